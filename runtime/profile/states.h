@@ -1,0 +1,24 @@
+/* What a thread can be doing. docs/metrics.md defines the states; files store their numbers. */
+#ifndef HR_PROFILE_STATES_H
+#define HR_PROFILE_STATES_H
+
+enum hr_state {
+    HR_USEFUL,
+    HR_MPI,
+    HR_MPI_IDLE,
+    HR_OMP_IMBALANCE,
+    HR_OMP_OVERHEAD,
+    HR_LOCK,
+    HR_IDLE,
+    HR_STATE_COUNT
+};
+
+/* Who started a thread. */
+enum hr_role { HR_ROLE_MAIN, HR_ROLE_PROGRAM, HR_ROLE_OPENMP, HR_ROLE_MPI, HR_ROLE_COUNT };
+
+enum { HR_SIZE_BINS = 16, HR_MAX_COUNTERS = 8 };
+
+/* "useful", "mpi" and so on. */
+extern const char *const hr_state_names[HR_STATE_COUNT];
+
+#endif

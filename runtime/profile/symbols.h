@@ -1,0 +1,13 @@
+/* Gives addresses their names, source lines, compiler flags and machine code. */
+#ifndef HR_PROFILE_SYMBOLS_H
+#define HR_PROFILE_SYMBOLS_H
+
+#include "runtime/profile/profile.h"
+
+/* From /modules and the sorted /locations, fills in the locations and /functions, /sources, /code
+ * and /code_lines. A module whose file is gone or changed gets a note and no names. It may end the
+ * process when memory runs out, so the runtime calls it through the helper `headroom-resolve`,
+ * which reads a packed profile on standard input and writes the resolved one on standard output. */
+void hr_resolve_symbols(struct hr_profile *profile);
+
+#endif

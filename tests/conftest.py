@@ -1,0 +1,28 @@
+"""Fixtures for every test. TEST_PREFIX names the installed tree under test."""
+
+import os
+from pathlib import Path
+
+import pytest
+
+pytest.register_assert_rewrite("support")
+
+from support.harness import Builder, Headroom  # noqa: E402
+
+
+@pytest.fixture(scope="session")
+def prefix():
+    named = os.environ.get("TEST_PREFIX")
+    if not named:
+        pytest.exit("Set TEST_PREFIX to an installed Headroom, or use tests/run", 2)
+    return Path(named).resolve()
+
+
+@pytest.fixture(scope="session")
+def build(tmp_path_factory):
+    return Builder(tmp_path_factory.mktemp("programs"))
+
+
+@pytest.fixture
+def headroom(prefix, tmp_path):
+    return Headroom(prefix, tmp_path)
