@@ -40,7 +40,7 @@ void *hr_profile_add(struct hr_profile *profile, enum hr_table_id table, size_t 
 
 /* Loops with `row` as a pointer to each row of a table. */
 #define HR_EACH(row, profile, table)                                                               \
-    for (__typeof__((profile)->table.rows) row = (profile)->table.rows;                            \
+    for (__typeof__(*(profile)->table.rows) *row = (profile)->table.rows;                          \
          row && row < (profile)->table.rows + (profile)->table.count; row++)
 
 /* A copy of `text` that lives as long as the profile; "" for NULL or without memory. */

@@ -8,6 +8,8 @@
 #include <limits.h>
 #include <sys/types.h>
 
+#define HR_SPOOL_INFIX ".spool-"
+
 /* One rank's end of its node's file. */
 struct hr_spool {
     char folder[PATH_MAX];

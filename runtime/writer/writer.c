@@ -1,0 +1,230 @@
+/* Rank 0 writes a draft with its own tables and empty datasets for the rest. All ranks then fill
+ * those through parallel HDF5. It cannot recover from a write that fails on some ranks only, so
+ * memory, disk space and access are all secured before it starts. */
+#include "runtime/writer/writer.h"
+
+#include "runtime/profile/file_layout.h"
+#include "runtime/profile/publish.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
+
+struct writing {
+    MPI_Comm comm;
+    int rank, ranks;
+    const struct hr_profile *mine;
+    struct hr_error *error;
+    struct hr_layout layouts[HR_TABLE_COUNT]; /* Of the whole file. */
+    uint64_t first_row[HR_TABLE_COUNT];       /* Of this rank's slices. */
+    char *slices[HR_TABLE_COUNT];
+    struct {
+        off_t most_bytes;
+        char path[PATH_MAX]; /* Empty if there is none. */
+    } draft;
+};
+
+/* True on all ranks or on none. The lowest rank that failed gives its message to the rest. */
+static bool agree(struct writing *writing, bool done) {
+    int failed = done ? writing->ranks : writing->rank;
+    if (PMPI_Allreduce(MPI_IN_PLACE, &failed, 1, MPI_INT, MPI_MIN, writing->comm) != MPI_SUCCESS)
+        return hr_fail(writing->error, "the ranks cannot reach each other");
+    if (failed < writing->ranks)
+        PMPI_Bcast(writing->error, sizeof *writing->error, MPI_BYTE, failed, writing->comm);
+    return failed == writing->ranks && done;
+}
+
+static bool is_sliced(const struct writing *writing, enum hr_table_id table) {
+    return hr_schema[table].scope == HR_SCOPE_RANK && writing->layouts[table].rows > 0;
+}
+
+static bool share_layouts(struct writing *writing) {
+    uint64_t rows[HR_TABLE_COUNT], totals[HR_TABLE_COUNT];
+    for (enum hr_table_id table = 0; table < HR_TABLE_COUNT; table++) {
+        if (writing->rank == 0 || hr_schema[table].scope == HR_SCOPE_RANK)
+            hr_layout_measure(writing->mine, table, &writing->layouts[table]);
+        rows[table] = writing->layouts[table].rows;
+    }
+    MPI_Comm comm = writing->comm;
+    int failed =
+        PMPI_Allreduce(MPI_IN_PLACE, writing->layouts, sizeof writing->layouts / (sizeof(uint64_t)),
+                       MPI_UINT64_T, MPI_MAX, comm);
+    failed |= PMPI_Allreduce(rows, totals, HR_TABLE_COUNT, MPI_UINT64_T, MPI_SUM, comm);
+    failed |= PMPI_Scan(rows, writing->first_row, HR_TABLE_COUNT, MPI_UINT64_T, MPI_SUM, comm);
+    if (failed)
+        return hr_fail(writing->error, "the ranks cannot reach each other");
+    for (int table = 0; table < HR_TABLE_COUNT; table++) {
+        writing->layouts[table].rows = totals[table];
+        writing->first_row[table] -= rows[table];
+    }
+    return true;
+}
+
+static bool lay_out_slices(struct writing *writing) {
+    bool enough = !writing->mine->out_of_memory;
+    for (enum hr_table_id table = 0; enough && table < HR_TABLE_COUNT; table++) {
+        if (!is_sliced(writing, table))
+            continue;
+        const struct hr_layout *layout = &writing->layouts[table];
+        size_t count = writing->mine->tables[table].count;
+        writing->slices[table] = malloc(count * hr_layout_row_bytes(layout) + 1);
+        enough = writing->slices[table] != NULL;
+        if (enough)
+            hr_layout_store(writing->mine, table, layout, 0, count, writing->slices[table]);
+    }
+    return enough || hr_fail(writing->error, "rank %d is out of memory", writing->rank);
+}
+
+/* The most that the slices and their indexes can add, were nothing to compress. */
+static off_t most_slice_bytes(const struct writing *writing) {
+    enum { INDEX_BYTES = 8192 };
+    size_t bytes = 0;
+    for (enum hr_table_id table = 0; table < HR_TABLE_COUNT; table++) {
+        const struct hr_layout *layout = &writing->layouts[table];
+        if (!is_sliced(writing, table))
+            continue;
+        size_t chunk = hr_layout_chunk_rows(layout);
+        size_t chunks = (layout->rows + chunk - 1) / chunk;
+        bytes += chunks * chunk * hr_layout_row_bytes(layout) + INDEX_BYTES;
+    }
+    return (off_t)(bytes + bytes / 32);
+}
+
+/* HDF5 gives back what it has not used when it closes the file. Sets errno. */
+static bool reserve(int descriptor, off_t bytes) {
+    if (!hr_within_file_limit(bytes))
+        return false;
+    if (fallocate(descriptor, 0, 0, bytes) == 0)
+        return true;
+    struct statvfs disk;
+    if (errno == ENOSPC || errno == EDQUOT || errno == EFBIG)
+        return false;
+    bool known = fstatvfs(descriptor, &disk) == 0 && disk.f_blocks > 0;
+    errno = ENOSPC;
+    return !known || disk.f_bavail * disk.f_frsize >= (uint64_t)bytes;
+}
+
+static bool make_draft(struct writing *writing, const char *wanted) {
+    size_t size;
+    void *image = hr_file_image(writing->mine, writing->layouts, false, &size);
+    if (!image)
+        return hr_fail(writing->error, "rank 0 is out of memory, or HDF5 lacks deflate");
+    bool made =
+        hr_write_draft(wanted, writing->mine, image, size, writing->draft.path, writing->error);
+    free(image);
+    if (!made) {
+        writing->draft.path[0] = '\0';
+        return false;
+    }
+    writing->draft.most_bytes = (off_t)size + most_slice_bytes(writing);
+    int descriptor = open(writing->draft.path, O_RDWR | O_CLOEXEC);
+    made = (descriptor >= 0 && reserve(descriptor, writing->draft.most_bytes)) ||
+           hr_fail(writing->error, "cannot write %s: %m", wanted);
+    if (descriptor >= 0)
+        close(descriptor);
+    return made;
+}
+
+/* Where symbols have no versions, an HDF5 that the program loaded first answers our calls. */
+static bool has_our_hdf5(struct writing *writing) {
+    Dl_info general, parallel;
+    unsigned major, minor, release;
+    if (dladdr((void *)H5Fopen, &general) && dladdr((void *)H5Pset_fapl_mpio, &parallel) &&
+        general.dli_fbase == parallel.dli_fbase &&
+        H5get_libversion(&major, &minor, &release) >= 0 && major == H5_VERS_MAJOR &&
+        minor == H5_VERS_MINOR && release == H5_VERS_RELEASE)
+        return true;
+    return hr_fail(writing->error, "the program has loaded another HDF5 than Headroom's");
+}
+
+static bool can_write_draft(struct writing *writing) {
+    const char *path = writing->draft.path;
+    if (hr_within_file_limit(writing->draft.most_bytes) &&
+        faccessat(AT_FDCWD, path, R_OK | W_OK, AT_EACCESS) == 0)
+        return true;
+    return hr_fail(writing->error, "rank %d cannot write %s: %m", writing->rank, path);
+}
+
+static hid_t open_draft(const struct writing *writing) {
+    hid_t access = H5Pcreate(H5P_FILE_ACCESS);
+    H5Pset_fapl_mpio(access, writing->comm, MPI_INFO_NULL);
+    H5Pset_libver_bounds(access, H5F_LIBVER_V110, H5F_LIBVER_V110);
+    H5Pset_all_coll_metadata_ops(access, true);
+    hid_t file = H5Fopen(writing->draft.path, H5F_ACC_RDWR, access);
+    hr_release(access);
+    return file;
+}
+
+static bool mpi_io_failed(struct writing *writing, const char *step) {
+    return hr_fail(writing->error, "parallel HDF5 failed to %s the profile on rank %d", step,
+                   writing->rank);
+}
+
+static bool write_slice(struct writing *writing, hid_t file, enum hr_table_id table) {
+    hid_t dataset = H5Dopen2(file, hr_schema[table].name, H5P_DEFAULT);
+    hid_t type = H5Dget_type(dataset), transfer = H5Pcreate(H5P_DATASET_XFER), in_file, in_memory;
+    bool ready = hr_select_rows(dataset, writing->first_row[table],
+                                writing->mine->tables[table].count, &in_file, &in_memory) &&
+                 type >= 0 && H5Pset_dxpl_mpio(transfer, H5FD_MPIO_COLLECTIVE) >= 0;
+    bool written = agree(writing, ready || mpi_io_failed(writing, "prepare")) &&
+                   agree(writing, H5Dwrite(dataset, type, in_memory, in_file, transfer,
+                                           writing->slices[table]) >= 0 ||
+                                      mpi_io_failed(writing, "write"));
+    const hid_t used[] = {in_memory, in_file, transfer, type, dataset};
+    for (size_t i = 0; i < sizeof used / sizeof *used; i++)
+        hr_release(used[i]);
+    return written;
+}
+
+static bool fill_draft(struct writing *writing) {
+    hid_t file = open_draft(writing);
+    /* Closing is collective, so a file that only some ranks opened has to stay open. */
+    if (!agree(writing, file >= 0 || mpi_io_failed(writing, "open")))
+        return false;
+    bool filled = true;
+    for (enum hr_table_id table = 0; filled && table < HR_TABLE_COUNT; table++)
+        filled = !is_sliced(writing, table) || write_slice(writing, file, table);
+    bool closed = H5Fclose(file) >= 0;
+    return filled && agree(writing, closed || mpi_io_failed(writing, "close"));
+}
+
+static bool write_draft(struct writing *writing, const char *wanted) {
+    bool ready = share_layouts(writing) && lay_out_slices(writing) &&
+                 (writing->rank > 0 || make_draft(writing, wanted));
+    if (!agree(writing, ready))
+        return false;
+    PMPI_Bcast(&writing->draft, sizeof writing->draft, MPI_BYTE, 0, writing->comm);
+    return agree(writing, can_write_draft(writing)) && fill_draft(writing);
+}
+
+/* The program may use the same HDF5 library, so its error handler is put back afterwards. */
+static bool write_draft_quietly(struct writing *writing, const char *wanted) {
+    bool written;
+    H5E_BEGIN_TRY { written = write_draft(writing, wanted); }
+    H5E_END_TRY;
+    return written;
+}
+
+bool hr_write_in_parallel(MPI_Comm comm, const struct hr_profile *mine, const char *wanted,
+                          char written[PATH_MAX], struct hr_error *error) {
+    struct writing writing = {.comm = comm, .mine = mine, .error = error};
+    PMPI_Comm_rank(comm, &writing.rank);
+    PMPI_Comm_size(comm, &writing.ranks);
+    bool done = agree(&writing, has_our_hdf5(&writing)) && write_draft_quietly(&writing, wanted);
+    for (int table = 0; table < HR_TABLE_COUNT; table++)
+        free(writing.slices[table]);
+    if (!done) {
+        if (writing.rank == 0 && writing.draft.path[0])
+            unlink(writing.draft.path);
+        return false;
+    }
+    done = agree(&writing,
+                 writing.rank > 0 || hr_publish_draft(writing.draft.path, wanted, written, error));
+    if (done)
+        PMPI_Bcast(written, PATH_MAX, MPI_CHAR, 0, comm);
+    return done;
+}

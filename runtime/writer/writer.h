@@ -1,0 +1,17 @@
+/* The plugin lib/headroom/writer.so, which keeps HDF5 out of a process until its profile is due. */
+#ifndef HR_WRITER_WRITER_H
+#define HR_WRITER_WRITER_H
+
+#include "runtime/profile/profile.h"
+
+#include <limits.h>
+#include <mpi.h>
+
+/* Writes one profile from all ranks of `comm`, a private communicator whose errors return. Each
+ * passes its own tables of HR_SCOPE_RANK; the other tables and `wanted` count on rank 0 alone.
+ * Every rank gets the same result, name and message. A failure leaves no file. */
+__attribute__((visibility("default"))) bool
+hr_write_in_parallel(MPI_Comm comm, const struct hr_profile *mine, const char *wanted,
+                     char written[PATH_MAX], struct hr_error *error);
+
+#endif
