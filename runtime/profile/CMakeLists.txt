@@ -1,5 +1,5 @@
 # Tables in memory. Needs libc alone, because the preloaded library links it.
-add_library(hr_profile STATIC error.c pack.c profile.c publish.c schema.c spool_read.c
+add_library(hr_profile STATIC categories.c error.c pack.c profile.c publish.c schema.c spool_read.c
             spool_write.c validate.c)
 target_link_libraries(hr_profile PUBLIC m)
 
@@ -10,3 +10,5 @@ if(HDF5_IS_PARALLEL)
   find_package(MPI REQUIRED COMPONENTS C)
   target_link_libraries(hr_file PRIVATE MPI::MPI_C)
 endif()
+
+add_subdirectory(symbols)

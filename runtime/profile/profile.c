@@ -155,34 +155,51 @@ static void keep_distinct(struct hr_profile *profile, enum hr_table_id table) {
     rows->count = (size_t)(kept - (char *)rows->rows) / schema.row_size + 1;
 }
 
+/* An address is listed once, as sampled if it was so on any rank. That row sorts last. */
+static void keep_distinct_locations(struct hr_profile *profile) {
+    keep_distinct(profile, HR_TABLE_locations);
+    struct hr_location *rows = profile->locations.rows;
+    size_t kept = 0;
+    HR_EACH(row, profile, locations) {
+        if (kept > 0 && rows[kept - 1].module == row->module &&
+            rows[kept - 1].offset == row->offset)
+            kept--;
+        rows[kept++] = *row;
+    }
+    profile->locations.count = kept;
+}
+
 void hr_profile_distinct(struct hr_profile *profile) {
+    keep_distinct_locations(profile);
     for (enum hr_table_id table = 0; table < HR_TABLE_COUNT; table++)
-        if (hr_schema[table].scope == HR_SCOPE_SHARED)
+        if (hr_schema[table].scope == HR_SCOPE_SHARED && table != HR_TABLE_locations)
             keep_distinct(profile, table);
 }
 
-static void list_location(struct hr_profile *profile, uint64_t module, uint64_t offset) {
+static void list_location(struct hr_profile *profile, uint64_t module, uint64_t offset,
+                          bool sampled) {
     struct hr_location *location = module ? HR_ADD(profile, locations) : NULL;
     if (location)
-        *location = (struct hr_location){module, offset, .function = -1, .file = ""};
+        *location =
+            (struct hr_location){module, offset, .function = -1, .file = "", .sampled = sampled};
 }
 
 bool hr_profile_list_locations(struct hr_profile *profile) {
     HR_EACH(thread, profile, threads) {
-        list_location(profile, thread->start_module, thread->start_offset);
-        list_location(profile, thread->last_call_module, thread->last_call_offset);
+        list_location(profile, thread->start_module, thread->start_offset, false);
+        list_location(profile, thread->last_call_module, thread->last_call_offset, false);
     }
     HR_EACH(sample, profile, samples) {
-        list_location(profile, sample->module, sample->offset);
-        list_location(profile, sample->caller_module, sample->caller_offset);
+        list_location(profile, sample->module, sample->offset, sample->state == HR_USEFUL);
+        list_location(profile, sample->caller_module, sample->caller_offset, false);
     }
     HR_EACH(site, profile, mpi_sites)
-        list_location(profile, site->module, site->offset);
+        list_location(profile, site->module, site->offset, false);
     HR_EACH(region, profile, regions)
-        list_location(profile, region->module, region->offset);
+        list_location(profile, region->module, region->offset, false);
     HR_EACH(function, profile, calls)
-        list_location(profile, function->module, function->offset);
-    keep_distinct(profile, HR_TABLE_locations);
+        list_location(profile, function->module, function->offset, false);
+    keep_distinct_locations(profile);
     return !profile->out_of_memory;
 }
 

@@ -1,0 +1,14 @@
+/* All that symbol look-up knows of an instruction set. Elsewhere than on x86-64 it finds nothing,
+ * which leaves PLT stubs unnamed and the OpenMP bodies of clang before 17 without a parent. */
+#ifndef HR_SYMBOLS_INSTRUCTIONS_H
+#define HR_SYMBOLS_INSTRUCTIONS_H
+
+#include "runtime/profile/symbols/image.h"
+
+/* The address of the GOT slot that a PLT stub jumps through, or 0. */
+uint64_t hr_stub_slot(const struct hr_image *image, uint64_t stub, uint64_t size);
+
+/* An address within the nearest instruction that calls `function` or takes its address, or 0. */
+uint64_t hr_nearest_reference(const struct hr_image *image, uint64_t function);
+
+#endif

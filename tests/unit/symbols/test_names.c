@@ -1,0 +1,64 @@
+#include "runtime/profile/symbols/names.h"
+
+#include <glib.h>
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stdint.h>
+
+#include <cmocka.h>
+
+static void makes_names_readable(void **state) {
+    (void)state;
+    static const char *const examples[][2] = {
+        {"solve", "solve"},
+        {"solve.isra.0.cold", "solve"},
+        {"exp@@GLIBC_2.29", "exp"},
+        {"_ZN4grid5sweepEid.constprop.1", "grid::sweep(int, double)"},
+        {"_Z3dotIdET_PS0_", "dot<double>(double*)"},
+        {"_Znwm@plt", "operator new(unsigned long)@plt"},
+        {"__physics_MOD_advance", "physics::advance"},
+        {"__physics.fluxes_MOD_advance.part.0", "physics.fluxes::advance"},
+        {"physics_mp_advance_", "physics::advance"},
+        {"advance_IP_inner_", "advance::inner"},
+        {"_QMphysicsFadvancePinner", "physics::advance::inner"},
+        {"_QPadvance", "advance"},
+        {"MAIN__", "MAIN"},
+        {"__gmp_mp_limb", "__gmp_mp_limb"},
+        {"_Quit", "_Quit"},
+        {"dgemm_", "dgemm_"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(examples); i++) {
+        g_autofree char *name = hr_readable_name(examples[i][0], false);
+        assert_string_equal(name, examples[i][1]);
+    }
+    g_autofree char *fortran = hr_readable_name("dgemm_", true);
+    assert_string_equal(fortran, "dgemm");
+}
+
+static void recognises_outlined_bodies(void **state) {
+    (void)state;
+    static const char *const examples[][3] = {
+        {"main._omp_fn.12", "OpenMP body 12", "main"},
+        {"_Z5sweepv._omp_fn.1.cold", "OpenMP body 1", "_Z5sweepv"},
+        {".omp_outlined.", "OpenMP body 0", ""},
+        {".omp_outlined..3", "OpenMP body 3", ""},
+        {".omp_task_entry..5", "OpenMP task 5", ""},
+        {"sweep2.omp_outlined.4", "OpenMP body 4", "sweep2"},
+        {"_QPsweep..omp_par", "OpenMP body 0", "_QPsweep"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(examples); i++) {
+        g_autofree char *parent = NULL;
+        g_autofree char *label = hr_outlined_body(examples[i][0], &parent);
+        assert_string_equal(label, examples[i][1]);
+        assert_string_equal(parent, examples[i][2]);
+    }
+    assert_null(hr_outlined_body("my_omp_fn", NULL));
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(makes_names_readable),
+        cmocka_unit_test(recognises_outlined_bodies),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
