@@ -1,0 +1,7 @@
+/* The commands. Each takes its own name in argv[0] and returns the exit status. */
+#ifndef HR_CLI_COMMANDS_H
+#define HR_CLI_COMMANDS_H
+
+int hr_command_report(int argc, char **argv);
+
+#endif

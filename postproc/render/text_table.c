@@ -1,0 +1,155 @@
+/* Lays a table out in the width of the terminal. */
+#include "postproc/render/terminal.h"
+#include "postproc/view/words.h"
+
+#include <math.h>
+
+enum { MARGIN = 2, GAP = 2, BAR_WIDTH = 10, COMFORTABLE_NAME = 32, NARROWEST_NAME = 14 };
+
+struct placed_column {
+    size_t index;
+    const struct hr_field *field;
+    char *label;
+    size_t width, bar_width;
+};
+
+static bool is_words(const struct hr_field *field) {
+    return field->kind == HR_KIND_TEXT || hr_field_is_nested(field);
+}
+
+static size_t indent_of(const struct hr_section *table, size_t row) {
+    for (size_t column = 0; column < table->columns->len; column++)
+        if (hr_column_at(table, column)->field.kind == HR_KIND_DEPTH)
+            return 2 * (size_t)CLAMP(hr_cell_at(table, row, column).integer, 0, 16);
+    return 0;
+}
+
+static void clear_column(void *column) { g_free(((struct placed_column *)column)->label); }
+
+/* The columns that have something to show in the first `rows` rows, each as wide as it needs. */
+static GArray *measure(const struct hr_section *table, size_t rows, bool all) {
+    GArray *columns = g_array_new(FALSE, FALSE, sizeof(struct placed_column));
+    g_array_set_clear_func(columns, clear_column);
+    g_autoptr(GString) text = g_string_new("");
+    for (size_t index = 0; index < table->columns->len; index++) {
+        const struct hr_field *field = &hr_column_at(table, index)->field;
+        if (field->kind == HR_KIND_DEPTH || ((field->flags & HR_DETAIL) && !all))
+            continue;
+        struct placed_column column = {.index = index, .field = field};
+        bool has_value = false;
+        for (size_t row = 0; row < rows; row++) {
+            hr_cell_text(table, row, index, text);
+            size_t indent = columns->len == 0 ? indent_of(table, row) : 0;
+            column.width = MAX(column.width, indent + hr_text_width(text->str));
+            has_value |= text->len > 0 && !hr_cell_is_null(field, hr_cell_at(table, row, index));
+        }
+        if (!has_value)
+            continue;
+        g_string_assign(text, field->flags & HR_ESTIMATE ? "~" : "");
+        hr_append_printable(text, field->label);
+        column.label = g_strdup(text->str);
+        column.width = MAX(column.width, hr_text_width(column.label));
+        column.bar_width = (field->flags & HR_BAR) && !is_words(field) ? BAR_WIDTH + 1 : 0;
+        g_array_append_val(columns, column);
+    }
+    return columns;
+}
+
+static size_t total_width(const GArray *columns) {
+    size_t width = MARGIN;
+    for (size_t i = 0; i < columns->len; i++) {
+        const struct placed_column *column = &g_array_index(columns, struct placed_column, i);
+        width += column->width + column->bar_width + (i > 0 ? GAP : 0);
+    }
+    return width;
+}
+
+/* Narrows the widest columns of words, but none below `least`. */
+static void squeeze(GArray *columns, size_t width, size_t least) {
+    for (size_t total = total_width(columns); total > width; total--) {
+        struct placed_column *widest = NULL;
+        for (size_t i = 0; i < columns->len; i++) {
+            struct placed_column *column = &g_array_index(columns, struct placed_column, i);
+            if (is_words(column->field) && column->width > (widest ? widest->width : least))
+                widest = column;
+        }
+        if (!widest)
+            return;
+        widest->width--;
+    }
+}
+
+/* The width that the table would take with its names cut to a comfortable length. */
+static size_t comfortable_width(const GArray *columns) {
+    size_t width = total_width(columns);
+    for (size_t i = 0; i < columns->len; i++) {
+        const struct placed_column *column = &g_array_index(columns, struct placed_column, i);
+        if (is_words(column->field) && column->width > COMFORTABLE_NAME)
+            width -= column->width - COMFORTABLE_NAME;
+    }
+    return width;
+}
+
+static void fit(GArray *columns, size_t width) {
+    for (size_t i = columns->len; i-- > 0 && comfortable_width(columns) > width;)
+        if (g_array_index(columns, struct placed_column, i).field->flags & HR_OPTIONAL)
+            g_array_remove_index(columns, i);
+    for (size_t i = columns->len; i-- > 0 && comfortable_width(columns) > width;)
+        g_array_index(columns, struct placed_column, i).bar_width = 0;
+    squeeze(columns, width, NARROWEST_NAME);
+}
+
+static void write_aligned(struct hr_terminal *terminal, const struct placed_column *column,
+                          size_t start, enum hr_ink ink, const char *text) {
+    size_t width = MIN(hr_text_width(text), column->width);
+    hr_move_to(terminal, is_words(column->field) ? start : start + column->width - width);
+    hr_write_cut(terminal, ink, text, column->width);
+}
+
+static void write_header(struct hr_terminal *terminal, const GArray *columns) {
+    size_t start = MARGIN;
+    for (size_t i = 0; i < columns->len; i++) {
+        const struct placed_column *column = &g_array_index(columns, struct placed_column, i);
+        write_aligned(terminal, column, start, HR_INK_FAINT, column->label);
+        start += column->width + column->bar_width + GAP;
+    }
+    hr_end_line(terminal);
+}
+
+static void write_row(struct hr_terminal *terminal, const struct hr_section *table,
+                      const GArray *columns, size_t row, GString *text) {
+    size_t start = MARGIN;
+    for (size_t i = 0; i < columns->len; i++) {
+        const struct placed_column *column = &g_array_index(columns, struct placed_column, i);
+        union hr_cell cell = hr_cell_at(table, row, column->index);
+        enum hr_ink ink = hr_cell_ink(column->field, cell);
+        hr_cell_text(table, row, column->index, text);
+        for (size_t indent = i == 0 ? indent_of(table, row) : 0; indent > 0; indent--)
+            g_string_prepend_c(text, ' ');
+        write_aligned(terminal, column, start, ink, text->str);
+        if (column->bar_width) {
+            hr_move_to(terminal, start + column->width + 1);
+            hr_write_bar(terminal, ink, hr_cell_number(column->field, cell), BAR_WIDTH);
+        }
+        start += column->width + column->bar_width + GAP;
+    }
+    hr_end_line(terminal);
+}
+
+void hr_write_table(struct hr_terminal *terminal, const struct hr_section *table) {
+    size_t rows = hr_row_count(table);
+    if (table->text_rows && !terminal->style.all)
+        rows = MIN(rows, table->text_rows);
+    g_autoptr(GArray) columns = measure(table, rows, terminal->style.all);
+    if (!terminal->style.all)
+        fit(columns, terminal->style.width);
+    write_header(terminal, columns);
+    g_autoptr(GString) text = g_string_new("");
+    for (size_t row = 0; row < rows; row++)
+        write_row(terminal, table, columns, row, text);
+    if (rows < hr_row_count(table) && !table->brief) {
+        g_string_printf(text, "… and %s (--all shows them)",
+                        hr_show_count(hr_row_count(table) - rows, "more row").text);
+        hr_write_wrapped(terminal, HR_INK_FAINT, text->str, MARGIN);
+    }
+}

@@ -1,0 +1,59 @@
+/* `headroom report` and the list of its views. */
+#include "postproc/cli/cli.h"
+#include "postproc/cli/commands.h"
+#include "postproc/report/views.h"
+
+static const struct view {
+    const char *name;
+    void (*add)(const struct hr_run_model *run, struct hr_document *document);
+    const char *summary;
+} views[] = {
+    {"efficiency", hr_view_efficiency, "What ran, the efficiency tree and the speedups"},
+};
+enum { VIEW_COUNT = G_N_ELEMENTS(views) };
+
+static char *describe_views(void) {
+    GString *text = g_string_new("Views:\n");
+    for (size_t i = 0; i < VIEW_COUNT; i++)
+        g_string_append_printf(text, "  %-12s%s\n", views[i].name, views[i].summary);
+    g_string_append_printf(text, "  %-12s%s\n", "all",
+                           "All of them: the default for JSON and HTML");
+    return g_string_free(text, FALSE);
+}
+
+/* An index into `views`, VIEW_COUNT for all of them, or -1. */
+static int choose_view(const struct hr_output *output, struct hr_error *error) {
+    const char *names[VIEW_COUNT + 2] = {[VIEW_COUNT] = "all"};
+    for (size_t i = 0; i < VIEW_COUNT; i++)
+        names[i] = views[i].name;
+    return hr_choose("view", output->view ? output->view : "all", names, error);
+}
+
+int hr_command_report(int argc, char **argv) {
+    g_autofree char *details = describe_views();
+    const struct hr_usage usage = {
+        .operands = "FILE",
+        .summary = "Show where a profiled run's time went, and what to change.",
+        .details = details,
+    };
+    g_auto(hr_output) output = {0};
+    struct hr_error error;
+    if (!hr_parse_arguments(&usage, &argc, &argv, &output, &error))
+        return hr_complain("%s", error.message);
+    if (argc != 1)
+        return hr_complain("report takes one profile, not %d; see `headroom report --help`", argc);
+    int chosen = choose_view(&output, &error);
+    g_autoptr(hr_run_model) run = chosen < 0 ? NULL : hr_run_load(argv[0], &error);
+    if (!run)
+        return hr_complain("%s", error.message);
+
+    g_autoptr(hr_document) document =
+        hr_document_new("report", *run->info->name ? run->info->name : hr_run_program(run));
+    for (int i = 0; i < VIEW_COUNT; i++)
+        if (chosen == i || chosen == VIEW_COUNT) {
+            document->view = views[i].name;
+            views[i].add(run, document);
+        }
+    return hr_output_write(&output, document, &error) ? HR_EXIT_OK
+                                                      : hr_complain("%s", error.message);
+}
