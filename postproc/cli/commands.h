@@ -2,6 +2,9 @@
 #ifndef HR_CLI_COMMANDS_H
 #define HR_CLI_COMMANDS_H
 
+int hr_command_run(int argc, char **argv);
 int hr_command_report(int argc, char **argv);
+int hr_command_recover(int argc, char **argv);
+int hr_command_doctor(int argc, char **argv);
 
 #endif

@@ -10,7 +10,10 @@ static const struct {
     int (*run)(int argc, char **argv);
     const char *summary;
 } commands[] = {
+    {"run", hr_command_run, "Run a command and profile it"},
     {"report", hr_command_report, "Show where the time went and what to change"},
+    {"recover", hr_command_recover, "Finish the profile of a job that was killed"},
+    {"doctor", hr_command_doctor, "Say what can be measured here, and why not the rest"},
 };
 
 static void print_help(FILE *out) {

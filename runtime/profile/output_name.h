@@ -1,0 +1,13 @@
+/* The patterns of HEADROOM_OUTPUT. */
+#ifndef HR_PROFILE_OUTPUT_NAME_H
+#define HR_PROFILE_OUTPUT_NAME_H
+
+#include <limits.h>
+#include <stdbool.h>
+#include <sys/types.h>
+
+/* Expands the patterns for a process of this host and job, now. `program` is its name without a
+ * folder. An unknown pattern stays as it is. Fails if the name is too long. */
+bool hr_output_name(const char *pattern, const char *program, pid_t pid, char name[PATH_MAX]);
+
+#endif
