@@ -1,0 +1,2 @@
+install(FILES array.sbatch array-analysis.sbatch hybrid.sbatch layouts.sbatch thread-sweep.sbatch
+        DESTINATION share/headroom/jobscripts)

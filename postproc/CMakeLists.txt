@@ -10,6 +10,7 @@ add_subdirectory(model)
 add_subdirectory(render)
 add_subdirectory(report)
 add_subdirectory(stats)
+add_subdirectory(sweep)
 add_subdirectory(view)
 
 add_executable(headroom cli/main.c)

@@ -6,5 +6,6 @@ int hr_command_run(int argc, char **argv);
 int hr_command_report(int argc, char **argv);
 int hr_command_recover(int argc, char **argv);
 int hr_command_doctor(int argc, char **argv);
+int hr_command_sweep(int argc, char **argv);
 
 #endif

@@ -12,6 +12,7 @@ static const struct {
 } commands[] = {
     {"run", hr_command_run, "Run a command and profile it"},
     {"report", hr_command_report, "Show where the time went and what to change"},
+    {"sweep", hr_command_sweep, "Profile a command at several numbers of threads and ranks"},
     {"recover", hr_command_recover, "Finish the profile of a job that was killed"},
     {"doctor", hr_command_doctor, "Say what can be measured here, and why not the rest"},
 };

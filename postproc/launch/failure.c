@@ -19,6 +19,16 @@ static char *record_name(const char *output, unsigned number) {
     return g_strconcat(name, HR_FAILURE_SUFFIX, NULL);
 }
 
+char *hr_quote_command(char **command) {
+    GString *line = g_string_new(NULL);
+    for (char **word = command; *word; word++) {
+        bool plain = g_regex_match_simple("^[\\w@%+=:,./-]+\\z", *word, G_REGEX_RAW, 0);
+        g_autofree char *quoted = plain ? g_strdup(*word) : g_shell_quote(*word);
+        g_string_append_printf(line, "%s%s", line->len ? " " : "", quoted);
+    }
+    return g_string_free(line, FALSE);
+}
+
 bool hr_failure_write(const char *output, const struct hr_failure *failure,
                       struct hr_error *error) {
     int descriptor = -1;

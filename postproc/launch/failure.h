@@ -18,6 +18,9 @@ struct hr_failure {
     char *profile; /* Name in the same folder of the profile that the run still wrote, or NULL. */
 };
 
+/* The words as one line for a shell, which the caller frees. */
+char *hr_quote_command(char **command);
+
 /* Writes a record beside `output`, under a numbered name if there is one already. */
 bool hr_failure_write(const char *output, const struct hr_failure *failure, struct hr_error *error);
 

@@ -87,16 +87,6 @@ static GPtrArray *wanted_spools(const char *ledger) {
     return g_steal_pointer(&parallel);
 }
 
-static char *quote_command(char **command) {
-    GString *line = g_string_new(NULL);
-    for (char **word = command; *word; word++) {
-        bool plain = g_regex_match_simple("^[\\w@%+=:,./-]+\\z", *word, G_REGEX_RAW, 0);
-        g_autofree char *quoted = plain ? g_strdup(*word) : g_shell_quote(*word);
-        g_string_append_printf(line, "%s%s", line->len ? " " : "", quoted);
-    }
-    return g_string_free(line, FALSE);
-}
-
 static char *failure_reason(const struct hr_launch *launch) {
     const struct hr_child *child = &launch->child;
     if (child->exec_errno)
@@ -113,7 +103,7 @@ static void record_failure(const struct hr_launch *launch, const char *output,
     struct hr_failure failure = {
         .status = g_strdup(status == 127 ? HR_FAILED_TO_BUILD : HR_FAILED_TO_RUN),
         .exit_status = status,
-        .command = quote_command(launch->command),
+        .command = hr_quote_command(launch->command),
         .program = g_strdup(launch->command[0]),
         .reason = failure_reason(launch),
         .profile = written ? g_path_get_basename(written) : NULL};

@@ -58,9 +58,8 @@ static bool add_layout(GArray *layouts, int ranks, int threads, struct hr_error 
 static bool add_grid(GArray *layouts, const char *ranks_text, const char *threads_text,
                      struct hr_error *error) {
     const char *inherited = g_getenv("OMP_NUM_THREADS");
-    g_autofree char *outermost = inherited && *inherited
-                                     ? g_strndup(inherited, strcspn(inherited, ","))
-                                     : g_strdup("1");
+    g_autofree char *outermost =
+        inherited && *inherited ? g_strndup(inherited, strcspn(inherited, ",")) : g_strdup("1");
     g_autoptr(GArray) ranks = parse_list("--ranks", ranks_text ? ranks_text : "1", error);
     if (!ranks)
         return false;

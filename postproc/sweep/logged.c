@@ -1,4 +1,4 @@
-#include "postproc/sweep/child.h"
+#include "postproc/sweep/logged.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -8,7 +8,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { GRACE_S = 30 };
+enum { GRACE_S = 30, STATUS_TIMED_OUT = 124, STATUS_NOT_STARTED = 126, STATUS_SIGNAL = 128 };
 
 static volatile sig_atomic_t running_group, interruption, stops_asked;
 
@@ -50,21 +50,25 @@ static bool rewind_input(void) {
            lseek(STDIN_FILENO, 0, SEEK_SET) == 0;
 }
 
-bool hr_run_logged(char **command, char **environment, const char *log, unsigned timeout_s,
-                   struct hr_error *error) {
+static bool start(char **command, char **environment, const char *log, GPid *child,
+                  struct hr_error *error) {
     int output = open(log, O_WRONLY | O_CREAT | O_TRUNC | O_APPEND | O_CLOEXEC, 0666);
     if (output < 0)
         return hr_fail(error, "cannot write %s: %s", log, g_strerror(errno));
     GSpawnFlags flags = G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD |
                         (rewind_input() ? G_SPAWN_CHILD_INHERITS_STDIN : 0);
     g_autoptr(GError) failure = NULL;
-    GPid child;
     bool started = g_spawn_async_with_fds(NULL, command, environment, flags, start_group, NULL,
-                                          &child, -1, output, output, &failure);
+                                          child, -1, output, output, &failure);
     close(output);
-    if (!started)
-        return hr_fail(error, "%s", failure->message);
+    return started || hr_fail(error, "%s", failure->message);
+}
 
+int hr_run_logged(char **command, char **environment, const char *log, unsigned timeout_s,
+                  struct hr_error *error) {
+    GPid child = 0;
+    if (!start(command, environment, log, &child, error))
+        return STATUS_NOT_STARTED;
     stops_asked = 0;
     running_group = child;
     alarm(timeout_s);
@@ -75,10 +79,14 @@ bool hr_run_logged(char **command, char **environment, const char *log, unsigned
     running_group = 0;
     alarm(0);
 
-    if (stops_asked && !interruption)
-        return hr_fail(error, "stopped at the limit of %u s", timeout_s);
-    if (WIFSIGNALED(status))
-        return hr_fail(error, "killed by signal %d (%s)", WTERMSIG(status),
-                       g_strsignal(WTERMSIG(status)));
-    return !WEXITSTATUS(status) || hr_fail(error, "exit status %d", WEXITSTATUS(status));
+    if (stops_asked && !interruption) {
+        hr_fail(error, "stopped at the limit of %u s", timeout_s);
+        return STATUS_TIMED_OUT;
+    }
+    if (WIFSIGNALED(status)) {
+        hr_fail(error, "killed by signal %d (%s)", WTERMSIG(status), g_strsignal(WTERMSIG(status)));
+        return STATUS_SIGNAL + WTERMSIG(status);
+    }
+    hr_fail(error, "exit status %d", WEXITSTATUS(status));
+    return WEXITSTATUS(status);
 }
