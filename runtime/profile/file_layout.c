@@ -140,3 +140,20 @@ bool hr_select_rows(hid_t dataset, size_t first, size_t count, hid_t *in_file, h
     return *in_memory >= 0 &&
            H5Sselect_hyperslab(*in_file, H5S_SELECT_SET, &start, NULL, &rows, NULL) >= 0;
 }
+
+bool hr_read_rows(hid_t dataset, hid_t type, size_t first, size_t count, void *stored) {
+    hid_t in_file, in_memory;
+    bool whole = hr_select_rows(dataset, first, count, &in_file, &in_memory) &&
+                 H5Dread(dataset, type, in_memory, in_file, H5P_DEFAULT, stored) >= 0;
+    hr_release(in_file);
+    hr_release(in_memory);
+    return whole;
+}
+
+hid_t hr_open_to_read(const char *path) {
+    hid_t access = H5Pcreate(H5P_FILE_ACCESS);
+    H5Pset_file_locking(access, false, true);
+    hid_t file = H5Fopen(path, H5F_ACC_RDONLY, access);
+    hr_release(access);
+    return file;
+}

@@ -44,6 +44,12 @@ void hr_layout_load(struct hr_profile *profile, enum hr_table_id table,
  * both with hr_release. */
 bool hr_select_rows(hid_t dataset, size_t first, size_t count, hid_t *in_file, hid_t *in_memory);
 
+/* Reads `count` rows from `first` on as `type`. */
+bool hr_read_rows(hid_t dataset, hid_t type, size_t first, size_t count, void *stored);
+
+/* Opens a file to read it from this process alone, without locks. */
+hid_t hr_open_to_read(const char *path);
+
 /* Closes an HDF5 object of any kind, unless `id` is negative. */
 static inline bool hr_release(hid_t id) { return id < 0 || H5Idec_ref(id) >= 0; }
 

@@ -69,10 +69,7 @@ static bool open_file(struct reader *reader, const char *path) {
     close(descriptor);
     if (!plausible)
         return false;
-    hid_t access = H5Pcreate(H5P_FILE_ACCESS);
-    H5Pset_file_locking(access, false, true);
-    reader->file = H5Fopen(path, H5F_ACC_RDONLY, access);
-    hr_release(access);
+    reader->file = hr_open_to_read(path);
     return reader->file >= 0 || hr_fail(reader->error, "is damaged: HDF5 cannot open it");
 }
 
@@ -231,13 +228,9 @@ static bool read_table(struct reader *reader, enum hr_table_id id, struct hr_pro
     bool whole = true;
     for (size_t first = 0; whole && !profile->out_of_memory && first < rows; first += table->step) {
         size_t count = rows - first < table->step ? rows - first : table->step;
-        hid_t in_file, in_memory;
-        whole = hr_select_rows(table->dataset, first, count, &in_file, &in_memory) &&
-                H5Dread(table->dataset, type, in_memory, in_file, H5P_DEFAULT, stored) >= 0;
+        whole = hr_read_rows(table->dataset, type, first, count, stored);
         if (whole)
             hr_layout_load(profile, id, &table->layout, first, count, stored);
-        hr_release(in_file);
-        hr_release(in_memory);
     }
     hr_release(type);
     free(stored);

@@ -46,14 +46,18 @@ static bool describe_table(hid_t dataset, const struct hr_table_schema *schema) 
                             offsetof(struct hr_column_schema, help));
 }
 
-static hid_t create_dataset(hid_t file, const char *name, hid_t type,
-                            const struct hr_layout *layout) {
+/* One that is filled later gets its chunks now, so that parallel HDF5 has less to write. */
+static hid_t create_dataset(hid_t file, const char *name, hid_t type, const struct hr_layout *layout,
+                            bool filled_later) {
+    enum { WORTH_COMPRESSING_BYTES = 4096 }; /* Setting up deflate takes longer than it saves. */
+    bool small = layout->rows * hr_layout_row_bytes(layout) < WORTH_COMPRESSING_BYTES;
     hid_t space = H5Screate_simple(1, &(hsize_t){layout->rows}, NULL);
     hid_t creation = H5Pcreate(H5P_DATASET_CREATE);
     hid_t dataset = H5I_INVALID_HID;
     if (H5Pset_chunk(creation, 1, &(hsize_t){hr_layout_chunk_rows(layout)}) >= 0 &&
-        H5Pset_shuffle(creation) >= 0 && H5Pset_deflate(creation, 1) >= 0 &&
-        H5Pset_fletcher32(creation) >= 0 && H5Pset_obj_track_times(creation, false) >= 0)
+        (small || (H5Pset_shuffle(creation) >= 0 && H5Pset_deflate(creation, 1) >= 0)) &&
+        H5Pset_fletcher32(creation) >= 0 && H5Pset_obj_track_times(creation, false) >= 0 &&
+        (!filled_later || H5Pset_alloc_time(creation, H5D_ALLOC_TIME_EARLY) >= 0))
         dataset = H5Dcreate2(file, name, type, space, H5P_DEFAULT, creation, H5P_DEFAULT);
     hr_release(creation);
     hr_release(space);
@@ -81,7 +85,7 @@ static bool fill_dataset(hid_t dataset, hid_t type, const struct hr_profile *pro
 static bool add_table(hid_t file, const struct hr_profile *profile, enum hr_table_id table,
                       const struct hr_layout *layout, bool with_rows) {
     hid_t type = hr_layout_type(table, layout);
-    hid_t dataset = create_dataset(file, hr_schema[table].name, type, layout);
+    hid_t dataset = create_dataset(file, hr_schema[table].name, type, layout, !with_rows);
     bool added = dataset >= 0 && describe_table(dataset, &hr_schema[table]) &&
                  (!with_rows || fill_dataset(dataset, type, profile, table, layout));
     hr_release(type);

@@ -1,6 +1,7 @@
-/* Rank 0 writes a draft with its own tables and empty datasets for the rest. All ranks then fill
- * those through parallel HDF5. It cannot recover from a write that fails on some ranks only, so
- * memory, disk space and access are all secured before it starts. */
+/* Rank 0 writes a draft with its own tables and blank datasets for the rest. All ranks then fill
+ * those through parallel HDF5, which hangs if a step fails on some ranks only. So memory, disk
+ * space and access are secured before it starts, failed writes are hidden from it (see writer.h),
+ * and the rows are read back before the draft gets its name. */
 #include "runtime/writer/writer.h"
 
 #include "runtime/profile/file_layout.h"
@@ -9,6 +10,7 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/statvfs.h>
@@ -149,14 +151,37 @@ static bool can_write_draft(struct writing *writing) {
     return hr_fail(writing->error, "rank %d cannot write %s: %m", writing->rank, path);
 }
 
-static hid_t open_draft(const struct writing *writing) {
+/* The program may have made errors fatal for the files that it opens. */
+static hid_t open_collectively(MPI_Comm comm, const char *name) {
+    MPI_Errhandler programs_handler;
+    PMPI_File_get_errhandler(MPI_FILE_NULL, &programs_handler);
+    PMPI_File_set_errhandler(MPI_FILE_NULL, MPI_ERRORS_RETURN);
     hid_t access = H5Pcreate(H5P_FILE_ACCESS);
-    H5Pset_fapl_mpio(access, writing->comm, MPI_INFO_NULL);
+    H5Pset_fapl_mpio(access, comm, MPI_INFO_NULL);
     H5Pset_libver_bounds(access, H5F_LIBVER_V110, H5F_LIBVER_V110);
     H5Pset_all_coll_metadata_ops(access, true);
-    hid_t file = H5Fopen(writing->draft.path, H5F_ACC_RDWR, access);
+    hid_t file = H5Fopen(name, H5F_ACC_RDWR, access);
     hr_release(access);
+    PMPI_File_set_errhandler(MPI_FILE_NULL, programs_handler);
+    PMPI_Errhandler_free(&programs_handler);
     return file;
+}
+
+/* ROMIO takes what comes before a colon for a kind of file system, and a long name overruns a
+ * buffer in Open MPI 4. Such a folder is named through a descriptor, which the caller closes. */
+static int name_for_mpi_io(const char *path, char name[PATH_MAX]) {
+    enum { SAFE_LENGTH = 200 };
+    const char *slash = strrchr(path, '/');
+    int folder = -1;
+    if (slash && (strlen(path) > SAFE_LENGTH || strchr(path, ':'))) {
+        snprintf(name, PATH_MAX, "%.*s", (int)(slash - path), path);
+        folder = open(name, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    }
+    if (folder >= 0)
+        snprintf(name, PATH_MAX, "/proc/self/fd/%d%s", folder, slash);
+    else
+        snprintf(name, PATH_MAX, "%s", path);
+    return folder;
 }
 
 static bool mpi_io_failed(struct writing *writing, const char *step) {
@@ -180,8 +205,8 @@ static bool write_slice(struct writing *writing, hid_t file, enum hr_table_id ta
     return written;
 }
 
-static bool fill_draft(struct writing *writing) {
-    hid_t file = open_draft(writing);
+static bool fill_draft(struct writing *writing, const char *name) {
+    hid_t file = open_collectively(writing->comm, name);
     /* Closing is collective, so a file that only some ranks opened has to stay open. */
     if (!agree(writing, file >= 0 || mpi_io_failed(writing, "open")))
         return false;
@@ -192,13 +217,67 @@ static bool fill_draft(struct writing *writing) {
     return filled && agree(writing, closed || mpi_io_failed(writing, "close"));
 }
 
+/* Row by row, so that the sum does not depend on how the ranks share the rows. */
+static uint64_t sum_of_rows(const char *stored, size_t row_bytes, uint64_t first, size_t count) {
+    uint64_t sum = 0;
+    for (uint64_t row = first; row < first + count; row++, stored += row_bytes)
+        sum += hr_hash(hr_hash(HR_HASH_START, &row, sizeof row), stored, row_bytes);
+    return sum;
+}
+
+static bool add_chunk(hid_t file, enum hr_table_id table, const struct hr_layout *layout,
+                      size_t first, uint64_t *sum) {
+    size_t row_bytes = hr_layout_row_bytes(layout), count = hr_layout_chunk_rows(layout);
+    count = layout->rows - first < count ? layout->rows - first : count;
+    char *stored = malloc(count * row_bytes);
+    hid_t dataset = H5Dopen2(file, hr_schema[table].name, H5P_DEFAULT);
+    hid_t type = H5Dget_type(dataset);
+    bool whole = stored && H5Tget_size(type) == row_bytes &&
+                 hr_read_rows(dataset, type, first, count, stored);
+    if (whole)
+        *sum += sum_of_rows(stored, row_bytes, first, count);
+    hr_release(type);
+    hr_release(dataset);
+    free(stored);
+    return whole;
+}
+
+/* The ranks take the chunks in turn, so each is read once and few ranks open the file. */
+static bool holds_every_row(struct writing *writing) {
+    hid_t file = H5I_INVALID_HID;
+    uint64_t balance = 0, turn = 0;
+    bool whole = true;
+    for (enum hr_table_id table = 0; table < HR_TABLE_COUNT; table++) {
+        const struct hr_layout *layout = &writing->layouts[table];
+        if (!is_sliced(writing, table))
+            continue;
+        balance -= sum_of_rows(writing->slices[table], hr_layout_row_bytes(layout),
+                               writing->first_row[table], writing->mine->tables[table].count);
+        for (size_t first = 0; whole && first < layout->rows;
+             first += hr_layout_chunk_rows(layout)) {
+            if (turn++ % (uint64_t)writing->ranks != (uint64_t)writing->rank)
+                continue;
+            file = file < 0 ? hr_open_to_read(writing->draft.path) : file;
+            whole = add_chunk(file, table, layout, first, &balance);
+        }
+    }
+    hr_release(file);
+    PMPI_Allreduce(MPI_IN_PLACE, &balance, 1, MPI_UINT64_T, MPI_SUM, writing->comm);
+    return (whole && balance == 0) || hr_fail(writing->error, "a write through MPI-IO failed");
+}
+
 static bool write_draft(struct writing *writing, const char *wanted) {
     bool ready = share_layouts(writing) && lay_out_slices(writing) &&
                  (writing->rank > 0 || make_draft(writing, wanted));
     if (!agree(writing, ready))
         return false;
     PMPI_Bcast(&writing->draft, sizeof writing->draft, MPI_BYTE, 0, writing->comm);
-    return agree(writing, can_write_draft(writing)) && fill_draft(writing);
+    char name[PATH_MAX];
+    int folder = name_for_mpi_io(writing->draft.path, name);
+    bool filled = agree(writing, can_write_draft(writing)) && fill_draft(writing, name);
+    if (folder >= 0)
+        close(folder);
+    return filled && agree(writing, holds_every_row(writing));
 }
 
 /* The program may use the same HDF5 library, so its error handler is put back afterwards. */

@@ -1,0 +1,36 @@
+/* The input is a node's file. Its first records get right checksums, or hardly a mutation would
+ * reach the code behind them. */
+#include "runtime/profile/spool.h"
+#include "runtime/profile/spool_record.h"
+#include "tests/fuzz/fuzz.h"
+
+#include <sys/stat.h>
+
+static void mend_checksums(char *at, const char *end) {
+    struct hr_spool_record record;
+    for (int mended = 0; mended < 8; mended++, at++) {
+        at = memmem(at, (size_t)(end - at), HR_SPOOL_MAGIC, sizeof record.magic);
+        if (!at || (size_t)(end - at) < sizeof record)
+            return;
+        memcpy(&record, at, sizeof record);
+        if (record.size <= (size_t)(end - at) - sizeof record)
+            record.checksum = hr_spool_checksum(&record, at + sizeof record);
+        memcpy(at, &record, sizeof record);
+    }
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
+    char *mended = malloc(size + 1);
+    hr_require(mended);
+    memcpy(mended, bytes, size);
+    mend_checksums(mended, mended + size);
+    mkdir("input", 0700);
+    hr_save_input("input/" HR_SPOOL_FILE_PREFIX "a", mended, size);
+    free(mended);
+    struct hr_profile profile = {0};
+    struct hr_error error;
+    if (hr_spool_read("input", &profile, &error))
+        hr_follow_indexes(&profile);
+    hr_profile_free(&profile);
+    return 0;
+}
