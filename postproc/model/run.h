@@ -42,6 +42,10 @@ typedef struct hr_run_model {
     const char *threads_unmeasured; /* Why threads' waits are unknown, or NULL. */
     struct hr_metrics metrics;
 
+    /* The user's choices, set before any analysis. */
+    const char *user_code; /* NULL or patterns as in categories.h. Not owned. */
+    bool show_idle_cores;
+
     GHashTable *mpi_functions;
     GData *cache;
 } hr_run_model;

@@ -9,6 +9,11 @@ static const struct view {
     const char *summary;
 } views[] = {
     {"efficiency", hr_view_efficiency, "What ran, the efficiency tree and the speedups"},
+    {"functions", hr_view_functions, "Time by function, library and category"},
+    {"lines", hr_view_lines, "Hot source lines, and the lines that call libraries"},
+    {"placement", hr_view_placement, "Where threads ran, and their bindings"},
+    {"build", hr_view_build, "Compilers, flags and what they lack"},
+    {"experiment", hr_view_experiment, "What ran, when, and on what machine"},
 };
 enum { VIEW_COUNT = G_N_ELEMENTS(views) };
 
@@ -31,10 +36,19 @@ static int choose_view(const struct hr_output *output, struct hr_error *error) {
 
 int hr_command_report(int argc, char **argv) {
     g_autofree char *details = describe_views();
+    g_autofree char *user_code = NULL;
+    gboolean idle_cores = FALSE;
+    const GOptionEntry options[] = {
+        {"user-code", 0, 0, G_OPTION_ARG_FILENAME, &user_code,
+         "Libraries to count as user code; ! before one excludes it", "PATTERN,..."},
+        {"idle-cores", 0, 0, G_OPTION_ARG_NONE, &idle_cores,
+         "Give each idle core its own row in the placement view", NULL},
+        {0}};
     const struct hr_usage usage = {
         .operands = "FILE",
         .summary = "Show where a profiled run's time went, and what to change.",
         .details = details,
+        .options = options,
     };
     g_auto(hr_output) output = {0};
     struct hr_error error;
@@ -46,6 +60,8 @@ int hr_command_report(int argc, char **argv) {
     g_autoptr(hr_run_model) run = chosen < 0 ? NULL : hr_run_load(argv[0], &error);
     if (!run)
         return hr_complain("%s", error.message);
+    run->user_code = user_code;
+    run->show_idle_cores = idle_cores || output.all;
 
     g_autoptr(hr_document) document =
         hr_document_new("report", *run->info->name ? run->info->name : hr_run_program(run));

@@ -8,5 +8,10 @@
 #include "postproc/view/document.h"
 
 void hr_view_efficiency(const struct hr_run_model *run, struct hr_document *document);
+void hr_view_functions(const struct hr_run_model *run, struct hr_document *document);
+void hr_view_lines(const struct hr_run_model *run, struct hr_document *document);
+void hr_view_placement(const struct hr_run_model *run, struct hr_document *document);
+void hr_view_build(const struct hr_run_model *run, struct hr_document *document);
+void hr_view_experiment(const struct hr_run_model *run, struct hr_document *document);
 
 #endif
