@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
-static const char *const format_names[] = {"text", "json", "csv", "html", NULL};
+static const char *const format_names[] = {"text", "json", "csv", "html", "lcov", NULL};
 
 int hr_complain(const char *format, ...) {
     va_list arguments;
@@ -57,7 +57,8 @@ static bool settle_output(struct hr_output *output, const char *format, struct h
 static void add_output_options(GOptionContext *context, struct hr_output *output, char **format) {
     const GOptionEntry entries[] = {
         {"format", 'f', 0, G_OPTION_ARG_FILENAME, format,
-         "text, json, csv or html (default: by the ending of OUT, else text)", "FORMAT"},
+         "text, json, csv, html, or for counts lcov (default: by the ending of OUT, else text)",
+         "FORMAT"},
         {"view", 0, 0, G_OPTION_ARG_FILENAME, &output->view, "Show this view", "NAME"},
         {"table", 0, 0, G_OPTION_ARG_FILENAME, &output->table,
          "Show only the table with this JSON key", "KEY"},

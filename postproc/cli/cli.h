@@ -10,7 +10,7 @@ enum { HR_EXIT_OK = 0, HR_EXIT_REGRESSION = 1, HR_EXIT_ERROR = 2 };
 /* Prints "headroom: ..." on stderr, safe for a terminal, and returns HR_EXIT_ERROR. */
 int hr_complain(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
-enum hr_format { HR_FORMAT_TEXT, HR_FORMAT_JSON, HR_FORMAT_CSV, HR_FORMAT_HTML };
+enum hr_format { HR_FORMAT_TEXT, HR_FORMAT_JSON, HR_FORMAT_CSV, HR_FORMAT_HTML, HR_FORMAT_LCOV };
 
 /* The options --format, --view, --table, --all and -o. Declare it as `g_auto(hr_output) x = {0}`.
  */

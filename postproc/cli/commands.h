@@ -3,6 +3,7 @@
 #define HR_CLI_COMMANDS_H
 
 int hr_command_run(int argc, char **argv);
+int hr_command_count(int argc, char **argv);
 int hr_command_report(int argc, char **argv);
 int hr_command_recover(int argc, char **argv);
 int hr_command_doctor(int argc, char **argv);

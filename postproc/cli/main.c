@@ -13,6 +13,7 @@ static const struct {
     {"run", hr_command_run, "Run a command and profile it"},
     {"report", hr_command_report, "Show where the time went and what to change"},
     {"sweep", hr_command_sweep, "Profile a command at several numbers of threads and ranks"},
+    {"count", hr_command_count, "Count calls, lines, iterations and flops exactly, in a slow run"},
     {"recover", hr_command_recover, "Finish the profile of a job that was killed"},
     {"doctor", hr_command_doctor, "Say what can be measured here, and why not the rest"},
 };

@@ -1,4 +1,5 @@
 #include "postproc/cli/cli.h"
+#include "postproc/count/lcov.h"
 #include "postproc/render/render.h"
 
 #include <errno.h>
@@ -45,6 +46,9 @@ static bool render(const struct hr_output *output, const struct hr_document *doc
     case HR_FORMAT_CSV:
         hr_render_csv(document, out);
         break;
+    case HR_FORMAT_LCOV:
+        hr_render_lcov(document, out);
+        break;
     case HR_FORMAT_HTML:
         return hr_fail(error, "this build has no HTML renderer");
     }
@@ -54,6 +58,8 @@ static bool render(const struct hr_output *output, const struct hr_document *doc
 bool hr_output_write(const struct hr_output *output, struct hr_document *document,
                      struct hr_error *error) {
     if (output->table && !keep_only_table(document, output->table, error))
+        return false;
+    if (output->format == HR_FORMAT_LCOV && !hr_can_render_lcov(document, error))
         return false;
     bool to_file = output->path && strcmp(output->path, "-") != 0;
     const char *name = to_file ? output->path : "the output";

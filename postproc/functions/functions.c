@@ -1,5 +1,6 @@
 #include "postproc/functions/functions.h"
 
+#include "postproc/count/join.h"
 #include "postproc/functions/tally.h"
 
 #include <math.h>
@@ -31,6 +32,9 @@ static void finish_row(const struct hr_functions *functions, const struct hr_tal
     row->gflops = enough && sums->flops_s > 0
                       ? 1e-9 * sums->flops / sums->flops_s * row->cpu_s / row->wall_s
                       : NAN;
+    if (enough && isnan(row->gflops))
+        row->gflops = 1e-9 * row->flops / row->wall_s;
+    row->call_s = enough && row->calls > 0 ? row->cpu_s / (double)row->calls : NAN;
 }
 
 static int compare_rows(const void *left, const void *right) {
@@ -46,15 +50,6 @@ static int compare_libraries(const void *left, const void *right) {
     const struct hr_library_time *a = left, *b = right;
     return a->cpu_s != b->cpu_s ? (a->cpu_s > b->cpu_s ? -1 : 1)
                                 : strcmp(a->library->path, b->library->path);
-}
-
-static void add_calls(const struct hr_catalogue *catalogue, struct hr_routine_tally *routines) {
-    HR_EACH(count, catalogue->profile, calls) {
-        const struct hr_routine *routine = hr_routine_at(catalogue, count->module, count->offset);
-        int64_t *calls = &routines[routine - catalogue->routines].time.calls;
-        if (count->calls >= 0)
-            *calls = hr_add_counts(MAX(*calls, 0), count->calls);
-    }
 }
 
 static void sum_libraries(struct hr_functions *functions) {
@@ -88,7 +83,6 @@ const char *hr_why_no_samples(const struct hr_run_model *run) {
 static void *analyse(const struct hr_run_model *run) {
     const struct hr_catalogue *catalogue = hr_catalogue_of(run);
     struct hr_tally tally = hr_tally_samples(run);
-    add_calls(catalogue, tally.routines);
     struct hr_functions *functions = g_new(struct hr_functions, 1);
     *functions =
         (struct hr_functions){.catalogue = catalogue,
@@ -100,6 +94,9 @@ static void *analyse(const struct hr_run_model *run) {
     memcpy(functions->category_s, tally.category_s, sizeof tally.category_s);
     for (size_t i = 0; i < catalogue->routine_count; i++) {
         struct hr_function_time row = tally.routines[i].time;
+        struct hr_routine_counts counts = hr_counts_of_routine(run, &catalogue->routines[i]);
+        row.calls = counts.calls;
+        row.flops = counts.flops;
         if (row.cpu_s <= 0 && row.calls < 0)
             continue;
         finish_row(functions, &tally, &tally.routines[i], &row);

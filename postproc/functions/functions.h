@@ -26,6 +26,8 @@ struct hr_function_time {
     struct hr_excess over_ranks;   /* A rank's time is that of its busiest thread. */
     struct hr_excess over_threads; /* Within the rank where it is largest. */
     int64_t calls;                 /* Exact, from /calls. */
+    double flops;                  /* Exact, from a count profile. */
+    double call_s;                 /* CPU time for each call. */
 };
 
 struct hr_library_time {

@@ -3,6 +3,7 @@
 #include "postproc/launch/ledger.h"
 #include "postproc/launch/outcome.h"
 #include "postproc/launch/preload.h"
+#include "postproc/launch/setting.h"
 
 #include <sys/stat.h>
 #include <unistd.h>
@@ -54,38 +55,6 @@ static bool parse_options(int *argc, char ***argv, char ***environment, struct h
     return parsed && (*argc > 0 || hr_fail(error, "name a command; see `headroom run --help`"));
 }
 
-/* Absolute, since a launcher may start the ranks in another folder. */
-static char *output_pattern(const char *given) {
-    bool named = given && *given;
-    g_autofree char *name =
-        named && (g_str_has_suffix(given, "/") || g_file_test(given, G_FILE_TEST_IS_DIR))
-            ? g_build_filename(given, DEFAULT_OUTPUT, NULL)
-            : g_strdup(named ? given : DEFAULT_OUTPUT);
-    if (g_path_is_absolute(name))
-        return g_steal_pointer(&name);
-    g_autofree char *here = g_get_current_dir();
-    g_autoptr(GString) folder = g_string_new(here);
-    g_string_replace(folder, "%", "%%", 0);
-    return g_build_filename(folder->str, name, NULL);
-}
-
-static bool is_on(char **environment, const char *variable) {
-    const char *value = g_environ_getenv(environment, variable);
-    return value && g_regex_match_simple("^\\s*(y|yes|true|on|1)\\s*$", value,
-                                         G_REGEX_CASELESS | G_REGEX_RAW, 0);
-}
-
-/* Our number among the tasks of a launcher, or NULL if none started us. A shell from `srun --pty`
- * has the variables of a task too, but its input is a terminal. */
-static const char *task_number(void) {
-    const char *names[] = {"OMPI_COMM_WORLD_RANK", "PMI_RANK", "PMIX_RANK",
-                           g_getenv("SLURM_STEP_ID") ? "SLURM_PROCID" : NULL, NULL};
-    for (const char **name = names; *name && !isatty(STDIN_FILENO); name++)
-        if (g_getenv(*name))
-            return g_getenv(*name);
-    return NULL;
-}
-
 /* Returns only if the command cannot start. One task speaks for all. */
 static int become_command(struct hr_launch *launch, char **environment, bool is_first_task) {
     if (is_first_task)
@@ -118,13 +87,15 @@ int hr_command_run(int argc, char **argv) {
     struct hr_error error;
     if (!parse_options(&argc, &argv, &environment, &error) || !hr_add_preload(&environment, &error))
         return hr_complain("%s", error.message);
-    g_autofree char *pattern = output_pattern(g_environ_getenv(environment, "HEADROOM_OUTPUT"));
+    g_autofree char *pattern =
+        hr_output_pattern(g_environ_getenv(environment, "HEADROOM_OUTPUT"), DEFAULT_OUTPUT);
     environment = g_environ_setenv(environment, "HEADROOM_OUTPUT", pattern, TRUE);
-    struct hr_launch launch = {.command = argv,
-                               .pattern = pattern,
-                               .quiet = is_on(environment, "HEADROOM_QUIET"),
-                               .disabled = is_on(environment, "HEADROOM_DISABLE")};
-    const char *task = task_number();
+    struct hr_launch launch = {
+        .command = argv,
+        .pattern = pattern,
+        .quiet = hr_setting_is_on(g_environ_getenv(environment, "HEADROOM_QUIET")),
+        .disabled = hr_setting_is_on(g_environ_getenv(environment, "HEADROOM_DISABLE"))};
+    const char *task = hr_task_number();
     return task ? become_command(&launch, environment, strcmp(task, "0") == 0)
                 : supervise_command(&launch, &environment);
 }

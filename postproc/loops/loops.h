@@ -8,6 +8,7 @@
 #include <glib.h>
 
 struct hr_counts;
+struct hr_run_model;
 
 enum hr_loop_level {
     HR_LOOP_SINGLE, /* Counted with the innermost. */
@@ -91,6 +92,7 @@ struct hr_loops {
     struct hr_loop *loops; /* By falling coverage, or without samples by falling iterations. */
     size_t count;
 
+    double sampled_s; /* Over all threads. */
     double time_in_loops, time_in_innermost_loops;
     double time_not_analysed;  /* User code that was not decoded, or loops that were not costed. */
     double user_code_analysed; /* What that leaves, as a share of the time in user code. */
@@ -115,9 +117,15 @@ struct hr_loops *hr_loops_analyse(const struct hr_profile *profile, const struct
                                   const char *user_code);
 void hr_loops_free(struct hr_loops *loops);
 
+/* The loops of a run, which analyses them on first use and owns them. */
+const struct hr_loops *hr_run_loops(const struct hr_run_model *run);
+
 static inline bool hr_loop_is_innermost(const struct hr_loop *loop) {
     return loop->level <= HR_LOOP_INNERMOST;
 }
+
+/* The mean score of a body's accesses by their strides; NaN if it has none. */
+double hr_array_access_efficiency(const struct hr_loop_body *body);
 
 /* Such as "a dependency broken, -ffast-math"; "" for no needs. The caller frees it with g_free. */
 char *hr_loop_needs_text(unsigned needs);

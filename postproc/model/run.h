@@ -44,6 +44,7 @@ typedef struct hr_run_model {
 
     /* The user's choices, set before any analysis. */
     const char *user_code; /* NULL or patterns as in categories.h. Not owned. */
+    bool counts_by_name;   /* Else the counts view sorts by hits. */
     bool show_idle_cores;
 
     GHashTable *mpi_functions;

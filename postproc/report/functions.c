@@ -1,5 +1,6 @@
 /* Sampled time by function, library and category. */
 #include "postproc/functions/functions.h"
+#include "postproc/count/join.h"
 #include "postproc/report/views.h"
 
 #include <math.h>
@@ -34,6 +35,10 @@ static const struct hr_field function_fields[] = {
     {"wall_s", "Time", HR_KIND_SECONDS, "Time with respect to wall time: coverage × profiled time",
      0},
     {"calls", "Calls", HR_KIND_COUNT, "Exact calls by all threads", 0},
+    {"time_per_call_s", "Each call", HR_KIND_SECONDS, "Its CPU time for each call, without callees",
+     HR_ESTIMATE},
+    {"flops", "Flops", HR_KIND_COUNT, "Exact floating-point operations, without callees",
+     HR_DETAIL},
     {"max_thread_s", "Max", HR_KIND_SECONDS, "Its time on the thread that spent most in it",
      HR_OPTIONAL},
     {"threads", "Threads", HR_KIND_COUNT, "Threads that have a sample in it", HR_OPTIONAL},
@@ -62,6 +67,8 @@ static void put_function(struct hr_section *table, const struct hr_function_time
     hr_put_number(table, row->coverage);
     hr_put_number(table, row->wall_s);
     hr_put_known_integer(table, row->calls);
+    hr_put_number(table, row->call_s);
+    hr_put_number(table, row->flops);
     hr_put_number(table, isnan(row->coverage) ? NAN : row->max_thread_s);
     hr_put_known_integer(table, isnan(row->coverage) ? -1 : row->threads);
     hr_put_number(table, row->gflops);
@@ -98,8 +105,13 @@ static void add_functions(const struct hr_run_model *run, struct hr_document *do
     explain_column(
         table, "calls",
         "calls are counted by `headroom count`, or in code built with -finstrument-functions.");
+    explain_column(table, "time_per_call_s", "it takes counted calls, and 5 samples.");
+    explain_column(table, "flops", hr_no_counts_because);
     explain_column(table, "gflops",
-                   "it takes the counter PAPI_FP_OPS or PAPI_DP_OPS, and 5 samples.");
+                   "it takes the counter PAPI_FP_OPS or PAPI_DP_OPS or else a count profile after "
+                   "--counts, and 5 samples.");
+    if (hr_run_counts_doubt(run))
+        hr_add_note(table, "%s", hr_run_counts_doubt(run));
     explain_column(table, "ipc",
                    "it takes the counters PAPI_TOT_INS and PAPI_TOT_CYC, and 5 samples.");
     if (run->thread_count == 1) {

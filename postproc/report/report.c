@@ -1,6 +1,7 @@
 /* `headroom report` and the list of its views. */
 #include "postproc/cli/cli.h"
 #include "postproc/cli/commands.h"
+#include "postproc/count/join.h"
 #include "postproc/report/views.h"
 
 static const struct view {
@@ -11,6 +12,8 @@ static const struct view {
     {"efficiency", hr_view_efficiency, "What ran, the efficiency tree and the speedups"},
     {"functions", hr_view_functions, "Time by function, library and category"},
     {"lines", hr_view_lines, "Hot source lines, and the lines that call libraries"},
+    {"loops", hr_view_loops, "Loops, their cycles, and single-core speedups"},
+    {"counts", hr_view_counts, "Exact calls, and lines and functions hit"},
     {"placement", hr_view_placement, "Where threads ran, and their bindings"},
     {"build", hr_view_build, "Compilers, flags and what they lack"},
     {"experiment", hr_view_experiment, "What ran, when, and on what machine"},
@@ -36,11 +39,15 @@ static int choose_view(const struct hr_output *output, struct hr_error *error) {
 
 int hr_command_report(int argc, char **argv) {
     g_autofree char *details = describe_views();
-    g_autofree char *user_code = NULL;
+    g_autofree char *user_code = NULL, *counts = NULL, *sort = NULL;
     gboolean idle_cores = FALSE;
     const GOptionEntry options[] = {
         {"user-code", 0, 0, G_OPTION_ARG_FILENAME, &user_code,
          "Libraries to count as user code; ! before one excludes it", "PATTERN,..."},
+        {"counts", 0, 0, G_OPTION_ARG_FILENAME, &counts,
+         "Join a profile that `headroom count` made of the same build", "FILE"},
+        {"sort", 0, 0, G_OPTION_ARG_FILENAME, &sort, "Sort the counts view by hits or by name",
+         "ORDER"},
         {"idle-cores", 0, 0, G_OPTION_ARG_NONE, &idle_cores,
          "Give each idle core its own row in the placement view", NULL},
         {0}};
@@ -62,6 +69,11 @@ int hr_command_report(int argc, char **argv) {
         return hr_complain("%s", error.message);
     run->user_code = user_code;
     run->show_idle_cores = idle_cores || output.all;
+    int order =
+        hr_choose("order", sort ? sort : "hits", (const char *[]){"hits", "name", NULL}, &error);
+    if (order < 0 || (counts && !hr_run_join_counts(run, counts, &error)))
+        return hr_complain("%s", error.message);
+    run->counts_by_name = order == 1;
 
     g_autoptr(hr_document) document =
         hr_document_new("report", *run->info->name ? run->info->name : hr_run_program(run));

@@ -13,5 +13,7 @@ void hr_view_lines(const struct hr_run_model *run, struct hr_document *document)
 void hr_view_placement(const struct hr_run_model *run, struct hr_document *document);
 void hr_view_build(const struct hr_run_model *run, struct hr_document *document);
 void hr_view_experiment(const struct hr_run_model *run, struct hr_document *document);
+void hr_view_loops(const struct hr_run_model *run, struct hr_document *document);
+void hr_view_counts(const struct hr_run_model *run, struct hr_document *document);
 
 #endif

@@ -2,7 +2,8 @@ pkg_check_modules(LIBDW REQUIRED IMPORTED_TARGET libdw libelf zlib)
 find_library(IBERTY_LIBRARY iberty REQUIRED)
 
 # Names, source lines and machine code for addresses. Never linked into the profiled program.
-add_library(hr_symbols STATIC debug_info.c extents.c image.c instructions.c names.c resolve.c)
+add_library(hr_symbols STATIC debug_info.c extents.c image.c instructions.c names.c resolve.c
+            switch_tables.c)
 target_link_libraries(hr_symbols PUBLIC hr_profile PkgConfig::LIBDW PkgConfig::GLIB
                       PRIVATE ${IBERTY_LIBRARY} ${CMAKE_DL_LIBS})
 

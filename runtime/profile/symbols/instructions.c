@@ -52,3 +52,34 @@ uint64_t hr_nearest_reference(const struct hr_image *image, uint64_t function) {
     }
     return 0;
 }
+
+bool hr_next_table_reference(const struct hr_image *image, uint64_t *at, uint64_t end,
+                             struct hr_table_reference *found) {
+    enum { LENGTH = OPCODE_BYTES + OPERAND_BYTES };
+    const uint8_t *code = is_x86_64(image) ? hr_image_bytes(image, *at, end - *at) : NULL;
+    for (; code && *at + LENGTH <= end; ++*at, code++) {
+        int64_t operand = operand_at(code + OPCODE_BYTES);
+        if ((code[0] & 0xfb) == 0x48 && code[1] == 0x8d && (code[2] & 0xc7) == 0x05)
+            *found = (struct hr_table_reference){*at + LENGTH + operand, 4}; /* lea table(%rip) */
+        else if ((code[0] == 0xff || code[0] == 0x8b) && (code[1] & 0xc7) == 0x04 &&
+                 (code[2] & 0xc7) == 0xc5)
+            *found = (struct hr_table_reference){operand, 8}; /* jmp or mov from table(,%reg,8) */
+        else
+            continue;
+        ++*at;
+        return true;
+    }
+    return false;
+}
+
+uint64_t hr_table_entry(const struct hr_image *image, const struct hr_table_reference *table,
+                        int entry) {
+    const uint8_t *bytes = hr_image_bytes(
+        image, table->table + (uint64_t)entry * table->entry_bytes, table->entry_bytes);
+    uint64_t target = 0;
+    if (bytes && table->entry_bytes == OPERAND_BYTES)
+        return table->table + operand_at(bytes);
+    if (bytes)
+        memcpy(&target, bytes, sizeof target);
+    return target;
+}

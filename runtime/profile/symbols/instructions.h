@@ -11,4 +11,17 @@ uint64_t hr_stub_slot(const struct hr_image *image, uint64_t stub, uint64_t size
 /* An address within the nearest instruction that calls `function` or takes its address, or 0. */
 uint64_t hr_nearest_reference(const struct hr_image *image, uint64_t function);
 
+struct hr_table_reference {
+    uint64_t table;
+    unsigned entry_bytes; /* 8 for addresses, 4 for distances from the table's start. */
+};
+
+/* Finds the next bytes from `*at` on that may refer to a switch table, and moves past them. */
+bool hr_next_table_reference(const struct hr_image *image, uint64_t *at, uint64_t end,
+                             struct hr_table_reference *found);
+
+/* Where an entry of such a table leads, or 0. */
+uint64_t hr_table_entry(const struct hr_image *image, const struct hr_table_reference *table,
+                        int entry);
+
 #endif

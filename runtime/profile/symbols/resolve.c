@@ -5,6 +5,7 @@
 #include "runtime/profile/symbols/extents.h"
 #include "runtime/profile/symbols/instructions.h"
 #include "runtime/profile/symbols/names.h"
+#include "runtime/profile/symbols/switch_tables.h"
 
 #include <glib.h>
 #include <inttypes.h>
@@ -155,6 +156,8 @@ static void keep_code(struct lookup *lookup, struct hr_function *function) {
         return;
     function->code_start = (int64_t)profile->code.count;
     memcpy(add_rows(profile, HR_TABLE_code, size), bytes, size);
+    if (lookup->is_user_code)
+        hr_keep_switch_tables(&lookup->image, function, profile);
     if (lookup->debug_info)
         keep_line_table(lookup, function);
 }
@@ -248,7 +251,7 @@ static int compare_code_lines(const void *left, const void *right) {
 
 void hr_resolve_symbols(struct hr_profile *profile) {
     profile->functions.count = profile->sources.count = 0;
-    profile->code.count = profile->code_lines.count = 0;
+    profile->code.count = profile->code_lines.count = profile->code_tables.count = 0;
     HR_EACH(location, profile, locations)
         *location = (struct hr_location){location->module, location->offset, .function = -1,
                                          .file = "", .sampled = location->sampled};

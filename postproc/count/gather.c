@@ -1,0 +1,288 @@
+#include "postproc/count/gather.h"
+
+#include "postproc/count/module.h"
+#include "postproc/count/task.h"
+#include "postproc/model/place.h"
+#include "runtime/profile/categories.h"
+#include "runtime/profile/symbols.h"
+
+#include <math.h>
+
+struct gathering {
+    struct hr_profile *profile;
+    const char *user_code;
+    GHashTable *modules; /* Path to struct hr_counted_module, or to NULL if it cannot be read. */
+    int32_t next_rank;
+};
+
+struct process {
+    int pid;
+    char *program; /* NULL if no dump shows it. */
+    bool starts_mpi;
+    int64_t instructions;
+    GPtrArray *dumps;
+};
+
+static void clear_process(gpointer data) {
+    struct process *process = data;
+    g_free(process->program);
+    g_ptr_array_unref(process->dumps);
+}
+
+static const char *real_path(const struct hr_task *task, const char *path) {
+    return *task->original && strcmp(hr_file_name(path), HR_TASK_COPY) == 0 ? task->original : path;
+}
+
+static bool is_library(const char *path) {
+    return g_regex_match_simple("\\.so(\\.|$)", hr_file_name(path), G_REGEX_RAW, 0);
+}
+
+static void add_dump(GArray *processes, const struct hr_task *task, struct hr_dump *dump) {
+    guint index = 0;
+    while (index < processes->len &&
+           g_array_index(processes, struct process, index).pid != dump->pid)
+        index++;
+    if (index == processes->len) {
+        struct process added = {
+            dump->pid, .dumps = g_ptr_array_new_with_free_func((GDestroyNotify)hr_dump_free)};
+        g_array_append_val(processes, added);
+    }
+    struct process *process = &g_array_index(processes, struct process, index);
+    g_ptr_array_add(process->dumps, dump);
+    process->starts_mpi |= dump->starts_mpi;
+    process->instructions += dump->instructions;
+    GHashTableIter objects;
+    g_hash_table_iter_init(&objects, dump->objects);
+    for (gpointer path; !process->program && g_hash_table_iter_next(&objects, &path, NULL);)
+        if (!is_library(path))
+            process->program = g_strdup(real_path(task, path));
+}
+
+/* Callgrind leaves an empty file for each process, beside those of its threads. */
+static GArray *read_processes(const struct hr_task *task, bool *whole) {
+    GArray *processes = g_array_new(FALSE, FALSE, sizeof(struct process));
+    g_array_set_clear_func(processes, clear_process);
+    g_autoptr(GPtrArray) paths = hr_files_in(task->folder, HR_TASK_DUMP);
+    for (guint i = 0; i < paths->len; i++) {
+        if (!strchr(hr_file_name(paths->pdata[i]), '-'))
+            continue;
+        FILE *file = fopen(paths->pdata[i], "re");
+        struct hr_dump *dump = file ? hr_dump_read(file) : NULL;
+        if (dump)
+            add_dump(processes, task, dump);
+        *whole &= dump != NULL;
+        if (file)
+            fclose(file);
+    }
+    return processes;
+}
+
+/* A script and the tools that it runs never take the place of the program that it starts. */
+static int standing_of(const struct process *process) {
+    static const char tools[] =
+        "^((ba|da|z|k|t?c)?sh|env|time(out)?|nice|nohup|numactl|taskset|stdbuf|hwloc-bind|"
+        "(mpirun|mpiexec|orterun|prterun|srun|hydra_pmi_proxy)(\\..*)?|"
+        "cat|cp|mv|rm|ln|ls|mkdir|date|sed|grep|g?awk|tee|hostname|dirname|basename|sleep)$";
+    if (!process->program)
+        return 0;
+    if (process->starts_mpi)
+        return 3;
+    return g_regex_match_simple(tools, hr_file_name(process->program), G_REGEX_RAW, 0) ? 1 : 2;
+}
+
+static const struct process *main_process(const GArray *processes) {
+    const struct process *best = NULL;
+    for (guint i = 0; i < processes->len; i++) {
+        const struct process *process = &g_array_index(processes, struct process, i);
+        int lead = standing_of(process) - (best ? standing_of(best) : 0);
+        if (lead > 0 || (lead == 0 && best && process->instructions > best->instructions))
+            best = process;
+    }
+    return best;
+}
+
+/* What the processes of one rank did. */
+struct rank {
+    const struct process *first;
+    GHashTable *objects; /* Path to struct hr_events. */
+    GHashTable *threads; /* Numbers of the first process's threads that ran user code. */
+};
+
+static void add_process(const struct gathering *gathering, const struct hr_task *task,
+                        const struct process *process, struct rank *rank) {
+    for (guint i = 0; i < process->dumps->len; i++) {
+        const struct hr_dump *dump = process->dumps->pdata[i];
+        GHashTableIter objects;
+        g_hash_table_iter_init(&objects, dump->objects);
+        for (gpointer name, events; g_hash_table_iter_next(&objects, &name, &events);) {
+            const char *path = real_path(task, name);
+            if (g_str_has_prefix(hr_file_name(path), "vgpreload_"))
+                continue;
+            if (!g_hash_table_contains(rank->objects, path))
+                g_hash_table_insert(rank->objects, (gpointer)path, hr_events_new());
+            hr_events_add(g_hash_table_lookup(rank->objects, path), events);
+            if (process == rank->first &&
+                hr_module_category(path, strcmp(path, process->program) == 0,
+                                   gathering->user_code) == HR_CATEGORY_USER)
+                g_hash_table_add(rank->threads, GINT_TO_POINTER(dump->thread));
+        }
+    }
+}
+
+static void describe_rank(struct gathering *gathering, const struct hr_task *task,
+                          const struct rank *rank, bool whole) {
+    struct hr_profile *profile = gathering->profile;
+    g_autofree char *ending =
+        task->signal ? g_strdup_printf("SIG%s", sigabbrev_np(task->signal)) : g_strdup("");
+    struct hr_rank *row = HR_ADD(profile, ranks);
+    if (row)
+        *row =
+            (struct hr_rank){.rank = gathering->next_rank,
+                             .pid = rank->first->pid,
+                             .host = hr_profile_text(profile, task->host),
+                             .program = hr_profile_text(profile, rank->first->program),
+                             .binding = "",
+                             .window_s = task->total_s,
+                             .total_s = task->total_s,
+                             .saved_unix_s = task->start_unix_s + task->total_s,
+                             .complete = whole && task->ended && !task->signal,
+                             .ending = hr_profile_text(profile, ending),
+                             .exit_status = task->ended && !task->signal ? task->exit_status : -1,
+                             .peak_memory_bytes = -1,
+                             .late_calls = -1,
+                             .late_s = NAN,
+                             .own_cost_s = NAN};
+    for (int slot = 0; slot < (int)MAX(g_hash_table_size(rank->threads), 1); slot++) {
+        struct hr_thread *thread = HR_ADD(profile, threads);
+        if (thread)
+            *thread = (struct hr_thread){.rank = gathering->next_rank,
+                                         .thread = slot,
+                                         .tid = -1,
+                                         .role = slot ? HR_ROLE_PROGRAM : HR_ROLE_MAIN,
+                                         .team_member = 1,
+                                         .lives = -1,
+                                         .state_s[HR_USEFUL] = task->total_s,
+                                         .cpu_s = NAN,
+                                         .runnable_s = NAN,
+                                         .voluntary_switches = -1,
+                                         .involuntary_switches = -1,
+                                         .minor_faults = -1,
+                                         .major_faults = -1,
+                                         .read_bytes = -1,
+                                         .written_bytes = -1,
+                                         .migrations = -1,
+                                         .binding = "",
+                                         .last_call = -1,
+                                         .last_state_s = NAN};
+    }
+}
+
+static void add_calls(struct gathering *gathering, const struct rank *rank) {
+    GHashTableIter objects;
+    g_hash_table_iter_init(&objects, rank->objects);
+    for (gpointer path, events; g_hash_table_iter_next(&objects, &path, &events);) {
+        if (!g_hash_table_contains(gathering->modules, path))
+            g_hash_table_insert(gathering->modules, g_strdup(path),
+                                hr_counted_module_new(gathering->profile, path,
+                                                      strcmp(path, rank->first->program) == 0,
+                                                      gathering->user_code));
+        struct hr_counted_module *module = g_hash_table_lookup(gathering->modules, path);
+        if (module)
+            hr_counted_module_add_rank(module, gathering->next_rank, events);
+    }
+}
+
+/* Each process that starts MPI is a rank, since a script may run the launcher. The first of them
+ * also stands for the program's other processes, such as those that it forks. */
+static void add_ranks(struct gathering *gathering, const struct hr_task *task,
+                      const GArray *processes, bool whole) {
+    const struct process *all = (const struct process *)processes->data;
+    const struct process *main = main_process(processes);
+    for (guint i = 0; main && i < processes->len; i++) {
+        if (&all[i] != main && standing_of(&all[i]) < 3)
+            continue;
+        struct rank rank = {
+            &all[i],
+            g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)hr_events_free),
+            g_hash_table_new(NULL, NULL)};
+        for (guint j = 0; j < processes->len; j++)
+            if (j == i || (&all[i] == main && !all[j].starts_mpi &&
+                           g_strcmp0(all[j].program, main->program) == 0))
+                add_process(gathering, task, &all[j], &rank);
+        describe_rank(gathering, task, &rank, whole);
+        add_calls(gathering, &rank);
+        g_hash_table_unref(rank.threads);
+        g_hash_table_unref(rank.objects);
+        gathering->next_rank++;
+    }
+    gathering->next_rank += main == NULL; /* It is missing. */
+}
+
+static void describe_run(struct hr_profile *profile, const struct hr_task *task) {
+    struct hr_run *run = HR_ADD(profile, run);
+    if (!run)
+        return;
+    run->tool_version = HR_VERSION;
+    run->kind = "count";
+    run->name = hr_profile_text(profile, g_getenv("HEADROOM_NAME"));
+    run->comment = hr_profile_text(profile, g_getenv("HEADROOM_COMMENT"));
+    run->command = hr_profile_text(profile, task->command);
+    run->job = hr_profile_text(profile, g_getenv("SLURM_JOB_ID"));
+    run->step = hr_profile_text(profile, g_getenv("SLURM_STEP_ID"));
+    run->start_unix_s = task->start_unix_s;
+    const char *user_code = g_getenv("HEADROOM_USER_CODE");
+    struct hr_setting *setting = user_code ? HR_ADD(profile, settings) : NULL;
+    if (setting)
+        *setting = (struct hr_setting){"HEADROOM_USER_CODE", hr_profile_text(profile, user_code)};
+}
+
+static bool add_tasks(struct gathering *gathering, const char *run_folder, struct hr_error *error) {
+    g_autoptr(GPtrArray) entries = hr_files_in(run_folder, "");
+    int tasks = 0;
+    for (guint i = 0; i < entries->len; i++)
+        if (g_ascii_isdigit(*hr_file_name(entries->pdata[i])))
+            tasks = MAX(tasks, (int)g_ascii_strtoll(hr_file_name(entries->pdata[i]), NULL, 10) + 1);
+    bool usable = true;
+    for (int number = 0; usable && number < tasks; number++) {
+        struct hr_task *task = hr_task_read(run_folder, number);
+        if (!task) {
+            gathering->next_rank++;
+            continue;
+        }
+        tasks = MAX(tasks, task->tasks);
+        if (gathering->profile->run.count == 0)
+            describe_run(gathering->profile, task);
+        bool whole = true;
+        g_autoptr(GArray) processes = read_processes(task, &whole);
+        add_ranks(gathering, task, processes, whole);
+        usable = !*task->obstacle || hr_fail(error, "%s", task->obstacle);
+        hr_task_free(task);
+    }
+    return usable && (gathering->profile->ranks.count > 0 ||
+                      hr_fail(error, "the program did not start, or was killed before Valgrind "
+                                     "could save its counts"));
+}
+
+static int compare_modules(gconstpointer left, gconstpointer right) {
+    uint64_t a = left ? hr_counted_module_id(left) : 0, b = right ? hr_counted_module_id(right) : 0;
+    return (a > b) - (a < b);
+}
+
+bool hr_gather_counts(const char *run_folder, struct hr_profile *profile, struct hr_error *error) {
+    g_autoptr(GHashTable) modules = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
+                                                          (GDestroyNotify)hr_counted_module_free);
+    struct gathering gathering = {profile, g_getenv("HEADROOM_USER_CODE"), modules, 0};
+    if (!add_tasks(&gathering, run_folder, error))
+        return false;
+    g_autoptr(GList) sorted = g_list_sort(g_hash_table_get_values(modules), compare_modules);
+    for (GList *item = sorted; item; item = item->next)
+        if (item->data)
+            hr_counted_module_finish(item->data);
+    hr_sum_line_counts(profile);
+    if (!hr_profile_list_locations(profile))
+        return hr_fail(error, "out of memory");
+    profile->run.rows->ranks = gathering.next_rank;
+    hr_resolve_symbols(profile);
+    hr_profile_distinct(profile);
+    return true;
+}
