@@ -28,9 +28,9 @@ static void read_target(struct reading *reading, const char *name) {
 static void read_extension(struct reading *reading, const char *name) {
     bool is_off = g_str_has_prefix(name, "no-");
     name += is_off ? strlen("no-") : 0;
-    int isa = strcmp(name, "avx512f") == 0 ? HR_ISA_AVX512 : hr_vector_isa(name);
-    if (!is_off && g_str_has_prefix(name, "avx512"))
-        isa = HR_ISA_AVX512;
+    /* Every part of AVX-512 brings its foundation, but only the foundation takes it all away. */
+    bool is_avx512 = is_off ? strcmp(name, "avx512f") == 0 : g_str_has_prefix(name, "avx512");
+    int isa = is_avx512 ? HR_ISA_AVX512 : (int)hr_vector_isa(name);
     if (isa <= HR_ISA_SSE2)
         return;
     reading->added = is_off ? reading->added : MAX(reading->added, isa);

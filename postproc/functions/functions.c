@@ -138,7 +138,7 @@ const struct hr_function_time *hr_most_imbalanced(const struct hr_functions *fun
 double *hr_functions_extra_on_rank(const struct hr_run_model *run, int rank) {
     const struct hr_functions *functions = hr_functions_of(run);
     const struct hr_catalogue *catalogue = functions->catalogue;
-    g_autofree double *on_rank_s = g_new0(double, catalogue->routine_count);
+    double *on_rank_s = g_new0(double, catalogue->routine_count);
     HR_EACH(sample, &run->profile, samples)
         if (sample->rank == rank && sample->state == HR_USEFUL)
             on_rank_s[hr_routine_at(catalogue, sample->module, sample->offset) -
@@ -149,5 +149,6 @@ double *hr_functions_extra_on_rank(const struct hr_run_model *run, int rank) {
     for (size_t i = 0; i < functions->count; i++)
         extra_s[i] = on_rank_s[functions->rows[i].routine - catalogue->routines] / threads -
                      functions->rows[i].useful_s / (double)run->counted_threads;
+    g_free(on_rank_s);
     return extra_s;
 }

@@ -159,7 +159,7 @@ static void end_rank(struct pass *pass, const struct hr_run_rank *rank) {
 /* A rank's rows come in any order, so those of each thread are first chained together. */
 static void add_rank(struct pass *pass, const struct hr_run_rank *rank, size_t begin, size_t end) {
     const struct hr_sample *samples = pass->run->profile.samples.rows;
-    g_autofree size_t *latest = g_new0(size_t, rank->thread_count + end - begin);
+    size_t *latest = g_new0(size_t, rank->thread_count + end - begin);
     size_t *earlier = latest + rank->thread_count; /* Both hold 1 + a row of /samples, or 0. */
     for (size_t i = begin; i < end; i++) {
         earlier[i - begin] = latest[samples[i].thread];
@@ -176,6 +176,7 @@ static void add_rank(struct pass *pass, const struct hr_run_rank *rank, size_t b
         }
         end_thread(pass, thread, thread_s);
     }
+    g_free(latest);
     end_rank(pass, rank);
 }
 

@@ -106,7 +106,7 @@ static const struct hr_topology_pu *crowded_pu(const struct hr_node_placement *n
 
 static void judge_sharing(struct hr_node_placement *node, struct suspects *suspects) {
     const int *counts = node->topology->counts;
-    g_autofree double *loads = g_new0(double, counts[HR_LEVEL_PU] + counts[HR_LEVEL_CORE]);
+    double *loads = g_new0(double, counts[HR_LEVEL_PU] + counts[HR_LEVEL_CORE]);
     struct load load = {loads, loads + counts[HR_LEVEL_PU]};
     measure_load(node, &load);
     for (unsigned i = 0; i < node->threads->len; i++) {
@@ -120,6 +120,7 @@ static void judge_sharing(struct hr_node_placement *node, struct suspects *suspe
         else if (runnable_s(thread) > TELLING_SHARE * thread->thread->rank->span_s)
             suspect(&suspects[HR_DISPLACED], node, thread, -1);
     }
+    g_free(loads);
 }
 
 /* The share of a rank's time outside the NUMA domain that had most of it. */
@@ -190,6 +191,14 @@ static void describe_example(GString *text, enum hr_misplacement_kind kind,
         g_string_append_printf(text, " It moved %s.", hr_show_count(row->migrations, "time").text);
 }
 
+/* How much slower a node's threads would still be if they were spread over all its cores. */
+static double slowdown_when_spread(const struct hr_node_placement *node) {
+    double load = 0;
+    for (unsigned i = 0; i < node->threads->len; i++)
+        load += demand(node->threads->pdata[i]);
+    return fmax(1, load / (node->cores_used + node->cores_free));
+}
+
 static struct hr_misplacement describe(const struct hr_run_model *run,
                                        enum hr_misplacement_kind kind,
                                        const struct suspects *suspects) {
@@ -209,6 +218,9 @@ static struct hr_misplacement describe(const struct hr_run_model *run,
                                hr_show(HR_KIND_SECONDS, cost_s).text,
                                hr_show(HR_KIND_SHARE, cost_s / span_s).text);
     }
+    double speedup = cost_s < span_s ? span_s / (span_s - cost_s) : NAN;
+    if (kind == HR_SHARED_CORE && !isnan(speedup))
+        speedup = fmax(1, speedup / slowdown_when_spread(suspects->node));
     return (struct hr_misplacement){.kind = kind,
                                     .key = wording[kind].key,
                                     .title = wording[kind].title,
@@ -216,7 +228,7 @@ static struct hr_misplacement describe(const struct hr_run_model *run,
                                     .evidence = g_string_free(text, false),
                                     .threads = suspects->threads,
                                     .cost_s = cost_s,
-                                    .speedup = cost_s < span_s ? span_s / (span_s - cost_s) : NAN};
+                                    .speedup = speedup};
 }
 
 void hr_judge_placement(const struct hr_run_model *run, struct hr_placement *placement) {

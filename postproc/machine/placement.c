@@ -46,7 +46,7 @@ static void list_stays(const struct hr_run_model *run, struct hr_placement *plac
         struct hr_thread_placement *thread = thread_of(run, placement, row);
         const struct hr_topology *topology =
             placement->nodes[hr_run_rank(run, row->rank)->node].topology;
-        if (row->cpu_s > 0)
+        if (thread->stays && row->cpu_s > 0)
             thread->stays[thread->stay_count++] = (struct hr_stay){
                 thread, topology ? hr_topology_pu(topology, row->pu) : NULL, row->pu, row->cpu_s};
     }

@@ -139,7 +139,7 @@ static const struct hr_field pu_fields[] = {
 static void put_pus(struct hr_section *table, const struct hr_node_placement *node,
                     double elapsed_s) {
     const struct hr_topology *topology = node->topology;
-    g_autofree struct {
+    struct {
         double cpu_s;
         int threads;
     } *uses = g_malloc0_n(topology->counts[HR_LEVEL_PU] + 1, sizeof *uses);
@@ -158,6 +158,7 @@ static void put_pus(struct hr_section *table, const struct hr_node_placement *no
         hr_put_known_integer(table, node->cpu_s > 0 ? uses[pu].threads : -1);
         hr_put_known_integer(table, node->allowed ? node->allowed->has[pu] : -1);
     }
+    g_free(uses);
 }
 
 static void add_pus(const struct hr_run_model *run, struct hr_document *document) {

@@ -133,7 +133,7 @@ static void put_unlisted_pus(struct walk *walk) {
 static void put_parts_of_node(struct hr_section *tree, const struct hr_node_placement *node,
                               bool folds) {
     int pu_count = node->topology ? node->topology->counts[HR_LEVEL_PU] : 0;
-    g_autofree double *pu_s = g_new0(double, pu_count + 1);
+    double *pu_s = g_new0(double, pu_count + 1);
     g_autoptr(GArray) stays = g_array_new(false, false, sizeof(struct hr_stay));
     struct walk walk = {tree,  node, node->topology ? node->topology->pus : NULL, folds, pu_s,
                         stays, 0};
@@ -146,6 +146,7 @@ static void put_parts_of_node(struct hr_section *tree, const struct hr_node_plac
     g_array_sort(stays, hr_compare_stays);
     put_level(&walk, HR_LEVEL_SOCKET, (struct span){0, pu_count, node->cpu_s, true});
     put_unlisted_pus(&walk);
+    g_free(pu_s);
 }
 
 static void put_node(struct hr_section *tree, const struct hr_placement *placement, size_t node) {

@@ -86,6 +86,7 @@ HALF = {"runnable_s": 5}
 @pytest.mark.parametrize("threads, allowed, speedups", [
     ([({0: 10}, {}), ({1: 10}, {})], "0-103", {}),
     ([({0: 5}, HALF), ({0: 5}, HALF)], "0-103", {"shared_core": 2}),
+    ([({0: 2.5}, {"runnable_s": 7.5})] * 4, "0-1", {"shared_core": 2}),  # Only one core is free.
     ([({0: 5}, {}), ({0: 5}, {})], "0-103", {}),  # They take turns.
     ([({0: 10}, {}), ({52: 10}, {})], "0-103", {"shared_core": None}),
     ([({0: 10}, {}), ({52: 10}, {})], "0,52", {}),

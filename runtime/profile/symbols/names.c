@@ -40,7 +40,9 @@ static char *fortran_name(const char *symbol, bool is_fortran) {
 /* A gfortran submodule has a dot before its _MOD_. Any other dot starts a suffix. */
 static size_t length_without_suffixes(const char *symbol) {
     const char *module_end = g_str_has_prefix(symbol, "__") ? strstr(symbol, "_MOD_") : NULL;
-    size_t kept = module_end ? (size_t)(module_end - symbol) : strspn(symbol, ".");
+    size_t kept = module_end ? (size_t)(module_end - symbol) : 0;
+    if (*symbol == '.') /* Made up by a compiler, as in .omp.reduction.reduction_func. */
+        return strlen(symbol);
     return kept + strcspn(symbol + kept, ".@");
 }
 

@@ -24,6 +24,7 @@ static void makes_names_readable(void **state) {
         {"_QPadvance", "advance"},
         {"MAIN__", "MAIN"},
         {"__gmp_mp_limb", "__gmp_mp_limb"},
+        {".omp.reduction.reduction_func", ".omp.reduction.reduction_func"},
         {"_Quit", "_Quit"},
         {"dgemm_", "dgemm_"},
     };
