@@ -1,6 +1,7 @@
 #include "postproc/cli/cli.h"
 #include "postproc/cli/commands.h"
 #include "postproc/launch/preload.h"
+#include "postproc/loops/mca.h"
 
 static const struct hr_field fields[] = {
     {"topic", "Topic", HR_KIND_TEXT, "What was checked", 0},
@@ -82,7 +83,7 @@ int hr_command_doctor(int argc, char **argv) {
         hr_add_table(document, "checks", "What can be measured here",
                      "One row for each thing that Headroom relies on", fields);
     check_runtime(checks);
-    check_program(checks, "llvm-mca", g_find_program_in_path("llvm-mca"),
+    check_program(checks, "llvm-mca", hr_mca_find(),
                   "Install LLVM to get cycles and speedups for loops");
     check_program(checks, "valgrind", g_find_program_in_path("valgrind"),
                   "Install Valgrind to use `headroom count`");

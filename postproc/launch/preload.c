@@ -93,6 +93,15 @@ static GStrv forward_by_mpirun(char **command, char **names) {
     return g_strv_builder_end(words);
 }
 
+/* For an mpirun further down, which may have -x options: the lists that mix with those, in Open MPI
+ * 4 and in Open MPI 5. */
+static void forward_from_scripts(char ***environment, const char *commas, const char *semicolons) {
+    const char *harvested = "PMIX_MCA_pmdl_ompi_include_envars";
+    append_to(environment, "OMPI_MCA_" OPEN_MPI_LIST "_internal", ";", semicolons);
+    *environment = g_environ_setenv(*environment, harvested, "OMPI_*,OPAL_*", FALSE);
+    append_to(environment, harvested, ",", commas);
+}
+
 /* MPICH's launcher forwards everything unasked, and so does srun unless it is told otherwise. */
 GStrv hr_forward_to_ranks(char **command, char ***environment) {
     g_autoptr(GPtrArray) forwarded = names_to_forward(*environment);
@@ -108,8 +117,8 @@ GStrv hr_forward_to_ranks(char **command, char ***environment) {
         append_to(environment, "OMPI_MCA_" OPEN_MPI_LIST, ";", semicolons);
     else if (is_open_mpi_launcher(command[0]))
         return forward_by_mpirun(command, names);
-    else /* For an mpirun in a script: the list of tuning files, which mixes with both. */
-        append_to(environment, "OMPI_MCA_" OPEN_MPI_LIST "_internal", ";", semicolons);
+    else
+        forward_from_scripts(environment, commas, semicolons);
     return g_strdupv(command);
 }
 

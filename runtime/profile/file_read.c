@@ -13,6 +13,7 @@ enum {
     MAX_ROW_BYTES = 1 << 20,
     MAX_CHUNK_BYTES = 1 << 28,
     MAX_DEFLATE_RATIO = 1032,
+    ROWS_IN_CACHE = 128, /* Loading goes column by column. */
 };
 
 /* Messages in this file go on from the file's name. */
@@ -220,8 +221,8 @@ static hid_t memory_type(const struct table *table, enum hr_table_id id) {
 
 static bool read_table(struct reader *reader, enum hr_table_id id, struct hr_profile *profile) {
     const struct table *table = &reader->tables[id];
-    size_t rows = table->layout.rows;
-    char *stored = calloc(table->step, hr_layout_row_bytes(&table->layout));
+    size_t rows = table->layout.rows, row_bytes = hr_layout_row_bytes(&table->layout);
+    char *stored = calloc(table->step, row_bytes);
     if (!stored || !hr_profile_add(profile, id, rows))
         profile->out_of_memory = true;
     hid_t type = memory_type(table, id);
@@ -229,8 +230,8 @@ static bool read_table(struct reader *reader, enum hr_table_id id, struct hr_pro
     for (size_t first = 0; whole && !profile->out_of_memory && first < rows; first += table->step) {
         size_t count = rows - first < table->step ? rows - first : table->step;
         whole = hr_read_rows(table->dataset, type, first, count, stored);
-        if (whole)
-            hr_layout_load(profile, id, &table->layout, first, count, stored);
+        for (size_t done = 0; whole && done < count; done += ROWS_IN_CACHE)
+            hr_layout_load(profile, id, &table->layout, first + done, count - done < ROWS_IN_CACHE ? count - done : ROWS_IN_CACHE, stored + done * row_bytes);
     }
     hr_release(type);
     free(stored);
@@ -257,6 +258,7 @@ bool hr_file_read(const char *path, struct hr_profile *profile, struct hr_error 
     struct reader reader = {.error = error, .file = H5I_INVALID_HID};
     for (int table = 0; table < HR_TABLE_COUNT; table++)
         reader.tables[table].dataset = H5I_INVALID_HID;
+    H5dont_atexit(); /* After a damaged file, its clean-up prints a page of complaints. */
     H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
     H5PLset_loading_state(0); /* A file must not make us load a filter's code. */
     bool done = open_file(&reader, path) && check_version(&reader) && read_tables(&reader, profile);

@@ -164,18 +164,41 @@ static bool obeys(const struct check *check, enum rule rule, enum hr_type type, 
     }
 }
 
+/* The quick way past most columns: whether all cells are known amounts that need no mending. A
+ * number that is not negative compares as its bits do. */
+static bool are_plain_amounts(const struct hr_column_schema *column, const char *cell, size_t rows,
+                              size_t row_size) {
+    const uint64_t wide_bound = UINT64_C(0x4600000000000000); /* As a double, 1.6e29 */
+    const uint32_t narrow_bound = UINT32_C(0x70000000);       /* The same as a float */
+    bool wide = hr_type_size(column->type) == sizeof wide_bound, plain = true;
+    for (size_t i = 0; i < column->length; i++)
+        for (size_t row = 0; row < rows; row++) {
+            uint64_t wide_bits = 0;
+            uint32_t narrow_bits = 0;
+            if (wide)
+                memcpy(&wide_bits, cell + row * row_size + i * sizeof wide_bits, sizeof wide_bits);
+            else
+                memcpy(&narrow_bits, cell + row * row_size + i * sizeof narrow_bits, sizeof narrow_bits);
+            plain &= wide_bits < wide_bound && narrow_bits < narrow_bound;
+        }
+    return plain;
+}
+
 static bool check_column(const struct check *check, enum hr_table_id table,
                          const struct hr_column_schema *column, size_t first, size_t end,
                          struct hr_error *error) {
     enum rule rule = rule_for(hr_schema[table].name, column);
+    bool is_an_amount = rule == AMOUNT || rule == AMOUNT_OR_UNKNOWN;
+    if (rule == ANY || (is_an_amount && are_plain_amounts(column, hr_cell(check->profile, table, first, column), end - first, hr_schema[table].row_size)))
+        return true;
     size_t size = hr_type_size(column->type);
-    for (size_t row = first; rule != ANY && row < end; row++) {
+    for (size_t row = first; row < end; row++) {
         char *cell = hr_cell(check->profile, table, row, column);
         for (size_t i = 0; i < column->length; i++)
             if (!obeys(check, rule, column->type, cell - column->offset, cell + i * size))
                 return hr_fail(error, "%s in row %zu of /%s %s", column->name, row,
                                hr_schema[table].name,
-                               rule <= AMOUNT_OR_UNKNOWN ? "is negative, absurd or missing"
+                               is_an_amount ? "is negative, absurd or missing"
                                                          : "refers to nothing");
     }
     return true;
@@ -242,7 +265,9 @@ bool hr_profile_validate(struct hr_profile *profile, struct hr_error *error) {
                        profile->run.rows->ranks, profile->threads.count, HR_MAX_THREADS);
     hr_profile_distinct(profile);
     struct check check = {profile, calloc((size_t)profile->run.rows->ranks, sizeof *check.slots)};
-    bool valid = check.slots ? count_slots(&check, error) : hr_fail(error, "out of memory");
+    if (!check.slots)
+        return hr_fail(error, "out of memory");
+    bool valid = count_slots(&check, error);
     for (enum hr_table_id table = 0; valid && table < HR_TABLE_COUNT; table++)
         valid = check_table(&check, table, error);
     free(check.slots);
