@@ -4,6 +4,9 @@
 
 #include <math.h>
 
+/* Idle PUs cost a profile nothing, so their rows could outgrow it by far. */
+enum { MAX_PU_ROWS = 250000 };
+
 static const char no_statistics[] = "the kernel keeps no scheduler statistics for threads.";
 
 static const struct hr_field placement_fields[] = {
@@ -166,9 +169,12 @@ static void add_pus(const struct hr_run_model *run, struct hr_document *document
     struct hr_section *table = hr_add_table(document, "pus", "Processing units",
                                             "Every PU of every node, idle or not", pu_fields);
     table->data_only = true;
-    for (size_t i = 0; i < placement->node_count; i++)
-        if (placement->nodes[i].topology)
-            put_pus(table, &placement->nodes[i], run->elapsed_s);
+    size_t node = 0;
+    for (; node < placement->node_count && hr_row_count(table) < MAX_PU_ROWS; node++)
+        if (placement->nodes[node].topology)
+            put_pus(table, &placement->nodes[node], run->elapsed_s);
+    if (node < placement->node_count)
+        hr_add_note(table, "Only the first %zu nodes are listed.", node);
     hr_explain_null(table, "busy", "the node has no samples.");
 }
 
