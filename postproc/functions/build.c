@@ -1,5 +1,6 @@
 #include "postproc/functions/build.h"
 
+#include "postproc/functions/functions.h"
 #include "postproc/machine/cpu.h"
 
 #include <math.h>
@@ -13,25 +14,18 @@ static const char *narrowest_isa(const struct hr_profile *profile) {
     return narrowest ? narrowest : "";
 }
 
-/* Fills in the time and library of one element for each row of /sources. Gives all sampled time. */
-static double add_samples(const struct hr_catalogue *catalogue, struct hr_source_build *sources) {
-    const struct hr_profile *profile = catalogue->profile;
-    double total_s = 0;
-    HR_EACH(sample, profile, samples) {
-        total_s += sample->cpu_s;
-        const struct hr_location *location =
-            hr_catalogue_location(catalogue, sample->module, sample->offset);
-        if (!location || location->function < 0)
-            continue;
-        int source = profile->functions.rows[location->function].source;
-        const struct hr_library *library =
-            catalogue->routines[catalogue->routine_of_function[location->function]].library;
+/* Fills in the time and library of one element for each row of /sources. */
+static void add_samples(const struct hr_functions *functions, struct hr_source_build *sources) {
+    const struct hr_profile *profile = functions->catalogue->profile;
+    HR_EACH(location, profile, locations) {
+        int source =
+            location->function < 0 ? -1 : profile->functions.rows[location->function].source;
+        const struct hr_library *library = hr_library_at(functions->catalogue, location->module);
         if (source >= 0 && library->category == HR_CATEGORY_USER) {
             sources[source].library = library;
-            sources[source].cpu_s += sample->cpu_s;
+            sources[source].cpu_s += functions->locations[location - profile->locations.rows].cpu_s;
         }
     }
-    return total_s;
 }
 
 static void score(struct hr_build *build) {
@@ -58,18 +52,18 @@ static int compare_sources(const void *left, const void *right) {
 }
 
 static void *analyse(const struct hr_run_model *run) {
-    const struct hr_catalogue *catalogue = hr_catalogue_of(run);
-    const struct hr_profile *profile = catalogue->profile;
+    const struct hr_functions *functions = hr_functions_of(run);
+    const struct hr_profile *profile = &run->profile;
     struct hr_build *build = g_new0(struct hr_build, 1);
     build->vector_isa = narrowest_isa(profile);
     build->sources = g_new0(struct hr_source_build, profile->sources.count + 1);
-    double total_s = add_samples(catalogue, build->sources);
+    add_samples(functions, build->sources);
     for (size_t i = 0; i < profile->sources.count; i++) {
         struct hr_source_build source = build->sources[i];
         if (source.cpu_s <= 0)
             continue;
         source.file = profile->sources.rows[i].file;
-        source.coverage = source.cpu_s / total_s;
+        source.coverage = source.cpu_s / functions->cpu_s;
         source.flags =
             hr_flags_read(profile->sources.rows[i].producer, *source.file, build->vector_isa);
         build->sources[build->count++] = source;

@@ -73,8 +73,7 @@ static void list_function(struct hr_catalogue *catalogue, GHashTable *known,
     const struct hr_profile *profile = catalogue->profile;
     struct hr_routine *routine = routine_to_join(known, function);
     if (!routine) {
-        const struct hr_library *library =
-            &catalogue->libraries[library_index(profile, function->module)];
+        const struct hr_library *library = hr_library_at(catalogue, function->module);
         routine = &catalogue->routines[catalogue->routine_count++];
         *routine = (struct hr_routine){function,
                                        library,
@@ -136,10 +135,18 @@ const struct hr_location *hr_catalogue_location(const struct hr_catalogue *catal
                                &(struct hr_location){.module = module, .offset = offset});
 }
 
-const struct hr_routine *hr_routine_at(const struct hr_catalogue *catalogue, uint64_t module,
-                                       uint64_t offset) {
-    const struct hr_location *location = hr_catalogue_location(catalogue, module, offset);
+const struct hr_library *hr_library_at(const struct hr_catalogue *catalogue, uint64_t module) {
+    return &catalogue->libraries[library_index(catalogue->profile, module)];
+}
+
+const struct hr_routine *hr_routine_of(const struct hr_catalogue *catalogue, uint64_t module,
+                                       const struct hr_location *location) {
     return &catalogue->routines[location && location->function >= 0
                                     ? catalogue->routine_of_function[location->function]
                                     : library_index(catalogue->profile, module)];
+}
+
+const struct hr_routine *hr_routine_at(const struct hr_catalogue *catalogue, uint64_t module,
+                                       uint64_t offset) {
+    return hr_routine_of(catalogue, module, hr_catalogue_location(catalogue, module, offset));
 }

@@ -44,7 +44,10 @@ const struct hr_catalogue *hr_catalogue_of(const struct hr_run_model *run);
 const struct hr_location *hr_catalogue_location(const struct hr_catalogue *catalogue,
                                                 uint64_t module, uint64_t offset);
 
-/* Never NULL. */
+/* These never give NULL. `location` is the address's row, or NULL if it has none. */
+const struct hr_library *hr_library_at(const struct hr_catalogue *catalogue, uint64_t module);
+const struct hr_routine *hr_routine_of(const struct hr_catalogue *catalogue, uint64_t module,
+                                       const struct hr_location *location);
 const struct hr_routine *hr_routine_at(const struct hr_catalogue *catalogue, uint64_t module,
                                        uint64_t offset);
 

@@ -87,6 +87,7 @@ static void *analyse(const struct hr_run_model *run) {
     *functions =
         (struct hr_functions){.catalogue = catalogue,
                               .rows = g_new(struct hr_function_time, catalogue->routine_count),
+                              .locations = tally.locations,
                               .cpu_s = tally.cpu_s,
                               .profiled_s = tally.cpu_s > 0 ? tally.profiled_s : NAN,
                               .user_code = tally.category_s[HR_CATEGORY_USER] / tally.cpu_s,
@@ -113,6 +114,7 @@ static void free_functions(void *data) {
     struct hr_functions *functions = data;
     g_free(functions->rows);
     g_free(functions->libraries);
+    g_free(functions->locations);
     g_free(functions);
 }
 

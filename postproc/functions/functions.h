@@ -36,12 +36,19 @@ struct hr_library_time {
     double cpu_s, coverage;
 };
 
+struct hr_location_time {
+    double cpu_s;
+    double exact_s; /* Less what was folded into a function's first address. */
+    int64_t exact_samples;
+};
+
 struct hr_functions {
     const struct hr_catalogue *catalogue;
     struct hr_function_time *rows; /* Those with samples or calls, by falling time. */
     size_t count;
     struct hr_library_time *libraries; /* Those with samples, by falling time. */
     size_t library_count;
+    struct hr_location_time *locations; /* Parallel to /locations. */
     /* Library code that runs inside an MPI call or an OpenMP wait counts as MPI or OpenMP here. */
     double category_s[HR_CATEGORY_COUNT];
 

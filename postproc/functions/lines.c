@@ -47,35 +47,39 @@ static GArray *by_falling_time(GHashTable *lines) {
     return sorted;
 }
 
-GArray *hr_hot_lines(const struct hr_catalogue *catalogue) {
+GArray *hr_hot_lines(const struct hr_functions *functions) {
+    const struct hr_profile *profile = functions->catalogue->profile;
     g_autoptr(GHashTable) lines = g_hash_table_new_full(hash_line, is_same_line, g_free, NULL);
-    HR_EACH(sample, catalogue->profile, samples) {
-        const struct hr_location *location =
-            hr_catalogue_location(catalogue, sample->module, sample->offset);
-        if (sample->folded || !location || location->line <= 0)
+    HR_EACH(location, profile, locations) {
+        struct hr_location_time time = functions->locations[location - profile->locations.rows];
+        if (time.exact_s <= 0 || location->line <= 0)
             continue;
-        struct hr_line_time key = {.routine =
-                                       hr_routine_at(catalogue, sample->module, sample->offset),
-                                   .file = location->file,
-                                   .line = location->line};
-        add_time(lines, &key, sample->samples, sample->cpu_s);
+        struct hr_line_time key = {
+            .routine = hr_routine_of(functions->catalogue, location->module, location),
+            .file = location->file,
+            .line = location->line};
+        add_time(lines, &key, time.exact_samples, time.exact_s);
     }
     return by_falling_time(lines);
 }
 
 GArray *hr_library_callers(const struct hr_catalogue *catalogue) {
     g_autoptr(GHashTable) lines = g_hash_table_new_full(hash_line, is_same_line, g_free, NULL);
+    uint64_t skipped_module = 0; /* Most samples lie in one module of user code. */
     HR_EACH(sample, catalogue->profile, samples) {
-        if (sample->state != HR_USEFUL)
+        if (sample->state != HR_USEFUL || sample->module == skipped_module)
             continue;
+        enum hr_category category = hr_library_at(catalogue, sample->module)->category;
+        if (category == HR_CATEGORY_USER || category == HR_CATEGORY_OTHER) {
+            skipped_module = sample->module;
+            continue;
+        }
         struct hr_line_time key = {
             .file = "", .callee = hr_routine_at(catalogue, sample->module, sample->offset)};
-        if (key.callee->category == HR_CATEGORY_USER || key.callee->category == HR_CATEGORY_OTHER)
-            continue;
         const struct hr_location *call =
             hr_catalogue_location(catalogue, sample->caller_module, sample->caller_offset);
         if (call) {
-            key.routine = hr_routine_at(catalogue, call->module, call->offset);
+            key.routine = hr_routine_of(catalogue, call->module, call);
             key.file = call->file;
             key.line = call->line;
         }

@@ -2,7 +2,7 @@
 #ifndef HR_POSTPROC_FUNCTIONS_LINES_H
 #define HR_POSTPROC_FUNCTIONS_LINES_H
 
-#include "postproc/functions/catalogue.h"
+#include "postproc/functions/functions.h"
 
 struct hr_line_time {
     const struct hr_routine *routine; /* That holds the line; NULL for a caller that is unknown. */
@@ -16,7 +16,7 @@ struct hr_line_time {
 /* Both give an array of struct hr_line_time by falling time, which points into the catalogue. */
 
 /* Samples whose line is unknown are left out. */
-GArray *hr_hot_lines(const struct hr_catalogue *catalogue);
+GArray *hr_hot_lines(const struct hr_functions *functions);
 
 /* Useful time outside user code, by library function and nearest calling line in user code. */
 GArray *hr_library_callers(const struct hr_catalogue *catalogue);

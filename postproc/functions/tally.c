@@ -72,9 +72,21 @@ static enum hr_category category_in_state(enum hr_category category, int state) 
     return state == HR_OMP_IMBALANCE || state == HR_OMP_OVERHEAD ? HR_CATEGORY_OPENMP : category;
 }
 
+static void add_to_location(struct hr_location_time *time, const struct hr_sample *sample) {
+    time->cpu_s += sample->cpu_s;
+    if (!sample->folded) {
+        time->exact_s += sample->cpu_s;
+        time->exact_samples = hr_add_counts(time->exact_samples, sample->samples);
+    }
+}
+
 static void add_sample(struct pass *pass, const struct hr_sample *sample, unsigned counted) {
-    const struct hr_routine *routine =
-        hr_routine_at(pass->catalogue, sample->module, sample->offset);
+    const struct hr_location *location =
+        hr_catalogue_location(pass->catalogue, sample->module, sample->offset);
+    if (location)
+        add_to_location(&pass->tally.locations[location - pass->run->profile.locations.rows],
+                        sample);
+    const struct hr_routine *routine = hr_routine_of(pass->catalogue, sample->module, location);
     uint32_t index = routine - pass->catalogue->routines;
     struct hr_routine_tally *sums = &pass->tally.routines[index];
     struct partial *partial = &pass->partials[index];
@@ -185,6 +197,8 @@ static struct pass start_pass(const struct hr_run_model *run) {
     struct pass pass = {.run = run,
                         .catalogue = catalogue,
                         .tally.routines = g_new0(struct hr_routine_tally, catalogue->routine_count),
+                        .tally.locations =
+                            g_new0(struct hr_location_time, run->profile.locations.count + 1),
                         .partials = g_new0(struct partial, catalogue->routine_count),
                         .on_thread = g_array_new(false, false, sizeof(uint32_t)),
                         .on_rank = g_array_new(false, false, sizeof(uint32_t)),

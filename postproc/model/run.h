@@ -46,6 +46,7 @@ typedef struct hr_run_model {
     const char *user_code; /* NULL or patterns as in categories.h. Not owned. */
     bool counts_by_name;   /* Else the counts view sorts by hits. */
     bool show_idle_cores;
+    bool show_every_node; /* Else a table that has many rows for each node stops early. */
 
     GHashTable *mpi_functions;
     GData *cache;

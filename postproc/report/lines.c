@@ -46,7 +46,7 @@ static void put_lines(struct hr_section *table, const GArray *lines,
 
 void hr_view_lines(const struct hr_run_model *run, struct hr_document *document) {
     const struct hr_functions *functions = hr_functions_of(run);
-    g_autoptr(GArray) lines = hr_hot_lines(functions->catalogue);
+    g_autoptr(GArray) lines = hr_hot_lines(functions);
     struct hr_section *table = hr_add_table(document, "lines", "Hot source lines",
                                             "Sampled CPU time in user code, without callees", NULL);
     put_lines(table, lines, functions);

@@ -169,12 +169,9 @@ static void add_pus(const struct hr_run_model *run, struct hr_document *document
     struct hr_section *table = hr_add_table(document, "pus", "Processing units",
                                             "Every PU of every node, idle or not", pu_fields);
     table->data_only = true;
-    size_t node = 0;
-    for (; node < placement->node_count && hr_row_count(table) < MAX_PU_ROWS; node++)
-        if (placement->nodes[node].topology)
-            put_pus(table, &placement->nodes[node], run->elapsed_s);
-    if (node < placement->node_count)
-        hr_add_note(table, "Only the first %zu nodes are listed.", node);
+    for (size_t i = 0; hr_has_room_for_node(run, table, i, MAX_PU_ROWS); i++)
+        if (placement->nodes[i].topology)
+            put_pus(table, &placement->nodes[i], run->elapsed_s);
     hr_explain_null(table, "busy", "the node has no samples.");
 }
 

@@ -2,7 +2,7 @@
 
 #include "postproc/view/words.h"
 
-enum { TEXT_ROWS = 400, MAX_RANGES = 6 };
+enum { TEXT_ROWS = 400, MAX_TREE_ROWS = 20000, MAX_RANGES = 6 };
 
 static const char *const level_keys[HR_LEVEL_COUNT] = {"socket", "numa", "core", "pu"};
 static const char *const level_names[HR_LEVEL_COUNT] = {"socket", "NUMA domain", "core", "PU"};
@@ -149,6 +149,17 @@ static void put_parts_of_node(struct hr_section *tree, const struct hr_node_plac
     g_free(pu_s);
 }
 
+bool hr_has_room_for_node(const struct hr_run_model *run, struct hr_section *table, size_t node,
+                          size_t max_rows) {
+    if (node == run->hosts->len)
+        return false;
+    if (run->show_every_node || hr_row_count(table) < max_rows)
+        return true;
+    hr_add_note(table, "Only the first %s are listed; --all lists every one.",
+                hr_show_count(node, "node").text);
+    return false;
+}
+
 static void put_node(struct hr_section *tree, const struct hr_placement *placement, size_t node) {
     hr_put_text(tree, placement->nodes[node].host);
     finish_row(tree, 0, placement->nodes[node].cpu_s, placement->cpu_s, "node", (int)node);
@@ -159,7 +170,8 @@ void hr_add_topology_tree(const struct hr_run_model *run, struct hr_document *do
     struct hr_section *tree = hr_add_table(document, "topology", "Time by core",
                                            "Each row is a share of its parent", tree_fields);
     tree->text_rows = run->show_idle_cores ? 0 : TEXT_ROWS;
-    for (size_t i = 0; !placement->missing && i < placement->node_count; i++) {
+    for (size_t i = 0; !placement->missing && hr_has_room_for_node(run, tree, i, MAX_TREE_ROWS);
+         i++) {
         put_node(tree, placement, i);
         put_parts_of_node(tree, &placement->nodes[i], !run->show_idle_cores);
     }
@@ -199,7 +211,8 @@ void hr_add_thread_tree(const struct hr_run_model *run, struct hr_document *docu
     struct hr_section *tree = hr_add_table(document, "topology_by_thread", "Time by thread",
                                            "Each row is a share of its parent", tree_fields);
     tree->text_rows = TEXT_ROWS;
-    for (size_t i = 0; !placement->missing && i < placement->node_count; i++) {
+    for (size_t i = 0; !placement->missing && hr_has_room_for_node(run, tree, i, MAX_TREE_ROWS);
+         i++) {
         const struct hr_node_placement *node = &placement->nodes[i];
         put_node(tree, placement, i);
         for (unsigned j = 0; j < node->threads->len; j++) {

@@ -5,6 +5,11 @@
 #include "postproc/machine/placement.h"
 #include "postproc/view/document.h"
 
+/* Whether there is a node of that index and the table is to list it. Notes any that are left out.
+ */
+bool hr_has_room_for_node(const struct hr_run_model *run, struct hr_section *table, size_t node,
+                          size_t max_rows);
+
 /* Node, socket, NUMA domain, core, PU, thread. */
 void hr_add_topology_tree(const struct hr_run_model *run, struct hr_document *document);
 

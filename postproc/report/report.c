@@ -69,6 +69,7 @@ int hr_command_report(int argc, char **argv) {
         return hr_complain("%s", error.message);
     run->user_code = user_code;
     run->show_idle_cores = idle_cores || output.all;
+    run->show_every_node = output.all;
     int order =
         hr_choose("order", sort ? sort : "hits", (const char *[]){"hits", "name", NULL}, &error);
     if (order < 0 || (counts && !hr_run_join_counts(run, counts, &error)))

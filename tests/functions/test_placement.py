@@ -118,3 +118,18 @@ def test_experiment_summary(report):
         "huge_pages": "always", "os": "Linux 6.10", "tool_version": "test"}
     summary = report(run)["experiment"]
     assert {key: summary[key] for key in expected} == expected
+
+
+def test_trees_of_a_large_run_stop_early_unless_all_is_asked_for(report):
+    run = two_sockets([({0: 10}, {})])
+    for rank in range(1, 150):
+        run.rank(window_s=10, host=f"node{rank}")
+        run.add("nodes", rank=rank, host=f"node{rank}", machine=1)
+        run.add("thread_pus", rank=rank, pu=0, cpu_s=10)
+
+    def nodes(option):
+        tree = report(run, "--view", "placement", "--table", "topology", option)["topology"]
+        return sum(r["kind"] == "node" for r in tree)
+
+    rows_of_a_node = 1 + 2 + 2 + 52 + 104 + 1
+    assert (nodes("--idle-cores"), nodes("--all")) == (20000 // rows_of_a_node + 1, 150)
