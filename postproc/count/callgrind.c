@@ -110,8 +110,6 @@ static void read_line(struct reader *reader, const char *line) {
             (const char *[]){"MPI_Init", "MPI_Init_thread", NULL}, rest + (*rest == 'P'));
     else if ((rest = after(line, "pid: ")))
         reader->dump->pid = (int)g_ascii_strtoll(rest, NULL, 10);
-    else if ((rest = after(line, "thread: ")))
-        reader->dump->thread = (int)g_ascii_strtoll(rest, NULL, 10);
     else if ((rest = after(line, "totals: "))) {
         reader->dump->instructions = g_ascii_strtoll(rest, NULL, 10);
         reader->whole = true;

@@ -1,4 +1,4 @@
-/* Reads what Valgrind's callgrind wrote with the options of task.c: for each thread, how often each
+/* Reads what Valgrind's callgrind wrote with the options of task.c: for a process, how often each
  * instruction ran and each jump or call was made. */
 #ifndef HR_POSTPROC_COUNT_CALLGRIND_H
 #define HR_POSTPROC_COUNT_CALLGRIND_H
@@ -29,7 +29,7 @@ void hr_events_add(struct hr_events *events, const struct hr_events *more);
 guint hr_first_event(const GArray *sorted, uint64_t offset);
 
 struct hr_dump {
-    int pid, thread;
+    int pid;
     bool starts_mpi;
     int64_t instructions;
     GHashTable *objects; /* Path of an executable or library to its struct hr_events. */

@@ -8,6 +8,9 @@
 
 #include <math.h>
 
+/* A stripped library that ran less than either is taken for one that others merely load. */
+static const double MUCH_OF_USER_CODE = 0.01, MANY_INSTRUCTIONS = 1e6;
+
 struct gathering {
     struct hr_profile *profile;
     const char *user_code;
@@ -58,19 +61,16 @@ static void add_dump(GArray *processes, const struct hr_task *task, struct hr_du
             process->program = g_strdup(real_path(task, path));
 }
 
-/* Callgrind leaves an empty file for each process, beside those of its threads. */
-static GArray *read_processes(const struct hr_task *task, bool *whole) {
+/* A process has a further dump for each of its forks. One that is killed leaves an empty file. */
+static GArray *read_processes(const struct hr_task *task) {
     GArray *processes = g_array_new(FALSE, FALSE, sizeof(struct process));
     g_array_set_clear_func(processes, clear_process);
     g_autoptr(GPtrArray) paths = hr_files_in(task->folder, HR_TASK_DUMP);
     for (guint i = 0; i < paths->len; i++) {
-        if (!strchr(hr_file_name(paths->pdata[i]), '-'))
-            continue;
         FILE *file = fopen(paths->pdata[i], "re");
         struct hr_dump *dump = file ? hr_dump_read(file) : NULL;
         if (dump)
             add_dump(processes, task, dump);
-        *whole &= dump != NULL;
         if (file)
             fclose(file);
     }
@@ -105,11 +105,10 @@ static const struct process *main_process(const GArray *processes) {
 struct rank {
     const struct process *first;
     GHashTable *objects; /* Path to struct hr_events. */
-    GHashTable *threads; /* Numbers of the first process's threads that ran user code. */
 };
 
-static void add_process(const struct gathering *gathering, const struct hr_task *task,
-                        const struct process *process, struct rank *rank) {
+static void add_process(const struct hr_task *task, const struct process *process,
+                        struct rank *rank) {
     for (guint i = 0; i < process->dumps->len; i++) {
         const struct hr_dump *dump = process->dumps->pdata[i];
         GHashTableIter objects;
@@ -121,16 +120,12 @@ static void add_process(const struct gathering *gathering, const struct hr_task 
             if (!g_hash_table_contains(rank->objects, path))
                 g_hash_table_insert(rank->objects, (gpointer)path, hr_events_new());
             hr_events_add(g_hash_table_lookup(rank->objects, path), events);
-            if (process == rank->first &&
-                hr_module_category(path, strcmp(path, process->program) == 0,
-                                   gathering->user_code) == HR_CATEGORY_USER)
-                g_hash_table_add(rank->threads, GINT_TO_POINTER(dump->thread));
         }
     }
 }
 
 static void describe_rank(struct gathering *gathering, const struct hr_task *task,
-                          const struct rank *rank, bool whole) {
+                          const struct rank *rank) {
     struct hr_profile *profile = gathering->profile;
     g_autofree char *ending =
         task->signal ? g_strdup_printf("SIG%s", sigabbrev_np(task->signal)) : g_strdup("");
@@ -145,39 +140,54 @@ static void describe_rank(struct gathering *gathering, const struct hr_task *tas
                              .window_s = task->total_s,
                              .total_s = task->total_s,
                              .saved_unix_s = task->start_unix_s + task->total_s,
-                             .complete = whole && task->ended && !task->signal,
+                             .complete = task->ended && !task->signal,
                              .ending = hr_profile_text(profile, ending),
                              .exit_status = task->ended && !task->signal ? task->exit_status : -1,
                              .peak_memory_bytes = -1,
                              .late_calls = -1,
                              .late_s = NAN,
                              .own_cost_s = NAN};
-    for (int slot = 0; slot < (int)MAX(g_hash_table_size(rank->threads), 1); slot++) {
-        struct hr_thread *thread = HR_ADD(profile, threads);
-        if (thread)
-            *thread = (struct hr_thread){.rank = gathering->next_rank,
-                                         .thread = slot,
-                                         .tid = -1,
-                                         .role = slot ? HR_ROLE_PROGRAM : HR_ROLE_MAIN,
-                                         .team_member = 1,
-                                         .lives = -1,
-                                         .state_s[HR_USEFUL] = task->total_s,
-                                         .cpu_s = NAN,
-                                         .runnable_s = NAN,
-                                         .voluntary_switches = -1,
-                                         .involuntary_switches = -1,
-                                         .minor_faults = -1,
-                                         .major_faults = -1,
-                                         .read_bytes = -1,
-                                         .written_bytes = -1,
-                                         .migrations = -1,
-                                         .binding = "",
-                                         .last_call = -1,
-                                         .last_state_s = NAN};
-    }
+    /* Callgrind does not tell the threads apart, and the format wants a first one. */
+    struct hr_thread *thread = HR_ADD(profile, threads);
+    if (thread)
+        *thread = (struct hr_thread){.rank = gathering->next_rank,
+                                     .tid = rank->first->pid,
+                                     .lives = -1,
+                                     .state_s[HR_USEFUL] = task->total_s,
+                                     .cpu_s = NAN,
+                                     .runnable_s = NAN,
+                                     .voluntary_switches = -1,
+                                     .involuntary_switches = -1,
+                                     .minor_faults = -1,
+                                     .major_faults = -1,
+                                     .read_bytes = -1,
+                                     .written_bytes = -1,
+                                     .migrations = -1,
+                                     .binding = "",
+                                     .last_call = -1,
+                                     .last_state_s = NAN};
+}
+
+static double instructions_in(const struct hr_events *events) {
+    double sum = 0;
+    for (guint i = 0; i < events->instructions->len; i++)
+        sum += (double)g_array_index(events->instructions, struct hr_event, i).times;
+    return sum;
+}
+
+static double user_instructions(const struct gathering *gathering, const struct rank *rank) {
+    double sum = 0;
+    GHashTableIter objects;
+    g_hash_table_iter_init(&objects, rank->objects);
+    for (gpointer path, events; g_hash_table_iter_next(&objects, &path, &events);)
+        if (hr_module_category(path, strcmp(path, rank->first->program) == 0,
+                               gathering->user_code) == HR_CATEGORY_USER)
+            sum += instructions_in(events);
+    return sum;
 }
 
 static void add_calls(struct gathering *gathering, const struct rank *rank) {
+    double much = fmax(MUCH_OF_USER_CODE * user_instructions(gathering, rank), MANY_INSTRUCTIONS);
     GHashTableIter objects;
     g_hash_table_iter_init(&objects, rank->objects);
     for (gpointer path, events; g_hash_table_iter_next(&objects, &path, &events);) {
@@ -188,30 +198,28 @@ static void add_calls(struct gathering *gathering, const struct rank *rank) {
                                                       gathering->user_code));
         struct hr_counted_module *module = g_hash_table_lookup(gathering->modules, path);
         if (module)
-            hr_counted_module_add_rank(module, gathering->next_rank, events);
+            hr_counted_module_add_rank(module, gathering->next_rank, events,
+                                       instructions_in(events) >= much);
     }
 }
 
 /* Each process that starts MPI is a rank, since a script may run the launcher. The first of them
  * also stands for the program's other processes, such as those that it forks. */
 static void add_ranks(struct gathering *gathering, const struct hr_task *task,
-                      const GArray *processes, bool whole) {
+                      const GArray *processes) {
     const struct process *all = (const struct process *)processes->data;
     const struct process *main = main_process(processes);
     for (guint i = 0; main && i < processes->len; i++) {
         if (&all[i] != main && standing_of(&all[i]) < 3)
             continue;
-        struct rank rank = {
-            &all[i],
-            g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)hr_events_free),
-            g_hash_table_new(NULL, NULL)};
+        struct rank rank = {&all[i], g_hash_table_new_full(g_str_hash, g_str_equal, NULL,
+                                                           (GDestroyNotify)hr_events_free)};
         for (guint j = 0; j < processes->len; j++)
             if (j == i || (&all[i] == main && !all[j].starts_mpi &&
                            g_strcmp0(all[j].program, main->program) == 0))
-                add_process(gathering, task, &all[j], &rank);
-        describe_rank(gathering, task, &rank, whole);
+                add_process(task, &all[j], &rank);
+        describe_rank(gathering, task, &rank);
         add_calls(gathering, &rank);
-        g_hash_table_unref(rank.threads);
         g_hash_table_unref(rank.objects);
         gathering->next_rank++;
     }
@@ -252,9 +260,8 @@ static bool add_tasks(struct gathering *gathering, const char *run_folder, struc
         tasks = MAX(tasks, task->tasks);
         if (gathering->profile->run.count == 0)
             describe_run(gathering->profile, task);
-        bool whole = true;
-        g_autoptr(GArray) processes = read_processes(task, &whole);
-        add_ranks(gathering, task, processes, whole);
+        g_autoptr(GArray) processes = read_processes(task);
+        add_ranks(gathering, task, processes);
         usable = !*task->obstacle || hr_fail(error, "%s", task->obstacle);
         hr_task_free(task);
     }

@@ -15,9 +15,9 @@ struct hr_counted_module {
     struct hr_module row;
     struct hr_image image;
     struct hr_extents *extents;
-    GArray *functions; /* Of struct hr_extent, sorted. */
-    bool is_user_code;
-    int ranks;
+    GArray *functions;                /* Of struct hr_extent, sorted. */
+    struct hr_debug_info *debug_info; /* NULL if it has none, or is not user code. */
+    bool is_user_code, all_listed;
     struct hr_events *total;
 };
 
@@ -45,7 +45,8 @@ static void describe_file(struct hr_profile *profile, struct hr_module *row) {
     close(descriptor);
 }
 
-/* Valgrind gives only the section .text to a file, so nothing is known of the rest. */
+/* Valgrind gives only the section .text to a file, so nothing is known of the rest.
+ * Walking it also finds the functions that have no symbol. */
 static GArray *list_functions(const struct hr_counted_module *module) {
     GArray *functions = g_array_new(FALSE, FALSE, sizeof(struct hr_extent));
     GElf_Shdr text;
@@ -85,6 +86,7 @@ struct hr_counted_module *hr_counted_module_new(struct hr_profile *profile, cons
     module->extents = hr_extents_new(&module->image);
     module->functions = list_functions(module);
     module->is_user_code = hr_module_category(path, is_program, user_code) == HR_CATEGORY_USER;
+    module->debug_info = module->is_user_code ? hr_debug_info_new(&module->image) : NULL;
     module->total = hr_events_new();
     return module;
 }
@@ -94,6 +96,7 @@ void hr_counted_module_free(struct hr_counted_module *module) {
         return;
     hr_events_free(module->total);
     g_array_unref(module->functions);
+    hr_debug_info_free(module->debug_info);
     hr_extents_free(module->extents);
     hr_image_close(&module->image);
     g_free(module);
@@ -157,8 +160,10 @@ static int64_t calls_from_head(const struct hr_counted_module *module, const str
 }
 
 void hr_counted_module_add_rank(struct hr_counted_module *module, int32_t rank,
-                                const struct hr_events *events) {
-    bool lists_all = module->is_user_code && module->ranks++ == 0;
+                                const struct hr_events *events, bool ran_much) {
+    bool lists_all = module->is_user_code && !module->all_listed &&
+                     (module->row.is_program || module->debug_info || ran_much);
+    module->all_listed |= lists_all;
     for (guint i = 0; i < module->functions->len; i++) {
         const struct hr_extent *function = &g_array_index(module->functions, struct hr_extent, i);
         /* A function's cold part is jumped to, never called. */
@@ -259,17 +264,14 @@ static void add_lines(const struct hr_counted_module *module, struct hr_debug_in
 
 void hr_counted_module_finish(struct hr_counted_module *module) {
     forget_repetitions(module);
-    struct hr_debug_info *debug_info =
-        module->is_user_code ? hr_debug_info_new(&module->image) : NULL;
     for (guint i = 0; i < module->functions->len; i++) {
         const struct hr_extent *function = &g_array_index(module->functions, struct hr_extent, i);
         add_executions(module, function);
         if (module->is_user_code)
             add_jumps(module, function);
-        if (debug_info)
-            add_lines(module, debug_info, function);
+        if (module->debug_info)
+            add_lines(module, module->debug_info, function);
     }
-    hr_debug_info_free(debug_info);
 }
 
 void hr_sum_line_counts(struct hr_profile *profile) {

@@ -12,9 +12,10 @@ struct hr_counted_module *hr_counted_module_new(struct hr_profile *profile, cons
                                                 bool is_program, const char *user_code);
 void hr_counted_module_free(struct hr_counted_module *module);
 
-/* Adds the next rank's /calls. The first rank also lists user code that it never called. */
+/* Adds the next rank's /calls. User code that is the program, has debug information or `ran_much`
+ * also gets a row, once, for each function that was not called. */
 void hr_counted_module_add_rank(struct hr_counted_module *module, int32_t rank,
-                                const struct hr_events *events);
+                                const struct hr_events *events, bool ran_much);
 
 uint64_t hr_counted_module_id(const struct hr_counted_module *module);
 

@@ -9,11 +9,12 @@ static const char GROUP[] = "task";
 static const char *const valgrind_options[] = {
     "--command-line-only=yes", "--quiet", "--sigill-diagnostics=yes", "--vgdb=no",
     "--tool=callgrind", "--dump-instr=yes", "--dump-line=no", "--collect-jumps=yes",
-    "--compress-pos=no", "--compress-strings=no", "--separate-recs=1", "--separate-threads=yes",
-    "--demangle=no", "--max-threads=2048",
+    "--compress-pos=no", "--compress-strings=no", "--separate-recs=1", "--demangle=no",
+    "--max-threads=2048",
     /* Or the instructions of a stub are added to the call that leads there. */
     "--skip-plt=no",
-    /* Or the child of a fork counts again what its parent did. */
+    /* Or the child of a fork counts again what its parent did. That needs the threads in one dump.
+     */
     "--dump-before=fork",
     /* Valgrind runs one thread at a time, and one that spins must not keep that turn. */
     "--fair-sched=try",

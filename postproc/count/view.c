@@ -16,6 +16,7 @@ struct source {
 };
 
 struct totals {
+    GPtrArray *routines;
     struct source all;
     GTree *sources; /* By file. */
     double instructions, flops;
@@ -36,8 +37,35 @@ static struct source *source_of(struct totals *totals, const char *file) {
     return source;
 }
 
-static bool is_listed(const struct hr_routine *routine, struct hr_routine_counts counts) {
-    return routine->function && routine->category == HR_CATEGORY_USER && counts.calls >= 0;
+/* For each library, whether its functions are shown: of those that a count profile takes for user
+ * code by their names, most are only loaded. The caller frees the array. */
+static bool *choose_libraries(const struct hr_run_model *counted) {
+    const struct hr_catalogue *catalogue = hr_catalogue_of(counted);
+    bool *shown = g_new0(bool, catalogue->library_count);
+    for (size_t i = 0; i < catalogue->routine_count; i++) {
+        const struct hr_routine *routine = &catalogue->routines[i];
+        shown[routine->library - catalogue->libraries] |=
+            counted->timed || routine->library->is_program || routine->line > 0 ||
+            hr_counts_of_routine(counted, routine).calls == 0;
+    }
+    return shown;
+}
+
+/* The routines of user code that have counts. */
+static GPtrArray *list_routines(const struct hr_run_model *counted) {
+    GPtrArray *routines = g_ptr_array_new();
+    if (!counted->profile.calls.count)
+        return routines;
+    const struct hr_catalogue *catalogue = hr_catalogue_of(counted);
+    g_autofree bool *shown = choose_libraries(counted);
+    for (size_t i = 0; i < catalogue->routine_count; i++) {
+        const struct hr_routine *routine = &catalogue->routines[i];
+        if (routine->function && routine->category == HR_CATEGORY_USER &&
+            shown[routine->library - catalogue->libraries] &&
+            hr_counts_of_routine(counted, routine).calls >= 0)
+            g_ptr_array_add(routines, (gpointer)routine);
+    }
+    return routines;
 }
 
 static int compare_files(gconstpointer a, gconstpointer b, gpointer unused G_GNUC_UNUSED) {
@@ -45,18 +73,16 @@ static int compare_files(gconstpointer a, gconstpointer b, gpointer unused G_GNU
 }
 
 static struct totals sum_up(const struct hr_run_model *counted) {
-    const struct hr_catalogue *catalogue = hr_catalogue_of(counted);
-    struct totals totals = {.sources = g_tree_new_full(compare_files, NULL, NULL, g_free),
+    struct totals totals = {.routines = list_routines(counted),
+                            .sources = g_tree_new_full(compare_files, NULL, NULL, g_free),
                             .lists_uncalled = counted->profile.executions.count > 0};
     HR_EACH(line, &counted->profile, line_counts) {
         count_hit(&totals.all.lines, line->times);
         count_hit(&source_of(&totals, line->file)->lines, line->times);
     }
-    for (size_t i = 0; counted->profile.calls.count && i < catalogue->routine_count; i++) {
-        const struct hr_routine *routine = &catalogue->routines[i];
+    for (guint i = 0; i < totals.routines->len; i++) {
+        const struct hr_routine *routine = totals.routines->pdata[i];
         struct hr_routine_counts counts = hr_counts_of_routine(counted, routine);
-        if (!is_listed(routine, counts))
-            continue;
         totals.instructions += counts.instructions;
         totals.flops += counts.flops;
         count_hit(&totals.all.functions, counts.calls);
@@ -140,15 +166,12 @@ static const struct hr_field function_fields[] = {
 
 static void add_functions(const struct hr_run_model *counted, const struct totals *totals,
                           bool by_name, struct hr_document *document) {
-    const struct hr_catalogue *catalogue = hr_catalogue_of(counted);
     struct hr_section *table = hr_add_table(document, "function_counts", "Hits by function",
                                             "Calls of user code", function_fields);
     table->text_rows = TEXT_ROWS;
-    for (size_t i = 0; counted->profile.calls.count && i < catalogue->routine_count; i++) {
-        const struct hr_routine *routine = &catalogue->routines[i];
+    for (guint i = 0; i < totals->routines->len; i++) {
+        const struct hr_routine *routine = totals->routines->pdata[i];
         struct hr_routine_counts counts = hr_counts_of_routine(counted, routine);
-        if (!is_listed(routine, counts))
-            continue;
         hr_put_text(table, routine->name);
         hr_put_integer(table, counts.calls);
         hr_put_number(table, counts.instructions);
@@ -195,4 +218,5 @@ void hr_view_counts(const struct hr_run_model *run, struct hr_document *document
     add_functions(counted, &totals, run->counts_by_name, document);
     add_lines(&counted->profile, document);
     g_tree_unref(totals.sources);
+    g_ptr_array_unref(totals.routines);
 }

@@ -260,6 +260,10 @@ static enum hr_stride stride_of(const struct run *run, const struct access *acce
         return motion.kind;
     if (motion.step == 0)
         return HR_STRIDE_ZERO;
+    /* To test a bit, compilers read only the byte of the element that holds it. */
+    if (instruction->memory_bytes == 1 && instruction->writes == HR_BIT(HR_FLAGS) &&
+        magnitude(motion.step) <= sizeof(uint64_t))
+        return HR_STRIDE_UNIT;
     return magnitude(motion.step) <= (uint64_t)instruction->memory_bytes ||
                    leaves_no_gap(run, access, magnitude(motion.step))
                ? HR_STRIDE_UNIT

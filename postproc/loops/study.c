@@ -208,9 +208,11 @@ bool hr_study_loop(const struct hr_profile *profile, const struct hr_counts *cou
     loop->paths = hr_flow_count_paths(flow, index);
     loop->needs = (loop->paths > 1 ? HR_NEEDS_BRANCHES_REMOVED : 0) |
                   (shape->has_inner ? HR_NEEDS_LOOP_SPLIT : 0);
-    choose_paths(flow, index, weights, total, study);
-    find_lines(profile, flow, index, study);
     if (counted)
         count_iterations(counts, function, index, loop);
+    if (inclusive_s == 0 && loop->iterations == 0)
+        return false;
+    choose_paths(flow, index, weights, total, study);
+    find_lines(profile, flow, index, study);
     return true;
 }

@@ -58,6 +58,10 @@ static void respell(GString *line, const struct hr_x86 *decoded, bool gathers) {
     }
     for (char stack[] = " st0", spelt[] = " st(0)"; stack[3] < '8'; stack[3]++, spelt[4]++)
         g_string_replace(line, stack, spelt, 0);
+    static const char *const roundings[] = {" {sae}", " {rn-sae}", " {rd-sae}", " {ru-sae}",
+                                            " {rz-sae}"};
+    for (size_t i = 0; i < G_N_ELEMENTS(roundings); i++)
+        g_string_replace(line, roundings[i], "", 1);
     g_string_replace(line, "notrack ", "", 1);
     g_string_replace(line, "lock ", "", 1);
 }
