@@ -22,7 +22,7 @@ static bool leaves_loop(const struct hr_flow *flow, int loop, int block) {
 
 /* Returns the step of the last branch that can end the loop, or -1. */
 static int lay_out(struct hr_body *body, const struct hr_flow *flow, int loop, const GArray *path) {
-    GArray *steps = g_array_new(FALSE, FALSE, sizeof(struct hr_step));
+    GArray *steps = g_array_sized_new(FALSE, FALSE, sizeof(struct hr_step), 16);
     uint64_t clobbered = 0;
     int last_exit = -1;
     for (guint i = 0; i < path->len; i++) {

@@ -141,7 +141,7 @@ static int compare_studies(gconstpointer left, gconstpointer right) {
 static void keep_loops(GArray *studies, struct hr_loops *result) {
     g_array_sort(studies, compare_studies);
     result->count = studies->len;
-    result->loops = g_new(struct hr_loop, result->count);
+    result->loops = g_renew(struct hr_loop, result->loops, result->count + 1);
     for (size_t i = 0; i < result->count; i++) {
         struct hr_loop_study *study = &g_array_index(studies, struct hr_loop_study, i);
         result->loops[i] = study->loop;
@@ -177,6 +177,7 @@ struct hr_loops *hr_loops_analyse(const struct hr_profile *profile, const struct
     struct hr_loops *result = g_new0(struct hr_loops, 1);
     result->text = g_string_chunk_new(256);
     result->model = "";
+    result->loops = g_new(struct hr_loop, 1); /* Never NULL, so that a range of it can be empty. */
     struct analysis analysis = {.profile = profile,
                                 .functions =
                                     g_new0(struct hr_function_study, profile->functions.count),
