@@ -117,6 +117,8 @@ static bool run_valgrind(const char *folder, const char *program, char **argumen
     g_auto(GStrv) words = g_strv_builder_end(builder);
     g_auto(GStrv) environment = g_environ_setenv(g_get_environ(), "HEADROOM_DISABLE", "yes", TRUE);
     environment = g_environ_setenv(environment, "OMP_WAIT_POLICY", "passive", FALSE);
+    /* hwloc would say that it cannot use CPUID under Valgrind. */
+    environment = g_environ_setenv(environment, "HWLOC_COMPONENTS", "-x86", FALSE);
     return hr_child_run(words, environment, NULL, child, error);
 }
 

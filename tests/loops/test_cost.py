@@ -5,7 +5,7 @@ import json
 import pytest
 from pytest import approx
 
-from assembled import SKYLAKE_SP, ZEN_3, Assembled, loop
+from support.assembled import SKYLAKE_SP, ZEN_3, Assembled, loop
 from support.harness import Headroom, row
 
 WHAT_IFS = ["no_scalar_integer", "fp_vectorised", "fully_vectorised", "only_fp_arithmetic"]

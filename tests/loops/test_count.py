@@ -78,7 +78,7 @@ def test_threads_forks_and_odd_calls(headroom, build, tmp_path):
     assert_calls(report)
     assert (calls_in(report)["before_fork"], calls_in(report)["after_fork"]) == (1, 2)
     assert row(report["loops"], function="count_down")["iterations_per_entry"] == 50
-    assert row(report["functions"], name="fork")["calls"] == 1
+    assert row(report["functions"], name="pthread_join")["calls"] == 1
     assert not leftovers(tmp_path)
 
 
@@ -90,7 +90,8 @@ def test_hits_equal_gcovs(headroom, build, tmp_path):
     call(["gcc", *flags, "-o", "plain"], cwd=tmp_path)
     report = headroom.report(count(headroom, "./plain"))
 
-    ours = {f["symbol"]: f["calls"] for f in report["function_counts"] if f["line"]}
+    ours = {f["symbol"]: f["calls"] for f in report["function_counts"]
+            if f["line"] and "OpenMP body" not in f["name"]}  # gcov has no row for those.
     assert ours == {f["name"]: f["execution_count"] for f in source["functions"]}
     assert len(ours) > 12
     hits = {line["line"]: line["hits"] for line in report["line_counts"]}

@@ -37,7 +37,8 @@ static GByteArray *random_code(GRand *random) {
         else if (kind == 9)
             bytes[0] = 0x75; /* jne */
         struct hr_instruction instruction;
-        if (hr_isa_decode(bytes, sizeof bytes, 0, &instruction) && instruction.transfer <= HR_BRANCHES)
+        if (hr_isa_decode(bytes, sizeof bytes, 0, &instruction) &&
+            instruction.transfer <= HR_BRANCHES)
             g_byte_array_append(code, bytes, (guint)instruction.length);
     }
     return code;
@@ -84,13 +85,14 @@ static void nesting_has_a_bound(void **state G_GNUC_UNUSED) {
 }
 
 static void a_switch_goes_only_as_far_as_its_range_check(void **state G_GNUC_UNUSED) {
-    static const uint8_t code[] = {
-        0x83, 0xf8, 0x01,                         /*  0: cmp eax, 1 */
-        0x77, 0x0d,                               /*  3: ja 18 */
-        0xff, 0x24, 0xc5, 0x00, 0x20, 0x00, 0x00, /*  5: jmp [0x2000 + 8 * rax] */
-        0xeb, 0xf2, 0xeb, 0xf0, 0xeb, 0xee,       /* 12, 14, 16: jmp 0 */
-        0xc3};
-    const struct hr_code_table rows[] = {{1, 0x2000, 0, 12}, {1, 0x2000, 1, 14}, {1, 0x2000, 2, 16}};
+    static const uint8_t code[] = {0x83, 0xf8, 0x01, /*  0: cmp eax, 1 */
+                                   0x77, 0x0d,       /*  3: ja 18 */
+                                   0xff, 0x24, 0xc5, 0x00, 0x20, 0x00,
+                                   0x00, /*  5: jmp [0x2000 + 8 * rax] */
+                                   0xeb, 0xf2, 0xeb, 0xf0, 0xeb, 0xee, /* 12, 14, 16: jmp 0 */
+                                   0xc3};
+    const struct hr_code_table rows[] = {
+        {1, 0x2000, 0, 12}, {1, 0x2000, 1, 14}, {1, 0x2000, 2, 16}};
     struct hr_flow *flow = hr_flow_new(code, sizeof code, 0, rows, G_N_ELEMENTS(rows));
     assert_int_equal(flow->loop_count, 1);
     assert_int_equal(hr_flow_count_paths(flow, 0), 2);
