@@ -38,16 +38,21 @@ static GHashTable *rows_by_file(const struct hr_section *functions) {
     return files;
 }
 
+/* `key` names the number that comes before the function's name. */
+static void put_function(const char *record, const struct hr_section *functions, size_t row,
+                         const char *key, FILE *out) {
+    const char *symbol = cell(functions, row, "symbol").text;
+    fprintf(out, "%s:%" PRId64 ",", record, cell(functions, row, key).integer);
+    put_field(symbol ? symbol : cell(functions, row, "name").text, "\n\r,", out);
+}
+
 static void put_functions(const struct hr_section *functions, const GPtrArray *rows, FILE *out) {
     guint count = rows ? rows->len : 0, hit = 0;
-    for (guint i = 0; i < 2 * count; i++) {
-        size_t row = GPOINTER_TO_SIZE(rows->pdata[i % count]);
-        const char *symbol = cell(functions, row, "symbol").text;
-        bool declares = i < count;
-        int64_t number = cell(functions, row, declares ? "line" : "calls").integer;
-        fprintf(out, "%s:%" PRId64 ",", declares ? "FN" : "FNDA", number);
-        put_field(symbol ? symbol : cell(functions, row, "name").text, "\n\r,", out);
-        hit += !declares && number > 0;
+    for (guint i = 0; i < count; i++)
+        put_function("FN", functions, GPOINTER_TO_SIZE(rows->pdata[i]), "line", out);
+    for (guint i = 0; i < count; i++) {
+        put_function("FNDA", functions, GPOINTER_TO_SIZE(rows->pdata[i]), "calls", out);
+        hit += cell(functions, GPOINTER_TO_SIZE(rows->pdata[i]), "calls").integer > 0;
     }
     fprintf(out, "FNF:%u\nFNH:%u\n", count, hit);
 }

@@ -57,7 +57,7 @@ static GPtrArray *list_routines(const struct hr_run_model *counted) {
     if (!counted->profile.calls.count)
         return routines;
     const struct hr_catalogue *catalogue = hr_catalogue_of(counted);
-    g_autofree bool *shown = choose_libraries(counted);
+    bool *shown = choose_libraries(counted);
     for (size_t i = 0; i < catalogue->routine_count; i++) {
         const struct hr_routine *routine = &catalogue->routines[i];
         if (routine->function && routine->category == HR_CATEGORY_USER &&
@@ -65,6 +65,7 @@ static GPtrArray *list_routines(const struct hr_run_model *counted) {
             hr_counts_of_routine(counted, routine).calls >= 0)
             g_ptr_array_add(routines, (gpointer)routine);
     }
+    g_free(shown);
     return routines;
 }
 

@@ -63,7 +63,7 @@ static void find_targets(const struct hr_flow *flow, int index, struct tables ta
 }
 
 static void cut_blocks(struct hr_flow *flow, struct tables tables, GArray *targets) {
-    g_autofree bool *starts = g_new0(bool, flow->instruction_count + 1);
+    bool *starts = g_new0(bool, flow->instruction_count + 1);
     starts[0] = true;
     for (int i = 0; i < flow->instruction_count; i++) {
         if (flow->instructions[i].transfer < HR_BRANCHES)
@@ -82,13 +82,14 @@ static void cut_blocks(struct hr_flow *flow, struct tables tables, GArray *targe
         flow->block_of[i] = (int)blocks->len - 1;
         g_array_index(blocks, struct hr_block, blocks->len - 1).count++;
     }
+    g_free(starts);
     flow->block_count = (int)blocks->len;
     flow->blocks = (struct hr_block *)g_array_free(blocks, FALSE);
 }
 
 static void connect_blocks(struct hr_flow *flow, struct tables tables, GArray *targets) {
     GArray *edges = g_array_new(FALSE, FALSE, sizeof(int));
-    g_autofree int *reached_from = g_new0(int, flow->block_count);
+    int *reached_from = g_new0(int, flow->block_count);
     for (int from = 0; from < flow->block_count; from++) {
         struct hr_block *block = &flow->blocks[from];
         block->first_edge = (int)edges->len;
@@ -101,6 +102,7 @@ static void connect_blocks(struct hr_flow *flow, struct tables tables, GArray *t
         }
         block->edge_count = (int)edges->len - block->first_edge;
     }
+    g_free(reached_from);
     flow->edges = (int *)g_array_free(edges, FALSE);
 }
 

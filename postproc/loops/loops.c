@@ -9,7 +9,8 @@ struct analysis {
     struct hr_function_study *functions; /* Parallel to /functions; `flow` is NULL until needed. */
     GHashTable *user_modules;
     double sampled_s, user_s, decoded_s;
-    double busiest_thread_s;
+    double busiest_thread_s; /* In loops. */
+    size_t decoded_bytes;
 };
 
 /* A thread's time in a loop. */
@@ -42,9 +43,13 @@ static struct hr_function_study *decode_function(struct analysis *analysis, size
     const struct hr_profile *profile = analysis->profile;
     const struct hr_function *function = &profile->functions.rows[row];
     struct hr_function_study *study = &analysis->functions[row];
-    if (function->code_start < 0 || function->size_bytes == 0)
-        return NULL;
     if (!study->flow) {
+        /* Only in a damaged profile do functions share their code, which would multiply the work.
+         */
+        if (function->code_start < 0 || function->size_bytes == 0 ||
+            (size_t)function->size_bytes > profile->code.count - analysis->decoded_bytes)
+            return NULL;
+        analysis->decoded_bytes += (size_t)function->size_bytes;
         const struct hr_code_table *tables = NULL;
         size_t table_count = tables_of(profile, function->module, &tables);
         struct hr_flow *flow =
@@ -105,7 +110,8 @@ static void place_samples(struct analysis *analysis) {
         analysis->sampled_s += sample->cpu_s;
         if (is_user_code(analysis, sample->module)) {
             analysis->user_s += sample->cpu_s;
-            place_sample(analysis, sample, visits);
+            if (analysis->profile->code.count)
+                place_sample(analysis, sample, visits);
         }
     }
     find_busiest(analysis, visits);

@@ -76,8 +76,8 @@ static json_t *call(const struct tool *tool, const char *input, int iterations, 
                          complaints, &status, &failure);
         g_unlink(path);
     }
-    if (failure)
-        *complaints = g_strdup(failure->message);
+    if (!*complaints)
+        *complaints = g_strdup(failure ? failure->message : "");
     return status == 0 ? json_loads(output, JSON_ALLOW_NUL, NULL) : NULL;
 }
 
@@ -146,7 +146,7 @@ static bool try_batch(const struct tool *tool, struct batch batch) {
     g_autofree char *complaints = NULL;
     json_t *report =
         call(tool, input->str, iterations_for(batch.jobs[0]), batch.jobs[0]->explain, &complaints);
-    if (complaints && *complaints)
+    if (*complaints)
         g_debug("llvm-mca: %s", complaints);
     const json_t *regions = json_object_get(report, "CodeRegions");
     bool whole = json_array_size(regions) == batch.count;

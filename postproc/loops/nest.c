@@ -101,7 +101,7 @@ static void search_from(struct search *search, int start) {
 void hr_flow_find_loops(struct hr_flow *flow) {
     if (flow->block_count == 0)
         return;
-    g_autofree struct mark *marks = g_new0(struct mark, flow->block_count);
+    struct mark *marks = g_new0(struct mark, flow->block_count);
     g_autoptr(GArray) trail = g_array_new(FALSE, FALSE, sizeof(int));
     g_autoptr(GArray) open = g_array_new(FALSE, FALSE, sizeof(int));
     GArray *loops = g_array_new(FALSE, FALSE, sizeof(struct hr_flow_loop));
@@ -116,6 +116,7 @@ void hr_flow_find_loops(struct hr_flow *flow) {
         search.header = loop.header;
         search_from(&search, loop.header);
     }
+    g_free(marks);
     flow->loop_count = (int)loops->len;
     flow->loops = (struct hr_flow_loop *)g_array_free(loops, FALSE);
 }

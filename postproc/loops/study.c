@@ -134,10 +134,30 @@ static void count_iterations(const struct hr_counts *counts,
         loop->entries = fmax(loop->entries, 1); /* The program ended inside it. */
 }
 
+/* Weighs the loop's own blocks by their samples, or without any by the instructions that they ran.
+ */
+static double weigh_blocks(const struct hr_counts *counts, const struct hr_function_study *function,
+                           int index, const struct hr_loop *loop, double *weights) {
+    const struct hr_flow *flow = function->flow;
+    bool by_counts = !(loop->coverage > 0) && loop->iterations > 0;
+    double total = 0;
+    for (guint i = 0; i < flow->loops[index].blocks->len; i++) {
+        int block = g_array_index(flow->loops[index].blocks, int, i);
+        if (flow->blocks[block].loop == index)
+            weights[block] = by_counts
+                                 ? block_runs(counts, function, block) * flow->blocks[block].count
+                                 : function->block_s[block];
+        total += weights[block];
+    }
+    return total;
+}
+
 /* Takes the heaviest path, then the one that holds most of the rest of the weight, and so on. */
-static void choose_paths(const struct hr_flow *flow, int index, double *weights, double total,
-                         struct hr_loop_study *study) {
-    double covered = 0;
+static void choose_paths(const struct hr_counts *counts, const struct hr_function_study *function,
+                         int index, struct hr_loop_study *study) {
+    const struct hr_flow *flow = function->flow;
+    double *weights = g_new0(double, flow->block_count);
+    double total = weigh_blocks(counts, function, index, &study->loop, weights), covered = 0;
     do {
         g_autoptr(GArray) path = hr_flow_heaviest_path(flow, index, weights);
         double weight = 0;
@@ -149,6 +169,7 @@ static void choose_paths(const struct hr_flow *flow, int index, double *weights,
         study->time_shares[study->body_count] = weight;
         study->bodies[study->body_count++] = hr_body_new(flow, index, path);
     } while (covered < ENOUGH_TIME * total && study->body_count < HR_MAX_COSTED_PATHS);
+    g_free(weights);
     for (int i = 0; i < study->body_count; i++) {
         study->time_shares[i] = covered > 0 ? study->time_shares[i] / covered : 1;
         study->loop.needs |= study->bodies[i]->needs;
@@ -184,35 +205,22 @@ bool hr_study_loop(const struct hr_profile *profile, const struct hr_counts *cou
                    struct hr_loop_study *study) {
     const struct hr_flow *flow = function->flow;
     const struct hr_flow_loop *shape = &flow->loops[index];
-    bool counted = hr_counts_cover(counts, function->function->module);
-    g_autofree double *weights = g_new0(double, flow->block_count);
-    double own_s = 0, inclusive_s = 0, total = 0;
-    for (guint i = 0; i < shape->blocks->len; i++) {
-        int block = g_array_index(shape->blocks, int, i);
-        inclusive_s += function->block_s[block];
-        if (flow->blocks[block].loop != index)
-            continue;
-        own_s += function->block_s[block];
-        weights[block] = sampled_s > 0 || !counted
-                             ? function->block_s[block]
-                             : block_runs(counts, function, block) * flow->blocks[block].count;
-        total += weights[block];
-    }
-    if (inclusive_s == 0 && total == 0)
-        return false;
-
     *study = (struct hr_loop_study){.loop = unknown_loop(function, index)};
     struct hr_loop *loop = &study->loop;
-    loop->coverage = sampled_s > 0 ? own_s / sampled_s : NAN;
-    loop->inclusive_coverage = sampled_s > 0 ? inclusive_s / sampled_s : NAN;
+    for (guint i = 0; i < shape->blocks->len; i++) {
+        int block = g_array_index(shape->blocks, int, i);
+        double share = sampled_s > 0 ? function->block_s[block] / sampled_s : NAN;
+        loop->inclusive_coverage += share;
+        loop->coverage += flow->blocks[block].loop == index ? share : 0;
+    }
+    if (hr_counts_cover(counts, loop->function->module))
+        count_iterations(counts, function, index, loop);
+    if (!(sampled_s > 0 ? loop->inclusive_coverage > 0 : loop->iterations > 0))
+        return false;
     loop->paths = hr_flow_count_paths(flow, index);
     loop->needs = (loop->paths > 1 ? HR_NEEDS_BRANCHES_REMOVED : 0) |
                   (shape->has_inner ? HR_NEEDS_LOOP_SPLIT : 0);
-    if (counted)
-        count_iterations(counts, function, index, loop);
-    if (inclusive_s == 0 && loop->iterations == 0)
-        return false;
-    choose_paths(flow, index, weights, total, study);
+    choose_paths(counts, function, index, study);
     find_lines(profile, flow, index, study);
     return true;
 }

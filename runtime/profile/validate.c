@@ -61,7 +61,11 @@ static const struct {
     {"samples", "samples", AMOUNT},
     {"regions", "starts", AMOUNT},
     {"traffic", "messages", AMOUNT},
-    {"functions", "size_bytes", AMOUNT},
+    {NULL, "size_bytes", AMOUNT},
+    {NULL, "times", AMOUNT},
+    {"executions", "instructions", AMOUNT},
+    {"executions", "flops", AMOUNT},
+    {"line_counts", "line", AMOUNT},
 };
 
 static enum rule rule_for(const char *table, const struct hr_column_schema *column) {
@@ -178,7 +182,8 @@ static bool are_plain_amounts(const struct hr_column_schema *column, const char 
             if (wide)
                 memcpy(&wide_bits, cell + row * row_size + i * sizeof wide_bits, sizeof wide_bits);
             else
-                memcpy(&narrow_bits, cell + row * row_size + i * sizeof narrow_bits, sizeof narrow_bits);
+                memcpy(&narrow_bits, cell + row * row_size + i * sizeof narrow_bits,
+                       sizeof narrow_bits);
             plain &= wide_bits < wide_bound && narrow_bits < narrow_bound;
         }
     return plain;
@@ -189,17 +194,18 @@ static bool check_column(const struct check *check, enum hr_table_id table,
                          struct hr_error *error) {
     enum rule rule = rule_for(hr_schema[table].name, column);
     bool is_an_amount = rule == AMOUNT || rule == AMOUNT_OR_UNKNOWN;
-    if (rule == ANY || (is_an_amount && are_plain_amounts(column, hr_cell(check->profile, table, first, column), end - first, hr_schema[table].row_size)))
+    if (rule == ANY ||
+        (is_an_amount && are_plain_amounts(column, hr_cell(check->profile, table, first, column),
+                                           end - first, hr_schema[table].row_size)))
         return true;
     size_t size = hr_type_size(column->type);
     for (size_t row = first; row < end; row++) {
         char *cell = hr_cell(check->profile, table, row, column);
         for (size_t i = 0; i < column->length; i++)
             if (!obeys(check, rule, column->type, cell - column->offset, cell + i * size))
-                return hr_fail(error, "%s in row %zu of /%s %s", column->name, row,
-                               hr_schema[table].name,
-                               is_an_amount ? "is negative, absurd or missing"
-                                                         : "refers to nothing");
+                return hr_fail(
+                    error, "%s in row %zu of /%s %s", column->name, row, hr_schema[table].name,
+                    is_an_amount ? "is negative, absurd or missing" : "refers to nothing");
     }
     return true;
 }
@@ -255,6 +261,19 @@ static bool check_code(const struct hr_profile *profile, struct hr_error *error)
     return true;
 }
 
+/* For a table whose rows start with an address, and are looked up by it. */
+static bool check_order(const struct hr_profile *profile, enum hr_table_id table,
+                        struct hr_error *error) {
+    const struct hr_table_schema *schema = &hr_schema[table];
+    for (size_t row = 1; row < profile->tables[table].count; row++) {
+        const uint64_t *before = hr_cell(profile, table, row - 1, schema->columns);
+        const uint64_t *address = hr_cell(profile, table, row, schema->columns);
+        if (before[0] > address[0] || (before[0] == address[0] && before[1] > address[1]))
+            return hr_fail(error, "row %zu of /%s is out of order", row, schema->name);
+    }
+    return true;
+}
+
 bool hr_profile_validate(struct hr_profile *profile, struct hr_error *error) {
     if (profile->run.count != 1)
         return hr_fail(error, "/run has %zu rows instead of one", profile->run.count);
@@ -271,5 +290,7 @@ bool hr_profile_validate(struct hr_profile *profile, struct hr_error *error) {
     for (enum hr_table_id table = 0; valid && table < HR_TABLE_COUNT; table++)
         valid = check_table(&check, table, error);
     free(check.slots);
-    return valid && check_code(profile, error);
+    return valid && check_code(profile, error) &&
+           check_order(profile, HR_TABLE_executions, error) &&
+           check_order(profile, HR_TABLE_jumps, error);
 }

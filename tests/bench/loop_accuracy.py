@@ -37,7 +37,7 @@ def measured_cycles(program: Path) -> dict[str, float]:
 
 
 def summarise(what: str, errors: list[float], target: float) -> bool:
-    median = statistics.median(map(abs, errors))
+    median = statistics.median(abs(error) for error in errors)
     within = sum(abs(error) <= target for error in errors)
     print(f"{what}: median error {median:.0%}; {within} of {len(errors)} within {target:.0%}")
     return median <= target

@@ -5,6 +5,7 @@ import re
 import shutil
 import signal
 
+import h5py
 import pytest
 from pytest import approx
 
@@ -196,3 +197,16 @@ def test_joined_to_a_timed_run(headroom, build, tmp_path):
 def test_another_build_is_not_joined(headroom, build, hot):
     timed = headroom.profile(build("gcc -O2 -g shapes.c"), 20000)
     assert "not of the build" in headroom("report", "--counts", hot, timed, status=2).stderr
+
+
+@pytest.mark.parametrize("table, column, value, cause", [
+    ("executions", "times", -1, "times in row 0 of /executions"),
+    ("executions", "offset", 2**63, "row 1 of /executions is out of order"),
+    ("jumps", "module", 1, "module in row 0 of /jumps"),
+    ("line_counts", "line", -1, "line in row 0 of /line_counts")])
+def test_damaged_counts_are_refused(headroom, hot, tmp_path, table, column, value, cause):
+    with h5py.File(shutil.copy(hot, tmp_path / "damaged.h5"), "r+") as file:
+        rows = file[table][:]
+        rows[column][0] = value
+        file[table][:] = rows
+    assert cause in headroom("report", "damaged.h5", status=2).stderr

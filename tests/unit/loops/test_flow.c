@@ -7,8 +7,9 @@
 #include <cmocka.h>
 
 static void check_path(const struct hr_flow *flow, int loop) {
-    g_autofree double *weights = g_new0(double, flow->block_count);
+    double *weights = g_new0(double, flow->block_count);
     g_autoptr(GArray) path = hr_flow_heaviest_path(flow, loop, weights);
+    g_free(weights);
     assert_int_equal(g_array_index(path, int, 0), flow->loops[loop].header);
     for (guint i = 0; i < path->len; i++)
         assert_true(hr_flow_loop_holds(flow, loop, g_array_index(path, int, i)));
