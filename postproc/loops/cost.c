@@ -115,8 +115,8 @@ static enum load load_of(const struct hr_instruction *instruction) {
 
 /* Names the work that keeps the busiest unit busy. */
 static const char *busiest_work(const struct hr_body *body, const struct hr_mca_job *job) {
-    static const char *const names[] = {"loads and stores", "division and roots", "FP arithmetic",
-                                        "other vector work", "integer work"};
+    static const char *const names[] = {"loads, stores", "division", "FP arithmetic",
+                                        "shuffles, logic", "integer work"};
     double cycles[LOAD_COUNT] = {0};
     bool only_with_memory = true;
     for (int step = 0, line = 0; step < body->count; step++) {
@@ -133,17 +133,15 @@ static const char *busiest_work(const struct hr_body *body, const struct hr_mca_
     return names[only_with_memory && cycles[ACCESSES] > 0 ? ACCESSES : most];
 }
 
-static const char *bottleneck_of(const struct costing *costing, GStringChunk *text) {
+static const char *bottleneck_of(const struct costing *costing) {
     const struct hr_mca_job *job = costing->variants[0][AS_IT_IS].job;
     if (job->cycles < 1)
-        return "the loop's branch";
+        return "loop branch";
     if (fmax(job->resource_cycles, job->dispatch_cycles) < SATURATED * job->cycles)
         return "dependencies";
     if (job->dispatch_cycles > job->resource_cycles)
         return "front end";
-    g_autofree char *name =
-        g_strdup_printf("%s (%s)", busiest_work(costing->study->bodies[0], job), job->resource);
-    return g_string_chunk_insert_const(text, name);
+    return busiest_work(costing->study->bodies[0], job);
 }
 
 static void read_costs(const struct costing *costing, GStringChunk *text) {
@@ -151,7 +149,9 @@ static void read_costs(const struct costing *costing, GStringChunk *text) {
     if (isnan(cycles_of(&costing->variants[0][AS_IT_IS])))
         return;
     loop->cycles = mean_cycles(costing);
-    loop->bottleneck = bottleneck_of(costing, text);
+    loop->bottleneck = bottleneck_of(costing);
+    loop->busiest_unit =
+        g_string_chunk_insert_const(text, costing->variants[0][AS_IT_IS].job->resource);
     for (enum hr_what_if what_if = 0; what_if < HR_WHAT_IF_COUNT; what_if++) {
         loop->ratio[what_if] = ratio_of(costing, what_if);
         if (loop->ratio[what_if] > 1)

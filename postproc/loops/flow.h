@@ -4,7 +4,7 @@
 
 #include "postproc/loops/isa.h"
 
-enum { HR_NO_LOOP = -1 };
+enum { HR_NO_LOOP = -1, HR_MAX_PATHS = 1000000 };
 
 struct hr_block {
     int first, count;           /* Its instructions. */
@@ -47,7 +47,7 @@ static inline const struct hr_instruction *hr_flow_last(const struct hr_flow *fl
 /* Fills in the loops and each block's `order` and `loop`. hr_flow_new calls it. */
 void hr_flow_find_loops(struct hr_flow *flow);
 
-/* How many ways lead once round a loop, with each inner loop as one step. */
+/* How many ways lead once round a loop, with each inner loop as one step; at most HR_MAX_PATHS. */
 double hr_flow_count_paths(const struct hr_flow *flow, int loop);
 
 /* The way round a loop whose blocks weigh most, or of equals the shortest. It is an array of int:

@@ -74,6 +74,7 @@ struct hr_loop {
 
     double cycles;                  /* For an iteration, with all data in L1. */
     const char *bottleneck;         /* "" if the cycles are unknown. */
+    const char *busiest_unit;       /* LLVM's name for it, or "". */
     double ratio[HR_WHAT_IF_COUNT]; /* s, at least 1: how many times faster the loop would be. */
     double gain[HR_WHAT_IF_COUNT];  /* coverage * (1 - 1/s), and 0 where s is unknown. */
 
@@ -129,5 +130,7 @@ double hr_array_access_efficiency(const struct hr_loop_body *body);
 
 /* Such as "a dependency broken, -ffast-math"; "" for no needs. The caller frees it with g_free. */
 char *hr_loop_needs_text(unsigned needs);
+/* The same for a narrow column: "dependency, reduction". */
+char *hr_loop_obstacles_text(unsigned needs);
 
 #endif

@@ -9,16 +9,29 @@ const char *const hr_what_if_keys[] = {"no_scalar_integer", "fp_vectorised", "fu
 const char *const hr_what_if_titles[] = {"No scalar integer", "FP vectorised", "Fully vectorised",
                                          "Only FP arithmetic"};
 
-char *hr_loop_needs_text(unsigned needs) {
-    static const char *const names[] = {
-        "a dependency broken", "-ffast-math",           "contiguous data", "branches removed",
-        "calls inlined",       "inner loops split off", "-march=native"};
+/* By the bits of enum hr_loop_need. */
+static const struct {
+    const char *obstacle, *remedy;
+} need_names[] = {{"dependency", "a dependency broken"},
+                  {"reduction", "-ffast-math"},
+                  {"strides", "contiguous data"},
+                  {"branches", "branches removed"},
+                  {"calls", "calls inlined"},
+                  {"nest", "inner loops split off"},
+                  {"SSE", "-march=native"}};
+
+static char *list_needs(unsigned needs, bool as_remedies) {
     GString *text = g_string_new(NULL);
-    for (size_t bit = 0; bit < G_N_ELEMENTS(names); bit++)
+    for (size_t bit = 0; bit < G_N_ELEMENTS(need_names); bit++)
         if (needs & (1U << bit))
-            g_string_append_printf(text, "%s%s", text->len ? ", " : "", names[bit]);
+            g_string_append_printf(text, "%s%s", text->len ? ", " : "",
+                                   as_remedies ? need_names[bit].remedy : need_names[bit].obstacle);
     return g_string_free(text, FALSE);
 }
+
+char *hr_loop_needs_text(unsigned needs) { return list_needs(needs, true); }
+
+char *hr_loop_obstacles_text(unsigned needs) { return list_needs(needs, false); }
 
 double hr_array_access_efficiency(const struct hr_loop_body *body) {
     static const double scores[HR_STRIDE_COUNT] = {1, 1, 0.75, 0.5, 0};

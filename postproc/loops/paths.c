@@ -92,7 +92,7 @@ static void close_step(const struct walk *walk, int block) {
             step->heaviest_next = to;
         }
     }
-    step->paths = fmin(step->paths, 1e15);
+    step->paths = fmin(step->paths, HR_MAX_PATHS);
     step->weight = heaviest + weight_of(walk, block);
 }
 

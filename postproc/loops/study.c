@@ -194,6 +194,7 @@ static struct hr_loop unknown_loop(const struct hr_function_study *function, int
                             .busiest_s = function->busiest_s[index],
                             .cycles = NAN,
                             .bottleneck = "",
+                            .busiest_unit = "",
                             .ratio = {NAN, NAN, NAN, NAN},
                             .entries = NAN,
                             .iterations = NAN,

@@ -115,25 +115,21 @@ static void put_identity(struct hr_section *table, const struct hr_loops *loops,
 }
 
 static void add_gain_fields(struct hr_section *table, unsigned flags) {
-    static const char *const labels[] = {"No integer", "FP vector", "All vector", "Only FP"};
+    static const char *const labels[] = {"No int", "FP vec", "All vec", "Only FP"};
     for (enum hr_what_if what_if = 0; what_if < HR_WHAT_IF_COUNT; what_if++)
         hr_add_field(table,
                      &(struct hr_field){hr_what_if_keys[what_if], labels[what_if], HR_KIND_SPEEDUP,
                                         what_if_helps[what_if], flags | HR_ESTIMATE});
-    hr_add_field(table, &(struct hr_field){"needs", "Vectorising needs", HR_KIND_TEXT,
-                                           "What stands in the way of its vector gains", flags});
 }
 
 static void put_gains(struct hr_section *table, const struct hr_loop *loop) {
     for (enum hr_what_if what_if = 0; what_if < HR_WHAT_IF_COUNT; what_if++)
         hr_put_number(table, loop->ratio[what_if]);
-    g_autofree char *needs = hr_loop_needs_text(loop->needs);
-    hr_put_text(table, needs);
 }
 
 static const struct hr_field shape_fields[] = {
-    {"level", "Level", HR_KIND_TEXT, "single, innermost, in-between or outermost", 0},
-    {"paths", "Paths", HR_KIND_COUNT, "Ways once round it, with an inner loop as one step", 0},
+    {"paths", "Paths", HR_KIND_COUNT,
+     "Ways once round it, with an inner loop as one step; a million at most", 0},
     {"cycles_per_iteration", "Cycles", HR_KIND_NUMBER,
      "For one iteration of the machine code with all data in L1, without inner loops and callees",
      HR_ESTIMATE},
@@ -141,7 +137,8 @@ static const struct hr_field shape_fields[] = {
      "Iterations of the machine code each time that it is entered", 0},
     {"gflops", "GFLOP/s", HR_KIND_NUMBER, "Counted flops over sampled time: the rate of one thread",
      0},
-    {"bottleneck", "Bottleneck", HR_KIND_TEXT, "What limits its main path", HR_OPTIONAL},
+    {"bottleneck", "Bottleneck", HR_KIND_TEXT, "What limits its main path", 0},
+    {"level", "Level", HR_KIND_TEXT, "single, innermost, in-between or outermost", HR_OPTIONAL},
     {"vector_bits", "Bits", HR_KIND_ID,
      "Width of most of its FP arithmetic, or else of its array accesses", HR_OPTIONAL},
     {"vector_share", "Vector", HR_KIND_SHARE,
@@ -152,18 +149,20 @@ static const struct hr_field shape_fields[] = {
     {0}};
 
 static void put_shape(struct hr_section *table, const struct hr_loop *loop, double sampled_s) {
-    hr_put_text(table, hr_loop_level_names[loop->level]);
     hr_put_number(table, loop->paths);
     hr_put_number(table, loop->cycles);
     hr_put_number(table, loop->iterations / loop->entries);
     hr_put_number(table, loop->flops / (loop->coverage * sampled_s) / 1e9);
     hr_put_known_text(table, loop->bottleneck);
+    hr_put_text(table, hr_loop_level_names[loop->level]);
     hr_put_known_integer(table, loop->body.vector_bits ? loop->body.vector_bits : -1);
     hr_put_number(table, loop->body.vector_share);
     hr_put_number(table, hr_array_access_efficiency(&loop->body));
 }
 
 static const struct hr_field detail_fields[] = {
+    {"needs", "Vectorising needs", HR_KIND_TEXT, "What its vector gains take", HR_DETAIL},
+    {"busiest_unit", "Unit", HR_KIND_TEXT, "LLVM's name for its busiest execution unit", HR_DETAIL},
     {"instructions", "Instructions", HR_KIND_COUNT, "In one iteration of its main path", HR_DETAIL},
     {"flops_per_iteration", "Flops", HR_KIND_COUNT, "On its main path", HR_DETAIL},
     {"bytes_loaded", "Loaded", HR_KIND_BYTES, "In one iteration of its main path", HR_DETAIL},
@@ -195,6 +194,9 @@ static const struct hr_field detail_fields[] = {
 
 static void put_details(struct hr_section *table, const struct hr_profile *profile,
                         const struct hr_loop *loop, double cumulated) {
+    g_autofree char *needs = hr_loop_needs_text(loop->needs);
+    hr_put_text(table, needs);
+    hr_put_known_text(table, loop->busiest_unit);
     hr_put_integer(table, loop->body.instructions);
     hr_put_integer(table, loop->body.flops);
     hr_put_integer(table, loop->body.bytes_loaded);
@@ -264,8 +266,11 @@ static void add_gains(const struct hr_loops *loops, struct hr_document *document
     struct hr_section *table =
         hr_add_table(document, "loop_gains", "Gains by loop",
                      "How many times faster each loop could be, at most", identity_fields);
-    hr_flag_column(table, "function", HR_DETAIL);
+    hr_flag_column(table, "function", HR_OPTIONAL);
     add_gain_fields(table, 0);
+    hr_add_field(table, &(struct hr_field){"obstacles", "In the way", HR_KIND_TEXT,
+                                           "What stands in the way of its vector gains", 0});
+    unsigned needs = 0;
     table->text_rows = TEXT_ROWS;
     for (const struct hr_loop *loop = loops->loops; loop < loops->loops + loops->count; loop++) {
         bool gains = false;
@@ -274,8 +279,15 @@ static void add_gains(const struct hr_loops *loops, struct hr_document *document
         if (gains) {
             put_identity(table, loops, loop);
             put_gains(table, loop);
+            g_autofree char *obstacles = hr_loop_obstacles_text(loop->needs);
+            hr_put_text(table, obstacles);
+            needs |= loop->needs;
         }
     }
+    g_autofree char *all = hr_loop_needs_text(needs);
+    if (needs)
+        hr_add_note(
+            table, "The vector gains assume that what is in the way is gone. That takes: %s.", all);
     table->data_only = hr_row_count(table) == 0;
 }
 

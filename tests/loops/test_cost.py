@@ -55,8 +55,9 @@ def test_a_chain_takes_its_latency(loops):
 
 
 def test_the_busiest_unit_is_the_bottleneck(loops):
-    assert loops["divide"]["bottleneck"].startswith("division and roots")
-    assert loops["loads"]["bottleneck"].startswith("loads and stores")
+    assert loops["divide"]["bottleneck"] == "division"
+    assert loops["loads"]["bottleneck"] == "loads, stores"
+    assert loops["loads"]["busiest_unit"].startswith("Zn3")
     assert loops["loads"]["cycles_per_iteration"] == approx(6, rel=0.1)
 
 

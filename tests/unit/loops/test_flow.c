@@ -64,12 +64,12 @@ static void any_code_gives_well_formed_loops(void **state G_GNUC_UNUSED) {
 
 static void paths_double_with_each_branch(void **state G_GNUC_UNUSED) {
     g_autoptr(GByteArray) code = g_byte_array_new();
-    for (int i = 0; i < 20; i++)
+    for (int i = 0; i < 19; i++)
         g_byte_array_append(code, (const uint8_t[]){0x74, 0x01, 0x90}, 3); /* je over a nop */
-    g_byte_array_append(code, (const uint8_t[]){0x75, (uint8_t)-62, 0xc3}, 3);
+    g_byte_array_append(code, (const uint8_t[]){0x75, (uint8_t)-59, 0xc3}, 3);
     struct hr_flow *flow = hr_flow_new(code->data, code->len, 0, NULL, 0);
     assert_int_equal(flow->loop_count, 1);
-    assert_int_equal(hr_flow_count_paths(flow, 0), 1 << 20);
+    assert_int_equal(hr_flow_count_paths(flow, 0), 1 << 19);
     hr_flow_free(flow);
 }
 
