@@ -1,1 +1,51 @@
+pkg_check_modules(HWLOC REQUIRED IMPORTED_TARGET hwloc>=2.3)
+pkg_check_modules(PAPI REQUIRED IMPORTED_TARGET papi)
+
+function(hr_soname library result)
+  execute_process(COMMAND ${CMAKE_OBJDUMP} -p ${library} OUTPUT_VARIABLE headers
+                  COMMAND_ERROR_IS_FATAL ANY)
+  string(REGEX MATCH "SONAME +([^\n]+)" line "${headers}")
+  set(${result} ${CMAKE_MATCH_1} PARENT_SCOPE)
+endfunction()
+
+# What needs a library other than libc is a plugin, loaded only where it is used.
+function(hr_plugin target name)
+  add_library(${target} MODULE ${ARGN})
+  target_link_libraries(${target} PRIVATE hr_profile Threads::Threads ${CMAKE_DL_LIBS})
+  set_target_properties(${target} PROPERTIES PREFIX "" OUTPUT_NAME ${name}
+                        LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${HEADROOM_PRIVATE_DIR})
+  install(TARGETS ${target} DESTINATION ${HEADROOM_PRIVATE_DIR})
+endfunction()
+
+add_library(preload SHARED
+  calls/call_counts.c
+  core/clock.c core/loader.c core/memory.c core/messages.c core/options.c core/places.c
+  core/record.c core/slots.c core/small_file.c core/thread_start.c
+  counters/counters.c
+  life/helper.c life/life.c life/marked.c life/naming.c life/output.c life/process.c
+  life/service.c life/signals.c life/snapshot.c life/timeline.c life/window.c
+  machine/usage.c
+  phases/phases.c
+  sampler/modules.c sampler/sample_table.c sampler/sampler.c sampler/unwind.c)
+set_target_properties(preload PROPERTIES OUTPUT_NAME headroom)
+list(GET PAPI_LINK_LIBRARIES 0 papi_library)
+hr_soname(${papi_library} papi_soname)
+target_compile_definitions(preload PRIVATE HR_PAPI_SONAME="${papi_soname}")
+target_link_libraries(preload PRIVATE hr_profile Threads::Threads rt ${CMAKE_DL_LIBS})
+# Binding at load keeps the loader out of signal handlers.
+target_link_options(preload PRIVATE LINKER:-z,now LINKER:-z,nodelete LINKER:-Bsymbolic-functions)
+install(TARGETS preload DESTINATION lib)
+install(FILES phases/headroom.h phases/headroom.f90 DESTINATION include)
+
+hr_plugin(counters_plugin counters counters/papi_plugin.c core/small_file.c)
+target_link_libraries(counters_plugin PRIVATE PkgConfig::PAPI)
+hr_plugin(topology_plugin topology machine/topology.c core/small_file.c)
+target_link_libraries(topology_plugin PRIVATE PkgConfig::HWLOC)
+
+add_executable(headroom-probe probe/probe.c core/clock.c core/options.c core/small_file.c)
+target_link_libraries(headroom-probe PRIVATE hr_profile Threads::Threads rt ${CMAKE_DL_LIBS})
+set_target_properties(headroom-probe PROPERTIES
+                      RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${HEADROOM_PRIVATE_DIR})
+install(TARGETS headroom-probe DESTINATION ${HEADROOM_PRIVATE_DIR})
+
 add_subdirectory(writer)

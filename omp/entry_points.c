@@ -1,0 +1,137 @@
+/* Measures libgomp, which has no tools interface, by standing in front of its entry points. */
+#include "omp/libraries.h"
+#include "omp/ompt.h"
+#include "omp/task_stubs.h"
+#include "omp/teams.h"
+
+/* Integers and pointers are passed alike, so one type serves for every argument and result. */
+typedef uintptr_t word;
+
+/* clang-format off */
+#define LIST_0(each, none) none
+#define LIST_1(each, none) each(0)
+#define LIST_2(each, none) LIST_1(each, none), each(1)
+#define LIST_3(each, none) LIST_2(each, none), each(2)
+#define LIST_4(each, none) LIST_3(each, none), each(3)
+#define LIST_5(each, none) LIST_4(each, none), each(4)
+#define LIST_6(each, none) LIST_5(each, none), each(5)
+#define LIST_7(each, none) LIST_6(each, none), each(6)
+#define LIST_8(each, none) LIST_7(each, none), each(7)
+#define LIST_9(each, none) LIST_8(each, none), each(8)
+#define LIST_10(each, none) LIST_9(each, none), each(9)
+#define LIST_11(each, none) LIST_10(each, none), each(10)
+/* clang-format on */
+#define PARAMETER(number) word word##number
+#define ARGUMENT(number) word##number
+#define PARAMETERS(arity) LIST_##arity(PARAMETER, void)
+#define CALL_REAL(name, arity)                                                                     \
+    ((word(*)(PARAMETERS(arity)))library->entries[HR_ENTRY_##name])(LIST_##arity(ARGUMENT, ))
+
+/* What libgomp passes to each thread's body in place of the program's data. */
+struct region {
+    void *first_word; /* Of the program's data, where libgomp looks for task reductions. */
+    const struct hr_omp_library *library;
+    struct hr_team *team;
+    void (*body)(void *);
+    void *data;
+};
+
+static void run_body(void *started) {
+    const struct region *region = started;
+    struct hr_record *self = hr_this_thread();
+    int index = region->library->thread_number();
+    hr_current_omp_library = region->library;
+    hr_team_enter(self, region->team, index, index == 0 ? region->library->team_size() : 0);
+    region->body(region->data);
+    hr_barrier_arrive(self, true);
+}
+
+/* Swaps the body and data for ours, if the region is measured here. */
+static void begin_region(struct region *region, word *body, word *data, unsigned threads,
+                         bool has_reductions) {
+    const struct hr_omp_library *library = region->library;
+    if (!library->is_gnu) {
+        hr_ompt_region_body = *body;
+        return;
+    }
+    region->team =
+        hr_team_fork(hr_this_thread(), *body, threads ? (int)threads : library->most_threads());
+    if (!region->team)
+        return;
+    /* libgomp keeps a pool only for the outermost regions. */
+    region->team->workers_end_with_it = library->level() > 0;
+    region->first_word = has_reductions ? *(void **)*data : NULL;
+    region->body = (void (*)(void *)) * body;
+    region->data = (void *)*data;
+    *body = (word)run_body;
+    *data = (word)region;
+}
+
+static void end_region(const struct region *region) {
+    if (region->library->is_gnu)
+        hr_team_join(hr_this_thread(), region->team);
+}
+
+#define HR_REGION(name, arity)                                                                     \
+    HR_EXPORT word name(PARAMETERS(arity)) {                                                       \
+        const struct hr_omp_library *library = hr_omp_library_of((void *)word0);                   \
+        _Alignas(HR_CACHE_LINE) struct region region = {.library = library};                       \
+        begin_region(&region, &word0, &word1, (unsigned)word2,                                     \
+                     HR_ENTRY_##name == HR_ENTRY_GOMP_parallel_reductions);                        \
+        word result = CALL_REAL(name, arity);                                                      \
+        end_region(&region);                                                                       \
+        return result;                                                                             \
+    }
+
+/* A taskloop also waits for its tasks, unless its flags say nogroup. */
+static enum hr_state state_making_tasks(enum hr_omp_entry entry, word loop_flags) {
+    enum { NOGROUP = 1 << 11 };
+    return entry == HR_ENTRY_GOMP_task || loop_flags & NOGROUP ? HR_OMP_OVERHEAD : HR_OMP_IMBALANCE;
+}
+
+#define HR_TASK(name, arity)                                                                       \
+    HR_EXPORT word name(PARAMETERS(arity)) {                                                       \
+        const struct hr_omp_library *library = hr_omp_library_of((void *)word0);                   \
+        struct hr_record *entered = NULL;                                                          \
+        if (library->is_gnu && hr_stub_task_body(&word0))                                          \
+            entered = hr_enter(state_making_tasks(HR_ENTRY_##name, word5));                        \
+        word result = CALL_REAL(name, arity);                                                      \
+        hr_leave(entered);                                                                         \
+        return result;                                                                             \
+    }
+
+#define CALLERS_LIBRARY hr_omp_library_of(__builtin_return_address(0))
+
+#define HR_BARRIER(name)                                                                           \
+    HR_EXPORT word name(void) {                                                                    \
+        const struct hr_omp_library *library = CALLERS_LIBRARY;                                    \
+        struct hr_record *self = library->is_gnu ? hr_self : NULL;                                 \
+        if (self)                                                                                  \
+            hr_barrier_arrive(self, false);                                                        \
+        word result = CALL_REAL(name, 0);                                                          \
+        if (self)                                                                                  \
+            hr_barrier_leave(self);                                                                \
+        return result;                                                                             \
+    }
+
+#define WAIT(name, arity, state, measured)                                                         \
+    HR_EXPORT word name(PARAMETERS(arity)) {                                                       \
+        const struct hr_omp_library *library = CALLERS_LIBRARY;                                    \
+        struct hr_record *entered = measured ? hr_enter(state) : NULL;                             \
+        word result = CALL_REAL(name, arity);                                                      \
+        hr_leave(entered);                                                                         \
+        return result;                                                                             \
+    }
+#define HR_GNU_WAIT(name, arity, state) WAIT(name, arity, state, library->is_gnu)
+#define HR_LLVM_WAIT(name, arity, state) WAIT(name, arity, state, hr_ompt_active)
+
+#define HR_LOCK_TEST(name)                                                                         \
+    HR_EXPORT word name(word word0) {                                                              \
+        const struct hr_omp_library *library = CALLERS_LIBRARY;                                    \
+        hr_ompt_testing_lock = true;                                                               \
+        word result = CALL_REAL(name, 1);                                                          \
+        hr_ompt_testing_lock = false;                                                              \
+        return result;                                                                             \
+    }
+
+#include "omp/entry_points.def"

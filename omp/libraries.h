@@ -1,0 +1,39 @@
+/* Finds the OpenMP runtime that a call was meant for. Python's packages each load a private copy,
+ * and a region that went to another copy than its body's calls would give wrong results. */
+#ifndef HR_OMP_LIBRARIES_H
+#define HR_OMP_LIBRARIES_H
+
+#include "runtime/events.h"
+
+enum hr_omp_entry {
+#define HR_REGION(name, arity) HR_ENTRY_##name,
+#define HR_TASK(name, arity) HR_ENTRY_##name,
+#define HR_BARRIER(name) HR_ENTRY_##name,
+#define HR_GNU_WAIT(name, arity, state) HR_ENTRY_##name,
+#define HR_LLVM_WAIT(name, arity, state) HR_ENTRY_##name,
+#define HR_LOCK_TEST(name) HR_ENTRY_##name,
+#include "omp/entry_points.def"
+    HR_OMP_ENTRY_COUNT
+};
+
+struct hr_omp_library {
+    bool is_gnu; /* Otherwise OMPT measures it, although it has the GOMP_ names too. */
+    int (*thread_number)(void), (*team_size)(void), (*most_threads)(void), (*level)(void);
+    void *entries[HR_OMP_ENTRY_COUNT];
+};
+
+/* Set if the program was linked with a runtime: all calls then go there. */
+extern const struct hr_omp_library *hr_linked_omp_library;
+
+const struct hr_omp_library *hr_find_omp_library(const void *caller);
+
+/* `caller` is any address in the calling module. */
+HR_INLINE const struct hr_omp_library *hr_omp_library_of(const void *caller) {
+    const struct hr_omp_library *linked = HR_ACQUIRE(hr_linked_omp_library);
+    return HR_UNLIKELY(!linked) ? hr_find_omp_library(caller) : linked;
+}
+
+/* The library of the region that the thread is in, for tail calls, whose caller is unknown. */
+extern HR_THREAD_LOCAL const struct hr_omp_library *hr_current_omp_library;
+
+#endif

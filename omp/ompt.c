@@ -1,0 +1,142 @@
+/* Measures LLVM's and Intel's OpenMP runtime through its tools interface. */
+#include "omp/ompt.h"
+
+#include "omp/teams.h"
+
+#include <omp-tools.h>
+#include <stdlib.h>
+
+HR_THREAD_LOCAL uintptr_t hr_ompt_region_body;
+HR_THREAD_LOCAL bool hr_ompt_testing_lock;
+bool hr_ompt_active;
+
+static void on_parallel_begin(ompt_data_t *task, const ompt_frame_t *frame, ompt_data_t *parallel,
+                              unsigned requested, int flags, const void *return_address) {
+    (void)task, (void)frame, (void)flags;
+    uintptr_t address = hr_ompt_region_body ? hr_ompt_region_body : (uintptr_t)return_address - 1;
+    hr_ompt_region_body = 0;
+    parallel->ptr = hr_team_fork(hr_this_thread(), address, (int)requested);
+}
+
+/* By now the runtime may have given the region's data to another team, so ours is used. */
+static void on_parallel_end(ompt_data_t *parallel, ompt_data_t *task, int flags,
+                            const void *return_address) {
+    (void)parallel, (void)task, (void)flags, (void)return_address;
+    struct hr_record *self = hr_self;
+    if (self && self->omp)
+        hr_team_join(self, self->omp->unmeasured_depth ? NULL : self->omp->innermost);
+}
+
+static void on_implicit_task(ompt_scope_endpoint_t endpoint, ompt_data_t *parallel,
+                             ompt_data_t *task, unsigned size, unsigned index, int flags) {
+    (void)task, (void)flags;
+    if (endpoint != ompt_scope_begin || !parallel || !parallel->ptr)
+        return;
+    struct hr_record *self = hr_this_thread();
+    struct hr_team *team = parallel->ptr;
+    if (index != 0 || (self->omp && team == self->omp->innermost))
+        hr_team_enter(self, team, (int)index, (int)size);
+}
+
+static void wait_or_resume(struct hr_record *self, enum hr_state wait, bool begins) {
+    if (self->state == (begins ? HR_USEFUL : wait))
+        hr_switch(self, begins ? wait : HR_USEFUL, hr_now());
+}
+
+static void on_sync_wait(ompt_sync_region_t kind, ompt_scope_endpoint_t endpoint,
+                         ompt_data_t *parallel, ompt_data_t *task, const void *return_address) {
+    (void)task, (void)return_address;
+    struct hr_record *self = hr_self;
+    bool begins = endpoint == ompt_scope_begin;
+    if (!self || kind == ompt_sync_region_reduction)
+        return;
+    if (kind == ompt_sync_region_taskwait || kind == ompt_sync_region_taskgroup)
+        wait_or_resume(self, HR_OMP_IMBALANCE, begins);
+    else if (begins)
+        hr_barrier_arrive(self, kind != ompt_sync_region_barrier_explicit);
+    else if (parallel) /* A region's last barrier has none, and a worker's ends at the next fork. */
+        hr_barrier_leave(self);
+}
+
+/* A task's data says how to go on with it: 0 if it is new, RUNNING, or SUSPENDED plus a state. */
+enum { RUNNING = 1, SUSPENDED };
+
+static void on_task_schedule(ompt_data_t *prior, ompt_task_status_t status, ompt_data_t *next) {
+    struct hr_record *self = hr_self;
+    if (!self || !next || !prior)
+        return;
+    bool suspends = status == ompt_task_switch || status == ompt_task_yield;
+    /* A cancelled task is reported as ended without having begun. */
+    if (!suspends && prior->value != RUNNING)
+        return;
+    if (next->value >= SUSPENDED) {
+        prior->value = SUSPENDED + HR_USEFUL;
+        hr_task_end(self, (enum hr_state)(next->value - SUSPENDED));
+    } else {
+        prior->value = SUSPENDED + hr_task_begin(self);
+    }
+    next->value = RUNNING;
+}
+
+static void on_mutex_acquire(ompt_mutex_t kind, unsigned hint, unsigned implementation,
+                             ompt_wait_id_t lock, const void *return_address) {
+    (void)hint, (void)implementation, (void)lock, (void)return_address;
+    bool tests = kind == ompt_mutex_test_lock || kind == ompt_mutex_test_nest_lock;
+    if (hr_self && !tests && !hr_ompt_testing_lock)
+        wait_or_resume(hr_self, HR_LOCK, true);
+}
+
+static void on_mutex_acquired(ompt_mutex_t kind, ompt_wait_id_t lock, const void *return_address) {
+    (void)kind, (void)lock, (void)return_address;
+    if (hr_self)
+        wait_or_resume(hr_self, HR_LOCK, false);
+}
+
+/* Takes the place of on_mutex_acquired when the thread holds the lock already. */
+static void on_nest_lock(ompt_scope_endpoint_t endpoint, ompt_wait_id_t lock,
+                         const void *return_address) {
+    if (endpoint == ompt_scope_begin)
+        on_mutex_acquired(ompt_mutex_nest_lock, lock, return_address);
+}
+
+static int initialize(ompt_function_lookup_t lookup, int device, ompt_data_t *tool) {
+    (void)device, (void)tool;
+    static const struct {
+        ompt_callbacks_t event;
+        ompt_callback_t callback;
+    } callbacks[] = {
+        {ompt_callback_parallel_begin, (ompt_callback_t)on_parallel_begin},
+        {ompt_callback_parallel_end, (ompt_callback_t)on_parallel_end},
+        {ompt_callback_implicit_task, (ompt_callback_t)on_implicit_task},
+        {ompt_callback_sync_region_wait, (ompt_callback_t)on_sync_wait},
+        {ompt_callback_task_schedule, (ompt_callback_t)on_task_schedule},
+        {ompt_callback_mutex_acquire, (ompt_callback_t)on_mutex_acquire},
+        {ompt_callback_mutex_acquired, (ompt_callback_t)on_mutex_acquired},
+        {ompt_callback_nest_lock, (ompt_callback_t)on_nest_lock},
+    };
+    ompt_set_callback_t set_callback = (ompt_set_callback_t)lookup("ompt_set_callback");
+    for (size_t i = 0; i < HR_LENGTH(callbacks); i++)
+        if (set_callback(callbacks[i].event, callbacks[i].callback) != ompt_set_always)
+            hr_note("openmp", "The OpenMP runtime does not report all of its waits to tools.");
+    hr_ompt_active = true;
+    return 1;
+}
+
+static void finalize(ompt_data_t *tool) { (void)tool; }
+
+/* A runtime serves one tool. One that the user chose goes before us, who may be in every job. */
+HR_EXPORT ompt_start_tool_result_t *ompt_start_tool(unsigned version, const char *runtime) {
+    static ompt_start_tool_result_t ours = {initialize, finalize, {0}};
+    __typeof__(&ompt_start_tool) next = HR_NEXT(ompt_start_tool);
+    ompt_start_tool_result_t *other = next ? next(version, runtime) : NULL;
+    const char *named = getenv("OMP_TOOL_LIBRARIES");
+    hr_begin_process();
+    if (!hr_may_measure())
+        return other;
+    if (!other && !(named && *named))
+        return &ours;
+    hr_openmp_used();
+    hr_note("openmp", "Another OMPT tool is loaded, and the OpenMP runtime serves only one. Run "
+                      "without that tool and without OMP_TOOL_LIBRARIES.");
+    return other;
+}

@@ -1,0 +1,112 @@
+#include "omp/settle.h"
+
+/* Sums one member's corrections while they are for the same region. */
+struct pending {
+    struct hr_region_row *region;
+    int64_t joining, shortest;
+};
+
+static void add_atomically(struct hr_corrections *corrections, const struct pending *pending) {
+    /* A pooled thread may be in two teams' logs, and both may be settled at once. */
+    __atomic_add_fetch(&corrections->idle_to_imbalance, pending->joining, __ATOMIC_RELAXED);
+    __atomic_add_fetch(&corrections->imbalance_to_overhead, pending->shortest, __ATOMIC_RELAXED);
+}
+
+static void flush(struct pending *pending) {
+    if (pending->region) {
+        add_atomically(&pending->region->corrections, pending);
+        add_atomically(pending->region->thread_corrections, pending);
+    }
+    *pending = (struct pending){0};
+}
+
+static void correct(struct pending *pending, struct hr_region_row *region, int64_t joining,
+                    int64_t shortest) {
+    if (region != pending->region)
+        flush(pending);
+    pending->region = region;
+    pending->joining += joining;
+    pending->shortest += shortest;
+}
+
+/* Both return NULL for a member that was not in the team, or that a cancellation took past it. */
+
+static const struct hr_join_entry *join_entry(const struct hr_team *team, int member,
+                                              uint64_t instance) {
+    const struct hr_join_entry *entry = &team->logs[member].joins[instance % HR_LOGGED_JOINS];
+    return member < team->joins[instance % HR_LOGGED_JOINS].size && entry->instance == instance
+               ? entry
+               : NULL;
+}
+
+static const struct hr_barrier_entry *barrier_entry(const struct hr_team *team, int member,
+                                                    uint64_t number) {
+    const struct hr_barrier_entry *entry =
+        &team->logs[member].barriers[number % HR_LOGGED_BARRIERS];
+    return member < team->barrier_sizes[number % HR_LOGGED_BARRIERS] && entry->number == number &&
+                   entry->region
+               ? entry
+               : NULL;
+}
+
+static int64_t unbooked_wait(const struct hr_team *team, const struct hr_join_entry *entry) {
+    return hr_max(0, team->joins[entry->instance % HR_LOGGED_JOINS].end - entry->since);
+}
+
+/* Each of these goes member by member, so that it reads every log in one sweep. */
+
+static void settle_joins(struct hr_team *team, uint64_t first, uint64_t end) {
+    int64_t shortest[HR_LOGGED_JOINS];
+    int members = 0;
+    for (uint64_t instance = first; instance < end; instance++) {
+        shortest[instance - first] = INT64_MAX;
+        members = (int)hr_max(members, team->joins[instance % HR_LOGGED_JOINS].size);
+    }
+    const struct hr_join_entry *entry;
+    for (int member = 0; member < members; member++)
+        for (uint64_t instance = first; instance < end; instance++)
+            if ((entry = join_entry(team, member, instance)))
+                shortest[instance - first] =
+                    hr_min(shortest[instance - first], entry->booked + unbooked_wait(team, entry));
+    struct pending pending = {0};
+    for (int member = 0; member < members; member++)
+        for (uint64_t instance = first; instance < end; instance++)
+            if ((entry = join_entry(team, member, instance)))
+                correct(&pending, entry->region, unbooked_wait(team, entry),
+                        shortest[instance - first]);
+    flush(&pending);
+}
+
+static void settle_barriers(struct hr_team *team, uint64_t first, uint64_t end) {
+    int64_t shortest[HR_LOGGED_BARRIERS];
+    int members = 0;
+    for (uint64_t number = first; number < end; number++) {
+        shortest[number - first] = INT64_MAX;
+        members = (int)hr_max(members, team->barrier_sizes[number % HR_LOGGED_BARRIERS]);
+    }
+    const struct hr_barrier_entry *entry;
+    for (int member = 0; member < members; member++)
+        for (uint64_t number = first; number < end; number++)
+            if ((entry = barrier_entry(team, member, number)))
+                shortest[number - first] = hr_min(shortest[number - first], entry->waited);
+    struct pending pending = {0};
+    for (int member = 0; member < members; member++)
+        for (uint64_t number = first; number < end; number++)
+            if ((entry = barrier_entry(team, member, number)))
+                correct(&pending, entry->region, 0, shortest[number - first]);
+    flush(&pending);
+}
+
+void hr_settle_team(struct hr_team *team, int64_t now) {
+    /* In a running region, others may not have left the barrier that we last passed. */
+    bool running = team->open != 0;
+    uint64_t joined = team->instance - running;
+    uint64_t passed = team->primary.next_barrier;
+    if (running && passed > team->first_barrier)
+        passed--;
+    settle_joins(team, team->settled_instance + 1, joined + 1);
+    settle_barriers(team, team->settled_barrier, passed);
+    team->settled_instance = joined;
+    team->settled_barrier = passed;
+    team->settled_at = now;
+}

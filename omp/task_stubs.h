@@ -1,0 +1,18 @@
+/* Lets us see libgomp run a task. It copies a task's data and writes into it, so there is no room
+ * there for anything of ours. Each distinct body gets a numbered stub to stand in for it. */
+#ifndef HR_OMP_TASK_STUBS_H
+#define HR_OMP_TASK_STUBS_H
+
+#define HR_TASK_STUB_BITS 12
+
+#ifndef __ASSEMBLER__
+#include "runtime/events.h"
+
+/* Replaces a task's body by its stub. False if there are no more. */
+bool hr_stub_task_body(uintptr_t *body);
+
+/* Where the stubs go. */
+void hr_run_task(void *data, int stub);
+#endif
+
+#endif

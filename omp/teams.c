@@ -1,0 +1,211 @@
+#include "omp/teams.h"
+
+#include "omp/settle.h"
+
+/* Deeper than this is a recursion, whose regions have one thread. */
+enum { MAX_DEPTH = 32 };
+
+/* Logs are gone through at least this often, in ticks, so that snapshots lag little. */
+enum { SETTLE_INTERVAL = 1 << 21 };
+
+static const char out_of_memory[] = "Some parallel regions were not measured: memory ran out.";
+
+static void settle_own_teams(void) {
+    struct hr_omp_thread *omp = hr_self ? hr_self->omp : NULL;
+    for (struct hr_team *team = omp ? omp->outermost : NULL; team; team = team->deeper)
+        hr_settle_team(team, hr_now());
+}
+
+static struct hr_omp_thread *omp_part(struct hr_record *self) {
+    static const struct hr_part part = {settle_own_teams, hr_regions_clear, hr_regions_collect,
+                                        NULL};
+    if (self->omp || !self->listed)
+        return self->omp;
+    struct hr_omp_thread *omp = hr_allocate(sizeof *omp);
+    if (!omp || !hr_regions_create(&omp->regions)) {
+        hr_deallocate(omp, sizeof *omp);
+        hr_note("openmp", out_of_memory);
+        return NULL;
+    }
+    hr_add_part(&part);
+    HR_PUBLISH(self->omp, omp);
+    return omp;
+}
+
+static struct hr_team *next_team(struct hr_omp_thread *omp, int most_threads) {
+    struct hr_team **link = omp->innermost ? &omp->innermost->deeper : &omp->outermost;
+    struct hr_team *team = *link;
+    if (!team && (team = hr_allocate(sizeof *team))) {
+        team->shallower = omp->innermost;
+        HR_PUBLISH(*link, team);
+    }
+    if (team && team->capacity < most_threads) {
+        /* The old logs stay, as idle workers still point into them. */
+        int capacity = (int)hr_max(most_threads, 2 * (int64_t)team->capacity);
+        struct hr_member_log *logs = hr_allocate((size_t)capacity * sizeof *logs);
+        hr_settle_team(team, hr_now());
+        if (logs) {
+            team->logs = logs;
+            team->capacity = capacity;
+        }
+    }
+    if (team && team->capacity >= most_threads)
+        return team;
+    hr_note("openmp", out_of_memory);
+    return NULL;
+}
+
+static void take_part(struct hr_record *self, struct hr_membership *membership,
+                      const struct hr_team *team, int index) {
+    struct hr_member_log *log = &team->logs[index];
+    membership->log = log;
+    membership->join = &log->joins[team->open % HR_LOGGED_JOINS];
+    HR_STORE(membership->region, hr_region_at(&self->omp->regions, team->address, self));
+    membership->next_barrier = team->first_barrier;
+    membership->is_primary = index == 0;
+    membership->in_barrier = false;
+    self->omp->membership = membership;
+    HR_STORE(self->region_ticks, membership->region->ticks);
+    HR_STORE(self->team_member, true);
+}
+
+struct hr_team *hr_team_fork(struct hr_record *self, uintptr_t address, int most_threads) {
+    hr_openmp_used();
+    struct hr_omp_thread *omp = omp_part(self);
+    if (!omp)
+        return NULL;
+    bool measured = self->state != HR_MPI && omp->depth < MAX_DEPTH && !omp->unmeasured_depth;
+    struct hr_team *team = measured ? next_team(omp, (int)hr_max(most_threads, 1)) : NULL;
+    if (!team) {
+        omp->unmeasured_depth++;
+        return NULL;
+    }
+    int64_t now = hr_now();
+    team->outer_membership = omp->membership;
+    team->outer_region_ticks = self->region_ticks;
+    team->outer_state = self->state;
+    team->size = 1;
+    hr_switch(self, HR_OMP_OVERHEAD, now);
+    omp->innermost = team;
+    omp->depth++;
+
+    team->address = address;
+    HR_STORE(team->fork_time, now);
+    team->first_barrier = team->primary.next_barrier;
+    HR_STORE(team->open, ++team->instance);
+    take_part(self, &team->primary, team, 0);
+    return team;
+}
+
+void hr_team_enter(struct hr_record *self, struct hr_team *team, int index, int size) {
+    int64_t now = hr_now();
+    if (index == 0) {
+        team->size = (int)hr_min(size, team->capacity);
+        hr_switch(self, HR_USEFUL, now);
+        return;
+    }
+    if (!omp_part(self) || index >= team->capacity)
+        return;
+    /* A runtime starts some threads outside any region, which then look like the program's. */
+    hr_switch_from(self, HR_IDLE, HR_OMP_OVERHEAD, team->fork_time);
+    take_part(self, &self->omp->as_worker, team, index);
+    HR_STORE(self->region_instance, team->open);
+    HR_PUBLISH(self->open_region, &team->open);
+    HR_STORE(self->ends_with_region, team->workers_end_with_it);
+    hr_switch_from(self, HR_OMP_OVERHEAD, HR_USEFUL, now);
+}
+
+static struct hr_membership *membership_of(const struct hr_record *self) {
+    return self->omp && !self->omp->unmeasured_depth ? self->omp->membership : NULL;
+}
+
+static void wait_for_join(struct hr_record *self, struct hr_membership *membership, int64_t now) {
+    hr_switch(self, HR_IDLE, now);
+    *membership->join =
+        (struct hr_join_entry){self->region_instance, membership->region,
+                               self->ticks[HR_OMP_IMBALANCE] - membership->imbalance_at_arrival,
+                               self->since - self->main_mpi_since};
+}
+
+void hr_barrier_arrive(struct hr_record *self, bool may_be_last) {
+    struct hr_membership *membership = membership_of(self);
+    if (!membership || self->state != HR_USEFUL)
+        return;
+    membership->in_barrier = true;
+    membership->imbalance_at_arrival = self->ticks[HR_OMP_IMBALANCE];
+    if (may_be_last && !membership->is_primary)
+        wait_for_join(self, membership, hr_now());
+    else
+        hr_switch_from(self, HR_USEFUL, HR_OMP_IMBALANCE, hr_now());
+}
+
+static void settle_if_due(struct hr_team *team, int64_t now) {
+    if (team->instance - team->settled_instance >= HR_LOGGED_JOINS - 1 ||
+        team->primary.next_barrier - team->settled_barrier >= HR_LOGGED_BARRIERS - 2 ||
+        now - team->settled_at > SETTLE_INTERVAL)
+        hr_settle_team(team, now);
+}
+
+void hr_barrier_leave(struct hr_record *self) {
+    struct hr_membership *membership = membership_of(self);
+    if (!membership || !membership->in_barrier)
+        return;
+    int64_t now = hr_now();
+    membership->in_barrier = false;
+    hr_switch_from(self, HR_OMP_IMBALANCE, HR_USEFUL, now);
+    uint64_t number = membership->next_barrier++;
+    membership->log->barriers[number % HR_LOGGED_BARRIERS] =
+        (struct hr_barrier_entry){number, membership->region,
+                                  self->ticks[HR_OMP_IMBALANCE] - membership->imbalance_at_arrival};
+    if (membership->is_primary) {
+        struct hr_team *team = self->omp->innermost;
+        team->barrier_sizes[number % HR_LOGGED_BARRIERS] = team->size;
+        settle_if_due(team, now);
+    }
+}
+
+void hr_team_join(struct hr_record *self, struct hr_team *team) {
+    struct hr_omp_thread *omp = self->omp;
+    if (!team) {
+        if (omp && omp->unmeasured_depth)
+            omp->unmeasured_depth--;
+        return;
+    }
+    struct hr_membership *primary = &team->primary;
+    int64_t now = hr_now();
+    hr_switch(self, team->outer_state, now);
+    int64_t end = now - hr_main_mpi_ticks(now);
+    int64_t waited =
+        primary->in_barrier ? self->ticks[HR_OMP_IMBALANCE] - primary->imbalance_at_arrival : 0;
+    *primary->join = (struct hr_join_entry){team->instance, primary->region, waited, end};
+    team->joins[team->instance % HR_LOGGED_JOINS].end = end;
+    team->joins[team->instance % HR_LOGGED_JOINS].size = team->size;
+    HR_STORE(team->open, 0);
+    hr_region_count_start(primary->region, team->fork_time, now);
+
+    HR_STORE(self->region_ticks, team->outer_region_ticks);
+    omp->membership = team->outer_membership;
+    omp->innermost = team->shallower;
+    omp->depth--;
+    settle_if_due(team, now);
+}
+
+static bool waits_for_join(const struct hr_record *self, enum hr_state state) {
+    struct hr_membership *membership = membership_of(self);
+    return state == HR_IDLE && membership && membership->in_barrier && !membership->is_primary;
+}
+
+enum hr_state hr_task_begin(struct hr_record *self) {
+    enum hr_state state = self->state;
+    if (state != HR_USEFUL && state != HR_MPI)
+        hr_switch_from(self, waits_for_join(self, state) ? HR_OMP_IMBALANCE : state, HR_USEFUL,
+                       hr_now());
+    return state;
+}
+
+void hr_task_end(struct hr_record *self, enum hr_state resumed) {
+    if (waits_for_join(self, resumed))
+        wait_for_join(self, self->omp->membership, hr_now());
+    else if (resumed != self->state)
+        hr_switch(self, resumed, hr_now());
+}

@@ -1,0 +1,90 @@
+/* Parallel regions and barriers, for any OpenMP runtime.
+ *
+ * The shortest wait at a barrier is overhead and the rest is imbalance, but no thread sees the
+ * others' waits. Sharing them at once would put cache misses into every barrier. So each thread
+ * logs its own, and the primary thread goes through the logs in batches and leaves corrections. */
+#ifndef HR_OMP_TEAMS_H
+#define HR_OMP_TEAMS_H
+
+#include "omp/regions.h"
+
+enum { HR_LOGGED_JOINS = 32, HR_LOGGED_BARRIERS = 64 };
+
+/* Times in the logs leave out the main thread's time in MPI, which is HR_MPI_IDLE. */
+struct hr_member_log {
+    struct hr_join_entry {
+        uint64_t instance;
+        struct hr_region_row *region;
+        int64_t booked; /* Waiting that is already booked, between tasks. */
+        int64_t since;  /* When the rest of the wait began. */
+    } joins[HR_LOGGED_JOINS];
+    struct hr_barrier_entry {
+        uint64_t number;
+        struct hr_region_row *region;
+        int64_t waited;
+    } barriers[HR_LOGGED_BARRIERS];
+};
+
+/* One thread's part in a team. */
+struct hr_membership {
+    struct hr_member_log *log;
+    struct hr_join_entry *join;
+    struct hr_region_row *region;
+    uint64_t next_barrier;
+    int64_t imbalance_at_arrival;
+    bool is_primary, in_barrier;
+};
+
+/* A thread has one for each depth at which it starts regions, and reuses it. */
+struct hr_team {
+    /* Workers read these: one cache line. */
+    _Alignas(HR_CACHE_LINE) uint64_t open; /* The running instance, or 0. */
+    uintptr_t address;
+    int64_t fork_time;
+    uint64_t first_barrier;
+    struct hr_member_log *logs;
+    int capacity;
+    bool workers_end_with_it;
+
+    _Alignas(HR_CACHE_LINE) struct hr_membership primary;
+    struct hr_membership *outer_membership;
+    int64_t *outer_region_ticks;
+    enum hr_state outer_state;
+    int size;
+    uint64_t instance, settled_instance, settled_barrier;
+    int64_t settled_at;
+    struct {
+        int64_t end;
+        int size;
+    } joins[HR_LOGGED_JOINS];
+    int barrier_sizes[HR_LOGGED_BARRIERS];
+    struct hr_team *deeper, *shallower;
+};
+
+struct hr_omp_thread {
+    struct hr_membership *membership; /* In its innermost team, or NULL. */
+    struct hr_membership as_worker;
+    struct hr_team *outermost, *innermost; /* `innermost` is the open one, or NULL. */
+    int depth;
+    int unmeasured_depth; /* Regions inside the innermost team that are not measured. */
+    struct hr_places regions;
+};
+
+/* The thread starts a region of at most `most_threads`. Returns NULL if it is not measured. Each
+ * call is matched by hr_team_join, with what it returned. */
+struct hr_team *hr_team_fork(struct hr_record *self, uintptr_t address, int most_threads);
+void hr_team_join(struct hr_record *self, struct hr_team *team);
+
+/* The thread begins its share. Index 0 is the primary thread, and only it needs to know the size.
+ */
+void hr_team_enter(struct hr_record *self, struct hr_team *team, int index, int size);
+
+/* If the barrier may be the region's last, a worker need not call hr_barrier_leave. */
+void hr_barrier_arrive(struct hr_record *self, bool may_be_last);
+void hr_barrier_leave(struct hr_record *self);
+
+/* The thread takes up a task, and later goes back to the state that this returned. */
+enum hr_state hr_task_begin(struct hr_record *self);
+void hr_task_end(struct hr_record *self, enum hr_state resumed);
+
+#endif

@@ -1,0 +1,141 @@
+#!/usr/bin/env python3
+"""Write the MPI wrappers from a preprocessed mpi.h and meanings.txt.
+
+    generate.py MPI_H_PREPROCESSED MEANINGS OUTPUT_FOLDER
+"""
+
+import re
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass
+class Meaning:
+    kind: str
+    names: list[str]
+    statement: str
+
+
+@dataclass
+class Function:
+    name: str  # Without "MPI_".
+    types: list[str]
+    meaning: Meaning
+
+    def first(self, wanted: str) -> str | None:
+        """The name of its first argument of a type."""
+        found = [n for n, t in enumerate(self.types, 1) if t.replace(" ", "") == wanted]
+        return f"a{found[0]}" if found else None
+
+
+def read_meanings(path: Path) -> list[Meaning]:
+    meanings = []
+    for line in path.read_text().splitlines():
+        if line.strip() and not line.startswith("#"):
+            kind, names, statement = (re.split(r"\s+\|\s+", line) + [""])[:3]
+            meanings.append(Meaning(kind, names.split(), statement))
+    return meanings
+
+
+def blocking_form(name: str, declared: set[str]) -> str:
+    """Isend_c is a form of Send, and Allreduce_init one of Allreduce."""
+    name = name.removesuffix("_c")
+    if name != "Session_init":
+        name = name.removesuffix("_init")
+    for form in (name[1:].capitalize() if name[0] == "I" else "", name.replace("File_i", "File_")):
+        if form in declared:
+            return form
+    return name
+
+
+def parameter_type(parameter: str) -> str:
+    """`const int counts[]` has the type `const int *`. A parameter need not have a name."""
+    brackets = parameter.count("[")
+    words = re.findall(r"\w+|\*|\.\.\.", re.sub(r"\[.*", "", parameter))
+    if len([word for word in words if word != "const"]) > 1 and words[-1] != "*":
+        words.pop()
+    return " ".join(words + ["*"] * brackets)
+
+
+def read_functions(header: Path, meanings: list[Meaning]) -> list[Function]:
+    declared = dict(re.findall(r"\bint\s+PMPI_(\w+)\s*\(([^()]*)\)", header.read_text()))
+    functions = []
+    for name, parameters in sorted(declared.items()):
+        form = blocking_form(name, set(declared))
+        meaning = next(m for m in meanings if any(re.fullmatch(n, form) for n in m.names))
+        types = [parameter_type(p) for p in parameters.split(",") if p.strip() not in ("", "void")]
+        if meaning.kind != "local":
+            functions.append(Function(name, types, meaning))
+    return functions
+
+
+def mode(function: Function) -> str:
+    if function.name.removesuffix("_c").endswith("_init"):
+        return "HR_PERSISTENT"
+    polls = function.name in ("Iprobe", "Improbe", "Parrived")
+    return "HR_POSTED" if function.first("MPI_Request*") or polls else "HR_BLOCKING"
+
+
+def wrapper(function: Function, prefix: str) -> str:
+    """The wrapper of the MPI_ or the PMPI_ name. They differ in what they call next."""
+    index = f"HR_{function.name}"
+    parameters = ", ".join(f"{t} a{n}" for n, t in enumerate(function.types, 1)) or "void"
+    arguments = ", ".join(f"a{n}" for n in range(1, len(function.types) + 1))
+    real = f"HR_REAL({prefix}, {function.name})({arguments})"
+    status = function.first("MPI_Status*") if "$status" in function.meaning.statement else None
+    values = {"comm": function.first("MPI_Comm"), "request": function.first("MPI_Request*"),
+              "status": status, "mode": mode(function)}
+    statement = re.sub(r"\$(\w+)", lambda m: f"a{m[1]}" if m[1].isdigit() else
+                       values[m[1]] or "NULL", function.meaning.statement)
+    lines = [
+        f"static int wrap_{prefix}_{function.name}({parameters}) {{",
+        "    struct hr_call call;",
+        f"    if (!hr_call_begin(&call, {index}, __builtin_frame_address(0)))",
+        f"        return {real};",
+    ]
+    if status:
+        lines += ["    MPI_Status own_status;",
+                  f"    if ({status} == MPI_STATUS_IGNORE)",
+                  f"        {status} = &own_status;"]
+    lines += [
+        f"    int result = {real};",
+        "    hr_call_returned(&call);",
+        "    if (result == MPI_SUCCESS) {",
+        f"        {statement or 'hr_manage(&call);'}",
+        "    }",
+        "    hr_call_end(&call);",
+        "    return result;",
+        "}",
+    ]
+    return "\n".join(lines) + "\n"
+
+
+def wrappers(functions: list[Function]) -> str:
+    generated = [f for f in functions if f.meaning.kind != "own"]
+    text = ['#include "pmpi/plugin/wrappers.h"\n']
+    text += [wrapper(f, prefix) for f in generated for prefix in ("MPI", "PMPI")]
+    text.append("void hr_list_wrappers(void **wrappers) {")
+    text += [f"    wrappers[HR_ENTRY({prefix}, {f.name})] = (void *)wrap_{prefix}_{f.name};"
+             for f in generated for prefix in ("MPI", "PMPI")]
+    return "\n".join(text) + "\n}\n"
+
+
+def function_list(functions: list[Function]) -> str:
+    lines = [f'HR_MPI_FUNCTION({n}, {f.name}, "{f.meaning.kind}")' for n, f in enumerate(functions)]
+    if any(f.name == "Session_init" for f in functions):
+        lines.append("#define HR_HAS_SESSIONS 1")
+    return "\n".join(lines) + "\n"
+
+
+def main(header: str, meanings: str, folder: str) -> None:
+    functions = read_functions(Path(header), read_meanings(Path(meanings)))
+    notice = "/* Written by pmpi/generate.py. */\n"
+    Path(folder, "mpi_functions.def").write_text(notice + function_list(functions))
+    Path(folder, "wrappers.c").write_text(notice + wrappers(functions))
+
+
+if __name__ == "__main__":
+    if len(sys.argv) != 4:
+        sys.exit(__doc__)
+    main(*sys.argv[1:])

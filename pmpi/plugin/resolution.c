@@ -1,0 +1,52 @@
+#include "pmpi/plugin/resolution.h"
+
+#include "runtime/profile/pack.h"
+#include "runtime/profile/publish.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+void hr_resolution_start(struct hr_resolution *resolution, const struct hr_profile *tables) {
+    static const char *const arguments[] = {"headroom/headroom-resolve", NULL};
+    size_t size = 0;
+    void *packed = hr_pack(tables, false, &size);
+    int request = memfd_create("headroom", MFD_CLOEXEC);
+    *resolution = (struct hr_resolution){.result = memfd_create("headroom", MFD_CLOEXEC)};
+    if (packed && request >= 0 && resolution->result >= 0 && hr_write_at(request, packed, size, 0))
+        resolution->helper =
+            hr_helper_start(arguments, request, resolution->result, &resolution->error);
+    else
+        hr_fail(&resolution->error, "%s", strerror(errno));
+    if (request >= 0)
+        close(request);
+    free(packed);
+}
+
+static bool read_result(struct hr_resolution *resolution, struct hr_profile *resolved) {
+    hr_helper_wait(resolution->helper);
+    off_t size = lseek(resolution->result, 0, SEEK_END);
+    void *packed = mmap(NULL, (size_t)size, PROT_READ, MAP_PRIVATE, resolution->result, 0);
+    if (packed == MAP_FAILED)
+        return hr_fail(&resolution->error, "headroom-resolve gave no result");
+    bool unpacked = hr_unpack(packed, (size_t)size, resolved, &resolution->error);
+    munmap(packed, (size_t)size);
+    return unpacked;
+}
+
+bool hr_resolution_finish(struct hr_resolution *resolution, struct hr_profile *tables) {
+    struct hr_profile resolved = {0};
+    if (resolution->helper && read_result(resolution, &resolved)) {
+        hr_profile_free(tables);
+        *tables = resolved;
+    } else {
+        hr_profile_free(&resolved);
+        hr_fail(&resolution->error, "Addresses have no names: %s", resolution->error.message);
+        hr_profile_note(tables, "symbols", resolution->error.message);
+    }
+    if (resolution->result >= 0)
+        close(resolution->result);
+    return !tables->out_of_memory;
+}

@@ -1,0 +1,18 @@
+/* Has the helper headroom-resolve name a profile's addresses. */
+#ifndef HR_PMPI_RESOLUTION_H
+#define HR_PMPI_RESOLUTION_H
+
+#include "runtime/events.h"
+
+struct hr_resolution {
+    pid_t helper; /* 0 if it did not start. */
+    int result;
+    struct hr_error error;
+};
+
+void hr_resolution_start(struct hr_resolution *resolution, const struct hr_profile *tables);
+
+/* Replaces the tables by the resolved ones. If the helper failed, they stay and get a note. */
+bool hr_resolution_finish(struct hr_resolution *resolution, struct hr_profile *tables);
+
+#endif

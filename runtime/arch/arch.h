@@ -1,0 +1,53 @@
+/* All that the runtime knows about the processor. Another architecture needs its own version of
+ * this file and of stubs.inc. */
+#ifndef HR_ARCH_H
+#define HR_ARCH_H
+
+#include <stdint.h>
+#include <ucontext.h>
+
+#ifndef __x86_64__
+#error "Headroom's runtime supports x86-64 only; build with -DHEADROOM_RUNTIME=OFF to read profiles"
+#endif
+
+/* The kernel's name for the clock source that hr_read_cycles reads. */
+#define HR_CYCLE_CLOCKSOURCE "tsc"
+
+enum { HR_CACHE_LINE = 64, HR_DWARF_FP = 6, HR_DWARF_SP = 7, HR_DWARF_RETURN = 16 };
+
+/* Bytes below the stack pointer that a signal leaves alone. */
+enum { HR_RED_ZONE = 128 };
+
+/* The distance between the stubs that HR_NUMBERED_STUBS makes. */
+enum { HR_STUB_BYTES = 16 };
+
+static inline int64_t hr_read_cycles(void) { return (int64_t)__builtin_ia32_rdtsc(); }
+
+/* x86 keeps stores in order, and loads, so only the compiler needs telling. */
+static inline void hr_keep_order(void) { __atomic_signal_fence(__ATOMIC_SEQ_CST); }
+
+/* The registers that unwinding needs. */
+struct hr_frame {
+    uintptr_t pc, sp, fp;
+};
+
+static inline struct hr_frame hr_interrupted_frame(const ucontext_t *context) {
+    const greg_t *registers = context->uc_mcontext.gregs;
+    return (struct hr_frame){(uintptr_t)registers[REG_RIP], (uintptr_t)registers[REG_RSP],
+                             (uintptr_t)registers[REG_RBP]};
+}
+
+/* The caller of the function whose __builtin_frame_address(0) is given, with pc inside the call. */
+static inline struct hr_frame hr_caller_frame(const void *frame_address) {
+    const uintptr_t *saved = frame_address;
+    return (struct hr_frame){saved[1] - 1, (uintptr_t)(saved + 2), saved[0]};
+}
+
+static inline const char *hr_vector_isa(void) {
+    return __builtin_cpu_supports("avx512f") ? "avx512"
+           : __builtin_cpu_supports("avx2")  ? "avx2"
+           : __builtin_cpu_supports("avx")   ? "avx"
+                                             : "sse2";
+}
+
+#endif

@@ -1,0 +1,76 @@
+#include "runtime/calls/call_counts.h"
+
+#include "runtime/core/loader.h"
+#include "runtime/core/messages.h"
+#include "runtime/core/slots.h"
+
+#include <stdlib.h>
+
+enum { FUNCTION_BITS = 15 };
+
+struct counted_function {
+    struct hr_place place;
+    int64_t calls;
+};
+
+static void count(uintptr_t function) {
+    /* A signal handler of the program's, or its own malloc, may be instrumented too. */
+    static HR_THREAD_LOCAL bool counting;
+    struct hr_record *self = hr_this_thread();
+    struct hr_slot *slot = (struct hr_slot *)self;
+    if (!self->listed || counting) {
+        hr_note("calls",
+                "Calls were missed in signal handlers, or in threads that were not measured.");
+        return;
+    }
+    counting = true;
+    hr_keep_order();
+    if (slot->calls.index ||
+        hr_places_create(&slot->calls, sizeof(struct counted_function), FUNCTION_BITS, 1)) {
+        struct counted_function *row = hr_place_at(&slot->calls, function, 0);
+        HR_BUMP(row->calls, 1);
+    } else {
+        hr_note("calls", "Calls were missed because memory ran out.");
+    }
+    hr_keep_order();
+    counting = false;
+}
+
+HR_EXPORT void __cyg_profile_func_enter(void *function, void *caller) {
+    count((uintptr_t)function);
+    /* Another tool may be counting too. */
+    HR_NEXT(__cyg_profile_func_enter)(function, caller);
+}
+
+static int compare_functions(const void *left, const void *right) {
+    const struct hr_call_count *a = left, *b = right;
+    if (a->module != b->module)
+        return a->module < b->module ? -1 : 1;
+    return (a->offset > b->offset) - (a->offset < b->offset);
+}
+
+static void sum_over_threads(struct hr_profile *profile) {
+    struct hr_call_count *rows = profile->calls.rows, *kept = rows;
+    qsort(rows, profile->calls.count, sizeof *rows, compare_functions);
+    for (size_t i = 1; i < profile->calls.count; i++) {
+        if (compare_functions(kept, &rows[i]) == 0)
+            kept->calls += rows[i].calls;
+        else
+            *++kept = rows[i];
+    }
+    profile->calls.count = (size_t)(kept - rows) + 1;
+}
+
+void hr_call_counts_collect(struct hr_profile *profile, int rank) {
+    HR_EACH_SLOT(slot) {
+        const struct counted_function *function;
+        for (size_t i = 0; (function = hr_places_row(&slot->calls, i)); i++) {
+            struct hr_call_count *row = HR_ADD(profile, calls);
+            if (row)
+                *row = (struct hr_call_count){rank, function->place.module, function->place.offset,
+                                              HR_LOAD(function->calls)};
+        }
+    }
+    if (profile->calls.count)
+        sum_over_threads(profile);
+}

@@ -1,0 +1,10 @@
+/* Exact calls of each function, in programs built with -finstrument-functions. */
+#ifndef HR_CALL_COUNTS_H
+#define HR_CALL_COUNTS_H
+
+#include "runtime/profile/profile.h"
+
+/* Fills /calls. */
+void hr_call_counts_collect(struct hr_profile *profile, int rank);
+
+#endif

@@ -1,0 +1,72 @@
+#include "runtime/core/messages.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+static const int write_signals[] = {SIGPIPE, SIGXFSZ};
+
+void hr_shield_raise(struct hr_shield *shield) {
+    shield->saved_errno = errno;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &shield->cancel_state);
+    sigset_t blocked;
+    sigemptyset(&blocked);
+    for (size_t i = 0; i < HR_LENGTH(write_signals); i++)
+        sigaddset(&blocked, write_signals[i]);
+    pthread_sigmask(SIG_BLOCK, &blocked, &shield->mask);
+    sigpending(&shield->pending);
+}
+
+void hr_shield_lower(const struct hr_shield *shield) {
+    for (size_t i = 0; i < HR_LENGTH(write_signals); i++) {
+        sigset_t ours;
+        sigemptyset(&ours);
+        sigaddset(&ours, write_signals[i]);
+        if (!sigismember(&shield->pending, write_signals[i]))
+            sigtimedwait(&ours, NULL, &(struct timespec){0});
+    }
+    pthread_sigmask(SIG_SETMASK, &shield->mask, NULL);
+    pthread_setcancelstate(shield->cancel_state, NULL);
+    errno = shield->saved_errno;
+}
+
+void hr_say(const char *format, ...) {
+    struct hr_shield shield;
+    hr_shield_raise(&shield);
+    char line[1536] = "headroom: ";
+    size_t length = strlen(line);
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(line + length, sizeof line - length, format, arguments);
+    va_end(arguments);
+    /* A name must not add a line or steer the terminal. */
+    for (; line[length]; length++)
+        if ((unsigned char)line[length] < ' ' || line[length] == '\x7f')
+            line[length] = '?';
+    line[length++] = '\n';
+    (void)!write(STDERR_FILENO, line, length);
+    hr_shield_lower(&shield);
+}
+
+static struct hr_note notes[32];
+
+void hr_note(const char *topic, const char *text) {
+    for (size_t i = 0; i < HR_LENGTH(notes); i++) {
+        const char *there = HR_LOAD(notes[i].text);
+        if (!there && __atomic_compare_exchange_n(&notes[i].text, &there, text, false,
+                                                  __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {
+            HR_PUBLISH(notes[i].topic, topic);
+            return;
+        }
+        if (there == text)
+            return;
+    }
+}
+
+void hr_notes_collect(struct hr_profile *profile) {
+    for (size_t i = 0; i < HR_LENGTH(notes) && HR_ACQUIRE(notes[i].topic); i++)
+        hr_profile_note(profile, notes[i].topic, HR_LOAD(notes[i].text));
+}

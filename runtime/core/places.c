@@ -1,0 +1,70 @@
+#include "runtime/core/places.h"
+
+#include "runtime/core/memory.h"
+#include "runtime/core/messages.h"
+#include "runtime/sampler/modules.h"
+
+#include <string.h>
+
+bool hr_places_create(struct hr_places *places, size_t row_size, int capacity_bits, int kinds) {
+    size_t capacity = (size_t)1 << capacity_bits;
+    size_t index_bytes = 2 * capacity * sizeof *places->index;
+    size_t row_bytes = (capacity + (size_t)kinds) * row_size;
+    char *memory = hr_allocate(index_bytes + row_bytes + (size_t)kinds * sizeof *places->others);
+    if (!memory)
+        return false;
+    places->index_bits = capacity_bits + 1;
+    places->index = (struct hr_place_entry *)memory;
+    places->rows = memory + index_bytes;
+    places->row_size = row_size;
+    places->capacity = capacity;
+    places->others = (struct hr_place **)(memory + index_bytes + row_bytes);
+    return true;
+}
+
+static struct hr_place *append(struct hr_places *places, struct hr_place place) {
+    struct hr_place *row = (struct hr_place *)(places->rows + places->count * places->row_size);
+    *row = place;
+    HR_PUBLISH(places->count, places->count + 1);
+    return row;
+}
+
+static struct hr_place *other_row(struct hr_places *places, int kind) {
+    if (!places->others[kind])
+        places->others[kind] =
+            append(places, (struct hr_place){.kind = kind, .category = HR_CATEGORY_OTHER});
+    return places->others[kind];
+}
+
+static struct hr_place *row_for(struct hr_places *places, uintptr_t address, int kind) {
+    struct hr_shield shield;
+    hr_shield_raise(&shield);
+    struct hr_place place = hr_locate(address);
+    hr_shield_lower(&shield);
+    place.kind = kind;
+    /* A module that is loaded again gets its old rows back. */
+    for (size_t i = 0; places->unloads && i < places->count; i++) {
+        struct hr_place *row = hr_places_row(places, i);
+        if (row->module == place.module && row->offset == place.offset && row->kind == kind)
+            return row;
+    }
+    return place.module && places->count < places->capacity ? append(places, place)
+                                                            : other_row(places, kind);
+}
+
+struct hr_place *hr_places_add(struct hr_places *places, uintptr_t address, int kind) {
+    uint64_t unloads = HR_LOAD(hr_module_unloads);
+    if (places->unloads != unloads) {
+        if (places->indexed)
+            memset(places->index, 0, 2 * places->capacity * sizeof *places->index);
+        places->indexed = 0;
+        places->unloads = unloads;
+    }
+    if (places->indexed == places->capacity)
+        return other_row(places, kind);
+    struct hr_place *row = row_for(places, address, kind);
+    uint64_t key = hr_place_key(address, kind);
+    *hr_places_probe(places, key) = (struct hr_place_entry){key, row};
+    places->indexed++;
+    return row;
+}

@@ -1,0 +1,16 @@
+/* What `headroom run` tells us in HEADROOM_RUN: "<process id>:<ledger>". The ledger, if there is
+ * one, is a file in which processes list their spools. */
+#ifndef HR_MARKED_H
+#define HR_MARKED_H
+
+#include <stdbool.h>
+
+/* Whether this is the process that it started, and is no shell or launcher. */
+bool hr_is_marked_program(void);
+
+/* Whether some process under it used MPI or OpenMP, which shows that it only started that one. */
+bool hr_marked_was_launcher(void);
+
+void hr_ledger_add(bool uses_mpi_or_openmp, const char *spool);
+
+#endif

@@ -1,0 +1,102 @@
+#include "runtime/life/service.h"
+
+#include "runtime/core/loader.h"
+#include "runtime/core/messages.h"
+#include "runtime/core/slots.h"
+#include "runtime/life/window.h"
+
+#include <semaphore.h>
+#include <string.h>
+
+/* Saves come after 1, 2 and 4 seconds and then at the longest interval. */
+static const int64_t FIRST_SAVE_NS = 1000000000, LONGEST_SAVE_INTERVAL_NS = 4000000000;
+
+static bool running;
+static sem_t wake;
+static int64_t cpu_ns;
+
+static enum request_stage { NONE, CLAIMED, POSTED, SAVED, FAILED } request_stage;
+static struct hr_ending requested;
+
+static bool save(const struct hr_ending *ending) {
+    if (ending->last)
+        hr_window_close();
+    return hr_output_save(ending, NULL);
+}
+
+static int64_t advance_timeline(void) {
+    pthread_mutex_lock(&hr_slots_lock);
+    int64_t until_next = hr_timeline_advance(hr_now(), hr_seconds_per_tick());
+    pthread_mutex_unlock(&hr_slots_lock);
+    return until_next;
+}
+
+static void sleep_for(int64_t nanoseconds) {
+    int64_t end = hr_nanoseconds(CLOCK_REALTIME) + nanoseconds;
+    sem_timedwait(&wake, &(struct timespec){end / 1000000000, end % 1000000000});
+}
+
+static void *serve(void *unused) {
+    pthread_setname_np(pthread_self(), "headroom");
+    int64_t start = hr_nanoseconds(CLOCK_MONOTONIC), next_save = start + FIRST_SAVE_NS;
+    while (HR_LOAD(running)) {
+        sleep_for(hr_min(advance_timeline(), HR_DRAIN_INTERVAL_NS));
+        hr_sampler_drain();
+        int64_t now = hr_nanoseconds(CLOCK_MONOTONIC);
+        if (HR_ACQUIRE(request_stage) == POSTED) {
+            HR_PUBLISH(request_stage, save(&requested) ? SAVED : FAILED);
+        } else if (now >= next_save && HR_ACQUIRE(request_stage) == NONE) {
+            save(&(struct hr_ending){.exit_status = -1});
+            next_save = now + hr_min(now - start, LONGEST_SAVE_INTERVAL_NS);
+        }
+        HR_STORE(cpu_ns, hr_nanoseconds(CLOCK_THREAD_CPUTIME_ID));
+    }
+    return unused;
+}
+
+void hr_service_start(void) {
+    sem_init(&wake, 0, 0);
+    /* It inherits the mask, and must never be the thread that gets a signal of the program's. */
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    pthread_t thread;
+    HR_STORE(running, true);
+    int failure = HR_NEXT(pthread_create)(&thread, NULL, serve, NULL);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    if (!failure) {
+        pthread_detach(thread);
+        return;
+    }
+    HR_STORE(running, false);
+    hr_sampler_stop();
+    hr_note("samples",
+            "There are no samples and no timeline: Headroom could not start its thread.");
+    hr_say("cannot start a thread (%s), so a killed job will leave no profile", strerror(failure));
+}
+
+void hr_service_stop(void) {
+    if (__atomic_exchange_n(&running, false, __ATOMIC_RELAXED))
+        sem_post(&wake);
+}
+
+bool hr_service_save(const struct hr_ending *ending, int patience_ms) {
+    enum { POLL_NS = 200000 };
+    if (!HR_LOAD(running))
+        return ending->last && save(ending);
+    /* A process ends once. Those who come second wait for the first one's save. */
+    enum request_stage expected = NONE;
+    bool first = __atomic_compare_exchange_n(&request_stage, &expected, CLAIMED, false,
+                                             __ATOMIC_RELAXED, __ATOMIC_RELAXED);
+    if (first) {
+        requested = *ending;
+        HR_PUBLISH(request_stage, POSTED);
+        sem_post(&wake);
+    }
+    int64_t deadline = hr_nanoseconds(CLOCK_MONOTONIC) + patience_ms * INT64_C(1000000);
+    while (HR_ACQUIRE(request_stage) < SAVED && hr_nanoseconds(CLOCK_MONOTONIC) < deadline)
+        nanosleep(&(struct timespec){0, POLL_NS}, NULL);
+    return first && HR_ACQUIRE(request_stage) == SAVED;
+}
+
+double hr_service_cpu_s(void) { return 1e-9 * (double)HR_LOAD(cpu_ns); }

@@ -1,0 +1,93 @@
+#include "runtime/phases/phases.h"
+
+#include "runtime/core/messages.h"
+#include "runtime/core/slots.h"
+#include "runtime/life/life.h"
+#include "runtime/life/snapshot.h"
+
+#include <stdio.h>
+#include <string.h>
+
+/* A history's totals for a phase are those at its ends less those at its beginnings. */
+static struct phase {
+    char name[128];
+    int64_t entries;
+    int depth; /* It is open while any thread, or any level of a recursion, is in it. */
+} phases[HR_MAX_PHASES];
+static int phase_count;
+
+static void note_begin(struct hr_history *history, const struct hr_totals *totals, int phase) {
+    hr_totals_add(&history->phases[phase], totals, -1);
+}
+
+static void note_end(struct hr_history *history, const struct hr_totals *totals, int phase) {
+    hr_totals_add(&history->phases[phase], totals, 1);
+}
+
+static void note_restart(struct hr_history *history, const struct hr_totals *totals, int phase) {
+    history->phases[phase] = (struct hr_totals){0};
+    if (phases[phase].depth)
+        note_begin(history, totals, phase);
+}
+
+void hr_phases_restart(int64_t now) {
+    for (int phase = 0; phase < phase_count; phase++) {
+        phases[phase].entries = phases[phase].depth > 0;
+        hr_slots_visit_totals(now, note_restart, phase);
+    }
+}
+
+static struct phase *find(const char *name, bool may_add) {
+    for (struct phase *phase = phases; phase < phases + phase_count; phase++)
+        if (strncmp(phase->name, name, sizeof phase->name - 1) == 0)
+            return phase;
+    if (!may_add)
+        return NULL;
+    if (phase_count == HR_MAX_PHASES) {
+        hr_note("phases", "Only the first 64 phases of a rank were measured.");
+        return NULL;
+    }
+    snprintf(phases[phase_count].name, sizeof phases->name, "%s", name);
+    return &phases[phase_count++];
+}
+
+static void cross(const char *name, bool begins) {
+    if (!name || !hr_may_measure())
+        return;
+    hr_parts_settle();
+    pthread_mutex_lock(&hr_slots_lock);
+    struct phase *phase = find(name, begins);
+    if (!begins && (phase ? phase->depth == 0 : phase_count < HR_MAX_PHASES)) {
+        hr_note("phases",
+                "The program ended a phase that it had not begun; that call was ignored.");
+    } else if (phase && (begins ? phase->depth++ == 0 : --phase->depth == 0)) {
+        phase->entries += begins && hr_clock_runs();
+        hr_slots_visit_totals(hr_now(), begins ? note_begin : note_end, (int)(phase - phases));
+    }
+    pthread_mutex_unlock(&hr_slots_lock);
+}
+
+HR_EXPORT void headroom_runtime_phase_begin(const char *name) { cross(name, true); }
+HR_EXPORT void headroom_runtime_phase_end(const char *name) { cross(name, false); }
+
+void hr_phases_collect_thread(const struct hr_history *history, const struct hr_record *record,
+                              struct hr_profile *profile, const struct hr_thread *thread,
+                              int64_t now, double seconds_per_tick) {
+    struct hr_totals present = hr_record_totals(record, now);
+    for (int phase = 0; phase < phase_count; phase++) {
+        struct hr_phase *row = phases[phase].entries ? HR_ADD(profile, phases) : NULL;
+        if (!row)
+            continue;
+        struct hr_totals totals = history->phases[phase];
+        hr_totals_add(&totals, &present, phases[phase].depth > 0);
+        *row =
+            (struct hr_phase){.rank = thread->rank,
+                              .thread = thread->thread,
+                              .name = phases[phase].name,
+                              .entries = phases[phase].entries,
+                              .transfer_s = seconds_per_tick * (double)hr_max(0, totals.transfer)};
+        hr_states_to_seconds(totals.ticks, seconds_per_tick, row->state_s);
+        for (int state = 0; state < HR_STATE_COUNT; state++)
+            row->wall_s += row->state_s[state];
+    }
+}

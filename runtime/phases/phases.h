@@ -1,0 +1,20 @@
+/* Phases that the program names. Entering and leaving one reads every thread's totals, so the hot
+ * path does nothing for them. Callers hold hr_slots_lock. */
+#ifndef HR_PHASES_H
+#define HR_PHASES_H
+
+#include "runtime/core/record.h"
+#include "runtime/profile/profile.h"
+
+enum { HR_MAX_PHASES = 64 };
+
+struct hr_history;
+
+/* Phases that are open stay open. */
+void hr_phases_restart(int64_t now);
+
+void hr_phases_collect_thread(const struct hr_history *history, const struct hr_record *record,
+                              struct hr_profile *profile, const struct hr_thread *thread,
+                              int64_t now, double seconds_per_tick);
+
+#endif

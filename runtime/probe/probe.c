@@ -1,0 +1,119 @@
+/* Tries what the runtime needs, for `headroom doctor`. Prints lines of three fields between tabs:
+ * the topic; ok, limited or missing; and the explanation. */
+#include "runtime/core/clock.h"
+#include "runtime/core/small_file.h"
+#include "runtime/counters/papi_plugin.h"
+#include "runtime/machine/topology.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <libgen.h>
+#include <signal.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+static __attribute__((format(printf, 3, 4))) void say(const char *topic, const char *status,
+                                                      const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    printf("%s\t%s\t", topic, status);
+    vprintf(format, arguments);
+    putchar('\n');
+    va_end(arguments);
+}
+
+static void *load(const char *topic, const char *file, const char *symbol) {
+    char own[PATH_MAX] = "", path[2 * PATH_MAX];
+    (void)!readlink("/proc/self/exe", own, sizeof own - 1);
+    snprintf(path, sizeof path, "%s/%s", dirname(own), file);
+    void *plugin = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    void *entry = plugin ? dlsym(plugin, symbol) : NULL;
+    if (!entry)
+        say(topic, "missing", "%s", dlerror());
+    return entry;
+}
+
+static void probe_mpi(void) {
+    if (load("MPI", "../libheadroom.so", "MPI_Init") && load("MPI", "mpi.so", "hr_mpi_attach"))
+        say("MPI", "ok", "programs that use %s, or one of the same ABI", HR_MPI_NAME);
+    if (load("Parallel HDF5", "writer.so", "hr_write_in_parallel"))
+        say("Parallel HDF5", "ok", "ranks write the profile together");
+    say("OpenMP", "ok",
+        "gcc's libgomp, and runtimes with OMPT such as LLVM's, if linked dynamically");
+}
+
+static void probe_clock(void) {
+    hr_clock_choose();
+    if (hr_clock.counts_cycles)
+        say("Clock", "ok", "the cycle counter");
+    else
+        say("Clock", "limited", "clock_gettime, which costs more: the kernel does not use the TSC");
+}
+
+static void probe_sampler(void) {
+    timer_t timer;
+    if (hr_options()->sample_period_s == 0)
+        say("Sampling", "missing", "HEADROOM_SAMPLE_RATE is 0");
+    else if (timer_create(CLOCK_THREAD_CPUTIME_ID, &(struct sigevent){.sigev_notify = SIGEV_NONE},
+                          &timer) != 0)
+        say("Sampling", "missing", "no CPU-time timer: %s", strerror(errno));
+    else
+        say("Sampling", "ok", "up to %.0f Hz of each thread's CPU time",
+            1 / hr_options()->sample_period_s);
+}
+
+static void probe_kernel_counts(void) {
+    static const struct {
+        const char *topic, *file;
+    } counts[] = {{"Bytes read and written", "/proc/self/io"},
+                  {"Waits for a core", "/proc/self/schedstat"},
+                  {"Migrations", "/proc/self/sched"}};
+    for (size_t i = 0; i < HR_LENGTH(counts); i++) {
+        char text[64];
+        bool readable = hr_read_file(counts[i].file, text, sizeof text) > 0;
+        say(counts[i].topic, readable ? "ok" : "missing", readable ? "from %s" : "no %s here",
+            counts[i].file);
+    }
+}
+
+static void probe_topology(void) {
+    __typeof__(&hr_describe_node) describe =
+        (__typeof__(describe))load("Topology", "topology.so", "hr_describe_node");
+    struct hr_profile node = {0};
+    struct hr_error error;
+    if (describe && !describe(&node, 0, "", &error))
+        say("Topology", "missing", "%s", error.message);
+    else if (node.nodes.count)
+        say("Topology", "ok", "%zu PUs, of which %s are allowed", node.pus.count,
+            node.nodes.rows->allowed);
+    hr_profile_free(&node);
+}
+
+static void probe_counters(void) {
+    const struct hr_options *options = hr_options();
+    const struct hr_papi *papi = load("Counters", "counters.so", "hr_papi");
+    struct hr_counter_choice choices[HR_MAX_COUNTERS] = {0};
+    if (!papi)
+        return;
+    for (int i = 0; i < options->counter_count; i++)
+        memcpy(choices[i].name, options->counters[i], sizeof choices[i].name);
+    papi->choose(choices, options->counter_count);
+    for (int i = 0; i < options->counter_count; i++) {
+        const char *why = choices[i].missing_because;
+        say(choices[i].name, *why ? "missing" : "ok", "%s", *why ? why : "counted for each thread");
+    }
+}
+
+int main(void) {
+    for (int i = 0; i < hr_options()->complaint_count; i++)
+        say("Settings", "limited", "%s", hr_options()->complaints[i]);
+    probe_mpi();
+    probe_clock();
+    probe_sampler();
+    probe_kernel_counts();
+    probe_topology();
+    probe_counters();
+    return 0;
+}

@@ -1,0 +1,42 @@
+/* The executable and libraries that are loaded, and those that were. */
+#ifndef HR_MODULES_H
+#define HR_MODULES_H
+
+#include "runtime/core/places.h"
+#include "runtime/profile/profile.h"
+
+#include <pthread.h>
+
+struct hr_loaded_module {
+    bool loaded;
+    uintptr_t code_start, code_end, bias;
+    const uint8_t *unwind_index; /* .eh_frame_hdr, or NULL. */
+    enum hr_category category;
+    struct hr_module row;
+    uint64_t seen_in; /* The refresh that last found it. */
+};
+
+/* Guards changes to the modules, and the tables of samples. */
+extern pthread_mutex_t hr_modules_lock;
+
+/* Catches up with dlopen and dlclose. The caller holds the lock. */
+void hr_modules_refresh(void);
+
+/* The module whose code held an address at the last refresh, or NULL. Safe in a signal handler. */
+const struct hr_loaded_module *hr_module_at(uintptr_t address);
+
+/* The same, as a number that stays valid: 0 is none. */
+uint16_t hr_module_number(const struct hr_loaded_module *module);
+const struct hr_loaded_module *hr_numbered_module(uint16_t number);
+
+/* Takes the lock and refreshes. The module is 0 for an address in none. */
+struct hr_place hr_locate(uintptr_t address);
+
+/* Whether some thread is in dlclose, so that a module's memory may vanish. */
+bool hr_modules_unloading(void);
+void hr_modules_count_unloader(int change);
+
+/* Fills /modules with those that /locations points into, and the program. */
+void hr_modules_collect(struct hr_profile *profile);
+
+#endif
