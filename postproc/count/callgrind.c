@@ -108,6 +108,8 @@ static void read_line(struct reader *reader, const char *line) {
     else if ((rest = after(line, "fn=")))
         reader->dump->starts_mpi |= g_strv_contains(
             (const char *[]){"MPI_Init", "MPI_Init_thread", NULL}, rest + (*rest == 'P'));
+    else if ((rest = after(line, "cmd: ")) && !reader->dump->command)
+        reader->dump->command = g_strchug(g_strdup(rest));
     else if ((rest = after(line, "pid: ")))
         reader->dump->pid = (int)g_ascii_strtoll(rest, NULL, 10);
     else if ((rest = after(line, "totals: "))) {
@@ -136,5 +138,6 @@ struct hr_dump *hr_dump_read(FILE *file) {
 
 void hr_dump_free(struct hr_dump *dump) {
     g_hash_table_unref(dump->objects);
+    g_free(dump->command);
     g_free(dump);
 }

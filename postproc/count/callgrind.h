@@ -30,6 +30,7 @@ guint hr_first_event(const GArray *sorted, uint64_t offset);
 
 struct hr_dump {
     int pid;
+    char *command; /* Not quoted; NULL if it has none. */
     bool starts_mpi;
     int64_t instructions;
     GHashTable *objects; /* Path of an executable or library to its struct hr_events. */

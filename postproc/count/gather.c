@@ -129,6 +129,12 @@ static void describe_rank(struct gathering *gathering, const struct hr_task *tas
     struct hr_profile *profile = gathering->profile;
     g_autofree char *ending =
         task->signal ? g_strdup_printf("SIG%s", sigabbrev_np(task->signal)) : g_strdup("");
+    const char *command = ((const struct hr_dump *)rank->first->dumps->pdata[0])->command;
+    size_t length = command ? strcspn(command, " ") : 0;
+    /* The task's command is better quoted, but may be that of a script round the program. */
+    if (profile->ranks.count == 0 && profile->run.count && command && !*task->original &&
+        strncmp(command, task->command, length) != 0)
+        profile->run.rows->command = hr_profile_text(profile, command);
     struct hr_rank *row = HR_ADD(profile, ranks);
     if (row)
         *row =

@@ -1,6 +1,7 @@
 #include "postproc/count/join.h"
 
 #include "postproc/functions/tally.h"
+#include "postproc/view/words.h"
 
 #include <math.h>
 
@@ -12,6 +13,7 @@ struct joined {
     struct hr_run_model *other; /* NULL if the counts are the run's own. */
     struct hr_counts *counts;
     char *doubt;
+    bool other_work;
 };
 
 static void free_joined(gpointer data) {
@@ -43,21 +45,35 @@ const struct hr_counts *hr_run_counts(const struct hr_run_model *run) {
 
 const char *hr_run_counts_doubt(const struct hr_run_model *run) { return joined_to(run)->doubt; }
 
-/* What follows the program in a command line. */
-static const char *arguments_of(const char *command) { return command + strcspn(command, " "); }
+bool hr_counts_fit_times(const struct hr_run_model *run) { return !joined_to(run)->other_work; }
 
-static char *find_doubt(const struct hr_run_model *run, const struct hr_run_model *counted) {
-    const struct hr_run *other = counted->info;
-    if (!counted->complete || !run->complete)
-        return g_strdup("One of the timed and the counted run did not reach its end, so rates and "
-                        "times for each call are not to be trusted.");
-    if (other->ranks == run->info->ranks &&
-        strcmp(arguments_of(other->command), arguments_of(run->info->command)) == 0)
-        return NULL;
-    return g_strdup_printf(
-        "The counts are of `%s` on %d rank%s, which is not what was timed. Rates "
-        "and times for each call hold only if both did the same work.",
-        other->command, other->ranks, other->ranks == 1 ? "" : "s");
+/* What follows the program in a command line, without quotes. The caller frees it. */
+static char *arguments_of(const char *command) {
+    g_auto(GStrv) words = NULL;
+    return g_shell_parse_argv(command, NULL, &words, NULL) ? g_strjoinv(" ", words + 1)
+                                                           : g_strdup(command);
+}
+
+static void compare_runs(const struct hr_run_model *run, struct joined *joined) {
+    const struct hr_run *other = joined->other->info;
+    g_autofree char *timed = arguments_of(run->info->command);
+    g_autofree char *counted = arguments_of(other->command);
+    joined->other_work = true;
+    if (!joined->other->complete || !run->complete) {
+        joined->doubt = g_strdup("The timed or the counted run did not reach its end, so there are "
+                                 "no rates or times for each call.");
+    } else if (strcmp(timed, counted) != 0) {
+        joined->doubt = g_strdup_printf("The counts are of `%s`, and the timed run had other "
+                                        "arguments, so there are no rates or times for each call.",
+                                        other->command);
+    } else {
+        joined->other_work = false;
+        if (other->ranks != run->info->ranks)
+            joined->doubt = g_strdup_printf(
+                "The counts are of %s. Rates and times for each call hold only if those did the "
+                "same work in all.",
+                hr_show_count((size_t)other->ranks, "rank").text);
+    }
 }
 
 static bool read_joined(const struct hr_run_model *run, const char *path, struct joined *joined,
@@ -76,7 +92,7 @@ static bool read_joined(const struct hr_run_model *run, const char *path, struct
         if (module->is_program && !hr_counts_module(joined->counts, module->module))
             return hr_fail(error, "%s is not of the build of %s that was timed; count that build",
                            path, module->path);
-    joined->doubt = find_doubt(run, joined->other);
+    compare_runs(run, joined);
     return true;
 }
 

@@ -27,6 +27,9 @@ struct hr_routine_counts hr_counts_of_routine(const struct hr_run_model *run,
 /* Why joined counts may not be those of the timed run, or NULL. */
 const char *hr_run_counts_doubt(const struct hr_run_model *run);
 
+/* False if the counted run did other work, so that its counts must not be divided by times. */
+bool hr_counts_fit_times(const struct hr_run_model *run);
+
 /* Why a count is null, and how to get it. */
 extern const char hr_no_counts_because[];
 

@@ -32,9 +32,13 @@ static void finish_row(const struct hr_functions *functions, const struct hr_tal
     row->gflops = enough && sums->flops_s > 0
                       ? 1e-9 * sums->flops / sums->flops_s * row->cpu_s / row->wall_s
                       : NAN;
-    if (enough && isnan(row->gflops))
+}
+
+static void add_rates(const struct hr_run_model *run, struct hr_function_time *row) {
+    bool known = row->samples >= MIN_COUNTER_SAMPLES && hr_counts_fit_times(run);
+    if (known && isnan(row->gflops))
         row->gflops = 1e-9 * row->flops / row->wall_s;
-    row->call_s = enough && row->calls > 0 ? row->cpu_s / (double)row->calls : NAN;
+    row->call_s = known && row->calls > 0 ? row->cpu_s / (double)row->calls : NAN;
 }
 
 static int compare_rows(const void *left, const void *right) {
@@ -101,6 +105,7 @@ static void *analyse(const struct hr_run_model *run) {
         if (row.cpu_s <= 0 && row.calls < 0)
             continue;
         finish_row(functions, &tally, &tally.routines[i], &row);
+        add_rates(run, &row);
         functions->samples = hr_add_counts(functions->samples, row.samples);
         functions->rows[functions->count++] = row;
     }

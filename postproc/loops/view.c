@@ -231,7 +231,7 @@ static void explain_columns(struct hr_section *table, const struct hr_run_model 
         hr_explain_null(table, "gflops", hr_no_counts_because);
         hr_flag_column(table, "iterations_per_entry", HR_DETAIL);
     }
-    if (!counted || !run->timed)
+    if (!counted || !run->timed || !hr_counts_fit_times(run))
         hr_flag_column(table, "gflops", HR_DETAIL);
     if (!run->timed)
         hr_flag_column(table, "coverage", HR_DETAIL);
@@ -255,7 +255,7 @@ static void add_loops(const struct hr_run_model *run, const struct hr_loops *loo
     for (const struct hr_loop *loop = loops->loops; loop < loops->loops + loops->count; loop++) {
         cumulated += loop->coverage;
         put_identity(table, loops, loop);
-        put_shape(table, loop, loops->sampled_s);
+        put_shape(table, loop, hr_counts_fit_times(run) ? loops->sampled_s : NAN);
         put_gains(table, loop);
         put_details(table, &run->profile, loop, cumulated);
     }

@@ -178,8 +178,9 @@ def test_an_instrumented_build_counts_in_an_ordinary_run(headroom, build):
 
 def test_joined_to_a_timed_run(headroom, build, tmp_path):
     program = build("gcc -O2 -g shapes.c")
-    counts = count(headroom, shutil.copy(program, tmp_path / "moved"), 2000)
-    timed = headroom.profile(program, 150000)
+    # As much work as gives samples would take long to count, so the rates are tested as quotients.
+    counts = count(headroom, "env", "ROUNDS=2000", shutil.copy(program, tmp_path / "moved"))
+    timed = headroom.profile(program, env={"ROUNDS": 150000})
     report = headroom.report(timed, "--counts", counts)
     nest, flops = row(report["functions"], name="nest"), 2000 * 35 * 64
     assert (nest["calls"], nest["flops"]) == (2000, flops)
@@ -188,14 +189,19 @@ def test_joined_to_a_timed_run(headroom, build, tmp_path):
     inner = row(report["loops"], function="nest", flops=flops, iterations_per_entry=64)
     assert inner["gflops"] == approx(1e-9 * flops / inner["busiest_thread_s"])
     assert row(report["loop_profiles"], profile="iterations", bin="33-64")["coverage"] > 0.5
-    assert "hold only if both did the same work" in json.dumps(report["notes"])
+
+    report = headroom.report(headroom.profile(program, "other input", env={"ROUNDS": 80000}),
+                             "--counts", counts)
+    assert row(report["functions"], name="nest", calls=2000, gflops=None, time_per_call_s=None)
+    assert row(report["loops"], function="nest", flops=flops, gflops=None)
+    assert "had other arguments" in json.dumps(report["notes"])
 
     assert "count profile" in headroom("report", "--counts", timed, counts, status=2).stderr
     assert "holds no counts" in headroom("report", "--counts", timed, timed, status=2).stderr
 
 
 def test_another_build_is_not_joined(headroom, build, hot):
-    timed = headroom.profile(build("gcc -O2 -g shapes.c"), 20000)
+    timed = headroom.profile(build("gcc -O2 -g shapes.c"))
     assert "not of the build" in headroom("report", "--counts", hot, timed, status=2).stderr
 
 

@@ -58,7 +58,7 @@ def test_stripped_code(headroom, build):
 @pytest.mark.parametrize("command", ["gcc -O2 -s shapes.c", "clang -O3 -g shapes.c"])
 def test_sampled_loops_need_no_binary(headroom, build, tmp_path, command):
     program = shutil.copy(build(command), tmp_path / "gone")
-    profile = headroom.profile(program, 150000)
+    profile = headroom.profile(program, env={"ROUNDS": 150000})
     program.unlink()
     report = headroom.report(profile, "--view", "loops")
     assert row(report["loops"], paths=7)["cycles_per_iteration"] > 1

@@ -1,5 +1,5 @@
 /* Loops of known shape. Bounds come from variables, so that no compiler unrolls a loop away, and
- * the argument is how often to run them all. */
+ * the variable ROUNDS says how often to run them all. */
 #include <stdlib.h>
 
 #define APART __attribute__((noinline))
@@ -79,13 +79,14 @@ APART void recurrence(void) {
         table[i] = table[i - 1] * 0.5 + values[i];
 }
 
-int main(int argc, char **argv) {
+int main(void) {
+    const char *rounds = getenv("ROUNDS");
     for (int i = 0; i < length; i++) {
         kinds[i] = i % 7;
         where[i] = i * 5 % SIZE;
         values[i] = i;
     }
-    for (long round = argc > 1 ? strtol(argv[1], NULL, 10) : 1; round > 0; round--) {
+    for (long round = rounds ? strtol(rounds, NULL, 10) : 1; round > 0; round--) {
         nest();
         branches();
         cases();
