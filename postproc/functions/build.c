@@ -9,7 +9,7 @@
 static const char *narrowest_isa(const struct hr_profile *profile) {
     const char *narrowest = NULL;
     HR_EACH(machine, profile, machines)
-        if (!narrowest || hr_vector_isa(machine->vector_isa) < hr_vector_isa(narrowest))
+        if (!narrowest || hr_isa_named(machine->vector_isa) < hr_isa_named(narrowest))
             narrowest = machine->vector_isa;
     return narrowest ? narrowest : "";
 }

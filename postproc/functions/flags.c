@@ -30,7 +30,7 @@ static void read_extension(struct reading *reading, const char *name) {
     name += is_off ? strlen("no-") : 0;
     /* Every part of AVX-512 brings its foundation, but only the foundation takes it all away. */
     bool is_avx512 = is_off ? strcmp(name, "avx512f") == 0 : g_str_has_prefix(name, "avx512");
-    int isa = is_avx512 ? HR_ISA_AVX512 : (int)hr_vector_isa(name);
+    int isa = is_avx512 ? HR_ISA_AVX512 : (int)hr_isa_named(name);
     if (isa <= HR_ISA_SSE2)
         return;
     reading->added = is_off ? reading->added : MAX(reading->added, isa);
@@ -79,7 +79,7 @@ static void judge_options(struct hr_flags *flags, bool is_intel, const char *vec
         read_option(&reading, *option, is_intel);
     flags->unoptimised = reading.level == 0;
     flags->verdicts[HR_CHECK_OPTIMISATION] = verdict(reading.level >= 2);
-    flags->verdicts[HR_CHECK_TARGET] = judge_target(&reading, hr_vector_isa(vector_isa));
+    flags->verdicts[HR_CHECK_TARGET] = judge_target(&reading, hr_isa_named(vector_isa));
 }
 
 struct hr_flags hr_flags_read(const char *producer, bool has_debug_info, const char *vector_isa) {

@@ -4,7 +4,7 @@
 
 static const char *const isa_names[] = {"", "sse2", "avx", "avx2", "avx512"};
 
-enum hr_vector_isa hr_vector_isa(const char *name) {
+enum hr_vector_isa hr_isa_named(const char *name) {
     for (enum hr_vector_isa isa = HR_ISA_SSE2; isa <= HR_ISA_AVX512; isa++)
         if (strcmp(name, isa_names[isa]) == 0)
             return isa;

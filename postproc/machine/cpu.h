@@ -7,7 +7,7 @@
 enum hr_vector_isa { HR_ISA_UNKNOWN, HR_ISA_SSE2, HR_ISA_AVX, HR_ISA_AVX2, HR_ISA_AVX512 };
 
 /* From the `vector_isa` of /machines. */
-enum hr_vector_isa hr_vector_isa(const char *name);
+enum hr_vector_isa hr_isa_named(const char *name);
 
 /* The widest vectors of a target, as given to -march= or to Intel's -x. */
 enum hr_vector_isa hr_target_isa(const char *target);

@@ -5,7 +5,7 @@
 int hr_isa_vector_bits(const struct hr_machine *machine) {
     static const int bits[] = {
         [HR_ISA_SSE2] = 128, [HR_ISA_AVX] = 256, [HR_ISA_AVX2] = 256, [HR_ISA_AVX512] = 512};
-    return bits[hr_vector_isa(machine->vector_isa)];
+    return bits[hr_isa_named(machine->vector_isa)];
 }
 
 char **hr_isa_models(const struct hr_machine *machine, bool *first_is_exact) {
@@ -16,7 +16,7 @@ char **hr_isa_models(const struct hr_machine *machine, bool *first_is_exact) {
     if (known)
         g_strv_builder_add(models, known->target);
     /* A stand-in must have all the instructions that the program may use. */
-    if (hr_vector_isa(machine->vector_isa) == HR_ISA_AVX512)
+    if (hr_isa_named(machine->vector_isa) == HR_ISA_AVX512)
         g_strv_builder_add_many(models, is_amd ? "znver4" : "sapphirerapids", "icelake-server",
                                 NULL);
     else
