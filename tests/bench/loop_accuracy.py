@@ -3,10 +3,11 @@
 
     tests/bench/loop_accuracy.py PREFIX
 
-Prints the table of docs/loops.md. It takes ten seconds, and wants an otherwise idle machine.
+Prints the table of docs/loops.md. It takes twenty seconds, and wants an otherwise idle machine.
 """
 
 import json
+import math
 import statistics
 import subprocess
 import sys
@@ -18,6 +19,7 @@ COMMON = "-O2 -g -march=native -fno-math-errno -falign-loops=64".split()
 SCALAR = ["-fno-tree-vectorize"]
 VECTOR = ("-ftree-vectorize -mprefer-vector-width=512 -fassociative-math -fno-signed-zeros "
           "-fno-trapping-math").split()
+RUNS = 5
 CYCLES_TARGET = 0.25
 GAIN_TARGET = 0.30
 
@@ -33,7 +35,12 @@ def build(flags: list[str], program: Path) -> Path:
 
 
 def measured_cycles(program: Path) -> dict[str, float]:
-    return {name: float(cycles) for name, cycles in map(str.split, output_of(program).splitlines())}
+    """The least of several runs, since a guest's core may be shared for seconds on end."""
+    least: dict[str, float] = {}
+    for _ in range(RUNS):
+        for name, cycles in map(str.split, output_of(program).splitlines()):
+            least[name] = min(float(cycles), least.get(name, math.inf))
+    return least
 
 
 def summarise(what: str, errors: list[float], target: float) -> bool:

@@ -5,7 +5,7 @@
 #include <time.h>
 
 enum { N = 768, CALLS = 200, CHAIN = 20000 };
-static const double SECONDS_EACH = 0.25;
+static const double SECONDS_EACH = 0.1;
 
 _Alignas(64) double a[N + 8], b[N + 8], c[N + 8], d[N + 8];
 _Alignas(64) float x[2 * N], y[2 * N];
