@@ -33,12 +33,17 @@ static const struct {
                        "the threads and let each be the first to touch its own data."},
 };
 
+struct crowd {
+    const struct hr_topology_pu *pu; /* NULL for none. */
+    double load;
+};
+
 /* The threads that have one kind of problem, and the one that lost most to it. */
 struct suspects {
     size_t threads;
     const struct hr_thread_placement *worst;
     const struct hr_node_placement *node;
-    int32_t core; /* Where the worst one met another. */
+    struct crowd crowd; /* Where the worst one met another. */
 };
 
 /* One node's load, by the index of each PU and core in its topology. */
@@ -57,9 +62,9 @@ static double demand(const struct hr_thread_placement *placed) {
 }
 
 static void suspect(struct suspects *suspects, const struct hr_node_placement *node,
-                    const struct hr_thread_placement *thread, int32_t core) {
+                    const struct hr_thread_placement *thread, struct crowd crowd) {
     if (!suspects->worst || runnable_s(thread) > runnable_s(suspects->worst))
-        *suspects = (struct suspects){suspects->threads, thread, node, core};
+        *suspects = (struct suspects){suspects->threads, thread, node, crowd};
     suspects->threads++;
 }
 
@@ -88,20 +93,21 @@ static void measure_load(struct hr_node_placement *node, const struct load *load
 }
 
 /* Two threads on the two PUs of a core are as meant once no core is free. */
-static const struct hr_topology_pu *crowded_pu(const struct hr_node_placement *node,
-                                               const struct load *load,
-                                               const struct hr_thread_placement *thread) {
-    const struct hr_topology_pu *crowded = NULL;
+static struct crowd crowd_around(const struct hr_node_placement *node, const struct load *load,
+                                 const struct hr_thread_placement *thread) {
+    struct crowd worst = {0};
     double crowded_s = 0;
-    for (const struct hr_stay *stay = thread->stays; stay < thread->stays + thread->stay_count;
-         stay++)
-        if (stay->pu &&
-            (node->cores_free ? load->cores[stay->pu->core]
-                              : load->pus[stay->pu - node->topology->pus]) > CROWDED_LOAD) {
-            crowded = stay->pu;
-            crowded_s += stay->cpu_s;
-        }
-    return crowded_s >= RESIDENT_SHARE * thread->cpu_s ? crowded : NULL;
+    for (size_t i = 0; i < thread->stay_count && thread->stays[i].pu; i++) {
+        const struct hr_topology_pu *pu = thread->stays[i].pu;
+        double there =
+            node->cores_free ? load->cores[pu->core] : load->pus[pu - node->topology->pus];
+        if (there <= CROWDED_LOAD)
+            continue;
+        crowded_s += thread->stays[i].cpu_s;
+        if (there > worst.load)
+            worst = (struct crowd){pu, there};
+    }
+    return crowded_s >= RESIDENT_SHARE * thread->cpu_s ? worst : (struct crowd){0};
 }
 
 static void judge_sharing(struct hr_node_placement *node, struct suspects *suspects) {
@@ -113,12 +119,12 @@ static void judge_sharing(struct hr_node_placement *node, struct suspects *suspe
         const struct hr_thread_placement *thread = node->threads->pdata[i];
         if (!thread->thread->counted || thread->cpu_s < MIN_SAMPLED_S)
             continue;
-        const struct hr_topology_pu *pu = crowded_pu(node, &load, thread);
-        if (pu)
+        struct crowd crowd = crowd_around(node, &load, thread);
+        if (crowd.pu)
             suspect(&suspects[node->cores_free ? HR_SHARED_CORE : HR_OVERSUBSCRIBED], node, thread,
-                    pu->index[HR_LEVEL_CORE]);
+                    crowd);
         else if (runnable_s(thread) > TELLING_SHARE * thread->thread->rank->span_s)
-            suspect(&suspects[HR_DISPLACED], node, thread, -1);
+            suspect(&suspects[HR_DISPLACED], node, thread, crowd);
     }
     g_free(loads);
 }
@@ -152,9 +158,9 @@ static void judge_binding(const struct hr_node_placement *node, struct suspects 
         if (!thread->thread->counted)
             continue;
         if (thread->binding && thread->binding->counts[HR_LEVEL_CORE] > 1)
-            suspect(&suspects[HR_UNBOUND], node, thread, -1);
+            suspect(&suspects[HR_UNBOUND], node, thread, (struct crowd){0});
         if (rank_spans)
-            suspect(&suspects[HR_SPANS_NUMA], node, thread, -1);
+            suspect(&suspects[HR_SPANS_NUMA], node, thread, (struct crowd){0});
     }
 }
 
@@ -176,11 +182,13 @@ static void describe_example(GString *text, enum hr_misplacement_kind kind,
     }
     g_string_append_printf(text, "Thread %d of rank %d on %s ", row->thread, row->rank, node->host);
     if (kind == HR_SHARED_CORE)
-        g_string_append_printf(text, "shared core %d, with %s free.", suspects->core,
+        g_string_append_printf(text, "shared core %d, with %s free.",
+                               suspects->crowd.pu->index[HR_LEVEL_CORE],
                                hr_show_count(node->cores_free, "core").text);
     else if (kind == HR_OVERSUBSCRIBED)
         g_string_append_printf(text, "shared core %d. The job may use %d of that node's %s.",
-                               suspects->core, allowed, hr_show_count(cores, "core").text);
+                               suspects->crowd.pu->index[HR_LEVEL_CORE], allowed,
+                               hr_show_count(cores, "core").text);
     else if (kind == HR_DISPLACED)
         g_string_append(text, "was kept from its PU, though the job did not fill it.");
     else
@@ -219,6 +227,8 @@ static struct hr_misplacement describe(const struct hr_run_model *run,
                                hr_show(HR_KIND_SHARE, cost_s / span_s).text);
     }
     double speedup = cost_s < span_s ? span_s / (span_s - cost_s) : NAN;
+    if (suspects->crowd.pu && speedup > suspects->crowd.load) /* The rest was other processes. */
+        speedup = suspects->crowd.load;
     if (kind == HR_SHARED_CORE && !isnan(speedup))
         speedup = fmax(1, speedup / slowdown_when_spread(suspects->node));
     return (struct hr_misplacement){.kind = kind,

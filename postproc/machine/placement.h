@@ -49,7 +49,7 @@ struct hr_misplacement {
     char *evidence; /* Whole sentences. */
     size_t threads;
     double cost_s;  /* The longest that one of them was runnable but not running, or NaN. */
-    double speedup; /* E / (E - cost_s); for a shared core, as far as the free ones allow. */
+    double speedup; /* E / (E - cost_s); no more than spreading the threads can give. */
 };
 
 struct hr_placement {

@@ -162,7 +162,7 @@ void hr_view_experiment(const struct hr_run_model *run, struct hr_document *docu
     hr_add_fields(record, NULL, machine_fields);
     put_run(record, run);
     hr_explain_null(record, "compilation_options",
-                    "the hottest user code does not name its compiler: build it with -g.");
+                    "the hottest user code does not name its compiler. Build it with -g.");
     if (run->profile.nodes.count > 0) {
         put_machine(record, run, run->profile.nodes.rows);
         explain_machine(record);

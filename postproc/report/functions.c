@@ -120,6 +120,9 @@ static void add_functions(const struct hr_run_model *run, struct hr_document *do
         for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
             hr_flag_column(table, keys[i], HR_DETAIL);
     }
+    HR_EACH(note, &run->profile, notes)
+        if (strcmp(note->topic, "symbols") == 0)
+            hr_add_note(table, "%s", note->text);
     if (functions->missing)
         hr_explain_null(table, "coverage", functions->missing);
 }
