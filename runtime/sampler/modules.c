@@ -217,6 +217,7 @@ void hr_modules_collect(struct hr_profile *profile) {
         bool used = profile->locations.count &&
                     bsearch(&module->row.module, profile->locations.rows, profile->locations.count,
                             sizeof(struct hr_location), compare_module);
+        used |= module == hr_module_at((uintptr_t)hr_modules_collect); /* For our build id. */
         struct hr_module *row = used || module->row.is_program ? HR_ADD(profile, modules) : NULL;
         if (row)
             *row = module->row;
