@@ -104,13 +104,15 @@ bool hr_write_profile(MPI_Comm world, const struct hr_profile *snapshot,
         if (hr_schema[table].scope != HR_SCOPE_RANK)
             whole.tables[table] = shared.tables[table];
     char written[PATH_MAX];
-    good = all_ranks(world, good && write_in_parallel) && write_in_parallel &&
-           write_in_parallel(world, &whole, naming->output, written, &error);
+    bool tried = all_ranks(world, good && write_in_parallel) && write_in_parallel;
+    good = tried && write_in_parallel(world, &whole, naming->output, written, &error);
     if (good) {
         hr_output_written();
         print_summary(world, rank, snapshot, naming->output, written);
     } else if (rank == 0 && !hr_output_is_spooled()) {
         hr_output_complain(error.message);
+    } else if (rank == 0 && tried) {
+        hr_say("%s; making the profile from the spool instead", error.message);
     }
     hr_profile_free(&shared);
     return good;

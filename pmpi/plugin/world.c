@@ -1,5 +1,6 @@
 /* The calls that start, pause and end the measurement. */
 #include "pmpi/plugin/finish.h"
+#include "pmpi/plugin/hidden_faults.h"
 #include "pmpi/plugin/tables.h"
 #include "pmpi/plugin/wrappers.h"
 
@@ -113,8 +114,10 @@ static bool begin_finalising(struct visit *visit) {
     struct hr_profile snapshot = {0};
     hr_mpi_ending(&snapshot);
     enter_mpi();
+    hr_hide_write_faults(slots);
     bool written =
         private_world != MPI_COMM_NULL && hr_write_profile(private_world, &snapshot, &naming);
+    route(false);
     hr_profile_free(&snapshot);
     if (private_world != MPI_COMM_NULL)
         PMPI_Comm_free(&private_world);

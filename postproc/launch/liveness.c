@@ -37,7 +37,8 @@ double hr_last_saved(const struct hr_profile *profile) {
 enum hr_liveness hr_liveness(const struct hr_profile *profile) {
     bool any_elsewhere = false, any_died = false;
     HR_EACH(rank, profile, ranks) {
-        bool here = strcmp(rank->host, g_get_host_name()) == 0;
+        bool here = strcmp(rank->host, g_get_host_name()) == 0 ||
+                    g_strcmp0(rank->host, g_getenv("SLURMD_NODENAME")) == 0;
         if (here && is_alive_here(rank))
             return HR_RUNNING;
         any_elsewhere |= !here;

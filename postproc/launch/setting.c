@@ -1,20 +1,17 @@
 #include "postproc/launch/setting.h"
 
+#include "runtime/profile/output_name.h"
+
 #include <glib.h>
 #include <unistd.h>
 
 char *hr_output_pattern(const char *given, const char *standard) {
-    bool named = given && *given;
-    g_autofree char *name =
-        named && (g_str_has_suffix(given, "/") || g_file_test(given, G_FILE_TEST_IS_DIR))
-            ? g_build_filename(given, standard, NULL)
-            : g_strdup(named ? given : standard);
-    if (g_path_is_absolute(name))
-        return g_steal_pointer(&name);
-    g_autofree char *here = g_get_current_dir();
-    g_autoptr(GString) folder = g_string_new(here);
-    g_string_replace(folder, "%", "%%", 0);
-    return g_build_filename(folder->str, name, NULL);
+    g_autofree char *name = g_strstrip(g_strdup(given ? given : "")), *here = g_get_current_dir();
+    char pattern[PATH_MAX];
+    /* The runtime says so if it is too long. */
+    bool fits =
+        hr_absolute_pattern(*name ? name : standard, standard, here, g_getenv("HOME"), pattern);
+    return g_strdup(fits ? pattern : name);
 }
 
 bool hr_setting_is_on(const char *value) {

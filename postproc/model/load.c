@@ -25,11 +25,14 @@ static void note_spool(struct hr_profile *profile, const char *path, guint spool
     g_autofree char *quoted = g_shell_quote(path);
     enum hr_liveness liveness = hr_liveness(profile);
     if (liveness == HR_ENDED)
-        g_string_append_printf(text, "The job ended without writing its profile, so this is from "
-                                     "its spool. To keep it as a file: headroom recover %s", quoted);
+        g_string_append_printf(text,
+                               "The job ended without writing its profile, so this is from "
+                               "its spool. To keep it as a file: headroom recover %s",
+                               quoted);
     else
         g_string_append_printf(text, "The job %s, and this is what it has saved so far.",
-                               liveness == HR_RUNNING ? "is still running" : "may still be running");
+                               liveness == HR_RUNNING ? "is still running"
+                                                      : "may still be running");
     hr_profile_note(profile, "recovery", text->str);
 }
 

@@ -1,5 +1,7 @@
 #include "runtime/core/options.h"
 
+#include "runtime/profile/output_name.h"
+
 #include <locale.h>
 #include <math.h>
 #include <pthread.h>
@@ -7,7 +9,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #define PREFIX "HEADROOM_"
@@ -61,29 +62,9 @@ static const char *parse_switch(const struct parser *parser, const char *value, 
 }
 
 static const char *parse_output(const struct parser *parser, const char *value) {
-    char *output = parser->options->output;
-    const char *base = *value == '/' ? "" : parser->folder;
-    if (strncmp(value, "~/", 2) == 0 && parser->home) {
-        base = parser->home;
-        value += 2;
-    }
-    char path[PATH_MAX];
-    const char *slash = *value == '/' ? "" : "/";
-    struct stat status;
-    bool is_folder = snprintf(path, sizeof path, "%s%s%s", base, slash, value) < PATH_MAX &&
-                     stat(path, &status) == 0 && S_ISDIR(status.st_mode);
-    bool ends_in_slash = *value && value[strlen(value) - 1] == '/';
-    /* The working folder's name is no pattern. */
-    size_t length = 0;
-    for (; *base && length + 2 < PATH_MAX; base++) {
-        if (*base == '%')
-            output[length++] = '%';
-        output[length++] = *base;
-    }
-    int rest = snprintf(output + length, PATH_MAX - length, "%s%s%s%s", slash, value,
-                        is_folder && !ends_in_slash ? "/" : "",
-                        is_folder || ends_in_slash ? declared[OUTPUT].fallback : "");
-    return length + (size_t)rest < PATH_MAX - 1 ? NULL : "a shorter name";
+    bool fits = hr_absolute_pattern(value, declared[OUTPUT].fallback, parser->folder, parser->home,
+                                    parser->options->output);
+    return fits ? NULL : "a shorter name";
 }
 
 static bool has_counter(const struct parser *parser, const char *name) {

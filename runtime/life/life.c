@@ -181,7 +181,7 @@ void hr_process_exiting(int status, bool may_spawn) {
         hr_output_withdraw();
     } else if (why != HR_NO_REASON) {
         ending.complete = true;
-        if (hr_service_save(&ending, PATIENCE_MS) && may_spawn)
+        if (hr_service_save(&ending, PATIENCE_MS) && may_spawn && !hr_marked_is_awaited())
             hr_output_finish();
     }
     HR_STORE(stage, OVER);

@@ -37,6 +37,8 @@ static const char *ledger_path(void) {
     return colon ? colon + 1 : "";
 }
 
+bool hr_marked_is_awaited(void) { return hr_is_marked_program() && *ledger_path(); }
+
 bool hr_marked_was_launcher(void) {
     /* Only the marked process's own records can stand before the first of another. */
     static char records[4 * PATH_MAX];

@@ -8,6 +8,10 @@
 /* Whether this is the process that it started, and is no shell or launcher. */
 bool hr_is_marked_program(void);
 
+/* Whether `headroom run` waits for this process. It then finishes the profile itself, which saves
+ * starting a helper, and works when the program has closed its stderr. */
+bool hr_marked_is_awaited(void);
+
 /* Whether some process under it used MPI or OpenMP, which shows that it only started that one. */
 bool hr_marked_was_launcher(void);
 

@@ -2,8 +2,36 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
+
+bool hr_absolute_pattern(const char *value, const char *standard, const char *folder,
+                         const char *home, char output[PATH_MAX]) {
+    const char *base = *value == '/' ? "" : folder;
+    if (strncmp(value, "~/", 2) == 0 && home) {
+        base = home;
+        value += 2;
+    }
+    char path[PATH_MAX];
+    const char *slash = *value == '/' ? "" : "/";
+    struct stat status;
+    bool is_folder = snprintf(path, sizeof path, "%s%s%s", base, slash, value) < PATH_MAX &&
+                     stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+    bool ends_in_slash = *value && value[strlen(value) - 1] == '/';
+    /* The working folder's name is no pattern. */
+    size_t length = 0;
+    for (; *base && length + 2 < PATH_MAX; base++) {
+        if (*base == '%')
+            output[length++] = '%';
+        output[length++] = *base;
+    }
+    int rest = snprintf(output + length, PATH_MAX - length, "%s%s%s%s", slash, value,
+                        is_folder && !ends_in_slash ? "/" : "",
+                        is_folder || ends_in_slash ? standard : "");
+    return length + (size_t)rest < PATH_MAX - 1;
+}
 
 enum { SCRATCH_BYTES = HOST_NAME_MAX + 1 };
 

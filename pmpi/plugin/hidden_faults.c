@@ -1,0 +1,26 @@
+#include "pmpi/plugin/hidden_faults.h"
+
+#include "pmpi/plugin/call.h"
+
+static int claim_success(int count, MPI_Datatype type, MPI_Status *status) {
+    if (status != MPI_STATUS_IGNORE)
+        PMPI_Status_set_elements_x(status, MPI_BYTE, hr_bytes(count, type));
+    return MPI_SUCCESS;
+}
+
+static int write_at(MPI_File file, MPI_Offset offset, const void *bytes, int count,
+                    MPI_Datatype type, MPI_Status *status) {
+    HR_REAL(PMPI, File_write_at)(file, offset, bytes, count, type, status);
+    return claim_success(count, type, status);
+}
+
+static int write_at_all(MPI_File file, MPI_Offset offset, const void *bytes, int count,
+                        MPI_Datatype type, MPI_Status *status) {
+    HR_REAL(PMPI, File_write_at_all)(file, offset, bytes, count, type, status);
+    return claim_success(count, type, status);
+}
+
+void hr_hide_write_faults(void **slots) {
+    HR_STORE(slots[HR_ENTRY(MPI, File_write_at)], (void *)write_at);
+    HR_STORE(slots[HR_ENTRY(MPI, File_write_at_all)], (void *)write_at_all);
+}
