@@ -7,6 +7,7 @@ target_link_libraries(hr_postproc PUBLIC hr_file hr_symbols PkgConfig::GLIB PkgC
 add_subdirectory(cli)
 add_subdirectory(count)
 add_subdirectory(functions)
+add_subdirectory(html)
 add_subdirectory(launch)
 add_subdirectory(loops)
 add_subdirectory(machine)

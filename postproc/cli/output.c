@@ -1,5 +1,6 @@
 #include "postproc/cli/cli.h"
 #include "postproc/count/lcov.h"
+#include "postproc/html/html.h"
 #include "postproc/render/render.h"
 
 #include <errno.h>
@@ -32,8 +33,7 @@ static bool keep_only_table(struct hr_document *document, const char *key, struc
     return true;
 }
 
-static bool render(const struct hr_output *output, const struct hr_document *document, FILE *out,
-                   struct hr_error *error) {
+static void render(const struct hr_output *output, const struct hr_document *document, FILE *out) {
     struct hr_text_style style = hr_text_style_for(out);
     style.all = output->all;
     switch (output->format) {
@@ -50,9 +50,9 @@ static bool render(const struct hr_output *output, const struct hr_document *doc
         hr_render_lcov(document, out);
         break;
     case HR_FORMAT_HTML:
-        return hr_fail(error, "this build has no HTML renderer");
+        hr_render_html(document, out);
+        break;
     }
-    return true;
 }
 
 bool hr_output_write(const struct hr_output *output, struct hr_document *document,
@@ -69,8 +69,8 @@ bool hr_output_write(const struct hr_output *output, struct hr_document *documen
     FILE *out = to_file ? fopen(name, "w") : stdout;
     if (!out)
         return hr_fail(error, "cannot write %s: %s", name, g_strerror(errno));
-    bool rendered = render(output, document, out, error);
+    render(output, document, out);
     bool failed = ferror(out);
     failed |= (to_file ? fclose(out) : fflush(out)) != 0;
-    return failed ? hr_fail(error, "cannot write %s: %s", name, g_strerror(errno)) : rendered;
+    return failed ? hr_fail(error, "cannot write %s: %s", name, g_strerror(errno)) : true;
 }

@@ -1,0 +1,16 @@
+/* Sums up all rows of a table for its picture, which has room for few. */
+#ifndef HR_HTML_BANDS_H
+#define HR_HTML_BANDS_H
+
+#include "postproc/view/document.h"
+
+#include <jansson.h>
+
+/* NULL for a table that needs none. The caller owns the result, which is
+ * - for ranks, threads and the timeline, an array of objects that each stand for `rows`
+ * neighbouring rows, with their mean of each quantity and list, and [first, last] of each id;
+ * - for traffic, {ranks, step, cells}: [sender, receiver, messages, bytes] summed over squares of
+ *   `step` ranks, and counted in squares. */
+json_t *hr_bands(const struct hr_section *table);
+
+#endif

@@ -1,0 +1,39 @@
+// Findings: what to change, what it is worth, and the way to the evidence.
+import {columnOf, report} from "./data.js";
+import {html} from "./dom.js";
+import {capitalised, fileName, showFigure} from "./format.js";
+import {linkTo} from "./links.js";
+import {columnHelp, withTip} from "./tip.js";
+
+function findingLinks(finding) {
+  const inFunction = {function: finding.function};
+  const atLine = {...inFunction, line: finding.line};
+  const nearest = (key, ...label) =>
+    (finding.line && linkTo(key, atLine, label)) || linkTo(key, inFunction, label);
+  const source = finding.file && fileName(finding.file) + (finding.line ? `:${finding.line}` : "");
+  const hasView = report.sections.some(({view}) => view && view === finding.view);
+  return [
+    hasView && html("a", {href: `#view-${finding.view}`}, capitalised(finding.view)),
+    linkTo("functions", inFunction, "Function ", html("code", {}, finding.function)),
+    nearest("loops", "Loops"),
+    source && (nearest("lines", "Source ", html("code", {}, source)) || html("code", {}, source)),
+  ].filter(Boolean);
+}
+
+function card(section, finding) {
+  const speedup = columnOf(section, "speedup");
+  const worth = finding.speedup == null ? html("span", {class: "remark", "aria-hidden": "true"}, "i")
+    : withTip(html("span", {tabindex: 0, "data-key": "speedup"},
+      showFigure(speedup, finding.speedup)), columnHelp(speedup));
+  return html("li", {class: "card"},
+    html("p", {class: "worth"}, worth),
+    html("div", {},
+      html("h4", {"data-key": "title"}, finding.title),
+      html("p", {"data-key": "evidence"}, finding.evidence),
+      finding.advice && html("p", {class: "advice", "data-key": "advice"}, finding.advice),
+      html("p", {class: "trail"}, findingLinks(finding))));
+}
+
+export function cardsView(section) {
+  return html("ol", {class: "cards"}, section.rows.map((row) => card(section, row)));
+}

@@ -1,0 +1,42 @@
+// One value of a table or a record.
+import {html, percent} from "./dom.js";
+import {fileName, showCell} from "./format.js";
+import {functionKey, functionLinks} from "./links.js";
+import {withTip} from "./tip.js";
+
+const LONG_TEXT = 44;
+
+export function isWords(column) {
+  return column.kind === "text" || Boolean(column.list || column.map);
+}
+
+export function gradeOf(efficiency) {
+  if (efficiency >= 0.8) return "good";
+  return efficiency >= 0.6 ? "fair" : "poor";
+}
+
+export function bar(share, tone = "") {
+  return html("span", {class: `bar ${tone}`, "aria-hidden": "true"},
+    html("span", {style: `width:${percent(share)}`}));
+}
+
+export function unknownCell(column) {
+  const mark = html("span", {class: "unknown"}, showCell(column, null));
+  return column.nullBecause ? withTip(mark, ["Not measured", column.nullBecause]) : mark;
+}
+
+function wordsCell(section, column, value) {
+  const text = showCell(column, value);
+  const brief = column.key === "file" ? fileName(text) : text;
+  const content = column.key === functionKey(section)
+    ? functionLinks(section, value) : html("span", {class: "name"}, brief);
+  const cell = html("span", {class: "words"}, content);
+  return text.length > LONG_TEXT || brief !== text ? withTip(cell, [column.label, text]) : cell;
+}
+
+export function cellContent(section, column, value) {
+  if (value == null) return unknownCell(column);
+  if (isWords(column)) return wordsCell(section, column, value);
+  const tone = column.kind === "efficiency" ? gradeOf(value) : "";
+  return [showCell(column, value), column.bar && bar(value, tone)];
+}

@@ -1,0 +1,54 @@
+// The document that data.c wrote into the page, with each row as an object by column key.
+
+function withNamedCells(section) {
+  const named = (cells) => Object.fromEntries(section.columns.map(({key}, i) => [key, cells[i]]));
+  return {...section, rows: section.rows.map(named)};
+}
+
+const embedded = JSON.parse(document.getElementById("data").textContent);
+
+export const report = {...embedded, sections: embedded.sections.map(withNamedCells)};
+
+// Undefined unless the section is there and has rows.
+export function sectionOf(key) {
+  return report.sections.find((section) => section.key === key && section.rows.length > 0);
+}
+
+export function rowsOf(key) {
+  return (sectionOf(key) || {rows: []}).rows;
+}
+
+export function recordOf(key) {
+  return rowsOf(key)[0] || {};
+}
+
+export function columnOf(section, key) {
+  return section.columns.find((column) => column.key === key);
+}
+
+export function isThinned(section) {
+  return section.rows.length < section.rowCount;
+}
+
+// A Map from each key to its items, in the order of first appearance.
+export function groupBy(items, keyOf) {
+  const groups = new Map();
+  for (const item of items) {
+    const key = keyOf(item);
+    if (!groups.has(key)) groups.set(key, []);
+    groups.get(key).push(item);
+  }
+  return groups;
+}
+
+export function sumOf(values) {
+  return values.reduce((total, value) => total + (value || 0), 0);
+}
+
+export function largest(values, least = -Infinity) {
+  return values.reduce((most, value) => (value != null && value > most ? value : most), least);
+}
+
+export function smallest(values, most = Infinity) {
+  return values.reduce((least, value) => (value != null && value < least ? value : least), most);
+}

@@ -1,0 +1,67 @@
+// Lays the page out as a chapter for each view, and connects its controls.
+import {groupBy, report} from "./data.js";
+import {fill, html} from "./dom.js";
+import {capitalised} from "./format.js";
+import {headline} from "./headline.js";
+import {addressedPlace} from "./links.js";
+import {panelOf, tablesByKey} from "./section.js";
+import {startTips} from "./tip.js";
+
+const CHAPTER_TITLES = {mpi: "MPI", regions: "OpenMP regions"};
+
+function chapterTitle(view) {
+  return CHAPTER_TITLES[view] || capitalised(view);
+}
+
+function drawPage() {
+  const worthShowing = report.sections.filter(({rows, notes}) => rows.length + notes.length > 0);
+  const chapters = [...groupBy(worthShowing, ({view}) => view || "overview")];
+  fill(document.querySelector("nav"),
+    chapters.map(([view]) => html("a", {href: `#view-${view}`}, chapterTitle(view))));
+  fill(document.querySelector("main"),
+    headline(),
+    chapters.map(([view, sections]) =>
+      html("div", {class: "chapter", id: `view-${view}`, tabindex: -1},
+        html("h2", {}, chapterTitle(view)), sections.map(panelOf))),
+    html("footer", {}, `Headroom ${report.version}. ~ marks an estimate.`));
+}
+
+function followAddress() {
+  const {key, place} = addressedPlace();
+  for (const [tableKey, table] of tablesByKey) table.showPlace(tableKey === key ? place : null);
+  const target = document.getElementById(key);
+  if (!target) return;
+  if (place) target.querySelectorAll("details").forEach((details) => (details.open = true));
+  target.scrollIntoView();
+  target.focus({preventScroll: true});
+}
+
+function markCurrentChapter() {
+  const reached = [...document.querySelectorAll(".chapter")]
+    .filter((chapter) => chapter.getBoundingClientRect().top < window.innerHeight / 3);
+  document.querySelectorAll("nav a").forEach((link, i) =>
+    link.setAttribute("aria-current", i === Math.max(reached.length - 1, 0)));
+}
+
+// While the button is pressed, the root element has the class.
+function connectSwitch(id, className, on) {
+  const control = document.getElementById(id);
+  const set = (state) => {
+    control.setAttribute("aria-pressed", state);
+    document.documentElement.classList.toggle(className, state);
+  };
+  control.addEventListener("click", () => set(control.getAttribute("aria-pressed") !== "true"));
+  set(on);
+  return set;
+}
+
+const systemIsDark = window.matchMedia("(prefers-color-scheme: dark)");
+const setDark = connectSwitch("theme", "dark", systemIsDark.matches);
+systemIsDark.addEventListener("change", ({matches}) => setDark(matches));
+connectSwitch("explain", "explain", false);
+drawPage();
+startTips();
+followAddress();
+markCurrentChapter();
+window.addEventListener("hashchange", followAddress);
+window.addEventListener("scroll", markCurrentChapter, {passive: true});

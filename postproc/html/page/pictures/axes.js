@@ -1,0 +1,42 @@
+// Scales, and the frame of a chart.
+import {svg} from "../dom.js";
+
+export function roundTicks(low, high, wanted = 5) {
+  const rough = (high - low) / wanted;
+  const decade = 10 ** Math.floor(Math.log10(rough));
+  const step = decade * [1, 2, 5, 10].find((factor) => factor * decade >= rough * 0.999);
+  const first = Math.floor(low / step + 1e-9);
+  const count = Math.ceil(high / step - 1e-9) - first + 1;
+  return Array.from({length: count}, (_, i) => Number(((first + i) * step).toPrecision(12)));
+}
+
+// An axis is {low, high, ticks, label, showTick, log}. This one widens its range to round numbers.
+export function linearAxis(low, high, more = {}) {
+  const ticks = roundTicks(low, high > low ? high : low + 1);
+  return {low: ticks[0], high: ticks[ticks.length - 1], ticks, ...more};
+}
+
+function scaleOf(axis, from, to) {
+  const warp = axis.log ? Math.log : Number;
+  const span = warp(axis.high) - warp(axis.low) || 1;
+  return (value) => from + ((to - from) * (warp(value) - warp(axis.low))) / span;
+}
+
+// `draw(x, y)` gives what stands in the frame, from the functions that turn values into pixels.
+export function framed({across, up, width = 520, height = 300, left = 52}, draw) {
+  const [right, top, bottom] = [width - 18, 10, height - 42];
+  const [x, y] = [scaleOf(across, left, right), scaleOf(up, bottom, top)];
+  const text = (axis, tick) => (axis.showTick || String)(tick);
+  return svg("svg", {viewBox: `0 0 ${width} ${height}`, class: "chart"},
+    up.ticks.map((tick) => [
+      up.grid !== false && svg("path", {class: "grid", d: `M${left} ${y(tick)}H${right}`}),
+      svg("text", {x: left - 7, y: y(tick) + 4, class: "end"}, text(up, tick))]),
+    across.ticks.map((tick) => [
+      svg("path", {class: "axis", d: `M${x(tick)} ${bottom}v4`}),
+      svg("text", {x: x(tick), y: bottom + 17, class: "middle"}, text(across, tick))]),
+    svg("path", {class: "axis", d: `M${left} ${bottom}H${right}`}),
+    svg("text", {x: (left + right) / 2, y: height - 5, class: "middle"}, across.label),
+    svg("text", {class: "middle", transform: `translate(11 ${(top + bottom) / 2}) rotate(-90)`},
+      up.label),
+    draw(x, y));
+}
