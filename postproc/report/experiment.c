@@ -94,7 +94,7 @@ static void put_run(struct hr_section *record, const struct hr_run_model *run) {
     put_start(record, run->info->start_unix_s);
     put_type(record, run);
     hr_put_integer(record, (int64_t)run->rank_count);
-    hr_put_integer(record, (int64_t)run->counted_threads);
+    hr_put_known_integer(record, run->timed ? (int64_t)run->counted_threads : -1);
     put_compilation_options(record, hr_build_of(run));
     hr_put_known_text(record, run->info->mpi_library);
     hr_put_known_text(record, run->info->tool_version);

@@ -133,6 +133,34 @@ def test_inside_a_launcher_whose_ranks_fail(headroom, build, tmp_path):
     assert [path.name for path in tmp_path.iterdir()] == ["in.h5"]
 
 
+@pytest.mark.parametrize("inside", [True, False])
+def test_under_srun(headroom, build, slurm, tmp_path, inside):
+    srun, counter = ["srun", "--mpi=none", "-N2", "-n2"], [headroom.command, "count", "-o", "s.h5"]
+    slurm(*(srun + counter if inside else counter + srun), build(HOT), cwd=tmp_path)
+    report = headroom.report("s.h5", "--view", "counts")
+    assert calls_in(report)["sixty"] == 1200 and not leftovers(tmp_path)
+
+
+def test_a_function_that_gcc_splits_is_called_once(headroom, tmp_path):
+    (tmp_path / "split.c").write_text("""
+        #include <stdio.h>
+        int split(int n) {
+            if (__builtin_expect(n < 7, 1))
+                return 0;
+            return printf("%d", n) + printf("a%d", n) + printf("b%d", n) + printf("c%d", n) +
+                   printf("d%d", n) + printf("e%d", n) + printf("f%d", n);
+        }
+        int (*volatile apart)(int) = split;
+        int main(int argc, char **argv) {
+            for (int i = 0; i < 10; i++)
+                apart(i);
+            return split(argc) + split(argc + 1);
+        }""")
+    call(["gcc", "-O2", "-g", "split.c", "-o", "split"], cwd=tmp_path)
+    assert "split.part.0" in call(["nm", tmp_path / "split"]).stdout
+    assert calls_in(headroom.report(count(headroom, "./split")))["split"] == 10
+
+
 def test_behind_a_script_that_fails(headroom, build):
     profile = count(headroom, "sh", "-c", f"true; {build(PLAIN)} fail; exit $?", status=3)
     assert_calls(headroom.report(profile))
