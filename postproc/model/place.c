@@ -22,7 +22,7 @@ struct hr_place hr_place_of(const struct hr_profile *profile, uint64_t module, u
     }
     if (location->function >= 0) {
         const struct hr_function *function = &profile->functions.rows[location->function];
-        if (*function->symbol)
+        if (*function->symbol || *function->parent)
             place.function = *function->parent ? function->parent : function->name;
     }
     return place;

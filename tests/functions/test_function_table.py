@@ -187,3 +187,10 @@ def test_score_is_weighted_by_time_and_leaves_out_unknown_checks(report):
                                ("", "GCC: (Debian) 12.2.0", 1)]))
     assert result["build"]["score"] == approx(0.6 * 2 / 3 + 0.3)
     assert row(result["sources"], source="app")["missing"] == "-g"
+
+
+def test_text_drops_the_parameters_of_a_name_that_does_not_fit(headroom, tmp_path):
+    run = serial_run()
+    run.sample(run.function("grid::relax(" + "Mesh (*)(int), " * 9 + "int) [OpenMP body 0]"), 1)
+    text = headroom("report", "--view", "functions", run.write(tmp_path / "run.h5")).stdout
+    assert "grid::relax(…) [OpenMP body 0]" in text

@@ -57,6 +57,12 @@ def test_cpp_names_and_openmp_bodies(headroom, build, compiler, parent):
         assert {line["file"] for line in report["lines"]} == {str(PROGRAMS / "names.cpp")}
 
 
+def test_a_stripped_openmp_body_is_tied_to_its_parent(headroom, build):
+    report = headroom.measure(build("g++ -O2 -fopenmp -s -rdynamic names.cpp"))
+    body = row(report["functions"], parent="main")
+    assert body["name"].startswith("main [OpenMP body +0x") and body["coverage"] > 0.1
+
+
 def test_fortran_names_call_sites_and_regions(headroom, build, tmp_path):
     program = build(f"mpif90 -O2 -g -fno-inline -fopenmp -J {tmp_path} hot.f90")
 

@@ -83,3 +83,10 @@ uint64_t hr_table_entry(const struct hr_image *image, const struct hr_table_refe
         memcpy(&target, bytes, sizeof target);
     return target;
 }
+
+uint64_t hr_branch_target(const struct hr_image *image, uint64_t address) {
+    const uint8_t *code =
+        is_x86_64(image) ? hr_image_bytes(image, address, 1 + OPERAND_BYTES) : NULL;
+    bool branches = code && (code[0] == 0xe8 || code[0] == 0xe9);
+    return branches ? address + 1 + OPERAND_BYTES + operand_at(code + 1) : 0;
+}

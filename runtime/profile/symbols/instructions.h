@@ -1,5 +1,5 @@
 /* All that symbol look-up knows of an instruction set. Elsewhere than on x86-64 it finds nothing,
- * which leaves PLT stubs unnamed and the OpenMP bodies of clang before 17 without a parent. */
+ * which leaves PLT stubs unnamed, and OpenMP bodies without a parent unless their symbol has it. */
 #ifndef HR_SYMBOLS_INSTRUCTIONS_H
 #define HR_SYMBOLS_INSTRUCTIONS_H
 
@@ -23,5 +23,8 @@ bool hr_next_table_reference(const struct hr_image *image, uint64_t *at, uint64_
 /* Where an entry of such a table leads, or 0. */
 uint64_t hr_table_entry(const struct hr_image *image, const struct hr_table_reference *table,
                         int entry);
+
+/* If the byte at an address reads as the opcode of a direct call or jump, its target; else 0. */
+uint64_t hr_branch_target(const struct hr_image *image, uint64_t address);
 
 #endif

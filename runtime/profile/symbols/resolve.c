@@ -12,6 +12,8 @@
 
 /* Of OpenMP constructs inside one another, when looking for the function that holds them all. */
 enum { MAX_NESTING = 8 };
+/* Between taking a body's address and passing it on, a compiler stores the shared variables. */
+enum { MAX_BYTES_BEFORE_FORK = 1024 };
 
 /* One module being resolved. */
 struct lookup {
@@ -64,21 +66,61 @@ static char *user_of_body(struct lookup *lookup, uint64_t body) {
     return g_strdup("");
 }
 
+/* Without a symbol, a body is known by the call to libgomp that follows its address. */
+static bool find_stripped_parent(struct lookup *lookup, uint64_t body, struct hr_extent *parent) {
+    uint64_t reference = hr_nearest_reference(&lookup->image, body);
+    if (!reference || !hr_extent_at(lookup->extents, reference, parent))
+        return false;
+    uint64_t end = MIN(reference + MAX_BYTES_BEFORE_FORK, parent->start + parent->size);
+    for (uint64_t at = reference; at < end; at++) {
+        uint64_t target = hr_branch_target(&lookup->image, at);
+        struct hr_extent callee;
+        if (target && hr_extent_at(lookup->extents, target, &callee) && callee.start == target)
+            return g_str_has_prefix(callee.symbol, "GOMP_parallel");
+    }
+    return false;
+}
+
+static char *name_or_offset(const struct lookup *lookup, const char *symbol, uint64_t start,
+                            bool is_fortran) {
+    if (*symbol)
+        return hr_readable_name(symbol, is_fortran);
+    g_autofree char *file = g_path_get_basename(lookup->image.module->path);
+    return g_strdup_printf("%s+0x%" PRIx64, file, start);
+}
+
+static void name_body(struct lookup *lookup, struct hr_function *function, const char *parent,
+                      const char *label) {
+    g_autofree char *name = g_strdup_printf("%s%s[%s]", parent, *parent ? " " : "", label);
+    function->parent = hr_profile_text(lookup->profile, parent);
+    function->name = hr_profile_text(lookup->profile, name);
+}
+
 static void name_function(struct lookup *lookup, struct hr_function *function, bool is_fortran) {
-    g_autofree char *name = NULL, *parent_symbol = NULL;
+    g_autofree char *parent_symbol = NULL;
     g_autofree char *label = hr_outlined_body(function->symbol, &parent_symbol);
     if (label) {
         g_autofree char *found = *parent_symbol ? NULL : user_of_body(lookup, function->offset);
         g_autofree char *parent = hr_readable_name(found ? found : parent_symbol, is_fortran);
-        function->parent = hr_profile_text(lookup->profile, parent);
-        name = g_strdup_printf("%s%s[%s]", parent, *parent ? " " : "", label);
-    } else if (*function->symbol) {
-        name = hr_readable_name(function->symbol, is_fortran);
+        name_body(lookup, function, parent, label);
     } else {
-        g_autofree char *file = g_path_get_basename(lookup->image.module->path);
-        name = g_strdup_printf("%s+0x%" PRIx64, file, function->offset);
+        g_autofree char *name =
+            name_or_offset(lookup, function->symbol, function->offset, is_fortran);
+        function->name = hr_profile_text(lookup->profile, name);
     }
-    function->name = hr_profile_text(lookup->profile, name);
+}
+
+/* The search is slow, so it is only for a function whose first address is listed, as that of a
+ * region under libgomp is. */
+static void name_if_stripped_body(struct lookup *lookup, const struct hr_location *location) {
+    struct hr_function *function = &lookup->profile->functions.rows[location->function];
+    struct hr_extent user;
+    if (*function->symbol || function->offset != location->offset ||
+        !find_stripped_parent(lookup, function->offset, &user))
+        return;
+    g_autofree char *parent = name_or_offset(lookup, user.symbol, user.start, false);
+    g_autofree char *label = g_strdup_printf("OpenMP body +0x%" PRIx64, function->offset);
+    name_body(lookup, function, parent, label);
 }
 
 static void add_function(struct lookup *lookup, const struct hr_extent *extent) {
@@ -119,6 +161,8 @@ static int32_t function_row(struct lookup *lookup, uint64_t address) {
 
 static void resolve_location(struct lookup *lookup, struct hr_location *location) {
     location->function = function_row(lookup, location->offset);
+    if (location->function >= 0 && lookup->is_user_code)
+        name_if_stripped_body(lookup, location);
     if (!lookup->debug_info)
         return;
     struct hr_source_line place =
