@@ -214,22 +214,22 @@ static void add_calls(struct gathering *gathering, const struct rank *rank) {
 static void add_ranks(struct gathering *gathering, const struct hr_task *task,
                       const GArray *processes) {
     const struct process *all = (const struct process *)processes->data;
-    const struct process *main = main_process(processes);
-    for (guint i = 0; main && i < processes->len; i++) {
-        if (&all[i] != main && standing_of(&all[i]) < 3)
+    const struct process *principal = main_process(processes);
+    for (guint i = 0; principal && i < processes->len; i++) {
+        if (&all[i] != principal && standing_of(&all[i]) < 3)
             continue;
         struct rank rank = {&all[i], g_hash_table_new_full(g_str_hash, g_str_equal, NULL,
                                                            (GDestroyNotify)hr_events_free)};
         for (guint j = 0; j < processes->len; j++)
-            if (j == i || (&all[i] == main && !all[j].starts_mpi &&
-                           g_strcmp0(all[j].program, main->program) == 0))
+            if (j == i || (&all[i] == principal && !all[j].starts_mpi &&
+                           g_strcmp0(all[j].program, principal->program) == 0))
                 add_process(task, &all[j], &rank);
         describe_rank(gathering, task, &rank);
         add_calls(gathering, &rank);
         g_hash_table_unref(rank.objects);
         gathering->next_rank++;
     }
-    gathering->next_rank += main == NULL; /* It is missing. */
+    gathering->next_rank += principal == NULL; /* It is missing. */
 }
 
 static void describe_run(struct hr_profile *profile, const struct hr_task *task) {

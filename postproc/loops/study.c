@@ -5,7 +5,7 @@
 #include <math.h>
 
 /* Paths are costed until they hold this share of the loop's time. */
-static const double ENOUGH_TIME = 0.9;
+static const double ENOUGH_TIME = 0.97;
 
 static const struct hr_code_line *line_at(const struct hr_profile *profile,
                                           const struct hr_function *function, uint64_t offset) {
