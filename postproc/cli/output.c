@@ -21,6 +21,9 @@ static bool is_hdf5(const char *path) {
 
 static bool keep_only_table(struct hr_document *document, const char *key, struct hr_error *error) {
     GPtrArray *sections = document->sections;
+    for (size_t i = sections->len; i-- > 0;)
+        if (((struct hr_section *)sections->pdata[i])->text_only)
+            g_ptr_array_remove_index(sections, i);
     g_autofree const char **keys = g_new0(const char *, sections->len + 1);
     for (size_t i = 0; i < sections->len; i++)
         keys[i] = ((struct hr_section *)sections->pdata[i])->key;

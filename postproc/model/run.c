@@ -55,6 +55,11 @@ const char *hr_run_program(const struct hr_run_model *run) {
     return run->rank_count ? hr_file_name(run->ranks[0].row->program) : "";
 }
 
+const char *hr_run_waits_unknown_because(const struct hr_run_model *run) {
+    const char *note = hr_run_note(run, "waits");
+    return note ? note : "the profile does not tell waiting from transfer.";
+}
+
 const char *hr_run_unknown_because(const struct hr_run_model *run) {
     if (!run->timed)
         return "`headroom count` slows a run, so its times mean nothing. Use `headroom run`.";
@@ -63,8 +68,7 @@ const char *hr_run_unknown_because(const struct hr_run_model *run) {
     if (run->threads_unmeasured)
         return run->threads_unmeasured;
     if (isnan(run->metrics.efficiency[HR_EFF_MPI_TRANSFER]))
-        return hr_run_note(run, "waits") ? hr_run_note(run, "waits")
-                                         : "the profile does not tell waiting from transfer.";
+        return hr_run_waits_unknown_because(run);
     return "no time would be left to compare with.";
 }
 
@@ -80,6 +84,7 @@ void *hr_run_cached(const struct hr_run_model *run, const char *name,
 static void list_ranks(struct hr_run_model *run) {
     g_autoptr(GHashTable) nodes = g_hash_table_new(g_str_hash, g_str_equal);
     run->complete = run->rank_count >= (size_t)run->info->ranks;
+    run->own_cost_s = NAN;
     size_t next_thread = 0;
     for (size_t i = 0; i < run->rank_count; i++) {
         const struct hr_rank *row = &run->profile.ranks.rows[i];
@@ -98,6 +103,7 @@ static void list_ranks(struct hr_run_model *run) {
                 .row = &run->profile.threads.rows[next_thread], .rank = rank};
         run->elapsed_s = fmax(run->elapsed_s, row->window_s);
         run->total_s = fmax(run->total_s, row->total_s);
+        run->own_cost_s = fmax(run->own_cost_s, row->own_cost_s);
         run->complete &= row->complete != 0;
     }
 }

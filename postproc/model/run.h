@@ -36,7 +36,8 @@ typedef struct hr_run_model {
     GPtrArray *hosts;       /* Names, in the order of their lowest ranks. */
 
     double elapsed_s, total_s;
-    bool complete; /* No rank is missing, and all reached their end. */
+    double own_cost_s; /* The most that Headroom took from a rank; NaN if unknown. */
+    bool complete;     /* No rank is missing, and all reached their end. */
     bool uses_mpi;
     bool timed;                     /* False after `headroom count`: its times mean nothing. */
     const char *threads_unmeasured; /* Why threads' waits are unknown, or NULL. */
@@ -74,6 +75,8 @@ const char *hr_run_program(const struct hr_run_model *run);
 
 /* Why an efficiency or speedup of this run is NaN. */
 const char *hr_run_unknown_because(const struct hr_run_model *run);
+/* Why a time of waiting or transfer is. */
+const char *hr_run_waits_unknown_because(const struct hr_run_model *run);
 
 /* For metrics over a part of the run: adds a thread's times, multiplied by `stretch`, to its rank's
  * load if it counts; then gives the metrics of a load for each rank, less what this run hides. */

@@ -61,8 +61,9 @@ static void write_records(const struct hr_document *document, FILE *out) {
     fputs("section,key,value\n", out);
     for (size_t i = 0; i < document->sections->len; i++) {
         const struct hr_section *record = document->sections->pdata[i];
-        for (size_t column = 0; record->shape == HR_RECORD && column < record->cells->len;
-             column++) {
+        if (record->shape != HR_RECORD || record->text_only)
+            continue;
+        for (size_t column = 0; column < record->cells->len; column++) {
             write_text(record->key, out);
             fputc(',', out);
             write_text(hr_column_at(record, column)->field.key, out);
@@ -76,8 +77,8 @@ static void write_records(const struct hr_document *document, FILE *out) {
 void hr_render_csv(const struct hr_document *document, FILE *out) {
     const struct hr_section *section =
         document->csv_table ? hr_find_section(document, document->csv_table) : NULL;
-    if (!section && document->sections->len > 0)
-        section = document->sections->pdata[0];
+    for (size_t i = 0; (!section || section->text_only) && i < document->sections->len; i++)
+        section = document->sections->pdata[i];
     if (section && section->shape != HR_RECORD)
         write_table(section, out);
     else

@@ -134,6 +134,8 @@ void hr_render_json(const struct hr_document *document, FILE *out) {
     fputc('{', out);
     for (size_t i = 0; i < document->sections->len; i++) {
         const struct hr_section *section = document->sections->pdata[i];
+        if (section->text_only)
+            continue;
         fputs("\n  ", out);
         hr_json_string(section->key, out);
         fputs(": ", out);

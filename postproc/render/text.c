@@ -58,13 +58,20 @@ static void record_value(const struct hr_section *record, size_t index, GString 
         g_string_prepend_c(value, '~');
 }
 
-/* Efficiencies and speedups mean little to a newcomer, so their help stands beside them. */
-static void write_gloss(struct hr_terminal *terminal, const struct hr_field *field) {
+/* Efficiencies and speedups mean little to a newcomer, so the first sentence of their help stands
+ * beside them. One that starts with "Low: " names a cause, and is shown only for a low value. */
+static void write_gloss(struct hr_terminal *terminal, const struct hr_field *field,
+                        enum hr_ink ink) {
     if (!field->help || (field->kind != HR_KIND_EFFICIENCY && field->kind != HR_KIND_SPEEDUP))
         return;
-    const char *end = strstr(field->help, ". ");
+    bool is_cause = g_str_has_prefix(field->help, "Low: ");
+    if (is_cause && ink == HR_INK_GOOD)
+        return;
     g_autofree char *gloss =
-        end ? g_strndup(field->help, end - field->help) : g_strdup(field->help);
+        is_cause ? g_strconcat("← ", field->help + strlen("Low: "), NULL) : g_strdup(field->help);
+    char *end = strstr(gloss, ". ");
+    if (end)
+        *end = '\0';
     hr_move_to(terminal, terminal->column + GAP);
     if (terminal->column + hr_text_width(gloss) <= terminal->style.width)
         hr_write(terminal, HR_INK_FAINT, gloss);
@@ -109,7 +116,7 @@ static void write_record(struct hr_terminal *terminal, const struct hr_section *
             hr_move_to(terminal, terminal->column + 1);
             hr_write_bar(terminal, ink, cell.number, bar);
         }
-        write_gloss(terminal, field);
+        write_gloss(terminal, field, ink);
         hr_end_line(terminal);
     }
 }
@@ -136,7 +143,7 @@ static void write_card(struct hr_terminal *terminal, const struct hr_section *ca
             g_ptr_array_add(paragraphs, g_strconcat(paragraphs->len ? "→ " : "", text->str, NULL));
     }
     hr_write_wrapped(terminal, HR_INK_BOLD, heading->str, CARD_INDENT);
-    for (size_t i = 0; i < paragraphs->len; i++)
+    for (size_t i = cards->brief && row > 0; i < paragraphs->len; i++)
         hr_write_wrapped(terminal, HR_INK_PLAIN, paragraphs->pdata[i], CARD_INDENT);
 }
 
@@ -181,8 +188,7 @@ static void write_section(struct hr_terminal *terminal, const struct hr_section 
         rows = MIN(rows, section->text_rows);
     for (size_t row = 0; section->shape == HR_CARDS && row < rows; row++)
         write_card(terminal, section, row);
-    if (!section->brief)
-        explain_nulls(terminal, section, explained);
+    explain_nulls(terminal, section, explained);
     for (size_t i = 0; i < section->notes->len; i++)
         write_prose(terminal, HR_INK_PLAIN, section->notes->pdata[i], section->title ? MARGIN : 0);
 }

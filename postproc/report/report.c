@@ -9,7 +9,19 @@ static const struct view {
     void (*add)(const struct hr_run_model *run, struct hr_document *document);
     const char *summary;
 } views[] = {
+    {"summary", hr_view_summary, "One screen: the default for text"},
+    {"findings", hr_view_findings, "What to change, and what it is worth"},
     {"efficiency", hr_view_efficiency, "What ran, the efficiency tree and the speedups"},
+    {"ending", hr_view_ending, "Where each rank of an incomplete run was last seen"},
+    {"ranks", hr_view_ranks, "Time by rank"},
+    {"threads", hr_view_threads, "Time by thread"},
+    {"mpi", hr_view_mpi, "MPI calls by function and call site, and message sizes"},
+    {"waits", hr_view_waits, "Where ranks wait, for whom, and why"},
+    {"traffic", hr_view_traffic, "Messages from rank to rank"},
+    {"regions", hr_view_regions, "OpenMP parallel regions"},
+    {"timeline", hr_view_timeline, "Each rank's useful time as the run goes on"},
+    {"phases", hr_view_phases, "An efficiency tree for each named phase"},
+    {"counters", hr_view_counters, "Counters, IPC, GFLOP/s, memory and I/O"},
     {"functions", hr_view_functions, "Time by function, library and category"},
     {"lines", hr_view_lines, "Hot source lines, and the lines that call libraries"},
     {"loops", hr_view_loops, "Loops, their cycles, and single-core speedups"},
@@ -18,14 +30,14 @@ static const struct view {
     {"build", hr_view_build, "Compilers, flags and what they lack"},
     {"experiment", hr_view_experiment, "What ran, when, and on what machine"},
 };
-enum { VIEW_COUNT = G_N_ELEMENTS(views) };
+enum { SUMMARY = 0, VIEW_COUNT = G_N_ELEMENTS(views) };
 
 static char *describe_views(void) {
     GString *text = g_string_new("Views:\n");
     for (size_t i = 0; i < VIEW_COUNT; i++)
         g_string_append_printf(text, "  %-12s%s\n", views[i].name, views[i].summary);
     g_string_append_printf(text, "  %-12s%s\n", "all",
-                           "All of them: the default for JSON and HTML");
+                           "All but the summary: the default for JSON, CSV and HTML");
     return g_string_free(text, FALSE);
 }
 
@@ -34,7 +46,22 @@ static int choose_view(const struct hr_output *output, struct hr_error *error) {
     const char *names[VIEW_COUNT + 2] = {[VIEW_COUNT] = "all"};
     for (size_t i = 0; i < VIEW_COUNT; i++)
         names[i] = views[i].name;
-    return hr_choose("view", output->view ? output->view : "all", names, error);
+    if (output->view)
+        return hr_choose("view", output->view, names, error);
+    return output->format == HR_FORMAT_TEXT && !output->table ? SUMMARY : VIEW_COUNT;
+}
+
+static void add_views(const struct hr_run_model *run, int chosen, enum hr_format format,
+                      struct hr_document *document) {
+    if (format == HR_FORMAT_TEXT && chosen != SUMMARY)
+        hr_add_incomplete_warning(run, document);
+    if (chosen == VIEW_COUNT)
+        document->csv_table = "run";
+    for (int i = 0; i < VIEW_COUNT; i++)
+        if (chosen == i || (chosen == VIEW_COUNT && i != SUMMARY)) {
+            document->view = views[i].name;
+            views[i].add(run, document);
+        }
 }
 
 int hr_command_report(int argc, char **argv) {
@@ -78,11 +105,7 @@ int hr_command_report(int argc, char **argv) {
 
     g_autoptr(hr_document) document =
         hr_document_new("report", *run->info->name ? run->info->name : hr_run_program(run));
-    for (int i = 0; i < VIEW_COUNT; i++)
-        if (chosen == i || chosen == VIEW_COUNT) {
-            document->view = views[i].name;
-            views[i].add(run, document);
-        }
+    add_views(run, chosen, output.format, document);
     return hr_output_write(&output, document, &error) ? HR_EXIT_OK
                                                       : hr_complain("%s", error.message);
 }

@@ -86,7 +86,8 @@ struct hr_section {
     enum hr_shape shape;
     size_t text_rows; /* Text shows only this many rows unless --all is given; 0 for all. */
     bool data_only;   /* Text leaves it out, unless --table names it. */
-    bool brief;       /* Text adds no "more rows" line and explains no nulls. */
+    bool text_only;   /* Says again what another section holds, so JSON and CSV leave it out. */
+    bool brief;       /* Text drops the "more rows" line, and evidence after the first card. */
     GArray *columns;  /* struct hr_column */
     GArray *cells;    /* union hr_cell, row after row */
     GArray *items;    /* struct hr_item */
