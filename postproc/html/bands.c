@@ -29,36 +29,11 @@ static json_t *mean_of_numbers(struct band band, size_t column) {
     return known(sum / count);
 }
 
-/* Place by place, over the lists that reach that far. */
-static json_t *mean_of_lists(struct band band, size_t column) {
-    json_t *means = json_array();
-    for (size_t place = 0;; place++) {
-        double sum = 0, count = 0;
-        bool reached = false;
-        for (size_t row = band.first; row < band.end; row++) {
-            union hr_cell cell = hr_cell_at(band.table, row, column);
-            if (place >= cell.items.count)
-                continue;
-            reached = true;
-            double value = hr_item_at(band.table, cell, place)->value;
-            if (!isnan(value)) {
-                sum += value;
-                count++;
-            }
-        }
-        if (!reached)
-            return means;
-        json_array_append_new(means, known(sum / count));
-    }
-}
-
 static json_t *sum_up(struct band band) {
     json_t *row = json_pack("{sI}", "rows", (json_int_t)(band.end - band.first));
     for (size_t column = 0; column < band.table->columns->len; column++) {
         const struct hr_field *field = &hr_column_at(band.table, column)->field;
-        if (field->flags & HR_LIST)
-            json_object_set_new(row, field->key, mean_of_lists(band, column));
-        else if (hr_field_is_quantity(field))
+        if (hr_field_is_quantity(field))
             json_object_set_new(row, field->key, mean_of_numbers(band, column));
         else if (field->kind == HR_KIND_ID)
             json_object_set_new(row, field->key,
@@ -109,7 +84,7 @@ static json_t *squares_of_traffic(const struct hr_section *table) {
 }
 
 json_t *hr_bands(const struct hr_section *table) {
-    static const char *const by_row[] = {"ranks", "threads", "timeline", NULL};
+    static const char *const by_row[] = {"ranks", "threads", NULL};
     if (strcmp(table->key, "traffic") == 0)
         return squares_of_traffic(table);
     return g_strv_contains(by_row, table->key) ? bands_of_rows(table) : NULL;

@@ -7,8 +7,8 @@
 #include <jansson.h>
 
 /* NULL for a table that needs none. The caller owns the result, which is
- * - for ranks, threads and the timeline, an array of objects that each stand for `rows`
- * neighbouring rows, with their mean of each quantity and list, and [first, last] of each id;
+ * - for ranks and threads, an array of objects that each stand for `rows` neighbouring rows, with
+ *   their mean of each quantity and [first, last] of each id;
  * - for traffic, {ranks, step, cells}: [sender, receiver, messages, bytes] summed over squares of
  *   `step` ranks, and counted in squares. */
 json_t *hr_bands(const struct hr_section *table);

@@ -22,7 +22,8 @@ function findingLinks(finding) {
 
 function card(section, finding) {
   const speedup = columnOf(section, "speedup");
-  const worth = finding.speedup == null ? html("span", {class: "remark", "aria-hidden": "true"}, "i")
+  const worth = finding.speedup == null
+    ? html("span", {class: "remark", "aria-hidden": "true"}, "i")
     : withTip(html("span", {tabindex: 0, "data-key": "speedup"},
       showFigure(speedup, finding.speedup)), columnHelp(speedup));
   return html("li", {class: "card"},

@@ -20,8 +20,8 @@ export function bar(share, tone = "") {
     html("span", {style: `width:${percent(share)}`}));
 }
 
-export function unknownCell(column) {
-  const mark = html("span", {class: "unknown"}, showCell(column, null));
+function unknownCell(section, column) {
+  const mark = html("span", {class: "unknown"}, section.nullText || showCell(column, null));
   return column.nullBecause ? withTip(mark, ["Not measured", column.nullBecause]) : mark;
 }
 
@@ -34,9 +34,17 @@ function wordsCell(section, column, value) {
   return text.length > LONG_TEXT || brief !== text ? withTip(cell, [column.label, text]) : cell;
 }
 
-export function cellContent(section, column, value) {
-  if (value == null) return unknownCell(column);
+export function cellContent(section, column, row) {
+  const value = row[column.key];
+  if (value == null) return unknownCell(section, column);
+  if (column.key === "metric" && row.help) {
+    return [withTip(html("span", {tabindex: 0}, value), [value, row.help]),
+      html("small", {class: "explained"}, row.help)];
+  }
   if (isWords(column)) return wordsCell(section, column, value);
   const tone = column.kind === "efficiency" ? gradeOf(value) : "";
+  if (column.key.startsWith("at.")) {
+    return html("span", {class: `graded ${tone}`}, showCell(column, value));
+  }
   return [showCell(column, value), column.bar && bar(value, tone)];
 }

@@ -1,33 +1,47 @@
 // The top of the page: what ran, and the few figures that say how it went.
 import {gradeOf} from "./cells.js";
-import {columnOf, recordOf, report, sectionOf} from "./data.js";
+import {columnOf, recordOf, report, rowsOf, sectionOf} from "./data.js";
 import {html} from "./dom.js";
 import {counted, showFigure} from "./format.js";
 import {columnHelp, withTip} from "./tip.js";
 
 const KICKERS = {report: "Performance report", scaling: "Scaling study", compare: "Comparison"};
 
-// For each command: the record, its field, and a label if the field's own needs its context.
-const TILES = {
-  report: [
-    ["run", "elapsed_s"],
-    ["efficiency", "parallel"],
-    ["speedups", "perfect_runtime_and_balance", "If perfectly parallel"],
-    ["loop_metrics", "fully_vectorised.speedup", "If fully vectorised, at most"],
-  ],
-  scaling: [],
-  compare: [],
-};
-
-function tile([sectionKey, key, label]) {
-  const value = recordOf(sectionKey)[key];
-  if (value == null) return null;
+// A tile shows one cell, under a label that stands without its table.
+function tile(sectionKey, row, key, label) {
+  if (!row || row[key] == null) return null;
   const column = columnOf(sectionOf(sectionKey), key);
-  const tone = column.kind === "efficiency" ? gradeOf(value) : "";
+  const tone = column.kind === "efficiency" ? gradeOf(row[key]) : "";
   return withTip(html("a", {class: `tile ${tone}`, href: `#${sectionKey}`},
-    html("b", {}, showFigure(column, value)),
-    html("span", {}, label || column.label)), columnHelp(column));
+    html("b", {}, showFigure(column, row[key])), html("span", {}, label)), columnHelp(column));
 }
+
+function reportTiles() {
+  return [
+    ["run", "elapsed_s", "Elapsed time"],
+    ["efficiency", "parallel", "Parallel efficiency"],
+    ["speedups", "perfect_runtime_and_balance", "If perfectly parallel"],
+    ["loop_metrics", "fully_vectorised.speedup", "If vectorised, at most"],
+  ].map(([section, key, label]) => tile(section, recordOf(section), key, label));
+}
+
+function scalingTiles() {
+  const [best] = [...rowsOf("points")].sort((a, b) => b.speedup - a.speedup);
+  const fit = rowsOf("fits").find(({preferred}) => preferred);
+  return [
+    best && tile("points", best, "speedup", `Best speedup, at ${best.layout}`),
+    best && tile("points", best, "efficiency", "Efficiency there"),
+    tile("fits", fit, "serial_fraction", "Serial fraction"),
+    tile("fits", fit, "max_speedup", "Limit by the fit"),
+  ];
+}
+
+function compareTiles() {
+  return rowsOf("runs").map((row) =>
+    tile("runs", row, "speedup", `Speedup of ${row.run}: ${row.verdict}`));
+}
+
+const TILES = {report: reportTiles, scaling: scalingTiles, compare: compareTiles};
 
 function whatRan() {
   const run = recordOf("run");
@@ -45,5 +59,5 @@ export function headline() {
       html("p", {class: "kicker"}, KICKERS[report.command]),
       html("h1", {}, report.title),
       whatRan()),
-    html("div", {class: "tiles"}, (TILES[report.command] || []).map(tile)));
+    html("div", {class: "tiles"}, TILES[report.command]()));
 }

@@ -1,6 +1,6 @@
 // Links between tables. An address such as #loops?function=solve shows just those rows of a table,
 // so the browser's Back button and bookmarks work.
-import {groupBy, sectionOf} from "./data.js";
+import {columnOf, groupBy, sectionOf} from "./data.js";
 import {html} from "./dom.js";
 
 // Where a function's name leads, besides its own row.
@@ -8,12 +8,10 @@ const PLACES_OF_A_FUNCTION = [["loops", "loops"], ["lines", "lines"]];
 
 const rowsByFunction = new Map();
 
-// In the tables of MPI calls, "function" is the MPI function and not the user's.
+// The column that names a function of the program. Beside "caller", "function" is MPI's.
 export function functionKey(section) {
-  const keys = section.columns.map(({key}) => key);
-  if (section.key === "functions") return "name";
-  if (keys.includes("caller")) return "caller";
-  return section.key !== "mpi" && keys.includes("function") ? "function" : null;
+  if (["functions", "imbalanced_functions", "symbols"].includes(section.key)) return "name";
+  return ["caller", "function"].find((key) => section.key !== "mpi" && columnOf(section, key));
 }
 
 function rowsOfFunction(section, name) {
@@ -26,8 +24,7 @@ function rowsOfFunction(section, name) {
 
 // A loop holds every line from its first to its last.
 function holdsLine(row, line) {
-  const first = row.first_line || row.line;
-  return first <= line && line <= (row.last_line || first);
+  return row.line <= line && line <= (row.last_line || row.line);
 }
 
 export function rowsAt(section, place) {

@@ -20,7 +20,8 @@ function recordLine(column, value, bestSpeedup) {
 
 export function recordView(section) {
   const [row] = section.rows;
-  const columns = section.columns.filter(({key, nullBecause}) => row[key] != null || nullBecause);
+  const columns = section.columns.filter(({key, nullBecause, list, detail}) =>
+    (row[key] != null || nullBecause) && !(list && detail));
   const speedups = columns.filter(({kind, list}) => kind === "speedup" && !list);
   // Bars start at 1×. A floor on the scale keeps a gain of one percent from filling its bar.
   const bestSpeedup = largest(speedups.map(({key}) => row[key]), 1.5);

@@ -9,6 +9,12 @@ import {Table} from "./table.js";
 
 export const tablesByKey = new Map();
 
+const REPLACED_BY_PICTURES = ["timeline", "traffic", "threads", "loop_profiles"];
+
+function folded(summary, content) {
+  return html("details", {}, html("summary", {}, summary), content);
+}
+
 function reasonsForNulls(section) {
   const unknown = section.columns.filter(({key, nullBecause}) =>
     nullBecause && section.rows.some((row) => row[key] == null));
@@ -19,21 +25,27 @@ function reasonsForNulls(section) {
 }
 
 function figuresOf(section) {
-  if (section.shape === "record") return recordView(section);
+  if (section.shape === "record") {
+    const isDetail = section.columns.every(({detail}) => detail);
+    return isDetail ? folded("The figures", recordView(section)) : recordView(section);
+  }
   if (section.shape === "cards") return cardsView(section);
   const table = new Table(section);
   tablesByKey.set(section.key, table);
-  if (!section.dataOnly) return table.element;
-  return html("details", {},
-    html("summary", {}, `The figures: ${counted(section.rowCount, "row")}`), table.element);
+  if (!section.dataOnly && !REPLACED_BY_PICTURES.includes(section.key)) return table.element;
+  return folded(`The figures: ${counted(section.rowCount, "row")}`, table.element);
 }
 
 export function panelOf(section) {
+  // In these sections the notes are the message.
+  const leads = ["recommendation", "advice", "runs"].includes(section.key);
+  const notes = section.notes.map((note) => html("p", {class: leads ? "lead" : "note"}, note));
   return html("section", {id: section.key, class: `panel is-${section.shape}`, tabindex: -1},
     html("header", {},
       html("h3", {}, section.title || capitalised(section.key)),
       html("p", {class: "help"}, section.help)),
+    leads && notes,
     section.rows.length > 0 && [pictureOf(section), figuresOf(section)],
-    section.notes.map((note) => html("p", {class: "note"}, note)),
+    !leads && notes,
     reasonsForNulls(section));
 }

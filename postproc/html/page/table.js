@@ -54,7 +54,7 @@ export class Table {
     };
     return html("div", {class: "tools"},
       this.filled.some(({detail}) => detail) &&
-        button({class: "all-columns", "aria-pressed": "false", click: toggleColumns}, "All columns"),
+        button({"aria-pressed": "false", click: toggleColumns}, "All columns"),
       this.section.rows.length > FEW_ROWS && this.search);
   }
 
@@ -114,7 +114,7 @@ export class Table {
     return html("tr", {}, this.columns.map((column, i) =>
       html("td", {class: !isWords(column) && "number", "data-key": column.key},
         i === 0 && this.isTree && this.folder(node),
-        cellContent(this.section, column, node.row[column.key]))));
+        cellContent(this.section, column, node.row))));
   }
 
   drawRows() {

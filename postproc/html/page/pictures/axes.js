@@ -38,5 +38,7 @@ export function framed({across, up, width = 520, height = 300, left = 52}, draw)
     svg("text", {x: (left + right) / 2, y: height - 5, class: "middle"}, across.label),
     svg("text", {class: "middle", transform: `translate(11 ${(top + bottom) / 2}) rotate(-90)`},
       up.label),
-    draw(x, y));
+    // Its own viewport clips what lies beyond the axes.
+    svg("svg", {x: left - 6, width: right - left + 12, height: bottom + 6,
+      viewBox: `${left - 6} 0 ${right - left + 12} ${bottom + 6}`}, draw(x, y)));
 }

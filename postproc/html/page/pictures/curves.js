@@ -3,6 +3,7 @@ import {svg} from "../dom.js";
 import {framed} from "./axes.js";
 import {asMark, legend} from "./figure.js";
 
+const DASHES = ["solid", "dashed", "dotted"];
 const MARKERS = [
   "m-4 0a4 4 0 1 0 8 0a4 4 0 1 0-8 0",
   "m-3.5-3.5h7v7h-7z",
@@ -12,6 +13,10 @@ const MARKERS = [
 
 export function seriesTone(position) {
   return `series-${position % 8}`;
+}
+
+export function seriesStyle(position) {
+  return {tone: seriesTone(position), marker: position, dash: DASHES[position % DASHES.length]};
 }
 
 function marker(series, x, y) {
@@ -33,7 +38,7 @@ function drawSeries(series, x, y) {
       asMark(marker(series, x(point.x), y(point.y)), point.tip)));
 }
 
-// A series is {label, tone, points, marker, dash, band, joined}, and a point {x, y, low, high, tip}.
+// A series is {label, tone, points, marker, dash, band, joined}; a point {x, y, low, high, tip}.
 // Points with a tip get a marker. Their ranges are whiskers, or with `band` an area.
 export function curves(frame, allSeries) {
   const swatch = (series) => svg("svg", {viewBox: "0 0 28 12", class: series.dash},
@@ -41,6 +46,7 @@ export function curves(frame, allSeries) {
     series.marker != null && marker(series, 14, 6));
   return [
     framed(frame, (x, y) => allSeries.map((series) => drawSeries(series, x, y))),
-    allSeries.length > 1 && legend(allSeries.map((series) => ({...series, swatch: swatch(series)}))),
+    allSeries.length > 1 &&
+      legend(allSeries.map((series) => ({...series, swatch: swatch(series)}))),
   ];
 }

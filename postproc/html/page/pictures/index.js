@@ -1,6 +1,10 @@
 // Which sections have a picture, for each command and by the section's key.
 import {report} from "../data.js";
+import {categoriesPicture, comparedCategoriesPicture} from "./categories.js";
+import {differencesPicture} from "./differences.js";
+import {comparedLoopSpeedupsPicture, loopProfilesPicture, loopSpeedupsPicture} from "./loops.js";
 import {machinePicture} from "./machine.js";
+import {scalingPicture} from "./scaling.js";
 import {statesPicture} from "./states.js";
 import {timelinePicture} from "./timeline.js";
 import {trafficPicture} from "./traffic.js";
@@ -12,9 +16,20 @@ const PICTURES = {
     timeline: timelinePicture,
     traffic: trafficPicture,
     pus: machinePicture,
+    categories: categoriesPicture,
+    loop_metrics: loopSpeedupsPicture,
+    loop_profiles: loopProfilesPicture,
   },
-  scaling: {},
-  compare: {},
+  scaling: {points: scalingPicture},
+  compare: {
+    elapsed: differencesPicture,
+    benchmarks: differencesPicture,
+    symbols: differencesPicture,
+    libraries: differencesPicture,
+    categories: comparedCategoriesPicture,
+    loop_curves: comparedLoopSpeedupsPicture,
+    loop_profiles: loopProfilesPicture,
+  },
 };
 
 export function pictureOf(section) {

@@ -19,7 +19,8 @@ function puBox(pu) {
 function nodeMap(host, pus) {
   const each = (some, key, draw) =>
     [...groupBy(some, (pu) => pu[key])].map(([id, members]) => draw(id, members));
-  const core = (id, members) => html("span", {class: "core"}, members.map(puBox), html("small", {}, id));
+  const core = (id, members) =>
+    html("span", {class: "core"}, members.map(puBox), html("small", {}, id));
   const numa = (id, members) => html("div", {class: "numa"},
     html("small", {}, `NUMA ${id}`), html("div", {}, each(members, "core", core)));
   const socket = (id, members) => html("div", {class: "socket"},

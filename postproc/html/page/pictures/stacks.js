@@ -6,23 +6,24 @@ import {asMark, legend} from "./figure.js";
 
 const THIN_FROM = 24;
 
-// `bars` are {label, values, remark}, with a value of `kind` for each of the legend's `parts`.
-export function stackedBars(bars, parts, kind) {
+// `bars` are {label, name, values, remark}, with a value of `kind` for each of the `parts`. The
+// name, for the tip, is by default the label. Plain bars get no legend and are never drawn thin.
+export function stackedBars(bars, parts, kind, {plain = false} = {}) {
   const full = largest(bars.map(({values}) => sumOf(values)));
   const used = (_, i) => bars.some(({values}) => values[i] > 0);
-  const thin = bars.length > THIN_FROM;
-  const labelEvery = thin ? 4 : 1;
-  const stack = ({label, values, remark}, position) => {
-    const lines = parts.map((part, i) => values[i] > 0 && `${part.label}: ${show(kind, values[i])}`);
-    const labelled = position % labelEvery === 0;
+  const thin = !plain && bars.length > THIN_FROM;
+  const stack = ({label, name = label, values, remark}, position) => {
+    const each = (draw) => parts.map((part, i) => values[i] > 0 && draw(part, values[i]));
+    const labelled = !thin || position % 4 === 0;
+    const pieces = each(({tone}, value) =>
+      html("span", {class: tone, style: `width:${percent(value / full)}`}));
     return [
       html("span", {class: "label"}, labelled && label),
-      asMark(html("span", {class: "stack"}, parts.map((part, i) => values[i] > 0 &&
-        html("span", {class: part.tone, style: `width:${percent(values[i] / full)}`}))),
-      [label, ...lines]),
+      asMark(html("span", {class: "stack"}, pieces),
+        [name, ...each((part, value) => `${part.label}: ${show(kind, value)}`)]),
       html("span", {class: "remark"}, labelled && remark),
     ];
   };
   return [html("div", {class: `stacks ${thin ? "thin" : ""}`}, bars.map(stack)),
-    parts.length > 1 && legend(parts.filter(used))];
+    !plain && legend(parts.filter(used))];
 }
