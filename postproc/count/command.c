@@ -180,7 +180,7 @@ int hr_command_count(int argc, char **argv) {
         {0}};
     const struct hr_usage usage = {
         "[--] COMMAND...", "Count calls, lines, iterations and flops exactly, in a slow run.",
-        "The program runs under Valgrind, 20 to 100 times slower, so give it a small input:\n"
+        "The program runs under Valgrind, at least 20 times slower, so give it a small input:\n"
         "  headroom count -o count.h5 -- mpirun -n 4 ./app\n"
         "  srun headroom count -o count.h5 -- ./app",
         options, true};

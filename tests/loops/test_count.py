@@ -83,8 +83,9 @@ def test_threads_forks_and_odd_calls(headroom, build, tmp_path):
     assert not leftovers(tmp_path)
 
 
-def test_hits_equal_gcovs(headroom, build, tmp_path):
-    flags = ["-O0", "-g", "-fopenmp", PROGRAMS / "counted.c"]
+@pytest.mark.parametrize("level", ["-O0", "-O2"])
+def test_hits_equal_gcovs(headroom, tmp_path, level):
+    flags = [level, "-fno-inline", "-g", "-fopenmp", PROGRAMS / "counted.c"]
     call(["gcc", "--coverage", "-fprofile-update=atomic", *flags, "-o", "gcov"], cwd=tmp_path)
     call(["./gcov"], cwd=tmp_path)
     source = json.loads(call(["gcov", "-jt", *tmp_path.glob("*.gcda")]).stdout)["files"][0]
@@ -95,6 +96,8 @@ def test_hits_equal_gcovs(headroom, build, tmp_path):
             if f["line"] and "OpenMP body" not in f["name"]}  # gcov has no row for those.
     assert ours == {f["name"]: f["execution_count"] for f in source["functions"]}
     assert len(ours) > 12
+    if level != "-O0":
+        return  # An optimiser moves code between lines.
     hits = {line["line"]: line["hits"] for line in report["line_counts"]}
     assert {line["line_number"]: line["count"] > 0 for line in source["lines"]} == {
         line["line_number"]: hits[line["line_number"]] > 0 for line in source["lines"]}
