@@ -49,7 +49,8 @@ static void add_run(const struct hr_run_model *run, struct hr_document *document
     hr_put_known_text(record, run->info->job);
     hr_put_text(record, run->timed ? "timed" : "count");
     hr_put_integer(record, run->info->ranks);
-    hr_put_integer(record, (int64_t)run->counted_threads);
+    hr_put_known_integer(record, run->timed ? (int64_t)run->counted_threads : -1);
+    hr_explain_null(record, "threads", "`headroom count` does not tell threads apart.");
     hr_put_integer(record, run->hosts->len);
     hr_put_number(record, run->elapsed_s);
     hr_put_number(record, run->total_s);

@@ -72,7 +72,8 @@ static void add_time_fields(struct hr_section *table, const struct hr_run_model 
 
 static void warn_of_times(struct hr_section *table, const struct hr_run_model *run) {
     if (!run->timed)
-        hr_add_note(table, "These times are those of a run slowed by counting.");
+        hr_add_note(table, "These times are those of a run slowed by counting, which does not tell "
+                           "threads apart.");
     else if (run->threads_unmeasured)
         hr_add_note(table, "Threads' waits are hidden in their useful time: %s",
                     run->threads_unmeasured);

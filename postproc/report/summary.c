@@ -53,8 +53,9 @@ static void add_heading(const struct hr_run_model *run, struct hr_document *docu
     g_string_printf(line, "%s on ", hr_show(HR_KIND_SECONDS, run->elapsed_s).text);
     if (run->uses_mpi)
         g_string_append_printf(line, "%s, ", hr_show_count((size_t)run->info->ranks, "rank").text);
-    g_string_append_printf(line, "%s, %s", hr_show_count(run->counted_threads, "thread").text,
-                           hr_show_count(run->hosts->len, "node").text);
+    if (run->timed)
+        g_string_append_printf(line, "%s, ", hr_show_count(run->counted_threads, "thread").text);
+    g_string_append(line, hr_show_count(run->hosts->len, "node").text);
     if (*run->info->job)
         g_string_append_printf(line, ", job %s", run->info->job);
     if (!run->timed)
