@@ -28,7 +28,8 @@ def places(*pus):
 def test_two_threads_on_one_core_are_named_with_their_cost(headroom, program):
     def check():
         report = headroom.measure(*program, threads=2, env=places(PUS[1], PUS[1]))
-        assert row(report["placement_problems"], kind="shared_core")["speedup"] == approx(2, abs=0.3)
+        shared = row(report["placement_problems"], kind="shared_core")
+        assert shared["speedup"] == approx(2, abs=0.3)
         assert report["placement"]["affinity_stability"] > 0.95
     retried(check)
 

@@ -1,7 +1,6 @@
 """Placement and the experiment summary, on machines that the test chooses."""
 
 import pytest
-from pytest import approx
 
 from support.harness import row
 from support.synthetic import Synthetic
