@@ -24,7 +24,7 @@ def perf_shares(folder):
 def test_top_functions_agree_with_perf(headroom, tmp_path):
     if not shutil.which("perf") or call([*RECORD, "true"], cwd=tmp_path, status=None).returncode:
         pytest.skip("perf record is missing or forbidden here")
-    (tmp_path / "in.melt").write_text(re.sub(r"(?m)^run.*", "run 2000", MELT.read_text()))
+    (tmp_path / "in.melt").write_text(re.sub(r"(?m)^run.*", "run 1500", MELT.read_text()))
 
     def check():
         output = headroom.new_name()

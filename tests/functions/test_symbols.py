@@ -75,7 +75,7 @@ def test_fortran_names_call_sites_and_regions(headroom, build, tmp_path):
         site, region = row(report["mpi_sites"], function="MPI_Barrier"), report["regions"][0]
         assert (site["file"], site["line"]) == (
             str(PROGRAMS / "hot.f90"), line_of("hot.f90", "call site"))
-        assert (region["function"], region["line"]) == (
+        assert (region["caller"], region["line"]) == (
             "physics::ten", line_of("hot.f90", "region"))
     retried(check)
 
