@@ -1,2 +1,3 @@
 install(FILES array.sbatch array-analysis.sbatch hybrid.sbatch layouts.sbatch thread-sweep.sbatch
         DESTINATION share/headroom/jobscripts)
+add_subdirectory(site)

@@ -1,0 +1,48 @@
+# Bash completion for headroom. It reads the command's own --help, so it knows what that knows.
+
+# _headroom_listed HEADING: the first word of each line below a heading of the help on stdin.
+_headroom_listed() { sed -n "/^$1:/,/^\$/s/^  \([a-z][a-z_-]*\).*/\1/p"; }
+
+# Where the command to be profiled starts among COMP_WORDS, if the cursor has reached it.
+_headroom_command_start() {
+    local i
+    for ((i = 2; i < COMP_CWORD; i++)); do
+        [[ ${COMP_WORDS[i]} != -- ]] || { echo $((i + 1)) && return; }
+    done
+}
+
+_headroom() {
+    local program=${1/#\~/$HOME} word=$2 option=$3 help choices start
+    COMPREPLY=()
+    if ((COMP_CWORD == 1)); then
+        choices="$("$program" --help 2>/dev/null | _headroom_listed Commands) --help --version"
+        mapfile -t COMPREPLY < <(compgen -W "$choices" -- "$word")
+        return
+    fi
+    help=$("$program" "${COMP_WORDS[1]}" --help 2>/dev/null)
+    start=$(_headroom_command_start)
+    if [[ -n $start ]]; then
+        if [[ $help == *"[--] COMMAND"* && $word != */* ]] && ((COMP_CWORD == start)); then
+            mapfile -t COMPREPLY < <(compgen -c -- "$word")
+        fi
+        return
+    fi
+
+    # Bash splits --view=loops into three words.
+    [[ $option != = ]] || option=${COMP_WORDS[COMP_CWORD - 2]}
+    [[ $word != = ]] || word=
+    case $option in
+    --view) choices=$(_headroom_listed Views <<<"$help") ;;
+    -f | --format) choices=$(grep -e --format= <<<"$help" | grep -owE 'text|json|csv|html|lcov') ;;
+    --sort) choices="hits name" ;;
+    --launcher) choices="srun mpirun none" ;;
+    *)
+        # With no reply, bash offers files.
+        [[ $word == -* ]] || return 0
+        choices=$(sed -n 's/^  \(-., \)\?\(--[a-z-]*\).*/\2/p' <<<"$help")
+        ;;
+    esac
+    mapfile -t COMPREPLY < <(compgen -W "$choices" -- "$word" | sort -u)
+}
+
+complete -o default -F _headroom headroom
