@@ -1,6 +1,6 @@
 // Findings: what to change, what it is worth, and the way to the evidence.
 import {columnOf, report} from "./data.js";
-import {html} from "./dom.js";
+import {html, prose} from "./dom.js";
 import {capitalised, fileName, showFigure} from "./format.js";
 import {linkTo} from "./links.js";
 import {columnHelp, withTip} from "./tip.js";
@@ -30,8 +30,9 @@ function card(section, finding) {
     html("p", {class: "worth"}, worth),
     html("div", {},
       html("h4", {"data-key": "title"}, finding.title),
-      html("p", {"data-key": "evidence"}, finding.evidence),
-      finding.advice && html("p", {class: "advice", "data-key": "advice"}, finding.advice),
+      html("p", {"data-key": "evidence"}, prose(finding.evidence)),
+      finding.advice &&
+        html("p", {class: "advice", "data-key": "advice"}, prose(finding.advice)),
       html("p", {class: "trail"}, findingLinks(finding))));
 }
 

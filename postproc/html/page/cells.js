@@ -4,7 +4,8 @@ import {fileName, showCell} from "./format.js";
 import {functionKey, functionLinks} from "./links.js";
 import {withTip} from "./tip.js";
 
-const LONG_TEXT = 44;
+// Longer text may be cut to fit.
+const SHORT_TEXT = 24;
 
 export function isWords(column) {
   return column.kind === "text" || Boolean(column.list || column.map);
@@ -30,8 +31,8 @@ function wordsCell(section, column, value) {
   const brief = column.key === "file" ? fileName(text) : text;
   const content = column.key === functionKey(section)
     ? functionLinks(section, value) : html("span", {class: "name"}, brief);
-  const cell = html("span", {class: "words"}, content);
-  return text.length > LONG_TEXT || brief !== text ? withTip(cell, [column.label, text]) : cell;
+  const cell = html("span", {class: `words ${brief.length > SHORT_TEXT ? "long" : ""}`}, content);
+  return text.length > SHORT_TEXT || brief !== text ? withTip(cell, [column.label, text]) : cell;
 }
 
 export function cellContent(section, column, row) {

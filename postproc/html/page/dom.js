@@ -40,6 +40,11 @@ export function svg(tag, attributes = {}, ...children) {
   return dress(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 }
 
+// Sentences mark commands with backquotes.
+export function prose(text) {
+  return text && text.split(/`([^`]+)`/).map((part, i) => (i % 2 ? html("code", {}, part) : part));
+}
+
 export function button(attributes, ...children) {
   return html("button", {type: "button", ...attributes}, children);
 }

@@ -59,5 +59,5 @@ export function headline() {
       html("p", {class: "kicker"}, KICKERS[report.command]),
       html("h1", {}, report.title),
       whatRan()),
-    html("div", {class: "tiles"}, TILES[report.command]()));
+    html("div", {class: "tiles"}, report.command in TILES && TILES[report.command]()));
 }

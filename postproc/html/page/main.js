@@ -13,16 +13,26 @@ function chapterTitle(view) {
   return CHAPTER_TITLES[view] || capitalised(view);
 }
 
+function isWorthShowing({rows, notes, dataOnly, shape}) {
+  return notes.length > 0 || (rows.length > 0 && !(dataOnly && shape === "record"));
+}
+
+// Pictures open their chapters, and what the headline says already closes its own.
+function inReadingOrder(sections) {
+  const place = ({key}) => ({pus: -1, categories: -1, run: 1}[key] || 0);
+  return [...sections].sort((a, b) => place(a) - place(b));
+}
+
 function drawPage() {
-  const worthShowing = report.sections.filter(({rows, notes}) => rows.length + notes.length > 0);
-  const chapters = [...groupBy(worthShowing, ({view}) => view || "overview")];
+  const sectionsShown = report.sections.filter(isWorthShowing);
+  const chapters = [...groupBy(sectionsShown, ({view}) => view || "notes")];
   fill(document.querySelector("nav"),
     chapters.map(([view]) => html("a", {href: `#view-${view}`}, chapterTitle(view))));
   fill(document.querySelector("main"),
     headline(),
     chapters.map(([view, sections]) =>
       html("div", {class: "chapter", id: `view-${view}`, tabindex: -1},
-        html("h2", {}, chapterTitle(view)), sections.map(panelOf))),
+        html("h2", {}, chapterTitle(view)), inReadingOrder(sections).map(panelOf))),
     html("footer", {}, `Headroom ${report.version}. ~ marks an estimate.`));
 }
 

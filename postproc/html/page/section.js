@@ -1,51 +1,69 @@
 // A section as a panel: its picture if it has one, its figures, and what was not measured.
 import {cardsView} from "./cards.js";
 import {groupBy} from "./data.js";
-import {html} from "./dom.js";
+import {html, prose} from "./dom.js";
 import {capitalised, counted} from "./format.js";
 import {pictureOf} from "./pictures/index.js";
 import {recordView} from "./record.js";
 import {Table} from "./table.js";
 
+const TOLD_BY_PICTURES = ["timeline", "traffic", "threads", "categories", "loop_profiles"];
+const TOLD_BY_NOTES = ["recommendation", "runs"];
+
 export const tablesByKey = new Map();
 
-const REPLACED_BY_PICTURES = ["timeline", "traffic", "threads", "loop_profiles"];
-
-function folded(summary, content) {
-  return html("details", {}, html("summary", {}, summary), content);
+function folded(summary, content, attributes = {}) {
+  return html("details", attributes, html("summary", {}, summary), content);
 }
 
+function hasValues({rows}) {
+  return rows.some((row) => Object.values(row).some((value) => value != null));
+}
+
+// A single reason stands in the open.
 function reasonsForNulls(section) {
   const unknown = section.columns.filter(({key, nullBecause}) =>
     nullBecause && section.rows.some((row) => row[key] == null));
-  return [...groupBy(unknown, ({nullBecause}) => nullBecause)].map(([reason, columns]) => {
-    const labels = section.shape === "record" ? "" : ` (${columns.map((c) => c.label).join(", ")})`;
-    return html("p", {class: "note"}, html("b", {}, `Not measured${labels}: `), reason);
-  });
+  const labels = (columns) => columns.map(({label}) => label.trim()).join(", ");
+  const reasons = [...groupBy(unknown, ({nullBecause}) => nullBecause)];
+  const note = (what, reason) => html("p", {class: "note"}, html("b", {}, what), prose(reason));
+  if (reasons.length <= 1) {
+    return reasons.map(([reason, columns]) => note(
+      section.shape === "record" ? "Not measured: " : `Not measured (${labels(columns)}): `, reason));
+  }
+  return folded(`Not measured: ${labels(unknown)}`,
+    reasons.map(([reason, columns]) => note(`${labels(columns)}: `, reason)), {class: "reasons"});
 }
 
-function figuresOf(section) {
+// Gives {figures, tools}, where the tools are for the panel's header.
+function figuresOf(section, hasPicture) {
+  if (!hasValues(section)) return {};
+  if (section.shape === "cards") return {figures: cardsView(section)};
   if (section.shape === "record") {
+    const record = recordView(section);
     const isDetail = section.columns.every(({detail}) => detail);
-    return isDetail ? folded("The figures", recordView(section)) : recordView(section);
+    return {figures: isDetail ? folded("The figures", record) : record};
   }
-  if (section.shape === "cards") return cardsView(section);
   const table = new Table(section);
   tablesByKey.set(section.key, table);
-  if (!section.dataOnly && !REPLACED_BY_PICTURES.includes(section.key)) return table.element;
-  return folded(`The figures: ${counted(section.rowCount, "row")}`, table.element);
+  if (section.dataOnly || (hasPicture && TOLD_BY_PICTURES.includes(section.key))) {
+    const summary = `The figures: ${counted(section.rowCount, "row")}`;
+    return {figures: folded(summary, [table.tools, table.element])};
+  }
+  return {figures: table.element, tools: table.tools};
 }
 
 export function panelOf(section) {
-  // In these sections the notes are the message.
-  const leads = ["recommendation", "advice", "runs"].includes(section.key);
-  const notes = section.notes.map((note) => html("p", {class: leads ? "lead" : "note"}, note));
-  return html("section", {id: section.key, class: `panel is-${section.shape}`, tabindex: -1},
+  const picture = hasValues(section) && pictureOf(section);
+  const {figures, tools} = figuresOf(section, Boolean(picture));
+  const leads = TOLD_BY_NOTES.includes(section.key);
+  const notes = section.notes.map((note) => html("p", {class: leads ? "lead" : "note"}, prose(note)));
+  const wide = picture || leads || section.shape === "cards";
+  return html("section", {id: section.key, class: `panel ${wide ? "wide" : ""}`, tabindex: -1},
     html("header", {},
-      html("h3", {}, section.title || capitalised(section.key)),
-      html("p", {class: "help"}, section.help)),
-    leads && notes,
-    section.rows.length > 0 && [pictureOf(section), figuresOf(section)],
-    !leads && notes,
-    reasonsForNulls(section));
+      html("div", {},
+        html("h3", {}, section.title || capitalised(section.key)),
+        html("p", {class: "help"}, prose(section.help))),
+      tools),
+    leads && notes, picture, figures, !leads && notes, reasonsForNulls(section));
 }

@@ -28,8 +28,8 @@ export class Table {
     this.body = html("tbody");
     this.foot = html("tfoot");
     this.status = html("p", {class: "status", "aria-live": "polite"});
+    this.tools = this.makeTools();
     this.element = html("div", {class: "table"},
-      this.tools(),
       html("div", {class: "scroller", tabindex: 0, role: "region", "aria-label": section.title},
         html("table", {}, this.head, this.body, this.foot)),
       this.status);
@@ -40,7 +40,7 @@ export class Table {
     return this.filled.filter(({detail}) => this.allColumns || !detail);
   }
 
-  tools() {
+  makeTools() {
     this.search = html("input", {
       type: "search",
       placeholder: "Filter",

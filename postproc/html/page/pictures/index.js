@@ -33,6 +33,6 @@ const PICTURES = {
 };
 
 export function pictureOf(section) {
-  const draw = PICTURES[report.command][section.key];
+  const draw = (PICTURES[report.command] || {})[section.key];
   return draw ? draw(section) : null;
 }
