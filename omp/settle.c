@@ -41,10 +41,10 @@ static const struct hr_join_entry *join_entry(const struct hr_team *team, int me
 
 static const struct hr_barrier_entry *barrier_entry(const struct hr_team *team, int member,
                                                     uint64_t number) {
-    const struct hr_barrier_entry *entry =
-        &team->logs[member].barriers[number % HR_LOGGED_BARRIERS];
-    return member < team->barrier_sizes[number % HR_LOGGED_BARRIERS] && entry->number == number &&
-                   entry->region
+    size_t at = number % HR_LOGGED_BARRIERS;
+    const struct hr_barrier_entry *entry = &team->logs[member].barriers[at];
+    return member < team->barrier_sizes[at] && entry->number == number &&
+                   entry->instance == team->logs[0].barriers[at].instance
                ? entry
                : NULL;
 }
@@ -85,10 +85,15 @@ static void settle_barriers(struct hr_team *team, uint64_t first, uint64_t end) 
         members = (int)hr_max(members, team->barrier_sizes[number % HR_LOGGED_BARRIERS]);
     }
     const struct hr_barrier_entry *entry;
-    for (int member = 0; member < members; member++)
-        for (uint64_t number = first; number < end; number++)
-            if ((entry = barrier_entry(team, member, number)))
-                shortest[number - first] = hr_min(shortest[number - first], entry->waited);
+    for (int member = 0; member < members; member++) {
+        for (uint64_t number = first; number < end; number++) {
+            /* A member that never came did not wait at all. */
+            entry = barrier_entry(team, member, number);
+            if (member < team->barrier_sizes[number % HR_LOGGED_BARRIERS])
+                shortest[number - first] =
+                    hr_min(shortest[number - first], entry ? entry->waited : 0);
+        }
+    }
     struct pending pending = {0};
     for (int member = 0; member < members; member++)
         for (uint64_t number = first; number < end; number++)

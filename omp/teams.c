@@ -61,6 +61,7 @@ static void take_part(struct hr_record *self, struct hr_membership *membership,
     membership->log = log;
     membership->join = &log->joins[team->open % HR_LOGGED_JOINS];
     HR_STORE(membership->region, hr_region_at(&self->omp->regions, team->address, self));
+    membership->instance = team->open;
     membership->next_barrier = team->first_barrier;
     membership->is_primary = index == 0;
     membership->in_barrier = false;
@@ -155,7 +156,7 @@ void hr_barrier_leave(struct hr_record *self) {
     hr_switch_from(self, HR_OMP_IMBALANCE, HR_USEFUL, now);
     uint64_t number = membership->next_barrier++;
     membership->log->barriers[number % HR_LOGGED_BARRIERS] =
-        (struct hr_barrier_entry){number, membership->region,
+        (struct hr_barrier_entry){membership->instance, number, membership->region,
                                   self->ticks[HR_OMP_IMBALANCE] - membership->imbalance_at_arrival};
     if (membership->is_primary) {
         struct hr_team *team = self->omp->innermost;

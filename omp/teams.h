@@ -19,7 +19,7 @@ struct hr_member_log {
         int64_t since;  /* When the rest of the wait began. */
     } joins[HR_LOGGED_JOINS];
     struct hr_barrier_entry {
-        uint64_t number;
+        uint64_t instance, number;
         struct hr_region_row *region;
         int64_t waited;
     } barriers[HR_LOGGED_BARRIERS];
@@ -30,7 +30,7 @@ struct hr_membership {
     struct hr_member_log *log;
     struct hr_join_entry *join;
     struct hr_region_row *region;
-    uint64_t next_barrier;
+    uint64_t instance, next_barrier;
     int64_t imbalance_at_arrival;
     bool is_primary, in_barrier;
 };

@@ -35,7 +35,10 @@ target_link_libraries(preload PRIVATE hr_profile Threads::Threads rt ${CMAKE_DL_
 # Binding at load keeps the loader out of signal handlers.
 target_link_options(preload PRIVATE LINKER:-z,now LINKER:-z,nodelete LINKER:-Bsymbolic-functions)
 install(TARGETS preload DESTINATION lib)
-install(FILES phases/headroom.h phases/headroom.f90 DESTINATION include)
+foreach(file headroom.h headroom.f90)
+  configure_file(phases/${file} ${PROJECT_BINARY_DIR}/include/${file} COPYONLY)
+  install(FILES phases/${file} DESTINATION include)
+endforeach()
 
 hr_plugin(counters_plugin counters counters/papi_plugin.c core/small_file.c)
 target_link_libraries(counters_plugin PRIVATE PkgConfig::PAPI)

@@ -34,8 +34,7 @@ size_t hr_layout_chunk_rows(const struct hr_layout *layout) {
 
 hid_t hr_text_type(size_t width) {
     hid_t type = H5Tcopy(H5T_C_S1);
-    if (H5Tset_size(type, width) >= 0 &&
-        H5Tset_cset(type, H5T_CSET_UTF8) >= 0)
+    if (H5Tset_size(type, width) >= 0 && H5Tset_cset(type, H5T_CSET_UTF8) >= 0)
         return type;
     hr_release(type);
     return H5I_INVALID_HID;

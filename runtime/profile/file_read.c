@@ -231,7 +231,9 @@ static bool read_table(struct reader *reader, enum hr_table_id id, struct hr_pro
         size_t count = rows - first < table->step ? rows - first : table->step;
         whole = hr_read_rows(table->dataset, type, first, count, stored);
         for (size_t done = 0; whole && done < count; done += ROWS_IN_CACHE)
-            hr_layout_load(profile, id, &table->layout, first + done, count - done < ROWS_IN_CACHE ? count - done : ROWS_IN_CACHE, stored + done * row_bytes);
+            hr_layout_load(profile, id, &table->layout, first + done,
+                           count - done < ROWS_IN_CACHE ? count - done : ROWS_IN_CACHE,
+                           stored + done * row_bytes);
     }
     hr_release(type);
     free(stored);

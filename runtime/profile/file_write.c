@@ -39,16 +39,16 @@ static bool describe_columns(hid_t dataset, const char *name, const struct hr_ta
 }
 
 static bool describe_table(hid_t dataset, const struct hr_table_schema *schema) {
-    return add_attribute(dataset, "help", hr_text_type(strlen(schema->help) + 1), H5Screate(H5S_SCALAR),
-                         schema->help) &&
+    return add_attribute(dataset, "help", hr_text_type(strlen(schema->help) + 1),
+                         H5Screate(H5S_SCALAR), schema->help) &&
            describe_columns(dataset, "units", schema, offsetof(struct hr_column_schema, unit)) &&
            describe_columns(dataset, "column_help", schema,
                             offsetof(struct hr_column_schema, help));
 }
 
 /* One that is filled later gets its chunks now, so that parallel HDF5 has less to write. */
-static hid_t create_dataset(hid_t file, const char *name, hid_t type, const struct hr_layout *layout,
-                            bool filled_later) {
+static hid_t create_dataset(hid_t file, const char *name, hid_t type,
+                            const struct hr_layout *layout, bool filled_later) {
     enum { WORTH_COMPRESSING_BYTES = 4096 }; /* Setting up deflate takes longer than it saves. */
     bool small = layout->rows * hr_layout_row_bytes(layout) < WORTH_COMPRESSING_BYTES;
     hid_t space = H5Screate_simple(1, &(hsize_t){layout->rows}, NULL);

@@ -1,0 +1,189 @@
+/* Times single MPI and OpenMP events, and prints lines of a name and a number.
+ *
+ *   events mpi|openmp|empty
+ *   events memory SECONDS
+ *
+ * The latency between cores drifts, so batches that go through the preloaded tool alternate with
+ * batches that call the library directly, and the median difference is what the tool adds. OMPT
+ * cannot be bypassed in that way, so for libomp only the whole time is printed. */
+#include <dlfcn.h>
+#include <mpi.h>
+#include <omp.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+enum { BATCHES = 101, BATCH = 1024 };
+
+static int rank;
+
+static double now_ns(void) {
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return 1e9 * (double)time.tv_sec + (double)time.tv_nsec;
+}
+
+static int compare(const void *a, const void *b) {
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+static double median(double *values) {
+    qsort(values, BATCHES, sizeof *values, compare);
+    return values[BATCHES / 2];
+}
+
+/* The library's own definition, past any that is preloaded. */
+static void *direct(const char *landmark, const char *name) {
+    Dl_info library;
+    if (!dladdr(dlsym(RTLD_DEFAULT, landmark), &library))
+        abort();
+    return dlsym(dlopen(library.dli_fname, RTLD_LAZY | RTLD_NOLOAD), name);
+}
+
+struct route {
+    __typeof__(&MPI_Send) send;
+    __typeof__(&MPI_Recv) receive;
+    __typeof__(&MPI_Allreduce) allreduce;
+    void (*parallel)(void (*)(void *), void *, unsigned, unsigned);
+    void (*barrier)(void);
+};
+
+static struct route routes[2]; /* Direct, and through the tool. */
+
+static void null_send(struct route *route) {
+    double value = 0;
+    for (int i = 0; i < BATCH; i++)
+        route->send(&value, 1, MPI_DOUBLE, MPI_PROC_NULL, 0, MPI_COMM_WORLD);
+}
+
+static void ping_pong(struct route *route) {
+    double value = 0;
+    for (int i = 0; i < 2 * BATCH; i++) {
+        if (i % 2 == rank)
+            route->send(&value, 1, MPI_DOUBLE, 1 - rank, 0, MPI_COMM_WORLD);
+        else
+            route->receive(&value, 1, MPI_DOUBLE, 1 - rank, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    }
+}
+
+static void allreduce(struct route *route) {
+    double value = 1, sum;
+    for (int i = 0; i < BATCH; i++)
+        route->allreduce(&value, &sum, 1, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
+}
+
+#ifdef __clang__
+static void regions(struct route *route) {
+    (void)route;
+    for (int i = 0; i < BATCH; i++) {
+#pragma omp parallel
+        __asm__ volatile("");
+    }
+}
+
+static void barriers(struct route *route) {
+    (void)route;
+#pragma omp parallel
+    for (int i = 0; i < BATCH; i++) {
+#pragma omp barrier
+    }
+}
+#else
+static void empty_body(void *route) { (void)route; }
+
+static void regions(struct route *route) {
+    for (int i = 0; i < BATCH; i++)
+        route->parallel(empty_body, route, 0, 0);
+}
+
+static void barrier_body(void *route) {
+    for (int i = 0; i < BATCH; i++)
+        ((struct route *)route)->barrier();
+}
+
+static void barriers(struct route *route) { route->parallel(barrier_body, route, 0, 0); }
+#endif
+
+static void measure(const char *name, void (*batch)(struct route *)) {
+    double whole[BATCHES], added[BATCHES];
+    for (int i = 0; i < BATCHES; i++) {
+        double each_ns[2];
+        for (int turn = 0; turn < 2; turn++) {
+            int route = (i + turn) % 2;
+            double start = now_ns();
+            batch(&routes[route]);
+            each_ns[route] = (now_ns() - start) / BATCH;
+        }
+        whole[i] = each_ns[1];
+        added[i] = each_ns[1] - each_ns[0];
+    }
+    if (rank == 0)
+        printf("%s_whole %f\n%s_added %f\n", name, median(whole), name, median(added));
+}
+
+/* One cache line goes to and fro, which shows how far apart the host has put the two cores. */
+static void round_trips(struct route *route) {
+    static _Alignas(64) int turn;
+    (void)route;
+    turn = 0;
+#pragma omp parallel num_threads(2)
+    for (int i = omp_get_thread_num(); i < 2 * BATCH; i += 2) {
+        while (__atomic_load_n(&turn, __ATOMIC_ACQUIRE) != i) {
+        }
+        __atomic_store_n(&turn, i + 1, __ATOMIC_RELEASE);
+    }
+}
+
+static void print_peak_memory(void) {
+    char line[256];
+    FILE *status = fopen("/proc/self/status", "r");
+    while (status && fgets(line, sizeof line, status))
+        if (strncmp(line, "VmHWM:", 6) == 0)
+            printf("peak_kib %ld\n", strtol(line + 6, NULL, 10));
+    if (status)
+        fclose(status);
+}
+
+/* A ring exchange and a reduction in each step, with a little work on every thread. */
+static void use_memory(double seconds) {
+    int size, going = 1;
+    double value = 0, end = now_ns() + 1e9 * seconds;
+    MPI_Comm_size(MPI_COMM_WORLD, &size);
+    while (going) {
+#pragma omp parallel
+        for (double until = now_ns() + 1e5; now_ns() < until;) {
+        }
+        MPI_Sendrecv_replace(&value, 1, MPI_DOUBLE, (rank + 1) % size, 0, (rank + size - 1) % size,
+                             0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+        going = now_ns() < end;
+        MPI_Allreduce(MPI_IN_PLACE, &going, 1, MPI_INT, MPI_MIN, MPI_COMM_WORLD);
+    }
+    print_peak_memory();
+}
+
+int main(int argc, char **argv) {
+    const char *what = argc > 1 ? argv[1] : "empty";
+    MPI_Init(&argc, &argv);
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    routes[0] = (struct route){
+        direct("PMPI_Get_version", "PMPI_Send"), direct("PMPI_Get_version", "PMPI_Recv"),
+        direct("PMPI_Get_version", "PMPI_Allreduce"), direct("omp_get_level", "GOMP_parallel"),
+        direct("omp_get_level", "GOMP_barrier")};
+    routes[1] =
+        (struct route){MPI_Send, MPI_Recv, MPI_Allreduce, dlsym(RTLD_DEFAULT, "GOMP_parallel"),
+                       dlsym(RTLD_DEFAULT, "GOMP_barrier")};
+    if (strcmp(what, "mpi") == 0) {
+        measure("send", null_send);
+        measure("ping_pong", ping_pong);
+        measure("allreduce", allreduce);
+    } else if (strcmp(what, "openmp") == 0) {
+        measure("before", round_trips);
+        measure("region", regions);
+        measure("barrier", barriers);
+        measure("after", round_trips);
+    } else if (strcmp(what, "memory") == 0 && argc > 2) {
+        use_memory(strtod(argv[2], NULL));
+    }
+    return MPI_Finalize();
+}

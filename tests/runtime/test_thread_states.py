@@ -1,0 +1,163 @@
+"""Each thread's time goes to the right state, on libgomp and on libomp."""
+
+import shutil
+
+import pytest
+
+from support.harness import PASSIVE, call, retried, row
+from support.synthetic import STATES
+from support.tables import state_sums, table
+
+UNIT_S = 0.1
+ENVIRONMENT = {**PASSIVE, "OMP_CANCELLATION": "true"}
+
+# Threads, then the states in units, summed over the threads. The others are zero.
+EXPECTED = {
+    "last-barrier": (2, {"useful": 5, "omp_imbalance": 1, "idle": 2}),
+    "nested": (4, {"useful": 6, "omp_imbalance": 2}),
+    "changing-teams": (4, {"useful": 10, "idle": 6}),
+    "deep": (2, {"useful": 2}),
+    "dynamic-loop": (2, {"useful": 3, "omp_imbalance": 1}),
+    "inner-loop": (2, {"useful": 3, "omp_imbalance": 1}),
+    "ordered-loop": (2, {"useful": 4, "lock": 3, "omp_imbalance": 1}),
+    "sections": (2, {"useful": 3, "omp_imbalance": 1}),
+    "single": (2, {"useful": 2, "omp_imbalance": 2}),
+    "tasks": (2, {"useful": 3, "omp_imbalance": 1}),
+    "task-wait": (2, {"useful": 3, "omp_imbalance": 1}),
+    "task-loop": (2, {"useful": 4}),
+    "task-reduction": (2, {"useful": 2}),
+    "cancelled": (2, {"useful": 2, "omp_imbalance": 2}),
+    "locks": (2, {"useful": 2, "lock": 1, "omp_imbalance": 1}),
+    "failed-test": (2, {"useful": 2}),
+}
+
+
+def assert_states(rows, units, margin=0.4):
+    found = {state: seconds / UNIT_S for state, seconds in state_sums(rows).items()}
+    expected = {state: units.get(state, 0) for state in STATES}
+    assert all(abs(found[state] - expected[state]) < margin for state in STATES), str(found)
+
+
+def threads_of(profile):
+    """The threads, each of whose states must sum to its rank's window."""
+    threads = table(profile, "threads")
+    for thread in threads:
+        window_s = row(table(profile, "ranks"), rank=thread["rank"])["window_s"]
+        assert sum(state_sums([thread]).values()) == pytest.approx(window_s, rel=1e-9)
+    return threads
+
+
+def play(headroom, program, *scenarios, env=None):
+    return headroom.profile(program, *scenarios, threads=2, env={**ENVIRONMENT, **(env or {})})
+
+
+@pytest.fixture(params=["gcc", "clang"])
+def states(request, build):
+    return build(f"{request.param} -O2 -g -fopenmp omp_states.c")
+
+
+@pytest.mark.parametrize("scenario", EXPECTED)
+def test_construct(headroom, states, scenario):
+    count, units = EXPECTED[scenario]
+
+    def check():
+        profile = play(headroom, states, scenario)
+        threads = threads_of(profile)
+        assert len(threads) == count and all(thread["team_member"] for thread in threads)
+        assert_states(threads, units)
+        assert table(profile, "notes") == []
+    retried(check)
+
+
+@pytest.mark.alone
+def test_many_short_barriers_are_overhead_and_the_long_ones_imbalance(headroom, states):
+    def check():
+        profile = play(headroom, states, "many-barriers")
+        primary, worker = threads_of(profile)
+        assert primary["omp_imbalance_s"] > 0.4 and worker["useful_s"] > 0.4
+        # Both threads are charged the shortest wait of each of 10,100 barriers.
+        assert primary["omp_overhead_s"] > 10100 * 50e-9
+        assert worker["omp_overhead_s"] == pytest.approx(primary["omp_overhead_s"], abs=0.02)
+        assert row(table(profile, "regions"), thread=0)["starts"] == 100
+    retried(check)
+
+
+def test_each_region_has_its_own_states(headroom, states):
+    def check():
+        regions = table(play(headroom, states, "last-barrier", "locks", "locks"), "regions")
+        uneven, locking = [r for r in regions if r["thread"] == 0][-2:]
+        assert (locking["starts"], locking["wall_s"]) == pytest.approx((2, 0.4), abs=0.04)
+        assert_states([r for r in regions if r["offset"] == locking["offset"]],
+                      {"useful": 4, "lock": 2, "omp_imbalance": 2})
+        assert_states([r for r in regions if r["offset"] != locking["offset"]],
+                      {"useful": 3, "omp_imbalance": 1})
+        assert uneven["lock_s"] == 0
+    retried(check)
+
+
+def test_teams_on_the_host(headroom, states):
+    retried(lambda: assert_states(threads_of(play(headroom, states, "host-teams")), {"useful": 2}))
+
+
+def test_gcc_code_on_libomp_counts_once(headroom, build):
+    libomp = call(["clang", "-print-file-name=libomp.so.5"]).stdout.strip()
+    program = build("gcc -O2 -g -fopenmp omp_states.c")
+
+    def check():
+        output = headroom.new_name()
+        call([program, "last-barrier", "tasks", "locks"],
+             env={**PASSIVE, "OMP_NUM_THREADS": 2, "HEADROOM_OUTPUT": output,
+                  "LD_PRELOAD": f"{headroom.library}:{libomp}"})
+        assert_states(threads_of(output), {"useful": 10, "omp_imbalance": 3, "lock": 1, "idle": 2})
+        regions = [r for r in table(output, "regions") if r["thread"] == 0]
+        assert sorted(r["starts"] for r in regions) == [1, 1, 2]
+        own = row(table(output, "modules"), is_program=1)["module"]
+        assert all(r["module"] == own for r in regions)
+    retried(check)
+
+
+def test_gfortran(headroom, build):
+    program = build("gfortran -O2 -g -fopenmp omp_states.f90")
+    retried(lambda: assert_states(threads_of(play(headroom, program)),
+                                  {"useful": 8, "omp_imbalance": 3, "lock": 2, "idle": 1}))
+
+
+def test_private_copies_of_libgomp_each_get_their_own_calls(headroom, build, tmp_path):
+    """Python's packages bring copies under other names."""
+    library = build("gcc -O2 -fopenmp -shared -fPIC team_sum.c", "libsum.so")
+    libgomp = call(["gcc", "-print-file-name=libgomp.so.1"]).stdout.strip()
+    shutil.copy(library, tmp_path / "first.so")
+    for source, copy in ((libgomp, "libgomq.so.1"), (library, "second.so")):
+        with open(source, "rb") as original:
+            (tmp_path / copy).write_bytes(original.read().replace(b"libgomp.so", b"libgomq.so"))
+    script = ("import ctypes\n"
+              "for name in ('first', 'second'):\n"
+              "    assert ctypes.CDLL(f'./{name}.so').team_sum() == 5")
+
+    def check():
+        profile = play(headroom, "/usr/bin/python3", "-c", script,
+                       env={"LD_LIBRARY_PATH": tmp_path})
+        assert_states(table(profile, "regions"), {"useful": 6, "omp_imbalance": 2})
+    retried(check)
+
+
+def test_a_static_libgomp_is_not_measured(headroom, build):
+    program = build("gcc -O2 -g -fopenmp parallel.c -l:libgomp.a")
+    efficiency = headroom.measure(program, "thread-skew", "0.4,0.2", threads=2)["efficiency"]
+    assert efficiency["omp"] is None and efficiency["parallel"] is None
+
+
+@pytest.mark.parametrize("kind", ["mutex", "condition", "barrier"])
+def test_pthread_waits_are_locks_and_slots_are_reused(headroom, build, kind):
+    program = build("gcc -O2 -g -pthread pthread_states.c")
+
+    def check():
+        profile = headroom.profile(program, kind)
+        main, *workers = threads_of(profile)
+        assert [worker["lives"] for worker in workers] == [2, 2]
+        assert_states([main], {"lock": 4})
+        assert_states(workers, {"useful": 4, "lock": 2, "idle": 2})
+        report = headroom.report(profile)
+        assert report["run"]["threads"] == 2
+        assert report["efficiency"]["parallel"] == pytest.approx(0.5, abs=0.05)
+    retried(check)
