@@ -81,14 +81,14 @@ static void find_loop(struct hr_finder *finder, const struct hr_loop *loop) {
         finding->place.line = loop->first_line;
     }
     g_autofree char *place = hr_place_text(&finding->place);
-    g_string_printf(finding->title, "At best, vectorise the loop in %s", place);
+    g_string_printf(finding->title, "At best: vectorise the loop at %s", place);
     hr_say(finding->evidence,
            "It takes %s of the run, and would be at most %s faster fully "
            "vectorised, with its data in L1.",
            HR_PERCENT(share), hr_show(HR_KIND_SPEEDUP, ratio).text);
     g_autofree char *needs = hr_loop_needs_text(loop->needs);
     if (*needs)
-        hr_say(finding->advice, "It needs %s.", needs);
+        hr_say(finding->advice, "That needs: %s.", needs);
     else
         hr_say(finding->advice, "Build with -O3 -march=native, or put omp simd on it.");
 }

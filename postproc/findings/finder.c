@@ -52,15 +52,13 @@ char *hr_point_at_routine(struct hr_finding *finding, const struct hr_routine *r
                                        .function = routine->name,
                                        .file = *routine->file ? routine->file : NULL,
                                        .line = routine->line};
-    return *routine->file && routine->line ? hr_place_text(&finding->place)
-                                           : g_strdup(routine->name);
+    return hr_place_text(&finding->place);
 }
 
 double hr_speedup_saving(const struct hr_run_model *run, double saved_s) {
     return saved_s >= run->elapsed_s ? INFINITY : run->elapsed_s / (run->elapsed_s - saved_s);
 }
 
-/* While a thread is kept from its core, it loses that time and so do those that wait for it. */
 double hr_unexplained_s(const struct hr_finder *finder, double waited_s) {
-    return fmax(waited_s - 2 * finder->starved * finder->run->elapsed_s, 0);
+    return fmax(waited_s - finder->explained_s, 0);
 }

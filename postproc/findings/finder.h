@@ -9,9 +9,9 @@
 struct hr_finder {
     const struct hr_run_model *run;
     GPtrArray *findings;
-    /* The share of the run that its worst-hit thread waited for a core, once that is a finding.
-     * Such delays make others wait too, which the later finders must not report again. */
-    double starved;
+    /* A thread that is kept from its core makes others wait. This much of a mean thread's waiting
+     * is in a finding on placement already, and later finders must not report it again. */
+    double explained_s;
 };
 
 struct hr_finding *hr_find(struct hr_finder *finder, const char *kind, const char *view,

@@ -17,25 +17,60 @@ static bool is_harmless(const struct hr_run_model *run, const struct hr_misplace
            (run->counted_threads == 1 || !(hr_placement_of(run)->stability < UNSTABLE));
 }
 
+/* The part of a thread's wait for a core that fell in its useful time. */
+static double delay_s(const struct hr_run_thread *thread) {
+    const struct hr_thread *row = thread->row;
+    double useful_cpu_s = thread->state_s[HR_USEFUL] - thread->off_cpu_s;
+    return row->cpu_s > 0 ? fmax(row->runnable_s, 0) * fmin(useful_cpu_s / row->cpu_s, 1) : 0;
+}
+
+/* Useful time in which it neither ran nor wanted to. */
+static double blocked_s(const struct hr_run_thread *thread) {
+    const struct hr_thread *row = thread->row;
+    double most_s = thread->rank->row->window_s - row->cpu_s - fmax(row->runnable_s, 0);
+    return thread->counted ? fmax(fmin(thread->off_cpu_s - delay_s(thread), most_s), 0) : 0;
+}
+
+/* Threads of the job that spin on one core hold each other up, so all their waiting for it counts.
+ * But if a stranger takes the core, or the work needs none, only the delay to useful work does. */
+static double sharing_speedup(const struct hr_run_model *run,
+                              const struct hr_misplacement *problem) {
+    double longest_s = 0, asleep_s = 0, useful_s = 0;
+    for (const struct hr_run_thread *thread = run->threads;
+         thread < run->threads + run->thread_count; thread++)
+        if (thread->counted) {
+            longest_s = fmax(longest_s, delay_s(thread));
+            asleep_s += blocked_s(thread);
+            useful_s += thread->state_s[HR_USEFUL];
+        }
+    if (isnan(problem->speedup) || (problem->kind != HR_DISPLACED && asleep_s < 0.5 * useful_s))
+        return problem->speedup;
+    return fmin(problem->speedup, hr_speedup_saving(run, longest_s));
+}
+
+/* Two threads on one core each wait for the core, and then for each other. */
+static double explained_s(const struct hr_run_model *run, const struct hr_misplacement *problem,
+                          double speedup) {
+    return (problem->kind == HR_DISPLACED ? 1 : 2) * run->elapsed_s * (1 - 1 / speedup);
+}
+
 void hr_find_in_placement(struct hr_finder *finder) {
     const struct hr_placement *placement = hr_placement_of(finder->run);
     for (const struct hr_misplacement *problem = placement->problems;
          problem < placement->problems + placement->problem_count; problem++) {
+        double speedup = sharing_speedup(finder->run, problem);
         struct hr_finding *finding =
-            hr_find_loss(finder, problem->key, "placement", problem->speedup, problem->title);
+            hr_find_loss(finder, problem->key, "placement", speedup, problem->title);
         if (finding)
-            finder->starved = fmax(finder->starved, problem->cost_s / finder->run->elapsed_s);
-        else if (isnan(problem->speedup) && !is_harmless(finder->run, problem))
+            finder->explained_s =
+                fmax(finder->explained_s, explained_s(finder->run, problem, speedup));
+        else if (isnan(speedup) && !is_harmless(finder->run, problem))
             finding = hr_find(finder, problem->key, "placement", HR_TIER_CHECK, problem->title);
         if (!finding)
             continue;
         hr_say(finding->evidence, "%s", problem->evidence);
         hr_say(finding->advice, "%s", problem->advice);
     }
-}
-
-static double blocked_s(const struct hr_run_thread *thread) {
-    return thread->counted ? fmax(thread->off_cpu_s - fmax(thread->row->runnable_s, 0), 0) : 0;
 }
 
 static bool uses_files(const struct hr_run_thread *thread) {

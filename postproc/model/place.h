@@ -7,7 +7,7 @@
 
 /* The strings belong to the profile. What is unknown is NULL or 0. */
 struct hr_place {
-    uint64_t module_id, offset;
+    uint64_t offset, offset_in_function;
     const char *module;   /* File name, without its folder. */
     const char *function; /* For an outlined OpenMP body, the function that it came from. */
     const char *file;
@@ -16,7 +16,7 @@ struct hr_place {
 
 struct hr_place hr_place_of(const struct hr_profile *profile, uint64_t module, uint64_t offset);
 
-/* "solve (cg.c:42)", "solve (+0x1a2b)", "libfoo.so+0x1a2b" or "other". The caller frees it. */
+/* "solve (cg.c:42)", "solve+0x1f", "libfoo.so+0x1a2b" or "other". The caller frees it. */
 char *hr_place_text(const struct hr_place *place);
 
 /* The part of a path after its last slash. */

@@ -140,11 +140,14 @@ static void write_card(struct hr_terminal *terminal, const struct hr_section *ca
             g_string_append_printf(heading, " (%s %s%s)", field->label,
                                    field->flags & HR_ESTIMATE ? "~" : "", text->str);
         else
-            g_ptr_array_add(paragraphs, g_strconcat(paragraphs->len ? "→ " : "", text->str, NULL));
+            g_ptr_array_add(paragraphs, g_strdup(text->str));
     }
     hr_write_wrapped(terminal, HR_INK_BOLD, heading->str, CARD_INDENT);
-    for (size_t i = cards->brief && row > 0; i < paragraphs->len; i++)
-        hr_write_wrapped(terminal, HR_INK_PLAIN, paragraphs->pdata[i], CARD_INDENT);
+    for (size_t i = cards->brief && row > 0; i < paragraphs->len; i++) {
+        hr_move_to(terminal, CARD_INDENT);
+        hr_write(terminal, HR_INK_PLAIN, i > 0 ? "→ " : "");
+        hr_write_wrapped(terminal, HR_INK_PLAIN, paragraphs->pdata[i], terminal->column);
+    }
 }
 
 static bool shows_null(const struct hr_terminal *terminal, const struct hr_section *section,

@@ -38,6 +38,26 @@ static const struct hr_field resource_fields[] = {
     {"max_rank_memory_bytes", "… of the largest rank", HR_KIND_BYTES, "The largest of those", 0},
     {0}};
 
+static bool same_reason(const struct hr_counter_sum *a, const struct hr_counter_sum *b) {
+    return a->missing_because && g_strcmp0(a->missing_because, b->missing_because) == 0;
+}
+
+/* One note for each reason. */
+static void note_missing(const struct hr_counters *counters, struct hr_section *table) {
+    const struct hr_counter_sum *sums = counters->sums;
+    bool noted[HR_MAX_COUNTERS] = {false};
+    for (int id = 0; id < HR_MAX_COUNTERS; id++) {
+        g_autoptr(GString) names = g_string_new("");
+        for (int other = id; other < HR_MAX_COUNTERS; other++)
+            if (!noted[other] && same_reason(&sums[id], &sums[other])) {
+                g_string_append_printf(names, "%s%s", names->len ? ", " : "", sums[other].name);
+                noted[other] = true;
+            }
+        if (names->len > 0)
+            hr_add_note(table, "Missing %s: %s", names->str, sums[id].missing_because);
+    }
+}
+
 static void add_counters(const struct hr_counters *counters, struct hr_document *document) {
     struct hr_section *table =
         hr_add_table(document, "counters", "Counters",
@@ -51,9 +71,8 @@ static void add_counters(const struct hr_counters *counters, struct hr_document 
         hr_put_number(table, sum->threads ? sum->useful : NAN);
         hr_put_integer(table, (int64_t)sum->threads);
         hr_put_text(table, sum->missing_because);
-        if (sum->missing_because)
-            hr_add_note(table, "%s: %s", sum->name, sum->missing_because);
     }
+    note_missing(counters, table);
 }
 
 static void put_rates(struct hr_section *section, struct hr_rates rates) {

@@ -80,21 +80,43 @@ static void keep_top(struct hr_section *table, const char *key, const char *titl
     table->brief = true;
 }
 
+/* By useful time, since the time that MPI and OpenMP spin is in the tree already. */
 static void add_functions(const struct hr_run_model *run, struct hr_document *document) {
     static const struct hr_field fields[] = {
         {"name", "Function", HR_KIND_TEXT, "Its name", 0},
         {"module", "Module", HR_KIND_TEXT, "The executable or library that holds it", HR_OPTIONAL},
-        {"coverage", "CPU time", HR_KIND_SHARE, "Its share of all sampled CPU time", HR_BAR},
+        {"share", "Of useful time", HR_KIND_SHARE, "Its sampled CPU time over all useful time",
+         HR_BAR},
         {0}};
     struct hr_section *table =
         hr_add_table(document, "top_functions", NULL, "Without callees", fields);
     const struct hr_functions *functions = hr_functions_of(run);
-    for (size_t i = 0; i < MIN(functions->count, TOP_ROWS); i++) {
-        hr_put_text(table, functions->rows[i].routine->name);
-        hr_put_text(table, functions->rows[i].routine->library->name);
-        hr_put_number(table, functions->rows[i].coverage);
+    double useful_s = 0, sampled_s = 0;
+    for (size_t i = 0; i < run->thread_count; i++)
+        useful_s += run->threads[i].counted ? run->threads[i].state_s[HR_USEFUL] : 0;
+    for (size_t i = 0; i < functions->count; i++)
+        sampled_s += functions->rows[i].useful_s;
+    for (size_t i = 0; i < functions->count; i++) {
+        const struct hr_function_time *row = &functions->rows[i];
+        hr_put_text(table, row->routine->name);
+        hr_put_text(table, row->routine->library->name);
+        hr_put_number(table, row->useful_s / fmax(useful_s, sampled_s));
     }
-    keep_top(table, "coverage", "Top functions");
+    hr_sort_rows(table, "share", true);
+    keep_top(table, "share", "Top functions");
+}
+
+/* A speedup of 1.00 says nothing that the tree does not. */
+static void trim_speedups(struct hr_section *speedups) {
+    size_t shown = 0;
+    for (size_t i = 0; i < speedups->columns->len; i++) {
+        struct hr_field *field = &hr_column_at(speedups, i)->field;
+        if (i > HR_SPEEDUP_PERFECT_RUNTIME_AND_BALANCE &&
+            !(hr_cell_at(speedups, 0, i).number > 1 + NOTICEABLE))
+            field->flags |= HR_DETAIL;
+        shown += !(hr_cell_at(speedups, 0, i).number <= 1 + NOTICEABLE);
+    }
+    speedups->data_only = shown == 0;
 }
 
 static void add_findings(const struct hr_run_model *run, struct hr_document *document) {
@@ -115,11 +137,10 @@ static void add_footer(const struct hr_run_model *run, struct hr_document *docum
     if (notes > 0)
         hr_add_note(prose, "`--view efficiency` has %s on what could not be measured.",
                     hr_show_count(notes, "note").text);
-    hr_add_note(
-        prose,
-        "~ marks an estimate. More: --view findings, %s%sfunctions, loops; --help lists all.",
-        run->uses_mpi ? "ranks, mpi, waits, " : "",
-        run->counted_threads > run->rank_count ? "regions, " : "");
+    hr_add_note(prose, "~ marks an estimate. More: --view findings, %sfunctions, … (see --help)",
+                run->uses_mpi              ? "waits, "
+                : run->counted_threads > 1 ? "regions, "
+                                           : "");
 }
 
 void hr_view_summary(const struct hr_run_model *run, struct hr_document *document) {
@@ -130,8 +151,7 @@ void hr_view_summary(const struct hr_run_model *run, struct hr_document *documen
     }
     add_findings(run, document);
     hr_add_efficiency_tree(run, document);
-    /* One thread without MPI has no parallelism to speak of. */
-    hr_find_section(document, "speedups")->data_only = run->counted_threads == 1 && !run->uses_mpi;
+    trim_speedups(hr_find_section(document, "speedups"));
     hr_add_extreme_ranks(run, document);
     keep_top(hr_add_mpi_functions(run, document), "share", "Top MPI calls");
     hr_view_regions(run, document);
