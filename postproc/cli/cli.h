@@ -44,6 +44,9 @@ bool hr_parse_arguments(const struct hr_usage *usage, int *argc, char ***argv,
 int hr_choose(const char *what, const char *word, const char *const *choices,
               struct hr_error *error);
 
+/* Whether a regular file starts as HDF5 does. */
+bool hr_is_hdf5(const char *path);
+
 /* Renders the document as the options say. With --table, it drops the other sections. */
 bool hr_output_write(const struct hr_output *output, struct hr_document *document,
                      struct hr_error *error);

@@ -13,6 +13,8 @@ static const struct {
     {"run", hr_command_run, "Run a command and profile it"},
     {"report", hr_command_report, "Show where the time went and what to change"},
     {"sweep", hr_command_sweep, "Profile a command at several numbers of threads and ranks"},
+    {"scaling", hr_command_scaling, "Show how a program scales, and how many threads to use"},
+    {"compare", hr_command_compare, "Compare runs, and tell changes from noise"},
     {"count", hr_command_count, "Count calls, lines, iterations and flops exactly, in a slow run"},
     {"recover", hr_command_recover, "Finish the profile of a job that was killed"},
     {"doctor", hr_command_doctor, "Say what can be measured here, and why not the rest"},

@@ -7,7 +7,7 @@
 #include <string.h>
 
 /* By the signature, since a profile too damaged to open may still be worth keeping. */
-static bool is_hdf5(const char *path) {
+bool hr_is_hdf5(const char *path) {
     static const char signature[] = "\x89HDF\r\n\x1a\n";
     char start[sizeof signature - 1];
     FILE *file = g_file_test(path, G_FILE_TEST_IS_REGULAR) ? fopen(path, "rb") : NULL;
@@ -66,7 +66,7 @@ bool hr_output_write(const struct hr_output *output, struct hr_document *documen
         return false;
     bool to_file = output->path && strcmp(output->path, "-") != 0;
     const char *name = to_file ? output->path : "the output";
-    if (to_file && is_hdf5(name))
+    if (to_file && hr_is_hdf5(name))
         return hr_fail(error, "%s is a profile or other HDF5 file, so -o will not replace it",
                        name);
     FILE *out = to_file ? fopen(name, "w") : stdout;

@@ -162,7 +162,7 @@ void hr_cell_text(const struct hr_section *section, size_t row, size_t column, G
     union hr_cell cell = hr_cell_at(section, row, column);
     g_string_truncate(text, 0);
     if (hr_cell_is_null(field, cell)) {
-        g_string_append_c(text, '-');
+        g_string_append(text, section->null_text ? section->null_text : "-");
     } else if (hr_field_is_nested(field)) {
         append_items(section, field, cell, text);
     } else if (field->kind == HR_KIND_TEXT) {

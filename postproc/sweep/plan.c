@@ -29,7 +29,7 @@ static bool add_range(const char *option, const char *item, GArray *counts,
     return true;
 }
 
-static GArray *parse_list(const char *option, const char *text, struct hr_error *error) {
+GArray *hr_parse_counts(const char *option, const char *text, struct hr_error *error) {
     g_autoptr(GArray) counts = g_array_new(false, false, sizeof(int));
     g_auto(GStrv) items = g_strsplit_set(text, ",; \t\r\n", -1);
     for (char **item = items; *item; item++)
@@ -60,11 +60,11 @@ static bool add_grid(GArray *layouts, const char *ranks_text, const char *thread
     const char *inherited = g_getenv("OMP_NUM_THREADS");
     g_autofree char *outermost =
         inherited && *inherited ? g_strndup(inherited, strcspn(inherited, ",")) : g_strdup("1");
-    g_autoptr(GArray) ranks = parse_list("--ranks", ranks_text ? ranks_text : "1", error);
+    g_autoptr(GArray) ranks = hr_parse_counts("--ranks", ranks_text ? ranks_text : "1", error);
     if (!ranks)
         return false;
-    g_autoptr(GArray) threads = threads_text ? parse_list("--threads", threads_text, error)
-                                             : parse_list("OMP_NUM_THREADS", outermost, error);
+    g_autoptr(GArray) threads = threads_text ? hr_parse_counts("--threads", threads_text, error)
+                                             : hr_parse_counts("OMP_NUM_THREADS", outermost, error);
     if (!threads)
         return false;
     for (guint r = 0; r < ranks->len; r++)
@@ -89,7 +89,7 @@ static bool add_divisions(GArray *layouts, const char *ranks, const char *thread
         return true;
     }
     const char *option = ranks ? "--ranks" : "--threads";
-    g_autoptr(GArray) counts = parse_list(option, ranks ? ranks : threads, error);
+    g_autoptr(GArray) counts = hr_parse_counts(option, ranks ? ranks : threads, error);
     for (guint i = 0; counts && i < counts->len; i++) {
         int count = g_array_index(counts, int, i), other = cores / count;
         if (cores % count)

@@ -82,7 +82,8 @@ enum hr_shape {
 
 struct hr_section {
     const char *key, *title, *help;
-    const char *view; /* The document's `view` when it was added, or NULL. */
+    const char *view;      /* The document's `view` when it was added, or NULL. */
+    const char *null_text; /* What text shows for null, if not a dash. Not copied. */
     enum hr_shape shape;
     size_t text_rows; /* Text shows only this many rows unless --all is given; 0 for all. */
     bool data_only;   /* Text leaves it out, unless --table names it. */
