@@ -9,7 +9,7 @@ static const struct hr_set_view views[] = {
     {"metrics", hr_compare_metrics, "Times, efficiencies, speedups and categories", false},
     {"functions", hr_compare_functions, "The function tables side by side", false},
     {"build", hr_compare_build, "Compilers and flags", false},
-    {"loops", hr_compare_loops, "Loop metrics, cumulated speedups and loop profiles", true},
+    {"loops", hr_compare_loops, "Loop metrics, cumulated speedups and loop profiles", false},
     {"experiment", hr_compare_experiment, "What ran, and on what", false},
     {0}};
 

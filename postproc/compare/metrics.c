@@ -7,7 +7,7 @@
 
 #include <math.h>
 
-enum { SOURCE_ROWS = 10 };
+enum { SOURCE_ROWS = 10, LEVEL_ROWS = 3 };
 
 static const char *const *runs_of(const struct hr_comparison *comparison) {
     return (const char *const *)comparison->runs;
@@ -213,6 +213,7 @@ static void add_cumulated_speedups(const struct hr_comparison *comparison, const
     const struct hr_section *model = hr_any_section(views, "loop_metrics");
     struct hr_section *table = hr_add_table(document, "loop_curves", "Cumulated speedups",
                                             "Bounds for data in L1 cache", fields);
+    table->data_only = true;
     for (size_t column = 0; column < model->columns->len; column++) {
         const struct hr_field *field = &hr_column_at(model, column)->field;
         g_autofree char *what_if = g_strndup(field->key, strcspn(field->key, "."));
@@ -233,7 +234,7 @@ void hr_compare_loops(const void *comparison, struct hr_document *document) {
     if (!hr_any_section(views, "loop_metrics"))
         return;
     add_cumulated_speedups(comparison, views, document);
-    hr_join_tables(document, "loop_profiles", views, 2, runs_of(comparison));
+    hr_join_tables(document, "loop_profiles", views, 2, runs_of(comparison))->text_rows = LEVEL_ROWS;
 }
 
 void hr_compare_build(const void *comparison, struct hr_document *document) {
