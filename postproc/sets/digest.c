@@ -1,10 +1,10 @@
 #include "postproc/sets/digest.h"
 
 #include "postproc/functions/functions.h"
-#include "postproc/model/calls.h"
-#include "postproc/model/counters.h"
+#include "postproc/analysis/calls.h"
+#include "postproc/analysis/counters.h"
 #include "postproc/model/place.h"
-#include "postproc/model/regions.h"
+#include "postproc/analysis/regions.h"
 
 #include <math.h>
 #include <string.h>
