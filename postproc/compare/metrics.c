@@ -234,7 +234,8 @@ void hr_compare_loops(const void *comparison, struct hr_document *document) {
     if (!hr_any_section(views, "loop_metrics"))
         return;
     add_cumulated_speedups(comparison, views, document);
-    hr_join_tables(document, "loop_profiles", views, 2, runs_of(comparison))->text_rows = LEVEL_ROWS;
+    hr_join_tables(document, "loop_profiles", views, 2, runs_of(comparison))->text_rows =
+        LEVEL_ROWS;
 }
 
 void hr_compare_build(const void *comparison, struct hr_document *document) {

@@ -64,8 +64,8 @@ static void put_fitted_count(struct hr_section *record, const struct hr_study *s
     double threads = floor(reach * study->points[0].threads + 1e-6);
     hr_put_number(record, threads <= furthest ? threads : NAN);
     hr_explain_null(record, "fitted_threads", "it lies too far beyond the measured counts.");
-    hr_add_note(record, "By %s, %g%% efficiency holds %s %s.", hr_law_title(study->preferred->law), 100 * study->target_efficiency,
-                threads <= furthest ? "up to" : "beyond",
+    hr_add_note(record, "By %s, %g%% efficiency holds %s %s.", hr_law_title(study->preferred->law),
+                100 * study->target_efficiency, threads <= furthest ? "up to" : "beyond",
                 hr_show_count((size_t)fmin(threads, furthest), "thread").text);
 }
 

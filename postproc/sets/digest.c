@@ -1,10 +1,10 @@
 #include "postproc/sets/digest.h"
 
-#include "postproc/functions/functions.h"
 #include "postproc/analysis/calls.h"
 #include "postproc/analysis/counters.h"
-#include "postproc/model/place.h"
 #include "postproc/analysis/regions.h"
+#include "postproc/functions/functions.h"
+#include "postproc/model/place.h"
 
 #include <math.h>
 #include <string.h>
