@@ -27,59 +27,51 @@ typedef uintptr_t word;
 #define CALL_REAL(name, arity)                                                                     \
     ((word(*)(PARAMETERS(arity)))library->entries[HR_ENTRY_##name])(LIST_##arity(ARGUMENT, ))
 
-/* What libgomp passes to each thread's body in place of the program's data. */
-struct region {
-    void *first_word; /* Of the program's data, where libgomp looks for task reductions. */
-    const struct hr_omp_library *library;
-    struct hr_team *team;
-    void (*body)(void *);
-    void *data;
-};
-
 static void run_body(void *started) {
-    const struct region *region = started;
+    struct hr_team *team = started;
+    const struct hr_omp_library *library = team->library;
     struct hr_record *self = hr_this_thread();
-    int index = region->library->thread_number();
-    hr_current_omp_library = region->library;
-    hr_team_enter(self, region->team, index, index == 0 ? region->library->team_size() : 0);
-    region->body(region->data);
+    int index = library->thread_number();
+    hr_current_omp_library = library;
+    __builtin_prefetch(team->gnu.data);
+    hr_team_enter(self, team, index, index == 0 ? library->team_size() : 0);
+    team->gnu.body(team->gnu.data);
     hr_barrier_arrive(self, true);
 }
 
 /* Swaps the body and data for ours, if the region is measured here. */
-static void begin_region(struct region *region, word *body, word *data, unsigned threads,
-                         bool has_reductions) {
-    const struct hr_omp_library *library = region->library;
+static struct hr_team *begin_region(const struct hr_omp_library *library, word *body, word *data,
+                                    unsigned threads, bool has_reductions) {
     if (!library->is_gnu) {
         hr_ompt_region_body = *body;
-        return;
+        return NULL;
     }
-    region->team =
+    struct hr_team *team =
         hr_team_fork(hr_this_thread(), *body, threads ? (int)threads : library->most_threads());
-    if (!region->team)
-        return;
+    if (!team)
+        return NULL;
     /* libgomp keeps a pool only for the outermost regions. */
-    region->team->workers_end_with_it = library->level() > 0;
-    region->first_word = has_reductions ? *(void **)*data : NULL;
-    region->body = (void (*)(void *)) * body;
-    region->data = (void *)*data;
+    bool is_nested = library->level() > 0;
+    if (team->library != library || team->workers_end_with_it != is_nested) {
+        team->library = library;
+        team->workers_end_with_it = is_nested;
+    }
+    team->gnu.first_word = has_reductions ? *(void **)*data : NULL;
+    team->gnu.body = (void (*)(void *))(*body);
+    team->gnu.data = (void *)*data;
     *body = (word)run_body;
-    *data = (word)region;
-}
-
-static void end_region(const struct region *region) {
-    if (region->library->is_gnu)
-        hr_team_join(hr_this_thread(), region->team);
+    *data = (word)team;
+    return team;
 }
 
 #define HR_REGION(name, arity)                                                                     \
     HR_EXPORT word name(PARAMETERS(arity)) {                                                       \
         const struct hr_omp_library *library = hr_omp_library_of((void *)word0);                   \
-        _Alignas(HR_CACHE_LINE) struct region region = {.library = library};                       \
-        begin_region(&region, &word0, &word1, (unsigned)word2,                                     \
-                     HR_ENTRY_##name == HR_ENTRY_GOMP_parallel_reductions);                        \
+        struct hr_team *team = begin_region(library, &word0, &word1, (unsigned)word2,              \
+                                            HR_ENTRY_##name == HR_ENTRY_GOMP_parallel_reductions); \
         word result = CALL_REAL(name, arity);                                                      \
-        end_region(&region);                                                                       \
+        if (library->is_gnu)                                                                       \
+            hr_team_join(hr_this_thread(), team);                                                  \
         return result;                                                                             \
     }
 

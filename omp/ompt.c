@@ -15,7 +15,10 @@ static void on_parallel_begin(ompt_data_t *task, const ompt_frame_t *frame, ompt
     (void)task, (void)frame, (void)flags;
     uintptr_t address = hr_ompt_region_body ? hr_ompt_region_body : (uintptr_t)return_address - 1;
     hr_ompt_region_body = 0;
-    parallel->ptr = hr_team_fork(hr_this_thread(), address, (int)requested);
+    struct hr_team *team = hr_team_fork(hr_this_thread(), address, (int)requested);
+    if (team && team->workers_end_with_it)
+        team->workers_end_with_it = false;
+    parallel->ptr = team;
 }
 
 /* By now the runtime may have given the region's data to another team, so ours is used. */

@@ -8,6 +8,10 @@ enum { MAX_DEPTH = 32 };
 /* Logs are gone through at least this often, in ticks, so that snapshots lag little. */
 enum { SETTLE_INTERVAL = 1 << 21 };
 
+/* The primary thread has read the logs, and a store that missed the cache would hold up the
+ * runtime's next atomic operation. So entries are claimed this many ahead. */
+enum { AHEAD = 4 };
+
 static const char out_of_memory[] = "Some parallel regions were not measured: memory ran out.";
 
 static void settle_own_teams(void) {
@@ -60,6 +64,7 @@ static void take_part(struct hr_record *self, struct hr_membership *membership,
     struct hr_member_log *log = &team->logs[index];
     membership->log = log;
     membership->join = &log->joins[team->open % HR_LOGGED_JOINS];
+    hr_prefetch_for_writing(&log->joins[(team->open + AHEAD) % HR_LOGGED_JOINS]);
     HR_STORE(membership->region, hr_region_at(&self->omp->regions, team->address, self));
     membership->instance = team->open;
     membership->next_barrier = team->first_barrier;
@@ -141,8 +146,8 @@ void hr_barrier_arrive(struct hr_record *self, bool may_be_last) {
 }
 
 static void settle_if_due(struct hr_team *team, int64_t now) {
-    if (team->instance - team->settled_instance >= HR_LOGGED_JOINS - 1 ||
-        team->primary.next_barrier - team->settled_barrier >= HR_LOGGED_BARRIERS - 2 ||
+    if (team->instance - team->settled_instance >= HR_LOGGED_JOINS / 2 ||
+        team->primary.next_barrier - team->settled_barrier >= HR_LOGGED_BARRIERS / 2 ||
         now - team->settled_at > SETTLE_INTERVAL)
         hr_settle_team(team, now);
 }
@@ -155,6 +160,7 @@ void hr_barrier_leave(struct hr_record *self) {
     membership->in_barrier = false;
     hr_switch_from(self, HR_OMP_IMBALANCE, HR_USEFUL, now);
     uint64_t number = membership->next_barrier++;
+    hr_prefetch_for_writing(&membership->log->barriers[(number + AHEAD) % HR_LOGGED_BARRIERS]);
     membership->log->barriers[number % HR_LOGGED_BARRIERS] =
         (struct hr_barrier_entry){membership->instance, number, membership->region,
                                   self->ticks[HR_OMP_IMBALANCE] - membership->imbalance_at_arrival};

@@ -8,7 +8,7 @@
 
 #include "omp/regions.h"
 
-enum { HR_LOGGED_JOINS = 32, HR_LOGGED_BARRIERS = 64 };
+enum { HR_LOGGED_JOINS = 128, HR_LOGGED_BARRIERS = 128 };
 
 /* Times in the logs leave out the main thread's time in MPI, which is HR_MPI_IDLE. */
 struct hr_member_log {
@@ -37,12 +37,20 @@ struct hr_membership {
 
 /* A thread has one for each depth at which it starts regions, and reuses it. */
 struct hr_team {
-    /* Workers read these: one cache line. */
-    _Alignas(HR_CACHE_LINE) uint64_t open; /* The running instance, or 0. */
+    /* What changes at each fork costs every worker a cache miss, so it is all in one line. */
+    _Alignas(HR_CACHE_LINE) struct {
+        void *first_word; /* Of the program's data, where libgomp looks for task reductions. */
+        void (*body)(void *);
+        void *data;
+    } gnu;         /* libgomp gets the team in place of the program's data. */
+    uint64_t open; /* The running instance, or 0. */
     uintptr_t address;
     int64_t fork_time;
     uint64_t first_barrier;
-    struct hr_member_log *logs;
+
+    /* Workers read these too. They are written only when they change. */
+    _Alignas(HR_CACHE_LINE) struct hr_member_log *logs;
+    const struct hr_omp_library *library;
     int capacity;
     bool workers_end_with_it;
 

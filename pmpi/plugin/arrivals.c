@@ -49,22 +49,24 @@ static float seconds_of(const struct hr_arrival *call) {
 }
 
 static void book(struct hr_mpi_thread *mpi, const struct hr_arrival *call, float shortest_s,
-                 float longest_s) {
-    double ticks_per_second = 1 / hr_network.seconds_per_tick;
+                 float longest_s, double ticks_per_second) {
     int64_t transfer = (int64_t)(ticks_per_second * shortest_s);
     int64_t usual = HR_LOAD(call->site->usual_transfer);
     HR_BUMP(call->site->transfer_correction, transfer - call->booked_transfer);
     /* Quick to fall and slow to rise, since a first call also sets up connections. */
     HR_STORE(call->site->usual_transfer,
              usual && transfer > usual / 4 ? usual + (transfer - usual) / 8 : transfer);
-    if (mpi && seconds_of(call) == shortest_s) {
-        HR_BUMP(mpi->late_calls, 1);
-        HR_BUMP(mpi->late_ticks, (int64_t)(ticks_per_second * (longest_s - shortest_s)));
+    /* Who comes last is often a matter of chance, on which a branch would be mispredicted. */
+    int64_t was_last = seconds_of(call) == shortest_s;
+    if (mpi) {
+        HR_BUMP(mpi->late_calls, was_last);
+        HR_BUMP(mpi->late_ticks, was_last * (int64_t)(ticks_per_second * (longest_s - shortest_s)));
     }
 }
 
 void hr_arrivals_compare(struct hr_mpi_thread *mpi, MPI_Comm comm, struct hr_arrivals *arrivals) {
     int count = arrivals->count;
+    double ticks_per_second = 1 / hr_network.seconds_per_tick;
     /* The least of the negated times is the longest. */
     float *shortest = arrivals->seconds, *negated_longest = shortest + count;
     for (int i = 0; i < count; i++) {
@@ -75,7 +77,7 @@ void hr_arrivals_compare(struct hr_mpi_thread *mpi, MPI_Comm comm, struct hr_arr
     if (PMPI_Allreduce(MPI_IN_PLACE, shortest, 2 * count, MPI_FLOAT, MPI_MIN, comm) == MPI_SUCCESS)
         for (int i = 0; i < count; i++)
             if (arrivals->calls[i].site)
-                book(mpi, &arrivals->calls[i], shortest[i], -negated_longest[i]);
+                book(mpi, &arrivals->calls[i], shortest[i], -negated_longest[i], ticks_per_second);
     arrivals->count = 0;
     arrivals->batch = (int)hr_min(2 * (int64_t)arrivals->batch, HR_LARGEST_BATCH);
 }

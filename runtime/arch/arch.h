@@ -26,6 +26,11 @@ static inline int64_t hr_read_cycles(void) { return (int64_t)__builtin_ia32_rdts
 /* x86 keeps stores in order, and loads, so only the compiler needs telling. */
 static inline void hr_keep_order(void) { __atomic_signal_fence(__ATOMIC_SEQ_CST); }
 
+/* Starts to take a cache line back from the cores that have read it. */
+static inline void hr_prefetch_for_writing(const void *address) {
+    __asm__("prefetchw %0" : : "m"(*(const char *)address));
+}
+
 /* The registers that unwinding needs. */
 struct hr_frame {
     uintptr_t pc, sp, fp;

@@ -1,11 +1,11 @@
 /* Times single MPI and OpenMP events, and prints lines of a name and a number.
  *
- *   events mpi|openmp|empty
+ *   events mpi|openmp|spin|empty
  *   events memory SECONDS
  *
  * The latency between cores drifts, so batches that go through the preloaded tool alternate with
  * batches that call the library directly, and the median difference is what the tool adds. OMPT
- * cannot be bypassed in that way, so for libomp only the whole time is printed. */
+ * cannot be bypassed in that way, so OpenMP batches come with the latency at their time. */
 #include <dlfcn.h>
 #include <mpi.h>
 #include <omp.h>
@@ -105,21 +105,20 @@ static void barrier_body(void *route) {
 static void barriers(struct route *route) { route->parallel(barrier_body, route, 0, 0); }
 #endif
 
-static void measure(const char *name, void (*batch)(struct route *)) {
-    double whole[BATCHES], added[BATCHES];
+static double time_each(void (*batch)(struct route *), int route) {
+    double start = now_ns();
+    batch(&routes[route]);
+    return (now_ns() - start) / BATCH;
+}
+
+static void measure_mpi(const char *name, void (*batch)(struct route *)) {
+    double added[BATCHES];
     for (int i = 0; i < BATCHES; i++) {
-        double each_ns[2];
-        for (int turn = 0; turn < 2; turn++) {
-            int route = (i + turn) % 2;
-            double start = now_ns();
-            batch(&routes[route]);
-            each_ns[route] = (now_ns() - start) / BATCH;
-        }
-        whole[i] = each_ns[1];
-        added[i] = each_ns[1] - each_ns[0];
+        double first = time_each(batch, i % 2), second = time_each(batch, 1 - i % 2);
+        added[i] = i % 2 ? first - second : second - first;
     }
     if (rank == 0)
-        printf("%s_whole %f\n%s_added %f\n", name, median(whole), name, median(added));
+        printf("%s %f\n", name, median(added));
 }
 
 /* One cache line goes to and fro, which shows how far apart the host has put the two cores. */
@@ -133,6 +132,31 @@ static void round_trips(struct route *route) {
         }
         __atomic_store_n(&turn, i + 1, __ATOMIC_RELEASE);
     }
+}
+
+/* A line for each batch: the latency before and after, then regions and barriers by each route. */
+static void measure_openmp(void) {
+    for (int i = 0; i < BATCHES / 4; i++) {
+        double before = time_each(round_trips, 0), region[2], barrier[2];
+        for (int route = 0; route < 2; route++) {
+            region[route] = time_each(regions, route);
+            barrier[route] = time_each(barriers, route);
+        }
+        printf("batch %f %f %f %f %f %f\n", before, time_each(round_trips, 0), region[0], region[1],
+               barrier[0], barrier[1]);
+    }
+}
+
+/* Spins on the clock, and sums the short gaps in which something else had the core. The tool's part
+ * is the difference to a run without it. */
+static void print_interruptions(void) {
+    double lost_ns = 0, last = now_ns();
+    for (double end = last + 5e8; last < end;) {
+        double now = now_ns();
+        lost_ns += now - last > 500 && now - last < 2e5 ? now - last : 0;
+        last = now;
+    }
+    printf("lost_ns_per_s %f\n", 2 * lost_ns);
 }
 
 static void print_peak_memory(void) {
@@ -174,14 +198,13 @@ int main(int argc, char **argv) {
         (struct route){MPI_Send, MPI_Recv, MPI_Allreduce, dlsym(RTLD_DEFAULT, "GOMP_parallel"),
                        dlsym(RTLD_DEFAULT, "GOMP_barrier")};
     if (strcmp(what, "mpi") == 0) {
-        measure("send", null_send);
-        measure("ping_pong", ping_pong);
-        measure("allreduce", allreduce);
+        measure_mpi("send", null_send);
+        measure_mpi("ping_pong", ping_pong);
+        measure_mpi("allreduce", allreduce);
     } else if (strcmp(what, "openmp") == 0) {
-        measure("before", round_trips);
-        measure("region", regions);
-        measure("barrier", barriers);
-        measure("after", round_trips);
+        measure_openmp();
+    } else if (strcmp(what, "spin") == 0) {
+        print_interruptions();
     } else if (strcmp(what, "memory") == 0 && argc > 2) {
         use_memory(strtod(argv[2], NULL));
     }
