@@ -52,12 +52,13 @@ static void place_thread(const struct hr_run_model *run, struct hr_groups *last_
         call->longest_s = fmax(call->longest_s, row->last_state_s);
 }
 
-/* Any thread that is inside MPI speaks for its rank, and else the main thread does. */
+/* Any thread of the program's inside MPI speaks for its rank, and else the main thread does. */
 static void place_rank(const struct hr_run_model *run, struct hr_groups *last_calls,
                        const struct hr_run_rank *rank) {
     bool placed = false;
     for (size_t slot = 0; slot < rank->thread_count; slot++)
-        if (rank->threads[slot].row->last_state == HR_MPI) {
+        if (rank->threads[slot].row->last_state == HR_MPI &&
+            rank->threads[slot].row->role != HR_ROLE_MPI) {
             place_thread(run, last_calls, &rank->threads[slot]);
             placed = true;
         }

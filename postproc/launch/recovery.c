@@ -75,12 +75,12 @@ static bool read_again(const char *folder, struct hr_profile *profile, struct hr
 }
 
 /* Ranks on this host get a moment to die, since a launcher may end before they do. */
-static bool outlast_local_ranks(const char *folder, struct hr_profile *profile,
+static bool outlast_local_ranks(const char *folder, int patience_s, struct hr_profile *profile,
                                 struct hr_error *error) {
-    enum { STEPS = 100, STEP_US = 20000 };
+    enum { STEPS_IN_A_SECOND = 50 };
     int step = 0;
-    for (; step < STEPS && hr_liveness(profile) == HR_RUNNING; step++)
-        g_usleep(STEP_US);
+    for (; step < patience_s * STEPS_IN_A_SECOND && hr_liveness(profile) == HR_RUNNING; step++)
+        g_usleep(G_USEC_PER_SEC / STEPS_IN_A_SECOND);
     return step == 0 || read_again(folder, profile, error);
 }
 
@@ -106,7 +106,8 @@ static bool learn_whether_running(const char *folder, enum hr_job_knowledge know
                                   struct hr_recovery *recovery, struct hr_error *error) {
     if (knowledge == HR_JOB_ENDED)
         return true;
-    bool known = outlast_local_ranks(folder, &recovery->profile, error);
+    int patience_s = knowledge == HR_JOB_LAUNCHER_ENDED ? 5 : 1;
+    bool known = outlast_local_ranks(folder, patience_s, &recovery->profile, error);
     enum hr_liveness liveness = known ? hr_liveness(&recovery->profile) : HR_ENDED;
     recovery->running = liveness == HR_RUNNING;
     if (liveness == HR_MAYBE_RUNNING && knowledge == HR_JOB_UNKNOWN)

@@ -18,9 +18,11 @@ static struct hr_section *add_prose(struct hr_document *document, const char *ke
 }
 
 static void warn_if_incomplete(const struct hr_run_model *run, struct hr_section *prose) {
+    const char *recovery = hr_run_note(run, "recovery");
+    if (run->complete && recovery)
+        hr_add_note(prose, "%s", recovery);
     if (run->complete)
         return;
-    const char *recovery = hr_run_note(run, "recovery");
     hr_add_note(prose,
                 "INCOMPLETE RUN: each rank is judged over the time that was saved for it.%s%s",
                 recovery ? " " : "", recovery ? recovery : "");

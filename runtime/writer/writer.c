@@ -189,20 +189,23 @@ static bool mpi_io_failed(struct writing *writing, const char *step) {
                    writing->rank);
 }
 
-static bool write_slice(struct writing *writing, hid_t file, enum hr_table_id table) {
+/* Returns whether all ranks went into the write. `written` is this rank's own result, on which they
+ * agree at their next meeting. */
+static bool write_slice(struct writing *writing, hid_t file, enum hr_table_id table,
+                        bool *written) {
     hid_t dataset = H5Dopen2(file, hr_schema[table].name, H5P_DEFAULT);
     hid_t type = H5Dget_type(dataset), transfer = H5Pcreate(H5P_DATASET_XFER), in_file, in_memory;
     bool ready = hr_select_rows(dataset, writing->first_row[table],
                                 writing->mine->tables[table].count, &in_file, &in_memory) &&
                  type >= 0 && H5Pset_dxpl_mpio(transfer, H5FD_MPIO_COLLECTIVE) >= 0;
-    bool written = agree(writing, ready || mpi_io_failed(writing, "prepare")) &&
-                   agree(writing, H5Dwrite(dataset, type, in_memory, in_file, transfer,
-                                           writing->slices[table]) >= 0 ||
-                                      mpi_io_failed(writing, "write"));
+    bool together = agree(writing, *written && (ready || mpi_io_failed(writing, "prepare")));
+    *written = together && (H5Dwrite(dataset, type, in_memory, in_file, transfer,
+                                     writing->slices[table]) >= 0 ||
+                            mpi_io_failed(writing, "write"));
     const hid_t used[] = {in_memory, in_file, transfer, type, dataset};
     for (size_t i = 0; i < sizeof used / sizeof *used; i++)
         hr_release(used[i]);
-    return written;
+    return together;
 }
 
 static bool fill_draft(struct writing *writing, const char *name) {
@@ -210,11 +213,11 @@ static bool fill_draft(struct writing *writing, const char *name) {
     /* Closing is collective, so a file that only some ranks opened has to stay open. */
     if (!agree(writing, file >= 0 || mpi_io_failed(writing, "open")))
         return false;
-    bool filled = true;
-    for (enum hr_table_id table = 0; filled && table < HR_TABLE_COUNT; table++)
-        filled = !is_sliced(writing, table) || write_slice(writing, file, table);
+    bool together = true, written = true;
+    for (enum hr_table_id table = 0; together && table < HR_TABLE_COUNT; table++)
+        together = !is_sliced(writing, table) || write_slice(writing, file, table, &written);
     bool closed = H5Fclose(file) >= 0;
-    return filled && agree(writing, closed || mpi_io_failed(writing, "close"));
+    return agree(writing, written && (closed || mpi_io_failed(writing, "close")));
 }
 
 /* Row by row, so that the sum does not depend on how the ranks share the rows. */

@@ -1,0 +1,189 @@
+"""Jobs that abort, crash, hang or are killed still give a profile."""
+
+import json
+import os
+import random
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from support.harness import MPIRUN, Headroom, call, row
+from support.jobs import (FAKE_NODES, POLITE, ending, faulty_files, kill_session, names, needs_root,
+                          running, table, wait_until)
+
+
+def launch(headroom, build, how, seconds, ranks=2):
+    return [*headroom.launcher("a.h5", ranks), ending(build), how, seconds]
+
+
+def wait_for_ranks(headroom, ranks):
+    def saved():
+        result = headroom("report", "--format", "json", "a.h5", status=None)
+        return result.returncode == 0 and len(json.loads(result.stdout)["ranks"]) == ranks
+    wait_until(saved)
+
+
+def prose(headroom):
+    return " ".join(headroom("report", "a.h5").stdout.split())
+
+
+def last_calls(report):
+    return {entry["ranks"]: entry["function"] for entry in report["last_calls"] if entry["inside"]}
+
+
+@pytest.mark.parametrize("how, status, words", [
+    ("abort", 3, "MPI_Abort(3)"), ("crash", 139, "SIGSEGV"), ("exit", 4, "exit")])
+def test_bad_endings(headroom, build, how, status, words):
+    call(launch(headroom, build, how, 0.3), cwd=headroom.folder, env=POLITE, status=status)
+    assert words in headroom("report", "a.h5").stdout
+    assert f"incomplete; rank 1 ended with {words}" in headroom("recover", "a.h5").stdout
+    assert names(headroom.folder) == ["a.h5"]
+    assert headroom.report("a.h5")["run"]["complete"] is False
+    assert table(headroom.folder / "a.h5", "ranks")["window_s"][1] >= 0.3
+    assert "already a profile" in headroom("recover", "a.h5").stderr
+
+
+def test_run_recovers_by_itself(headroom, build):
+    result = headroom("run", "-o", "a.h5", *MPIRUN, "-n", 2, ending(build), "abort", 0.2,
+                      env=POLITE, status=3)
+    assert "a.h5" in result.stderr and names(headroom.folder) == ["a.h5", "a.h5.failed"]
+
+
+def test_a_running_job_is_read_but_left_alone(headroom, build):
+    with running(launch(headroom, build, "finish", 60), headroom.folder):
+        wait_for_ranks(headroom, 2)
+        assert "still running" in prose(headroom)
+        assert "still running" in headroom("recover", "a.h5", status=2).stderr
+        headroom("recover", "-o", "copy.h5", "a.h5")
+        spool, copy = names(headroom.folder)
+        assert spool.startswith("a.h5.spool-") and copy == "copy.h5"
+    elsewhere = headroom.folder / "elsewhere"
+    elsewhere.mkdir()
+    (headroom.folder / spool).rename(elsewhere / spool)
+    headroom("recover", f"elsewhere/{spool}/")
+    assert names(elsewhere) == ["a.h5"]
+
+
+@needs_root
+def test_ranks_of_a_lost_node_are_missing(headroom, build):
+    mpirun, *rest = launch(headroom, build, "abort", 0.2, ranks=3)
+    call([mpirun, *FAKE_NODES, "-H", "na:2,nb:1", *rest], cwd=headroom.folder, env=POLITE, status=3)
+    spool, = headroom.folder.iterdir()
+    assert names(spool) == ["node-na", "node-nb"]
+    (spool / "node-na").unlink()
+    assert "2 of 3 ranks missing" in headroom("recover", "a.h5").stdout
+    assert {thread["rank"] for thread in headroom.report("a.h5")["threads"]} == {2}
+
+
+@needs_root
+def test_a_job_on_other_nodes_shows_that_it_runs_by_saving(headroom, build):
+    mpirun, *rest = launch(headroom, build, "finish", 60)
+    with running([mpirun, *FAKE_NODES, "-H", "na,nb", *rest], headroom.folder) as job:
+        wait_for_ranks(headroom, 2)
+        assert "may still be running" in prose(headroom)
+        assert "is still running" in headroom("recover", "a.h5", status=2).stderr
+        job.terminate()
+        job.wait(20)
+
+
+@pytest.mark.parametrize("fault, at", [("kill", 1), ("kill", 4), ("remove", 0)])
+def test_a_kill_in_the_final_write_loses_and_damages_nothing(headroom, build, fault, at):
+    earlier = headroom.profile("true").rename(headroom.folder / "a.h5").read_bytes()
+    call([*MPIRUN, "-n", 2, "env", f"LD_PRELOAD={headroom.library}:{faulty_files(build)}",
+          "HEADROOM_OUTPUT=a.h5", ending(build), "finish", 0.1], cwd=headroom.folder, status=137,
+         env={**POLITE, "FAULT": fault, "FAULT_AT": at, "FAULT_RANK": 0})
+    assert "Another run under this name" in prose(headroom)
+    headroom("recover", "a.h5")
+    assert names(headroom.folder) == ["a-1.h5", "a.h5"]
+    assert (headroom.folder / "a.h5").read_bytes() == earlier
+    assert row(headroom.report("a-1.h5")["mpi"], function="MPI_Barrier")["calls"] == 4
+
+
+def test_a_killed_run_leaves_no_litter_after_recovery(headroom):
+    with running([headroom.command, "run", "-o", "a.h5", "sleep", 60], headroom.folder):
+        wait_for_ranks(headroom, 1)
+    headroom("recover", "a.h5")
+    assert names(headroom.folder) == ["a.h5"]
+
+
+def test_nothing_to_recover(headroom):
+    assert "neither a.h5 nor" in headroom("recover", "a.h5", status=2).stderr
+    (headroom.folder / "a.h5.spool-1").mkdir()
+    (headroom.folder / "a.h5.spool-1/node-a").write_bytes(b"\x89HRSPOOL" * 1000)
+    assert "no whole snapshot" in headroom("recover", "a.h5", status=2).stderr
+
+
+def kill_at_random(headroom, program, seed):
+    """Kill a job in its start-up, its middle or its final write, and check what is left."""
+    chance = random.Random(seed)
+    phase, seconds, delays = [("middle", 60, (10, 11)), ("start", 60, (0, 0.3)),
+                              ("end", 0.2, (0.2, 0.3))][seed % 3]
+    env = {"OMPI_MCA_orte_top_session_dir": f"{headroom.folder}-session",
+           "OMPI_MCA_btl_vader_backing_directory": f"{headroom.folder}-session"}
+    with running([*headroom.launcher("a.h5", 2), program, "finish", seconds], headroom.folder,
+                 env) as job:
+        if phase != "start":
+            job.stdout.readline()
+        started = time.monotonic()
+        time.sleep(chance.uniform(*delays))
+        ran_s = time.monotonic() - started
+        kill_session(job.pid)
+    result = headroom("recover", "a.h5", status=None, timeout=30)
+    if phase != "middle" and result.returncode == 2:
+        assert "nothing to recover" in result.stderr or "no whole snapshot" in result.stderr
+        assert "a.h5" not in names(headroom.folder)
+        return
+    assert names(headroom.folder) == ["a.h5"], result.stderr
+    report = headroom.report("a.h5")
+    if phase == "middle":
+        windows = table(headroom.folder / "a.h5", "ranks")["window_s"]
+        assert report["run"]["complete"] is False
+        assert len(windows) == 2 and min(windows) > max(ran_s - 10, 4)
+
+
+def test_random_kills(headroom, build):
+    """TEST_KILLS=50 makes it the long version."""
+    program = ending(build)
+
+    def attempt(seed):
+        folder = headroom.folder / str(seed)
+        folder.mkdir()
+        time.sleep(0.5 * (seed % 6))
+        kill_at_random(Headroom(headroom.prefix, folder), program, seed)
+
+    with ThreadPoolExecutor(6) as pool:
+        list(pool.map(attempt, range(int(os.environ.get("TEST_KILLS", 6)))))
+
+
+def submit(slurm, headroom, build, how, seconds):
+    steps = f"srun {headroom.command} run -o a.h5 -- {ending(build)} {how} {seconds}"
+    return slurm.submit("-N", 2, "-n", 2, "--wrap", steps, cwd=headroom.folder, env=POLITE)
+
+
+def test_mpi_abort_under_slurm(slurm, headroom, build):
+    slurm.wait(submit(slurm, headroom, build, "abort", 0.3))
+    assert "MPI_Abort(3)" in headroom("report", "a.h5").stdout
+    assert headroom.report("a.h5")["run"]["ranks"] == 2
+
+
+def test_a_deadlock_under_slurm_is_shown_and_survives_scancel(slurm, headroom, build):
+    job = submit(slurm, headroom, build, "deadlock", 0.1)
+    stuck = {"0": "MPI_Barrier", "1": "MPI_Recv"}
+    try:
+        wait_for_ranks(headroom, 2)
+        wait_until(lambda: last_calls(headroom.report("a.h5")) == stuck)
+    finally:
+        slurm("scancel", job)
+    assert slurm.wait(job) == {"CANCELLED"}
+    headroom("recover", "a.h5")
+    report = headroom.report("a.h5")
+    assert report["run"]["complete"] is False and last_calls(report) == stuck
+
+
+def test_two_steps_of_one_job(slurm, headroom, build):
+    step = f"srun {headroom.command} run -- {ending(build)} finish 0"
+    job = slurm.submit("-n", 2, "--wrap", f"{step}; {step}", cwd=headroom.folder, env=POLITE)
+    assert slurm.wait(job) == {"COMPLETED"}
+    steps = [table(path, "run")["step"][0] for path in headroom.folder.glob("*.h5")]
+    assert sorted(steps) == [b"0", b"1"]
