@@ -16,7 +16,8 @@ from cost_of_report import large_report
 from cost_setup import Bench, parse_tool
 
 PARTS = {"mpi": mpi_events, "openmp": openmp_events, "background": background,
-         "programs": real_programs, "start": start_and_end, "memory": memory, "report": large_report}
+         "programs": real_programs, "start": start_and_end, "memory": memory,
+         "report": large_report}
 
 
 def main() -> None:
@@ -24,7 +25,8 @@ def main() -> None:
                                      formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("prefix", type=Path, help="a Headroom that was built for Open MPI")
     parser.add_argument("--tool", type=parse_tool, action="append", default=[],
-                        metavar="'NAME=LIBRARY [VARIABLE=VALUE...]'", help="another preload library")
+                        metavar="'NAME=LIBRARY [VARIABLE=VALUE...]'",
+                        help="another preload library")
     parser.add_argument("--only", nargs="+", choices=PARTS, default=list(PARTS))
     parser.add_argument("--rounds", type=int, default=15, help="interleaved runs of each kind")
     options = parser.parse_args()

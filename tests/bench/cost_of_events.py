@@ -13,8 +13,9 @@ def print_costs(title: str, costs: dict[str, dict[str, float]]) -> None:
     for tool in tools:
         rows.append([tool])
         for added in costs.values():
-            ratio = added["Headroom"] / added[tool] if added[tool] > 0 else None
-            rows[-1] += [f"{added[tool]:.0f}", f"{ratio:.2f}" if ratio and tool != "Headroom" else ""]
+            comparable = added[tool] > 0 and not tool.startswith("Headroom")
+            rows[-1] += [f"{added[tool]:.0f}",
+                         f"{added['Headroom'] / added[tool]:.2f}" if comparable else ""]
     print_table(title, rows)
 
 
@@ -37,7 +38,7 @@ def background(bench: Bench) -> None:
                                lambda tool: bench.run(tool, 2, [bench.events["gcc"], "spin"])[0])
     lost = medians(outputs, "lost_ns_per_s")
     bench.added_ns["second"] = lost["Headroom"] - lost[bench.none.name]
-    print_table("Time taken from a busy thread by interruptions, ours being the sampler and our thread",
+    print_table("Interruptions of a busy thread, of which ours are the sampler and our thread",
                 [[tool, f"{1e-7 * ns:.2f}%"] for tool, ns in lost.items()])
 
 

@@ -82,5 +82,5 @@ def start_and_end(bench: Bench) -> None:
              f"{median(runs) / bare:.2f}"] for tool, runs in jobs.items()]
     spawns = bench.interleave([bench.none, bench.headroom], run_true, 30 * bench.rounds)
     bare, ours = median(spawns[bench.none.name]), median(spawns[bench.headroom.name])
-    rows.append(["process that is not profiled", f"{1e3 * (ours - bare):.2f}", f"{ours / bare:.2f}"])
+    rows.append(["process not profiled", f"{1e3 * (ours - bare):.2f}", f"{ours / bare:.2f}"])
     print_table("Start and end", [["", "added ms", "ratio"], *rows])

@@ -39,7 +39,7 @@ def large_report(bench: Bench) -> None:
         python("import sys; from support.large import write_large_profile\n"
                "write_large_profile(sys.argv[1], int(sys.argv[2]))", profile, str(threads))
         runs = [(float(python(READ_ALL, profile)), *report(bench, profile)) for _ in range(3)]
-        read_s, report_s, mebibytes = map(median, zip(*runs))
+        read_s, report_s, mebibytes = (median(run[i] for run in runs) for i in range(3))
         smallest = smallest or report_s
         rows.append([f"{threads:,}", f"{read_s:.2f}", f"{report_s:.2f}", f"{report_s / read_s:.2f}",
                      f"{report_s / smallest:.1f}", f"{mebibytes:.0f}"])

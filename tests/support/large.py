@@ -35,7 +35,8 @@ def write_large_profile(path, threads):
         number = numpy.tile(numpy.arange(count), len(slot))
         return table_array(table, len(number), 1, rank=of_thread.repeat(count),
                            thread=slot.repeat(count), module=1, offset=0x1000 * (1 + number),
-                           **{name: (values / count).repeat(count) for name, values in columns.items()})
+                           **{name: (values / count).repeat(count)
+                              for name, values in columns.items()})
 
     def by_rank(table, count, **columns):
         return table_array(table, ranks * count, 1, rank=rank.repeat(count), **{
@@ -45,8 +46,9 @@ def write_large_profile(path, threads):
     tables["ranks"] = table_array("ranks", ranks, 12, rank=rank, host=hosts, program="/opt/app",
                                   window_s=WINDOW_S, total_s=WINDOW_S + 1, complete=1,
                                   late_s=20 - mpi_s)
-    tables["nodes"] = table_array("nodes", len(rank[::RANKS_A_NODE]), 12, machine=1, allowed="0-127",
-                                  rank=rank[::RANKS_A_NODE], host=hosts[::RANKS_A_NODE])
+    tables["nodes"] = table_array("nodes", len(rank[::RANKS_A_NODE]), 12, machine=1,
+                                  allowed="0-127", rank=rank[::RANKS_A_NODE],
+                                  host=hosts[::RANKS_A_NODE])
     tables["threads"] = table_array(
         "threads", len(slot), 4, rank=of_thread, thread=slot, team_member=1, cpu_s=WINDOW_S,
         role=numpy.where(slot, OPENMP, MAIN), binding=pu.astype("S"), useful_s=useful_s,
