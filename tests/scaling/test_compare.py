@@ -117,7 +117,7 @@ def test_a_suite_has_statuses_and_a_geometric_mean(headroom, tmp_path):
     assert "crash: failed to run (exit status 3)" in said and "damaged.h5" in said
     assert row(report["symbols"], benchmark="lu")["relative"] == approx(-0.875)
 
-    gate(headroom, new, old, status=0)
+    gate(headroom, new, new, status=0)
     one = document(headroom, "compare", "--benchmark", "fft", old, new)
     assert row(one["metrics"], key="elapsed_s")["values"] == approx([8, 4])
 

@@ -30,8 +30,9 @@ class Jobs:
             assert found == 1, f"{template} has no {name}"
         (self.folder / template).write_text(top + dashes + rest)
         path = f"{self.headroom.command.parent}:/usr/bin:/bin"
+        # mpirun gives both nodes, which are one machine, the same files for shared memory.
         return self.slurm.submit(*before, template, *after, cwd=self.folder,
-                                 env={**PASSIVE, "PATH": path})
+                                 env={**PASSIVE, "PATH": path, "OMPI_MCA_btl": "self,tcp"})
 
     def output(self, job):
         states = self.slurm.wait(job)
