@@ -22,8 +22,8 @@ static const struct hr_field point_fields[] = {
     {"speedup_max", "to", HR_KIND_SPEEDUP, "Speedup of the fastest repeat", HR_OPTIONAL},
     {"ideal_speedup", "Ideal", HR_KIND_SPEEDUP, "Its threads over the first point's", HR_DETAIL},
     {"efficiency", "Efficiency", HR_KIND_EFFICIENCY, "Speedup over the ideal one", HR_BAR},
-    {"efficiency_min", "from", HR_KIND_EFFICIENCY, "Of the slowest repeat", HR_OPTIONAL},
-    {"efficiency_max", "to", HR_KIND_EFFICIENCY, "Of the fastest repeat", HR_OPTIONAL},
+    {"efficiency_min", "from", HR_KIND_EFFICIENCY, "Of the slowest repeat", HR_DETAIL},
+    {"efficiency_max", "to", HR_KIND_EFFICIENCY, "Of the fastest repeat", HR_DETAIL},
     {"serial_fraction", "Serial", HR_KIND_SHARE,
      "Karp-Flatt: the serial fraction that would explain this speedup. If it rises with the "
      "threads, overhead limits the program rather than serial code",

@@ -35,6 +35,7 @@ static GStrv full_command(const struct hr_sweep *sweep, struct hr_layout layout,
     hr_launcher_append(&sweep->launcher, layout, words);
     g_ptr_array_add(words, self ? self : g_strdup("headroom"));
     g_ptr_array_add(words, g_strdup("run"));
+    g_ptr_array_add(words, g_strdup("--quiet")); /* It would give the name in the hidden folder. */
     g_ptr_array_add(words, g_strdup("-o"));
     g_ptr_array_add(words, g_string_free(output, false));
     g_ptr_array_add(words, g_strdup("--"));

@@ -98,18 +98,34 @@ bool hr_oversubscribed(const struct hr_launcher *launcher, struct hr_layout layo
     return is_local && launcher->cores && layout.ranks * layout.threads > launcher->cores;
 }
 
-static const char *own_options(const struct hr_launcher *launcher, struct hr_layout layout) {
+/* mpirun would put a rank on each of a node's slots, however many threads it has. So in an
+ * allocation it is told how many go on a node, as srun spreads them. 0 leaves that to mpirun. */
+static int ranks_on_a_node(struct hr_layout layout) {
+    const char *text = g_getenv("SLURM_JOB_NUM_NODES");
+    gint64 nodes = text ? g_ascii_strtoll(text, NULL, 10) : 0;
+    return nodes > 1 ? (int)((layout.ranks - 1) / nodes + 1) : 0;
+}
+
+/* The caller frees them. */
+static char *own_options(const struct hr_launcher *launcher, struct hr_layout layout) {
     bool unbound = hr_oversubscribed(launcher, layout);
+    int on_a_node = ranks_on_a_node(layout);
     switch (launcher->kind) {
     case HR_LAUNCHER_SRUN:
-        return "--ntasks={ranks} --cpus-per-task={threads} --cpu-bind=cores --kill-on-bad-exit";
+        return g_strdup(
+            "--ntasks={ranks} --cpus-per-task={threads} --cpu-bind=cores --kill-on-bad-exit");
     case HR_LAUNCHER_OPEN_MPI:
-        return unbound ? "-n {ranks} --oversubscribe --bind-to none"
-                       : "-n {ranks} --map-by slot:PE={threads} --bind-to core";
+        if (on_a_node)
+            return g_strdup_printf("-n {ranks} --map-by ppr:%d:node:PE={threads} --bind-to core",
+                                   on_a_node);
+        return g_strdup(unbound ? "-n {ranks} --oversubscribe --bind-to none"
+                                : "-n {ranks} --map-by slot:PE={threads} --bind-to core");
     case HR_LAUNCHER_HYDRA:
-        return unbound ? "-n {ranks}" : "-n {ranks} -bind-to core:{threads}";
+        if (on_a_node)
+            return g_strdup_printf("-n {ranks} -ppn %d -bind-to core:{threads}", on_a_node);
+        return g_strdup(unbound ? "-n {ranks}" : "-n {ranks} -bind-to core:{threads}");
     default:
-        return "";
+        return g_strdup("");
     }
 }
 
@@ -118,7 +134,8 @@ void hr_launcher_append(const struct hr_launcher *launcher, struct hr_layout lay
     if (!launcher->words)
         return;
     /* The user's options come last, where they win. */
-    g_auto(GStrv) options = g_strsplit(own_options(launcher, layout), " ", -1);
+    g_autofree char *line = own_options(launcher, layout);
+    g_auto(GStrv) options = g_strsplit(line, " ", -1);
     g_ptr_array_add(command, g_strdup(launcher->words[0]));
     hr_append_filled(command, (const char *const *)options, layout);
     hr_append_filled(command, (const char *const *)launcher->words + 1, layout);

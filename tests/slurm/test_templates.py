@@ -67,6 +67,7 @@ def test_hybrid_on_two_nodes(jobs, headroom, program, launcher):
     assert "Parallel efficiency" in jobs.output(job)
     report = headroom.report(jobs.folder / f"headroom-{job}.h5")
     assert (report["run"]["ranks"], report["run"]["threads"], report["run"]["job"]) == (2, 4, job)
+    assert report["run"]["nodes"] == 2
     assert shlex.split(report["run"]["command"])[1:] == program[1:]
     assert_each_thread_has_its_own_core(report)
     assert len(list(jobs.folder.glob("*.h5*"))) == 1
@@ -92,7 +93,9 @@ def test_layouts_on_two_nodes(jobs, headroom, program, launcher):
     assert "Use the layout" in jobs.output(job)
     points = document(headroom, "scaling", "layouts")["points"]
     assert [point["layout"] for point in points] == ["4x1", "2x2"]
-    assert_each_thread_has_its_own_core(headroom.report("layouts/ranks2-threads2-run1.h5"))
+    report = headroom.report("layouts/ranks2-threads2-run1.h5")
+    assert report["run"]["nodes"] == 2
+    assert_each_thread_has_its_own_core(report)
 
 
 @pytest.mark.parametrize("launcher", ["srun", "mpirun"])
