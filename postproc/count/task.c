@@ -1,4 +1,5 @@
 #include "postproc/count/task.h"
+#include "postproc/launch/failure.h"
 
 #include <errno.h>
 #include <glib/gstdio.h>
@@ -189,16 +190,6 @@ static char *copy_for_valgrind(const char *folder, const char *program, const ch
     return status == 0 ? g_steal_pointer(&file) : NULL;
 }
 
-static char *quoted_command(char **command) {
-    GString *text = g_string_new(NULL);
-    for (char **word = command; *word; word++) {
-        bool plain = g_regex_match_simple("^[\\w@%+=:,./-]+\\z", *word, G_REGEX_RAW, 0);
-        g_autofree char *quoted = plain ? g_strdup(*word) : g_shell_quote(*word);
-        g_string_append_printf(text, "%s%s", word == command ? "" : " ", quoted);
-    }
-    return g_string_free(text, FALSE);
-}
-
 static bool run_and_explain(const char *folder, char **command, GKeyFile *record,
                             struct hr_child *child, struct hr_error *error) {
     if (!run_valgrind(folder, command[0], command + 1, child, error))
@@ -221,7 +212,7 @@ static bool run_and_explain(const char *folder, char **command, GKeyFile *record
 
 bool hr_task_run(const char *run_folder, int number, int tasks, char **command,
                  struct hr_child *child, struct hr_error *error) {
-    g_autofree char *folder = folder_of(run_folder, number), *quoted = quoted_command(command);
+    g_autofree char *folder = folder_of(run_folder, number), *quoted = hr_quote_command(command);
     hr_remove_folder(folder); /* A run that was killed may have left it. */
     if (g_mkdir(folder, 0700) != 0)
         return hr_fail(error, "cannot make %s: %s", folder, g_strerror(errno));

@@ -9,8 +9,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from support.harness import MPIRUN, Headroom, call, row
-from support.jobs import (FAKE_NODES, POLITE, ending, faulty_files, kill_session, names, needs_root,
-                          running, table, wait_until)
+from support.jobs import (FAKE_NODES, POLITE, ending, faulty_files, names, needs_root, running,
+                          table, wait_until)
 
 
 def launch(headroom, build, how, seconds, ranks=2):
@@ -114,23 +114,28 @@ def test_nothing_to_recover(headroom):
     assert "no whole snapshot" in headroom("recover", "a.h5", status=2).stderr
 
 
+# How long the job would run, the file whose appearance starts the wait, and the range of the wait.
+MOMENTS = {"middle": (60, "a.h5.spool-*", (10.5, 11)), "launch": (60, None, (0, 0.5)),
+           "first save": (60, "a.h5.spool-*", (0, 0.03)),
+           "final write": (0.2, ".headroom-*", (0, 0.03))}
+
+
 def kill_at_random(headroom, program, seed):
-    """Kill a job in its start-up, its middle or its final write, and check what is left."""
-    chance = random.Random(seed)
-    phase, seconds, delays = [("middle", 60, (10, 11)), ("start", 60, (0, 0.3)),
-                              ("end", 0.2, (0.2, 0.3))][seed % 3]
+    """Kill the launcher and every rank, and check what is left."""
+    phase = list(MOMENTS)[seed % len(MOMENTS)]
+    seconds, awaited, delays = MOMENTS[phase]
+    # What a killed Open MPI leaves behind goes with the test's folders.
     env = {"OMPI_MCA_orte_top_session_dir": f"{headroom.folder}-session",
-           "OMPI_MCA_btl_vader_backing_directory": f"{headroom.folder}-session"}
+           "OMPI_MCA_btl_vader_backing_directory": headroom.folder.parent}
     with running([*headroom.launcher("a.h5", 2), program, "finish", seconds], headroom.folder,
                  env) as job:
-        if phase != "start":
-            job.stdout.readline()
+        wait_until(lambda: not awaited or any(headroom.folder.glob(awaited))
+                   or job.poll() is not None, pause=0.002)
         started = time.monotonic()
-        time.sleep(chance.uniform(*delays))
+        time.sleep(random.Random(seed).uniform(*delays))
         ran_s = time.monotonic() - started
-        kill_session(job.pid)
     result = headroom("recover", "a.h5", status=None, timeout=30)
-    if phase != "middle" and result.returncode == 2:
+    if phase in ("launch", "first save") and result.returncode == 2:
         assert "nothing to recover" in result.stderr or "no whole snapshot" in result.stderr
         assert "a.h5" not in names(headroom.folder)
         return
@@ -140,6 +145,8 @@ def kill_at_random(headroom, program, seed):
         windows = table(headroom.folder / "a.h5", "ranks")["window_s"]
         assert report["run"]["complete"] is False
         assert len(windows) == 2 and min(windows) > max(ran_s - 10, 4)
+    if phase == "final write":
+        assert row(report["mpi"], function="MPI_Barrier")["calls"] == 6
 
 
 def test_random_kills(headroom, build):
@@ -153,7 +160,7 @@ def test_random_kills(headroom, build):
         kill_at_random(Headroom(headroom.prefix, folder), program, seed)
 
     with ThreadPoolExecutor(6) as pool:
-        list(pool.map(attempt, range(int(os.environ.get("TEST_KILLS", 6)))))
+        list(pool.map(attempt, range(int(os.environ.get("TEST_KILLS", 8)))))
 
 
 def submit(slurm, headroom, build, how, seconds):

@@ -35,11 +35,11 @@ def table(profile, name):
         return file[name][...]
 
 
-def wait_until(condition, timeout=30):
+def wait_until(condition, timeout=30, pause=0.1):
     deadline = time.monotonic() + timeout
     while not (result := condition()):
         assert time.monotonic() < deadline, "waited in vain"
-        time.sleep(0.1)
+        time.sleep(pause)
     return result
 
 
