@@ -16,6 +16,7 @@ static const struct hr_set_view views[] = {
 struct choices {
     gboolean is_gate;
     char *benchmark;
+    GStrv counts;
 };
 
 static bool parse_options(int *argc, char ***argv, struct choices *choices, double *threshold,
@@ -28,6 +29,8 @@ static bool parse_options(int *argc, char ***argv, struct choices *choices, doub
          "Smaller changes never count (default: 5%)", "PERCENT"},
         {"benchmark", 0, 0, G_OPTION_ARG_FILENAME, &choices->benchmark,
          "Compare only this benchmark of a suite", "NAME"},
+        {"counts", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &choices->counts,
+         "Join a profile from `headroom count`: once for each side, in order", "FILE"},
         {0}};
     g_autofree char *details = hr_describe_set_views(
         views, "A, B and so on are profiles, or folders of repeats and benchmarks. Each is set "
@@ -41,10 +44,15 @@ static bool parse_options(int *argc, char ***argv, struct choices *choices, doub
             hr_fail(error, "name two or more profiles or folders; see `headroom compare --help`"));
 }
 
-static GPtrArray *read_benchmarks(char **paths, struct hr_collection *collection,
+static GPtrArray *read_benchmarks(char **paths, char **counts, struct hr_collection *collection,
                                   struct hr_error *error) {
     g_autoptr(GPtrArray) sides = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
+    if (counts && g_strv_length(counts) != g_strv_length(paths)) {
+        hr_fail(error, "give --counts once for each of the %u sides", g_strv_length(paths));
+        return NULL;
+    }
     for (; *paths; paths++) {
+        collection->counts = counts ? *counts++ : NULL;
         guint first = collection->digests->len;
         if (!hr_collect(collection, *paths, error))
             return NULL;
@@ -93,7 +101,9 @@ int hr_command_compare(int argc, char **argv) {
     struct hr_error error;
     bool parsed = parse_options(&argc, &argv, &choices, &comparison.threshold, &output, &error);
     g_autofree char *wanted = choices.benchmark;
-    g_autoptr(GPtrArray) benchmarks = parsed ? read_benchmarks(argv, collection, &error) : NULL;
+    g_auto(GStrv) counts = choices.counts;
+    g_autoptr(GPtrArray) benchmarks =
+        parsed ? read_benchmarks(argv, counts, collection, &error) : NULL;
     if (!benchmarks || (wanted && !keep_benchmark(benchmarks, wanted, &error)))
         return hr_complain("%s", error.message);
     comparison.paths = argv;

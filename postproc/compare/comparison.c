@@ -49,17 +49,24 @@ static void add_parts(GArray *differences, const struct hr_benchmark *benchmark,
     }
 }
 
-/* Every row of every benchmark and side shares the one allowance for false alarms. Weighing them by
- * coverage keeps a long tail of small functions from hiding a change in a large one. */
-static void test_against_noise(struct hr_comparison *comparison) {
-    g_autofree struct hr_test *tests = g_new(struct hr_test, comparison->differences->len);
+/* More threads may well take more CPU time, and a whole program's includes that of waiting. */
+static bool can_be_regression(const struct hr_difference *row) {
+    return !row->part || (row->part->kind != HR_PROGRAM && !row->part->is_waiting &&
+                          hr_same_layout(row->benchmark, row->side));
+}
+
+/* The rows that can fail the gate, of every benchmark and side, share one allowance for false
+ * alarms, and the others another. Weighing them by coverage keeps a long tail of small functions
+ * from hiding a change in a large one. */
+static void test_against_noise(struct hr_comparison *comparison, bool of_gate) {
+    struct hr_test *tests = g_new(struct hr_test, comparison->differences->len);
     size_t count = 0;
     for (struct hr_difference *row = hr_differences_begin(comparison);
          row < hr_differences_end(comparison); row++)
-        if (!isnan(row->change.p_value))
-            tests[count++] =
-                (struct hr_test){row->change.p_value, row->coverage, &row->beyond_noise};
+        if (!isnan(row->change.p_value) && can_be_regression(row) == of_gate)
+            tests[count++] = (struct hr_test){row->change.p_value, row->coverage, &row->beyond_noise};
     hr_judge_together(tests, count);
+    g_free(tests);
 }
 
 static enum hr_outcome outcome_of(const struct hr_difference *row, double threshold) {
@@ -96,12 +103,8 @@ static void judge_group(struct hr_difference *elapsed, struct hr_difference *end
         row->outcome = outcome_of(row, threshold);
     excuse_moved_time(elapsed, end, HR_FUNCTION);
     excuse_moved_time(elapsed, end, HR_LIBRARY);
-    elapsed->is_regression = elapsed->outcome == HR_SLOWER;
-    /* More threads may well take more CPU time, and the program's includes that of waiting. */
-    bool comparable = hr_same_layout(elapsed->benchmark, elapsed->side);
-    for (struct hr_difference *row = elapsed + 1; row < end; row++)
-        row->is_regression = comparable && row->outcome == HR_SLOWER && !row->part->is_waiting &&
-                             row->part->kind != HR_PROGRAM;
+    for (struct hr_difference *row = elapsed; row < end; row++)
+        row->is_regression = row->outcome == HR_SLOWER && can_be_regression(row);
 }
 
 void hr_comparison_build(struct hr_comparison *comparison, GPtrArray *benchmarks) {
@@ -122,7 +125,8 @@ void hr_comparison_build(struct hr_comparison *comparison, GPtrArray *benchmarks
                 add_parts(comparison->differences, benchmark, side, kind);
         }
     }
-    test_against_noise(comparison);
+    test_against_noise(comparison, true);
+    test_against_noise(comparison, false);
     for (struct hr_difference *group = hr_differences_begin(comparison);
          group < hr_differences_end(comparison); group = hr_group_end(comparison, group))
         judge_group(group, hr_group_end(comparison, group), comparison->threshold);

@@ -43,15 +43,17 @@ static void start_metric(struct hr_section *table, const struct hr_field *metric
     hr_put_integer(table, hr_field_level(metric));
 }
 
-static void put_values(struct hr_section *table, const double *values, size_t count) {
+/* Frees the values. */
+static void put_values(struct hr_section *table, double *values, size_t count) {
     hr_put_items(table);
     for (size_t side = 0; side < count; side++)
         hr_put_item(table, NULL, values[side]);
+    g_free(values);
 }
 
 static void put_means(struct hr_section *table, const struct hr_comparison *comparison,
                       const struct hr_field *metric, enum hr_run_figure figure) {
-    g_autofree double *values = g_new(double, comparison->side_count);
+    double *values = g_new(double, comparison->side_count);
     start_metric(table, metric);
     for (size_t side = 0; side < comparison->side_count; side++) {
         const GPtrArray *repeats = only_repeats(comparison)[side];
@@ -76,7 +78,7 @@ static char *cell_as_text(const struct hr_section *record, size_t column) {
 static void put_field(struct hr_section *table, const GPtrArray *views, const char *record_key,
                       size_t column, bool says_same) {
     const struct hr_field *metric = &hr_column_at(hr_any_section(views, record_key), column)->field;
-    g_autofree double *values = g_new(double, views->len);
+    double *values = g_new(double, views->len);
     g_autofree char *first = cell_as_text(hr_find_section(views->pdata[0], record_key), column);
     start_metric(table, metric);
     for (guint side = 0; side < views->len; side++) {
@@ -228,12 +230,34 @@ static void add_cumulated_speedups(const struct hr_comparison *comparison, const
     }
 }
 
+static void add_cumulated_coverage(const struct hr_comparison *comparison, const GPtrArray *views,
+                                   struct hr_document *document) {
+    struct hr_section *table = hr_add_table(document, "loop_coverage", "Cumulated coverage",
+                                            "Of all loops, from the hottest on", NULL);
+    hr_add_field(table, &hr_side_field);
+    hr_add_field(table,
+                 &(struct hr_field){"curve", "Coverage", HR_KIND_SHARE,
+                                    "Of the hottest loop, the hottest two, and so on", HR_LIST});
+    table->data_only = true;
+    for (guint side = 0; side < views->len; side++) {
+        const struct hr_section *loops = hr_find_section(views->pdata[side], "loops");
+        if (!loops)
+            continue;
+        hr_put_text(table, comparison->runs[side]);
+        hr_put_items(table);
+        int column = hr_find_column(loops, "cumulated_coverage");
+        for (size_t row = 0; row < hr_row_count(loops); row++)
+            hr_put_item(table, NULL, hr_cell_at(loops, row, column).number);
+    }
+}
+
 void hr_compare_loops(const void *comparison, struct hr_document *document) {
     g_autoptr(GPtrArray) views =
         add_record_of(comparison, hr_view_loops, "loop_metrics", false, document);
     if (!hr_any_section(views, "loop_metrics"))
         return;
     add_cumulated_speedups(comparison, views, document);
+    add_cumulated_coverage(comparison, views, document);
     hr_join_tables(document, "loop_profiles", views, 2, runs_of(comparison))->text_rows =
         LEVEL_ROWS;
 }

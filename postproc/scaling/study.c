@@ -63,7 +63,7 @@ static void measure_points(struct hr_study *study) {
 }
 
 static void fit_laws(struct hr_study *study) {
-    g_autofree struct hr_timing *timings = g_new0(struct hr_timing, study->point_count);
+    struct hr_timing *timings = g_new0(struct hr_timing, study->point_count);
     for (size_t i = 0; i < study->point_count; i++) {
         const struct hr_point *point = &study->points[i];
         if (point->fastest != point)
@@ -84,6 +84,7 @@ static void fit_laws(struct hr_study *study) {
         if (law == HR_AMDAHL || fit->coherency.low > 1e-9)
             study->preferred = fit;
     }
+    g_free(timings);
 }
 
 bool hr_study_build(struct hr_study *study, struct hr_collection *collection,

@@ -8,7 +8,7 @@
 #include <string.h>
 
 struct hr_collection *hr_collection_new(void) {
-    struct hr_collection *collection = g_new(struct hr_collection, 1);
+    struct hr_collection *collection = g_new0(struct hr_collection, 1);
     collection->digests = g_ptr_array_new_with_free_func(hr_digest_free);
     collection->skipped = g_array_new(false, false, sizeof(struct hr_skipped));
     return collection;
@@ -25,8 +25,9 @@ void hr_skip(struct hr_collection *collection, const char *path, const char *rea
     g_array_append_val(collection->skipped, skipped);
 }
 
-static struct hr_digest *read_profile(const char *path, struct hr_error *error) {
-    g_autoptr(hr_run_model) run = hr_run_load(path, error);
+static struct hr_digest *read_profile(const char *path, const char *counts,
+                                      struct hr_error *error) {
+    g_autoptr(hr_run_model) run = hr_load_with_counts(path, counts, error);
     if (!run)
         return NULL;
     if (!run->timed || !(run->elapsed_s > 0)) {
@@ -36,6 +37,7 @@ static struct hr_digest *read_profile(const char *path, struct hr_error *error) 
         return NULL;
     }
     struct hr_digest *digest = hr_digest_new(run);
+    digest->counts = g_intern_string(counts);
     if (!run->complete) {
         digest->failure = HR_FAILED_TO_RUN;
         digest->reason = "the profile is incomplete";
@@ -94,7 +96,7 @@ static bool add_file(struct hr_collection *collection, guint first, const char *
                      struct hr_error *error) {
     if (g_str_has_suffix(path, HR_FAILURE_SUFFIX))
         return read_failure(collection, first, path, error);
-    struct hr_digest *digest = read_profile(path, error);
+    struct hr_digest *digest = read_profile(path, collection->counts, error);
     if (digest)
         g_ptr_array_add(collection->digests, digest);
     return digest != NULL;

@@ -7,6 +7,7 @@
 typedef struct hr_collection {
     GPtrArray *digests; /* Owns each struct hr_digest. */
     GArray *skipped;    /* struct hr_skipped */
+    const char *counts; /* A count profile to join to those read next, or NULL. Not owned. */
 } hr_collection;
 
 /* The strings are interned. */

@@ -3,6 +3,7 @@
 #include "postproc/analysis/calls.h"
 #include "postproc/analysis/counters.h"
 #include "postproc/analysis/regions.h"
+#include "postproc/count/join.h"
 #include "postproc/functions/functions.h"
 #include "postproc/model/place.h"
 
@@ -168,6 +169,13 @@ static void add_mpi_calls(struct hr_digest *digest, const struct hr_run_model *r
 static double useful_count(const struct hr_run_model *run, int id) {
     const struct hr_counter_sum *sum = id < 0 ? NULL : &hr_counters_of(run)->sums[id];
     return sum && sum->threads == run->counted_threads && sum->useful > 0 ? sum->useful : NAN;
+}
+
+struct hr_run_model *hr_load_with_counts(const char *path, const char *counts,
+                                         struct hr_error *error) {
+    g_autoptr(hr_run_model) run = hr_run_load(path, error);
+    return run && (!counts || hr_run_join_counts(run, counts, error)) ? g_steal_pointer(&run)
+                                                                      : NULL;
 }
 
 struct hr_digest *hr_digest_new(const struct hr_run_model *run) {

@@ -57,6 +57,7 @@ struct hr_part {
 /* The strings are interned. */
 struct hr_digest {
     const char *path;
+    const char *counts;           /* The count profile that is joined to it, or NULL. */
     const char *subfolder;        /* Below the folder that the user named; "" for none. */
     const char *program;          /* Its file name. */
     const char *command, *name;   /* "" if unknown. */
@@ -70,6 +71,10 @@ struct hr_digest {
     double figures[HR_RUN_FIGURE_COUNT];
     GHashTable *parts[HR_PART_KINDS]; /* Key to struct hr_part; NULL if not measured. */
 };
+
+/* Loads a profile, and joins the count profile `counts` to it unless that is NULL. */
+struct hr_run_model *hr_load_with_counts(const char *path, const char *counts,
+                                         struct hr_error *error);
 
 struct hr_digest *hr_digest_new(const struct hr_run_model *run);
 void hr_digest_free(void *digest);

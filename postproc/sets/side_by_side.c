@@ -10,7 +10,8 @@ GPtrArray *hr_typical_views(GPtrArray *const *sets, size_t count,
     for (size_t i = 0; i < count; i++) {
         const struct hr_digest *typical = hr_typical_run(sets[i]);
         struct hr_error ignored; /* It was read a moment ago. */
-        g_autoptr(hr_run_model) run = typical ? hr_run_load(typical->path, &ignored) : NULL;
+        g_autoptr(hr_run_model) run =
+            typical ? hr_load_with_counts(typical->path, typical->counts, &ignored) : NULL;
         g_ptr_array_add(views, hr_document_new("report", ""));
         if (run)
             view(run, views->pdata[i]);

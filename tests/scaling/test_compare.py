@@ -26,14 +26,15 @@ def base(tmp_path_factory):
 
 
 def test_single_runs_stand_side_by_side_without_a_verdict(headroom, tmp_path):
+    builds = {"/a/app": BASE, "/b/app-fast": {"sixty": 5}, "/c/app": {"sixty": 16, "extra": 4}}
     runs = [save(serial(functions, program, name=program), tmp_path / f"{i}.h5")
-            for i, (program, functions) in enumerate({
-                "/a/app": BASE, "/b/app-fast": {"sixty": 5}, "/c/app": {"sixty": 16, "extra": 4}}.items())]
+            for i, (program, functions) in enumerate(builds.items())]
     report, said = gate(headroom, *runs, status=0)
     assert "no verdict" in said
     assert [(r["speedup"], r["verdict"]) for r in report["runs"]] == [
         (None, None), (approx(2), "no verdict"), (approx(0.5), "no verdict")]
-    assert row(report["functions"], name="sixty")["coverage"] == approx({"r0": 0.6, "r1": 1, "r2": 0.8})
+    assert row(report["functions"], name="sixty")["coverage"] == approx(
+        {"r0": 0.6, "r1": 1, "r2": 0.8})
     assert row(report["functions"], name="extra")["wall_s"] == {"r0": None, "r1": None, "r2": 4}
     assert row(report["metrics"], key="elapsed_s")["values"] == approx([10, 5, 20])
     assert row(report["metrics"], key="user_code")["values"] == approx([0.9, 1, 1])
@@ -76,7 +77,7 @@ def test_a_longer_wait_is_a_regression_with_no_function_to_blame(headroom, base,
     ({"sixty": 9, "libm.so.6/exp": 1}, "sixty", "moved"),
     ({"sixty": 6, "renamed": 3, "libm.so.6/exp": 1}, "renamed", "new"),
     ({"sixty": 6, "thirty": 3, "libm.so.7/exp": 1}, "exp", "no change")])
-def test_inlining_and_renaming_are_no_regression(headroom, base, tmp_path, functions, name, verdict):
+def test_inlining_and_renaming_pass(headroom, base, tmp_path, functions, name, verdict):
     report, _ = gate(headroom, base, repeats(tmp_path, functions), status=0)
     assert row(report["symbols"], name=name)["verdict"] == verdict
 
@@ -98,7 +99,7 @@ def test_more_threads_may_take_more_cpu_time(headroom, base, tmp_path):
 
 def test_a_suite_has_statuses_and_a_geometric_mean(headroom, tmp_path):
     old, new = tmp_path / "old", tmp_path / "new"
-    for name, speedup in (("fft", 2), ("lu", 8), ("crash", None), ("unbuilt", None), ("dropped", None)):
+    for name, speedup in {"fft": 2, "lu": 8, "crash": 0, "unbuilt": 0, "dropped": 0}.items():
         repeats(old, {"main": 8}, 3, program=f"/old/{name}")
         if speedup:
             repeats(new, {"main": 8 / speedup}, 3, program=f"/new/{name}")
@@ -153,13 +154,14 @@ def test_names_stay_text(headroom, tmp_path):
 
 
 def noisy_side(folder, random, thirty=1.0):
-    """Five 4-second runs of 30 functions: 3% of noise on each run, 2% on each function, and that of
+    """Five 16-second runs of 30 functions: 3% of noise on each run, 2% on each function, and that of
     counting samples."""
     shares = {"thirty": 0.3 * thirty, "forty": 0.4, **{f"small{i}": 0.3 / 28 for i in range(28)}}
     for repeat in range(5):
-        run_factor = random.normal(1, 0.03)
-        save(serial({name: 0.001 * max(random.poisson(4000 * share * run_factor * random.normal(1, 0.02)), 1)
-                     for name, share in shares.items()}, sample_period_s=0.001), folder / f"{repeat}.h5")
+        samples = 4000 * random.normal(1, 0.03)
+        times = {name: 0.004 * max(random.poisson(samples * share * random.normal(1, 0.02)), 1)
+                 for name, share in shares.items()}
+        save(serial(times), folder / f"{repeat}.h5")
     return folder
 
 
@@ -180,21 +182,37 @@ def test_false_alarms_are_rare_and_a_slower_function_is_named(headroom, tmp_path
 def test_builds_are_matched_despite_suffixes_with_flags_and_loops(headroom, build):
     plain = build("gcc -O1 -g -fno-ipa-cp clones.c")
     cloned = build("gcc -O3 -g clones.c")
-    assert b"scale.constprop" in cloned.read_bytes() and b"scale.constprop" not in plain.read_bytes()
+    assert b"scale.constprop" in cloned.read_bytes()
+    assert b"scale.constprop" not in plain.read_bytes()
     report = document(headroom, "compare", headroom.profile(plain), headroom.profile(cloned))
     assert row(report["functions"], name="scale")["coverage"] == approx({"r0": 1, "r1": 1}, abs=0.1)
     assert "-O2" in row(report["sources"], source="clones.c", run="r0")["missing"]
     assert "-O3" in row(report["sources"], source="clones.c", run="r1")["flags"]
     before, after = row(report["build"], key="score")["values"]
     assert after - before == approx(1 / 3, abs=0.05)
-    assert row(report["loop_metrics"], key="time_in_innermost_loops")["values"] == approx([1, 1], abs=0.1)
+    metrics = {r["key"]: r["values"] for r in report["loop_metrics"]}
+    assert metrics["time_in_innermost_loops"] == approx([1, 1], abs=0.1)
     one_path = row(report["loop_profiles"], profile="paths", bin="1")
     assert one_path["coverage"] == approx({"r0": 1, "r1": 1}, abs=0.1)
     curve = row(report["loop_curves"], what_if="fully_vectorised", run="r1")["curve"]
-    assert curve[-1] == approx(row(report["loop_metrics"], key="fully_vectorised.speedup")["values"][1])
+    assert curve[-1] == approx(metrics["fully_vectorised.speedup"][1])
+
+
+def test_counts_add_iterations_and_flops(headroom, build):
+    program = build("gcc -O2 -g shares.c")
+    headroom("count", "-o", "counts.h5", "--", program, 4)
+    run = headroom.profile(program, 4)
+    report = document(headroom, "compare", "--counts=counts.h5", "--counts=counts.h5", run, run)
+    long_loops = row(report["loop_profiles"], profile="iterations", bin="over 128")
+    assert long_loops["coverage"] == approx({"r0": 1, "r1": 1}, abs=0.2)
+    assert row(report["loop_coverage"], run="r1")["curve"][-1] == approx(1, abs=0.2)
+    sixty = row(report["functions"], name="sixty")
+    assert sixty["gflops"]["r1"] == approx(4 * 6e6 * 2 / sixty["wall_s"]["r1"] / 1e9)
+    assert "once for each" in headroom("compare", "--counts=counts.h5", run, run, status=2).stderr
 
 
 @pytest.mark.parametrize("arguments, cause", [
-    (["a"], "two or more"), (["a", "b"], "a"), (["--threshold=-1", "a", "b"], "not a percentage")])
+    (["a"], "two or more"), (["absent", "b"], "absent"),
+    (["--threshold=-1", "a", "b"], "not a percentage")])
 def test_errors_name_their_cause(headroom, arguments, cause):
     assert cause in headroom("compare", *arguments, status=2).stderr

@@ -57,7 +57,8 @@ def test_the_fit_predicts_and_recommends(headroom, amdahl):
         "amdahl", approx(0.2), approx(5))
     assert row(report["predictions"], threads=16, preferred=True)["elapsed_s"] == approx(2.5)
     assert row(report["predictions"], threads=80, law="usl")["speedup"] == approx(10 / 2.1)
-    assert (report["recommendation"]["threads"], report["recommendation"]["fitted_threads"]) == (4, 6)
+    advice = report["recommendation"]
+    assert (advice["threads"], advice["fitted_threads"]) == (4, 6)
     assert row(report["curves"], law="amdahl", threads=3)["speedup"] == approx(30 / 14)
 
 
@@ -98,7 +99,8 @@ def test_weak_scaling(headroom, tmp_path):
     point = report["points"][2]
     assert (point["efficiency"], point["speedup"]) == approx((10 / 13, 40 / 13))
     assert point["serial_fraction"] is None
-    assert row(report["efficiency_tree"], key="computation_scalability")["at"]["4x1"] == approx(10 / 13)
+    computation = row(report["efficiency_tree"], key="computation_scalability")
+    assert computation["at"]["4x1"] == approx(10 / 13)
     assert row(report["predictions"], threads=8)["elapsed_s"] == approx(17)
 
 
@@ -131,7 +133,8 @@ def test_the_tree_splits_computation_by_counters(headroom, tmp_path):
                 run.add("thread_counters", thread=thread, counter=counter, total=2 * count,
                         useful=count)
         save(run, tmp_path / f"{threads}.h5")
-    tree = {r["key"]: r["at"]["1x2"] for r in document(headroom, "scaling", tmp_path)["efficiency_tree"]}
+    report = document(headroom, "scaling", tmp_path)
+    tree = {r["key"]: r["at"]["1x2"] for r in report["efficiency_tree"]}
     assert (tree["parallel"], tree["omp_load_balance"]) == approx((0.8, 0.8))
     assert (tree["computation_scalability"], tree["global"]) == approx((10 / 16, 0.5))
     assert tree["instruction_scalability"] == approx(0.8)

@@ -54,7 +54,8 @@ def test_ranks_and_threads_run_under_mpirun_with_placeholders(headroom, build, t
 
 
 def test_repeats_take_turns_and_a_failed_point_does_not_stop_the_rest(headroom, build, tmp_path):
-    script = 'read word; echo "$word {threads}" >>order; [ {threads} != 2 -o -e mended ] && exec "$@"'
+    script = ('read word; echo "$word {threads}" >>order; '
+              '[ {threads} != 2 -o -e mended ] && exec "$@"')
     sweep = [headroom.command, "sweep", "--threads", "3 1-2", "--repeat", "2", "-o", "out", "--",
              "sh", "-c", script, "-", build(OPENMP), *QUICK]
     (tmp_path / "input").write_text("t\n")
@@ -82,7 +83,8 @@ def test_repeats_take_turns_and_a_failed_point_does_not_stop_the_rest(headroom, 
 
 
 def test_an_interrupted_sweep_resumes(headroom, build, tmp_path):
-    script = '[ {threads} = 2 -a ! -e hung ] && echo $$ >pid && mv pid hung && exec sleep 60; exec "$@"'
+    script = ('[ {threads} = 2 -a ! -e hung ] && echo $$ >pid && mv pid hung && exec sleep 60; '
+              'exec "$@"')
     arguments = ["sweep", "--threads", "1-3", "-o", "out", "--", "sh", "-c", script, "-",
                  build(OPENMP), *QUICK]
     with subprocess.Popen([headroom.command, *arguments], cwd=tmp_path, env=environment(PASSIVE),
@@ -104,8 +106,8 @@ def test_an_interrupted_sweep_resumes(headroom, build, tmp_path):
 
 
 def test_a_run_that_hangs_is_stopped(headroom):
-    said = headroom("sweep", "-t", "1", "--timeout", "1", "-o", "out", "sleep", "60", status=1).stderr
-    assert "stopped at the limit of 1 s" in said
+    said = headroom("sweep", "-t", "1", "--timeout", "1", "-o", "out", "sleep", "60", status=1)
+    assert "stopped at the limit of 1 s" in said.stderr
 
 
 def test_ranks_that_ran_apart_are_a_failure(headroom, build, tmp_path):

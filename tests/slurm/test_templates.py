@@ -57,7 +57,8 @@ def program(build, tmp_path):
 def assert_each_thread_has_its_own_core(report):
     for rank in range(report["run"]["ranks"]):
         bindings = [r["binding"] for r in report["thread_placement"] if r["rank"] == rank]
-        assert all(binding.isdigit() for binding in bindings) and len(set(bindings)) == len(bindings)
+        assert all(binding.isdigit() for binding in bindings)
+        assert len(set(bindings)) == len(bindings)
 
 
 @pytest.mark.parametrize("launcher", ["srun", "mpirun"])
@@ -109,7 +110,7 @@ def test_array_with_a_dependent_analysis(jobs, program, launcher):
     assert "1x2" in (jobs.folder / f"array-{array}/scaling.html").read_text()
 
 
-def test_a_sweep_in_an_allocation_uses_srun_and_goes_past_a_point_too_large(jobs, headroom, program):
+def test_a_sweep_in_an_allocation_goes_past_a_point_too_large(jobs, headroom, program):
     done = jobs.slurm("salloc", "--nodes=2", "--ntasks-per-node=2", headroom.command, "sweep",
                       "--ranks", "1,3,5", "-o", "out", "--", *program, cwd=jobs.folder, status=1)
     assert "1 of 3 runs failed" in done.stderr
@@ -127,6 +128,7 @@ def test_gromacs_from_sbatch_to_a_scaling_report(jobs, headroom):
     report = document(headroom, "scaling", "thread-sweep")
     assert [point["layout"] for point in report["points"]] == ["1x1", "1x2"]
     tree = {r["key"]: r["at"] for r in report["efficiency_tree"]}
-    assert tree["global"]["1x2"] / tree["global"]["1x1"] == approx(report["points"][1]["efficiency"])
+    efficiency = report["points"][1]["efficiency"]
+    assert tree["global"]["1x2"] / tree["global"]["1x1"] == approx(efficiency)
     assert row(report["placement"], layout="1x2")["cores_used"] == 2
     assert any("libgromacs" in function["module"] for function in report["functions"])
