@@ -1,7 +1,7 @@
 // Findings: what to change, what it is worth, and the way to the evidence.
 import {columnOf, report} from "./data.js";
 import {html, prose} from "./dom.js";
-import {capitalised, fileName, showFigure} from "./format.js";
+import {fileName, showFigure} from "./format.js";
 import {linkTo} from "./links.js";
 import {columnHelp, withTip} from "./tip.js";
 
@@ -13,9 +13,9 @@ function findingLinks(finding) {
   const source = finding.file && fileName(finding.file) + (finding.line ? `:${finding.line}` : "");
   const hasView = report.sections.some(({view}) => view && view === finding.view);
   return [
-    hasView && html("a", {href: `#view-${finding.view}`}, capitalised(finding.view)),
+    hasView && html("a", {href: `#view-${finding.view}`}, "Evidence"),
     linkTo("functions", inFunction, "Function ", html("code", {}, finding.function)),
-    nearest("loops", "Loops"),
+    nearest("loops", "Loop"),
     source && (nearest("lines", "Source ", html("code", {}, source)) || html("code", {}, source)),
   ].filter(Boolean);
 }

@@ -32,7 +32,9 @@ function drawPage() {
     headline(),
     chapters.map(([view, sections]) =>
       html("div", {class: "chapter", id: `view-${view}`, tabindex: -1},
-        html("h2", {}, chapterTitle(view)), inReadingOrder(sections).map(panelOf))),
+        html("h2", {class: sections[0].title === chapterTitle(view) && "repeated"},
+          chapterTitle(view)),
+        inReadingOrder(sections).map(panelOf))),
     html("footer", {}, `Headroom ${report.version}. ~ marks an estimate.`));
 }
 

@@ -19,12 +19,14 @@ function recordLine(column, value, bestSpeedup) {
   const known = value != null;
   const share = column.kind === "speedup" ? (value - 1) / (bestSpeedup - 1) : value;
   const drawn = known && !isWords(column) && (column.bar || column.kind === "speedup");
+  // A state's key is also its tone.
+  const tone = column.kind === "efficiency" ? gradeOf(value) : column.key;
   return html("div", {class: `line level-${column.level}`, "data-key": column.key},
     html("dt", {style: `--level:${column.level}`},
       withTip(html("span", {}, column.label), columnHelp(column))),
     html("dd", {class: `value ${isWords(column) ? "text" : ""} ${known ? "" : "unknown"}`},
       known ? showFigure(column, value) : "not measured"),
-    drawn && html("dd", {}, bar(share, column.kind === "efficiency" ? gradeOf(value) : "")),
+    drawn && html("dd", {}, bar(share, tone)),
     html("dd", {class: "help"},
       gistOf(column, value), html("span", {class: "explained"}, column.help)));
 }

@@ -20,6 +20,11 @@ function hasValues({rows}) {
   return rows.some((row) => Object.values(row).some((value) => value != null));
 }
 
+// The terminal shows no help, so some notes repeat it. The timeline's explains its text.
+function notesOf({key, notes, help}) {
+  return key === "timeline" ? [] : notes.filter((note) => note !== `${help}.`);
+}
+
 // A single reason stands in the open.
 function reasonsForNulls(section) {
   const unknown = section.columns.filter(({key, nullBecause}) =>
@@ -28,8 +33,8 @@ function reasonsForNulls(section) {
   const reasons = [...groupBy(unknown, ({nullBecause}) => nullBecause)];
   const note = (what, reason) => html("p", {class: "note"}, html("b", {}, what), prose(reason));
   if (reasons.length <= 1) {
-    return reasons.map(([reason, columns]) => note(
-      section.shape === "record" ? "Not measured: " : `Not measured (${labels(columns)}): `, reason));
+    return reasons.map(([reason, columns]) =>
+      note(`Not measured${section.shape === "record" ? "" : ` (${labels(columns)})`}: `, reason));
   }
   return folded(`Not measured: ${labels(unknown)}`,
     reasons.map(([reason, columns]) => note(`${labels(columns)}: `, reason)), {class: "reasons"});
@@ -57,7 +62,8 @@ export function panelOf(section) {
   const picture = hasValues(section) && pictureOf(section);
   const {figures, tools} = figuresOf(section, Boolean(picture));
   const leads = TOLD_BY_NOTES.includes(section.key);
-  const notes = section.notes.map((note) => html("p", {class: leads ? "lead" : "note"}, prose(note)));
+  const notes = notesOf(section).map((note) =>
+    html("p", {class: leads ? "lead" : "note"}, prose(note)));
   const wide = picture || leads || section.shape === "cards";
   return html("section", {id: section.key, class: `panel ${wide ? "wide" : ""}`, tabindex: -1},
     html("header", {},

@@ -10,7 +10,7 @@ const THIN_FROM = 24;
 // name, for the tip, is by default the label. Plain bars get no legend and are never drawn thin.
 export function stackedBars(bars, parts, kind, {plain = false} = {}) {
   const full = largest(bars.map(({values}) => sumOf(values)));
-  const used = (_, i) => bars.some(({values}) => values[i] > 0);
+  const used = (_, i) => bars.some(({values}) => values[i] > full / 2000);
   const thin = !plain && bars.length > THIN_FROM;
   const stack = ({label, name = label, values, remark}, position) => {
     const each = (draw) => parts.map((part, i) => values[i] > 0 && draw(part, values[i]));

@@ -39,7 +39,7 @@ export function timelinePicture(section) {
   const few = strips.length <= MOST_STRIPS_WITH_MARKED_BINS;
   const frame = {
     width: 1040,
-    height: 52 + Math.min(48 * strips.length, 512),
+    height: 52 + Math.min(64 + 24 * strips.length, 512),
     left: 64,
     across: {low: 0, high: end, label: "Time",
       ticks: roundTicks(0, end, 10).filter((tick) => tick <= end),
@@ -50,6 +50,7 @@ export function timelinePicture(section) {
   };
   const draw = (x, y) => strips.map((strip, i) => drawStrip(strip, parts,
     (bins) => x(bins * strip.bin_s), (share) => y(i + 1 - share * (few ? 0.9 : 1)), few));
-  return figure("Share of the threads' time", framed(frame, draw),
+  return figure(`Share of the threads' time in each ${show("seconds", strips[0].bin_s)}`,
+    framed(frame, draw),
     legend([...parts, {label: "Idle", tone: "idle"}]));
 }
