@@ -7,6 +7,7 @@ import shutil
 from selenium import webdriver
 from selenium.webdriver.chrome.service import Service
 from selenium.webdriver.common.by import By
+from selenium.webdriver.support.wait import WebDriverWait
 
 FLAGS = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run",
          "--disable-background-networking", "--disable-component-update", "--disable-sync",
@@ -68,6 +69,9 @@ class Browser:
         """The button, link or summary whose text starts with the label."""
         return self.find(within).find_element(
             By.XPATH, f'.//*[self::button or self::a or self::summary][starts-with(., "{label}")]')
+
+    def until(self, condition):
+        WebDriverWait(self.driver, 20, poll_frequency=0.02).until(lambda _: condition())
 
     def keys(self, *keys):
         webdriver.ActionChains(self.driver).send_keys(*keys).perform()

@@ -93,7 +93,7 @@ export class Table {
         const figures = this.section.summary[column.key];
         const value = figures && showCell(column, figures[figure]);
         return i === 0 ? html("th", {scope: "row"}, name, " of all ", value)
-          : html("td", {class: "number"}, value);
+          : html("td", {class: "number", "data-key": column.key}, value);
       })));
   }
 

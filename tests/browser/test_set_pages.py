@@ -1,0 +1,93 @@
+"""The pages of `headroom scaling` and `headroom compare`."""
+
+import pytest
+from selenium.webdriver.common.keys import Keys
+
+from support.harness import row
+from support.synthetic import Synthetic
+
+HOSTILE = "<img src=x onerror=alert(1)></script>"
+JITTERS = [0.99, 1, 1.01]
+
+
+@pytest.fixture
+def sweep(tmp_path):
+    """Amdahl's law with a serial fraction of 0.2, and 10 s on one thread."""
+    (tmp_path / "sweep").mkdir()
+    for threads in [1, 2, 4, 8]:
+        for jitter in JITTERS:
+            run, share_s = Synthetic(name=HOSTILE), 8 / threads * jitter
+            run.rank(window_s=2 * jitter + share_s,
+                     threads=[{}] + [{"useful_s": share_s}] * (threads - 1))
+            run.sample(run.function(HOSTILE), cpu_s=2 * jitter)
+            run.write(tmp_path / f"sweep/{threads}-{jitter}.h5")
+    return tmp_path / "sweep"
+
+
+@pytest.fixture
+def sides(tmp_path):
+    """One function gets 50% slower, one 25% faster, and one stays."""
+    for side, seconds in {"old": [40, 40, 20], "new": [60, 30, 20]}.items():
+        (tmp_path / side).mkdir()
+        for jitter in JITTERS:
+            run = Synthetic()
+            run.rank(window_s=sum(seconds) * jitter)
+            for name, cpu_s in zip([HOSTILE, "gains", "stays"], seconds):
+                run.sample(run.function(name), cpu_s=cpu_s * jitter)
+            run.write(tmp_path / side / f"{jitter}.h5")
+    return "old", "new"
+
+
+def test_scaling_page(browser, visit, sweep):
+    study = visit("scaling", sweep)
+    assert browser.texts("h1") == [HOSTILE] and browser.texts("img") == []
+    assert browser.column("points", "speedup") == ["1.00×", "1.67×", "2.50×", "3.33×"] == [
+        f"{point['speedup']:.2f}×" for point in study["points"]]
+    assert browser.texts(".tile b") == ["3.33×", "0.42", "20.0%", "5.00×"]
+    assert browser.column("functions", "name") == [HOSTILE]
+    assert all(browser.each("#efficiency_tree tbody tr", "e.querySelector('.explained')?.innerText"))
+
+    chart = "#points figure:first-child"
+    assert [label.split(",")[0] for label in browser.texts(f"{chart} .legend li")] == [
+        "Ideal", "Amdahl's law", "Universal scalability law", "Measured"]
+    assert len(browser.texts(f"{chart} .whisker")) == 4 and browser.texts(f"{chart} .band")
+    browser.find(chart).send_keys(Keys.END)
+    assert browser.texts("#tip > *") == ["Layout 1x8", "3.33× in 3.00 s", "Repeats: 3.30× to 3.37×"]
+
+    assert "32" in browser.texts(f"{chart} text")
+    browser.control("#points", "Measured range").click()
+    assert "32" not in browser.texts(f"{chart} text")
+    browser.control("#points thead", "Time").click()
+    browser.control("#points thead", "Time").click()
+    assert browser.column("points", "threads") == ["8", "4", "2", "1"]
+
+
+def test_compare_page(browser, visit, sides):
+    comparison = visit("compare", *sides)
+    names = [HOSTILE, "stays", "gains"]
+    assert browser.texts("#symbols .label") == names and browser.texts("img") == []
+    assert browser.texts("#symbols .remark") == ["+50.0% slower", "0.0% no change", "-25.0% faster"]
+    assert browser.column("symbols", "variability") == [
+        row(comparison["symbols"], name=name)["variability"] for name in names]
+    assert HOSTILE in browser.find("#runs .lead").text
+    assert browser.texts(".tile b") == [f"{row(comparison['runs'], run='r1')['speedup']:.2f}×"]
+    assert browser.texts("#categories .remark") == ["100 s", "110 s"]
+    assert all(browser.each("#metrics tbody tr", "e.querySelector('.explained')?.innerText"))
+
+    def span(selector):
+        return browser.each(selector, "[e.style.left, e.style.width].map(parseFloat)")[0]
+    faster_from, faster = span("#symbols .change .good")
+    slower_from, slower = span("#symbols .change .poor")
+    assert slower_from == 50 and faster_from + faster == pytest.approx(50, abs=0.02)
+    assert slower / faster == pytest.approx(2, rel=0.01)
+    noise = 4 * row(comparison["symbols"], name=HOSTILE)["sigma"]
+    assert span("#symbols .noise")[1] / slower == pytest.approx(noise / 0.5, rel=0.01)
+
+    browser.control("#symbols", "gains").click()
+    browser.until(lambda: browser.column("functions", "name") == ["gains"])
+
+
+def test_one_run_on_each_side_draws_no_noise(browser, visit, sides):
+    visit("compare", *[f"{side}/1.h5" for side in sides])
+    assert browser.texts("#symbols .remark b") == ["+50.0%", "0.0%", "-25.0%"]
+    assert browser.texts(".change .noise, .change .poor, .change .good") == []
