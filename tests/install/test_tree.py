@@ -18,10 +18,10 @@ def named_by(variable):
 def check_main_job(tree, build):
     """Profiles MPI and OpenMP with nothing but that tree."""
     program = build("mpicc.openmpi -O2 -g -fopenmp -DWITH_MPI parallel.c")
-    profile = tree.profile(program, "ranks", "1,1", "sleep", ranks=2)
+    profile = tree.profile(program, "rank-skew", "1,1", "sleep", ranks=2)
     report = tree.report(profile)
     assert report["run"]["ranks"] == 2 and report["run"]["complete"]
-    assert row(report["mpi"], function="MPI_Barrier")["calls"] >= 120
+    assert row(report["mpi"], function="MPI_Allreduce")["calls"] >= 120
     assert report["mpi_sites"][0]["file"].endswith("parallel.c")
     assert report["pus"]
     return profile
