@@ -28,6 +28,7 @@ static struct hr_section *add_metric_table(const struct hr_comparison *compariso
         {"metric", "Metric", HR_KIND_TEXT, "As in `headroom report`. ~ marks an estimate", 0},
         {"key", "Key", HR_KIND_TEXT, "Its name for scripts", HR_DETAIL},
         {"depth", "Depth", HR_KIND_DEPTH, "Level in its tree", 0},
+        {"help", "Meaning", HR_KIND_TEXT, "What the metric measures", HR_DETAIL},
         {0}};
     struct hr_section *table = hr_add_table(document, key, title, help, fields);
     hr_add_run_fields(table, &(struct hr_field){"shown", "", HR_KIND_TEXT, "With its unit", 0},
@@ -41,6 +42,7 @@ static void start_metric(struct hr_section *table, const struct hr_field *metric
     hr_put_format(table, "%s%s", metric->label, metric->flags & HR_ESTIMATE ? " ~" : "");
     hr_put_text(table, metric->key);
     hr_put_integer(table, hr_field_level(metric));
+    hr_put_text(table, metric->help);
 }
 
 /* Frees the values. */
@@ -132,10 +134,16 @@ static void add_global_metrics(const struct hr_comparison *comparison,
         enum hr_run_figure figure;
         struct hr_field field;
     } times[] = {
-        {HR_RUN_TOTAL_S, {"total_s", "Total time", HR_KIND_SECONDS, NULL, 0}},
-        {HR_RUN_ELAPSED_S, {"elapsed_s", "Elapsed time", HR_KIND_SECONDS, NULL, 0}},
-        {HR_RUN_PROFILED_S, {"profiled_s", "Profiled time", HR_KIND_SECONDS, NULL, 0}},
-        {HR_RUN_USER_CODE, {"user_code", "Time in user code", HR_KIND_SHARE, NULL, 0}},
+        {HR_RUN_TOTAL_S,
+         {"total_s", "Total time", HR_KIND_SECONDS, "With start-up and shut-down", 0}},
+        {HR_RUN_ELAPSED_S,
+         {"elapsed_s", "Elapsed time", HR_KIND_SECONDS, "The longest window of a rank", 0}},
+        {HR_RUN_PROFILED_S,
+         {"profiled_s", "Profiled time", HR_KIND_SECONDS, "Sampled CPU time of the busiest thread",
+          0}},
+        {HR_RUN_USER_CODE,
+         {"user_code", "Time in user code", HR_KIND_SHARE,
+          "Outside system, runtime and maths libraries", 0}},
     };
     struct hr_section *table =
         add_metric_table(comparison, "metrics", "Global metrics", "Means over repeats", document);

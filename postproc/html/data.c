@@ -39,11 +39,11 @@ static json_t *describe_section(const struct hr_section *section) {
         json_array_append_new(columns, describe_column(hr_column_at(section, i)));
     for (size_t i = 0; i < section->notes->len; i++)
         json_array_append_new(notes, json_string(section->notes->pdata[i]));
-    return json_pack("{ss ss* ss* ss* ss sb sI so so so*}", "key", section->key, "title",
-                     section->title, "help", section->help, "view", section->view, "shape",
-                     shape_names[section->shape], "dataOnly", section->data_only, "rowCount",
-                     (json_int_t)hr_row_count(section), "columns", columns, "notes", notes, "bands",
-                     hr_bands(section));
+    return json_pack("{ss ss* ss* ss* ss* ss sb sI so so so*}", "key", section->key, "nullText",
+                     section->null_text, "title", section->title, "help", section->help, "view",
+                     section->view, "shape", shape_names[section->shape], "dataOnly",
+                     section->data_only, "rowCount", (json_int_t)hr_row_count(section), "columns",
+                     columns, "notes", notes, "bands", hr_bands(section));
 }
 
 static void write_section(const struct hr_section *section, size_t budget, FILE *out) {

@@ -118,12 +118,17 @@ void hr_scaling_speedup(const void *subject, struct hr_document *document) {
 enum factor { GLOBAL, COMPUTATION, INSTRUCTIONS, IPC, FREQUENCY, FACTOR_COUNT };
 
 static const struct hr_field factor_fields[FACTOR_COUNT] = {
-    {"global", "Global efficiency", HR_KIND_EFFICIENCY, NULL, 0},
-    {"computation_scalability", "Computation scalability", HR_KIND_EFFICIENCY, NULL, HR_LEVEL(1)},
-    {"instruction_scalability", "Instructions", HR_KIND_EFFICIENCY, NULL,
+    {"global", "Global efficiency", HR_KIND_EFFICIENCY,
+     "Parallel efficiency times computation scalability", 0},
+    {"computation_scalability", "Computation scalability", HR_KIND_EFFICIENCY,
+     "Useful time at the first point over that here, for the same work", HR_LEVEL(1)},
+    {"instruction_scalability", "Instructions", HR_KIND_EFFICIENCY,
+     "Useful instructions at the first point over those here, for the same work",
      HR_LEVEL(2) | HR_ESTIMATE},
-    {"ipc_scalability", "IPC", HR_KIND_EFFICIENCY, NULL, HR_LEVEL(2) | HR_ESTIMATE},
-    {"frequency_scalability", "Frequency", HR_KIND_EFFICIENCY, NULL, HR_LEVEL(2) | HR_ESTIMATE},
+    {"ipc_scalability", "IPC", HR_KIND_EFFICIENCY,
+     "Instructions for each cycle, over those at the first point", HR_LEVEL(2) | HR_ESTIMATE},
+    {"frequency_scalability", "Frequency", HR_KIND_EFFICIENCY,
+     "The clock rate over that at the first point", HR_LEVEL(2) | HR_ESTIMATE},
 };
 
 /* How much less of a quantity a point needs than the first one, for the same work. */
@@ -155,6 +160,7 @@ static void start_row(struct hr_section *table, const struct hr_field *metric, u
     hr_put_text(table, metric->key);
     hr_put_integer(table, depth + hr_field_level(metric));
     hr_put_integer(table, (metric->flags & HR_ESTIMATE) != 0);
+    hr_put_text(table, metric->help);
 }
 
 static void put_factor(struct hr_section *table, const struct hr_study *study, enum factor factor) {
@@ -181,6 +187,7 @@ void hr_scaling_efficiency(const void *subject, struct hr_document *document) {
         {"key", "Key", HR_KIND_TEXT, "Its name for scripts", HR_DETAIL},
         {"depth", "Depth", HR_KIND_DEPTH, "Level in the tree", 0},
         {"estimate", "Estimate", HR_KIND_FLAG, "Whether it rests on a model", HR_DETAIL},
+        {"help", "Meaning", HR_KIND_TEXT, "What the metric measures", HR_DETAIL},
         {0}};
     const struct hr_study *study = subject;
     struct hr_section *table = hr_add_table(

@@ -4,16 +4,23 @@ export const UNKNOWN = "–";
 
 const WHOLE = new Intl.NumberFormat("en-US", {maximumFractionDigits: 0});
 
+// As printf does, and toFixed does not, an exact tie goes to the even digit.
+function fixed(value, digits) {
+  const isTie = Math.abs(value * 2 ** (digits + 1)) % 2 === 1;
+  const step = 2 / 10 ** digits;
+  return (isTie ? Math.round(value / step) * step : value).toFixed(digits);
+}
+
 function withSeparators(value) {
   if (Math.abs(value) > Number.MAX_SAFE_INTEGER) return value.toPrecision(3);
-  return WHOLE.format(Math.round(value) || 0);
+  return WHOLE.format(Number(fixed(value, 0)) || 0);
 }
 
 function threeDigits(value) {
   const size = Math.abs(value);
   if (size >= 99.95) return withSeparators(value);
   if (size > 0 && size < 0.01) return String(Number(value.toPrecision(2)));
-  return value.toFixed(size >= 9.995 ? 1 : 2);
+  return fixed(value, size >= 9.995 ? 1 : 2);
 }
 
 function showSeconds(value) {
@@ -21,14 +28,14 @@ function showSeconds(value) {
   if (size < 0.5e-9) return "0 s";
   if (size >= 0.9995) return `${threeDigits(value)} s`;
   if (size >= 0.9995e-3) return `${threeDigits(value * 1e3)} ms`;
-  return size >= 0.9995e-6 ? `${threeDigits(value * 1e6)} µs` : `${(value * 1e9).toFixed(0)} ns`;
+  return size >= 0.9995e-6 ? `${threeDigits(value * 1e6)} µs` : `${fixed(value * 1e9, 0)} ns`;
 }
 
 function showBytes(value) {
   const units = ["B", "KiB", "MiB", "GiB", "TiB", "PiB"];
   for (; Math.abs(value) >= 1024 && units.length > 1; units.shift()) value /= 1024;
   const whole = units[0] === "B" || Number.isInteger(value);
-  return `${whole ? value.toFixed(0) : threeDigits(value)} ${units[0]}`;
+  return `${whole ? fixed(value, 0) : threeDigits(value)} ${units[0]}`;
 }
 
 const SHOW_BY_KIND = {
@@ -37,8 +44,8 @@ const SHOW_BY_KIND = {
   bytes: showBytes,
   number: threeDigits,
   seconds: showSeconds,
-  share: (value) => `${(100 * value).toFixed(1)}%`,
-  efficiency: (value) => value.toFixed(2),
+  share: (value) => `${fixed(100 * value, 1)}%`,
+  efficiency: (value) => fixed(value, 2),
   speedup: (value) => `${threeDigits(value)}×`,
 };
 

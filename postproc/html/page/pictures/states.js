@@ -16,7 +16,8 @@ function nameOfRow(row) {
 export function statesPicture(section) {
   const parts = STATES.map((state) => ({...columnOf(section, `${state}_s`), tone: state}))
     .filter(({key}) => key);
-  const rows = section.rows.filter((row) => row.counted !== false && row.useful_s != null);
+  const rows = section.rows.filter((row) =>
+    row.counted !== false && parts.every(({key}) => row[key] != null));
   if (rows.length === 0) return null;
   const draw = (some) => stackedBars(some.map((row) => {
     const values = parts.map(({key}) => row[key]);
