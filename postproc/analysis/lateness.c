@@ -1,6 +1,9 @@
 #include "postproc/analysis/lateness.h"
 
+#include "postproc/analysis/calls.h"
+
 #include <math.h>
+#include <string.h>
 
 /* A rank is late if it is waited for, or overworked, at least this share as much as the worst. */
 static const double NEAR_THE_WORST = 0.5;
@@ -41,21 +44,50 @@ GArray *hr_extra_times(const struct hr_run_model *run, const bool *chosen) {
     return extras;
 }
 
-static void sum_waits(const struct hr_run_model *run, struct hr_lateness *lateness) {
-    HR_EACH(pair, &run->profile, traffic) {
-        const struct hr_run_rank *peer = hr_run_rank(run, pair->peer);
-        if (peer && pair->waited_s > 0)
-            lateness->for_messages_s[peer - run->ranks] += pair->waited_s;
-    }
-    for (size_t i = 0; i < run->rank_count; i++) {
-        lateness->waited_for_s[i] =
-            lateness->for_messages_s[i] + fmax(run->ranks[i].row->late_s, 0);
-        lateness->total_s += lateness->waited_for_s[i];
-    }
-}
-
 static double overwork_s(const struct hr_run_model *run, size_t rank) {
     return hr_outside_mpi_s(&run->loads[rank], run->elapsed_s) - run->metrics.mean_outside_s;
+}
+
+/* Waiting at the sites where the runtime may not have known for whom: a wait for several messages
+ * at once, or any collective if ranks did not compare their times. */
+static double untraced_wait_s(const struct hr_run_model *run, double traced_s) {
+    bool compared = !isnan(run->ranks[0].row->late_s);
+    const GPtrArray *sums = hr_mpi_calls_of(run)->functions->rows;
+    double waiting_s = 0;
+    for (size_t i = 0; i < sums->len; i++) {
+        const struct hr_call_sum *sum = sums->pdata[i];
+        if (!compared || strcmp(sum->function->kind, "collective") != 0)
+            waiting_s += fmax(sum->waiting_s, 0);
+    }
+    return fmax(waiting_s - traced_s, 0);
+}
+
+/* Lays those waits at the door of the ranks with more work than the mean, as far as that work can
+ * explain them. */
+static void infer_waits(const struct hr_run_model *run, double untraced_s, double *inferred_s) {
+    double all_overwork_s = 0;
+    for (size_t i = 0; i < run->rank_count; i++)
+        all_overwork_s += fmax(overwork_s(run, i), 0);
+    double factor = fmin(untraced_s / all_overwork_s, (double)run->rank_count);
+    for (size_t i = 0; all_overwork_s > 0 && i < run->rank_count; i++)
+        inferred_s[i] = factor * fmax(overwork_s(run, i), 0);
+}
+
+static void sum_waits(const struct hr_run_model *run, struct hr_lateness *lateness) {
+    double traced_s = 0;
+    HR_EACH(pair, &run->profile, traffic) {
+        const struct hr_run_rank *peer = hr_run_rank(run, pair->peer);
+        if (peer && pair->waited_s > 0) {
+            lateness->for_messages_s[peer - run->ranks] += pair->waited_s;
+            traced_s += pair->waited_s;
+        }
+    }
+    infer_waits(run, untraced_wait_s(run, traced_s), lateness->inferred_s);
+    for (size_t i = 0; i < run->rank_count; i++) {
+        lateness->waited_for_s[i] = fmax(run->ranks[i].row->late_s, 0) +
+                                    lateness->for_messages_s[i] + lateness->inferred_s[i];
+        lateness->total_s += lateness->waited_for_s[i];
+    }
 }
 
 /* A rank that is late only because it waited itself is not the cause, hence the test of its work.
@@ -82,6 +114,7 @@ static void choose_late_ranks(const struct hr_run_model *run, struct hr_lateness
 static void *find_lateness(const struct hr_run_model *run) {
     struct hr_lateness *lateness = g_new0(struct hr_lateness, 1);
     lateness->for_messages_s = g_new0(double, run->rank_count);
+    lateness->inferred_s = g_new0(double, run->rank_count);
     lateness->waited_for_s = g_new0(double, run->rank_count);
     lateness->late_ranks = g_array_new(FALSE, FALSE, sizeof(int32_t));
     sum_waits(run, lateness);
@@ -92,6 +125,7 @@ static void *find_lateness(const struct hr_run_model *run) {
 static void free_lateness(void *pointer) {
     struct hr_lateness *lateness = pointer;
     g_free(lateness->for_messages_s);
+    g_free(lateness->inferred_s);
     g_free(lateness->waited_for_s);
     g_array_unref(lateness->late_ranks);
     g_array_unref(lateness->functions);

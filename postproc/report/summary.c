@@ -62,6 +62,8 @@ static void add_heading(const struct hr_run_model *run, struct hr_document *docu
         g_string_append_printf(line, ", job %s", run->info->job);
     if (!run->timed)
         g_string_append(line, ", slowed by counting, so there are no efficiencies");
+    else if (run->own_cost_s < 0.001 * run->elapsed_s)
+        g_string_append(line, ". Headroom's own cost: under 0.1%");
     else if (run->elapsed_s > 0 && !isnan(run->own_cost_s))
         g_string_append_printf(line, ". Headroom's own cost: ~%s",
                                hr_show(HR_KIND_SHARE, run->own_cost_s / run->elapsed_s).text);

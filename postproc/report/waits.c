@@ -20,8 +20,7 @@ static const struct hr_field site_fields[] = {
 static const struct hr_field blame_fields[] = {
     {"waited_for_s", "Waited for", HR_KIND_SECONDS, "How long other ranks waited for it",
      HR_ESTIMATE},
-    {"share", "Share", HR_KIND_SHARE, "Its part of all the waits that were traced to a rank",
-     HR_BAR},
+    {"share", "Share", HR_KIND_SHARE, "Its part of all such waits", HR_BAR},
     {"outside_mpi_s", "Outside MPI", HR_KIND_SECONDS, "Time outside MPI, as a mean for a node", 0},
     {0}};
 
@@ -31,6 +30,8 @@ static const struct hr_field rank_fields[] = {
     {"late_calls", "Times last", HR_KIND_COUNT, "Collectives at which it came last", HR_OPTIONAL},
     {"for_messages_s", "For messages", HR_KIND_SECONDS, "How long its peers waited for it alone",
      HR_ESTIMATE | HR_OPTIONAL},
+    {"inferred_s", "Inferred", HR_KIND_SECONDS,
+     "Its part, by its extra work, of the waits that name no rank", HR_ESTIMATE | HR_OPTIONAL},
     {0}};
 
 static const struct hr_field rank_field = {"rank", "Rank", HR_KIND_ID, "Rank in MPI_COMM_WORLD", 0};
@@ -87,6 +88,8 @@ static void add_ranks(const struct hr_run_model *run, const struct hr_lateness *
     hr_add_field(table, &host_field);
     hr_add_fields(table, NULL, blame_fields);
     hr_add_fields(table, NULL, rank_fields);
+    if (run->hosts->len == 1)
+        hr_flag_column(table, "host", HR_DETAIL);
     table->text_rows = TEXT_ROWS;
     for (size_t i = 0; run->timed && i < run->rank_count; i++) {
         const struct hr_rank *row = run->ranks[i].row;
@@ -99,6 +102,7 @@ static void add_ranks(const struct hr_run_model *run, const struct hr_lateness *
         hr_put_number(table, row->late_s);
         hr_put_known_integer(table, isnan(row->late_s) ? -1 : row->late_calls);
         hr_put_number(table, lateness->for_messages_s[i]);
+        hr_put_number(table, lateness->inferred_s[i]);
     }
     hr_sort_rows(table, "waited_for_s", true);
     const char *why = "ranks did not compare their times at collectives.";

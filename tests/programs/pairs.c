@@ -1,0 +1,95 @@
+/* Flawed programs and their fixes, which do the same arithmetic. Prints the seconds taken.
+ *
+ *   pairs NAME flawed|fixed
+ */
+#include <mpi.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <string.h>
+
+enum { STEPS = 40, ROWS = 200, OPERATIONS = 400 };
+static int rank, ranks;
+static bool fixed;
+static volatile double sink;
+
+/* A row of a triangular matrix: its cost grows with its index. */
+static void row(int index) {
+    double x = index;
+    for (int i = 0; i < index * OPERATIONS; i++)
+        x = x * 0.999999 + 1e-9;
+    if (x < 0)
+        sink = x;
+}
+
+static void block_of_rows(int block) {
+    for (int i = block * ROWS / ranks; i < (block + 1) * ROWS / ranks; i++)
+        row(i);
+}
+
+/* The fix deals the rows out in turn, where the flaw gives each rank a block. */
+static void ranks_step(int block) {
+    double sum = 0;
+    for (int i = rank; fixed && i < ROWS; i += ranks)
+        row(i);
+    if (!fixed)
+        block_of_rows(block);
+    MPI_Allreduce(MPI_IN_PLACE, &sum, 1, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
+}
+
+static void rank_imbalance(int step) { (void)step, ranks_step(rank); }
+
+static void moving_imbalance(int step) { ranks_step((rank + step) % ranks); }
+
+/* A row needs the same row of the rank before. The flaw sends them all at once, the fix singly. */
+static void pipeline(int step) {
+    int rows_in_message = fixed ? 1 : ROWS / 2;
+    for (int sent = 0; sent < ROWS / 2; sent += rows_in_message) {
+        if (rank > 0)
+            MPI_Recv(&step, 1, MPI_INT, rank - 1, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+        for (int i = 0; i < rows_in_message; i++)
+            row(ROWS / 2);
+        if (rank + 1 < ranks)
+            MPI_Send(&step, 1, MPI_INT, rank + 1, 0, MPI_COMM_WORLD);
+    }
+    MPI_Barrier(MPI_COMM_WORLD);
+}
+
+static void thread_imbalance(int step) {
+    (void)step;
+#pragma omp parallel for schedule(static, fixed ? 1 : ROWS / 2)
+    for (int i = 0; i < ROWS; i++)
+        row(i);
+}
+
+static void serial_code(int step) {
+    (void)step;
+#pragma omp parallel for schedule(static, 1) if (fixed)
+    for (int i = 0; i < ROWS / 2; i++)
+        row(ROWS / 2);
+#pragma omp parallel for schedule(static, 1)
+    for (int i = 0; i < ROWS / 2; i++)
+        row(ROWS / 2);
+}
+
+int main(int argc, char **argv) {
+    static const struct {
+        const char *name;
+        void (*step)(int);
+    } pairs[] = {{"rank-imbalance", rank_imbalance},
+                 {"moving-imbalance", moving_imbalance},
+                 {"pipeline", pipeline},
+                 {"thread-imbalance", thread_imbalance},
+                 {"serial-code", serial_code}};
+    int provided;
+    MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &provided);
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    MPI_Comm_size(MPI_COMM_WORLD, &ranks);
+    fixed = argc > 2 && strcmp(argv[2], "fixed") == 0;
+    double start = MPI_Wtime();
+    for (size_t i = 0; argc > 2 && i < sizeof pairs / sizeof *pairs; i++)
+        for (int step = 0; step < STEPS && strcmp(argv[1], pairs[i].name) == 0; step++)
+            pairs[i].step(step);
+    if (rank == 0)
+        printf("Loop time of %.6f\n", MPI_Wtime() - start);
+    return MPI_Finalize();
+}

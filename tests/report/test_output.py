@@ -1,0 +1,152 @@
+"""Options, formats, and names that try to be more than text."""
+
+import csv
+import fcntl
+import io
+import json
+import os
+import pty
+import re
+import struct
+import subprocess
+import termios
+
+import pytest
+
+from support.harness import ROOT
+from support.synthetic import Synthetic
+
+HOSTILE = b'=cmd("x"),\x1b[2J\n<b>\xff\xe2\x80\xaecaf\xc3\xa9'
+
+
+def busy_run(name="solve", ranks=4):
+    """A run with something in every part of the summary."""
+    run = Synthetic(command=name, name=name)
+    for rank in range(ranks):
+        mpi_s = 2 + rank % 4
+        run.rank(10, [dict(mpi_s=mpi_s), dict(mpi_idle_s=mpi_s, omp_imbalance_s=2, idle_s=1)],
+                 host=name)
+    for index in range(10):
+        place = run.function(name, file=name, line=index + 1)
+        run.mpi_call(f"MPI_Call{index}", 0.2 * ranks, transfer_s=0.1, **place)
+        run.add("regions", starts=1, wall_s=0.5, useful_s=0.5, **place)
+        run.sample(place, 0.5 * ranks)
+    return run
+
+
+def test_summary_fits_one_screen(text):
+    lines = text(busy_run(ranks=64)).splitlines()
+    assert len(lines) <= 60 and max(map(len, lines)) <= 100
+    titles = [line for line in lines if line[:1].isupper()]
+    assert titles == ["Findings", "Efficiency", "Possible speedups", "Slowest and fastest rank",
+                      "Top MPI calls", "Top OpenMP regions", "Top functions"]
+
+
+def test_a_cause_is_named_only_beside_a_low_value(text):
+    run = Synthetic()
+    run.rank(10)
+    run.rank(5)
+    assert [line.split("←")[1] for line in text(run).splitlines() if "←" in line] == [
+        " some ranks have more work"]
+
+
+@pytest.mark.parametrize("columns", [76, 80, 132])
+def test_width_follows_columns(text, columns):
+    lines = text(busy_run("long_name_" * 4), env={"COLUMNS": columns}).splitlines()
+    assert columns - 15 < max(map(len, lines)) <= columns
+
+
+def on_terminal(command, **env):
+    ours, theirs = pty.openpty()
+    fcntl.ioctl(theirs, termios.TIOCSWINSZ, struct.pack("4H", 24, 76, 0, 0))
+    with subprocess.Popen(command, stdout=theirs, env={"TERM": "xterm", **env}):
+        os.close(theirs)
+        shown = b""
+        try:
+            while chunk := os.read(ours, 1 << 16):
+                shown += chunk
+        except OSError:  # How Linux says that the other end is closed.
+            os.close(ours)
+    return shown.decode()
+
+
+def test_colour_and_width_follow_the_terminal(headroom, text, tmp_path):
+    command = [headroom.command, "report", busy_run().write(tmp_path / "run.h5")]
+    coloured, plain = on_terminal(command), on_terminal(command, NO_COLOR="1")
+    assert "\x1b[31m" in coloured and re.sub("\x1b\\[\\d+m", "", coloured) == plain
+    assert 60 < max(map(len, plain.splitlines())) <= 76
+    assert "\x1b" not in on_terminal(command, TERM="dumb") + text(busy_run())
+
+
+def test_hostile_names_stay_text(text):
+    run = busy_run(HOSTILE)
+    for shown in text(run), text(run, "--view", "all", "--all"):
+        assert not re.search("[\x00-\x09\x0b-\x1f\u202e]", shown)
+        assert "\\x1b[2J\\n<b>\ufffd\\u202ecafé" in shown
+    host = json.loads(text(run, "--format", "json"))["ranks"][0]["host"]
+    assert host == HOSTILE.decode(errors="replace")
+    rows = list(csv.DictReader(io.StringIO(text(run, "--format", "csv", "--view", "ranks"))))
+    assert len(rows) == 4 and rows[0]["host"].startswith("'=cmd(\"x\"),\\x1b")
+
+
+def test_csv_and_json_agree(text, report):
+    found = report(busy_run())
+    metrics = csv.DictReader(io.StringIO(text(busy_run(), "--format", "csv")))
+    assert {r["key"]: float(r["value"]) for r in metrics
+            if r["section"] == "efficiency"} == found["efficiency"]
+    sites = csv.DictReader(io.StringIO(text(busy_run(), "-f", "csv", "--table", "mpi_sites")))
+    assert [site["site"] for site in sites] == [site["site"] for site in found["mpi_sites"]]
+
+
+def test_json_has_its_keys_whatever_the_run(text, report):
+    def without_repeats(pairs):
+        assert len(dict(pairs)) == len(pairs)
+        return dict(pairs)
+    serial = Synthetic()
+    serial.rank(1)
+    full = json.loads(text(busy_run(), "-f", "json"), object_pairs_hook=without_repeats)
+    assert list(report(serial)) == list(full)
+    assert {"run", "efficiency", "speedups", "threads", "mpi", "functions", "loops", "loop_metrics",
+            "findings"} <= set(full)
+
+
+def test_options_as_people_type_them(headroom, text, tmp_path):
+    expected = text(busy_run(), "--format", "json", "--view", "mpi")
+    assert text(busy_run(), "--format= JSON", "--view", "MPI ") == expected
+    assert text(busy_run(), "--view", "mpi", "-o", "my report.JSON") == ""
+    assert (tmp_path / "my report.JSON").read_text() == expected
+    busy_run().write(tmp_path / "-dash.h5")
+    assert "Findings" in headroom("report", "--", "-dash.h5").stdout
+
+
+@pytest.mark.parametrize("arguments, cause", [
+    (["report"], "one profile"),
+    (["report", "absent.h5"], "absent.h5"),
+    (["report", "--format", "xml", "run.h5"], "text, json, csv, html"),
+    (["report", "--view", "rank", "run.h5"], "ranks"),
+    (["report", "--table", "nothing", "run.h5"], "mpi_sites"),
+    (["report", "--colour", "run.h5"], "--colour"),
+    (["report", "-o", "missing/out.txt", "run.h5"], "No such file"),
+    (["report", "-o", "/dev/full", "run.h5"], "No space"),
+    (["report", "-o", "run.h5", "run.h5"], "will not replace"),
+    (["repport"], "report"),
+])
+def test_errors_name_their_cause(headroom, tmp_path, arguments, cause):
+    before = busy_run().write(tmp_path / "run.h5").read_bytes()
+    done = headroom(*arguments, status=2)
+    assert cause in done.stderr and done.stdout == ""
+    assert (tmp_path / "run.h5").read_bytes() == before
+
+
+def test_help_and_version(headroom):
+    assert re.fullmatch(r"headroom \d+\.\d+\.\d+\n", headroom("--version").stdout)
+    assert "HEADROOM_OUTPUT" in headroom("--help").stdout
+
+
+def test_manual_covers_every_view_and_metric(headroom, report):
+    views = re.findall(r"^  (\w+)  ", headroom("report", "--help").stdout.split("Views:")[1], re.M)
+    found = report(busy_run())
+    manual = (ROOT / "docs/report.md").read_text()
+    assert len(views) > 15 and [name for name in views if f"`{name}`" not in manual] == []
+    metrics = (ROOT / "docs/metrics.md").read_text()
+    assert [key for key in [*found["efficiency"], *found["speedups"]] if key not in metrics] == []
