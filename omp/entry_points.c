@@ -25,7 +25,14 @@ typedef uintptr_t word;
 #define ARGUMENT(number) word##number
 #define PARAMETERS(arity) LIST_##arity(PARAMETER, void)
 #define CALL_REAL(name, arity)                                                                     \
-    ((word(*)(PARAMETERS(arity)))library->entries[HR_ENTRY_##name])(LIST_##arity(ARGUMENT, ))
+    ((word(*)(PARAMETERS(arity)))real_entry(                                                       \
+        library, HR_ENTRY_##name, __builtin_return_address(0)))(LIST_##arity(ARGUMENT, ))
+
+HR_INLINE void *real_entry(const struct hr_omp_library *library, enum hr_omp_entry entry,
+                           const void *caller) {
+    void *real = library->entries[entry];
+    return HR_UNLIKELY(!real) ? hr_find_omp_entry(entry, caller) : real;
+}
 
 static void run_body(void *started) {
     struct hr_team *team = started;
@@ -66,7 +73,7 @@ static struct hr_team *begin_region(const struct hr_omp_library *library, word *
 
 #define HR_REGION(name, arity)                                                                     \
     HR_EXPORT word name(PARAMETERS(arity)) {                                                       \
-        const struct hr_omp_library *library = hr_omp_library_of((void *)word0);                   \
+        const struct hr_omp_library *library = hr_omp_library_of(HR_COMMON_NAMES, (void *)word0);  \
         struct hr_team *team = begin_region(library, &word0, &word1, (unsigned)word2,              \
                                             HR_ENTRY_##name == HR_ENTRY_GOMP_parallel_reductions); \
         word result = CALL_REAL(name, arity);                                                      \
@@ -83,7 +90,7 @@ static enum hr_state state_making_tasks(enum hr_omp_entry entry, word loop_flags
 
 #define HR_TASK(name, arity)                                                                       \
     HR_EXPORT word name(PARAMETERS(arity)) {                                                       \
-        const struct hr_omp_library *library = hr_omp_library_of((void *)word0);                   \
+        const struct hr_omp_library *library = hr_omp_library_of(HR_COMMON_NAMES, (void *)word0);  \
         struct hr_record *entered = NULL;                                                          \
         if (library->is_gnu && hr_stub_task_body(&word0))                                          \
             entered = hr_enter(state_making_tasks(HR_ENTRY_##name, word5));                        \
@@ -92,11 +99,11 @@ static enum hr_state state_making_tasks(enum hr_omp_entry entry, word loop_flags
         return result;                                                                             \
     }
 
-#define CALLERS_LIBRARY hr_omp_library_of(__builtin_return_address(0))
+#define CALLERS_LIBRARY(family) hr_omp_library_of(family, __builtin_return_address(0))
 
 #define HR_BARRIER(name)                                                                           \
     HR_EXPORT word name(void) {                                                                    \
-        const struct hr_omp_library *library = CALLERS_LIBRARY;                                    \
+        const struct hr_omp_library *library = CALLERS_LIBRARY(HR_COMMON_NAMES);                   \
         struct hr_record *self = library->is_gnu ? hr_self : NULL;                                 \
         if (self)                                                                                  \
             hr_barrier_arrive(self, false);                                                        \
@@ -106,20 +113,20 @@ static enum hr_state state_making_tasks(enum hr_omp_entry entry, word loop_flags
         return result;                                                                             \
     }
 
-#define WAIT(name, arity, state, measured)                                                         \
+#define WAIT(name, arity, state, family, measured)                                                 \
     HR_EXPORT word name(PARAMETERS(arity)) {                                                       \
-        const struct hr_omp_library *library = CALLERS_LIBRARY;                                    \
+        const struct hr_omp_library *library = CALLERS_LIBRARY(family);                            \
         struct hr_record *entered = measured ? hr_enter(state) : NULL;                             \
         word result = CALL_REAL(name, arity);                                                      \
         hr_leave(entered);                                                                         \
         return result;                                                                             \
     }
-#define HR_GNU_WAIT(name, arity, state) WAIT(name, arity, state, library->is_gnu)
-#define HR_LLVM_WAIT(name, arity, state) WAIT(name, arity, state, hr_ompt_active)
+#define HR_GNU_WAIT(name, arity, state) WAIT(name, arity, state, HR_COMMON_NAMES, library->is_gnu)
+#define HR_LLVM_WAIT(name, arity, state) WAIT(name, arity, state, HR_LLVM_NAMES, hr_ompt_active)
 
 #define HR_LOCK_TEST(name)                                                                         \
     HR_EXPORT word name(word word0) {                                                              \
-        const struct hr_omp_library *library = CALLERS_LIBRARY;                                    \
+        const struct hr_omp_library *library = CALLERS_LIBRARY(HR_COMMON_NAMES);                   \
         hr_ompt_testing_lock = true;                                                               \
         word result = CALL_REAL(name, 1);                                                          \
         hr_ompt_testing_lock = false;                                                              \

@@ -22,16 +22,23 @@ struct hr_omp_library {
     void *entries[HR_OMP_ENTRY_COUNT];
 };
 
-/* Set if the program was linked with a runtime: all calls then go there. */
-extern const struct hr_omp_library *hr_linked_omp_library;
+/* A process may have both kinds of runtime, and libgomp lacks the names of the second family. */
+enum hr_omp_family { HR_COMMON_NAMES, HR_LLVM_NAMES, HR_OMP_FAMILIES };
 
-const struct hr_omp_library *hr_find_omp_library(const void *caller);
+/* Set if the program was linked with a runtime: all calls of that family then go there. */
+extern const struct hr_omp_library *hr_linked_omp_libraries[HR_OMP_FAMILIES];
 
-/* `caller` is any address in the calling module. */
-HR_INLINE const struct hr_omp_library *hr_omp_library_of(const void *caller) {
-    const struct hr_omp_library *linked = HR_ACQUIRE(hr_linked_omp_library);
-    return HR_UNLIKELY(!linked) ? hr_find_omp_library(caller) : linked;
+const struct hr_omp_library *hr_find_omp_library(enum hr_omp_family family, const void *caller);
+
+/* `caller` is any address in the calling module. Never NULL. */
+HR_INLINE const struct hr_omp_library *hr_omp_library_of(enum hr_omp_family family,
+                                                         const void *caller) {
+    const struct hr_omp_library *linked = HR_ACQUIRE(hr_linked_omp_libraries[family]);
+    return HR_UNLIKELY(!linked) ? hr_find_omp_library(family, caller) : linked;
 }
+
+/* For an entry point that the library lacks: one of a newer runtime, or a program's own stub. */
+void *hr_find_omp_entry(enum hr_omp_entry entry, const void *caller);
 
 /* The library of the region that the thread is in, for tail calls, whose caller is unknown. */
 extern HR_THREAD_LOCAL const struct hr_omp_library *hr_current_omp_library;

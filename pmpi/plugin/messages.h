@@ -15,6 +15,7 @@ HR_INLINE void hr_post_request(struct hr_call *call, int64_t sending, int64_t re
     outstanding->requests++;
     outstanding->sending += sending;
     outstanding->receiving += receiving;
+    outstanding->largest = hr_max(outstanding->largest, hr_max(sending, receiving));
     if (receiving) {
         outstanding->several_sources |=
             !source || (outstanding->source && outstanding->source != source);
@@ -98,9 +99,26 @@ HR_INLINE void hr_test(struct hr_call *call, int64_t completed) {
     call->waited_for = outstanding->several_sources ? NULL : outstanding->source;
     outstanding->sending = hr_max(0, outstanding->sending - call->duration);
     outstanding->receiving = hr_max(0, outstanding->receiving - call->duration);
-    outstanding->requests -= hr_max(completed, 0);
-    if (completed > 0 && outstanding->requests <= 0)
+    if (completed <= 0)
+        return;
+    outstanding->requests -= completed;
+    /* What completed requests left unused must not pile up behind one that stays open. */
+    int64_t most_left = outstanding->requests * outstanding->largest;
+    outstanding->sending = hr_min(outstanding->sending, most_left);
+    outstanding->receiving = hr_min(outstanding->receiving, most_left);
+    if (outstanding->requests <= 0)
         *outstanding = (struct hr_outstanding){0};
+}
+
+HR_INLINE void hr_free_request(struct hr_call *call) {
+    hr_test(call, 1);
+    hr_post(call);
+}
+
+/* The send and the receive of one call share its request. */
+HR_INLINE void hr_pair(struct hr_call *call, enum hr_mode mode) {
+    if (mode == HR_POSTED && call->site)
+        call->mpi->outstanding.requests--;
 }
 
 HR_INLINE void hr_complete(struct hr_call *call, int64_t completed) {

@@ -29,6 +29,7 @@ enum { HR_PEER_BITS = 11, HR_CACHED_PEER_BITS = 7, HR_CACHED_COMM_BITS = 4 };
  * transfer time, on which its completion calls draw. */
 struct hr_outstanding {
     int64_t requests, sending, receiving;
+    int64_t largest;        /* Of a single request. */
     struct hr_peer *source; /* If all the receives are from one. */
     bool several_sources;
 };

@@ -161,6 +161,21 @@ static void pauses(void) {
     nap(200);
 }
 
+/* Many quick exchanges while one receive stays open, and then a long wait for that one. */
+static void open_receive(void) {
+    MPI_Request late, quick[2];
+    int token;
+    MPI_Irecv(&token, 1, MPI_INT, previous, 1, WORLD, &late);
+    for (int i = 0; i < 20000; i++) {
+        MPI_Irecv(in, 4096, MPI_INT, 0, 0, MPI_COMM_SELF, &quick[0]);
+        MPI_Isend(out, 1, MPI_INT, 0, 0, MPI_COMM_SELF, &quick[1]);
+        MPI_Waitall(2, quick, MPI_STATUSES_IGNORE);
+    }
+    nap(rank == 0 ? 300 : 0);
+    MPI_Send(out, 1, MPI_INT, next, 1, WORLD);
+    MPI_Wait(&late, MPI_STATUS_IGNORE);
+}
+
 #define TWICE(call) ((call), (call))
 #define TIMES_8(call) TWICE(TWICE(TWICE(call)))
 
@@ -171,16 +186,11 @@ static void many_sites(void) {
 /* NOLINTEND(misc-redundant-expression) */
 
 int main(int argc, char **argv) {
-    static const struct scenario scenarios[] = {{"collectives", collectives},
-                                                {"ignored", ignored},
-                                                {"persistent", persistent},
-                                                {"one-sided", one_sided},
-                                                {"files", files},
-                                                {"sizes-and-peers", sizes_and_peers},
-                                                {"threads", threads},
-                                                {"pauses", pauses},
-                                                {"many-sites", many_sites},
-                                                {NULL, NULL}};
+    static const struct scenario scenarios[] = {
+        {"collectives", collectives},   {"ignored", ignored}, {"persistent", persistent},
+        {"one-sided", one_sided},       {"files", files},     {"sizes-and-peers", sizes_and_peers},
+        {"threads", threads},           {"pauses", pauses},   {"many-sites", many_sites},
+        {"open-receive", open_receive}, {NULL, NULL}};
     int provided;
     MPI_Init_thread(&argc, &argv, MPI_THREAD_MULTIPLE, &provided);
     MPI_Comm_rank(WORLD, &rank);

@@ -11,6 +11,9 @@ int team_sum(void) {
         nap(100L * (omp_get_thread_num() + 1));
 #pragma omp barrier
         sum += omp_get_thread_num() + omp_get_num_threads();
+#pragma omp for schedule(dynamic) nowait
+        for (int i = 0; i < 4; i++)
+            nap(0);
     }
     return sum;
 }

@@ -114,3 +114,8 @@ def test_sites_that_do_not_fit_are_summed_in_one_row(mpi):
     profile = kinds(mpi, "many-sites")
     assert totals(profile) == {"Bcast": (3 * 2048, 3 * 2048 * 4)}
     assert row(mpi_sites(profile), rank=0, module=0)["calls"] == 1024
+
+
+def test_unused_transfer_bounds_do_not_pile_up_behind_an_open_request(mpi):
+    wait = row(mpi_sites(kinds(mpi, "open-receive")), function="MPI_Wait", rank=1)
+    assert wait["time_s"] > 0.1 and wait["transfer_s"] < 0.001

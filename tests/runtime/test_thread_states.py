@@ -141,6 +141,16 @@ def test_private_copies_of_libgomp_each_get_their_own_calls(headroom, build, tmp
     retried(check)
 
 
+def test_a_private_libomp_beside_a_linked_libgomp_works_as_it_does_alone(headroom, build):
+    library = build("clang -O2 -fopenmp -shared -fPIC team_sum.c", "libsum.so")
+    command = ["/usr/bin/python3", "-c",
+               f"import ctypes; print(ctypes.CDLL('{library}').team_sum())"]
+    alone, preloaded = (
+        call(command, cwd=headroom.folder, env={"LD_PRELOAD": f"{first} libgomp.so.1"}).stdout
+        for first in ("", headroom.library))
+    assert preloaded == alone != ""
+
+
 def test_a_static_libgomp_is_not_measured(headroom, build):
     program = build("gcc -O2 -g -fopenmp parallel.c -l:libgomp.a")
     efficiency = headroom.measure(program, "thread-skew", "0.4,0.2", threads=2)["efficiency"]
