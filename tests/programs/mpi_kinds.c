@@ -33,6 +33,7 @@ static void collectives(void) {
     MPI_Ibarrier(WORLD, &requests[0]);
     MPI_Iallreduce(out, in, 7, MPI_INT, MPI_SUM, WORLD, &requests[1]);
     MPI_Ibcast(out + 100, 7, MPI_INT, 0, WORLD, &requests[2]);
+    /* NOLINTNEXTLINE(clang-analyzer-optin.mpi.MPI-Checker): it does not know MPI_Ibarrier. */
     MPI_Waitall(3, requests, MPI_STATUSES_IGNORE);
 
     MPI_Comm ring;

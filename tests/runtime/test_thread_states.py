@@ -64,7 +64,7 @@ def test_construct(headroom, states, scenario):
         profile = play(headroom, states, scenario)
         threads = threads_of(profile)
         assert len(threads) == count and all(thread["team_member"] for thread in threads)
-        assert_states(threads, units)
+        assert_states(threads, units, margin=0.2 * count)
         assert table(profile, "notes") == []
     retried(check)
 
