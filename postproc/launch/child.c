@@ -1,5 +1,7 @@
 #include "postproc/launch/child.h"
 
+#include "postproc/launch/witness.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <glib.h>
@@ -21,14 +23,16 @@ struct hr_child hr_child_exec(char **command, char **environment, const char *le
 
 static void wait_and_forward(struct hr_child *child, const sigset_t *awaited) {
     int status = 0;
+    struct hr_witness witness = hr_witness_start();
     while (waitpid(child->pid, &status, WNOHANG) == 0) {
         siginfo_t info;
-        /* A key such as Ctrl-C has reached the command too. */
-        if (sigwaitinfo(awaited, &info) > 0 && info.si_signo != SIGCHLD &&
-            !(info.si_code == SI_KERNEL && (info.si_signo == SIGINT || info.si_signo == SIGQUIT)) &&
-            info.si_pid != child->pid)
+        if (sigwaitinfo(awaited, &info) < 0 || info.si_signo == SIGCHLD)
+            continue;
+        bool has_it = hr_witness_saw(&witness, info.si_signo) && getpgid(child->pid) == getpgrp();
+        if (!has_it && info.si_pid != child->pid)
             kill(child->pid, info.si_signo);
     }
+    hr_witness_stop(&witness);
     child->signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
     child->exit_status = child->signal ? 128 + child->signal : WEXITSTATUS(status);
 }

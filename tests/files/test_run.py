@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import signal
+from pathlib import Path
 
 import pytest
 
@@ -64,6 +65,25 @@ def test_a_signal_is_passed_on_and_mirrored(headroom):
     assert names(headroom.folder) == ["a.h5", "a.h5.failed"]
     assert record(headroom)["exit_status"] == 128 + signal.SIGTERM
     assert headroom.report("a.h5")["run"]["complete"] is False
+
+
+def test_a_signal_to_the_whole_job_arrives_once(headroom):
+    """`run` is stopped meanwhile, or the kernel could merge a second signal with the first."""
+    script = ("import os, signal\n"
+              "wanted = {signal.SIGUSR1, signal.SIGUSR2}\n"
+              "signal.pthread_sigmask(signal.SIG_BLOCK, wanted); print('ready', flush=True)\n"
+              "while signal.sigwait(wanted) == signal.SIGUSR1: print('got it', flush=True)\n")
+    with running([headroom.command, "run", "/usr/bin/python3", "-c", script],
+                 headroom.folder) as job:
+        assert job.stdout.readline() == "ready\n"
+        children = Path(f"/proc/{job.pid}/task/{job.pid}/children")
+        wait_until(lambda: len(children.read_text().split()) == 2)
+        job.send_signal(signal.SIGSTOP)
+        os.killpg(job.pid, signal.SIGUSR1)
+        assert job.stdout.readline() == "got it\n"
+        job.send_signal(signal.SIGCONT)
+        job.send_signal(signal.SIGUSR2)
+        assert (job.stdout.read(), job.wait(10)) == ("", 0)
 
 
 @pytest.mark.parametrize("before", [[], ["env", "A=1"], [*MPIRUN, "-n", 1]])
