@@ -17,11 +17,13 @@ static double number_at(const struct hr_section *table, size_t row, size_t colum
 
 static json_t *known(double value) { return isfinite(value) ? json_real(value) : json_null(); }
 
+/* Threads that are listed but not counted take no part. */
 static json_t *mean_of_numbers(struct band band, size_t column) {
+    int counted = hr_find_column(band.table, "counted");
     double sum = 0, count = 0;
     for (size_t row = band.first; row < band.end; row++) {
         double value = number_at(band.table, row, column);
-        if (!isnan(value)) {
+        if (!isnan(value) && (counted < 0 || number_at(band.table, row, counted) != 0)) {
             sum += value;
             count++;
         }

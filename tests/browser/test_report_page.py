@@ -6,7 +6,7 @@ import pytest
 from selenium.webdriver.common.keys import Keys
 
 from support.cluster import cluster
-from support.synthetic import Synthetic
+from support.synthetic import MPI, Synthetic
 
 HOSTILE = ["</script><script>document.title='taken'</script>", "<img src=x onerror=alert(1)>",
            "<!--<script>", "\"'&amp;{{script}}\\", "a&b=c#d?e%zz"]
@@ -38,7 +38,8 @@ def test_figures_are_those_of_the_json(browser, visit, profile):
         list(report["efficiency"].values()), abs=1e-3)
     assert browser.texts("#findings h4") == [finding["title"] for finding in report["findings"]]
     assert browser.texts(".tile b")[:3] == ["10.0 s", "0.60", "1.65×"]
-    assert browser.column("ranks", "useful_s") == [f"{r['useful_s']:.2f} s" for r in report["ranks"]]
+    assert browser.column("ranks", "useful_s") == [
+        f"{rank['useful_s']:.2f} s" for rank in report["ranks"]]
     assert browser.column("mpi", "bytes_sent") == ["11.7 KiB"]
 
     tables = {key for key, rows in report.items() if isinstance(rows, list) and rows}
@@ -47,7 +48,8 @@ def test_figures_are_those_of_the_json(browser, visit, profile):
 
 def test_pictures_show_the_straggler(browser, visit, profile):
     visit("report", profile)
-    assert widths(browser, "#ranks .stack .useful") == pytest.approx([0.58] * 7 + [0.88] + [0.58] * 4)
+    assert widths(browser, "#ranks .stack .useful") == pytest.approx(
+        [0.58] * 7 + [0.88] + [0.58] * 4)
     assert len(widths(browser, "#threads .stack .useful")) == 60
     assert tip_of(browser, "#timeline .mark") == [
         "Rank 0, from 0 s", "Useful: 58.0%", "MPI: 40.0%", "Threads' waits: 2.0%"]
@@ -172,7 +174,8 @@ def test_hostile_names_stay_text(browser, visit, tmp_path):
 
     assert browser.driver.title == f"{HOSTILE[0]} · Headroom"
     assert browser.texts("h1") == [HOSTILE[0]]
-    assert browser.column("functions", "name") == [*HOSTILE, "evil\\u202ename\\x1b", "bad\ufffdbyte"]
+    assert browser.column("functions", "name") == [
+        *HOSTILE, "evil\\u202ename\\x1b", "bad\ufffdbyte"]
     assert browser.column("ranks", "host") == [HOSTILE[3]]
     assert browser.each("script, img", "e.type") == ["application/json", "module"]
     browser.find("#functions tbody tr:nth-child(5) a").click()
@@ -187,6 +190,14 @@ def test_what_is_unknown_says_why(browser, visit, tmp_path):
     assert browser.texts('#efficiency [data-key="omp"] .value') == ["not measured"]
     assert "the runtime hides its waits" in browser.find("#efficiency").text
     assert widths(browser, "#threads .stack .useful") == []
+
+
+def test_means_of_threads_leave_out_those_that_do_not_count(browser, visit, tmp_path):
+    run = Synthetic()
+    for _ in range(40):
+        run.rank(window_s=2, threads=[{}, {"role": MPI, "team_member": 0, "idle_s": 2, "cpu_s": 0}])
+    visit("report", run.write(tmp_path / "run.h5"))
+    assert widths(browser, "#threads figure:first-child .stack span") == [1] * 40
 
 
 def test_a_hundred_thousand_threads_keep_their_outliers(browser, headroom, tmp_path):

@@ -45,7 +45,7 @@ def test_scaling_page(browser, visit, sweep):
         f"{point['speedup']:.2f}×" for point in study["points"]]
     assert browser.texts(".tile b") == ["3.33×", "0.42", "20.0%", "5.00×"]
     assert browser.column("functions", "name") == [HOSTILE]
-    assert all(browser.each("#efficiency_tree tbody tr", "e.querySelector('.explained')?.innerText"))
+    assert len(browser.texts("#efficiency_tree tbody .explained")) == len(study["efficiency_tree"])
 
     chart = "#points figure:first-child"
     assert [label.split(",")[0] for label in browser.texts(f"{chart} .legend li")] == [
@@ -72,7 +72,7 @@ def test_compare_page(browser, visit, sides):
     assert HOSTILE in browser.find("#runs .lead").text
     assert browser.texts(".tile b") == [f"{row(comparison['runs'], run='r1')['speedup']:.2f}×"]
     assert browser.texts("#categories .remark") == ["100 s", "110 s"]
-    assert all(browser.each("#metrics tbody tr", "e.querySelector('.explained')?.innerText"))
+    assert len(browser.texts("#metrics tbody .explained")) == len(comparison["metrics"])
 
     def span(selector):
         return browser.each(selector, "[e.style.left, e.style.width].map(parseFloat)")[0]

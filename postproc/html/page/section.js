@@ -64,7 +64,7 @@ export function panelOf(section) {
   const leads = TOLD_BY_NOTES.includes(section.key);
   const notes = notesOf(section).map((note) =>
     html("p", {class: leads ? "lead" : "note"}, prose(note)));
-  const wide = picture || leads || section.shape === "cards";
+  const wide = picture || leads || section.dataOnly || section.shape === "cards";
   return html("section", {id: section.key, class: `panel ${wide ? "wide" : ""}`, tabindex: -1},
     html("header", {},
       html("div", {},

@@ -22,7 +22,8 @@ export class Table {
     this.filter = "";
     this.place = null;
     this.sort = null;
-    this.limit = section.rows.length <= 1.5 * FIRST_ROWS ? Infinity : FIRST_ROWS;
+    const isShort = section.rows.length <= 1.5 * FIRST_ROWS || section.columns[0].key === "metric";
+    this.limit = isShort ? Infinity : FIRST_ROWS;
 
     this.head = html("thead");
     this.body = html("tbody");

@@ -42,8 +42,10 @@ export function differencesPicture(section) {
     ];
   };
   const some = rows.length < known.length ? `: the ${rows.length} largest in seconds` : "";
-  return figure(`Change in time${some}`, html("div", {class: "stacks changes"}, rows.map(line)),
+  const chart = html("div", {class: "stacks changes"}, rows.map(line));
+  return figure(`Change in time${some}`, chart,
     legend([{label: "Faster", tone: "good"}, {label: "Slower", tone: "poor"},
       {label: "Neither, or no verdict", tone: "guide"},
-      {label: `Noise, ±${NOISE_SIGMAS}σ`, tone: "noise"}]));
+      {label: `Noise, ±${NOISE_SIGMAS}σ`, tone: "noise"}]
+      .filter(({tone}) => chart.querySelector(`.${tone}`))));
 }

@@ -2,7 +2,9 @@
 import {report} from "../data.js";
 import {categoriesPicture, comparedCategoriesPicture} from "./categories.js";
 import {differencesPicture} from "./differences.js";
-import {comparedLoopSpeedupsPicture, loopProfilesPicture, loopSpeedupsPicture} from "./loops.js";
+import {
+  comparedCoveragePicture, comparedLoopSpeedupsPicture, loopProfilesPicture, loopSpeedupsPicture,
+} from "./loops.js";
 import {machinePicture} from "./machine.js";
 import {scalingPicture} from "./scaling.js";
 import {statesPicture} from "./states.js";
@@ -27,6 +29,7 @@ const PICTURES = {
     symbols: differencesPicture,
     libraries: differencesPicture,
     categories: comparedCategoriesPicture,
+    loop_coverage: comparedCoveragePicture,
     loop_curves: comparedLoopSpeedupsPicture,
     loop_profiles: loopProfilesPicture,
   },

@@ -53,6 +53,11 @@ export function comparedLoopSpeedupsPicture({rows}) {
         {height: 240}))));
 }
 
+export function comparedCoveragePicture({rows}) {
+  const named = rows.map(({run, curve}) => [run, curve.filter((value) => value != null)]);
+  return sideBySide(figure("With all loops", cumulatedChart(named, "share", 0, "Coverage")));
+}
+
 // A comparison has a column for each run, and each gets a bar in every bin.
 function profileFigures(section, measure) {
   const columns = section.columns.filter(({key}) => key.split(".")[0] === measure);

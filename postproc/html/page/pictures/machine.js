@@ -39,7 +39,7 @@ export function machinePicture(section) {
     nodes = [...nodes.slice(0, MOST_NODES_DRAWN / 2), ...nodes.slice(-MOST_NODES_DRAWN / 2)];
   }
   if (nodes.length < nodeCount) {
-    caption += `. Of ${counted(nodeCount, "node")}, these have the most and the least busy PUs`;
+    caption += `. Of ${counted(nodeCount, "node")}, the busiest and the least busy in the table`;
   }
   const barred = section.rows.some(({allowed}) => allowed === false);
   return figure(caption,

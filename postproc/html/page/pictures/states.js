@@ -19,7 +19,7 @@ export function statesPicture(section) {
   const rows = section.rows.filter((row) =>
     row.counted !== false && parts.every(({key}) => row[key] != null));
   if (rows.length === 0) return null;
-  const draw = (some) => stackedBars(some.map((row) => {
+  const draw = (some) => stackedBars(some.filter((row) => row.useful_s != null).map((row) => {
     const values = parts.map(({key}) => row[key]);
     const useful = show("share", row.useful_s / sumOf(values) || 0);
     return {label: nameOfRow(row), values, remark: `${useful} useful`};
@@ -28,7 +28,7 @@ export function statesPicture(section) {
 
   const ranked = [...rows].sort((a, b) => b.useful_s - a.useful_s);
   return sideBySide(
-    figure(`Time by state: each bar is the mean of ${section.bands[0].rows} ${section.key}`,
+    figure(`Time by state: means of ${show("count", section.bands[0].rows)} ${section.key}`,
       draw(section.bands)),
     figure(`The ${section.key} with the most and the least useful time`,
       draw([...new Set([...ranked.slice(0, EXTREMES), ...ranked.slice(-EXTREMES)])])));
