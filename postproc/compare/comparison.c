@@ -64,7 +64,8 @@ static void test_against_noise(struct hr_comparison *comparison, bool of_gate) {
     for (struct hr_difference *row = hr_differences_begin(comparison);
          row < hr_differences_end(comparison); row++)
         if (!isnan(row->change.p_value) && can_be_regression(row) == of_gate)
-            tests[count++] = (struct hr_test){row->change.p_value, row->coverage, &row->beyond_noise};
+            tests[count++] =
+                (struct hr_test){row->change.p_value, row->coverage, &row->beyond_noise};
     hr_judge_together(tests, count);
     g_free(tests);
 }

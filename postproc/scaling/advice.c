@@ -54,9 +54,11 @@ static void advise_count(struct hr_section *record, const struct hr_study *study
 }
 
 static void put_fitted_count(struct hr_section *record, const struct hr_study *study) {
-    if (!study->preferred) {
+    if (!study->preferred || study->preferred->misfit > HR_LARGEST_MISFIT) {
         hr_put_null(record);
-        hr_explain_null(record, "fitted_threads", "there are too few thread counts for a fit.");
+        hr_explain_null(record, "fitted_threads",
+                        study->preferred ? "neither law describes the points."
+                                         : "there are too few thread counts for a fit.");
         return;
     }
     double furthest = (double)HR_FURTHEST_PREDICTION * hr_last_point(study)->threads;

@@ -61,7 +61,7 @@ static void qualify_fits(struct hr_section *table, const struct hr_study *study)
         return;
     if (study->thread_counts < study->point_count)
         hr_add_note(table, "Each thread count is fitted with its fastest layout.");
-    if (study->preferred->misfit > 0.05)
+    if (study->preferred->misfit > HR_LARGEST_MISFIT)
         hr_add_note(table,
                     "The points do not follow %s closely, so do not rely on its predictions.",
                     hr_law_title(study->preferred->law));

@@ -18,6 +18,9 @@ extern const struct hr_field hr_layout_field;
 /* Laws are not followed beyond this multiple of the largest count that was measured. */
 enum { HR_FURTHEST_PREDICTION = 4 };
 
+/* Beyond this, a law does not describe the points. */
+#define HR_LARGEST_MISFIT 0.05
+
 const char *hr_law_title(enum hr_law law);
 
 /* The part of this kind that loses most at the last point, or NULL if none loses any. */

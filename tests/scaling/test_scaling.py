@@ -93,6 +93,13 @@ def test_too_few_points_are_said_to_be(headroom, tmp_path):
     assert (point["speedup_min"], point["efficiency_max"]) == approx((10 / 6, 1.25))
 
 
+def test_points_that_follow_no_law_give_no_fitted_count(headroom, tmp_path):
+    write_times(tmp_path, {(1, 1): [10], (1, 2): [9], (1, 4): [2], (1, 8): [1]})
+    report = document(headroom, "scaling", tmp_path)
+    assert report["recommendation"]["fitted_threads"] is None
+    assert "do not rely" in notes(report) and "superlinear" in notes(report)
+
+
 def test_weak_scaling(headroom, tmp_path):
     write_times(tmp_path, {(1, 1): [10], (2, 1): [11], (4, 1): [13]})
     report = document(headroom, "scaling", "--weak", tmp_path)
