@@ -27,15 +27,17 @@ static void say_last_calls(const struct hr_run_model *run, struct hr_finding *fi
                hr_show_count(calls->len - NAMED_PLACES, "more place").text);
 }
 
+/* Some ranks wait, and no group has moved for long. A master beside busy workers is no hang. */
 static bool looks_stuck(const struct hr_run_model *run) {
     const GPtrArray *calls = hr_ending_of(run)->last_calls->rows;
+    bool waiting = false;
     for (size_t i = 0; i < calls->len; i++) {
         const struct hr_last_call *call = calls->pdata[i];
-        if (call->state != HR_USEFUL &&
-            call->longest_s > fmax(STUCK_S, STUCK_SHARE * run->elapsed_s))
-            return true;
+        if (call->longest_s < fmax(STUCK_S, STUCK_SHARE * run->elapsed_s))
+            return false;
+        waiting |= call->state != HR_USEFUL && !isnan(call->longest_s);
     }
-    return false;
+    return waiting;
 }
 
 static void find_incomplete(struct hr_finder *finder) {
@@ -124,7 +126,8 @@ static void *find_all(const struct hr_run_model *run) {
                                .findings = g_ptr_array_new_with_free_func(free_finding)};
     if (!run->complete)
         find_incomplete(&finder);
-    if (run->timed && run->elapsed_s > 0) {
+    /* The waits of a hang are no loss that tuning could win back. */
+    if (run->timed && run->elapsed_s > 0 && !looks_stuck(run)) {
         hr_find_in_placement(&finder);
         hr_find_in_mpi(&finder);
         hr_find_in_threads(&finder);

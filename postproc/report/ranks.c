@@ -149,6 +149,9 @@ void hr_add_extreme_ranks(const struct hr_run_model *run, struct hr_document *do
                                             "By time outside MPI", NULL);
     hr_add_field(table, &(struct hr_field){"which", "", HR_KIND_TEXT, "slowest or fastest", 0});
     add_rank_fields(table, run);
+    for (int state = HR_MPI_IDLE; state < HR_STATE_COUNT; state++)
+        hr_column_at(table, (size_t)hr_find_column(table, "useful_s") + (size_t)state)
+            ->field.flags |= HR_OPTIONAL;
     hr_put_text(table, "slowest");
     put_rank(table, run, slowest);
     hr_put_text(table, "fastest");

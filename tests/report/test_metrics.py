@@ -132,6 +132,7 @@ def test_count_run_has_no_efficiencies(report, text):
     run.rank(4, [{}, dict(useful_s=1)])
     found = report(run)
     assert set(found["efficiency"].values()) == set(found["speedups"].values()) == {None}
+    assert found["run"]["threads"] is None
     assert "Parallel efficiency" not in text(run)
 
 

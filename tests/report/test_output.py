@@ -50,7 +50,7 @@ def test_a_cause_is_named_only_beside_a_low_value(text):
         " some ranks have more work"]
 
 
-@pytest.mark.parametrize("columns", [76, 80, 132])
+@pytest.mark.parametrize("columns", [72, 80, 132])
 def test_width_follows_columns(text, columns):
     lines = text(busy_run("long_name_" * 4), env={"COLUMNS": columns}).splitlines()
     assert columns - 15 < max(map(len, lines)) <= columns

@@ -124,7 +124,7 @@ def test_incomplete_run(report):
         ("0-1,4-5", "MPI_Barrier", "exchange (halo.c:12)")]
     # Rank 0 was saved earlier, which makes it neither idle nor quick.
     assert (found["efficiency"]["parallel"], found["efficiency"]["mpi_load_balance"]) == (0.5, 1)
-    assert found["findings"][0]["kind"] == "incomplete"
+    assert [finding["kind"] for finding in found["findings"]] == ["incomplete"]
     assert "rank 2 in MPI_Recv" in found["findings"][0]["evidence"]
 
 
