@@ -194,3 +194,25 @@ def test_two_steps_of_one_job(slurm, headroom, build):
     assert slurm.wait(job) == {"COMPLETED"}
     steps = [table(path, "run")["step"][0] for path in headroom.folder.glob("*.h5")]
     assert sorted(steps) == [b"0", b"1"]
+
+
+def test_the_time_limit(slurm, headroom, build):
+    job = submit(slurm, headroom, build, "finish", 100)
+    wait_for_ranks(headroom, 2)
+    # Limits are in minutes, but an end time is not. Slurm looks at them every 30 seconds.
+    slurm("scontrol", "update", f"JobId={job}", "EndTime=now+2")
+    assert slurm.wait(job) == {"TIMEOUT"}
+    assert "SIGTERM" in headroom("report", "a.h5").stdout
+    assert headroom.report("a.h5")["run"]["complete"] is False
+
+
+def test_a_crash_dumps_core_with_its_real_cause(headroom, build):
+    with open("/proc/sys/kernel/core_pattern") as pattern:
+        if not pattern.read().startswith("core"):
+            pytest.skip("this machine does not put core dumps in the working folder")
+    program = build("gcc -g null_store.c")
+    headroom("run", "-o", "a.h5", "sh", "-c", f"ulimit -c unlimited; exec {program}", status=None)
+    core, = headroom.folder.glob("core*")
+    notes = " ".join(call(["eu-readelf", "--notes", core]).stdout.split())
+    assert "si_signo: 11, si_errno: 0, si_code: 1 fault address: 0x2a" in notes
+    assert "SIGSEGV" in headroom("report", "a.h5").stdout
