@@ -129,8 +129,11 @@ static void *find_all(const struct hr_run_model *run) {
     /* The waits of a hang are no loss that tuning could win back. */
     if (run->timed && run->elapsed_s > 0 && !looks_stuck(run)) {
         hr_find_in_placement(&finder);
-        hr_find_in_mpi(&finder);
-        hr_find_in_threads(&finder);
+        /* The waits of a hang would pass for losses, with a speedup that grows as it goes on. */
+        if (!looks_stuck(run)) {
+            hr_find_in_mpi(&finder);
+            hr_find_in_threads(&finder);
+        }
         hr_find_off_cpu(&finder);
         hr_find_in_build(&finder);
         hr_find_in_loops(&finder);

@@ -179,13 +179,15 @@ def test_a_deadlock_under_slurm_is_shown_and_survives_scancel(slurm, headroom, b
     stuck = {"0": "MPI_Barrier", "1": "MPI_Recv"}
     try:
         wait_for_ranks(headroom, 2)
-        wait_until(lambda: last_calls(headroom.report("a.h5")) == stuck)
+        wait_until(lambda: "may have hung" in prose(headroom))
+        assert last_calls(headroom.report("a.h5")) == stuck
     finally:
         slurm("scancel", job)
     assert slurm.wait(job) == {"CANCELLED"}
     headroom("recover", "a.h5")
     report = headroom.report("a.h5")
     assert report["run"]["complete"] is False and last_calls(report) == stuck
+    assert "turns" not in " ".join(finding["title"] for finding in report["findings"])
 
 
 def test_two_steps_of_one_job(slurm, headroom, build):
