@@ -100,13 +100,17 @@ static char *failure_reason(const struct hr_launch *launch) {
 static void record_failure(const struct hr_launch *launch, const char *output,
                            const char *written) {
     int status = launch->child.exit_status;
-    struct hr_failure failure = {
-        .status = g_strdup(status == 127 ? HR_FAILED_TO_BUILD : HR_FAILED_TO_RUN),
-        .exit_status = status,
-        .command = hr_quote_command(launch->command),
-        .program = g_strdup(launch->command[0]),
-        .reason = failure_reason(launch),
-        .profile = written ? g_path_get_basename(written) : NULL};
+    /* A launcher has a status of its own for a program that it cannot find. */
+    const char *program = *hr_skip_launcher(launch->command);
+    bool missing =
+        status == 127 || (!written && strchr(program, '/') && access(program, F_OK) != 0);
+    struct hr_failure failure = {.status =
+                                     g_strdup(missing ? HR_FAILED_TO_BUILD : HR_FAILED_TO_RUN),
+                                 .exit_status = status,
+                                 .command = hr_quote_command(launch->command),
+                                 .program = g_strdup(launch->command[0]),
+                                 .reason = failure_reason(launch),
+                                 .profile = written ? g_path_get_basename(written) : NULL};
     if (launch->child.exec_errno)
         hr_complain("%s", failure.reason);
     struct hr_error ignored; /* The user has heard already if nothing can be written there. */

@@ -45,24 +45,10 @@ static struct hr_digest *read_profile(const char *path, const char *counts,
     return digest;
 }
 
-/* In `mpirun -n 2 ./app input`, guesses app: the first word after a launcher that has a folder, or
- * else that is neither an option nor an option's value. */
-static char **skip_launcher(char **words) {
-    if (!g_regex_match_simple("^(srun$|mpirun|mpiexec)", hr_file_name(*words), G_REGEX_RAW, 0))
-        return words;
-    for (char **word = words + 1; *word; word++)
-        if (**word != '-' && strchr(*word, '/') && !strchr(*word, '='))
-            return word;
-    for (char **word = words + 1; *word; word++)
-        if (**word != '-' && (*word[-1] != '-' || strchr(word[-1], '=')))
-            return word;
-    return words;
-}
-
 static struct hr_digest *digest_of_failure(const char *path, const struct hr_failure *failure) {
     g_auto(GStrv) words = NULL;
     char **launched =
-        g_shell_parse_argv(failure->command, NULL, &words, NULL) ? skip_launcher(words) : NULL;
+        g_shell_parse_argv(failure->command, NULL, &words, NULL) ? hr_skip_launcher(words) : NULL;
     g_autofree char *command = launched ? hr_quote_command(launched) : NULL;
     struct hr_digest *digest = g_new0(struct hr_digest, 1);
     digest->path = g_intern_string(path);

@@ -9,7 +9,7 @@ import numpy
 import pytest
 from pytest import approx
 
-from support.harness import row
+from support.harness import MPIRUN, row
 from support.sets import document, notes, repeats, save, serial, timed
 
 BASE = {"sixty": 6, "thirty": 3, "libm.so.6/exp": 1}
@@ -108,11 +108,14 @@ def test_a_suite_has_statuses_and_a_geometric_mean(headroom, tmp_path):
     crash.chmod(0o755)
     headroom("run", "-o", new / "a.h5", "--", crash, status=3)
     headroom("run", "-o", new / "b.h5", "--", "./unbuilt", status=127)
+    (tmp_path / "hosts").write_text("localhost\n")
+    headroom("run", "-o", new / "c.h5", "--", *MPIRUN, "--hostfile", "./hosts", "-n", 1,
+             "./unlinked", status=None)
     (new / "damaged.h5").write_bytes(b"")
     report, said = gate(headroom, old, new, status=1)
     assert {r["benchmark"]: r["status"]["r1"] for r in report["status"]} == {
         "fft": "success", "lu": "success", "crash": "failed to run", "unbuilt": "failed to build",
-        "dropped": "missing"}
+        "dropped": "missing", "unlinked": "failed to build"}
     assert (report["runs"][1]["speedup"], report["runs"][1]["benchmarks"]) == (approx(4), 2)
     assert "geometric mean" in notes(report)
     assert "crash: failed to run (exit status 3)" in said and "damaged.h5" in said
