@@ -3,7 +3,7 @@
 #include "postproc/html/thin.h"
 #include "postproc/render/render.h"
 
-/* For the rows of all tables. Bands, help, style and script fit in the rest of 5 MB. */
+/* For the rows of all tables. The timeline, bands, help and the page fit in the rest of 5 MB. */
 enum { ROW_BYTES = 3 << 20 };
 
 static const char *const kind_names[] = {

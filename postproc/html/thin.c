@@ -40,6 +40,8 @@ static size_t row_bytes(const struct hr_section *table, size_t row) {
 }
 
 size_t hr_table_bytes(const struct hr_section *table, size_t limit) {
+    if (table->shape == HR_RECORD || strcmp(table->key, "timeline") == 0)
+        return 0;
     size_t bytes = 0;
     for (size_t row = 0; row < hr_row_count(table) && bytes <= limit; row++)
         bytes += row_bytes(table, row);
@@ -140,7 +142,7 @@ static json_t *keep_outliers(struct choice *choice) {
 struct hr_thinned hr_thin(const struct hr_section *table, size_t budget) {
     size_t rows = hr_row_count(table);
     struct hr_thinned thinned = {.kept = g_new0(bool, rows + 1)};
-    if (table->shape == HR_RECORD || hr_table_bytes(table, budget) <= budget) {
+    if (hr_table_bytes(table, budget) <= budget) {
         memset(thinned.kept, true, rows);
         return thinned;
     }

@@ -12,7 +12,8 @@ struct hr_thinned {
     json_t *summary; /* Of all rows: {column: {min, median, mean, max}}. NULL if all are kept. */
 };
 
-/* No less than the size of a table's rows as JSON, but it stops counting beyond `limit`. */
+/* No less than the size of a table's rows as JSON, but it stops counting beyond `limit`. It is 0
+ * for records and the timeline, which are small whatever the run and are always kept whole. */
 size_t hr_table_bytes(const struct hr_section *table, size_t limit);
 
 /* Keeps what fits in `budget` bytes: the highest and lowest rows of each column of numbers, and

@@ -37,7 +37,7 @@ def test_figures_are_those_of_the_json(browser, visit, profile):
     assert widths(browser, "#efficiency .bar span") == pytest.approx(
         list(report["efficiency"].values()), abs=1e-3)
     assert browser.texts("#findings h4") == [finding["title"] for finding in report["findings"]]
-    assert browser.texts(".tile b")[:3] == ["10.0 s", "0.60", "1.65×"]
+    assert browser.texts(".tile b") == ["10.0 s", "0.60", "1.65×"]
     assert browser.column("ranks", "useful_s") == [
         f"{rank['useful_s']:.2f} s" for rank in report["ranks"]]
     assert browser.column("mpi", "bytes_sent") == ["11.7 KiB"]
@@ -215,5 +215,6 @@ def test_a_hundred_thousand_threads_keep_their_outliers(browser, headroom, tmp_p
     assert browser.texts('#threads tfoot [data-key="useful_s"]') == [
         "5.60 s", "5.80 s", "5.80 s", "9.00 s"]
     assert tip_of(browser, "#traffic .mark")[:2] == ["Ranks 0–312 to ranks 0–312", "3,120 messages"]
+    assert tip_of(browser, "#timeline .mark:last-child") == ["Ranks 19987–19999"]
     assert browser.texts("#pus h4")[0] == f"node{12_345 // 6}"
     assert set(browser.each("#pus .node", "e.querySelectorAll('.pu').length")) == {32}

@@ -21,7 +21,6 @@ function reportTiles() {
     ["run", "elapsed_s", "Elapsed time"],
     ["efficiency", "parallel", "Parallel efficiency"],
     ["speedups", "perfect_runtime_and_balance", "If perfectly parallel"],
-    ["loop_metrics", "fully_vectorised.speedup", "Single-core bound"],
   ].map(([section, key, label]) => tile(section, recordOf(section), key, label));
 }
 

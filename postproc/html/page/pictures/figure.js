@@ -53,3 +53,14 @@ export function idRange(noun, id) {
   const [first, last] = Array.isArray(id) ? id : [id, id];
   return first === last ? `${noun} ${first}` : `${noun}s ${first}–${last}`;
 }
+
+// Even the smallest cell must differ from an empty one.
+const FAINTEST = 0.12;
+
+export function shadeScale(low, high) {
+  return html("p", {class: "shades"}, low, html("i"), high);
+}
+
+export function shadeOf(share) {
+  return FAINTEST + (1 - FAINTEST) * Math.min(share || 0, 1);
+}

@@ -55,7 +55,8 @@ export function comparedLoopSpeedupsPicture({rows}) {
 
 export function comparedCoveragePicture({rows}) {
   const named = rows.map(({run, curve}) => [run, curve.filter((value) => value != null)]);
-  return sideBySide(figure("With all loops", cumulatedChart(named, "share", 0, "Coverage")));
+  return named.some(([, values]) => values.length > 0) &&
+    sideBySide(figure("With all loops", cumulatedChart(named, "share", 0, "Coverage")));
 }
 
 // A comparison has a column for each run, and each gets a bar in every bin.

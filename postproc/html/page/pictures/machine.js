@@ -2,14 +2,13 @@
 import {groupBy, recordOf, sumOf} from "../data.js";
 import {html} from "../dom.js";
 import {counted, show} from "../format.js";
-import {asMark, figure, legend} from "./figure.js";
-import {shadeOf, shadeScale} from "./traffic.js";
+import {asMark, figure, legend, shadeOf, shadeScale} from "./figure.js";
 
 const MOST_NODES_DRAWN = 8;
 
 function puBox(pu) {
   const style = pu.busy > 0 && `--shade:${shadeOf(pu.busy)}`;
-  const classes = ["pu", pu.allowed === false && "barred", pu.busy > 0.55 && "deep"];
+  const classes = ["pu", pu.allowed === false && "barred", pu.busy > 0.75 && "deep"];
   return asMark(html("span", {class: classes.filter(Boolean).join(" "), style},
     pu.threads > 0 && pu.threads), () => [
     `PU ${pu.pu} of core ${pu.core}`, `${show("share", pu.busy)} busy`,

@@ -3,22 +3,11 @@ import {largest} from "../data.js";
 import {html, svg} from "../dom.js";
 import {counted, show} from "../format.js";
 import {framed} from "./axes.js";
-import {asMark, figure, idRange, sideBySide} from "./figure.js";
-
-// Even the smallest cell must differ from one without messages.
-const FAINTEST = 0.12;
-
-export function shadeScale(low, high) {
-  return html("p", {class: "shades"}, low, html("i"), high);
-}
-
-export function shadeOf(share) {
-  return FAINTEST + (1 - FAINTEST) * Math.min(share || 0, 1);
-}
+import {asMark, figure, idRange, shadeOf, shadeScale, sideBySide} from "./figure.js";
 
 function matrix({ranks, step, cells}, place, kind) {
   const side = Math.ceil(ranks / step);
-  const every = Math.ceil(side / 8);
+  const every = Math.ceil(side / (ranks > 1000 ? 4 : 8));
   const ticks = Array.from({length: Math.ceil(side / every)}, (_, i) => i * every + 0.5);
   const showTick = (tick) => Math.floor(tick) * step;
   const most = largest(cells.map((cell) => cell[place]));
