@@ -31,8 +31,8 @@ static double blocked_s(const struct hr_run_thread *thread) {
     return thread->counted ? fmax(fmin(thread->off_cpu_s - delay_s(thread), most_s), 0) : 0;
 }
 
-/* Threads of the job that spin on one core hold each other up, so all their waiting for it counts.
- * But if a stranger takes the core, or the work needs none, only the delay to useful work does. */
+/* Where the work is mostly a sleep, it is threads that spin in a wait that queue for a core. Then
+ * only the delay to useful work counts. */
 static double sharing_speedup(const struct hr_run_model *run,
                               const struct hr_misplacement *problem) {
     double longest_s = 0, asleep_s = 0, useful_s = 0;
@@ -43,7 +43,7 @@ static double sharing_speedup(const struct hr_run_model *run,
             asleep_s += blocked_s(thread);
             useful_s += thread->state_s[HR_USEFUL];
         }
-    if (isnan(problem->speedup) || (problem->kind != HR_DISPLACED && asleep_s < 0.5 * useful_s))
+    if (isnan(problem->speedup) || asleep_s < 0.5 * useful_s)
         return problem->speedup;
     return fmin(problem->speedup, hr_speedup_saving(run, longest_s));
 }

@@ -70,6 +70,8 @@ void hr_add_efficiency_fields(struct hr_section *section, const struct hr_run_mo
         bool applies = i == HR_EFF_PARALLEL || (i < HR_EFF_OMP ? run->uses_mpi : has_threads(run));
         if (i == HR_EFF_MPI_BALANCE_IN_NODES || i == HR_EFF_MPI_BALANCE_BETWEEN_NODES)
             applies = run->hosts->len > 1;
+        if (i > HR_EFF_MPI && i < HR_EFF_OMP && run->info->ranks == 1)
+            applies = false;
         if (i > HR_EFF_OMP && run->threads_unmeasured)
             applies = false;
         add_metric(section, prefix, hr_efficiency_fields[i],

@@ -222,7 +222,7 @@ static int compare_rows(const void *left, const void *right, void *context) {
     if (a_null || b_null)
         return a_null - b_null;
     if (order->field->kind == HR_KIND_TEXT)
-        return order->direction * strcmp(a.text, b.text);
+        return order->direction > 0 ? strcmp(a.text, b.text) : strcmp(b.text, a.text);
     double x = hr_cell_number(order->field, a), y = hr_cell_number(order->field, b);
     return order->direction * ((x > y) - (x < y));
 }
