@@ -11,7 +11,6 @@ import os
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 from typing import Any
 
@@ -24,11 +23,7 @@ TEAM, RANKS_IN_NODE = 8, 16
 SAMPLES, SITES, REGIONS, PEERS, BINS, FUNCTIONS = 20, 20, 4, 6, 48, 500
 WINDOW_S = 100.0
 RUNS = 3
-READ_ALL = """import h5py, sys, time
-start = time.perf_counter()
-with h5py.File(sys.argv[1]) as file:
-    tables = [dataset[()] for dataset in file.values()]
-print(time.perf_counter() - start)"""
+READ_ALL = "import h5py, sys; tables = [data[()] for data in h5py.File(sys.argv[1]).values()]"
 
 
 def write_profile(path: Path, threads: int) -> None:
@@ -85,20 +80,18 @@ def write_profile(path: Path, threads: int) -> None:
                            fletcher32=True)
 
 
-def run_report(command: list[str]) -> tuple[float, float]:
-    """Its seconds and its peak memory in MiB."""
-    start = time.perf_counter()
+def cost_of(command: list[str]) -> tuple[float, float]:
+    """Its CPU seconds and its peak memory in MiB."""
     _, status, usage = os.wait4(subprocess.Popen(command, stdout=subprocess.DEVNULL).pid, 0)
     if status:
         sys.exit(f"{command} failed")
-    return time.perf_counter() - start, usage.ru_maxrss / 1024
+    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
 
 
 def measure(headroom: Path, profile: Path, threads: int) -> None:
-    read_s = min(float(subprocess.check_output([sys.executable, "-c", READ_ALL, profile]))
-                 for _ in range(RUNS))
+    read_s, _ = min(cost_of([sys.executable, "-c", READ_ALL, str(profile)]) for _ in range(RUNS))
     for name in "text", "json", "html":
-        seconds, memory = min(run_report([str(headroom), "report", "-f", name, str(profile)])
+        seconds, memory = min(cost_of([str(headroom), "report", "-f", name, str(profile)])
                               for _ in range(RUNS))
         print(f"| {threads:,} | {name} | {read_s:.2f} s | {seconds:.2f} s | {seconds / read_s:.1f} "
               f"| {memory:,.0f} MiB |", flush=True)
