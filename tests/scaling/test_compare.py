@@ -157,8 +157,8 @@ def test_names_stay_text(headroom, tmp_path):
 
 
 def noisy_side(folder, random, thirty=1.0):
-    """Five 16-second runs of 30 functions: 3% of noise on each run, 2% on each function, and that of
-    counting samples."""
+    """Five 16-second runs of 30 functions: 3% of noise on each run, 2% on each function, and that
+    of counting samples."""
     shares = {"thirty": 0.3 * thirty, "forty": 0.4, **{f"small{i}": 0.3 / 28 for i in range(28)}}
     for repeat in range(5):
         samples = 4000 * random.normal(1, 0.03)
