@@ -3,6 +3,7 @@
 
 #include "omp/teams.h"
 
+#include <dlfcn.h>
 #include <omp-tools.h>
 #include <stdlib.h>
 
@@ -127,6 +128,22 @@ static int initialize(ompt_function_lookup_t lookup, int device, ompt_data_t *to
 
 static void finalize(ompt_data_t *tool) { (void)tool; }
 
+static void note_other_tool(void) {
+    hr_openmp_used();
+    hr_note("openmp", "Another OMPT tool is loaded, and the OpenMP runtime serves only one. Run "
+                      "without that tool and without OMP_TOOL_LIBRARIES.");
+}
+
+/* The runtime will never call us if it finds a tool in the program, or one preloaded before us. Its
+ * own weak definition comes later than ours. */
+static __attribute__((constructor)) void look_for_an_earlier_tool(void) {
+    void *first = dlsym(RTLD_DEFAULT, "ompt_start_tool");
+    if (first && !hr_is_own_code(first) && hr_next_symbol("__kmpc_fork_call")) {
+        hr_begin_process();
+        note_other_tool();
+    }
+}
+
 /* A runtime serves one tool. One that the user chose goes before us, who may be in every job. */
 HR_EXPORT ompt_start_tool_result_t *ompt_start_tool(unsigned version, const char *runtime) {
     static ompt_start_tool_result_t ours = {initialize, finalize, {0}};
@@ -138,8 +155,6 @@ HR_EXPORT ompt_start_tool_result_t *ompt_start_tool(unsigned version, const char
         return other;
     if (!other && !(named && *named))
         return &ours;
-    hr_openmp_used();
-    hr_note("openmp", "Another OMPT tool is loaded, and the OpenMP runtime serves only one. Run "
-                      "without that tool and without OMP_TOOL_LIBRARIES.");
+    note_other_tool();
     return other;
 }

@@ -68,9 +68,13 @@ static void attach_plugin(void *library) {
 }
 
 static void choose_route(const void *caller) {
+    static bool chosen;
     hr_begin_process();
+    if (HR_LOAD(chosen))
+        return;
     void *landmark = hr_may_measure() ? hr_symbol_for_caller(LANDMARK, caller) : NULL;
-    if (!landmark)
+    /* Without one, an MPI may still be loaded later. */
+    if (!landmark || __atomic_exchange_n(&chosen, true, __ATOMIC_RELAXED))
         return;
     void *ours = dlopen(HR_MPI_SONAME, RTLD_LAZY | RTLD_NOLOAD);
     if (ours && dlsym(ours, LANDMARK) == landmark) {
@@ -85,13 +89,13 @@ static void choose_route(const void *caller) {
 
 /* Called by a forwarder whose slot is empty. */
 void *hr_mpi_fill_slot(int entry, const void *caller) {
-    static bool chosen;
     int saved = errno;
-    if (!__atomic_exchange_n(&chosen, true, __ATOMIC_RELAXED))
-        choose_route(caller);
+    choose_route(caller);
     void *target = HR_LOAD(hr_mpi_slots[entry]);
+    /* Another thread may be attaching the plugin, whose choice must stand. */
     if (!target && (target = hr_symbol_for_caller(entry_names[entry], caller)))
-        HR_STORE(hr_mpi_slots[entry], target);
+        __atomic_compare_exchange_n(&hr_mpi_slots[entry], &(void *){NULL}, target, false,
+                                    __ATOMIC_RELAXED, __ATOMIC_RELAXED);
     errno = saved;
     return target ? target : (void *)no_such_function;
 }

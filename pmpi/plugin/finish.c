@@ -78,7 +78,7 @@ static void print_summary(MPI_Comm world, int rank, const struct hr_profile *sna
     PMPI_Reduce(sums, totals, HR_LENGTH(sums), MPI_DOUBLE, MPI_SUM, 0, world);
     PMPI_Reduce(&mine.elapsed_s, &all.elapsed_s, 1, MPI_DOUBLE, MPI_MAX, 0, world);
     all = (struct hr_summary){all.elapsed_s, totals[0], totals[1], totals[2], totals[3]};
-    if (rank == 0 && !hr_options()->quiet)
+    if (rank == 0 && !hr_options()->quiet && hr_may_speak())
         hr_print_summary(&all, wanted, written);
 }
 

@@ -21,6 +21,9 @@ static int write_at_all(MPI_File file, MPI_Offset offset, const void *bytes, int
 }
 
 void hr_hide_write_faults(void **slots) {
+    /* Nor should a tool behind us take HDF5's calls for the program's. */
+    for (int entry = 0; entry < HR_ENTRY_COUNT; entry += 2)
+        HR_STORE(slots[entry + HR_NAMED_MPI], hr_real_functions[entry + HR_NAMED_PMPI]);
     HR_STORE(slots[HR_ENTRY(MPI, File_write_at)], (void *)write_at);
     HR_STORE(slots[HR_ENTRY(MPI, File_write_at_all)], (void *)write_at_all);
 }

@@ -6,15 +6,15 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* The linker's names for the bounds of our code. */
+/* The linker's names for the start of our library, and for a table that follows its code. */
 extern const char __ehdr_start[] __attribute__((visibility("hidden")));
-extern const char __etext[] __attribute__((visibility("hidden")));
 
 uint64_t hr_unload_calls;
 static char own_path[PATH_MAX];
 
 bool hr_is_own_code(const void *address) {
-    return (uintptr_t)address >= (uintptr_t)__ehdr_start && (uintptr_t)address < (uintptr_t)__etext;
+    return (uintptr_t)address >= (uintptr_t)__ehdr_start &&
+           (uintptr_t)address < (uintptr_t)_DYNAMIC;
 }
 
 /* A failed look-up of ours must not show in the program's dlerror. */

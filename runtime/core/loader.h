@@ -36,7 +36,7 @@ bool hr_is_own_code(const void *address);
 extern uint64_t hr_unload_calls;
 
 /* The path of a file given relative to the folder of libheadroom.so. */
-HR_EXPORT const char *hr_own_file(const char *relative, char path[PATH_MAX]);
+const char *hr_own_file(const char *relative, char path[PATH_MAX]);
 
 /* Loads lib/headroom/<file> out of the program's symbol scope, and returns its `symbol`. */
 HR_EXPORT void *hr_load_plugin(const char *file, const char *symbol, struct hr_error *error);

@@ -5,6 +5,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 static const int write_signals[] = {SIGPIPE, SIGXFSZ};
@@ -33,6 +34,16 @@ void hr_shield_lower(const struct hr_shield *shield) {
     errno = shield->saved_errno;
 }
 
+static struct stat first_stderr;
+
+void hr_messages_start(void) { fstat(STDERR_FILENO, &first_stderr); }
+
+bool hr_may_speak(void) {
+    struct stat now;
+    return fstat(STDERR_FILENO, &now) == 0 && now.st_dev == first_stderr.st_dev &&
+           now.st_ino == first_stderr.st_ino;
+}
+
 void hr_say(const char *format, ...) {
     struct hr_shield shield;
     hr_shield_raise(&shield);
@@ -47,7 +58,8 @@ void hr_say(const char *format, ...) {
         if ((unsigned char)line[length] < ' ' || line[length] == '\x7f')
             line[length] = '?';
     line[length++] = '\n';
-    (void)!write(STDERR_FILENO, line, length);
+    if (hr_may_speak())
+        (void)!write(STDERR_FILENO, line, length);
     hr_shield_lower(&shield);
 }
 

@@ -23,4 +23,10 @@ struct hr_shield {
 HR_EXPORT void hr_shield_raise(struct hr_shield *shield);
 HR_EXPORT void hr_shield_lower(const struct hr_shield *shield);
 
+/* Remembers which file stderr is. */
+void hr_messages_start(void);
+
+/* False once descriptor 2 is another file: a program that closed it may keep its data there. */
+HR_EXPORT bool hr_may_speak(void);
+
 #endif

@@ -120,6 +120,14 @@ static const char *parse_text(char *text, size_t size, const char *value) {
     return (size_t)snprintf(text, size, "%s", value) < size ? NULL : "a shorter text";
 }
 
+/* Env files and module files hand quotes on as they were typed. */
+static void drop_quotes(char *value, size_t length) {
+    if (length < 3 || !strchr("\"'", *value) || strchr(value + 1, *value) != value + length - 1)
+        return;
+    memmove(value, value + 1, length - 2);
+    value[length - 2] = '\0';
+}
+
 static const char *parse_value(const struct parser *parser, enum option option, const char *given) {
     struct hr_options *options = parser->options;
     char value[PATH_MAX];
@@ -128,6 +136,7 @@ static const char *parse_value(const struct parser *parser, enum option option, 
         return "a shorter value";
     while (length > 0 && strchr(BLANKS, value[length - 1]))
         value[--length] = '\0';
+    drop_quotes(value, length);
     switch (option) {
     case OUTPUT:
         return parse_output(parser, value);
@@ -193,10 +202,16 @@ void hr_options_parse(struct hr_options *options, char *const *environment, cons
 }
 
 static struct hr_options own_options;
+static char first_folder[PATH_MAX];
+
+void hr_options_note_folder(void) {
+    if (!*first_folder && !getcwd(first_folder, sizeof first_folder))
+        snprintf(first_folder, sizeof first_folder, ".");
+}
 
 static void read_own_options(void) {
-    char folder[PATH_MAX];
-    hr_options_parse(&own_options, environ, getcwd(folder, sizeof folder) ? folder : ".");
+    hr_options_note_folder();
+    hr_options_parse(&own_options, environ, first_folder);
 }
 
 const struct hr_options *hr_options(void) {

@@ -27,6 +27,9 @@ struct hr_options {
 
 void hr_options_parse(struct hr_options *options, char *const *environment, const char *folder);
 
+/* Remembers where the process started, which relative names start from. */
+void hr_options_note_folder(void);
+
 /* Those of this process, read at the first call. */
 HR_EXPORT const struct hr_options *hr_options(void);
 

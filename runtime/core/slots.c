@@ -20,7 +20,7 @@ static size_t slot_count, program_threads;
 static bool instrumented, abandoned;
 static pthread_key_t exit_key;
 
-pthread_mutex_t hr_slots_lock = PTHREAD_MUTEX_INITIALIZER;
+struct hr_lock hr_slots_lock = HR_UNLOCKED;
 HR_THREAD_LOCAL struct hr_record *hr_self;
 struct hr_record *hr_main = &first_slot.record;
 
@@ -76,16 +76,16 @@ static struct hr_slot *await_free_slot(enum hr_role role) {
         deadline = deadline ? deadline : now + PATIENCE_NS;
         if (now > deadline)
             return NULL;
-        pthread_mutex_unlock(&hr_slots_lock);
+        hr_unlock(&hr_slots_lock);
         sched_yield();
-        pthread_mutex_lock(&hr_slots_lock);
+        hr_lock(&hr_slots_lock);
     }
 }
 
 struct hr_slot *hr_slot_reserve(enum hr_role role) {
     if (abandoned)
         return NULL;
-    pthread_mutex_lock(&hr_slots_lock);
+    hr_lock(&hr_slots_lock);
     struct hr_slot *slot = await_free_slot(role);
     if (!slot && slot_count < HR_MAX_SLOTS && (slot = hr_allocate(sizeof *slot)))
         list(slot);
@@ -99,19 +99,19 @@ struct hr_slot *hr_slot_reserve(enum hr_role role) {
         hr_note("threads", "Some threads were not measured: memory ran out, or more than 8192 ran "
                            "at once in one process.");
     }
-    pthread_mutex_unlock(&hr_slots_lock);
+    hr_unlock(&hr_slots_lock);
     return slot;
 }
 
 void hr_slot_unreserve(struct hr_slot *slot) {
-    pthread_mutex_lock(&hr_slots_lock);
+    hr_lock(&hr_slots_lock);
     slot->tenancy = HR_FREE;
     HR_STORE(slot->record.ends_with_region, false);
     bool was_last = slot->role != HR_ROLE_MPI && --program_threads == 0;
-    pthread_mutex_unlock(&hr_slots_lock);
+    hr_unlock(&hr_slots_lock);
     /* After pthread_exit in main, our thread must not be what keeps the process alive. */
     if (was_last)
-        hr_service_stop();
+        hr_service_join();
 }
 
 static void find_stack(struct hr_slot *slot) {
@@ -140,12 +140,19 @@ void hr_slots_account(bool counts) {
             account(slot, counts);
 }
 
+static void begin_counting(struct hr_slot *slot) {
+    if (slot->stack_bytes && slot->stack_bytes < 2 * (size_t)HR_PAPI_STACK_BYTES)
+        hr_counters_missed(&slot->counters, "the thread's stack is under 24 KiB");
+    else
+        hr_counters_begin_life(&slot->counters);
+}
+
 void hr_slot_occupy(struct hr_slot *slot) {
     static const enum hr_state first_state[] = {[HR_ROLE_MAIN] = HR_USEFUL,
                                                 [HR_ROLE_PROGRAM] = HR_USEFUL,
                                                 [HR_ROLE_OPENMP] = HR_IDLE,
                                                 [HR_ROLE_MPI] = HR_MPI};
-    pthread_mutex_lock(&hr_slots_lock);
+    hr_lock(&hr_slots_lock);
     slot->tenancy = HR_RUNNING;
     slot->lives++;
     slot->tid = gettid();
@@ -153,10 +160,11 @@ void hr_slot_occupy(struct hr_slot *slot) {
     find_stack(slot);
     hr_usage_begin_life(&slot->usage);
     if (instrumented) {
-        hr_counters_begin_life(&slot->counters);
+        begin_counting(slot);
         hr_sampler_begin_life(slot);
     }
-    pthread_mutex_unlock(&hr_slots_lock);
+    hr_unlock(&hr_slots_lock);
+    hr_sampler_unblock();
     pthread_setspecific(exit_key, slot);
     hr_switch(&slot->record, first_state[slot->role], hr_now());
     hr_self = &slot->record;
@@ -170,14 +178,14 @@ static void vacate(void *occupied) {
     hr_keep_order();
     hr_switch(&slot->record, HR_IDLE, hr_now());
     HR_STORE(slot->record.region_ticks, NULL);
-    pthread_mutex_lock(&hr_slots_lock);
+    hr_lock(&hr_slots_lock);
     if (instrumented) {
         hr_sampler_end_life(slot);
         account(slot, hr_clock_runs());
         hr_counters_end_life(&slot->counters);
     }
     slot->tenancy = HR_RESERVED;
-    pthread_mutex_unlock(&hr_slots_lock);
+    hr_unlock(&hr_slots_lock);
     hr_slot_unreserve(slot);
 }
 
@@ -195,25 +203,26 @@ struct hr_record *hr_adopt_thread(void) {
 }
 
 void hr_slots_instrument(void) {
-    pthread_mutex_lock(&hr_slots_lock);
+    hr_lock(&hr_slots_lock);
     instrumented = true;
     HR_EACH_SLOT(slot) {
         if (slot->tenancy != HR_RUNNING)
             continue;
         if (&slot->record == hr_self)
-            hr_counters_begin_life(&slot->counters);
+            begin_counting(slot);
         else if (slot->role != HR_ROLE_MPI)
             hr_counters_missed(&slot->counters, "its thread was older than the measurement");
         hr_sampler_begin_life(slot);
     }
-    pthread_mutex_unlock(&hr_slots_lock);
+    hr_unlock(&hr_slots_lock);
+    hr_sampler_unblock();
 }
 
 void hr_slots_start(void) {
     if (slot_count) {
         slot_count = 0;
         memset(&first_slot, 0, offsetof(struct hr_slot, history));
-        pthread_mutex_init(&hr_slots_lock, NULL);
+        hr_slots_lock = (struct hr_lock)HR_UNLOCKED;
     } else if (pthread_key_create(&exit_key, vacate) != 0) {
         abandoned = true;
         return;

@@ -2,6 +2,7 @@
 #ifndef HR_SLOTS_H
 #define HR_SLOTS_H
 
+#include "runtime/core/lock.h"
 #include "runtime/core/places.h"
 #include "runtime/core/record.h"
 #include "runtime/counters/counters.h"
@@ -41,7 +42,7 @@ struct hr_slot {
     struct hr_history history;
 };
 
-extern pthread_mutex_t hr_slots_lock;
+extern struct hr_lock hr_slots_lock;
 
 /* The slot at a position, or NULL past the last. Needs no lock; safe in a signal handler. */
 struct hr_slot *hr_slot_at(size_t position);

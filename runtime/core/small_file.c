@@ -16,7 +16,7 @@ size_t hr_read_file(const char *path, char *text, size_t size) {
         got = hr_max(0, syscall(SYS_read, file, text, size - 1));
         syscall(SYS_close, file);
     }
-    HR_BUMP(hr_own_bytes_read, got);
+    __atomic_add_fetch(&hr_own_bytes_read, got, __ATOMIC_RELAXED);
     text[got] = '\0';
     return (size_t)got;
 }

@@ -2,6 +2,7 @@
 
 #include "runtime/core/clock.h"
 #include "runtime/core/loader.h"
+#include "runtime/core/small_file.h"
 #include "runtime/counters/papi_plugin.h"
 
 #include <dlfcn.h>
@@ -22,10 +23,14 @@ static int working_ids[HR_MAX_COUNTERS];
 static int working_count;
 static int sets_left, openings_left = MAX_OPENINGS;
 static const char *some_missed_because;
+static int64_t bytes_of_a_read = -1;
 
 static const struct hr_papi *load_papi(struct hr_error *error) {
     /* PAPI runs one set for each thread, so ours would make the program's fail to start. */
-    if (hr_next_symbol("PAPI_start") || dlopen(HR_PAPI_SONAME, RTLD_LAZY | RTLD_NOLOAD)) {
+    bool is_theirs =
+        dlsym(RTLD_DEFAULT, "PAPI_start") || dlopen(HR_PAPI_SONAME, RTLD_LAZY | RTLD_NOLOAD);
+    dlerror();
+    if (is_theirs) {
         hr_fail(error, "the program uses PAPI itself");
         return NULL;
     }
@@ -64,6 +69,30 @@ void hr_counters_missed(struct hr_thread_counters *counters, const char *why) {
     some_missed_because = why;
 }
 
+static int64_t bytes_read_by_program(void) {
+    char text[512];
+    int64_t ours = HR_LOAD(hr_own_bytes_read);
+    hr_read_file("/proc/thread-self/io", text, sizeof text);
+    return hr_number_after(text, "rchar") - ours;
+}
+
+/* The kernel adds what PAPI reads to the bytes that the thread has read. */
+static int64_t claim_bytes_since(int64_t before) {
+    int64_t bytes = before < 0 ? 0 : hr_max(0, bytes_read_by_program() - before);
+    __atomic_add_fetch(&hr_own_bytes_read, bytes, __ATOMIC_RELAXED);
+    return bytes;
+}
+
+static int open_set(void) {
+    long long values[HR_MAX_COUNTERS];
+    int64_t before = bytes_read_by_program();
+    int set = papi->open();
+    claim_bytes_since(before);
+    if (set >= 0 && bytes_of_a_read < 0 && papi->read(set, values))
+        bytes_of_a_read = claim_bytes_since(before);
+    return set;
+}
+
 void hr_counters_begin_life(struct hr_thread_counters *counters) {
     if (!working_count)
         return;
@@ -71,9 +100,10 @@ void hr_counters_begin_life(struct hr_thread_counters *counters) {
         hr_counters_missed(counters, "too few file descriptors; raise `ulimit -n`");
     } else if (openings_left == 0) {
         hr_counters_missed(counters, "only the first 4096 threads of a process are counted");
-    } else if ((counters->set = papi->open()) < 0) {
+    } else if ((counters->set = open_set()) < 0) {
         hr_counters_missed(counters, "PAPI could not start counting in the thread");
     } else {
+        hr_descriptors_find_new(&counters->descriptors);
         sets_left--;
         openings_left--;
         memset(counters->accounted, 0, sizeof counters->accounted);
@@ -87,7 +117,8 @@ void hr_counters_end_life(struct hr_thread_counters *counters) {
     if (!counters->open)
         return;
     HR_STORE(counters->open, false);
-    papi->close(counters->set);
+    if (hr_descriptors_intact(&counters->descriptors))
+        papi->close(counters->set);
     sets_left++;
 }
 
@@ -95,7 +126,8 @@ void hr_counters_end_life(struct hr_thread_counters *counters) {
 static bool try_read(struct hr_thread_counters *counters, long long values[HR_MAX_COUNTERS]) {
     if (__atomic_test_and_set(&counters->busy, __ATOMIC_ACQUIRE))
         return false;
-    bool done = papi->read(counters->set, values);
+    bool done = hr_descriptors_intact(&counters->descriptors) && papi->read(counters->set, values);
+    __atomic_add_fetch(&hr_own_bytes_read, done ? bytes_of_a_read : 0, __ATOMIC_RELAXED);
     __atomic_clear(&counters->busy, __ATOMIC_RELEASE);
     return done;
 }
@@ -104,6 +136,10 @@ void hr_counters_account(struct hr_thread_counters *counters, bool counts) {
     long long now[HR_MAX_COUNTERS];
     if (!counters->open)
         return;
+    if (!hr_descriptors_intact(&counters->descriptors)) {
+        hr_counters_missed(counters, "the program closed the counters' file descriptors");
+        return;
+    }
     for (int attempt = 0; !try_read(counters, now); attempt++) {
         if (attempt == 100) {
             hr_counters_missed(counters, "PAPI could not read the thread's counters");

@@ -4,11 +4,16 @@
 #define HR_COUNTERS_H
 
 #include "runtime/core/base.h"
+#include "runtime/counters/descriptors.h"
 #include "runtime/profile/profile.h"
+
+/* What a call of PAPI may take. */
+enum { HR_PAPI_STACK_BYTES = 12 << 10 };
 
 /* Arrays are in the order of the counters that work. */
 struct hr_thread_counters {
     int set;
+    struct hr_descriptors descriptors;
     bool open, busy;
     bool ever_open, missed; /* The totals are exact only if no life was missed. */
     long long accounted[HR_MAX_COUNTERS], total[HR_MAX_COUNTERS];

@@ -2,8 +2,10 @@
 
 #include "runtime/core/loader.h"
 #include "runtime/core/memory.h"
+#include "runtime/core/messages.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <spawn.h>
 #include <string.h>
 #include <sys/wait.h>
@@ -20,6 +22,9 @@ static int spawn(pid_t *helper, const char *path, const char *const *arguments, 
         failure = posix_spawn_file_actions_adddup2(&actions, input, STDIN_FILENO);
     if (output >= 0 && !failure)
         failure = posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
+    if (!hr_may_speak() && !failure)
+        failure =
+            posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
     if (!failure)
         failure = posix_spawn(helper, path, &actions, NULL, (char *const *)arguments, environment);
     posix_spawn_file_actions_destroy(&actions);

@@ -4,15 +4,19 @@
 #include "runtime/core/messages.h"
 #include "runtime/core/options.h"
 #include "runtime/core/slots.h"
+#include "runtime/core/spare_stack.h"
 #include "runtime/life/marked.h"
+#include "runtime/life/process.h"
 #include "runtime/life/service.h"
 #include "runtime/life/signals.h"
 #include "runtime/life/snapshot.h"
 #include "runtime/life/window.h"
 #include "runtime/sampler/modules.h"
 
+#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 static enum { DORMANT, MEASURING, OVER } stage;
@@ -38,8 +42,8 @@ static void be_born(void) {
 }
 
 /* Our thread holds the loader's lock while it lists modules, and a child would inherit it held. */
-static void before_fork(void) { pthread_mutex_lock(&hr_modules_lock); }
-static void after_fork(void) { pthread_mutex_unlock(&hr_modules_lock); }
+static void before_fork(void) { hr_lock(&hr_modules_lock); }
+static void after_fork(void) { hr_unlock(&hr_modules_lock); }
 
 static void after_fork_in_child(void) {
     after_fork();
@@ -57,6 +61,9 @@ void hr_begin_process(void) {
         return;
     be_born();
     hr_loader_start();
+    hr_messages_start();
+    hr_options_note_folder();
+    hr_note_command();
     pthread_atfork(before_fork, after_fork, after_fork_in_child);
 }
 
@@ -80,25 +87,30 @@ static void start_measuring(void) {
     hr_service_start();
 }
 
+/* The caller holds the lock. */
+static void take_up_reason(int why) {
+    bool was_dormant = stage == DORMANT;
+    hr_window_pause(true);
+    start_measuring();
+    if (why > (int)reason)
+        hr_output_choose(why, &(struct hr_world){.size = 1, .speaks = true});
+    HR_STORE(reason, why);
+    if (was_dormant)
+        hr_window_restart();
+    hr_window_pause(false);
+}
+
 static void measure_without_mpi(enum hr_reason why) {
     if (!hr_may_measure())
         return;
     struct hr_shield shield;
     hr_shield_raise(&shield);
     pthread_mutex_lock(&life_lock);
-    if (stage == DORMANT || why > reason) {
-        bool was_dormant = stage == DORMANT;
-        hr_window_pause(true);
-        start_measuring();
-        if (why > reason)
-            hr_output_choose(why, &(struct hr_world){.size = 1, .speaks = true});
-        HR_STORE(reason, why);
-        if (was_dormant)
-            hr_window_restart();
-        hr_window_pause(false);
-    }
+    if (stage == DORMANT || why > reason)
+        hr_call_with_room(take_up_reason, (int)why);
     pthread_mutex_unlock(&life_lock);
     hr_shield_lower(&shield);
+    hr_sampler_unblock();
 }
 
 void hr_openmp_used(void) {
@@ -116,11 +128,19 @@ void hr_give_up(void) {
 }
 
 static __attribute__((constructor)) void on_load(void) {
+    int saved = errno;
     hr_begin_process();
     if (hr_is_marked_program())
         measure_without_mpi(HR_IS_MARKED);
     else if (hr_next_symbol("GOMP_parallel"))
         measure_without_mpi(HR_NO_REASON);
+    errno = saved;
+}
+
+/* A program built with AddressSanitizer refuses to start behind a preloaded library, for fear that
+ * it replaces malloc. The sanitizer calls this before it is ready itself. */
+HR_EXPORT __attribute__((no_sanitize_address)) const char *__asan_default_options(void) {
+    return "verify_asan_link_order=0";
 }
 
 void hr_mpi_starting(void) {
@@ -190,5 +210,8 @@ void hr_process_exiting(int status, bool may_spawn) {
 /* May be called from a signal handler, so the spool is left for `headroom run` to finish. */
 HR_EXPORT void _exit(int status) {
     hr_process_exiting(status, false);
-    _Exit(status);
+    for (;;)
+        syscall(SYS_exit_group, status);
 }
+
+HR_EXPORT void _Exit(int status) { _exit(status); }

@@ -126,7 +126,7 @@ void hr_output_choose(enum hr_reason reason, const struct hr_world *world) {
 static int64_t peak_memory_bytes(void) {
     /* Not getrusage, whose figure may be that of the launcher before the exec. */
     char status[4096];
-    hr_read_file("/proc/self/status", status, sizeof status);
+    hr_read_file("/proc/thread-self/status", status, sizeof status);
     int64_t kibibytes = hr_number_after(status, "VmHWM");
     return kibibytes < 0 ? -1 : 1024 * kibibytes;
 }

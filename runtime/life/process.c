@@ -23,11 +23,16 @@ size_t hr_quote(const char *word, char *quoted, size_t size) {
     return (size_t)(stpcpy(end, mark) - quoted);
 }
 
+static char words[HR_MAX_TEXT];
+static size_t word_bytes;
+
+void hr_note_command(void) { word_bytes = hr_read_file("/proc/self/cmdline", words, sizeof words); }
+
 static const char *command_line(struct hr_profile *profile) {
     enum { SMALLEST_WORD = 8 };
-    char words[HR_MAX_TEXT], line[HR_MAX_TEXT] = "";
-    size_t size = hr_read_file("/proc/self/cmdline", words, sizeof words), length = 0;
-    for (size_t at = 0; at < size && length + SMALLEST_WORD < sizeof line;
+    char line[HR_MAX_TEXT] = "";
+    size_t length = 0;
+    for (size_t at = 0; at < word_bytes && length + SMALLEST_WORD < sizeof line;
          at += strlen(words + at) + 1) {
         if (length)
             line[length++] = ' ';
@@ -71,6 +76,8 @@ static bool is_recorded(const char *name) {
                                           "*TOKEN*",
                                           "*SECRET*",
                                           "*PASS[WP]*",
+                                          "*_PASS",
+                                          "*_PWD",
                                           "*AUTH*",
                                           "*CRED*",
                                           "*_URI*",
@@ -78,7 +85,7 @@ static bool is_recorded(const char *name) {
                                           "OMPI_MCA_ess*",
                                           "OMPI_MCA_pmix*",
                                           "OMPI_MCA_initial_wdir",
-                                          "OMPI_MCA_mca_base_env_list",
+                                          "OMPI_MCA_mca_base_env_list*",
                                           "HEADROOM_RUN",
                                           NULL};
     return matches(name, settings, 0) && !matches(name, private, FNM_CASEFOLD);

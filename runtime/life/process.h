@@ -13,4 +13,7 @@ void hr_node_name(char *name, size_t size);
 /* `word` as a shell would need it, cut to fit. Returns the length. */
 size_t hr_quote(const char *word, char *quoted, size_t size);
 
+/* Keeps the command line, before the program can write into its arguments. */
+void hr_note_command(void);
+
 #endif

@@ -12,6 +12,7 @@
 static const int64_t FIRST_SAVE_NS = 1000000000, LONGEST_SAVE_INTERVAL_NS = 4000000000;
 
 static bool running;
+static pthread_t thread;
 static sem_t wake;
 static int64_t cpu_ns;
 
@@ -25,9 +26,9 @@ static bool save(const struct hr_ending *ending) {
 }
 
 static int64_t advance_timeline(void) {
-    pthread_mutex_lock(&hr_slots_lock);
+    hr_lock(&hr_slots_lock);
     int64_t until_next = hr_timeline_advance(hr_now(), hr_seconds_per_tick());
-    pthread_mutex_unlock(&hr_slots_lock);
+    hr_unlock(&hr_slots_lock);
     return until_next;
 }
 
@@ -60,14 +61,11 @@ void hr_service_start(void) {
     sigset_t all, before;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
-    pthread_t thread;
     HR_STORE(running, true);
     int failure = HR_NEXT(pthread_create)(&thread, NULL, serve, NULL);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
-    if (!failure) {
-        pthread_detach(thread);
+    if (!failure)
         return;
-    }
     HR_STORE(running, false);
     hr_sampler_stop();
     hr_note("samples",
@@ -75,9 +73,21 @@ void hr_service_start(void) {
     hr_say("cannot start a thread (%s), so a killed job will leave no profile", strerror(failure));
 }
 
-void hr_service_stop(void) {
-    if (__atomic_exchange_n(&running, false, __ATOMIC_RELAXED))
+static bool ask_to_stop(void) {
+    bool was_running = __atomic_exchange_n(&running, false, __ATOMIC_RELAXED);
+    if (was_running)
         sem_post(&wake);
+    return was_running;
+}
+
+void hr_service_stop(void) {
+    if (ask_to_stop())
+        pthread_detach(thread);
+}
+
+void hr_service_join(void) {
+    if (ask_to_stop())
+        pthread_join(thread, NULL);
 }
 
 bool hr_service_save(const struct hr_ending *ending, int patience_ms) {

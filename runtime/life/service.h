@@ -10,6 +10,9 @@ void hr_service_start(void);
 /* Does not wait for it. */
 void hr_service_stop(void);
 
+/* Stops it and waits, so that the program's exit handlers do not run in our thread. */
+void hr_service_join(void);
+
 /* Saves a snapshot now. Our thread does the work, because the caller may have been interrupted
  * inside malloc or with a lock held. Safe in a signal handler if `ending->last` is false. */
 bool hr_service_save(const struct hr_ending *ending, int patience_ms);

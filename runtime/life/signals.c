@@ -19,9 +19,23 @@ static const char *const fatal_names[NSIG] = {
 
 static bool dying;
 
+/* Each is looked up in one place, and at load: handlers call them, and dlsym is not safe there. */
+static __typeof__(&sigaction) real_sigaction(void) { return HR_NEXT(sigaction); }
+static __typeof__(&signal) real_signal(void) { return HR_NEXT(signal); }
+static __typeof__(&signal) real_sysv_signal(void) { return HR_NEXT(__sysv_signal); }
+static __typeof__(&sigprocmask) real_sigprocmask(void) { return HR_NEXT(sigprocmask); }
+static __typeof__(&sigprocmask) real_pthread_sigmask(void) { return HR_NEXT(pthread_sigmask); }
+
+static __attribute__((constructor)) void look_up_real_functions(void) {
+    real_sigaction();
+    real_signal();
+    real_sysv_signal();
+    real_sigprocmask();
+    real_pthread_sigmask();
+}
+
 static void on_fatal_signal(int number, siginfo_t *information, void *context) {
     enum { PATIENCE_MS = 1000 };
-    (void)context;
     if (hr_is_measuring() && hr_is_own_process()) {
         HR_STORE(dying, true);
         struct hr_ending ending = {.exit_status = -1};
@@ -29,14 +43,17 @@ static void on_fatal_signal(int number, siginfo_t *information, void *context) {
         hr_service_save(&ending, PATIENCE_MS);
     }
     /* It is delivered as we return, so a core dump shows the program's frame and the real cause. */
-    HR_NEXT(sigaction)(number, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
+    real_sigaction()(number, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
+    /* After ppoll or sigsuspend, returning would block it again. */
+    sigdelset(&((ucontext_t *)context)->uc_sigmask, number);
     if (syscall(SYS_rt_tgsigqueueinfo, getpid(), gettid(), number, information) != 0)
         raise(number);
 }
 
 void hr_signals_await_death(void) {
-    while (HR_LOAD(dying))
-        pause();
+    /* Bounded, because another thread may give the signal a handler at the last moment. */
+    for (int tenths = 0; HR_LOAD(dying) && tenths < 30; tenths++)
+        nanosleep(&(struct timespec){0, 100000000}, NULL);
 }
 
 static handler *stand_in_for(int number) {
@@ -44,18 +61,19 @@ static handler *stand_in_for(int number) {
         return NULL;
     if (number == HR_SAMPLE_SIGNAL)
         return hr_sampler_runs() ? hr_sampler_on_timer : NULL;
-    return fatal_names[number] ? on_fatal_signal : NULL;
+    /* The first process of a container does not die of signals that it has no handler for. */
+    return fatal_names[number] && getpid() != 1 ? on_fatal_signal : NULL;
 }
 
 static void stand_in_if_default(int number) {
     struct sigaction now,
         ours = {.sa_sigaction = stand_in_for(number), .sa_flags = SA_SIGINFO | SA_RESTART};
-    if (!ours.sa_sigaction || HR_NEXT(sigaction)(number, NULL, &now) != 0 ||
+    if (!ours.sa_sigaction || real_sigaction()(number, NULL, &now) != 0 ||
         now.sa_handler != SIG_DFL)
         return;
     /* No handler of the program's may cut into ours, or leave it half done. */
     sigfillset(&ours.sa_mask);
-    HR_NEXT(sigaction)(number, &ours, NULL);
+    real_sigaction()(number, &ours, NULL);
 }
 
 void hr_signals_watch(void) {
@@ -77,7 +95,7 @@ static bool is_ours(sighandler_t installed) {
 HR_EXPORT int sigaction(int number, const struct sigaction *wanted, struct sigaction *before) {
     if (wanted)
         before_change(number, wanted->sa_handler);
-    if (HR_NEXT(sigaction)(number, wanted, before) != 0)
+    if (real_sigaction()(number, wanted, before) != 0)
         return -1;
     if (before && is_ours(before->sa_handler))
         *before = (struct sigaction){.sa_handler = SIG_DFL};
@@ -96,10 +114,45 @@ static sighandler_t change(sighandler_t (*real)(int, sighandler_t), int number,
 }
 
 HR_EXPORT sighandler_t signal(int number, sighandler_t wanted) {
-    return change(HR_NEXT(signal), number, wanted);
+    return change(real_signal(), number, wanted);
 }
 
 /* What `signal` is in strict ISO C. */
 HR_EXPORT sighandler_t __sysv_signal(int number, sighandler_t wanted) {
-    return change(HR_NEXT(__sysv_signal), number, wanted);
+    return change(real_sysv_signal(), number, wanted);
+}
+
+HR_EXPORT sighandler_t sysv_signal(int number, sighandler_t wanted) {
+    return change(real_sysv_signal(), number, wanted);
+}
+
+HR_EXPORT sighandler_t bsd_signal(int number, sighandler_t wanted) {
+    return change(real_signal(), number, wanted);
+}
+
+/* A blocked sample would be lost, and would later come out of the program's sigwait or cut its
+ * ppoll short. So ours is left out when a thread blocks signals wholesale. A program that singles
+ * it out has a use for it. */
+static const sigset_t *sparing_ours(int how, const sigset_t *wanted, sigset_t *spared) {
+    if (!wanted || how == SIG_UNBLOCK || !hr_sampler_runs() ||
+        !sigismember(wanted, HR_SAMPLE_SIGNAL))
+        return wanted;
+    if (sigismember(wanted, SIGWINCH) && sigismember(wanted, SIGVTALRM)) {
+        *spared = *wanted;
+        sigdelset(spared, HR_SAMPLE_SIGNAL);
+        return spared;
+    }
+    if (how == SIG_BLOCK && hr_is_own_process())
+        hr_sampler_yield();
+    return wanted;
+}
+
+HR_EXPORT int sigprocmask(int how, const sigset_t *wanted, sigset_t *before) {
+    sigset_t spared;
+    return real_sigprocmask()(how, sparing_ours(how, wanted, &spared), before);
+}
+
+HR_EXPORT int pthread_sigmask(int how, const sigset_t *wanted, sigset_t *before) {
+    sigset_t spared;
+    return real_pthread_sigmask()(how, sparing_ours(how, wanted, &spared), before);
 }

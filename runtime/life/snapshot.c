@@ -133,7 +133,7 @@ static void add_threads(struct hr_profile *profile, struct moment moment) {
 void hr_take_snapshot(struct hr_profile *profile) {
     struct hr_rank *rank = profile->ranks.rows;
     hr_sampler_drain();
-    pthread_mutex_lock(&hr_slots_lock);
+    hr_lock(&hr_slots_lock);
     if (hr_clock_runs())
         hr_slots_account(true);
     struct moment moment = {hr_now(), hr_seconds_per_tick()};
@@ -142,7 +142,7 @@ void hr_take_snapshot(struct hr_profile *profile) {
     rank->own_cost_s = own_cost_s(moment.seconds_per_tick);
     add_threads(profile, moment);
     hr_counters_collect(profile);
-    pthread_mutex_unlock(&hr_slots_lock);
+    hr_unlock(&hr_slots_lock);
 
     EACH_PART(part)
         if (part->collect_rank)

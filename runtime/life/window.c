@@ -18,7 +18,7 @@ static void mark_start(struct hr_history *history, const struct hr_totals *total
 
 void hr_window_restart(void) {
     hr_parts_settle();
-    pthread_mutex_lock(&hr_slots_lock);
+    hr_lock(&hr_slots_lock);
     HR_STORE(start, hr_now());
     hr_slots_visit_totals(start, mark_start, 0);
     hr_slots_account(false);
@@ -30,13 +30,13 @@ void hr_window_restart(void) {
     hr_sampler_clear();
     hr_timeline_restart(start);
     hr_phases_restart(start);
-    pthread_mutex_unlock(&hr_slots_lock);
+    hr_unlock(&hr_slots_lock);
 }
 
 void hr_window_pause(bool paused) {
     if (!hr_is_measuring())
         return;
-    pthread_mutex_lock(&hr_slots_lock);
+    hr_lock(&hr_slots_lock);
     bool was_running = hr_clock_runs();
     if (!HR_LOAD(closed) && paused == was_running) {
         /* The clock stands while the threads are read, as that is our time. */
@@ -44,7 +44,7 @@ void hr_window_pause(bool paused) {
         hr_slots_account(was_running);
         hr_clock_run(!paused);
     }
-    pthread_mutex_unlock(&hr_slots_lock);
+    hr_unlock(&hr_slots_lock);
 }
 
 void hr_window_close(void) {

@@ -55,7 +55,7 @@ static void cross(const char *name, bool begins) {
     if (!name || !hr_may_measure())
         return;
     hr_parts_settle();
-    pthread_mutex_lock(&hr_slots_lock);
+    hr_lock(&hr_slots_lock);
     struct phase *phase = find(name, begins);
     if (!begins && (phase ? phase->depth == 0 : phase_count < HR_MAX_PHASES)) {
         hr_note("phases",
@@ -64,7 +64,7 @@ static void cross(const char *name, bool begins) {
         phase->entries += begins && hr_clock_runs();
         hr_slots_visit_totals(hr_now(), begins ? note_begin : note_end, (int)(phase - phases));
     }
-    pthread_mutex_unlock(&hr_slots_lock);
+    hr_unlock(&hr_slots_lock);
 }
 
 HR_EXPORT void headroom_runtime_phase_begin(const char *name) { cross(name, true); }

@@ -14,7 +14,7 @@
 
 enum { MAX_MODULES = 4096, MAX_BUILD_ID_BYTES = 64, NAME_BYTES = 1 << 20 };
 
-pthread_mutex_t hr_modules_lock = PTHREAD_MUTEX_INITIALIZER;
+struct hr_lock hr_modules_lock = HR_UNLOCKED;
 uint64_t hr_module_unloads;
 
 static struct hr_loaded_module modules[MAX_MODULES];
@@ -191,12 +191,12 @@ const struct hr_loaded_module *hr_numbered_module(uint16_t number) {
 
 struct hr_place hr_locate(uintptr_t address) {
     struct hr_place place = {.category = HR_CATEGORY_OTHER};
-    pthread_mutex_lock(&hr_modules_lock);
+    hr_lock(&hr_modules_lock);
     hr_modules_refresh();
     const struct hr_loaded_module *module = hr_module_at(address);
     if (module)
         place = (struct hr_place){module->row.module, address - module->bias, 0, module->category};
-    pthread_mutex_unlock(&hr_modules_lock);
+    hr_unlock(&hr_modules_lock);
     return place;
 }
 

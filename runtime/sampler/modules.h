@@ -2,6 +2,7 @@
 #ifndef HR_MODULES_H
 #define HR_MODULES_H
 
+#include "runtime/core/lock.h"
 #include "runtime/core/places.h"
 #include "runtime/profile/profile.h"
 
@@ -17,7 +18,7 @@ struct hr_loaded_module {
 };
 
 /* Guards changes to the modules, and the tables of samples. */
-extern pthread_mutex_t hr_modules_lock;
+extern struct hr_lock hr_modules_lock;
 
 /* Catches up with dlopen and dlclose. The caller holds the lock. */
 void hr_modules_refresh(void);

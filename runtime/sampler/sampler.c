@@ -13,6 +13,14 @@
 
 static bool sampling;
 
+/* A stack other than the thread's own, such as a coroutine's, is of unknown size. */
+static bool has_room_for_papi(const struct hr_slot *slot) {
+    uintptr_t here = (uintptr_t)__builtin_frame_address(0);
+    bool bounds_known = slot->stack_low < slot->stack_high;
+    return !bounds_known ||
+           (here >= slot->stack_low + HR_PAPI_STACK_BYTES && here < slot->stack_high);
+}
+
 static void take_sample(struct hr_slot *slot, const ucontext_t *context) {
     struct hr_thread_sampler *sampler = &slot->sampler;
     /* With a full ring, the next sample stands for this time too. */
@@ -28,7 +36,8 @@ static void take_sample(struct hr_slot *slot, const ucontext_t *context) {
                                      .pu = sched_getcpu(),
                                      .state = hr_visible_state(&slot->record)};
     HR_STORE(sampler->sampled_cpu_ns, cpu_ns);
-    hr_counters_sample(&slot->counters, sample->state, sample->counts);
+    if (has_room_for_papi(slot))
+        hr_counters_sample(&slot->counters, sample->state, sample->counts);
     if (!hr_clock_runs())
         return;
     if (sample->state == HR_USEFUL)
@@ -92,7 +101,11 @@ void hr_sampler_begin_life(struct hr_slot *slot) {
     int64_t period = (int64_t)(1e9 * hr_options()->sample_period_s);
     struct itimerspec schedule = {{period / 1000000000, period % 1000000000}, {0, 1000}};
     timer_settime(sampler->timer, 0, &schedule, NULL);
-    /* Pools often start their threads with every signal blocked. */
+}
+
+void hr_sampler_unblock(void) {
+    if (!HR_LOAD(sampling))
+        return;
     sigset_t ours;
     sigemptyset(&ours);
     sigaddset(&ours, HR_SAMPLE_SIGNAL);
@@ -121,32 +134,32 @@ static void drain_thread(struct hr_thread_sampler *sampler) {
 }
 
 void hr_sampler_drain(void) {
-    pthread_mutex_lock(&hr_modules_lock);
+    hr_lock(&hr_modules_lock);
     hr_modules_refresh();
     HR_EACH_SLOT(slot)
         drain_thread(&slot->sampler);
-    pthread_mutex_unlock(&hr_modules_lock);
+    hr_unlock(&hr_modules_lock);
 }
 
 void hr_sampler_clear(void) {
     hr_sampler_drain();
-    pthread_mutex_lock(&hr_modules_lock);
+    hr_lock(&hr_modules_lock);
     HR_EACH_SLOT(slot) {
         if (slot->sampler.table)
             hr_sample_table_clear(slot->sampler.table);
         HR_STORE(slot->sampler.sampled_cpu_ns,
                  slot->tenancy == HR_RUNNING ? slot->usage.last[HR_CPU_NS] : 0);
     }
-    pthread_mutex_unlock(&hr_modules_lock);
+    hr_unlock(&hr_modules_lock);
 }
 
 void hr_sampler_collect_thread(struct hr_slot *slot, struct hr_profile *profile,
                                const struct hr_thread *thread) {
     size_t pus_before = profile->thread_pus.count;
-    pthread_mutex_lock(&hr_modules_lock);
+    hr_lock(&hr_modules_lock);
     if (slot->sampler.table)
         hr_sample_table_collect(slot->sampler.table, profile, thread);
-    pthread_mutex_unlock(&hr_modules_lock);
+    hr_unlock(&hr_modules_lock);
     /* Of a thread that no sample caught, the kernel still knows where it last ran. */
     if (profile->thread_pus.count == pus_before && thread->cpu_s > 0 && slot->usage.last_pu >= 0) {
         struct hr_thread_pu *row = HR_ADD(profile, thread_pus);

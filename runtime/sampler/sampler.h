@@ -36,6 +36,9 @@ void hr_sampler_stop(void);
 /* Safe in a signal handler. */
 bool hr_sampler_runs(void);
 
+/* For the calling thread: pools often start theirs with every signal blocked. */
+void hr_sampler_unblock(void);
+
 /* The handler, which life/signals.c installs while the sampler runs. */
 void hr_sampler_on_timer(int number, siginfo_t *information, void *context);
 

@@ -1,0 +1,1 @@
+hr_unit_test(options hr_sampler_parts)
