@@ -1,4 +1,9 @@
-if(NOT HDF5_IS_PARALLEL)
+# CMake's own HDF5_IS_PARALLEL is wrong for HDF5 2.
+include(CheckSymbolExists)
+set(CMAKE_REQUIRED_INCLUDES ${HDF5_INCLUDE_DIRS})
+unset(hdf5_is_parallel CACHE)
+check_symbol_exists(H5_HAVE_PARALLEL H5pubconf.h hdf5_is_parallel)
+if(NOT hdf5_is_parallel)
   message(FATAL_ERROR "The runtime needs a parallel HDF5 that was built for the same MPI. "
           "Name one with -DHDF5_ROOT=, or build only the command with -DHEADROOM_RUNTIME=OFF.")
 endif()
