@@ -77,6 +77,13 @@ def mode(function: Function) -> str:
     return "HR_POSTED" if function.first("MPI_Request*") or polls else "HR_BLOCKING"
 
 
+def is_frequent(function: Function) -> bool:
+    """Inlining everywhere would save these calls nothing more, and make the build much slower."""
+    usual_form = not function.name.endswith(("_c", "_init"))
+    return usual_form and (function.meaning.kind in ("point-to-point", "completion") or
+                           function.name in ("Allreduce", "Barrier", "Bcast", "Put", "Get"))
+
+
 def wrapper(function: Function, prefix: str) -> str:
     """The wrapper of the MPI_ or the PMPI_ name. They differ in what they call next."""
     index = f"HR_{function.name}"
@@ -88,10 +95,11 @@ def wrapper(function: Function, prefix: str) -> str:
               "status": status, "mode": mode(function)}
     statement = re.sub(r"\$(\w+)", lambda m: f"a{m[1]}" if m[1].isdigit() else
                        values[m[1]] or "NULL", function.meaning.statement)
+    outlined = "" if is_frequent(function) else "_outlined"
     lines = [
         f"static int wrap_{prefix}_{function.name}({parameters}) {{",
         "    struct hr_call call;",
-        f"    if (!hr_call_begin(&call, {index}, __builtin_frame_address(0)))",
+        f"    if (!hr_call_begin{outlined}(&call, {index}, __builtin_frame_address(0)))",
         f"        return {real};",
     ]
     if status:
@@ -104,7 +112,7 @@ def wrapper(function: Function, prefix: str) -> str:
         "    if (result == MPI_SUCCESS) {",
         f"        {statement or 'hr_manage(&call);'}",
         "    }",
-        "    hr_call_end(&call);",
+        f"    hr_call_end{outlined}(&call);",
         "    return result;",
         "}",
     ]

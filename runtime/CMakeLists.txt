@@ -26,7 +26,8 @@ add_library(preload SHARED
   life/service.c life/signals.c life/snapshot.c life/timeline.c life/window.c
   machine/usage.c
   phases/phases.c
-  sampler/modules.c sampler/sample_table.c sampler/sampler.c sampler/unwind.c)
+  sampler/modules.c sampler/sample_table.c sampler/sampler.c sampler/static_libgomp.c
+  sampler/unwind.c)
 set_target_properties(preload PROPERTIES OUTPUT_NAME headroom)
 list(GET PAPI_LINK_LIBRARIES 0 papi_library)
 hr_soname(${papi_library} papi_soname)

@@ -20,6 +20,9 @@ struct hr_call {
     struct hr_peer *waited_for; /* That rank, if it is known. */
 };
 
+/* hr_switch, for calls made from unusual states. */
+void hr_switch_slowly(struct hr_record *self, enum hr_state next, int64_t now);
+
 /* False for a call that MPI makes itself, or that a callback makes from inside MPI. */
 HR_INLINE bool hr_call_begin(struct hr_call *call, int function, const void *frame_address) {
     struct hr_record *self = hr_this_thread();
@@ -57,6 +60,10 @@ HR_INLINE void hr_call_end(struct hr_call *call) {
     else
         hr_switch_from(self, HR_MPI, HR_USEFUL, call->end);
 }
+
+/* The same two, for functions that are too rare or too slow for inlining to matter. */
+bool hr_call_begin_outlined(struct hr_call *call, int function, const void *frame_address);
+void hr_call_end_outlined(struct hr_call *call);
 
 /* For arguments that the call has used: one that MPI ignores may hold a null type. */
 HR_INLINE int64_t hr_bytes(int64_t count, MPI_Datatype type) {

@@ -49,7 +49,3 @@ struct hr_peer *hr_peer_row(struct hr_mpi_thread *mpi, int world_rank) {
     }
     return &mpi->peers[mpi->peer_index[at] - 1];
 }
-
-void hr_switch_slowly(struct hr_record *self, enum hr_state next, int64_t now) {
-    hr_switch(self, next, now);
-}

@@ -76,7 +76,4 @@ HR_INLINE struct hr_site *hr_site_of(struct hr_mpi_thread *mpi, int function,
 /* The row for a world rank, or for -1 the "other" row. */
 struct hr_peer *hr_peer_row(struct hr_mpi_thread *mpi, int world_rank);
 
-/* hr_switch, out of line, for calls made from unusual states. */
-void hr_switch_slowly(struct hr_record *self, enum hr_state next, int64_t now);
-
 #endif

@@ -7,6 +7,7 @@
 #include "runtime/life/window.h"
 #include "runtime/profile/summary.h"
 #include "runtime/sampler/modules.h"
+#include "runtime/sampler/static_libgomp.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -56,6 +57,7 @@ static void add_thread(struct hr_profile *profile, struct hr_slot *slot, struct 
     row->role = start.category == HR_CATEGORY_OPENMP && slot->role == HR_ROLE_PROGRAM
                     ? HR_ROLE_OPENMP
                     : slot->role;
+    hr_note_static_libgomp((uintptr_t)HR_LOAD(slot->start));
     row->team_member = HR_LOAD(record->team_member);
     row->lives = slot->lives;
     row->start_module = start.module;

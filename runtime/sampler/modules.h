@@ -14,6 +14,7 @@ struct hr_loaded_module {
     const uint8_t *unwind_index; /* .eh_frame_hdr, or NULL. */
     enum hr_category category;
     struct hr_module row;
+    bool searched_for_libgomp;
     uint64_t seen_in; /* The refresh that last found it. */
 };
 

@@ -152,8 +152,11 @@ def test_a_private_libomp_beside_a_linked_libgomp_works_as_it_does_alone(headroo
 
 
 def test_a_static_libgomp_is_not_measured(headroom, build):
-    program = build("gcc -O2 -g -fopenmp parallel.c -l:libgomp.a")
-    efficiency = headroom.measure(program, "thread-skew", "0.4,0.2", threads=2)["efficiency"]
+    program = build("gcc -O2 -s -fopenmp parallel.c -l:libgomp.a")
+    result = headroom("run", "-o", "a.h5", program, "thread-skew", "0.4,0.2",
+                      env={"OMP_NUM_THREADS": 2})
+    assert "efficiency not measured" in result.stderr
+    efficiency = headroom.report("a.h5")["efficiency"]
     assert efficiency["omp"] is None and efficiency["parallel"] is None
 
 
