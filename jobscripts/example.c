@@ -4,7 +4,7 @@
 #include <mpi.h>
 #include <stdio.h>
 
-enum { ROWS = 4000, STEPS = 240 };
+enum { ROWS = 4000, STEPS = 120 };
 
 static double sum_rows(int first, int last, int step) {
     double sum = 0;

@@ -192,6 +192,22 @@ def test_what_is_unknown_says_why(browser, visit, tmp_path):
     assert widths(browser, "#threads .stack .useful") == []
 
 
+def test_a_count_profile_shows_calls_and_no_efficiency(browser, visit, headroom, build):
+    headroom("count", "-o", "count.h5", "--", build("gcc -O2 -g -DITERATIONS=10 hot.c", "hot"))
+    visit("report", "count.h5")
+    assert browser.column("function_counts", "calls")[:3] == ["600", "300", "100"]
+    assert browser.texts("#efficiency .bar, #ranks .stack, .tile") == []
+
+
+def test_an_incomplete_run_says_so(browser, visit, tmp_path):
+    run = Synthetic(ranks=3)
+    for _ in range(2):
+        run.rank(window_s=2, complete=0, ending="SIGTERM")
+    visit("report", run.write(tmp_path / "run.h5"))
+    assert browser.texts(".facts .alarm") == ["incomplete"]
+    assert "SIGTERM" in browser.find("#view-ending").text
+
+
 def test_means_of_threads_leave_out_those_that_do_not_count(browser, visit, tmp_path):
     run = Synthetic()
     for _ in range(40):

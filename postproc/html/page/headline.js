@@ -45,8 +45,8 @@ const TILES = {report: reportTiles, scaling: scalingTiles, compare: compareTiles
 function whatRan() {
   const run = recordOf("run");
   return run.ranks && html("p", {class: "facts"},
-    [counted(run.ranks, "rank"), counted(run.threads, "thread"), counted(run.nodes, "node")]
-      .map((fact) => html("span", {}, fact)),
+    ["rank", "thread", "node"].filter((noun) => run[`${noun}s`] != null)
+      .map((noun) => html("span", {}, counted(run[`${noun}s`], noun))),
     run.job && html("span", {}, `job ${run.job}`),
     run.complete === false && html("span", {class: "alarm"}, "incomplete"),
     run.command && html("code", {}, run.command));

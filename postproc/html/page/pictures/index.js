@@ -35,7 +35,13 @@ const PICTURES = {
   },
 };
 
+// A picture that fails must not take the tables with it.
 export function pictureOf(section) {
   const draw = (PICTURES[report.command] || {})[section.key];
-  return draw ? draw(section) : null;
+  try {
+    return draw ? draw(section) : null;
+  } catch (error) {
+    window.reportError(error);
+    return null;
+  }
 }
