@@ -205,7 +205,8 @@ def test_an_incomplete_run_says_so(browser, visit, tmp_path):
         run.rank(window_s=2, complete=0, ending="SIGTERM")
     visit("report", run.write(tmp_path / "run.h5"))
     assert browser.texts(".facts .alarm") == ["incomplete"]
-    assert "SIGTERM" in browser.find("#view-ending").text
+    assert "SIGTERM" in browser.find("#findings .card").text
+    assert "0-1" in browser.find("#view-ending tbody").text
 
 
 def test_means_of_threads_leave_out_those_that_do_not_count(browser, visit, tmp_path):

@@ -22,6 +22,11 @@ export function recordOf(key) {
   return rowsOf(key)[0] || {};
 }
 
+// Where waits were not measured, all time passes for useful, which a picture must not claim.
+export function statesAreKnown() {
+  return recordOf("states").useful !== null;
+}
+
 export function columnOf(section, key) {
   return section.columns.find((column) => column.key === key);
 }

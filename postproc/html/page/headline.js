@@ -17,6 +17,7 @@ function tile(sectionKey, row, key, label) {
 }
 
 function reportTiles() {
+  if (recordOf("run").kind === "count") return [];
   return [
     ["run", "elapsed_s", "Elapsed time"],
     ["efficiency", "parallel", "Parallel efficiency"],

@@ -1,5 +1,5 @@
 // Where each rank or thread spent its time.
-import {columnOf, sumOf} from "../data.js";
+import {columnOf, statesAreKnown, sumOf} from "../data.js";
 import {show} from "../format.js";
 import {figure, idRange, sideBySide} from "./figure.js";
 import {stackedBars} from "./stacks.js";
@@ -18,7 +18,7 @@ export function statesPicture(section) {
     .filter(({key}) => key);
   const rows = section.rows.filter((row) =>
     row.counted !== false && parts.every(({key}) => row[key] != null));
-  if (rows.length === 0) return null;
+  if (rows.length === 0 || !statesAreKnown()) return null;
   const draw = (some) => stackedBars(some.filter((row) => row.useful_s != null).map((row) => {
     const values = parts.map(({key}) => row[key]);
     const useful = show("share", row.useful_s / sumOf(values) || 0);

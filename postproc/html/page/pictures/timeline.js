@@ -1,5 +1,5 @@
 // A strip for each rank, or group of ranks, that shows its states as the run went on.
-import {columnOf, groupBy, largest, sumOf} from "../data.js";
+import {columnOf, groupBy, largest, statesAreKnown, sumOf} from "../data.js";
 import {html, svg} from "../dom.js";
 import {show} from "../format.js";
 import {framed, roundTicks} from "./axes.js";
@@ -68,7 +68,7 @@ export function timelinePicture(section) {
   const parts = Object.entries(TIMELINE_TONES)
     .map(([key, tone]) => ({key, tone, label: columnOf(section, key).label}))
     .filter(({key}) => strips.some((strip) => strip[key].some((share) => share != null)));
-  if (parts.length === 0) return null;
+  if (parts.length === 0 || !statesAreKnown()) return null;
   parts[0].label = "Useful";
   const caption = `Share of the threads' time in each ${show("seconds", strips[0].bin_s)}`;
   if (strips.length <= MOST_STACKED_STRIPS) {
