@@ -61,8 +61,13 @@ void hr_usage_account(struct hr_usage *usage, pid_t tid, clockid_t cpu_clock, bo
         return;
     usage->last_pu =
         tid == gettid() ? read_own_scheduling(now) : read_other_scheduling(tid, now, text);
-    now[HR_RUNNABLE_NS] = field(task_file(tid, "schedstat", text), 1);
-    now[HR_MIGRATIONS] = hr_number_after(task_file(tid, "sched", text), "se.nr_migrations");
+    if (now[HR_VOLUNTARY_SWITCHES] + now[HR_INVOLUNTARY_SWITCHES] == 0) {
+        /* It never left its CPU. That is usual for a short thread, which these files would slow. */
+        now[HR_RUNNABLE_NS] = now[HR_MIGRATIONS] = 0;
+    } else {
+        now[HR_RUNNABLE_NS] = field(task_file(tid, "schedstat", text), 1);
+        now[HR_MIGRATIONS] = hr_number_after(task_file(tid, "sched", text), "se.nr_migrations");
+    }
     int64_t ours = HR_LOAD(*usage->own_bytes_read);
     now[HR_READ_BYTES] = hr_number_after(task_file(tid, "io", text), "rchar") - ours;
     now[HR_WRITTEN_BYTES] = hr_number_after(text, "wchar");
