@@ -28,7 +28,7 @@ static int has_mark(struct dl_phdr_info *info, size_t size, void *wanted) {
 }
 
 void hr_note_static_libgomp(uintptr_t start_routine) {
-    pthread_mutex_lock(&hr_modules_lock);
+    hr_lock(&hr_modules_lock);
     struct hr_loaded_module *module = (struct hr_loaded_module *)hr_module_at(start_routine);
     if (module && module->category == HR_CATEGORY_USER && !module->searched_for_libgomp) {
         module->searched_for_libgomp = true;
@@ -37,5 +37,5 @@ void hr_note_static_libgomp(uintptr_t start_routine) {
                     "libgomp is linked statically, which hides its threads' waits. Link it "
                     "as a shared library.");
     }
-    pthread_mutex_unlock(&hr_modules_lock);
+    hr_unlock(&hr_modules_lock);
 }
