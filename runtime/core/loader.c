@@ -31,7 +31,9 @@ static void *symbol_in(const char *path, const char *name) {
     if (!module)
         return NULL;
     void *symbol = without_error(dlsym(module, name));
-    HR_NEXT(dlclose)(module);
+    __typeof__(&dlclose) release = HR_NEXT(dlclose);
+    if (release)
+        release(module);
     return hr_is_own_code(symbol) ? NULL : symbol;
 }
 

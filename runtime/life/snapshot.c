@@ -54,9 +54,9 @@ static void add_thread(struct hr_profile *profile, struct hr_slot *slot, struct 
     row->rank = profile->ranks.rows->rank;
     row->thread = (int)profile->threads.count - 1;
     row->tid = slot->tid;
-    row->role = start.category == HR_CATEGORY_OPENMP && slot->role == HR_ROLE_PROGRAM
-                    ? HR_ROLE_OPENMP
-                    : slot->role;
+    row->role = (int)slot->role;
+    if (start.category == HR_CATEGORY_OPENMP && slot->role == HR_ROLE_PROGRAM)
+        row->role = HR_ROLE_OPENMP;
     hr_note_static_libgomp((uintptr_t)HR_LOAD(slot->start));
     row->team_member = HR_LOAD(record->team_member);
     row->lives = slot->lives;

@@ -96,15 +96,25 @@ static bool add_table(hid_t file, const struct hr_profile *profile, enum hr_tabl
  * before HDF5 1.14 it spoils the superblock's checksum. */
 struct image {
     void *bytes;
-    size_t size;
+    size_t size, capacity;
 };
 
-static void *resize_image(void *bytes, size_t size, H5FD_file_image_op_t operation, void *image) {
-    (void)operation;
-    void *resized = realloc(bytes, size);
-    if (resized)
-        *(struct image *)image = (struct image){resized, size};
-    return resized;
+/* HDF5 cannot close a file that it has no room to flush, so room is taken ahead of need. */
+static bool has_room(struct image *image, size_t size) {
+    const size_t ahead = (size_t)4 << 20;
+    void *grown = size + ahead > image->capacity ? realloc(image->bytes, size + 2 * ahead) : NULL;
+    if (grown)
+        *image = (struct image){grown, image->size, size + 2 * ahead};
+    return image->bytes && size <= image->capacity;
+}
+
+static void *resize_image(void *bytes, size_t size, H5FD_file_image_op_t operation, void *kept) {
+    (void)bytes, (void)operation;
+    struct image *image = kept;
+    if (!has_room(image, size))
+        return NULL;
+    image->size = size;
+    return image->bytes;
 }
 
 static herr_t keep_image(void *bytes, H5FD_file_image_op_t operation, void *image) {
@@ -128,7 +138,7 @@ static hid_t create_in_memory(struct image *image) {
     hid_t access = H5Pcreate(H5P_FILE_ACCESS), file = H5I_INVALID_HID;
     /* The format of HDF5 1.10 is the first with checksums on all metadata. HDF5 would read a file
      * that had the name, so it is one that cannot exist. */
-    if (H5Pset_libver_bounds(access, H5F_LIBVER_V110, H5F_LIBVER_V110) >= 0 &&
+    if (has_room(image, 0) && H5Pset_libver_bounds(access, H5F_LIBVER_V110, H5F_LIBVER_V110) >= 0 &&
         H5Pset_fapl_core(access, 1 << 16, false) >= 0 &&
         H5Pset_file_image_callbacks(access, &callbacks) >= 0)
         file = H5Fcreate("/dev/null/headroom", H5F_ACC_TRUNC, H5P_DEFAULT, access);

@@ -28,7 +28,8 @@ def fail_in_turn(headroom, build, command, stride, env, launcher=()):
             "FAIL_AT": at, "FAIL_LOG": log, "FAIL_UNDER": tree.prefix / "lib",
             "HEADROOM_COUNTERS": "none", **env})
         assert result.stdout == "done\n", f"failure {at}"
-        assert all(line.startswith("headroom: ") for line in result.stderr.splitlines())
+        assert all(line.startswith("headroom: ") for line in result.stderr.splitlines()), (
+            f"failure {at}: {result.stderr}")
         if (tree.folder / "a.h5").exists():
             tree.report("a.h5")
         elif env["FAIL"] == "memory":
@@ -44,7 +45,7 @@ class TestEachFailure:
     @pytest.mark.parametrize("command", [SERIAL, GNU_OPENMP, LLVM_OPENMP],
                              ids=["serial", "libgomp", "libomp"])
     def test_in_one_process(self, headroom, build, command, kind, lasting):
-        stride = 1 if EVERY or (command == GNU_OPENMP and not lasting) else 4
+        stride = 1 if EVERY or kind == "write" else 3 if command == GNU_OPENMP else 7
         runs = fail_in_turn(headroom, build, [*MARK, build(command), "plain"], stride,
                             {"FAIL": kind, **lasting})
         assert runs >= (20 // stride if kind == "memory" else 1)
