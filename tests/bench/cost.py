@@ -5,6 +5,7 @@
 """
 
 import argparse
+import subprocess
 import sys
 import tempfile
 from pathlib import Path
@@ -12,8 +13,13 @@ from pathlib import Path
 from cost_of_events import background, mpi_events, openmp_events
 from cost_of_jobs import real_programs, start_and_end
 from cost_of_memory import memory
-from cost_of_report import large_report
-from cost_setup import Bench, parse_tool
+from cost_setup import HERE, Bench, parse_tool
+
+
+def large_report(bench: Bench) -> None:
+    print("\nReport on a generated profile", flush=True)
+    subprocess.run([HERE / "report_scale.py", bench.prefix], check=True)
+
 
 PARTS = {"mpi": mpi_events, "openmp": openmp_events, "background": background,
          "programs": real_programs, "start": start_and_end, "memory": memory,
