@@ -25,6 +25,10 @@ void hr_put_place(struct hr_section *table, const struct hr_run_model *run, uint
     hr_put_text(table, place.module);
 }
 
+static bool is_known(const struct hr_run_model *run, enum hr_state state) {
+    return run->timed && (state == HR_MPI || !run->threads_unmeasured);
+}
+
 void hr_add_state_fields(struct hr_section *table, const struct hr_run_model *run) {
     static const struct hr_field fields[HR_STATE_COUNT] = {
         {"useful_s", "Useful", HR_KIND_SECONDS, "In the program's code", 0},
@@ -46,12 +50,15 @@ void hr_add_state_fields(struct hr_section *table, const struct hr_run_model *ru
         struct hr_field field = fields[state];
         field.flags |= seen ? 0 : HR_DETAIL;
         hr_add_field(table, &field);
+        if (!is_known(run, state))
+            hr_explain_null(table, field.key, hr_run_unknown_because(run));
     }
 }
 
-void hr_put_states(struct hr_section *table, const double state_s[HR_STATE_COUNT], double factor) {
+void hr_put_states(struct hr_section *table, const struct hr_run_model *run,
+                   const double state_s[HR_STATE_COUNT], double factor) {
     for (int state = 0; state < HR_STATE_COUNT; state++)
-        hr_put_number(table, factor * state_s[state]);
+        hr_put_number(table, is_known(run, state) ? factor * state_s[state] : NAN);
 }
 
 static bool has_threads(const struct hr_run_model *run) {

@@ -13,7 +13,8 @@ void hr_put_place(struct hr_section *table, const struct hr_run_model *run, uint
 
 /* A `<state>_s` column for each state. Text leaves out those that no thread of the run was in. */
 void hr_add_state_fields(struct hr_section *table, const struct hr_run_model *run);
-void hr_put_states(struct hr_section *table, const double state_s[HR_STATE_COUNT], double factor);
+void hr_put_states(struct hr_section *table, const struct hr_run_model *run,
+                   const double state_s[HR_STATE_COUNT], double factor);
 
 /* The efficiency tree and the speedups, with their keys after `prefix` unless that is NULL. Text
  * leaves out the branches that cannot apply to the run. */

@@ -70,15 +70,6 @@ static void add_time_fields(struct hr_section *table, const struct hr_run_model 
     table->text_rows = TEXT_ROWS;
 }
 
-static void warn_of_times(struct hr_section *table, const struct hr_run_model *run) {
-    if (!run->timed)
-        hr_add_note(table, "These times are those of a run slowed by counting, which does not tell "
-                           "threads apart.");
-    else if (run->threads_unmeasured)
-        hr_add_note(table, "Threads' waits are hidden in their useful time: %s",
-                    run->threads_unmeasured);
-}
-
 static void put_rank(struct hr_section *table, const struct hr_run_model *run, size_t index) {
     const struct hr_run_rank *rank = &run->ranks[index];
     double state_s[HR_STATE_COUNT] = {0}, io_s = 0, off_cpu_s = 0;
@@ -99,7 +90,7 @@ static void put_rank(struct hr_section *table, const struct hr_run_model *run, s
     hr_put_number(table, judged
                              ? hr_outside_mpi_s(&run->loads[index], run->elapsed_s) / run->elapsed_s
                              : NAN);
-    hr_put_states(table, state_s, 1 / threads);
+    hr_put_states(table, run, state_s, 1 / threads);
     hr_put_number(table, io_s / threads);
     hr_put_number(table, off_cpu_s / threads);
     hr_put_known_integer(table, rank->row->peak_memory_bytes);
@@ -126,7 +117,6 @@ void hr_view_ranks(const struct hr_run_model *run, struct hr_document *document)
         put_rank(table, run, i);
     if (run->counted_threads > run->rank_count)
         hr_add_note(table, "Times are means over each rank's counted threads.");
-    warn_of_times(table, run);
 }
 
 void hr_add_extreme_ranks(const struct hr_run_model *run, struct hr_document *document) {
@@ -204,7 +194,8 @@ static void put_counters(struct hr_section *table, const struct hr_counters *cou
     }
 }
 
-static void put_thread(struct hr_section *table, const struct hr_run_thread *thread) {
+static void put_thread(struct hr_section *table, const struct hr_run_model *run,
+                       const struct hr_run_thread *thread) {
     static const char *const roles[HR_ROLE_COUNT] = {"main", "program", "openmp", "mpi"};
     const struct hr_thread *row = thread->row;
     hr_put_integer(table, row->rank);
@@ -212,7 +203,7 @@ static void put_thread(struct hr_section *table, const struct hr_run_thread *thr
     hr_put_integer(table, row->tid);
     hr_put_text(table, row->role >= 0 && row->role < HR_ROLE_COUNT ? roles[row->role] : NULL);
     hr_put_integer(table, thread->counted);
-    hr_put_states(table, thread->state_s, 1);
+    hr_put_states(table, run, thread->state_s, 1);
     hr_put_number(table, thread->mpi_io_s);
     hr_put_number(table, thread->off_cpu_s);
     hr_put_number(table, row->cpu_s);
@@ -233,7 +224,7 @@ void hr_view_threads(const struct hr_run_model *run, struct hr_document *documen
     const struct hr_counters *counters = hr_counters_of(run);
     struct pus_by_thread pus = index_pus(run);
     for (size_t i = 0; i < run->thread_count; i++) {
-        put_thread(table, &run->threads[i]);
+        put_thread(table, run, &run->threads[i]);
         put_pus(table, &pus, i);
         put_counters(table, counters, i, false);
         put_counters(table, counters, i, true);
@@ -244,5 +235,4 @@ void hr_view_threads(const struct hr_run_model *run, struct hr_document *documen
     hr_explain_null(table, "counters", why);
     hr_explain_null(table, "useful_counters", why);
     hr_explain_null(table, NULL, "the kernel did not give it for this thread.");
-    warn_of_times(table, run);
 }

@@ -39,7 +39,7 @@ static void put_region(struct hr_section *table, const struct hr_run_model *run,
     hr_put_number(table, state_s[HR_OMP_OVERHEAD] / outside_s);
     hr_put_number(table, state_s[HR_LOCK] / outside_s);
     hr_put_number(table, sum->wall_s / sum->starts.most);
-    hr_put_states(table, state_s, 1);
+    hr_put_states(table, run, state_s, 1);
 }
 
 void hr_view_regions(const struct hr_run_model *run, struct hr_document *document) {

@@ -65,7 +65,8 @@ void hr_view_timeline(const struct hr_run_model *run, struct hr_document *docume
         "Shares of each rank's time, bin by bin. Beyond 256 ranks, neighbours are averaged",
         fields);
     table->text_rows = TEXT_ROWS;
-    if (run->profile.timeline.count == 0 || run->elapsed_s <= 0 || !run->timed)
+    if (run->profile.timeline.count == 0 || run->elapsed_s <= 0 || !run->timed ||
+        run->threads_unmeasured)
         return;
     const struct strip empty = empty_strip(run);
     size_t ranks_in_row = (run->rank_count + MAX_ROWS - 1) / MAX_ROWS;

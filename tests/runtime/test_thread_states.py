@@ -156,8 +156,9 @@ def test_a_static_libgomp_is_not_measured(headroom, build):
     result = headroom("run", "-o", "a.h5", program, "thread-skew", "0.4,0.2",
                       env={"OMP_NUM_THREADS": 2})
     assert "efficiency not measured" in result.stderr
-    efficiency = headroom.report("a.h5")["efficiency"]
-    assert efficiency["omp"] is None and efficiency["parallel"] is None
+    report = headroom.report("a.h5")
+    assert report["efficiency"]["omp"] is None and report["efficiency"]["parallel"] is None
+    assert [(t["useful_s"], t["omp_imbalance_s"]) for t in report["threads"]] == [(None, None)] * 2
 
 
 @pytest.mark.parametrize("kind", ["mutex", "condition", "barrier"])
