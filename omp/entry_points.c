@@ -35,14 +35,14 @@ HR_INLINE void *real_entry(const struct hr_omp_library *library, enum hr_omp_ent
 }
 
 static void run_body(void *started) {
-    struct hr_team *team = started;
-    const struct hr_omp_library *library = team->library;
+    const struct hr_fork *fork = started;
+    const struct hr_omp_library *library = fork->team->library;
     struct hr_record *self = hr_this_thread();
     int index = library->thread_number();
     hr_current_omp_library = library;
-    __builtin_prefetch(team->gnu.data);
-    hr_team_enter(self, team, index, index == 0 ? library->team_size() : 0);
-    team->gnu.body(team->gnu.data);
+    __builtin_prefetch(fork->gnu.data);
+    hr_team_enter(self, fork, index, index == 0 ? library->team_size() : 0);
+    fork->gnu.body(fork->gnu.data);
     hr_barrier_arrive(self, true);
 }
 
@@ -53,21 +53,22 @@ static struct hr_team *begin_region(const struct hr_omp_library *library, word *
         hr_ompt_region_body = *body;
         return NULL;
     }
-    struct hr_team *team =
+    struct hr_fork *fork =
         hr_team_fork(hr_this_thread(), *body, threads ? (int)threads : library->most_threads());
-    if (!team)
+    if (!fork)
         return NULL;
+    struct hr_team *team = fork->team;
     /* libgomp keeps a pool only for the outermost regions. */
     bool is_nested = library->level() > 0;
     if (team->library != library || team->workers_end_with_it != is_nested) {
         team->library = library;
         team->workers_end_with_it = is_nested;
     }
-    team->gnu.first_word = has_reductions ? *(void **)*data : NULL;
-    team->gnu.body = (void (*)(void *))(*body);
-    team->gnu.data = (void *)*data;
+    fork->gnu.first_word = has_reductions ? *(void **)*data : NULL;
+    fork->gnu.body = (void (*)(void *))(*body);
+    fork->gnu.data = (void *)*data;
     *body = (word)run_body;
-    *data = (word)team;
+    *data = (word)fork;
     return team;
 }
 

@@ -16,10 +16,10 @@ static void on_parallel_begin(ompt_data_t *task, const ompt_frame_t *frame, ompt
     (void)task, (void)frame, (void)flags;
     uintptr_t address = hr_ompt_region_body ? hr_ompt_region_body : (uintptr_t)return_address - 1;
     hr_ompt_region_body = 0;
-    struct hr_team *team = hr_team_fork(hr_this_thread(), address, (int)requested);
-    if (team && team->workers_end_with_it)
-        team->workers_end_with_it = false;
-    parallel->ptr = team;
+    struct hr_fork *fork = hr_team_fork(hr_this_thread(), address, (int)requested);
+    if (fork && fork->team->workers_end_with_it)
+        fork->team->workers_end_with_it = false;
+    parallel->ptr = fork;
 }
 
 /* By now the runtime may have given the region's data to another team, so ours is used. */
@@ -34,12 +34,17 @@ static void on_parallel_end(ompt_data_t *parallel, ompt_data_t *task, int flags,
 static void on_implicit_task(ompt_scope_endpoint_t endpoint, ompt_data_t *parallel,
                              ompt_data_t *task, unsigned size, unsigned index, int flags) {
     (void)task, (void)flags;
-    if (endpoint != ompt_scope_begin || !parallel || !parallel->ptr)
+    if (endpoint != ompt_scope_begin || !parallel)
+        return;
+    /* The runtime's data is a cache miss too, and this way the two overlap. */
+    if (hr_self && hr_self->omp)
+        __builtin_prefetch(hr_self->omp->likely_next_fork);
+    const struct hr_fork *fork = parallel->ptr;
+    if (!fork)
         return;
     struct hr_record *self = hr_this_thread();
-    struct hr_team *team = parallel->ptr;
-    if (index != 0 || (self->omp && team == self->omp->innermost))
-        hr_team_enter(self, team, (int)index, (int)size);
+    if (index != 0 || (self->omp && fork->team == self->omp->innermost))
+        hr_team_enter(self, fork, (int)index, (int)size);
 }
 
 static void wait_or_resume(struct hr_record *self, enum hr_state wait, bool begins) {

@@ -38,8 +38,10 @@ static void add_running(const struct hr_record *record, const struct hr_region_r
         region->state_s[thread->last_state] += thread->last_state_s;
     for (const struct hr_team *team = HR_ACQUIRE(record->omp->outermost); team;
          team = HR_ACQUIRE(team->deeper)) {
-        if (HR_LOAD(team->open) && HR_LOAD(team->primary.region) == row) {
-            int64_t fork_time = hr_max(HR_LOAD(team->fork_time), hr_window_start());
+        uint64_t open = HR_LOAD(team->open);
+        if (open && HR_LOAD(team->primary.region) == row) {
+            int64_t fork_time =
+                hr_max(HR_LOAD(team->forks[open % HR_FORKS].time), hr_window_start());
             region->starts++;
             region->wall_s += seconds_per_tick * (double)hr_max(0, hr_now() - fork_time);
         }

@@ -53,7 +53,8 @@ static int64_t unbooked_wait(const struct hr_team *team, const struct hr_join_en
     return hr_max(0, team->joins[entry->instance % HR_LOGGED_JOINS].end - entry->since);
 }
 
-/* Each of these goes member by member, so that it reads every log in one sweep. */
+/* Each of these goes member by member, so that it reads every log in one sweep. The logs are in
+ * other cores' caches; asking for all of them first lets the misses overlap. */
 
 static void settle_joins(struct hr_team *team, uint64_t first, uint64_t end) {
     int64_t shortest[HR_LOGGED_JOINS];
@@ -62,6 +63,9 @@ static void settle_joins(struct hr_team *team, uint64_t first, uint64_t end) {
         shortest[instance - first] = INT64_MAX;
         members = (int)hr_max(members, team->joins[instance % HR_LOGGED_JOINS].size);
     }
+    for (int member = 1; member < members; member++)
+        for (uint64_t instance = first; instance < end; instance++)
+            __builtin_prefetch(&team->logs[member].joins[instance % HR_LOGGED_JOINS]);
     const struct hr_join_entry *entry;
     for (int member = 0; member < members; member++)
         for (uint64_t instance = first; instance < end; instance++)
@@ -84,6 +88,9 @@ static void settle_barriers(struct hr_team *team, uint64_t first, uint64_t end) 
         shortest[number - first] = INT64_MAX;
         members = (int)hr_max(members, team->barrier_sizes[number % HR_LOGGED_BARRIERS]);
     }
+    for (int member = 1; member < members; member++)
+        for (uint64_t number = first; number < end; number++)
+            __builtin_prefetch(&team->logs[member].barriers[number % HR_LOGGED_BARRIERS]);
     const struct hr_barrier_entry *entry;
     for (int member = 0; member < members; member++) {
         for (uint64_t number = first; number < end; number++) {
@@ -107,7 +114,7 @@ void hr_settle_team(struct hr_team *team, int64_t now) {
     bool running = team->open != 0;
     uint64_t joined = team->instance - running;
     uint64_t passed = team->primary.next_barrier;
-    if (running && passed > team->first_barrier)
+    if (running && passed > hr_fork_of(team, team->instance)->first_barrier)
         passed--;
     settle_joins(team, team->settled_instance + 1, joined + 1);
     settle_barriers(team, team->settled_barrier, passed);

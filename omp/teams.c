@@ -60,14 +60,14 @@ static struct hr_team *next_team(struct hr_omp_thread *omp, int most_threads) {
 }
 
 static void take_part(struct hr_record *self, struct hr_membership *membership,
-                      const struct hr_team *team, int index) {
-    struct hr_member_log *log = &team->logs[index];
+                      const struct hr_fork *fork, int index) {
+    struct hr_member_log *log = &fork->team->logs[index];
     membership->log = log;
-    membership->join = &log->joins[team->open % HR_LOGGED_JOINS];
-    hr_prefetch_for_writing(&log->joins[(team->open + AHEAD) % HR_LOGGED_JOINS]);
-    HR_STORE(membership->region, hr_region_at(&self->omp->regions, team->address, self));
-    membership->instance = team->open;
-    membership->next_barrier = team->first_barrier;
+    membership->join = &log->joins[fork->instance % HR_LOGGED_JOINS];
+    hr_prefetch_for_writing(&log->joins[(fork->instance + AHEAD) % HR_LOGGED_JOINS]);
+    HR_STORE(membership->region, hr_region_at(&self->omp->regions, fork->address, self));
+    membership->instance = fork->instance;
+    membership->next_barrier = fork->first_barrier;
     membership->is_primary = index == 0;
     membership->in_barrier = false;
     self->omp->membership = membership;
@@ -75,7 +75,7 @@ static void take_part(struct hr_record *self, struct hr_membership *membership,
     HR_STORE(self->team_member, true);
 }
 
-struct hr_team *hr_team_fork(struct hr_record *self, uintptr_t address, int most_threads) {
+struct hr_fork *hr_team_fork(struct hr_record *self, uintptr_t address, int most_threads) {
     hr_openmp_used();
     struct hr_omp_thread *omp = omp_part(self);
     if (!omp)
@@ -95,15 +95,20 @@ struct hr_team *hr_team_fork(struct hr_record *self, uintptr_t address, int most
     omp->innermost = team;
     omp->depth++;
 
-    team->address = address;
-    HR_STORE(team->fork_time, now);
-    team->first_barrier = team->primary.next_barrier;
-    HR_STORE(team->open, ++team->instance);
-    take_part(self, &team->primary, team, 0);
-    return team;
+    struct hr_fork *fork = hr_fork_of(team, ++team->instance);
+    fork->team = team;
+    fork->instance = team->instance;
+    fork->first_barrier = team->primary.next_barrier;
+    fork->address = address;
+    HR_STORE(fork->time, now);
+    hr_prefetch_for_writing(hr_fork_of(team, team->instance + HR_FORKS / 2));
+    HR_STORE(team->open, team->instance);
+    take_part(self, &team->primary, fork, 0);
+    return fork;
 }
 
-void hr_team_enter(struct hr_record *self, struct hr_team *team, int index, int size) {
+void hr_team_enter(struct hr_record *self, const struct hr_fork *fork, int index, int size) {
+    struct hr_team *team = fork->team;
     int64_t now = hr_now();
     if (index == 0) {
         team->size = (int)hr_min(size, team->capacity);
@@ -113,9 +118,10 @@ void hr_team_enter(struct hr_record *self, struct hr_team *team, int index, int 
     if (!omp_part(self) || index >= team->capacity)
         return;
     /* A runtime starts some threads outside any region, which then look like the program's. */
-    hr_switch_from(self, HR_IDLE, HR_OMP_OVERHEAD, team->fork_time);
-    take_part(self, &self->omp->as_worker, team, index);
-    HR_STORE(self->region_instance, team->open);
+    hr_switch_from(self, HR_IDLE, HR_OMP_OVERHEAD, fork->time);
+    take_part(self, &self->omp->as_worker, fork, index);
+    self->omp->likely_next_fork = hr_fork_of(team, fork->instance + 1);
+    HR_STORE(self->region_instance, fork->instance);
     HR_PUBLISH(self->open_region, &team->open);
     HR_STORE(self->ends_with_region, team->workers_end_with_it);
     hr_switch_from(self, HR_OMP_OVERHEAD, HR_USEFUL, now);
@@ -188,7 +194,7 @@ void hr_team_join(struct hr_record *self, struct hr_team *team) {
     team->joins[team->instance % HR_LOGGED_JOINS].end = end;
     team->joins[team->instance % HR_LOGGED_JOINS].size = team->size;
     HR_STORE(team->open, 0);
-    hr_region_count_start(primary->region, team->fork_time, now);
+    hr_region_count_start(primary->region, hr_fork_of(team, team->instance)->time, now);
 
     HR_STORE(self->region_ticks, team->outer_region_ticks);
     omp->membership = team->outer_membership;

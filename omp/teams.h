@@ -8,7 +8,7 @@
 
 #include "omp/regions.h"
 
-enum { HR_LOGGED_JOINS = 128, HR_LOGGED_BARRIERS = 128 };
+enum { HR_FORKS = 8, HR_LOGGED_JOINS = 128, HR_LOGGED_BARRIERS = 128 };
 
 /* Times in the logs leave out the main thread's time in MPI, which is HR_MPI_IDLE. */
 struct hr_member_log {
@@ -35,18 +35,23 @@ struct hr_membership {
     bool is_primary, in_barrier;
 };
 
-/* A thread has one for each depth at which it starts regions, and reuses it. */
-struct hr_team {
-    /* What changes at each fork costs every worker a cache miss, so it is all in one line. */
+/* What changes at each fork costs every worker a cache miss, so it is all in one line. */
+struct hr_fork {
     _Alignas(HR_CACHE_LINE) struct {
         void *first_word; /* Of the program's data, where libgomp looks for task reductions. */
         void (*body)(void *);
         void *data;
-    } gnu;         /* libgomp gets the team in place of the program's data. */
-    uint64_t open; /* The running instance, or 0. */
+    } gnu; /* libgomp gets the fork in place of the program's data. */
+    struct hr_team *team;
+    uint64_t instance, first_barrier;
     uintptr_t address;
-    int64_t fork_time;
-    uint64_t first_barrier;
+    int64_t time;
+};
+
+/* A thread has one for each depth at which it starts regions, and reuses it. */
+struct hr_team {
+    /* Used in turn, so that the next can be claimed back from the workers' caches in good time. */
+    struct hr_fork forks[HR_FORKS];
 
     /* Workers read these too. They are written only when they change. */
     _Alignas(HR_CACHE_LINE) struct hr_member_log *logs;
@@ -55,6 +60,7 @@ struct hr_team {
     bool workers_end_with_it;
 
     _Alignas(HR_CACHE_LINE) struct hr_membership primary;
+    uint64_t open; /* The running instance, or 0. */
     struct hr_membership *outer_membership;
     int64_t *outer_region_ticks;
     enum hr_state outer_state;
@@ -69,9 +75,14 @@ struct hr_team {
     struct hr_team *deeper, *shallower;
 };
 
+HR_INLINE struct hr_fork *hr_fork_of(struct hr_team *team, uint64_t instance) {
+    return &team->forks[instance % HR_FORKS];
+}
+
 struct hr_omp_thread {
     struct hr_membership *membership; /* In its innermost team, or NULL. */
     struct hr_membership as_worker;
+    const struct hr_fork *likely_next_fork;
     struct hr_team *outermost, *innermost; /* `innermost` is the open one, or NULL. */
     int depth;
     int unmeasured_depth; /* Regions inside the innermost team that are not measured. */
@@ -79,13 +90,13 @@ struct hr_omp_thread {
 };
 
 /* The thread starts a region of at most `most_threads`. Returns NULL if it is not measured. Each
- * call is matched by hr_team_join, with what it returned. */
-struct hr_team *hr_team_fork(struct hr_record *self, uintptr_t address, int most_threads);
+ * call is matched by hr_team_join, with the team of what it returned. */
+struct hr_fork *hr_team_fork(struct hr_record *self, uintptr_t address, int most_threads);
 void hr_team_join(struct hr_record *self, struct hr_team *team);
 
 /* The thread begins its share. Index 0 is the primary thread, and only it needs to know the size.
  */
-void hr_team_enter(struct hr_record *self, struct hr_team *team, int index, int size);
+void hr_team_enter(struct hr_record *self, const struct hr_fork *fork, int index, int size);
 
 /* If the barrier may be the region's last, a worker need not call hr_barrier_leave. */
 void hr_barrier_arrive(struct hr_record *self, bool may_be_last);
