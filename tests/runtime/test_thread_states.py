@@ -116,6 +116,19 @@ def test_gcc_code_on_libomp_counts_once(headroom, build):
     retried(check)
 
 
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+def test_regions_before_mpi_init_are_outside_the_window(headroom, build, compiler):
+    program = build(f"env OMPI_CC={compiler} mpicc.openmpi -O2 -g -fopenmp early_region.c")
+
+    def check():
+        profile = headroom.profile(program, ranks=2, env=PASSIVE)
+        assert_states([t for t in threads_of(profile) if t["team_member"]], {"useful": 4})
+        assert_states(table(profile, "regions"), {"useful": 4})
+        assert row(table(profile, "regions"), rank=0, thread=0)["starts"] == 1
+        assert not list(headroom.folder.glob("*.spool-*"))
+    retried(check)
+
+
 def test_gfortran(headroom, build):
     program = build("gfortran -O2 -g -fopenmp omp_states.f90")
     retried(lambda: assert_states(threads_of(play(headroom, program)),
