@@ -92,7 +92,9 @@ def test_a_kill_in_the_final_write_loses_and_damages_nothing(headroom, build, fa
     earlier = headroom.profile("true").rename(headroom.folder / "a.h5").read_bytes()
     call([*MPIRUN, "-n", 2, "env", f"LD_PRELOAD={headroom.library}:{faulty_files(build)}",
           "HEADROOM_OUTPUT=a.h5", ending(build), "finish", 0.1], cwd=headroom.folder, status=137,
-         env={**POLITE, "FAULT": fault, "FAULT_AT": at, "FAULT_RANK": 0})
+         env={**POLITE, "FAULT": fault, "FAULT_AT": at,
+              # The spool is removed by whichever rank happened to make it.
+              **({} if fault == "remove" else {"FAULT_RANK": 0})})
     assert "Another run under this name" in prose(headroom)
     headroom("recover", "a.h5")
     assert names(headroom.folder) == ["a-1.h5", "a.h5"]
