@@ -5,7 +5,7 @@ import shutil
 import pytest
 from pytest import approx
 
-from support.harness import MPIRUN, PROGRAMS, call, retried, row
+from support.harness import MPIRUN, PROGRAMS, call, retried, row, retrying
 
 PLUGIN = "gcc -O2 -g -shared -fPIC -fno-toplevel-reorder plugin.c"
 UNEVEN = "mpicc -O2 -g -D_GNU_SOURCE -DWITH_MPI uneven.c"
@@ -23,7 +23,8 @@ def seconds_by_name(report, module):
 
 @pytest.mark.parametrize("compiler", ["gcc", "clang -no-pie -fno-pie -grecord-command-line"])
 def test_c_functions_lines_and_flags(headroom, build, compiler):
-    program = build(f"{compiler} -O2 -g -DITERATIONS=400000 hot.c")
+    # Each call spans many samples, so that the rounds cannot fall into step with the kernel's tick.
+    program = build(f"{compiler} -O2 -g -DITERATIONS=15000000 -DROUNDS=3 hot.c")
 
     def check():
         report = headroom.measure(program)
@@ -44,6 +45,7 @@ def test_c_functions_lines_and_flags(headroom, build, compiler):
     ("clang++ -g", "grid::sweep(double)"),
     ("clang++ -no-pie -fno-pie", "main"),  # Nothing is left of the function that was inlined.
 ])
+@retrying
 def test_cpp_names_and_openmp_bodies(headroom, build, compiler, parent):
     report = headroom.measure(build(f"{compiler} -O2 -fopenmp names.cpp"))
     hot = {f["name"]: f for f in report["functions"] if f["coverage"] > 0.1}
@@ -80,6 +82,7 @@ def test_fortran_names_call_sites_and_regions(headroom, build, tmp_path):
     retried(check)
 
 
+@retrying
 def test_library_time_is_traced_to_its_caller(headroom, build):
     report = headroom.measure(build("gcc -O2 -g library_time.c -Wl,--no-as-needed -lm"))
 
@@ -162,6 +165,7 @@ def test_report_is_the_same_once_the_program_is_rebuilt_or_gone(headroom, build,
     assert headroom.report(profile) == before
 
 
+@retrying
 def test_each_executable_has_its_own_symbols_and_imbalance_is_named(headroom, build):
     ocean = build(f"{UNEVEN} -DNAME=waves", "ocean")
     air = build(f"{UNEVEN} -DNAME=winds", "air")

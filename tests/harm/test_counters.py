@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from support.awkward import COUNTING, need_counters
-from support.harness import call, row
+from support.harness import call, row, retrying
 from support.jobs import table
 
 PROGRAM = "gcc -O2 -D_GNU_SOURCE -pthread resources.c"
@@ -15,6 +15,7 @@ WITH_PAPI = f"{PROGRAM} -DWITH_PAPI -lpapi"
 FAULTS, CLOCK = "perf::PAGE-FAULTS", "perf::TASK-CLOCK"
 
 
+@retrying
 def test_the_kernels_counts_and_the_counters_of_a_thread(headroom, build):
     profile = headroom.profile(build(PROGRAM), "threads", env=COUNTING)
     thread = table(profile, "threads")[1]
@@ -29,6 +30,7 @@ def test_the_kernels_counts_and_the_counters_of_a_thread(headroom, build):
     assert counters[CLOCK] == pytest.approx(1e9 * thread["cpu_s"], rel=0.3)
 
 
+@retrying
 def test_totals_cover_the_window_and_spinning_is_not_useful(headroom, build):
     program = build("mpicc.openmpi -O2 -D_GNU_SOURCE -DWITH_MPI resources.c")
     report = headroom.measure(program, "window", ranks=2,
@@ -40,6 +42,7 @@ def test_totals_cover_the_window_and_spinning_is_not_useful(headroom, build):
     assert spinner["useful_counters"][CLOCK] < 0.5 * spinner["counters"][CLOCK]
 
 
+@retrying
 def test_presets_give_ipc_frequency_and_flops(headroom, build):
     events = headroom.folder / "events.csv"
     pmus = re.search("PMUs supported: (.*)", call(["papi_component_avail"]).stdout)

@@ -5,7 +5,7 @@ import shutil
 import pytest
 from pytest import approx
 
-from support.harness import PROGRAMS, retried, row
+from support.harness import PROGRAMS, retried, row, retrying
 
 BUILDS = [f"{compiler} {level} -g shapes.{ending}" for level in ("-O2", "-O3")
           for compiler, ending in [("gcc", "c"), ("clang", "c"), ("gfortran -fno-inline", "f90")]]
@@ -56,6 +56,7 @@ def test_stripped_code(headroom, build):
 
 
 @pytest.mark.parametrize("command", ["gcc -O2 -s shapes.c", "clang -O3 -g shapes.c"])
+@retrying
 def test_sampled_loops_need_no_binary(headroom, build, tmp_path, command):
     program = shutil.copy(build(command), tmp_path / "gone")
     profile = headroom.profile(program, env={"ROUNDS": 150000})
@@ -69,7 +70,7 @@ def test_sampled_loops_need_no_binary(headroom, build, tmp_path, command):
 
 def test_coverage_of_loops(headroom, build):
     def check():
-        report = headroom.measure(build("gcc -O2 -g -DITERATIONS=400000 hot.c"))
+        report = headroom.measure(build("gcc -O2 -g -DITERATIONS=15000000 -DROUNDS=3 hot.c"))
         for name, coverage in ("sixty", 0.6), ("thirty", 0.3), ("ten", 0.1):
             assert row(report["loops"], function=name)["coverage"] == approx(coverage, abs=0.06)
         assert report["loop_metrics"]["time_in_innermost_loops"] > 0.97

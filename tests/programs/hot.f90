@@ -2,7 +2,7 @@
 ! body on one thread. Then it makes one MPI call.
 module physics
   implicit none
-  integer, parameter :: steps = 1000000
+  integer, parameter :: steps = 25000000
 contains
   subroutine sixty(x)
     double precision, intent(inout) :: x
@@ -41,7 +41,7 @@ program hot
   integer :: round
   call MPI_Init()
   x = command_argument_count()
-  do round = 1, 50
+  do round = 1, 3
     call sixty(x)
     call thirty(x)
     call ten(x)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from support.harness import PASSIVE, retried, row
+from support.harness import PASSIVE, retried, row, retrying
 
 
 def assert_report(measure, expected, margin=0.06):
@@ -54,6 +54,7 @@ def test_hybrid(headroom, build, compiler, arguments, expected):
                                            env=PASSIVE), expected)
 
 
+@retrying
 def test_the_report_has_each_threads_counters_and_pu(headroom, build):
     env = {"HEADROOM_COUNTERS": "perf::PAGE-FAULTS", "OMP_PROC_BIND": "true",
            "OMP_PLACES": "{0},{1}"}

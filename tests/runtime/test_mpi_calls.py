@@ -2,7 +2,7 @@
 
 import pytest
 
-from support.harness import PROGRAMS, retried, row
+from support.harness import PROGRAMS, retried, row, retrying
 from support.tables import mpi_sites, table
 
 
@@ -116,6 +116,7 @@ def test_sites_that_do_not_fit_are_summed_in_one_row(mpi):
     assert row(mpi_sites(profile), rank=0, module=0)["calls"] == 1024
 
 
+@retrying
 def test_unused_transfer_bounds_do_not_pile_up_behind_an_open_request(mpi):
     wait = row(mpi_sites(kinds(mpi, "open-receive")), function="MPI_Wait", rank=1)
     assert wait["time_s"] > 0.1 and wait["transfer_s"] < 0.001

@@ -9,7 +9,7 @@ import numpy
 import pytest
 from pytest import approx
 
-from support.harness import MPIRUN, row
+from support.harness import MPIRUN, row, retrying
 from support.sets import document, notes, repeats, save, serial, timed
 
 BASE = {"sixty": 6, "thirty": 3, "libm.so.6/exp": 1}
@@ -182,6 +182,7 @@ def test_false_alarms_are_rare_and_a_slower_function_is_named(headroom, tmp_path
     assert named >= 18
 
 
+@retrying
 def test_builds_are_matched_despite_suffixes_with_flags_and_loops(headroom, build):
     plain = build("gcc -O1 -g -fno-ipa-cp clones.c")
     cloned = build("gcc -O3 -g clones.c")

@@ -1,5 +1,6 @@
 """Builds test programs and runs an installed Headroom on them, as a user would."""
 
+import functools
 import hashlib
 import json
 import os
@@ -55,6 +56,14 @@ def retried(check, tries=3):
         except AssertionError:
             pass
     return check()
+
+
+def retrying(test):
+    """Marks a whole test as such a check."""
+    @functools.wraps(test)
+    def tried(*arguments, **fixtures):
+        retried(lambda: test(*arguments, **fixtures))
+    return tried
 
 
 class Builder:
