@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from pytest import approx
 
-from support.harness import call, retried
+from support.harness import call, retried, timing
 
 MELT = Path("/usr/share/lammps/examples/melt/in.melt")
 RECORD = ["perf", "record", "--no-buildid-cache", "-e", "cpu-clock", "-F", 999, "-o", "perf.data"]
@@ -34,5 +34,6 @@ def test_top_functions_agree_with_perf(headroom, tmp_path):
         ours = {f["name"].split("(")[0]: f["cpu_s"] / sum(f["cpu_s"] for f in own) for f in own}
         top = {name: share for name, share in perf_shares(tmp_path).items() if share > 0.02}
         assert "LAMMPS_NS::PairLJCut::compute" in top
-        assert {name: ours.get(name, 0) for name in top} == approx(top, abs=0.03)
+        with timing():
+            assert {name: ours.get(name, 0) for name in top} == approx(top, abs=0.03)
     retried(check)

@@ -7,7 +7,7 @@ import subprocess
 import pytest
 from pytest import approx
 
-from support.harness import PASSIVE, call, retried, row
+from support.harness import PASSIVE, call, retried, row, timing
 
 PUS = sorted(os.sched_getaffinity(0))
 TWO_SOCKETS = {"HWLOC_SYNTHETIC": "package:2 [numa] l3:1 l2:26 l1d:1 core:1 pu:2"}
@@ -29,8 +29,9 @@ def test_two_threads_on_one_core_are_named_with_their_cost(headroom, program):
     def check():
         report = headroom.measure(*program, threads=2, env=places(PUS[1], PUS[1]))
         shared = row(report["placement_problems"], kind="shared_core")
-        assert shared["speedup"] == approx(2, abs=0.3)
-        assert report["placement"]["affinity_stability"] > 0.95
+        with timing():
+            assert shared["speedup"] == approx(2, abs=0.3)
+            assert report["placement"]["affinity_stability"] > 0.95
     retried(check)
 
 

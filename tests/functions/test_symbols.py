@@ -5,7 +5,7 @@ import shutil
 import pytest
 from pytest import approx
 
-from support.harness import MPIRUN, PROGRAMS, call, retried, row, retrying
+from support.harness import MPIRUN, PROGRAMS, call, retried, row, retrying, timing
 
 PLUGIN = "gcc -O2 -g -shared -fPIC -fno-toplevel-reorder plugin.c"
 UNEVEN = "mpicc -O2 -g -D_GNU_SOURCE -DWITH_MPI uneven.c"
@@ -30,13 +30,15 @@ def test_c_functions_lines_and_flags(headroom, build, compiler):
         report = headroom.measure(program)
         for name, share in [("sixty", 0.6), ("thirty", 0.3), ("ten", 0.1)]:
             function = row(report["functions"], name=name, module="program")
-            assert function["coverage"] == approx(share, abs=0.05)
             assert function["file"] == str(PROGRAMS / "hot.c")
             assert function["line"] == line_of("hot.c", {
                 "sixty": "0.9999999)", "thirty": "0.9999998)", "ten": "0.9999997)"}[name])
+            with timing():
+                assert function["coverage"] == approx(share, abs=0.05)
         source = row(report["sources"], source="hot.c")
         assert source["debug_info"] and source["optimised"]
-        assert report["sampling"]["time_in_user_code"] > 0.95
+        with timing():
+            assert report["sampling"]["time_in_user_code"] > 0.95
     retried(check)
 
 
@@ -50,7 +52,8 @@ def test_cpp_names_and_openmp_bodies(headroom, build, compiler, parent):
     report = headroom.measure(build(f"{compiler} -O2 -fopenmp names.cpp"))
     hot = {f["name"]: f for f in report["functions"] if f["coverage"] > 0.1}
     template = "grid::total<double>(std::vector<double, std::allocator<double> > const&, int)"
-    assert set(hot) == {"grid::Mesh::relax(int)", template, f"{parent} [OpenMP body 0]"}
+    with timing():
+        assert set(hot) == {"grid::Mesh::relax(int)", template, f"{parent} [OpenMP body 0]"}
     assert hot[f"{parent} [OpenMP body 0]"]["parent"] == parent
     if "-g" in compiler:
         assert hot["grid::Mesh::relax(int)"]["line"] == line_of("names.cpp", "method")
@@ -70,15 +73,17 @@ def test_fortran_names_call_sites_and_regions(headroom, build, tmp_path):
 
     def check():
         report = headroom.measure(program, ranks=1)
-        shares = {f["name"]: f["coverage"] for f in report["functions"] if f["coverage"] > 0.04}
-        assert shares == approx(
-            {"physics::sixty": 0.6, "thirty": 0.3, "physics::ten [OpenMP body 0]": 0.1}, abs=0.05)
-        assert report["lines"][0]["function"] == "physics::sixty"
         site, region = row(report["mpi_sites"], function="MPI_Barrier"), report["regions"][0]
         assert (site["file"], site["line"]) == (
             str(PROGRAMS / "hot.f90"), line_of("hot.f90", "call site"))
         assert (region["caller"], region["line"]) == (
             "physics::ten", line_of("hot.f90", "region"))
+        shares = {f["name"]: f["coverage"] for f in report["functions"] if f["coverage"] > 0.04}
+        with timing():
+            assert shares == approx(
+                {"physics::sixty": 0.6, "thirty": 0.3, "physics::ten [OpenMP body 0]": 0.1},
+                abs=0.05)
+            assert report["lines"][0]["function"] == "physics::sixty"
     retried(check)
 
 
@@ -89,11 +94,12 @@ def test_library_time_is_traced_to_its_caller(headroom, build):
     def seconds(**wanted):
         return sum(r["wall_s"] for r in report["library_callers"] if wanted.items() <= r.items())
 
-    assert seconds(function="copy", line=line_of("library_time.c", "calls memcpy")) > 0.1
-    assert seconds(function="turn", line=line_of("library_time.c", "calls sin")) > 0.08
-    assert seconds(function="watch", callee_module="[vdso]") > 0.08
-    assert row(report["categories"], category="memory")["cpu_s"] > 0.1
-    assert row(report["categories"], category="maths")["cpu_s"] > 0.08
+    with timing():
+        assert seconds(function="copy", line=line_of("library_time.c", "calls memcpy")) > 0.1
+        assert seconds(function="turn", line=line_of("library_time.c", "calls sin")) > 0.08
+        assert seconds(function="watch", callee_module="[vdso]") > 0.08
+        assert row(report["categories"], category="memory")["cpu_s"] > 0.1
+        assert row(report["categories"], category="maths")["cpu_s"] > 0.08
     in_vdso = next(f for f in report["functions"] if f["module"] == "[vdso]")
     assert in_vdso["size_bytes"], "its bounds are known"
 
@@ -112,10 +118,11 @@ def test_libraries_that_reuse_an_address_keep_their_own_time(headroom, build, ho
         done = call([*headroom.launcher(output), host, 20, first, 0.6, other, 0.3])
         assert len(set(done.stdout.split())) < 10, "the test needs addresses to be reused"
         report = headroom.report(output)
-        assert seconds_by_name(report, "libfirst.so") == approx(
-            {"first": 0.2, "hidden": 0.4}, abs=0.05)
-        assert seconds_by_name(report, "libother.so") == approx(
-            {"other": 0.1, "hidden": 0.2}, abs=0.05)
+        with timing():
+            assert seconds_by_name(report, "libfirst.so") == approx(
+                {"first": 0.2, "hidden": 0.4}, abs=0.05)
+            assert seconds_by_name(report, "libother.so") == approx(
+                {"other": 0.1, "hidden": 0.2}, abs=0.05)
     retried(check)
 
 
@@ -173,8 +180,9 @@ def test_each_executable_has_its_own_symbols_and_imbalance_is_named(headroom, bu
     words = headroom.launcher(output, ranks=1)
     call([*words, ocean, ":", *words[len(MPIRUN):], air])
     report = headroom.report(output)
-    assert seconds_by_name(report, "ocean") == approx({"even": 0.1}, abs=0.03)
-    assert seconds_by_name(report, "air") == approx({"even": 0.1, "winds": 0.3}, abs=0.03)
-    worst = report["imbalanced_functions"][0]
-    assert (worst["name"], worst["over"], worst["rank"]) == ("winds", "ranks", 1)
-    assert worst["excess_s"] == approx(0.15, abs=0.02)
+    with timing():
+        assert seconds_by_name(report, "ocean") == approx({"even": 0.1}, abs=0.03)
+        assert seconds_by_name(report, "air") == approx({"even": 0.1, "winds": 0.3}, abs=0.03)
+        worst = report["imbalanced_functions"][0]
+        assert (worst["name"], worst["over"], worst["rank"]) == ("winds", "ranks", 1)
+        assert worst["excess_s"] == approx(0.15, abs=0.02)

@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from support.awkward import COUNTING, need_counters
-from support.harness import call, row, retrying
+from support.harness import call, row, retrying, timing
 from support.jobs import table
 
 PROGRAM = "gcc -O2 -D_GNU_SOURCE -pthread resources.c"
@@ -20,14 +20,17 @@ def test_the_kernels_counts_and_the_counters_of_a_thread(headroom, build):
     profile = headroom.profile(build(PROGRAM), "threads", env=COUNTING)
     thread = table(profile, "threads")[1]
     assert (thread["read_bytes"], thread["written_bytes"]) == (50000, 15000)
-    assert 10000 <= thread["minor_faults"] < 10200 and 0.2 <= thread["cpu_s"] < 0.6
-    assert 45 <= thread["voluntary_switches"] < 80
+    assert 10000 <= thread["minor_faults"] < 10200
+    with timing():
+        assert 0.2 <= thread["cpu_s"] < 0.6
+        assert 45 <= thread["voluntary_switches"] < 80
     report = headroom.report(profile)
     assert 0 < report["resources"]["peak_memory_bytes"] - 10000 * 4096 < 20 << 20
     need_counters(report)
     counters = row(report["threads"], thread=1)["counters"]
     assert 10000 <= counters[FAULTS] < 10050
-    assert counters[CLOCK] == pytest.approx(1e9 * thread["cpu_s"], rel=0.3)
+    with timing():
+        assert counters[CLOCK] == pytest.approx(1e9 * thread["cpu_s"], rel=0.3)
 
 
 @retrying
@@ -38,8 +41,9 @@ def test_totals_cover_the_window_and_spinning_is_not_useful(headroom, build):
     need_counters(report)
     worker, spinner = (row(report["threads"], rank=rank, thread=0) for rank in (0, 1))
     assert all(3000 <= thread["counters"][FAULTS] < 3100 for thread in (worker, spinner))
-    assert worker["useful_counters"][CLOCK] >= 0.18e9
-    assert spinner["useful_counters"][CLOCK] < 0.5 * spinner["counters"][CLOCK]
+    with timing():
+        assert worker["useful_counters"][CLOCK] >= 0.18e9
+        assert spinner["useful_counters"][CLOCK] < 0.5 * spinner["counters"][CLOCK]
 
 
 @retrying
@@ -55,9 +59,10 @@ def test_presets_give_ipc_frequency_and_flops(headroom, build):
         "PAPI_CSV_EVENT_FILE": events,
         "HEADROOM_COUNTERS": " papi_tot_ins, PAPI_TOT_CYC,papi_fp_ops,"})
     rates = report["rates"]
-    assert rates["ipc"] == pytest.approx(2, rel=0.1), report["counters"]
-    assert rates["frequency_ghz"] == pytest.approx(1, rel=0.3)
-    assert rates["gflops"] == pytest.approx(10000e-9 / report["run"]["elapsed_s"], rel=0.05)
+    with timing():
+        assert rates["ipc"] == pytest.approx(2, rel=0.1), report["counters"]
+        assert rates["frequency_ghz"] == pytest.approx(1, rel=0.3)
+        assert rates["gflops"] == pytest.approx(10000e-9 / report["run"]["elapsed_s"], rel=0.05)
 
 
 def test_an_unknown_counter_is_null_and_the_others_count(headroom, build):

@@ -6,7 +6,7 @@ import pytest
 from pytest import approx
 
 from support.assembled import SKYLAKE_SP, ZEN_3, Assembled, loop
-from support.harness import Headroom, row, retrying
+from support.harness import Headroom, row
 
 WHAT_IFS = ["no_scalar_integer", "fp_vectorised", "fully_vectorised", "only_fp_arithmetic"]
 DIVIDE = "vmovsd xmm0, [rsi+8*rax]; vdivsd xmm0, xmm0, xmm1; vmovsd [rdi+8*rax], xmm0"
@@ -123,7 +123,6 @@ def test_speedups_follow_from_the_gains(analysed, tmp_path):
     assert row(bins, profile="iterations", bin="over 128")["loops"] is None
 
 
-@retrying
 def test_the_sampled_path_is_costed(analysed, tmp_path):
     run = Assembled(tmp_path)
     run.code("branching", "top: test r8, r8; je a; .rept 9; vsqrtsd xmm3, xmm3, xmm3; .endr;"

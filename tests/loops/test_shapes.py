@@ -5,7 +5,7 @@ import shutil
 import pytest
 from pytest import approx
 
-from support.harness import PROGRAMS, retried, row, retrying
+from support.harness import PROGRAMS, retried, row, retrying, timing
 
 BUILDS = [f"{compiler} {level} -g shapes.{ending}" for level in ("-O2", "-O3")
           for compiler, ending in [("gcc", "c"), ("clang", "c"), ("gfortran -fno-inline", "f90")]]
@@ -62,17 +62,19 @@ def test_sampled_loops_need_no_binary(headroom, build, tmp_path, command):
     profile = headroom.profile(program, env={"ROUNDS": 150000})
     program.unlink()
     report = headroom.report(profile, "--view", "loops")
-    assert row(report["loops"], paths=7)["cycles_per_iteration"] > 1
-    assert report["loops"][0]["level"] == "innermost"
-    assert report["loop_metrics"]["user_code_analysed"] > 0.98
-    assert report["loop_metrics"]["time_in_loops"] > 0.7
+    with timing():
+        assert row(report["loops"], paths=7)["cycles_per_iteration"] > 1
+        assert report["loops"][0]["level"] == "innermost"
+        assert report["loop_metrics"]["user_code_analysed"] > 0.98
+        assert report["loop_metrics"]["time_in_loops"] > 0.7
 
 
 def test_coverage_of_loops(headroom, build):
     def check():
         report = headroom.measure(build("gcc -O2 -g -DITERATIONS=15000000 -DROUNDS=3 hot.c"))
-        for name, coverage in ("sixty", 0.6), ("thirty", 0.3), ("ten", 0.1):
-            assert row(report["loops"], function=name)["coverage"] == approx(coverage, abs=0.06)
-        assert report["loop_metrics"]["time_in_innermost_loops"] > 0.97
+        with timing():
+            for name, coverage in ("sixty", 0.6), ("thirty", 0.3), ("ten", 0.1):
+                assert row(report["loops"], function=name)["coverage"] == approx(coverage, abs=0.06)
+            assert report["loop_metrics"]["time_in_innermost_loops"] > 0.97
 
     retried(check)

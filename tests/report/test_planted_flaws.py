@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from support.harness import PASSIVE, retried
+from support.harness import PASSIVE, retried, timing
 
 pytestmark = pytest.mark.alone
 
@@ -39,7 +39,8 @@ SHARING = ["shared_core", "oversubscribed"]
 def test_first_finding(headroom, build, source, arguments, options, kinds, function):
     def check():
         findings = headroom.measure(build(source), *arguments.split(), **options)["findings"]
-        assert findings[0]["kind"] in kinds, findings
-        assert function in (None, findings[0]["function"])
         assert all(finding["evidence"] and finding["advice"] for finding in findings)
+        with timing():
+            assert findings[0]["kind"] in kinds, findings
+            assert function in (None, findings[0]["function"])
     retried(check)

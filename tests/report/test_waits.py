@@ -3,7 +3,7 @@
 import pytest
 from pytest import approx
 
-from support.harness import retried, row
+from support.harness import retried, row, timing
 
 pytestmark = pytest.mark.alone
 STEPS, UNIT_S = 12, 0.01
@@ -12,18 +12,24 @@ STEPS, UNIT_S = 12, 0.01
 @pytest.fixture
 def holds(headroom, build):
     """Check a pattern's report. None of them moves enough data for the network to matter."""
-    def run(pattern, ranks, check, env=None):
+    def run(pattern, ranks, check, env=None, exact=lambda found: None):
         def attempt():
             found = headroom.measure(build("mpicc.openmpi -O2 -g waits.c"), pattern, ranks=ranks,
                                      env={"OMPI_MCA_mpi_yield_when_idle": 1, **(env or {})})
-            assert found["efficiency"]["mpi_transfer"] == approx(1, abs=0.04)
-            check(found, found["efficiency"])
+            exact(found)
+            with timing():
+                assert found["efficiency"]["mpi_transfer"] == approx(1, abs=0.04)
+                check(found, found["efficiency"])
         retried(attempt)
     return run
 
 
 @pytest.mark.parametrize("collective", ["yes", "no"])
 def test_halo_exchange(holds, collective):
+    def traffic(found):
+        assert {(p["rank"], p["peer"], p["messages"], p["bytes"]) for p in found["traffic"]} == {
+            (rank, (rank + side) % 8, STEPS, STEPS * 2048) for rank in range(8) for side in (-1, 1)}
+
     def check(found, efficiency):
         assert efficiency["mpi_load_balance"] == approx((6 + 7 * 2) / 8 / 6, abs=0.04)
         assert efficiency["mpi_serialisation"] == approx(1, abs=0.05)
@@ -32,9 +38,7 @@ def test_halo_exchange(holds, collective):
         assert found["findings"][0]["kind"] == "rank_imbalance"
         assert "rank 2," in found["findings"][0]["evidence"]
         assert found["late_ranks"][0]["rank"] == 2
-        assert {(p["rank"], p["peer"], p["messages"], p["bytes"]) for p in found["traffic"]} == {
-            (rank, (rank + side) % 8, STEPS, STEPS * 2048) for rank in range(8) for side in (-1, 1)}
-    holds("halo", 8, check, env={"HEADROOM_COLLECTIVE": collective})
+    holds("halo", 8, check, env={"HEADROOM_COLLECTIVE": collective}, exact=traffic)
 
 
 def test_wavefront(holds):

@@ -2,14 +2,17 @@
 
 import pytest
 
-from support.harness import PASSIVE, retried, row, retrying
+from support.harness import PASSIVE, retried, row, retrying, timing
 
 
 def assert_report(measure, expected, margin=0.06):
     def check():
         report = measure()
         found = {**report["efficiency"], **report["speedups"], **report["run"]}
-        assert {key: found[key] for key in expected} == pytest.approx(expected, rel=margin)
+        assert found["threads"] == expected.get("threads", found["threads"])
+        assert None not in [found[key] for key in expected]
+        with timing():
+            assert {key: found[key] for key in expected} == pytest.approx(expected, rel=margin)
     retried(check)
 
 
@@ -62,4 +65,5 @@ def test_the_report_has_each_threads_counters_and_pu(headroom, build):
     for number in (0, 1):
         thread = row(threads, thread=number)
         assert 0 <= thread["counters"]["perf::PAGE-FAULTS"] - 20000 * (number + 1) < 2000
-        assert thread["pus"][str(number)] > 0.8
+        with timing():
+            assert thread["pus"][str(number)] > 0.8

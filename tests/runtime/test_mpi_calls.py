@@ -2,7 +2,7 @@
 
 import pytest
 
-from support.harness import PROGRAMS, retried, row, retrying
+from support.harness import PROGRAMS, retried, row, retrying, timing
 from support.tables import mpi_sites, table
 
 
@@ -106,7 +106,8 @@ def test_pcontrol_leaves_out_calls_and_time(mpi):
         profile = kinds(mpi, "pauses")
         assert totals(profile) == {"Barrier": (25, 0)}
         for rank in table(profile, "ranks"):
-            assert 0.2 <= rank["window_s"] < 0.55 and rank["total_s"] > 0.6
+            with timing():
+                assert 0.2 <= rank["window_s"] < 0.55 and rank["total_s"] > 0.6
     retried(check)
 
 
@@ -119,4 +120,5 @@ def test_sites_that_do_not_fit_are_summed_in_one_row(mpi):
 @retrying
 def test_unused_transfer_bounds_do_not_pile_up_behind_an_open_request(mpi):
     wait = row(mpi_sites(kinds(mpi, "open-receive")), function="MPI_Wait", rank=1)
-    assert wait["time_s"] > 0.1 and wait["transfer_s"] < 0.001
+    with timing():
+        assert wait["time_s"] > 0.1 and wait["transfer_s"] < 0.001

@@ -2,7 +2,7 @@
 
 import pytest
 
-from support.harness import PASSIVE, call, retried, row
+from support.harness import PASSIVE, call, retried, row, timing
 from support.tables import table
 
 
@@ -13,12 +13,14 @@ def test_phases_need_no_link_flag(headroom, build, compiler):
 
     def check():
         phases = table(headroom.profile(program, threads=2, env=PASSIVE), "phases")
-        found = [row(phases, name=name, thread=1)[column]
-                 for name in ("serial", "uneven", "whole")
-                 for column in ("entries", "wall_s", "useful_s", "omp_imbalance_s", "idle_s")]
-        assert found == pytest.approx([1, 0.2, 0, 0, 0.2,
-                                       2, 0.2, 0.1, 0.1, 0,
-                                       1, 0.4, 0.1, 0.1, 0.2], abs=0.03)
+        rows = [row(phases, name=name, thread=1) for name in ("serial", "uneven", "whole")]
+        assert [phase["entries"] for phase in rows] == [1, 2, 1]
+        found = [phase[column] for phase in rows
+                 for column in ("wall_s", "useful_s", "omp_imbalance_s", "idle_s")]
+        with timing():
+            assert found == pytest.approx([0.2, 0, 0, 0.2,
+                                           0.2, 0.1, 0.1, 0,
+                                           0.4, 0.1, 0.1, 0.2], abs=0.03)
     retried(check)
 
 
@@ -43,5 +45,6 @@ def test_the_timeline_keeps_its_size_and_shows_when_threads_worked(headroom, bui
                              ([b for b in bins if b["begin_s"] > 1.1], 0.5)):
             width_s = sum(b["width_s"] for b in part)
             shares = [sum(b[key] for b in part) / width_s for key in ("useful_s", "thread_wait_s")]
-            assert shares == pytest.approx([useful, 1 - useful], abs=0.06)
+            with timing():
+                assert shares == pytest.approx([useful, 1 - useful], abs=0.06)
     retried(check)

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from support.harness import PASSIVE, call, retried, row
+from support.harness import PASSIVE, call, retried, row, timing
 from support.synthetic import STATES
 from support.tables import state_sums, table
 
@@ -35,7 +35,8 @@ EXPECTED = {
 def assert_states(rows, units, margin=0.4):
     found = {state: seconds / UNIT_S for state, seconds in state_sums(rows).items()}
     expected = {state: units.get(state, 0) for state in STATES}
-    assert all(abs(found[state] - expected[state]) < margin for state in STATES), str(found)
+    with timing():
+        assert all(abs(found[state] - expected[state]) < margin for state in STATES), str(found)
 
 
 def threads_of(profile):
@@ -64,8 +65,8 @@ def test_construct(headroom, states, scenario):
         profile = play(headroom, states, scenario)
         threads = threads_of(profile)
         assert len(threads) == count and all(thread["team_member"] for thread in threads)
-        assert_states(threads, units, margin=0.2 * count)
         assert table(profile, "notes") == []
+        assert_states(threads, units, margin=0.2 * count)
     retried(check)
 
 
@@ -74,11 +75,12 @@ def test_many_short_barriers_are_overhead_and_the_long_ones_imbalance(headroom, 
     def check():
         profile = play(headroom, states, "many-barriers")
         primary, worker = threads_of(profile)
-        assert primary["omp_imbalance_s"] > 0.4 and worker["useful_s"] > 0.4
-        # Both threads are charged the shortest wait of each of 10,100 barriers.
-        assert primary["omp_overhead_s"] > 10100 * 50e-9
-        assert worker["omp_overhead_s"] == pytest.approx(primary["omp_overhead_s"], abs=0.02)
         assert row(table(profile, "regions"), thread=0)["starts"] == 100
+        with timing():
+            assert primary["omp_imbalance_s"] > 0.4 and worker["useful_s"] > 0.4
+            # Both threads are charged the shortest wait of each of 10,100 barriers.
+            assert primary["omp_overhead_s"] > 10100 * 50e-9
+            assert worker["omp_overhead_s"] == pytest.approx(primary["omp_overhead_s"], abs=0.02)
     retried(check)
 
 
@@ -86,12 +88,13 @@ def test_each_region_has_its_own_states(headroom, states):
     def check():
         regions = table(play(headroom, states, "last-barrier", "locks", "locks"), "regions")
         uneven, locking = [r for r in regions if r["thread"] == 0][-2:]
-        assert (locking["starts"], locking["wall_s"]) == pytest.approx((2, 0.4), abs=0.04)
+        assert locking["starts"] == 2 and uneven["lock_s"] == 0
+        with timing():
+            assert locking["wall_s"] == pytest.approx(0.4, abs=0.04)
         assert_states([r for r in regions if r["offset"] == locking["offset"]],
                       {"useful": 4, "lock": 2, "omp_imbalance": 2})
         assert_states([r for r in regions if r["offset"] != locking["offset"]],
                       {"useful": 3, "omp_imbalance": 1})
-        assert uneven["lock_s"] == 0
     retried(check)
 
 
@@ -108,11 +111,11 @@ def test_gcc_code_on_libomp_counts_once(headroom, build):
         call([program, "last-barrier", "tasks", "locks"],
              env={**PASSIVE, "OMP_NUM_THREADS": 2, "HEADROOM_OUTPUT": output,
                   "LD_PRELOAD": f"{headroom.library}:{libomp}"})
-        assert_states(threads_of(output), {"useful": 10, "omp_imbalance": 3, "lock": 1, "idle": 2})
         regions = [r for r in table(output, "regions") if r["thread"] == 0]
         assert sorted(r["starts"] for r in regions) == [1, 1, 2]
         own = row(table(output, "modules"), is_program=1)["module"]
         assert all(r["module"] == own for r in regions)
+        assert_states(threads_of(output), {"useful": 10, "omp_imbalance": 3, "lock": 1, "idle": 2})
     retried(check)
 
 
@@ -122,10 +125,10 @@ def test_regions_before_mpi_init_are_outside_the_window(headroom, build, compile
 
     def check():
         profile = headroom.profile(program, ranks=2, env=PASSIVE)
-        assert_states([t for t in threads_of(profile) if t["team_member"]], {"useful": 4})
-        assert_states(table(profile, "regions"), {"useful": 4})
         assert row(table(profile, "regions"), rank=0, thread=0)["starts"] == 1
         assert not list(headroom.folder.glob("*.spool-*"))
+        assert_states([t for t in threads_of(profile) if t["team_member"]], {"useful": 4})
+        assert_states(table(profile, "regions"), {"useful": 4})
     retried(check)
 
 
@@ -182,9 +185,10 @@ def test_pthread_waits_are_locks_and_slots_are_reused(headroom, build, kind):
         profile = headroom.profile(program, kind)
         main, *workers = threads_of(profile)
         assert [worker["lives"] for worker in workers] == [2, 2]
-        assert_states([main], {"lock": 4})
-        assert_states(workers, {"useful": 4, "lock": 2, "idle": 2})
         report = headroom.report(profile)
         assert report["run"]["threads"] == 2
-        assert report["efficiency"]["parallel"] == pytest.approx(0.5, abs=0.05)
+        assert_states([main], {"lock": 4})
+        assert_states(workers, {"useful": 4, "lock": 2, "idle": 2})
+        with timing():
+            assert report["efficiency"]["parallel"] == pytest.approx(0.5, abs=0.05)
     retried(check)

@@ -9,7 +9,7 @@ import numpy
 import pytest
 from pytest import approx
 
-from support.harness import MPIRUN, row, retrying
+from support.harness import MPIRUN, row, retrying, timing
 from support.sets import document, notes, repeats, save, serial, timed
 
 BASE = {"sixty": 6, "thirty": 3, "libm.so.6/exp": 1}
@@ -189,17 +189,19 @@ def test_builds_are_matched_despite_suffixes_with_flags_and_loops(headroom, buil
     assert b"scale.constprop" in cloned.read_bytes()
     assert b"scale.constprop" not in plain.read_bytes()
     report = document(headroom, "compare", headroom.profile(plain), headroom.profile(cloned))
-    assert row(report["functions"], name="scale")["coverage"] == approx({"r0": 1, "r1": 1}, abs=0.1)
+    scale = row(report["functions"], name="scale")
     assert "-O2" in row(report["sources"], source="clones.c", run="r0")["missing"]
     assert "-O3" in row(report["sources"], source="clones.c", run="r1")["flags"]
     before, after = row(report["build"], key="score")["values"]
     assert after - before == approx(1 / 3, abs=0.05)
     metrics = {r["key"]: r["values"] for r in report["loop_metrics"]}
-    assert metrics["time_in_innermost_loops"] == approx([1, 1], abs=0.1)
-    one_path = row(report["loop_profiles"], profile="paths", bin="1")
-    assert one_path["coverage"] == approx({"r0": 1, "r1": 1}, abs=0.1)
     curve = row(report["loop_curves"], what_if="fully_vectorised", run="r1")["curve"]
     assert curve[-1] == approx(metrics["fully_vectorised.speedup"][1])
+    one_path = row(report["loop_profiles"], profile="paths", bin="1")
+    with timing():
+        assert metrics["time_in_innermost_loops"] == approx([1, 1], abs=0.1)
+        assert scale["coverage"] == approx({"r0": 1, "r1": 1}, abs=0.1)
+        assert one_path["coverage"] == approx({"r0": 1, "r1": 1}, abs=0.1)
 
 
 def test_counts_add_iterations_and_flops(headroom, build):

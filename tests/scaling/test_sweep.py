@@ -9,7 +9,7 @@ import time
 import pytest
 from pytest import approx
 
-from support.harness import PASSIVE, environment, retried, row
+from support.harness import PASSIVE, environment, retried, row, timing
 from support.sets import document
 
 OPENMP = "gcc -O2 -g -fopenmp parallel.c"
@@ -33,11 +33,12 @@ def test_a_sweep_recovers_the_serial_fraction_and_predicts(headroom, build):
         folder = headroom.new_name().with_suffix("")
         headroom("sweep", "--threads", "1,2,4,8", "-o", folder, "--", *command, env=PASSIVE)
         report = document(headroom, "scaling", folder)
-        assert row(report["fits"], law="amdahl")["serial_fraction"] == approx(0.2, abs=0.03)
-        assert report["points"][3]["serial_fraction"] == approx(0.2, abs=0.03)
         measured = headroom.measure(*command, threads=16, env=PASSIVE)["run"]["elapsed_s"]
         predicted = row(report["predictions"], threads=16, preferred=True)["elapsed_s"]
-        assert predicted == approx(measured, rel=0.1)
+        with timing():
+            assert row(report["fits"], law="amdahl")["serial_fraction"] == approx(0.2, abs=0.03)
+            assert report["points"][3]["serial_fraction"] == approx(0.2, abs=0.03)
+            assert predicted == approx(measured, rel=0.1)
 
     retried(check)
 

@@ -1,5 +1,6 @@
 """Builds test programs and runs an installed Headroom on them, as a user would."""
 
+import contextlib
 import functools
 import hashlib
 import json
@@ -25,6 +26,38 @@ def environment(extra=None):
     return {**os.environ, **AS_ROOT, **QUICK_MPI, **{k: str(v) for k, v in (extra or {}).items()}}
 
 
+class CommandFailed(AssertionError):
+    """A command crashed or exited with the wrong status."""
+
+
+class TimingMissed(AssertionError):
+    """A timed value was out of range, which a busy machine can cause."""
+
+
+def kill_session(session):
+    """SIGKILL to a launcher that leads its own session, and to all that it has started."""
+    def members():
+        for name in filter(str.isdigit, os.listdir("/proc")):
+            with contextlib.suppress(OSError), open(f"/proc/{name}/stat", "rb") as stat:
+                state, _, _, its_session = stat.read().rpartition(b")")[2].split()[:4]
+                if int(its_session) == session and state != b"Z":
+                    yield int(name)
+
+    while alive := list(members()):
+        for pid in alive:
+            with contextlib.suppress(ProcessLookupError):
+                os.kill(pid, signal.SIGKILL)
+
+
+def end_session(process):
+    """SIGTERM first, so that a launcher can end the ranks that left its session."""
+    with contextlib.suppress(ProcessLookupError):
+        os.killpg(process.pid, signal.SIGTERM)
+    with contextlib.suppress(subprocess.TimeoutExpired):
+        process.wait(timeout=2)
+    kill_session(process.pid)
+
+
 def call(command, cwd=None, env=None, status=0, timeout=120):
     """Run a command and check its exit status, unless `status` is None."""
     words = [str(word) for word in command]
@@ -33,11 +66,12 @@ def call(command, cwd=None, env=None, status=0, timeout=120):
                           start_new_session=True) as process:
         try:
             out, err = process.communicate(timeout=timeout)
-        except subprocess.TimeoutExpired:
-            os.killpg(process.pid, signal.SIGTERM)
+        except (subprocess.TimeoutExpired, KeyboardInterrupt):
+            end_session(process)
             raise
-    assert status in (None, process.returncode), (
-        f"{shlex.join(words)} exited {process.returncode}\n{out[-2000:]}\n{err[-2000:]}")
+    if status not in (None, process.returncode):
+        raise CommandFailed(
+            f"{shlex.join(words)} exited {process.returncode}\n{out[-2000:]}\n{err[-2000:]}")
     return subprocess.CompletedProcess(words, process.returncode, out, err)
 
 
@@ -48,12 +82,25 @@ def row(rows, **wanted):
     return found[0]
 
 
+@contextlib.contextmanager
+def timing():
+    """Marks assertions on timed values, the only failures that `retried` forgives.
+
+    Exact assertions go before the block, so that every try reaches them."""
+    try:
+        yield
+    except CommandFailed:
+        raise
+    except AssertionError as miss:
+        raise TimingMissed(*miss.args) from miss
+
+
 def retried(check, tries=3):
-    """Run a check of timed values again if it fails: a busy machine disturbs them."""
+    """Run a check again if it fails inside `with timing():`. Any other failure is final."""
     for _ in range(tries - 1):
         try:
             return check()
-        except AssertionError:
+        except TimingMissed:
             pass
     return check()
 

@@ -2,14 +2,13 @@
 
 import contextlib
 import os
-import signal
 import subprocess
 import time
 
 import h5py
 import pytest
 
-from support.harness import TESTS, environment
+from support.harness import TESTS, environment, kill_session
 
 FAKE_NODES = ["--mca", "plm_rsh_agent", TESTS / "testbed/uts-agent",
               "--mca", "plm_rsh_no_tree_spawn", "1", "--mca", "if_base_do_not_resolve", "1"]
@@ -41,21 +40,6 @@ def wait_until(condition, timeout=30, pause=0.1):
         assert time.monotonic() < deadline, "waited in vain"
         time.sleep(pause)
     return result
-
-
-def kill_session(session):
-    """SIGKILL to a launcher that leads its own session, and to all that it has started."""
-    def members():
-        for name in filter(str.isdigit, os.listdir("/proc")):
-            with contextlib.suppress(OSError), open(f"/proc/{name}/stat", "rb") as stat:
-                state, _, _, its_session = stat.read().rpartition(b")")[2].split()[:4]
-                if int(its_session) == session and state != b"Z":
-                    yield int(name)
-
-    while alive := list(members()):
-        for pid in alive:
-            with contextlib.suppress(ProcessLookupError):
-                os.kill(pid, signal.SIGKILL)
 
 
 @contextlib.contextmanager

@@ -1,4 +1,4 @@
-"""Runs tests of the MPI wrappers on each MPI."""
+"""The `mpi` fixture, which runs a test once under Open MPI and once under MPICH."""
 
 import os
 from pathlib import Path
