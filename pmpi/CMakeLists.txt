@@ -35,7 +35,7 @@ target_compile_definitions(preload PRIVATE HR_MPI_SONAME="${mpi_soname}" HR_MPI_
 target_compile_definitions(headroom-probe PRIVATE HR_MPI_NAME="${mpi_name}")
 
 list(GET HDF5_C_LIBRARIES 0 hdf5_library)
-hr_plugin(mpi_plugin mpi ${generated}/wrappers.c plugin/arrivals.c plugin/call.c
+hr_plugin(mpi_plugin mpi ${generated}/wrappers.c plugin/call.c
           plugin/communicators.c
           plugin/finish.c plugin/hidden_faults.c
           plugin/messages.c plugin/network.c plugin/persistent.c plugin/resolution.c

@@ -84,6 +84,13 @@ def is_frequent(function: Function) -> bool:
                            function.name in ("Allreduce", "Barrier", "Bcast", "Put", "Get"))
 
 
+def is_collective(function: Function) -> bool:
+    """Whether all the members of its first communicator call it."""
+    by_some = re.fullmatch(r"Comm_(create_group|.*_buffer)", function.name)
+    return bool(function.first("MPI_Comm") and function.meaning.kind != "point-to-point" and
+                not by_some)
+
+
 def wrapper(function: Function, prefix: str) -> str:
     """The wrapper of the MPI_ or the PMPI_ name. They differ in what they call next."""
     index = f"HR_{function.name}"
@@ -99,6 +106,7 @@ def wrapper(function: Function, prefix: str) -> str:
     lines = [
         f"static int wrap_{prefix}_{function.name}({parameters}) {{",
         "    struct hr_call call;",
+        f"    hr_begin_collective({values['comm']});" if is_collective(function) else "",
         f"    if (!hr_call_begin{outlined}(&call, {index}, __builtin_frame_address(0)))",
         f"        return {real};",
     ]

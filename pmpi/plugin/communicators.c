@@ -1,29 +1,23 @@
 #include "pmpi/plugin/communicators.h"
 
-#include "pmpi/plugin/arrivals.h"
-
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
-bool hr_ranks_compare_times;
 uint64_t hr_comms_freed;
 
 static int key = MPI_KEYVAL_INVALID;
 static MPI_Group world_group;
-static bool worlds_may_mix;
+static uint64_t world_collectives;
 static pthread_mutex_t creation_lock = PTHREAD_MUTEX_INITIALIZER;
 
-/* Even without memory, a rank must remember whether it has taken part in the decision. */
-static struct hr_comm unknown_undecided = {.comparing = HR_UNDECIDED};
-static struct hr_comm unknown_decided = {.comparing = HR_DOES_NOT_COMPARE};
+static struct hr_comm unknown;
 
 static int forget(MPI_Comm comm, int attribute_key, void *attribute, void *unused) {
     (void)comm, (void)attribute_key, (void)unused;
     struct hr_comm *facts = attribute;
     __atomic_add_fetch(&hr_comms_freed, 1, __ATOMIC_RELAXED);
     if (facts->size) {
-        hr_arrivals_free(facts->arrivals);
         PMPI_Group_free(&facts->peer_group);
         free(facts);
     }
@@ -32,6 +26,8 @@ static int forget(MPI_Comm comm, int attribute_key, void *attribute, void *unuse
 
 void hr_communicators_start(MPI_Group world) {
     world_group = world;
+    __atomic_add_fetch(&hr_comms_freed, 1, __ATOMIC_RELAXED);
+    hr_network_start();
     PMPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, forget, &key, NULL);
 }
 
@@ -39,7 +35,7 @@ static struct hr_comm *describe(MPI_Comm comm) {
     struct hr_comm *facts = calloc(1, sizeof *facts);
     if (!facts) {
         hr_note("mpi", "Some bytes and peers of MPI calls are missing, because memory ran out.");
-        return &unknown_undecided;
+        return &unknown;
     }
     int is_inter = false;
     PMPI_Comm_test_inter(comm, &is_inter);
@@ -101,28 +97,11 @@ struct hr_peer *hr_look_up_peer(struct hr_mpi_thread *mpi, MPI_Comm comm, int ra
     return peer;
 }
 
-void hr_comm_decide(MPI_Comm comm, struct hr_comm *facts, bool compares) {
-    if (facts->size)
-        facts->comparing = compares ? HR_COMPARES : HR_DOES_NOT_COMPARE;
-    else
-        PMPI_Comm_set_attr(comm, key, &unknown_decided);
-}
+uint64_t hr_world_collectives(void) { return HR_LOAD(world_collectives); }
 
-void hr_worlds_may_mix(void) { HR_STORE(worlds_may_mix, true); }
-
-bool hr_is_within_world(MPI_Comm comm) {
-    /* Comparing groups is slow in a large job. */
-    if (!HR_LOAD(worlds_may_mix))
-        return true;
-    MPI_Group members, strangers;
-    int count = 0;
-    PMPI_Comm_group(comm, &members);
-    PMPI_Group_difference(members, world_group, &strangers);
-    PMPI_Group_size(strangers, &count);
-    PMPI_Group_free(&members);
-    if (strangers != MPI_GROUP_EMPTY)
-        PMPI_Group_free(&strangers);
-    return count == 0;
+void hr_begin_collective(MPI_Comm comm) {
+    if (comm == MPI_COMM_WORLD)
+        HR_BUMP(world_collectives, 1);
 }
 
 int hr_count_neighbours(MPI_Comm comm, struct hr_comm *facts) {

@@ -10,30 +10,22 @@ struct hr_comm {
     bool is_inter;
     int neighbours; /* That it sends to; -1 until it is asked for. */
     MPI_Group peer_group;
-    /* Whether its ranks compare their times at collectives. They decide together at the first. */
-    enum { HR_UNDECIDED, HR_COMPARES, HR_DOES_NOT_COMPARE } comparing;
-    struct hr_arrivals *arrivals;
 };
-
-/* False in the mode that makes no collective call. */
-extern bool hr_ranks_compare_times;
 
 /* Counts freed communicators: after one, a handle may mean another. */
 extern uint64_t hr_comms_freed;
 
-/* `world` is the group in which peers are numbered. */
+/* `world` is the group in which peers are numbered. Call it again if MPI ends and starts anew. */
 void hr_communicators_start(MPI_Group world);
 
 /* Never NULL. Without memory for its own, a communicator shares facts in which the sizes are 0. */
 struct hr_comm *hr_look_up_comm(struct hr_mpi_thread *mpi, MPI_Comm comm);
 struct hr_peer *hr_look_up_peer(struct hr_mpi_thread *mpi, MPI_Comm comm, int rank);
 
-/* Records the ranks' decision. */
-void hr_comm_decide(MPI_Comm comm, struct hr_comm *facts, bool compares);
-
-/* The program has merged an intercommunicator, which is how two worlds come to share one group. */
-void hr_worlds_may_mix(void);
-bool hr_is_within_world(MPI_Comm comm);
+/* The collective operations of any kind that this process has begun on MPI_COMM_WORLD, with those
+ * in pauses and in callbacks. Ranks that have made the same calls agree on it. */
+uint64_t hr_world_collectives(void);
+void hr_begin_collective(MPI_Comm comm);
 
 int hr_count_neighbours(MPI_Comm comm, struct hr_comm *facts);
 

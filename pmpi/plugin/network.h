@@ -16,10 +16,7 @@ struct hr_network {
 };
 extern struct hr_network hr_network;
 
-/* Collective over `world`. With MPI_COMM_NULL it makes no call, and all ranks count as near. */
-void hr_network_start(MPI_Comm world);
-
-bool hr_is_on_other_node(int world_rank);
+void hr_network_start(void);
 
 HR_INLINE int64_t hr_transfer_bound(bool far, int64_t bytes) {
     return hr_network.links[far].latency +

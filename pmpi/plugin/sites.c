@@ -43,7 +43,7 @@ struct hr_peer *hr_peer_row(struct hr_mpi_thread *mpi, int world_rank) {
         if (mpi->peer_count == HR_LENGTH(mpi->peers))
             return &mpi->other_peers;
         mpi->peers[mpi->peer_count] =
-            (struct hr_peer){.key = key, .far = hr_is_on_other_node(world_rank)};
+            (struct hr_peer){.key = key};
         HR_PUBLISH(mpi->peer_count, mpi->peer_count + 1);
         mpi->peer_index[at] = (uint16_t)mpi->peer_count;
     }

@@ -101,7 +101,7 @@ static void collect_rank(struct hr_profile *profile, struct hr_rank *rank,
     (void)seconds_per_tick;
     if (profile->traffic.count)
         sum_traffic_over_threads(profile);
-    rank->late_s = hr_ranks_compare_times ? fmax(rank->late_s, 0) : NAN;
+    rank->late_s = NAN;
 }
 
 const struct hr_part hr_mpi_tables = {.collect_thread = collect_thread,

@@ -58,9 +58,7 @@ static void start(MPI_Group group, bool collective, bool spawned) {
                 "Ranks made no collective call of Headroom's, so the wait at collectives is "
                 "bounded by the network model and not measured.");
     }
-    hr_ranks_compare_times = private_world != MPI_COMM_NULL;
-    world.speaks = world.rank == 0 || !hr_ranks_compare_times;
-    hr_network_start(private_world);
+    world.speaks = world.rank == 0 || private_world == MPI_COMM_NULL;
     hr_communicators_start(group);
     hr_add_part(&hr_mpi_tables);
     hr_mpi_prepare(&world);
@@ -108,8 +106,6 @@ static bool begin_finalising(struct visit *visit) {
     hr_shield_raise(&shield);
     stage = FINISHED;
     route(false);
-    if (private_world != MPI_COMM_NULL)
-        hr_arrivals_finish(self->mpi, private_world);
     leave_mpi(*visit);
     struct hr_profile snapshot = {0};
     hr_mpi_ending(&snapshot);

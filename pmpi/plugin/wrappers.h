@@ -2,7 +2,6 @@
 #ifndef HR_PMPI_WRAPPERS_H
 #define HR_PMPI_WRAPPERS_H
 
-#include "pmpi/plugin/arrivals.h"
 #include "pmpi/plugin/messages.h"
 #include "pmpi/plugin/volumes.h"
 
@@ -35,9 +34,7 @@ HR_INLINE struct hr_comm *hr_collective(struct hr_call *call, enum hr_mode mode,
 
 HR_INLINE void hr_synchronise(struct hr_call *call, enum hr_mode mode, MPI_Comm comm,
                               const MPI_Request *request, struct hr_volume volume) {
-    struct hr_comm *facts = hr_collective(call, mode, comm, request, volume);
-    if (mode == HR_BLOCKING)
-        hr_arrive(call, comm, facts);
+    hr_collective(call, mode, comm, request, volume);
 }
 
 #endif
