@@ -18,9 +18,10 @@ function(hr_plugin target name)
 endfunction()
 
 add_library(preload SHARED
+  arch/switch_stack.S
   calls/call_counts.c
   core/clock.c core/loader.c core/lock.c core/memory.c core/messages.c core/options.c core/places.c
-  core/record.c core/slots.c core/small_file.c core/spare_stack.c core/thread_start.c
+  core/record.c core/slots.c core/small_file.c core/own_stack.c core/thread_start.c
   counters/counters.c counters/descriptors.c
   life/helper.c life/life.c life/marked.c life/naming.c life/output.c life/process.c
   life/service.c life/signals.c life/snapshot.c life/timeline.c life/window.c

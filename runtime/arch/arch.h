@@ -1,5 +1,5 @@
 /* All that the runtime knows about the processor. Another architecture needs its own version of
- * this file and of stubs.inc. */
+ * this folder. */
 #ifndef HR_ARCH_H
 #define HR_ARCH_H
 
@@ -47,6 +47,9 @@ static inline struct hr_frame hr_caller_frame(const void *frame_address) {
     const uintptr_t *saved = frame_address;
     return (struct hr_frame){saved[1] - 1, (uintptr_t)(saved + 2), saved[0]};
 }
+
+/* Calls `function` with the stack pointer at `top`, which is a multiple of 16. */
+void hr_call_on_stack(void *argument, void (*function)(void *), void *top);
 
 static inline const char *hr_vector_isa(void) {
     return __builtin_cpu_supports("avx512f") ? "avx512"

@@ -3,8 +3,8 @@
 #include "runtime/core/loader.h"
 #include "runtime/core/messages.h"
 #include "runtime/core/options.h"
+#include "runtime/core/own_stack.h"
 #include "runtime/core/slots.h"
-#include "runtime/core/spare_stack.h"
 #include "runtime/life/marked.h"
 #include "runtime/life/process.h"
 #include "runtime/life/service.h"
@@ -41,12 +41,7 @@ static void be_born(void) {
     hr_slots_start();
 }
 
-/* Our thread holds the loader's lock while it lists modules, and a child would inherit it held. */
-static void before_fork(void) { hr_lock(&hr_modules_lock); }
-static void after_fork(void) { hr_unlock(&hr_modules_lock); }
-
 static void after_fork_in_child(void) {
-    after_fork();
     if (stage == DORMANT) {
         be_born();
         return;
@@ -64,7 +59,8 @@ void hr_begin_process(void) {
     hr_messages_start();
     hr_options_note_folder();
     hr_note_command();
-    pthread_atfork(before_fork, after_fork, after_fork_in_child);
+    hr_modules_start();
+    pthread_atfork(NULL, NULL, after_fork_in_child);
 }
 
 static void on_process_exit(int status, void *unused) {
@@ -88,11 +84,12 @@ static void start_measuring(void) {
 }
 
 /* The caller holds the lock. */
-static void take_up_reason(int why) {
+static void take_up_reason(void *new_reason) {
+    enum hr_reason why = *(enum hr_reason *)new_reason;
     bool was_dormant = stage == DORMANT;
     hr_window_pause(true);
     start_measuring();
-    if (why > (int)reason)
+    if (why > reason)
         hr_output_choose(why, &(struct hr_world){.size = 1, .speaks = true});
     HR_STORE(reason, why);
     if (was_dormant)
@@ -107,7 +104,7 @@ static void measure_without_mpi(enum hr_reason why) {
     hr_shield_raise(&shield);
     pthread_mutex_lock(&life_lock);
     if (stage == DORMANT || why > reason)
-        hr_call_with_room(take_up_reason, (int)why);
+        hr_call_on_own_stack(take_up_reason, &why);
     pthread_mutex_unlock(&life_lock);
     hr_shield_lower(&shield);
     hr_sampler_unblock();

@@ -24,6 +24,12 @@ static unsigned long long seen_changes;
 static uint64_t refreshes;
 static int unloaders;
 
+/* Our thread holds the loader's lock while it lists modules, and a child would inherit it held. */
+static void before_fork(void) { hr_lock(&hr_modules_lock); }
+static void after_fork(void) { hr_unlock(&hr_modules_lock); }
+
+void hr_modules_start(void) { pthread_atfork(before_fork, after_fork, after_fork); }
+
 /* Not from malloc, since the program's threads come here, perhaps from inside their allocator. */
 static const char *keep_text(const char *text) {
     static char names[NAME_BYTES];

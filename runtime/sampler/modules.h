@@ -21,6 +21,9 @@ struct hr_loaded_module {
 /* Guards changes to the modules, and the tables of samples. */
 extern struct hr_lock hr_modules_lock;
 
+/* Makes the modules safe to use across fork. */
+void hr_modules_start(void);
+
 /* Catches up with dlopen and dlclose. The caller holds the lock. */
 void hr_modules_refresh(void);
 
