@@ -1,2 +1,3 @@
-target_sources(hr_postproc PRIVATE child.c doctor.c failure.c ledger.c liveness.c outcome.c preload.c
-               recover.c recovery.c run.c witness.c setting.c)
+target_sources(hr_postproc PRIVATE child.c ledger.c outcome.c preload.c setting.c witness.c
+  count/callgrind.c count/gather.c count/launcher.c count/module.c count/task.c sweep/attempt.c
+  sweep/launcher.c sweep/logged.c sweep/plan.c)

@@ -1,1 +1,2 @@
-target_sources(hr_postproc PRIVATE csv.c json.c terminal.c text.c text_table.c)
+target_sources(hr_postproc PRIVATE csv.c json.c lcov.c terminal.c text.c text_table.c)
+add_subdirectory(html)

@@ -1,5 +1,5 @@
 #include "postproc/render/render.h"
-#include "postproc/view/words.h"
+#include "postproc/util/words.h"
 
 #include <math.h>
 #include <string.h>

@@ -2,7 +2,7 @@
 #ifndef HR_RENDER_RENDER_H
 #define HR_RENDER_RENDER_H
 
-#include "postproc/view/document.h"
+#include "postproc/document/document.h"
 
 #include <stdio.h>
 

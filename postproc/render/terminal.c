@@ -1,6 +1,6 @@
 #include "postproc/render/terminal.h"
 
-#include "postproc/view/words.h"
+#include "postproc/util/words.h"
 
 #include <math.h>
 #include <string.h>

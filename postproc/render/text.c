@@ -1,6 +1,6 @@
 /* A document for people at a terminal. */
 #include "postproc/render/terminal.h"
-#include "postproc/view/words.h"
+#include "postproc/util/words.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 /* Lays a table out in the width of the terminal. */
 #include "postproc/render/terminal.h"
-#include "postproc/view/words.h"
+#include "postproc/util/words.h"
 
 #include <math.h>
 

@@ -10,5 +10,3 @@ if(HDF5_IS_PARALLEL)
   find_package(MPI REQUIRED COMPONENTS C)
   target_link_libraries(hr_file PRIVATE MPI::MPI_C)
 endif()
-
-add_subdirectory(symbols)

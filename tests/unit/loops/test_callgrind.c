@@ -1,6 +1,6 @@
 /* Reading callgrind's dumps, and finding the program that is to run under it. */
-#include "postproc/count/callgrind.h"
-#include "postproc/count/launcher.h"
+#include "postproc/launch/count/callgrind.h"
+#include "postproc/launch/count/launcher.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

@@ -1,5 +1,5 @@
 /* Control flow and rewriting on code that no compiler would make: a profile may hold any bytes. */
-#include "postproc/loops/body.h"
+#include "postproc/analysis/loops/body.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

@@ -1,2 +1,2 @@
-hr_unit_test(change hr_stats)
-hr_unit_test(laws hr_stats)
+hr_unit_test(change hr_postproc)
+hr_unit_test(laws hr_postproc)

@@ -1,4 +1,4 @@
-#include "postproc/stats/change.h"
+#include "postproc/util/change.h"
 
 #include <gsl/gsl_randist.h>
 #include <math.h>

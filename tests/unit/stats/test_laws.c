@@ -1,4 +1,4 @@
-#include "postproc/stats/laws.h"
+#include "postproc/util/laws.h"
 
 #include <gsl/gsl_randist.h>
 #include <math.h>

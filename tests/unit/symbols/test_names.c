@@ -1,4 +1,4 @@
-#include "runtime/profile/symbols/names.h"
+#include "postproc/symbols/names.h"
 
 #include <glib.h>
 #include <setjmp.h>

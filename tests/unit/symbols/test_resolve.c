@@ -1,5 +1,5 @@
 /* Resolves addresses in this very program. */
-#include "runtime/profile/symbols.h"
+#include "postproc/symbols/resolve.h"
 
 #include <glib.h>
 #include <link.h>

@@ -1,0 +1,27 @@
+/* How the hot user code was compiled, and what its flags lack. */
+#ifndef HR_POSTPROC_ANALYSIS_CODE_BUILD_H
+#define HR_POSTPROC_ANALYSIS_CODE_BUILD_H
+
+#include "postproc/analysis/code/catalogue.h"
+#include "postproc/analysis/code/flags.h"
+
+struct hr_source_build {
+    const struct hr_library *library;
+    const char *file; /* "" for a library's code without debug information. */
+    struct hr_flags flags;
+    double cpu_s, coverage;
+};
+
+struct hr_build {
+    struct hr_source_build *sources; /* Those with samples, by falling time. */
+    size_t count;
+    double score;                   /* NaN without samples in user code. */
+    double failing[HR_CHECK_COUNT]; /* Coverage of the sources that fail each check. */
+    double unknown[HR_CHECK_COUNT]; /* And of those for which it is unknown. */
+    const char *vector_isa;         /* What every node of the run has, or "". */
+};
+
+/* Computed on first use and freed with the run. */
+const struct hr_build *hr_build_of(const struct hr_run_model *run);
+
+#endif

@@ -1,0 +1,152 @@
+#include "postproc/analysis/code/catalogue.h"
+
+#include "postproc/analysis/run/place.h"
+
+static guint hash_address(const void *key) {
+    const struct hr_location *location = key;
+    return (guint)(location->module + location->offset);
+}
+
+static gboolean is_same_address(const void *left, const void *right) {
+    const struct hr_location *a = left, *b = right;
+    return a->module == b->module && a->offset == b->offset;
+}
+
+static int compare_module_ids(const void *id, const void *row) {
+    uint64_t a = *(const uint64_t *)id, b = ((const struct hr_module *)row)->module;
+    return (a > b) - (a < b);
+}
+
+/* Also the index of the routine for that library's unknown code. */
+static size_t library_index(const struct hr_profile *profile, uint64_t id) {
+    const struct hr_module *module =
+        id && profile->modules.count ? bsearch(&id, profile->modules.rows, profile->modules.count,
+                                               sizeof *module, compare_module_ids)
+                                     : NULL;
+    return module ? (size_t)(module - profile->modules.rows) : profile->modules.count;
+}
+
+static void list_libraries(struct hr_catalogue *catalogue) {
+    struct hr_library *library = catalogue->libraries;
+    HR_EACH(module, catalogue->profile, modules) {
+        *library++ = (struct hr_library){
+            hr_file_name(module->path), module->path, module->is_program, module->code_bytes,
+            hr_module_category(module->path, module->is_program, catalogue->user_code)};
+    }
+    *library = (struct hr_library){"[other]", "", false, -1, HR_CATEGORY_OTHER};
+    for (size_t i = 0; i < catalogue->library_count; i++) {
+        library = &catalogue->libraries[i];
+        catalogue->routines[catalogue->routine_count++] = (struct hr_routine){
+            NULL, library,          *library->path ? "[unknown]" : "[other]", "", "", 0,
+            -1,   library->category};
+    }
+}
+
+static bool is_copy(const struct hr_function *function) {
+    static const char *const suffixes[] = {".cold",      ".part.", ".isra.",       ".constprop.",
+                                           ".lto_priv.", ".llvm.", ".specialized."};
+    for (size_t i = 0; i < G_N_ELEMENTS(suffixes); i++)
+        if (strstr(function->symbol, suffixes[i]))
+            return true;
+    return false;
+}
+
+static char *routine_key(const struct hr_function *function, const char *file) {
+    return g_strdup_printf("%" G_GUINT64_FORMAT "\n%s\n%s", function->module, function->name, file);
+}
+
+/* Two static functions may share a name, so only a known file or a copy's suffix joins two rows.
+ * Without debug information, only the local copy of a global function has a file. */
+static struct hr_routine *routine_to_join(GHashTable *known, const struct hr_function *function) {
+    if (!*function->file && !is_copy(function))
+        return NULL;
+    g_autofree char *key = routine_key(function, function->file);
+    struct hr_routine *routine = g_hash_table_lookup(known, key);
+    if (routine && (is_copy(function) || routine->line == function->line))
+        return routine;
+    g_autofree char *global_key = routine_key(function, "");
+    return is_copy(function) ? g_hash_table_lookup(known, global_key) : NULL;
+}
+
+static void list_function(struct hr_catalogue *catalogue, GHashTable *known,
+                          const struct hr_function *function) {
+    const struct hr_profile *profile = catalogue->profile;
+    struct hr_routine *routine = routine_to_join(known, function);
+    if (!routine) {
+        const struct hr_library *library = hr_library_at(catalogue, function->module);
+        routine = &catalogue->routines[catalogue->routine_count++];
+        *routine = (struct hr_routine){function,
+                                       library,
+                                       function->name,
+                                       function->parent,
+                                       function->file,
+                                       function->line,
+                                       0,
+                                       hr_function_category(library->category, function->symbol)};
+        g_hash_table_insert(known, routine_key(function, function->file), routine);
+    }
+    if (__builtin_add_overflow(routine->size_bytes, function->size_bytes, &routine->size_bytes))
+        routine->size_bytes = INT64_MAX;
+    catalogue->routine_of_function[function - profile->functions.rows] =
+        (uint32_t)(routine - catalogue->routines);
+}
+
+static void *new_catalogue(const struct hr_run_model *run) {
+    const struct hr_profile *profile = &run->profile;
+    const char *recorded = hr_run_setting(run, "HEADROOM_USER_CODE");
+    size_t libraries = profile->modules.count + 1;
+    struct hr_catalogue *catalogue = g_new(struct hr_catalogue, 1);
+    *catalogue = (struct hr_catalogue){
+        .profile = profile,
+        .user_code = g_strjoin(",", recorded ? recorded : "", run->user_code, NULL),
+        .libraries = g_new(struct hr_library, libraries),
+        .library_count = libraries,
+        .routines = g_new(struct hr_routine, libraries + profile->functions.count),
+        .routine_of_function = g_new(uint32_t, profile->functions.count),
+        .locations = g_hash_table_new(hash_address, is_same_address)};
+    list_libraries(catalogue);
+    g_autoptr(GHashTable) known = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (int copies = 0; copies <= 1; copies++)
+        HR_EACH(function, profile, functions)
+            if (is_copy(function) == copies)
+                list_function(catalogue, known, function);
+    HR_EACH(location, profile, locations)
+        g_hash_table_add(catalogue->locations, location);
+    return catalogue;
+}
+
+static void free_catalogue(void *data) {
+    struct hr_catalogue *catalogue = data;
+    g_free(catalogue->user_code);
+    g_free(catalogue->libraries);
+    g_free(catalogue->routines);
+    g_free(catalogue->routine_of_function);
+    g_hash_table_unref(catalogue->locations);
+    g_free(catalogue);
+}
+
+const struct hr_catalogue *hr_catalogue_of(const struct hr_run_model *run) {
+    return hr_run_cached(run, "catalogue", new_catalogue, free_catalogue);
+}
+
+const struct hr_location *hr_catalogue_location(const struct hr_catalogue *catalogue,
+                                                uint64_t module, uint64_t offset) {
+    return g_hash_table_lookup(catalogue->locations,
+                               &(struct hr_location){.module = module, .offset = offset});
+}
+
+const struct hr_library *hr_library_at(const struct hr_catalogue *catalogue, uint64_t module) {
+    return &catalogue->libraries[library_index(catalogue->profile, module)];
+}
+
+const struct hr_routine *hr_routine_of(const struct hr_catalogue *catalogue, uint64_t module,
+                                       const struct hr_location *location) {
+    return &catalogue->routines[location && location->function >= 0
+                                    ? catalogue->routine_of_function[location->function]
+                                    : library_index(catalogue->profile, module)];
+}
+
+const struct hr_routine *hr_routine_at(const struct hr_catalogue *catalogue, uint64_t module,
+                                       uint64_t offset) {
+    return hr_routine_of(catalogue, module, hr_catalogue_location(catalogue, module, offset));
+}

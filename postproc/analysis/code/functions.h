@@ -1,0 +1,79 @@
+/* Where the sampled CPU time went: by function, library and category. docs/functions.md has the
+ * definitions. Unknown is NaN or -1. */
+#ifndef HR_POSTPROC_ANALYSIS_CODE_FUNCTIONS_H
+#define HR_POSTPROC_ANALYSIS_CODE_FUNCTIONS_H
+
+#include "postproc/analysis/code/catalogue.h"
+#include "postproc/analysis/run/run.h"
+
+/* How far the slowest of several ranks or threads is above their mean, in useful CPU time. */
+struct hr_excess {
+    double seconds;
+    int rank, thread;  /* The slowest; -1 if there is no excess. */
+    bool beyond_noise; /* More than the chance in sampling explains. */
+};
+
+struct hr_function_time {
+    const struct hr_routine *routine; /* Its name, module, file, size and category. */
+    int64_t samples;
+    double cpu_s, useful_s; /* Summed over threads, without callees. */
+    double coverage;
+    double wall_s;       /* coverage * profiled_s */
+    double max_thread_s; /* On the thread that spent most in it. */
+    int threads;         /* Those with a sample in it. */
+    double coverage_deviation, time_deviation_s;
+    double gflops, ipc;            /* Estimates, from counters read at each sample. */
+    struct hr_excess over_ranks;   /* A rank's time is that of its busiest thread. */
+    struct hr_excess over_threads; /* Within the rank where it is largest. */
+    int64_t calls;                 /* Exact, from /calls. */
+    double flops;                  /* Exact, from a count profile. */
+    double call_s;                 /* CPU time for each call. */
+};
+
+struct hr_library_time {
+    const struct hr_library *library;
+    int64_t samples;
+    double cpu_s, coverage;
+};
+
+struct hr_location_time {
+    double cpu_s;
+    double exact_s; /* Less what was folded into a function's first address. */
+    int64_t exact_samples;
+};
+
+struct hr_functions {
+    const struct hr_catalogue *catalogue;
+    struct hr_function_time *rows; /* Those with samples or calls, by falling time. */
+    size_t count;
+    struct hr_library_time *libraries; /* Those with samples, by falling time. */
+    size_t library_count;
+    struct hr_location_time *locations; /* Parallel to /locations. */
+    /* Library code that runs inside an MPI call or an OpenMP wait counts as MPI or OpenMP here. */
+    double category_s[HR_CATEGORY_COUNT];
+
+    int64_t samples;
+    double cpu_s;        /* Sampled, over all threads. */
+    double profiled_s;   /* On the thread that has most. */
+    double user_code;    /* Share of cpu_s. */
+    const char *missing; /* Why there are no samples and how to get them, or NULL. */
+};
+
+extern const char *const hr_category_keys[HR_CATEGORY_COUNT];   /* "user", "mpi", ... */
+extern const char *const hr_category_titles[HR_CATEGORY_COUNT]; /* "User code", "MPI", ... */
+
+/* Computed on first use, in time linear in the samples, and freed with the run. */
+const struct hr_functions *hr_functions_of(const struct hr_run_model *run);
+
+/* For a run that has no samples: why, and how to get them. */
+const char *hr_why_no_samples(const struct hr_run_model *run);
+
+/* The function with most imbalance over ranks, or over threads, beyond the noise; or NULL. */
+const struct hr_function_time *hr_most_imbalanced(const struct hr_functions *functions,
+                                                  bool over_ranks);
+
+/* For each of `rows`, the useful seconds that a thread of `rank` spends in it beyond the mean of
+ * all counted threads. The caller frees the array with g_free. */
+double *hr_functions_extra_on_rank(const struct hr_run_model *run, int rank);
+
+#endif

@@ -1,0 +1,236 @@
+#include "postproc/analysis/code/tally.h"
+
+#include <math.h>
+
+/* The largest and the sum of some threads' or ranks' useful time in one routine. */
+struct spread {
+    double sum_s, max_s;
+    int rank, thread;
+};
+
+/* What is known of a routine on the thread and the rank at hand, and over the ranks so far. */
+struct partial {
+    double thread_s, thread_useful_s;
+    struct spread threads, ranks;
+};
+
+struct counter_ids {
+    int cycles, instructions, flops; /* -1 where there is none. */
+};
+
+struct pass {
+    const struct hr_run_model *run;
+    const struct hr_catalogue *catalogue;
+    struct hr_tally tally;
+    struct partial *partials;
+    GArray *on_thread, *on_rank; /* The routines whose partial sums are not zero. */
+    struct counter_ids counters;
+    uint8_t *counted_by_thread; /* A bit for each counter that a thread has. */
+};
+
+static int counter_id(const struct hr_profile *profile, const char *name) {
+    HR_EACH(counter, profile, counters)
+        if (!*counter->missing_because && strcmp(counter->name, name) == 0)
+            return counter->counter;
+    return -1;
+}
+
+static struct counter_ids find_counters(const struct hr_profile *profile) {
+    static const char *const flop_counters[] = {"PAPI_FP_OPS", "PAPI_DP_OPS", "PAPI_SP_OPS"};
+    struct counter_ids ids = {counter_id(profile, "PAPI_TOT_CYC"),
+                              counter_id(profile, "PAPI_TOT_INS"), -1};
+    for (size_t i = 0; ids.flops < 0 && i < G_N_ELEMENTS(flop_counters); i++)
+        ids.flops = counter_id(profile, flop_counters[i]);
+    return ids;
+}
+
+static double count_of(const struct hr_sample *sample, int counter, unsigned counted) {
+    return counter >= 0 && (counted >> counter & 1) ? sample->counts[counter] : NAN;
+}
+
+static void add_counters(const struct pass *pass, const struct hr_sample *sample, unsigned counted,
+                         struct hr_routine_tally *sums) {
+    double cycles = count_of(sample, pass->counters.cycles, counted);
+    double instructions = count_of(sample, pass->counters.instructions, counted);
+    double flops = count_of(sample, pass->counters.flops, counted);
+    if (!isnan(cycles + instructions)) {
+        sums->cycles += cycles;
+        sums->instructions += instructions;
+    }
+    if (!isnan(flops)) {
+        sums->flops += flops;
+        sums->flops_s += sample->cpu_s;
+    }
+}
+
+/* A memcpy or sched_yield inside MPI is the cost of MPI. */
+static enum hr_category category_in_state(enum hr_category category, int state) {
+    if (category == HR_CATEGORY_USER || category == HR_CATEGORY_OTHER)
+        return category;
+    if (state == HR_MPI)
+        return HR_CATEGORY_MPI;
+    return state == HR_OMP_IMBALANCE || state == HR_OMP_OVERHEAD ? HR_CATEGORY_OPENMP : category;
+}
+
+static void add_to_location(struct hr_location_time *time, const struct hr_sample *sample) {
+    time->cpu_s += sample->cpu_s;
+    if (!sample->folded) {
+        time->exact_s += sample->cpu_s;
+        time->exact_samples = hr_add_counts(time->exact_samples, sample->samples);
+    }
+}
+
+static void add_sample(struct pass *pass, const struct hr_sample *sample, unsigned counted) {
+    const struct hr_location *location =
+        hr_catalogue_location(pass->catalogue, sample->module, sample->offset);
+    if (location)
+        add_to_location(&pass->tally.locations[location - pass->run->profile.locations.rows],
+                        sample);
+    const struct hr_routine *routine = hr_routine_of(pass->catalogue, sample->module, location);
+    uint32_t index = routine - pass->catalogue->routines;
+    struct hr_routine_tally *sums = &pass->tally.routines[index];
+    struct partial *partial = &pass->partials[index];
+    if (partial->thread_s == 0)
+        g_array_append_val(pass->on_thread, index);
+    partial->thread_s += sample->cpu_s;
+    partial->thread_useful_s += sample->state == HR_USEFUL ? sample->cpu_s : 0;
+    sums->time.samples = hr_add_counts(sums->time.samples, sample->samples);
+    pass->tally.category_s[category_in_state(routine->category, sample->state)] += sample->cpu_s;
+    if (counted)
+        add_counters(pass, sample, counted, sums);
+}
+
+static void add_moment(struct hr_moments *moments, double value) {
+    moments->sum += value;
+    moments->squares += value * value;
+}
+
+static void add_to_spread(struct spread *spread, double seconds, int rank, int thread) {
+    if (seconds > spread->max_s)
+        *spread = (struct spread){spread->sum_s, seconds, rank, thread};
+    spread->sum_s += seconds;
+}
+
+static void end_thread(struct pass *pass, const struct hr_run_thread *thread, double thread_s) {
+    pass->tally.cpu_s += thread_s;
+    pass->tally.profiled_s = fmax(pass->tally.profiled_s, thread_s);
+    pass->tally.sampled_threads += thread->counted && thread_s > 0;
+    for (unsigned i = 0; i < pass->on_thread->len; i++) {
+        uint32_t index = g_array_index(pass->on_thread, uint32_t, i);
+        struct hr_routine_tally *sums = &pass->tally.routines[index];
+        struct partial *partial = &pass->partials[index];
+        sums->time.cpu_s += partial->thread_s;
+        sums->time.useful_s += partial->thread_useful_s;
+        sums->time.max_thread_s = fmax(sums->time.max_thread_s, partial->thread_s);
+        sums->time.threads++;
+        if (thread->counted) {
+            add_moment(&sums->shares, partial->thread_s / thread_s);
+            add_moment(&sums->times, partial->thread_s);
+        }
+        if (thread->counted && partial->thread_useful_s > 0) {
+            if (partial->threads.sum_s == 0)
+                g_array_append_val(pass->on_rank, index);
+            add_to_spread(&partial->threads, partial->thread_useful_s, thread->row->rank,
+                          thread->row->thread);
+        }
+        partial->thread_s = partial->thread_useful_s = 0;
+    }
+    g_array_set_size(pass->on_thread, 0);
+}
+
+/* Among n equal workers, chance alone puts the largest count of samples about sqrt(2 ln n) standard
+ * deviations above the mean. One more is asked for. */
+static struct hr_excess excess_of(const struct spread *spread, size_t count, double sample_s) {
+    double seconds = spread->max_s - spread->sum_s / (double)count;
+    if (seconds <= 1e-9 * spread->max_s)
+        return (struct hr_excess){0, -1, -1, false};
+    double noise_s = sqrt(spread->max_s * sample_s * (1 - 1 / (double)count));
+    return (struct hr_excess){seconds, spread->rank, spread->thread,
+                              seconds > (1 + sqrt(2 * log((double)count))) * noise_s};
+}
+
+static double seconds_per_sample(const struct hr_function_time *time) {
+    return time->cpu_s / (double)MAX(time->samples, 1);
+}
+
+static void end_rank(struct pass *pass, const struct hr_run_rank *rank) {
+    for (unsigned i = 0; i < pass->on_rank->len; i++) {
+        uint32_t index = g_array_index(pass->on_rank, uint32_t, i);
+        struct hr_function_time *time = &pass->tally.routines[index].time;
+        struct spread *threads = &pass->partials[index].threads;
+        struct hr_excess excess =
+            excess_of(threads, rank->counted_threads, seconds_per_sample(time));
+        if (excess.seconds > time->over_threads.seconds)
+            time->over_threads = excess;
+        add_to_spread(&pass->partials[index].ranks, threads->max_s, threads->rank, threads->thread);
+        *threads = (struct spread){0};
+    }
+    g_array_set_size(pass->on_rank, 0);
+}
+
+/* A rank's rows come in any order, so those of each thread are first chained together. */
+static void add_rank(struct pass *pass, const struct hr_run_rank *rank, size_t begin, size_t end) {
+    const struct hr_sample *samples = pass->run->profile.samples.rows;
+    size_t *latest = g_new0(size_t, rank->thread_count + end - begin);
+    size_t *earlier = latest + rank->thread_count; /* Both hold 1 + a row of /samples, or 0. */
+    for (size_t i = begin; i < end; i++) {
+        earlier[i - begin] = latest[samples[i].thread];
+        latest[samples[i].thread] = i + 1;
+    }
+    for (size_t slot = 0; slot < rank->thread_count; slot++) {
+        const struct hr_run_thread *thread = &rank->threads[slot];
+        double thread_s = 0;
+        for (size_t link = latest[slot]; link; link = earlier[link - 1 - begin]) {
+            thread_s += samples[link - 1].cpu_s;
+            if (samples[link - 1].cpu_s > 0)
+                add_sample(pass, &samples[link - 1],
+                           pass->counted_by_thread[thread - pass->run->threads]);
+        }
+        end_thread(pass, thread, thread_s);
+    }
+    g_free(latest);
+    end_rank(pass, rank);
+}
+
+static struct pass start_pass(const struct hr_run_model *run) {
+    const struct hr_catalogue *catalogue = hr_catalogue_of(run);
+    struct pass pass = {.run = run,
+                        .catalogue = catalogue,
+                        .tally.routines = g_new0(struct hr_routine_tally, catalogue->routine_count),
+                        .tally.locations =
+                            g_new0(struct hr_location_time, run->profile.locations.count + 1),
+                        .partials = g_new0(struct partial, catalogue->routine_count),
+                        .on_thread = g_array_new(false, false, sizeof(uint32_t)),
+                        .on_rank = g_array_new(false, false, sizeof(uint32_t)),
+                        .counters = find_counters(&run->profile),
+                        .counted_by_thread = g_new0(uint8_t, run->thread_count)};
+    HR_EACH(count, &run->profile, thread_counters)
+        pass.counted_by_thread[hr_run_thread(run, count->rank, count->thread) - run->threads] |=
+            1U << count->counter;
+    for (size_t i = 0; i < catalogue->routine_count; i++)
+        pass.tally.routines[i].time = (struct hr_function_time){
+            .routine = &catalogue->routines[i], .over_threads = {0, -1, -1, false}, .calls = -1};
+    return pass;
+}
+
+struct hr_tally hr_tally_samples(const struct hr_run_model *run) {
+    struct pass pass = start_pass(run);
+    size_t end = 0;
+    for (const struct hr_run_rank *rank = run->ranks; rank < run->ranks + run->rank_count; rank++) {
+        size_t begin = end;
+        while (end < run->profile.samples.count &&
+               run->profile.samples.rows[end].rank == rank->row->rank)
+            end++;
+        add_rank(&pass, rank, begin, end);
+    }
+    for (size_t i = 0; i < pass.catalogue->routine_count; i++) {
+        struct hr_function_time *time = &pass.tally.routines[i].time;
+        time->over_ranks =
+            excess_of(&pass.partials[i].ranks, run->rank_count, seconds_per_sample(time));
+    }
+    g_free(pass.partials);
+    g_array_unref(pass.on_thread);
+    g_array_unref(pass.on_rank);
+    g_free(pass.counted_by_thread);
+    return pass.tally;
+}

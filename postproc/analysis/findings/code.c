@@ -1,0 +1,104 @@
+/* What the compiler's flags and the loops leave on the table. */
+#include "postproc/analysis/code/build.h"
+#include "postproc/analysis/code/functions.h"
+#include "postproc/analysis/findings/finder.h"
+#include "postproc/analysis/loops/loops.h"
+
+#include <math.h>
+
+enum { NAMED_LOOPS = 2 };
+/* Guesses at what each flag gains on the code that lacks it. They only rank the findings. */
+static const double GUESSED_RATIO[HR_CHECK_COUNT] = {
+    [HR_CHECK_DEBUG] = 1, [HR_CHECK_OPTIMISATION] = 1.2, [HR_CHECK_TARGET] = 1.1};
+static const double GUESSED_RATIO_FROM_O0 = 3;
+static const double TELLING_COVERAGE = 0.1, WORTHWHILE_BOUND = 1.05;
+
+static void find_flag(struct hr_finder *finder, enum hr_check check, const char *kind,
+                      const char *title, const char *why) {
+    const struct hr_build *build = hr_build_of(finder->run);
+    const struct hr_source_build *hottest = NULL;
+    double failing_s = 0, unoptimised_s = 0, useful_s = 0;
+    for (const struct hr_source_build *source = build->sources;
+         source < build->sources + build->count; source++)
+        if (source->flags.verdicts[check] == HR_VERDICT_FAILED) {
+            hottest = hottest ? hottest : source;
+            failing_s += source->cpu_s;
+            unoptimised_s += source->flags.unoptimised ? source->cpu_s : 0;
+        }
+    for (size_t i = 0; i < finder->run->thread_count; i++)
+        useful_s +=
+            finder->run->threads[i].counted ? finder->run->threads[i].state_s[HR_USEFUL] : 0;
+    double share = fmin(failing_s / useful_s, 1);
+    if (!hottest || !(share >= TELLING_COVERAGE))
+        return;
+    bool from_o0 = check == HR_CHECK_OPTIMISATION && unoptimised_s > 0.5 * failing_s;
+    struct hr_finding *finding =
+        hr_find(finder, kind, "build", from_o0 ? HR_TIER_MEASURED : HR_TIER_CHECK,
+                from_o0 ? "Hot code was built without optimisation (-O0)" : title);
+    finding->weight =
+        1 / (1 - share * (1 - 1 / (from_o0 ? GUESSED_RATIO_FROM_O0 : GUESSED_RATIO[check])));
+    finding->place = (struct hr_place){.module = hottest->library->name,
+                                       .file = *hottest->file ? hottest->file : NULL};
+    hr_say(finding->evidence, "%s of the useful time is in such code, most of it in %s.",
+           HR_PERCENT(share),
+           *hottest->file ? hr_file_name(hottest->file) : hottest->library->name);
+    hr_say(finding->advice, "Rebuild it with %s%s.", hottest->flags.fixes[check], why);
+}
+
+void hr_find_in_build(struct hr_finder *finder) {
+    find_flag(finder, HR_CHECK_OPTIMISATION, "optimisation",
+              "Hot code was built with little optimisation", "");
+    find_flag(finder, HR_CHECK_TARGET, "target",
+              "Hot code was not built for this CPU's vector units", " on a compute node");
+    find_flag(finder, HR_CHECK_DEBUG, "debug_information", "Hot code has no debug information",
+              ": it costs no speed, and gives this report source lines and flags");
+}
+
+/* A serial loop has little coverage among many threads, so its busiest thread is what counts. */
+static double loop_saving_s(const struct hr_loop *loop) {
+    double ratio = loop->ratio[HR_FULLY_VECTORISED];
+    return ratio > 1 ? loop->busiest_s * (1 - 1 / ratio) : 0;
+}
+
+static int larger_saving_first(const void *left, const void *right) {
+    double a = loop_saving_s(*(void *const *)left), b = loop_saving_s(*(void *const *)right);
+    return (a < b) - (a > b);
+}
+
+static void find_loop(struct hr_finder *finder, const struct hr_loop *loop) {
+    const struct hr_run_model *run = finder->run;
+    double share = fmin(loop->busiest_s / run->elapsed_s, 1),
+           ratio = loop->ratio[HR_FULLY_VECTORISED];
+    double speedup = 1 / (1 - share * (1 - 1 / ratio));
+    if (!(speedup >= WORTHWHILE_BOUND))
+        return;
+    struct hr_finding *finding = hr_find(finder, "vectorise_loop", "loops", HR_TIER_BOUND, "");
+    finding->speedup = finding->weight = speedup;
+    finding->place = hr_place_of(&run->profile, loop->function->module, loop->offset);
+    finding->place.function = loop->function->name;
+    if (*loop->file) {
+        finding->place.file = loop->file;
+        finding->place.line = loop->first_line;
+    }
+    g_autofree char *place = hr_place_text(&finding->place);
+    g_string_printf(finding->title, "At best: vectorise the loop at %s", place);
+    hr_say(finding->evidence,
+           "It takes %s of the run, and would be at most %s faster fully "
+           "vectorised, with its data in L1.",
+           HR_PERCENT(share), hr_show(HR_KIND_SPEEDUP, ratio).text);
+    g_autofree char *needs = hr_loop_needs_text(loop->needs);
+    if (*needs)
+        hr_say(finding->advice, "That needs: %s.", needs);
+    else
+        hr_say(finding->advice, "Build with -O3 -march=native, or put omp simd on it.");
+}
+
+void hr_find_in_loops(struct hr_finder *finder) {
+    const struct hr_loops *loops = hr_run_loops(finder->run);
+    g_autoptr(GPtrArray) ranked = g_ptr_array_new();
+    for (size_t i = 0; i < loops->count; i++)
+        g_ptr_array_add(ranked, &loops->loops[i]);
+    g_ptr_array_sort(ranked, larger_saving_first);
+    for (size_t i = 0; i < MIN(ranked->len, NAMED_LOOPS); i++)
+        find_loop(finder, ranked->pdata[i]);
+}

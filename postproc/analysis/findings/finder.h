@@ -1,0 +1,47 @@
+/* What the finders of each kind of loss share. Private to this folder. */
+#ifndef HR_POSTPROC_ANALYSIS_FINDINGS_FINDER_H
+#define HR_POSTPROC_ANALYSIS_FINDINGS_FINDER_H
+
+#include "postproc/analysis/findings/findings.h"
+#include "postproc/analysis/mpi/lateness.h"
+#include "postproc/util/words.h"
+
+struct hr_finder {
+    const struct hr_run_model *run;
+    GPtrArray *findings;
+    /* A thread that is kept from its core makes others wait. This much of a mean thread's waiting
+     * is in a finding on placement already, and later finders must not report it again. */
+    double explained_s;
+};
+
+struct hr_finding *hr_find(struct hr_finder *finder, const char *kind, const char *view,
+                           enum hr_tier tier, const char *title);
+/* A measured loss, or NULL if it is too small to mention. */
+struct hr_finding *hr_find_loss(struct hr_finder *finder, const char *kind, const char *view,
+                                double speedup, const char *title);
+
+/* Adds a sentence. */
+void hr_say(GString *text, const char *format, ...) G_GNUC_PRINTF(2, 3);
+/* Makes this address the finding's place, and returns it as text for the caller to free. */
+char *hr_point_at(struct hr_finding *finding, const struct hr_run_model *run, uint64_t module,
+                  uint64_t offset);
+/* The same for a function. */
+char *hr_point_at_routine(struct hr_finding *finding, const struct hr_routine *routine);
+
+/* The speedup from taking `saved_s` off the elapsed time. */
+double hr_speedup_saving(const struct hr_run_model *run, double saved_s);
+/* The part of a mean thread's `waited_s` that waiting for a core does not explain. */
+double hr_unexplained_s(const struct hr_finder *finder, double waited_s);
+
+#define HR_SECONDS(value) hr_show(HR_KIND_SECONDS, value).text
+#define HR_PERCENT(value) hr_show(HR_KIND_SHARE, value).text
+#define HR_SIZE(value) hr_show(HR_KIND_BYTES, value).text
+
+void hr_find_in_placement(struct hr_finder *finder);
+void hr_find_in_mpi(struct hr_finder *finder);
+void hr_find_in_threads(struct hr_finder *finder);
+void hr_find_off_cpu(struct hr_finder *finder);
+void hr_find_in_build(struct hr_finder *finder);
+void hr_find_in_loops(struct hr_finder *finder);
+
+#endif

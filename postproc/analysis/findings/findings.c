@@ -1,0 +1,149 @@
+/* Runs the finders, adds what concerns the run as a whole, and ranks the result. */
+#include "postproc/analysis/findings/finder.h"
+#include "postproc/analysis/mpi/ending.h"
+
+#include <math.h>
+
+enum { NAMED_PLACES = 3, MISSING_CHARACTERS = 60 };
+/* Below this, start-up, a few samples and the machine's noise decide the figures. */
+static const double TRUSTED_LENGTH_S = 1;
+static const double NOTICEABLE_COST = 0.05;
+/* Being in one call for this long, and this share of the run, looks like a hang. */
+static const double STUCK_S = 2, STUCK_SHARE = 0.05;
+
+static void say_last_calls(const struct hr_run_model *run, struct hr_finding *finding) {
+    const GPtrArray *calls = hr_ending_of(run)->last_calls->rows;
+    for (size_t i = 0; i < MIN(calls->len, NAMED_PLACES); i++) {
+        const struct hr_last_call *call = calls->pdata[i];
+        g_autofree char *who = hr_name_ranks(call->ranks);
+        g_autofree char *where = hr_last_call_text(call);
+        hr_say(finding->evidence, "%s%s %s%c", i == 0 ? "Last seen: " : "", who, where,
+               i + 1 < calls->len ? ';' : '.');
+        if (!finding->place.module)
+            finding->place = hr_place_of(&run->profile, call->key.module, call->key.offset);
+    }
+    if (calls->len > NAMED_PLACES)
+        hr_say(finding->evidence, "and %s.",
+               hr_show_count(calls->len - NAMED_PLACES, "more place").text);
+}
+
+/* Some ranks wait, and no group has moved for long. A master beside busy workers is no hang. */
+static bool looks_stuck(const struct hr_run_model *run) {
+    const GPtrArray *calls = hr_ending_of(run)->last_calls->rows;
+    bool waiting = false;
+    for (size_t i = 0; i < calls->len; i++) {
+        const struct hr_last_call *call = calls->pdata[i];
+        if (call->longest_s < fmax(STUCK_S, STUCK_SHARE * run->elapsed_s))
+            return false;
+        waiting |= call->state != HR_USEFUL && !isnan(call->longest_s);
+    }
+    return waiting;
+}
+
+static void find_incomplete(struct hr_finder *finder) {
+    const struct hr_run_model *run = finder->run;
+    const struct hr_ending *ending = hr_ending_of(run);
+    bool stuck = looks_stuck(run);
+    struct hr_finding *finding =
+        hr_find(finder, "incomplete", "ending", HR_TIER_ALARM,
+                stuck ? "The run did not finish, and may have hung" : "The run did not finish");
+    if (ending->how)
+        hr_say(finding->evidence, "It ended with %s.", ending->how);
+    say_last_calls(run, finding);
+    if (ending->missing_ranks)
+        hr_say(finding->evidence, "No data, and not counted: %s (%.*s%s).",
+               hr_show_count(ending->missing_count, "rank").text, MISSING_CHARACTERS,
+               ending->missing_ranks,
+               strlen(ending->missing_ranks) > MISSING_CHARACTERS ? "…" : "");
+    hr_say(finding->advice, "%s The figures cover only the time that was saved.",
+           stuck ? "Check that the calls of the smallest group of ranks match those of the others."
+                 : "The job's own output, or sacct, says more about why it stopped.");
+}
+
+static void find_verdict(struct hr_finder *finder) {
+    const struct hr_run_model *run = finder->run;
+    double parallel = run->metrics.efficiency[HR_EFF_PARALLEL];
+    if (isnan(parallel)) {
+        struct hr_finding *finding = hr_find(finder, "not_measured", "efficiency", HR_TIER_HEALTHY,
+                                             "Parallel efficiency was not measured");
+        hr_say(finding->evidence, "The reason: %s", hr_run_unknown_because(run));
+        hr_say(finding->advice, run->timed ? "`--view functions` still shows where CPU time went."
+                                           : "`--view counts` has the exact counts.");
+        return;
+    }
+    for (size_t i = 0; i < finder->findings->len; i++)
+        if (((struct hr_finding *)finder->findings->pdata[i])->tier <= HR_TIER_MEASURED)
+            return;
+    bool healthy = parallel >= 0.9;
+    struct hr_finding *finding =
+        hr_find(finder, healthy ? "healthy" : "scattered_losses", "efficiency", HR_TIER_HEALTHY,
+                healthy ? "The run is healthy" : "No single cause stands out");
+    hr_say(finding->evidence,
+           "%s of the threads' time is useful, and no measured loss is worth 3%%.",
+           HR_PERCENT(parallel));
+    hr_say(finding->advice, "%s",
+           healthy ? "Further gains lie in the code itself (--view functions), or in more cores "
+                     "(`headroom sweep`)."
+                   : "See `--view threads` for threads with little work, and try fewer of them.");
+}
+
+static void find_caveats(struct hr_finder *finder) {
+    const struct hr_run_model *run = finder->run;
+    if (run->elapsed_s < TRUSTED_LENGTH_S) {
+        struct hr_finding *finding = hr_find(finder, "too_short", "efficiency", HR_TIER_CAVEAT,
+                                             "The run is too short to trust");
+        hr_say(finding->evidence, "In %s, start-up and chance weigh heavily.",
+               HR_SECONDS(run->elapsed_s));
+        hr_say(finding->advice, "Profile a case that runs for 10 seconds or more.");
+    }
+    if (run->own_cost_s > NOTICEABLE_COST * run->elapsed_s) {
+        struct hr_finding *finding = hr_find(finder, "own_cost", "efficiency", HR_TIER_CAVEAT,
+                                             "Measuring slowed this run noticeably");
+        hr_say(finding->evidence, "Headroom took about %s, %s of the run.",
+               HR_SECONDS(run->own_cost_s), HR_PERCENT(run->own_cost_s / run->elapsed_s));
+        hr_say(finding->advice, "The program makes very many short calls, so take their times as "
+                                "upper limits.");
+    }
+}
+
+static int better_first(const void *left, const void *right) {
+    const struct hr_finding *a = *(void *const *)left, *b = *(void *const *)right;
+    if (a->tier != b->tier)
+        return a->tier < b->tier ? -1 : 1;
+    return (a->weight < b->weight) - (a->weight > b->weight);
+}
+
+static void free_finding(void *pointer) {
+    struct hr_finding *finding = pointer;
+    g_string_free(finding->title, TRUE);
+    g_string_free(finding->evidence, TRUE);
+    g_string_free(finding->advice, TRUE);
+    g_free(finding);
+}
+
+static void *find_all(const struct hr_run_model *run) {
+    struct hr_finder finder = {.run = run,
+                               .findings = g_ptr_array_new_with_free_func(free_finding)};
+    if (!run->complete)
+        find_incomplete(&finder);
+    /* The waits of a hang are no loss that tuning could win back. */
+    if (run->timed && run->elapsed_s > 0 && !looks_stuck(run)) {
+        hr_find_in_placement(&finder);
+        /* The waits of a hang would pass for losses, with a speedup that grows as it goes on. */
+        if (!looks_stuck(run)) {
+            hr_find_in_mpi(&finder);
+            hr_find_in_threads(&finder);
+        }
+        hr_find_off_cpu(&finder);
+        hr_find_in_build(&finder);
+        hr_find_in_loops(&finder);
+        find_caveats(&finder);
+    }
+    find_verdict(&finder);
+    g_ptr_array_sort(finder.findings, better_first);
+    return finder.findings;
+}
+
+const GPtrArray *hr_findings_of(const struct hr_run_model *run) {
+    return hr_run_cached(run, "findings", find_all, (GDestroyNotify)g_ptr_array_unref);
+}

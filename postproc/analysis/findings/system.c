@@ -1,0 +1,163 @@
+/* Losses to the machine: cores that are shared, and time in file I/O or asleep. */
+#include "postproc/analysis/code/functions.h"
+#include "postproc/analysis/findings/finder.h"
+#include "postproc/analysis/machine/placement.h"
+#include "postproc/analysis/run/groups.h"
+
+#include <math.h>
+
+/* Less traffic than this is start-up and logging, and cannot be what a thread waits for. */
+static const double TELLING_WRITE_BYTES = 64 << 10, TELLING_READ_BYTES = 1 << 20;
+enum { TELLING_MAJOR_FAULTS = 100 };
+static const double NOTICEABLE_SLEEP = 0.1, UNSTABLE = 0.9;
+
+/* Unbound threads that stay where they are do no harm. */
+static bool is_harmless(const struct hr_run_model *run, const struct hr_misplacement *problem) {
+    return problem->kind == HR_UNBOUND &&
+           (run->counted_threads == 1 || !(hr_placement_of(run)->stability < UNSTABLE));
+}
+
+/* The part of a thread's wait for a core that fell in its useful time. */
+static double delay_s(const struct hr_run_thread *thread) {
+    const struct hr_thread *row = thread->row;
+    double useful_cpu_s = thread->state_s[HR_USEFUL] - thread->off_cpu_s;
+    return row->cpu_s > 0 ? fmax(row->runnable_s, 0) * fmin(useful_cpu_s / row->cpu_s, 1) : 0;
+}
+
+/* Useful time in which it neither ran nor wanted to. */
+static double blocked_s(const struct hr_run_thread *thread) {
+    const struct hr_thread *row = thread->row;
+    double most_s = thread->rank->row->window_s - row->cpu_s - fmax(row->runnable_s, 0);
+    return thread->counted ? fmax(fmin(thread->off_cpu_s - delay_s(thread), most_s), 0) : 0;
+}
+
+/* Where the work is mostly a sleep, it is threads that spin in a wait that queue for a core. Then
+ * only the delay to useful work counts. */
+static double sharing_speedup(const struct hr_run_model *run,
+                              const struct hr_misplacement *problem) {
+    double longest_s = 0, asleep_s = 0, useful_s = 0;
+    for (const struct hr_run_thread *thread = run->threads;
+         thread < run->threads + run->thread_count; thread++)
+        if (thread->counted) {
+            longest_s = fmax(longest_s, delay_s(thread));
+            asleep_s += blocked_s(thread);
+            useful_s += thread->state_s[HR_USEFUL];
+        }
+    if (isnan(problem->speedup) || asleep_s < 0.5 * useful_s)
+        return problem->speedup;
+    return fmin(problem->speedup, hr_speedup_saving(run, longest_s));
+}
+
+/* Two threads on one core each wait for the core, and then for each other. */
+static double explained_s(const struct hr_run_model *run, const struct hr_misplacement *problem,
+                          double speedup) {
+    return (problem->kind == HR_DISPLACED ? 1 : 2) * run->elapsed_s * (1 - 1 / speedup);
+}
+
+void hr_find_in_placement(struct hr_finder *finder) {
+    const struct hr_placement *placement = hr_placement_of(finder->run);
+    for (const struct hr_misplacement *problem = placement->problems;
+         problem < placement->problems + placement->problem_count; problem++) {
+        double speedup = sharing_speedup(finder->run, problem);
+        struct hr_finding *finding =
+            hr_find_loss(finder, problem->key, "placement", speedup, problem->title);
+        if (finding)
+            finder->explained_s =
+                fmax(finder->explained_s, explained_s(finder->run, problem, speedup));
+        else if (isnan(speedup) && !is_harmless(finder->run, problem))
+            finding = hr_find(finder, problem->key, "placement", HR_TIER_CHECK, problem->title);
+        if (!finding)
+            continue;
+        hr_say(finding->evidence, "%s", problem->evidence);
+        hr_say(finding->advice, "%s", problem->advice);
+    }
+}
+
+static bool uses_files(const struct hr_run_thread *thread) {
+    const struct hr_thread *row = thread->row;
+    return (double)row->written_bytes >= TELLING_WRITE_BYTES ||
+           (double)row->read_bytes >= TELLING_READ_BYTES ||
+           row->major_faults >= TELLING_MAJOR_FAULTS;
+}
+
+struct caller {
+    struct hr_group_key key;
+    double cpu_s;
+};
+
+/* Adds each thread's CPU time in I/O functions to `io_s`, and returns their callers. */
+static struct hr_groups *add_io_samples(const struct hr_run_model *run, double *io_s) {
+    struct hr_groups *callers = hr_groups_new(sizeof(struct caller));
+    if (hr_functions_of(run)->category_s[HR_CATEGORY_IO] < 0.005 * run->elapsed_s)
+        return callers;
+    const struct hr_catalogue *catalogue = hr_catalogue_of(run);
+    HR_EACH(sample, &run->profile, samples) {
+        if (sample->state != HR_USEFUL ||
+            hr_routine_at(catalogue, sample->module, sample->offset)->category != HR_CATEGORY_IO)
+            continue;
+        io_s[hr_run_thread(run, sample->rank, sample->thread) - run->threads] += sample->cpu_s;
+        struct hr_group_key key = {sample->caller_module, sample->caller_offset, 0};
+        if (key.module)
+            ((struct caller *)hr_group(callers, key))->cpu_s += sample->cpu_s;
+    }
+    return callers;
+}
+
+static void find_file_io(struct hr_finder *finder) {
+    const struct hr_run_model *run = finder->run;
+    g_autofree double *io_s = g_new0(double, run->thread_count);
+    g_autofree double *saved_s = g_new0(double, run->rank_count);
+    g_autoptr(hr_groups) callers = add_io_samples(run, io_s);
+    size_t worst = 0;
+    for (size_t i = 0; i < run->thread_count; i++) {
+        const struct hr_run_thread *thread = &run->threads[i];
+        size_t rank = (size_t)(thread->rank - run->ranks);
+        io_s[i] = thread->counted ? io_s[i] + (uses_files(thread) ? blocked_s(thread) : 0) : 0;
+        worst = io_s[i] > io_s[worst] ? i : worst;
+        /* A rank's other threads mostly wait for the one that does its I/O. */
+        saved_s[rank] = fmax(saved_s[rank], io_s[i] * (double)run->loads[rank].threads);
+    }
+    double speedup = hr_speedup_without(&run->metrics, run->loads, run->rank_count, saved_s);
+    struct hr_finding *finding =
+        hr_find_loss(finder, "file_io", "threads", isnan(speedup) ? INFINITY : speedup,
+                     "The program waits for file I/O");
+    if (!finding)
+        return;
+    const struct hr_thread *row = run->threads[worst].row;
+    hr_say(finding->evidence,
+           "Thread %d of rank %d is blocked or in I/O calls for about %s of the "
+           "run. It writes %s and reads %s.",
+           row->thread, row->rank, HR_PERCENT(fmin(io_s[worst] / run->elapsed_s, 1)),
+           HR_SIZE(fmax((double)row->written_bytes, 0)), HR_SIZE(fmax((double)row->read_bytes, 0)));
+    const struct caller *caller = hr_groups_largest(callers, offsetof(struct caller, cpu_s));
+    if (caller) {
+        g_autofree char *place = hr_point_at(finding, run, caller->key.module, caller->key.offset);
+        hr_say(finding->evidence, "Most I/O calls come from %s.", place);
+    }
+    hr_say(finding->advice,
+           "Write less often, in larger blocks and without fsync, or to node-local "
+           "scratch.");
+}
+
+/* Nothing says what a thread slept for, so nothing says what waking it would gain. */
+static void find_sleep(struct hr_finder *finder) {
+    const struct hr_run_model *run = finder->run;
+    double asleep_s = 0;
+    for (size_t i = 0; i < run->thread_count; i++)
+        asleep_s += uses_files(&run->threads[i]) ? 0 : blocked_s(&run->threads[i]);
+    double share = asleep_s / (run->elapsed_s * (double)run->counted_threads);
+    if (share < NOTICEABLE_SLEEP || run->threads_unmeasured)
+        return;
+    struct hr_finding *finding =
+        hr_find(finder, "off_cpu", "threads", HR_TIER_CHECK, "Threads sleep in the program's code");
+    finding->weight = 1 + share;
+    hr_say(finding->evidence,
+           "For about %s of their time they are off the CPU, with little file I/O.",
+           HR_PERCENT(share));
+    hr_say(finding->advice, "Look for sleeps, and for waits on a GPU, a pipe or a child process.");
+}
+
+void hr_find_off_cpu(struct hr_finder *finder) {
+    find_file_io(finder);
+    find_sleep(finder);
+}

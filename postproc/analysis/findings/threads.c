@@ -1,0 +1,153 @@
+/* Losses between the threads of a rank. */
+#include "postproc/analysis/code/functions.h"
+#include "postproc/analysis/findings/finder.h"
+#include "postproc/analysis/threads/regions.h"
+
+#include <math.h>
+
+/* A region shorter than this is mostly fork and join. */
+static const double SHORT_REGION_S = 50e-6;
+
+struct loss {
+    double speedup;
+    double share; /* Of all threads' time. */
+};
+
+/* The loss to one state, to which `lock_barriers` times the barrier waits that locks caused is
+ * added: 1 moves them to the locks' account, and -1 takes them off that of imbalance. */
+static struct loss loss_to(const struct hr_finder *finder, enum hr_state state, int lock_barriers) {
+    const struct hr_run_model *run = finder->run;
+    g_autofree double *saved_s = g_new0(double, run->rank_count);
+    double lost_s = 0, all_s = 0;
+    for (size_t i = 0; i < run->rank_count; i++) {
+        const struct hr_rank_load *load = &run->loads[i];
+        double threads = (double)load->threads;
+        if (load->threads == 0)
+            continue;
+        double caused_s =
+            fmin(hr_regions_of(run)->lock_barrier_s[i], load->state_s[HR_OMP_IMBALANCE]);
+        double rank_s = load->state_s[state] + lock_barriers * caused_s;
+        saved_s[i] =
+            state == HR_IDLE ? rank_s : threads * hr_unexplained_s(finder, rank_s / threads);
+        lost_s += rank_s;
+        all_s += threads * run->elapsed_s;
+    }
+    return (struct loss){hr_speedup_without(&run->metrics, run->loads, run->rank_count, saved_s),
+                         lost_s / all_s};
+}
+
+/* Names the region with most of a loss, if regions hold a fair part of it. */
+static const struct hr_region_sum *say_region(const struct hr_run_model *run,
+                                              struct hr_finding *finding, size_t member_offset,
+                                              enum hr_state state) {
+    const struct hr_region_sum *region = hr_groups_largest(hr_regions_of(run)->sums, member_offset);
+    if (!region || region->state_s[state] < 0.01 * run->metrics.state_s[state])
+        return NULL;
+    g_autofree char *place = hr_point_at(finding, run, region->key.module, region->key.offset);
+    hr_say(finding->evidence, "The region at %s has %s of that.", place,
+           HR_PERCENT(fmin(region->state_s[state] / run->metrics.state_s[state], 1)));
+    return region;
+}
+
+static void find_imbalance(struct hr_finder *finder) {
+    struct loss loss = loss_to(finder, HR_OMP_IMBALANCE, -1);
+    struct hr_finding *finding = hr_find_loss(finder, "thread_imbalance", "regions", loss.speedup,
+                                              "Some threads have more work than others");
+    if (!finding)
+        return;
+    hr_say(finding->evidence, "Threads wait at barriers for %s of their time.",
+           HR_PERCENT(loss.share));
+    bool in_region = say_region(finder->run, finding, offsetof(struct hr_region_sum, imbalance_s),
+                                HR_OMP_IMBALANCE);
+    const struct hr_function_time *uneven = hr_most_imbalanced(hr_functions_of(finder->run), false);
+    if (uneven && !in_region) {
+        g_autofree char *place = hr_point_at_routine(finding, uneven->routine);
+        hr_say(finding->evidence, "The most uneven function is %s.", place);
+    }
+    hr_say(finding->advice, "%s",
+           in_region ? "Try schedule(dynamic) or schedule(guided) on its loops, or smaller tasks."
+                     : "Give threads equal work, or let them take it from a queue.");
+}
+
+static void find_locks(struct hr_finder *finder) {
+    struct loss loss = loss_to(finder, HR_LOCK, 1);
+    struct hr_finding *finding =
+        hr_find_loss(finder, "locks", "regions", loss.speedup, "Threads queue for locks");
+    if (!finding)
+        return;
+    hr_say(finding->evidence,
+           "Locks, and the barrier waits that they cause, take %s of the "
+           "threads' time.",
+           HR_PERCENT(loss.share));
+    if (say_region(finder->run, finding, offsetof(struct hr_region_sum, state_s[HR_LOCK]),
+                   HR_LOCK)) {
+        hr_say(finding->advice, "Move work out of the critical section, or replace it with a "
+                                "reduction clause, omp atomic or a copy for each thread.");
+        return;
+    }
+    finding->view = "threads";
+    g_string_assign(finding->title, "Threads wait for locks or for each other");
+    g_string_printf(finding->evidence,
+                    "Mutexes, conditions, barriers and joins take %s of the "
+                    "threads' time.",
+                    HR_PERCENT(loss.share));
+    hr_say(finding->advice, "Hold locks for less time, split them, and give threads equal work.");
+}
+
+static void find_overhead(struct hr_finder *finder) {
+    struct loss loss = loss_to(finder, HR_OMP_OVERHEAD, 0);
+    struct hr_finding *finding = hr_find_loss(finder, "openmp_overhead", "regions", loss.speedup,
+                                              "The OpenMP runtime takes time");
+    if (!finding)
+        return;
+    hr_say(finding->evidence, "Forks, joins and scheduling take %s of the threads' time.",
+           HR_PERCENT(loss.share));
+    const struct hr_region_sum *region =
+        say_region(finder->run, finding, offsetof(struct hr_region_sum, state_s[HR_OMP_OVERHEAD]),
+                   HR_OMP_OVERHEAD);
+    if (region && region->wall_s < SHORT_REGION_S * region->starts.most) {
+        hr_say(finding->evidence, "It starts %s and lasts %s each time.",
+               hr_show_count((size_t)region->starts.most, "time").text,
+               HR_SECONDS(region->wall_s / region->starts.most));
+        hr_say(finding->advice, "Open one region round the outer loop, or keep small loops serial "
+                                "with an if() clause.");
+    } else {
+        hr_say(finding->advice, "Use larger chunks, as in schedule(dynamic,64), larger tasks, and "
+                                "nowait where no barrier is needed.");
+    }
+    const char *policy = hr_run_setting(finder->run, "OMP_WAIT_POLICY");
+    if (policy && g_ascii_strcasecmp(policy, "passive") == 0)
+        hr_say(finding->advice, "With a core for each thread, set OMP_WAIT_POLICY=active.");
+}
+
+static void find_serial_code(struct hr_finder *finder) {
+    const struct hr_run_model *run = finder->run;
+    struct loss loss = loss_to(finder, HR_IDLE, 0);
+    struct hr_finding *finding = hr_find_loss(finder, "serial_code", "functions", loss.speedup,
+                                              "Serial code leaves threads idle");
+    if (!finding)
+        return;
+    hr_say(finding->evidence, "Threads have nothing to do for %s of their time.",
+           HR_PERCENT(loss.share));
+    g_autofree bool *is_main = g_new(bool, run->thread_count);
+    for (size_t i = 0; i < run->thread_count; i++)
+        is_main[i] = run->threads[i].row->thread == 0;
+    g_autoptr(GArray) extras = hr_extra_times(run, is_main);
+    if (extras->len > 0) {
+        const struct hr_extra_time *time = (const struct hr_extra_time *)extras->data;
+        g_autofree char *place = hr_point_at_routine(finding, time->routine);
+        hr_say(finding->evidence, "The main thread spends %s more than the others in %s.",
+               HR_SECONDS(time->extra_s), place);
+    }
+    hr_say(finding->advice, "Put that code in a parallel region, or %s.",
+           run->uses_mpi ? "use more ranks with a lower OMP_NUM_THREADS" : "lower OMP_NUM_THREADS");
+}
+
+void hr_find_in_threads(struct hr_finder *finder) {
+    if (finder->run->threads_unmeasured)
+        return;
+    find_imbalance(finder);
+    find_locks(finder);
+    find_overhead(finder);
+    find_serial_code(finder);
+}

@@ -1,0 +1,40 @@
+/* The steps of hr_loops_analyse, and what they hand to each other. */
+#ifndef HR_POSTPROC_ANALYSIS_LOOPS_ANALYSIS_H
+#define HR_POSTPROC_ANALYSIS_LOOPS_ANALYSIS_H
+
+#include "postproc/analysis/loops/body.h"
+
+enum { HR_MAX_COSTED_PATHS = 4 };
+
+/* A loop with the paths that take its time, most first. It owns the bodies. */
+struct hr_loop_study {
+    struct hr_loop loop;
+    struct hr_body *bodies[HR_MAX_COSTED_PATHS];
+    double time_shares[HR_MAX_COSTED_PATHS]; /* They sum to 1. */
+    int body_count;
+    double importance; /* The larger of its coverage and its share of the busiest thread. */
+};
+
+/* A function that was decoded. It owns its flow and arrays. */
+struct hr_function_study {
+    const struct hr_function *function;
+    struct hr_flow *flow;
+    double *block_s;   /* Sampled time in each block. */
+    double *busiest_s; /* For each loop. */
+};
+
+/* Describes a loop: everything but its cost. False if it is not known to have run. */
+bool hr_study_loop(const struct hr_profile *profile, const struct hr_counts *counts,
+                   const struct hr_function_study *function, int loop, double sampled_s,
+                   struct hr_loop_study *study);
+
+/* Sets the cycles, bottlenecks, ratios and gains of the loops that matter, and in `result` what
+ * concerns the machine. */
+void hr_cost_loops(const struct hr_profile *profile, struct hr_loop_study *studies, size_t count,
+                   struct hr_loops *result);
+
+/* Derives the metrics of the whole program from its loops. `user_time` and `decoded_time` are the
+ * shares of the samples in user code, and in the part of it whose control flow is known. */
+void hr_sum_up_loops(struct hr_loops *result, double user_time, double decoded_time);
+
+#endif

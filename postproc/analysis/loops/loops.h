@@ -1,0 +1,136 @@
+/* The loops of a profile's user code: their structure, their cost, and what changing them would
+ * gain. docs/loops.md has the definitions. Unknown is NaN. */
+#ifndef HR_POSTPROC_ANALYSIS_LOOPS_LOOPS_H
+#define HR_POSTPROC_ANALYSIS_LOOPS_LOOPS_H
+
+#include "runtime/profile/profile.h"
+
+#include <glib.h>
+
+struct hr_counts;
+struct hr_run_model;
+
+enum hr_loop_level {
+    HR_LOOP_SINGLE, /* Counted with the innermost. */
+    HR_LOOP_INNERMOST,
+    HR_LOOP_IN_BETWEEN,
+    HR_LOOP_OUTERMOST,
+    HR_LOOP_LEVEL_COUNT
+};
+
+enum hr_what_if {
+    HR_NO_SCALAR_INTEGER,
+    HR_FP_VECTORISED,
+    HR_FULLY_VECTORISED,
+    HR_ONLY_FP_ARITHMETIC,
+    HR_WHAT_IF_COUNT
+};
+
+/* How an address moves from one iteration to the next. */
+enum hr_stride {
+    HR_STRIDE_ZERO,
+    HR_STRIDE_UNIT,
+    HR_STRIDE_CONSTANT,
+    HR_STRIDE_UNKNOWN,
+    HR_STRIDE_INDIRECT,
+    HR_STRIDE_COUNT
+};
+
+/* What stands between a loop and its gain from vectorising, as bits. */
+enum hr_loop_need {
+    HR_NEEDS_DEPENDENCY_BROKEN = 1 << 0, /* An iteration uses what an earlier one computed. */
+    HR_NEEDS_FAST_MATH = 1 << 1,         /* A floating-point reduction must be reordered. */
+    HR_NEEDS_CONTIGUOUS_DATA = 1 << 2,
+    HR_NEEDS_BRANCHES_REMOVED = 1 << 3,
+    HR_NEEDS_CALLS_INLINED = 1 << 4,
+    HR_NEEDS_LOOP_SPLIT = 1 << 5,   /* It holds other loops. */
+    HR_NEEDS_WIDER_TARGET = 1 << 6, /* It was built for narrower vectors than the machine has. */
+};
+
+/* One iteration along the path that takes most of a loop's time, without inner loops and callees.
+ */
+struct hr_loop_body {
+    int instructions, calls;
+    int vector_bits;     /* Width of most of its FP arithmetic, or else of its accesses; or 0. */
+    double vector_share; /* Of its instructions on FP or vector data, those that are packed. */
+    int flops, bytes_loaded, bytes_stored;
+    int accesses[HR_STRIDE_COUNT];
+};
+
+struct hr_loop {
+    const struct hr_function *function; /* A row of the profile. */
+    uint64_t offset;                    /* Of its header, in the function's module. */
+    const char *file;                   /* "" without line information. */
+    int first_line, last_line;
+    enum hr_loop_level level;
+    int depth; /* 1 for a loop in no other. */
+    double paths;
+    struct hr_loop_body body;
+    unsigned needs; /* Bits of enum hr_loop_need. */
+
+    double coverage;           /* Share of all sampled time, without inner loops and callees. */
+    double inclusive_coverage; /* With inner loops. */
+    double busiest_s; /* Its time on the thread that spent most in it: over E, its share of E. */
+
+    double cycles;                  /* For an iteration, with all data in L1. */
+    const char *bottleneck;         /* "" if the cycles are unknown. */
+    const char *busiest_unit;       /* LLVM's name for it, or "". */
+    double ratio[HR_WHAT_IF_COUNT]; /* s, at least 1: how many times faster the loop would be. */
+    double gain[HR_WHAT_IF_COUNT];  /* coverage * (1 - 1/s), and 0 where s is unknown. */
+
+    double entries, iterations, flops; /* Exact totals, from a count profile. */
+};
+
+struct hr_what_if_result {
+    double speedup;
+    int loops_to_80; /* -1 if the speedup is unknown. */
+    double *curve;   /* curve[k] is the speedup from the k + 1 largest gains. */
+    size_t curve_length;
+};
+
+/* Owns its arrays and messages, and points into the profile. Times are shares of sampled time. */
+struct hr_loops {
+    struct hr_loop *loops; /* By falling coverage, or without samples by falling iterations. */
+    size_t count;
+
+    double sampled_s; /* Over all threads. */
+    double time_in_loops, time_in_innermost_loops;
+    double time_not_analysed;  /* User code that was not decoded, or loops that were not costed. */
+    double user_code_analysed; /* What that leaves, as a share of the time in user code. */
+    double array_access_efficiency;
+    double perfect_flow_complexity;
+    struct hr_what_if_result what_ifs[HR_WHAT_IF_COUNT];
+
+    int machine_vector_bits;
+    const char *model;   /* LLVM's name for the CPU whose model gave the cycles, or "". */
+    const char *missing; /* Why there are no loops or no cycles, and how to get them; or NULL. */
+    const char *assumed; /* What had to be assumed about the CPU, or NULL. */
+    GStringChunk *text;
+};
+
+extern const char *const hr_loop_level_names[HR_LOOP_LEVEL_COUNT]; /* "single" and so on. */
+extern const char *const hr_what_if_keys[HR_WHAT_IF_COUNT];        /* "no_scalar_integer" */
+extern const char *const hr_what_if_titles[HR_WHAT_IF_COUNT];      /* "No scalar integer" */
+
+/* Never fails. It runs llvm-mca, which takes up to seconds, so call it once and only when loops
+ * are to be shown. `counts` may be NULL, and `user_code` is as in categories.h. */
+struct hr_loops *hr_loops_analyse(const struct hr_profile *profile, const struct hr_counts *counts,
+                                  const char *user_code);
+void hr_loops_free(struct hr_loops *loops);
+
+/* The loops of a run, which analyses them on first use and owns them. */
+const struct hr_loops *hr_run_loops(const struct hr_run_model *run);
+
+static inline bool hr_loop_is_innermost(const struct hr_loop *loop) {
+    return loop->level <= HR_LOOP_INNERMOST;
+}
+
+/* The mean score of a body's accesses by their strides; NaN if it has none. */
+double hr_array_access_efficiency(const struct hr_loop_body *body);
+
+/* Such as "a dependency broken, -ffast-math"; "" for no needs. The caller frees it with g_free. */
+char *hr_loop_needs_text(unsigned needs);
+/* The same for a narrow column: "dependency, reduction". */
+char *hr_loop_obstacles_text(unsigned needs);
+
+#endif

@@ -1,0 +1,84 @@
+#include "postproc/analysis/mpi/calls.h"
+
+#include <math.h>
+#include <string.h>
+
+/* A damaged profile must not overflow a sum. */
+static void add_count(int64_t *sum, int64_t count) {
+    if (__builtin_add_overflow(*sum, MAX(count, 0), sum))
+        *sum = INT64_MAX;
+}
+
+static void add_site(struct hr_call_sum *sum, const struct hr_mpi_function *function,
+                     const struct hr_mpi_site *site) {
+    if (!sum->function) {
+        sum->function = function;
+        sum->is_io = strcmp(function->kind, "io") == 0;
+    }
+    add_count(&sum->calls, site->calls);
+    add_count(&sum->bytes_sent, site->bytes_sent);
+    add_count(&sum->bytes_read, site->bytes_read);
+    for (int bin = 0; bin < HR_SIZE_BINS; bin++)
+        add_count(&sum->sizes[bin], site->sizes[bin]);
+    sum->time_s += site->time_s;
+    hr_rank_peak_add(&sum->peak, site->rank, site->time_s);
+    if (!sum->is_io) {
+        double transfer_s = site->transfer_s > site->time_s ? site->time_s : site->transfer_s;
+        sum->transfer_s += transfer_s;
+        sum->waiting_s += site->time_s - transfer_s;
+    }
+}
+
+int hr_same_node(const struct hr_run_model *run, int32_t rank, int32_t peer) {
+    const struct hr_run_rank *from = hr_run_rank(run, rank), *to = hr_run_rank(run, peer);
+    return from && to ? from->node == to->node : run->hosts->len == 1 && run->complete ? 1 : -1;
+}
+
+static void sum_traffic(const struct hr_run_model *run, struct hr_mpi_calls *calls) {
+    HR_EACH(pair, &run->profile, traffic) {
+        calls->messages += (double)pair->messages;
+        calls->bytes += (double)pair->bytes;
+        if (hr_same_node(run, pair->rank, pair->peer) == 1) {
+            calls->in_node_messages += (double)pair->messages;
+            calls->in_node_bytes += (double)pair->bytes;
+        }
+    }
+}
+
+static void *sum_calls(const struct hr_run_model *run) {
+    struct hr_mpi_calls *calls = g_new0(struct hr_mpi_calls, 1);
+    calls->functions = hr_groups_new(sizeof(struct hr_call_sum));
+    calls->sites = hr_groups_new(sizeof(struct hr_call_sum));
+    HR_EACH(site, &run->profile, mpi_sites) {
+        const struct hr_mpi_function *function = hr_run_mpi_function(run, site->function);
+        if (!function)
+            continue;
+        struct hr_group_key key = {.tag = site->function};
+        add_site(hr_group(calls->functions, key), function, site);
+        key.module = site->module;
+        key.offset = site->offset;
+        add_site(hr_group(calls->sites, key), function, site);
+    }
+    hr_groups_sort(calls->functions, offsetof(struct hr_call_sum, time_s));
+    hr_groups_sort(calls->sites, offsetof(struct hr_call_sum, time_s));
+    for (size_t i = 0; i < calls->functions->rows->len; i++) {
+        const struct hr_call_sum *sum = calls->functions->rows->pdata[i];
+        for (int bin = 0; !sum->is_io && bin < HR_SIZE_BINS; bin++)
+            add_count(&calls->sizes[bin], sum->sizes[bin]);
+    }
+    sum_traffic(run, calls);
+    return calls;
+}
+
+static void free_calls(void *pointer) {
+    struct hr_mpi_calls *calls = pointer;
+    hr_groups_free(calls->functions);
+    hr_groups_free(calls->sites);
+    g_free(calls);
+}
+
+const struct hr_mpi_calls *hr_mpi_calls_of(const struct hr_run_model *run) {
+    return hr_run_cached(run, "mpi calls", sum_calls, free_calls);
+}
+
+double hr_size_bin_start(int bin) { return bin == 0 ? 0 : pow(4, bin - 1); }

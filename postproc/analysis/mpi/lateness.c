@@ -1,0 +1,137 @@
+#include "postproc/analysis/mpi/lateness.h"
+
+#include "postproc/analysis/mpi/calls.h"
+
+#include <math.h>
+#include <string.h>
+
+/* A rank is late if it is waited for, or overworked, at least this share as much as the worst. */
+static const double NEAR_THE_WORST = 0.5;
+/* Below this share of the run, more work than the mean is noise. */
+static const double NOTICEABLE = 0.005;
+
+static int more_extra_first(const void *left, const void *right) {
+    double a = ((const struct hr_extra_time *)left)->extra_s;
+    double b = ((const struct hr_extra_time *)right)->extra_s;
+    return (a < b) - (a > b);
+}
+
+GArray *hr_extra_times(const struct hr_run_model *run, const bool *chosen) {
+    double own = 0, others = 0;
+    for (size_t i = 0; i < run->thread_count; i++)
+        *(chosen[i] ? &own : &others) += run->threads[i].counted;
+    GArray *extras = g_array_new(FALSE, FALSE, sizeof(struct hr_extra_time));
+    if (own == 0)
+        return extras;
+    const struct hr_catalogue *catalogue = hr_catalogue_of(run);
+    g_autofree struct hr_extra_time *sums = g_new0(struct hr_extra_time, catalogue->routine_count);
+    HR_EACH(sample, &run->profile, samples) {
+        const struct hr_run_thread *thread = hr_run_thread(run, sample->rank, sample->thread);
+        if (sample->state != HR_USEFUL || !thread->counted)
+            continue;
+        struct hr_extra_time *sum =
+            &sums[hr_routine_at(catalogue, sample->module, sample->offset) - catalogue->routines];
+        *(chosen[thread - run->threads] ? &sum->own_s : &sum->others_s) += sample->cpu_s;
+    }
+    for (size_t i = 0; i < catalogue->routine_count; i++) {
+        struct hr_extra_time time = {&catalogue->routines[i], sums[i].own_s / own,
+                                     sums[i].others_s / fmax(others, 1), 0};
+        time.extra_s = time.own_s - time.others_s;
+        if (time.extra_s > NOTICEABLE * run->elapsed_s)
+            g_array_append_val(extras, time);
+    }
+    g_array_sort(extras, more_extra_first);
+    return extras;
+}
+
+static double overwork_s(const struct hr_run_model *run, size_t rank) {
+    return hr_outside_mpi_s(&run->loads[rank], run->elapsed_s) - run->metrics.mean_outside_s;
+}
+
+/* Waiting at the sites where the runtime may not have known for whom: a wait for several messages
+ * at once, or any collective if ranks did not compare their times. */
+static double untraced_wait_s(const struct hr_run_model *run, double traced_s) {
+    bool compared = !isnan(run->ranks[0].row->late_s);
+    const GPtrArray *sums = hr_mpi_calls_of(run)->functions->rows;
+    double waiting_s = 0;
+    for (size_t i = 0; i < sums->len; i++) {
+        const struct hr_call_sum *sum = sums->pdata[i];
+        if (!compared || strcmp(sum->function->kind, "collective") != 0)
+            waiting_s += fmax(sum->waiting_s, 0);
+    }
+    return fmax(waiting_s - traced_s, 0);
+}
+
+/* Lays those waits at the door of the ranks with more work than the mean, as far as that work can
+ * explain them. */
+static void infer_waits(const struct hr_run_model *run, double untraced_s, double *inferred_s) {
+    double all_overwork_s = 0;
+    for (size_t i = 0; i < run->rank_count; i++)
+        all_overwork_s += fmax(overwork_s(run, i), 0);
+    double factor = fmin(untraced_s / all_overwork_s, (double)run->rank_count);
+    for (size_t i = 0; all_overwork_s > 0 && i < run->rank_count; i++)
+        inferred_s[i] = factor * fmax(overwork_s(run, i), 0);
+}
+
+static void sum_waits(const struct hr_run_model *run, struct hr_lateness *lateness) {
+    double traced_s = 0;
+    HR_EACH(pair, &run->profile, traffic) {
+        const struct hr_run_rank *peer = hr_run_rank(run, pair->peer);
+        if (peer && pair->waited_s > 0) {
+            lateness->for_messages_s[peer - run->ranks] += pair->waited_s;
+            traced_s += pair->waited_s;
+        }
+    }
+    infer_waits(run, untraced_wait_s(run, traced_s), lateness->inferred_s);
+    for (size_t i = 0; i < run->rank_count; i++) {
+        lateness->waited_for_s[i] = fmax(run->ranks[i].row->late_s, 0) +
+                                    lateness->for_messages_s[i] + lateness->inferred_s[i];
+        lateness->total_s += lateness->waited_for_s[i];
+    }
+}
+
+/* A rank that is late only because it waited itself is not the cause, hence the test of its work.
+ * The most overworked ranks count in any case, since not every wait can be traced to a rank. */
+static void choose_late_ranks(const struct hr_run_model *run, struct hr_lateness *lateness) {
+    double most_waited_s = 0,
+           most_work_s = run->metrics.max_outside_s - run->metrics.mean_outside_s;
+    for (size_t i = 0; i < run->rank_count; i++)
+        most_waited_s = fmax(most_waited_s, lateness->waited_for_s[i]);
+    g_autofree bool *chosen = g_new0(bool, run->thread_count);
+    for (size_t i = 0; run->timed && i < run->rank_count; i++) {
+        const struct hr_run_rank *rank = &run->ranks[i];
+        bool late = lateness->waited_for_s[i] > NEAR_THE_WORST * most_waited_s ||
+                    overwork_s(run, i) > NEAR_THE_WORST * most_work_s;
+        if (!late || overwork_s(run, i) <= NOTICEABLE * run->elapsed_s)
+            continue;
+        g_array_append_val(lateness->late_ranks, rank->row->rank);
+        for (size_t slot = 0; slot < rank->thread_count; slot++)
+            chosen[&rank->threads[slot] - run->threads] = true;
+    }
+    lateness->functions = hr_extra_times(run, chosen);
+}
+
+static void *find_lateness(const struct hr_run_model *run) {
+    struct hr_lateness *lateness = g_new0(struct hr_lateness, 1);
+    lateness->for_messages_s = g_new0(double, run->rank_count);
+    lateness->inferred_s = g_new0(double, run->rank_count);
+    lateness->waited_for_s = g_new0(double, run->rank_count);
+    lateness->late_ranks = g_array_new(FALSE, FALSE, sizeof(int32_t));
+    sum_waits(run, lateness);
+    choose_late_ranks(run, lateness);
+    return lateness;
+}
+
+static void free_lateness(void *pointer) {
+    struct hr_lateness *lateness = pointer;
+    g_free(lateness->for_messages_s);
+    g_free(lateness->inferred_s);
+    g_free(lateness->waited_for_s);
+    g_array_unref(lateness->late_ranks);
+    g_array_unref(lateness->functions);
+    g_free(lateness);
+}
+
+const struct hr_lateness *hr_lateness_of(const struct hr_run_model *run) {
+    return hr_run_cached(run, "lateness", find_lateness, free_lateness);
+}

@@ -1,0 +1,1 @@
+target_sources(hr_postproc PRIVATE efficiency.c groups.c place.c run.c)

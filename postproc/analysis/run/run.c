@@ -1,0 +1,265 @@
+#include "postproc/analysis/run/run.h"
+
+#include "postproc/analysis/run/place.h"
+#include "postproc/store/load.h"
+#include "runtime/profile/summary.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+static int compare_rank(const void *wanted, const void *rank) {
+    int32_t a = *(const int32_t *)wanted, b = ((const struct hr_run_rank *)rank)->row->rank;
+    return (a > b) - (a < b);
+}
+
+const struct hr_run_rank *hr_run_rank(const struct hr_run_model *run, int32_t rank) {
+    if (rank >= 0 && (size_t)rank < run->rank_count && run->ranks[rank].row->rank == rank)
+        return &run->ranks[rank];
+    if (run->rank_count == 0)
+        return NULL;
+    return bsearch(&rank, run->ranks, run->rank_count, sizeof *run->ranks, compare_rank);
+}
+
+const struct hr_run_thread *hr_run_thread(const struct hr_run_model *run, int32_t rank,
+                                          int32_t slot) {
+    const struct hr_run_rank *found = hr_run_rank(run, rank);
+    return found && slot >= 0 && (size_t)slot < found->thread_count ? &found->threads[slot] : NULL;
+}
+
+static void *index_mpi_functions(const struct hr_run_model *run) {
+    GHashTable *index = g_hash_table_new(NULL, NULL);
+    HR_EACH(function, &run->profile, mpi_functions)
+        g_hash_table_insert(index, GINT_TO_POINTER(function->function), function);
+    return index;
+}
+
+const struct hr_mpi_function *hr_run_mpi_function(const struct hr_run_model *run, int32_t id) {
+    return g_hash_table_lookup(run->mpi_functions, GINT_TO_POINTER(id));
+}
+
+const char *hr_run_setting(const struct hr_run_model *run, const char *name) {
+    HR_EACH(setting, &run->profile, settings)
+        if (strcmp(setting->name, name) == 0)
+            return setting->value;
+    return NULL;
+}
+
+const char *hr_run_note(const struct hr_run_model *run, const char *topic) {
+    HR_EACH(note, &run->profile, notes)
+        if (strcmp(note->topic, topic) == 0)
+            return note->text;
+    return NULL;
+}
+
+const char *hr_run_program(const struct hr_run_model *run) {
+    return run->rank_count ? hr_file_name(run->ranks[0].row->program) : "";
+}
+
+const char *hr_run_waits_unknown_because(const struct hr_run_model *run) {
+    const char *note = hr_run_note(run, "waits");
+    return note ? note : "the profile does not tell waiting from transfer.";
+}
+
+const char *hr_run_unknown_because(const struct hr_run_model *run) {
+    if (!run->timed)
+        return "`headroom count` slows a run, so its times mean nothing. Use `headroom run`.";
+    if (run->elapsed_s <= 0)
+        return "the run ended before any time was measured.";
+    if (run->threads_unmeasured)
+        return run->threads_unmeasured;
+    if (isnan(run->metrics.efficiency[HR_EFF_MPI_TRANSFER]))
+        return hr_run_waits_unknown_because(run);
+    return "no time would be left to compare with.";
+}
+
+void *hr_run_cached(const struct hr_run_model *run, const char *name,
+                    void *(*compute)(const struct hr_run_model *), GDestroyNotify destroy) {
+    GData **cache = (GData **)&run->cache;
+    void *result = g_datalist_get_data(cache, name);
+    if (!result && (result = compute(run)))
+        g_datalist_set_data_full(cache, name, result, destroy);
+    return result;
+}
+
+static void list_ranks(struct hr_run_model *run) {
+    g_autoptr(GHashTable) nodes = g_hash_table_new(g_str_hash, g_str_equal);
+    run->complete = run->rank_count >= (size_t)run->info->ranks;
+    run->own_cost_s = NAN;
+    size_t next_thread = 0;
+    for (size_t i = 0; i < run->rank_count; i++) {
+        const struct hr_rank *row = &run->profile.ranks.rows[i];
+        if (!g_hash_table_contains(nodes, row->host)) {
+            g_hash_table_insert(nodes, (void *)row->host, GUINT_TO_POINTER(run->hosts->len));
+            g_ptr_array_add(run->hosts, (void *)row->host);
+        }
+        struct hr_run_rank *rank = &run->ranks[i];
+        rank->row = row;
+        rank->node = GPOINTER_TO_UINT(g_hash_table_lookup(nodes, row->host));
+        rank->threads = run->threads + next_thread;
+        for (; next_thread < run->thread_count &&
+               run->profile.threads.rows[next_thread].rank == row->rank;
+             next_thread++)
+            rank->threads[rank->thread_count++] = (struct hr_run_thread){
+                .row = &run->profile.threads.rows[next_thread], .rank = rank};
+        run->elapsed_s = fmax(run->elapsed_s, row->window_s);
+        run->total_s = fmax(run->total_s, row->total_s);
+        run->own_cost_s = fmax(run->own_cost_s, row->own_cost_s);
+        run->complete &= row->complete != 0;
+    }
+}
+
+/* A rank that reaches MPI_Finalize early is in MPI for the rest. */
+static void pad_threads(const struct hr_run_model *run, struct hr_run_rank *rank) {
+    rank->span_s = run->complete ? run->elapsed_s : rank->row->window_s;
+    if (rank->thread_count == 0)
+        return;
+    g_autofree bool *counted = g_new(bool, rank->thread_count);
+    rank->counted_threads =
+        hr_counted_threads(rank->threads[0].row, rank->thread_count, rank->row->window_s, counted);
+    for (size_t slot = 0; slot < rank->thread_count; slot++) {
+        struct hr_run_thread *thread = &rank->threads[slot];
+        thread->counted = counted[slot];
+        memcpy(thread->state_s, thread->row->state_s, sizeof thread->state_s);
+        thread->state_s[slot == 0 ? HR_MPI : HR_MPI_IDLE] += rank->span_s - rank->row->window_s;
+    }
+}
+
+static struct hr_run_thread *thread_of(struct hr_run_model *run, int32_t rank, int32_t slot) {
+    return &run->threads[hr_run_thread(run, rank, slot) - run->threads];
+}
+
+static void split_mpi_time(struct hr_run_model *run) {
+    HR_EACH(site, &run->profile, mpi_sites) {
+        struct hr_run_thread *thread = thread_of(run, site->rank, site->thread);
+        const struct hr_mpi_function *function = hr_run_mpi_function(run, site->function);
+        if (function && strcmp(function->kind, "io") == 0)
+            thread->mpi_io_s += site->time_s;
+        else
+            thread->transfer_s += site->transfer_s > site->time_s ? site->time_s : site->transfer_s;
+    }
+}
+
+/* The samples say which part of a thread's CPU time was useful. Without enough of them, all that is
+ * known is that useful time beyond the CPU time was spent off the CPU. */
+static void estimate_off_cpu(struct hr_run_model *run) {
+    g_autofree double *sampled_s = g_new0(double, run->thread_count);
+    g_autofree double *useful_s = g_new0(double, run->thread_count);
+    HR_EACH(sample, &run->profile, samples) {
+        size_t index = (size_t)(thread_of(run, sample->rank, sample->thread) - run->threads);
+        sampled_s[index] += sample->cpu_s;
+        if (sample->state == HR_USEFUL)
+            useful_s[index] += sample->cpu_s;
+    }
+    for (size_t i = 0; i < run->thread_count; i++) {
+        struct hr_run_thread *thread = &run->threads[i];
+        double on_cpu_s = thread->row->cpu_s;
+        if (sampled_s[i] > 0.5 * on_cpu_s)
+            on_cpu_s *= useful_s[i] / sampled_s[i];
+        /* Whatever the samples say, it was off the CPU for no longer than this in all. */
+        double most_s = thread->rank->row->window_s - thread->row->cpu_s;
+        double off_cpu_s = fmin(thread->state_s[HR_USEFUL] - on_cpu_s, most_s);
+        thread->off_cpu_s = isnan(on_cpu_s) ? NAN : fmax(off_cpu_s, 0);
+    }
+}
+
+/* A statically linked OpenMP runtime shows only in the names of its threads' start routines. */
+static const char *hidden_runtime(const struct hr_run_model *run) {
+    HR_EACH(thread, &run->profile, threads) {
+        if (thread->team_member || thread->role != HR_ROLE_PROGRAM)
+            continue;
+        const struct hr_location *start =
+            hr_profile_location(&run->profile, thread->start_module, thread->start_offset);
+        if (!start || start->function < 0)
+            continue;
+        const char *symbol = run->profile.functions.rows[start->function].symbol;
+        if (strstr(symbol, "gomp_thread_start") || strstr(symbol, "__kmp_launch_worker"))
+            return "the OpenMP runtime is linked statically, which hides its threads' waits. Link "
+                   "it as a shared library.";
+    }
+    return NULL;
+}
+
+void hr_load_thread(const struct hr_run_model *run, const struct hr_run_thread *thread,
+                    const double state_s[HR_STATE_COUNT], double transfer_s, double stretch,
+                    struct hr_rank_load *load) {
+    /* Threads that we could not watch look busy while their rank is in MPI. */
+    if (run->threads_unmeasured ? thread->row->thread != 0 : !thread->counted)
+        return;
+    load->node = thread->rank->node;
+    load->threads++;
+    for (int state = 0; state < HR_STATE_COUNT; state++)
+        load->state_s[state] += stretch * state_s[state];
+    load->max_useful_s = fmax(load->max_useful_s, stretch * state_s[HR_USEFUL]);
+    load->transfer_s += stretch * transfer_s;
+}
+
+struct hr_metrics hr_run_metrics(const struct hr_run_model *run, const struct hr_rank_load *loads,
+                                 double elapsed_s) {
+    struct hr_metrics metrics = hr_compute_metrics(loads, run->rank_count, elapsed_s);
+    if (!run->timed || run->threads_unmeasured)
+        hr_forget_metrics(&metrics, !run->timed);
+    return metrics;
+}
+
+static void weigh_ranks(struct hr_run_model *run) {
+    for (size_t i = 0; i < run->thread_count; i++) {
+        const struct hr_run_thread *thread = &run->threads[i];
+        if (thread->rank->span_s > 0)
+            hr_load_thread(run, thread, thread->state_s, thread->transfer_s,
+                           run->elapsed_s / thread->rank->span_s,
+                           &run->loads[thread->rank - run->ranks]);
+    }
+    run->metrics = hr_run_metrics(run, run->loads, run->elapsed_s);
+}
+
+struct hr_run_model *hr_run_adopt(const char *path, struct hr_profile *profile) {
+    struct hr_run_model *run = g_new0(struct hr_run_model, 1);
+    run->path = g_strdup(path);
+    run->profile = *profile;
+    memset(profile, 0, sizeof *profile);
+    run->info = run->profile.run.rows;
+    run->rank_count = run->profile.ranks.count;
+    run->thread_count = run->profile.threads.count;
+    run->ranks = g_new0(struct hr_run_rank, run->rank_count);
+    run->loads = g_new0(struct hr_rank_load, run->rank_count);
+    run->threads = g_new0(struct hr_run_thread, run->thread_count);
+    run->hosts = g_ptr_array_new();
+    run->mpi_functions = index_mpi_functions(run);
+    run->timed = strcmp(run->info->kind, "count") != 0;
+    run->uses_mpi = *run->info->mpi_library || run->info->ranks > 1 || run->profile.mpi_sites.count;
+    run->threads_unmeasured = hr_threads_unmeasured(&run->profile);
+    if (!run->threads_unmeasured)
+        run->threads_unmeasured = hidden_runtime(run);
+    list_ranks(run);
+    for (size_t i = 0; i < run->rank_count; i++) {
+        pad_threads(run, &run->ranks[i]);
+        run->counted_threads += run->ranks[i].counted_threads;
+    }
+    split_mpi_time(run);
+    estimate_off_cpu(run);
+    weigh_ranks(run);
+    return run;
+}
+
+struct hr_run_model *hr_run_load(const char *path, struct hr_error *error) {
+    struct hr_profile profile = {0};
+    if (hr_load_profile(path, &profile, error))
+        return hr_run_adopt(path, &profile);
+    hr_profile_free(&profile);
+    return NULL;
+}
+
+void hr_run_free(struct hr_run_model *run) {
+    if (!run)
+        return;
+    g_datalist_clear(&run->cache);
+    g_hash_table_unref(run->mpi_functions);
+    g_ptr_array_unref(run->hosts);
+    g_free(run->threads);
+    g_free(run->loads);
+    g_free(run->ranks);
+    hr_profile_free(&run->profile);
+    g_free(run->path);
+    g_free(run);
+}

@@ -1,0 +1,91 @@
+/* A profile with what every analysis needs derived from it. (`struct hr_run` is a row of /run.) */
+#ifndef HR_POSTPROC_ANALYSIS_RUN_RUN_H
+#define HR_POSTPROC_ANALYSIS_RUN_RUN_H
+
+#include "postproc/analysis/run/efficiency.h"
+#include "runtime/profile/profile.h"
+
+struct hr_run_thread {
+    const struct hr_thread *row;
+    const struct hr_run_rank *rank;
+    bool counted;
+    double state_s[HR_STATE_COUNT]; /* They sum to the rank's `span_s`. */
+    double transfer_s, mpi_io_s;    /* Parts of state_s[HR_MPI]. */
+    double off_cpu_s;               /* Estimated part of state_s[HR_USEFUL]. */
+};
+
+struct hr_run_rank {
+    const struct hr_rank *row;
+    struct hr_run_thread *threads; /* By slot. */
+    size_t thread_count, counted_threads;
+    size_t node;   /* Index into `hosts`. */
+    double span_s; /* The elapsed time, or in an incomplete run its own window. */
+};
+
+typedef struct hr_run_model {
+    char *path;
+    struct hr_profile profile;
+    const struct hr_run *info; /* The row of /run. */
+
+    /* Parallel to /ranks and /threads. Missing ranks have no entry. */
+    struct hr_run_rank *ranks;
+    struct hr_rank_load *loads; /* Stretched from each rank's `span_s` to the elapsed time. */
+    struct hr_run_thread *threads;
+    size_t rank_count, thread_count;
+    size_t counted_threads; /* N */
+    GPtrArray *hosts;       /* Names, in the order of their lowest ranks. */
+
+    double elapsed_s, total_s;
+    double own_cost_s; /* The most that Headroom took from a rank; NaN if unknown. */
+    bool complete;     /* No rank is missing, and all reached their end. */
+    bool uses_mpi;
+    bool timed;                     /* False after `headroom count`: its times mean nothing. */
+    const char *threads_unmeasured; /* Why threads' waits are unknown, or NULL. */
+    struct hr_metrics metrics;
+
+    /* The user's choices, set before any analysis. */
+    const char *user_code; /* NULL or patterns as in categories.h. Not owned. */
+    bool counts_by_name;   /* Else the counts view sorts by hits. */
+    bool show_idle_cores;
+    bool show_every_node; /* Else a table that has many rows for each node stops early. */
+
+    GHashTable *mpi_functions;
+    GData *cache;
+} hr_run_model;
+
+struct hr_run_model *hr_run_load(const char *path, struct hr_error *error);
+/* Takes over a profile that has the guarantees of hr_file_read, and leaves it empty. */
+struct hr_run_model *hr_run_adopt(const char *path, struct hr_profile *profile);
+void hr_run_free(struct hr_run_model *run);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(hr_run_model, hr_run_free)
+
+/* NULL if there is none. */
+const struct hr_run_rank *hr_run_rank(const struct hr_run_model *run, int32_t rank);
+const struct hr_run_thread *hr_run_thread(const struct hr_run_model *run, int32_t rank,
+                                          int32_t slot);
+const struct hr_mpi_function *hr_run_mpi_function(const struct hr_run_model *run, int32_t id);
+const char *hr_run_setting(const struct hr_run_model *run, const char *name);
+const char *hr_run_note(const struct hr_run_model *run, const char *topic);
+
+/* The file name of the lowest rank's executable. */
+const char *hr_run_program(const struct hr_run_model *run);
+
+/* Why an efficiency or speedup of this run is NaN. */
+const char *hr_run_unknown_because(const struct hr_run_model *run);
+/* Why a time of waiting or transfer is. */
+const char *hr_run_waits_unknown_because(const struct hr_run_model *run);
+
+/* For metrics over a part of the run: adds a thread's times, multiplied by `stretch`, to its rank's
+ * load if it counts; then gives the metrics of a load for each rank, less what this run hides. */
+void hr_load_thread(const struct hr_run_model *run, const struct hr_run_thread *thread,
+                    const double state_s[HR_STATE_COUNT], double transfer_s, double stretch,
+                    struct hr_rank_load *load);
+struct hr_metrics hr_run_metrics(const struct hr_run_model *run, const struct hr_rank_load *loads,
+                                 double elapsed_s);
+
+/* An analysis that several views and findings need is computed on first use and freed with the
+ * run. `name` is a string literal. */
+void *hr_run_cached(const struct hr_run_model *run, const char *name,
+                    void *(*compute)(const struct hr_run_model *), GDestroyNotify destroy);
+
+#endif

@@ -1,0 +1,228 @@
+#include "postproc/analysis/sets/digest.h"
+
+#include "postproc/analysis/code/functions.h"
+#include "postproc/analysis/code/join.h"
+#include "postproc/analysis/mpi/calls.h"
+#include "postproc/analysis/run/place.h"
+#include "postproc/analysis/threads/counters.h"
+#include "postproc/analysis/threads/regions.h"
+
+#include <math.h>
+#include <string.h>
+
+static GHashTable *new_parts(void) { return g_hash_table_new_full(NULL, NULL, NULL, g_free); }
+
+static struct hr_part new_part(enum hr_part_kind kind, const char *key, const char *name) {
+    struct hr_part part = {
+        .kind = kind, .key = g_intern_string(key), .name = g_intern_string(name)};
+    for (int figure = 0; figure < HR_PART_FIGURE_COUNT; figure++)
+        part.figures[figure] = NAN;
+    return part;
+}
+
+/* Two parts can share a key, as static functions of one name do. What does not add up is dropped.
+ */
+static void add_part(struct hr_digest *digest, const struct hr_part *part) {
+    struct hr_part *known = g_hash_table_lookup(digest->parts[part->kind], part->key);
+    if (!known)
+        g_hash_table_insert(digest->parts[part->kind], (void *)part->key,
+                            g_memdup2(part, sizeof *part));
+    for (int figure = 0; known && figure < HR_PART_FIGURE_COUNT; figure++)
+        known->figures[figure] += figure <= HR_PART_SIZE_BYTES ? part->figures[figure] : NAN;
+}
+
+static double known(int64_t value) { return value < 0 ? NAN : (double)value; }
+
+static bool is_waiting(enum hr_category category) {
+    return category == HR_CATEGORY_MPI || category == HR_CATEGORY_OPENMP ||
+           category == HR_CATEGORY_PTHREAD;
+}
+
+/* A program keeps its identity under another name, and a library under another version. */
+static char *library_key(const struct hr_library *library) {
+    const char *version = strstr(library->name, ".so.");
+    if (library->is_program)
+        return g_strdup("");
+    return version ? g_strndup(library->name, version + strlen(".so") - library->name)
+                   : g_strdup(library->name);
+}
+
+static const char *build_id(const struct hr_profile *profile, const char *path) {
+    HR_EACH(module, profile, modules)
+        if (path ? strcmp(module->path, path) == 0 : module->is_program)
+            return module->build_id;
+    return "";
+}
+
+/* A function that is known by its address alone is the same only within one build. */
+static char *function_key(const struct hr_profile *profile, const struct hr_routine *routine) {
+    g_autofree char *library = library_key(routine->library);
+    if (!routine->function || *routine->function->symbol)
+        return g_strconcat(library, "/", routine->function ? routine->name : "", NULL);
+    return g_strdup_printf("%s/%s/%" G_GINT64_MODIFIER "x", library,
+                           build_id(profile, routine->library->path), routine->function->offset);
+}
+
+static void add_function(struct hr_digest *digest, const struct hr_profile *profile,
+                         const struct hr_function_time *row) {
+    const struct hr_routine *routine = row->routine;
+    g_autofree char *key = function_key(profile, routine);
+    struct hr_part part = new_part(HR_FUNCTION, key, routine->name);
+    part.module = g_intern_string(routine->library->name);
+    part.offset = routine->function ? routine->function->offset : 0;
+    part.is_waiting = is_waiting(routine->category) || row->useful_s < row->cpu_s / 2;
+    part.figures[HR_PART_CPU_S] = row->cpu_s;
+    part.figures[HR_PART_SAMPLES] = (double)row->samples;
+    part.figures[HR_PART_COVERAGE] = row->coverage;
+    part.figures[HR_PART_WALL_S] = row->wall_s;
+    part.figures[HR_PART_CRITICAL_S] = row->max_thread_s;
+    part.figures[HR_PART_SIZE_BYTES] = known(routine->size_bytes);
+    part.figures[HR_PART_THREADS] = row->threads;
+    part.figures[HR_PART_GFLOPS] = row->gflops;
+    part.figures[HR_PART_COVERAGE_DEVIATION] = row->coverage_deviation;
+    part.figures[HR_PART_TIME_DEVIATION_S] = row->time_deviation_s;
+    add_part(digest, &part);
+}
+
+static void add_library(struct hr_digest *digest, const struct hr_library_time *row) {
+    g_autofree char *key = library_key(row->library);
+    struct hr_part part = new_part(HR_LIBRARY, key, row->library->name);
+    part.is_waiting = is_waiting(row->library->category);
+    part.figures[HR_PART_CPU_S] = row->cpu_s;
+    part.figures[HR_PART_SAMPLES] = (double)row->samples;
+    part.figures[HR_PART_COVERAGE] = row->coverage;
+    part.figures[HR_PART_SIZE_BYTES] = known(row->library->code_bytes);
+    add_part(digest, &part);
+}
+
+static void add_program(struct hr_digest *digest, const struct hr_profile *profile,
+                        const struct hr_functions *functions) {
+    struct hr_part part = new_part(HR_PROGRAM, "", digest->program);
+    if (!functions->missing) {
+        part.figures[HR_PART_CPU_S] = functions->cpu_s;
+        part.figures[HR_PART_SAMPLES] = (double)functions->samples;
+        part.figures[HR_PART_COVERAGE] = 1;
+    }
+    HR_EACH(module, profile, modules)
+        if (module->is_program && strcmp(hr_file_name(module->path), digest->program) == 0)
+            part.figures[HR_PART_SIZE_BYTES] =
+                module->code_bytes > 0 ? (double)module->code_bytes : NAN;
+    digest->parts[HR_PROGRAM] = new_parts();
+    add_part(digest, &part);
+}
+
+static void add_samples(struct hr_digest *digest, const struct hr_run_model *run) {
+    const struct hr_functions *functions = hr_functions_of(run);
+    add_program(digest, &run->profile, functions);
+    digest->no_samples_because = g_intern_string(functions->missing);
+    if (functions->missing)
+        return;
+    digest->figures[HR_RUN_PROFILED_S] = functions->profiled_s;
+    digest->figures[HR_RUN_USER_CODE] = functions->user_code;
+    digest->figures[HR_RUN_CPU_S] = functions->cpu_s;
+    memcpy(&digest->figures[HR_RUN_CATEGORY_S], functions->category_s,
+           sizeof functions->category_s);
+    digest->parts[HR_FUNCTION] = new_parts();
+    digest->parts[HR_LIBRARY] = new_parts();
+    for (size_t i = 0; i < functions->count; i++)
+        if (functions->rows[i].samples > 0)
+            add_function(digest, &run->profile, &functions->rows[i]);
+    for (size_t i = 0; i < functions->library_count; i++)
+        if (!functions->libraries[i].library->is_program)
+            add_library(digest, &functions->libraries[i]);
+}
+
+static void add_timed(struct hr_digest *digest, enum hr_part_kind kind, const char *name,
+                      double seconds) {
+    struct hr_part part = new_part(kind, name, name);
+    part.figures[HR_PART_CRITICAL_S] = seconds;
+    add_part(digest, &part);
+}
+
+static void add_regions(struct hr_digest *digest, const struct hr_run_model *run) {
+    const GPtrArray *regions = hr_regions_of(run)->sums->rows;
+    digest->parts[HR_REGION] = new_parts();
+    for (guint i = 0; i < regions->len; i++) {
+        const struct hr_region_sum *region = regions->pdata[i];
+        struct hr_place place = hr_place_of(&run->profile, region->key.module, region->key.offset);
+        g_autofree char *name = hr_place_text(&place);
+        add_timed(digest, HR_REGION, name, region->wall_s);
+    }
+    double inside_s = 0;
+    HR_EACH(region, &run->profile, regions)
+        inside_s += region->thread == 0 ? region->wall_s : 0;
+    add_timed(digest, HR_REGION, HR_OUTSIDE_REGIONS,
+              fmax(run->elapsed_s - inside_s / (double)run->rank_count, 0));
+}
+
+static void add_mpi_calls(struct hr_digest *digest, const struct hr_run_model *run) {
+    const GPtrArray *calls = hr_mpi_calls_of(run)->functions->rows;
+    digest->parts[HR_MPI_CALL] = new_parts();
+    for (guint i = 0; i < calls->len; i++) {
+        const struct hr_call_sum *call = calls->pdata[i];
+        add_timed(digest, HR_MPI_CALL, call->function->name,
+                  call->time_s / (double)run->rank_count);
+    }
+}
+
+/* Unknown unless every counted thread has it: a sum over some would pass for less work. */
+static double useful_count(const struct hr_run_model *run, int id) {
+    const struct hr_counter_sum *sum = id < 0 ? NULL : &hr_counters_of(run)->sums[id];
+    return sum && sum->threads == run->counted_threads && sum->useful > 0 ? sum->useful : NAN;
+}
+
+struct hr_run_model *hr_load_with_counts(const char *path, const char *counts,
+                                         struct hr_error *error) {
+    g_autoptr(hr_run_model) run = hr_run_load(path, error);
+    return run && (!counts || hr_run_join_counts(run, counts, error)) ? g_steal_pointer(&run)
+                                                                      : NULL;
+}
+
+struct hr_digest *hr_digest_new(const struct hr_run_model *run) {
+    struct hr_digest *digest = g_new(struct hr_digest, 1);
+    const char *asked = hr_run_setting(run, "OMP_NUM_THREADS");
+    *digest = (struct hr_digest){
+        .path = g_intern_string(run->path),
+        .subfolder = "",
+        .program = g_intern_string(hr_run_program(run)),
+        .command = g_intern_string(run->info->command),
+        .name = g_intern_string(run->info->name),
+        .build_id = g_intern_string(build_id(&run->profile, NULL)),
+        .has_profile = true,
+        .ranks = run->info->ranks,
+        .threads = (int)run->counted_threads,
+        .threads_asked = asked ? (int)g_ascii_strtoll(asked, NULL, 10) : 0,
+        .unknown_because = g_intern_string(hr_run_unknown_because(run)),
+    };
+    double *figures = digest->figures;
+    for (int figure = 0; figure < HR_RUN_FIGURE_COUNT; figure++)
+        figures[figure] = NAN;
+    figures[HR_RUN_ELAPSED_S] = run->elapsed_s;
+    figures[HR_RUN_TOTAL_S] = run->total_s;
+    if (!run->threads_unmeasured) {
+        figures[HR_RUN_USEFUL_S] = run->metrics.state_s[HR_USEFUL];
+        figures[HR_RUN_INSTRUCTIONS] = useful_count(run, hr_counters_of(run)->instructions);
+        figures[HR_RUN_CYCLES] = useful_count(run, hr_counters_of(run)->cycles);
+    }
+    memcpy(&figures[HR_RUN_EFFICIENCIES], run->metrics.efficiency, sizeof run->metrics.efficiency);
+    memcpy(&figures[HR_RUN_SPEEDUPS], run->metrics.speedup, sizeof run->metrics.speedup);
+    add_samples(digest, run);
+    add_regions(digest, run);
+    add_mpi_calls(digest, run);
+    return digest;
+}
+
+void hr_digest_free(void *pointer) {
+    struct hr_digest *digest = pointer;
+    for (int kind = 0; kind < HR_PART_KINDS; kind++)
+        g_clear_pointer(&digest->parts[kind], g_hash_table_unref);
+    g_free(digest);
+}
+
+const char *hr_layout_name(const struct hr_digest *digest) {
+    g_autofree char *name =
+        digest->threads % digest->ranks
+            ? g_strdup_printf("%dr%dt", digest->ranks, digest->threads)
+            : g_strdup_printf("%dx%d", digest->ranks, digest->threads / digest->ranks);
+    return g_intern_string(name);
+}

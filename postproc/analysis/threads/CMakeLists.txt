@@ -1,0 +1,1 @@
+target_sources(hr_postproc PRIVATE counters.c regions.c)

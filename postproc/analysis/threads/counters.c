@@ -1,0 +1,91 @@
+#include "postproc/analysis/threads/counters.h"
+
+#include <math.h>
+
+const struct hr_thread_counter *hr_thread_count(const struct hr_counters *counters, size_t thread,
+                                                int id) {
+    return counters->by_thread && id >= 0 ? counters->by_thread[thread][id] : NULL;
+}
+
+static double ratio(double part, double whole) { return whole > 0 ? part / whole : NAN; }
+
+struct hr_rates hr_rates_of(const struct hr_run_model *run, const struct hr_counters *counters,
+                            size_t first, size_t count) {
+    double cycles = 0, on_cpu_s = 0, instructions = 0, paired_cycles = 0, flops = 0;
+    for (size_t i = first; i < first + count; i++) {
+        const struct hr_run_thread *thread = &run->threads[i];
+        if (!thread->counted)
+            continue;
+        const struct hr_thread_counter *cycle = hr_thread_count(counters, i, counters->cycles);
+        const struct hr_thread_counter *retired =
+            hr_thread_count(counters, i, counters->instructions);
+        const struct hr_thread_counter *flop = hr_thread_count(counters, i, counters->flops);
+        if (cycle) {
+            cycles += cycle->useful;
+            on_cpu_s += thread->state_s[HR_USEFUL] - thread->off_cpu_s;
+        }
+        if (cycle && retired) {
+            instructions += retired->useful;
+            paired_cycles += cycle->useful;
+        }
+        /* Unlike a ratio, a sum is wrong if any thread is left out. */
+        flops += flop ? (double)flop->total : NAN;
+    }
+    if (!run->timed)
+        return (struct hr_rates){NAN, NAN, NAN};
+    return (struct hr_rates){ratio(instructions, paired_cycles), ratio(cycles, on_cpu_s) / 1e9,
+                             counters->flops < 0 ? NAN : ratio(flops, run->elapsed_s) / 1e9};
+}
+
+static int counted_id(const struct hr_counters *counters, const char *name) {
+    for (int id = 0; id < HR_MAX_COUNTERS; id++)
+        if (counters->sums[id].threads && g_ascii_strcasecmp(counters->sums[id].name, name) == 0)
+            return id;
+    return -1;
+}
+
+static void sum_threads(const struct hr_run_model *run, struct hr_counters *counters) {
+    if (run->profile.thread_counters.count > 0)
+        counters->by_thread = g_malloc0_n(run->thread_count, sizeof *counters->by_thread);
+    HR_EACH(count, &run->profile, thread_counters) {
+        const struct hr_run_thread *thread = hr_run_thread(run, count->rank, count->thread);
+        if (count->counter < 0 || count->counter >= HR_MAX_COUNTERS || count->total < 0)
+            continue;
+        counters->by_thread[thread - run->threads][count->counter] = count;
+        struct hr_counter_sum *sum = &counters->sums[count->counter];
+        if (thread->counted) {
+            sum->threads++;
+            sum->total += (double)count->total;
+            sum->useful += count->useful;
+        }
+    }
+}
+
+static void *sum_counters(const struct hr_run_model *run) {
+    struct hr_counters *counters = g_new0(struct hr_counters, 1);
+    HR_EACH(counter, &run->profile, counters) {
+        if (counter->counter < 0 || counter->counter >= HR_MAX_COUNTERS)
+            continue;
+        counters->sums[counter->counter].name = counter->name;
+        if (*counter->missing_because)
+            counters->sums[counter->counter].missing_because = counter->missing_because;
+    }
+    sum_threads(run, counters);
+    counters->cycles = counted_id(counters, "PAPI_TOT_CYC");
+    counters->instructions = counted_id(counters, "PAPI_TOT_INS");
+    const char *const flop_names[] = {"PAPI_FP_OPS", "PAPI_DP_OPS", "PAPI_SP_OPS"};
+    counters->flops = -1;
+    for (size_t i = 0; counters->flops < 0 && i < G_N_ELEMENTS(flop_names); i++)
+        counters->flops = counted_id(counters, flop_names[i]);
+    counters->rates = hr_rates_of(run, counters, 0, run->thread_count);
+    return counters;
+}
+
+static void free_counters(void *pointer) {
+    g_free(((struct hr_counters *)pointer)->by_thread);
+    g_free(pointer);
+}
+
+const struct hr_counters *hr_counters_of(const struct hr_run_model *run) {
+    return hr_run_cached(run, "counters", sum_counters, free_counters);
+}

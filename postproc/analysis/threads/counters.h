@@ -1,0 +1,37 @@
+/* Hardware and software counters by thread, and the rates that follow. Unknown is NaN. */
+#ifndef HR_POSTPROC_ANALYSIS_THREADS_COUNTERS_H
+#define HR_POSTPROC_ANALYSIS_THREADS_COUNTERS_H
+
+#include "postproc/analysis/run/run.h"
+
+struct hr_counter_sum {
+    const char *name;            /* NULL if no counter has this id. */
+    const char *missing_because; /* Why some rank did not count it, or NULL. */
+    size_t threads;              /* Counted threads that have it. */
+    double total, useful;        /* Over those. */
+};
+
+struct hr_rates {
+    double ipc, frequency_ghz; /* In useful time. */
+    double gflops;             /* Over the elapsed time. */
+};
+
+/* The run owns it. */
+struct hr_counters {
+    struct hr_counter_sum sums[HR_MAX_COUNTERS]; /* By id. */
+    int cycles, instructions, flops;             /* Ids of counters that have counts, or -1. */
+    struct hr_rates rates;                       /* Of all counted threads. */
+    const struct hr_thread_counter *(*by_thread)[HR_MAX_COUNTERS]; /* NULL without any count. */
+};
+
+const struct hr_counters *hr_counters_of(const struct hr_run_model *run);
+
+/* The row for one of the run's threads and a counter's id, or NULL. */
+const struct hr_thread_counter *hr_thread_count(const struct hr_counters *counters, size_t thread,
+                                                int id);
+
+/* Over the counted ones among `count` of the run's threads from `first` on. */
+struct hr_rates hr_rates_of(const struct hr_run_model *run, const struct hr_counters *counters,
+                            size_t first, size_t count);
+
+#endif

@@ -1,0 +1,56 @@
+#include "postproc/analysis/threads/regions.h"
+
+#include <math.h>
+
+static struct hr_region_sum *sum_of(struct hr_regions *regions, const struct hr_region *row) {
+    return hr_group(regions->sums, (struct hr_group_key){row->module, row->offset, 0});
+}
+
+static void add_row(struct hr_region_sum *sum, const struct hr_region *row) {
+    hr_rank_peak_add(&sum->starts, row->rank, (double)row->starts);
+    hr_rank_peak_add(&sum->wall, row->rank, row->wall_s);
+    hr_rank_peak_add(&sum->team, row->rank, 1);
+    sum->wall_s = sum->wall.most;
+    for (int state = 0; state < HR_STATE_COUNT; state++)
+        sum->state_s[state] += row->state_s[state];
+    sum->rank_lock_s += row->state_s[HR_LOCK];
+    sum->rank_imbalance_s += row->state_s[HR_OMP_IMBALANCE];
+}
+
+/* Threads that queue for a lock reach the next barrier in that order, so those at the front wait
+ * there as long as those at the back waited for the lock. */
+static double settle_rank(struct hr_region_sum *sum) {
+    double caused_s = fmin(sum->rank_lock_s, sum->rank_imbalance_s);
+    sum->lock_barrier_s += caused_s;
+    sum->imbalance_s += sum->rank_imbalance_s - caused_s;
+    sum->rank_lock_s = sum->rank_imbalance_s = 0;
+    return caused_s;
+}
+
+static void *sum_regions(const struct hr_run_model *run) {
+    struct hr_regions *regions = g_new(struct hr_regions, 1);
+    regions->sums = hr_groups_new(sizeof(struct hr_region_sum));
+    regions->lock_barrier_s = g_new0(double, run->rank_count);
+    const struct hr_region *rows = run->profile.regions.rows;
+    size_t count = run->profile.regions.count;
+    for (size_t first = 0, end = 0; first < count; first = end) {
+        for (; end < count && rows[end].rank == rows[first].rank; end++)
+            add_row(sum_of(regions, &rows[end]), &rows[end]);
+        size_t rank = (size_t)(hr_run_rank(run, rows[first].rank) - run->ranks);
+        for (size_t i = first; i < end; i++)
+            regions->lock_barrier_s[rank] += settle_rank(sum_of(regions, &rows[i]));
+    }
+    hr_groups_sort(regions->sums, offsetof(struct hr_region_sum, wall_s));
+    return regions;
+}
+
+static void free_regions(void *pointer) {
+    struct hr_regions *regions = pointer;
+    hr_groups_free(regions->sums);
+    g_free(regions->lock_barrier_s);
+    g_free(regions);
+}
+
+const struct hr_regions *hr_regions_of(const struct hr_run_model *run) {
+    return hr_run_cached(run, "regions", sum_regions, free_regions);
+}

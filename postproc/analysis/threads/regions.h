@@ -1,0 +1,25 @@
+/* OpenMP regions, summed over ranks and threads. The run owns the result. */
+#ifndef HR_POSTPROC_ANALYSIS_THREADS_REGIONS_H
+#define HR_POSTPROC_ANALYSIS_THREADS_REGIONS_H
+
+#include "postproc/analysis/run/groups.h"
+#include "postproc/analysis/run/run.h"
+
+struct hr_region_sum {
+    struct hr_group_key key;
+    struct hr_rank_peak starts, wall, team; /* Of starts, wall_s and threads. */
+    double wall_s;                          /* On the rank that spent longest in it. */
+    double state_s[HR_STATE_COUNT];
+    double lock_barrier_s;                /* The part of its imbalance that locks caused. */
+    double imbalance_s;                   /* The rest. */
+    double rank_lock_s, rank_imbalance_s; /* Of the rank being summed. */
+};
+
+struct hr_regions {
+    struct hr_groups *sums; /* struct hr_region_sum, by falling wall time */
+    double *lock_barrier_s; /* For each of the run's ranks, over all regions. */
+};
+
+const struct hr_regions *hr_regions_of(const struct hr_run_model *run);
+
+#endif

@@ -1,0 +1,54 @@
+/* What the commands share: options, errors and output. */
+#ifndef HR_POSTPROC_COMMANDS_CLI_H
+#define HR_POSTPROC_COMMANDS_CLI_H
+
+#include "postproc/document/document.h"
+#include "runtime/profile/error.h"
+
+enum { HR_EXIT_OK = 0, HR_EXIT_REGRESSION = 1, HR_EXIT_ERROR = 2 };
+
+/* Prints "headroom: ..." on stderr, safe for a terminal, and returns HR_EXIT_ERROR. */
+int hr_complain(const char *format, ...) G_GNUC_PRINTF(1, 2);
+
+enum hr_format { HR_FORMAT_TEXT, HR_FORMAT_JSON, HR_FORMAT_CSV, HR_FORMAT_HTML, HR_FORMAT_LCOV };
+
+/* The options --format, --view, --table, --all and -o. Declare it as `g_auto(hr_output) x = {0}`.
+ */
+typedef struct hr_output {
+    enum hr_format format;
+    char *view;  /* In lower case, or NULL. The command decides what it means. */
+    char *table; /* Only this section is written. */
+    char *path;
+    gboolean all;
+} hr_output;
+
+void hr_output_clear(struct hr_output *output);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(hr_output, hr_output_clear)
+
+struct hr_usage {
+    const char *operands;        /* As in "FILE..." */
+    const char *summary;         /* Above the options in --help. */
+    const char *details;         /* Below them, or NULL. */
+    const GOptionEntry *options; /* The command's own, or NULL. */
+    bool runs_command;           /* Options end at the first operand. */
+};
+
+/* Parses a command's arguments, which start with its name, and leaves only the operands in them,
+ * from argv[0] on and ending with NULL. Answers --help and exits. `output` is NULL for a command
+ * that writes no document. */
+bool hr_parse_arguments(const struct hr_usage *usage, int *argc, char ***argv,
+                        struct hr_output *output, struct hr_error *error);
+
+/* The index of `word` in the NULL-terminated `choices`, whatever its case and the spaces round it,
+ * or -1 with an error that lists them. `what` is a noun such as "view". */
+int hr_choose(const char *what, const char *word, const char *const *choices,
+              struct hr_error *error);
+
+/* Whether a regular file starts as HDF5 does. */
+bool hr_is_hdf5(const char *path);
+
+/* Renders the document as the options say. With --table, it drops the other sections. */
+bool hr_output_write(const struct hr_output *output, struct hr_document *document,
+                     struct hr_error *error);
+
+#endif

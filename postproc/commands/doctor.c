@@ -1,0 +1,93 @@
+#include "postproc/commands/cli.h"
+#include "postproc/commands/commands.h"
+#include "postproc/isa/mca.h"
+#include "postproc/launch/preload.h"
+
+static const struct hr_field fields[] = {
+    {"topic", "Topic", HR_KIND_TEXT, "What was checked", 0},
+    {"status", "Status", HR_KIND_TEXT, "ok, limited or missing", 0},
+    {"text", "Details", HR_KIND_TEXT, "What was found, and how to get what is lacking", 0},
+    {0}};
+
+static void add_check(struct hr_section *checks, const char *topic, const char *status,
+                      const char *text) {
+    hr_put_text(checks, topic);
+    hr_put_text(checks, status);
+    hr_put_text(checks, text);
+}
+
+/* The probe prints lines of topic, status and text, separated by tabs. */
+static void check_with_probe(struct hr_section *checks) {
+    struct hr_error error;
+    g_autofree char *probe = hr_runtime_path("lib/headroom/headroom-probe", &error);
+    if (!probe) {
+        add_check(checks, "probe", "missing", error.message);
+        return;
+    }
+    g_autofree char *out = NULL, *complaints = NULL;
+    g_autoptr(GError) failure = NULL;
+    int status;
+    if (g_spawn_sync(NULL, (char *[]){probe, NULL}, NULL, G_SPAWN_DEFAULT, NULL, NULL, &out,
+                     &complaints, &status, &failure))
+        g_spawn_check_wait_status(status, &failure);
+    g_auto(GStrv) lines = g_strsplit(out ? out : "", "\n", -1);
+    for (char **line = lines; *line; line++) {
+        g_auto(GStrv) parts = g_strsplit(*line, "\t", 3);
+        if (g_strv_length(parts) == 3)
+            add_check(checks, parts[0], parts[1], parts[2]);
+    }
+    if (failure) {
+        hr_fail(&error, "%s failed: %s. %s", probe, failure->message, complaints ? complaints : "");
+        add_check(checks, "probe", "missing", g_strchomp(error.message));
+    }
+}
+
+static void check_runtime(struct hr_section *checks) {
+    struct hr_error error;
+    g_autofree char *library = hr_runtime_path("lib/libheadroom.so", &error);
+    g_auto(GStrv) environment = NULL;
+    if (!library) {
+        add_check(checks, "runtime", "missing", error.message);
+        return;
+    }
+    if (!hr_add_preload(&environment, &error))
+        add_check(checks, "runtime", "missing", error.message);
+    else if (strchr(library, ' '))
+        add_check(checks, "runtime", "limited",
+                  "LD_PRELOAD cannot name a path with a space, so use `headroom run`");
+    else
+        add_check(checks, "runtime", "ok", library);
+    check_with_probe(checks);
+}
+
+/* Takes over `path`. */
+static void check_program(struct hr_section *checks, const char *topic, char *path,
+                          const char *without) {
+    add_check(checks, topic, path ? "ok" : "missing", path ? path : without);
+    g_free(path);
+}
+
+int hr_command_doctor(int argc, char **argv) {
+    const struct hr_usage usage = {
+        "", "Say what can be measured on this machine, and why not the rest.",
+        "On a cluster, run it on a compute node: srun -n 1 headroom doctor", NULL, false};
+    g_auto(hr_output) output = {0};
+    struct hr_error error;
+    if (!hr_parse_arguments(&usage, &argc, &argv, &output, &error))
+        return hr_complain("%s", error.message);
+    if (argc > 0 || output.view)
+        return hr_complain(
+            "doctor takes no operands and has no views; see `headroom doctor --help`");
+    g_autoptr(hr_document) document = hr_document_new("doctor", "What can be measured here");
+    struct hr_section *checks =
+        hr_add_table(document, "checks", "What can be measured here",
+                     "One row for each thing that Headroom relies on", fields);
+    check_runtime(checks);
+    check_program(checks, "llvm-mca", hr_mca_find(),
+                  "Install LLVM to get cycles and speedups for loops");
+    check_program(checks, "valgrind", g_find_program_in_path("valgrind"),
+                  "Install Valgrind to use `headroom count`");
+    output.all = TRUE;
+    return hr_output_write(&output, document, &error) ? HR_EXIT_OK
+                                                      : hr_complain("%s", error.message);
+}

@@ -1,0 +1,79 @@
+#include "postproc/commands/cli.h"
+#include "postproc/render/html/html.h"
+#include "postproc/render/lcov.h"
+#include "postproc/render/render.h"
+
+#include <errno.h>
+#include <string.h>
+
+/* By the signature, since a profile too damaged to open may still be worth keeping. */
+bool hr_is_hdf5(const char *path) {
+    static const char signature[] = "\x89HDF\r\n\x1a\n";
+    char start[sizeof signature - 1];
+    FILE *file = g_file_test(path, G_FILE_TEST_IS_REGULAR) ? fopen(path, "rb") : NULL;
+    if (!file)
+        return false;
+    bool found =
+        fread(start, sizeof start, 1, file) == 1 && memcmp(start, signature, sizeof start) == 0;
+    fclose(file);
+    return found;
+}
+
+static bool keep_only_table(struct hr_document *document, const char *key, struct hr_error *error) {
+    GPtrArray *sections = document->sections;
+    for (size_t i = sections->len; i-- > 0;)
+        if (((struct hr_section *)sections->pdata[i])->text_only)
+            g_ptr_array_remove_index(sections, i);
+    g_autofree const char **keys = g_new0(const char *, sections->len + 1);
+    for (size_t i = 0; i < sections->len; i++)
+        keys[i] = ((struct hr_section *)sections->pdata[i])->key;
+    int chosen = hr_choose("table", key, keys, error);
+    if (chosen < 0)
+        return false;
+    g_ptr_array_set_size(sections, chosen + 1);
+    g_ptr_array_remove_range(sections, 0, chosen);
+    ((struct hr_section *)sections->pdata[0])->data_only = false;
+    return true;
+}
+
+static void render(const struct hr_output *output, const struct hr_document *document, FILE *out) {
+    struct hr_text_style style = hr_text_style_for(out);
+    style.all = output->all;
+    switch (output->format) {
+    case HR_FORMAT_TEXT:
+        hr_render_text(document, &style, out);
+        break;
+    case HR_FORMAT_JSON:
+        hr_render_json(document, out);
+        break;
+    case HR_FORMAT_CSV:
+        hr_render_csv(document, out);
+        break;
+    case HR_FORMAT_LCOV:
+        hr_render_lcov(document, out);
+        break;
+    case HR_FORMAT_HTML:
+        hr_render_html(document, out);
+        break;
+    }
+}
+
+bool hr_output_write(const struct hr_output *output, struct hr_document *document,
+                     struct hr_error *error) {
+    if (output->table && !keep_only_table(document, output->table, error))
+        return false;
+    if (output->format == HR_FORMAT_LCOV && !hr_can_render_lcov(document, error))
+        return false;
+    bool to_file = output->path && strcmp(output->path, "-") != 0;
+    const char *name = to_file ? output->path : "the output";
+    if (to_file && hr_is_hdf5(name))
+        return hr_fail(error, "%s is a profile or other HDF5 file, so -o will not replace it",
+                       name);
+    FILE *out = to_file ? fopen(name, "w") : stdout;
+    if (!out)
+        return hr_fail(error, "cannot write %s: %s", name, g_strerror(errno));
+    render(output, document, out);
+    bool failed = ferror(out);
+    failed |= (to_file ? fclose(out) : fflush(out)) != 0;
+    return failed ? hr_fail(error, "cannot write %s: %s", name, g_strerror(errno)) : true;
+}

@@ -1,0 +1,175 @@
+/* What a command has to say, computed once and then rendered as text, JSON, CSV or HTML.
+ *
+ *     static const struct hr_field fields[] = {
+ *         {"function", "Function", HR_KIND_TEXT, "C name", 0},
+ *         {"time_s", "Time", HR_KIND_SECONDS, "Time inside it", 0},
+ *         {0}};
+ *     struct hr_section *table = hr_add_table(document, "mpi", "MPI calls", "Help", fields);
+ *     hr_put_text(table, "MPI_Send");    // Cells are put left to right, row after row.
+ *     hr_put_number(table, 0.25);
+ *
+ * The document owns its sections and copies every string that it is given. */
+#ifndef HR_POSTPROC_DOCUMENT_DOCUMENT_H
+#define HR_POSTPROC_DOCUMENT_DOCUMENT_H
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+enum hr_kind {
+    HR_KIND_TEXT,
+    /* Held as integers. */
+    HR_KIND_FLAG,  /* true or false */
+    HR_KIND_ID,    /* A rank, a line: 12345 */
+    HR_KIND_COUNT, /* 12,345 */
+    HR_KIND_BYTES, /* 12.1 KiB */
+    HR_KIND_DEPTH, /* Makes a table a tree: the row's level, from 0, indents its first column. */
+    /* Held as doubles. */
+    HR_KIND_NUMBER,     /* 12.3 */
+    HR_KIND_SECONDS,    /* 12.3 ms */
+    HR_KIND_SHARE,      /* A fraction of 1, shown as 12.3% */
+    HR_KIND_EFFICIENCY, /* A fraction of 1 where more is better: 0.75 */
+    HR_KIND_SPEEDUP,    /* 1.33× */
+};
+
+enum hr_field_flag {
+    HR_ESTIMATE = 1 << 0, /* Marked as an estimate. */
+    HR_BAR = 1 << 1,      /* A fraction of 1 that is also drawn as a bar. */
+    HR_SIGNED = 1 << 2,   /* A difference: shown with + or -. */
+    HR_OPTIONAL = 1 << 3, /* Text drops such columns, from the right, to fit the width. */
+    HR_DETAIL = 1 << 4,   /* Text leaves it out unless --all is given. */
+    HR_MAP = 1 << 5,      /* A cell is named values of the field's kind: a JSON object. */
+    HR_LIST = 1 << 6,     /* A cell is values of the field's kind: a JSON array. */
+    HR_LEVEL_1 = 1 << 7,  /* In a record, HR_LEVEL(n) makes the field a node of a tree. */
+};
+#define HR_LEVEL(level) ((level)*HR_LEVEL_1)
+
+/* A column of a table or a line of a record. Neighbouring keys "a.b" and "a.c" become one nested
+ * object in JSON. An array of fields ends with {0}. */
+struct hr_field {
+    const char *key, *label;
+    enum hr_kind kind;
+    const char *help;
+    unsigned flags;
+};
+
+/* Null is NaN, HR_NULL_INTEGER or NULL. */
+#define HR_NULL_INTEGER INT64_MIN
+union hr_cell {
+    double number;
+    int64_t integer;
+    const char *text; /* Valid UTF-8, but it may hold any character. */
+    struct {
+        uint32_t first, count; /* In the section's `items`. */
+    } items;
+};
+
+struct hr_item {
+    const char *name; /* NULL in a list. */
+    double value;
+};
+
+struct hr_column {
+    struct hr_field field;
+    const char *null_because; /* Why its null cells are null; NULL if they just do not apply. */
+};
+
+enum hr_shape {
+    HR_RECORD, /* One row: a JSON object, and a line for each field in text. */
+    HR_TABLE,  /* A JSON array of objects. */
+    HR_CARDS,  /* A table of prose: text numbers the rows and gives each a paragraph. */
+};
+
+struct hr_section {
+    const char *key, *title, *help;
+    const char *view;      /* The document's `view` when it was added, or NULL. */
+    const char *null_text; /* What text shows for null, if not a dash. Not copied. */
+    enum hr_shape shape;
+    size_t text_rows; /* Text shows only this many rows unless --all is given; 0 for all. */
+    bool data_only;   /* Text leaves it out, unless --table names it. */
+    bool text_only;   /* Says again what another section holds, so JSON and CSV leave it out. */
+    bool brief;       /* Text drops the "more rows" line, and evidence after the first card. */
+    GArray *columns;  /* struct hr_column */
+    GArray *cells;    /* union hr_cell, row after row */
+    GArray *items;    /* struct hr_item */
+    GPtrArray *notes; /* Sentences that follow it; all that text shows of an empty section. */
+    struct hr_document *document;
+};
+
+typedef struct hr_document {
+    const char *command; /* "report", "scaling" or "compare" */
+    const char *title;
+    const char *view;      /* Given to the sections that are added next. Not copied. */
+    const char *csv_table; /* Key of the section that CSV writes, if not the first. Not copied. */
+    GPtrArray *sections;
+    GStringChunk *strings;
+} hr_document;
+
+struct hr_document *hr_document_new(const char *command, const char *title);
+void hr_document_free(struct hr_document *document);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(hr_document, hr_document_free)
+
+/* `fields` may be NULL, and more can follow with hr_add_field until the first cell is put. A record
+ * takes further fields at any time. */
+struct hr_section *hr_add_record(struct hr_document *document, const char *key, const char *title,
+                                 const char *help, const struct hr_field *fields);
+struct hr_section *hr_add_table(struct hr_document *document, const char *key, const char *title,
+                                const char *help, const struct hr_field *fields);
+void hr_add_field(struct hr_section *section, const struct hr_field *field);
+/* Adds an array of fields, with "`prefix`." before each key unless `prefix` is NULL. */
+void hr_add_fields(struct hr_section *section, const char *prefix, const struct hr_field *fields);
+
+/* Each fills the next cell. Numbers and integers convert to the column's kind; NaN and infinities
+ * are null, as is NULL text. */
+void hr_put_number(struct hr_section *section, double number);
+void hr_put_integer(struct hr_section *section, int64_t integer);
+void hr_put_text(struct hr_section *section, const char *text);
+void hr_put_format(struct hr_section *section, const char *format, ...) G_GNUC_PRINTF(2, 3);
+void hr_put_null(struct hr_section *section);
+/* For the profile's own spelling of unknown: a negative integer or empty text is null. */
+void hr_put_known_integer(struct hr_section *section, int64_t integer);
+void hr_put_known_text(struct hr_section *section, const char *text);
+/* Starts a cell of an HR_MAP or HR_LIST column, which hr_put_item then adds to. */
+void hr_put_items(struct hr_section *section);
+void hr_put_item(struct hr_section *section, const char *name, double value);
+
+void hr_add_note(struct hr_section *section, const char *format, ...) G_GNUC_PRINTF(2, 3);
+/* Says why a column's nulls are null. A NULL key means every column that has no reason yet. */
+void hr_explain_null(struct hr_section *section, const char *key, const char *reason);
+/* Adds flags to a column, such as HR_DETAIL where it has nothing to say about this run. */
+void hr_flag_column(struct hr_section *section, const char *key, unsigned flags);
+/* A stable sort, with nulls last. */
+void hr_sort_rows(struct hr_section *section, const char *key, bool descending);
+
+/* For renderers. */
+struct hr_section *hr_find_section(const struct hr_document *document, const char *key);
+int hr_find_column(const struct hr_section *section, const char *key); /* -1 if there is none. */
+bool hr_cell_is_null(const struct hr_field *field, union hr_cell cell);
+/* The value of a cell that holds one integer or double; NaN if it is null. */
+double hr_cell_number(const struct hr_field *field, union hr_cell cell);
+
+static inline bool hr_kind_is_integer(enum hr_kind kind) {
+    return kind >= HR_KIND_FLAG && kind <= HR_KIND_DEPTH;
+}
+static inline bool hr_field_is_nested(const struct hr_field *field) {
+    return field->flags & (HR_MAP | HR_LIST);
+}
+static inline unsigned hr_field_level(const struct hr_field *field) {
+    return field->flags / HR_LEVEL_1;
+}
+static inline size_t hr_row_count(const struct hr_section *section) {
+    return section->columns->len ? section->cells->len / section->columns->len : 0;
+}
+static inline struct hr_column *hr_column_at(const struct hr_section *section, size_t column) {
+    return &g_array_index(section->columns, struct hr_column, column);
+}
+static inline union hr_cell hr_cell_at(const struct hr_section *section, size_t row,
+                                       size_t column) {
+    return g_array_index(section->cells, union hr_cell, row * section->columns->len + column);
+}
+static inline const struct hr_item *hr_item_at(const struct hr_section *section, union hr_cell cell,
+                                               size_t item) {
+    return &g_array_index(section->items, struct hr_item, cell.items.first + item);
+}
+
+#endif

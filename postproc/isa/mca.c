@@ -1,0 +1,198 @@
+#include "postproc/isa/mca.h"
+
+#include "postproc/isa/isa.h"
+
+#include <glib/gstdio.h>
+#include <jansson.h>
+#include <math.h>
+
+enum {
+    OLDEST_LLVM = 13, /* The first whose JSON lists regions. */
+    NEWEST_LLVM = 40,
+    MAX_PROCESSES = 4,   /* A login node is shared. */
+    BATCH_EFFORT = 60000 /* Simulating this takes several times as long as starting llvm-mca. */
+};
+
+struct tool {
+    const char *program, *model;
+};
+
+/* Jobs for one call, whose options hold for all of them. */
+struct batch {
+    struct hr_mca_job **jobs;
+    size_t count;
+};
+
+void hr_mca_job_free(struct hr_mca_job *job) {
+    g_free(job->assembly);
+    g_free(job->resource);
+    g_free(job->line_cycles);
+    g_free(job);
+}
+
+char *hr_mca_find(void) {
+    char *program = g_find_program_in_path("llvm-mca");
+    for (int version = NEWEST_LLVM; !program && version >= OLDEST_LLVM; version--) {
+        g_autofree char *name = g_strdup_printf("llvm-mca-%d", version);
+        program = g_find_program_in_path(name);
+    }
+    return program;
+}
+
+static size_t lines_in(const char *text) {
+    size_t lines = 0;
+    for (; *text; text++)
+        lines += *text == '\n';
+    return lines;
+}
+
+/* One of few values, so that few calls are needed. */
+static int iterations_for(const struct hr_mca_job *job) {
+    size_t lines = lines_in(job->assembly);
+    int iterations = 8;
+    while (iterations < 512 && 2 * lines * (size_t)iterations < (size_t)job->effort)
+        iterations *= 4;
+    return iterations;
+}
+
+/* The caller frees both results. The report is NULL if the call failed. */
+static json_t *call(const struct tool *tool, const char *input, int iterations, bool explain,
+                    char **complaints) {
+    g_autofree char *path = NULL, *output = NULL;
+    g_autoptr(GError) failure = NULL;
+    int descriptor = g_file_open_tmp("headroom-XXXXXX.s", &path, &failure);
+    g_autofree char *triple = g_strconcat("-mtriple=", hr_isa_triple, NULL);
+    g_autofree char *model = g_strconcat("-mcpu=", tool->model, NULL);
+    g_autofree char *repeats = g_strdup_printf("-iterations=%d", iterations);
+    const char *pressure = explain ? "-resource-pressure=true" : "-resource-pressure=false";
+    const char *words[] = {tool->program, triple,  model,
+                           repeats,       "-json", "-instruction-info=false",
+                           pressure,      path,    NULL};
+    int status = -1;
+    if (descriptor >= 0) {
+        g_close(descriptor, NULL);
+        if (g_file_set_contents_full(path, input, -1, G_FILE_SET_CONTENTS_NONE, 0600, &failure))
+            g_spawn_sync(NULL, (char **)words, NULL, G_SPAWN_CLOEXEC_PIPES, NULL, NULL, &output,
+                         complaints, &status, &failure);
+        g_unlink(path);
+    }
+    if (!*complaints)
+        *complaints = g_strdup(failure ? failure->message : "");
+    return status == 0 ? json_loads(output, JSON_ALLOW_NUL, NULL) : NULL;
+}
+
+bool hr_mca_knows(const char *program, const char *model, struct hr_error *error) {
+    g_autoptr(GString) input = g_string_new(hr_isa_preamble);
+    hr_isa_write_clear(input, HR_FIRST_VECTOR);
+    g_autofree char *complaints = NULL;
+    json_t *report = call(&(struct tool){program, model}, input->str, 1, false, &complaints);
+    bool knows = json_array_size(json_object_get(report, "CodeRegions")) == 1 &&
+                 !strstr(complaints, "not a recognized processor");
+    json_decref(report);
+    if (knows)
+        return true;
+    const char *cause = *complaints ? complaints : "its output is not that of LLVM 13 or later";
+    return hr_fail(error, "%.*s", (int)strcspn(cause, "\n"), cause);
+}
+
+static double number_in(const json_t *object, const char *key) {
+    return json_number_value(json_object_get(object, key));
+}
+
+/* The row after the last instruction's holds the totals. */
+static void read_pressure(struct hr_mca_job *job, const json_t *region, const json_t *resources) {
+    json_t *rows =
+        json_object_get(json_object_get(region, "ResourcePressureView"), "ResourcePressureInfo");
+    double lines = (double)lines_in(job->assembly), busiest = -1;
+    size_t index;
+    json_t *row;
+    json_array_foreach(rows, index, row) {
+        if (number_in(row, "InstructionIndex") == lines &&
+            number_in(row, "ResourceUsage") > job->resource_cycles) {
+            job->resource_cycles = number_in(row, "ResourceUsage");
+            busiest = number_in(row, "ResourceIndex");
+        }
+    }
+    job->line_cycles = g_new0(double, (size_t)lines);
+    json_array_foreach(rows, index, row) {
+        double line = number_in(row, "InstructionIndex");
+        if (line >= 0 && line < lines && number_in(row, "ResourceIndex") == busiest)
+            job->line_cycles[(size_t)line] = number_in(row, "ResourceUsage");
+    }
+    const char *name =
+        busiest < 0 ? NULL : json_string_value(json_array_get(resources, (size_t)busiest));
+    job->resource = name ? g_strndup(name, strcspn(name, ".")) : g_strdup("");
+}
+
+static void read_region(struct hr_mca_job *job, const json_t *region, const json_t *resources) {
+    const json_t *summary = json_object_get(region, "SummaryView");
+    double iterations = number_in(summary, "Iterations");
+    /* Some versions skip a line that they cannot read, and go on. */
+    if (iterations < 1 ||
+        json_array_size(json_object_get(region, "Instructions")) != lines_in(job->assembly))
+        return;
+    job->cycles = number_in(summary, "TotalCycles") / iterations;
+    job->dispatch_cycles =
+        number_in(summary, "TotaluOps") / iterations / number_in(summary, "DispatchWidth");
+    if (job->explain)
+        read_pressure(job, region, resources);
+}
+
+static bool try_batch(const struct tool *tool, struct batch batch) {
+    g_autoptr(GString) input = g_string_new(hr_isa_preamble);
+    for (size_t i = 0; i < batch.count; i++)
+        g_string_append_printf(input, "# LLVM-MCA-BEGIN\n%s# LLVM-MCA-END\n",
+                               batch.jobs[i]->assembly);
+    g_autofree char *complaints = NULL;
+    json_t *report =
+        call(tool, input->str, iterations_for(batch.jobs[0]), batch.jobs[0]->explain, &complaints);
+    if (*complaints)
+        g_debug("llvm-mca: %s", complaints);
+    const json_t *regions = json_object_get(report, "CodeRegions");
+    bool whole = json_array_size(regions) == batch.count;
+    for (size_t i = 0; whole && i < batch.count; i++)
+        read_region(batch.jobs[i], json_array_get(regions, i),
+                    json_object_get(json_object_get(report, "TargetInfo"), "Resources"));
+    json_decref(report);
+    return whole;
+}
+
+/* One instruction that the model lacks fails the whole call, so halving finds the job with it. */
+static void run_batch(const struct tool *tool, struct batch batch) {
+    if (try_batch(tool, batch) || batch.count == 1)
+        return;
+    size_t half = batch.count / 2;
+    run_batch(tool, (struct batch){batch.jobs, half});
+    run_batch(tool, (struct batch){batch.jobs + half, batch.count - half});
+}
+
+static void run_in_pool(gpointer batch, gpointer tool) {
+    run_batch(tool, *(struct batch *)batch);
+    g_free(batch);
+}
+
+static int compare_options(gconstpointer left, gconstpointer right) {
+    const struct hr_mca_job *a = *(struct hr_mca_job *const *)left;
+    const struct hr_mca_job *b = *(struct hr_mca_job *const *)right;
+    return a->explain != b->explain ? a->explain - b->explain
+                                    : iterations_for(a) - iterations_for(b);
+}
+
+void hr_mca_run(const char *program, const char *model, GPtrArray *jobs) {
+    struct tool tool = {program, model};
+    GThreadPool *pool = g_thread_pool_new(
+        run_in_pool, &tool, (int)MIN(g_get_num_processors(), MAX_PROCESSES), FALSE, NULL);
+    g_ptr_array_sort(jobs, compare_options);
+    struct hr_mca_job **all = (struct hr_mca_job **)jobs->pdata;
+    for (size_t first = 0, end = 0; first < jobs->len; first = end) {
+        for (size_t effort = 0; end < jobs->len && effort < BATCH_EFFORT &&
+                                compare_options(&all[first], &all[end]) == 0;
+             end++) {
+            all[end]->cycles = NAN;
+            effort += lines_in(all[end]->assembly) * (size_t)iterations_for(all[end]);
+        }
+        struct batch batch = {all + first, end - first};
+        g_thread_pool_push(pool, g_memdup2(&batch, sizeof batch), NULL);
+    }
+    g_thread_pool_free(pool, FALSE, TRUE);
+}

@@ -1,1 +1,0 @@
-target_sources(hr_postproc PRIVATE efficiency.c load.c place.c run.c)

@@ -1,0 +1,24 @@
+/* Tells whether the job behind a spool still runs, without locks, which some file systems lack. */
+#ifndef HR_POSTPROC_STORE_LIVENESS_H
+#define HR_POSTPROC_STORE_LIVENESS_H
+
+#include "runtime/profile/profile.h"
+
+enum hr_liveness {
+    HR_ENDED,
+    HR_RUNNING,       /* A process of it is on this host. */
+    HR_MAYBE_RUNNING, /* Its ranks are elsewhere, and have saved too lately to call them dead. */
+};
+
+/* A running rank saves at least twice in this time. */
+enum { HR_SILENCE_S = 12 };
+
+enum hr_liveness hr_liveness(const struct hr_profile *profile);
+
+/* When the latest of its ranks was saved, since 1970. */
+double hr_last_saved(const struct hr_profile *profile);
+
+/* Whether a profile is of the same run as a spool, and has all that the spool has. */
+bool hr_supersedes(const struct hr_profile *written, const struct hr_profile *spooled);
+
+#endif

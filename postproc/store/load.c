@@ -1,0 +1,57 @@
+#include "postproc/store/load.h"
+
+#include "postproc/store/liveness.h"
+#include "postproc/store/recovery.h"
+#include "postproc/symbols/resolve.h"
+#include "runtime/profile/file.h"
+#include "runtime/profile/spool.h"
+
+/* About a spool beside a profile, unless that is only what the profile's own run left. */
+static void note_other_run(struct hr_profile *profile, const char *folder) {
+    struct hr_profile spooled = {0};
+    struct hr_error ignored;
+    if (hr_spool_read(folder, &spooled, &ignored) && !hr_supersedes(profile, &spooled)) {
+        g_autofree char *quoted = g_shell_quote(folder);
+        g_autofree char *text = g_strdup_printf(
+            "Another run under this name is unfinished. To see it: headroom report %s", quoted);
+        hr_profile_note(profile, "recovery", text);
+    }
+    hr_profile_free(&spooled);
+}
+
+static void note_spool(struct hr_profile *profile, const char *path, guint spools) {
+    g_autoptr(GString) text = g_string_new(NULL);
+    if (spools > 1)
+        g_string_printf(text, "This is the latest of %u unfinished runs under this name. ", spools);
+    g_autofree char *quoted = g_shell_quote(path);
+    enum hr_liveness liveness = hr_liveness(profile);
+    if (liveness == HR_ENDED)
+        g_string_append_printf(text,
+                               "The job ended without writing its profile, so this is from "
+                               "its spool. To keep it as a file: headroom recover %s",
+                               quoted);
+    else
+        g_string_append_printf(text, "The job %s, and this is what it has saved so far.",
+                               liveness == HR_RUNNING ? "is still running"
+                                                      : "may still be running");
+    hr_profile_note(profile, "recovery", text->str);
+}
+
+bool hr_load_profile(const char *path, struct hr_profile *profile, struct hr_error *error) {
+    g_autoptr(GPtrArray) spools = hr_find_spools(path);
+    const char *newest = spools->len ? spools->pdata[spools->len - 1] : NULL;
+    if (newest && !g_file_test(path, G_FILE_TEST_IS_REGULAR)) {
+        if (!hr_spool_read(newest, profile, error))
+            return false;
+        hr_resolve_symbols(profile);
+        note_spool(profile, path, spools->len);
+        return true;
+    }
+    bool loaded = hr_file_read(path, profile, error);
+    if (loaded && newest)
+        note_other_run(profile, newest);
+    if (!loaded && newest)
+        hr_fail(error, "%s. A spool lies beside it, which `headroom recover` can read",
+                error->message);
+    return loaded;
+}

@@ -1,0 +1,79 @@
+#include "postproc/symbols/names.h"
+
+#include <glib.h>
+#include <libiberty/demangle.h>
+
+#define LOWER_CASE_NAME "abcdefghijklmnopqrstuvwxyz0123456789_"
+
+/* flang: _QMmodulePprocedure, with a capital before each scope. */
+static char *flang_name(const char *symbol) {
+    if (strcmp(symbol, "_QQmain") == 0)
+        return g_strdup("MAIN");
+    if (!g_str_has_prefix(symbol, "_Q") || !symbol[2])
+        return NULL;
+    g_autoptr(GString) name = g_string_new("");
+    for (const char *scope = symbol + 2; *scope;) {
+        if (!strchr("MSFP", *scope++))
+            return NULL;
+        size_t length = strspn(scope, LOWER_CASE_NAME);
+        if (length > 0)
+            g_string_append_printf(name, "%s%.*s", name->len ? "::" : "", (int)length, scope);
+        scope += length;
+    }
+    return g_strdup(name->str);
+}
+
+static char *fortran_name(const char *symbol, bool is_fortran) {
+    if (strcmp(symbol, "MAIN__") == 0)
+        return g_strdup("MAIN");
+    g_autoptr(GString) name = g_string_new(symbol);
+    if (g_str_has_prefix(symbol, "__") && g_string_replace(name, "_MOD_", "::", 1)) /* gfortran */
+        return g_strdup(name->str + 2);
+    if (!g_str_has_suffix(symbol, "_") || name->len < 2)
+        return flang_name(symbol);
+    g_string_truncate(name, name->len - 1);
+    unsigned scopes = g_string_replace(name, "_mp_", "::", 1); /* ifort and ifx */
+    scopes += g_string_replace(name, "_IP_", "::", 1);
+    return scopes || is_fortran ? g_strdup(name->str) : NULL;
+}
+
+/* A gfortran submodule has a dot before its _MOD_. Any other dot starts a suffix. */
+static size_t length_without_suffixes(const char *symbol) {
+    const char *module_end = g_str_has_prefix(symbol, "__") ? strstr(symbol, "_MOD_") : NULL;
+    size_t kept = module_end ? (size_t)(module_end - symbol) : 0;
+    if (*symbol == '.') /* Made up by a compiler, as in .omp.reduction.reduction_func. */
+        return strlen(symbol);
+    return kept + strcspn(symbol + kept, ".@");
+}
+
+char *hr_readable_name(const char *symbol, bool is_fortran) {
+    g_autofree char *plain = g_strndup(symbol, length_without_suffixes(symbol));
+    g_autofree char *name = cplus_demangle_v3(plain, DMGL_PARAMS | DMGL_ANSI | DMGL_RET_DROP);
+    if (!name)
+        name = fortran_name(plain, is_fortran);
+    return g_strconcat(name ? name : plain, g_str_has_suffix(symbol, "@plt") ? "@plt" : "", NULL);
+}
+
+char *hr_outlined_body(const char *symbol, char **parent) {
+    static const struct {
+        const char *marker, *kind;
+    } outlines[] = {
+        {"._omp_fn.", "body"},         /* gcc and gfortran */
+        {"._omp_cpyfn.", "task copy"}, /* gcc and gfortran */
+        {".omp_outlined", "body"},     /* clang, which puts the parent first since version 17 */
+        {".omp_task_entry.", "task"},  /* clang */
+        {"..omp_par", "body"},         /* flang */
+        {".DIR.OMP.", "body"},         /* icx and ifx */
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(outlines); i++) {
+        const char *marker = strstr(symbol, outlines[i].marker);
+        if (!marker)
+            continue;
+        *parent = g_strndup(symbol, marker - symbol);
+        const char *number = marker + strcspn(marker, "0123456789");
+        int digits = (int)strspn(number, "0123456789");
+        return g_strdup_printf("OpenMP %s %.*s", outlines[i].kind, digits ? digits : 1,
+                               digits ? number : "0");
+    }
+    return NULL;
+}

@@ -1,1 +1,0 @@
-target_sources(hr_postproc PRIVATE document.c words.c)

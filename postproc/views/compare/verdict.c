@@ -1,0 +1,225 @@
+/* What was compared, whether it ran, and whether anything got slower. */
+#include "postproc/util/words.h"
+#include "postproc/views/compare/views.h"
+#include "postproc/views/side_by_side.h"
+
+#include <math.h>
+
+/* The function that grew most among those that are slower or new, or else among all that explain
+ * much of a longer run. NULL if there is none. */
+static const struct hr_difference *culprit(const struct hr_comparison *comparison,
+                                           const struct hr_difference *elapsed) {
+    const struct hr_difference *worst = NULL, *end = hr_group_end(comparison, elapsed);
+    double most_s = 0;
+    bool is_proven = false;
+    for (const struct hr_difference *row = elapsed + 1; row < end; row++) {
+        if (row->part->kind != HR_FUNCTION || row->part->is_waiting)
+            continue;
+        double grown_s = row->change.difference;
+        bool explains = elapsed->is_regression && hr_same_layout(row->benchmark, row->side) &&
+                        grown_s > elapsed->change.difference / 3;
+        bool proven =
+            row->is_regression || (explains && row->outcome == HR_NEW && row->beyond_noise);
+        if ((proven || explains) &&
+            (proven > is_proven || (proven == is_proven && grown_s > most_s))) {
+            worst = row;
+            most_s = grown_s;
+            is_proven = proven;
+        }
+    }
+    return worst;
+}
+
+static void append_change(GString *text, const struct hr_difference *row) {
+    g_autofree char *variability = hr_variability_text(row);
+    if (row->outcome == HR_NEW)
+        g_string_append_printf(text, "is new and takes %s",
+                               hr_show(HR_KIND_SECONDS, row->after_s).text);
+    else
+        g_string_append_printf(text, "takes %s longer, %s instead of %s, which is %s",
+                               hr_show(HR_KIND_SHARE, row->change.relative).text,
+                               hr_show(HR_KIND_SECONDS, row->after_s).text,
+                               hr_show(HR_KIND_SECONDS, row->before_s).text, variability);
+}
+
+/* NULL if nothing in the group is a regression. */
+static char *describe_group(const struct hr_comparison *comparison,
+                            const struct hr_difference *elapsed) {
+    const struct hr_difference *blamed = culprit(comparison, elapsed);
+    for (const struct hr_difference *row = elapsed + 1;
+         !blamed && row < hr_group_end(comparison, elapsed); row++)
+        blamed = row->is_regression ? row : NULL;
+    if (!blamed && !elapsed->is_regression)
+        return NULL;
+    GString *text = g_string_new("");
+    g_string_printf(text, "Regression in %s, %s:", comparison->runs[elapsed->side],
+                    elapsed->benchmark->name);
+    if (elapsed->is_regression) {
+        g_string_append(text, " the run ");
+        append_change(text, elapsed);
+        g_string_append(text, blamed ? (blamed->beyond_noise ? ". To blame:" : ". Likely to blame:")
+                                     : ". No function's own CPU time explains it");
+    }
+    if (blamed) {
+        g_string_append_printf(text, " %s ", blamed->part->name);
+        append_change(text, blamed);
+    }
+    g_string_append_c(text, '.');
+    return g_string_free(text, false);
+}
+
+static const char *failure_reason(const struct hr_benchmark *benchmark, size_t side) {
+    const GPtrArray *failures = benchmark->failures[side];
+    return failures->len ? ((const struct hr_digest *)failures->pdata[0])->reason : NULL;
+}
+
+GPtrArray *hr_describe_regressions(const struct hr_comparison *comparison, size_t only_side) {
+    GPtrArray *sentences = g_ptr_array_new_with_free_func(g_free);
+    for (guint i = 0; i < comparison->benchmarks->len; i++) {
+        const struct hr_benchmark *benchmark = comparison->benchmarks->pdata[i];
+        for (size_t side = 1; side < comparison->side_count; side++)
+            if ((!only_side || side == only_side) && hr_broke(benchmark, side))
+                g_ptr_array_add(sentences, g_strdup_printf("Regression in %s, %s: %s (%s).",
+                                                           comparison->runs[side], benchmark->name,
+                                                           hr_benchmark_status(benchmark, side),
+                                                           failure_reason(benchmark, side)));
+    }
+    for (const struct hr_difference *group = hr_differences_begin(comparison);
+         group < hr_differences_end(comparison); group = hr_group_end(comparison, group)) {
+        char *sentence =
+            !only_side || group->side == only_side ? describe_group(comparison, group) : NULL;
+        if (sentence)
+            g_ptr_array_add(sentences, sentence);
+    }
+    return sentences;
+}
+
+static const struct hr_field run_fields[] = {
+    {"path", "Path", HR_KIND_TEXT, "The profile or folder", 0},
+    {"name", "Name", HR_KIND_TEXT, "From HEADROOM_NAME, of its first run", HR_OPTIONAL},
+    {"profiles", "Profiles", HR_KIND_COUNT, "Runs that succeeded", 0},
+    {"speedup", "Speedup", HR_KIND_SPEEDUP,
+     "Elapsed time of r0 over its own. For a suite, the geometric mean over benchmarks", 0},
+    {"benchmarks", "Benchmarks", HR_KIND_COUNT, "Those that succeeded both here and in r0",
+     HR_DETAIL},
+    {"verdict", "Verdict", HR_KIND_TEXT, "regression, faster, no change, or no verdict", 0},
+    {"blame", "To blame", HR_KIND_TEXT, "The function that adds most to a regression", 0},
+    {0}};
+
+struct tally {
+    double logarithms;
+    size_t benchmarks, judged, faster;
+    const struct hr_difference *blamed;
+};
+
+static struct tally tally_side(const struct hr_comparison *comparison, size_t side) {
+    struct tally tally = {0};
+    for (const struct hr_difference *group = hr_differences_begin(comparison);
+         group < hr_differences_end(comparison); group = hr_group_end(comparison, group)) {
+        if (group->side != side)
+            continue;
+        tally.benchmarks++;
+        tally.logarithms += log(group->before_s / group->after_s);
+        tally.judged += group->outcome != HR_NO_VERDICT;
+        tally.faster += group->outcome == HR_FASTER;
+        const struct hr_difference *blamed = culprit(comparison, group);
+        if (blamed &&
+            (!tally.blamed || blamed->change.difference > tally.blamed->change.difference))
+            tally.blamed = blamed;
+    }
+    return tally;
+}
+
+static void put_verdict(struct hr_section *table, const struct hr_comparison *comparison,
+                        size_t side) {
+    const char *run = comparison->runs[side];
+    struct tally tally = tally_side(comparison, side);
+    g_autoptr(GPtrArray) regressions = hr_describe_regressions(comparison, side);
+    double speedup = exp(tally.logarithms / (double)tally.benchmarks);
+    hr_put_number(table, speedup);
+    hr_put_integer(table, (int64_t)tally.benchmarks);
+    hr_put_text(table, regressions->len ? "regression"
+                       : tally.faster   ? "faster"
+                       : tally.judged   ? "no change"
+                                        : "no verdict");
+    hr_put_text(table, tally.blamed ? tally.blamed->part->name : NULL);
+
+    for (guint i = 0; i < regressions->len; i++)
+        hr_add_note(table, "%s", (const char *)regressions->pdata[i]);
+    if (!tally.benchmarks)
+        hr_add_note(table, "No benchmark succeeded in both r0 and %s.", run);
+    else if (!regressions->len && tally.judged)
+        hr_add_note(table, "Nothing in %s is slower by more than both the noise and %g%%.", run,
+                    100 * comparison->threshold);
+    if (tally.judged < tally.benchmarks)
+        hr_add_note(table,
+                    "One run on each side gives differences but no verdict: for %s, compare "
+                    "folders of repeats, such as 5 a side.",
+                    run);
+    if (comparison->benchmarks->len > 1 && tally.benchmarks)
+        hr_add_note(table, "The geometric mean of the speedup of %s is %s, over %s.", run,
+                    hr_show(HR_KIND_SPEEDUP, speedup).text,
+                    hr_show_count(tally.benchmarks, "benchmark").text);
+}
+
+static void add_runs(const struct hr_comparison *comparison, struct hr_document *document) {
+    struct hr_section *table =
+        hr_add_table(document, "runs", "Compared runs", "Each is set against r0", NULL);
+    hr_add_field(table, &hr_side_field);
+    hr_add_fields(table, NULL, run_fields);
+    for (size_t side = 0; side < comparison->side_count; side++) {
+        const char *name = NULL;
+        int64_t profiles = 0;
+        for (guint i = 0; i < comparison->benchmarks->len; i++) {
+            const struct hr_benchmark *benchmark = comparison->benchmarks->pdata[i];
+            profiles += benchmark->repeats[side]->len;
+            if (!name && profiles)
+                name = ((const struct hr_digest *)benchmark->repeats[side]->pdata[0])->name;
+        }
+        hr_put_text(table, comparison->runs[side]);
+        hr_put_text(table, comparison->paths[side]);
+        hr_put_known_text(table, name);
+        hr_put_integer(table, profiles);
+        if (side > 0)
+            put_verdict(table, comparison, side);
+        while (table->cells->len % table->columns->len)
+            hr_put_null(table);
+    }
+}
+
+static void put_status(struct hr_section *table, const struct hr_comparison *comparison,
+                       const struct hr_benchmark *benchmark) {
+    hr_put_text(table, benchmark->name);
+    for (size_t side = 0; side < comparison->side_count; side++)
+        hr_put_text(table, hr_benchmark_status(benchmark, side));
+    for (size_t side = 0; side < comparison->side_count; side++)
+        hr_put_integer(table, benchmark->repeats[side]->len);
+    for (size_t side = 0; side < comparison->side_count; side++)
+        hr_put_text(table, failure_reason(benchmark, side));
+}
+
+static void add_status(const struct hr_comparison *comparison, struct hr_document *document) {
+    static const struct hr_field fields[] = {
+        {"status", "", HR_KIND_TEXT, "success, failed to run, failed to build, or missing", 0},
+        {"repeats", "Repeats", HR_KIND_COUNT, "Runs that succeeded", HR_OPTIONAL},
+        {"reason", "Reason", HR_KIND_TEXT, "Why its first failed run failed", HR_OPTIONAL}};
+    struct hr_section *table =
+        hr_add_table(document, "status", "Status", "Whether each benchmark built and ran", NULL);
+    hr_add_field(table, &hr_benchmark_field);
+    for (size_t i = 0; i < G_N_ELEMENTS(fields); i++)
+        hr_add_run_fields(table, &fields[i], (const char *const *)comparison->runs);
+    for (guint i = 0; i < comparison->benchmarks->len; i++)
+        put_status(table, comparison, comparison->benchmarks->pdata[i]);
+
+    const struct hr_benchmark *first = comparison->benchmarks->pdata[0];
+    table->data_only = comparison->benchmarks->len == 1;
+    for (size_t side = 0; side < comparison->side_count; side++)
+        table->data_only &= !first->failures[side]->len && first->repeats[side]->len;
+    if (comparison->benchmarks->len > 1)
+        hr_add_note(table, "--benchmark NAME shows one of them side by side in full.");
+}
+
+void hr_compare_verdict(const void *comparison, struct hr_document *document) {
+    add_runs(comparison, document);
+    add_status(comparison, document);
+}

@@ -1,0 +1,24 @@
+/* The views of `headroom compare`. Each takes a struct hr_comparison. */
+#ifndef HR_POSTPROC_VIEWS_COMPARE_VIEWS_H
+#define HR_POSTPROC_VIEWS_COMPARE_VIEWS_H
+
+#include "postproc/analysis/sets/comparison.h"
+
+void hr_compare_verdict(const void *comparison, struct hr_document *document);
+void hr_compare_changes(const void *comparison, struct hr_document *document);
+void hr_compare_functions(const void *comparison, struct hr_document *document);
+void hr_compare_metrics(const void *comparison, struct hr_document *document);
+void hr_compare_loops(const void *comparison, struct hr_document *document);
+void hr_compare_build(const void *comparison, struct hr_document *document);
+void hr_compare_experiment(const void *comparison, struct hr_document *document);
+
+/* A sentence for each regression on one side, or with 0 on all. The caller frees the array. */
+GPtrArray *hr_describe_regressions(const struct hr_comparison *comparison, size_t side);
+
+/* "1.2σ (σ=3.1%)", or NULL without repeats. The caller frees it. */
+char *hr_variability_text(const struct hr_difference *difference);
+
+/* The columns that name a side and a benchmark. */
+extern const struct hr_field hr_side_field, hr_benchmark_field;
+
+#endif

@@ -1,0 +1,166 @@
+/* The default report: one screen. */
+#include "postproc/analysis/code/functions.h"
+#include "postproc/analysis/findings/findings.h"
+#include "postproc/util/words.h"
+#include "postproc/views/report/views.h"
+
+#include <math.h>
+
+enum { TOP_ROWS = 3, LAST_CALL_ROWS = 6, COMMAND_CHARACTERS = 90 };
+/* Smaller rows are not worth a line of the screen. */
+static const double NOTICEABLE = 0.005;
+
+static struct hr_section *add_prose(struct hr_document *document, const char *key,
+                                    const char *title) {
+    struct hr_section *prose = hr_add_record(document, key, title, "", NULL);
+    prose->text_only = true;
+    return prose;
+}
+
+static void warn_if_incomplete(const struct hr_run_model *run, struct hr_section *prose) {
+    const char *recovery = hr_run_note(run, "recovery");
+    if (run->complete && recovery)
+        hr_add_note(prose, "%s", recovery);
+    if (run->complete)
+        return;
+    hr_add_note(prose,
+                "INCOMPLETE RUN: each rank is judged over the time that was saved for it.%s%s",
+                recovery ? " " : "", recovery ? recovery : "");
+}
+
+void hr_add_incomplete_warning(const struct hr_run_model *run, struct hr_document *document) {
+    warn_if_incomplete(run, add_prose(document, "incomplete", NULL));
+}
+
+static bool has_finding(const struct hr_run_model *run, const char *kind) {
+    const GPtrArray *findings = hr_findings_of(run);
+    for (size_t i = 0; i < findings->len; i++)
+        if (strcmp(((struct hr_finding *)findings->pdata[i])->kind, kind) == 0)
+            return true;
+    return false;
+}
+
+static void add_heading(const struct hr_run_model *run, struct hr_document *document) {
+    g_autofree char *command = g_utf8_make_valid(run->info->command, -1);
+    g_autoptr(GString) title = g_string_new(run->info->name);
+    g_string_append_printf(title, "%s%s", title->len ? ": " : "",
+                           *command ? command : hr_run_program(run));
+    if (g_utf8_validate(title->str, -1, NULL) && g_utf8_strlen(title->str, -1) > COMMAND_CHARACTERS)
+        g_string_append(
+            g_string_truncate(title, g_utf8_offset_to_pointer(title->str, COMMAND_CHARACTERS) -
+                                         title->str),
+            "…");
+    struct hr_section *prose = add_prose(document, "heading", title->str);
+    g_autoptr(GString) line = g_string_new("");
+    g_string_printf(line, "%s on ", hr_show(HR_KIND_SECONDS, run->elapsed_s).text);
+    if (run->uses_mpi)
+        g_string_append_printf(line, "%s, ", hr_show_count((size_t)run->info->ranks, "rank").text);
+    if (run->timed)
+        g_string_append_printf(line, "%s, ", hr_show_count(run->counted_threads, "thread").text);
+    g_string_append(line, hr_show_count(run->hosts->len, "node").text);
+    if (*run->info->job)
+        g_string_append_printf(line, ", job %s", run->info->job);
+    if (!run->timed)
+        g_string_append(line, ", slowed by counting, so there are no efficiencies");
+    else if (run->own_cost_s < 0.001 * run->elapsed_s)
+        g_string_append(line, ". Headroom's own cost: under 0.1%");
+    else if (run->elapsed_s > 0 && !isnan(run->own_cost_s))
+        g_string_append_printf(line, ". Headroom's own cost: ~%s",
+                               hr_show(HR_KIND_SHARE, run->own_cost_s / run->elapsed_s).text);
+    hr_add_note(prose, "%s.%s", line->str,
+                has_finding(run, "too_short") ? " Too short a run to trust." : "");
+    warn_if_incomplete(run, prose);
+}
+
+/* Shows the first rows of a sorted table, as far as `key` stays noticeable. */
+static void keep_top(struct hr_section *table, const char *key, const char *title) {
+    size_t column = (size_t)hr_find_column(table, key), rows = 0;
+    while (rows < MIN(hr_row_count(table), TOP_ROWS) &&
+           hr_cell_at(table, rows, column).number >= NOTICEABLE)
+        rows++;
+    table->title = title;
+    table->text_rows = rows;
+    table->data_only = rows == 0;
+    table->brief = true;
+}
+
+/* By useful time, since the time that MPI and OpenMP spin is in the tree already. */
+static void add_functions(const struct hr_run_model *run, struct hr_document *document) {
+    static const struct hr_field fields[] = {
+        {"name", "Function", HR_KIND_TEXT, "Its name", 0},
+        {"module", "Module", HR_KIND_TEXT, "The executable or library that holds it", HR_OPTIONAL},
+        {"share", "Of useful time", HR_KIND_SHARE, "Its sampled CPU time over all useful time",
+         HR_BAR},
+        {0}};
+    struct hr_section *table =
+        hr_add_table(document, "top_functions", NULL, "Without callees", fields);
+    const struct hr_functions *functions = hr_functions_of(run);
+    double useful_s = 0, sampled_s = 0;
+    for (size_t i = 0; i < run->thread_count; i++)
+        useful_s += run->threads[i].counted ? run->threads[i].state_s[HR_USEFUL] : 0;
+    for (size_t i = 0; i < functions->count; i++)
+        sampled_s += functions->rows[i].useful_s;
+    for (size_t i = 0; i < functions->count; i++) {
+        const struct hr_function_time *row = &functions->rows[i];
+        hr_put_text(table, row->routine->name);
+        hr_put_text(table, row->routine->library->name);
+        hr_put_number(table, row->useful_s / fmax(useful_s, sampled_s));
+    }
+    hr_sort_rows(table, "share", true);
+    keep_top(table, "share", "Top functions");
+}
+
+/* A speedup of 1.00 says nothing that the tree does not. */
+static void trim_speedups(struct hr_section *speedups) {
+    size_t shown = 0;
+    for (size_t i = 0; i < speedups->columns->len; i++) {
+        struct hr_field *field = &hr_column_at(speedups, i)->field;
+        if (i > HR_SPEEDUP_PERFECT_RUNTIME_AND_BALANCE &&
+            !(hr_cell_at(speedups, 0, i).number > 1 + NOTICEABLE))
+            field->flags |= HR_DETAIL;
+        shown += !(hr_cell_at(speedups, 0, i).number <= 1 + NOTICEABLE);
+    }
+    speedups->data_only = shown == 0;
+}
+
+static void add_findings(const struct hr_run_model *run, struct hr_document *document) {
+    hr_view_findings(run, document);
+    struct hr_section *cards = hr_find_section(document, "findings");
+    cards->text_rows = TOP_ROWS;
+    cards->brief = true;
+    g_ptr_array_set_size(cards->notes, 0);
+    if (run->complete)
+        return;
+    hr_view_ending(run, document);
+    hr_find_section(document, "last_calls")->text_rows = LAST_CALL_ROWS;
+}
+
+static void add_footer(const struct hr_run_model *run, struct hr_document *document) {
+    struct hr_section *prose = add_prose(document, "footer", NULL);
+    size_t notes = run->profile.notes.count - (hr_run_note(run, "recovery") != NULL);
+    if (notes > 0)
+        hr_add_note(prose, "`--view efficiency` has %s on what could not be measured.",
+                    hr_show_count(notes, "note").text);
+    hr_add_note(prose, "~ marks an estimate. More: --view findings, %sfunctions, … (see --help)",
+                run->uses_mpi              ? "waits, "
+                : run->counted_threads > 1 ? "regions, "
+                                           : "");
+}
+
+void hr_view_summary(const struct hr_run_model *run, struct hr_document *document) {
+    add_heading(run, document);
+    if (!run->timed) {
+        hr_view_counts(run, document);
+        return;
+    }
+    add_findings(run, document);
+    hr_add_efficiency_tree(run, document);
+    trim_speedups(hr_find_section(document, "speedups"));
+    hr_add_extreme_ranks(run, document);
+    keep_top(hr_add_mpi_functions(run, document), "share", "Top MPI calls");
+    hr_view_regions(run, document);
+    keep_top(hr_find_section(document, "regions"), "share", "Top OpenMP regions");
+    keep_top(hr_add_phases(run, document, false), "share", "Top phases");
+    add_functions(run, document);
+    add_footer(run, document);
+}

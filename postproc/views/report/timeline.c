@@ -1,0 +1,97 @@
+/* How each rank's time divides as the run goes on. */
+#include "postproc/util/words.h"
+#include "postproc/views/report/views.h"
+
+#include <math.h>
+
+enum { MAX_BINS = 64, MAX_ROWS = 256, TEXT_ROWS = 64, PARTS = 3 };
+
+static const struct hr_field fields[] = {
+    {"rank", "Rank", HR_KIND_ID, "The rank, or the first of those that the row is the mean of", 0},
+    {"last_rank", "To", HR_KIND_ID, "The last of them", 0},
+    {"bin_s", "Bin", HR_KIND_SECONDS, "Length of each bin", HR_DETAIL},
+    {"useful", "Useful share of time", HR_KIND_SHARE,
+     "For each bin, the share in the program's code", HR_LIST | HR_BAR},
+    {"mpi", "MPI", HR_KIND_SHARE, "The share in MPI, or idle during it",
+     HR_LIST | HR_BAR | HR_DETAIL},
+    {"thread_wait", "Threads' waits", HR_KIND_SHARE,
+     "The share in barriers, locks and OpenMP overhead. The rest is idle",
+     HR_LIST | HR_BAR | HR_DETAIL},
+    {0}};
+
+/* Ranks widen their bins independently, so they are brought onto one grid. */
+struct strip {
+    double bin_s;
+    int bins;
+    double covered_s[MAX_BINS], part_s[PARTS][MAX_BINS];
+};
+
+static void spread(struct strip *strip, double begin_s, double width_s,
+                   const double part_s[PARTS]) {
+    if (width_s <= 0)
+        return;
+    for (int bin = (int)fmin(begin_s / strip->bin_s, MAX_BINS); bin < strip->bins; bin++) {
+        double overlap_s =
+            fmin(begin_s + width_s, (bin + 1) * strip->bin_s) - fmax(begin_s, bin * strip->bin_s);
+        if (overlap_s < 0)
+            break;
+        strip->covered_s[bin] += overlap_s;
+        for (int part = 0; part < PARTS; part++)
+            strip->part_s[part][bin] += part_s[part] * overlap_s / width_s;
+    }
+}
+
+static struct strip empty_strip(const struct hr_run_model *run) {
+    struct strip strip = {.bin_s = run->elapsed_s / MAX_BINS};
+    HR_EACH(bin, &run->profile, timeline)
+        strip.bin_s = fmax(strip.bin_s, bin->width_s);
+    strip.bins = (int)fmin(ceil(run->elapsed_s / strip.bin_s - 1e-9), MAX_BINS);
+    return strip;
+}
+
+static void put_strip(struct hr_section *table, const struct strip *strip) {
+    hr_put_number(table, strip->bin_s);
+    for (int part = 0; part < PARTS; part++) {
+        hr_put_items(table);
+        for (int bin = 0; bin < strip->bins; bin++)
+            hr_put_item(table, NULL,
+                        round(1e4 * strip->part_s[part][bin] / strip->covered_s[bin]) / 1e4);
+    }
+}
+
+void hr_view_timeline(const struct hr_run_model *run, struct hr_document *document) {
+    struct hr_section *table = hr_add_table(
+        document, "timeline", "Timeline",
+        "Shares of each rank's time, bin by bin. Beyond 256 ranks, neighbours are averaged",
+        fields);
+    table->text_rows = TEXT_ROWS;
+    if (run->profile.timeline.count == 0 || run->elapsed_s <= 0 || !run->timed ||
+        run->threads_unmeasured)
+        return;
+    const struct strip empty = empty_strip(run);
+    size_t ranks_in_row = (run->rank_count + MAX_ROWS - 1) / MAX_ROWS;
+    const struct hr_time_bin *bin = run->profile.timeline.rows;
+    const struct hr_time_bin *end = bin + run->profile.timeline.count;
+    for (size_t first = 0; first < run->rank_count; first += ranks_in_row) {
+        const struct hr_run_rank *last =
+            &run->ranks[MIN(first + ranks_in_row, run->rank_count) - 1];
+        struct strip strip = empty;
+        for (; bin < end && bin->rank <= last->row->rank; bin++)
+            spread(&strip, bin->begin_s, bin->width_s,
+                   (double[]){bin->useful_s, bin->mpi_s, bin->thread_wait_s});
+        for (const struct hr_run_rank *rank = &run->ranks[first]; rank <= last; rank++) {
+            double early_s = rank->span_s - rank->row->window_s;
+            spread(&strip, rank->row->window_s, early_s, (double[]){0, early_s, 0});
+        }
+        hr_put_integer(table, run->ranks[first].row->rank);
+        hr_put_integer(table, last->row->rank);
+        put_strip(table, &strip);
+    }
+    if (ranks_in_row == 1)
+        hr_flag_column(table, "last_rank", HR_DETAIL);
+    hr_add_note(table,
+                "Each column is %s of the %s. A full block is all useful; --all adds MPI and "
+                "threads' waits.",
+                hr_show(HR_KIND_SECONDS, empty.bin_s).text,
+                hr_show(HR_KIND_SECONDS, run->elapsed_s).text);
+}

@@ -1,0 +1,30 @@
+/* The views of `headroom scaling`. Each takes a struct hr_study. */
+#ifndef HR_POSTPROC_VIEWS_SCALING_VIEWS_H
+#define HR_POSTPROC_VIEWS_SCALING_VIEWS_H
+
+#include "postproc/analysis/sets/study.h"
+
+void hr_scaling_advice(const void *study, struct hr_document *document);
+void hr_scaling_speedup(const void *study, struct hr_document *document);
+void hr_scaling_fits(const void *study, struct hr_document *document);
+void hr_scaling_efficiency(const void *study, struct hr_document *document);
+void hr_scaling_losses(const void *study, struct hr_document *document);
+void hr_scaling_placement(const void *study, struct hr_document *document);
+void hr_scaling_topology(const void *study, struct hr_document *document);
+
+/* The column that names a point. */
+extern const struct hr_field hr_layout_field;
+
+/* Laws are not followed beyond this multiple of the largest count that was measured. */
+enum { HR_FURTHEST_PREDICTION = 4 };
+
+/* Beyond this, a law does not describe the points. */
+#define HR_LARGEST_MISFIT 0.05
+
+const char *hr_law_title(enum hr_law law);
+
+/* The part of this kind that loses most at the last point, or NULL if none loses any. */
+const struct hr_part *hr_worst_part(const struct hr_study *study, enum hr_part_kind kind,
+                                    double *lost_s);
+
+#endif
