@@ -1,6 +1,6 @@
 # Tables in memory. Needs libc alone, because the preloaded library links it.
 add_library(hr_profile STATIC categories.c error.c output_name.c pack.c profile.c publish.c schema.c spool_read.c
-            spool_write.c summary.c validate.c)
+            spool_write.c summary.c unpack.c validate.c)
 target_link_libraries(hr_profile PUBLIC m)
 
 # Profiles as HDF5 files. A parallel HDF5's header includes mpi.h, even for serial use.

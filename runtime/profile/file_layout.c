@@ -2,7 +2,6 @@
 
 #include "runtime/profile/cells.h"
 
-#include <math.h>
 #include <string.h>
 
 void hr_layout_measure(const struct hr_profile *profile, enum hr_table_id table,
@@ -91,18 +90,6 @@ void hr_layout_store(const struct hr_profile *profile, enum hr_table_id table,
         }
 }
 
-static void set_unknown(const struct hr_column_schema *column, void *cell) {
-    for (size_t i = 0; i < column->length; i++)
-        if (column->type == HR_F64)
-            ((double *)cell)[i] = NAN;
-        else if (column->type == HR_F32)
-            ((float *)cell)[i] = NAN;
-        else if (column->type == HR_I64)
-            ((int64_t *)cell)[i] = -1;
-        else if (column->type == HR_I32)
-            ((int32_t *)cell)[i] = -1;
-}
-
 static const char *load_text(struct hr_profile *profile, const char *stored, size_t width) {
     char text[HR_MAX_TEXT + 1];
     size_t length = strnlen(stored, width < HR_MAX_TEXT ? width : HR_MAX_TEXT);
@@ -122,7 +109,7 @@ void hr_layout_load(struct hr_profile *profile, enum hr_table_id table,
         char *cell = hr_cell(profile, table, first, column);
         for (size_t row = 0; row < count; row++, cell += schema->row_size)
             if (width == 0)
-                set_unknown(column, cell);
+                hr_set_unknown(column, cell);
             else if (column->type == HR_TEXT)
                 *(const char **)cell = load_text(profile, stored + row * row_bytes, width);
             else

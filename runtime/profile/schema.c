@@ -1,5 +1,7 @@
 #include "runtime/profile/schema.h"
 
+#include <math.h>
+
 const char *const hr_state_names[HR_STATE_COUNT] = {
     "useful", "mpi", "mpi_idle", "omp_imbalance", "omp_overhead", "lock", "idle"};
 
@@ -36,4 +38,16 @@ size_t hr_type_size(enum hr_type type) {
         [HR_U64] = sizeof(HR_C_U64),  [HR_F32] = sizeof(HR_C_F32), [HR_F64] = sizeof(HR_C_F64),
         [HR_TEXT] = sizeof(HR_C_TEXT)};
     return sizes[type];
+}
+
+void hr_set_unknown(const struct hr_column_schema *column, void *cell) {
+    for (size_t i = 0; i < column->length; i++)
+        if (column->type == HR_F64)
+            ((double *)cell)[i] = NAN;
+        else if (column->type == HR_F32)
+            ((float *)cell)[i] = NAN;
+        else if (column->type == HR_I64)
+            ((int64_t *)cell)[i] = -1;
+        else if (column->type == HR_I32)
+            ((int32_t *)cell)[i] = -1;
 }

@@ -60,4 +60,7 @@ extern const struct hr_table_schema hr_schema[HR_TABLE_COUNT];
 /* Bytes that one element takes in a row struct. */
 size_t hr_type_size(enum hr_type type);
 
+/* Marks a new cell as unknown, for a column that stored data lacks. */
+void hr_set_unknown(const struct hr_column_schema *column, void *cell);
+
 #endif

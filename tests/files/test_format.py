@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 
 import h5py
 import pytest
@@ -68,3 +69,16 @@ def test_format_1(headroom):
     assert (report["run"]["ranks"], report["run"]["complete"]) == (2, True)
     assert report["run"]["elapsed_s"] == pytest.approx(0.5, abs=0.02)
     assert row(report["mpi"], function="MPI_Barrier")["calls"] == 12
+
+
+def test_a_spool_of_format_1(headroom):
+    """The spool is from `mpirun -n 2 ending abort 0.5`, with one counter."""
+    spool, = FORMAT_1.parent.glob("format-1.h5.spool-*")
+    shutil.copytree(spool, headroom.folder / spool.name)
+    from_spool = headroom.report("format-1.h5")
+    assert "rank 1 ended with MPI_Abort(3)" in headroom("recover", "format-1.h5").stdout
+    for report in from_spool, headroom.report("format-1.h5"):
+        assert (report["run"]["ranks"], report["run"]["complete"]) == (2, False)
+        assert report["run"]["command"] == "./ending abort 0.5"
+        assert row(report["mpi"], function="MPI_Barrier")["calls"] == 11
+        assert row(report["counters"], name="perf::PAGE-FAULTS")["total"] > 0

@@ -12,7 +12,7 @@ from support.harness import MPIRUN, PASSIVE, ROOT, TESTS, call
 from support.jobs import POLITE, ending
 
 COMMON = ["error", "profile", "schema", "validate"]
-SOURCES = {"profile": ["file_read", "file_layout"], "spool": ["spool_read", "pack"]}
+SOURCES = {"profile": ["file_read", "file_layout"], "spool": ["spool_read", "unpack"]}
 
 
 def seed_profile(headroom, build, corpus):

@@ -4,6 +4,7 @@
 #include "tests/unit/files/scratch.h"
 
 #include <fcntl.h>
+#include <math.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -57,6 +58,33 @@ static void packing_round_trips_and_refuses_every_prefix(void **state) {
     assert_false(hr_unpack(bytes, size, &copy, &error));
     assert_non_null(strstr(error.message, "another version"));
     free(bytes);
+    hr_profile_free(&profile);
+}
+
+static void overwrite(char *bytes, size_t size, const char *old, const char *replacement) {
+    char *found = memmem(bytes, size, old, strlen(old));
+    assert_non_null(found);
+    for (size_t i = 0; old[i]; i++)
+        found[i] = replacement[i];
+}
+
+static void tables_and_columns_of_other_releases_are_matched_by_name(void **state) {
+    (void)state;
+    struct hr_profile profile = {0}, copy = {0};
+    hr_example_rank(&profile, 1, 2, 3);
+    size_t size;
+    char *bytes = hr_pack(&profile, true, &size);
+    overwrite(bytes, size, " total_s d", " later_s d");
+    overwrite(bytes, size, " host t", " rack t");
+    overwrite(bytes, size, "samples ", "futures ");
+    assert_true(hr_unpack(bytes, size, &copy, &error));
+    const struct hr_rank *before = profile.ranks.rows, *after = copy.ranks.rows;
+    assert_true(isnan(after->total_s) && after->window_s == before->window_s);
+    assert_string_equal(after->host, "");
+    assert_string_equal(after->program, before->program);
+    assert_true(copy.samples.count == 0 && copy.modules.count == profile.modules.count);
+    free(bytes);
+    hr_profile_free(&copy);
     hr_profile_free(&profile);
 }
 
@@ -167,6 +195,7 @@ static void another_users_folder_is_refused(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(packing_round_trips_and_refuses_every_prefix),
+        cmocka_unit_test(tables_and_columns_of_other_releases_are_matched_by_name),
         HR_SCRATCH_TEST(ranks_share_one_private_file_for_each_node),
         HR_SCRATCH_TEST(the_file_does_not_grow_with_time),
         HR_SCRATCH_TEST(a_torn_snapshot_gives_way_to_the_one_before),
