@@ -41,6 +41,7 @@ if(HEADROOM_RUNTIME)
 endif()
 find_package(HDF5 1.10.7 REQUIRED COMPONENTS C)
 
+include(jobscripts/layers.cmake)
 add_subdirectory(runtime/profile)
 add_subdirectory(postproc)
 add_subdirectory(jobscripts)

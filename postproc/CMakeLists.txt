@@ -1,9 +1,6 @@
-pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson>=2.10)
+pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET GLOBAL jansson>=2.10)
 
-# All of the command but main(), so that unit tests can link it. Each folder adds its own sources.
-add_library(hr_postproc STATIC)
-target_link_libraries(hr_postproc PUBLIC hr_file hr_symbols PkgConfig::GLIB PkgConfig::JANSSON m)
-
+# The layers, from the bottom up. Each says in its own CMakeLists.txt what it uses.
 add_subdirectory(util)
 add_subdirectory(symbols)
 add_subdirectory(isa)
@@ -21,8 +18,3 @@ add_subdirectory(views)
 add_subdirectory(render)
 add_subdirectory(launch)
 add_subdirectory(commands)
-
-add_executable(headroom commands/main.c)
-target_link_libraries(headroom PRIVATE hr_postproc)
-install(TARGETS headroom DESTINATION bin)
-add_subdirectory(commands/manual)

@@ -1,21 +1,9 @@
 #include "postproc/commands/cli.h"
-#include "postproc/util/words.h"
 
 #include <stdio.h>
 #include <string.h>
 
 static const char *const format_names[] = {"text", "json", "csv", "html", "lcov", NULL};
-
-int hr_complain(const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *message = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
-    g_autoptr(GString) line = g_string_new("headroom: ");
-    hr_append_printable(line, message);
-    fprintf(stderr, "%s\n", line->str);
-    return HR_EXIT_ERROR;
-}
 
 static char *plain_word(const char *word) { return g_strstrip(g_ascii_strdown(word, -1)); }
 

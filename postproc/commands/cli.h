@@ -3,12 +3,8 @@
 #define HR_POSTPROC_COMMANDS_CLI_H
 
 #include "postproc/document/document.h"
+#include "postproc/util/complain.h"
 #include "runtime/profile/error.h"
-
-enum { HR_EXIT_OK = 0, HR_EXIT_REGRESSION = 1, HR_EXIT_ERROR = 2 };
-
-/* Prints "headroom: ..." on stderr, safe for a terminal, and returns HR_EXIT_ERROR. */
-int hr_complain(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
 enum hr_format { HR_FORMAT_TEXT, HR_FORMAT_JSON, HR_FORMAT_CSV, HR_FORMAT_HTML, HR_FORMAT_LCOV };
 
@@ -43,9 +39,6 @@ bool hr_parse_arguments(const struct hr_usage *usage, int *argc, char ***argv,
  * or -1 with an error that lists them. `what` is a noun such as "view". */
 int hr_choose(const char *what, const char *word, const char *const *choices,
               struct hr_error *error);
-
-/* Whether a regular file starts as HDF5 does. */
-bool hr_is_hdf5(const char *path);
 
 /* Renders the document as the options say. With --table, it drops the other sections. */
 bool hr_output_write(const struct hr_output *output, struct hr_document *document,

@@ -1,5 +1,4 @@
 /* `headroom count`: alone, around a launcher, or as each task of one. */
-#include "postproc/analysis/run/place.h"
 #include "postproc/commands/cli.h"
 #include "postproc/commands/commands.h"
 #include "postproc/launch/count/gather.h"
@@ -7,6 +6,7 @@
 #include "postproc/launch/count/task.h"
 #include "postproc/launch/preload.h"
 #include "postproc/launch/setting.h"
+#include "postproc/util/paths.h"
 #include "runtime/profile/file.h"
 #include "runtime/profile/output_name.h"
 

@@ -1,23 +1,13 @@
 #include "postproc/commands/cli.h"
+#include "postproc/render/csv.h"
 #include "postproc/render/html/html.h"
+#include "postproc/render/json/json.h"
 #include "postproc/render/lcov.h"
-#include "postproc/render/render.h"
+#include "postproc/render/text/text.h"
+#include "postproc/util/paths.h"
 
 #include <errno.h>
 #include <string.h>
-
-/* By the signature, since a profile too damaged to open may still be worth keeping. */
-bool hr_is_hdf5(const char *path) {
-    static const char signature[] = "\x89HDF\r\n\x1a\n";
-    char start[sizeof signature - 1];
-    FILE *file = g_file_test(path, G_FILE_TEST_IS_REGULAR) ? fopen(path, "rb") : NULL;
-    if (!file)
-        return false;
-    bool found =
-        fread(start, sizeof start, 1, file) == 1 && memcmp(start, signature, sizeof start) == 0;
-    fclose(file);
-    return found;
-}
 
 static bool keep_only_table(struct hr_document *document, const char *key, struct hr_error *error) {
     GPtrArray *sections = document->sections;

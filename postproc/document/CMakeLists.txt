@@ -1,1 +1,4 @@
-target_sources(hr_postproc PRIVATE document.c)
+# Tables of typed cells.
+hr_layer(postproc/document
+  USES postproc/util
+  SOURCES document.c)

@@ -12,25 +12,11 @@
 #ifndef HR_POSTPROC_DOCUMENT_DOCUMENT_H
 #define HR_POSTPROC_DOCUMENT_DOCUMENT_H
 
+#include "postproc/util/words.h"
+
 #include <glib.h>
 #include <stdbool.h>
 #include <stdint.h>
-
-enum hr_kind {
-    HR_KIND_TEXT,
-    /* Held as integers. */
-    HR_KIND_FLAG,  /* true or false */
-    HR_KIND_ID,    /* A rank, a line: 12345 */
-    HR_KIND_COUNT, /* 12,345 */
-    HR_KIND_BYTES, /* 12.1 KiB */
-    HR_KIND_DEPTH, /* Makes a table a tree: the row's level, from 0, indents its first column. */
-    /* Held as doubles. */
-    HR_KIND_NUMBER,     /* 12.3 */
-    HR_KIND_SECONDS,    /* 12.3 ms */
-    HR_KIND_SHARE,      /* A fraction of 1, shown as 12.3% */
-    HR_KIND_EFFICIENCY, /* A fraction of 1 where more is better: 0.75 */
-    HR_KIND_SPEEDUP,    /* 1.33× */
-};
 
 enum hr_field_flag {
     HR_ESTIMATE = 1 << 0, /* Marked as an estimate. */

@@ -1,10 +1,10 @@
 #include "postproc/launch/outcome.h"
 
-#include "postproc/commands/cli.h"
 #include "postproc/launch/ledger.h"
 #include "postproc/launch/preload.h"
 #include "postproc/store/failure.h"
 #include "postproc/store/recovery.h"
+#include "postproc/util/complain.h"
 #include "runtime/profile/output_name.h"
 #include "runtime/profile/publish.h"
 #include "runtime/profile/spool.h"

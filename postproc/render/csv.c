@@ -1,4 +1,6 @@
-#include "postproc/render/render.h"
+#include "postproc/render/csv.h"
+
+#include "postproc/render/json/json.h"
 #include "postproc/util/words.h"
 
 #include <math.h>

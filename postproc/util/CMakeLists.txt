@@ -1,3 +1,6 @@
 pkg_check_modules(GSL REQUIRED IMPORTED_TARGET GLOBAL gsl)
-target_sources(hr_postproc PRIVATE change.c laws.c series.c words.c)
-target_link_libraries(hr_postproc PUBLIC PkgConfig::GSL)
+
+# Statistics, units and words, paths and quoting.
+hr_layer(postproc/util
+  LIBRARIES PkgConfig::GLIB PkgConfig::GSL m
+  SOURCES change.c complain.c laws.c paths.c series.c words.c)

@@ -2,7 +2,25 @@
 #ifndef HR_POSTPROC_UTIL_WORDS_H
 #define HR_POSTPROC_UTIL_WORDS_H
 
-#include "postproc/document/document.h"
+#include <glib.h>
+#include <stdint.h>
+
+/* What a value is, which decides how it is shown. */
+enum hr_kind {
+    HR_KIND_TEXT,
+    /* A document holds these as integers. */
+    HR_KIND_FLAG,  /* true or false */
+    HR_KIND_ID,    /* A rank, a line: 12345 */
+    HR_KIND_COUNT, /* 12,345 */
+    HR_KIND_BYTES, /* 12.1 KiB */
+    HR_KIND_DEPTH, /* Makes a table a tree: the row's level, from 0, indents its first column. */
+    /* And these as doubles. */
+    HR_KIND_NUMBER,     /* 12.3 */
+    HR_KIND_SECONDS,    /* 12.3 ms */
+    HR_KIND_SHARE,      /* A fraction of 1, shown as 12.3% */
+    HR_KIND_EFFICIENCY, /* A fraction of 1 where more is better: 0.75 */
+    HR_KIND_SPEEDUP,    /* 1.33× */
+};
 
 /* Returned by value, so that `hr_show(HR_KIND_SECONDS, t).text` can be an argument of printf. */
 struct hr_shown {

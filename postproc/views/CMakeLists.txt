@@ -1,7 +1,10 @@
-target_sources(hr_postproc PRIVATE side_by_side.c compare/changes.c compare/functions.c
-  compare/metrics.c compare/verdict.c report/build.c report/columns.c report/counters.c
-  report/counts.c report/efficiency.c report/ending.c report/experiment.c report/findings.c
-  report/functions.c report/lines.c report/loop_profiles.c report/loops.c report/mpi.c
-  report/phases.c report/placement.c report/placement_trees.c report/ranks.c report/regions.c
-  report/summary.c report/timeline.c report/traffic.c report/waits.c scaling/advice.c scaling/fits.c
-  scaling/losses.c scaling/placement.c scaling/speedup.c)
+# Every view, of one run or of several.
+hr_layer(postproc/views
+  USES postproc/analysis/sets postproc/document
+  SOURCES metric_fields.c side_by_side.c compare/changes.c compare/functions.c compare/metrics.c
+          compare/verdict.c report/build.c report/columns.c report/counters.c report/counts.c
+          report/efficiency.c report/ending.c report/experiment.c report/findings.c
+          report/functions.c report/lines.c report/loop_profiles.c report/loops.c report/mpi.c
+          report/phases.c report/placement.c report/placement_trees.c report/ranks.c
+          report/regions.c report/summary.c report/timeline.c report/traffic.c report/waits.c
+          scaling/advice.c scaling/fits.c scaling/losses.c scaling/placement.c scaling/speedup.c)

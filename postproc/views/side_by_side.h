@@ -3,6 +3,7 @@
 #define HR_POSTPROC_VIEWS_SIDE_BY_SIDE_H
 
 #include "postproc/analysis/sets/digest.h"
+#include "postproc/document/document.h"
 
 /* For each set of repeats, a document with a view of `headroom report` for its typical run, which
  * is read again. A document is empty if there is no such run. The caller frees the array. */

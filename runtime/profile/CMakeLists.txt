@@ -2,6 +2,7 @@
 add_library(hr_profile STATIC categories.c error.c output_name.c pack.c profile.c publish.c schema.c spool_read.c
             spool_write.c summary.c unpack.c validate.c)
 target_link_libraries(hr_profile PUBLIC m)
+hr_layer(runtime/profile LIBRARIES hr_profile)
 
 # Profiles as HDF5 files. A parallel HDF5's header includes mpi.h, even for serial use.
 add_library(hr_file STATIC file_layout.c file_read.c file_write.c)

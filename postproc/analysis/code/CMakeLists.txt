@@ -1,2 +1,4 @@
-target_sources(hr_postproc PRIVATE build.c catalogue.c counts.c flags.c functions.c join.c lines.c
-  tally.c)
+# Functions, lines, compiler flags and exact counts.
+hr_layer(postproc/analysis/code
+  USES postproc/analysis/run
+  SOURCES build.c catalogue.c counts.c flags.c functions.c join.c lines.c tally.c)

@@ -1,6 +1,6 @@
 #include "postproc/analysis/code/catalogue.h"
 
-#include "postproc/analysis/run/place.h"
+#include "postproc/util/paths.h"
 
 static guint hash_address(const void *key) {
     const struct hr_location *location = key;

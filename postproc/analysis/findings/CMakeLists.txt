@@ -1,1 +1,5 @@
-target_sources(hr_postproc PRIVATE code.c finder.c findings.c mpi.c system.c threads.c)
+# What to change, best first.
+hr_layer(postproc/analysis/findings
+  USES postproc/analysis/mpi postproc/analysis/threads postproc/analysis/machine
+       postproc/analysis/loops
+  SOURCES code.c finder.c findings.c mpi.c system.c threads.c)

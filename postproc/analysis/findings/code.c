@@ -3,6 +3,7 @@
 #include "postproc/analysis/code/functions.h"
 #include "postproc/analysis/findings/finder.h"
 #include "postproc/analysis/loops/loops.h"
+#include "postproc/util/paths.h"
 
 #include <math.h>
 

@@ -1,2 +1,5 @@
-target_sources(hr_postproc PRIVATE body.c cost.c flow.c loops.c metrics.c nest.c paths.c
-  recurrences.c strides.c study.c what_if.c)
+# Loops: their structure, their cost and what could be gained.
+hr_layer(postproc/analysis/loops
+  USES postproc/analysis/code
+  SOURCES body.c cost.c flow.c loops.c metrics.c nest.c paths.c recurrences.c strides.c study.c
+          what_if.c)

@@ -1,4 +1,5 @@
 /* Gives a profile's samples to the blocks of its functions, and lists the loops that ran. */
+#include "postproc/analysis/code/join.h"
 #include "postproc/analysis/loops/analysis.h"
 #include "runtime/profile/categories.h"
 
@@ -216,4 +217,12 @@ void hr_loops_free(struct hr_loops *loops) {
     g_string_chunk_free(loops->text);
     g_free(loops->loops);
     g_free(loops);
+}
+
+static void *analyse_run(const struct hr_run_model *run) {
+    return hr_loops_analyse(&run->profile, hr_run_counts(run), hr_catalogue_of(run)->user_code);
+}
+
+const struct hr_loops *hr_run_loops(const struct hr_run_model *run) {
+    return hr_run_cached(run, "loops", analyse_run, (GDestroyNotify)hr_loops_free);
 }

@@ -1,1 +1,4 @@
-target_sources(hr_postproc PRIVATE misplacement.c placement.c topology.c)
+# Topology, and where threads ran.
+hr_layer(postproc/analysis/machine
+  USES postproc/analysis/code
+  SOURCES misplacement.c placement.c topology.c)

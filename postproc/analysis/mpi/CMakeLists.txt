@@ -1,1 +1,4 @@
-target_sources(hr_postproc PRIVATE calls.c ending.c lateness.c)
+# MPI calls, and who waits for whom.
+hr_layer(postproc/analysis/mpi
+  USES postproc/analysis/code
+  SOURCES calls.c ending.c lateness.c)

@@ -1,1 +1,4 @@
-target_sources(hr_postproc PRIVATE efficiency.c groups.c place.c run.c)
+# The run as a whole: its ranks, threads and efficiencies.
+hr_layer(postproc/analysis/run
+  USES postproc/store postproc/isa
+  SOURCES efficiency.c groups.c place.c run.c)

@@ -1,52 +1,7 @@
 #include "postproc/analysis/run/efficiency.h"
 
+#include <glib.h>
 #include <math.h>
-
-const struct hr_field hr_efficiency_fields[] = {
-    {"parallel", "Parallel efficiency", HR_KIND_EFFICIENCY,
-     "Time in the program's own work. The share of all threads' time that is useful", HR_BAR},
-    {"mpi", "MPI", HR_KIND_EFFICIENCY, "Time outside MPI. The mean over ranks",
-     HR_BAR | HR_LEVEL(1)},
-    {"mpi_load_balance", "Load balance", HR_KIND_EFFICIENCY,
-     "Low: some ranks have more work. Mean over longest time outside MPI", HR_BAR | HR_LEVEL(2)},
-    {"mpi_load_balance_within_nodes", "Within nodes", HR_KIND_EFFICIENCY,
-     "Low: a node's ranks are uneven. The busiest node's mean over the busiest rank",
-     HR_BAR | HR_LEVEL(3)},
-    {"mpi_load_balance_between_nodes", "Between nodes", HR_KIND_EFFICIENCY,
-     "Low: some nodes have more work. The mean of all ranks over that of the busiest node",
-     HR_BAR | HR_LEVEL(3)},
-    {"mpi_communication", "Communication", HR_KIND_EFFICIENCY,
-     "Low: even the busiest rank is in MPI. Its share of time outside MPI", HR_BAR | HR_LEVEL(2)},
-    {"mpi_serialisation", "Serialisation", HR_KIND_EFFICIENCY,
-     "Low: ranks take turns to wait. What would still be lost on a free network",
-     HR_BAR | HR_ESTIMATE | HR_LEVEL(3)},
-    {"mpi_transfer", "Transfer", HR_KIND_EFFICIENCY,
-     "Low: moving data takes the time. The run's length on a free network over its real length",
-     HR_BAR | HR_ESTIMATE | HR_LEVEL(3)},
-    {"omp", "Threads", HR_KIND_EFFICIENCY,
-     "Useful part of the time outside MPI. It covers OpenMP and pthreads", HR_BAR | HR_LEVEL(1)},
-    {"omp_serial", "Serial code", HR_KIND_EFFICIENCY,
-     "Low: workers idle between regions. Useful over useful and idle time", HR_BAR | HR_LEVEL(2)},
-    {"omp_load_balance", "Load balance", HR_KIND_EFFICIENCY,
-     "Low: threads wait at barriers. Waits beyond the team's shortest, and for tasks",
-     HR_BAR | HR_LEVEL(2)},
-    {"omp_overhead", "Overhead and locks", HR_KIND_EFFICIENCY,
-     "Low: forks, scheduling or locks. Time in the runtime and waiting for locks",
-     HR_BAR | HR_LEVEL(2)},
-    {0}};
-
-const struct hr_field hr_speedup_fields[] = {
-    {"perfect_runtime", "Perfect runtime", HR_KIND_SPEEDUP,
-     "If MPI, OpenMP and pthreads cost nothing", 0},
-    {"perfect_runtime_and_balance", "… and balance", HR_KIND_SPEEDUP,
-     "If the work were also spread evenly", 0},
-    {"balanced_ranks", "Balanced ranks", HR_KIND_SPEEDUP, "If no rank waited for another",
-     HR_ESTIMATE},
-    {"ideal_network", "Ideal network", HR_KIND_SPEEDUP, "If messages cost nothing", HR_ESTIMATE},
-    {"balanced_threads", "Balanced threads", HR_KIND_SPEEDUP, "If no thread waited for another", 0},
-    {"parallel_serial_code", "No serial code", HR_KIND_SPEEDUP, "If serial code ran on all threads",
-     0},
-    {0}};
 
 /* Nothing is lost where there was nothing to lose. */
 static double share(double part, double whole) { return whole > 0 ? part / whole : 1; }

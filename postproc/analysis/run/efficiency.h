@@ -2,8 +2,10 @@
 #ifndef HR_POSTPROC_ANALYSIS_RUN_EFFICIENCY_H
 #define HR_POSTPROC_ANALYSIS_RUN_EFFICIENCY_H
 
-#include "postproc/document/document.h"
 #include "runtime/profile/states.h"
+
+#include <stdbool.h>
+#include <stddef.h>
 
 enum hr_efficiency_id {
     HR_EFF_PARALLEL,
@@ -30,10 +32,6 @@ enum hr_speedup_id {
     HR_SPEEDUP_PARALLEL_SERIAL_CODE,
     HR_SPEEDUP_COUNT
 };
-
-/* In the order of the enums, for hr_add_fields. */
-extern const struct hr_field hr_efficiency_fields[HR_EFFICIENCY_COUNT + 1];
-extern const struct hr_field hr_speedup_fields[HR_SPEEDUP_COUNT + 1];
 
 /* One rank's counted threads over a stretch of time that is the same for every rank. */
 struct hr_rank_load {

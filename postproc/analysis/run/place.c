@@ -1,12 +1,10 @@
 #include "postproc/analysis/run/place.h"
 
+#include "postproc/util/paths.h"
+
+#include <glib.h>
 #include <inttypes.h>
 #include <string.h>
-
-const char *hr_file_name(const char *path) {
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
-}
 
 struct hr_place hr_place_of(const struct hr_profile *profile, uint64_t module, uint64_t offset) {
     struct hr_place place = {.offset = offset};

@@ -2,7 +2,6 @@
 #ifndef HR_POSTPROC_ANALYSIS_RUN_PLACE_H
 #define HR_POSTPROC_ANALYSIS_RUN_PLACE_H
 
-#include "postproc/document/document.h"
 #include "runtime/profile/profile.h"
 
 /* The strings belong to the profile. What is unknown is NULL or 0. */
@@ -18,8 +17,5 @@ struct hr_place hr_place_of(const struct hr_profile *profile, uint64_t module, u
 
 /* "solve (cg.c:42)", "solve+0x1f", "libfoo.so+0x1a2b" or "other". The caller frees it. */
 char *hr_place_text(const struct hr_place *place);
-
-/* The part of a path after its last slash. */
-const char *hr_file_name(const char *path);
 
 #endif

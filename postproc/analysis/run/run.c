@@ -1,7 +1,7 @@
 #include "postproc/analysis/run/run.h"
 
-#include "postproc/analysis/run/place.h"
 #include "postproc/store/load.h"
+#include "postproc/util/paths.h"
 #include "runtime/profile/summary.h"
 
 #include <math.h>

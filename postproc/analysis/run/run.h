@@ -5,6 +5,8 @@
 #include "postproc/analysis/run/efficiency.h"
 #include "runtime/profile/profile.h"
 
+#include <glib.h>
+
 struct hr_run_thread {
     const struct hr_thread *row;
     const struct hr_run_rank *rank;

@@ -1,1 +1,4 @@
-target_sources(hr_postproc PRIVATE collect.c comparison.c digest.c repeats.c study.c suite.c)
+# Several runs: repeats, scaling and comparisons.
+hr_layer(postproc/analysis/sets
+  USES postproc/analysis/findings
+  SOURCES collect.c comparison.c digest.c repeats.c study.c suite.c)

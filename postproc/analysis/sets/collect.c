@@ -1,8 +1,7 @@
 #include "postproc/analysis/sets/collect.h"
 
-#include "postproc/analysis/run/place.h"
-#include "postproc/commands/cli.h"
 #include "postproc/store/failure.h"
+#include "postproc/util/paths.h"
 #include "runtime/profile/spool.h"
 
 #include <string.h>

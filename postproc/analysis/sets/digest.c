@@ -6,6 +6,7 @@
 #include "postproc/analysis/run/place.h"
 #include "postproc/analysis/threads/counters.h"
 #include "postproc/analysis/threads/regions.h"
+#include "postproc/util/paths.h"
 
 #include <math.h>
 #include <string.h>

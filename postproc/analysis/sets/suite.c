@@ -1,6 +1,6 @@
 #include "postproc/analysis/sets/suite.h"
 
-#include "postproc/analysis/run/place.h"
+#include "postproc/util/paths.h"
 
 #include <string.h>
 

@@ -1,1 +1,4 @@
-target_sources(hr_postproc PRIVATE counters.c regions.c)
+# OpenMP regions, and the counters of threads.
+hr_layer(postproc/analysis/threads
+  USES postproc/analysis/run
+  SOURCES counters.c regions.c)

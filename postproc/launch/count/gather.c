@@ -1,9 +1,9 @@
 #include "postproc/launch/count/gather.h"
 
-#include "postproc/analysis/run/place.h"
 #include "postproc/launch/count/module.h"
 #include "postproc/launch/count/task.h"
 #include "postproc/symbols/resolve.h"
+#include "postproc/util/paths.h"
 #include "runtime/profile/categories.h"
 
 #include <math.h>

@@ -1,6 +1,6 @@
 #include "postproc/launch/count/launcher.h"
 
-#include "postproc/analysis/run/place.h"
+#include "postproc/util/paths.h"
 
 bool hr_is_launcher(const char *word) {
     return g_regex_match_simple("^(mpirun|mpiexec|orterun|prterun|srun|aprun|jsrun|ibrun)(\\..*)?$",

@@ -1,7 +1,7 @@
 #include "postproc/render/html/data.h"
 #include "postproc/render/html/bands.h"
 #include "postproc/render/html/thin.h"
-#include "postproc/render/render.h"
+#include "postproc/render/json/json.h"
 
 /* For the rows of all tables. The timeline, bands, help and the page fit in the rest of 5 MB. */
 enum { ROW_BYTES = 3 << 20 };

@@ -2,6 +2,7 @@
 #include "postproc/analysis/code/functions.h"
 #include "postproc/util/words.h"
 #include "postproc/views/compare/views.h"
+#include "postproc/views/metric_fields.h"
 #include "postproc/views/report/views.h"
 #include "postproc/views/side_by_side.h"
 

@@ -3,6 +3,7 @@
 #define HR_POSTPROC_VIEWS_COMPARE_VIEWS_H
 
 #include "postproc/analysis/sets/comparison.h"
+#include "postproc/document/document.h"
 
 void hr_compare_verdict(const void *comparison, struct hr_document *document);
 void hr_compare_changes(const void *comparison, struct hr_document *document);

@@ -1,7 +1,7 @@
 /* Compilers and flags of the hot source files. */
 #include "postproc/analysis/code/build.h"
 #include "postproc/analysis/code/functions.h"
-#include "postproc/analysis/run/place.h"
+#include "postproc/util/paths.h"
 #include "postproc/util/words.h"
 #include "postproc/views/report/views.h"
 

@@ -1,5 +1,7 @@
 #include "postproc/views/report/columns.h"
 
+#include "postproc/views/metric_fields.h"
+
 #include <math.h>
 
 void hr_add_place_fields(struct hr_section *table, const char *key, const char *label,

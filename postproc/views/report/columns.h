@@ -4,6 +4,7 @@
 
 #include "postproc/analysis/run/place.h"
 #include "postproc/analysis/run/run.h"
+#include "postproc/document/document.h"
 
 /* A column of text for people, named `key`, then `caller`, `file`, `line` and `module`. */
 void hr_add_place_fields(struct hr_section *table, const char *key, const char *label,

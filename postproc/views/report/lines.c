@@ -1,7 +1,7 @@
 /* Hot source lines, and the lines that call libraries. */
 #include "postproc/analysis/code/lines.h"
 #include "postproc/analysis/code/functions.h"
-#include "postproc/analysis/run/place.h"
+#include "postproc/util/paths.h"
 #include "postproc/views/report/views.h"
 
 static const struct hr_field callee_fields[] = {

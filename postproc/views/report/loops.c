@@ -1,7 +1,7 @@
 /* The loops view: the program's loop metrics, each loop, its gains, and the profiles. */
-#include "postproc/analysis/code/catalogue.h"
 #include "postproc/analysis/code/join.h"
 #include "postproc/analysis/run/place.h"
+#include "postproc/util/paths.h"
 #include "postproc/views/report/loop_profiles.h"
 #include "postproc/views/report/views.h"
 
@@ -9,14 +9,6 @@
 #include <math.h>
 
 enum { TEXT_ROWS = 12 };
-
-static void *analyse_run(const struct hr_run_model *run) {
-    return hr_loops_analyse(&run->profile, hr_run_counts(run), hr_catalogue_of(run)->user_code);
-}
-
-const struct hr_loops *hr_run_loops(const struct hr_run_model *run) {
-    return hr_run_cached(run, "loops", analyse_run, (GDestroyNotify)hr_loops_free);
-}
 
 static const char *const what_if_helps[] = {
     "Without scalar integer work. Loop control stays",

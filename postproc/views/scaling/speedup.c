@@ -1,5 +1,6 @@
 /* What was measured at each point: time, speedup, the efficiency tree, and the order of layouts. */
 #include "postproc/util/change.h"
+#include "postproc/views/metric_fields.h"
 #include "postproc/views/scaling/views.h"
 #include "postproc/views/side_by_side.h"
 

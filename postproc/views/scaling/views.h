@@ -3,6 +3,7 @@
 #define HR_POSTPROC_VIEWS_SCALING_VIEWS_H
 
 #include "postproc/analysis/sets/study.h"
+#include "postproc/document/document.h"
 
 void hr_scaling_advice(const void *study, struct hr_document *document);
 void hr_scaling_speedup(const void *study, struct hr_document *document);

@@ -1,2 +1,2 @@
-hr_unit_test(flow hr_postproc)
-hr_unit_test(callgrind hr_postproc)
+hr_unit_test(flow postproc_analysis_loops)
+hr_unit_test(callgrind postproc_launch)

@@ -1,2 +1,2 @@
-hr_unit_test(change hr_postproc)
-hr_unit_test(laws hr_postproc)
+hr_unit_test(change postproc_util)
+hr_unit_test(laws postproc_util)

@@ -1,5 +1,5 @@
 /* A document for people at a terminal. */
-#include "postproc/render/terminal.h"
+#include "postproc/render/text/terminal.h"
 #include "postproc/util/words.h"
 
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "postproc/render/terminal.h"
+#include "postproc/render/text/terminal.h"
 
 #include "postproc/util/words.h"
 

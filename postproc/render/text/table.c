@@ -1,5 +1,5 @@
 /* Lays a table out in the width of the terminal. */
-#include "postproc/render/terminal.h"
+#include "postproc/render/text/terminal.h"
 #include "postproc/util/words.h"
 
 #include <math.h>

@@ -1,8 +1,8 @@
 /* Lines of text that know their width on a terminal. Private to the text renderer. */
-#ifndef HR_RENDER_TERMINAL_H
-#define HR_RENDER_TERMINAL_H
+#ifndef HR_POSTPROC_RENDER_TEXT_TERMINAL_H
+#define HR_POSTPROC_RENDER_TEXT_TERMINAL_H
 
-#include "postproc/render/render.h"
+#include "postproc/render/text/text.h"
 
 enum hr_ink { HR_INK_PLAIN, HR_INK_BOLD, HR_INK_FAINT, HR_INK_GOOD, HR_INK_FAIR, HR_INK_POOR };
 

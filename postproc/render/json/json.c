@@ -1,5 +1,5 @@
 /* Streams JSON, since a tree of a million threads would not fit in memory. */
-#include "postproc/render/render.h"
+#include "postproc/render/json/json.h"
 
 #include <inttypes.h>
 #include <jansson.h>

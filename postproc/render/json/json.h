@@ -1,0 +1,17 @@
+/* Writes a document as JSON. */
+#ifndef HR_POSTPROC_RENDER_JSON_JSON_H
+#define HR_POSTPROC_RENDER_JSON_JSON_H
+
+#include "postproc/document/document.h"
+
+#include <stdio.h>
+
+/* One object with a key for each section, and then `not_measured`, `estimates` and `notes`. */
+void hr_render_json(const struct hr_document *document, FILE *out);
+
+/* Pieces of JSON, for renderers that embed it. */
+void hr_json_string(const char *text, FILE *out);
+void hr_json_number(double number, FILE *out);
+void hr_json_cell(const struct hr_section *section, size_t row, size_t column, FILE *out);
+
+#endif

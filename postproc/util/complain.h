@@ -1,0 +1,12 @@
+/* Messages on stderr, and the exit statuses that go with them. */
+#ifndef HR_POSTPROC_UTIL_COMPLAIN_H
+#define HR_POSTPROC_UTIL_COMPLAIN_H
+
+#include <glib.h>
+
+enum { HR_EXIT_OK = 0, HR_EXIT_REGRESSION = 1, HR_EXIT_ERROR = 2 };
+
+/* Prints "headroom: ..." on stderr, safe for a terminal, and returns HR_EXIT_ERROR. */
+int hr_complain(const char *format, ...) G_GNUC_PRINTF(1, 2);
+
+#endif

@@ -1,0 +1,23 @@
+#include "postproc/util/paths.h"
+
+#include <glib.h>
+#include <stdio.h>
+#include <string.h>
+
+const char *hr_file_name(const char *path) {
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+/* By the signature, since a profile too damaged to open may still be worth keeping. */
+bool hr_is_hdf5(const char *path) {
+    static const char signature[] = "\x89HDF\r\n\x1a\n";
+    char start[sizeof signature - 1];
+    FILE *file = g_file_test(path, G_FILE_TEST_IS_REGULAR) ? fopen(path, "rb") : NULL;
+    if (!file)
+        return false;
+    bool found =
+        fread(start, sizeof start, 1, file) == 1 && memcmp(start, signature, sizeof start) == 0;
+    fclose(file);
+    return found;
+}

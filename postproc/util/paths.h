@@ -1,0 +1,13 @@
+/* What a path, or the start of its file, tells. */
+#ifndef HR_POSTPROC_UTIL_PATHS_H
+#define HR_POSTPROC_UTIL_PATHS_H
+
+#include <stdbool.h>
+
+/* The part of a path after its last slash. */
+const char *hr_file_name(const char *path);
+
+/* Whether a regular file starts as HDF5 does. */
+bool hr_is_hdf5(const char *path);
+
+#endif

@@ -1,0 +1,11 @@
+/* The names and meanings of the efficiencies and speedups, for the views of every command. */
+#ifndef HR_POSTPROC_VIEWS_METRIC_FIELDS_H
+#define HR_POSTPROC_VIEWS_METRIC_FIELDS_H
+
+#include "postproc/analysis/run/efficiency.h"
+#include "postproc/document/document.h"
+
+extern const struct hr_field hr_efficiency_fields[HR_EFFICIENCY_COUNT];
+extern const struct hr_field hr_speedup_fields[HR_SPEEDUP_COUNT];
+
+#endif
