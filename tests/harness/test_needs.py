@@ -1,0 +1,21 @@
+"""tests/run makes the builds that the chosen tests use, and no others."""
+
+import sys
+
+import pytest
+
+from support.harness import ROOT, call
+
+
+# The builds are named without their variables' common start, or this file would ask for them all.
+@pytest.mark.parametrize("choice, expected", [
+    ("tests/report/test_metrics.py", {"shared"}),
+    ("tests/runtime/test_efficiencies.py -k test_ranks", {"alone", "MPICH"}),
+    ("tests/runtime/test_mpi_calls.py -k openmpi", {"shared"}),
+    ("tests/harm/test_sanitizers.py", {"shared", "ASAN", "TSAN"}),
+])
+def test_needs(tmp_path, choice, expected):
+    call([sys.executable, "-m", "pytest", "--collect-only", "-c", "tests/pytest.ini",
+          *choice.split()], cwd=ROOT, env={"TEST_NEEDS": tmp_path / "needs"})
+    needs = set((tmp_path / "needs").read_text().split())
+    assert {need.removeprefix("TEST_PREFIX_") for need in needs} == {"TEST_PREFIX", *expected}
