@@ -129,6 +129,80 @@ static void task_wait(void) {
     }
 }
 
+/* Dependences leave one thread without work, whichever that is. */
+static void task_chain(void) {
+    int digits = 0;
+#pragma omp parallel
+#pragma omp single
+    for (int i = 1; i <= 3; i++) {
+#pragma omp task depend(inout : digits)
+        {
+            int before = digits;
+            nap(UNIT);
+            digits = 10 * before + i;
+        }
+    }
+    expect(digits == 123, "the order of a chain of tasks");
+}
+
+static int after_a_unit(int value) {
+    nap(UNIT);
+    return value;
+}
+
+/* Only the two tasks in the middle can run at once. */
+static void task_diamond(void) {
+    int top = 0, left = 0, right = 0, bottom = 0;
+#pragma omp parallel
+#pragma omp single
+    {
+#pragma omp task depend(out : top)
+        top = after_a_unit(1);
+#pragma omp task depend(in : top) depend(out : left)
+        left = after_a_unit(2 * top);
+#pragma omp task depend(in : top) depend(out : right)
+        right = after_a_unit(3 * top);
+#pragma omp task depend(in : left, right)
+        bottom = after_a_unit(left * right);
+    }
+    expect(bottom == 6, "a diamond of tasks");
+}
+
+/* Returns once the other thread has taken up the task, so that this one has to wait for it. */
+static void hand_over_two_units(int *value) {
+    static int taken_up;
+    __atomic_store_n(&taken_up, 0, __ATOMIC_RELAXED);
+#pragma omp task depend(out : value[0])
+    {
+        __atomic_store_n(&taken_up, 1, __ATOMIC_RELAXED);
+        *value = after_a_unit(after_a_unit(7));
+    }
+    while (!__atomic_load_n(&taken_up, __ATOMIC_RELAXED))
+        nap(1);
+}
+
+static void wait_for_one_task(void) {
+    int value = 0;
+#pragma omp parallel
+#pragma omp single
+    {
+        hand_over_two_units(&value);
+#pragma omp taskwait depend(in : value)
+        expect(after_a_unit(value) == 7, "a taskwait with a dependence");
+    }
+}
+
+static void undeferred_task(void) {
+    int value = 0;
+#pragma omp parallel
+#pragma omp single
+    {
+        hand_over_two_units(&value);
+#pragma omp task if (0) depend(in : value)
+        expect(after_a_unit(value) == 7, "an undeferred task with a dependence");
+    }
+}
+
 static void task_loop(void) {
     int sum = 0;
 #pragma omp parallel
@@ -210,6 +284,10 @@ int main(int argc, char **argv) {
                                                 {"single", single},
                                                 {"tasks", tasks},
                                                 {"task-wait", task_wait},
+                                                {"task-chain", task_chain},
+                                                {"task-diamond", task_diamond},
+                                                {"wait-for-one-task", wait_for_one_task},
+                                                {"undeferred-task", undeferred_task},
                                                 {"task-loop", task_loop},
                                                 {"task-reduction", task_reduction},
                                                 {"cancelled", cancelled},

@@ -24,6 +24,7 @@ EXPECTED = {
     "single": (2, {"useful": 2, "omp_imbalance": 2}),
     "tasks": (2, {"useful": 3, "omp_imbalance": 1}),
     "task-wait": (2, {"useful": 3, "omp_imbalance": 1}),
+    "wait-for-one-task": (2, {"useful": 3, "omp_imbalance": 3}),
     "task-loop": (2, {"useful": 4}),
     "task-reduction": (2, {"useful": 2}),
     "cancelled": (2, {"useful": 2, "omp_imbalance": 2}),
@@ -67,6 +68,18 @@ def test_construct(headroom, states, scenario):
         assert len(threads) == count and all(thread["team_member"] for thread in threads)
         assert table(profile, "notes") == []
         assert_states(threads, units, margin=0.2 * count)
+    retried(check)
+
+
+@pytest.mark.parametrize("scenario, useful, waiting", [
+    ("task-chain", 3, 3), ("task-diamond", 4, 2), ("undeferred-task", 3, 3)])
+def test_waiting_for_dependences_is_not_useful(headroom, states, scenario, useful, waiting):
+    """How much of it is overhead depends on the runtime, and on which thread takes which task."""
+    def check():
+        found = state_sums(threads_of(play(headroom, states, scenario)))
+        with timing():
+            assert [found["useful"], found["omp_imbalance"] + found["omp_overhead"]] == (
+                pytest.approx([useful * UNIT_S, waiting * UNIT_S], abs=0.4 * UNIT_S))
     retried(check)
 
 
@@ -177,7 +190,8 @@ def test_a_static_libgomp_is_not_measured(headroom, build):
     assert [(t["useful_s"], t["omp_imbalance_s"]) for t in report["threads"]] == [(None, None)] * 2
 
 
-@pytest.mark.parametrize("kind", ["mutex", "condition", "barrier"])
+@pytest.mark.parametrize("kind", ["mutex", "condition", "barrier", "writer", "reader", "semaphore",
+                                  "timed-semaphore"])
 def test_pthread_waits_are_locks_and_slots_are_reused(headroom, build, kind):
     program = build("gcc -O2 -g -pthread pthread_states.c")
 

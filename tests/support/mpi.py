@@ -21,12 +21,16 @@ class Mpi(Headroom):
     def build(self, compiler, arguments):
         return self.builder(f"{compiler}.{self.name} -O2 -g {arguments}")
 
+    def launch(self, output, ranks, *command, env=None):
+        """Profile a job into `output`, and return what it printed."""
+        mpirun = MPIRUN if self.name == "openmpi" else ["mpirun.mpich"]
+        return call([*mpirun, "-n", ranks, "env", f"LD_PRELOAD={self.library}",
+                     f"HEADROOM_OUTPUT={output}", *command], cwd=self.folder,
+                    env={**YIELDING, **(env or {})})
+
     def run(self, ranks, *command, env=None):
         output = self.new_name()
-        mpirun = MPIRUN if self.name == "openmpi" else ["mpirun.mpich"]
-        call([*mpirun, "-n", ranks, "env", f"LD_PRELOAD={self.library}",
-              f"HEADROOM_OUTPUT={output}", *command], cwd=self.folder,
-             env={**YIELDING, **(env or {})})
+        self.launch(output, ranks, *command, env=env)
         return output
 
 
