@@ -7,12 +7,13 @@ import collections
 import pytest
 
 from support.awkward import named_tree
-from support.harness import call
+from support.harness import TESTS, call
 from support.tables import state_sums, table
 
 STARTS_IN_A_ROUND = {"tasks": 1, "changing": 30, "barriers": 1, "outer": 1, "inner": 5}
 # Snapshots are taken after one second and after two.
 MILLISECONDS = 2300
+TSAN = f"halt_on_error=1:report_thread_leaks=0:suppressions='{TESTS}/runtime/tsan-suppressions.txt'"
 
 
 def race(tree, build, function, milliseconds, runtimes, sanitized=True, status=0):
@@ -27,8 +28,7 @@ def race(tree, build, function, milliseconds, runtimes, sanitized=True, status=0
     script = f'LD_PRELOAD="{tree.library}" HEADROOM_RUN=$$ exec "$@"'
     return call(["sh", "-c", script, "sh", host, function, milliseconds, *libraries * 2],
                 cwd=tree.folder, status=status,
-                env={"HEADROOM_OUTPUT": "a.h5", "HEADROOM_COUNTERS": "none",
-                     "TSAN_OPTIONS": "halt_on_error=1:report_thread_leaks=0"})
+                env={"HEADROOM_OUTPUT": "a.h5", "HEADROOM_COUNTERS": "none", "TSAN_OPTIONS": TSAN})
 
 
 @pytest.mark.parametrize("runtimes, sanitized", [
