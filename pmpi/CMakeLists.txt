@@ -36,10 +36,10 @@ target_compile_definitions(headroom-probe PRIVATE HR_MPI_NAME="${mpi_name}")
 
 list(GET HDF5_C_LIBRARIES 0 hdf5_library)
 hr_plugin(mpi_plugin mpi ${generated}/wrappers.c plugin/call.c
-          plugin/communicators.c
+          plugin/arrivals.c plugin/communicators.c plugin/datatypes.c plugin/identity.c
           plugin/finish.c plugin/hidden_faults.c
-          plugin/messages.c plugin/network.c plugin/persistent.c plugin/resolution.c
-          plugin/sites.c plugin/tables.c plugin/volumes.c plugin/world.c)
+          plugin/messages.c plugin/persistent.c plugin/requests.c plugin/resolution.c
+          plugin/sites.c plugin/tables.c plugin/times.c plugin/volumes.c plugin/world.c)
 add_dependencies(mpi_plugin mpi_wrappers)
 target_include_directories(mpi_plugin PRIVATE ${generated})
 target_compile_definitions(mpi_plugin PRIVATE HR_HDF5_FILE="${hdf5_library}")

@@ -9,6 +9,8 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
+HOOKS = ("before", "after", "unmeasured")
+
 
 @dataclass
 class Meaning:
@@ -16,12 +18,16 @@ class Meaning:
     names: list[str]
     statement: str
 
+    def covers(self, name: str) -> bool:
+        return any(re.fullmatch(pattern, name) for pattern in self.names)
+
 
 @dataclass
 class Function:
     name: str  # Without "MPI_".
     types: list[str]
     meaning: Meaning
+    hooks: list[Meaning]
 
     def first(self, wanted: str) -> str | None:
         """The name of its first argument of a type."""
@@ -63,10 +69,11 @@ def read_functions(header: Path, meanings: list[Meaning]) -> list[Function]:
     functions = []
     for name, parameters in sorted(declared.items()):
         form = blocking_form(name, set(declared))
-        meaning = next(m for m in meanings if any(re.fullmatch(n, form) for n in m.names))
+        meaning = next(m for m in meanings if m.kind not in HOOKS and m.covers(form))
+        hooks = [m for m in meanings if m.kind in HOOKS and m.covers(name)]
         types = [parameter_type(p) for p in parameters.split(",") if p.strip() not in ("", "void")]
-        if meaning.kind != "local":
-            functions.append(Function(name, types, meaning))
+        if meaning.kind != "local" or hooks:
+            functions.append(Function(name, types, meaning, hooks))
     return functions
 
 
@@ -91,40 +98,60 @@ def is_collective(function: Function) -> bool:
                 not by_some)
 
 
+def expand(function: Function, statement: str) -> str:
+    values = {"comm": function.first("MPI_Comm"), "made": f"*{function.first('MPI_Comm*')}",
+              "request": function.first("MPI_Request*"), "status": function.first("MPI_Status*"),
+              "mode": mode(function)}
+    return re.sub(r"\$(\w+)", lambda m: f"a{m[1]}" if m[1].isdigit() else values[m[1]] or "NULL",
+                  statement)
+
+
+def hooks(function: Function, kind: str) -> list[str]:
+    return [expand(function, hook.statement) for hook in function.hooks if hook.kind == kind]
+
+
+def block(condition: str, statements: list[str]) -> list[str]:
+    return [f"if ({condition}) {{", *(f"    {s}" for s in statements), "}"] if statements else []
+
+
+def passing_body(function: Function, real: str) -> list[str]:
+    """The statements for a call that is not measured."""
+    return [f"int result = {real};", *block("result == MPI_SUCCESS", hooks(function, "after")),
+            *hooks(function, "unmeasured"), "return result;"]
+
+
+def measuring_body(function: Function, real: str) -> list[str]:
+    outlined = "" if is_frequent(function) else "_outlined"
+    begin = f"hr_call_begin{outlined}(&call, HR_{function.name}, __builtin_frame_address(0))"
+    lines = ["struct hr_call call;", *block(f"!{begin}", passing_body(function, real))]
+    on_success = hooks(function, "after")
+    comm, status = function.first("MPI_Comm"), function.first("MPI_Status*")
+    statement = function.meaning.statement or "hr_manage(&call);"
+    if comm and function.meaning.kind in ("point-to-point", "collective") and (
+            "hr_probe" not in statement):
+        lines.append(f"call.comm = hr_comm_of(call.mpi, {comm});")
+        on_success += block("HR_UNLIKELY(!call.comm)",
+                            [f"call.comm = hr_describe_stranger(call.mpi, {comm});"])
+    if status and "$status" in statement:
+        lines += ["MPI_Status own_status;",
+                  *block(f"{status} == MPI_STATUS_IGNORE", [f"{status} = &own_status;"])]
+    return [*lines, f"int result = {real};", "hr_call_returned(&call);",
+            *block("result == MPI_SUCCESS", [*on_success, expand(function, statement)]),
+            *block("result != MPI_SUCCESS", hooks(function, "unmeasured")),
+            f"hr_call_end{outlined}(&call);", "return result;"]
+
+
 def wrapper(function: Function, prefix: str) -> str:
     """The wrapper of the MPI_ or the PMPI_ name. They differ in what they call next."""
-    index = f"HR_{function.name}"
     parameters = ", ".join(f"{t} a{n}" for n, t in enumerate(function.types, 1)) or "void"
     arguments = ", ".join(f"a{n}" for n in range(1, len(function.types) + 1))
     real = f"HR_REAL({prefix}, {function.name})({arguments})"
-    status = function.first("MPI_Status*") if "$status" in function.meaning.statement else None
-    values = {"comm": function.first("MPI_Comm"), "request": function.first("MPI_Request*"),
-              "status": status, "mode": mode(function)}
-    statement = re.sub(r"\$(\w+)", lambda m: f"a{m[1]}" if m[1].isdigit() else
-                       values[m[1]] or "NULL", function.meaning.statement)
-    outlined = "" if is_frequent(function) else "_outlined"
-    lines = [
-        f"static int wrap_{prefix}_{function.name}({parameters}) {{",
-        "    struct hr_call call;",
-        f"    hr_begin_collective({values['comm']});" if is_collective(function) else "",
-        f"    if (!hr_call_begin{outlined}(&call, {index}, __builtin_frame_address(0)))",
-        f"        return {real};",
-    ]
-    if status:
-        lines += ["    MPI_Status own_status;",
-                  f"    if ({status} == MPI_STATUS_IGNORE)",
-                  f"        {status} = &own_status;"]
-    lines += [
-        f"    int result = {real};",
-        "    hr_call_returned(&call);",
-        "    if (result == MPI_SUCCESS) {",
-        f"        {statement or 'hr_manage(&call);'}",
-        "    }",
-        f"    hr_call_end{outlined}(&call);",
-        "    return result;",
-        "}",
-    ]
-    return "\n".join(lines) + "\n"
+    lines = hooks(function, "before")
+    if is_collective(function):
+        lines.append(expand(function, "hr_begin_collective($comm);"))
+    lines += (passing_body if function.meaning.kind == "local" else measuring_body)(function, real)
+    body = "".join(f"    {line}\n" for line in lines)
+    return f"static int wrap_{prefix}_{function.name}({parameters}) {{\n{body}}}\n"
 
 
 def wrappers(functions: list[Function]) -> str:

@@ -13,6 +13,7 @@
 #include "runtime/life/life.h"
 #include "runtime/life/snapshot.h"
 #include "runtime/life/window.h"
+#include "runtime/phases/phases.h"
 #include "runtime/sampler/unwind.h"
 
 #endif

@@ -2,7 +2,7 @@
 #ifndef HR_PMPI_CALL_H
 #define HR_PMPI_CALL_H
 
-#include "pmpi/plugin/sites.h"
+#include "pmpi/plugin/communicators.h"
 
 /* The functions behind our entry points. */
 extern void *hr_real_functions[HR_ENTRY_COUNT];
@@ -12,12 +12,12 @@ enum hr_mode { HR_BLOCKING, HR_POSTED, HR_PERSISTENT };
 
 struct hr_call {
     struct hr_record *self;
-    struct hr_mpi_thread *mpi; /* NULL in a pause, and for a thread that is not measured. */
-    struct hr_site *site;      /* NULL likewise. */
+    struct hr_mpi_thread *mpi; /* NULL for a thread that is not measured. */
+    struct hr_site *site;      /* NULL likewise, and in a pause. */
+    struct hr_comm *comm;      /* For a function whose meaning needs its communicator. */
+    uint64_t types_freed;      /* hr_types_freed when it began. */
     enum hr_state resumed;
     int64_t end, duration;
-    int64_t bound;              /* Time beyond this is waiting for another rank. */
-    struct hr_peer *waited_for; /* That rank, if it is known. */
 };
 
 /* hr_switch, for calls made from unusual states. */
@@ -28,8 +28,11 @@ HR_INLINE bool hr_call_begin(struct hr_call *call, int function, const void *fra
     struct hr_record *self = hr_this_thread();
     if (HR_UNLIKELY(self->state == HR_MPI))
         return false;
-    *call = (struct hr_call){.self = self, .resumed = self->state};
-    if (hr_clock_runs() && (call->mpi = HR_UNLIKELY(!self->mpi) ? hr_mpi_part(self) : self->mpi))
+    *call = (struct hr_call){.self = self,
+                             .mpi = HR_UNLIKELY(!self->mpi) ? hr_mpi_part(self) : self->mpi,
+                             .types_freed = HR_LOAD(hr_types_freed),
+                             .resumed = self->state};
+    if (hr_clock_runs() && call->mpi)
         call->site = hr_site_of(call->mpi, function, frame_address);
     int64_t now = hr_now();
     if (HR_UNLIKELY(call->resumed != HR_USEFUL))
@@ -47,13 +50,8 @@ HR_INLINE void hr_call_returned(struct hr_call *call) {
 HR_INLINE void hr_call_end(struct hr_call *call) {
     struct hr_record *self = call->self;
     if (call->site) {
-        int64_t transfer = hr_min(call->duration, call->bound);
         HR_BUMP(call->site->calls, 1);
         HR_BUMP(call->site->ticks, call->duration);
-        HR_BUMP(call->site->transfer, transfer);
-        HR_BUMP(self->transfer, transfer);
-        if (call->waited_for)
-            HR_BUMP(call->waited_for->waited, call->duration - transfer);
     }
     if (HR_UNLIKELY(call->resumed != HR_USEFUL))
         hr_switch_slowly(self, call->resumed, call->end);
@@ -66,25 +64,45 @@ bool hr_call_begin_outlined(struct hr_call *call, int function, const void *fram
 void hr_call_end_outlined(struct hr_call *call);
 
 /* For arguments that the call has used: one that MPI ignores may hold a null type. */
-HR_INLINE int64_t hr_bytes(int64_t count, MPI_Datatype type) {
-    MPI_Count size = 0;
-    if (count > 0)
-        PMPI_Type_size_x(type, &size);
-    return count * size;
+HR_INLINE int64_t hr_bytes(const struct hr_call *call, int64_t count, MPI_Datatype type) {
+    if (count <= 0)
+        return 0;
+    if (HR_UNLIKELY(!call->mpi))
+        return count * hr_look_up_type(type, call->types_freed, NULL);
+    struct hr_cached_type *cached =
+        &call->mpi->cached_types[hr_spread((uintptr_t)type, HR_CACHED_TYPE_BITS)];
+    if (HR_UNLIKELY(cached->type != type || cached->types_freed != call->types_freed))
+        return count * hr_look_up_type(type, call->types_freed, cached);
+    return count * cached->size;
 }
 
 HR_INLINE void hr_count_message(struct hr_site *site, int64_t sent, int64_t read) {
-    uint64_t bytes = (uint64_t)hr_max(sent, read);
-    int64_t bin = bytes ? hr_min((65 - __builtin_clzll(bytes)) / 2, HR_SIZE_BINS - 1) : 0;
     HR_BUMP(site->bytes_sent, sent);
     HR_BUMP(site->bytes_read, read);
-    HR_BUMP(site->sizes[bin], 1);
+    HR_BUMP(site->sizes[hr_size_class(hr_max(sent, read))], 1);
+}
+
+/* Says what the call's time went into. That of a call which is not booked counts as waiting. */
+HR_INLINE void hr_book_call(struct hr_call *call, enum hr_route route, const struct hr_peer *peer,
+                            struct hr_work work) {
+    if (call->site)
+        hr_book_time(call->mpi, call->site, route, peer, 1, call->duration, work);
+}
+
+/* A call that only hands work over does not wait, so one cell holds all its durations. */
+HR_INLINE void hr_post(struct hr_call *call) {
+    if (!call->site)
+        return;
+    uint64_t key = hr_time_key(hr_site_key(call->mpi, call->site), HR_ROUTE_POSTED, 0, 0, 1);
+    struct hr_time_cell *cell = hr_time_cell(&call->mpi->times, key);
+    HR_BUMP(cell->calls, 1);
+    HR_BUMP(cell->ticks, call->duration);
 }
 
 /* Making a communicator or a window takes some rounds of messages. */
 HR_INLINE void hr_manage(struct hr_call *call) {
     enum { ROUNDS = 100 };
-    call->bound = ROUNDS * hr_network.links[hr_network.has_many_nodes].latency;
+    hr_book_call(call, HR_ROUTE_ANY, NULL, (struct hr_work){ROUNDS, 0});
 }
 
 /* A file is not the network, so none of this time is transfer. */

@@ -3,8 +3,11 @@
 #include "pmpi/plugin/call.h"
 
 static int claim_success(int count, MPI_Datatype type, MPI_Status *status) {
+    MPI_Count size = 0;
+    if (count > 0)
+        PMPI_Type_size_x(type, &size);
     if (status != MPI_STATUS_IGNORE)
-        PMPI_Status_set_elements_x(status, MPI_BYTE, hr_bytes(count, type));
+        PMPI_Status_set_elements_x(status, MPI_BYTE, count * size);
     return MPI_SUCCESS;
 }
 

@@ -2,141 +2,135 @@
 #ifndef HR_PMPI_MESSAGES_H
 #define HR_PMPI_MESSAGES_H
 
-#include "pmpi/plugin/communicators.h"
 #include "pmpi/plugin/persistent.h"
+#include "pmpi/plugin/requests.h"
 
-/* A call that only hands work over does not wait: a free network would save all of it. */
-HR_INLINE void hr_post(struct hr_call *call) { call->bound = INT64_MAX; }
-
-HR_INLINE void hr_post_request(struct hr_call *call, int64_t sending, int64_t receiving,
-                               struct hr_peer *source) {
-    struct hr_outstanding *outstanding = &call->mpi->outstanding;
-    hr_post(call);
-    outstanding->requests++;
-    outstanding->sending += sending;
-    outstanding->receiving += receiving;
-    outstanding->largest = hr_max(outstanding->largest, hr_max(sending, receiving));
-    if (receiving) {
-        outstanding->several_sources |=
-            !source || (outstanding->source && outstanding->source != source);
-        outstanding->source = source;
-    }
-}
-
-/* Returns the bound on its transfer. */
-HR_INLINE int64_t hr_count_send(struct hr_call *call, struct hr_peer *peer, int64_t bytes) {
+HR_INLINE struct hr_peer *hr_count_send(struct hr_call *call, struct hr_peer *peer, int64_t bytes) {
     hr_count_message(call->site, bytes, 0);
     HR_BUMP(peer->messages, 1);
     HR_BUMP(peer->bytes, bytes);
-    return hr_transfer_bound(peer->far, bytes);
+    return peer;
+}
+
+/* NULL for any source. */
+HR_INLINE struct hr_peer *hr_source(struct hr_call *call, int source) {
+    return source < 0 ? NULL : hr_peer_of(call->mpi, call->comm, source);
 }
 
 HR_INLINE void hr_exchange_with_nobody(struct hr_call *call, enum hr_mode mode,
                                        const MPI_Request *request) {
     if (mode == HR_PERSISTENT)
-        hr_remember_request(call, *request, (struct hr_operation){HR_NOTHING, -1, 0, 0});
+        hr_remember_request(call, *request, (struct hr_operation){.kind = HR_NOTHING});
     else if (mode == HR_POSTED && call->site)
-        hr_post_request(call, 0, 0, NULL);
+        hr_post_request(call);
     else
-        call->bound = hr_max(call->bound, hr_network.links[0].latency);
+        hr_post(call);
 }
 
 HR_INLINE void hr_send(struct hr_call *call, enum hr_mode mode, int64_t count, MPI_Datatype type,
-                       int destination, MPI_Comm comm, const MPI_Request *request) {
+                       int destination, const MPI_Request *request) {
     if (destination == MPI_PROC_NULL) {
         hr_exchange_with_nobody(call, mode, request);
     } else if (mode == HR_PERSISTENT) {
         hr_remember_request(call, *request,
-                            (struct hr_operation){HR_SENDS, hr_world_rank(comm, destination),
-                                                  hr_bytes(count, type), 0});
+                            (struct hr_operation){.kind = HR_SENDS,
+                                                  .peer = hr_world_rank(call->comm, destination),
+                                                  .bytes = hr_bytes(call, count, type)});
     } else if (call->site) {
-        struct hr_peer *peer = hr_peer_of(call->mpi, comm, destination);
-        int64_t bound = hr_count_send(call, peer, hr_bytes(count, type));
-        if (mode == HR_POSTED) {
-            hr_post_request(call, bound, 0, NULL);
-        } else {
-            call->bound = bound;
-            call->waited_for = peer;
-        }
+        int64_t bytes = hr_bytes(call, count, type);
+        struct hr_peer *peer =
+            hr_count_send(call, hr_peer_of(call->mpi, call->comm, destination), bytes);
+        if (mode == HR_POSTED)
+            hr_expect_send(hr_post_request(call), peer, bytes);
+        else
+            hr_book_call(call, HR_ROUTE_PEER, peer, (struct hr_work){1, bytes});
     }
 }
 
-/* The rest of a blocking receive, when it took long enough to have waited. */
-void hr_weigh_receive(struct hr_call *call, MPI_Comm comm, const MPI_Status *status);
+int64_t hr_bytes_in_status(const MPI_Status *status);
 
+/* The buffer may be far larger than the message, but a small one is not worth the question. */
+HR_INLINE int64_t hr_bytes_received(struct hr_call *call, int64_t count, MPI_Datatype type,
+                                    const MPI_Status *status) {
+    enum { SMALL_BYTES = 256 };
+    int64_t capacity = hr_bytes(call, count, type);
+    return capacity <= SMALL_BYTES ? capacity : hr_bytes_in_status(status);
+}
+
+/* A matched receive has no communicator in which to look up its source. */
 HR_INLINE void hr_receive(struct hr_call *call, enum hr_mode mode, int64_t count, MPI_Datatype type,
-                          int source, MPI_Comm comm, const MPI_Request *request,
-                          const MPI_Status *status) {
+                          int source, const MPI_Request *request, const MPI_Status *status) {
     if (source == MPI_PROC_NULL) {
         hr_exchange_with_nobody(call, mode, request);
     } else if (mode == HR_PERSISTENT) {
-        int peer = source == MPI_ANY_SOURCE ? -1 : hr_world_rank(comm, source);
+        int peer = source == MPI_ANY_SOURCE ? -1 : hr_world_rank(call->comm, source);
         hr_remember_request(call, *request,
-                            (struct hr_operation){HR_RECEIVES, peer, hr_bytes(count, type), 0});
+                            (struct hr_operation){.kind = HR_RECEIVES,
+                                                  .peer = peer,
+                                                  .bytes = hr_bytes(call, count, type)});
     } else if (mode == HR_POSTED && call->site) {
-        struct hr_peer *peer =
-            source == MPI_ANY_SOURCE ? NULL : hr_peer_of(call->mpi, comm, source);
-        bool far = peer ? peer->far : hr_network.has_many_nodes;
-        hr_post_request(call, 0, hr_transfer_bound(far, hr_bytes(count, type)), peer);
+        hr_expect_receive(hr_post_request(call), hr_source(call, source),
+                          hr_bytes(call, count, type));
     } else if (call->site) {
-        call->bound = hr_max(call->bound, hr_network.links[0].latency);
-        if (call->duration > call->bound)
-            hr_weigh_receive(call, comm, status);
+        struct hr_peer *peer = call->comm ? hr_source(call, status->MPI_SOURCE) : NULL;
+        hr_book_call(call, peer ? HR_ROUTE_PEER : HR_ROUTE_PARTNERS, peer,
+                     (struct hr_work){1, hr_bytes_received(call, count, type, status)});
+    }
+}
+
+/* The send and the receive go on at the same time, and share one request or one wait. */
+HR_INLINE void hr_exchange(struct hr_call *call, enum hr_mode mode, int64_t send_count,
+                           MPI_Datatype send_type, int destination, int64_t count,
+                           MPI_Datatype type, int source, const MPI_Status *status) {
+    if (destination == MPI_PROC_NULL) {
+        hr_receive(call, mode, count, type, source, NULL, status);
+    } else if (source == MPI_PROC_NULL) {
+        hr_send(call, mode, send_count, send_type, destination, NULL);
+    } else if (mode == HR_POSTED && call->site) {
+        hr_send(call, mode, send_count, send_type, destination, NULL);
+        hr_expect_receive(&call->mpi->outstanding, hr_source(call, source),
+                          hr_bytes(call, count, type));
+    } else if (call->site) {
+        int64_t sent = hr_bytes(call, send_count, send_type);
+        struct hr_peer *to =
+            hr_count_send(call, hr_peer_of(call->mpi, call->comm, destination), sent);
+        struct hr_peer *from = hr_source(call, status->MPI_SOURCE);
+        hr_book_call(
+            call, from == to ? HR_ROUTE_PEER : HR_ROUTE_PARTNERS, from,
+            (struct hr_work){1, hr_max(sent, hr_bytes_received(call, count, type, status))});
     }
 }
 
 /* Polling is waiting, however short each call is. */
 HR_INLINE void hr_probe(struct hr_call *call, enum hr_mode mode) {
-    call->bound = mode == HR_BLOCKING ? hr_network.links[hr_network.has_many_nodes].latency : 0;
-}
-
-/* Sends and receives go on at the same time, so the longer of the two bounds the transfer. */
-HR_INLINE void hr_test(struct hr_call *call, int64_t completed) {
-    if (!call->site)
-        return;
-    struct hr_outstanding *outstanding = &call->mpi->outstanding;
-    call->bound = hr_max(outstanding->sending, outstanding->receiving);
-    call->waited_for = outstanding->several_sources ? NULL : outstanding->source;
-    outstanding->sending = hr_max(0, outstanding->sending - call->duration);
-    outstanding->receiving = hr_max(0, outstanding->receiving - call->duration);
-    if (completed <= 0)
-        return;
-    outstanding->requests -= completed;
-    /* What completed requests left unused must not pile up behind one that stays open. */
-    int64_t most_left = outstanding->requests * outstanding->largest;
-    outstanding->sending = hr_min(outstanding->sending, most_left);
-    outstanding->receiving = hr_min(outstanding->receiving, most_left);
-    if (outstanding->requests <= 0)
-        *outstanding = (struct hr_outstanding){0};
-}
-
-HR_INLINE void hr_free_request(struct hr_call *call) {
-    hr_test(call, 1);
-    hr_post(call);
-}
-
-/* The send and the receive of one call share its request. */
-HR_INLINE void hr_pair(struct hr_call *call, enum hr_mode mode) {
-    if (mode == HR_POSTED && call->site)
-        call->mpi->outstanding.requests--;
-}
-
-HR_INLINE void hr_complete(struct hr_call *call, int64_t completed) {
-    hr_test(call, completed);
-    call->bound = hr_max(call->bound, hr_network.links[hr_network.has_many_nodes].latency);
-    /* The end of a one-sided epoch has no requests to count down. */
-    if (completed == 0 && call->site && call->mpi->outstanding.requests <= 0)
-        call->mpi->outstanding = (struct hr_outstanding){0};
+    if (mode == HR_BLOCKING)
+        hr_book_call(call, HR_ROUTE_PARTNERS, NULL, (struct hr_work){1, 0});
 }
 
 HR_INLINE void hr_access(struct hr_call *call, enum hr_mode mode, int target, int64_t sent,
                          int64_t read) {
-    hr_post(call);
-    if (!call->site || target == MPI_PROC_NULL)
+    if (!call->site)
+        return;
+    struct hr_work *work = &call->mpi->accesses;
+    if (mode == HR_POSTED)
+        work = &hr_post_request(call)->sending;
+    else
+        hr_post(call);
+    if (target == MPI_PROC_NULL)
         return;
     hr_count_message(call->site, sent, read);
-    call->mpi->outstanding.requests += mode == HR_POSTED;
-    call->mpi->outstanding.sending += hr_transfer_bound(hr_network.has_many_nodes, sent + read);
+    hr_add_work(work, (struct hr_work){1, sent + read});
+    if (mode == HR_POSTED)
+        call->mpi->outstanding.route = HR_ROUTE_ANY;
+}
+
+/* A call that synchronises a window pays for the accesses since the last such call. */
+HR_INLINE void hr_complete_accesses(struct hr_call *call) {
+    if (!call->site)
+        return;
+    struct hr_work work = call->mpi->accesses;
+    call->mpi->accesses = (struct hr_work){0};
+    hr_book_call(call, HR_ROUTE_ANY, NULL, (struct hr_work){hr_max(work.messages, 1), work.bytes});
 }
 
 void hr_start(struct hr_call *call, int count, const MPI_Request *requests);

@@ -37,5 +37,5 @@ void hr_remember_request(struct hr_call *call, MPI_Request request, struct hr_op
 struct hr_operation hr_recall_request(MPI_Request request) {
     uint16_t row = HR_ACQUIRE(*position_of(request));
     bool found = row && rows[row - 1].request == request;
-    return found ? rows[row - 1].operation : (struct hr_operation){HR_NOTHING, -1, 0, 0};
+    return found ? rows[row - 1].operation : (struct hr_operation){.kind = HR_NOTHING};
 }

@@ -6,9 +6,10 @@
 
 struct hr_operation {
     enum { HR_NOTHING, HR_SENDS, HR_RECEIVES, HR_JOINS_COLLECTIVE } kind;
-    int peer;      /* World rank, or -1. */
-    int64_t bytes; /* -1 for a collective to which this rank gives nothing. */
-    int64_t bound; /* On the transfer of a collective. */
+    int peer;            /* World rank, or -1. */
+    int64_t bytes;       /* -1 for a collective to which this rank gives nothing. */
+    struct hr_work work; /* Of a collective. */
+    bool is_on_world;    /* A collective on MPI_COMM_WORLD. */
 };
 
 /* MPI reuses the handles of freed requests, so nothing needs forgetting. */

@@ -1,16 +1,17 @@
 #include "pmpi/plugin/sites.h"
 
-enum { SITE_BITS = 10 };
+_Static_assert((int)HR_MOST_SITES <= HR_OVERFLOW_CELLS, "every site needs a cell to overflow into");
+_Static_assert(HR_MOST_SITES * sizeof(struct hr_site) < 1 << (64 - HR_KEY_SITE), "keys must fit");
 
 struct hr_mpi_thread *hr_mpi_part(struct hr_record *self) {
     struct hr_mpi_thread *mpi = self->listed ? hr_allocate(sizeof *mpi) : NULL;
-    if (!mpi ||
-        !hr_places_create(&mpi->sites, sizeof(struct hr_site), SITE_BITS, HR_MPI_FUNCTION_COUNT)) {
+    if (!mpi || !hr_places_create(&mpi->sites, sizeof(struct hr_site), HR_SITE_BITS,
+                                  HR_MPI_FUNCTION_COUNT)) {
         hr_deallocate(mpi, sizeof *mpi);
         hr_note("mpi", "Some MPI calls were timed but not counted, because memory ran out.");
         return NULL;
     }
-    mpi->other_peers = (struct hr_peer){.key = 1, .far = hr_network.has_many_nodes};
+    mpi->other_peers = (struct hr_peer){.key = 1};
     HR_PUBLISH(self->mpi, mpi);
     return mpi;
 }
@@ -42,8 +43,7 @@ struct hr_peer *hr_peer_row(struct hr_mpi_thread *mpi, int world_rank) {
     if (!mpi->peer_index[at]) {
         if (mpi->peer_count == HR_LENGTH(mpi->peers))
             return &mpi->other_peers;
-        mpi->peers[mpi->peer_count] =
-            (struct hr_peer){.key = key};
+        mpi->peers[mpi->peer_count] = (struct hr_peer){.key = key};
         HR_PUBLISH(mpi->peer_count, mpi->peer_count + 1);
         mpi->peer_index[at] = (uint16_t)mpi->peer_count;
     }

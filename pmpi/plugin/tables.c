@@ -1,9 +1,10 @@
 #include "pmpi/plugin/tables.h"
 
-#include "pmpi/plugin/communicators.h"
+#include "pmpi/plugin/requests.h"
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 static const struct hr_mpi_function functions[] = {
 #define HR_MPI_FUNCTION(id, name, kind) {id, "MPI_" #name, kind},
@@ -24,7 +25,6 @@ static void add_site(const struct hr_site *site, double running_s, struct hr_pro
     struct hr_mpi_site *row = calls ? HR_ADD(profile, mpi_sites) : NULL;
     if (!row)
         return;
-    int64_t transfer = HR_LOAD(site->transfer) + HR_LOAD(site->transfer_correction);
     *row =
         (struct hr_mpi_site){.rank = thread->rank,
                              .thread = thread->thread,
@@ -33,7 +33,7 @@ static void add_site(const struct hr_site *site, double running_s, struct hr_pro
                              .offset = site->place.offset,
                              .calls = calls,
                              .time_s = seconds_per_tick * (double)ticks + running_s,
-                             .transfer_s = seconds_per_tick * (double)hr_clamp(transfer, 0, ticks),
+                             .transfer_s = strcmp(functions[site->place.kind].kind, "io") ? NAN : 0,
                              .bytes_sent = HR_LOAD(site->bytes_sent),
                              .bytes_read = HR_LOAD(site->bytes_read)};
     for (int bin = 0; bin < HR_SIZE_BINS; bin++)
@@ -41,25 +41,22 @@ static void add_site(const struct hr_site *site, double running_s, struct hr_pro
     name_function(profile, row->function);
 }
 
-static void add_peer(const struct hr_peer *peer, struct hr_profile *profile, int rank,
-                     double seconds_per_tick) {
-    struct hr_traffic traffic = {rank, peer->key - 2, HR_LOAD(peer->messages), HR_LOAD(peer->bytes),
-                                 seconds_per_tick * (double)HR_LOAD(peer->waited)};
-    struct hr_traffic *row =
-        traffic.messages || traffic.waited_s > 0 ? HR_ADD(profile, traffic) : NULL;
+static void add_peer(const struct hr_peer *peer, struct hr_profile *profile, int rank) {
+    struct hr_traffic *row = HR_ADD(profile, traffic);
     if (row)
-        *row = traffic;
+        *row = (struct hr_traffic){rank, peer->key - 2, HR_LOAD(peer->messages),
+                                   HR_LOAD(peer->bytes), NAN};
 }
 
-static void collect_thread(const struct hr_record *record, struct hr_profile *profile,
-                           struct hr_thread *thread, double seconds_per_tick) {
-    const struct hr_mpi_thread *mpi = HR_ACQUIRE(record->mpi);
-    if (!mpi)
-        return;
+/* Sets `row_numbers` to the row of /mpi_sites of each of the thread's sites, or to -1. */
+static void add_sites(const struct hr_mpi_thread *mpi, struct hr_profile *profile,
+                      struct hr_thread *thread, double seconds_per_tick, int32_t *row_numbers) {
     const struct hr_site *site, *last = HR_LOAD(mpi->last_site);
     for (size_t i = 0; (site = hr_places_row(&mpi->sites, i)); i++) {
         bool running = site == last && thread->last_state == HR_MPI;
+        size_t next_row = profile->mpi_sites.count;
         add_site(site, running ? thread->last_state_s : 0, profile, thread, seconds_per_tick);
+        row_numbers[i] = profile->mpi_sites.count > next_row ? (int32_t)next_row : -1;
         if (site == last) {
             thread->last_call = site->place.kind;
             thread->last_call_module = site->place.module;
@@ -67,14 +64,33 @@ static void collect_thread(const struct hr_record *record, struct hr_profile *pr
             name_function(profile, site->place.kind);
         }
     }
+}
+
+static void collect_thread(const struct hr_record *record, struct hr_profile *profile,
+                           struct hr_thread *thread, double seconds_per_tick) {
+    static int32_t row_numbers[HR_MOST_SITES]; /* Snapshots take turns. */
+    const struct hr_mpi_thread *mpi = HR_ACQUIRE(record->mpi);
+    if (!mpi)
+        return;
+    /* In this order, a thread that is running leaves each table a part of the next. */
+    size_t arrival = profile->arrivals.count, time = profile->mpi_times.count;
+    hr_arrivals_collect(&mpi->arrivals, profile, thread->rank, seconds_per_tick);
+    hr_times_collect(&mpi->times, profile, thread->rank, seconds_per_tick);
+    add_sites(mpi, profile, thread, seconds_per_tick, row_numbers);
+    for (; arrival < profile->arrivals.count; arrival++) {
+        int32_t *site = &profile->arrivals.rows[arrival].site;
+        *site = row_numbers[(size_t)*site / sizeof(struct hr_site)];
+    }
+    for (; time < profile->mpi_times.count; time++) {
+        int32_t *site = &profile->mpi_times.rows[time].site;
+        *site = row_numbers[(size_t)*site / sizeof(struct hr_site)];
+    }
+
     size_t peer_count = HR_ACQUIRE(mpi->peer_count);
     for (size_t i = 0; i < peer_count; i++)
-        add_peer(&mpi->peers[i], profile, thread->rank, seconds_per_tick);
-    add_peer(&mpi->other_peers, profile, thread->rank, seconds_per_tick);
-
-    struct hr_rank *rank = profile->ranks.rows;
-    rank->late_calls += HR_LOAD(mpi->late_calls);
-    rank->late_s = fmax(rank->late_s, 0) + seconds_per_tick * (double)HR_LOAD(mpi->late_ticks);
+        add_peer(&mpi->peers[i], profile, thread->rank);
+    if (HR_LOAD(mpi->other_peers.messages))
+        add_peer(&mpi->other_peers, profile, thread->rank);
 }
 
 static int compare_peers(const void *left, const void *right) {
@@ -91,7 +107,6 @@ static void sum_traffic_over_threads(struct hr_profile *profile) {
         }
         kept->messages += rows[i].messages;
         kept->bytes += rows[i].bytes;
-        kept->waited_s += rows[i].waited_s;
     }
     profile->traffic.count = (size_t)(kept - rows) + 1;
 }
@@ -101,8 +116,17 @@ static void collect_rank(struct hr_profile *profile, struct hr_rank *rank,
     (void)seconds_per_tick;
     if (profile->traffic.count)
         sum_traffic_over_threads(profile);
+    hr_communicators_collect(profile, rank->rank);
+    rank->has_mpi_times = true;
+    rank->late_calls = -1;
     rank->late_s = NAN;
 }
 
-const struct hr_part hr_mpi_tables = {.collect_thread = collect_thread,
-                                      .collect_rank = collect_rank};
+static void settle(void) {
+    struct hr_mpi_thread *mpi = hr_self ? hr_self->mpi : NULL;
+    if (mpi && mpi->outstanding.completed)
+        hr_settle_requests(mpi);
+}
+
+const struct hr_part hr_mpi_tables = {
+    .settle = settle, .collect_thread = collect_thread, .collect_rank = collect_rank};

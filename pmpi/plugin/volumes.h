@@ -20,36 +20,36 @@ struct hr_counts {
 
 HR_INLINE struct hr_volume hr_nothing(void) { return (struct hr_volume){-1, 0}; }
 
-HR_INLINE struct hr_volume hr_reduction(int64_t count, MPI_Datatype type) {
-    int64_t bytes = hr_bytes(count, type);
+HR_INLINE struct hr_volume hr_reduction(const struct hr_call *call, int64_t count,
+                                        MPI_Datatype type) {
+    int64_t bytes = hr_bytes(call, count, type);
     return (struct hr_volume){bytes, bytes};
 }
 
-struct hr_volume hr_reduce(int root, int64_t count, MPI_Datatype type);
-struct hr_volume hr_broadcast(const struct hr_call *call, MPI_Comm comm, int root, int64_t count,
+struct hr_volume hr_reduce(const struct hr_call *call, int root, int64_t count, MPI_Datatype type);
+struct hr_volume hr_broadcast(const struct hr_call *call, int root, int64_t count,
                               MPI_Datatype type);
-struct hr_volume hr_gather(const struct hr_call *call, MPI_Comm comm, int root, const void *buffer,
-                           int64_t count, MPI_Datatype type, struct hr_counts received,
+struct hr_volume hr_gather(const struct hr_call *call, int root, const void *buffer, int64_t count,
+                           MPI_Datatype type, struct hr_counts received,
                            MPI_Datatype received_type);
-struct hr_volume hr_scatter(const struct hr_call *call, MPI_Comm comm, int root,
-                            struct hr_counts counts, MPI_Datatype type, int64_t received,
-                            MPI_Datatype received_type);
-struct hr_volume hr_allgather(const struct hr_call *call, MPI_Comm comm, const void *buffer,
-                              int64_t count, MPI_Datatype type, struct hr_counts received,
+struct hr_volume hr_scatter(const struct hr_call *call, int root, struct hr_counts counts,
+                            MPI_Datatype type, int64_t received, MPI_Datatype received_type);
+struct hr_volume hr_allgather(const struct hr_call *call, const void *buffer, int64_t count,
+                              MPI_Datatype type, struct hr_counts received,
                               MPI_Datatype received_type);
-struct hr_volume hr_alltoall(const struct hr_call *call, MPI_Comm comm, const void *buffer,
+struct hr_volume hr_alltoall(const struct hr_call *call, const void *buffer,
                              struct hr_counts counts, MPI_Datatype type, struct hr_counts received,
                              MPI_Datatype received_type);
-struct hr_volume hr_alltoallw(const struct hr_call *call, MPI_Comm comm, const void *buffer,
+struct hr_volume hr_alltoallw(const struct hr_call *call, const void *buffer,
                               struct hr_counts counts, const MPI_Datatype *types,
                               struct hr_counts received, const MPI_Datatype *received_types);
-struct hr_volume hr_reduce_scatter(const struct hr_call *call, MPI_Comm comm,
-                                   struct hr_counts counts, MPI_Datatype type);
-struct hr_volume hr_neighbour_allgather(const struct hr_call *call, MPI_Comm comm, int64_t count,
+struct hr_volume hr_reduce_scatter(const struct hr_call *call, struct hr_counts counts,
+                                   MPI_Datatype type);
+struct hr_volume hr_neighbour_allgather(const struct hr_call *call, int64_t count,
                                         MPI_Datatype type);
-struct hr_volume hr_neighbour_alltoall(const struct hr_call *call, MPI_Comm comm,
-                                       struct hr_counts counts, MPI_Datatype type);
-struct hr_volume hr_neighbour_alltoallw(const struct hr_call *call, MPI_Comm comm,
-                                        struct hr_counts counts, const MPI_Datatype *types);
+struct hr_volume hr_neighbour_alltoall(const struct hr_call *call, struct hr_counts counts,
+                                       MPI_Datatype type);
+struct hr_volume hr_neighbour_alltoallw(const struct hr_call *call, struct hr_counts counts,
+                                        const MPI_Datatype *types);
 
 #endif

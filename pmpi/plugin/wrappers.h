@@ -2,6 +2,7 @@
 #ifndef HR_PMPI_WRAPPERS_H
 #define HR_PMPI_WRAPPERS_H
 
+#include "pmpi/plugin/identity.h"
 #include "pmpi/plugin/messages.h"
 #include "pmpi/plugin/volumes.h"
 
@@ -9,32 +10,55 @@
 void hr_list_wrappers(void **wrappers);
 
 /* As in a tree: each round costs a latency, and the data passes through at most twice. */
-HR_INLINE int64_t hr_collective_bound(const struct hr_comm *facts, int64_t bytes) {
+HR_INLINE struct hr_work hr_collective_work(const struct hr_comm *facts, int64_t bytes) {
     int rounds = 32 - __builtin_clz((unsigned)facts->size | 1);
-    bool far = hr_network.has_many_nodes;
-    return rounds * hr_network.links[far].latency + hr_transfer_bound(far, 2 * bytes);
+    return (struct hr_work){rounds + 1, 2 * bytes};
 }
 
-HR_INLINE struct hr_comm *hr_collective(struct hr_call *call, enum hr_mode mode, MPI_Comm comm,
-                                        const MPI_Request *request, struct hr_volume volume) {
-    struct hr_comm *facts = hr_comm_of(call, comm);
-    call->bound = hr_collective_bound(facts, volume.moved);
+HR_INLINE void hr_collective(struct hr_call *call, enum hr_mode mode, const MPI_Request *request,
+                             struct hr_volume volume) {
+    struct hr_work work = hr_collective_work(call->comm, volume.moved);
     if (mode == HR_PERSISTENT) {
-        hr_remember_request(
-            call, *request,
-            (struct hr_operation){HR_JOINS_COLLECTIVE, -1, volume.sent, call->bound});
+        hr_remember_request(call, *request,
+                            (struct hr_operation){HR_JOINS_COLLECTIVE, -1, volume.sent, work,
+                                                  call->comm->id == HR_WORLD_ID});
     } else if (call->site) {
         if (volume.sent >= 0)
             hr_count_message(call->site, volume.sent, 0);
         if (mode == HR_POSTED)
-            hr_post_request(call, 0, call->bound, NULL);
+            hr_expect_collective(hr_post_request(call), work);
+        else
+            hr_book_call(call, HR_ROUTE_ANY, NULL, work);
     }
-    return facts;
 }
 
+/* Numbers the call on its communicator, and keeps it if it is in the sample. */
+HR_INLINE void hr_arrive(struct hr_call *call, int size_class) {
+    struct hr_comm *facts = call->comm;
+    struct hr_stratum *stratum = &call->site->strata[size_class];
+    int64_t sequence = HR_LOAD(facts->collectives);
+    HR_STORE(facts->collectives, sequence + 1);
+    if (HR_UNLIKELY(hr_is_sampled(stratum, facts->id, sequence)) && facts->is_compared)
+        hr_keep_arrival(&call->mpi->arrivals,
+                        &(struct hr_kept_arrival){stratum, facts->id, sequence, call->duration,
+                                                  (int32_t)hr_site_key(call->mpi, call->site),
+                                                  facts->size, size_class});
+}
+
+/* A collective that no rank leaves before all have come. */
 HR_INLINE void hr_synchronise(struct hr_call *call, enum hr_mode mode, MPI_Comm comm,
                               const MPI_Request *request, struct hr_volume volume) {
-    hr_collective(call, mode, comm, request, volume);
+    if (mode != HR_BLOCKING || HR_UNLIKELY(!call->site || call->comm->size < 2)) {
+        hr_collective(call, mode, request, volume);
+        if (mode == HR_BLOCKING && call->comm->size != 1)
+            hr_count_unmeasured(comm, MPI_SUCCESS);
+        return;
+    }
+    struct hr_work work = hr_collective_work(call->comm, volume.moved);
+    if (volume.sent >= 0)
+        hr_count_message(call->site, volume.sent, 0);
+    hr_book_call(call, HR_ROUTE_SYNCHRONISED, NULL, work);
+    hr_arrive(call, hr_size_class(work.bytes));
 }
 
 #endif

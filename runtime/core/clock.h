@@ -40,6 +40,6 @@ void hr_clock_choose(void);
 void hr_clock_run(bool run);
 
 /* Measured from hr_clock_choose until now, so it gets better as the run goes on. */
-HR_EXPORT double hr_seconds_per_tick(void);
+double hr_seconds_per_tick(void);
 
 #endif

@@ -103,19 +103,6 @@ static const char *parse_sample_rate(const struct parser *parser, const char *va
     return is_number && (rate == 0 || (rate >= 1 && rate <= 1000)) ? NULL : "0, or 1 to 1000";
 }
 
-static const char *parse_network(const struct parser *parser, char *value) {
-    static const char expected[] = "four positive numbers with decimal points";
-    double numbers[4];
-    for (size_t i = 0; i < HR_LENGTH(numbers); i++) {
-        numbers[i] = strtod_l(value + strspn(value, SEPARATORS), &value, parser->plain);
-        if (!(numbers[i] >= 1e-3 && numbers[i] <= 1e6))
-            return expected;
-    }
-    parser->options->within_node = (struct hr_link){numbers[0] * 1e-6, numbers[1] * 1e9};
-    parser->options->between_nodes = (struct hr_link){numbers[2] * 1e-6, numbers[3] * 1e9};
-    return value[strspn(value, SEPARATORS)] ? expected : NULL;
-}
-
 static const char *parse_text(char *text, size_t size, const char *value) {
     return (size_t)snprintf(text, size, "%s", value) < size ? NULL : "a shorter text";
 }
@@ -151,7 +138,7 @@ static const char *parse_value(const struct parser *parser, enum option option, 
     case DISABLE:
         return parse_switch(parser, value, &options->disabled);
     case NETWORK:
-        return parse_network(parser, value);
+        return hr_parse_network(value, &options->network) ? NULL : HR_NETWORK_SYNTAX;
     case USER_CODE:
         return parse_text(options->user_code, sizeof options->user_code, value);
     case NAME:

@@ -3,15 +3,12 @@
 #define HR_OPTIONS_H
 
 #include "runtime/core/base.h"
+#include "runtime/profile/network.h"
 #include "runtime/profile/states.h"
 
 #include <limits.h>
 
 enum { HR_COUNTER_NAME_BYTES = 128 };
-
-struct hr_link {
-    double latency_s, bytes_per_s;
-};
 
 struct hr_options {
     char output[PATH_MAX]; /* Absolute, with its patterns still in. */
@@ -19,7 +16,7 @@ struct hr_options {
     int counter_count;
     double sample_period_s;
     bool quiet, collective, disabled;
-    struct hr_link within_node, between_nodes;
+    struct hr_network network;
     char user_code[1024], name[256], comment[1024];
     char complaints[4][400]; /* A value that cannot be read gives one of these, and its default. */
     int complaint_count;

@@ -39,7 +39,7 @@ struct hr_totals hr_record_totals(const struct hr_record *record, int64_t now) {
     copy.ticks[HR_OMP_OVERHEAD] += shortest;
 
     /* The owner may have gone on past `now` before we looked. */
-    struct hr_totals totals = {.transfer = HR_LOAD(record->transfer)};
+    struct hr_totals totals = {0};
     int64_t sum = 0;
     for (int state = 0; state < HR_STATE_COUNT; state++)
         sum += totals.ticks[state] = copy.ticks[state];
@@ -50,7 +50,6 @@ struct hr_totals hr_record_totals(const struct hr_record *record, int64_t now) {
 void hr_totals_add(struct hr_totals *sum, const struct hr_totals *more, int sign) {
     for (int state = 0; state < HR_STATE_COUNT; state++)
         sum->ticks[state] += sign * more->ticks[state];
-    sum->transfer += sign * more->transfer;
 }
 
 void hr_states_to_seconds(const int64_t ticks[HR_STATE_COUNT], double seconds_per_tick,

@@ -20,7 +20,6 @@ struct hr_record {
     int64_t *region_ticks;  /* The states of the current parallel region, or NULL. */
     struct hr_mpi_thread *mpi;
     struct hr_omp_thread *omp;
-    int64_t transfer; /* Estimate of the part of HR_MPI that a free network saves. */
     int64_t ticks[HR_STATE_COUNT];
 
     /* A worker cannot know that a barrier is its region's last, or see it end. So it waits as
@@ -117,7 +116,6 @@ HR_INLINE void hr_leave(struct hr_record *entered) {
 
 struct hr_totals {
     int64_t ticks[HR_STATE_COUNT];
-    int64_t transfer;
 };
 
 /* Whether the thread's last parallel region is still running. Safe in a signal handler. */

@@ -5,6 +5,7 @@
 #include "runtime/life/life.h"
 #include "runtime/life/snapshot.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -15,6 +16,7 @@ static struct phase {
     int depth; /* It is open while any thread, or any level of a recursion, is in it. */
 } phases[HR_MAX_PHASES];
 static int phase_count;
+uint64_t hr_open_phases;
 
 static void note_begin(struct hr_history *history, const struct hr_totals *totals, int phase) {
     hr_totals_add(&history->phases[phase], totals, -1);
@@ -61,6 +63,7 @@ static void cross(const char *name, bool begins) {
         hr_note("phases",
                 "The program ended a phase that it had not begun; that call was ignored.");
     } else if (phase && (begins ? phase->depth++ == 0 : --phase->depth == 0)) {
+        HR_STORE(hr_open_phases, hr_open_phases ^ UINT64_C(1) << (phase - phases));
         phase->entries += begins && hr_clock_runs();
         hr_slots_visit_totals(hr_now(), begins ? note_begin : note_end, (int)(phase - phases));
     }
@@ -80,12 +83,12 @@ void hr_phases_collect_thread(const struct hr_history *history, const struct hr_
             continue;
         struct hr_totals totals = history->phases[phase];
         hr_totals_add(&totals, &present, phases[phase].depth > 0);
-        *row =
-            (struct hr_phase){.rank = thread->rank,
-                              .thread = thread->thread,
-                              .name = phases[phase].name,
-                              .entries = phases[phase].entries,
-                              .transfer_s = seconds_per_tick * (double)hr_max(0, totals.transfer)};
+        *row = (struct hr_phase){.rank = thread->rank,
+                                 .thread = thread->thread,
+                                 .name = phases[phase].name,
+                                 .entries = phases[phase].entries,
+                                 .bit = phase,
+                                 .transfer_s = HR_LOAD(record->mpi) ? NAN : 0};
         hr_states_to_seconds(totals.ticks, seconds_per_tick, row->state_s);
         for (int state = 0; state < HR_STATE_COUNT; state++)
             row->wall_s += row->state_s[state];

@@ -1,5 +1,5 @@
 /* Phases that the program names. Entering and leaving one reads every thread's totals, so the hot
- * path does nothing for them. Callers hold hr_slots_lock. */
+ * path only notes which are open. Callers hold hr_slots_lock. */
 #ifndef HR_PHASES_H
 #define HR_PHASES_H
 
@@ -7,6 +7,9 @@
 #include "runtime/profile/profile.h"
 
 enum { HR_MAX_PHASES = 64 };
+
+/* A bit for each phase that is open. Needs no lock. */
+HR_EXPORT extern uint64_t hr_open_phases;
 
 struct hr_history;
 

@@ -119,6 +119,6 @@ def test_sites_that_do_not_fit_are_summed_in_one_row(mpi):
 
 @retrying
 def test_unused_transfer_bounds_do_not_pile_up_behind_an_open_request(mpi):
-    wait = row(mpi_sites(kinds(mpi, "open-receive")), function="MPI_Wait", rank=1)
+    wait = row(mpi.report(kinds(mpi, "open-receive"))["wait_sites"], function="MPI_Wait")
     with timing():
-        assert wait["time_s"] > 0.1 and wait["transfer_s"] < 0.001
+        assert wait["waiting_s"] > 0.1 and wait["transfer_s"] < 0.001

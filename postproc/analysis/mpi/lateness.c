@@ -49,11 +49,11 @@ static double overwork_s(const struct hr_run_model *run, size_t rank) {
 }
 
 /* Waiting at the sites where the runtime may not have known for whom: a wait for several messages
- * at once, or any collective if ranks did not compare their times. */
+ * at once, or a collective whose times were not compared. */
 static double untraced_wait_s(const struct hr_run_model *run, double traced_s) {
-    bool compared = !isnan(run->ranks[0].row->late_s);
+    bool compared = run->derives_waits || !isnan(run->ranks[0].row->late_s);
     const GPtrArray *sums = hr_mpi_calls_of(run)->functions->rows;
-    double waiting_s = 0;
+    double waiting_s = run->untraced_collective_s;
     for (size_t i = 0; i < sums->len; i++) {
         const struct hr_call_sum *sum = sums->pdata[i];
         if (!compared || strcmp(sum->function->kind, "collective") != 0)

@@ -1,5 +1,6 @@
 #include "postproc/analysis/run/run.h"
 
+#include "postproc/analysis/run/waiting.h"
 #include "postproc/store/load.h"
 #include "postproc/util/paths.h"
 #include "runtime/profile/summary.h"
@@ -236,6 +237,7 @@ struct hr_run_model *hr_run_adopt(const char *path, struct hr_profile *profile) 
         pad_threads(run, &run->ranks[i]);
         run->counted_threads += run->ranks[i].counted_threads;
     }
+    hr_derive_waits(run);
     split_mpi_time(run);
     estimate_off_cpu(run);
     weigh_ranks(run);

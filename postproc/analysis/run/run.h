@@ -44,6 +44,8 @@ typedef struct hr_run_model {
     bool timed;                     /* False after `headroom count`: its times mean nothing. */
     const char *threads_unmeasured; /* Why threads' waits are unknown, or NULL. */
     struct hr_metrics metrics;
+    bool derives_waits;           /* False for a profile that holds its own split of MPI time. */
+    double untraced_collective_s; /* Waits at synchronising collectives that blame no rank. */
 
     /* The user's choices, set before any analysis. */
     const char *user_code; /* NULL or patterns as in categories.h. Not owned. */

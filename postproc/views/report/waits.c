@@ -71,6 +71,8 @@ static void add_sites(const struct hr_run_model *run, struct hr_document *docume
     hr_explain_null(table, "transfer_s", hr_run_waits_unknown_because(run));
     if (hr_run_note(run, "waits"))
         hr_add_note(table, "%s", hr_run_note(run, "waits"));
+    if (hr_run_note(run, "network"))
+        hr_add_note(table, "%s", hr_run_note(run, "network"));
 }
 
 static void put_blame(struct hr_section *table, const struct hr_lateness *lateness,
@@ -105,7 +107,9 @@ static void add_ranks(const struct hr_run_model *run, const struct hr_lateness *
         hr_put_number(table, lateness->inferred_s[i]);
     }
     hr_sort_rows(table, "waited_for_s", true);
-    const char *why = "ranks did not compare their times at collectives.";
+    const char *why = run->derives_waits
+                          ? "none of its collectives could be compared with the other members'."
+                          : "ranks did not compare their times at collectives.";
     hr_explain_null(table, "at_collectives_s", why);
     hr_explain_null(table, "late_calls", why);
 }

@@ -33,7 +33,7 @@ static void case_spaces_and_separators_do_not_matter(void **state) {
     assert_int_equal(options.counter_count, 2);
     assert_string_equal(options.counters[1], "PAPI_TOT_CYC");
     assert_true(options.quiet && options.collective && options.sample_period_s == 0.01);
-    assert_true(options.between_nodes.bytes_per_s == 4e9);
+    assert_true(options.network.between_nodes.bytes_per_s == 4e9);
     assert_string_equal(options.output, "/home/me/my runs/headroom-%e-%j.h5");
 }
 
@@ -66,7 +66,7 @@ static void a_bad_value_is_named_and_the_default_holds(void **state) {
         assert_int_equal(options.complaint_count, 1);
         assert_memory_equal(options.complaints[0], bad[i], strcspn(bad[i], "="));
         assert_true(options.collective && options.sample_period_s == 1.0 / 250);
-        assert_true(options.within_node.bytes_per_s == 2e9);
+        assert_true(options.network.within_node.bytes_per_s == 2e9);
         assert_non_null(strstr(options.output, "headroom-%e"));
     }
 }

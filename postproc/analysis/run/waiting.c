@@ -1,0 +1,221 @@
+#include "postproc/analysis/run/waiting.h"
+
+#include "postproc/analysis/run/arrivals.h"
+#include "runtime/profile/network.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define HR_OPTION(name, default, help) G_GNUC_UNUSED static const char DEFAULT_##name[] = default;
+#include "runtime/profile/options.def"
+#undef HR_OPTION
+
+enum { PHASE_BITS = 64 };
+
+struct model {
+    struct hr_run_model *run;
+    struct hr_network network;
+    struct hr_link widest; /* The slower link, if the job uses it. */
+    struct hr_meetings *meetings;
+    double uncompared_s; /* In synchronising collectives that the network model had to split. */
+};
+
+static struct hr_network choose_network(struct hr_run_model *run) {
+    struct hr_network network;
+    const char *recorded = hr_run_setting(run, "HEADROOM_NETWORK");
+    const char *own = g_getenv("HEADROOM_NETWORK");
+    if (!recorded || !hr_parse_network(recorded, &network))
+        hr_parse_network(recorded = DEFAULT_NETWORK, &network);
+    g_autofree char *wanted = g_strstrip(g_strdup(own ? own : ""));
+    if (!*wanted || strcmp(own, recorded) == 0)
+        return network;
+    g_autofree char *remark =
+        hr_parse_network(wanted, &network)
+            ? g_strdup_printf("Split with HEADROOM_NETWORK=%s in place of the run's %s.", wanted,
+                              recorded)
+            : g_strdup_printf("HEADROOM_NETWORK=%s is ignored: it takes " HR_NETWORK_SYNTAX ".",
+                              wanted);
+    hr_profile_note(&run->profile, "network", remark);
+    return network;
+}
+
+/* Takes the rows of one rank from the front of what is left of a table. */
+static void *take_rows(const struct hr_profile *profile, enum hr_table_id table, int32_t rank,
+                       size_t next[HR_TABLE_COUNT], size_t *count) {
+    char *rows = profile->tables[table].rows;
+    size_t row_size = hr_schema[table].row_size, first = next[table];
+    while (next[table] < profile->tables[table].count &&
+           *(const int32_t *)(rows + next[table] * row_size) == rank)
+        next[table]++;
+    *count = next[table] - first;
+    return *count ? rows + first * row_size : NULL;
+}
+
+static struct hr_rank_rows *split_by_rank(const struct hr_profile *profile) {
+    struct hr_rank_rows *ranks = g_new(struct hr_rank_rows, profile->ranks.count);
+    size_t next[HR_TABLE_COUNT] = {0};
+    for (size_t i = 0; i < profile->ranks.count; i++) {
+        struct hr_rank_rows *rows = &ranks[i];
+        rows->rank = &profile->ranks.rows[i];
+        int32_t rank = rows->rank->rank;
+        rows->sites = take_rows(profile, HR_TABLE_mpi_sites, rank, next, &rows->site_count);
+        rows->times = take_rows(profile, HR_TABLE_mpi_times, rank, next, &rows->time_count);
+        rows->arrivals = take_rows(profile, HR_TABLE_arrivals, rank, next, &rows->arrival_count);
+        rows->traffic = take_rows(profile, HR_TABLE_traffic, rank, next, &rows->traffic_count);
+        rows->phases = take_rows(profile, HR_TABLE_phases, rank, next, &rows->phase_count);
+    }
+    return ranks;
+}
+
+static struct hr_link link_between(const struct model *model, int32_t rank, int32_t peer) {
+    const struct hr_run_rank *other = hr_run_rank(model->run, peer);
+    bool is_near = other && other->node == hr_run_rank(model->run, rank)->node;
+    return is_near ? model->network.within_node : model->widest;
+}
+
+/* The mean over a rank's traffic. Adding 1 gives a peer that it only receives from some weight. */
+static struct hr_link link_to_partners(const struct model *model, const struct hr_rank_rows *rows) {
+    double messages = 0, latencies_s = 0, bytes = 0, moving_s = 0;
+    for (size_t i = 0; i < rows->traffic_count; i++) {
+        const struct hr_traffic *pair = &rows->traffic[i];
+        struct hr_link link = link_between(model, pair->rank, pair->peer);
+        double its_messages = (double)pair->messages + 1, its_bytes = fmax((double)pair->bytes, 1);
+        messages += its_messages;
+        latencies_s += its_messages * link.latency_s;
+        bytes += its_bytes;
+        moving_s += its_bytes / link.bytes_per_s;
+    }
+    return messages > 0 ? (struct hr_link){latencies_s / messages, bytes / moving_s}
+                        : model->widest;
+}
+
+static double bounded_transfer_s(const struct hr_mpi_time *row, struct hr_link link) {
+    return fmin(row->time_s, row->messages * link.latency_s + row->bytes / link.bytes_per_s);
+}
+
+static double synchronised_transfer_s(struct model *model, const struct hr_mpi_time *row) {
+    bool is_traced;
+    double transfer_s = hr_compared_transfer_s(model->meetings, row, &is_traced);
+    if (isnan(transfer_s)) {
+        transfer_s = bounded_transfer_s(row, model->widest);
+        model->uncompared_s += row->time_s;
+    }
+    if (!is_traced)
+        model->run->untraced_collective_s += row->time_s - transfer_s;
+    return transfer_s;
+}
+
+static double transfer_s_of(struct model *model, const struct hr_mpi_time *row,
+                            struct hr_link partners) {
+    switch (row->route) {
+    case HR_ROUTE_POSTED:
+        return row->time_s;
+    case HR_ROUTE_PEER:
+        return bounded_transfer_s(row, link_between(model, row->rank, row->peer));
+    case HR_ROUTE_PARTNERS:
+        return bounded_transfer_s(row, partners);
+    case HR_ROUTE_SYNCHRONISED:
+        return synchronised_transfer_s(model, row);
+    default:
+        return bounded_transfer_s(row, model->widest);
+    }
+}
+
+static int compare_peer(const void *peer, const void *pair) {
+    return *(const int32_t *)peer - ((const struct hr_traffic *)pair)->peer;
+}
+
+static void blame_peer(const struct hr_rank_rows *rows, const struct hr_mpi_time *row,
+                       double waited_s) {
+    if (!rows->traffic || (row->peer < 0 && row->route != HR_ROUTE_PEER))
+        return;
+    struct hr_traffic *pair =
+        bsearch(&row->peer, rows->traffic, rows->traffic_count, sizeof *pair, compare_peer);
+    if (pair)
+        pair->waited_s += waited_s;
+}
+
+/* Rows that overflowed do not say in which phases they were. */
+static void add_to_phases(double by_bit[PHASE_BITS], const struct hr_mpi_time *row,
+                          double transfer_s) {
+    bool is_known = row->route != HR_ROUTE_OVERFLOW;
+    for (uint64_t left = is_known ? row->phases : UINT64_MAX; left; left &= left - 1)
+        by_bit[__builtin_ctzll(left)] += is_known ? transfer_s : NAN;
+}
+
+/* Returns whether the rank made synchronising collectives. */
+static bool split_times(struct model *model, const struct hr_rank_rows *rows) {
+    size_t threads = hr_run_rank(model->run, rows->rank->rank)->thread_count;
+    g_autofree double *phase_s = rows->phases ? g_new0(double, threads *PHASE_BITS) : NULL;
+    struct hr_link partners = link_to_partners(model, rows);
+    bool synchronises = false;
+    for (size_t i = 0; i < rows->site_count; i++)
+        rows->sites[i].transfer_s = 0;
+    for (size_t i = 0; i < rows->traffic_count; i++)
+        rows->traffic[i].waited_s = 0;
+    for (size_t i = 0; i < rows->time_count; i++) {
+        const struct hr_mpi_time *row = &rows->times[i];
+        struct hr_mpi_site *site = hr_site_in(rows, row->site);
+        if (!site)
+            continue;
+        double transfer_s = transfer_s_of(model, row, partners);
+        site->transfer_s += transfer_s;
+        blame_peer(rows, row, row->time_s - transfer_s);
+        if (phase_s)
+            add_to_phases(phase_s + (size_t)site->thread * PHASE_BITS, row, transfer_s);
+        synchronises |= row->route == HR_ROUTE_SYNCHRONISED;
+    }
+    for (size_t i = 0; phase_s && i < rows->phase_count; i++) {
+        struct hr_phase *phase = &rows->phases[i];
+        if (phase->bit >= 0 && phase->bit < PHASE_BITS)
+            phase->transfer_s = phase_s[phase->thread * PHASE_BITS + phase->bit];
+    }
+    return synchronises;
+}
+
+/* A rank has a row for each peer that it received from, in case it waited. */
+static void drop_empty_traffic(struct hr_profile *profile) {
+    size_t kept = 0;
+    HR_EACH(pair, profile, traffic)
+        if (pair->messages || pair->waited_s != 0)
+            profile->traffic.rows[kept++] = *pair;
+    profile->traffic.count = kept;
+}
+
+static void note_uncompared(const struct model *model) {
+    static const double NOTICEABLE = 0.005;
+    struct hr_run_model *run = model->run;
+    const char *why = "a member did not measure the same calls, or they were on an "
+                      "intercommunicator or one whose making Headroom did not see";
+    if (hr_arrivals_are_misaligned(model->meetings))
+        why = "the members of a communicator did not count the same calls on it";
+    else if (model->uncompared_s <= NOTICEABLE * run->elapsed_s * (double)run->rank_count)
+        return;
+    else if (run->rank_count < (size_t)run->info->ranks)
+        why = "some ranks are missing from the profile";
+    g_autofree char *text =
+        g_strdup_printf("Some collectives could not be compared between ranks, since %s. Their "
+                        "transfer is bounded by HEADROOM_NETWORK, and who came last is unknown.",
+                        why);
+    hr_profile_note(&run->profile, "waits", text);
+}
+
+void hr_derive_waits(struct hr_run_model *run) {
+    HR_EACH(rank, &run->profile, ranks)
+        run->derives_waits |= rank->has_mpi_times == 1;
+    if (!run->derives_waits)
+        return;
+    g_autofree struct hr_rank_rows *ranks = split_by_rank(&run->profile);
+    struct model model = {
+        .run = run, .network = choose_network(run), .meetings = hr_compare_arrivals(run, ranks)};
+    model.widest = run->hosts->len > 1 ? model.network.between_nodes : model.network.within_node;
+    for (size_t i = 0; i < run->rank_count; i++) {
+        bool any_compared = hr_weigh_arrivals(model.meetings, &ranks[i]);
+        if (split_times(&model, &ranks[i]) && !any_compared)
+            ranks[i].rank->late_s = NAN;
+    }
+    drop_empty_traffic(&run->profile);
+    note_uncompared(&model);
+    hr_free_arrivals(model.meetings);
+}
