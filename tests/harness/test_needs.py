@@ -12,7 +12,7 @@ from support.harness import ROOT, call
     ("tests/report/test_metrics.py", {"shared"}),
     ("tests/runtime/test_efficiencies.py -k test_ranks", {"alone", "MPICH"}),
     ("tests/runtime/test_mpi_calls.py -k openmpi", {"shared"}),
-    ("tests/harm/test_sanitizers.py", {"shared", "ASAN", "TSAN"}),
+    ("tests/runtime/test_openmp_races.py", {"shared", "TSAN"}),
 ])
 def test_needs(tmp_path, choice, expected):
     call([sys.executable, "-m", "pytest", "--collect-only", "-c", "tests/pytest.ini",
