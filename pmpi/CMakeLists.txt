@@ -38,7 +38,7 @@ list(GET HDF5_C_LIBRARIES 0 hdf5_library)
 hr_plugin(mpi_plugin mpi ${generated}/wrappers.c plugin/call.c
           plugin/arrivals.c plugin/communicators.c plugin/datatypes.c plugin/identity.c
           plugin/finish.c plugin/hidden_faults.c
-          plugin/messages.c plugin/persistent.c plugin/requests.c plugin/resolution.c
+          plugin/messages.c plugin/persistent.c plugin/progress.c plugin/requests.c plugin/resolution.c
           plugin/sites.c plugin/tables.c plugin/times.c plugin/volumes.c plugin/world.c)
 add_dependencies(mpi_plugin mpi_wrappers)
 target_include_directories(mpi_plugin PRIVATE ${generated})

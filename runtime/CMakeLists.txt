@@ -23,8 +23,8 @@ add_library(preload SHARED
   core/clock.c core/loader.c core/lock.c core/memory.c core/messages.c core/options.c core/places.c
   core/record.c core/slots.c core/small_file.c core/own_stack.c core/thread_start.c
   counters/counters.c counters/descriptors.c
-  life/helper.c life/life.c life/marked.c life/naming.c life/output.c life/process.c
-  life/service.c life/signals.c life/snapshot.c life/timeline.c life/window.c
+  life/exec.c life/exit.c life/handlers.c life/helper.c life/launch.c life/life.c life/marked.c life/naming.c life/output.c life/process.c
+  life/namespaces.c life/roll_call.c life/service.c life/signals.c life/snapshot.c life/timeline.c life/window.c
   machine/usage.c
   phases/phases.c
   sampler/modules.c sampler/sample_table.c sampler/sampler.c sampler/static_libgomp.c

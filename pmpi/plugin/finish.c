@@ -82,10 +82,7 @@ static void print_summary(MPI_Comm world, int rank, const struct hr_profile *sna
         hr_print_summary(&all, wanted, written);
 }
 
-bool hr_write_profile(MPI_Comm world, const struct hr_profile *snapshot,
-                      const struct hr_naming *naming) {
-    int rank = 0;
-    PMPI_Comm_rank(world, &rank);
+static bool write_together(MPI_Comm world, int rank, const struct hr_profile *snapshot) {
     struct hr_profile shared = {0};
     struct hr_error error = {"out of memory"};
     bool good = hr_profile_merge(&shared, snapshot, false) && !snapshot->out_of_memory;
@@ -104,16 +101,44 @@ bool hr_write_profile(MPI_Comm world, const struct hr_profile *snapshot,
         if (hr_schema[table].scope != HR_SCOPE_RANK)
             whole.tables[table] = shared.tables[table];
     char written[PATH_MAX];
-    bool tried = all_ranks(world, good && write_in_parallel) && write_in_parallel;
-    good = tried && write_in_parallel(world, &whole, naming->output, written, &error);
-    if (good) {
-        hr_output_written();
-        print_summary(world, rank, snapshot, naming->output, written);
+    enum hr_write_result result =
+        all_ranks(world, good && write_in_parallel) && write_in_parallel
+            ? write_in_parallel(world, &whole, hr_output_wanted(), written, &error)
+            : HR_NOT_TRIED;
+    if (result == HR_WRITTEN) {
+        if (rank == 0)
+            hr_output_written();
+        print_summary(world, rank, snapshot, hr_output_wanted(), written);
     } else if (rank == 0 && !hr_output_is_spooled()) {
         hr_output_complain(error.message);
-    } else if (rank == 0 && tried) {
+    } else if (rank == 0 && result == HR_WRITE_FAILED) {
         hr_say("%s; making the profile from the spool instead", error.message);
     }
     hr_profile_free(&shared);
-    return good;
+    return result == HR_WRITTEN;
+}
+
+/* Not a duplicate, which would run the program's functions for copying attributes. A program may
+ * have used up MPI's communicators, and that must not be fatal. */
+static MPI_Comm private_world(void) {
+    MPI_Comm world = MPI_COMM_NULL;
+    MPI_Errhandler programs_handler;
+    PMPI_Comm_get_errhandler(MPI_COMM_WORLD, &programs_handler);
+    PMPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
+    if (PMPI_Comm_split(MPI_COMM_WORLD, 0, 0, &world) != MPI_SUCCESS)
+        world = MPI_COMM_NULL;
+    PMPI_Comm_set_errhandler(MPI_COMM_WORLD, programs_handler);
+    PMPI_Errhandler_free(&programs_handler);
+    return world;
+}
+
+void hr_write_profile(const struct hr_profile *snapshot) {
+    int rank = 0;
+    PMPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    MPI_Comm world = private_world();
+    bool written = world != MPI_COMM_NULL && write_together(world, rank, snapshot);
+    if (world != MPI_COMM_NULL)
+        PMPI_Comm_free(&world);
+    if (!written && rank == 0)
+        hr_output_finish();
 }

@@ -6,8 +6,8 @@
 
 #include <mpi.h>
 
-/* Collective. Returns the same on all ranks; if false, the spool is the way to a profile. */
-bool hr_write_profile(MPI_Comm world, const struct hr_profile *snapshot,
-                      const struct hr_naming *naming);
+/* For all ranks at once, when the roll call has said so. If the parallel write cannot be used or
+ * fails, rank 0 makes the profile from the spool. */
+void hr_write_profile(const struct hr_profile *snapshot);
 
 #endif

@@ -9,24 +9,31 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-void hr_resolution_start(struct hr_resolution *resolution, const struct hr_profile *tables) {
+static void *run_helper(void *argument) {
     static const char *const arguments[] = {"headroom/headroom-resolve", NULL};
+    struct hr_resolution *resolution = argument;
+    resolution->ran =
+        hr_helper_run(arguments, resolution->request, resolution->result, &resolution->error);
+    return NULL;
+}
+
+void hr_resolution_start(struct hr_resolution *resolution, const struct hr_profile *tables) {
     size_t size = 0;
     void *packed = hr_pack(tables, false, &size);
-    int request = memfd_create("headroom", MFD_CLOEXEC);
-    *resolution = (struct hr_resolution){.result = memfd_create("headroom", MFD_CLOEXEC)};
-    if (packed && request >= 0 && resolution->result >= 0 && hr_write_at(request, packed, size, 0))
-        resolution->helper =
-            hr_helper_start(arguments, request, resolution->result, &resolution->error);
-    else
+    *resolution = (struct hr_resolution){0};
+    resolution->request = memfd_create("headroom", MFD_CLOEXEC);
+    resolution->result = memfd_create("headroom", MFD_CLOEXEC);
+    if (!packed || resolution->request < 0 || resolution->result < 0 ||
+        !hr_write_at(resolution->request, packed, size, 0))
         hr_fail(&resolution->error, "%s", strerror(errno));
-    if (request >= 0)
-        close(request);
+    else if (hr_start_own_thread(&resolution->waiter, run_helper, resolution) == 0)
+        resolution->has_waiter = true;
+    else
+        run_helper(resolution);
     free(packed);
 }
 
 static bool read_result(struct hr_resolution *resolution, struct hr_profile *resolved) {
-    hr_helper_wait(resolution->helper);
     off_t size = lseek(resolution->result, 0, SEEK_END);
     void *packed = mmap(NULL, (size_t)size, PROT_READ, MAP_PRIVATE, resolution->result, 0);
     if (packed == MAP_FAILED)
@@ -38,7 +45,9 @@ static bool read_result(struct hr_resolution *resolution, struct hr_profile *res
 
 bool hr_resolution_finish(struct hr_resolution *resolution, struct hr_profile *tables) {
     struct hr_profile resolved = {0};
-    if (resolution->helper && read_result(resolution, &resolved)) {
+    if (resolution->has_waiter)
+        pthread_join(resolution->waiter, NULL);
+    if (resolution->ran && read_result(resolution, &resolved)) {
         hr_profile_free(tables);
         *tables = resolved;
     } else {
@@ -46,6 +55,8 @@ bool hr_resolution_finish(struct hr_resolution *resolution, struct hr_profile *t
         hr_fail(&resolution->error, "Addresses have no names: %s", resolution->error.message);
         hr_profile_note(tables, "symbols", resolution->error.message);
     }
+    if (resolution->request >= 0)
+        close(resolution->request);
     if (resolution->result >= 0)
         close(resolution->result);
     return !tables->out_of_memory;

@@ -5,8 +5,9 @@
 #include "runtime/events.h"
 
 struct hr_resolution {
-    pid_t helper; /* 0 if it did not start. */
-    int result;
+    pthread_t waiter; /* For the helper, so that the caller can go on. */
+    bool has_waiter, ran;
+    int request, result;
     struct hr_error error;
 };
 

@@ -1,6 +1,7 @@
 /* The calls that start, pause and end the measurement. */
 #include "pmpi/plugin/finish.h"
 #include "pmpi/plugin/hidden_faults.h"
+#include "pmpi/plugin/progress.h"
 #include "pmpi/plugin/tables.h"
 #include "pmpi/plugin/wrappers.h"
 
@@ -10,8 +11,6 @@
 void *hr_real_functions[HR_ENTRY_COUNT];
 
 static void **slots;
-static MPI_Comm private_world = MPI_COMM_NULL; /* Null when no collective call may be made. */
-static struct hr_naming naming;
 static enum { NOT_STARTED, RUNNING, FINISHED } stage;
 static int open_models; /* Sessions, and the world model, that are not finalised. */
 
@@ -32,99 +31,132 @@ static struct visit enter_mpi(void) {
 
 static void leave_mpi(struct visit visit) { hr_switch_slowly(visit.self, visit.resumed, hr_now()); }
 
-static void start(MPI_Group group, bool collective, bool spawned) {
+struct start {
+    MPI_Group world;
+    bool spawned;
+};
+
+static void prepare(const struct start *start) {
     static char library[MPI_MAX_LIBRARY_VERSION_STRING];
-    struct hr_shield shield;
-    hr_shield_raise(&shield);
-    struct hr_world world = {.mpi_library = library, .naming = &naming};
+    struct hr_world world = {.mpi_library = library, .spawned = start->spawned};
     int length;
-    PMPI_Group_rank(group, &world.rank);
-    PMPI_Group_size(group, &world.size);
+    PMPI_Group_rank(start->world, &world.rank);
+    PMPI_Group_size(start->world, &world.size);
     PMPI_Get_library_version(library, &length);
     library[strcspn(library, "\n")] = '\0';
     for (char *tab = library; (tab = strchr(tab, '\t'));)
         *tab = ' ';
-
-    /* The name that was asked for belongs to the world that the user started. */
-    const char *tag = spawned ? "-spawned" : "";
-    if (collective && PMPI_Comm_dup(MPI_COMM_WORLD, &private_world) == MPI_SUCCESS) {
-        PMPI_Comm_set_errhandler(private_world, MPI_ERRORS_RETURN);
-        hr_name_run(&naming, tag);
-        PMPI_Bcast(&naming, sizeof naming, MPI_BYTE, 0, private_world);
-    } else {
-        private_world = MPI_COMM_NULL;
-        hr_name_run_alone(&naming, tag);
-        hr_note("waits",
-                "Ranks made no collective call of Headroom's, so the wait at collectives is "
-                "bounded by the network model and not measured.");
-    }
-    world.speaks = world.rank == 0 || private_world == MPI_COMM_NULL;
-    hr_communicators_start(group);
     hr_add_part(&hr_mpi_tables);
     hr_mpi_prepare(&world);
-    /* Or the ranks that were quick to prepare would seem to wait for the others. */
-    if (private_world != MPI_COMM_NULL)
-        PMPI_Barrier(private_world);
+    if (!hr_options()->collective)
+        hr_roll_call_decline();
+}
+
+/* Also for a program that starts MPI again after it has finalised all its sessions. */
+static void start_measuring(void *start) {
+    struct hr_shield shield;
+    hr_shield_raise(&shield);
+    hr_communicators_start(((const struct start *)start)->world);
+    if (stage == NOT_STARTED)
+        prepare(start);
     stage = RUNNING;
     route(true);
     hr_shield_lower(&shield);
-    hr_window_pause(false);
+    hr_mpi_set_idle(false);
 }
 
-/* Returns whether this call is the one that starts the measurement. */
+/* Returns whether this call starts the measurement, or takes it up again. */
 static bool begin_initialising(struct visit *visit) {
-    bool first = stage == NOT_STARTED && hr_this_thread()->state != HR_MPI;
-    if (first)
+    bool starts = stage != FINISHED && open_models == 0 && hr_this_thread()->state != HR_MPI;
+    if (starts && stage == NOT_STARTED)
         hr_mpi_starting();
     *visit = enter_mpi();
-    return first;
+    return starts;
 }
 
-static int end_initialising(struct visit visit, bool first, int result) {
+static int end_initialising(struct visit visit, bool starts, int result) {
     open_models += result == MPI_SUCCESS && visit.resumed != HR_MPI;
-    if (first && result == MPI_SUCCESS) {
+    if (starts && result == MPI_SUCCESS) {
         MPI_Group group;
         MPI_Comm parent;
         PMPI_Comm_group(MPI_COMM_WORLD, &group);
         PMPI_Comm_get_parent(&parent);
-        start(group, hr_options()->collective, parent != MPI_COMM_NULL);
+        hr_call_on_own_stack(start_measuring, &(struct start){group, parent != MPI_COMM_NULL});
     }
     leave_mpi(visit);
     return result;
 }
 
-/* Returns whether the profile is still to be made from the spool, once all ranks have saved. */
-static bool begin_finalising(struct visit *visit) {
-    struct hr_record *self = hr_this_thread();
-    bool last = self->state != HR_MPI && --open_models == 0 && stage == RUNNING;
-    if (last)
-        hr_window_close();
-    *visit = enter_mpi();
-    if (!last)
-        return false;
-    struct hr_shield shield;
-    hr_shield_raise(&shield);
-    stage = FINISHED;
-    route(false);
-    leave_mpi(*visit);
-    struct hr_profile snapshot = {0};
-    hr_mpi_ending(&snapshot);
-    enter_mpi();
-    hr_hide_write_faults(slots);
-    bool written =
-        private_world != MPI_COMM_NULL && hr_write_profile(private_world, &snapshot, &naming);
-    route(false);
-    hr_profile_free(&snapshot);
-    if (private_world != MPI_COMM_NULL)
-        PMPI_Comm_free(&private_world);
-    hr_shield_lower(&shield);
-    return !written;
+/* Ranks that differ in their number of collectives have yet to match them, perhaps in a destructor
+ * that MPI_Finalize will run, and one of ours could match in their place. */
+static uint64_t terms_of_writing(const struct hr_profile *snapshot) {
+    bool willing = hr_options()->collective && !snapshot->out_of_memory && snapshot->ranks.count;
+    return willing ? hr_world_collectives() + 1 : HR_UNWILLING;
 }
 
-/* MPI_Finalize returns only when every rank has called it. */
-static int end_finalising(struct visit visit, bool from_spool, int result) {
-    if (from_spool)
-        hr_output_finish();
+static void write_profile(void *unused) {
+    (void)unused;
+    struct hr_shield shield;
+    hr_shield_raise(&shield);
+    hr_window_close();
+    stage = FINISHED;
+    route(false);
+    struct hr_profile snapshot = {0};
+    if (hr_mpi_ending(&snapshot)) {
+        /* From an error handler or a callback, MPI may be in no state to do more than end. */
+        struct visit visit = enter_mpi();
+        bool is_inside_mpi = visit.resumed == HR_MPI;
+        /* Other ranks are about to count on this one. */
+        hr_defer_handlers();
+        if (hr_roll_call(is_inside_mpi ? HR_UNWILLING : terms_of_writing(&snapshot),
+                         is_inside_mpi ? NULL : hr_let_mpi_progress)) {
+            hr_hide_write_faults(slots);
+            hr_write_profile(&snapshot);
+            route(false);
+        }
+        leave_mpi(visit);
+    }
+    hr_profile_free(&snapshot);
+    hr_shield_lower(&shield);
+}
+
+static void become_idle(void *unused) {
+    (void)unused;
+    hr_mpi_set_idle(true);
+    route(false);
+}
+
+static void decline_writing(void *unused) {
+    (void)unused;
+    hr_roll_call_decline();
+}
+
+static void conclude(void *unused) {
+    (void)unused;
+    struct hr_shield shield;
+    hr_shield_raise(&shield);
+    hr_roll_call_conclude();
+    hr_shield_lower(&shield);
+}
+
+/* Another tool's MPI_Finalize calls our PMPI_Finalize. */
+static HR_THREAD_LOCAL int finalising_depth;
+
+/* Only MPI_Finalize is called by all ranks, and is sure to be the end of MPI. After the last
+ * session another may start, so the profile of such a program is made as it exits. */
+static struct visit begin_finalising(bool ends_world_model) {
+    if (finalising_depth++ == 0 && stage == RUNNING) {
+        if (--open_models == 0)
+            hr_call_on_own_stack(ends_world_model ? write_profile : become_idle, NULL);
+        else if (ends_world_model)
+            hr_call_on_own_stack(decline_writing, NULL);
+    }
+    return enter_mpi();
+}
+
+static int end_finalising(struct visit visit, int result) {
+    if (--finalising_depth == 0 && stage == FINISHED)
+        hr_call_on_own_stack(conclude, NULL);
     leave_mpi(visit);
     return result;
 }
@@ -134,7 +166,8 @@ static int control(__typeof__(&PMPI_Pcontrol) real, int level, va_list rest) {
     void *more[4];
     for (size_t i = 0; i < HR_LENGTH(more); i++)
         more[i] = va_arg(rest, void *);
-    if (stage == RUNNING && hr_this_thread()->state != HR_MPI && (level == 0 || level == 1))
+    if (stage == RUNNING && open_models > 0 && hr_this_thread()->state != HR_MPI &&
+        (level == 0 || level == 1))
         hr_window_pause(level == 0);
     return real(level, more[0], more[1], more[2], more[3]);
 }
@@ -142,20 +175,19 @@ static int control(__typeof__(&PMPI_Pcontrol) real, int level, va_list rest) {
 #define WORLD_WRAPPERS(prefix)                                                                     \
     static int prefix##_init_wrapper(int *count, char ***arguments) {                              \
         struct visit visit;                                                                        \
-        bool first = begin_initialising(&visit);                                                   \
-        return end_initialising(visit, first, HR_REAL(prefix, Init)(count, arguments));            \
+        bool starts = begin_initialising(&visit);                                                  \
+        return end_initialising(visit, starts, HR_REAL(prefix, Init)(count, arguments));           \
     }                                                                                              \
     static int prefix##_init_thread_wrapper(int *count, char ***arguments, int required,           \
                                             int *provided) {                                       \
         struct visit visit;                                                                        \
-        bool first = begin_initialising(&visit);                                                   \
+        bool starts = begin_initialising(&visit);                                                  \
         int result = HR_REAL(prefix, Init_thread)(count, arguments, required, provided);           \
-        return end_initialising(visit, first, result);                                             \
+        return end_initialising(visit, starts, result);                                            \
     }                                                                                              \
     static int prefix##_finalize_wrapper(void) {                                                   \
-        struct visit visit;                                                                        \
-        bool from_spool = begin_finalising(&visit);                                                \
-        return end_finalising(visit, from_spool, HR_REAL(prefix, Finalize)());                     \
+        struct visit visit = begin_finalising(true);                                               \
+        return end_finalising(visit, HR_REAL(prefix, Finalize)());                                 \
     }                                                                                              \
     static int prefix##_abort_wrapper(MPI_Comm comm, int code) {                                   \
         hr_mpi_aborting(code);                                                                     \
@@ -172,14 +204,13 @@ WORLD_WRAPPERS(MPI)
 WORLD_WRAPPERS(PMPI)
 
 #ifdef HR_HAS_SESSIONS
-/* Ranks need not all start a session, so nothing collective can be done in one. */
-static int end_session_init(struct visit visit, bool first, int result,
+static int end_session_init(struct visit visit, bool starts, int result,
                             const MPI_Session *session) {
     MPI_Group group;
     open_models += result == MPI_SUCCESS && visit.resumed != HR_MPI;
-    if (first && result == MPI_SUCCESS &&
+    if (starts && result == MPI_SUCCESS &&
         PMPI_Group_from_session_pset(*session, "mpi://WORLD", &group) == MPI_SUCCESS)
-        start(group, false, false);
+        hr_call_on_own_stack(start_measuring, &(struct start){group, false});
     leave_mpi(visit);
     return result;
 }
@@ -188,14 +219,13 @@ static int end_session_init(struct visit visit, bool first, int result,
     static int prefix##_session_init_wrapper(MPI_Info info, MPI_Errhandler handler,                \
                                              MPI_Session *session) {                               \
         struct visit visit;                                                                        \
-        bool first = begin_initialising(&visit);                                                   \
+        bool starts = begin_initialising(&visit);                                                  \
         int result = HR_REAL(prefix, Session_init)(info, handler, session);                        \
-        return end_session_init(visit, first, result, session);                                    \
+        return end_session_init(visit, starts, result, session);                                   \
     }                                                                                              \
     static int prefix##_session_finalize_wrapper(MPI_Session *session) {                           \
-        struct visit visit;                                                                        \
-        bool from_spool = begin_finalising(&visit);                                                \
-        return end_finalising(visit, from_spool, HR_REAL(prefix, Session_finalize)(session));      \
+        struct visit visit = begin_finalising(false);                                              \
+        return end_finalising(visit, HR_REAL(prefix, Session_finalize)(session));                  \
     }
 SESSION_WRAPPERS(MPI)
 SESSION_WRAPPERS(PMPI)

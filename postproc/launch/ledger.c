@@ -23,17 +23,17 @@ struct hr_ledger hr_ledger_open(const char *output) {
     return (struct hr_ledger){NULL, -1};
 }
 
-GPtrArray *hr_ledger_spools(const char *path, char letter) {
-    GPtrArray *spools = g_ptr_array_new_with_free_func(g_free);
+GPtrArray *hr_ledger_texts(const char *path, char letter) {
+    GPtrArray *texts = g_ptr_array_new_with_free_func(g_free);
     g_autofree char *records = NULL;
     gsize size = 0;
     if (!path || !g_file_get_contents(path, &records, &size, NULL))
-        return spools;
+        return texts;
     for (const char *record = records; record < records + size; record += strlen(record) + 1)
         if (record[0] == letter &&
-            !g_ptr_array_find_with_equal_func(spools, record + 1, g_str_equal, NULL))
-            g_ptr_array_add(spools, g_strdup(record + 1));
-    return spools;
+            !g_ptr_array_find_with_equal_func(texts, record + 1, g_str_equal, NULL))
+            g_ptr_array_add(texts, g_strdup(record + 1));
+    return texts;
 }
 
 void hr_ledger_remove(struct hr_ledger *ledger) {
@@ -47,7 +47,7 @@ void hr_ledger_remove(struct hr_ledger *ledger) {
 /* By the last part of the name, since the folder may have moved. */
 static bool lists(const char *path, char letter, const char *spool) {
     g_autofree char *base = g_path_get_basename(spool);
-    g_autoptr(GPtrArray) spools = hr_ledger_spools(path, letter);
+    g_autoptr(GPtrArray) spools = hr_ledger_texts(path, letter);
     for (guint i = 0; i < spools->len; i++)
         if (g_str_has_suffix(spools->pdata[i], base))
             return true;

@@ -31,8 +31,11 @@ static void explain_no_profile(const struct hr_launch *launch, const char *outpu
     for (char **word = launch->command; *word; word++)
         if (hr_explain_obstacle(*word))
             return;
+    g_autoptr(GPtrArray) failures = hr_ledger_texts(launch->ledger, 'F');
     if (access(folder, W_OK) != 0)
         hr_complain("no profile: cannot write in %s: %s", folder, g_strerror(errno));
+    else if (failures->len)
+        hr_complain("no profile: %s", (const char *)failures->pdata[0]);
     else if (launch->child.exit_status != 0)
         hr_complain("no profile: %s ended before any program was measured", launch->command[0]);
     else
@@ -58,10 +61,20 @@ static char *find_new_profile(const char *output, struct timespec since) {
     return found;
 }
 
+/* The name that a spool's profile was to have, even once the spool is gone. */
+static char *wanted_output(const struct hr_launch *launch, const char *folder) {
+    g_autoptr(GPtrArray) named = hr_ledger_texts(launch->ledger, 'N');
+    g_autofree char *start = g_strconcat(folder, "/", NULL);
+    for (guint i = named->len; i-- > 0;)
+        if (g_str_has_prefix(named->pdata[i], start))
+            return hr_beside_spool(folder, (const char *)named->pdata[i] + strlen(start));
+    return hr_spool_output(folder);
+}
+
 /* Returns the name of the spool's profile, or NULL. */
 static char *finish_spool(const struct hr_launch *launch, const char *folder) {
     if (!g_file_test(folder, G_FILE_TEST_IS_DIR)) {
-        g_autofree char *output = hr_spool_output(folder);
+        g_autofree char *output = wanted_output(launch, folder);
         return find_new_profile(output, launch->started);
     }
     struct hr_recovery recovery;
@@ -77,8 +90,8 @@ static char *finish_spool(const struct hr_launch *launch, const char *folder) {
 
 /* A process that uses neither MPI nor OpenMP was only the launcher of any that do. */
 static GPtrArray *wanted_spools(const char *ledger) {
-    g_autoptr(GPtrArray) parallel = hr_ledger_spools(ledger, 'P');
-    g_autoptr(GPtrArray) tentative = hr_ledger_spools(ledger, 'T');
+    g_autoptr(GPtrArray) parallel = hr_ledger_texts(ledger, 'P');
+    g_autoptr(GPtrArray) tentative = hr_ledger_texts(ledger, 'T');
     if (parallel->len == 0)
         return g_steal_pointer(&tentative);
     for (guint i = 0; i < tentative->len; i++)
@@ -132,8 +145,8 @@ void hr_settle_outcome(const struct hr_launch *launch) {
         g_free(written);
         written = finish_spool(launch, spools->pdata[i]);
     }
-    g_autofree char *output =
-        spools->len ? hr_spool_output(spools->pdata[spools->len - 1]) : expected_output(launch);
+    g_autofree char *output = spools->len ? wanted_output(launch, spools->pdata[spools->len - 1])
+                                          : expected_output(launch);
     if (spools->len == 0 && !launch->child.exec_errno) {
         written = find_new_profile(output, launch->started);
         if (!written)

@@ -35,19 +35,31 @@ GPtrArray *hr_find_spools(const char *path) {
         return spools;
     }
     g_autofree char *start = g_strconcat(base, HR_SPOOL_INFIX, NULL);
+    g_autofree char *beside = g_strndup(path, strlen(path) - MIN(strlen(base), strlen(path)));
     g_autoptr(GDir) entries = g_dir_open(parent, 0, NULL);
     for (const char *name; entries && (name = g_dir_read_name(entries));) {
-        if (!g_str_has_prefix(name, start))
+        if (!strstr(name, HR_SPOOL_INFIX))
             continue;
-        g_autofree char *folder = g_strconcat(path, name + strlen(base), NULL);
-        if (is_trusted_folder(parent, folder))
+        g_autofree char *folder = g_strconcat(beside, name, NULL);
+        char profile[NAME_MAX + 1];
+        bool matches = g_str_has_prefix(name, start) ||
+                       (hr_spool_profile_name(folder, profile) && strcmp(profile, base) == 0);
+        if (matches && is_trusted_folder(parent, folder))
             g_ptr_array_add(spools, g_steal_pointer(&folder));
     }
     g_ptr_array_sort(spools, oldest_first);
     return spools;
 }
 
+char *hr_beside_spool(const char *folder, const char *name) {
+    const char *slash = strrchr(folder, '/');
+    return g_strdup_printf("%.*s%s", slash ? (int)(slash + 1 - folder) : 0, folder, name);
+}
+
 char *hr_spool_output(const char *folder) {
+    char name[NAME_MAX + 1];
+    if (hr_spool_profile_name(folder, name))
+        return hr_beside_spool(folder, name);
     const char *infix = g_strrstr(folder, HR_SPOOL_INFIX);
     return infix ? g_strndup(folder, (gsize)(infix - folder)) : g_strconcat(folder, ".h5", NULL);
 }

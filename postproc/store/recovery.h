@@ -13,6 +13,9 @@ GPtrArray *hr_find_spools(const char *path);
 /* The profile's name that a spool folder was made for, which the caller frees. */
 char *hr_spool_output(const char *folder);
 
+/* The path of a file in the same folder as a spool, which the caller frees. */
+char *hr_beside_spool(const char *folder, const char *name);
+
 /* What the caller knows about the job. */
 enum hr_job_knowledge {
     HR_JOB_UNKNOWN,

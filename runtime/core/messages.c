@@ -12,6 +12,8 @@ static const int write_signals[] = {SIGPIPE, SIGXFSZ};
 
 void hr_shield_raise(struct hr_shield *shield) {
     shield->saved_errno = errno;
+    fegetenv(&shield->floating_point);
+    fesetenv(FE_DFL_ENV);
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &shield->cancel_state);
     sigset_t blocked;
     sigemptyset(&blocked);
@@ -31,6 +33,7 @@ void hr_shield_lower(const struct hr_shield *shield) {
     }
     pthread_sigmask(SIG_SETMASK, &shield->mask, NULL);
     pthread_setcancelstate(shield->cancel_state, NULL);
+    fesetenv(&shield->floating_point);
     errno = shield->saved_errno;
 }
 

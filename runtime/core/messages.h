@@ -5,6 +5,7 @@
 #include "runtime/core/base.h"
 #include "runtime/profile/profile.h"
 
+#include <fenv.h>
 #include <signal.h>
 
 /* One line on stderr, in one write. */
@@ -15,10 +16,12 @@ HR_EXPORT void hr_note(const char *topic, const char *text);
 void hr_notes_collect(struct hr_profile *profile);
 
 /* Between these, a write of ours to a closed pipe or past a size limit fails without ending the
- * program, the thread cannot be cancelled, and errno is kept. */
+ * program, the thread cannot be cancelled, no floating-point exception traps, and errno and the
+ * floating-point flags are kept. */
 struct hr_shield {
     sigset_t mask, pending;
     int cancel_state, saved_errno;
+    fenv_t floating_point;
 };
 HR_EXPORT void hr_shield_raise(struct hr_shield *shield);
 HR_EXPORT void hr_shield_lower(const struct hr_shield *shield);

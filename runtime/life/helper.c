@@ -6,53 +6,82 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sched.h>
 #include <spawn.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* posix_spawn shares our memory until the exec, so it is safe beside pinned network buffers. */
-static int spawn(pid_t *helper, const char *path, const char *const *arguments, int input,
-                 int output, char **environment) {
-    posix_spawn_file_actions_t actions;
-    int failure = posix_spawn_file_actions_init(&actions);
-    if (failure)
-        return failure;
-    if (input >= 0)
-        failure = posix_spawn_file_actions_adddup2(&actions, input, STDIN_FILENO);
-    if (output >= 0 && !failure)
-        failure = posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
-    if (!hr_may_speak() && !failure)
-        failure =
-            posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
+/* glibc's other name for clone, which sanitizers do not take for a fork. */
+extern __typeof__(clone) __clone;
+
+enum { STACK_BYTES = 256 << 10, KILLED = 255 };
+
+struct helper {
+    const char *path;
+    char *const *arguments, **environment;
+    int input, output;
+    sigset_t mask;
+};
+
+/* A child that calls exec always signals its end. So the helper is the child of this go-between,
+ * which does not. It shares our memory, as after vfork, and so is safe beside pinned network
+ * buffers. Its exit status is 0, an errno or KILLED. */
+static int run_as_go_between(void *argument) {
+    const struct helper *helper = argument;
+    if ((helper->input >= 0 && dup2(helper->input, STDIN_FILENO) < 0) ||
+        (helper->output >= 0 && dup2(helper->output, STDOUT_FILENO) < 0))
+        return errno;
+    if (!hr_may_speak() && dup2(open("/dev/null", O_WRONLY), STDERR_FILENO) < 0)
+        return errno;
+    posix_spawnattr_t attributes;
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
+    posix_spawnattr_setsigmask(&attributes, &helper->mask);
+    pid_t child;
+    int status = 0, failure = posix_spawn(&child, helper->path, NULL, &attributes,
+                                          helper->arguments, helper->environment);
     if (!failure)
-        failure = posix_spawn(helper, path, &actions, NULL, (char *const *)arguments, environment);
-    posix_spawn_file_actions_destroy(&actions);
-    return failure;
+        waitpid(child, &status, 0);
+    return WIFSIGNALED(status) ? KILLED : failure;
 }
 
-pid_t hr_helper_start(const char *const *arguments, int input, int output, struct hr_error *error) {
+static int run(struct helper *helper, char *stack) {
+    /* No handler of the program's may run in the go-between. */
+    const uint64_t all = ~UINT64_C(0);
+    sigemptyset(&helper->mask);
+    syscall(SYS_rt_sigprocmask, SIG_BLOCK, &all, &helper->mask, sizeof all);
+    pid_t child = __clone(run_as_go_between, stack + STACK_BYTES, CLONE_VM | CLONE_VFORK, helper);
+    int status = 0, cause = errno;
+    if (child > 0)
+        waitpid(child, &status, __WALL);
+    syscall(SYS_rt_sigprocmask, SIG_SETMASK, &helper->mask, NULL, sizeof all);
+    return child < 0 ? cause : WIFEXITED(status) ? WEXITSTATUS(status) : KILLED;
+}
+
+bool hr_helper_run(const char *const *arguments, int input, int output, struct hr_error *error) {
     size_t count = 0, kept = 0;
     while (environ && environ[count])
         count++;
-    size_t size = (count + 1) * sizeof(char *);
-    char **environment = hr_allocate(size);
-    for (size_t i = 0; environment && i < count; i++)
-        if (strncmp(environ[i], "LD_PRELOAD=", strlen("LD_PRELOAD=")) != 0)
-            environment[kept++] = environ[i];
-    char path[PATH_MAX];
+    size_t size = STACK_BYTES + (count + 1) * sizeof(char *);
+    char path[PATH_MAX], *memory = hr_allocate(size);
     hr_own_file(arguments[0], path);
-    pid_t helper = 0;
-    int failure =
-        environment ? spawn(&helper, path, arguments, input, output, environment) : ENOMEM;
-    hr_deallocate(environment, size);
-    if (failure)
-        hr_fail(error, "cannot run %s: %s", path, strerror(failure));
-    return failure ? 0 : helper;
-}
-
-/* The program may reap children itself, so there is no status to rely on. */
-void hr_helper_wait(pid_t helper) {
-    while (waitpid(helper, NULL, 0) < 0 && errno == EINTR) {
+    int failure = ENOMEM;
+    if (memory) {
+        char **environment = (char **)(memory + STACK_BYTES);
+        for (size_t i = 0; i < count; i++)
+            if (strncmp(environ[i], "LD_PRELOAD=", strlen("LD_PRELOAD=")) != 0)
+                environment[kept++] = environ[i];
+        failure = run(&(struct helper){.path = path,
+                                       .arguments = (char *const *)arguments,
+                                       .environment = environment,
+                                       .input = input,
+                                       .output = output},
+                      memory);
     }
+    hr_deallocate(memory, size);
+    if (failure == KILLED)
+        return hr_fail(error, "%s was killed", path);
+    return !failure || hr_fail(error, "cannot run %s: %s", path, strerror(failure));
 }

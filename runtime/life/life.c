@@ -5,6 +5,7 @@
 #include "runtime/core/options.h"
 #include "runtime/core/own_stack.h"
 #include "runtime/core/slots.h"
+#include "runtime/life/exit.h"
 #include "runtime/life/marked.h"
 #include "runtime/life/process.h"
 #include "runtime/life/service.h"
@@ -14,20 +15,21 @@
 #include "runtime/sampler/modules.h"
 
 #include <errno.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 static enum { DORMANT, MEASURING, OVER } stage;
 static enum hr_reason reason;
 static pthread_mutex_t life_lock = PTHREAD_MUTEX_INITIALIZER;
+static bool mpi_is_idle;
 static pid_t own_pid;
 static int64_t start_ns, start_unix_ns;
 
 bool hr_is_measuring(void) { return HR_LOAD(stage) == MEASURING; }
 bool hr_is_own_process(void) { return getpid() == own_pid; }
 bool hr_may_measure(void) { return HR_LOAD(stage) != OVER && !hr_options()->disabled; }
+enum hr_reason hr_reason_to_profile(void) { return HR_LOAD(reason); }
+void hr_stop_measuring(void) { HR_STORE(stage, OVER); }
+bool hr_mpi_is_idle(void) { return HR_LOAD(mpi_is_idle); }
 
 double hr_process_start_unix_s(void) { return 1e-9 * (double)start_unix_ns; }
 double hr_process_age_s(void) {
@@ -61,11 +63,7 @@ void hr_begin_process(void) {
     hr_note_command();
     hr_modules_start();
     pthread_atfork(NULL, NULL, after_fork_in_child);
-}
-
-static void on_process_exit(int status, void *unused) {
-    (void)unused;
-    hr_process_exiting(status, true);
+    hr_exit_watch();
 }
 
 /* Leaves the clock standing. The caller holds the lock. */
@@ -79,34 +77,36 @@ static void start_measuring(void) {
     HR_STORE(stage, MEASURING);
     hr_signals_watch();
     hr_slots_instrument();
-    on_exit(on_process_exit, NULL);
     hr_service_start();
 }
 
-/* The caller holds the lock. */
 static void take_up_reason(void *new_reason) {
     enum hr_reason why = *(enum hr_reason *)new_reason;
-    bool was_dormant = stage == DORMANT;
-    hr_window_pause(true);
-    start_measuring();
-    if (why > reason)
-        hr_output_choose(why, &(struct hr_world){.size = 1, .speaks = true});
-    HR_STORE(reason, why);
-    if (was_dormant)
-        hr_window_restart();
-    hr_window_pause(false);
+    struct hr_shield shield;
+    hr_shield_raise(&shield);
+    /* Whoever holds the lock is starting the measurement, and may be waiting for the loader's lock,
+     * which this thread has if it is in a constructor. */
+    if (pthread_mutex_trylock(&life_lock) == 0) {
+        if (stage == DORMANT || why > reason) {
+            bool was_dormant = stage == DORMANT;
+            hr_window_pause(true);
+            start_measuring();
+            if (why > reason)
+                hr_output_choose(why, &(struct hr_world){.size = 1});
+            HR_STORE(reason, why);
+            if (was_dormant)
+                hr_window_restart();
+            hr_window_pause(false);
+        }
+        pthread_mutex_unlock(&life_lock);
+    }
+    hr_shield_lower(&shield);
 }
 
 static void measure_without_mpi(enum hr_reason why) {
     if (!hr_may_measure())
         return;
-    struct hr_shield shield;
-    hr_shield_raise(&shield);
-    pthread_mutex_lock(&life_lock);
-    if (stage == DORMANT || why > reason)
-        hr_call_on_own_stack(take_up_reason, &why);
-    pthread_mutex_unlock(&life_lock);
-    hr_shield_lower(&shield);
+    hr_call_on_own_stack(take_up_reason, &why);
     hr_sampler_unblock();
 }
 
@@ -161,54 +161,20 @@ void hr_mpi_prepare(const struct hr_world *world) {
     pthread_mutex_unlock(&life_lock);
 }
 
-void hr_mpi_ending(struct hr_profile *snapshot) {
+void hr_mpi_set_idle(bool idle) {
     hr_parts_settle();
+    hr_window_pause(idle);
+    HR_STORE(mpi_is_idle, idle);
+}
+
+bool hr_mpi_ending(struct hr_profile *snapshot) {
+    if (!hr_is_measuring() || !hr_is_own_process())
+        return false;
+    hr_parts_settle();
+    hr_sampler_drain();
     hr_output_save(&(struct hr_ending){.complete = true, .last = true, .exit_status = -1},
                    snapshot);
-    HR_STORE(stage, OVER);
+    hr_stop_measuring();
     hr_service_stop();
+    return true;
 }
-
-enum { PATIENCE_MS = 10000 };
-
-static void end_early(struct hr_ending *ending, bool speaks) {
-    if (hr_service_save(ending, PATIENCE_MS) && speaks && !hr_options()->quiet)
-        hr_say("%s; to finish the profile, run: headroom recover %s", ending->text,
-               hr_output_quoted_spool());
-}
-
-void hr_mpi_aborting(int code) {
-    struct hr_ending ending = {.last = true, .exit_status = -1};
-    snprintf(ending.text, sizeof ending.text, "MPI_Abort(%d)", code);
-    if (hr_is_measuring() && hr_is_own_process())
-        end_early(&ending, true);
-}
-
-void hr_process_exiting(int status, bool may_spawn) {
-    if (!hr_is_measuring() || !hr_is_own_process())
-        return;
-    hr_signals_await_death();
-    struct hr_ending ending = {.last = true, .exit_status = status & 0xff};
-    enum hr_reason why = HR_LOAD(reason);
-    hr_parts_settle();
-    if (why == HR_USES_MPI) {
-        snprintf(ending.text, sizeof ending.text, "exit(%d) without MPI_Finalize", status);
-        end_early(&ending, hr_output_rank() == 0);
-    } else if (why == HR_IS_MARKED && hr_marked_was_launcher()) {
-        hr_output_withdraw();
-    } else if (why != HR_NO_REASON) {
-        ending.complete = true;
-        if (hr_service_save(&ending, PATIENCE_MS) && may_spawn && !hr_marked_is_awaited())
-            hr_output_finish();
-    }
-    HR_STORE(stage, OVER);
-}
-
-/* May be called from a signal handler, so the spool is left for `headroom run` to finish. */
-HR_EXPORT void _exit(int status) {
-    hr_process_exiting(status, false);
-    for (;;)
-        syscall(SYS_exit_group, status);
-}
-
-HR_EXPORT void _Exit(int status) { _exit(status); }

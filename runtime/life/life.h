@@ -28,15 +28,19 @@ void hr_give_up(void);
 HR_EXPORT void hr_mpi_starting(void);
 HR_EXPORT void hr_mpi_prepare(const struct hr_world *world);
 
-/* After hr_window_close, fills an empty profile, which the caller frees. Also saves it in the
- * spool, unless that fails. */
-HR_EXPORT void hr_mpi_ending(struct hr_profile *snapshot);
+/* The program has finalised all that it started of MPI, but may start it again; or has done so. */
+HR_EXPORT void hr_mpi_set_idle(bool idle);
+bool hr_mpi_is_idle(void);
 
-/* Saves what there is, as the process is about to end in an unusual way. */
-HR_EXPORT void hr_mpi_aborting(int code);
+/* After hr_window_close, fills an empty profile, which the caller frees, and saves it in the spool.
+ * False if the measurement had ended before. */
+HR_EXPORT bool hr_mpi_ending(struct hr_profile *snapshot);
 
-/* The process is in exit or _exit. */
-void hr_process_exiting(int status, bool may_spawn);
+/* Why the process gets a profile. Safe in a signal handler. */
+enum hr_reason hr_reason_to_profile(void);
+
+/* Nothing is measured or saved after this. Safe in a signal handler. */
+void hr_stop_measuring(void);
 
 /* Seconds since 1970 at which the process started, and since then. */
 double hr_process_start_unix_s(void);

@@ -49,12 +49,22 @@ bool hr_marked_was_launcher(void) {
     return false;
 }
 
-void hr_ledger_add(bool uses_mpi_or_openmp, const char *spool) {
+static void add_record(char letter, const char *text, const char *file) {
     int ledger = open(ledger_path(), O_WRONLY | O_APPEND | O_CLOEXEC | O_NOFOLLOW);
     if (ledger < 0)
         return;
-    char record[PATH_MAX + 1];
-    snprintf(record, sizeof record, "%c%s", uses_mpi_or_openmp ? 'P' : 'T', spool);
+    char record[PATH_MAX + NAME_MAX + 2];
+    snprintf(record, sizeof record, "%c%s%s%s", letter, text, *file ? "/" : "", file);
     (void)!write(ledger, record, strlen(record) + 1);
     close(ledger);
 }
+
+void hr_ledger_add_spool(bool uses_mpi_or_openmp, const char *spool) {
+    add_record(uses_mpi_or_openmp ? 'P' : 'T', spool, "");
+}
+
+void hr_ledger_add_name(const char *spool, const char *output) {
+    add_record('N', spool, basename(output));
+}
+
+void hr_ledger_add_failure(const char *cause) { add_record('F', cause, ""); }

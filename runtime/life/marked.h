@@ -15,6 +15,9 @@ bool hr_marked_is_awaited(void);
 /* Whether some process under it used MPI or OpenMP, which shows that it only started that one. */
 bool hr_marked_was_launcher(void);
 
-void hr_ledger_add(bool uses_mpi_or_openmp, const char *spool);
+/* postproc/launch/ledger.h describes the records. */
+void hr_ledger_add_spool(bool uses_mpi_or_openmp, const char *spool);
+void hr_ledger_add_name(const char *spool, const char *output);
+void hr_ledger_add_failure(const char *cause);
 
 #endif

@@ -8,10 +8,11 @@
 #include "runtime/life/helper.h"
 #include "runtime/life/life.h"
 #include "runtime/life/marked.h"
+#include "runtime/life/naming.h"
 #include "runtime/life/process.h"
 #include "runtime/life/snapshot.h"
 #include "runtime/machine/topology.h"
-#include "runtime/profile/spool.h"
+#include "runtime/profile/roll.h"
 
 #include <errno.h>
 #include <libgen.h>
@@ -23,48 +24,106 @@
 static pthread_mutex_t output_lock = PTHREAD_MUTEX_INITIALIZER;
 static enum hr_reason chosen_for;
 static struct hr_naming naming;
-static int rank;
-static bool speaks, complained, spool_is_open, spooled, sealed;
+static struct hr_member member;
+static bool speaks; /* Whether this process reports what is wrong for the whole job. */
+static bool complained, spool_is_open, has_joined, spooled, sealed;
+static int roll_failure; /* Why this process could not start the roll call, as an errno. */
 static char node[256], program[PATH_MAX];
 static struct hr_spool spool;
 static struct hr_profile facts; /* The tables that do not change. */
 
-int hr_output_rank(void) { return rank; }
+int hr_output_rank(void) { return member.rank; }
 bool hr_output_is_spooled(void) { return spooled; }
+const char *hr_output_wanted(void) { return naming.output; }
+const struct hr_member *hr_output_member(void) { return has_joined ? &member : NULL; }
 
-const char *hr_output_quoted_spool(void) {
-    static char quoted[PATH_MAX];
+void hr_output_left_unfinished(const char *cause) {
+    char quoted[PATH_MAX];
     hr_quote(spool.folder, quoted, sizeof quoted);
-    return quoted;
+    hr_say("%s; to finish the profile, run: headroom recover %s", cause, quoted);
 }
 
 void hr_output_complain(const char *cause) {
-    if (!complained)
+    if (!complained) {
         hr_say("cannot save the profile: %s", cause);
+        hr_ledger_add_failure(cause);
+    }
     complained = true;
 }
 
-static bool open_spool(struct hr_error *error) {
-    if (!spool_is_open && hr_spool_open(&spool, naming.output, naming.run_id, node, error)) {
-        spool_is_open = true;
-        if (spool.made_folder)
-            hr_ledger_add(chosen_for != HR_IS_MARKED, spool.folder);
-    }
-    return spool_is_open;
+static void close_spool(void) {
+    if (spool_is_open)
+        hr_spool_close(&spool);
+    spool_is_open = has_joined = false;
 }
 
-static void withdraw(void) {
-    if (spool_is_open) {
-        hr_spool_close(&spool);
-        hr_spool_remove(spool.folder);
+/* A launcher may give a job the id of one that was killed, whose spool is still there. */
+static void pass_over_earlier_runs(void) {
+    char folder[PATH_MAX];
+    size_t length = strlen(naming.run_id);
+    for (int run = 1; hr_spool_folder(naming.shared_output, naming.run_id, folder) &&
+                      hr_roll_lists(folder, node, member.rank);
+         run++)
+        snprintf(naming.run_id + length, sizeof naming.run_id - length, "-%d", run);
+}
+
+static void announce_spool(void) {
+    if (spool.made_folder)
+        hr_ledger_add_spool(chosen_for != HR_IS_MARKED, spool.folder);
+    if (strcmp(naming.output, naming.shared_output) == 0)
+        return;
+    /* Rank 0 chooses the name, but may have no preload. */
+    if (spool.made_folder || member.rank == 0)
+        hr_spool_name_profile(&spool, naming.output, member.rank == 0);
+    if (member.rank == 0)
+        hr_ledger_add_name(spool.folder, naming.output);
+}
+
+/* Also makes the spool again if it has been deleted. */
+static bool open_spool(struct hr_error *error) {
+    struct hr_spool opened;
+    if (spool_is_open && !hr_spool_is_gone(&spool))
+        return true;
+    if (!hr_spool_open(&opened, naming.shared_output, naming.run_id, node, error))
+        return false;
+    close_spool();
+    spool = opened;
+    spool_is_open = true;
+    roll_failure =
+        chosen_for == HR_USES_MPI && spool.made_folder && !hr_roll_open(&spool) ? errno : 0;
+    announce_spool();
+    return true;
+}
+
+static void join_roll(bool must_work) {
+    if (chosen_for != HR_USES_MPI || !spool_is_open)
+        return;
+    if (!has_joined) {
+        has_joined = hr_roll_join(&spool, member.rank);
+        member.joined_s = hr_process_age_s();
     }
-    spool_is_open = spooled = false;
-    chosen_for = HR_NO_REASON;
+    int failure = has_joined ? roll_failure : errno;
+    if (failure && must_work && (speaks || spool.made_folder)) {
+        char quoted[PATH_MAX];
+        hr_quote(spool.folder, quoted, sizeof quoted);
+        hr_say("cannot write in the spool: %s. The data is kept: `headroom recover -o OTHER %s` "
+               "writes it elsewhere",
+               strerror(failure), quoted);
+    }
+}
+
+static void discard_spool(void) {
+    /* The ranks of a job share theirs. */
+    if (spool_is_open && chosen_for != HR_USES_MPI)
+        hr_spool_remove(spool.folder);
+    close_spool();
+    spooled = false;
 }
 
 void hr_output_withdraw(void) {
     pthread_mutex_lock(&output_lock);
-    withdraw();
+    discard_spool();
+    chosen_for = HR_NO_REASON;
     pthread_mutex_unlock(&output_lock);
 }
 
@@ -72,8 +131,14 @@ static void add_node(void) {
     struct hr_error error;
     __typeof__(&hr_describe_node) describe =
         (__typeof__(describe))hr_load_plugin("topology.so", "hr_describe_node", &error);
-    if (!describe || !describe(&facts, rank, node, &error))
-        hr_profile_note(&facts, "topology", error.message);
+    struct hr_profile described = {0};
+    if (!describe || !describe(&described, member.rank, node, &error))
+        hr_profile_note(&described, "topology", error.message);
+    pthread_mutex_lock(&output_lock);
+    hr_profile_merge(&facts, &described, true);
+    facts.out_of_memory |= described.out_of_memory;
+    pthread_mutex_unlock(&output_lock);
+    hr_profile_free(&described);
 }
 
 /* A process on its own makes no spool until it has something to save, as it may yet turn out to be
@@ -95,32 +160,39 @@ static void gather_facts(const struct hr_world *world) {
         run->mpi_library = hr_profile_text(&facts, world->mpi_library);
     }
     program[hr_max(0, readlink("/proc/self/exe", program, sizeof program - 1))] = '\0';
-    if (spool_is_open ? spool.made_file : rank == 0)
-        add_node();
 }
 
 void hr_output_choose(enum hr_reason reason, const struct hr_world *world) {
     static bool settings_were_checked;
-    pthread_mutex_lock(&output_lock);
-    withdraw();
-    chosen_for = reason;
-    rank = world->rank;
-    speaks = world->speaks;
-    if (world->naming)
-        naming = *world->naming;
-    else
-        hr_name_run(&naming, "");
-    hr_node_name(node, sizeof node);
-
     const struct hr_options *options = hr_options();
-    for (int i = 0; speaks && !settings_were_checked && i < options->complaint_count; i++)
-        hr_say("%s", options->complaints[i]);
-    settings_were_checked = true;
+    pthread_mutex_lock(&output_lock);
+    discard_spool();
+    chosen_for = reason;
+    member = (struct hr_member){.spool = &spool, .rank = world->rank, .ranks = world->size};
+    speaks = world->rank == 0 || !options->collective;
+    /* The name that was asked for belongs to the world that the user started. */
+    hr_name_run(&naming, world->rank, world->size, world->spawned ? "-spawned" : "");
+    hr_node_name(node, sizeof node);
+    if (reason == HR_USES_MPI)
+        pass_over_earlier_runs();
+
     struct hr_error error;
-    if (!(world->naming ? open_spool(&error) : check_folder(&error)) && speaks)
+    bool usable = check_folder(&error) && (reason != HR_USES_MPI || open_spool(&error));
+    join_roll(false);
+    bool is_first = spool_is_open ? spool.made_folder : speaks;
+    for (int i = 0; is_first && !settings_were_checked && i < options->complaint_count; i++)
+        hr_say("%s", options->complaints[i]);
+    if (is_first && !settings_were_checked && naming.was_too_long)
+        hr_say("the profile's name is too long for a file, so it is cut short");
+    settings_were_checked = true;
+    if (!usable && speaks)
         hr_output_complain(error.message);
     gather_facts(world);
+    bool describes_node = spool_is_open ? spool.made_file : world->rank == 0;
     pthread_mutex_unlock(&output_lock);
+    /* Outside the lock, as it calls the loader. */
+    if (describes_node)
+        add_node();
 }
 
 static int64_t peak_memory_bytes(void) {
@@ -137,7 +209,7 @@ static void take_snapshot(const struct hr_ending *ending, struct hr_profile *sna
     struct hr_rank *row = HR_ADD(snapshot, ranks);
     if (!row)
         return;
-    row->rank = rank;
+    row->rank = member.rank;
     row->pid = getpid();
     row->host = node;
     row->program = program;
@@ -152,11 +224,14 @@ static void take_snapshot(const struct hr_ending *ending, struct hr_profile *sna
 
 static bool save(const struct hr_ending *ending, struct hr_profile *snapshot) {
     struct hr_error error;
+    bool was_spooled = spooled;
     take_snapshot(ending, snapshot);
     spooled = snapshot->out_of_memory
                   ? hr_fail(&error, "out of memory")
                   : open_spool(&error) && hr_spool_save(&spool, snapshot, &error);
-    if (!spooled && speaks)
+    join_roll(spooled && ending->last && ending->complete);
+    /* Rank 0 may know nothing of trouble that began only now. */
+    if (!spooled && (speaks || (was_spooled && has_joined && ending->last)))
         hr_output_complain(error.message);
     sealed = ending->last;
     if (sealed && spool_is_open)
@@ -169,7 +244,11 @@ bool hr_output_save(const struct hr_ending *ending, struct hr_profile *kept) {
     struct hr_shield shield;
     hr_shield_raise(&shield);
     pthread_mutex_lock(&output_lock);
-    bool saved = chosen_for != HR_NO_REASON && !sealed && save(ending, kept ? kept : &snapshot);
+    bool saved = false;
+    if (ending->discards)
+        discard_spool();
+    else if (chosen_for != HR_NO_REASON && !sealed)
+        saved = save(ending, kept ? kept : &snapshot);
     pthread_mutex_unlock(&output_lock);
     hr_profile_free(&snapshot);
     hr_shield_lower(&shield);
@@ -177,12 +256,12 @@ bool hr_output_save(const struct hr_ending *ending, struct hr_profile *kept) {
 }
 
 void hr_output_written(void) {
-    if (spool_is_open && spool.made_folder)
+    if (spool_is_open)
         hr_spool_remove(spool.folder);
 }
 
 void hr_output_finish(void) {
-    if (!spool_is_open || !spool.made_folder)
+    if (!spool_is_open)
         return;
     const char *arguments[] = {"../bin/headroom",
                                "recover",
@@ -193,11 +272,7 @@ void hr_output_finish(void) {
     struct hr_shield shield;
     struct hr_error error;
     hr_shield_raise(&shield);
-    pid_t helper = hr_helper_start(arguments, -1, -1, &error);
-    if (helper)
-        hr_helper_wait(helper);
-    else
-        hr_say("%s; to finish the profile, run: headroom recover %s", error.message,
-               hr_output_quoted_spool());
+    if (!hr_helper_run(arguments, -1, -1, &error))
+        hr_output_left_unfinished(error.message);
     hr_shield_lower(&shield);
 }

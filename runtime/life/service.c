@@ -7,13 +7,18 @@
 
 #include <semaphore.h>
 #include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 /* Saves come after 1, 2 and 4 seconds and then at the longest interval. */
 static const int64_t FIRST_SAVE_NS = 1000000000, LONGEST_SAVE_INTERVAL_NS = 4000000000;
 
+enum { POLL_NS = 200000 };
+
 static bool running;
 static pthread_t thread;
 static sem_t wake;
+static pid_t thread_id;
 static int64_t cpu_ns;
 
 static enum request_stage { NONE, CLAIMED, POSTED, SAVED, FAILED } request_stage;
@@ -39,6 +44,8 @@ static void sleep_for(int64_t nanoseconds) {
 
 static void *serve(void *unused) {
     pthread_setname_np(pthread_self(), "headroom");
+    HR_STORE(thread_id, gettid());
+    int64_t earlier_cpu_ns = HR_LOAD(cpu_ns);
     int64_t start = hr_nanoseconds(CLOCK_MONOTONIC), next_save = start + FIRST_SAVE_NS;
     while (HR_LOAD(running)) {
         sleep_for(hr_min(advance_timeline(), HR_DRAIN_INTERVAL_NS));
@@ -50,20 +57,27 @@ static void *serve(void *unused) {
             save(&(struct hr_ending){.exit_status = -1});
             next_save = now + hr_min(now - start, LONGEST_SAVE_INTERVAL_NS);
         }
-        HR_STORE(cpu_ns, hr_nanoseconds(CLOCK_THREAD_CPUTIME_ID));
+        HR_STORE(cpu_ns, earlier_cpu_ns + hr_nanoseconds(CLOCK_THREAD_CPUTIME_ID));
     }
     return unused;
 }
 
-void hr_service_start(void) {
-    sem_init(&wake, 0, 0);
+int hr_start_own_thread(pthread_t *started, void *(*routine)(void *), void *argument) {
     /* It inherits the mask, and must never be the thread that gets a signal of the program's. */
     sigset_t all, before;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
-    HR_STORE(running, true);
-    int failure = HR_NEXT(pthread_create)(&thread, NULL, serve, NULL);
+    int failure = HR_NEXT(pthread_create)(started, NULL, routine, argument);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return failure;
+}
+
+bool hr_service_runs(void) { return HR_LOAD(running); }
+
+void hr_service_start(void) {
+    sem_init(&wake, 0, 0);
+    HR_STORE(running, true);
+    int failure = hr_start_own_thread(&thread, serve, NULL);
     if (!failure)
         return;
     HR_STORE(running, false);
@@ -85,15 +99,22 @@ void hr_service_stop(void) {
         pthread_detach(thread);
 }
 
-void hr_service_join(void) {
-    if (ask_to_stop())
-        pthread_join(thread, NULL);
+bool hr_service_join(void) {
+    enum { MOST_LOOKS = 1000 };
+    if (!ask_to_stop())
+        return false;
+    pthread_join(thread, NULL);
+    for (int look = 0; look < MOST_LOOKS; look++) {
+        if (syscall(SYS_tgkill, getpid(), HR_LOAD(thread_id), 0) != 0)
+            break;
+        nanosleep(&(struct timespec){0, POLL_NS}, NULL);
+    }
+    return true;
 }
 
 bool hr_service_save(const struct hr_ending *ending, int patience_ms) {
-    enum { POLL_NS = 200000 };
     if (!HR_LOAD(running))
-        return ending->last && save(ending);
+        return false;
     /* A process ends once. Those who come second wait for the first one's save. */
     enum request_stage expected = NONE;
     bool first = __atomic_compare_exchange_n(&request_stage, &expected, CLAIMED, false,
@@ -107,6 +128,11 @@ bool hr_service_save(const struct hr_ending *ending, int patience_ms) {
     while (HR_ACQUIRE(request_stage) < SAVED && hr_nanoseconds(CLOCK_MONOTONIC) < deadline)
         nanosleep(&(struct timespec){0, POLL_NS}, NULL);
     return first && HR_ACQUIRE(request_stage) == SAVED;
+}
+
+void hr_service_resume(void) {
+    if (HR_ACQUIRE(request_stage) >= SAVED)
+        HR_PUBLISH(request_stage, NONE);
 }
 
 double hr_service_cpu_s(void) { return 1e-9 * (double)HR_LOAD(cpu_ns); }

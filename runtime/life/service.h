@@ -5,17 +5,27 @@
 
 #include "runtime/life/output.h"
 
+#include <pthread.h>
+
+/* Starts a thread that is not measured and gets no signal. Returns 0 or an errno. */
+HR_EXPORT int hr_start_own_thread(pthread_t *thread, void *(*routine)(void *), void *argument);
+
 void hr_service_start(void);
+bool hr_service_runs(void);
 
 /* Does not wait for it. */
 void hr_service_stop(void);
 
-/* Stops it and waits, so that the program's exit handlers do not run in our thread. */
-void hr_service_join(void);
+/* Stops it and waits until the kernel has forgotten it. Returns whether it ran. */
+bool hr_service_join(void);
 
-/* Saves a snapshot now. Our thread does the work, because the caller may have been interrupted
- * inside malloc or with a lock held. Safe in a signal handler if `ending->last` is false. */
+/* Saves a snapshot now, and none after it until hr_service_resume. Our thread does the work,
+ * because the caller may have been interrupted inside malloc or with a lock held; without that
+ * thread it fails. Safe in a signal handler. */
 bool hr_service_save(const struct hr_ending *ending, int patience_ms);
+
+/* The process goes on after all. */
+void hr_service_resume(void);
 
 double hr_service_cpu_s(void);
 

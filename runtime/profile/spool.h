@@ -1,5 +1,6 @@
 /* The spool keeps each rank's latest snapshot while a job runs, so that a kill loses little. It is
- * a private folder `<output>.spool-<run id>` with one file for each node. */
+ * a private folder `<output>.spool-<run id>` with one file for each node, and the
+ * roll call of roll.h. */
 #ifndef HR_PROFILE_SPOOL_H
 #define HR_PROFILE_SPOOL_H
 
@@ -13,8 +14,9 @@
 /* One rank's end of its node's file. */
 struct hr_spool {
     char folder[PATH_MAX];
-    bool made_folder; /* True in one process of the run. */
-    bool made_file;   /* True in one process of each node. */
+    char node[NAME_MAX - 8]; /* As it stands in the names of files. */
+    bool made_folder;        /* True in one process of the run. */
+    bool made_file;          /* True in one process of each node. */
     int descriptor;
     dev_t device; /* With the inode, shows whether the program has reused the descriptor. */
     ino_t inode;
@@ -28,6 +30,19 @@ struct hr_spool {
 /* Makes or joins the folder and the node's file. Needs no agreement between processes. */
 bool hr_spool_open(struct hr_spool *spool, const char *output, const char *run_id, const char *node,
                    struct hr_error *error);
+
+/* The folder that hr_spool_open would use. Fails if the name is too long. */
+bool hr_spool_folder(const char *output, const char *run_id, char folder[PATH_MAX]);
+
+/* Whether the node's file has been deleted, as when a program empties its output folder. */
+bool hr_spool_is_gone(const struct hr_spool *spool);
+
+/* Ranks may not agree on the profile's name, so the spool's own need not give it. This records the
+ * name of the file, which lies beside the spool. Unless `overrides`, an earlier record stands. */
+void hr_spool_name_profile(const struct hr_spool *spool, const char *output, bool overrides);
+
+/* Gives that name, if one was recorded. */
+bool hr_spool_profile_name(const char *folder, char name[NAME_MAX + 1]);
 
 /* Replaces what this process saved before. */
 bool hr_spool_save(struct hr_spool *spool, const struct hr_profile *snapshot,

@@ -7,6 +7,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -171,4 +172,12 @@ bool hr_spool_read(const char *folder, struct hr_profile *profile, struct hr_err
         free(all.items[i].packed);
     free(all.items);
     return done;
+}
+
+bool hr_spool_profile_name(const char *folder, char name[NAME_MAX + 1]) {
+    char link[PATH_MAX + NAME_MAX];
+    snprintf(link, sizeof link, "%s/" HR_SPOOL_NAME_LINK, folder);
+    ssize_t length = readlink(link, name, NAME_MAX + 1);
+    name[length > 0 && length <= NAME_MAX ? length : 0] = '\0';
+    return *name && !strchr(name, '/');
 }

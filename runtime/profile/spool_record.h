@@ -9,6 +9,7 @@
 
 #define HR_SPOOL_MAGIC "\x89HRSPOOL"
 #define HR_SPOOL_FILE_PREFIX "node-"
+#define HR_SPOOL_NAME_LINK "profile"
 
 struct hr_spool_record {
     char magic[8];

@@ -2,6 +2,7 @@
 
 #include "runtime/profile/pack.h"
 #include "runtime/profile/publish.h"
+#include "runtime/profile/roll.h"
 #include "runtime/profile/spool_record.h"
 
 #include <dirent.h>
@@ -41,11 +42,9 @@ static int above_standard_streams(int descriptor) {
     return moved;
 }
 
-static bool open_node_file(struct hr_spool *spool, int folder, const char *node) {
+static bool open_node_file(struct hr_spool *spool, int folder) {
     char name[NAME_MAX + 1];
-    snprintf(name, sizeof name, HR_SPOOL_FILE_PREFIX "%s", node);
-    for (char *slash = name; (slash = strchr(slash, '/'));)
-        *slash = '_';
+    snprintf(name, sizeof name, HR_SPOOL_FILE_PREFIX "%s", spool->node);
     int flags = O_WRONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC;
     int file = openat(folder, name, flags | O_CREAT | O_EXCL, 0600);
     spool->made_file = file >= 0;
@@ -66,20 +65,43 @@ static bool open_node_file(struct hr_spool *spool, int folder, const char *node)
     return true;
 }
 
+bool hr_spool_folder(const char *output, const char *run_id, char folder[PATH_MAX]) {
+    return snprintf(folder, PATH_MAX, "%s" HR_SPOOL_INFIX "%s", output, run_id) < PATH_MAX;
+}
+
 bool hr_spool_open(struct hr_spool *spool, const char *output, const char *run_id, const char *node,
                    struct hr_error *error) {
     *spool = (struct hr_spool){.descriptor = -1};
-    if (snprintf(spool->folder, PATH_MAX, "%s" HR_SPOOL_INFIX "%s", output, run_id) >= PATH_MAX)
+    snprintf(spool->node, sizeof spool->node, "%s", node);
+    for (char *slash = spool->node; (slash = strchr(slash, '/'));)
+        *slash = '_';
+    if (!hr_spool_folder(output, run_id, spool->folder))
         return hr_fail(error, "the profile's name is too long: %s", output);
     int folder = open_private_folder(spool, output, error);
     if (folder < 0)
         return false;
     bool opened =
-        open_node_file(spool, folder, node) || hr_fail(error, "cannot write beside %s: %m", output);
+        open_node_file(spool, folder) || hr_fail(error, "cannot write beside %s: %m", output);
     close(folder);
     if (!opened && spool->made_folder)
         rmdir(spool->folder);
     return opened;
+}
+
+bool hr_spool_is_gone(const struct hr_spool *spool) {
+    char path[PATH_MAX + NAME_MAX];
+    snprintf(path, sizeof path, "%s/" HR_SPOOL_FILE_PREFIX "%s", spool->folder, spool->node);
+    struct stat status;
+    return stat(path, &status) == 0 ? status.st_ino != spool->inode : errno == ENOENT;
+}
+
+/* A symbolic link appears with its content in one step. */
+void hr_spool_name_profile(const struct hr_spool *spool, const char *output, bool overrides) {
+    char link[PATH_MAX + NAME_MAX];
+    snprintf(link, sizeof link, "%s/" HR_SPOOL_NAME_LINK, spool->folder);
+    while (symlink(basename(output), link) != 0 && errno == EEXIST && overrides &&
+           unlink(link) == 0) {
+    }
 }
 
 static bool is_our_file(const struct hr_spool *spool, int descriptor) {
@@ -215,8 +237,9 @@ void hr_spool_remove(const char *folder) {
         return;
     }
     for (const struct dirent *entry; (entry = readdir(entries));)
-        if (hr_is_spool_file(entry->d_name))
+        if (hr_is_spool_file(entry->d_name) || hr_is_roll_file(entry->d_name))
             unlinkat(descriptor, entry->d_name, 0);
+    unlinkat(descriptor, HR_SPOOL_NAME_LINK, 0);
     closedir(entries);
     rmdir(folder);
 }

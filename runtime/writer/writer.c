@@ -24,6 +24,7 @@ struct writing {
     struct hr_layout layouts[HR_TABLE_COUNT]; /* Of the whole file. */
     uint64_t first_row[HR_TABLE_COUNT];       /* Of this rank's slices. */
     char *slices[HR_TABLE_COUNT];
+    bool lacks_locks;
     struct {
         off_t most_bytes;
         char path[PATH_MAX]; /* Empty if there is none. */
@@ -151,13 +152,36 @@ static bool can_write_draft(struct writing *writing) {
     return hr_fail(writing->error, "rank %d cannot write %s: %m", writing->rank, path);
 }
 
+/* ROMIO aborts the job when a lock fails, as on Lustre without `flock` and NFS without lockd. */
+static bool can_lock_draft(struct writing *writing) {
+    struct flock own_byte = {.l_type = F_WRLCK, .l_start = writing->rank, .l_len = 1};
+    int descriptor = open(writing->draft.path, O_RDWR | O_CLOEXEC);
+    bool locked = (descriptor >= 0 && fcntl(descriptor, F_SETLK, &own_byte) == 0) ||
+                  hr_fail(writing->error, "rank %d cannot lock a file: %m", writing->rank);
+    if (descriptor >= 0)
+        close(descriptor);
+    return locked;
+}
+
+/* Data sieving reads, locks and rewrites what lies between a rank's rows. Without it, ROMIO takes
+ * locks on NFS alone. */
+static MPI_Info without_data_sieving(void) {
+    MPI_Info hints;
+    PMPI_Info_create(&hints);
+    PMPI_Info_set(hints, "romio_ds_write", "disable");
+    PMPI_Info_set(hints, "romio_ds_read", "disable");
+    return hints;
+}
+
 /* The program may have made errors fatal for the files that it opens. */
 static hid_t open_collectively(MPI_Comm comm, const char *name) {
     MPI_Errhandler programs_handler;
     PMPI_File_get_errhandler(MPI_FILE_NULL, &programs_handler);
     PMPI_File_set_errhandler(MPI_FILE_NULL, MPI_ERRORS_RETURN);
     hid_t access = H5Pcreate(H5P_FILE_ACCESS);
-    H5Pset_fapl_mpio(access, comm, MPI_INFO_NULL);
+    MPI_Info hints = without_data_sieving();
+    H5Pset_fapl_mpio(access, comm, hints);
+    PMPI_Info_free(&hints);
     H5Pset_libver_bounds(access, H5F_LIBVER_V110, H5F_LIBVER_V110);
     H5Pset_all_coll_metadata_ops(access, true);
     hid_t file = H5Fopen(name, H5F_ACC_RDWR, access);
@@ -275,9 +299,14 @@ static bool write_draft(struct writing *writing, const char *wanted) {
     if (!agree(writing, ready))
         return false;
     PMPI_Bcast(&writing->draft, sizeof writing->draft, MPI_BYTE, 0, writing->comm);
+    if (!agree(writing, can_write_draft(writing)))
+        return false;
+    writing->lacks_locks = !agree(writing, can_lock_draft(writing));
+    if (writing->lacks_locks)
+        return false;
     char name[PATH_MAX];
     int folder = name_for_mpi_io(writing->draft.path, name);
-    bool filled = agree(writing, can_write_draft(writing)) && fill_draft(writing, name);
+    bool filled = fill_draft(writing, name);
     if (folder >= 0)
         close(folder);
     return filled && agree(writing, holds_every_row(writing));
@@ -291,8 +320,9 @@ static bool write_draft_quietly(struct writing *writing, const char *wanted) {
     return written;
 }
 
-bool hr_write_in_parallel(MPI_Comm comm, const struct hr_profile *mine, const char *wanted,
-                          char written[PATH_MAX], struct hr_error *error) {
+enum hr_write_result hr_write_in_parallel(MPI_Comm comm, const struct hr_profile *mine,
+                                          const char *wanted, char written[PATH_MAX],
+                                          struct hr_error *error) {
     struct writing writing = {.comm = comm, .mine = mine, .error = error};
     PMPI_Comm_rank(comm, &writing.rank);
     PMPI_Comm_size(comm, &writing.ranks);
@@ -302,11 +332,11 @@ bool hr_write_in_parallel(MPI_Comm comm, const struct hr_profile *mine, const ch
     if (!done) {
         if (writing.rank == 0 && writing.draft.path[0])
             unlink(writing.draft.path);
-        return false;
+        return writing.lacks_locks ? HR_NOT_TRIED : HR_WRITE_FAILED;
     }
     done = agree(&writing,
                  writing.rank > 0 || hr_publish_draft(writing.draft.path, wanted, written, error));
     if (done)
         PMPI_Bcast(written, PATH_MAX, MPI_CHAR, 0, comm);
-    return done;
+    return done ? HR_WRITTEN : HR_WRITE_FAILED;
 }

@@ -23,7 +23,7 @@ def seed_profile(headroom, build, corpus):
 def seed_spool(headroom, build, corpus):
     call([*MPIRUN, "-n", 2, headroom.command, "run", "-o", "a.h5", ending(build), "abort", 0.1],
          cwd=headroom.folder, env=POLITE, status=3)
-    node_file, = headroom.folder.glob("a.h5.spool-*/*")
+    node_file, = headroom.folder.glob("a.h5.spool-*/node-*")
     node_file.rename(corpus / "fresh")
 
 

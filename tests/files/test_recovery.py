@@ -70,7 +70,7 @@ def test_ranks_of_a_lost_node_are_missing(headroom, build):
     mpirun, *rest = launch(headroom, build, "abort", 0.2, ranks=3)
     call([mpirun, *FAKE_NODES, "-H", "na:2,nb:1", *rest], cwd=headroom.folder, env=POLITE, status=3)
     spool, = headroom.folder.iterdir()
-    assert names(spool) == ["node-na", "node-nb"]
+    assert sorted(path.name for path in spool.glob("node-*")) == ["node-na", "node-nb"]
     (spool / "node-na").unlink()
     assert "2 of 3 ranks missing" in headroom("recover", "a.h5").stdout
     assert {thread["rank"] for thread in headroom.report("a.h5")["threads"]} == {2}

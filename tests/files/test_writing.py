@@ -135,14 +135,6 @@ def test_no_locks_and_no_collectives(headroom, build):
     assert_whole(headroom, 3)
 
 
-def test_only_some_ranks_are_preloaded(headroom, build):
-    program = [ending(build), "finish", 0]
-    job(headroom, "-n", 1, *program, ":", "-n", 2, *preload(headroom), *program,
-        env={"HEADROOM_COLLECTIVE": "no"})
-    assert names(headroom.folder) == ["a.h5"]
-    assert list(table(headroom.folder / "a.h5", "ranks")["rank"]) == [1, 2]
-
-
 @pytest.mark.parametrize("mount, cause", [
     (None, "No such file or directory"),
     pytest.param("mount -t tmpfs -o ro none out", "Read-only file system", marks=needs_root),

@@ -54,12 +54,6 @@ def test_only_the_programs_own_calls_count(tmp_path, build, tree, command, launc
     assert calls(headroom.report("a.h5")) == {"MPI_Allreduce": 10}
 
 
-def test_a_destructor_may_wait_for_a_rank_if_we_make_no_collective_call(headroom, build):
-    preloaded(headroom, build(OPEN_MPI), "early-destructor", launcher=TWO_RANKS,
-              env={"HEADROOM_COLLECTIVE": "no"})
-    assert calls(headroom.report("a.h5")) == {"MPI_Allreduce": 10, "MPI_Barrier": 1}
-
-
 def test_each_world_has_its_profile(headroom, build):
     assert preloaded(headroom, *TWO_RANKS, build(OPEN_MPI), "spawns").stdout == "done\ndone\n"
     assert names(headroom.folder) == ["a-spawned.h5", "a.h5"]

@@ -66,17 +66,6 @@ static void callbacks(void) {
     expect(destructions == 1, "the destructor ran once");
 }
 
-/* Rank 1 reaches MPI_Finalize only after rank 0's destructor has run. */
-static void early_destructor(void) {
-    start();
-    five_sums(MPI_COMM_WORLD, MPI_SUM);
-    if (rank == 0)
-        meet_in_finalize();
-    else
-        MPI_Barrier(MPI_COMM_WORLD);
-    MPI_Finalize();
-}
-
 static void spawns(void) {
     start();
     MPI_Comm others;
@@ -130,9 +119,8 @@ static void german(void) {
 
 int main(int count, char **arguments) {
     static const struct scenario scenarios[] = {
-        {"plain", plain},   {"callbacks", callbacks}, {"early-destructor", early_destructor},
-        {"spawns", spawns}, {"session", session},     {"forks", forks},
-        {"moves", moves},   {"german", german},       {NULL, NULL}};
+        {"plain", plain}, {"callbacks", callbacks}, {"spawns", spawns}, {"session", session},
+        {"forks", forks}, {"moves", moves},         {"german", german}, {NULL, NULL}};
     program = arguments[0];
     play(scenarios, count > 1 ? arguments[1] : "");
     if (rank == 0)

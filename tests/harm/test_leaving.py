@@ -1,0 +1,78 @@
+"""A process that ends in an unusual way leaves a profile, no spool, and its own status."""
+
+import pytest
+
+from support.awkward import marked, preloaded
+from support.harness import call
+from support.jobs import names, table
+
+GNU = "gcc -O0 -g -D_GNU_SOURCE -fopenmp leaving.c"
+LLVM = "clang -O0 -g -D_GNU_SOURCE -fopenmp leaving.c"
+ONE_THREAD = {"OMP_NUM_THREADS": 1}
+
+
+def starts(headroom, name="a.h5"):
+    assert headroom.report(name)["run"]["complete"]
+    return sum(region["starts"] for region in table(headroom.folder / name, "regions"))
+
+
+@pytest.mark.parametrize("scenario, status, regions", [
+    ("all-exit", 4, 1), ("short both-exit", 0, 1)])
+def test_threads_that_exit_at_once(headroom, build, scenario, status, regions):
+    for run in range(8):
+        preloaded(headroom, build(GNU), *scenario.split(), status=status,
+                  env={"HEADROOM_OUTPUT": f"{run}.h5"})
+        assert starts(headroom, f"{run}.h5") == regions
+    assert len(names(headroom.folder)) == 8
+
+
+@pytest.mark.parametrize("command", [GNU, LLVM], ids=["libgomp", "libomp"])
+@pytest.mark.parametrize("scenario, status, regions", [
+    ("region-at-exit short", 0, 2), ("short _exit", 4, 1), ("short quick_exit", 4, 1)])
+def test_other_ways_to_exit(headroom, build, command, scenario, status, regions):
+    preloaded(headroom, build(command), *scenario.split(), status=status)
+    assert names(headroom.folder) == ["a.h5"] and starts(headroom) == regions
+
+
+@pytest.mark.parametrize("scenario, output", [("long echo", "one two\n"), ("short env", "A=1\n")])
+def test_exec_ends_the_profile(headroom, build, scenario, output):
+    assert preloaded(headroom, build(GNU), *scenario.split()).stdout == output
+    assert names(headroom.folder) == ["a.h5"] and starts(headroom) == 1
+
+
+def test_the_measurement_goes_on_after_a_failed_exec(headroom, build):
+    preloaded(headroom, build(GNU), "short", "failed-exec", "long")
+    assert names(headroom.folder) == ["a-1.h5", "a.h5"] and starts(headroom, "a-1.h5") == 2
+
+
+def test_a_spool_that_is_deleted_is_made_again(headroom, build):
+    marked(headroom, build(GNU), "long", "empties-folder", "short")
+    assert names(headroom.folder) == ["a.h5"] and starts(headroom) == 2
+
+
+@pytest.mark.parametrize("scenario, status", [
+    ("short", 0), ("short _exit-in-malloc", 4), ("short exit-in-malloc", 4)])
+def test_without_our_thread_no_handler_meets_malloc(headroom, build, scenario, status):
+    shim = build("gcc -O2 -D_GNU_SOURCE -shared -fPIC allocator_lock.c", "allocator_lock.so")
+    result = preloaded(headroom, build(GNU), *scenario.split(), libraries=[headroom.library, shim],
+                       env=ONE_THREAD, status=status)
+    assert "cannot start a thread" in result.stderr
+    assert ("no profile" in result.stderr.splitlines()[-1]) == bool(status)
+    assert names(headroom.folder) == ([] if status else ["a.h5"])
+
+
+def test_a_program_may_need_to_be_one_thread(headroom, build):
+    if refusal := call([build(GNU), "unshare"]).stdout:
+        pytest.skip(f"there are no user namespaces here: {refusal}")
+    assert preloaded(headroom, build(GNU), "short", "unshare", "short",
+                     env=ONE_THREAD).stdout == ""
+    assert names(headroom.folder) == ["a.h5"] and starts(headroom) == 2
+
+
+@pytest.mark.parametrize("length", [245, 260])
+def test_long_names(headroom, build, length):
+    name = "n" * length + ".h5"
+    result = headroom("run", "-o", name, build(GNU), "short")
+    written, = names(headroom.folder)
+    assert (written == name, "too long" in result.stderr) == (length < 250, length > 250)
+    assert result.stderr.endswith(f"{written}\n") and starts(headroom, written) == 1
