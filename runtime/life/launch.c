@@ -45,7 +45,8 @@ static const char *value_of(const char *option, const char *words, size_t size) 
 }
 
 /* MPICH's launcher puts no name for the job in the environment. But its proxy on each node, from
- * which the ranks descend, has the launcher's address and the world's number as arguments. */
+ * which the ranks descend, has the launcher's address and the world's number as arguments. Intel's
+ * variant has variables in their place. */
 static bool identify_hydra(uint64_t *hash) {
     enum { MOST_WRAPPERS = 16 };
     char text[4096];
@@ -54,9 +55,13 @@ static bool identify_hydra(uint64_t *hash) {
         size_t size = read_about(ancestor, "cmdline", text, sizeof text);
         if (strstr(text, "pmi_proxy")) {
             const char *address = value_of("--control-port", text, size);
-            *hash = address ? hash_text(hash_text(HR_HASH_START, address),
-                                        value_of("--pgid", text, size))
-                            : hash_local_process(ancestor);
+            if (address)
+                *hash = hash_text(hash_text(*hash, address), value_of("--pgid", text, size));
+            else if (getenv("I_MPI_HYDRA_UUID"))
+                *hash = hash_variables(
+                    *hash, (const char *[]){"I_MPI_HYDRA_UUID", "HYDRA_BSTRAP_PGID", NULL});
+            else
+                *hash = hash_local_process(ancestor);
             return true;
         }
         read_about(ancestor, "status", text, sizeof text);
