@@ -17,12 +17,15 @@ function(hr_plugin target name)
   install(TARGETS ${target} DESTINATION ${HEADROOM_PRIVATE_DIR})
 endfunction()
 
+set(choosing_counters counters/choice.c counters/descriptors.c counters/generic_events.c
+                      counters/group.c counters/translation.c)
+
 add_library(preload SHARED
   arch/switch_stack.S
   calls/call_counts.c
   core/clock.c core/loader.c core/lock.c core/memory.c core/messages.c core/options.c core/places.c
   core/record.c core/slots.c core/small_file.c core/own_stack.c core/thread_start.c
-  counters/counters.c counters/descriptors.c
+  counters/counters.c ${choosing_counters}
   life/exec.c life/exit.c life/handlers.c life/helper.c life/launch.c life/life.c life/marked.c life/naming.c life/output.c life/process.c
   life/namespaces.c life/roll_call.c life/service.c life/signals.c life/snapshot.c life/timeline.c life/window.c
   machine/usage.c
@@ -30,9 +33,6 @@ add_library(preload SHARED
   sampler/modules.c sampler/sample_table.c sampler/sampler.c sampler/static_libgomp.c
   sampler/unwind.c)
 set_target_properties(preload PROPERTIES OUTPUT_NAME headroom)
-list(GET PAPI_LINK_LIBRARIES 0 papi_library)
-hr_soname(${papi_library} papi_soname)
-target_compile_definitions(preload PRIVATE HR_PAPI_SONAME="${papi_soname}")
 target_link_libraries(preload PRIVATE hr_profile Threads::Threads rt ${CMAKE_DL_LIBS})
 # Binding at load keeps the loader out of signal handlers.
 target_link_options(preload PRIVATE LINKER:-z,now LINKER:-z,nodelete LINKER:-Bsymbolic-functions)
@@ -42,15 +42,23 @@ foreach(file headroom.h headroom.f90)
   install(FILES phases/${file} DESTINATION include)
 endforeach()
 
-hr_plugin(counters_plugin counters counters/papi_plugin.c core/small_file.c)
+hr_plugin(counters_plugin counters counters/papi_plugin.c counters/weights.c)
 target_link_libraries(counters_plugin PRIVATE PkgConfig::PAPI)
 hr_plugin(topology_plugin topology machine/topology.c core/small_file.c)
 target_link_libraries(topology_plugin PRIVATE PkgConfig::HWLOC)
 
-add_executable(headroom-probe probe/probe.c core/clock.c core/options.c core/small_file.c)
-target_link_libraries(headroom-probe PRIVATE hr_profile Threads::Threads rt ${CMAKE_DL_LIBS})
-set_target_properties(headroom-probe PROPERTIES
-                      RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${HEADROOM_PRIVATE_DIR})
-install(TARGETS headroom-probe DESTINATION ${HEADROOM_PRIVATE_DIR})
+function(hr_private_program target)
+  add_executable(${target} ${ARGN})
+  target_link_libraries(${target} PRIVATE hr_profile Threads::Threads rt ${CMAKE_DL_LIBS})
+  set_target_properties(${target} PROPERTIES
+                        RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${HEADROOM_PRIVATE_DIR})
+  install(TARGETS ${target} DESTINATION ${HEADROOM_PRIVATE_DIR})
+endfunction()
+
+hr_private_program(headroom-probe probe/probe.c core/clock.c core/options.c core/small_file.c
+                   ${choosing_counters})
+hr_private_program(headroom-translate counters/translator.c)
+# PAPI must find its `syscall`.
+set_target_properties(headroom-translate PROPERTIES ENABLE_EXPORTS ON)
 
 add_subdirectory(writer)

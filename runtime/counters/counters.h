@@ -1,27 +1,27 @@
-/* PAPI counters for each thread: exact totals over the window, and from the sampler an estimate of
+/* Counters for each thread: exact totals over the window, and from the sampler an estimate of
  * their useful part. Callers hold hr_slots_lock, but for hr_counters_sample. */
 #ifndef HR_COUNTERS_H
 #define HR_COUNTERS_H
 
 #include "runtime/core/base.h"
-#include "runtime/counters/descriptors.h"
+#include "runtime/counters/group.h"
 #include "runtime/profile/profile.h"
 
-/* What a call of PAPI may take. */
+/* The stack that callers leave for these functions, which is ample. */
 enum { HR_PAPI_STACK_BYTES = 12 << 10 };
 
 /* Arrays are in the order of the counters that work. */
 struct hr_thread_counters {
-    int set;
-    struct hr_descriptors descriptors;
-    bool open, busy;
+    struct hr_group group;
+    bool open;
     bool ever_open, missed; /* The totals are exact only if no life was missed. */
-    long long accounted[HR_MAX_COUNTERS], total[HR_MAX_COUNTERS];
-    long long sampled[HR_MAX_COUNTERS];
+    struct hr_group_reading accounted;
+    int64_t total[HR_MAX_COUNTERS], enabled_ns, running_ns;
+    int64_t sampled[HR_MAX_COUNTERS];
     int64_t in_samples[HR_MAX_COUNTERS], in_useful_samples[HR_MAX_COUNTERS];
 };
 
-/* Loads PAPI and finds out which counters work. */
+/* Finds out which counters work. */
 void hr_counters_start(void);
 
 /* Called by the thread itself. */

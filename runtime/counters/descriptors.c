@@ -1,38 +1,55 @@
 #include "runtime/counters/descriptors.h"
 
-#include <errno.h>
 #include <fcntl.h>
-#include <linux/perf_event.h>
-#include <sys/ioctl.h>
+#include <sys/resource.h>
+#include <sys/select.h>
+#include <unistd.h>
 
-/* The kernel numbers events in rising order from 1. Gives 0 for any other descriptor. */
-static uint64_t event_id(int descriptor) {
-    uint64_t id = 0;
-    return ioctl(descriptor, PERF_EVENT_IOC_ID, &id) == 0 ? id : 0;
+/* A sixteenth of this is enough. High numbers cost the kernel a long table, which fork copies. */
+enum { AMPLE_LIMIT = 32768 };
+
+static rlim_t held_within_limit;
+
+/* The kernel applies the soft limit only as a descriptor is made, so it is raised for that one
+ * call. Most of the room up to the hard limit stays free, for a program that raises its own. */
+static int copy_beyond_limit(int number, struct rlimit limit) {
+    if (limit.rlim_cur >= AMPLE_LIMIT || limit.rlim_cur >= limit.rlim_max)
+        return -1;
+    rlim_t room = limit.rlim_max / 8 < AMPLE_LIMIT ? limit.rlim_max / 8 : AMPLE_LIMIT;
+    struct rlimit raised = {limit.rlim_cur + room, limit.rlim_max}, programs, found;
+    if (raised.rlim_cur > limit.rlim_max)
+        raised.rlim_cur = limit.rlim_max;
+    if (prlimit(0, RLIMIT_NOFILE, &raised, &programs) != 0)
+        return -1;
+    int copy = fcntl(number, F_DUPFD_CLOEXEC, (int)limit.rlim_cur);
+    /* If another thread set a limit meanwhile, that one holds. */
+    if (prlimit(0, RLIMIT_NOFILE, &programs, &found) == 0 && found.rlim_cur != raised.rlim_cur)
+        setrlimit(RLIMIT_NOFILE, &found);
+    return copy;
 }
 
-void hr_descriptors_find_new(struct hr_descriptors *found) {
-    /* New descriptors take the lowest free numbers, but other threads may free some meanwhile. */
-    enum { MOST_GAPS = 32 };
-    static uint64_t newest;
-    uint64_t known = newest;
-    found->count = 0;
-    for (int number = 0, gaps = 0; gaps < MOST_GAPS; number++) {
-        errno = 0;
-        uint64_t id = event_id(number);
-        gaps += errno == EBADF;
-        if (id <= known || found->count == HR_MAX_SET_DESCRIPTORS)
-            continue;
-        fcntl(number, F_SETFD, FD_CLOEXEC);
-        found->numbers[found->count] = number;
-        found->event_ids[found->count++] = id;
-        newest = id > newest ? id : newest;
+/* The numbers below FD_SETSIZE are the only ones that the program can pass to select. */
+static int copy_within_limit(int number, rlim_t limit) {
+    rlim_t share = limit / 16;
+    if (held_within_limit >= share)
+        return -1;
+    return fcntl(number, F_DUPFD_CLOEXEC,
+                 limit - share < FD_SETSIZE ? (int)(limit - share) : FD_SETSIZE);
+}
+
+bool hr_descriptor_move_away(int number, struct hr_descriptor *moved) {
+    struct rlimit limit = {0};
+    getrlimit(RLIMIT_NOFILE, &limit);
+    *moved = (struct hr_descriptor){.number = copy_beyond_limit(number, limit)};
+    if (moved->number < 0) {
+        moved->number = copy_within_limit(number, limit.rlim_cur);
+        moved->within_limit = moved->number >= 0;
     }
+    held_within_limit += moved->within_limit;
+    close(number);
+    return moved->number >= 0;
 }
 
-bool hr_descriptors_intact(const struct hr_descriptors *descriptors) {
-    for (int i = 0; i < descriptors->count; i++)
-        if (event_id(descriptors->numbers[i]) != descriptors->event_ids[i])
-            return false;
-    return true;
+void hr_descriptor_release(struct hr_descriptor descriptor) {
+    held_within_limit -= descriptor.within_limit;
 }

@@ -1,23 +1,19 @@
-/* The perf_event descriptors behind an event set. A program may close descriptors that it did not
- * open and use their numbers again, and PAPI would then read and close the program's files. */
+/* Keeps the counters' many file descriptors out of the program's way. For one thread at a time. */
 #ifndef HR_DESCRIPTORS_H
 #define HR_DESCRIPTORS_H
 
 #include "runtime/core/base.h"
 
-enum { HR_MAX_SET_DESCRIPTORS = 16 };
-
-struct hr_descriptors {
-    int count;
-    int numbers[HR_MAX_SET_DESCRIPTORS];
-    uint64_t event_ids[HR_MAX_SET_DESCRIPTORS];
+struct hr_descriptor {
+    int number;
+    bool within_limit; /* The program has one fewer to open. */
 };
 
-/* Finds those opened since the last call, and keeps them from programs that are exec'd. For one
- * thread at a time. */
-void hr_descriptors_find_new(struct hr_descriptors *found);
+/* Moves an open descriptor beyond the program's limit, or else to a high number within it, where we
+ * take a sixteenth at most. `number` is closed either way; false if there is no room. */
+bool hr_descriptor_move_away(int number, struct hr_descriptor *moved);
 
-/* Safe in a signal handler. */
-bool hr_descriptors_intact(const struct hr_descriptors *descriptors);
+/* Gives its room back. Does not close it, as the program may have done so and reused the number. */
+void hr_descriptor_release(struct hr_descriptor descriptor);
 
 #endif

@@ -1,29 +1,18 @@
-/* The plugin counters.so, which keeps PAPI out of processes that count nothing. Only `read` may run
- * beside another of its functions. */
+/* The plugin counters.so, which holds all calls of PAPI. Only headroom-translate loads it, which
+ * can so say why PAPI does not load. */
 #ifndef HR_PAPI_PLUGIN_H
 #define HR_PAPI_PLUGIN_H
 
-#include "runtime/core/options.h"
+#include "runtime/counters/translation.h"
 
-/* The most event sets that may be open at once. */
-enum { HR_MAX_EVENT_SETS = 1024 };
-
-struct hr_counter_choice {
-    char name[HR_COUNTER_NAME_BYTES]; /* As asked for, and then as PAPI spells it. */
-    char missing_because[256];
+/* What PAPI last asked perf_event_open for. PAPI has no call that tells an event's encoding. */
+struct hr_perf_request {
+    struct hr_perf_event event;
+    bool is_for_thread;
 };
 
-struct hr_papi {
-    /* Tries the counters together, and returns how many work. Those are what a set counts. */
-    int (*choose)(struct hr_counter_choice *choices, int count);
-    /* Starts counting in the calling thread. Returns its set, or -1. */
-    int (*open)(void);
-    /* For any thread, and for a signal handler, but for one at a time on each set. */
-    bool (*read)(int set, long long *values);
-    /* For the thread that opened the set. */
-    void (*close)(int set);
-};
-
-HR_EXPORT extern const struct hr_papi hr_papi;
+/* `translations` start as zeros. The caller keeps `request` up to date while this runs. */
+HR_EXPORT void hr_papi_translate(char *const *names, int count, struct hr_perf_request *request,
+                                 struct hr_translation *translations);
 
 #endif

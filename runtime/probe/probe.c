@@ -1,17 +1,19 @@
 /* Tries what the runtime needs, for `headroom doctor`. Prints lines of three fields between tabs:
  * the topic; ok, limited or missing; and the explanation. */
+#include "runtime/core/beside_program.h"
 #include "runtime/core/clock.h"
 #include "runtime/core/small_file.h"
-#include "runtime/counters/papi_plugin.h"
+#include "runtime/counters/choice.h"
 #include "runtime/machine/topology.h"
 
 #include <dlfcn.h>
 #include <errno.h>
-#include <libgen.h>
 #include <signal.h>
+#include <spawn.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 static __attribute__((format(printf, 3, 4))) void say(const char *topic, const char *status,
@@ -25,10 +27,7 @@ static __attribute__((format(printf, 3, 4))) void say(const char *topic, const c
 }
 
 static void *load(const char *topic, const char *file, const char *symbol) {
-    char own[PATH_MAX] = "", path[2 * PATH_MAX];
-    (void)!readlink("/proc/self/exe", own, sizeof own - 1);
-    snprintf(path, sizeof path, "%s/%s", dirname(own), file);
-    void *plugin = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    void *plugin = dlopen(hr_beside_program(file), RTLD_NOW | RTLD_LOCAL);
     void *entry = plugin ? dlsym(plugin, symbol) : NULL;
     if (!entry)
         say(topic, "missing", "%s", dlerror());
@@ -91,18 +90,34 @@ static void probe_topology(void) {
     hr_profile_free(&node);
 }
 
+/* The runtime's way of running a helper takes care of a program that the probe does not have. */
+static bool run_helper(const char *const *arguments, int input, int output,
+                       struct hr_error *error) {
+    (void)input;
+    const char *path = hr_beside_program(strrchr(arguments[0], '/') + 1);
+    pid_t helper = 0;
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
+    int failure = posix_spawn(&helper, path, &actions, NULL, (char *const *)arguments, environ);
+    posix_spawn_file_actions_destroy(&actions);
+    if (failure)
+        return hr_fail(error, "cannot run %s: %s", path, strerror(failure));
+    waitpid(helper, NULL, 0);
+    return true;
+}
+
 static void probe_counters(void) {
-    const struct hr_options *options = hr_options();
-    const struct hr_papi *papi = load("Counters", "counters.so", "hr_papi");
-    struct hr_counter_choice choices[HR_MAX_COUNTERS] = {0};
-    if (!papi)
-        return;
-    for (int i = 0; i < options->counter_count; i++)
-        memcpy(choices[i].name, options->counters[i], sizeof choices[i].name);
-    papi->choose(choices, options->counter_count);
-    for (int i = 0; i < options->counter_count; i++) {
-        const char *why = choices[i].missing_because;
-        say(choices[i].name, *why ? "missing" : "ok", "%s", *why ? why : "counted for each thread");
+    static struct hr_counter_choice choice;
+    hr_choose_counters(&choice, hr_options(), run_helper);
+    for (int id = 0; id < choice.counter_count; id++) {
+        const struct hr_chosen_counter *counter = &choice.counters[id];
+        if (*counter->missing_because)
+            say(counter->name, "missing", "%s", counter->missing_because);
+        else
+            say(counter->name, "ok", "counted for each thread%s",
+                counter->is_generic ? ", as the kernel's generic event: PAPI cannot count it here"
+                                    : "");
     }
 }
 

@@ -2,22 +2,37 @@
 hardware's, which virtual machines lack."""
 
 import re
+import resource
 import sys
 
 import pytest
 
-from support.awkward import COUNTING, need_counters
+from support.awkward import COUNTING, marked, need_counters
+from support.counters import SKYLAKE, UNKNOWN_CPU, doctor_says, fake_pmu
 from support.harness import call, row, retrying, timing
 from support.jobs import table
 
 PROGRAM = "gcc -O2 -D_GNU_SOURCE -pthread resources.c"
 WITH_PAPI = f"{PROGRAM} -DWITH_PAPI -lpapi"
+DESCRIPTORS = "gcc -O2 -D_GNU_SOURCE -pthread descriptors.c"
 FAULTS, CLOCK = "perf::PAGE-FAULTS", "perf::TASK-CLOCK"
 
 
+@pytest.fixture
+def counting(headroom):
+    """Skips the test where the kernel forbids all counters."""
+    need_counters(headroom.measure("true", env=COUNTING))
+
+
+def papi_file_name(headroom):
+    needed = call(["objdump", "-p", headroom.prefix / "lib/headroom/counters.so"]).stdout
+    return re.search(r"NEEDED +(libpapi\S+)", needed)[1]
+
+
+@pytest.mark.parametrize("cpu", [{}, UNKNOWN_CPU], ids=["this CPU", "unknown CPU"])
 @retrying
-def test_the_kernels_counts_and_the_counters_of_a_thread(headroom, build):
-    profile = headroom.profile(build(PROGRAM), "threads", env=COUNTING)
+def test_the_kernels_counts_and_the_counters_of_a_thread(headroom, build, cpu):
+    profile = headroom.profile(build(PROGRAM), "threads", env={**COUNTING, **cpu})
     thread = table(profile, "threads")[1]
     assert (thread["read_bytes"], thread["written_bytes"]) == (50000, 15000)
     assert 10000 <= thread["minor_faults"] < 10200
@@ -47,22 +62,142 @@ def test_totals_cover_the_window_and_spinning_is_not_useful(headroom, build):
 
 
 @retrying
-def test_presets_give_ipc_frequency_and_flops(headroom, build):
-    events = headroom.folder / "events.csv"
-    pmus = re.search("PMUs supported: (.*)", call(["papi_component_avail"]).stdout)
-    events.write_text("".join(f"CPU,{pmu}\n" for pmu in (pmus[1].split(", ") if pmus else [])) +
-                      f"PRESET,PAPI_TOT_CYC,NOT_DERIVED,{CLOCK}\n"
-                      "PRESET,PAPI_TOT_INS,DERIVED_POSTFIX,N0|2|*|,perf::CPU-CLOCK\n"
-                      f"PRESET,PAPI_FP_OPS,NOT_DERIVED,{FAULTS}\n")
-    need_counters(headroom.measure("true", env=COUNTING))
+def test_presets_give_ipc_frequency_and_flops(headroom, build, counting):
     report = headroom.measure(build(PROGRAM), "threads", env={
-        "PAPI_CSV_EVENT_FILE": events,
-        "HEADROOM_COUNTERS": " papi_tot_ins, PAPI_TOT_CYC,papi_fp_ops,"})
+        **SKYLAKE, **fake_pmu(build),
+        "HEADROOM_COUNTERS": " papi_tot_ins, PAPI_TOT_CYC,papi_dp_ops,"})
+    counts = row(report["threads"], thread=1)["counters"]
+    assert 10000 <= counts["PAPI_TOT_INS"] < 10050
+    # Skylake has an event for each of the vector lengths 1, 2, 4 and 8.
+    assert counts["PAPI_DP_OPS"] == pytest.approx(15 * counts["PAPI_TOT_INS"], abs=30)
     rates = report["rates"]
     with timing():
-        assert rates["ipc"] == pytest.approx(2, rel=0.1), report["counters"]
+        assert rates["ipc"] == pytest.approx(10000 / counts["PAPI_TOT_CYC"], rel=0.1)
         assert rates["frequency_ghz"] == pytest.approx(1, rel=0.3)
-        assert rates["gflops"] == pytest.approx(10000e-9 / report["run"]["elapsed_s"], rel=0.05)
+        assert rates["gflops"] == pytest.approx(150000e-9 / report["run"]["elapsed_s"], rel=0.05)
+
+
+def test_presets_that_a_site_defines(headroom, build, counting):
+    events = headroom.folder / "events.csv"
+    terms = "FP_ARITH:SCALAR_DOUBLE,FP_ARITH:SCALAR_SINGLE"
+    events.write_text(f"""CPU,skx
+        PRESET,PAPI_FP_OPS,DERIVED_INFIX,5*N0-N1*(4/2),{terms}
+        PRESET,PAPI_FP_INS,DERIVED_ADD,{terms}
+        PRESET,PAPI_VEC_INS,DERIVED_POSTFIX,N0|N1|/|,{terms}\n""")
+    report = headroom.measure(build(PROGRAM), "threads", env={
+        **SKYLAKE, **fake_pmu(build, "small"), "PAPI_CSV_EVENT_FILE": events,
+        "HEADROOM_COUNTERS": "PAPI_FP_OPS,PAPI_FP_INS,PAPI_VEC_INS"})
+    counts = row(report["threads"], thread=1)["counters"]
+    assert 30000 <= counts["PAPI_FP_OPS"] < 30150 and 20000 <= counts["PAPI_FP_INS"] < 20100
+    assert "no sum" in row(report["counters"], name="PAPI_VEC_INS")["missing_because"]
+
+
+@pytest.mark.parametrize("trouble, reason", [("unknown CPU", "does not know this CPU"),
+                                             ("no library", "PAPI did not load"),
+                                             ("crash", "PAPI did not start")])
+@retrying
+def test_generic_events_count_where_papi_cannot(headroom, build, counting, trouble, reason):
+    env = {**UNKNOWN_CPU, **fake_pmu(build), "LD_LIBRARY_PATH": headroom.folder,
+           "HEADROOM_QUIET": "yes"}
+    library = headroom.folder / papi_file_name(headroom)
+    if trouble == "no library":
+        library.write_text("not a library")
+    elif trouble == "crash":
+        library.write_bytes(build("gcc -shared -fPIC -DCRASHES fake_library.c").read_bytes())
+    profile = headroom.new_name()
+    result = headroom("run", "-o", profile, build(PROGRAM), "threads", env=env)
+    assert (result.stdout, result.stderr) == ("", "")
+    report = headroom.report(profile)
+    assert 10000 <= row(report["threads"], thread=1)["counters"]["PAPI_TOT_INS"] < 10050
+    assert reason in row(report["counters"], name="PAPI_FP_OPS")["missing_because"]
+    said = doctor_says(headroom, env)
+    assert "generic" in said["PAPI_TOT_CYC"] and reason in said["PAPI_FP_OPS"]
+    with timing():
+        assert report["rates"]["frequency_ghz"] == pytest.approx(1, rel=0.3)
+
+
+@pytest.mark.parametrize("cpu, flaw, counter, reason", [
+    (SKYLAKE, "absent", "PAPI_TOT_CYC", "no PMU"),
+    (SKYLAKE, "absent", "PAPI_FP_OPS", "no PMU"),
+    (UNKNOWN_CPU, "absent", "PAPI_DP_OPS", "no PMU"),
+    (SKYLAKE, "paranoid", "PAPI_TOT_CYC", "perf_event_paranoid, which is 4"),
+    (SKYLAKE, "", "PAPI_FP_OPS", "this CPU lacks the preset"),
+    (SKYLAKE, "", "PAPI_NO_SUCH", "no such event"),
+    (SKYLAKE, "", "INST_RETIRED:cpu=0", "not for a thread"),
+    (SKYLAKE, "", "rapl:::PACKAGE_ENERGY:PACKAGE0", "component"),
+    (SKYLAKE, "small", "PAPI_TOT_CYC,PAPI_TOT_INS,PAPI_BR_MSP", "does not fit"),
+    (SKYLAKE, "taken", "PAPI_TOT_CYC", "counters are free")])
+def test_report_and_doctor_give_the_true_reason(headroom, build, counting, cpu, flaw, counter,
+                                                reason):
+    env = {**cpu, **fake_pmu(build, flaw), "HEADROOM_COUNTERS": counter}
+    *others, last = headroom.measure("true", env=env)["counters"]
+    assert all(other["total"] is not None for other in others)
+    assert last["total"] is None and reason in last["missing_because"]
+    assert ("virtual machine" in last["missing_because"]) == (flaw == "absent")
+    assert doctor_says(headroom, env)[last["name"]] == last["missing_because"]
+
+
+def test_a_counter_that_ran_for_half_the_time_is_null(headroom, build, counting):
+    report = headroom.measure("true", env={**SKYLAKE, **fake_pmu(build, "shared")})
+    cycles = row(report["counters"], name="PAPI_TOT_CYC")
+    assert cycles["total"] is None and "part of the time" in cycles["missing_because"]
+
+
+def test_context_switches_are_counted_or_null_and_never_zero(headroom, build, counting):
+    report = headroom.measure(build(PROGRAM), "threads", env={"HEADROOM_COUNTERS": "perf::CS"})
+    switches = report["counters"][0]
+    assert "forbidden" in (switches["missing_because"] or "") or switches["total"] >= 45
+
+
+def test_other_components_of_papi_do_not_start(headroom, build, counting):
+    stand_in = build("gcc -shared -fPIC fake_library.c")
+    for name in ["libcuda.so", "libnvidia-ml.so", "librocm_smi64.so", "libhsa-runtime64.so"]:
+        (headroom.folder / name).symlink_to(stand_in)
+    env = {**COUNTING, "LD_LIBRARY_PATH": headroom.folder}
+    assert doctor_says(headroom, env)[FAULTS].startswith("counted")
+    assert headroom.measure("true", env=env)["counters"][0]["total"] is not None
+    assert not (headroom.folder / "loaded").exists()
+    call(["papi_component_avail"], cwd=headroom.folder, env=env)
+    if not (headroom.folder / "loaded").exists():
+        pytest.skip("this PAPI has no component that loads a GPU's library")
+
+
+def test_papi_stays_out_of_the_process(headroom):
+    maps = marked(headroom, "cat", "/proc/self/maps", env=COUNTING).stdout
+    assert "libheadroom" in maps and "libpapi" not in maps and "libpfm" not in maps
+
+
+def with_descriptors(headroom, build, limits, scenario, counters):
+    if resource.getrlimit(resource.RLIMIT_NOFILE)[1] < 4096:
+        pytest.skip("the hard limit on descriptors is under 4096")
+    result = call(["prlimit", f"--nofile={limits}", *headroom.launcher("a.h5"), build(DESCRIPTORS),
+                   scenario], cwd=headroom.folder,
+                  env={**SKYLAKE, **fake_pmu(build), "HEADROOM_COUNTERS": counters})
+    return [int(word) for word in result.stdout.split()], headroom.report("a.h5")["counters"][0]
+
+
+@pytest.mark.parametrize("soft, hard, counters, taken, counted", [
+    (1024, 1024, "PAPI_DP_OPS,PAPI_SP_OPS", 64, False),
+    (1024, 4096, "PAPI_TOT_CYC,PAPI_TOT_INS", 0, True),
+    (4096, 4096, "PAPI_TOT_CYC", 193, True)])
+def test_192_threads_leave_the_program_its_descriptors(headroom, build, counting, soft, hard,
+                                                       counters, taken, counted):
+    (limit, opened, selectable), counter = with_descriptors(headroom, build, f"{soft}:{hard}",
+                                                            "fill", counters)
+    others = 8  # The standard streams, and the spool.
+    assert limit == soft and opened >= soft - taken - others
+    assert selectable >= min(1024, soft - taken) - others
+    assert counter["total"] > 0 if counted else "ulimit -n" in counter["missing_because"]
+
+
+def test_threads_that_end_give_their_descriptors_back(headroom, build, counting):
+    _, counter = with_descriptors(headroom, build, "1024:1024", "one-after-another", "PAPI_DP_OPS")
+    assert counter["total"] is not None, counter
+
+
+def test_the_programs_own_perf_events_are_not_taken_for_ours(headroom, build, counting):
+    report = headroom.measure(build(DESCRIPTORS), "own-event", env=COUNTING)
+    assert row(report["counters"], name=CLOCK)["total"] > 0
 
 
 def test_an_unknown_counter_is_null_and_the_others_count(headroom, build):
@@ -84,19 +219,16 @@ def test_forbidden_counters_are_null_with_the_reason(headroom, build):
     report = headroom.measure(build("gcc -O2 no_counters.c", "env"), build(PROGRAM), "threads",
                               env=COUNTING)
     assert [counter["total"] for counter in report["counters"]] == [None, None]
-    assert all("PAPI" in counter["missing_because"] for counter in report["counters"])
+    assert all("seccomp" in counter["missing_because"] for counter in report["counters"])
 
 
-def test_a_program_that_links_papi_keeps_its_counts(headroom, build):
-    need_counters(headroom.measure("true", env=COUNTING))
-    report = headroom.measure(build(WITH_PAPI), "papi", env=COUNTING)
-    counter = row(report["counters"], name=FAULTS)
-    assert counter["total"] is None and "uses PAPI itself" in counter["missing_because"]
-
-
-def test_a_program_that_loads_papi_late_keeps_its_counts_if_we_count_nothing(headroom, build):
-    need_counters(headroom.measure("true", env=COUNTING))
-    library = build(f"{WITH_PAPI} -shared -fPIC", "late.so")
-    script = f"import ctypes; ctypes.CDLL('{library}').count_own_faults()"
-    report = headroom.measure(sys.executable, "-c", script, env={"HEADROOM_COUNTERS": "none"})
-    assert report["run"]["complete"]
+@pytest.mark.parametrize("how", ["linked", "loaded late"])
+def test_a_program_that_uses_papi_keeps_its_counts_and_so_do_we(headroom, build, counting, how):
+    command = [build(WITH_PAPI), "papi"]
+    if how == "loaded late":
+        library = build(f"{WITH_PAPI} -shared -fPIC", "late.so")
+        command = [sys.executable, "-c",
+                   f"import ctypes; ctypes.CDLL('{library}').count_own_faults()"]
+    report = headroom.measure(*command, env={**SKYLAKE, **fake_pmu(build),
+                                             "HEADROOM_COUNTERS": "PAPI_TOT_INS"})
+    assert report["counters"][0]["total"] >= 1000

@@ -69,7 +69,7 @@ void count_own_faults(void) {
     long long faults = 0;
     PAPI_library_init(PAPI_VER_CURRENT);
     PAPI_create_eventset(&set);
-    PAPI_add_named_event(set, "perf::PAGE-FAULTS");
+    PAPI_add_named_event(set, "PAPI_TOT_INS"); /* Page faults, under fake_pmu.c. */
     expect(PAPI_start(set) == PAPI_OK, "PAPI starts");
     touch(1000);
     PAPI_stop(set, &faults);

@@ -42,4 +42,4 @@ def marked(headroom, *command, env=None, **options):
 
 def need_counters(report):
     if all(counter["total"] is None for counter in report["counters"]):
-        pytest.skip(f"PAPI counts nothing here: {report['counters'][0]['missing_because']}")
+        pytest.skip(f"Nothing can be counted here: {report['counters'][0]['missing_because']}")
