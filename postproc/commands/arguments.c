@@ -3,8 +3,6 @@
 #include <stdio.h>
 #include <string.h>
 
-static const char *const format_names[] = {"text", "json", "csv", "html", "lcov", NULL};
-
 static char *plain_word(const char *word) { return g_strstrip(g_ascii_strdown(word, -1)); }
 
 int hr_choose(const char *what, const char *word, const char *const *choices,
@@ -20,6 +18,13 @@ int hr_choose(const char *what, const char *word, const char *const *choices,
     return -1;
 }
 
+bool hr_names_table(const struct hr_output *output, const char *keys) {
+    g_auto(GStrv) choices = g_strsplit(keys, " ", -1);
+    struct hr_error ignored;
+    return output->table &&
+           hr_choose("table", output->table, (const char *const *)choices, &ignored) >= 0;
+}
+
 void hr_output_clear(struct hr_output *output) {
     g_free(output->view);
     g_free(output->table);
@@ -29,12 +34,15 @@ void hr_output_clear(struct hr_output *output) {
 /* Without --format, `-o report.html` means HTML. */
 static bool settle_output(struct hr_output *output, const char *format, struct hr_error *error) {
     const char *extension = output->path ? strrchr(output->path, '.') : NULL;
+    g_autoptr(GPtrArray) names = g_ptr_array_new_null_terminated(0, NULL, TRUE);
+    for (const struct hr_format *known = hr_formats; known->name; known++)
+        g_ptr_array_add(names, (void *)known->name);
     int chosen = hr_choose("format",
                            format      ? format
                            : extension ? extension + 1
-                                       : "text",
-                           format_names, error);
-    output->format = chosen < 0 ? HR_FORMAT_TEXT : (enum hr_format)chosen;
+                                       : hr_formats[0].name,
+                           (const char *const *)names->pdata, error);
+    output->format = &hr_formats[MAX(chosen, 0)];
     if (output->view) {
         g_autofree char *typed = output->view;
         output->view = plain_word(typed);
@@ -42,11 +50,22 @@ static bool settle_output(struct hr_output *output, const char *format, struct h
     return chosen >= 0 || !format;
 }
 
+/* Interned. */
+static const char *describe_formats(void) {
+    g_autoptr(GString) text = g_string_new(hr_formats[0].name);
+    for (const struct hr_format *format = hr_formats + 1; format->name; format++) {
+        g_string_append(text, format[1].name ? ", " : ", or ");
+        if (format->needs)
+            g_string_append_printf(text, "for %s ", format->needs);
+        g_string_append(text, format->name);
+    }
+    g_string_append_printf(text, " (default: by the ending of OUT, else %s)", hr_formats[0].name);
+    return g_intern_string(text->str);
+}
+
 static void add_output_options(GOptionContext *context, struct hr_output *output, char **format) {
     const GOptionEntry entries[] = {
-        {"format", 'f', 0, G_OPTION_ARG_FILENAME, format,
-         "text, json, csv, html, or for counts lcov (default: by the ending of OUT, else text)",
-         "FORMAT"},
+        {"format", 'f', 0, G_OPTION_ARG_FILENAME, format, describe_formats(), "FORMAT"},
         {"view", 0, 0, G_OPTION_ARG_FILENAME, &output->view, "Show this view", "NAME"},
         {"table", 0, 0, G_OPTION_ARG_FILENAME, &output->table,
          "Show only the table with this JSON key", "KEY"},

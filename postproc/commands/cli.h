@@ -2,16 +2,14 @@
 #ifndef HR_POSTPROC_COMMANDS_CLI_H
 #define HR_POSTPROC_COMMANDS_CLI_H
 
-#include "postproc/document/document.h"
+#include "postproc/render/formats.h"
 #include "postproc/util/complain.h"
 #include "runtime/profile/error.h"
-
-enum hr_format { HR_FORMAT_TEXT, HR_FORMAT_JSON, HR_FORMAT_CSV, HR_FORMAT_HTML, HR_FORMAT_LCOV };
 
 /* The options --format, --view, --table, --all and -o. Declare it as `g_auto(hr_output) x = {0}`.
  */
 typedef struct hr_output {
-    enum hr_format format;
+    const struct hr_format *format;
     char *view;  /* In lower case, or NULL. The command decides what it means. */
     char *table; /* Only this section is written. */
     char *path;
@@ -39,6 +37,9 @@ bool hr_parse_arguments(const struct hr_usage *usage, int *argc, char ***argv,
  * or -1 with an error that lists them. `what` is a noun such as "view". */
 int hr_choose(const char *what, const char *word, const char *const *choices,
               struct hr_error *error);
+
+/* Whether --table names one of these keys, which are separated by spaces. */
+bool hr_names_table(const struct hr_output *output, const char *keys);
 
 /* Renders the document as the options say. With --table, it drops the other sections. */
 bool hr_output_write(const struct hr_output *output, struct hr_document *document,

@@ -4,13 +4,17 @@
 #include "postproc/views/compare/views.h"
 
 static const struct hr_set_view views[] = {
-    {"verdict", hr_compare_verdict, "What was compared, its status, and any regression", false},
-    {"changes", hr_compare_changes, "Differences against noise, down to functions", false},
-    {"metrics", hr_compare_metrics, "Times, efficiencies, speedups and categories", false},
-    {"functions", hr_compare_functions, "The function tables side by side", false},
-    {"build", hr_compare_build, "Compilers and flags", false},
-    {"loops", hr_compare_loops, "Loop metrics, cumulated speedups and loop profiles", false},
-    {"experiment", hr_compare_experiment, "What ran, and on what", false},
+    {"verdict", hr_compare_verdict, "What was compared, its status, and any regression",
+     "runs status", false},
+    {"changes", hr_compare_changes, "Differences against noise, down to functions",
+     "elapsed benchmarks symbols libraries", false},
+    {"metrics", hr_compare_metrics, "Times, efficiencies, speedups and categories",
+     "metrics speedups categories", false},
+    {"functions", hr_compare_functions, "The function tables side by side", "functions", false},
+    {"build", hr_compare_build, "Compilers and flags", "build sources", false},
+    {"loops", hr_compare_loops, "Loop metrics, cumulated speedups and loop profiles",
+     "loop_metrics loop_curves loop_coverage loop_profiles", false},
+    {"experiment", hr_compare_experiment, "What ran, and on what", "experiment", false},
     {0}};
 
 struct choices {

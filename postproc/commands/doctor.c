@@ -3,21 +3,17 @@
 #include "postproc/isa/mca.h"
 #include "postproc/launch/preload.h"
 
-static const struct hr_field fields[] = {
-    {"topic", "Topic", HR_KIND_TEXT, "What was checked", 0},
-    {"status", "Status", HR_KIND_TEXT, "ok, limited or missing", 0},
-    {"text", "Details", HR_KIND_TEXT, "What was found, and how to get what is lacking", 0},
-    {0}};
+struct check {
+    const char *topic, *status, *text; /* Interned. */
+};
 
-static void add_check(struct hr_section *checks, const char *topic, const char *status,
-                      const char *text) {
-    hr_put_text(checks, topic);
-    hr_put_text(checks, status);
-    hr_put_text(checks, text);
+static void add_check(GArray *checks, const char *topic, const char *status, const char *text) {
+    struct check check = {g_intern_string(topic), g_intern_string(status), g_intern_string(text)};
+    g_array_append_val(checks, check);
 }
 
 /* The probe prints lines of topic, status and text, separated by tabs. */
-static void check_with_probe(struct hr_section *checks) {
+static void check_with_probe(GArray *checks) {
     struct hr_error error;
     g_autofree char *probe = hr_runtime_path("lib/headroom/headroom-probe", &error);
     if (!probe) {
@@ -42,7 +38,7 @@ static void check_with_probe(struct hr_section *checks) {
     }
 }
 
-static void check_runtime(struct hr_section *checks) {
+static void check_runtime(GArray *checks) {
     struct hr_error error;
     g_autofree char *library = hr_runtime_path("lib/libheadroom.so", &error);
     g_auto(GStrv) environment = NULL;
@@ -61,10 +57,27 @@ static void check_runtime(struct hr_section *checks) {
 }
 
 /* Takes over `path`. */
-static void check_program(struct hr_section *checks, const char *topic, char *path,
-                          const char *without) {
+static void check_program(GArray *checks, const char *topic, char *path, const char *without) {
     add_check(checks, topic, path ? "ok" : "missing", path ? path : without);
     g_free(path);
+}
+
+static void add_checks(struct hr_document *document) {
+    g_autoptr(GArray) list = g_array_new(FALSE, FALSE, sizeof(struct check));
+    check_runtime(list);
+    check_program(list, "llvm-mca", hr_mca_find(),
+                  "Install LLVM to get cycles and speedups for loops");
+    check_program(list, "valgrind", g_find_program_in_path("valgrind"),
+                  "Install Valgrind to use `headroom count`");
+    const struct check *checks = (void *)list->data;
+    struct hr_section *table =
+        hr_new_table(document, "checks", "What can be measured here",
+                     "One row for each thing that Headroom relies on", list->len);
+    HR_ADD_COLUMN(table, "topic", checks[row].topic, "Topic", HR_KIND_TEXT, "What was checked", 0);
+    HR_ADD_COLUMN(table, "status", checks[row].status, "Status", HR_KIND_TEXT,
+                  "ok, limited or missing", 0);
+    HR_ADD_COLUMN(table, "text", checks[row].text, "Details", HR_KIND_TEXT,
+                  "What was found, and how to get what is lacking", 0);
 }
 
 int hr_command_doctor(int argc, char **argv) {
@@ -79,14 +92,7 @@ int hr_command_doctor(int argc, char **argv) {
         return hr_complain(
             "doctor takes no operands and has no views; see `headroom doctor --help`");
     g_autoptr(hr_document) document = hr_document_new("doctor", "What can be measured here");
-    struct hr_section *checks =
-        hr_add_table(document, "checks", "What can be measured here",
-                     "One row for each thing that Headroom relies on", fields);
-    check_runtime(checks);
-    check_program(checks, "llvm-mca", hr_mca_find(),
-                  "Install LLVM to get cycles and speedups for loops");
-    check_program(checks, "valgrind", g_find_program_in_path("valgrind"),
-                  "Install Valgrind to use `headroom count`");
+    add_checks(document);
     output.all = TRUE;
     return hr_output_write(&output, document, &error) ? HR_EXIT_OK
                                                       : hr_complain("%s", error.message);

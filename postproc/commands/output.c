@@ -1,9 +1,4 @@
 #include "postproc/commands/cli.h"
-#include "postproc/render/csv.h"
-#include "postproc/render/html/html.h"
-#include "postproc/render/json/json.h"
-#include "postproc/render/lcov.h"
-#include "postproc/render/text/text.h"
 #include "postproc/util/paths.h"
 
 #include <errno.h>
@@ -26,33 +21,11 @@ static bool keep_only_table(struct hr_document *document, const char *key, struc
     return true;
 }
 
-static void render(const struct hr_output *output, const struct hr_document *document, FILE *out) {
-    struct hr_text_style style = hr_text_style_for(out);
-    style.all = output->all;
-    switch (output->format) {
-    case HR_FORMAT_TEXT:
-        hr_render_text(document, &style, out);
-        break;
-    case HR_FORMAT_JSON:
-        hr_render_json(document, out);
-        break;
-    case HR_FORMAT_CSV:
-        hr_render_csv(document, out);
-        break;
-    case HR_FORMAT_LCOV:
-        hr_render_lcov(document, out);
-        break;
-    case HR_FORMAT_HTML:
-        hr_render_html(document, out);
-        break;
-    }
-}
-
 bool hr_output_write(const struct hr_output *output, struct hr_document *document,
                      struct hr_error *error) {
     if (output->table && !keep_only_table(document, output->table, error))
         return false;
-    if (output->format == HR_FORMAT_LCOV && !hr_can_render_lcov(document, error))
+    if (output->format->accepts && !output->format->accepts(document, error))
         return false;
     bool to_file = output->path && strcmp(output->path, "-") != 0;
     const char *name = to_file ? output->path : "the output";
@@ -62,7 +35,8 @@ bool hr_output_write(const struct hr_output *output, struct hr_document *documen
     FILE *out = to_file ? fopen(name, "w") : stdout;
     if (!out)
         return hr_fail(error, "cannot write %s: %s", name, g_strerror(errno));
-    render(output, document, out);
+    document->show_all = output->all;
+    output->format->write(document, out);
     bool failed = ferror(out);
     failed |= (to_file ? fclose(out) : fflush(out)) != 0;
     return failed ? hr_fail(error, "cannot write %s: %s", name, g_strerror(errno)) : true;

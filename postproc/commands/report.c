@@ -1,67 +1,65 @@
-/* `headroom report` and the list of its views. */
+/* `headroom report`. */
 #include "postproc/analysis/code/join.h"
 #include "postproc/commands/cli.h"
 #include "postproc/commands/commands.h"
 #include "postproc/views/report/views.h"
 
-static const struct view {
-    const char *name;
-    void (*add)(const struct hr_run_model *run, struct hr_document *document);
-    const char *summary;
-} views[] = {
-    {"summary", hr_view_summary, "One screen: the default for text"},
-    {"findings", hr_view_findings, "What to change, and what it is worth"},
-    {"efficiency", hr_view_efficiency, "What ran, the efficiency tree and the speedups"},
-    {"ending", hr_view_ending, "Where each rank of an incomplete run was last seen"},
-    {"ranks", hr_view_ranks, "Time by rank"},
-    {"threads", hr_view_threads, "Time by thread"},
-    {"mpi", hr_view_mpi, "MPI calls by function and call site, and message sizes"},
-    {"waits", hr_view_waits, "Where ranks wait, for whom, and why"},
-    {"traffic", hr_view_traffic, "Messages from rank to rank"},
-    {"regions", hr_view_regions, "OpenMP parallel regions"},
-    {"timeline", hr_view_timeline, "Each rank's useful time as the run goes on"},
-    {"phases", hr_view_phases, "An efficiency tree for each named phase"},
-    {"counters", hr_view_counters, "Counters, IPC, GFLOP/s, memory and I/O"},
-    {"functions", hr_view_functions, "Time by function, library and category"},
-    {"lines", hr_view_lines, "Hot source lines, and the lines that call libraries"},
-    {"loops", hr_view_loops, "Loops, their cycles, and single-core speedups"},
-    {"counts", hr_view_counts, "Exact calls, and lines and functions hit"},
-    {"placement", hr_view_placement, "Where threads ran, and their bindings"},
-    {"build", hr_view_build, "Compilers, flags and what they lack"},
-    {"experiment", hr_view_experiment, "What ran, when, and on what machine"},
-};
-enum { SUMMARY = 0, VIEW_COUNT = G_N_ELEMENTS(views) };
+static const struct hr_report_view *const summary = &hr_report_views[0];
 
 static char *describe_views(void) {
     GString *text = g_string_new("Views:\n");
-    for (size_t i = 0; i < VIEW_COUNT; i++)
-        g_string_append_printf(text, "  %-12s%s\n", views[i].name, views[i].summary);
+    for (const struct hr_report_view *view = hr_report_views; view->name; view++)
+        g_string_append_printf(text, "  %-12s%s\n", view->name, view->summary);
     g_string_append_printf(text, "  %-12s%s\n", "all",
                            "All but the summary: the default for JSON, CSV and HTML");
     return g_string_free(text, FALSE);
 }
 
-/* An index into `views`, VIEW_COUNT for all of them, or -1. */
-static int choose_view(const struct hr_output *output, struct hr_error *error) {
-    const char *names[VIEW_COUNT + 2] = {[VIEW_COUNT] = "all"};
-    for (size_t i = 0; i < VIEW_COUNT; i++)
-        names[i] = views[i].name;
-    if (output->view)
-        return hr_choose("view", output->view, names, error);
-    return output->format == HR_FORMAT_TEXT && !output->table ? SUMMARY : VIEW_COUNT;
+/* One of hr_report_views, its nameless end for all of them, or NULL. */
+static const struct hr_report_view *choose_view(const struct hr_output *output,
+                                                struct hr_error *error) {
+    g_autoptr(GPtrArray) names = g_ptr_array_new_null_terminated(0, NULL, TRUE);
+    for (const struct hr_report_view *view = hr_report_views; view->name; view++)
+        g_ptr_array_add(names, (void *)view->name);
+    g_ptr_array_add(names, "all");
+    const char *standard =
+        output->format->is_for_terminal && !output->table ? summary->name : "all";
+    int chosen = hr_choose("view", output->view ? output->view : standard,
+                           (const char *const *)names->pdata, error);
+    return chosen < 0 ? NULL : &hr_report_views[chosen];
 }
 
-static void add_views(const struct hr_run_model *run, int chosen, enum hr_format format,
-                      struct hr_document *document) {
-    if (format == HR_FORMAT_TEXT && chosen != SUMMARY)
-        hr_add_incomplete_warning(run, document);
-    if (chosen == VIEW_COUNT)
-        document->csv_table = "run";
-    for (int i = 0; i < VIEW_COUNT; i++)
-        if (chosen == i || (chosen == VIEW_COUNT && i != SUMMARY)) {
-            document->view = views[i].name;
-            views[i].add(run, document);
+struct step {
+    const char *view;
+    const struct hr_view_part *part;
+};
+
+/* What to compute, as struct step. For a --table that no part lists it is everything, from which
+ * the error then takes the choices. */
+static GArray *plan_steps(const struct hr_report_view *chosen, const struct hr_output *output) {
+    GArray *steps = g_array_new(FALSE, FALSE, sizeof(struct step));
+    for (const struct hr_report_view *view = hr_report_views; view->name; view++) {
+        bool is_chosen = chosen->name ? view == chosen : view != summary;
+        for (size_t i = 0; is_chosen && i < HR_MAX_VIEW_PARTS && view->parts[i].tables; i++) {
+            struct step step = {view->name, &view->parts[i]};
+            g_array_append_val(steps, step);
+            if (hr_names_table(output, step.part->tables))
+                return g_array_remove_range(steps, 0, steps->len - 1);
         }
+    }
+    return steps;
+}
+
+static void take_steps(const GArray *steps, const struct hr_run_model *run,
+                       const struct hr_view_options *options, struct hr_document *document) {
+    for (guint i = 0; i < steps->len; i++) {
+        struct step step = g_array_index(steps, struct step, i);
+        document->view = step.view;
+        if (step.part->add)
+            step.part->add(run, document);
+        else
+            step.part->add_with_options(run, options, document);
+    }
 }
 
 int hr_command_report(int argc, char **argv) {
@@ -90,22 +88,28 @@ int hr_command_report(int argc, char **argv) {
         return hr_complain("%s", error.message);
     if (argc != 1)
         return hr_complain("report takes one profile, not %d; see `headroom report --help`", argc);
-    int chosen = choose_view(&output, &error);
-    g_autoptr(hr_run_model) run = chosen < 0 ? NULL : hr_run_load(argv[0], &error);
+    const struct hr_report_view *chosen = choose_view(&output, &error);
+    if (!chosen)
+        return hr_complain("%s", error.message);
+    g_autoptr(GArray) steps = plan_steps(chosen, &output);
+    g_autoptr(hr_run_model) run = hr_run_load(argv[0], &error);
     if (!run)
         return hr_complain("%s", error.message);
     run->user_code = user_code;
-    run->show_idle_cores = idle_cores || output.all;
-    run->show_every_node = output.all;
     int order =
         hr_choose("order", sort ? sort : "hits", (const char *[]){"hits", "name", NULL}, &error);
     if (order < 0 || (counts && !hr_run_join_counts(run, counts, &error)))
         return hr_complain("%s", error.message);
-    run->counts_by_name = order == 1;
+    const struct hr_view_options choices = {.counts_by_name = order == 1,
+                                            .idle_cores = idle_cores || output.all,
+                                            .every_node = output.all};
 
     g_autoptr(hr_document) document =
         hr_document_new("report", *run->info->name ? run->info->name : hr_run_program(run));
-    add_views(run, chosen, output.format, document);
+    document->csv_table = chosen->name ? chosen->csv_table : "run";
+    if (output.format->is_for_terminal && chosen != summary)
+        hr_add_incomplete_warning(run, document);
+    take_steps(steps, run, &choices, document);
     return hr_output_write(&output, document, &error) ? HR_EXIT_OK
                                                       : hr_complain("%s", error.message);
 }

@@ -5,13 +5,19 @@
 #include "postproc/views/scaling/views.h"
 
 static const struct hr_set_view views[] = {
-    {"advice", hr_scaling_advice, "How many threads to use, and in which layout", false},
-    {"speedup", hr_scaling_speedup, "Time, speedup and efficiency; layouts in order", false},
-    {"fits", hr_scaling_fits, "Fitted laws and their predictions", false},
-    {"efficiency", hr_scaling_efficiency, "The efficiency tree at each point", false},
-    {"losses", hr_scaling_losses, "Functions, regions and MPI calls that stop scaling", false},
-    {"placement", hr_scaling_placement, "Cores used, migrations and problems", false},
-    {"topology", hr_scaling_topology, "Time by core, PU and thread at each point", true},
+    {"advice", hr_scaling_advice, "How many threads to use, and in which layout", "recommendation",
+     false},
+    {"speedup", hr_scaling_speedup, "Time, speedup and efficiency; layouts in order",
+     "points layouts", false},
+    {"fits", hr_scaling_fits, "Fitted laws and their predictions", "fits predictions curves",
+     false},
+    {"efficiency", hr_scaling_efficiency, "The efficiency tree at each point", "efficiency_tree",
+     false},
+    {"losses", hr_scaling_losses, "Functions, regions and MPI calls that stop scaling",
+     "functions regions mpi", false},
+    {"placement", hr_scaling_placement, "Cores used, migrations and problems", "placement", false},
+    {"topology", hr_scaling_topology, "Time by core, PU and thread at each point",
+     "topology topology_by_thread", true},
     {0}};
 
 static bool parse_options(int *argc, char ***argv, struct hr_study *study, struct hr_output *output,

@@ -14,29 +14,35 @@ char *hr_describe_set_views(const struct hr_set_view *views, const char *more) {
 
 static void add_skipped(const struct hr_collection *collection, struct hr_document *document,
                         bool is_read_by_user) {
-    static const struct hr_field fields[] = {
-        {"file", "File", HR_KIND_TEXT, "A file that was left out", 0},
-        {"reason", "Reason", HR_KIND_TEXT, "Why", 0},
-        {0}};
+    const struct hr_skipped *skipped = (void *)collection->skipped->data;
     document->view = "skipped";
-    struct hr_section *table =
-        hr_add_table(document, "skipped", "Left out", "Files that could not be used", fields);
+    struct hr_section *table = hr_new_table(
+        document, "skipped", "Left out", "Files that could not be used", collection->skipped->len);
     table->shape = HR_CARDS;
-    for (guint i = 0; i < collection->skipped->len; i++) {
-        struct hr_skipped skipped = g_array_index(collection->skipped, struct hr_skipped, i);
-        hr_put_text(table, skipped.path);
-        hr_put_text(table, skipped.reason);
-        if (!is_read_by_user && strstr(skipped.reason, skipped.path))
-            hr_complain("left out: %s", skipped.reason);
-        else if (!is_read_by_user)
-            hr_complain("left out: %s: %s", skipped.path, skipped.reason);
-    }
+    HR_ADD_COLUMN(table, "file", skipped[row].path, "File", HR_KIND_TEXT,
+                  "A file that was left out", 0);
+    HR_ADD_COLUMN(table, "reason", skipped[row].reason, "Reason", HR_KIND_TEXT, "Why", 0);
+    for (guint i = 0; !is_read_by_user && i < collection->skipped->len; i++)
+        if (strstr(skipped[i].reason, skipped[i].path))
+            hr_complain("left out: %s", skipped[i].reason);
+        else
+            hr_complain("left out: %s: %s", skipped[i].path, skipped[i].reason);
 }
 
 static void add_view(const struct hr_set_view *view, const void *subject,
                      struct hr_document *document) {
     document->view = view->name;
     view->add(subject, document);
+}
+
+/* Adds only the view that has the table of --table. False if there is none, or if it has nothing to
+ * say about these runs: the error then needs every view, for its list of choices. */
+static bool add_view_of_table(const struct hr_set_view *views, const void *subject,
+                              const struct hr_output *output, struct hr_document *document) {
+    for (; views->name; views++)
+        if (hr_names_table(output, views->tables))
+            add_view(views, subject, document);
+    return document->sections->len > 0 || hr_names_table(output, "skipped");
 }
 
 bool hr_write_set_views(const struct hr_set_view *views, const void *subject,
@@ -53,9 +59,10 @@ bool hr_write_set_views(const struct hr_set_view *views, const void *subject,
     if (chosen < 0)
         return false;
 
-    bool is_text = output->format == HR_FORMAT_TEXT;
-    bool is_short = (is_text || output->format == HR_FORMAT_CSV) && !output->view && !output->table;
-    for (int i = 0; i < all; i++)
+    bool is_text = output->format->is_for_terminal;
+    bool is_short = (is_text || output->format->has_one_table) && !output->view && !output->table;
+    bool is_done = chosen == all && add_view_of_table(views, subject, output, document);
+    for (int i = 0; !is_done && i < all; i++)
         if (chosen == i || (chosen == all && !(is_short && views[i].on_request)))
             add_view(&views[i], subject, document);
     add_skipped(collection, document, is_text && !output->table && !output->path);

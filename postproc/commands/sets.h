@@ -10,7 +10,8 @@ struct hr_set_view {
     const char *name;
     void (*add)(const void *subject, struct hr_document *document);
     const char *summary;
-    bool on_request; /* Long, so that text shows it only if it is asked for. */
+    const char *tables; /* Their keys, separated by spaces, so that --table computes no others. */
+    bool on_request;    /* Long, so that text shows it only if it is asked for. */
 };
 
 /* The list of views for --help, then `more`. The caller frees it. */

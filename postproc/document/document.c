@@ -12,9 +12,9 @@ static const char *keep(struct hr_document *document, const char *text) {
 
 static void free_section(void *pointer) {
     struct hr_section *section = pointer;
+    for (size_t i = 0; i < section->columns->len; i++)
+        g_free(hr_column_at(section, i)->cells);
     g_array_unref(section->columns);
-    g_array_unref(section->cells);
-    g_array_unref(section->items);
     g_ptr_array_unref(section->notes);
     g_free(section);
 }
@@ -22,6 +22,7 @@ static void free_section(void *pointer) {
 struct hr_document *hr_document_new(const char *command, const char *title) {
     struct hr_document *document = g_new0(struct hr_document, 1);
     document->sections = g_ptr_array_new_with_free_func(free_section);
+    document->items = g_array_new(FALSE, FALSE, sizeof(struct hr_item));
     document->strings = g_string_chunk_new(1 << 16);
     document->command = keep(document, command);
     document->title = keep(document, title);
@@ -32,12 +33,13 @@ void hr_document_free(struct hr_document *document) {
     if (!document)
         return;
     g_ptr_array_unref(document->sections);
+    g_array_unref(document->items);
     g_string_chunk_free(document->strings);
     g_free(document);
 }
 
-struct hr_section *hr_add_table(struct hr_document *document, const char *key, const char *title,
-                                const char *help, const struct hr_field *fields) {
+struct hr_section *hr_new_table(struct hr_document *document, const char *key, const char *title,
+                                const char *help, size_t row_count) {
     struct hr_section *section = g_new(struct hr_section, 1);
     *section = (struct hr_section){
         .key = keep(document, key),
@@ -45,110 +47,108 @@ struct hr_section *hr_add_table(struct hr_document *document, const char *key, c
         .help = keep(document, help),
         .view = document->view,
         .shape = HR_TABLE,
+        .row_count = row_count,
         .columns = g_array_new(FALSE, FALSE, sizeof(struct hr_column)),
-        .cells = g_array_new(FALSE, FALSE, sizeof(union hr_cell)),
-        .items = g_array_new(FALSE, FALSE, sizeof(struct hr_item)),
         .notes = g_ptr_array_new(),
         .document = document,
     };
     g_ptr_array_add(document->sections, section);
-    hr_add_fields(section, NULL, fields);
     return section;
 }
 
-struct hr_section *hr_add_record(struct hr_document *document, const char *key, const char *title,
-                                 const char *help, const struct hr_field *fields) {
-    struct hr_section *section = hr_add_table(document, key, title, help, fields);
+struct hr_section *hr_new_record(struct hr_document *document, const char *key, const char *title,
+                                 const char *help) {
+    struct hr_section *section = hr_new_table(document, key, title, help, 1);
     section->shape = HR_RECORD;
     return section;
 }
 
-void hr_add_field(struct hr_section *section, const struct hr_field *field) {
-    g_assert(section->shape == HR_RECORD || section->cells->len == 0);
-    struct hr_column column = {.field = *field};
-    column.field.key = keep(section->document, field->key);
-    column.field.label = keep(section->document, field->label);
-    column.field.help = keep(section->document, field->help);
+void hr_add_empty_column(struct hr_section *section, struct hr_field field) {
+    struct hr_column column = {.field = field, .cells = g_new0(union hr_cell, section->row_count)};
+    column.field.key = keep(section->document, field.key);
+    column.field.label = keep(section->document, field.label);
+    column.field.help = keep(section->document, field.help);
     g_array_append_val(section->columns, column);
 }
 
-void hr_add_fields(struct hr_section *section, const char *prefix, const struct hr_field *fields) {
-    for (; fields && fields->key; fields++) {
-        struct hr_field field = *fields;
-        g_autofree char *key = prefix ? g_strconcat(prefix, ".", field.key, NULL) : NULL;
-        if (key)
-            field.key = key;
-        hr_add_field(section, &field);
-    }
+static struct hr_column *last_column(const struct hr_section *section) {
+    return hr_column_at(section, section->columns->len - 1);
 }
 
-static const struct hr_field *next_field(const struct hr_section *section) {
-    return &hr_column_at(section, section->cells->len % section->columns->len)->field;
+void hr_set_text(struct hr_section *section, size_t row, const char *text) {
+    g_assert(last_column(section)->field.kind == HR_KIND_TEXT);
+    last_column(section)->cells[row].text = keep(section->document, text);
 }
 
-static void put(struct hr_section *section, union hr_cell cell) {
-    g_array_append_val(section->cells, cell);
-}
-
-void hr_put_number(struct hr_section *section, double number) {
-    const struct hr_field *field = next_field(section);
-    g_assert(field->kind != HR_KIND_TEXT && !hr_field_is_nested(field));
-    if (!hr_kind_is_integer(field->kind))
-        put(section, (union hr_cell){.number = isfinite(number) ? number : NAN});
-    else if (fabs(number) < 0x1p63)
-        put(section, (union hr_cell){.integer = llround(number)});
+void hr_set_number(struct hr_section *section, size_t row, double number) {
+    struct hr_column *column = last_column(section);
+    g_assert(column->field.kind != HR_KIND_TEXT && !hr_field_is_nested(&column->field));
+    if (hr_kind_is_integer(column->field.kind))
+        column->cells[row].integer = fabs(number) < 0x1p63 ? llround(number) : HR_NULL_INTEGER;
     else
-        put(section, (union hr_cell){.integer = HR_NULL_INTEGER});
+        column->cells[row].number = isfinite(number) ? number : NAN;
 }
 
-void hr_put_integer(struct hr_section *section, int64_t integer) {
-    const struct hr_field *field = next_field(section);
-    if (hr_kind_is_integer(field->kind) && !hr_field_is_nested(field))
-        put(section, (union hr_cell){.integer = integer});
+void hr_set_integer(struct hr_section *section, size_t row, int64_t integer) {
+    struct hr_column *column = last_column(section);
+    if (hr_kind_is_integer(column->field.kind) && !hr_field_is_nested(&column->field))
+        column->cells[row].integer = integer;
     else
-        hr_put_number(section, integer == HR_NULL_INTEGER ? NAN : (double)integer);
+        hr_set_number(section, row, integer == HR_NULL_INTEGER ? NAN : (double)integer);
 }
 
-void hr_put_text(struct hr_section *section, const char *text) {
-    g_assert(next_field(section)->kind == HR_KIND_TEXT);
-    put(section, (union hr_cell){.text = keep(section->document, text)});
+void hr_set_size(struct hr_section *section, size_t row, size_t size) {
+    hr_set_integer(section, row, (int64_t)size);
 }
 
-void hr_put_format(struct hr_section *section, const char *format, ...) {
+void hr_set_items(struct hr_section *section, size_t row, struct hr_items items) {
+    g_assert(hr_field_is_nested(&last_column(section)->field));
+    last_column(section)->cells[row].items = items;
+}
+
+void hr_set_copy(struct hr_section *section, size_t row, union hr_cell cell) {
+    struct hr_column *column = last_column(section);
+    g_assert(!hr_field_is_nested(&column->field));
+    if (column->field.kind == HR_KIND_TEXT)
+        cell.text = keep(section->document, cell.text);
+    column->cells[row] = cell;
+}
+
+const char *hr_adopt_text(struct hr_document *document, char *text) {
+    const char *kept = keep(document, text);
+    g_free(text);
+    return kept;
+}
+
+const char *hr_printed(struct hr_document *document, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    char *text = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    hr_put_text(section, text);
+    return hr_adopt_text(document, text);
 }
 
-void hr_put_null(struct hr_section *section) {
-    const struct hr_field *field = next_field(section);
-    if (hr_field_is_nested(field))
-        put(section, (union hr_cell){.items = {.first = UINT32_MAX}});
-    else if (field->kind == HR_KIND_TEXT)
-        hr_put_text(section, NULL);
-    else
-        hr_put_number(section, NAN);
+void hr_add_item(struct hr_document *document, struct hr_items *items, const char *name,
+                 double value) {
+    if (items->count == 0)
+        items->first = document->items->len;
+    g_assert(items->first + items->count == document->items->len);
+    struct hr_item item = {keep(document, name), isfinite(value) ? value : NAN};
+    g_array_append_val(document->items, item);
+    items->count++;
 }
 
-void hr_put_known_integer(struct hr_section *section, int64_t integer) {
-    hr_put_integer(section, integer < 0 ? HR_NULL_INTEGER : integer);
+struct hr_items hr_list_of(struct hr_document *document, const double *values, size_t count) {
+    struct hr_items items = {0};
+    for (size_t i = 0; i < count; i++)
+        hr_add_item(document, &items, NULL, values[i]);
+    return items;
 }
 
-void hr_put_known_text(struct hr_section *section, const char *text) {
-    hr_put_text(section, text && *text ? text : NULL);
-}
-
-void hr_put_items(struct hr_section *section) {
-    g_assert(hr_field_is_nested(next_field(section)));
-    put(section, (union hr_cell){.items = {.first = section->items->len}});
-}
-
-void hr_put_item(struct hr_section *section, const char *name, double value) {
-    struct hr_item item = {keep(section->document, name), isfinite(value) ? value : NAN};
-    g_array_append_val(section->items, item);
-    g_array_index(section->cells, union hr_cell, section->cells->len - 1).items.count++;
+struct hr_field hr_field_within(struct hr_document *document, const char *object,
+                                struct hr_field field) {
+    field.key = hr_printed(document, "%s.%s", object, field.key);
+    return field;
 }
 
 void hr_add_note(struct hr_section *section, const char *format, ...) {
@@ -194,6 +194,15 @@ void hr_flag_column(struct hr_section *section, const char *key, unsigned flags)
     hr_column_at(section, existing_column(section, key))->field.flags |= flags;
 }
 
+union hr_cell hr_null_cell(const struct hr_field *field) {
+    if (hr_field_is_nested(field))
+        return (union hr_cell){.items = {.first = UINT32_MAX}};
+    if (field->kind == HR_KIND_TEXT)
+        return (union hr_cell){.text = NULL};
+    return hr_kind_is_integer(field->kind) ? (union hr_cell){.integer = HR_NULL_INTEGER}
+                                           : (union hr_cell){.number = NAN};
+}
+
 bool hr_cell_is_null(const struct hr_field *field, union hr_cell cell) {
     if (hr_field_is_nested(field))
         return cell.items.first == UINT32_MAX;
@@ -209,28 +218,39 @@ double hr_cell_number(const struct hr_field *field, union hr_cell cell) {
 }
 
 struct row_order {
-    const struct hr_field *field;
-    size_t column;
+    const struct hr_column *column;
     int direction;
 };
 
 static int compare_rows(const void *left, const void *right, void *context) {
     const struct row_order *order = context;
-    union hr_cell a = ((const union hr_cell *)left)[order->column];
-    union hr_cell b = ((const union hr_cell *)right)[order->column];
-    int a_null = hr_cell_is_null(order->field, a), b_null = hr_cell_is_null(order->field, b);
+    const struct hr_field *field = &order->column->field;
+    union hr_cell a = order->column->cells[*(const size_t *)left];
+    union hr_cell b = order->column->cells[*(const size_t *)right];
+    int a_null = hr_cell_is_null(field, a), b_null = hr_cell_is_null(field, b);
     if (a_null || b_null)
         return a_null - b_null;
-    if (order->field->kind == HR_KIND_TEXT)
+    if (field->kind == HR_KIND_TEXT)
         return order->direction > 0 ? strcmp(a.text, b.text) : strcmp(b.text, a.text);
-    double x = hr_cell_number(order->field, a), y = hr_cell_number(order->field, b);
+    double x = hr_cell_number(field, a), y = hr_cell_number(field, b);
     return order->direction * ((x > y) - (x < y));
 }
 
 void hr_sort_rows(struct hr_section *section, const char *key, bool descending) {
-    size_t column = existing_column(section, key);
-    struct row_order order = {&hr_column_at(section, column)->field, column, descending ? -1 : 1};
-    if (hr_row_count(section) > 1)
-        g_qsort_with_data(section->cells->data, (int)hr_row_count(section),
-                          section->columns->len * sizeof(union hr_cell), compare_rows, &order);
+    struct row_order order = {hr_column_at(section, existing_column(section, key)),
+                              descending ? -1 : 1};
+    size_t count = section->row_count;
+    if (count < 2)
+        return;
+    g_autofree size_t *rows = g_new(size_t, count);
+    for (size_t row = 0; row < count; row++)
+        rows[row] = row;
+    g_qsort_with_data(rows, (int)count, sizeof *rows, compare_rows, &order);
+    for (size_t i = 0; i < section->columns->len; i++) {
+        struct hr_column *column = hr_column_at(section, i);
+        g_autofree union hr_cell *unsorted = column->cells;
+        column->cells = g_new(union hr_cell, count);
+        for (size_t row = 0; row < count; row++)
+            column->cells[row] = unsorted[rows[row]];
+    }
 }

@@ -1,12 +1,8 @@
-/* What a command has to say, computed once and then rendered as text, JSON, CSV or HTML.
+/* What a command has to say, computed once and then rendered in any format.
  *
- *     static const struct hr_field fields[] = {
- *         {"function", "Function", HR_KIND_TEXT, "C name", 0},
- *         {"time_s", "Time", HR_KIND_SECONDS, "Time inside it", 0},
- *         {0}};
- *     struct hr_section *table = hr_add_table(document, "mpi", "MPI calls", "Help", fields);
- *     hr_put_text(table, "MPI_Send");    // Cells are put left to right, row after row.
- *     hr_put_number(table, 0.25);
+ *     struct hr_section *table = hr_new_table(document, "mpi", "MPI calls", "Help", count);
+ *     HR_ADD_COLUMN(table, "function", calls[row].name, "Function", HR_KIND_TEXT, "C name", 0);
+ *     HR_ADD_COLUMN(table, "time_s", calls[row].time_s, "Time", HR_KIND_SECONDS, "Inside it", 0);
  *
  * The document owns its sections and copies every string that it is given. */
 #ifndef HR_POSTPROC_DOCUMENT_DOCUMENT_H
@@ -31,7 +27,7 @@ enum hr_field_flag {
 #define HR_LEVEL(level) ((level)*HR_LEVEL_1)
 
 /* A column of a table or a line of a record. Neighbouring keys "a.b" and "a.c" become one nested
- * object in JSON. An array of fields ends with {0}. */
+ * object in JSON. */
 struct hr_field {
     const char *key, *label;
     enum hr_kind kind;
@@ -41,13 +37,15 @@ struct hr_field {
 
 /* Null is NaN, HR_NULL_INTEGER or NULL. */
 #define HR_NULL_INTEGER INT64_MIN
+/* The values of one cell of an HR_MAP or HR_LIST column, in the document's `items`. */
+struct hr_items {
+    uint32_t first, count;
+};
 union hr_cell {
     double number;
     int64_t integer;
     const char *text; /* Valid UTF-8, but it may hold any character. */
-    struct {
-        uint32_t first, count; /* In the section's `items`. */
-    } items;
+    struct hr_items items;
 };
 
 struct hr_item {
@@ -58,12 +56,25 @@ struct hr_item {
 struct hr_column {
     struct hr_field field;
     const char *null_because; /* Why its null cells are null; NULL if they just do not apply. */
+    union hr_cell *cells;     /* One for each row. */
 };
 
 enum hr_shape {
     HR_RECORD, /* One row: a JSON object, and a line for each field in text. */
     HR_TABLE,  /* A JSON array of objects. */
     HR_CARDS,  /* A table of prose: text numbers the rows and gives each a paragraph. */
+};
+
+/* How a page stands in for a table that is too large for it. By default it keeps the extreme and
+ * the first rows. The strings are keys of columns, or NULL, and are not copied. */
+struct hr_abridging {
+    bool never;        /* The table is small whatever the run, and of no use in part. */
+    const char *group; /* Neighbouring rows with the same text here are kept or dropped together. */
+    bool as_bands;     /* It also gets the means of bands of neighbouring rows, */
+    const char *counted; /* without the rows where this flag is false. */
+    struct {
+        const char *from, *to, *count, *amount;
+    } matrix; /* It also gets sums over the squares of a coarser matrix. */
 };
 
 struct hr_section {
@@ -75,9 +86,10 @@ struct hr_section {
     bool data_only;   /* Text leaves it out, unless --table names it. */
     bool text_only;   /* Says again what another section holds, so JSON and CSV leave it out. */
     bool brief;       /* Text drops the "more rows" line, and evidence after the first card. */
+    struct hr_abridging abridging;
+    size_t row_count;
+    size_t cells_put;
     GArray *columns;  /* struct hr_column */
-    GArray *cells;    /* union hr_cell, row after row */
-    GArray *items;    /* struct hr_item */
     GPtrArray *notes; /* Sentences that follow it; all that text shows of an empty section. */
     struct hr_document *document;
 };
@@ -87,7 +99,9 @@ typedef struct hr_document {
     const char *title;
     const char *view;      /* Given to the sections that are added next. Not copied. */
     const char *csv_table; /* Key of the section that CSV writes, if not the first. Not copied. */
+    bool show_all;         /* Text shows every row and column, and names in full. */
     GPtrArray *sections;
+    GArray *items; /* struct hr_item */
     GStringChunk *strings;
 } hr_document;
 
@@ -95,7 +109,76 @@ struct hr_document *hr_document_new(const char *command, const char *title);
 void hr_document_free(struct hr_document *document);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(hr_document, hr_document_free)
 
-/* `fields` may be NULL, and more can follow with hr_add_field until the first cell is put. A record
+struct hr_section *hr_new_record(struct hr_document *document, const char *key, const char *title,
+                                 const char *help);
+struct hr_section *hr_new_table(struct hr_document *document, const char *key, const char *title,
+                                const char *help, size_t row_count);
+
+/* Adds a column, and evaluates `value` for each `row` from 0 on. The value is text, an integer, a
+ * double or struct hr_items, and numbers convert to the column's kind. NULL, NaN, infinities and
+ * HR_NULL_INTEGER are null. */
+#define HR_ADD_COLUMN(section, key, value, label, kind, help, flags)                               \
+    HR_ADD_FIELD(section, ((struct hr_field){key, label, kind, help, flags}), value)
+
+/* The same for a struct hr_field that several tables share. */
+#define HR_ADD_FIELD(section, field, value)                                                        \
+    do {                                                                                           \
+        hr_add_empty_column(section, field);                                                       \
+        for (size_t row = 0; row < (section)->row_count; row++)                                    \
+            HR_SETTER(value)(section, row, value);                                                 \
+    } while (0)
+
+/* For the profile's own spellings of unknown. */
+static inline int64_t hr_known(int64_t integer) { return integer < 0 ? HR_NULL_INTEGER : integer; }
+static inline int64_t hr_positive(int64_t integer) {
+    return integer > 0 ? integer : HR_NULL_INTEGER;
+}
+static inline const char *hr_known_text(const char *text) { return text && *text ? text : NULL; }
+
+/* Values that last as long as the document. hr_adopt_text frees its argument, which may be NULL. */
+const char *hr_printed(struct hr_document *document, const char *format, ...) G_GNUC_PRINTF(2, 3);
+const char *hr_adopt_text(struct hr_document *document, char *text);
+struct hr_items hr_list_of(struct hr_document *document, const double *values, size_t count);
+/* `items` starts as zeros, and must be finished before any others are begun. */
+void hr_add_item(struct hr_document *document, struct hr_items *items, const char *name,
+                 double value);
+
+/* A field with "`object`." before its key. */
+struct hr_field hr_field_within(struct hr_document *document, const char *object,
+                                struct hr_field field);
+static inline struct hr_field hr_with_flags(struct hr_field field, unsigned flags) {
+    field.flags |= flags;
+    return field;
+}
+
+void hr_add_note(struct hr_section *section, const char *format, ...) G_GNUC_PRINTF(2, 3);
+/* Says why a column's nulls are null. A NULL key means every column that has no reason yet. */
+void hr_explain_null(struct hr_section *section, const char *key, const char *reason);
+/* Adds flags to a column, such as HR_DETAIL where it has nothing to say about this run. */
+void hr_flag_column(struct hr_section *section, const char *key, unsigned flags);
+/* A stable sort, with nulls last. */
+void hr_sort_rows(struct hr_section *section, const char *key, bool descending);
+
+/* The parts of HR_ADD_FIELD. The setters fill the last column. None takes a float, which is what
+ * `known ? integer : NAN` would round the integer to. */
+void hr_add_empty_column(struct hr_section *section, struct hr_field field);
+void hr_set_text(struct hr_section *section, size_t row, const char *text);
+void hr_set_number(struct hr_section *section, size_t row, double number);
+void hr_set_integer(struct hr_section *section, size_t row, int64_t integer);
+void hr_set_size(struct hr_section *section, size_t row, size_t size);
+void hr_set_items(struct hr_section *section, size_t row, struct hr_items items);
+/* From a column of the same kind that is not nested, in any document. */
+void hr_set_copy(struct hr_section *section, size_t row, union hr_cell cell);
+/* clang-format off */
+#define HR_SETTER(value) _Generic((value), \
+    char *: hr_set_text, const char *: hr_set_text, double: hr_set_number, \
+    bool: hr_set_integer, int32_t: hr_set_integer, uint32_t: hr_set_integer, \
+    int64_t: hr_set_integer, size_t: hr_set_size, \
+    struct hr_items: hr_set_items, union hr_cell: hr_set_copy)
+/* clang-format on */
+
+/* Filling by position, for the views that do not use HR_ADD_COLUMN yet.
+ * `fields` may be NULL, and more can follow with hr_add_field until the first cell is put. A record
  * takes further fields at any time. */
 struct hr_section *hr_add_record(struct hr_document *document, const char *key, const char *title,
                                  const char *help, const struct hr_field *fields);
@@ -119,17 +202,10 @@ void hr_put_known_text(struct hr_section *section, const char *text);
 void hr_put_items(struct hr_section *section);
 void hr_put_item(struct hr_section *section, const char *name, double value);
 
-void hr_add_note(struct hr_section *section, const char *format, ...) G_GNUC_PRINTF(2, 3);
-/* Says why a column's nulls are null. A NULL key means every column that has no reason yet. */
-void hr_explain_null(struct hr_section *section, const char *key, const char *reason);
-/* Adds flags to a column, such as HR_DETAIL where it has nothing to say about this run. */
-void hr_flag_column(struct hr_section *section, const char *key, unsigned flags);
-/* A stable sort, with nulls last. */
-void hr_sort_rows(struct hr_section *section, const char *key, bool descending);
-
 /* For renderers. */
 struct hr_section *hr_find_section(const struct hr_document *document, const char *key);
 int hr_find_column(const struct hr_section *section, const char *key); /* -1 if there is none. */
+union hr_cell hr_null_cell(const struct hr_field *field);
 bool hr_cell_is_null(const struct hr_field *field, union hr_cell cell);
 /* The value of a cell that holds one integer or double; NaN if it is null. */
 double hr_cell_number(const struct hr_field *field, union hr_cell cell);
@@ -144,18 +220,18 @@ static inline unsigned hr_field_level(const struct hr_field *field) {
     return field->flags / HR_LEVEL_1;
 }
 static inline size_t hr_row_count(const struct hr_section *section) {
-    return section->columns->len ? section->cells->len / section->columns->len : 0;
+    return section->columns->len > 0 ? section->row_count : 0;
 }
 static inline struct hr_column *hr_column_at(const struct hr_section *section, size_t column) {
     return &g_array_index(section->columns, struct hr_column, column);
 }
 static inline union hr_cell hr_cell_at(const struct hr_section *section, size_t row,
                                        size_t column) {
-    return g_array_index(section->cells, union hr_cell, row * section->columns->len + column);
+    return hr_column_at(section, column)->cells[row];
 }
 static inline const struct hr_item *hr_item_at(const struct hr_section *section, union hr_cell cell,
                                                size_t item) {
-    return &g_array_index(section->items, struct hr_item, cell.items.first + item);
+    return &g_array_index(section->document->items, struct hr_item, cell.items.first + item);
 }
 
 #endif

@@ -17,6 +17,6 @@ add_custom_command(
 hr_layer(postproc/render
   USES postproc/document runtime/profile
   LIBRARIES PkgConfig::JANSSON
-  SOURCES csv.c lcov.c html/bands.c html/data.c html/html.c html/thin.c json/json.c text/table.c
-          text/terminal.c text/text.c)
+  SOURCES csv.c formats.c lcov.c html/bands.c html/data.c html/html.c html/thin.c json/json.c
+          text/table.c text/terminal.c text/text.c)
 target_sources(postproc_render PRIVATE html_assets.c)

@@ -65,7 +65,7 @@ static void write_records(const struct hr_document *document, FILE *out) {
         const struct hr_section *record = document->sections->pdata[i];
         if (record->shape != HR_RECORD || record->text_only)
             continue;
-        for (size_t column = 0; column < record->cells->len; column++) {
+        for (size_t column = 0; column < record->columns->len; column++) {
             write_text(record->key, out);
             fputc(',', out);
             write_text(hr_column_at(record, column)->field.key, out);

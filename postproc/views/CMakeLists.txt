@@ -6,5 +6,6 @@ hr_layer(postproc/views
           report/efficiency.c report/ending.c report/experiment.c report/findings.c
           report/functions.c report/lines.c report/loop_profiles.c report/loops.c report/mpi.c
           report/phases.c report/placement.c report/placement_trees.c report/ranks.c
-          report/regions.c report/summary.c report/timeline.c report/traffic.c report/waits.c
-          scaling/advice.c scaling/fits.c scaling/losses.c scaling/placement.c scaling/speedup.c)
+          report/regions.c report/summary.c report/timeline.c report/traffic.c report/views.c
+          report/waits.c scaling/advice.c scaling/fits.c scaling/losses.c scaling/placement.c
+          scaling/speedup.c)

@@ -1,121 +1,68 @@
 #include "postproc/views/side_by_side.h"
 
-#include "postproc/analysis/sets/repeats.h"
-
-#include <math.h>
-
-GPtrArray *hr_typical_views(GPtrArray *const *sets, size_t count,
-                            void (*view)(const struct hr_run_model *, struct hr_document *)) {
-    GPtrArray *views = g_ptr_array_new_with_free_func((GDestroyNotify)hr_document_free);
-    for (size_t i = 0; i < count; i++) {
-        const struct hr_digest *typical = hr_typical_run(sets[i]);
-        struct hr_error ignored; /* It was read a moment ago. */
-        g_autoptr(hr_run_model) run =
-            typical ? hr_load_with_counts(typical->path, typical->counts, &ignored) : NULL;
-        g_ptr_array_add(views, hr_document_new("report", ""));
-        if (run)
-            view(run, views->pdata[i]);
-    }
-    return views;
+struct hr_field hr_field_of_run(struct hr_document *document, struct hr_field field,
+                                const char *run) {
+    field.key = hr_printed(document, "%s.%s", field.key, run);
+    field.label = hr_printed(document, "%s%s%s", field.label, *field.label ? " " : "", run);
+    return field;
 }
 
-double hr_number_in(const struct hr_document *view, const char *section_key, const char *key) {
-    const struct hr_section *section = hr_find_section(view, section_key);
-    int column = section && hr_row_count(section) ? hr_find_column(section, key) : -1;
-    return column < 0 ? NAN
-                      : hr_cell_number(&hr_column_at(section, column)->field,
-                                       hr_cell_at(section, 0, column));
+const struct hr_section *hr_any_table(struct hr_section *const *tables, const char *const *runs) {
+    for (size_t run = 0; runs[run]; run++)
+        if (tables[run])
+            return tables[run];
+    return NULL;
 }
 
-void hr_add_run_fields(struct hr_section *table, const struct hr_field *field,
-                       const char *const *runs) {
-    for (; *runs; runs++) {
-        g_autofree char *key = g_strconcat(field->key, ".", *runs, NULL);
-        g_autofree char *label = g_strconcat(field->label, *field->label ? " " : "", *runs, NULL);
-        hr_add_field(table, &(struct hr_field){key, label, field->kind, field->help, field->flags});
-    }
+union hr_cell hr_cell_or_null(const struct hr_section *table, const struct hr_field *field,
+                              size_t row, size_t column) {
+    return table && row < hr_row_count(table) ? hr_cell_at(table, row, column)
+                                              : hr_null_cell(field);
 }
 
-void hr_copy_cell(struct hr_section *to, const struct hr_section *from, size_t row, size_t column) {
-    const struct hr_field *field = &hr_column_at(from, column)->field;
-    union hr_cell cell = hr_cell_at(from, row, column);
-    if (hr_cell_is_null(field, cell)) {
-        hr_put_null(to);
-    } else if (hr_field_is_nested(field)) {
-        hr_put_items(to);
-        for (size_t i = 0; i < cell.items.count; i++)
-            hr_put_item(to, hr_item_at(from, cell, i)->name, hr_item_at(from, cell, i)->value);
-    } else if (field->kind == HR_KIND_TEXT) {
-        hr_put_text(to, cell.text);
-    } else {
-        hr_put_number(to, hr_cell_number(field, cell));
-    }
-}
-
-const struct hr_section *hr_any_section(const GPtrArray *views, const char *key) {
-    const struct hr_section *section = NULL;
-    for (guint i = 0; !section && i < views->len; i++)
-        section = hr_find_section(views->pdata[i], key);
-    return section;
-}
-
-static void add_column_like(struct hr_section *table, const struct hr_column *column) {
-    hr_add_field(table, &column->field);
-    hr_explain_null(table, column->field.key, column->null_because);
-}
-
-struct hr_section *hr_stack_tables(struct hr_document *document, const char *key,
-                                   const GPtrArray *views, const struct hr_field *run_field,
-                                   const char *const *runs) {
-    const struct hr_section *model = hr_any_section(views, key);
+struct hr_section *hr_stack_tables(struct hr_document *document, struct hr_section *const *tables,
+                                   const char *const *runs, struct hr_field run_field) {
+    const struct hr_section *model = hr_any_table(tables, runs);
     if (!model)
         return NULL;
-    struct hr_section *table = hr_add_table(document, key, model->title, model->help, NULL);
-    for (size_t column = 0; column < model->columns->len; column++) {
-        add_column_like(table, hr_column_at(model, column));
-        if (column == 0)
-            hr_add_field(table, run_field);
-    }
-    for (guint run = 0; run < views->len; run++) {
-        const struct hr_section *from = hr_find_section(views->pdata[run], key);
-        for (size_t row = 0; from && row < hr_row_count(from); row++)
-            for (size_t column = 0; column < from->columns->len; column++) {
-                hr_copy_cell(table, from, row, column);
-                if (column == 0)
-                    hr_put_text(table, runs[run]);
-            }
+    struct origin {
+        size_t run, row;
+    };
+    g_autoptr(GArray) list = g_array_new(FALSE, FALSE, sizeof(struct origin));
+    for (size_t run = 0; runs[run]; run++)
+        for (size_t row = 0; tables[run] && row < hr_row_count(tables[run]); row++)
+            g_array_append_vals(list, (&(struct origin){run, row}), 1);
+    const struct origin *from = (void *)list->data;
+    struct hr_section *table =
+        hr_new_table(document, model->key, model->title, model->help, list->len);
+    for (size_t i = 0; i < model->columns->len; i++) {
+        const struct hr_column *column = hr_column_at(model, i);
+        HR_ADD_FIELD(table, column->field, hr_cell_at(tables[from[row].run], from[row].row, i));
+        hr_explain_null(table, column->field.key, column->null_because);
+        if (i == 0)
+            HR_ADD_FIELD(table, run_field, runs[from[row].run]);
     }
     return table;
 }
 
-static void put_joined(struct hr_section *table, const GPtrArray *views, size_t row,
-                       size_t column) {
-    for (guint run = 0; run < views->len; run++) {
-        const struct hr_section *from = hr_find_section(views->pdata[run], table->key);
-        if (from && row < hr_row_count(from))
-            hr_copy_cell(table, from, row, column);
-        else
-            hr_put_null(table);
-    }
-}
-
-struct hr_section *hr_join_tables(struct hr_document *document, const char *key,
-                                  const GPtrArray *views, size_t shared, const char *const *runs) {
-    const struct hr_section *model = hr_any_section(views, key);
+struct hr_section *hr_join_tables(struct hr_document *document, struct hr_section *const *tables,
+                                  const char *const *runs, size_t shared) {
+    const struct hr_section *model = hr_any_table(tables, runs);
     if (!model)
         return NULL;
-    struct hr_section *table = hr_add_table(document, key, model->title, model->help, NULL);
-    for (size_t column = 0; column < model->columns->len; column++)
-        if (column < shared)
-            add_column_like(table, hr_column_at(model, column));
-        else
-            hr_add_run_fields(table, &hr_column_at(model, column)->field, runs);
+    struct hr_section *table =
+        hr_new_table(document, model->key, model->title, model->help, hr_row_count(model));
+    for (size_t i = 0; i < shared; i++) {
+        const struct hr_column *column = hr_column_at(model, i);
+        HR_ADD_FIELD(table, column->field, column->cells[row]);
+        hr_explain_null(table, column->field.key, column->null_because);
+    }
+    for (size_t i = shared; i < model->columns->len; i++) {
+        const struct hr_field *field = &hr_column_at(model, i)->field;
+        for (size_t run = 0; runs[run]; run++)
+            HR_ADD_FIELD(table, hr_field_of_run(document, *field, runs[run]),
+                         hr_cell_or_null(tables[run], field, row, i));
+    }
     hr_explain_null(table, NULL, hr_column_at(model, shared)->null_because);
-    for (size_t row = 0; row < hr_row_count(model); row++)
-        for (size_t column = 0; column < model->columns->len; column++)
-            if (column < shared)
-                hr_copy_cell(table, model, row, column);
-            else
-                put_joined(table, views, row, column);
     return table;
 }

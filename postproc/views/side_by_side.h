@@ -1,36 +1,36 @@
-/* Tables that set runs next to each other. `runs` is their names, ending with NULL. */
+/* Tables that set runs next to each other. `runs` is their names, ending with NULL. Parallel to it,
+ * `tables` has the same table of each run, or NULL where that is missing. */
 #ifndef HR_POSTPROC_VIEWS_SIDE_BY_SIDE_H
 #define HR_POSTPROC_VIEWS_SIDE_BY_SIDE_H
 
-#include "postproc/analysis/sets/digest.h"
 #include "postproc/document/document.h"
 
-/* For each set of repeats, a document with a view of `headroom report` for its typical run, which
- * is read again. A document is empty if there is no such run. The caller frees the array. */
-GPtrArray *hr_typical_views(GPtrArray *const *sets, size_t count,
-                            void (*view)(const struct hr_run_model *, struct hr_document *));
+/* A field with the key "`key`.`run`", and the run after its label. */
+struct hr_field hr_field_of_run(struct hr_document *document, struct hr_field field,
+                                const char *run);
 
-/* The value in the first row of a section; NaN if there is none. */
-double hr_number_in(const struct hr_document *view, const char *section, const char *key);
+/* As HR_ADD_COLUMN, once for each run. `value` may also use `run`, its index. */
+#define HR_ADD_RUN_COLUMNS(table, runs, key, value, label, kind, help, flags)                      \
+    for (size_t run = 0; (runs)[run]; run++)                                                       \
+    HR_ADD_FIELD(table,                                                                            \
+                 hr_field_of_run((table)->document,                                                \
+                                 (struct hr_field){key, label, kind, help, flags}, (runs)[run]),   \
+                 value)
 
-/* Adds a copy of `field` for each run, with the key "`key`.`run`" and the run after its label. */
-void hr_add_run_fields(struct hr_section *table, const struct hr_field *field,
-                       const char *const *runs);
+/* The first that is not NULL, if any. */
+const struct hr_section *hr_any_table(struct hr_section *const *tables, const char *const *runs);
 
-void hr_copy_cell(struct hr_section *to, const struct hr_section *from, size_t row, size_t column);
+/* One table with the rows of all, and `run_field` as its second column. NULL if all are missing. */
+struct hr_section *hr_stack_tables(struct hr_document *document, struct hr_section *const *tables,
+                                   const char *const *runs, struct hr_field run_field);
 
-/* Copies the rows of the table with this key from every view into one table, with `run_field` as
- * its second column. NULL if no view has it. */
-struct hr_section *hr_stack_tables(struct hr_document *document, const char *key,
-                                   const GPtrArray *views, const struct hr_field *run_field,
-                                   const char *const *runs);
+/* For tables that have the same rows: their first `shared` columns once, and the others for each
+ * run. NULL if all are missing. */
+struct hr_section *hr_join_tables(struct hr_document *document, struct hr_section *const *tables,
+                                  const char *const *runs, size_t shared);
 
-/* For a table that has the same rows in every view: copies its first `shared` columns once, and the
- * others for each run. NULL if no view has it. */
-struct hr_section *hr_join_tables(struct hr_document *document, const char *key,
-                                  const GPtrArray *views, size_t shared, const char *const *runs);
-
-/* The first section with this key in any view, or NULL. */
-const struct hr_section *hr_any_section(const GPtrArray *views, const char *key);
+/* A cell of a table that may be missing. */
+union hr_cell hr_cell_or_null(const struct hr_section *table, const struct hr_field *field,
+                              size_t row, size_t column);
 
 #endif

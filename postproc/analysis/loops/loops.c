@@ -149,9 +149,13 @@ static void keep_loops(GArray *studies, struct hr_loops *result) {
     g_array_sort(studies, compare_studies);
     result->count = studies->len;
     result->loops = g_renew(struct hr_loop, result->loops, result->count + 1);
+    double cumulated = 0;
     for (size_t i = 0; i < result->count; i++) {
         struct hr_loop_study *study = &g_array_index(studies, struct hr_loop_study, i);
         result->loops[i] = study->loop;
+        result->loops[i].number = (int)i + 1;
+        cumulated += study->loop.coverage;
+        result->loops[i].cumulated_coverage = cumulated;
         for (int body = 0; body < study->body_count; body++)
             hr_body_free(study->bodies[body]);
     }

@@ -58,6 +58,7 @@ struct hr_loop_body {
 };
 
 struct hr_loop {
+    int number;                         /* Its place in the list, from 1. */
     const struct hr_function *function; /* A row of the profile. */
     uint64_t offset;                    /* Of its header, in the function's module. */
     const char *file;                   /* "" without line information. */
@@ -70,6 +71,7 @@ struct hr_loop {
 
     double coverage;           /* Share of all sampled time, without inner loops and callees. */
     double inclusive_coverage; /* With inner loops. */
+    double cumulated_coverage; /* Of it and the loops before it in the list. */
     double busiest_s; /* Its time on the thread that spent most in it: over E, its share of E. */
 
     double cycles;                  /* For an iteration, with all data in L1. */

@@ -47,11 +47,8 @@ typedef struct hr_run_model {
     bool derives_waits;           /* False for a profile that holds its own split of MPI time. */
     double untraced_collective_s; /* Waits at synchronising collectives that blame no rank. */
 
-    /* The user's choices, set before any analysis. */
+    /* The user's choice, set before any analysis. */
     const char *user_code; /* NULL or patterns as in categories.h. Not owned. */
-    bool counts_by_name;   /* Else the counts view sorts by hits. */
-    bool show_idle_cores;
-    bool show_every_node; /* Else a table that has many rows for each node stops early. */
 
     GHashTable *mpi_functions;
     GData *cache;

@@ -1,4 +1,4 @@
 # Several runs: repeats, scaling and comparisons.
 hr_layer(postproc/analysis/sets
   USES postproc/analysis/findings
-  SOURCES collect.c comparison.c digest.c repeats.c study.c suite.c)
+  SOURCES collect.c comparison.c digest.c losses.c repeats.c study.c suite.c)

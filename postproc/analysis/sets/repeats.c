@@ -93,6 +93,12 @@ const struct hr_digest *hr_typical_run(const GPtrArray *repeats) {
     return sorted[(repeats->len - 1) / 2];
 }
 
+struct hr_run_model *hr_load_typical_run(const GPtrArray *repeats) {
+    const struct hr_digest *typical = hr_typical_run(repeats);
+    struct hr_error ignored; /* It was read a moment ago. */
+    return typical ? hr_load_with_counts(typical->path, typical->counts, &ignored) : NULL;
+}
+
 bool hr_repeats_differ(const GPtrArray *repeats, size_t member_offset) {
     for (guint i = 1; i < repeats->len; i++)
         if (G_STRUCT_MEMBER(const char *, repeats->pdata[i], member_offset) !=

@@ -26,6 +26,9 @@ GPtrArray *hr_list_parts(GPtrArray *const *sets, size_t count, enum hr_part_kind
 /* The repeat with the median elapsed time, which stands for them all where a mean has no sense. */
 const struct hr_digest *hr_typical_run(const GPtrArray *repeats);
 
+/* Reads that run again, for what a digest lacks. NULL if there is none. The caller frees it. */
+struct hr_run_model *hr_load_typical_run(const GPtrArray *repeats);
+
 /* Whether the repeats differ in the interned string at this offset of struct hr_digest. */
 bool hr_repeats_differ(const GPtrArray *repeats, size_t member_offset);
 

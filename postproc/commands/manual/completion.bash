@@ -3,6 +3,9 @@
 # _headroom_listed HEADING: the first word of each line below a heading of the help on stdin.
 _headroom_listed() { sed -n "/^$1:/,/^\$/s/^  \([a-z][a-z_-]*\).*/\1/p"; }
 
+# The names in the help of --format, each of which stands before a comma or the default.
+_headroom_formats() { grep -e --format= | grep -oP '\w+(?=, | \(default)(?=.*default)'; }
+
 # Where the command to be profiled starts among COMP_WORDS, if the cursor has reached it.
 _headroom_command_start() {
     local i
@@ -33,7 +36,7 @@ _headroom() {
     [[ $word != = ]] || word=
     case $option in
     --view) choices=$(_headroom_listed Views <<<"$help") ;;
-    -f | --format) choices=$(grep -e --format= <<<"$help" | grep -owE 'text|json|csv|html|lcov') ;;
+    -f | --format) choices=$(_headroom_formats <<<"$help") ;;
     --sort) choices="hits name" ;;
     --launcher) choices="srun mpirun none" ;;
     *)

@@ -2,7 +2,6 @@
 #include "postproc/render/html/thin.h"
 
 #include <math.h>
-#include <string.h>
 
 enum { MOST_BANDS = 64 };
 
@@ -17,9 +16,9 @@ static double number_at(const struct hr_section *table, size_t row, size_t colum
 
 static json_t *known(double value) { return isfinite(value) ? json_real(value) : json_null(); }
 
-/* Threads that are listed but not counted take no part. */
 static json_t *mean_of_numbers(struct band band, size_t column) {
-    int counted = hr_find_column(band.table, "counted");
+    const char *flag = band.table->abridging.counted;
+    int counted = flag ? hr_find_column(band.table, flag) : -1;
     double sum = 0, count = 0;
     for (size_t row = band.first; row < band.end; row++) {
         double value = number_at(band.table, row, column);
@@ -55,39 +54,40 @@ static json_t *bands_of_rows(const struct hr_section *table) {
     return bands;
 }
 
-static json_t *squares_of_traffic(const struct hr_section *table) {
-    size_t sender = hr_find_column(table, "rank"), receiver = hr_find_column(table, "peer");
-    size_t messages = hr_find_column(table, "messages"), bytes = hr_find_column(table, "bytes");
+static json_t *squares_of_matrix(const struct hr_section *table) {
+    const struct hr_abridging *keys = &table->abridging;
+    size_t source = hr_find_column(table, keys->matrix.from);
+    size_t target = hr_find_column(table, keys->matrix.to);
+    size_t count = hr_find_column(table, keys->matrix.count);
+    size_t amount = hr_find_column(table, keys->matrix.amount);
     double ranks = 1;
     for (size_t row = 0; row < hr_row_count(table); row++)
-        ranks =
-            fmax(ranks, 1 + fmax(number_at(table, row, sender), number_at(table, row, receiver)));
+        ranks = fmax(ranks, 1 + fmax(number_at(table, row, source), number_at(table, row, target)));
     double step = ceil(ranks / MOST_BANDS);
 
     struct {
-        double messages, bytes;
+        double count, amount;
     } sums[MOST_BANDS][MOST_BANDS] = {0};
     for (size_t row = 0; row < hr_row_count(table); row++) {
-        double from = number_at(table, row, sender) / step;
-        double to = number_at(table, row, receiver) / step;
+        double from = number_at(table, row, source) / step;
+        double to = number_at(table, row, target) / step;
         if (from >= 0 && to >= 0) {
-            sums[(int)from][(int)to].messages += number_at(table, row, messages);
-            sums[(int)from][(int)to].bytes += number_at(table, row, bytes);
+            sums[(int)from][(int)to].count += number_at(table, row, count);
+            sums[(int)from][(int)to].amount += number_at(table, row, amount);
         }
     }
     json_t *cells = json_array();
     for (int from = 0; from < MOST_BANDS; from++)
         for (int to = 0; to < MOST_BANDS; to++)
-            if (sums[from][to].messages > 0)
+            if (sums[from][to].count > 0)
                 json_array_append_new(cells,
-                                      json_pack("[iioo]", from, to, known(sums[from][to].messages),
-                                                known(sums[from][to].bytes)));
+                                      json_pack("[iioo]", from, to, known(sums[from][to].count),
+                                                known(sums[from][to].amount)));
     return json_pack("{sfsfso}", "ranks", ranks, "step", step, "cells", cells);
 }
 
 json_t *hr_bands(const struct hr_section *table) {
-    static const char *const by_row[] = {"ranks", "threads", NULL};
-    if (strcmp(table->key, "traffic") == 0)
-        return squares_of_traffic(table);
-    return g_strv_contains(by_row, table->key) ? bands_of_rows(table) : NULL;
+    if (table->abridging.matrix.from)
+        return squares_of_matrix(table);
+    return table->abridging.as_bands ? bands_of_rows(table) : NULL;
 }

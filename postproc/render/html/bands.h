@@ -7,9 +7,9 @@
 #include <jansson.h>
 
 /* NULL for a table that needs none. The caller owns the result, which is
- * - for ranks and threads, an array of objects that each stand for `rows` neighbouring rows, with
+ * - with `as_bands`, an array of objects that each stand for `rows` neighbouring rows, with
  *   their mean of each quantity and [first, last] of each id;
- * - for traffic, {ranks, step, cells}: [sender, receiver, messages, bytes] summed over squares of
+ * - for a matrix, {ranks, step, cells}: [from, to, count, amount] summed over squares of
  *   `step` ranks, and counted in squares. */
 json_t *hr_bands(const struct hr_section *table);
 

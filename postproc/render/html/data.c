@@ -3,7 +3,7 @@
 #include "postproc/render/html/thin.h"
 #include "postproc/render/json/json.h"
 
-/* For the rows of all tables. The timeline, bands, help and the page fit in the rest of 5 MB. */
+/* For the rows of tables that can be abridged. All else fits in the rest of 5 MB. */
 enum { ROW_BYTES = 3 << 20 };
 
 static const char *const kind_names[] = {

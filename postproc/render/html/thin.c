@@ -40,7 +40,7 @@ static size_t row_bytes(const struct hr_section *table, size_t row) {
 }
 
 size_t hr_table_bytes(const struct hr_section *table, size_t limit) {
-    if (table->shape == HR_RECORD || strcmp(table->key, "timeline") == 0)
+    if (table->shape == HR_RECORD || table->abridging.never)
         return 0;
     size_t bytes = 0;
     for (size_t row = 0; row < hr_row_count(table) && bytes <= limit; row++)
@@ -150,8 +150,8 @@ struct hr_thinned hr_thin(const struct hr_section *table, size_t budget) {
     for (size_t column = 0; column < table->columns->len; column++)
         if (hr_column_at(table, column)->field.kind == HR_KIND_DEPTH)
             choice.depth_column = (int)column;
-    if (strcmp(table->key, "pus") == 0)
-        choice.unit_column = hr_find_column(table, "host");
+    if (table->abridging.group)
+        choice.unit_column = hr_find_column(table, table->abridging.group);
     thinned.summary = keep_outliers(&choice);
     for (size_t row = 0; row < rows && keep(&choice, row);)
         row++;

@@ -13,11 +13,11 @@ struct hr_thinned {
 };
 
 /* No less than the size of a table's rows as JSON, but it stops counting beyond `limit`. It is 0
- * for records and the timeline, which are small whatever the run and are always kept whole. */
+ * for records, and for tables that are never abridged. */
 size_t hr_table_bytes(const struct hr_section *table, size_t limit);
 
 /* Keeps what fits in `budget` bytes: the highest and lowest rows of each column of numbers, and
- * then the first rows. A row of a tree brings its ancestors, and a PU its whole node. */
+ * then the first rows. A row of a tree brings its ancestors, and one of a group the rest. */
 struct hr_thinned hr_thin(const struct hr_section *table, size_t budget);
 
 static inline bool hr_field_is_quantity(const struct hr_field *field) {

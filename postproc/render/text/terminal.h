@@ -2,7 +2,18 @@
 #ifndef HR_POSTPROC_RENDER_TEXT_TERMINAL_H
 #define HR_POSTPROC_RENDER_TEXT_TERMINAL_H
 
-#include "postproc/render/text/text.h"
+#include "postproc/document/document.h"
+
+#include <stdio.h>
+
+struct hr_text_style {
+    size_t width;
+    bool colour;
+    bool all; /* Every row and column, and names in full. */
+};
+
+/* Follows the terminal behind `out`, if any, and COLUMNS, NO_COLOR and CLICOLOR_FORCE. */
+struct hr_text_style hr_text_style_for(FILE *out);
 
 enum hr_ink { HR_INK_PLAIN, HR_INK_BOLD, HR_INK_FAINT, HR_INK_GOOD, HR_INK_FAIR, HR_INK_POOR };
 

@@ -1,4 +1,5 @@
 /* A document for people at a terminal. */
+#include "postproc/render/text/text.h"
 #include "postproc/render/text/terminal.h"
 #include "postproc/util/words.h"
 
@@ -196,14 +197,14 @@ static void write_section(struct hr_terminal *terminal, const struct hr_section 
         write_prose(terminal, HR_INK_PLAIN, section->notes->pdata[i], section->title ? MARGIN : 0);
 }
 
-void hr_render_text(const struct hr_document *document, const struct hr_text_style *style,
-                    FILE *out) {
-    struct hr_terminal terminal = {.out = out, .style = *style};
+void hr_render_text(const struct hr_document *document, FILE *out) {
+    struct hr_terminal terminal = {.out = out, .style = hr_text_style_for(out)};
+    terminal.style.all = document->show_all;
     g_autoptr(GHashTable) explained = g_hash_table_new(NULL, NULL);
     bool first = true;
     for (size_t i = 0; i < document->sections->len; i++) {
         const struct hr_section *section = document->sections->pdata[i];
-        if (section->data_only || (section->cells->len == 0 && section->notes->len == 0))
+        if (section->data_only || (hr_row_count(section) == 0 && section->notes->len == 0))
             continue;
         if (!first)
             hr_end_line(&terminal);

@@ -6,16 +6,6 @@
 
 #include <stdio.h>
 
-struct hr_text_style {
-    size_t width;
-    bool colour;
-    bool all; /* Every row and column, and names in full. */
-};
-
-/* Follows the terminal behind `out`, if any, and COLUMNS, NO_COLOR and CLICOLOR_FORCE. */
-struct hr_text_style hr_text_style_for(FILE *out);
-
-void hr_render_text(const struct hr_document *document, const struct hr_text_style *style,
-                    FILE *out);
+void hr_render_text(const struct hr_document *document, FILE *out);
 
 #endif

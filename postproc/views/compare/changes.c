@@ -17,42 +17,6 @@ static const char *const outcome_names[] = {[HR_NO_VERDICT] = NULL, [HR_UNCHANGE
                                             [HR_NEW] = "new",       [HR_GONE] = "gone",
                                             [HR_MOVED] = "moved"};
 
-static const struct hr_field name_fields[] = {
-    {"name", "Name", HR_KIND_TEXT, "Without the suffixes that compilers add", 0},
-    {"module", "Module", HR_KIND_TEXT, "The executable or library that holds it", HR_DETAIL},
-    {0}};
-
-static const struct hr_field change_fields[] = {
-    {"before_s", "Before", HR_KIND_SECONDS, "Mean over the repeats of r0", 0},
-    {"after_s", "After", HR_KIND_SECONDS, "Mean over the repeats of this run", 0},
-    {"difference_s", "Difference", HR_KIND_SECONDS, "After less before", HR_SIGNED | HR_DETAIL},
-    {"relative", "Change", HR_KIND_SHARE, "The difference over the time before", HR_SIGNED},
-    {"sigma", "σ", HR_KIND_SHARE,
-     "The noise of one run over the time before: from the repeats, and for CPU time never below "
-     "the "
-     "counting noise of the samples",
-     HR_DETAIL},
-    {"sigmas", "Multiple of σ", HR_KIND_NUMBER, "The size of the difference over the noise",
-     HR_DETAIL},
-    {"variability", "Against noise", HR_KIND_TEXT, "The change as a multiple of the noise", 0},
-    {"verdict", "Verdict", HR_KIND_TEXT,
-     "slower or faster beyond both the noise and the threshold, or no change. Also new, gone, and "
-     "moved for time taken over from what is gone",
-     0},
-    {"regression", "Regression", HR_KIND_FLAG, "Whether it fails --fail-on-regression", HR_DETAIL},
-    {0}};
-
-static const struct hr_field part_fields[] = {
-    {"samples_before", "Samples", HR_KIND_COUNT, "Mean over the repeats of r0", HR_OPTIONAL},
-    {"samples_after", "after", HR_KIND_COUNT, "Mean over the repeats of this run", HR_DETAIL},
-    {"samples_difference", "+/-", HR_KIND_COUNT, "After less before", HR_SIGNED | HR_OPTIONAL},
-    {"size_before_bytes", "Size", HR_KIND_BYTES, "Of its code in r0", HR_OPTIONAL},
-    {"size_after_bytes", "after", HR_KIND_BYTES, "Of its code in this run", HR_DETAIL},
-    {"size_difference_bytes", "+/-", HR_KIND_BYTES, "After less before", HR_SIGNED | HR_OPTIONAL},
-    {"size_relative", "Size change", HR_KIND_SHARE, "That over the size before",
-     HR_SIGNED | HR_DETAIL},
-    {0}};
-
 static double sigmas(const struct hr_change *change) {
     return change->difference == 0 && change->sigma == 0 ? 0
                                                          : fabs(change->difference) / change->sigma;
@@ -67,43 +31,61 @@ char *hr_variability_text(const struct hr_difference *row) {
                            hr_show(HR_KIND_SHARE, row->change.sigma / row->before_s).text);
 }
 
-static void put_change(struct hr_section *table, const struct hr_difference *row) {
-    g_autofree char *variability = hr_variability_text(row);
-    hr_put_number(table, row->before_s);
-    hr_put_number(table, row->after_s);
-    hr_put_number(table, row->change.difference);
-    hr_put_number(table, row->change.relative);
-    hr_put_number(table, row->change.sigma / row->before_s);
-    hr_put_number(table, sigmas(&row->change));
-    hr_put_text(table, variability);
-    hr_put_text(table, outcome_names[row->outcome]);
-    hr_put_integer(table, row->is_regression);
+static void add_change_columns(struct hr_section *table, const struct hr_difference **differences) {
+    HR_ADD_COLUMN(table, "before_s", differences[row]->before_s, "Before", HR_KIND_SECONDS,
+                  "Mean over the repeats of r0", 0);
+    HR_ADD_COLUMN(table, "after_s", differences[row]->after_s, "After", HR_KIND_SECONDS,
+                  "Mean over the repeats of this run", 0);
+    HR_ADD_COLUMN(table, "difference_s", differences[row]->change.difference, "Difference",
+                  HR_KIND_SECONDS, "After less before", HR_SIGNED | HR_DETAIL);
+    HR_ADD_COLUMN(table, "relative", differences[row]->change.relative, "Change", HR_KIND_SHARE,
+                  "The difference over the time before", HR_SIGNED);
+    HR_ADD_COLUMN(table, "sigma", differences[row]->change.sigma / differences[row]->before_s, "σ",
+                  HR_KIND_SHARE,
+                  "The noise of one run over the time before: from the repeats, and for CPU time "
+                  "never below the counting noise of the samples",
+                  HR_DETAIL);
+    HR_ADD_COLUMN(table, "sigmas", sigmas(&differences[row]->change), "Multiple of σ",
+                  HR_KIND_NUMBER, "The size of the difference over the noise", HR_DETAIL);
+    HR_ADD_COLUMN(table, "variability",
+                  hr_adopt_text(table->document, hr_variability_text(differences[row])),
+                  "Against noise", HR_KIND_TEXT, "The change as a multiple of the noise", 0);
+    HR_ADD_COLUMN(table, "verdict", outcome_names[differences[row]->outcome], "Verdict",
+                  HR_KIND_TEXT,
+                  "slower or faster beyond both the noise and the threshold, or no change. Also "
+                  "new, gone, and moved for time taken over from what is gone",
+                  0);
+    HR_ADD_COLUMN(table, "regression", differences[row]->is_regression, "Regression", HR_KIND_FLAG,
+                  "Whether it fails --fail-on-regression", HR_DETAIL);
 }
 
-/* Returns the relative change. */
-static double put_pair(struct hr_section *table, const struct hr_difference *row,
-                       enum hr_part_figure figure) {
-    double before = round(hr_part_mean(row->benchmark->repeats[0], row->part, figure));
-    double after = round(hr_part_mean(row->benchmark->repeats[row->side], row->part, figure));
-    hr_put_number(table, before);
-    hr_put_number(table, after);
-    hr_put_number(table, after - before);
-    return after / before - 1;
+static double before(const struct hr_difference *row, enum hr_part_figure figure) {
+    return round(hr_part_mean(row->benchmark->repeats[0], row->part, figure));
 }
 
-static void put_row(struct hr_section *table, const struct hr_comparison *comparison,
-                    const struct hr_difference *row) {
-    hr_put_text(table, row->benchmark->name);
-    if (row->part) {
-        hr_put_text(table, row->part->name);
-        hr_put_text(table, row->part->module);
-    }
-    hr_put_text(table, comparison->runs[row->side]);
-    put_change(table, row);
-    if (row->part) {
-        put_pair(table, row, HR_PART_SAMPLES);
-        hr_put_number(table, put_pair(table, row, HR_PART_SIZE_BYTES));
-    }
+static double after(const struct hr_difference *row, enum hr_part_figure figure) {
+    return round(hr_part_mean(row->benchmark->repeats[row->side], row->part, figure));
+}
+
+static void add_part_columns(struct hr_section *table, const struct hr_difference **differences) {
+    const enum hr_part_figure samples = HR_PART_SAMPLES, size = HR_PART_SIZE_BYTES;
+    HR_ADD_COLUMN(table, "samples_before", before(differences[row], samples), "Samples",
+                  HR_KIND_COUNT, "Mean over the repeats of r0", HR_OPTIONAL);
+    HR_ADD_COLUMN(table, "samples_after", after(differences[row], samples), "after", HR_KIND_COUNT,
+                  "Mean over the repeats of this run", HR_DETAIL);
+    HR_ADD_COLUMN(table, "samples_difference",
+                  after(differences[row], samples) - before(differences[row], samples), "+/-",
+                  HR_KIND_COUNT, "After less before", HR_SIGNED | HR_OPTIONAL);
+    HR_ADD_COLUMN(table, "size_before_bytes", before(differences[row], size), "Size", HR_KIND_BYTES,
+                  "Of its code in r0", HR_OPTIONAL);
+    HR_ADD_COLUMN(table, "size_after_bytes", after(differences[row], size), "after", HR_KIND_BYTES,
+                  "Of its code in this run", HR_DETAIL);
+    HR_ADD_COLUMN(table, "size_difference_bytes",
+                  after(differences[row], size) - before(differences[row], size), "+/-",
+                  HR_KIND_BYTES, "After less before", HR_SIGNED | HR_OPTIONAL);
+    HR_ADD_COLUMN(table, "size_relative",
+                  after(differences[row], size) / before(differences[row], size) - 1, "Size change",
+                  HR_KIND_SHARE, "That over the size before", HR_SIGNED | HR_DETAIL);
 }
 
 static const struct change_table {
@@ -141,26 +123,32 @@ static void add_notes(struct hr_section *table, const struct hr_comparison *comp
 
 static void add_table(const struct hr_comparison *comparison, const struct change_table *kind,
                       struct hr_document *document) {
-    struct hr_section *table = hr_add_table(document, kind->key, kind->title, kind->help, NULL);
-    hr_add_field(table, &hr_benchmark_field);
-    hr_add_fields(table, NULL, kind->kind < 0 ? NULL : name_fields);
-    hr_add_field(table, &hr_side_field);
-    hr_add_fields(table, NULL, change_fields);
-    hr_add_fields(table, NULL, kind->kind < 0 ? NULL : part_fields);
+    g_autoptr(GPtrArray) list = g_ptr_array_new();
+    for (struct hr_difference *difference = hr_differences_begin(comparison);
+         difference < hr_differences_end(comparison); difference++)
+        if (belongs(difference, kind->kind))
+            g_ptr_array_add(list, difference);
+    const struct hr_difference **differences = (void *)list->pdata;
+    struct hr_section *table =
+        hr_new_table(document, kind->key, kind->title, kind->help, list->len);
+    HR_ADD_FIELD(table, hr_benchmark_field, differences[row]->benchmark->name);
+    if (kind->kind >= 0) {
+        HR_ADD_COLUMN(table, "name", differences[row]->part->name, "Name", HR_KIND_TEXT,
+                      "Without the suffixes that compilers add",
+                      kind->kind == HR_PROGRAM ? HR_DETAIL : 0);
+        HR_ADD_COLUMN(table, "module", differences[row]->part->module, "Module", HR_KIND_TEXT,
+                      "The executable or library that holds it", HR_DETAIL);
+    }
+    HR_ADD_FIELD(table, hr_side_field, comparison->runs[differences[row]->side]);
+    add_change_columns(table, differences);
+    if (kind->kind >= 0)
+        add_part_columns(table, differences);
     if (comparison->side_count == 2)
         hr_flag_column(table, "run", HR_DETAIL);
-    if (kind->kind == HR_PROGRAM)
-        hr_flag_column(table, "name", HR_DETAIL);
     if (kind->kind > HR_PROGRAM && comparison->benchmarks->len == 1)
         hr_flag_column(table, "benchmark", HR_DETAIL);
-    for (const struct hr_difference *row = hr_differences_begin(comparison);
-         row < hr_differences_end(comparison); row++) {
-        if (!belongs(row, kind->kind))
-            continue;
-        put_row(table, comparison, row);
-        if (kind->kind == HR_PROGRAM)
-            add_notes(table, comparison, row);
-    }
+    for (guint i = 0; kind->kind == HR_PROGRAM && i < list->len; i++)
+        add_notes(table, comparison, differences[i]);
     if (kind->kind > HR_PROGRAM) {
         hr_sort_rows(table, "difference_s", true);
         hr_sort_rows(table, "benchmark", false);

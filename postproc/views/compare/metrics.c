@@ -1,6 +1,6 @@
 /* One benchmark's figures side by side: global metrics, categories, loops, flags and machines. */
 #include "postproc/analysis/code/functions.h"
-#include "postproc/util/words.h"
+#include "postproc/analysis/loops/loops.h"
 #include "postproc/views/compare/views.h"
 #include "postproc/views/metric_fields.h"
 #include "postproc/views/report/views.h"
@@ -10,112 +10,67 @@
 
 enum { SOURCE_ROWS = 10, LEVEL_ROWS = 3 };
 
-static const char *const *runs_of(const struct hr_comparison *comparison) {
-    return (const char *const *)comparison->runs;
-}
-
 /* NULL for a suite, whose benchmarks have no figures in common. */
 static GPtrArray **only_repeats(const struct hr_comparison *comparison) {
     const struct hr_benchmark *first = comparison->benchmarks->pdata[0];
     return comparison->benchmarks->len == 1 ? first->repeats : NULL;
 }
 
+/* A row of a table of metrics, with a value and its text for each side. */
+struct metric {
+    struct hr_field field;
+    struct hr_items values;
+    const char **shown;
+};
+
+static void clear_metric(void *metric) { g_free(((struct metric *)metric)->shown); }
+
+static GArray *new_metrics(void) {
+    GArray *metrics = g_array_new(FALSE, FALSE, sizeof(struct metric));
+    g_array_set_clear_func(metrics, clear_metric);
+    return metrics;
+}
+
+static const char *shown_number(struct hr_document *document, enum hr_kind kind, double value) {
+    return isnan(value) ? NULL : hr_printed(document, "%s", hr_show(kind, value).text);
+}
+
 /* A table of metrics has one row for each, so a column has no one unit. It shows each run's value
  * as text, and `values` has them as numbers. */
 static struct hr_section *add_metric_table(const struct hr_comparison *comparison, const char *key,
-                                           const char *title, const char *help,
+                                           const char *title, const char *help, const GArray *list,
                                            struct hr_document *document) {
-    static const struct hr_field fields[] = {
-        {"metric", "Metric", HR_KIND_TEXT, "As in `headroom report`. ~ marks an estimate", 0},
-        {"key", "Key", HR_KIND_TEXT, "Its name for scripts", HR_DETAIL},
-        {"depth", "Depth", HR_KIND_DEPTH, "Level in its tree", 0},
-        {"help", "Meaning", HR_KIND_TEXT, "What the metric measures", HR_DETAIL},
-        {0}};
-    struct hr_section *table = hr_add_table(document, key, title, help, fields);
-    hr_add_run_fields(table, &(struct hr_field){"shown", "", HR_KIND_TEXT, "With its unit", 0},
-                      runs_of(comparison));
-    hr_add_field(table, &(struct hr_field){"values", "Values", HR_KIND_NUMBER,
-                                           "As numbers, from r0 on", HR_LIST | HR_DETAIL});
+    const struct metric *metrics = (void *)list->data;
+    struct hr_section *table = hr_new_table(document, key, title, help, list->len);
+    HR_ADD_COLUMN(table, "metric",
+                  hr_printed(document, "%s%s", metrics[row].field.label,
+                             metrics[row].field.flags & HR_ESTIMATE ? " ~" : ""),
+                  "Metric", HR_KIND_TEXT, "As in `headroom report`. ~ marks an estimate", 0);
+    HR_ADD_COLUMN(table, "key", metrics[row].field.key, "Key", HR_KIND_TEXT, "Its name for scripts",
+                  HR_DETAIL);
+    HR_ADD_COLUMN(table, "depth", hr_field_level(&metrics[row].field), "Depth", HR_KIND_DEPTH,
+                  "Level in its tree", 0);
+    HR_ADD_COLUMN(table, "help", metrics[row].field.help, "Meaning", HR_KIND_TEXT,
+                  "What the metric measures", HR_DETAIL);
+    HR_ADD_RUN_COLUMNS(table, comparison->runs, "shown", metrics[row].shown[run], "", HR_KIND_TEXT,
+                       "With its unit", 0);
+    HR_ADD_COLUMN(table, "values", metrics[row].values, "Values", HR_KIND_NUMBER,
+                  "As numbers, from r0 on", HR_LIST | HR_DETAIL);
     return table;
 }
 
-static void start_metric(struct hr_section *table, const struct hr_field *metric) {
-    hr_put_format(table, "%s%s", metric->label, metric->flags & HR_ESTIMATE ? " ~" : "");
-    hr_put_text(table, metric->key);
-    hr_put_integer(table, hr_field_level(metric));
-    hr_put_text(table, metric->help);
-}
-
-/* Frees the values. */
-static void put_values(struct hr_section *table, double *values, size_t count) {
-    hr_put_items(table);
-    for (size_t side = 0; side < count; side++)
-        hr_put_item(table, NULL, values[side]);
-    g_free(values);
-}
-
-static void put_means(struct hr_section *table, const struct hr_comparison *comparison,
-                      const struct hr_field *metric, enum hr_run_figure figure) {
-    double *values = g_new(double, comparison->side_count);
-    start_metric(table, metric);
+static void list_means(GArray *metrics, const struct hr_comparison *comparison,
+                       struct hr_field field, enum hr_run_figure figure,
+                       struct hr_document *document) {
+    struct metric metric = {field, .shown = g_new(const char *, comparison->side_count)};
     for (size_t side = 0; side < comparison->side_count; side++) {
         const GPtrArray *repeats = only_repeats(comparison)[side];
-        values[side] = metric->kind == HR_KIND_EFFICIENCY ? hr_run_geometric_mean(repeats, figure)
-                                                          : hr_run_mean(repeats, figure);
-        hr_put_text(table, isnan(values[side]) ? NULL : hr_show(metric->kind, values[side]).text);
+        double mean = field.kind == HR_KIND_EFFICIENCY ? hr_run_geometric_mean(repeats, figure)
+                                                       : hr_run_mean(repeats, figure);
+        hr_add_item(document, &metric.values, NULL, mean);
+        metric.shown[side] = shown_number(document, field.kind, mean);
     }
-    put_values(table, values, comparison->side_count);
-}
-
-static char *cell_as_text(const struct hr_section *record, size_t column) {
-    const struct hr_field *field = record ? &hr_column_at(record, column)->field : NULL;
-    if (!record || hr_cell_is_null(field, hr_cell_at(record, 0, column)))
-        return NULL;
-    union hr_cell cell = hr_cell_at(record, 0, column);
-    return g_strdup(field->kind == HR_KIND_TEXT
-                        ? cell.text
-                        : hr_show(field->kind, hr_cell_number(field, cell)).text);
-}
-
-/* Adds a row for one field of a record that every view has. */
-static void put_field(struct hr_section *table, const GPtrArray *views, const char *record_key,
-                      size_t column, bool says_same) {
-    const struct hr_field *metric = &hr_column_at(hr_any_section(views, record_key), column)->field;
-    double *values = g_new(double, views->len);
-    g_autofree char *first = cell_as_text(hr_find_section(views->pdata[0], record_key), column);
-    start_metric(table, metric);
-    for (guint side = 0; side < views->len; side++) {
-        g_autofree char *text =
-            cell_as_text(hr_find_section(views->pdata[side], record_key), column);
-        values[side] = hr_number_in(views->pdata[side], record_key, metric->key);
-        bool same = says_same && side > 0 && text && g_strcmp0(text, first) == 0;
-        hr_put_text(table, same ? "same as r0" : text);
-    }
-    put_values(table, values, views->len);
-}
-
-static void put_record(struct hr_section *table, const GPtrArray *views, const char *key,
-                       bool says_same) {
-    const struct hr_section *model = hr_any_section(views, key);
-    for (size_t column = 0; model && column < model->columns->len; column++)
-        if (!hr_field_is_nested(&hr_column_at(model, column)->field))
-            put_field(table, views, key, column, says_same);
-}
-
-/* Passes on why some run's values are unknown. */
-static void explain_record(struct hr_section *table, const GPtrArray *views, const char *key) {
-    for (guint side = 0; side < views->len; side++) {
-        const struct hr_section *record = hr_find_section(views->pdata[side], key);
-        for (size_t column = 0; record && column < record->columns->len; column++) {
-            const struct hr_column *about = hr_column_at(record, column);
-            g_autofree char *shown = g_strdup_printf("shown.r%u", side);
-            if (about->null_because &&
-                hr_cell_is_null(&about->field, hr_cell_at(record, 0, column))) {
-                hr_explain_null(table, shown, about->null_because);
-                break;
-            }
-        }
-    }
+    g_array_append_val(metrics, metric);
 }
 
 static void explain_means(struct hr_section *table, const struct hr_comparison *comparison) {
@@ -146,141 +101,218 @@ static void add_global_metrics(const struct hr_comparison *comparison,
          {"user_code", "Time in user code", HR_KIND_SHARE,
           "Outside system, runtime and maths libraries", 0}},
     };
-    struct hr_section *table =
-        add_metric_table(comparison, "metrics", "Global metrics", "Means over repeats", document);
+    g_autoptr(GArray) metrics = new_metrics();
     for (size_t i = 0; i < G_N_ELEMENTS(times); i++)
-        put_means(table, comparison, &times[i].field, times[i].figure);
+        list_means(metrics, comparison, times[i].field, times[i].figure, document);
     for (int id = 0; id < HR_EFFICIENCY_COUNT; id++)
-        put_means(table, comparison, &hr_efficiency_fields[id], HR_RUN_EFFICIENCIES + id);
-    explain_means(table, comparison);
-
-    table = add_metric_table(comparison, "speedups", "Possible speedups",
-                             "How much faster each run would be if one thing changed", document);
-    for (int id = 0; id < HR_SPEEDUP_COUNT; id++)
-        put_means(table, comparison, &hr_speedup_fields[id], HR_RUN_SPEEDUPS + id);
+        list_means(metrics, comparison, hr_efficiency_fields[id], HR_RUN_EFFICIENCIES + id,
+                   document);
+    struct hr_section *table = add_metric_table(comparison, "metrics", "Global metrics",
+                                                "Means over repeats", metrics, document);
     explain_means(table, comparison);
 }
 
+static void add_speedups(const struct hr_comparison *comparison, struct hr_document *document) {
+    g_autoptr(GArray) metrics = new_metrics();
+    for (int id = 0; id < HR_SPEEDUP_COUNT; id++)
+        list_means(metrics, comparison, hr_speedup_fields[id], HR_RUN_SPEEDUPS + id, document);
+    struct hr_section *table = add_metric_table(
+        comparison, "speedups", "Possible speedups",
+        "How much faster each run would be if one thing changed", metrics, document);
+    explain_means(table, comparison);
+}
+
+static double category_s(const GPtrArray *repeats, int category) {
+    return hr_run_mean(repeats, HR_RUN_CATEGORY_S + category);
+}
+
 static void add_categories(const struct hr_comparison *comparison, struct hr_document *document) {
-    static const struct hr_field fields[] = {
-        {"name", "Category", HR_KIND_TEXT, "The kind of code", 0},
-        {"key", "Key", HR_KIND_TEXT, "Its name for scripts", HR_DETAIL},
-        {0},
-        {"cpu_s", "CPU time", HR_KIND_SECONDS, "Sampled, on all threads", 0},
-        {"coverage", "Coverage", HR_KIND_SHARE, "Its share of all sampled CPU time", 0}};
     GPtrArray **repeats = only_repeats(comparison);
-    struct hr_section *table = hr_add_table(document, "categories", "Categories",
-                                            "Those that have samples in some run", fields);
-    hr_add_run_fields(table, &fields[3], runs_of(comparison));
-    hr_add_run_fields(table, &fields[4], runs_of(comparison));
+    int categories[HR_CATEGORY_COUNT] = {0};
+    size_t count = 0;
     for (int category = 0; category < HR_CATEGORY_COUNT; category++) {
-        enum hr_run_figure figure = HR_RUN_CATEGORY_S + category;
         bool has_time = false;
         for (size_t side = 0; side < comparison->side_count; side++)
-            has_time |= hr_run_mean(repeats[side], figure) > 0;
-        if (!has_time)
-            continue;
-        hr_put_text(table, hr_category_titles[category]);
-        hr_put_text(table, hr_category_keys[category]);
-        for (size_t side = 0; side < comparison->side_count; side++)
-            hr_put_number(table, hr_run_mean(repeats[side], figure));
-        for (size_t side = 0; side < comparison->side_count; side++)
-            hr_put_number(table, hr_run_mean(repeats[side], figure) /
-                                     hr_run_mean(repeats[side], HR_RUN_CPU_S));
+            has_time |= category_s(repeats[side], category) > 0;
+        if (has_time)
+            categories[count++] = category;
     }
+    struct hr_section *table = hr_new_table(document, "categories", "Categories",
+                                            "Those that have samples in some run", count);
+    HR_ADD_COLUMN(table, "name", hr_category_titles[categories[row]], "Category", HR_KIND_TEXT,
+                  "The kind of code", 0);
+    HR_ADD_COLUMN(table, "key", hr_category_keys[categories[row]], "Key", HR_KIND_TEXT,
+                  "Its name for scripts", HR_DETAIL);
+    HR_ADD_RUN_COLUMNS(table, comparison->runs, "cpu_s", category_s(repeats[run], categories[row]),
+                       "CPU time", HR_KIND_SECONDS, "Sampled, on all threads", 0);
+    HR_ADD_RUN_COLUMNS(table, comparison->runs, "coverage",
+                       category_s(repeats[run], categories[row]) /
+                           hr_run_mean(repeats[run], HR_RUN_CPU_S),
+                       "Coverage", HR_KIND_SHARE, "Its share of all sampled CPU time", 0);
 }
 
 void hr_compare_metrics(const void *comparison, struct hr_document *document) {
     if (!only_repeats(comparison))
         return;
     add_global_metrics(comparison, document);
+    add_speedups(comparison, document);
     add_categories(comparison, document);
 }
 
-/* Adds the report's record of this key as a table of metrics, and returns the report's views. */
-static GPtrArray *add_record_of(const struct hr_comparison *comparison,
-                                void (*view)(const struct hr_run_model *, struct hr_document *),
-                                const char *key, bool says_same, struct hr_document *document) {
-    GPtrArray **repeats = only_repeats(comparison);
-    GPtrArray *views = hr_typical_views(repeats, repeats ? comparison->side_count : 0, view);
-    const struct hr_section *model = hr_any_section(views, key);
-    if (!model)
-        return views;
-    struct hr_section *table =
-        add_metric_table(comparison, key, model->title, model->help, document);
-    put_record(table, views, key, says_same);
-    explain_record(table, views, key);
-    return views;
+/* NULL for a suite, and for a side on which no run succeeded. */
+static struct hr_run_model *load_side(const struct hr_comparison *comparison, size_t side) {
+    return only_repeats(comparison) ? hr_load_typical_run(only_repeats(comparison)[side]) : NULL;
 }
 
-static void add_cumulated_speedups(const struct hr_comparison *comparison, const GPtrArray *views,
-                                   struct hr_document *document) {
-    static const struct hr_field fields[] = {
-        {"what_if", "What if", HR_KIND_TEXT, "The change to the loops", 0},
-        {"run", "Run", HR_KIND_TEXT, "r0 is the first profile or folder that was named", 0},
-        {"curve", "Speedups", HR_KIND_SPEEDUP,
-         "From changing the best loop, the best two, and so on", HR_LIST | HR_ESTIMATE},
-        {0}};
-    const struct hr_section *model = hr_any_section(views, "loop_metrics");
-    struct hr_section *table = hr_add_table(document, "loop_curves", "Cumulated speedups",
-                                            "Bounds for data in L1 cache", fields);
-    table->data_only = true;
+static void list_field(GArray *metrics, struct hr_section *const *records, size_t sides,
+                       const struct hr_field *field, size_t column, struct hr_document *document) {
+    struct metric metric = {*field, .shown = g_new0(const char *, sides)};
+    for (size_t side = 0; side < sides; side++) {
+        union hr_cell cell = hr_cell_or_null(records[side], field, 0, column);
+        double number = hr_cell_number(field, cell);
+        hr_add_item(document, &metric.values, NULL, number);
+        metric.shown[side] =
+            field->kind == HR_KIND_TEXT ? cell.text : shown_number(document, field->kind, number);
+    }
+    g_array_append_val(metrics, metric);
+}
+
+static void mark_what_is_the_same(GArray *metrics, size_t sides) {
+    for (guint i = 0; i < metrics->len; i++) {
+        const char **shown = g_array_index(metrics, struct metric, i).shown;
+        for (size_t side = 1; side < sides; side++)
+            if (shown[side] && g_strcmp0(shown[side], shown[0]) == 0)
+                shown[side] = "same as r0";
+    }
+}
+
+static const char *first_reason(const struct hr_section *record) {
+    for (size_t i = 0; record && i < record->columns->len; i++) {
+        const struct hr_column *column = hr_column_at(record, i);
+        if (column->null_because && hr_cell_is_null(&column->field, column->cells[0]))
+            return column->null_because;
+    }
+    return NULL;
+}
+
+/* Turns the same record of each side into a table of metrics. False if no side has it. */
+static bool add_records(const struct hr_comparison *comparison, struct hr_section *const *records,
+                        bool says_same, struct hr_document *document) {
+    const struct hr_section *model = hr_any_table(records, hr_side_names(comparison));
+    if (!model)
+        return false;
+    g_autoptr(GArray) metrics = new_metrics();
     for (size_t column = 0; column < model->columns->len; column++) {
         const struct hr_field *field = &hr_column_at(model, column)->field;
-        g_autofree char *what_if = g_strndup(field->key, strcspn(field->key, "."));
-        for (guint side = 0; hr_field_is_nested(field) && side < views->len; side++) {
-            const struct hr_section *record = hr_find_section(views->pdata[side], model->key);
-            if (!record || !hr_cell_at(record, 0, column).items.count)
-                continue;
-            hr_put_text(table, what_if);
-            hr_put_text(table, comparison->runs[side]);
-            hr_copy_cell(table, record, 0, column);
-        }
+        if (!hr_field_is_nested(field))
+            list_field(metrics, records, comparison->side_count, field, column, document);
     }
+    if (says_same)
+        mark_what_is_the_same(metrics, comparison->side_count);
+    struct hr_section *table =
+        add_metric_table(comparison, model->key, model->title, model->help, metrics, document);
+    for (size_t side = 0; side < comparison->side_count; side++)
+        hr_explain_null(table, hr_printed(document, "shown.%s", comparison->runs[side]),
+                        first_reason(records[side]));
+    return true;
 }
 
-static void add_cumulated_coverage(const struct hr_comparison *comparison, const GPtrArray *views,
+/* What is kept of one side's loops. */
+struct curves {
+    const char *run;
+    struct hr_items speedups[HR_WHAT_IF_COUNT], coverage;
+};
+
+static struct curves curves_of(const struct hr_loops *loops, const char *run,
+                               struct hr_document *document) {
+    struct curves curves = {.run = run};
+    for (enum hr_what_if what_if = 0; what_if < HR_WHAT_IF_COUNT; what_if++)
+        curves.speedups[what_if] = hr_list_of(document, loops->what_ifs[what_if].curve,
+                                              loops->what_ifs[what_if].curve_length);
+    for (size_t i = 0; i < loops->count; i++)
+        hr_add_item(document, &curves.coverage, NULL, loops->loops[i].cumulated_coverage);
+    return curves;
+}
+
+static void add_cumulated_speedups(const struct curves *sides, size_t side_count,
                                    struct hr_document *document) {
-    struct hr_section *table = hr_add_table(document, "loop_coverage", "Cumulated coverage",
-                                            "Of all loops, from the hottest on", NULL);
-    hr_add_field(table, &hr_side_field);
-    hr_add_field(table,
-                 &(struct hr_field){"curve", "Coverage", HR_KIND_SHARE,
-                                    "Of the hottest loop, the hottest two, and so on", HR_LIST});
+    g_autofree struct curve {
+        enum hr_what_if what_if;
+        const struct curves *side;
+    } *curves = g_new(struct curve, HR_WHAT_IF_COUNT * side_count);
+    size_t count = 0;
+    for (enum hr_what_if what_if = 0; what_if < HR_WHAT_IF_COUNT; what_if++)
+        for (size_t side = 0; side < side_count; side++)
+            if (sides[side].speedups[what_if].count > 0)
+                curves[count++] = (struct curve){what_if, &sides[side]};
+    struct hr_section *table = hr_new_table(document, "loop_curves", "Cumulated speedups",
+                                            "Bounds for data in L1 cache", count);
     table->data_only = true;
-    for (guint side = 0; side < views->len; side++) {
-        const struct hr_section *loops = hr_find_section(views->pdata[side], "loops");
-        if (!loops)
+    HR_ADD_COLUMN(table, "what_if", hr_what_if_keys[curves[row].what_if], "What if", HR_KIND_TEXT,
+                  "The change to the loops", 0);
+    HR_ADD_FIELD(table, hr_side_field, curves[row].side->run);
+    HR_ADD_COLUMN(table, "curve", curves[row].side->speedups[curves[row].what_if], "Speedups",
+                  HR_KIND_SPEEDUP, "From changing the best loop, the best two, and so on",
+                  HR_LIST | HR_ESTIMATE);
+}
+
+static void add_cumulated_coverage(const struct curves *sides, size_t side_count,
+                                   struct hr_document *document) {
+    struct hr_section *table = hr_new_table(document, "loop_coverage", "Cumulated coverage",
+                                            "Of all loops, from the hottest on", side_count);
+    table->data_only = true;
+    HR_ADD_FIELD(table, hr_side_field, sides[row].run);
+    HR_ADD_COLUMN(table, "curve", sides[row].coverage, "Coverage", HR_KIND_SHARE,
+                  "Of the hottest loop, the hottest two, and so on", HR_LIST);
+}
+
+void hr_compare_loops(const void *subject, struct hr_document *document) {
+    const struct hr_comparison *comparison = subject;
+    g_autoptr(hr_document) apart = hr_document_new(NULL, NULL);
+    g_autofree struct hr_section **metrics = g_new0(struct hr_section *, comparison->side_count);
+    g_autofree struct hr_section **profiles = g_new0(struct hr_section *, comparison->side_count);
+    g_autofree struct curves *curves = g_new(struct curves, comparison->side_count);
+    size_t loaded = 0;
+    for (size_t side = 0; side < comparison->side_count; side++) {
+        g_autoptr(hr_run_model) run = load_side(comparison, side);
+        if (!run)
             continue;
-        hr_put_text(table, comparison->runs[side]);
-        hr_put_items(table);
-        int column = hr_find_column(loops, "cumulated_coverage");
-        for (size_t row = 0; row < hr_row_count(loops); row++)
-            hr_put_item(table, NULL, hr_cell_at(loops, row, column).number);
+        metrics[side] = hr_add_loop_metrics(run, apart);
+        profiles[side] = hr_add_loop_profiles(run, apart);
+        curves[loaded++] = curves_of(hr_run_loops(run), comparison->runs[side], document);
     }
-}
-
-void hr_compare_loops(const void *comparison, struct hr_document *document) {
-    g_autoptr(GPtrArray) views =
-        add_record_of(comparison, hr_view_loops, "loop_metrics", false, document);
-    if (!hr_any_section(views, "loop_metrics"))
+    if (!add_records(comparison, metrics, false, document))
         return;
-    add_cumulated_speedups(comparison, views, document);
-    add_cumulated_coverage(comparison, views, document);
-    hr_join_tables(document, "loop_profiles", views, 2, runs_of(comparison))->text_rows =
-        LEVEL_ROWS;
+    add_cumulated_speedups(curves, loaded, document);
+    add_cumulated_coverage(curves, loaded, document);
+    hr_join_tables(document, profiles, hr_side_names(comparison), 2)->text_rows = LEVEL_ROWS;
 }
 
-void hr_compare_build(const void *comparison, struct hr_document *document) {
-    g_autoptr(GPtrArray) views = add_record_of(comparison, hr_view_build, "build", false, document);
-    struct hr_section *sources =
-        hr_stack_tables(document, "sources", views, &hr_side_field, runs_of(comparison));
-    if (!sources)
+void hr_compare_build(const void *subject, struct hr_document *document) {
+    const struct hr_comparison *comparison = subject;
+    g_autoptr(hr_document) apart = hr_document_new(NULL, NULL);
+    g_autofree struct hr_section **builds = g_new0(struct hr_section *, comparison->side_count);
+    g_autofree struct hr_section **sources = g_new0(struct hr_section *, comparison->side_count);
+    for (size_t side = 0; side < comparison->side_count; side++) {
+        g_autoptr(hr_run_model) run = load_side(comparison, side);
+        builds[side] = run ? hr_add_build(run, apart) : NULL;
+        sources[side] = run ? hr_add_sources(run, apart) : NULL;
+    }
+    if (!add_records(comparison, builds, false, document))
         return;
-    sources->text_rows = SOURCE_ROWS;
-    hr_sort_rows(sources, "coverage", true);
+    struct hr_section *table =
+        hr_stack_tables(document, sources, hr_side_names(comparison), hr_side_field);
+    table->text_rows = SOURCE_ROWS;
+    hr_sort_rows(table, "coverage", true);
 }
 
-void hr_compare_experiment(const void *comparison, struct hr_document *document) {
-    g_ptr_array_unref(add_record_of(comparison, hr_view_experiment, "experiment", true, document));
+void hr_compare_experiment(const void *subject, struct hr_document *document) {
+    const struct hr_comparison *comparison = subject;
+    g_autoptr(hr_document) apart = hr_document_new(NULL, NULL);
+    g_autofree struct hr_section **records = g_new0(struct hr_section *, comparison->side_count);
+    for (size_t side = 0; side < comparison->side_count; side++) {
+        g_autoptr(hr_run_model) run = load_side(comparison, side);
+        records[side] = run ? hr_add_experiment(run, apart) : NULL;
+    }
+    add_records(comparison, records, true, document);
 }

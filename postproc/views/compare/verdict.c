@@ -94,56 +94,54 @@ GPtrArray *hr_describe_regressions(const struct hr_comparison *comparison, size_
     return sentences;
 }
 
-static const struct hr_field run_fields[] = {
-    {"path", "Path", HR_KIND_TEXT, "The profile or folder", 0},
-    {"name", "Name", HR_KIND_TEXT, "From HEADROOM_NAME, of its first run", HR_OPTIONAL},
-    {"profiles", "Profiles", HR_KIND_COUNT, "Runs that succeeded", 0},
-    {"speedup", "Speedup", HR_KIND_SPEEDUP,
-     "Elapsed time of r0 over its own. For a suite, the geometric mean over benchmarks", 0},
-    {"benchmarks", "Benchmarks", HR_KIND_COUNT, "Those that succeeded both here and in r0",
-     HR_DETAIL},
-    {"verdict", "Verdict", HR_KIND_TEXT, "regression, faster, no change, or no verdict", 0},
-    {"blame", "To blame", HR_KIND_TEXT, "The function that adds most to a regression", 0},
-    {0}};
-
+/* One side against the first, for which only `name` and `profiles` are set. */
 struct tally {
-    double logarithms;
-    size_t benchmarks, judged, faster;
+    const char *name, *verdict;
+    size_t profiles, benchmarks, judged, faster;
+    double speedup;
     const struct hr_difference *blamed;
 };
 
-static struct tally tally_side(const struct hr_comparison *comparison, size_t side) {
-    struct tally tally = {0};
+static void judge_side(const struct hr_comparison *comparison, size_t side, struct tally *tally) {
+    double logarithms = 0;
     for (const struct hr_difference *group = hr_differences_begin(comparison);
          group < hr_differences_end(comparison); group = hr_group_end(comparison, group)) {
         if (group->side != side)
             continue;
-        tally.benchmarks++;
-        tally.logarithms += log(group->before_s / group->after_s);
-        tally.judged += group->outcome != HR_NO_VERDICT;
-        tally.faster += group->outcome == HR_FASTER;
+        tally->benchmarks++;
+        logarithms += log(group->before_s / group->after_s);
+        tally->judged += group->outcome != HR_NO_VERDICT;
+        tally->faster += group->outcome == HR_FASTER;
         const struct hr_difference *blamed = culprit(comparison, group);
         if (blamed &&
-            (!tally.blamed || blamed->change.difference > tally.blamed->change.difference))
-            tally.blamed = blamed;
+            (!tally->blamed || blamed->change.difference > tally->blamed->change.difference))
+            tally->blamed = blamed;
     }
+    g_autoptr(GPtrArray) regressions = hr_describe_regressions(comparison, side);
+    tally->speedup = exp(logarithms / (double)tally->benchmarks);
+    tally->verdict = regressions->len ? "regression"
+                     : tally->faster  ? "faster"
+                     : tally->judged  ? "no change"
+                                      : "no verdict";
+}
+
+static struct tally tally_side(const struct hr_comparison *comparison, size_t side) {
+    struct tally tally = {.speedup = NAN};
+    for (guint i = 0; i < comparison->benchmarks->len; i++) {
+        const struct hr_benchmark *benchmark = comparison->benchmarks->pdata[i];
+        tally.profiles += benchmark->repeats[side]->len;
+        if (!tally.name && tally.profiles)
+            tally.name = ((const struct hr_digest *)benchmark->repeats[side]->pdata[0])->name;
+    }
+    if (side > 0)
+        judge_side(comparison, side, &tally);
     return tally;
 }
 
-static void put_verdict(struct hr_section *table, const struct hr_comparison *comparison,
-                        size_t side) {
+static void explain_verdict(struct hr_section *table, const struct hr_comparison *comparison,
+                            size_t side, struct tally tally) {
     const char *run = comparison->runs[side];
-    struct tally tally = tally_side(comparison, side);
     g_autoptr(GPtrArray) regressions = hr_describe_regressions(comparison, side);
-    double speedup = exp(tally.logarithms / (double)tally.benchmarks);
-    hr_put_number(table, speedup);
-    hr_put_integer(table, (int64_t)tally.benchmarks);
-    hr_put_text(table, regressions->len ? "regression"
-                       : tally.faster   ? "faster"
-                       : tally.judged   ? "no change"
-                                        : "no verdict");
-    hr_put_text(table, tally.blamed ? tally.blamed->part->name : NULL);
-
     for (guint i = 0; i < regressions->len; i++)
         hr_add_note(table, "%s", (const char *)regressions->pdata[i]);
     if (!tally.benchmarks)
@@ -158,60 +156,51 @@ static void put_verdict(struct hr_section *table, const struct hr_comparison *co
                     run);
     if (comparison->benchmarks->len > 1 && tally.benchmarks)
         hr_add_note(table, "The geometric mean of the speedup of %s is %s, over %s.", run,
-                    hr_show(HR_KIND_SPEEDUP, speedup).text,
+                    hr_show(HR_KIND_SPEEDUP, tally.speedup).text,
                     hr_show_count(tally.benchmarks, "benchmark").text);
 }
 
 static void add_runs(const struct hr_comparison *comparison, struct hr_document *document) {
-    struct hr_section *table =
-        hr_add_table(document, "runs", "Compared runs", "Each is set against r0", NULL);
-    hr_add_field(table, &hr_side_field);
-    hr_add_fields(table, NULL, run_fields);
-    for (size_t side = 0; side < comparison->side_count; side++) {
-        const char *name = NULL;
-        int64_t profiles = 0;
-        for (guint i = 0; i < comparison->benchmarks->len; i++) {
-            const struct hr_benchmark *benchmark = comparison->benchmarks->pdata[i];
-            profiles += benchmark->repeats[side]->len;
-            if (!name && profiles)
-                name = ((const struct hr_digest *)benchmark->repeats[side]->pdata[0])->name;
-        }
-        hr_put_text(table, comparison->runs[side]);
-        hr_put_text(table, comparison->paths[side]);
-        hr_put_known_text(table, name);
-        hr_put_integer(table, profiles);
-        if (side > 0)
-            put_verdict(table, comparison, side);
-        while (table->cells->len % table->columns->len)
-            hr_put_null(table);
-    }
-}
-
-static void put_status(struct hr_section *table, const struct hr_comparison *comparison,
-                       const struct hr_benchmark *benchmark) {
-    hr_put_text(table, benchmark->name);
+    g_autofree struct tally *tallies = g_new0(struct tally, comparison->side_count);
     for (size_t side = 0; side < comparison->side_count; side++)
-        hr_put_text(table, hr_benchmark_status(benchmark, side));
-    for (size_t side = 0; side < comparison->side_count; side++)
-        hr_put_integer(table, benchmark->repeats[side]->len);
-    for (size_t side = 0; side < comparison->side_count; side++)
-        hr_put_text(table, failure_reason(benchmark, side));
+        tallies[side] = tally_side(comparison, side);
+    struct hr_section *table = hr_new_table(document, "runs", "Compared runs",
+                                            "Each is set against r0", comparison->side_count);
+    HR_ADD_FIELD(table, hr_side_field, comparison->runs[row]);
+    HR_ADD_COLUMN(table, "path", comparison->paths[row], "Path", HR_KIND_TEXT,
+                  "The profile or folder", 0);
+    HR_ADD_COLUMN(table, "name", hr_known_text(tallies[row].name), "Name", HR_KIND_TEXT,
+                  "From HEADROOM_NAME, of its first run", HR_OPTIONAL);
+    HR_ADD_COLUMN(table, "profiles", tallies[row].profiles, "Profiles", HR_KIND_COUNT,
+                  "Runs that succeeded", 0);
+    HR_ADD_COLUMN(
+        table, "speedup", tallies[row].speedup, "Speedup", HR_KIND_SPEEDUP,
+        "Elapsed time of r0 over its own. For a suite, the geometric mean over benchmarks", 0);
+    HR_ADD_COLUMN(table, "benchmarks", row > 0 ? (double)tallies[row].benchmarks : NAN,
+                  "Benchmarks", HR_KIND_COUNT, "Those that succeeded both here and in r0",
+                  HR_DETAIL);
+    HR_ADD_COLUMN(table, "verdict", tallies[row].verdict, "Verdict", HR_KIND_TEXT,
+                  "regression, faster, no change, or no verdict", 0);
+    HR_ADD_COLUMN(table, "blame", tallies[row].blamed ? tallies[row].blamed->part->name : NULL,
+                  "To blame", HR_KIND_TEXT, "The function that adds most to a regression", 0);
+    for (size_t side = 1; side < comparison->side_count; side++)
+        explain_verdict(table, comparison, side, tallies[side]);
 }
 
 static void add_status(const struct hr_comparison *comparison, struct hr_document *document) {
-    static const struct hr_field fields[] = {
-        {"status", "", HR_KIND_TEXT, "success, failed to run, failed to build, or missing", 0},
-        {"repeats", "Repeats", HR_KIND_COUNT, "Runs that succeeded", HR_OPTIONAL},
-        {"reason", "Reason", HR_KIND_TEXT, "Why its first failed run failed", HR_OPTIONAL}};
+    const struct hr_benchmark **benchmarks = (void *)comparison->benchmarks->pdata;
     struct hr_section *table =
-        hr_add_table(document, "status", "Status", "Whether each benchmark built and ran", NULL);
-    hr_add_field(table, &hr_benchmark_field);
-    for (size_t i = 0; i < G_N_ELEMENTS(fields); i++)
-        hr_add_run_fields(table, &fields[i], (const char *const *)comparison->runs);
-    for (guint i = 0; i < comparison->benchmarks->len; i++)
-        put_status(table, comparison, comparison->benchmarks->pdata[i]);
+        hr_new_table(document, "status", "Status", "Whether each benchmark built and ran",
+                     comparison->benchmarks->len);
+    HR_ADD_FIELD(table, hr_benchmark_field, benchmarks[row]->name);
+    HR_ADD_RUN_COLUMNS(table, comparison->runs, "status", hr_benchmark_status(benchmarks[row], run),
+                       "", HR_KIND_TEXT, "success, failed to run, failed to build, or missing", 0);
+    HR_ADD_RUN_COLUMNS(table, comparison->runs, "repeats", benchmarks[row]->repeats[run]->len,
+                       "Repeats", HR_KIND_COUNT, "Runs that succeeded", HR_OPTIONAL);
+    HR_ADD_RUN_COLUMNS(table, comparison->runs, "reason", failure_reason(benchmarks[row], run),
+                       "Reason", HR_KIND_TEXT, "Why its first failed run failed", HR_OPTIONAL);
 
-    const struct hr_benchmark *first = comparison->benchmarks->pdata[0];
+    const struct hr_benchmark *first = benchmarks[0];
     table->data_only = comparison->benchmarks->len == 1;
     for (size_t side = 0; side < comparison->side_count; side++)
         table->data_only &= !first->failures[side]->len && first->repeats[side]->len;

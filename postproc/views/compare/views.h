@@ -19,6 +19,10 @@ GPtrArray *hr_describe_regressions(const struct hr_comparison *comparison, size_
 /* "1.2σ (σ=3.1%)", or NULL without repeats. The caller frees it. */
 char *hr_variability_text(const struct hr_difference *difference);
 
+static inline const char *const *hr_side_names(const struct hr_comparison *comparison) {
+    return (const char *const *)comparison->runs;
+}
+
 /* The columns that name a side and a benchmark. */
 extern const struct hr_field hr_side_field, hr_benchmark_field;
 

@@ -2,32 +2,46 @@
 #ifndef HR_POSTPROC_VIEWS_REPORT_COLUMNS_H
 #define HR_POSTPROC_VIEWS_REPORT_COLUMNS_H
 
+#include "postproc/analysis/run/groups.h"
 #include "postproc/analysis/run/place.h"
 #include "postproc/analysis/run/run.h"
 #include "postproc/document/document.h"
 
-/* A column of text for people, named `key`, then `caller`, `file`, `line` and `module`. */
-void hr_add_place_fields(struct hr_section *table, const char *key, const char *label,
-                         const char *help);
-void hr_put_place(struct hr_section *table, const struct hr_run_model *run, uint64_t module,
-                  uint64_t offset);
+/* A column of text for people, named `key`, then `caller`, `file`, `line` and `module`. Each of
+ * `rows` starts with a struct hr_group_key, or is NULL for no place. */
+void hr_add_place_columns(struct hr_section *table, const struct hr_run_model *run,
+                          void *const *rows, const char *key, const char *label, const char *help);
 
-/* A `<state>_s` column for each state. Text leaves out those that no thread of the run was in. */
-void hr_add_state_fields(struct hr_section *table, const struct hr_run_model *run);
-void hr_put_states(struct hr_section *table, const struct hr_run_model *run,
-                   const double state_s[HR_STATE_COUNT], double factor);
+/* A `<state>_s` column, from each row's times by state. Text leaves out a state that no thread of
+ * the run was in. */
+void hr_add_state_column(struct hr_section *table, const struct hr_run_model *run,
+                         enum hr_state state, const double *const *state_s, unsigned flags);
 
-/* The efficiency tree and the speedups, with their keys after `prefix` unless that is NULL. Text
- * leaves out the branches that cannot apply to the run. */
-void hr_add_efficiency_fields(struct hr_section *section, const struct hr_run_model *run,
-                              const char *prefix);
-void hr_add_speedup_fields(struct hr_section *section, const struct hr_run_model *run,
-                           const char *prefix);
-void hr_put_numbers(struct hr_section *section, const double *numbers, size_t count);
+/* Text leaves out the branches that cannot apply to the run. */
+struct hr_field hr_efficiency_field(const struct hr_run_model *run, enum hr_efficiency_id id);
+struct hr_field hr_speedup_field(const struct hr_run_model *run, enum hr_speedup_id id);
+
+/* Smaller shares and gains are not worth a line of the summary. */
+#define HR_NOTICEABLE 0.005
+enum { HR_TOP_ROWS = 3 };
+
+/* For the summary: text shows a sorted table's first rows, while `share_key` is noticeable. */
+void hr_show_top_rows(struct hr_section *table, const char *share_key);
 
 /* The time of all counted threads, of which the views' shares are parts. */
 double hr_thread_time_s(const struct hr_run_model *run);
 /* The same with one thread for each rank. */
 double hr_rank_time_s(const struct hr_run_model *run);
+
+/* Filling by position. */
+void hr_add_place_fields(struct hr_section *table, const char *key, const char *label,
+                         const char *help);
+void hr_put_place(struct hr_section *table, const struct hr_run_model *run, uint64_t module,
+                  uint64_t offset);
+void hr_add_efficiency_fields(struct hr_section *section, const struct hr_run_model *run,
+                              const char *prefix);
+void hr_add_speedup_fields(struct hr_section *section, const struct hr_run_model *run,
+                           const char *prefix);
+void hr_put_numbers(struct hr_section *section, const double *numbers, size_t count);
 
 #endif

@@ -93,25 +93,27 @@ static struct totals sum_up(const struct hr_run_model *counted) {
     return totals;
 }
 
-static const struct hr_field hit_fields[] = {
-    {"lines_hit", "Lines hit", HR_KIND_COUNT, "Source lines whose machine code ran", 0},
-    {"lines", "Lines", HR_KIND_COUNT, "Source lines that have machine code", 0},
-    {"line_coverage", "Share of lines", HR_KIND_SHARE, "Lines hit, out of those", 0},
-    {"functions_hit", "Functions hit", HR_KIND_COUNT, "Functions that were called", 0},
-    {"functions", "Functions", HR_KIND_COUNT, "Functions that have machine code of their own", 0},
-    {"function_coverage", "Share of functions", HR_KIND_SHARE, "Functions hit, out of those", 0},
-    {0}};
+static double share_hit(struct hits hits) { return (double)hits.hit / (double)hits.total; }
 
-static void put_hits(struct hr_section *section, struct hits hits, bool counted, bool all_listed) {
-    hr_put_known_integer(section, counted ? hits.hit : -1);
-    hr_put_known_integer(section, counted && all_listed ? hits.total : -1);
-    hr_put_number(section, counted && all_listed ? (double)hits.hit / (double)hits.total : NAN);
-}
-
-static void put_source(struct hr_section *section, const struct source *source,
-                       const struct totals *totals) {
-    put_hits(section, source->lines, totals->all.lines.total > 0, true);
-    put_hits(section, source->functions, totals->all.functions.total > 0, totals->lists_uncalled);
+static void add_hit_columns(struct hr_section *section, const struct source *sources,
+                            const struct totals *totals) {
+    bool has_lines = totals->all.lines.total > 0, has_calls = totals->all.functions.total > 0;
+    bool has_all_functions = has_calls && totals->lists_uncalled;
+    HR_ADD_COLUMN(section, "lines_hit", has_lines ? sources[row].lines.hit : HR_NULL_INTEGER,
+                  "Lines hit", HR_KIND_COUNT, "Source lines whose machine code ran", 0);
+    HR_ADD_COLUMN(section, "lines", has_lines ? sources[row].lines.total : HR_NULL_INTEGER, "Lines",
+                  HR_KIND_COUNT, "Source lines that have machine code", 0);
+    HR_ADD_COLUMN(section, "line_coverage", has_lines ? share_hit(sources[row].lines) : NAN,
+                  "Share of lines", HR_KIND_SHARE, "Lines hit, out of those", 0);
+    HR_ADD_COLUMN(section, "functions_hit",
+                  has_calls ? sources[row].functions.hit : HR_NULL_INTEGER, "Functions hit",
+                  HR_KIND_COUNT, "Functions that were called", 0);
+    HR_ADD_COLUMN(section, "functions",
+                  has_all_functions ? sources[row].functions.total : HR_NULL_INTEGER, "Functions",
+                  HR_KIND_COUNT, "Functions that have machine code of their own", 0);
+    HR_ADD_COLUMN(section, "function_coverage",
+                  has_all_functions ? share_hit(sources[row].functions) : NAN, "Share of functions",
+                  HR_KIND_SHARE, "Functions hit, out of those", 0);
 }
 
 static void explain(struct hr_section *section, const struct totals *totals) {
@@ -121,102 +123,83 @@ static void explain(struct hr_section *section, const struct totals *totals) {
 }
 
 static void add_summary(const struct totals *totals, struct hr_document *document) {
-    static const struct hr_field work_fields[] = {
-        {"instructions", "Instructions", HR_KIND_COUNT, "Instructions run in user code", 0},
-        {"flops", "Flops", HR_KIND_COUNT, "Floating-point operations in user code", 0},
-        {0}};
-    struct hr_section *record = hr_add_record(
-        document, "counts", "Exact counts", "Of user code, over all ranks and threads", hit_fields);
-    hr_add_fields(record, NULL, work_fields);
-    put_source(record, &totals->all, totals);
-    hr_put_number(record, totals->lists_uncalled ? totals->instructions : NAN);
-    hr_put_number(record, totals->lists_uncalled ? totals->flops : NAN);
+    struct hr_section *record = hr_new_record(document, "counts", "Exact counts",
+                                              "Of user code, over all ranks and threads");
+    add_hit_columns(record, &totals->all, totals);
+    HR_ADD_COLUMN(record, "instructions", totals->lists_uncalled ? totals->instructions : NAN,
+                  "Instructions", HR_KIND_COUNT, "Instructions run in user code", 0);
+    HR_ADD_COLUMN(record, "flops", totals->lists_uncalled ? totals->flops : NAN, "Flops",
+                  HR_KIND_COUNT, "Floating-point operations in user code", 0);
     explain(record, totals);
 }
 
 static void add_sources(const struct totals *totals, bool by_name, struct hr_document *document) {
-    static const struct hr_field file_fields[] = {{"file", "File", HR_KIND_TEXT, "Source file", 0},
-                                                  {0}};
-    struct hr_section *table = hr_add_table(document, "source_counts", "Hits by source file",
-                                            "Lines and functions that ran", file_fields);
-    hr_add_fields(table, NULL, hit_fields);
+    g_autofree struct source *sources = g_new(struct source, g_tree_nnodes(totals->sources));
+    size_t count = 0;
+    for (GTreeNode *node = g_tree_node_first(totals->sources); node; node = g_tree_node_next(node))
+        sources[count++] = *(struct source *)g_tree_node_value(node);
+    struct hr_section *table = hr_new_table(document, "source_counts", "Hits by source file",
+                                            "Lines and functions that ran", count);
     table->text_rows = TEXT_ROWS;
-    for (GTreeNode *node = g_tree_node_first(totals->sources); node;
-         node = g_tree_node_next(node)) {
-        hr_put_text(table, g_tree_node_key(node));
-        put_source(table, g_tree_node_value(node), totals);
-    }
+    table->data_only = count == 0;
+    HR_ADD_COLUMN(table, "file", sources[row].file, "File", HR_KIND_TEXT, "Source file", 0);
+    add_hit_columns(table, sources, totals);
     if (!by_name)
         hr_sort_rows(table, "lines_hit", true);
-    table->data_only = hr_row_count(table) == 0;
     explain(table, totals);
 }
 
-static const struct hr_field function_fields[] = {
-    {"name", "Function", HR_KIND_TEXT, "Its name, or module+offset where it has none", 0},
-    {"calls", "Calls", HR_KIND_COUNT, "By all ranks and threads. An inlined call is not one", 0},
-    {"instructions", "Instructions", HR_KIND_COUNT, "Instructions run in it, without callees",
-     HR_OPTIONAL},
-    {"flops", "Flops", HR_KIND_COUNT, "Floating-point operations in it, without callees",
-     HR_OPTIONAL},
-    {"module", "Module", HR_KIND_TEXT, "The executable or library that holds it", HR_OPTIONAL},
-    {"file", "File", HR_KIND_TEXT, "Where it is defined", HR_DETAIL},
-    {"line", "Line", HR_KIND_ID, "Where it is defined", HR_DETAIL},
-    {"symbol", "Symbol", HR_KIND_TEXT, "The linker's name for it", HR_DETAIL},
-    {0}};
-
 static void add_functions(const struct hr_run_model *counted, const struct totals *totals,
                           bool by_name, struct hr_document *document) {
-    struct hr_section *table = hr_add_table(document, "function_counts", "Hits by function",
-                                            "Calls of user code", function_fields);
+    const struct hr_routine **routines = (void *)totals->routines->pdata;
+    struct hr_section *table = hr_new_table(document, "function_counts", "Hits by function",
+                                            "Calls of user code", totals->routines->len);
     table->text_rows = TEXT_ROWS;
-    for (guint i = 0; i < totals->routines->len; i++) {
-        const struct hr_routine *routine = totals->routines->pdata[i];
-        struct hr_routine_counts counts = hr_counts_of_routine(counted, routine);
-        hr_put_text(table, routine->name);
-        hr_put_integer(table, counts.calls);
-        hr_put_number(table, counts.instructions);
-        hr_put_number(table, counts.flops);
-        hr_put_text(table, routine->library->name);
-        hr_put_known_text(table, routine->file);
-        hr_put_known_integer(table, routine->line > 0 ? routine->line : -1);
-        hr_put_known_text(table, routine->function->symbol);
-    }
+    table->data_only = totals->routines->len == 0;
+    unsigned work_flags = totals->lists_uncalled ? 0 : HR_DETAIL;
+    HR_ADD_COLUMN(table, "name", routines[row]->name, "Function", HR_KIND_TEXT,
+                  "Its name, or module+offset where it has none", 0);
+    HR_ADD_COLUMN(table, "calls", hr_counts_of_routine(counted, routines[row]).calls, "Calls",
+                  HR_KIND_COUNT, "By all ranks and threads. An inlined call is not one", 0);
+    HR_ADD_COLUMN(table, "instructions", hr_counts_of_routine(counted, routines[row]).instructions,
+                  "Instructions", HR_KIND_COUNT, "Instructions run in it, without callees",
+                  HR_OPTIONAL | work_flags);
+    HR_ADD_COLUMN(table, "flops", hr_counts_of_routine(counted, routines[row]).flops, "Flops",
+                  HR_KIND_COUNT, "Floating-point operations in it, without callees",
+                  HR_OPTIONAL | work_flags);
+    HR_ADD_COLUMN(table, "module", routines[row]->library->name, "Module", HR_KIND_TEXT,
+                  "The executable or library that holds it", HR_OPTIONAL);
+    HR_ADD_COLUMN(table, "file", hr_known_text(routines[row]->file), "File", HR_KIND_TEXT,
+                  "Where it is defined", HR_DETAIL);
+    HR_ADD_COLUMN(table, "line", hr_positive(routines[row]->line), "Line", HR_KIND_ID,
+                  "Where it is defined", HR_DETAIL);
+    HR_ADD_COLUMN(table, "symbol", hr_known_text(routines[row]->function->symbol), "Symbol",
+                  HR_KIND_TEXT, "The linker's name for it", HR_DETAIL);
     hr_sort_rows(table, "name", false);
     if (!by_name)
         hr_sort_rows(table, "calls", true);
-    table->data_only = hr_row_count(table) == 0;
-    if (!totals->lists_uncalled) {
-        hr_flag_column(table, "instructions", HR_DETAIL);
-        hr_flag_column(table, "flops", HR_DETAIL);
-    }
     explain(table, totals);
 }
 
 static void add_lines(const struct hr_profile *profile, struct hr_document *document) {
-    static const struct hr_field fields[] = {
-        {"file", "File", HR_KIND_TEXT, "Source file", 0},
-        {"line", "Line", HR_KIND_ID, "Source line", 0},
-        {"hits", "Hits", HR_KIND_COUNT, "Runs of the line's most frequent instruction", 0},
-        {0}};
-    struct hr_section *table = hr_add_table(document, "line_counts", "Hits by line",
-                                            "Every source line that has machine code", fields);
+    const struct hr_line_count *lines = profile->line_counts.rows;
+    struct hr_section *table =
+        hr_new_table(document, "line_counts", "Hits by line",
+                     "Every source line that has machine code", profile->line_counts.count);
     table->data_only = true;
-    HR_EACH(line, profile, line_counts) {
-        hr_put_text(table, line->file);
-        hr_put_integer(table, line->line);
-        hr_put_integer(table, line->times);
-    }
+    HR_ADD_COLUMN(table, "file", lines[row].file, "File", HR_KIND_TEXT, "Source file", 0);
+    HR_ADD_COLUMN(table, "line", lines[row].line, "Line", HR_KIND_ID, "Source line", 0);
+    HR_ADD_COLUMN(table, "hits", lines[row].times, "Hits", HR_KIND_COUNT,
+                  "Runs of the line's most frequent instruction", 0);
 }
 
-void hr_view_counts(const struct hr_run_model *run, struct hr_document *document) {
+void hr_view_counts(const struct hr_run_model *run, const struct hr_view_options *options,
+                    struct hr_document *document) {
     const struct hr_run_model *counted = hr_counted_run(run);
     struct totals totals = sum_up(counted);
-    if (document->sections->len == 0)
-        document->csv_table = "function_counts";
     add_summary(&totals, document);
-    add_sources(&totals, run->counts_by_name, document);
-    add_functions(counted, &totals, run->counts_by_name, document);
+    add_sources(&totals, options->counts_by_name, document);
+    add_functions(counted, &totals, options->counts_by_name, document);
     add_lines(&counted->profile, document);
     g_tree_unref(totals.sources);
     g_ptr_array_unref(totals.routines);

@@ -1,113 +1,109 @@
 /* What ran, and how well. */
 #include "postproc/analysis/mpi/ending.h"
+#include "postproc/analysis/threads/times.h"
 #include "postproc/views/report/columns.h"
 #include "postproc/views/report/views.h"
 
 #include <math.h>
 
-static const struct hr_field run_fields[] = {
-    {"program", "Program", HR_KIND_TEXT, "Executable of the lowest rank", 0},
-    {"command", "Command", HR_KIND_TEXT, "Command line of the lowest rank", 0},
-    {"name", "Name", HR_KIND_TEXT, "From HEADROOM_NAME", 0},
-    {"job", "Slurm job", HR_KIND_TEXT, "The Slurm job's id", 0},
-    {"kind", "Kind", HR_KIND_TEXT, "timed, or count for a slowed run", HR_DETAIL},
-    {"ranks", "Ranks", HR_KIND_COUNT, "Size of MPI_COMM_WORLD, or 1", 0},
-    {"threads", "Threads", HR_KIND_COUNT, "Counted threads of all ranks", 0},
-    {"nodes", "Nodes", HR_KIND_COUNT, "Hosts that the ranks ran on", 0},
-    {"elapsed_s", "Elapsed", HR_KIND_SECONDS,
-     "The longest window, from MPI_Init to MPI_Finalize or else over the whole process", 0},
-    {"total_s", "Total", HR_KIND_SECONDS, "With start-up and shut-down", 0},
-    {"own_cost_s", "Headroom's cost", HR_KIND_SECONDS,
-     "Time that measuring took from the thread that it slowed most", HR_ESTIMATE},
-    {"complete", "Complete", HR_KIND_FLAG, "Whether every rank reached its normal end", 0},
-    {"ending", "Ended by", HR_KIND_TEXT, "How an incomplete run ended, where that is known", 0},
-    {"missing_ranks", "Missing ranks", HR_KIND_TEXT, "Ranks whose data is gone: not counted", 0},
-    {0}};
-
-static const struct hr_field state_fields[] = {
-    {"useful", "Useful", HR_KIND_SHARE, "In the program's code", HR_BAR},
-    {"useful_off_cpu", "Off the CPU", HR_KIND_SHARE,
-     "The part of that in I/O, asleep or waiting for a shared core",
-     HR_BAR | HR_ESTIMATE | HR_LEVEL(1)},
-    {"mpi", "In MPI", HR_KIND_SHARE, "Inside an MPI call", HR_BAR},
-    {"mpi_io", "MPI-IO", HR_KIND_SHARE, "The part of that in file access", HR_BAR | HR_LEVEL(1)},
-    {"mpi_idle", "Idle during MPI", HR_KIND_SHARE, "Waiting while the main thread is in MPI",
-     HR_BAR},
-    {"omp_imbalance", "Thread imbalance", HR_KIND_SHARE, "Waiting at barriers or for tasks",
-     HR_BAR},
-    {"omp_overhead", "OpenMP overhead", HR_KIND_SHARE, "Forking, joining and fetching work",
-     HR_BAR},
-    {"lock", "Locks", HR_KIND_SHARE, "Waiting for locks and pthread objects", HR_BAR},
-    {"idle", "Idle", HR_KIND_SHARE, "A worker outside any parallel region", HR_BAR},
-    {0}};
-
 static void add_run(const struct hr_run_model *run, struct hr_document *document) {
-    struct hr_section *record = hr_add_record(document, "run", "Run", "What ran", run_fields);
-    hr_put_known_text(record, hr_run_program(run));
-    hr_put_known_text(record, run->info->command);
-    hr_put_known_text(record, run->info->name);
-    hr_put_known_text(record, run->info->job);
-    hr_put_text(record, run->timed ? "timed" : "count");
-    hr_put_integer(record, run->info->ranks);
-    hr_put_known_integer(record, run->timed ? (int64_t)run->counted_threads : -1);
+    struct hr_section *record = hr_new_record(document, "run", "Run", "What ran");
+    HR_ADD_COLUMN(record, "program", hr_known_text(hr_run_program(run)), "Program", HR_KIND_TEXT,
+                  "Executable of the lowest rank", 0);
+    HR_ADD_COLUMN(record, "command", hr_known_text(run->info->command), "Command", HR_KIND_TEXT,
+                  "Command line of the lowest rank", 0);
+    HR_ADD_COLUMN(record, "name", hr_known_text(run->info->name), "Name", HR_KIND_TEXT,
+                  "From HEADROOM_NAME", 0);
+    HR_ADD_COLUMN(record, "job", hr_known_text(run->info->job), "Slurm job", HR_KIND_TEXT,
+                  "The Slurm job's id", 0);
+    HR_ADD_COLUMN(record, "kind", run->timed ? "timed" : "count", "Kind", HR_KIND_TEXT,
+                  "timed, or count for a slowed run", HR_DETAIL);
+    HR_ADD_COLUMN(record, "ranks", run->info->ranks, "Ranks", HR_KIND_COUNT,
+                  "Size of MPI_COMM_WORLD, or 1", 0);
+    HR_ADD_COLUMN(record, "threads", run->timed ? (double)run->counted_threads : NAN, "Threads",
+                  HR_KIND_COUNT, "Counted threads of all ranks", 0);
+    HR_ADD_COLUMN(record, "nodes", run->hosts->len, "Nodes", HR_KIND_COUNT,
+                  "Hosts that the ranks ran on", 0);
+    HR_ADD_COLUMN(
+        record, "elapsed_s", run->elapsed_s, "Elapsed", HR_KIND_SECONDS,
+        "The longest window, from MPI_Init to MPI_Finalize or else over the whole process", 0);
+    HR_ADD_COLUMN(record, "total_s", run->total_s, "Total", HR_KIND_SECONDS,
+                  "With start-up and shut-down", 0);
+    HR_ADD_COLUMN(record, "own_cost_s", run->own_cost_s, "Headroom's cost", HR_KIND_SECONDS,
+                  "Time that measuring took from the thread that it slowed most", HR_ESTIMATE);
+    HR_ADD_COLUMN(record, "complete", run->complete, "Complete", HR_KIND_FLAG,
+                  "Whether every rank reached its normal end", 0);
+    HR_ADD_COLUMN(record, "ending", hr_ending_of(run)->how, "Ended by", HR_KIND_TEXT,
+                  "How an incomplete run ended, where that is known", 0);
+    HR_ADD_COLUMN(record, "missing_ranks", hr_ending_of(run)->missing_ranks, "Missing ranks",
+                  HR_KIND_TEXT, "Ranks whose data is gone: not counted", 0);
     hr_explain_null(record, "threads", "`headroom count` does not tell threads apart.");
-    hr_put_integer(record, run->hosts->len);
-    hr_put_number(record, run->elapsed_s);
-    hr_put_number(record, run->total_s);
-    hr_put_number(record, run->own_cost_s);
-    hr_put_integer(record, run->complete);
-    hr_put_text(record, hr_ending_of(run)->how);
-    hr_put_text(record, hr_ending_of(run)->missing_ranks);
     HR_EACH(note, &run->profile, notes)
         hr_add_note(record, "Note on %s: %s", note->topic, note->text);
 }
 
 void hr_add_efficiency_tree(const struct hr_run_model *run, struct hr_document *document) {
     struct hr_section *tree =
-        hr_add_record(document, "efficiency", "Efficiency",
-                      "1 is perfect, and each parent is the product of its children", NULL);
-    hr_add_efficiency_fields(tree, run, NULL);
-    hr_put_numbers(tree, run->metrics.efficiency, HR_EFFICIENCY_COUNT);
+        hr_new_record(document, "efficiency", "Efficiency",
+                      "1 is perfect, and each parent is the product of its children");
+    for (int id = 0; id < HR_EFFICIENCY_COUNT; id++)
+        HR_ADD_FIELD(tree, hr_efficiency_field(run, id), run->metrics.efficiency[id]);
     hr_explain_null(tree, NULL, hr_run_unknown_because(run));
-
-    struct hr_section *speedups =
-        hr_add_record(document, "speedups", "Possible speedups",
-                      "How much faster the run would be if one thing changed", NULL);
-    hr_add_speedup_fields(speedups, run, NULL);
-    hr_put_numbers(speedups, run->metrics.speedup, HR_SPEEDUP_COUNT);
-    hr_explain_null(speedups, NULL, hr_run_unknown_because(run));
-    speedups->data_only = !run->timed;
 }
 
-static void add_states(const struct hr_run_model *run, struct hr_document *document) {
-    double state_s[HR_STATE_COUNT] = {0}, off_cpu_s = 0, io_s = 0;
-    for (const struct hr_run_thread *thread = run->threads;
-         thread < run->threads + run->thread_count; thread++) {
-        if (!thread->counted)
-            continue;
-        for (int state = 0; state < HR_STATE_COUNT; state++)
-            state_s[state] += thread->state_s[state];
-        off_cpu_s += thread->off_cpu_s;
-        io_s += thread->mpi_io_s;
+/* The summary leaves out a speedup of 1.00, which says nothing that the tree does not. */
+void hr_add_speedups(const struct hr_run_model *run, enum hr_extent extent,
+                     struct hr_document *document) {
+    struct hr_section *record =
+        hr_new_record(document, "speedups", "Possible speedups",
+                      "How much faster the run would be if one thing changed");
+    bool all_slight = true;
+    for (int id = 0; id < HR_SPEEDUP_COUNT; id++) {
+        double speedup = run->metrics.speedup[id];
+        bool left_out = extent == HR_IN_BRIEF && id > HR_SPEEDUP_PERFECT_RUNTIME_AND_BALANCE &&
+                        !(speedup > 1 + HR_NOTICEABLE);
+        HR_ADD_FIELD(record, hr_with_flags(hr_speedup_field(run, id), left_out ? HR_DETAIL : 0),
+                     speedup);
+        all_slight &= speedup <= 1 + HR_NOTICEABLE;
     }
-    struct hr_section *record = hr_add_record(document, "states", "Where the threads' time went",
-                                              "Shares of all counted threads' time", state_fields);
+    hr_explain_null(record, NULL, hr_run_unknown_because(run));
+    record->data_only = extent == HR_IN_BRIEF ? all_slight : !run->timed;
+}
+
+void hr_view_efficiency(const struct hr_run_model *run, struct hr_document *document) {
+    add_run(run, document);
+    hr_add_efficiency_tree(run, document);
+    hr_add_speedups(run, HR_IN_FULL, document);
+}
+
+void hr_view_states(const struct hr_run_model *run, struct hr_document *document) {
+    struct hr_thread_times sum = hr_sum_thread_times(run, run->threads, run->thread_count);
     double whole_s = run->threads_unmeasured ? NAN : hr_thread_time_s(run);
-    for (int state = 0; state < HR_STATE_COUNT; state++) {
-        hr_put_number(record, state_s[state] / whole_s);
-        if (state == HR_USEFUL || state == HR_MPI)
-            hr_put_number(record, (state == HR_MPI ? io_s : off_cpu_s) / whole_s);
-    }
+    struct hr_section *record = hr_new_record(document, "states", "Where the threads' time went",
+                                              "Shares of all counted threads' time");
+    HR_ADD_COLUMN(record, "useful", sum.state_s[HR_USEFUL] / whole_s, "Useful", HR_KIND_SHARE,
+                  "In the program's code", HR_BAR);
+    HR_ADD_COLUMN(record, "useful_off_cpu", sum.off_cpu_s / whole_s, "Off the CPU", HR_KIND_SHARE,
+                  "The part of that in I/O, asleep or waiting for a shared core",
+                  HR_BAR | HR_ESTIMATE | HR_LEVEL(1));
+    HR_ADD_COLUMN(record, "mpi", sum.state_s[HR_MPI] / whole_s, "In MPI", HR_KIND_SHARE,
+                  "Inside an MPI call", HR_BAR);
+    HR_ADD_COLUMN(record, "mpi_io", sum.mpi_io_s / whole_s, "MPI-IO", HR_KIND_SHARE,
+                  "The part of that in file access", HR_BAR | HR_LEVEL(1));
+    HR_ADD_COLUMN(record, "mpi_idle", sum.state_s[HR_MPI_IDLE] / whole_s, "Idle during MPI",
+                  HR_KIND_SHARE, "Waiting while the main thread is in MPI", HR_BAR);
+    HR_ADD_COLUMN(record, "omp_imbalance", sum.state_s[HR_OMP_IMBALANCE] / whole_s,
+                  "Thread imbalance", HR_KIND_SHARE, "Waiting at barriers or for tasks", HR_BAR);
+    HR_ADD_COLUMN(record, "omp_overhead", sum.state_s[HR_OMP_OVERHEAD] / whole_s, "OpenMP overhead",
+                  HR_KIND_SHARE, "Forking, joining and fetching work", HR_BAR);
+    HR_ADD_COLUMN(record, "lock", sum.state_s[HR_LOCK] / whole_s, "Locks", HR_KIND_SHARE,
+                  "Waiting for locks and pthread objects", HR_BAR);
+    HR_ADD_COLUMN(record, "idle", sum.state_s[HR_IDLE] / whole_s, "Idle", HR_KIND_SHARE,
+                  "A worker outside any parallel region", HR_BAR);
     for (size_t i = 0; i < record->columns->len; i++)
         if (hr_cell_at(record, 0, i).number == 0)
             hr_column_at(record, i)->field.flags |= HR_DETAIL;
     record->data_only = isnan(whole_s);
     hr_explain_null(record, NULL,
                     isnan(whole_s) ? hr_run_unknown_because(run) : "CPU times are unknown.");
-}
-
-void hr_view_efficiency(const struct hr_run_model *run, struct hr_document *document) {
-    add_run(run, document);
-    hr_add_efficiency_tree(run, document);
-    add_states(run, document);
 }

@@ -6,59 +6,13 @@
 
 #include <math.h>
 
-static const struct hr_field run_fields[] = {
-    {"name", "Name", HR_KIND_TEXT, "From HEADROOM_NAME", 0},
-    {"comment", "Comment", HR_KIND_TEXT, "From HEADROOM_COMMENT", 0},
-    {"application", "Application", HR_KIND_TEXT, "Executable of the lowest rank", 0},
-    {"command", "Command", HR_KIND_TEXT, "Its command line", 0},
-    {"started", "Started", HR_KIND_TEXT, "In UTC", 0},
-    {"type", "Type", HR_KIND_TEXT, "The kinds of parallelism that were seen", 0},
-    {"ranks", "Processes", HR_KIND_COUNT, "Those that were observed", 0},
-    {"threads", "Threads", HR_KIND_COUNT, "Counted threads of all ranks", 0},
-    {"compilation_options", "Compilation options", HR_KIND_TEXT, "Of the hottest source file", 0},
-    {"mpi_library", "MPI library", HR_KIND_TEXT, "As it names itself", 0},
-    {"tool_version", "Headroom version", HR_KIND_TEXT, "The one that measured the run", 0},
-    {"tool_build", "Headroom build", HR_KIND_TEXT, "Build id of the library that measured it", 0},
-    {"nodes", "Nodes", HR_KIND_COUNT, "Hosts that the ranks ran on", 0},
-    {0}};
-
-static const struct hr_field machine_fields[] = {
-    {"host", "Machine", HR_KIND_TEXT, "The first node of its kind", 0},
-    {"architecture", "Architecture", HR_KIND_TEXT, "Instruction set", HR_OPTIONAL},
-    {"microarchitecture", "Micro-architecture", HR_KIND_TEXT, "From the CPU's family and model", 0},
-    {"model_name", "CPU model", HR_KIND_TEXT, "As it names itself", 0},
-    {"sockets", "Sockets", HR_KIND_COUNT, "In one node", 0},
-    {"cores_per_socket", "Cores per socket", HR_KIND_COUNT, "Whether the job may use them or not",
-     0},
-    {"cores", "Cores", HR_KIND_COUNT, "In one node", HR_OPTIONAL},
-    {"numa_domains", "NUMA domains", HR_KIND_COUNT, "In one node", HR_OPTIONAL},
-    {"hyperthreading", "Hyperthreading", HR_KIND_FLAG, "Whether a core has several PUs",
-     HR_OPTIONAL},
-    {"vector_isa", "Vector units", HR_KIND_TEXT, "The widest usable extension", HR_OPTIONAL},
-    {"l1d_bytes", "L1 data cache", HR_KIND_BYTES, "Size of one", HR_OPTIONAL},
-    {"l2_bytes", "L2 cache", HR_KIND_BYTES, "Size of one", HR_OPTIONAL},
-    {"l3_bytes", "L3 cache", HR_KIND_BYTES, "Size of one", HR_OPTIONAL},
-    {"memory_bytes", "Memory", HR_KIND_BYTES, "Of that node", HR_OPTIONAL},
-    {"max_frequency_ghz", "Highest frequency (GHz)", HR_KIND_NUMBER, "From cpufreq", HR_OPTIONAL},
-    {"frequency_driver", "Frequency driver", HR_KIND_TEXT, "From cpufreq", HR_OPTIONAL},
-    {"frequency_governor", "Frequency governor", HR_KIND_TEXT, "From cpufreq", HR_OPTIONAL},
-    {"huge_pages", "Huge pages", HR_KIND_TEXT, "Transparent huge pages: always, madvise or never",
-     HR_OPTIONAL},
-    {"os", "OS", HR_KIND_TEXT, "Kernel name, release and build", HR_OPTIONAL},
-    {"analysis_architecture", "Architecture for analysis", HR_KIND_TEXT,
-     "What the loops are decoded as", HR_OPTIONAL},
-    {"analysis_cpu", "CPU for analysis", HR_KIND_TEXT, "The model that llvm-mca is asked for",
-     HR_OPTIONAL},
-    {0}};
-
-static void put_start(struct hr_section *record, double unix_s) {
+static char *start_text(double unix_s) {
     g_autoptr(GDateTime) start =
         unix_s > 0 && unix_s < 1e11 ? g_date_time_new_from_unix_utc((gint64)unix_s) : NULL;
-    g_autofree char *text = start ? g_date_time_format(start, "%Y-%m-%dT%H:%M:%SZ") : NULL;
-    hr_put_text(record, text);
+    return start ? g_date_time_format(start, "%Y-%m-%dT%H:%M:%SZ") : NULL;
 }
 
-static void put_type(struct hr_section *record, const struct hr_run_model *run) {
+static char *type_text(const struct hr_run_model *run) {
     bool openmp = run->profile.regions.count > 0, pthreads = false;
     for (size_t i = 0; i < run->thread_count; i++) {
         const struct hr_thread *row = run->threads[i].row;
@@ -67,16 +21,14 @@ static void put_type(struct hr_section *record, const struct hr_run_model *run) 
     }
     g_autofree char *kinds = g_strconcat(run->uses_mpi ? " + MPI" : "", openmp ? " + OpenMP" : "",
                                          pthreads ? " + pthreads" : "", NULL);
-    hr_put_text(record, *kinds ? kinds + strlen(" + ") : "serial");
+    return g_strdup(*kinds ? kinds + strlen(" + ") : "serial");
 }
 
-static void put_compilation_options(struct hr_section *record, const struct hr_build *build) {
+static char *options_text(const struct hr_build *build) {
     const struct hr_flags *flags = build->count ? &build->sources[0].flags : NULL;
-    if (flags && *flags->compiler)
-        hr_put_format(record, "%s%s%s", flags->compiler, *flags->options ? " " : "",
-                      flags->options);
-    else
-        hr_put_null(record);
+    if (!flags || !*flags->compiler)
+        return NULL;
+    return g_strconcat(flags->compiler, *flags->options ? " " : "", flags->options, NULL);
 }
 
 static const char *tool_build(const struct hr_profile *profile) {
@@ -86,53 +38,111 @@ static const char *tool_build(const struct hr_profile *profile) {
     return "";
 }
 
-static void put_run(struct hr_section *record, const struct hr_run_model *run) {
-    hr_put_known_text(record, run->info->name);
-    hr_put_known_text(record, run->info->comment);
-    hr_put_known_text(record, run->ranks[0].row->program);
-    hr_put_known_text(record, run->info->command);
-    put_start(record, run->info->start_unix_s);
-    put_type(record, run);
-    hr_put_integer(record, (int64_t)run->rank_count);
-    hr_put_known_integer(record, run->timed ? (int64_t)run->counted_threads : -1);
-    put_compilation_options(record, hr_build_of(run));
-    hr_put_known_text(record, run->info->mpi_library);
-    hr_put_known_text(record, run->info->tool_version);
-    hr_put_known_text(record, tool_build(&run->profile));
-    hr_put_integer(record, run->hosts->len);
+static void add_run_columns(struct hr_section *record, const struct hr_run_model *run) {
+    struct hr_document *document = record->document;
+    HR_ADD_COLUMN(record, "name", hr_known_text(run->info->name), "Name", HR_KIND_TEXT,
+                  "From HEADROOM_NAME", 0);
+    HR_ADD_COLUMN(record, "comment", hr_known_text(run->info->comment), "Comment", HR_KIND_TEXT,
+                  "From HEADROOM_COMMENT", 0);
+    HR_ADD_COLUMN(record, "application", hr_known_text(run->ranks[0].row->program), "Application",
+                  HR_KIND_TEXT, "Executable of the lowest rank", 0);
+    HR_ADD_COLUMN(record, "command", hr_known_text(run->info->command), "Command", HR_KIND_TEXT,
+                  "Its command line", 0);
+    HR_ADD_COLUMN(record, "started", hr_adopt_text(document, start_text(run->info->start_unix_s)),
+                  "Started", HR_KIND_TEXT, "In UTC", 0);
+    HR_ADD_COLUMN(record, "type", hr_adopt_text(document, type_text(run)), "Type", HR_KIND_TEXT,
+                  "The kinds of parallelism that were seen", 0);
+    HR_ADD_COLUMN(record, "ranks", run->rank_count, "Processes", HR_KIND_COUNT,
+                  "Those that were observed", 0);
+    HR_ADD_COLUMN(record, "threads", run->timed ? (double)run->counted_threads : NAN, "Threads",
+                  HR_KIND_COUNT, "Counted threads of all ranks", 0);
+    HR_ADD_COLUMN(record, "compilation_options",
+                  hr_adopt_text(document, options_text(hr_build_of(run))), "Compilation options",
+                  HR_KIND_TEXT, "Of the hottest source file", 0);
+    HR_ADD_COLUMN(record, "mpi_library", hr_known_text(run->info->mpi_library), "MPI library",
+                  HR_KIND_TEXT, "As it names itself", 0);
+    HR_ADD_COLUMN(record, "tool_version", hr_known_text(run->info->tool_version),
+                  "Headroom version", HR_KIND_TEXT, "The one that measured the run", 0);
+    HR_ADD_COLUMN(record, "tool_build", hr_known_text(tool_build(&run->profile)), "Headroom build",
+                  HR_KIND_TEXT, "Build id of the library that measured it", 0);
+    HR_ADD_COLUMN(record, "nodes", run->hosts->len, "Nodes", HR_KIND_COUNT,
+                  "Hosts that the ranks ran on", 0);
+    hr_explain_null(record, "compilation_options",
+                    "the hottest user code does not name its compiler. Build it with -g.");
 }
 
-static void put_positive(struct hr_section *section, int64_t value) {
-    hr_put_known_integer(section, value > 0 ? value : -1);
-}
+/* All zeros is a node of which nothing is known. */
+struct kind_of_node {
+    struct hr_node node;
+    struct hr_machine machine;
+    struct hr_microarchitecture design;
+    int sockets, numa_domains, cores, pus;
+};
 
-static void put_machine(struct hr_section *section, const struct hr_run_model *run,
-                        const struct hr_node *node) {
+static struct kind_of_node describe(const struct hr_run_model *run, const struct hr_node *node) {
     const struct hr_topology *topology = hr_topology_of(run, node->machine);
-    const struct hr_machine *machine = topology->machine;
-    const struct hr_microarchitecture *known = hr_microarchitecture(machine);
-    int cores = topology->counts[HR_LEVEL_CORE], sockets = topology->counts[HR_LEVEL_SOCKET];
-    hr_put_known_text(section, node->host);
-    hr_put_known_text(section, machine->architecture);
-    hr_put_text(section, known ? known->name : NULL);
-    hr_put_known_text(section, machine->model_name);
-    put_positive(section, sockets);
-    put_positive(section, sockets ? cores / sockets : 0);
-    put_positive(section, cores);
-    put_positive(section, topology->counts[HR_LEVEL_NUMA]);
-    hr_put_known_integer(section, cores ? topology->counts[HR_LEVEL_PU] > cores : -1);
-    hr_put_known_text(section, machine->vector_isa);
-    put_positive(section, machine->l1d_bytes);
-    put_positive(section, machine->l2_bytes);
-    put_positive(section, machine->l3_bytes);
-    put_positive(section, node->memory_bytes);
-    hr_put_number(section, machine->max_frequency_hz > 0 ? machine->max_frequency_hz / 1e9 : NAN);
-    hr_put_known_text(section, machine->frequency_driver);
-    hr_put_known_text(section, machine->frequency_governor);
-    hr_put_known_text(section, machine->huge_pages);
-    hr_put_known_text(section, machine->os);
-    hr_put_text(section, strcmp(machine->architecture, "x86_64") == 0 ? "x86_64" : NULL);
-    hr_put_text(section, known ? known->target : NULL);
+    const struct hr_microarchitecture *design = hr_microarchitecture(topology->machine);
+    return (struct kind_of_node){.node = *node,
+                                 .machine = *topology->machine,
+                                 .design = design ? *design : (struct hr_microarchitecture){0},
+                                 .sockets = topology->counts[HR_LEVEL_SOCKET],
+                                 .numa_domains = topology->counts[HR_LEVEL_NUMA],
+                                 .cores = topology->counts[HR_LEVEL_CORE],
+                                 .pus = topology->counts[HR_LEVEL_PU]};
+}
+
+static double max_frequency_ghz(const struct hr_machine *machine) {
+    return machine->max_frequency_hz > 0 ? machine->max_frequency_hz / 1e9 : NAN;
+}
+
+static void add_machine_columns(struct hr_section *section, const struct kind_of_node *kinds) {
+    HR_ADD_COLUMN(section, "host", hr_known_text(kinds[row].node.host), "Machine", HR_KIND_TEXT,
+                  "The first node of its kind", 0);
+    HR_ADD_COLUMN(section, "architecture", hr_known_text(kinds[row].machine.architecture),
+                  "Architecture", HR_KIND_TEXT, "Instruction set", HR_OPTIONAL);
+    HR_ADD_COLUMN(section, "microarchitecture", kinds[row].design.name, "Micro-architecture",
+                  HR_KIND_TEXT, "From the CPU's family and model", 0);
+    HR_ADD_COLUMN(section, "model_name", hr_known_text(kinds[row].machine.model_name), "CPU model",
+                  HR_KIND_TEXT, "As it names itself", 0);
+    HR_ADD_COLUMN(section, "sockets", hr_positive(kinds[row].sockets), "Sockets", HR_KIND_COUNT,
+                  "In one node", 0);
+    HR_ADD_COLUMN(section, "cores_per_socket",
+                  hr_positive(kinds[row].sockets ? kinds[row].cores / kinds[row].sockets : 0),
+                  "Cores per socket", HR_KIND_COUNT, "Whether the job may use them or not", 0);
+    HR_ADD_COLUMN(section, "cores", hr_positive(kinds[row].cores), "Cores", HR_KIND_COUNT,
+                  "In one node", HR_OPTIONAL);
+    HR_ADD_COLUMN(section, "numa_domains", hr_positive(kinds[row].numa_domains), "NUMA domains",
+                  HR_KIND_COUNT, "In one node", HR_OPTIONAL);
+    HR_ADD_COLUMN(section, "hyperthreading",
+                  kinds[row].cores ? kinds[row].pus > kinds[row].cores : HR_NULL_INTEGER,
+                  "Hyperthreading", HR_KIND_FLAG, "Whether a core has several PUs", HR_OPTIONAL);
+    HR_ADD_COLUMN(section, "vector_isa", hr_known_text(kinds[row].machine.vector_isa),
+                  "Vector units", HR_KIND_TEXT, "The widest usable extension", HR_OPTIONAL);
+    HR_ADD_COLUMN(section, "l1d_bytes", hr_positive(kinds[row].machine.l1d_bytes), "L1 data cache",
+                  HR_KIND_BYTES, "Size of one", HR_OPTIONAL);
+    HR_ADD_COLUMN(section, "l2_bytes", hr_positive(kinds[row].machine.l2_bytes), "L2 cache",
+                  HR_KIND_BYTES, "Size of one", HR_OPTIONAL);
+    HR_ADD_COLUMN(section, "l3_bytes", hr_positive(kinds[row].machine.l3_bytes), "L3 cache",
+                  HR_KIND_BYTES, "Size of one", HR_OPTIONAL);
+    HR_ADD_COLUMN(section, "memory_bytes", hr_positive(kinds[row].node.memory_bytes), "Memory",
+                  HR_KIND_BYTES, "Of that node", HR_OPTIONAL);
+    HR_ADD_COLUMN(section, "max_frequency_ghz", max_frequency_ghz(&kinds[row].machine),
+                  "Highest frequency (GHz)", HR_KIND_NUMBER, "From cpufreq", HR_OPTIONAL);
+    HR_ADD_COLUMN(section, "frequency_driver", hr_known_text(kinds[row].machine.frequency_driver),
+                  "Frequency driver", HR_KIND_TEXT, "From cpufreq", HR_OPTIONAL);
+    HR_ADD_COLUMN(section, "frequency_governor",
+                  hr_known_text(kinds[row].machine.frequency_governor), "Frequency governor",
+                  HR_KIND_TEXT, "From cpufreq", HR_OPTIONAL);
+    HR_ADD_COLUMN(section, "huge_pages", hr_known_text(kinds[row].machine.huge_pages), "Huge pages",
+                  HR_KIND_TEXT, "Transparent huge pages: always, madvise or never", HR_OPTIONAL);
+    HR_ADD_COLUMN(section, "os", hr_known_text(kinds[row].machine.os), "OS", HR_KIND_TEXT,
+                  "Kernel name, release and build", HR_OPTIONAL);
+    HR_ADD_COLUMN(section, "analysis_architecture",
+                  g_strcmp0(kinds[row].machine.architecture, "x86_64") == 0 ? "x86_64" : NULL,
+                  "Architecture for analysis", HR_KIND_TEXT, "What the loops are decoded as",
+                  HR_OPTIONAL);
+    HR_ADD_COLUMN(section, "analysis_cpu", kinds[row].design.target, "CPU for analysis",
+                  HR_KIND_TEXT, "The model that llvm-mca is asked for", HR_OPTIONAL);
 }
 
 static void explain_machine(struct hr_section *section) {
@@ -145,32 +155,39 @@ static void explain_machine(struct hr_section *section) {
                     "this version of Headroom does not know the processor.");
 }
 
+struct hr_section *hr_add_experiment(const struct hr_run_model *run, struct hr_document *document) {
+    struct hr_section *record =
+        hr_new_record(document, "experiment", "Experiment summary", "What ran, and on what");
+    add_run_columns(record, run);
+    bool has_node = run->profile.nodes.count > 0;
+    struct kind_of_node first =
+        has_node ? describe(run, run->profile.nodes.rows) : (struct kind_of_node){0};
+    size_t first_column = record->columns->len;
+    add_machine_columns(record, &first);
+    if (has_node)
+        explain_machine(record);
+    for (size_t i = first_column; !has_node && i < record->columns->len; i++)
+        hr_explain_null(record, hr_column_at(record, i)->field.key,
+                        "the profile describes no node.");
+    return record;
+}
+
 static void add_kinds_of_node(const struct hr_run_model *run, struct hr_document *document) {
-    struct hr_section *table = hr_add_table(document, "machines", "Kinds of node",
-                                            "The run's nodes are not all alike", machine_fields);
+    g_autoptr(GArray) kinds = g_array_new(FALSE, FALSE, sizeof(struct kind_of_node));
     g_autoptr(GHashTable) seen = g_hash_table_new(g_int64_hash, g_int64_equal);
     HR_EACH(node, &run->profile, nodes)
-        if (g_hash_table_add(seen, &node->machine))
-            put_machine(table, run, node);
-    table->data_only = hr_row_count(table) < 2;
+        if (g_hash_table_add(seen, &node->machine)) {
+            struct kind_of_node kind = describe(run, node);
+            g_array_append_val(kinds, kind);
+        }
+    struct hr_section *table = hr_new_table(document, "machines", "Kinds of node",
+                                            "The run's nodes are not all alike", kinds->len);
+    add_machine_columns(table, (void *)kinds->data);
+    table->data_only = kinds->len < 2;
     explain_machine(table);
 }
 
 void hr_view_experiment(const struct hr_run_model *run, struct hr_document *document) {
-    struct hr_section *record = hr_add_record(document, "experiment", "Experiment summary",
-                                              "What ran, and on what", run_fields);
-    hr_add_fields(record, NULL, machine_fields);
-    put_run(record, run);
-    hr_explain_null(record, "compilation_options",
-                    "the hottest user code does not name its compiler. Build it with -g.");
-    if (run->profile.nodes.count > 0) {
-        put_machine(record, run, run->profile.nodes.rows);
-        explain_machine(record);
-    }
-    for (const struct hr_field *field = machine_fields; !run->profile.nodes.count && field->key;
-         field++) {
-        hr_put_null(record);
-        hr_explain_null(record, field->key, "the profile describes no node.");
-    }
+    hr_add_experiment(run, document);
     add_kinds_of_node(run, document);
 }

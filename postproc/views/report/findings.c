@@ -1,50 +1,53 @@
 /* What to change, best first. */
 #include "postproc/analysis/findings/findings.h"
 #include "postproc/util/words.h"
+#include "postproc/views/report/columns.h"
 #include "postproc/views/report/views.h"
 
 #include <math.h>
 
-static const struct hr_field fields[] = {
-    {"title", "Finding", HR_KIND_TEXT, "What is wrong", 0},
-    {"speedup", "speedup", HR_KIND_SPEEDUP,
-     "How much faster the run would be if only this were mended", HR_ESTIMATE},
-    {"evidence", "Evidence", HR_KIND_TEXT, "What was measured", 0},
-    {"advice", "Advice", HR_KIND_TEXT, "What to try", 0},
-    {"kind", "Kind", HR_KIND_TEXT, "A name for this kind of finding that scripts can rely on",
-     HR_DETAIL},
-    {"basis", "Basis", HR_KIND_TEXT,
-     "alarm, measured, verdict, check, bound or caveat: the order in which findings rank",
-     HR_DETAIL},
-    {"view", "View", HR_KIND_TEXT, "The view that has the details", HR_DETAIL},
-    {"function", "Function", HR_KIND_TEXT, "Its place in the source", HR_DETAIL},
-    {"file", "File", HR_KIND_TEXT, "Its place in the source", HR_DETAIL},
-    {"line", "Line", HR_KIND_ID, "Its place in the source", HR_DETAIL},
-    {0}};
-
-void hr_view_findings(const struct hr_run_model *run, struct hr_document *document) {
+void hr_add_findings(const struct hr_run_model *run, enum hr_extent extent,
+                     struct hr_document *document) {
     static const char *const bases[HR_TIER_COUNT] = {"alarm", "measured", "verdict",
                                                      "check", "bound",    "caveat"};
-    struct hr_section *cards = hr_add_table(
+    const GPtrArray *list = hr_findings_of(run);
+    const struct hr_finding **findings = (void *)list->pdata;
+    struct hr_section *cards = hr_new_table(
         document, "findings", "Findings",
-        "Measured losses first, by what they are worth; then checks and bounds", fields);
+        "Measured losses first, by what they are worth; then checks and bounds", list->len);
     cards->shape = HR_CARDS;
-    const GPtrArray *findings = hr_findings_of(run);
-    for (size_t i = 0; i < findings->len; i++) {
-        const struct hr_finding *finding = findings->pdata[i];
-        hr_put_text(cards, finding->title->str);
-        hr_put_number(cards, finding->speedup);
-        hr_put_text(cards, finding->evidence->str);
-        hr_put_text(cards, finding->advice->str);
-        hr_put_text(cards, finding->kind);
-        hr_put_text(cards, bases[finding->tier]);
-        hr_put_text(cards, finding->view);
-        hr_put_text(cards, finding->place.function);
-        hr_put_text(cards, finding->place.file);
-        hr_put_known_integer(cards, finding->place.line > 0 ? finding->place.line : -1);
-    }
-    if (run->timed && run->elapsed_s > 0 && !isnan(run->own_cost_s))
+    HR_ADD_COLUMN(cards, "title", findings[row]->title->str, "Finding", HR_KIND_TEXT,
+                  "What is wrong", 0);
+    HR_ADD_COLUMN(cards, "speedup", findings[row]->speedup, "speedup", HR_KIND_SPEEDUP,
+                  "How much faster the run would be if only this were mended", HR_ESTIMATE);
+    HR_ADD_COLUMN(cards, "evidence", findings[row]->evidence->str, "Evidence", HR_KIND_TEXT,
+                  "What was measured", 0);
+    HR_ADD_COLUMN(cards, "advice", findings[row]->advice->str, "Advice", HR_KIND_TEXT,
+                  "What to try", 0);
+    HR_ADD_COLUMN(cards, "kind", findings[row]->kind, "Kind", HR_KIND_TEXT,
+                  "A name for this kind of finding that scripts can rely on", HR_DETAIL);
+    HR_ADD_COLUMN(
+        cards, "basis", bases[findings[row]->tier], "Basis", HR_KIND_TEXT,
+        "alarm, measured, verdict, check, bound or caveat: the order in which findings rank",
+        HR_DETAIL);
+    HR_ADD_COLUMN(cards, "view", findings[row]->view, "View", HR_KIND_TEXT,
+                  "The view that has the details", HR_DETAIL);
+    HR_ADD_COLUMN(cards, "function", findings[row]->place.function, "Function", HR_KIND_TEXT,
+                  "Its place in the source", HR_DETAIL);
+    HR_ADD_COLUMN(cards, "file", findings[row]->place.file, "File", HR_KIND_TEXT,
+                  "Its place in the source", HR_DETAIL);
+    HR_ADD_COLUMN(cards, "line", hr_positive(findings[row]->place.line), "Line", HR_KIND_ID,
+                  "Its place in the source", HR_DETAIL);
+    if (extent == HR_IN_BRIEF) {
+        cards->text_rows = HR_TOP_ROWS;
+        cards->brief = true;
+    } else if (run->timed && run->elapsed_s > 0 && !isnan(run->own_cost_s)) {
         hr_add_note(cards, "Headroom's own cost was about %s, %s of the run.",
                     hr_show(HR_KIND_SECONDS, run->own_cost_s).text,
                     hr_show(HR_KIND_SHARE, run->own_cost_s / run->elapsed_s).text);
+    }
+}
+
+void hr_view_findings(const struct hr_run_model *run, struct hr_document *document) {
+    hr_add_findings(run, HR_IN_FULL, document);
 }

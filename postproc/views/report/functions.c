@@ -5,84 +5,76 @@
 
 #include <math.h>
 
-static const struct hr_field sampling_fields[] = {
-    {"total_s", "Total time", HR_KIND_SECONDS, "With start-up and shut-down", 0},
-    {"profiled_s", "Profiled time", HR_KIND_SECONDS, "Sampled CPU time of the busiest thread", 0},
-    {"cpu_s", "CPU time", HR_KIND_SECONDS, "Sampled CPU time of all threads", 0},
-    {"time_in_user_code", "Time in user code", HR_KIND_SHARE,
-     "Share of that outside system, runtime and maths libraries", 0},
-    {"samples", "Samples", HR_KIND_COUNT, "Samples of all threads", 0},
-    {0}};
-
 static void add_sampling(const struct hr_run_model *run, struct hr_document *document) {
     const struct hr_functions *functions = hr_functions_of(run);
     struct hr_section *record =
-        hr_add_record(document, "sampling", "Sampled time", "What the function profile rests on",
-                      sampling_fields);
-    hr_put_number(record, run->total_s);
-    hr_put_number(record, functions->profiled_s);
-    hr_put_number(record, functions->missing ? NAN : functions->cpu_s);
-    hr_put_number(record, functions->user_code);
-    hr_put_integer(record, functions->samples);
+        hr_new_record(document, "sampling", "Sampled time", "What the function profile rests on");
+    HR_ADD_COLUMN(record, "total_s", run->total_s, "Total time", HR_KIND_SECONDS,
+                  "With start-up and shut-down", 0);
+    HR_ADD_COLUMN(record, "profiled_s", functions->profiled_s, "Profiled time", HR_KIND_SECONDS,
+                  "Sampled CPU time of the busiest thread", 0);
+    HR_ADD_COLUMN(record, "cpu_s", functions->missing ? NAN : functions->cpu_s, "CPU time",
+                  HR_KIND_SECONDS, "Sampled CPU time of all threads", 0);
+    HR_ADD_COLUMN(record, "time_in_user_code", functions->user_code, "Time in user code",
+                  HR_KIND_SHARE, "Share of that outside system, runtime and maths libraries", 0);
+    HR_ADD_COLUMN(record, "samples", functions->samples, "Samples", HR_KIND_COUNT,
+                  "Samples of all threads", 0);
     hr_explain_null(record, NULL, functions->missing);
 }
 
-static const struct hr_field function_fields[] = {
-    {"name", "Function", HR_KIND_TEXT, "Its name, or module+offset where it has none", 0},
-    {"module", "Module", HR_KIND_TEXT, "The executable or library that holds it", 0},
-    {"coverage", "Coverage", HR_KIND_SHARE, "Its share of all sampled CPU time, without callees",
-     0},
-    {"wall_s", "Time", HR_KIND_SECONDS, "Time with respect to wall time: coverage × profiled time",
-     0},
-    {"calls", "Calls", HR_KIND_COUNT, "Exact calls by all threads", 0},
-    {"time_per_call_s", "Each call", HR_KIND_SECONDS, "Its CPU time for each call, without callees",
-     HR_ESTIMATE},
-    {"flops", "Flops", HR_KIND_COUNT, "Exact floating-point operations, without callees",
-     HR_DETAIL},
-    {"max_thread_s", "Max", HR_KIND_SECONDS, "Its time on the thread that spent most in it",
-     HR_OPTIONAL},
-    {"threads", "Threads", HR_KIND_COUNT, "Threads that have a sample in it", HR_OPTIONAL},
-    {"gflops", "GFLOP/s", HR_KIND_NUMBER, "Its flops on all threads over its time",
-     HR_ESTIMATE | HR_OPTIONAL},
-    {"ipc", "IPC", HR_KIND_NUMBER, "Instructions for each cycle", HR_ESTIMATE | HR_OPTIONAL},
-    {"coverage_deviation", "σ coverage", HR_KIND_SHARE,
-     "Standard deviation over threads of its share of each thread's time", HR_OPTIONAL},
-    {"time_deviation_s", "σ time", HR_KIND_SECONDS, "Standard deviation over threads of its time",
-     HR_OPTIONAL},
-    {"size_bytes", "Size", HR_KIND_BYTES, "Size of its machine code", HR_OPTIONAL},
-    {"cpu_s", "CPU time", HR_KIND_SECONDS, "Its sampled time, summed over threads", HR_DETAIL},
-    {"samples", "Samples", HR_KIND_COUNT, "Samples in it", HR_DETAIL},
-    {"category", "Category", HR_KIND_TEXT, "What kind of code it is", HR_DETAIL},
-    {"parent", "Parent", HR_KIND_TEXT, "For an OpenMP body, the function that it is part of",
-     HR_DETAIL},
-    {"file", "File", HR_KIND_TEXT, "Where it is defined", HR_DETAIL},
-    {"line", "Line", HR_KIND_ID, "Where it is defined", HR_DETAIL},
-    {"symbol", "Symbol", HR_KIND_TEXT, "The linker's name for it", HR_DETAIL},
-    {0}};
+/* In a profile without samples, a function that has calls still has a row. */
+static double if_sampled(const struct hr_function_time *time, double value) {
+    return isnan(time->coverage) ? NAN : value;
+}
 
-static void put_function(struct hr_section *table, const struct hr_function_time *row) {
-    const struct hr_routine *routine = row->routine;
-    hr_put_text(table, routine->name);
-    hr_put_text(table, routine->library->name);
-    hr_put_number(table, row->coverage);
-    hr_put_number(table, row->wall_s);
-    hr_put_known_integer(table, row->calls);
-    hr_put_number(table, row->call_s);
-    hr_put_number(table, row->flops);
-    hr_put_number(table, isnan(row->coverage) ? NAN : row->max_thread_s);
-    hr_put_known_integer(table, isnan(row->coverage) ? -1 : row->threads);
-    hr_put_number(table, row->gflops);
-    hr_put_number(table, row->ipc);
-    hr_put_number(table, row->coverage_deviation);
-    hr_put_number(table, row->time_deviation_s);
-    hr_put_known_integer(table, routine->size_bytes);
-    hr_put_number(table, isnan(row->coverage) ? NAN : row->cpu_s);
-    hr_put_integer(table, row->samples);
-    hr_put_text(table, hr_category_keys[routine->category]);
-    hr_put_known_text(table, routine->parent);
-    hr_put_known_text(table, routine->file);
-    hr_put_known_integer(table, routine->line > 0 ? routine->line : -1);
-    hr_put_known_text(table, routine->function ? routine->function->symbol : "");
+static const char *symbol_of(const struct hr_routine *routine) {
+    return routine->function ? hr_known_text(routine->function->symbol) : NULL;
+}
+
+static void add_function_columns(struct hr_section *table, const struct hr_function_time *times) {
+    HR_ADD_COLUMN(table, "name", times[row].routine->name, "Function", HR_KIND_TEXT,
+                  "Its name, or module+offset where it has none", 0);
+    HR_ADD_COLUMN(table, "module", times[row].routine->library->name, "Module", HR_KIND_TEXT,
+                  "The executable or library that holds it", 0);
+    HR_ADD_COLUMN(table, "coverage", times[row].coverage, "Coverage", HR_KIND_SHARE,
+                  "Its share of all sampled CPU time, without callees", 0);
+    HR_ADD_COLUMN(table, "wall_s", times[row].wall_s, "Time", HR_KIND_SECONDS,
+                  "Time with respect to wall time: coverage × profiled time", 0);
+    HR_ADD_COLUMN(table, "calls", hr_known(times[row].calls), "Calls", HR_KIND_COUNT,
+                  "Exact calls by all threads", 0);
+    HR_ADD_COLUMN(table, "time_per_call_s", times[row].call_s, "Each call", HR_KIND_SECONDS,
+                  "Its CPU time for each call, without callees", HR_ESTIMATE);
+    HR_ADD_COLUMN(table, "flops", times[row].flops, "Flops", HR_KIND_COUNT,
+                  "Exact floating-point operations, without callees", HR_DETAIL);
+    HR_ADD_COLUMN(table, "max_thread_s", if_sampled(&times[row], times[row].max_thread_s), "Max",
+                  HR_KIND_SECONDS, "Its time on the thread that spent most in it", HR_OPTIONAL);
+    HR_ADD_COLUMN(table, "threads", if_sampled(&times[row], times[row].threads), "Threads",
+                  HR_KIND_COUNT, "Threads that have a sample in it", HR_OPTIONAL);
+    HR_ADD_COLUMN(table, "gflops", times[row].gflops, "GFLOP/s", HR_KIND_NUMBER,
+                  "Its flops on all threads over its time", HR_ESTIMATE | HR_OPTIONAL);
+    HR_ADD_COLUMN(table, "ipc", times[row].ipc, "IPC", HR_KIND_NUMBER,
+                  "Instructions for each cycle", HR_ESTIMATE | HR_OPTIONAL);
+    HR_ADD_COLUMN(
+        table, "coverage_deviation", times[row].coverage_deviation, "σ coverage", HR_KIND_SHARE,
+        "Standard deviation over threads of its share of each thread's time", HR_OPTIONAL);
+    HR_ADD_COLUMN(table, "time_deviation_s", times[row].time_deviation_s, "σ time", HR_KIND_SECONDS,
+                  "Standard deviation over threads of its time", HR_OPTIONAL);
+    HR_ADD_COLUMN(table, "size_bytes", hr_known(times[row].routine->size_bytes), "Size",
+                  HR_KIND_BYTES, "Size of its machine code", HR_OPTIONAL);
+    HR_ADD_COLUMN(table, "cpu_s", if_sampled(&times[row], times[row].cpu_s), "CPU time",
+                  HR_KIND_SECONDS, "Its sampled time, summed over threads", HR_DETAIL);
+    HR_ADD_COLUMN(table, "samples", times[row].samples, "Samples", HR_KIND_COUNT, "Samples in it",
+                  HR_DETAIL);
+    HR_ADD_COLUMN(table, "category", hr_category_keys[times[row].routine->category], "Category",
+                  HR_KIND_TEXT, "What kind of code it is", HR_DETAIL);
+    HR_ADD_COLUMN(table, "parent", hr_known_text(times[row].routine->parent), "Parent",
+                  HR_KIND_TEXT, "For an OpenMP body, the function that it is part of", HR_DETAIL);
+    HR_ADD_COLUMN(table, "file", hr_known_text(times[row].routine->file), "File", HR_KIND_TEXT,
+                  "Where it is defined", HR_DETAIL);
+    HR_ADD_COLUMN(table, "line", hr_positive(times[row].routine->line), "Line", HR_KIND_ID,
+                  "Where it is defined", HR_DETAIL);
+    HR_ADD_COLUMN(table, "symbol", symbol_of(times[row].routine), "Symbol", HR_KIND_TEXT,
+                  "The linker's name for it", HR_DETAIL);
 }
 
 /* Text leaves out a column in which no row has a value. */
@@ -97,11 +89,10 @@ static void explain_column(struct hr_section *table, const char *key, const char
 
 static void add_functions(const struct hr_run_model *run, struct hr_document *document) {
     const struct hr_functions *functions = hr_functions_of(run);
-    struct hr_section *table = hr_add_table(document, "functions", "Functions",
-                                            "Sampled CPU time, without callees", function_fields);
+    struct hr_section *table = hr_new_table(document, "functions", "Functions",
+                                            "Sampled CPU time, without callees", functions->count);
     table->text_rows = 20;
-    for (size_t i = 0; i < functions->count; i++)
-        put_function(table, &functions->rows[i]);
+    add_function_columns(table, functions->rows);
     explain_column(
         table, "calls",
         "calls are counted by `headroom count`, or in code built with -finstrument-functions.");
@@ -127,101 +118,86 @@ static void add_functions(const struct hr_run_model *run, struct hr_document *do
         hr_explain_null(table, "coverage", functions->missing);
 }
 
-static const struct hr_field imbalance_fields[] = {
-    {"name", "Function", HR_KIND_TEXT, "Its name", 0},
-    {"over", "Over", HR_KIND_TEXT, "ranks, or the threads of one rank", 0},
-    {"excess_s", "Excess", HR_KIND_SECONDS,
-     "By how much its useful time on the slowest exceeds the mean", HR_ESTIMATE},
-    {"share", "Of elapsed", HR_KIND_SHARE, "That as a share of the elapsed time", HR_ESTIMATE},
-    {"rank", "Rank", HR_KIND_ID, "The slowest", 0},
-    {"thread", "Thread", HR_KIND_ID, "The slowest", 0},
-    {"module", "Module", HR_KIND_TEXT, "The executable or library that holds it", HR_OPTIONAL},
-    {0}};
-
-static void put_excess(struct hr_section *table, const struct hr_routine *routine, const char *over,
-                       struct hr_excess excess, double elapsed_s) {
-    if (!excess.beyond_noise)
-        return;
-    hr_put_text(table, routine->name);
-    hr_put_text(table, over);
-    hr_put_number(table, excess.seconds);
-    hr_put_number(table, excess.seconds / elapsed_s);
-    hr_put_integer(table, excess.rank);
-    hr_put_integer(table, excess.thread);
-    hr_put_text(table, routine->library->name);
-}
+struct imbalance {
+    const struct hr_routine *routine;
+    const char *over;
+    struct hr_excess excess;
+};
 
 static void add_imbalance(const struct hr_run_model *run, struct hr_document *document) {
     const struct hr_functions *functions = hr_functions_of(run);
-    struct hr_section *table = hr_add_table(
+    g_autofree struct imbalance *found = g_new(struct imbalance, 2 * functions->count);
+    size_t count = 0;
+    for (size_t i = 0; i < functions->count; i++) {
+        const struct hr_function_time *time = &functions->rows[i];
+        if (time->over_ranks.beyond_noise)
+            found[count++] = (struct imbalance){time->routine, "ranks", time->over_ranks};
+        if (time->over_threads.beyond_noise)
+            found[count++] = (struct imbalance){time->routine, "threads", time->over_threads};
+    }
+    struct hr_section *table = hr_new_table(
         document, "imbalanced_functions", "Functions that cause imbalance",
-        "Where the slowest rank or thread exceeds the mean by more than sampling noise",
-        imbalance_fields);
+        "Where the slowest rank or thread exceeds the mean by more than sampling noise", count);
     table->text_rows = 10;
     table->data_only = run->counted_threads < 2 || functions->missing;
-    for (const struct hr_function_time *row = functions->rows;
-         row < functions->rows + functions->count; row++) {
-        put_excess(table, row->routine, "ranks", row->over_ranks, run->elapsed_s);
-        put_excess(table, row->routine, "threads", row->over_threads, run->elapsed_s);
-    }
+    HR_ADD_COLUMN(table, "name", found[row].routine->name, "Function", HR_KIND_TEXT, "Its name", 0);
+    HR_ADD_COLUMN(table, "over", found[row].over, "Over", HR_KIND_TEXT,
+                  "ranks, or the threads of one rank", 0);
+    HR_ADD_COLUMN(table, "excess_s", found[row].excess.seconds, "Excess", HR_KIND_SECONDS,
+                  "By how much its useful time on the slowest exceeds the mean", HR_ESTIMATE);
+    HR_ADD_COLUMN(table, "share", found[row].excess.seconds / run->elapsed_s, "Of elapsed",
+                  HR_KIND_SHARE, "That as a share of the elapsed time", HR_ESTIMATE);
+    HR_ADD_COLUMN(table, "rank", found[row].excess.rank, "Rank", HR_KIND_ID, "The slowest", 0);
+    HR_ADD_COLUMN(table, "thread", found[row].excess.thread, "Thread", HR_KIND_ID, "The slowest",
+                  0);
+    HR_ADD_COLUMN(table, "module", found[row].routine->library->name, "Module", HR_KIND_TEXT,
+                  "The executable or library that holds it", HR_OPTIONAL);
     hr_sort_rows(table, "excess_s", true);
-    if (hr_row_count(table) == 0 && !table->data_only)
+    if (count == 0 && !table->data_only)
         hr_add_note(table, "No function's imbalance stands out from the sampling noise.");
 }
 
-static const struct hr_field library_fields[] = {
-    {"module", "Module", HR_KIND_TEXT, "The executable or library", 0},
-    {"coverage", "Coverage", HR_KIND_SHARE, "Its share of all sampled CPU time", HR_BAR},
-    {"wall_s", "Time", HR_KIND_SECONDS, "Coverage × profiled time", 0},
-    {"category", "Category", HR_KIND_TEXT, "Judged by its name; --user-code overrides that", 0},
-    {"size_bytes", "Size", HR_KIND_BYTES, "Size of its executable segments", HR_OPTIONAL},
-    {"cpu_s", "CPU time", HR_KIND_SECONDS, "Its sampled time, summed over threads", HR_DETAIL},
-    {"samples", "Samples", HR_KIND_COUNT, "Samples in it", HR_DETAIL},
-    {"path", "Path", HR_KIND_TEXT, "Where it was loaded from", HR_DETAIL},
-    {0}};
-
 static void add_libraries(const struct hr_functions *functions, struct hr_document *document) {
-    struct hr_section *table = hr_add_table(document, "libraries", "Libraries",
-                                            "Sampled CPU time by file", library_fields);
+    const struct hr_library_time *times = functions->libraries;
+    struct hr_section *table = hr_new_table(document, "libraries", "Libraries",
+                                            "Sampled CPU time by file", functions->library_count);
     table->text_rows = 10;
-    for (size_t i = 0; i < functions->library_count; i++) {
-        const struct hr_library_time *row = &functions->libraries[i];
-        hr_put_text(table, row->library->name);
-        hr_put_number(table, row->coverage);
-        hr_put_number(table, row->coverage * functions->profiled_s);
-        hr_put_text(table, hr_category_keys[row->library->category]);
-        hr_put_known_integer(table, row->library->code_bytes);
-        hr_put_number(table, row->cpu_s);
-        hr_put_integer(table, row->samples);
-        hr_put_known_text(table, row->library->path);
-    }
+    HR_ADD_COLUMN(table, "module", times[row].library->name, "Module", HR_KIND_TEXT,
+                  "The executable or library", 0);
+    HR_ADD_COLUMN(table, "coverage", times[row].coverage, "Coverage", HR_KIND_SHARE,
+                  "Its share of all sampled CPU time", HR_BAR);
+    HR_ADD_COLUMN(table, "wall_s", times[row].coverage * functions->profiled_s, "Time",
+                  HR_KIND_SECONDS, "Coverage × profiled time", 0);
+    HR_ADD_COLUMN(table, "category", hr_category_keys[times[row].library->category], "Category",
+                  HR_KIND_TEXT, "Judged by its name; --user-code overrides that", 0);
+    HR_ADD_COLUMN(table, "size_bytes", hr_known(times[row].library->code_bytes), "Size",
+                  HR_KIND_BYTES, "Size of its executable segments", HR_OPTIONAL);
+    HR_ADD_COLUMN(table, "cpu_s", times[row].cpu_s, "CPU time", HR_KIND_SECONDS,
+                  "Its sampled time, summed over threads", HR_DETAIL);
+    HR_ADD_COLUMN(table, "samples", times[row].samples, "Samples", HR_KIND_COUNT, "Samples in it",
+                  HR_DETAIL);
+    HR_ADD_COLUMN(table, "path", hr_known_text(times[row].library->path), "Path", HR_KIND_TEXT,
+                  "Where it was loaded from", HR_DETAIL);
 }
 
-static const struct hr_field category_fields[] = {
-    {"title", "Category", HR_KIND_TEXT,
-     "Library code inside an MPI call or OpenMP wait counts as MPI or OpenMP", 0},
-    {"coverage", "Coverage", HR_KIND_SHARE, "Its share of all sampled CPU time", HR_BAR},
-    {"wall_s", "Time", HR_KIND_SECONDS, "Coverage × profiled time", 0},
-    {"cpu_s", "CPU time", HR_KIND_SECONDS, "Its sampled time, summed over threads", HR_DETAIL},
-    {"category", "Key", HR_KIND_TEXT, "As in the tables of functions and libraries", HR_DETAIL},
-    {0}};
-
 static void add_categories(const struct hr_functions *functions, struct hr_document *document) {
-    struct hr_section *table = hr_add_table(document, "categories", "Categories",
-                                            "Sampled CPU time by kind of code", category_fields);
-    for (int category = 0; !functions->missing && category < HR_CATEGORY_COUNT; category++) {
-        double coverage = functions->category_s[category] / functions->cpu_s;
-        hr_put_text(table, hr_category_titles[category]);
-        hr_put_number(table, coverage);
-        hr_put_number(table, coverage * functions->profiled_s);
-        hr_put_number(table, functions->category_s[category]);
-        hr_put_text(table, hr_category_keys[category]);
-    }
+    const double *category_s = functions->category_s;
+    struct hr_section *table =
+        hr_new_table(document, "categories", "Categories", "Sampled CPU time by kind of code",
+                     functions->missing ? 0 : HR_CATEGORY_COUNT);
+    HR_ADD_COLUMN(table, "title", hr_category_titles[row], "Category", HR_KIND_TEXT,
+                  "Library code inside an MPI call or OpenMP wait counts as MPI or OpenMP", 0);
+    HR_ADD_COLUMN(table, "coverage", category_s[row] / functions->cpu_s, "Coverage", HR_KIND_SHARE,
+                  "Its share of all sampled CPU time", HR_BAR);
+    HR_ADD_COLUMN(table, "wall_s", category_s[row] / functions->cpu_s * functions->profiled_s,
+                  "Time", HR_KIND_SECONDS, "Coverage × profiled time", 0);
+    HR_ADD_COLUMN(table, "cpu_s", category_s[row], "CPU time", HR_KIND_SECONDS,
+                  "Its sampled time, summed over threads", HR_DETAIL);
+    HR_ADD_COLUMN(table, "category", hr_category_keys[row], "Key", HR_KIND_TEXT,
+                  "As in the tables of functions and libraries", HR_DETAIL);
 }
 
 void hr_view_functions(const struct hr_run_model *run, struct hr_document *document) {
-    if (document->sections->len == 0)
-        document->csv_table = "functions";
     add_sampling(run, document);
     add_functions(run, document);
     add_imbalance(run, document);

@@ -1,4 +1,7 @@
-#include "postproc/views/report/loop_profiles.h"
+/* How the loops' number and coverage are spread over levels, coverage, paths and iterations. */
+#include "postproc/analysis/code/join.h"
+#include "postproc/analysis/loops/loops.h"
+#include "postproc/views/report/views.h"
 
 #include <math.h>
 
@@ -39,7 +42,13 @@ static const struct profile {
      {"up to 2", "3-4", "5-8", "9-16", "17-32", "33-64", "65-128", "over 128"}},
 };
 
-static void put_profile(struct hr_section *table, const struct hr_loops *loops,
+struct bin {
+    const char *profile, *range;
+    double loops, coverage;
+};
+
+/* Returns how many bins the profile has. */
+static size_t fill_bins(struct bin *bins, const struct hr_loops *loops,
                         const struct profile *profile) {
     double count[MAX_BINS] = {0}, coverage[MAX_BINS] = {0};
     bool known = profile->bin_of == by_level || profile->bin_of == by_paths;
@@ -53,24 +62,32 @@ static void put_profile(struct hr_section *table, const struct hr_loops *loops,
     }
     bool sampled = !isnan(loops->time_in_loops);
     known &= sampled || loops->count;
-    for (int bin = 0; bin < MAX_BINS && profile->bins[bin]; bin++) {
-        hr_put_text(table, profile->name);
-        hr_put_text(table, profile->bins[bin]);
-        hr_put_number(table, known ? count[bin] : NAN);
-        hr_put_number(table, known && sampled ? coverage[bin] : NAN);
-    }
+    size_t bin = 0;
+    for (; bin < MAX_BINS && profile->bins[bin]; bin++)
+        bins[bin] =
+            (struct bin){profile->name, profile->bins[bin], .loops = known ? count[bin] : NAN,
+                         .coverage = known && sampled ? coverage[bin] : NAN};
+    return bin;
 }
 
-void hr_add_loop_profiles(const struct hr_loops *loops, struct hr_document *document) {
-    static const struct hr_field fields[] = {
-        {"profile", "By", HR_KIND_TEXT, "level, coverage, paths, or iterations for each entry", 0},
-        {"bin", "Bin", HR_KIND_TEXT, "The range of that property", 0},
-        {"loops", "Loops", HR_KIND_COUNT, "Loops in the bin", 0},
-        {"coverage", "Coverage", HR_KIND_SHARE, "Their share of all sampled time", HR_BAR},
-        {0}};
-    struct hr_section *table =
-        hr_add_table(document, "loop_profiles", "Loop profiles",
-                     "All loops by level, and the innermost by their other properties", fields);
+struct hr_section *hr_add_loop_profiles(const struct hr_run_model *run,
+                                        struct hr_document *document) {
+    const struct hr_loops *loops = hr_run_loops(run);
+    struct bin bins[G_N_ELEMENTS(profiles) * MAX_BINS] = {0};
+    size_t count = 0;
     for (size_t i = 0; i < G_N_ELEMENTS(profiles); i++)
-        put_profile(table, loops, &profiles[i]);
+        count += fill_bins(bins + count, loops, &profiles[i]);
+    struct hr_section *table =
+        hr_new_table(document, "loop_profiles", "Loop profiles",
+                     "All loops by level, and the innermost by their other properties", count);
+    HR_ADD_COLUMN(table, "profile", bins[row].profile, "By", HR_KIND_TEXT,
+                  "level, coverage, paths, or iterations for each entry", 0);
+    HR_ADD_COLUMN(table, "bin", bins[row].range, "Bin", HR_KIND_TEXT, "The range of that property",
+                  0);
+    HR_ADD_COLUMN(table, "loops", bins[row].loops, "Loops", HR_KIND_COUNT, "Loops in the bin", 0);
+    HR_ADD_COLUMN(table, "coverage", bins[row].coverage, "Coverage", HR_KIND_SHARE,
+                  "Their share of all sampled time", HR_BAR);
+    hr_explain_null(table, NULL,
+                    isnan(loops->time_in_loops) ? loops->missing : hr_no_counts_because);
+    return table;
 }

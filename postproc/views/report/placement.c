@@ -1,6 +1,5 @@
 /* Where threads ran, where they were allowed to, and what was wrong with that. */
-#include "postproc/views/report/placement_trees.h"
-#include "postproc/views/report/views.h"
+#include "postproc/views/report/placement.h"
 
 #include <math.h>
 
@@ -9,180 +8,187 @@ enum { MAX_PU_ROWS = 250000 };
 
 static const char no_statistics[] = "the kernel keeps no scheduler statistics for threads.";
 
-static const struct hr_field placement_fields[] = {
-    {"affinity_stability", "Affinity stability", HR_KIND_SHARE,
-     "Share of threads' time on their most used PU", 0},
-    {"migrations", "Migrations", HR_KIND_COUNT, "Moves of counted threads from one PU to another",
-     0},
-    {"cores_used", "Cores used", HR_KIND_COUNT, "Those busy for a tenth of the run or more", 0},
-    {"cores_free", "Cores free", HR_KIND_COUNT, "The others that the job was allowed", 0},
-    {0}};
+static bool knows_cores(const struct hr_placement *placement) {
+    return placement->cores_used + placement->cores_free > 0;
+}
+
+void hr_add_placement_columns(struct hr_section *section, const struct hr_placement *placements) {
+    HR_ADD_COLUMN(section, "affinity_stability", placements[row].stability, "Affinity stability",
+                  HR_KIND_SHARE, "Share of threads' time on their most used PU", 0);
+    HR_ADD_COLUMN(section, "migrations", hr_known(placements[row].migrations), "Migrations",
+                  HR_KIND_COUNT, "Moves of counted threads from one PU to another", 0);
+    HR_ADD_COLUMN(section, "cores_used",
+                  knows_cores(&placements[row]) ? (double)placements[row].cores_used : NAN,
+                  "Cores used", HR_KIND_COUNT, "Those busy for a tenth of the run or more", 0);
+    HR_ADD_COLUMN(section, "cores_free",
+                  knows_cores(&placements[row]) ? (double)placements[row].cores_free : NAN,
+                  "Cores free", HR_KIND_COUNT, "The others that the job was allowed", 0);
+    const char *missing = section->row_count ? placements->missing : NULL;
+    const char *why = missing ? missing : "the profile lacks the nodes' topology.";
+    hr_explain_null(section, "affinity_stability", why);
+    hr_explain_null(section, "migrations", no_statistics);
+    hr_explain_null(section, "cores_used", why);
+    hr_explain_null(section, "cores_free", why);
+}
 
 static void add_summary(const struct hr_placement *placement, struct hr_document *document) {
-    struct hr_section *record = hr_add_record(
-        document, "placement", "Placement", "How threads were spread over cores", placement_fields);
-    bool cores_known = placement->cores_used + placement->cores_free > 0;
-    hr_put_number(record, placement->stability);
-    hr_put_known_integer(record, placement->migrations);
-    hr_put_known_integer(record, cores_known ? (int64_t)placement->cores_used : -1);
-    hr_put_known_integer(record, cores_known ? (int64_t)placement->cores_free : -1);
-    hr_explain_null(record, "migrations", no_statistics);
-    hr_explain_null(record, NULL,
-                    placement->missing ? placement->missing
-                                       : "the profile lacks the nodes' topology.");
-    if (cores_known && placement->problem_count == 0)
+    struct hr_section *record =
+        hr_new_record(document, "placement", "Placement", "How threads were spread over cores");
+    hr_add_placement_columns(record, placement);
+    if (knows_cores(placement) && placement->problem_count == 0)
         hr_add_note(record, "No threads share a core, are unbound or span NUMA domains.");
 }
 
-static const struct hr_field problem_fields[] = {
-    {"title", "Problem", HR_KIND_TEXT, "What is wrong", 0},
-    {"speedup", "Speedup", HR_KIND_SPEEDUP, "If the worst hit thread had never waited for a PU",
-     HR_ESTIMATE},
-    {"evidence", "Evidence", HR_KIND_TEXT, "What was measured", 0},
-    {"advice", "Advice", HR_KIND_TEXT, "What to change", 0},
-    {"kind", "Kind", HR_KIND_TEXT, "shared_core, oversubscribed, displaced, unbound or spans_numa",
-     HR_DETAIL},
-    {"threads", "Threads", HR_KIND_COUNT, "Counted threads that it affects", HR_DETAIL},
-    {"cost_s", "Cost", HR_KIND_SECONDS, "The longest that one of them was ready but not running",
-     HR_DETAIL},
-    {0}};
-
 static void add_problems(const struct hr_placement *placement, struct hr_document *document) {
-    struct hr_section *cards = hr_add_table(document, "placement_problems", "Placement problems",
-                                            "What is wrong with where threads ran", problem_fields);
+    const struct hr_misplacement *problems = placement->problems;
+    struct hr_section *cards =
+        hr_new_table(document, "placement_problems", "Placement problems",
+                     "What is wrong with where threads ran", placement->problem_count);
     cards->shape = HR_CARDS;
-    for (size_t i = 0; i < placement->problem_count; i++) {
-        const struct hr_misplacement *problem = &placement->problems[i];
-        hr_put_text(cards, problem->title);
-        hr_put_number(cards, problem->speedup);
-        hr_put_text(cards, problem->evidence);
-        hr_put_text(cards, problem->advice);
-        hr_put_text(cards, problem->key);
-        hr_put_integer(cards, (int64_t)problem->threads);
-        hr_put_number(cards, problem->cost_s);
-    }
+    HR_ADD_COLUMN(cards, "title", problems[row].title, "Problem", HR_KIND_TEXT, "What is wrong", 0);
+    HR_ADD_COLUMN(cards, "speedup", problems[row].speedup, "Speedup", HR_KIND_SPEEDUP,
+                  "If the worst hit thread had never waited for a PU", HR_ESTIMATE);
+    HR_ADD_COLUMN(cards, "evidence", problems[row].evidence, "Evidence", HR_KIND_TEXT,
+                  "What was measured", 0);
+    HR_ADD_COLUMN(cards, "advice", problems[row].advice, "Advice", HR_KIND_TEXT, "What to change",
+                  0);
+    HR_ADD_COLUMN(cards, "kind", problems[row].key, "Kind", HR_KIND_TEXT,
+                  "shared_core, oversubscribed, displaced, unbound or spans_numa", HR_DETAIL);
+    HR_ADD_COLUMN(cards, "threads", problems[row].threads, "Threads", HR_KIND_COUNT,
+                  "Counted threads that it affects", HR_DETAIL);
+    HR_ADD_COLUMN(cards, "cost_s", problems[row].cost_s, "Cost", HR_KIND_SECONDS,
+                  "The longest that one of them was ready but not running", HR_DETAIL);
 }
 
-static const struct hr_field node_fields[] = {
-    {"host", "Node", HR_KIND_TEXT, "Its name", 0},
-    {"cores", "Cores", HR_KIND_COUNT, "In the machine", 0},
-    {"pus", "PUs", HR_KIND_COUNT, "In the machine", 0},
-    {"allowed", "Allowed PUs", HR_KIND_TEXT, "Those that the job's cpuset allows", 0},
-    {"cores_allowed", "Allowed cores", HR_KIND_COUNT, "Cores with an allowed PU", 0},
-    {"cores_used", "Used", HR_KIND_COUNT, "Cores busy for a tenth of the run or more", 0},
-    {"cores_free", "Free", HR_KIND_COUNT, "The other allowed cores", 0},
-    {0}};
+static int64_t count_of(const struct hr_topology *topology, enum hr_level level) {
+    return topology && topology->counts[HR_LEVEL_PU] > 0 ? topology->counts[level]
+                                                         : HR_NULL_INTEGER;
+}
 
 static void add_nodes(const struct hr_placement *placement, struct hr_document *document) {
+    const struct hr_node_placement *nodes = placement->nodes;
     struct hr_section *table =
-        hr_add_table(document, "node_placement", "Nodes",
-                     "What each has, and what the job was allowed", node_fields);
+        hr_new_table(document, "node_placement", "Nodes",
+                     "What each has, and what the job was allowed", placement->node_count);
     table->text_rows = 16;
-    for (const struct hr_node_placement *node = placement->nodes;
-         node < placement->nodes + placement->node_count; node++) {
-        bool known = node->topology && node->topology->counts[HR_LEVEL_PU] > 0;
-        hr_put_text(table, node->host);
-        hr_put_known_integer(table, known ? node->topology->counts[HR_LEVEL_CORE] : -1);
-        hr_put_known_integer(table, known ? node->topology->counts[HR_LEVEL_PU] : -1);
-        hr_put_known_text(table, node->row ? node->row->allowed : "");
-        hr_put_known_integer(table, node->allowed ? node->allowed->counts[HR_LEVEL_CORE] : -1);
-        hr_put_known_integer(table, node->cores_used);
-        hr_put_known_integer(table, node->cores_free);
-    }
+    HR_ADD_COLUMN(table, "host", nodes[row].host, "Node", HR_KIND_TEXT, "Its name", 0);
+    HR_ADD_COLUMN(table, "cores", count_of(nodes[row].topology, HR_LEVEL_CORE), "Cores",
+                  HR_KIND_COUNT, "In the machine", 0);
+    HR_ADD_COLUMN(table, "pus", count_of(nodes[row].topology, HR_LEVEL_PU), "PUs", HR_KIND_COUNT,
+                  "In the machine", 0);
+    HR_ADD_COLUMN(table, "allowed", nodes[row].row ? hr_known_text(nodes[row].row->allowed) : NULL,
+                  "Allowed PUs", HR_KIND_TEXT, "Those that the job's cpuset allows", 0);
+    HR_ADD_COLUMN(table, "cores_allowed",
+                  nodes[row].allowed ? nodes[row].allowed->counts[HR_LEVEL_CORE] : HR_NULL_INTEGER,
+                  "Allowed cores", HR_KIND_COUNT, "Cores with an allowed PU", 0);
+    HR_ADD_COLUMN(table, "cores_used", hr_known(nodes[row].cores_used), "Used", HR_KIND_COUNT,
+                  "Cores busy for a tenth of the run or more", 0);
+    HR_ADD_COLUMN(table, "cores_free", hr_known(nodes[row].cores_free), "Free", HR_KIND_COUNT,
+                  "The other allowed cores", 0);
     hr_explain_null(table, NULL, "the profile lacks the node's topology, or its samples.");
 }
 
-static const struct hr_field thread_fields[] = {
-    {"rank", "Rank", HR_KIND_ID, "Rank in MPI_COMM_WORLD", 0},
-    {"thread", "Thread", HR_KIND_ID, "0 is the main thread", 0},
-    {"host", "Node", HR_KIND_TEXT, "Where it ran", HR_OPTIONAL},
-    {"binding", "Binding", HR_KIND_TEXT, "PUs that it was last allowed on", 0},
-    {"affinity_stability", "Stability", HR_KIND_SHARE, "Share of its time on its most used PU", 0},
-    {"migrations", "Migrations", HR_KIND_COUNT, "Moves from one PU to another", 0},
-    {"runnable_s", "Waited for a PU", HR_KIND_SECONDS,
-     "Time ready to run while another task had its PU", 0},
-    {"rank_binding", "Rank's binding", HR_KIND_TEXT, "PUs that its process was started on",
-     HR_OPTIONAL},
-    {0}};
-
 static void add_threads(const struct hr_run_model *run, struct hr_document *document) {
     const struct hr_placement *placement = hr_placement_of(run);
-    struct hr_section *table = hr_add_table(document, "thread_placement", "Bindings",
-                                            "For each counted thread", thread_fields);
+    g_autoptr(GPtrArray) counted = g_ptr_array_new();
+    for (size_t i = 0; i < run->thread_count; i++)
+        if (run->threads[i].counted)
+            g_ptr_array_add(counted, &run->threads[i]);
+    const struct hr_run_thread **threads = (void *)counted->pdata;
+    struct hr_section *table = hr_new_table(document, "thread_placement", "Bindings",
+                                            "For each counted thread", counted->len);
     table->text_rows = 32;
-    for (size_t i = 0; i < run->thread_count; i++) {
-        const struct hr_run_thread *thread = &run->threads[i];
-        if (!thread->counted)
-            continue;
-        hr_put_integer(table, thread->row->rank);
-        hr_put_integer(table, thread->row->thread);
-        hr_put_text(table, thread->rank->row->host);
-        hr_put_known_text(table, thread->row->binding);
-        hr_put_number(table, placement->threads[i].stability);
-        hr_put_known_integer(table, thread->row->migrations);
-        hr_put_number(table, thread->row->runnable_s);
-        hr_put_known_text(table, thread->rank->row->binding);
-    }
+    HR_ADD_COLUMN(table, "rank", threads[row]->row->rank, "Rank", HR_KIND_ID,
+                  "Rank in MPI_COMM_WORLD", 0);
+    HR_ADD_COLUMN(table, "thread", threads[row]->row->thread, "Thread", HR_KIND_ID,
+                  "0 is the main thread", 0);
+    HR_ADD_COLUMN(table, "host", threads[row]->rank->row->host, "Node", HR_KIND_TEXT,
+                  "Where it ran", HR_OPTIONAL);
+    HR_ADD_COLUMN(table, "binding", hr_known_text(threads[row]->row->binding), "Binding",
+                  HR_KIND_TEXT, "PUs that it was last allowed on", 0);
+    HR_ADD_COLUMN(table, "affinity_stability",
+                  placement->threads[threads[row] - run->threads].stability, "Stability",
+                  HR_KIND_SHARE, "Share of its time on its most used PU", 0);
+    HR_ADD_COLUMN(table, "migrations", hr_known(threads[row]->row->migrations), "Migrations",
+                  HR_KIND_COUNT, "Moves from one PU to another", 0);
+    HR_ADD_COLUMN(table, "runnable_s", threads[row]->row->runnable_s, "Waited for a PU",
+                  HR_KIND_SECONDS, "Time ready to run while another task had its PU", 0);
+    HR_ADD_COLUMN(table, "rank_binding", hr_known_text(threads[row]->rank->row->binding),
+                  "Rank's binding", HR_KIND_TEXT, "PUs that its process was started on",
+                  HR_OPTIONAL);
     hr_explain_null(table, "affinity_stability", "the thread has no samples.");
     hr_explain_null(table, "migrations", no_statistics);
     hr_explain_null(table, "runnable_s", no_statistics);
 }
 
-static const struct hr_field pu_fields[] = {
-    {"host", "Node", HR_KIND_TEXT, "Its name", 0},
-    {"socket", "Socket", HR_KIND_ID, "Counted from 0 in the node", 0},
-    {"numa", "NUMA domain", HR_KIND_ID, "Counted from 0 in the node", 0},
-    {"core", "Core", HR_KIND_ID, "Counted from 0 in the node", 0},
-    {"pu", "PU", HR_KIND_ID, "OS index", 0},
-    {"busy", "Busy", HR_KIND_SHARE, "The job's sampled CPU time there, over the elapsed time", 0},
-    {"threads", "Threads", HR_KIND_COUNT, "Counted threads with a sample there", 0},
-    {"allowed", "Allowed", HR_KIND_FLAG, "Whether the job's cpuset allows it", 0},
-    {0}};
+struct pu_use {
+    const struct hr_node_placement *node;
+    const int32_t *index; /* By enum hr_level. */
+    int64_t allowed;
+    double cpu_s;
+    int threads;
+};
 
-static void put_pus(struct hr_section *table, const struct hr_node_placement *node,
-                    double elapsed_s) {
+static void list_pus(GArray *list, const struct hr_node_placement *node) {
     const struct hr_topology *topology = node->topology;
-    struct {
-        double cpu_s;
-        int threads;
-    } *uses = g_malloc0_n(topology->counts[HR_LEVEL_PU] + 1, sizeof *uses);
+    size_t first = list->len;
+    for (int pu = 0; pu < topology->counts[HR_LEVEL_PU]; pu++) {
+        struct pu_use use = {node, topology->pus[pu].index,
+                             .allowed = node->allowed ? node->allowed->has[pu] : HR_NULL_INTEGER};
+        g_array_append_val(list, use);
+    }
     for (unsigned i = 0; i < node->threads->len; i++) {
         const struct hr_thread_placement *thread = node->threads->pdata[i];
         for (size_t j = 0; j < thread->stay_count && thread->stays[j].pu; j++) {
-            uses[thread->stays[j].pu - topology->pus].cpu_s += thread->stays[j].cpu_s;
-            uses[thread->stays[j].pu - topology->pus].threads += thread->thread->counted;
+            struct pu_use *use =
+                &g_array_index(list, struct pu_use, first + (thread->stays[j].pu - topology->pus));
+            use->cpu_s += thread->stays[j].cpu_s;
+            use->threads += thread->thread->counted;
         }
     }
-    for (int pu = 0; pu < topology->counts[HR_LEVEL_PU]; pu++) {
-        hr_put_text(table, node->host);
-        for (int level = 0; level < HR_LEVEL_COUNT; level++)
-            hr_put_known_integer(table, topology->pus[pu].index[level]);
-        hr_put_number(table, node->cpu_s > 0 ? uses[pu].cpu_s / elapsed_s : NAN);
-        hr_put_known_integer(table, node->cpu_s > 0 ? uses[pu].threads : -1);
-        hr_put_known_integer(table, node->allowed ? node->allowed->has[pu] : -1);
-    }
-    g_free(uses);
 }
 
-static void add_pus(const struct hr_run_model *run, struct hr_document *document) {
+static void add_pus(const struct hr_run_model *run, const struct hr_view_options *options,
+                    struct hr_document *document) {
     const struct hr_placement *placement = hr_placement_of(run);
-    struct hr_section *table = hr_add_table(document, "pus", "Processing units",
-                                            "Every PU of every node, idle or not", pu_fields);
+    g_autoptr(GArray) list = g_array_new(FALSE, FALSE, sizeof(struct pu_use));
+    size_t nodes = 0;
+    for (; nodes < placement->node_count && (options->every_node || list->len < MAX_PU_ROWS);
+         nodes++)
+        if (placement->nodes[nodes].topology)
+            list_pus(list, &placement->nodes[nodes]);
+    const struct pu_use *uses = (void *)list->data;
+    struct hr_section *table = hr_new_table(document, "pus", "Processing units",
+                                            "Every PU of every node, idle or not", list->len);
     table->data_only = true;
-    for (size_t i = 0; hr_has_room_for_node(run, table, i, MAX_PU_ROWS); i++)
-        if (placement->nodes[i].topology)
-            put_pus(table, &placement->nodes[i], run->elapsed_s);
+    table->abridging.group = "host";
+    HR_ADD_COLUMN(table, "host", uses[row].node->host, "Node", HR_KIND_TEXT, "Its name", 0);
+    HR_ADD_COLUMN(table, "socket", hr_known(uses[row].index[HR_LEVEL_SOCKET]), "Socket", HR_KIND_ID,
+                  "Counted from 0 in the node", 0);
+    HR_ADD_COLUMN(table, "numa", hr_known(uses[row].index[HR_LEVEL_NUMA]), "NUMA domain",
+                  HR_KIND_ID, "Counted from 0 in the node", 0);
+    HR_ADD_COLUMN(table, "core", hr_known(uses[row].index[HR_LEVEL_CORE]), "Core", HR_KIND_ID,
+                  "Counted from 0 in the node", 0);
+    HR_ADD_COLUMN(table, "pu", hr_known(uses[row].index[HR_LEVEL_PU]), "PU", HR_KIND_ID, "OS index",
+                  0);
+    HR_ADD_COLUMN(table, "busy", uses[row].node->cpu_s > 0 ? uses[row].cpu_s / run->elapsed_s : NAN,
+                  "Busy", HR_KIND_SHARE, "The job's sampled CPU time there, over the elapsed time",
+                  0);
+    HR_ADD_COLUMN(table, "threads", uses[row].node->cpu_s > 0 ? uses[row].threads : HR_NULL_INTEGER,
+                  "Threads", HR_KIND_COUNT, "Counted threads with a sample there", 0);
+    HR_ADD_COLUMN(table, "allowed", uses[row].allowed, "Allowed", HR_KIND_FLAG,
+                  "Whether the job's cpuset allows it", 0);
     hr_explain_null(table, "busy", "the node has no samples.");
+    hr_note_unlisted_nodes(table, placement, nodes);
 }
 
-void hr_view_placement(const struct hr_run_model *run, struct hr_document *document) {
-    if (document->sections->len == 0)
-        document->csv_table = "thread_placement";
+void hr_view_placement(const struct hr_run_model *run, const struct hr_view_options *options,
+                       struct hr_document *document) {
     add_summary(hr_placement_of(run), document);
     add_problems(hr_placement_of(run), document);
     add_nodes(hr_placement_of(run), document);
     add_threads(run, document);
-    hr_add_topology_tree(run, document);
-    hr_add_thread_tree(run, document);
-    add_pus(run, document);
+    hr_add_topology_tree(run, options, document);
+    hr_add_thread_tree(run, options, document);
+    add_pus(run, options, document);
 }

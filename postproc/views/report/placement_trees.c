@@ -1,44 +1,42 @@
-#include "postproc/views/report/placement_trees.h"
-
+/* The two trees of the placement view. */
 #include "postproc/util/words.h"
+#include "postproc/views/report/placement.h"
 
 enum { TEXT_ROWS = 400, MAX_TREE_ROWS = 20000, MAX_RANGES = 6 };
 
 static const char *const level_keys[HR_LEVEL_COUNT] = {"socket", "numa", "core", "pu"};
+
 static const char *const level_names[HR_LEVEL_COUNT] = {"socket", "NUMA domain", "core", "PU"};
 
-static const struct hr_field tree_fields[] = {
-    {"name", "Where", HR_KIND_TEXT,
-     "A PU has its OS index; other parts are counted from 0 in the node", 0},
-    {"depth", "Depth", HR_KIND_DEPTH, "Level in the tree", 0},
-    {"share", "Share", HR_KIND_SHARE, "Share of the CPU time of the row's parent", HR_BAR},
-    {"cpu_s", "CPU time", HR_KIND_SECONDS, "Sampled CPU time", 0},
-    {"kind", "Kind", HR_KIND_TEXT,
-     "node, socket, numa, core, pu, rank, thread, or idle or not_allowed for folded cores",
-     HR_DETAIL},
-    {"index", "Index", HR_KIND_ID, "Its number, or for folded cores how many they are", HR_DETAIL},
-    {0}};
+struct branch {
+    const char *kind;
+    int index, depth;
+    double cpu_s, parent_s;
+    char *name;
+};
 
-/* Follows the row's name. */
-static void finish_row(struct hr_section *tree, int depth, double cpu_s, double parent_s,
-                       const char *kind, int index) {
-    hr_put_integer(tree, depth);
-    hr_put_number(tree, parent_s > 0 ? cpu_s / parent_s : 0);
-    hr_put_number(tree, cpu_s);
-    hr_put_text(tree, kind);
-    hr_put_known_integer(tree, index);
+/* `tree` is an array of struct branch, from the top down. */
+static void add_branch(GArray *tree, struct branch branch, const char *name, ...)
+    G_GNUC_PRINTF(3, 4);
+static void add_branch(GArray *tree, struct branch branch, const char *name, ...) {
+    va_list arguments;
+    va_start(arguments, name);
+    branch.name = g_strdup_vprintf(name, arguments);
+    va_end(arguments);
+    g_array_append_val(tree, branch);
 }
 
-static void put_thread(struct hr_section *tree, const struct hr_thread *row, int depth,
-                       double cpu_s, double parent_s) {
-    hr_put_format(tree, "rank %d thread %d (TID %d%s)", row->rank, row->thread, row->tid,
-                  row->role == HR_ROLE_MPI ? ", of MPI" : "");
-    finish_row(tree, depth, cpu_s, parent_s, "thread", row->thread);
+static void add_thread(GArray *tree, const struct hr_thread *row, int depth, double cpu_s,
+                       double parent_s) {
+    add_branch(tree,
+               (struct branch){"thread", row->thread, depth, .cpu_s = cpu_s, .parent_s = parent_s},
+               "rank %d thread %d (TID %d%s)", row->rank, row->thread, row->tid,
+               row->role == HR_ROLE_MPI ? ", of MPI" : "");
 }
 
 /* One node's tree being written. */
 struct walk {
-    struct hr_section *tree;
+    GArray *tree;
     const struct hr_node_placement *node;
     const struct hr_topology_pu *pus;
     bool folds;
@@ -65,17 +63,17 @@ static struct span span_from(const struct walk *walk, int level, int begin, int 
     return span;
 }
 
-static void put_stays(struct walk *walk, const struct hr_topology_pu *pu, int depth,
+static void add_stays(struct walk *walk, const struct hr_topology_pu *pu, int depth,
                       double parent_s) {
     for (; walk->next_stay < walk->stays->len; walk->next_stay++) {
         const struct hr_stay *stay = &g_array_index(walk->stays, struct hr_stay, walk->next_stay);
         if (stay->pu != pu)
             return;
-        put_thread(walk->tree, stay->thread->thread->row, depth, stay->cpu_s, parent_s);
+        add_thread(walk->tree, stay->thread->thread->row, depth, stay->cpu_s, parent_s);
     }
 }
 
-static void put_folded_cores(const struct walk *walk, struct span parent, bool allowed) {
+static void add_folded_cores(const struct walk *walk, struct span parent, bool allowed) {
     g_autoptr(GArray) cores = g_array_new(false, false, sizeof(int32_t));
     for (struct span core = {.end = parent.begin}; core.end < parent.end;) {
         core = span_from(walk, HR_LEVEL_CORE, core.end, parent.end);
@@ -86,35 +84,37 @@ static void put_folded_cores(const struct walk *walk, struct span parent, bool a
         return;
     g_autofree char *list =
         hr_show_ranges(&g_array_index(cores, int32_t, 0), cores->len, MAX_RANGES);
-    hr_put_format(walk->tree, "%s %s (%s)", hr_show_count(cores->len, "core").text,
-                  allowed ? "idle" : "not allowed", list);
-    finish_row(walk->tree, 1 + HR_LEVEL_CORE, 0, parent.cpu_s, allowed ? "idle" : "not_allowed",
-               (int)cores->len);
+    add_branch(walk->tree,
+               (struct branch){allowed ? "idle" : "not_allowed", (int)cores->len, 1 + HR_LEVEL_CORE,
+                               .cpu_s = 0, .parent_s = parent.cpu_s},
+               "%s %s (%s)", hr_show_count(cores->len, "core").text,
+               allowed ? "idle" : "not allowed", list);
 }
 
-static void put_level(struct walk *walk, int level, struct span parent) {
+static void add_level(struct walk *walk, int level, struct span parent) {
     for (struct span part = {.end = parent.begin}; part.end < parent.end;) {
         part = span_from(walk, level, part.end, parent.end);
         if (walk->folds && level == HR_LEVEL_CORE && part.cpu_s == 0)
             continue;
         const struct hr_topology_pu *pu = &walk->pus[part.begin];
-        hr_put_format(walk->tree, "%s %d%s", level_names[level], pu->index[level],
-                      part.allowed ? "" : " (not allowed)");
-        finish_row(walk->tree, 1 + level, part.cpu_s, parent.cpu_s, level_keys[level],
-                   pu->index[level]);
+        add_branch(walk->tree,
+                   (struct branch){level_keys[level], pu->index[level], 1 + level,
+                                   .cpu_s = part.cpu_s, .parent_s = parent.cpu_s},
+                   "%s %d%s", level_names[level], pu->index[level],
+                   part.allowed ? "" : " (not allowed)");
         if (level == HR_LEVEL_PU)
-            put_stays(walk, pu, 2 + level, part.cpu_s);
+            add_stays(walk, pu, 2 + level, part.cpu_s);
         else
-            put_level(walk, level + 1, part);
+            add_level(walk, level + 1, part);
     }
     if (walk->folds && level == HR_LEVEL_CORE) {
-        put_folded_cores(walk, parent, true);
-        put_folded_cores(walk, parent, false);
+        add_folded_cores(walk, parent, true);
+        add_folded_cores(walk, parent, false);
     }
 }
 
 /* PUs that the node's topology lacks hang from the node itself. */
-static void put_unlisted_pus(struct walk *walk) {
+static void add_unlisted_pus(struct walk *walk) {
     const struct hr_stay *stays = (const void *)walk->stays->data;
     while (walk->next_stay < walk->stays->len) {
         int32_t os_index = stays[walk->next_stay].os_index;
@@ -122,16 +122,17 @@ static void put_unlisted_pus(struct walk *walk) {
         double cpu_s = 0;
         for (; end < walk->stays->len && stays[end].os_index == os_index; end++)
             cpu_s += stays[end].cpu_s;
-        hr_put_format(walk->tree, os_index < 0 ? "other PUs" : "PU %d", os_index);
-        finish_row(walk->tree, 1, cpu_s, walk->node->cpu_s, "pu", os_index);
+        add_branch(
+            walk->tree,
+            (struct branch){"pu", os_index, 1, .cpu_s = cpu_s, .parent_s = walk->node->cpu_s},
+            os_index < 0 ? "other PUs" : "PU %d", os_index);
         for (; walk->next_stay < end; walk->next_stay++)
-            put_thread(walk->tree, stays[walk->next_stay].thread->thread->row, 2,
+            add_thread(walk->tree, stays[walk->next_stay].thread->thread->row, 2,
                        stays[walk->next_stay].cpu_s, cpu_s);
     }
 }
 
-static void put_parts_of_node(struct hr_section *tree, const struct hr_node_placement *node,
-                              bool folds) {
+static void add_parts_of_node(GArray *tree, const struct hr_node_placement *node, bool folds) {
     int pu_count = node->topology ? node->topology->counts[HR_LEVEL_PU] : 0;
     double *pu_s = g_new0(double, pu_count + 1);
     g_autoptr(GArray) stays = g_array_new(false, false, sizeof(struct hr_stay));
@@ -144,81 +145,108 @@ static void put_parts_of_node(struct hr_section *tree, const struct hr_node_plac
             pu_s[thread->stays[j].pu - walk.pus] += thread->stays[j].cpu_s;
     }
     g_array_sort(stays, hr_compare_stays);
-    put_level(&walk, HR_LEVEL_SOCKET, (struct span){0, pu_count, node->cpu_s, true});
-    put_unlisted_pus(&walk);
+    add_level(&walk, HR_LEVEL_SOCKET, (struct span){0, pu_count, node->cpu_s, true});
+    add_unlisted_pus(&walk);
     g_free(pu_s);
 }
 
-bool hr_has_room_for_node(const struct hr_run_model *run, struct hr_section *table, size_t node,
-                          size_t max_rows) {
-    if (node == run->hosts->len)
-        return false;
-    if (run->show_every_node || hr_row_count(table) < max_rows)
-        return true;
-    hr_add_note(table, "Only the first %s are listed; --all lists every one.",
-                hr_show_count(node, "node").text);
-    return false;
-}
-
-static void put_node(struct hr_section *tree, const struct hr_placement *placement, size_t node) {
-    hr_put_text(tree, placement->nodes[node].host);
-    finish_row(tree, 0, placement->nodes[node].cpu_s, placement->cpu_s, "node", (int)node);
-}
-
-void hr_add_topology_tree(const struct hr_run_model *run, struct hr_document *document) {
-    const struct hr_placement *placement = hr_placement_of(run);
-    struct hr_section *tree = hr_add_table(document, "topology", "Time by core",
-                                           "Each row is a share of its parent", tree_fields);
-    tree->text_rows = run->show_idle_cores ? 0 : TEXT_ROWS;
-    for (size_t i = 0; !placement->missing && hr_has_room_for_node(run, tree, i, MAX_TREE_ROWS);
-         i++) {
-        put_node(tree, placement, i);
-        put_parts_of_node(tree, &placement->nodes[i], !run->show_idle_cores);
-    }
-}
-
-static void put_pus_of_thread(struct hr_section *tree, const struct hr_thread_placement *thread) {
+static void add_pus_of_thread(GArray *tree, const struct hr_thread_placement *thread) {
     for (const struct hr_stay *stay = thread->stays; stay < thread->stays + thread->stay_count;
          stay++) {
+        struct branch branch = {"pu", stay->os_index, 3, .cpu_s = stay->cpu_s,
+                                .parent_s = thread->cpu_s};
         if (stay->pu)
-            hr_put_format(tree, "PU %d (core %d, NUMA domain %d, socket %d)", stay->os_index,
-                          stay->pu->index[HR_LEVEL_CORE], stay->pu->index[HR_LEVEL_NUMA],
-                          stay->pu->index[HR_LEVEL_SOCKET]);
+            add_branch(tree, branch, "PU %d (core %d, NUMA domain %d, socket %d)", stay->os_index,
+                       stay->pu->index[HR_LEVEL_CORE], stay->pu->index[HR_LEVEL_NUMA],
+                       stay->pu->index[HR_LEVEL_SOCKET]);
         else
-            hr_put_format(tree, stay->os_index < 0 ? "other PUs" : "PU %d", stay->os_index);
-        finish_row(tree, 3, stay->cpu_s, thread->cpu_s, "pu", stay->os_index);
+            add_branch(tree, branch, stay->os_index < 0 ? "other PUs" : "PU %d", stay->os_index);
     }
 }
 
-static void put_rank(struct hr_section *tree, const struct hr_thread_placement *threads,
-                     double node_s) {
+static void add_rank(GArray *tree, const struct hr_thread_placement *threads, double node_s) {
     const struct hr_run_rank *rank = threads->thread->rank;
     double rank_s = 0;
     for (size_t slot = 0; slot < rank->thread_count; slot++)
         rank_s += threads[slot].cpu_s;
-    hr_put_format(tree, "rank %d", rank->row->rank);
-    finish_row(tree, 1, rank_s, node_s, "rank", rank->row->rank);
+    add_branch(tree,
+               (struct branch){"rank", rank->row->rank, 1, .cpu_s = rank_s, .parent_s = node_s},
+               "rank %d", rank->row->rank);
     for (const struct hr_thread_placement *thread = threads; thread < threads + rank->thread_count;
          thread++)
         if (thread->thread->counted || thread->cpu_s > 0) {
-            put_thread(tree, thread->thread->row, 2, thread->cpu_s, rank_s);
-            put_pus_of_thread(tree, thread);
+            add_thread(tree, thread->thread->row, 2, thread->cpu_s, rank_s);
+            add_pus_of_thread(tree, thread);
         }
 }
 
-void hr_add_thread_tree(const struct hr_run_model *run, struct hr_document *document) {
-    const struct hr_placement *placement = hr_placement_of(run);
-    struct hr_section *tree = hr_add_table(document, "topology_by_thread", "Time by thread",
-                                           "Each row is a share of its parent", tree_fields);
-    tree->text_rows = TEXT_ROWS;
-    for (size_t i = 0; !placement->missing && hr_has_room_for_node(run, tree, i, MAX_TREE_ROWS);
-         i++) {
-        const struct hr_node_placement *node = &placement->nodes[i];
-        put_node(tree, placement, i);
-        for (unsigned j = 0; j < node->threads->len; j++) {
-            const struct hr_thread_placement *thread = node->threads->pdata[j];
-            if (thread->thread->row->thread == 0)
-                put_rank(tree, thread, node->cpu_s);
-        }
+static void add_ranks_of_node(GArray *tree, const struct hr_node_placement *node) {
+    for (unsigned i = 0; i < node->threads->len; i++) {
+        const struct hr_thread_placement *thread = node->threads->pdata[i];
+        if (thread->thread->row->thread == 0)
+            add_rank(tree, thread, node->cpu_s);
     }
+}
+
+void hr_note_unlisted_nodes(struct hr_section *table, const struct hr_placement *placement,
+                            size_t listed) {
+    if (listed < placement->node_count)
+        hr_add_note(table, "Only the first %s are listed; --all lists every one.",
+                    hr_show_count(listed, "node").text);
+}
+
+static struct hr_section *add_tree(const struct hr_run_model *run,
+                                   const struct hr_view_options *options, bool by_thread,
+                                   struct hr_document *document) {
+    const struct hr_placement *placement = hr_placement_of(run);
+    g_autoptr(GArray) tree = g_array_new(FALSE, FALSE, sizeof(struct branch));
+    size_t nodes = 0;
+    for (; !placement->missing && nodes < placement->node_count &&
+           (options->every_node || tree->len < MAX_TREE_ROWS);
+         nodes++) {
+        const struct hr_node_placement *node = &placement->nodes[nodes];
+        add_branch(tree,
+                   (struct branch){"node", (int)nodes, 0, .cpu_s = node->cpu_s,
+                                   .parent_s = placement->cpu_s},
+                   "%s", node->host);
+        if (by_thread)
+            add_ranks_of_node(tree, node);
+        else
+            add_parts_of_node(tree, node, !options->idle_cores);
+    }
+    const struct branch *branches = (void *)tree->data;
+    struct hr_section *table = hr_new_table(document, by_thread ? "topology_by_thread" : "topology",
+                                            by_thread ? "Time by thread" : "Time by core",
+                                            "Each row is a share of its parent", tree->len);
+    table->text_rows = options->idle_cores && !by_thread ? 0 : TEXT_ROWS;
+    HR_ADD_COLUMN(table, "name", hr_adopt_text(document, branches[row].name), "Where", HR_KIND_TEXT,
+                  "A PU has its OS index; other parts are counted from 0 in the node", 0);
+    HR_ADD_COLUMN(table, "depth", branches[row].depth, "Depth", HR_KIND_DEPTH, "Level in the tree",
+                  0);
+    HR_ADD_COLUMN(table, "share",
+                  branches[row].parent_s > 0 ? branches[row].cpu_s / branches[row].parent_s : 0,
+                  "Share", HR_KIND_SHARE, "Share of the CPU time of the row's parent", HR_BAR);
+    HR_ADD_COLUMN(table, "cpu_s", branches[row].cpu_s, "CPU time", HR_KIND_SECONDS,
+                  "Sampled CPU time", 0);
+    HR_ADD_COLUMN(
+        table, "kind", branches[row].kind, "Kind", HR_KIND_TEXT,
+        "node, socket, numa, core, pu, rank, thread, or idle or not_allowed for folded cores",
+        HR_DETAIL);
+    HR_ADD_COLUMN(table, "index", hr_known(branches[row].index), "Index", HR_KIND_ID,
+                  "Its number, or for folded cores how many they are", HR_DETAIL);
+    if (!placement->missing)
+        hr_note_unlisted_nodes(table, placement, nodes);
+    return table;
+}
+
+struct hr_section *hr_add_topology_tree(const struct hr_run_model *run,
+                                        const struct hr_view_options *options,
+                                        struct hr_document *document) {
+    return add_tree(run, options, false, document);
+}
+
+struct hr_section *hr_add_thread_tree(const struct hr_run_model *run,
+                                      const struct hr_view_options *options,
+                                      struct hr_document *document) {
+    return add_tree(run, options, true, document);
 }

@@ -1,5 +1,6 @@
 /* Time by rank and by thread. */
 #include "postproc/analysis/threads/counters.h"
+#include "postproc/analysis/threads/times.h"
 #include "postproc/views/report/columns.h"
 #include "postproc/views/report/views.h"
 
@@ -7,114 +8,68 @@
 
 enum { TEXT_ROWS = 64 };
 
-static const struct hr_field rank_head[] = {
-    {"rank", "Rank", HR_KIND_ID, "Rank in MPI_COMM_WORLD", 0},
-    {"host", "Node", HR_KIND_TEXT, "Name of its node", HR_OPTIONAL},
-    {"threads", "Threads", HR_KIND_COUNT, "Its counted threads", HR_OPTIONAL},
-    {"outside_mpi", "Outside MPI", HR_KIND_SHARE,
-     "Its share of time outside MPI. The rank with the most is the one that others wait for",
-     HR_BAR},
-    {0}};
-
-static const struct hr_field parts[] = {
-    {"mpi_io_s", "MPI-IO", HR_KIND_SECONDS, "The part of MPI time in file access", HR_OPTIONAL},
-    {"off_cpu_s", "Off CPU", HR_KIND_SECONDS,
-     "The part of useful time in I/O, asleep or waiting for a shared core",
-     HR_OPTIONAL | HR_ESTIMATE},
-    {0}};
-
-static const struct hr_field rank_tail[] = {
-    {"peak_memory_bytes", "Memory", HR_KIND_BYTES, "Largest resident set", HR_OPTIONAL},
-    {"window_s", "Window", HR_KIND_SECONDS, "Its own measured time", HR_DETAIL},
-    {"pid", "Process", HR_KIND_ID, "Process id", HR_DETAIL},
-    {"binding", "Binding", HR_KIND_TEXT, "PUs that it was started on", HR_DETAIL},
-    {"complete", "Complete", HR_KIND_FLAG, "Whether it reached its normal end", HR_DETAIL},
-    {"ending", "Ending", HR_KIND_TEXT, "How it ended, where that is known", HR_DETAIL},
-    {0}};
-
-static const struct hr_field thread_head[] = {
-    {"rank", "Rank", HR_KIND_ID, "Rank in MPI_COMM_WORLD", 0},
-    {"thread", "Thread", HR_KIND_ID, "A slot that successive threads reuse; 0 is the main thread",
-     0},
-    {"tid", "TID", HR_KIND_ID, "Kernel id of the slot's latest thread", HR_DETAIL},
-    {"role", "Role", HR_KIND_TEXT, "main, or who started it: program, openmp or mpi", 0},
-    {"counted", "Counted", HR_KIND_FLAG,
-     "Whether it enters the efficiencies. MPI's threads and those that hardly ran do not", 0},
-    {0}};
-
-static const struct hr_field thread_tail[] = {
-    {"cpu_s", "CPU", HR_KIND_SECONDS, "CPU time", HR_OPTIONAL},
-    {"runnable_s", "Runnable", HR_KIND_SECONDS, "Ready to run while another task had its PU",
-     HR_OPTIONAL},
-    {"voluntary_switches", "Waits", HR_KIND_COUNT, "Context switches to wait", HR_DETAIL},
-    {"involuntary_switches", "Preempted", HR_KIND_COUNT, "Context switches by force", HR_DETAIL},
-    {"minor_faults", "Minor faults", HR_KIND_COUNT, "Page faults without I/O", HR_DETAIL},
-    {"major_faults", "Major faults", HR_KIND_COUNT, "Page faults with I/O", HR_DETAIL},
-    {"read_bytes", "Read", HR_KIND_BYTES, "Read through system calls", HR_DETAIL},
-    {"written_bytes", "Written", HR_KIND_BYTES, "Written through system calls", HR_DETAIL},
-    {"pus", "PUs", HR_KIND_SHARE, "Share of its CPU time on each PU, by OS index",
-     HR_MAP | HR_DETAIL},
-    {"counters", "Counters", HR_KIND_COUNT, "Exact totals over the window", HR_MAP | HR_DETAIL},
-    {"useful_counters", "Useful counters", HR_KIND_COUNT, "The part of those in useful time",
-     HR_MAP | HR_DETAIL | HR_ESTIMATE},
-    {0}};
-
-static void add_time_fields(struct hr_section *table, const struct hr_run_model *run) {
-    hr_add_state_fields(table, run);
-    hr_add_fields(table, NULL, parts);
+/* `wait_flags` are for the states after MPI. */
+static void add_time_columns(struct hr_section *table, const struct hr_run_model *run,
+                             const struct hr_thread_times *times, unsigned wait_flags) {
+    g_autofree const double **state_s = g_new(const double *, table->row_count);
+    for (size_t i = 0; i < table->row_count; i++)
+        state_s[i] = times[i].state_s;
+    for (int state = 0; state < HR_STATE_COUNT; state++)
+        hr_add_state_column(table, run, state, state_s, state > HR_MPI ? wait_flags : 0);
     bool any_io = false;
     for (size_t i = 0; i < run->thread_count; i++)
         any_io |= run->threads[i].mpi_io_s > 0;
-    if (!any_io)
-        hr_flag_column(table, "mpi_io_s", HR_DETAIL);
+    HR_ADD_COLUMN(table, "mpi_io_s", times[row].mpi_io_s, "MPI-IO", HR_KIND_SECONDS,
+                  "The part of MPI time in file access", HR_OPTIONAL | (any_io ? 0 : HR_DETAIL));
+    HR_ADD_COLUMN(table, "off_cpu_s", times[row].off_cpu_s, "Off CPU", HR_KIND_SECONDS,
+                  "The part of useful time in I/O, asleep or waiting for a shared core",
+                  HR_OPTIONAL | HR_ESTIMATE);
     table->text_rows = TEXT_ROWS;
 }
 
-static void put_rank(struct hr_section *table, const struct hr_run_model *run, size_t index) {
-    const struct hr_run_rank *rank = &run->ranks[index];
-    double state_s[HR_STATE_COUNT] = {0}, io_s = 0, off_cpu_s = 0;
-    for (const struct hr_run_thread *thread = rank->threads;
-         thread < rank->threads + rank->thread_count; thread++) {
-        if (!thread->counted)
-            continue;
-        for (int state = 0; state < HR_STATE_COUNT; state++)
-            state_s[state] += thread->state_s[state];
-        io_s += thread->mpi_io_s;
-        off_cpu_s += thread->off_cpu_s;
-    }
-    double threads = (double)rank->counted_threads;
-    bool judged = run->timed && run->loads[index].threads;
-    hr_put_integer(table, rank->row->rank);
-    hr_put_text(table, rank->row->host);
-    hr_put_number(table, threads);
-    hr_put_number(table, judged
-                             ? hr_outside_mpi_s(&run->loads[index], run->elapsed_s) / run->elapsed_s
-                             : NAN);
-    hr_put_states(table, run, state_s, 1 / threads);
-    hr_put_number(table, io_s / threads);
-    hr_put_number(table, off_cpu_s / threads);
-    hr_put_known_integer(table, rank->row->peak_memory_bytes);
-    hr_put_number(table, rank->row->window_s);
-    hr_put_integer(table, rank->row->pid);
-    hr_put_known_text(table, rank->row->binding);
-    hr_put_integer(table, rank->row->complete != 0);
-    hr_put_known_text(table, rank->row->ending);
+static double outside_mpi_share(const struct hr_run_model *run, const struct hr_run_rank *rank) {
+    const struct hr_rank_load *load = &run->loads[hr_run_rank(run, rank->row->rank) - run->ranks];
+    return run->timed && load->threads ? hr_outside_mpi_s(load, run->elapsed_s) / run->elapsed_s
+                                       : NAN;
 }
 
-static void add_rank_fields(struct hr_section *table, const struct hr_run_model *run) {
-    hr_add_fields(table, NULL, rank_head);
-    add_time_fields(table, run);
-    hr_add_fields(table, NULL, rank_tail);
-    if (run->counted_threads == run->rank_count)
-        hr_flag_column(table, "threads", HR_DETAIL);
+static void add_rank_columns(struct hr_section *table, const struct hr_run_model *run,
+                             const struct hr_run_rank *ranks, unsigned wait_flags) {
+    g_autofree struct hr_thread_times *times = g_new(struct hr_thread_times, table->row_count);
+    for (size_t i = 0; i < table->row_count; i++)
+        times[i] = hr_rank_times_of(run, &ranks[i]);
+    bool has_threads = run->counted_threads != run->rank_count;
+    HR_ADD_COLUMN(table, "rank", ranks[row].row->rank, "Rank", HR_KIND_ID, "Rank in MPI_COMM_WORLD",
+                  0);
+    HR_ADD_COLUMN(table, "host", ranks[row].row->host, "Node", HR_KIND_TEXT, "Name of its node",
+                  HR_OPTIONAL);
+    HR_ADD_COLUMN(table, "threads", ranks[row].counted_threads, "Threads", HR_KIND_COUNT,
+                  "Its counted threads", HR_OPTIONAL | (has_threads ? 0 : HR_DETAIL));
+    HR_ADD_COLUMN(
+        table, "outside_mpi", outside_mpi_share(run, &ranks[row]), "Outside MPI", HR_KIND_SHARE,
+        "Its share of time outside MPI. The rank with the most is the one that others wait for",
+        HR_BAR);
+    add_time_columns(table, run, times, wait_flags);
+    HR_ADD_COLUMN(table, "peak_memory_bytes", hr_known(ranks[row].row->peak_memory_bytes), "Memory",
+                  HR_KIND_BYTES, "Largest resident set", HR_OPTIONAL);
+    HR_ADD_COLUMN(table, "window_s", ranks[row].row->window_s, "Window", HR_KIND_SECONDS,
+                  "Its own measured time", HR_DETAIL);
+    HR_ADD_COLUMN(table, "pid", ranks[row].row->pid, "Process", HR_KIND_ID, "Process id",
+                  HR_DETAIL);
+    HR_ADD_COLUMN(table, "binding", hr_known_text(ranks[row].row->binding), "Binding", HR_KIND_TEXT,
+                  "PUs that it was started on", HR_DETAIL);
+    HR_ADD_COLUMN(table, "complete", ranks[row].row->complete != 0, "Complete", HR_KIND_FLAG,
+                  "Whether it reached its normal end", HR_DETAIL);
+    HR_ADD_COLUMN(table, "ending", hr_known_text(ranks[row].row->ending), "Ending", HR_KIND_TEXT,
+                  "How it ended, where that is known", HR_DETAIL);
 }
 
 void hr_view_ranks(const struct hr_run_model *run, struct hr_document *document) {
-    struct hr_section *table = hr_add_table(
-        document, "ranks", "Ranks", "Times are means over each rank's counted threads", NULL);
-    add_rank_fields(table, run);
-    for (size_t i = 0; i < run->rank_count; i++)
-        put_rank(table, run, i);
+    struct hr_section *table =
+        hr_new_table(document, "ranks", "Ranks", "Times are means over each rank's counted threads",
+                     run->rank_count);
+    table->abridging.as_bands = true;
+    add_rank_columns(table, run, run->ranks, 0);
     if (run->counted_threads > run->rank_count)
         hr_add_note(table, "Times are means over each rank's counted threads.");
 }
@@ -135,17 +90,12 @@ void hr_add_extreme_ranks(const struct hr_run_model *run, struct hr_document *do
     }
     if (slowest == fastest)
         return;
-    struct hr_section *table = hr_add_table(document, "extreme_ranks", "Slowest and fastest rank",
-                                            "By time outside MPI", NULL);
-    hr_add_field(table, &(struct hr_field){"which", "", HR_KIND_TEXT, "slowest or fastest", 0});
-    add_rank_fields(table, run);
-    for (int state = HR_MPI_IDLE; state < HR_STATE_COUNT; state++)
-        hr_column_at(table, (size_t)hr_find_column(table, "useful_s") + (size_t)state)
-            ->field.flags |= HR_OPTIONAL;
-    hr_put_text(table, "slowest");
-    put_rank(table, run, slowest);
-    hr_put_text(table, "fastest");
-    put_rank(table, run, fastest);
+    const struct hr_run_rank ranks[] = {run->ranks[slowest], run->ranks[fastest]};
+    struct hr_section *table = hr_new_table(document, "extreme_ranks", "Slowest and fastest rank",
+                                            "By time outside MPI", G_N_ELEMENTS(ranks));
+    HR_ADD_COLUMN(table, "which", row == 0 ? "slowest" : "fastest", "", HR_KIND_TEXT,
+                  "slowest or fastest", 0);
+    add_rank_columns(table, run, ranks, HR_OPTIONAL);
 }
 
 /* Rows of /thread_pus in the order of the run's threads: thread i has starts[i] to starts[i + 1].
@@ -169,66 +119,90 @@ static struct pus_by_thread index_pus(const struct hr_run_model *run) {
     return index;
 }
 
-static void put_pus(struct hr_section *table, const struct pus_by_thread *index, size_t thread) {
+static struct hr_items pus_of(struct hr_document *document, const struct pus_by_thread *index,
+                              size_t thread) {
     double sum_s = 0;
     for (size_t i = index->starts[thread]; i < index->starts[thread + 1]; i++)
         sum_s += index->rows[i]->cpu_s;
-    hr_put_items(table);
+    struct hr_items items = {0};
     for (size_t i = index->starts[thread]; sum_s > 0 && i < index->starts[thread + 1]; i++) {
         char name[16];
         g_snprintf(name, sizeof name, "%d", index->rows[i]->pu);
-        hr_put_item(table, name, index->rows[i]->cpu_s / sum_s);
+        hr_add_item(document, &items, name, index->rows[i]->cpu_s / sum_s);
     }
+    return items;
 }
 
-static void put_counters(struct hr_section *table, const struct hr_counters *counters,
-                         size_t thread, bool useful) {
-    hr_put_items(table);
+static struct hr_items counts_of(struct hr_document *document, const struct hr_counters *counters,
+                                 size_t thread, bool useful) {
+    struct hr_items items = {0};
     for (int id = 0; id < HR_MAX_COUNTERS; id++) {
         const struct hr_thread_counter *count = hr_thread_count(counters, thread, id);
         if (counters->sums[id].name)
-            hr_put_item(table, counters->sums[id].name,
+            hr_add_item(document, &items, counters->sums[id].name,
                         !count   ? NAN
                         : useful ? round(count->useful)
                                  : (double)count->total);
     }
+    return items;
 }
 
-static void put_thread(struct hr_section *table, const struct hr_run_model *run,
-                       const struct hr_run_thread *thread) {
-    static const char *const roles[HR_ROLE_COUNT] = {"main", "program", "openmp", "mpi"};
-    const struct hr_thread *row = thread->row;
-    hr_put_integer(table, row->rank);
-    hr_put_integer(table, row->thread);
-    hr_put_integer(table, row->tid);
-    hr_put_text(table, row->role >= 0 && row->role < HR_ROLE_COUNT ? roles[row->role] : NULL);
-    hr_put_integer(table, thread->counted);
-    hr_put_states(table, run, thread->state_s, 1);
-    hr_put_number(table, thread->mpi_io_s);
-    hr_put_number(table, thread->off_cpu_s);
-    hr_put_number(table, row->cpu_s);
-    hr_put_number(table, row->runnable_s);
-    hr_put_known_integer(table, row->voluntary_switches);
-    hr_put_known_integer(table, row->involuntary_switches);
-    hr_put_known_integer(table, row->minor_faults);
-    hr_put_known_integer(table, row->major_faults);
-    hr_put_known_integer(table, row->read_bytes);
-    hr_put_known_integer(table, row->written_bytes);
+static const char *role_name(int32_t role) {
+    static const char *const names[HR_ROLE_COUNT] = {"main", "program", "openmp", "mpi"};
+    return role >= 0 && role < HR_ROLE_COUNT ? names[role] : NULL;
+}
+
+static void add_kernel_columns(struct hr_section *table, const struct hr_thread *threads) {
+    HR_ADD_COLUMN(table, "cpu_s", threads[row].cpu_s, "CPU", HR_KIND_SECONDS, "CPU time",
+                  HR_OPTIONAL);
+    HR_ADD_COLUMN(table, "runnable_s", threads[row].runnable_s, "Runnable", HR_KIND_SECONDS,
+                  "Ready to run while another task had its PU", HR_OPTIONAL);
+    HR_ADD_COLUMN(table, "voluntary_switches", hr_known(threads[row].voluntary_switches), "Waits",
+                  HR_KIND_COUNT, "Context switches to wait", HR_DETAIL);
+    HR_ADD_COLUMN(table, "involuntary_switches", hr_known(threads[row].involuntary_switches),
+                  "Preempted", HR_KIND_COUNT, "Context switches by force", HR_DETAIL);
+    HR_ADD_COLUMN(table, "minor_faults", hr_known(threads[row].minor_faults), "Minor faults",
+                  HR_KIND_COUNT, "Page faults without I/O", HR_DETAIL);
+    HR_ADD_COLUMN(table, "major_faults", hr_known(threads[row].major_faults), "Major faults",
+                  HR_KIND_COUNT, "Page faults with I/O", HR_DETAIL);
+    HR_ADD_COLUMN(table, "read_bytes", hr_known(threads[row].read_bytes), "Read", HR_KIND_BYTES,
+                  "Read through system calls", HR_DETAIL);
+    HR_ADD_COLUMN(table, "written_bytes", hr_known(threads[row].written_bytes), "Written",
+                  HR_KIND_BYTES, "Written through system calls", HR_DETAIL);
 }
 
 void hr_view_threads(const struct hr_run_model *run, struct hr_document *document) {
-    struct hr_section *table = hr_add_table(
-        document, "threads", "Threads", "A thread's states sum to the elapsed time", thread_head);
-    add_time_fields(table, run);
-    hr_add_fields(table, NULL, thread_tail);
+    const struct hr_thread *threads = run->profile.threads.rows;
     const struct hr_counters *counters = hr_counters_of(run);
     struct pus_by_thread pus = index_pus(run);
-    for (size_t i = 0; i < run->thread_count; i++) {
-        put_thread(table, run, &run->threads[i]);
-        put_pus(table, &pus, i);
-        put_counters(table, counters, i, false);
-        put_counters(table, counters, i, true);
-    }
+    g_autofree struct hr_thread_times *times = g_new(struct hr_thread_times, run->thread_count);
+    for (size_t i = 0; i < run->thread_count; i++)
+        times[i] = hr_thread_times_of(run, &run->threads[i]);
+
+    struct hr_section *table =
+        hr_new_table(document, "threads", "Threads", "A thread's states sum to the elapsed time",
+                     run->thread_count);
+    table->abridging = (struct hr_abridging){.as_bands = true, .counted = "counted"};
+    HR_ADD_COLUMN(table, "rank", threads[row].rank, "Rank", HR_KIND_ID, "Rank in MPI_COMM_WORLD",
+                  0);
+    HR_ADD_COLUMN(table, "thread", threads[row].thread, "Thread", HR_KIND_ID,
+                  "A slot that successive threads reuse; 0 is the main thread", 0);
+    HR_ADD_COLUMN(table, "tid", threads[row].tid, "TID", HR_KIND_ID,
+                  "Kernel id of the slot's latest thread", HR_DETAIL);
+    HR_ADD_COLUMN(table, "role", role_name(threads[row].role), "Role", HR_KIND_TEXT,
+                  "main, or who started it: program, openmp or mpi", 0);
+    HR_ADD_COLUMN(
+        table, "counted", run->threads[row].counted, "Counted", HR_KIND_FLAG,
+        "Whether it enters the efficiencies. MPI's threads and those that hardly ran do not", 0);
+    add_time_columns(table, run, times, 0);
+    add_kernel_columns(table, threads);
+    HR_ADD_COLUMN(table, "pus", pus_of(document, &pus, row), "PUs", HR_KIND_SHARE,
+                  "Share of its CPU time on each PU, by OS index", HR_MAP | HR_DETAIL);
+    HR_ADD_COLUMN(table, "counters", counts_of(document, counters, row, false), "Counters",
+                  HR_KIND_COUNT, "Exact totals over the window", HR_MAP | HR_DETAIL);
+    HR_ADD_COLUMN(table, "useful_counters", counts_of(document, counters, row, true),
+                  "Useful counters", HR_KIND_COUNT, "The part of those in useful time",
+                  HR_MAP | HR_DETAIL | HR_ESTIMATE);
     g_free(pus.starts);
     g_free(pus.rows);
     const char *why = "`--view counters` gives each counter's reason.";

@@ -2,17 +2,16 @@
 #include "postproc/analysis/code/functions.h"
 #include "postproc/analysis/findings/findings.h"
 #include "postproc/util/words.h"
+#include "postproc/views/report/columns.h"
 #include "postproc/views/report/views.h"
 
 #include <math.h>
 
-enum { TOP_ROWS = 3, LAST_CALL_ROWS = 6, COMMAND_CHARACTERS = 90 };
-/* Smaller rows are not worth a line of the screen. */
-static const double NOTICEABLE = 0.005;
+enum { COMMAND_CHARACTERS = 90 };
 
 static struct hr_section *add_prose(struct hr_document *document, const char *key,
                                     const char *title) {
-    struct hr_section *prose = hr_add_record(document, key, title, "", NULL);
+    struct hr_section *prose = hr_new_record(document, key, title, "");
     prose->text_only = true;
     return prose;
 }
@@ -72,67 +71,29 @@ static void add_heading(const struct hr_run_model *run, struct hr_document *docu
     warn_if_incomplete(run, prose);
 }
 
-/* Shows the first rows of a sorted table, as far as `key` stays noticeable. */
-static void keep_top(struct hr_section *table, const char *key, const char *title) {
-    size_t column = (size_t)hr_find_column(table, key), rows = 0;
-    while (rows < MIN(hr_row_count(table), TOP_ROWS) &&
-           hr_cell_at(table, rows, column).number >= NOTICEABLE)
-        rows++;
-    table->title = title;
-    table->text_rows = rows;
-    table->data_only = rows == 0;
-    table->brief = true;
-}
-
 /* By useful time, since the time that MPI and OpenMP spin is in the tree already. */
 static void add_functions(const struct hr_run_model *run, struct hr_document *document) {
-    static const struct hr_field fields[] = {
-        {"name", "Function", HR_KIND_TEXT, "Its name", 0},
-        {"module", "Module", HR_KIND_TEXT, "The executable or library that holds it", HR_OPTIONAL},
-        {"share", "Of useful time", HR_KIND_SHARE, "Its sampled CPU time over all useful time",
-         HR_BAR},
-        {0}};
-    struct hr_section *table =
-        hr_add_table(document, "top_functions", NULL, "Without callees", fields);
     const struct hr_functions *functions = hr_functions_of(run);
+    const struct hr_function_time *times = functions->rows;
     double useful_s = 0, sampled_s = 0;
     for (size_t i = 0; i < run->thread_count; i++)
         useful_s += run->threads[i].counted ? run->threads[i].state_s[HR_USEFUL] : 0;
     for (size_t i = 0; i < functions->count; i++)
-        sampled_s += functions->rows[i].useful_s;
-    for (size_t i = 0; i < functions->count; i++) {
-        const struct hr_function_time *row = &functions->rows[i];
-        hr_put_text(table, row->routine->name);
-        hr_put_text(table, row->routine->library->name);
-        hr_put_number(table, row->useful_s / fmax(useful_s, sampled_s));
-    }
+        sampled_s += times[i].useful_s;
+    struct hr_section *table = hr_new_table(document, "top_functions", "Top functions",
+                                            "Without callees", functions->count);
+    HR_ADD_COLUMN(table, "name", times[row].routine->name, "Function", HR_KIND_TEXT, "Its name", 0);
+    HR_ADD_COLUMN(table, "module", times[row].routine->library->name, "Module", HR_KIND_TEXT,
+                  "The executable or library that holds it", HR_OPTIONAL);
+    HR_ADD_COLUMN(table, "share", times[row].useful_s / fmax(useful_s, sampled_s), "Of useful time",
+                  HR_KIND_SHARE, "Its sampled CPU time over all useful time", HR_BAR);
     hr_sort_rows(table, "share", true);
-    keep_top(table, "share", "Top functions");
+    hr_show_top_rows(table, "share");
 }
 
-/* A speedup of 1.00 says nothing that the tree does not. */
-static void trim_speedups(struct hr_section *speedups) {
-    size_t shown = 0;
-    for (size_t i = 0; i < speedups->columns->len; i++) {
-        struct hr_field *field = &hr_column_at(speedups, i)->field;
-        if (i > HR_SPEEDUP_PERFECT_RUNTIME_AND_BALANCE &&
-            !(hr_cell_at(speedups, 0, i).number > 1 + NOTICEABLE))
-            field->flags |= HR_DETAIL;
-        shown += !(hr_cell_at(speedups, 0, i).number <= 1 + NOTICEABLE);
-    }
-    speedups->data_only = shown == 0;
-}
-
-static void add_findings(const struct hr_run_model *run, struct hr_document *document) {
-    hr_view_findings(run, document);
-    struct hr_section *cards = hr_find_section(document, "findings");
-    cards->text_rows = TOP_ROWS;
-    cards->brief = true;
-    g_ptr_array_set_size(cards->notes, 0);
-    if (run->complete)
-        return;
-    hr_view_ending(run, document);
-    hr_find_section(document, "last_calls")->text_rows = LAST_CALL_ROWS;
+static void keep_top(struct hr_section *table, const char *title) {
+    table->title = title;
+    hr_show_top_rows(table, "share");
 }
 
 static void add_footer(const struct hr_run_model *run, struct hr_document *document) {
@@ -147,20 +108,22 @@ static void add_footer(const struct hr_run_model *run, struct hr_document *docum
                                            : "");
 }
 
-void hr_view_summary(const struct hr_run_model *run, struct hr_document *document) {
+void hr_view_summary(const struct hr_run_model *run, const struct hr_view_options *options,
+                     struct hr_document *document) {
     add_heading(run, document);
     if (!run->timed) {
-        hr_view_counts(run, document);
+        hr_view_counts(run, options, document);
         return;
     }
-    add_findings(run, document);
+    hr_add_findings(run, HR_IN_BRIEF, document);
+    if (!run->complete)
+        hr_add_last_calls(run, HR_IN_BRIEF, document);
     hr_add_efficiency_tree(run, document);
-    trim_speedups(hr_find_section(document, "speedups"));
+    hr_add_speedups(run, HR_IN_BRIEF, document);
     hr_add_extreme_ranks(run, document);
-    keep_top(hr_add_mpi_functions(run, document), "share", "Top MPI calls");
-    hr_view_regions(run, document);
-    keep_top(hr_find_section(document, "regions"), "share", "Top OpenMP regions");
-    keep_top(hr_add_phases(run, document, false), "share", "Top phases");
+    keep_top(hr_add_mpi_functions(run, document), "Top MPI calls");
+    hr_add_regions(run, HR_IN_BRIEF, document);
+    keep_top(hr_add_phases(run, document, false), "Top phases");
     add_functions(run, document);
     add_footer(run, document);
 }

@@ -31,6 +31,7 @@ void hr_view_traffic(const struct hr_run_model *run, struct hr_document *documen
     struct hr_section *table = hr_add_table(document, "traffic", "Messages between ranks",
                                             "Point-to-point only, largest first", pair_fields);
     table->text_rows = TEXT_ROWS;
+    table->abridging = (struct hr_abridging){.matrix = {"rank", "peer", "messages", "bytes"}};
     HR_EACH(pair, &run->profile, traffic) {
         hr_put_integer(table, pair->rank);
         hr_put_known_integer(table, pair->peer);

@@ -7,6 +7,32 @@
 #include "postproc/analysis/run/run.h"
 #include "postproc/document/document.h"
 
+/* What the user chose to see. */
+struct hr_view_options {
+    bool counts_by_name; /* Else the counts view sorts by hits. */
+    bool idle_cores;     /* Each has a row of its own. */
+    bool every_node;     /* Else a table that has many rows for each node stops early. */
+};
+
+/* Some tables of a view that are computed together. It has one of the two functions. */
+struct hr_view_part {
+    const char *tables; /* Their keys, separated by spaces, so that --table computes no others. */
+    void (*add)(const struct hr_run_model *run, struct hr_document *document);
+    void (*add_with_options)(const struct hr_run_model *run, const struct hr_view_options *options,
+                             struct hr_document *document);
+};
+
+enum { HR_MAX_VIEW_PARTS = 2 };
+
+struct hr_report_view {
+    const char *name, *summary;
+    struct hr_view_part parts[HR_MAX_VIEW_PARTS];
+    const char *csv_table; /* What CSV writes of it, if not its first table. */
+};
+
+/* It starts with the summary, and ends with {0}. */
+extern const struct hr_report_view hr_report_views[];
+
 void hr_view_findings(const struct hr_run_model *run, struct hr_document *document);
 void hr_view_ending(const struct hr_run_model *run, struct hr_document *document);
 void hr_view_ranks(const struct hr_run_model *run, struct hr_document *document);
@@ -19,24 +45,47 @@ void hr_view_timeline(const struct hr_run_model *run, struct hr_document *docume
 void hr_view_phases(const struct hr_run_model *run, struct hr_document *document);
 void hr_view_counters(const struct hr_run_model *run, struct hr_document *document);
 void hr_view_efficiency(const struct hr_run_model *run, struct hr_document *document);
+void hr_view_states(const struct hr_run_model *run, struct hr_document *document);
 void hr_view_functions(const struct hr_run_model *run, struct hr_document *document);
 void hr_view_lines(const struct hr_run_model *run, struct hr_document *document);
-void hr_view_placement(const struct hr_run_model *run, struct hr_document *document);
+void hr_view_placement(const struct hr_run_model *run, const struct hr_view_options *options,
+                       struct hr_document *document);
 void hr_view_build(const struct hr_run_model *run, struct hr_document *document);
 void hr_view_experiment(const struct hr_run_model *run, struct hr_document *document);
 void hr_view_loops(const struct hr_run_model *run, struct hr_document *document);
-void hr_view_counts(const struct hr_run_model *run, struct hr_document *document);
+void hr_view_counts(const struct hr_run_model *run, const struct hr_view_options *options,
+                    struct hr_document *document);
 
 /* One screen, made of the tops of other views. */
-void hr_view_summary(const struct hr_run_model *run, struct hr_document *document);
+void hr_view_summary(const struct hr_run_model *run, const struct hr_view_options *options,
+                     struct hr_document *document);
 
-/* Parts of views that the summary uses too. */
+/* Tables that the summary shows too. */
+enum hr_extent { HR_IN_FULL, HR_IN_BRIEF };
+void hr_add_findings(const struct hr_run_model *run, enum hr_extent extent,
+                     struct hr_document *document);
+void hr_add_last_calls(const struct hr_run_model *run, enum hr_extent extent,
+                       struct hr_document *document);
+void hr_add_speedups(const struct hr_run_model *run, enum hr_extent extent,
+                     struct hr_document *document);
+void hr_add_regions(const struct hr_run_model *run, enum hr_extent extent,
+                    struct hr_document *document);
 void hr_add_efficiency_tree(const struct hr_run_model *run, struct hr_document *document);
 void hr_add_extreme_ranks(const struct hr_run_model *run, struct hr_document *document);
 struct hr_section *hr_add_mpi_functions(const struct hr_run_model *run,
                                         struct hr_document *document);
 struct hr_section *hr_add_phases(const struct hr_run_model *run, struct hr_document *document,
                                  bool with_trees);
+/* Tables that `headroom compare` sets side by side. */
+struct hr_section *hr_add_build(const struct hr_run_model *run, struct hr_document *document);
+struct hr_section *hr_add_sources(const struct hr_run_model *run, struct hr_document *document);
+struct hr_section *hr_add_experiment(const struct hr_run_model *run, struct hr_document *document);
+struct hr_section *hr_add_loop_metrics(const struct hr_run_model *run,
+                                       struct hr_document *document);
+/* Every run has the same rows. */
+struct hr_section *hr_add_loop_profiles(const struct hr_run_model *run,
+                                        struct hr_document *document);
+
 /* For text: a line that says that the run is incomplete, if it is. */
 void hr_add_incomplete_warning(const struct hr_run_model *run, struct hr_document *document);
 

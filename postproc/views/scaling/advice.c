@@ -1,23 +1,9 @@
 /* How many threads to use, and what could make the set of runs misleading. */
+#include "postproc/analysis/sets/losses.h"
 #include "postproc/util/words.h"
 #include "postproc/views/scaling/views.h"
 
 #include <math.h>
-
-static const struct hr_field fields[] = {
-    {"program", "Program", HR_KIND_TEXT, "Executable of the first point", HR_DETAIL},
-    {"scaling", "Scaling", HR_KIND_TEXT, "strong, or weak if the work grows with the threads",
-     HR_DETAIL},
-    {"target_efficiency", "Target efficiency", HR_KIND_SHARE, "From --efficiency", HR_DETAIL},
-    {"layout", "Layout", HR_KIND_TEXT,
-     "The fastest layout of the largest measured count that keeps the target", HR_DETAIL},
-    {"ranks", "Ranks", HR_KIND_COUNT, "Of that layout", HR_DETAIL},
-    {"threads", "Threads", HR_KIND_COUNT, "Of that layout, in all", HR_DETAIL},
-    {"fitted_threads", "Threads by the fit", HR_KIND_COUNT,
-     "The largest count that keeps the target by the preferred law", HR_DETAIL | HR_ESTIMATE},
-    {"fastest_layout", "Fastest layout", HR_KIND_TEXT, "The one with the highest speedup",
-     HR_DETAIL},
-    {0}};
 
 static const char *layout_words(const struct hr_point *point) {
     struct hr_shown threads = hr_show_count(point->threads, "thread");
@@ -53,22 +39,24 @@ static void advise_count(struct hr_section *record, const struct hr_study *study
                     hr_show(HR_KIND_EFFICIENCY, fastest->efficiency).text);
 }
 
-static void put_fitted_count(struct hr_section *record, const struct hr_study *study) {
-    if (!study->preferred || study->preferred->misfit > HR_LARGEST_MISFIT) {
-        hr_put_null(record);
-        hr_explain_null(record, "fitted_threads",
-                        study->preferred ? "neither law describes the points."
-                                         : "there are too few thread counts for a fit.");
-        return;
-    }
+static void add_fitted_count(struct hr_section *record, const struct hr_study *study) {
+    bool fits = study->preferred && !(study->preferred->misfit > HR_LARGEST_MISFIT);
     double furthest = (double)HR_FURTHEST_PREDICTION * hr_last_point(study)->threads;
-    double reach = hr_fit_reach(study->preferred, study->target_efficiency);
+    double reach = fits ? hr_fit_reach(study->preferred, study->target_efficiency) : NAN;
     double threads = floor(reach * study->points[0].threads + 1e-6);
-    hr_put_number(record, threads <= furthest ? threads : NAN);
-    hr_explain_null(record, "fitted_threads", "it lies too far beyond the measured counts.");
-    hr_add_note(record, "By %s, %g%% efficiency holds %s %s.", hr_law_title(study->preferred->law),
-                100 * study->target_efficiency, threads <= furthest ? "up to" : "beyond",
-                hr_show_count((size_t)fmin(threads, furthest), "thread").text);
+    HR_ADD_COLUMN(record, "fitted_threads", threads <= furthest ? threads : NAN,
+                  "Threads by the fit", HR_KIND_COUNT,
+                  "The largest count that keeps the target by the preferred law",
+                  HR_DETAIL | HR_ESTIMATE);
+    hr_explain_null(record, "fitted_threads",
+                    fits               ? "it lies too far beyond the measured counts."
+                    : study->preferred ? "neither law describes the points."
+                                       : "there are too few thread counts for a fit.");
+    if (fits)
+        hr_add_note(record, "By %s, %g%% efficiency holds %s %s.",
+                    hr_law_title(study->preferred->law), 100 * study->target_efficiency,
+                    threads <= furthest ? "up to" : "beyond",
+                    hr_show_count((size_t)fmin(threads, furthest), "thread").text);
 }
 
 static void name_largest_loss(struct hr_section *record, const struct hr_study *study) {
@@ -132,16 +120,24 @@ void hr_scaling_advice(const void *subject, struct hr_document *document) {
     g_autofree char *title =
         g_strdup_printf("%s scaling of %s", study->weak ? "Weak" : "Strong", first->program);
     struct hr_section *record =
-        hr_add_record(document, "recommendation", title, "How many threads to use", fields);
-    hr_put_known_text(record, first->program);
-    hr_put_text(record, study->weak ? "weak" : "strong");
-    hr_put_number(record, study->target_efficiency);
-    hr_put_text(record, chosen->layout);
-    hr_put_integer(record, chosen->ranks);
-    hr_put_integer(record, chosen->threads);
+        hr_new_record(document, "recommendation", title, "How many threads to use");
+    HR_ADD_COLUMN(record, "program", hr_known_text(first->program), "Program", HR_KIND_TEXT,
+                  "Executable of the first point", HR_DETAIL);
+    HR_ADD_COLUMN(record, "scaling", study->weak ? "weak" : "strong", "Scaling", HR_KIND_TEXT,
+                  "strong, or weak if the work grows with the threads", HR_DETAIL);
+    HR_ADD_COLUMN(record, "target_efficiency", study->target_efficiency, "Target efficiency",
+                  HR_KIND_SHARE, "From --efficiency", HR_DETAIL);
+    HR_ADD_COLUMN(record, "layout", chosen->layout, "Layout", HR_KIND_TEXT,
+                  "The fastest layout of the largest measured count that keeps the target",
+                  HR_DETAIL);
+    HR_ADD_COLUMN(record, "ranks", chosen->ranks, "Ranks", HR_KIND_COUNT, "Of that layout",
+                  HR_DETAIL);
+    HR_ADD_COLUMN(record, "threads", chosen->threads, "Threads", HR_KIND_COUNT,
+                  "Of that layout, in all", HR_DETAIL);
     advise_count(record, study, chosen, fastest);
-    put_fitted_count(record, study);
-    hr_put_text(record, fastest->layout);
+    add_fitted_count(record, study);
+    HR_ADD_COLUMN(record, "fastest_layout", fastest->layout, "Fastest layout", HR_KIND_TEXT,
+                  "The one with the highest speedup", HR_DETAIL);
     if (study->thread_counts > 1)
         name_largest_loss(record, study);
     warn_of_mixtures(record, study);

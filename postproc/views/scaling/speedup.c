@@ -1,4 +1,5 @@
 /* What was measured at each point: time, speedup, the efficiency tree, and the order of layouts. */
+#include "postproc/analysis/sets/losses.h"
 #include "postproc/util/change.h"
 #include "postproc/views/metric_fields.h"
 #include "postproc/views/scaling/views.h"
@@ -9,165 +10,154 @@
 const struct hr_field hr_layout_field = {"layout", "Layout", HR_KIND_TEXT,
                                          "Ranks x threads in each rank", 0};
 
-static const struct hr_field point_fields[] = {
-    {"ranks", "Ranks", HR_KIND_COUNT, "MPI ranks", HR_DETAIL},
-    {"threads", "Threads", HR_KIND_COUNT, "Counted threads of all ranks", 0},
-    {"runs", "Runs", HR_KIND_COUNT, "Repeats of this layout", 0},
-    {"elapsed_s", "Time", HR_KIND_SECONDS, "Mean elapsed time", 0},
-    {"spread", "σ", HR_KIND_SHARE, "Standard deviation of the time, relative to its mean", 0},
-    {"elapsed_min_s", "Shortest", HR_KIND_SECONDS, "Elapsed time of the fastest repeat", HR_DETAIL},
-    {"elapsed_max_s", "Longest", HR_KIND_SECONDS, "Elapsed time of the slowest repeat", HR_DETAIL},
-    {"speedup", "Speedup", HR_KIND_SPEEDUP,
-     "Over the first point. For weak scaling, of the work done in a second", 0},
-    {"speedup_min", "from", HR_KIND_SPEEDUP, "Speedup of the slowest repeat", HR_OPTIONAL},
-    {"speedup_max", "to", HR_KIND_SPEEDUP, "Speedup of the fastest repeat", HR_OPTIONAL},
-    {"ideal_speedup", "Ideal", HR_KIND_SPEEDUP, "Its threads over the first point's", HR_DETAIL},
-    {"efficiency", "Efficiency", HR_KIND_EFFICIENCY, "Speedup over the ideal one", HR_BAR},
-    {"efficiency_min", "from", HR_KIND_EFFICIENCY, "Of the slowest repeat", HR_DETAIL},
-    {"efficiency_max", "to", HR_KIND_EFFICIENCY, "Of the fastest repeat", HR_DETAIL},
-    {"serial_fraction", "Serial", HR_KIND_SHARE,
-     "Karp-Flatt: the serial fraction that would explain this speedup. If it rises with the "
-     "threads, overhead limits the program rather than serial code",
-     0},
-    {0}};
-
-static void put_point(struct hr_section *table, const struct hr_study *study,
-                      const struct hr_point *point) {
-    const struct hr_series *elapsed = &point->elapsed;
-    double shortest_s = elapsed->count > 1 ? elapsed->min : NAN;
-    double longest_s = elapsed->count > 1 ? elapsed->max : NAN;
-    double least = hr_speedup_at(study, point->threads, longest_s);
-    double most = hr_speedup_at(study, point->threads, shortest_s);
-    const double values[G_N_ELEMENTS(point_fields) - 1] = {
-        point->ranks,
-        point->threads,
-        (double)elapsed->count,
-        elapsed->mean,
-        hr_series_deviation(elapsed) / elapsed->mean,
-        shortest_s,
-        longest_s,
-        point->speedup,
-        least,
-        most,
-        point->p,
-        point->efficiency,
-        least / point->p,
-        most / point->p,
-        study->weak ? NAN : hr_karp_flatt(point->speedup, point->p)};
-    hr_put_text(table, point->layout);
-    for (size_t i = 0; i < G_N_ELEMENTS(values); i++)
-        hr_put_number(table, values[i]);
+/* One run has no range. */
+static double shortest_s(const struct hr_point *point) {
+    return point->elapsed.count > 1 ? point->elapsed.min : NAN;
+}
+static double longest_s(const struct hr_point *point) {
+    return point->elapsed.count > 1 ? point->elapsed.max : NAN;
 }
 
-static const struct hr_field layout_fields[] = {
-    {"threads", "Threads", HR_KIND_COUNT, "Counted threads of all ranks", 0},
-    {"place", "Place", HR_KIND_ID, "1 for the fastest with this many threads", 0},
-    {"elapsed_s", "Time", HR_KIND_SECONDS, "Mean elapsed time", 0},
-    {"slower_by", "Slower by", HR_KIND_SHARE, "Than the fastest", HR_SIGNED},
-    {"beyond_noise", "Beyond noise", HR_KIND_FLAG,
-     "Whether the repeats tell it from the fastest; unknown without repeats", 0},
-    {0}};
-
-static void put_layout(struct hr_section *table, const struct hr_study *study,
-                       const struct hr_point *point) {
-    int rivals = 0, place = 1;
-    for (const struct hr_point *other = study->points; other <= hr_last_point(study); other++)
-        if (other != point && other->threads == point->threads) {
-            rivals++;
-            place += other->elapsed.mean < point->elapsed.mean;
-        }
-    if (!rivals)
-        return;
-    struct hr_change change = hr_change_between(&point->fastest->elapsed, &point->elapsed, 0);
-    hr_put_text(table, point->layout);
-    hr_put_integer(table, point->threads);
-    hr_put_integer(table, place);
-    hr_put_number(table, point->elapsed.mean);
-    hr_put_number(table, change.relative);
-    if (point == point->fastest || isnan(change.p_value))
-        hr_put_null(table);
-    else
-        hr_put_integer(table, change.p_value * rivals <= HR_FALSE_ALARM_RATE);
+static double least_speedup(const struct hr_study *study, const struct hr_point *point) {
+    return hr_speedup_at(study, point->threads, longest_s(point));
 }
 
-static struct hr_section *add_point_table(struct hr_document *document, const char *key,
-                                          const char *title, const char *help,
-                                          const struct hr_field *fields) {
-    struct hr_section *table = hr_add_table(document, key, title, help, NULL);
-    hr_add_field(table, &hr_layout_field);
-    hr_add_fields(table, NULL, fields);
-    return table;
+static double most_speedup(const struct hr_study *study, const struct hr_point *point) {
+    return hr_speedup_at(study, point->threads, shortest_s(point));
 }
 
-void hr_scaling_speedup(const void *subject, struct hr_document *document) {
-    const struct hr_study *study = subject;
-    document->csv_table = "points";
-    struct hr_section *points = add_point_table(
-        document, "points", "Speedup", "Against the point with the fewest threads", point_fields);
-    struct hr_section *layouts =
-        add_point_table(document, "layouts", "Layouts",
-                        "Ways to split one number of threads into ranks", layout_fields);
-    for (const struct hr_point *point = study->points; point <= hr_last_point(study); point++) {
-        put_point(points, study, point);
-        put_layout(layouts, study, point);
-    }
-    hr_explain_null(points, "spread", "it needs repeats, as from `headroom sweep --repeat 3`.");
-    hr_sort_rows(layouts, "place", false);
-    hr_sort_rows(layouts, "threads", false);
+static void add_points(const struct hr_study *study, struct hr_document *document) {
+    const struct hr_point *points = study->points;
+    struct hr_section *table =
+        hr_new_table(document, "points", "Speedup", "Against the point with the fewest threads",
+                     study->point_count);
+    HR_ADD_FIELD(table, hr_layout_field, points[row].layout);
+    HR_ADD_COLUMN(table, "ranks", points[row].ranks, "Ranks", HR_KIND_COUNT, "MPI ranks",
+                  HR_DETAIL);
+    HR_ADD_COLUMN(table, "threads", points[row].threads, "Threads", HR_KIND_COUNT,
+                  "Counted threads of all ranks", 0);
+    HR_ADD_COLUMN(table, "runs", points[row].elapsed.count, "Runs", HR_KIND_COUNT,
+                  "Repeats of this layout", 0);
+    HR_ADD_COLUMN(table, "elapsed_s", points[row].elapsed.mean, "Time", HR_KIND_SECONDS,
+                  "Mean elapsed time", 0);
+    HR_ADD_COLUMN(table, "spread",
+                  hr_series_deviation(&points[row].elapsed) / points[row].elapsed.mean, "σ",
+                  HR_KIND_SHARE, "Standard deviation of the time, relative to its mean", 0);
+    HR_ADD_COLUMN(table, "elapsed_min_s", shortest_s(&points[row]), "Shortest", HR_KIND_SECONDS,
+                  "Elapsed time of the fastest repeat", HR_DETAIL);
+    HR_ADD_COLUMN(table, "elapsed_max_s", longest_s(&points[row]), "Longest", HR_KIND_SECONDS,
+                  "Elapsed time of the slowest repeat", HR_DETAIL);
+    HR_ADD_COLUMN(table, "speedup", points[row].speedup, "Speedup", HR_KIND_SPEEDUP,
+                  "Over the first point. For weak scaling, of the work done in a second", 0);
+    HR_ADD_COLUMN(table, "speedup_min", least_speedup(study, &points[row]), "from", HR_KIND_SPEEDUP,
+                  "Speedup of the slowest repeat", HR_OPTIONAL);
+    HR_ADD_COLUMN(table, "speedup_max", most_speedup(study, &points[row]), "to", HR_KIND_SPEEDUP,
+                  "Speedup of the fastest repeat", HR_OPTIONAL);
+    HR_ADD_COLUMN(table, "ideal_speedup", points[row].p, "Ideal", HR_KIND_SPEEDUP,
+                  "Its threads over the first point's", HR_DETAIL);
+    HR_ADD_COLUMN(table, "efficiency", points[row].efficiency, "Efficiency", HR_KIND_EFFICIENCY,
+                  "Speedup over the ideal one", HR_BAR);
+    HR_ADD_COLUMN(table, "efficiency_min", least_speedup(study, &points[row]) / points[row].p,
+                  "from", HR_KIND_EFFICIENCY, "Of the slowest repeat", HR_DETAIL);
+    HR_ADD_COLUMN(table, "efficiency_max", most_speedup(study, &points[row]) / points[row].p, "to",
+                  HR_KIND_EFFICIENCY, "Of the fastest repeat", HR_DETAIL);
+    HR_ADD_COLUMN(table, "serial_fraction",
+                  study->weak ? NAN : hr_karp_flatt(points[row].speedup, points[row].p), "Serial",
+                  HR_KIND_SHARE,
+                  "Karp-Flatt: the serial fraction that would explain this speedup. If it rises "
+                  "with the threads, overhead limits the program rather than serial code",
+                  0);
+    hr_explain_null(table, "spread", "it needs repeats, as from `headroom sweep --repeat 3`.");
 }
 
-enum factor { GLOBAL, COMPUTATION, INSTRUCTIONS, IPC, FREQUENCY, FACTOR_COUNT };
-
-static const struct hr_field factor_fields[FACTOR_COUNT] = {
-    {"global", "Global efficiency", HR_KIND_EFFICIENCY,
-     "Parallel efficiency times computation scalability", 0},
-    {"computation_scalability", "Computation scalability", HR_KIND_EFFICIENCY,
-     "Useful time at the first point over that here, for the same work", HR_LEVEL(1)},
-    {"instruction_scalability", "Instructions", HR_KIND_EFFICIENCY,
-     "Useful instructions at the first point over those here, for the same work",
-     HR_LEVEL(2) | HR_ESTIMATE},
-    {"ipc_scalability", "IPC", HR_KIND_EFFICIENCY,
-     "Instructions for each cycle, over those at the first point", HR_LEVEL(2) | HR_ESTIMATE},
-    {"frequency_scalability", "Frequency", HR_KIND_EFFICIENCY,
-     "The clock rate over that at the first point", HR_LEVEL(2) | HR_ESTIMATE},
+/* A point among the others that have as many threads. */
+struct standing {
+    const struct hr_point *point;
+    int rivals, place;
+    struct hr_change change; /* From the fastest. */
 };
 
-/* How much less of a quantity a point needs than the first one, for the same work. */
-static double saving(const struct hr_study *study, const struct hr_point *point,
-                     enum hr_run_figure figure) {
-    return point->work * hr_run_mean(study->sets[0], figure) / hr_run_mean(point->repeats, figure);
+static struct standing standing_of(const struct hr_study *study, const struct hr_point *point) {
+    struct standing standing = {point, .place = 1};
+    for (const struct hr_point *other = study->points; other <= hr_last_point(study); other++)
+        if (other != point && other->threads == point->threads) {
+            standing.rivals++;
+            standing.place += other->elapsed.mean < point->elapsed.mean;
+        }
+    standing.change = hr_change_between(&point->fastest->elapsed, &point->elapsed, 0);
+    return standing;
 }
 
-static double factor_at(const struct hr_study *study, const struct hr_point *point,
-                        enum factor factor) {
-    double computation = saving(study, point, HR_RUN_USEFUL_S);
-    switch (factor) {
-    case GLOBAL:
-        return computation *
-               hr_run_geometric_mean(point->repeats, HR_RUN_EFFICIENCIES + HR_EFF_PARALLEL);
-    case INSTRUCTIONS:
-        return saving(study, point, HR_RUN_INSTRUCTIONS);
-    case IPC:
-        return saving(study, point, HR_RUN_CYCLES) / saving(study, point, HR_RUN_INSTRUCTIONS);
-    case FREQUENCY:
-        return computation / saving(study, point, HR_RUN_CYCLES);
-    default:
-        return computation;
+static int64_t is_beyond_noise(const struct standing *standing) {
+    if (standing->point == standing->point->fastest || isnan(standing->change.p_value))
+        return HR_NULL_INTEGER;
+    return standing->change.p_value * standing->rivals <= HR_FALSE_ALARM_RATE;
+}
+
+static void add_layouts(const struct hr_study *study, struct hr_document *document) {
+    g_autofree struct standing *standings = g_new(struct standing, study->point_count);
+    size_t count = 0;
+    for (size_t i = 0; i < study->point_count; i++) {
+        standings[count] = standing_of(study, &study->points[i]);
+        count += standings[count].rivals > 0;
     }
+    struct hr_section *table = hr_new_table(
+        document, "layouts", "Layouts", "Ways to split one number of threads into ranks", count);
+    HR_ADD_FIELD(table, hr_layout_field, standings[row].point->layout);
+    HR_ADD_COLUMN(table, "threads", standings[row].point->threads, "Threads", HR_KIND_COUNT,
+                  "Counted threads of all ranks", 0);
+    HR_ADD_COLUMN(table, "place", standings[row].place, "Place", HR_KIND_ID,
+                  "1 for the fastest with this many threads", 0);
+    HR_ADD_COLUMN(table, "elapsed_s", standings[row].point->elapsed.mean, "Time", HR_KIND_SECONDS,
+                  "Mean elapsed time", 0);
+    HR_ADD_COLUMN(table, "slower_by", standings[row].change.relative, "Slower by", HR_KIND_SHARE,
+                  "Than the fastest", HR_SIGNED);
+    HR_ADD_COLUMN(table, "beyond_noise", is_beyond_noise(&standings[row]), "Beyond noise",
+                  HR_KIND_FLAG,
+                  "Whether the repeats tell it from the fastest; unknown without repeats", 0);
+    hr_sort_rows(table, "place", false);
+    hr_sort_rows(table, "threads", false);
 }
 
-static void start_row(struct hr_section *table, const struct hr_field *metric, unsigned depth) {
-    hr_put_text(table, metric->label);
-    hr_put_text(table, metric->key);
-    hr_put_integer(table, depth + hr_field_level(metric));
-    hr_put_integer(table, (metric->flags & HR_ESTIMATE) != 0);
-    hr_put_text(table, metric->help);
+void hr_scaling_speedup(const void *study, struct hr_document *document) {
+    document->csv_table = "points";
+    add_points(study, document);
+    add_layouts(study, document);
 }
 
-static void put_factor(struct hr_section *table, const struct hr_study *study, enum factor factor) {
-    start_row(table, &factor_fields[factor], 0);
-    for (size_t i = 0; i < study->point_count; i++)
-        hr_put_number(table, factor_at(study, &study->points[i], factor));
+static const struct hr_field factor_fields[HR_FACTOR_COUNT] = {
+    [HR_FACTOR_GLOBAL] = {"global", "Global efficiency", HR_KIND_EFFICIENCY,
+                          "Parallel efficiency times computation scalability", 0},
+    [HR_FACTOR_COMPUTATION] = {"computation_scalability", "Computation scalability",
+                               HR_KIND_EFFICIENCY,
+                               "Useful time at the first point over that here, for the same work",
+                               HR_LEVEL(1)},
+    [HR_FACTOR_INSTRUCTIONS] =
+        {"instruction_scalability", "Instructions", HR_KIND_EFFICIENCY,
+         "Useful instructions at the first point over those here, for the same work",
+         HR_LEVEL(2) | HR_ESTIMATE},
+    [HR_FACTOR_IPC] = {"ipc_scalability", "IPC", HR_KIND_EFFICIENCY,
+                       "Instructions for each cycle, over those at the first point",
+                       HR_LEVEL(2) | HR_ESTIMATE},
+    [HR_FACTOR_FREQUENCY] = {"frequency_scalability", "Frequency", HR_KIND_EFFICIENCY,
+                             "The clock rate over that at the first point",
+                             HR_LEVEL(2) | HR_ESTIMATE},
+};
+
+/* The tree has global efficiency, then below it the efficiencies of one run and the other factors.
+ */
+static bool is_of_one_run(size_t row) { return row > 0 && row <= HR_EFFICIENCY_COUNT; }
+static enum hr_factor factor_in(size_t row) {
+    return row > 0 ? row - HR_EFFICIENCY_COUNT : HR_FACTOR_GLOBAL;
+}
+
+static const struct hr_field *metric_in(size_t row) {
+    return is_of_one_run(row) ? &hr_efficiency_fields[row - 1] : &factor_fields[factor_in(row)];
+}
+
+static double value_in(const struct hr_study *study, const struct hr_point *point, size_t row) {
+    return is_of_one_run(row) ? hr_run_geometric_mean(point->repeats, HR_RUN_EFFICIENCIES + row - 1)
+                              : hr_factor_at(study, point, factor_in(row));
 }
 
 static void explain_tree(struct hr_section *table, const struct hr_study *study) {
@@ -183,31 +173,26 @@ static void explain_tree(struct hr_section *table, const struct hr_study *study)
 }
 
 void hr_scaling_efficiency(const void *subject, struct hr_document *document) {
-    static const struct hr_field fields[] = {
-        {"metric", "Metric", HR_KIND_TEXT, "Each is the product of those below it", 0},
-        {"key", "Key", HR_KIND_TEXT, "Its name for scripts", HR_DETAIL},
-        {"depth", "Depth", HR_KIND_DEPTH, "Level in the tree", 0},
-        {"estimate", "Estimate", HR_KIND_FLAG, "Whether it rests on a model", HR_DETAIL},
-        {"help", "Meaning", HR_KIND_TEXT, "What the metric measures", HR_DETAIL},
-        {0}};
     const struct hr_study *study = subject;
-    struct hr_section *table = hr_add_table(
+    struct hr_section *table = hr_new_table(
         document, "efficiency_tree", "Efficiency at each point",
         "Parallel efficiency is the useful share of the time. Computation scalability falls if the "
         "useful work itself takes longer",
-        fields);
-    hr_add_run_fields(table, &(struct hr_field){"at", "", HR_KIND_EFFICIENCY, "At this layout", 0},
-                      study->layouts);
-    put_factor(table, study, GLOBAL);
-    for (int id = 0; id < HR_EFFICIENCY_COUNT; id++) {
-        start_row(table, &hr_efficiency_fields[id], 1);
-        for (size_t i = 0; i < study->point_count; i++)
-            hr_put_number(table, hr_run_geometric_mean(study->sets[i], HR_RUN_EFFICIENCIES + id));
-    }
-    for (enum factor factor = COMPUTATION; factor < FACTOR_COUNT; factor++)
-        put_factor(table, study, factor);
+        HR_EFFICIENCY_COUNT + HR_FACTOR_COUNT);
+    HR_ADD_COLUMN(table, "metric", metric_in(row)->label, "Metric", HR_KIND_TEXT,
+                  "Each is the product of those below it", 0);
+    HR_ADD_COLUMN(table, "key", metric_in(row)->key, "Key", HR_KIND_TEXT, "Its name for scripts",
+                  HR_DETAIL);
+    HR_ADD_COLUMN(table, "depth", is_of_one_run(row) + hr_field_level(metric_in(row)), "Depth",
+                  HR_KIND_DEPTH, "Level in the tree", 0);
+    HR_ADD_COLUMN(table, "estimate", (metric_in(row)->flags & HR_ESTIMATE) != 0, "Estimate",
+                  HR_KIND_FLAG, "Whether it rests on a model", HR_DETAIL);
+    HR_ADD_COLUMN(table, "help", metric_in(row)->help, "Meaning", HR_KIND_TEXT,
+                  "What the metric measures", HR_DETAIL);
+    HR_ADD_RUN_COLUMNS(table, study->layouts, "at", value_in(study, &study->points[run], row), "",
+                       HR_KIND_EFFICIENCY, "At this layout", 0);
     explain_tree(table, study);
-    if (isnan(factor_at(study, hr_last_point(study), IPC)))
+    if (isnan(hr_factor_at(study, hr_last_point(study), HR_FACTOR_IPC)))
         hr_add_note(table, "Instructions, IPC and frequency need PAPI_TOT_INS and PAPI_TOT_CYC on "
                            "every thread; see `headroom doctor`.");
 }

@@ -24,8 +24,4 @@ enum { HR_FURTHEST_PREDICTION = 4 };
 
 const char *hr_law_title(enum hr_law law);
 
-/* The part of this kind that loses most at the last point, or NULL if none loses any. */
-const struct hr_part *hr_worst_part(const struct hr_study *study, enum hr_part_kind kind,
-                                    double *lost_s);
-
 #endif

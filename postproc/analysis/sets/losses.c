@@ -1,0 +1,60 @@
+#include "postproc/analysis/sets/losses.h"
+
+double hr_time_at(const struct hr_point *point, const struct hr_part *part) {
+    return hr_part_mean(point->repeats, part, HR_PART_CRITICAL_S);
+}
+
+double hr_lost_at(const struct hr_study *study, const struct hr_point *point,
+                  const struct hr_part *part) {
+    return hr_time_at(point, part) - hr_time_at(&study->points[0], part) * point->work / point->p;
+}
+
+/* Waiting shows in the tree and as MPI calls. Without regions, the whole run is outside them. */
+GPtrArray *hr_parts_that_can_lose(const struct hr_study *study, enum hr_part_kind kind) {
+    GPtrArray *parts = hr_list_parts(study->sets, study->point_count, kind);
+    for (guint i = parts->len; i-- > 0;)
+        if (((const struct hr_part *)parts->pdata[i])->is_waiting)
+            g_ptr_array_remove_index(parts, i);
+    if (study->point_count == 1 || (kind == HR_REGION && parts->len == 1))
+        g_ptr_array_set_size(parts, 0);
+    return parts;
+}
+
+const struct hr_part *hr_worst_part(const struct hr_study *study, enum hr_part_kind kind,
+                                    double *lost_s) {
+    g_autoptr(GPtrArray) parts = hr_parts_that_can_lose(study, kind);
+    const struct hr_part *worst = NULL;
+    *lost_s = 0;
+    for (guint i = 0; i < parts->len; i++) {
+        double own_s = hr_lost_at(study, hr_last_point(study), parts->pdata[i]);
+        if (own_s > *lost_s) {
+            *lost_s = own_s;
+            worst = parts->pdata[i];
+        }
+    }
+    return worst;
+}
+
+/* How much less of a quantity a point needs than the first one, for the same work. */
+static double saving(const struct hr_study *study, const struct hr_point *point,
+                     enum hr_run_figure figure) {
+    return point->work * hr_run_mean(study->sets[0], figure) / hr_run_mean(point->repeats, figure);
+}
+
+double hr_factor_at(const struct hr_study *study, const struct hr_point *point,
+                    enum hr_factor factor) {
+    double computation = saving(study, point, HR_RUN_USEFUL_S);
+    switch (factor) {
+    case HR_FACTOR_GLOBAL:
+        return computation *
+               hr_run_geometric_mean(point->repeats, HR_RUN_EFFICIENCIES + HR_EFF_PARALLEL);
+    case HR_FACTOR_INSTRUCTIONS:
+        return saving(study, point, HR_RUN_INSTRUCTIONS);
+    case HR_FACTOR_IPC:
+        return saving(study, point, HR_RUN_CYCLES) / saving(study, point, HR_RUN_INSTRUCTIONS);
+    case HR_FACTOR_FREQUENCY:
+        return computation / saving(study, point, HR_RUN_CYCLES);
+    default:
+        return computation;
+    }
+}

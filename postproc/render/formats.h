@@ -1,0 +1,24 @@
+/* The formats that a document can be written in. */
+#ifndef HR_POSTPROC_RENDER_FORMATS_H
+#define HR_POSTPROC_RENDER_FORMATS_H
+
+#include "postproc/document/document.h"
+#include "runtime/profile/error.h"
+
+#include <stdio.h>
+
+struct hr_format {
+    const char *name; /* For --format, and as the ending of a file. */
+    /* The caller checks the stream for errors. */
+    void (*write)(const struct hr_document *document, FILE *out);
+    bool is_for_terminal; /* It is read from the top, so it gets a selection of the views. */
+    bool has_one_table;   /* So views that take long are of no use to it. */
+    /* An export needs certain views, or else both are NULL. */
+    const char *needs; /* As in "counts", for --help. */
+    bool (*accepts)(const struct hr_document *document, struct hr_error *error);
+};
+
+/* It starts with the default, and ends with {0}. */
+extern const struct hr_format hr_formats[];
+
+#endif
