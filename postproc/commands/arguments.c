@@ -87,22 +87,22 @@ static void keep_operands(bool runs_command, int *argc, char ***argv) {
         }
 }
 
-bool hr_parse_arguments(const struct hr_usage *usage, int *argc, char ***argv,
+bool hr_parse_arguments(const struct hr_command_help *help, int *argc, char ***argv,
                         struct hr_output *output, struct hr_error *error) {
     g_autofree char *name = g_strconcat("headroom ", (*argv)[0], NULL);
     g_set_prgname(name);
-    g_autoptr(GOptionContext) context = g_option_context_new(usage->operands);
-    g_option_context_set_summary(context, usage->summary);
-    g_option_context_set_description(context, usage->details);
-    g_option_context_set_strict_posix(context, usage->runs_command);
+    g_autoptr(GOptionContext) context = g_option_context_new(help->operands);
+    g_option_context_set_summary(context, help->summary);
+    g_option_context_set_description(context, help->details);
+    g_option_context_set_strict_posix(context, help->runs_command);
     g_autofree char *format = NULL;
     if (output)
         add_output_options(context, output, &format);
-    if (usage->options)
-        g_option_context_add_main_entries(context, usage->options, NULL);
+    if (help->options)
+        g_option_context_add_main_entries(context, help->options, NULL);
     g_autoptr(GError) failure = NULL;
     if (!g_option_context_parse(context, argc, argv, &failure))
         return hr_fail(error, "%s; see `%s --help`", failure->message, name);
-    keep_operands(usage->runs_command, argc, argv);
+    keep_operands(help->runs_command, argc, argv);
     return !output || settle_output(output, format, error);
 }

@@ -19,7 +19,7 @@ typedef struct hr_output {
 void hr_output_clear(struct hr_output *output);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(hr_output, hr_output_clear)
 
-struct hr_usage {
+struct hr_command_help {
     const char *operands;        /* As in "FILE..." */
     const char *summary;         /* Above the options in --help. */
     const char *details;         /* Below them, or NULL. */
@@ -30,7 +30,7 @@ struct hr_usage {
 /* Parses a command's arguments, which start with its name, and leaves only the operands in them,
  * from argv[0] on and ending with NULL. Answers --help and exits. `output` is NULL for a command
  * that writes no document. */
-bool hr_parse_arguments(const struct hr_usage *usage, int *argc, char ***argv,
+bool hr_parse_arguments(const struct hr_command_help *help, int *argc, char ***argv,
                         struct hr_output *output, struct hr_error *error);
 
 /* The index of `word` in the NULL-terminated `choices`, whatever its case and the spaces round it,

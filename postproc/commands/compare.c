@@ -39,9 +39,9 @@ static bool parse_options(int *argc, char ***argv, struct choices *choices, doub
     g_autofree char *details = hr_describe_set_views(
         views, "A, B and so on are profiles, or folders of repeats and benchmarks. Each is set "
                "against A.\nA verdict needs repeats.");
-    const struct hr_usage usage = {"A B...", "Compare runs, and tell changes from noise.", details,
-                                   entries, false};
-    return hr_parse_arguments(&usage, argc, argv, output, error) &&
+    const struct hr_command_help help = {"A B...", "Compare runs, and tell changes from noise.",
+                                         details, entries, false};
+    return hr_parse_arguments(&help, argc, argv, output, error) &&
            hr_parse_fraction("--threshold", threshold_text ? threshold_text : "5%", false,
                              threshold, error) &&
            (*argc >= 2 ||

@@ -178,14 +178,14 @@ int hr_command_count(int argc, char **argv) {
         {"quiet", 'q', 0, G_OPTION_ARG_NONE, &quiet, "Omit the closing line", NULL},
         {"task-of", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_FILENAME, &parent_folder, "", NULL},
         {0}};
-    const struct hr_usage usage = {
+    const struct hr_command_help help = {
         "[--] COMMAND...", "Count calls, lines, iterations and flops exactly, in a slow run.",
         "The program runs under Valgrind, at least 20 times slower, so give it a small input:\n"
         "  headroom count -o count.h5 -- mpirun -n 4 ./app\n"
         "  srun headroom count -o count.h5 -- ./app",
         options, true};
     struct hr_error error;
-    if (!hr_parse_arguments(&usage, &argc, &argv, NULL, &error))
+    if (!hr_parse_arguments(&help, &argc, &argv, NULL, &error))
         return hr_complain("%s", error.message);
     if (argc == 0)
         return hr_complain("name a command; see `headroom count --help`");

@@ -81,12 +81,12 @@ static void add_checks(struct hr_document *document) {
 }
 
 int hr_command_doctor(int argc, char **argv) {
-    const struct hr_usage usage = {
+    const struct hr_command_help help = {
         "", "Say what can be measured on this machine, and why not the rest.",
         "On a cluster, run it on a compute node: srun -n 1 headroom doctor", NULL, false};
     g_auto(hr_output) output = {0};
     struct hr_error error;
-    if (!hr_parse_arguments(&usage, &argc, &argv, &output, &error))
+    if (!hr_parse_arguments(&help, &argc, &argv, &output, &error))
         return hr_complain("%s", error.message);
     if (argc > 0 || output.view)
         return hr_complain(

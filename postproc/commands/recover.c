@@ -92,14 +92,14 @@ int hr_command_recover(int argc, char **argv) {
         {"finish", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_NONE, &options.finish,
          "For the runtime, as the last step of a job", NULL},
         {0}};
-    const struct hr_usage usage = {
+    const struct hr_command_help help = {
         "FILE|SPOOL_FOLDER...", "Finish the profile of a job that was killed.",
         "FILE is the name that the profile should have had. The job left its data in a folder\n"
         "FILE.spool-*, which is removed once the profile is written.",
         entries, false};
     struct hr_error error;
     int status = HR_EXIT_OK;
-    if (!hr_parse_arguments(&usage, &argc, &argv, NULL, &error))
+    if (!hr_parse_arguments(&help, &argc, &argv, NULL, &error))
         status = hr_complain("%s", error.message);
     else if (argc == 0)
         status = hr_complain("name the profile to recover; see `headroom recover --help`");

@@ -76,7 +76,7 @@ int hr_command_report(int argc, char **argv) {
         {"idle-cores", 0, 0, G_OPTION_ARG_NONE, &idle_cores,
          "Give each idle core its own row in the placement view", NULL},
         {0}};
-    const struct hr_usage usage = {
+    const struct hr_command_help help = {
         .operands = "FILE",
         .summary = "Show where a profiled run's time went, and what to change.",
         .details = details,
@@ -84,7 +84,7 @@ int hr_command_report(int argc, char **argv) {
     };
     g_auto(hr_output) output = {0};
     struct hr_error error;
-    if (!hr_parse_arguments(&usage, &argc, &argv, &output, &error))
+    if (!hr_parse_arguments(&help, &argc, &argv, &output, &error))
         return hr_complain("%s", error.message);
     if (argc != 1)
         return hr_complain("report takes one profile, not %d; see `headroom report --help`", argc);

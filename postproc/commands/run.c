@@ -38,13 +38,13 @@ static bool parse_options(int *argc, char ***argv, char ***environment, struct h
         entries[i] = (GOptionEntry){settings[i].option,    settings[i].letter, 0,
                                     G_OPTION_ARG_FILENAME, &values[i],         settings[i].help,
                                     settings[i].value};
-    const struct hr_usage usage = {
+    const struct hr_command_help help = {
         "[--] COMMAND...", "Run a command and profile it.",
         "It works outside and inside a launcher, and ends with the command's own status:\n"
         "  headroom run -o app.h5 -- mpirun -n 4 ./app\n"
         "  srun headroom run -o app.h5 -- ./app",
         entries, true};
-    bool parsed = hr_parse_arguments(&usage, argc, argv, NULL, error);
+    bool parsed = hr_parse_arguments(&help, argc, argv, NULL, error);
     for (int i = 0; i < SETTING_COUNT; i++) {
         if (values[i])
             *environment = g_environ_setenv(*environment, settings[i].variable, values[i], TRUE);

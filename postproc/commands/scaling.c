@@ -34,9 +34,9 @@ static bool parse_options(int *argc, char ***argv, struct hr_study *study, struc
         {0}};
     g_autofree char *details =
         hr_describe_set_views(views, "Runs with the same ranks and threads count as repeats.");
-    const struct hr_usage usage = {"DIR|FILE...", "Show how a program scales, and what stops it.",
-                                   details, entries, false};
-    if (!hr_parse_arguments(&usage, argc, argv, output, error) ||
+    const struct hr_command_help help = {
+        "DIR|FILE...", "Show how a program scales, and what stops it.", details, entries, false};
+    if (!hr_parse_arguments(&help, argc, argv, output, error) ||
         !hr_parse_fraction("--efficiency", efficiency ? efficiency : "70%", true,
                            &study->target_efficiency, error))
         return false;

@@ -46,14 +46,14 @@ static bool parse_options(int *argc, char ***argv, struct options *given, struct
         {"output", 'o', 0, G_OPTION_ARG_FILENAME, &given->folder, "Folder for profiles and logs",
          "DIR"},
         {0}};
-    const struct hr_usage usage = {
+    const struct hr_command_help help = {
         "-o DIR [--] COMMAND...", "Profile a command at several numbers of threads and ranks.",
         "{ranks}, {threads} and {cores} in the command stand for each run's counts, and may have "
         "a\n"
         "factor, as in {cores*1000}. The same command line resumes a sweep that was interrupted.\n"
         "The exit status is 1 if a run failed. Read the results with `headroom scaling DIR`.",
         entries, true};
-    if (!hr_parse_arguments(&usage, argc, argv, NULL, error))
+    if (!hr_parse_arguments(&help, argc, argv, NULL, error))
         return false;
     if (!given->threads && !given->ranks && !given->cores)
         return hr_fail(error, "say what to sweep with --threads, --ranks or --cores");
@@ -100,7 +100,7 @@ static void say(const char *format, ...) {
 }
 
 struct step {
-    struct hr_layout layout;
+    struct hr_job_layout layout;
     int repeat;
 };
 
@@ -110,7 +110,7 @@ static GArray *steps_left(const struct hr_sweep *sweep, const GArray *layouts, i
     GArray *steps = g_array_new(false, false, sizeof(struct step));
     for (int repeat = 1; repeat <= repeats; repeat++)
         for (guint i = 0; i < layouts->len; i++) {
-            struct step step = {g_array_index(layouts, struct hr_layout, i), repeat};
+            struct step step = {g_array_index(layouts, struct hr_job_layout, i), repeat};
             g_autofree char *profile = hr_attempt_path(sweep, step.layout, repeat, ".h5");
             if (!g_file_test(profile, G_FILE_TEST_EXISTS))
                 g_array_append_val(steps, step);

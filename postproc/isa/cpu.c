@@ -4,14 +4,14 @@
 
 static const char *const isa_names[] = {"", "sse2", "avx", "avx2", "avx512"};
 
-enum hr_vector_isa hr_isa_named(const char *name) {
-    for (enum hr_vector_isa isa = HR_ISA_SSE2; isa <= HR_ISA_AVX512; isa++)
+enum hr_vector_units hr_isa_named(const char *name) {
+    for (enum hr_vector_units isa = HR_ISA_SSE2; isa <= HR_ISA_AVX512; isa++)
         if (strcmp(name, isa_names[isa]) == 0)
             return isa;
     return HR_ISA_UNKNOWN;
 }
 
-enum hr_vector_isa hr_target_isa(const char *target) {
+enum hr_vector_units hr_target_isa(const char *target) {
     static const char *const targets[] = {
         [HR_ISA_SSE2] = " x86-64 x86-64-v2 nocona core2 penryn nehalem corei7 westmere silvermont "
                         "goldmont goldmont-plus tremont k8 opteron amdfam10 barcelona btver1 sse2 "
@@ -27,7 +27,7 @@ enum hr_vector_isa hr_target_isa(const char *target) {
             "rocketlake sapphirerapids emeraldrapids graniterapids graniterapids-d "
             "diamondrapids znver4 znver5 zen4 zen5 "};
     g_autofree char *word = g_strconcat(" ", target, " ", NULL);
-    for (enum hr_vector_isa isa = HR_ISA_SSE2; isa <= HR_ISA_AVX512; isa++)
+    for (enum hr_vector_units isa = HR_ISA_SSE2; isa <= HR_ISA_AVX512; isa++)
         if (strcasestr(targets[isa], word))
             return isa;
     return HR_ISA_UNKNOWN;

@@ -4,13 +4,13 @@
 
 #include "runtime/profile/schema.h"
 
-enum hr_vector_isa { HR_ISA_UNKNOWN, HR_ISA_SSE2, HR_ISA_AVX, HR_ISA_AVX2, HR_ISA_AVX512 };
+enum hr_vector_units { HR_ISA_UNKNOWN, HR_ISA_SSE2, HR_ISA_AVX, HR_ISA_AVX2, HR_ISA_AVX512 };
 
 /* From the `vector_isa` of /machines. */
-enum hr_vector_isa hr_isa_named(const char *name);
+enum hr_vector_units hr_isa_named(const char *name);
 
 /* The widest vectors of a target, as given to -march= or to Intel's -x. */
-enum hr_vector_isa hr_target_isa(const char *target);
+enum hr_vector_units hr_target_isa(const char *target);
 
 struct hr_microarchitecture {
     const char *name;   /* As in "Zen 3". */

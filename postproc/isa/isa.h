@@ -20,7 +20,7 @@ enum {
 
 enum hr_transfer { HR_GOES_ON, HR_CALLS, HR_BRANCHES, HR_JUMPS, HR_JUMPS_INDIRECTLY, HR_STOPS };
 
-enum hr_work {
+enum hr_work_kind {
     HR_WORK_NONE,
     HR_WORK_INTEGER, /* In general registers, branches included. */
     HR_WORK_INTEGER_DIVIDE,
@@ -50,7 +50,7 @@ struct hr_instruction {
     const uint8_t *bytes;    /* Borrowed. */
     int length;
     enum hr_transfer transfer;
-    enum hr_work work;
+    enum hr_work_kind work;
 
     uint64_t reads, writes; /* Data, without the registers of `address`. */
     enum hr_combine combine;

@@ -213,16 +213,3 @@ bool hr_extent_at(struct hr_extents *extents, uint64_t address, struct hr_extent
     return find_symbol(extents->symbols, address, extent) || find_stub(extents, address, extent) ||
            find_frame(extents, address, extent);
 }
-
-GArray *hr_extents_list(const struct hr_extents *extents) {
-    GArray *list = g_array_new(false, false, sizeof(struct hr_extent));
-    for (unsigned i = 0; i < extents->symbols->len; i++) {
-        struct hr_extent extent = g_array_index(extents->symbols, struct symbol, i).extent;
-        if (extent.size == 0)
-            continue;
-        if (list->len && g_array_index(list, struct hr_extent, list->len - 1).start == extent.start)
-            g_array_set_size(list, list->len - 1); /* A better name for the same function. */
-        g_array_append_val(list, extent);
-    }
-    return list;
-}

@@ -22,7 +22,4 @@ void hr_extents_free(struct hr_extents *extents);
 /* Finds the function whose bounds hold the address, never one that is merely near. */
 bool hr_extent_at(struct hr_extents *extents, uint64_t address, struct hr_extent *extent);
 
-/* Every function that has a symbol with a size, by address, as an array of struct hr_extent. */
-GArray *hr_extents_list(const struct hr_extents *extents);
-
 #endif

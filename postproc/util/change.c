@@ -32,12 +32,12 @@ struct hr_change hr_change_between(const struct hr_series *before, const struct 
 }
 
 static int by_evidence(const void *left, const void *right) {
-    const struct hr_test *a = left, *b = right;
+    const struct hr_significance_test *a = left, *b = right;
     double a_ratio = a->p_value / a->weight, b_ratio = b->p_value / b->weight;
     return (a_ratio > b_ratio) - (a_ratio < b_ratio);
 }
 
-void hr_judge_together(struct hr_test *tests, size_t count) {
+void hr_judge_together(struct hr_significance_test *tests, size_t count) {
     if (!count)
         return;
     qsort(tests, count, sizeof *tests, by_evidence);

@@ -22,13 +22,13 @@ struct hr_change hr_change_between(const struct hr_series *before, const struct 
                                    double quantum);
 
 /* One of the tests of a comparison. Its `weight` must not depend on the direction of its change. */
-struct hr_test {
+struct hr_significance_test {
     double p_value, weight;
     bool *beyond_noise;
 };
 
 /* Sets each `*beyond_noise` by Holm's weighted method, which shares HR_FALSE_ALARM_RATE among the
  * tests by weight. Reorders `tests`. */
-void hr_judge_together(struct hr_test *tests, size_t count);
+void hr_judge_together(struct hr_significance_test *tests, size_t count);
 
 #endif

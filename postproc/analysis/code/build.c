@@ -34,7 +34,7 @@ static void score(struct hr_build *build) {
          source < build->sources + build->count; source++) {
         double passed = 0, known = 0;
         for (int check = 0; check < HR_CHECK_COUNT; check++) {
-            enum hr_verdict verdict = source->flags.verdicts[check];
+            enum hr_check_verdict verdict = source->flags.verdicts[check];
             passed += verdict == HR_VERDICT_PASSED;
             known += verdict != HR_VERDICT_UNKNOWN;
             build->failing[check] += verdict == HR_VERDICT_FAILED ? source->coverage : 0;

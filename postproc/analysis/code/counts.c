@@ -8,7 +8,7 @@ struct address {
     uint64_t module, offset;
 };
 
-struct hr_counts {
+struct hr_exact_counts {
     const struct hr_profile *profile;
     GHashTable *modules; /* Reported id to counted row. */
 };
@@ -40,10 +40,10 @@ static bool same_build(const struct hr_module *a, const struct hr_module *b) {
            a->file_time_ns == b->file_time_ns;
 }
 
-struct hr_counts *hr_counts_new(const struct hr_profile *reported,
-                                const struct hr_profile *counted) {
-    struct hr_counts *counts = g_new(struct hr_counts, 1);
-    *counts = (struct hr_counts){counted, g_hash_table_new(g_int64_hash, g_int64_equal)};
+struct hr_exact_counts *hr_counts_new(const struct hr_profile *reported,
+                                      const struct hr_profile *counted) {
+    struct hr_exact_counts *counts = g_new(struct hr_exact_counts, 1);
+    *counts = (struct hr_exact_counts){counted, g_hash_table_new(g_int64_hash, g_int64_equal)};
     HR_EACH(module, reported, modules)
         HR_EACH(other, counted, modules)
             if (reported == counted ? module == other : same_build(module, other))
@@ -51,32 +51,32 @@ struct hr_counts *hr_counts_new(const struct hr_profile *reported,
     return counts;
 }
 
-void hr_counts_free(struct hr_counts *counts) {
+void hr_counts_free(struct hr_exact_counts *counts) {
     if (!counts)
         return;
     g_hash_table_unref(counts->modules);
     g_free(counts);
 }
 
-const struct hr_module *hr_counts_module(const struct hr_counts *counts, uint64_t module) {
+const struct hr_module *hr_counts_module(const struct hr_exact_counts *counts, uint64_t module) {
     return counts ? g_hash_table_lookup(counts->modules, &module) : NULL;
 }
 
-bool hr_counts_cover(const struct hr_counts *counts, uint64_t module) {
+bool hr_counts_cover(const struct hr_exact_counts *counts, uint64_t module) {
     return hr_counts_module(counts, module) && counts->profile->executions.count;
 }
 
-static struct address counted_address(const struct hr_counts *counts, uint64_t module,
+static struct address counted_address(const struct hr_exact_counts *counts, uint64_t module,
                                       uint64_t offset) {
     return (struct address){hr_counts_module(counts, module)->module, offset};
 }
 
-static size_t first_execution(const struct hr_counts *counts, struct address address) {
+static size_t first_execution(const struct hr_exact_counts *counts, struct address address) {
     return lower_bound(counts->profile->executions.rows, counts->profile->executions.count,
                        sizeof(struct hr_execution), address);
 }
 
-double hr_counts_times(const struct hr_counts *counts, uint64_t module, uint64_t offset) {
+double hr_counts_times(const struct hr_exact_counts *counts, uint64_t module, uint64_t offset) {
     if (!hr_counts_cover(counts, module))
         return NAN;
     struct address after = counted_address(counts, module, offset + 1);
@@ -87,7 +87,7 @@ double hr_counts_times(const struct hr_counts *counts, uint64_t module, uint64_t
                : 0;
 }
 
-double hr_counts_taken(const struct hr_counts *counts, uint64_t module, uint64_t offset,
+double hr_counts_taken(const struct hr_exact_counts *counts, uint64_t module, uint64_t offset,
                        uint64_t target) {
     if (!hr_counts_cover(counts, module))
         return NAN;
@@ -101,8 +101,8 @@ double hr_counts_taken(const struct hr_counts *counts, uint64_t module, uint64_t
     return 0;
 }
 
-struct hr_work_done hr_counts_work(const struct hr_counts *counts, uint64_t module, uint64_t offset,
-                                   uint64_t size) {
+struct hr_work_done hr_counts_work(const struct hr_exact_counts *counts, uint64_t module,
+                                   uint64_t offset, uint64_t size) {
     if (!hr_counts_cover(counts, module))
         return (struct hr_work_done){NAN, NAN};
     struct hr_work_done done = {0, 0};

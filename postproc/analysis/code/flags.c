@@ -7,7 +7,7 @@
 /* What a command line has said so far. */
 struct reading {
     int level;      /* Of -O. */
-    int target;     /* An enum hr_vector_isa. */
+    int target;     /* An enum hr_vector_units. */
     int added;      /* The widest that a -m flag turns on, */
     int allowed;    /* and that none turns off. */
     bool is_native; /* Taken to have been compiled on the kind of node that ran it. */
@@ -56,11 +56,11 @@ static void read_option(struct reading *reading, const char *option, bool is_int
     }
 }
 
-static enum hr_verdict verdict(bool passed) {
+static enum hr_check_verdict verdict(bool passed) {
     return passed ? HR_VERDICT_PASSED : HR_VERDICT_FAILED;
 }
 
-static enum hr_verdict judge_target(const struct reading *reading, int machine) {
+static enum hr_check_verdict judge_target(const struct reading *reading, int machine) {
     if (machine == HR_ISA_UNKNOWN)
         return HR_VERDICT_UNKNOWN;
     int reached = reading->is_native ? machine : MAX(reading->target, reading->added);

@@ -5,13 +5,13 @@
 #include <stdbool.h>
 
 enum hr_check { HR_CHECK_DEBUG, HR_CHECK_OPTIMISATION, HR_CHECK_TARGET, HR_CHECK_COUNT };
-enum hr_verdict { HR_VERDICT_UNKNOWN, HR_VERDICT_PASSED, HR_VERDICT_FAILED };
+enum hr_check_verdict { HR_VERDICT_UNKNOWN, HR_VERDICT_PASSED, HR_VERDICT_FAILED };
 
 /* Owns its text. */
 struct hr_flags {
     char *compiler; /* "" if unknown. */
     char *options;  /* "" if the compiler did not record them. */
-    enum hr_verdict verdicts[HR_CHECK_COUNT];
+    enum hr_check_verdict verdicts[HR_CHECK_COUNT];
     const char *fixes[HR_CHECK_COUNT]; /* The flag that passes each check, for this compiler. */
     bool unoptimised;                  /* -O0, by choice or by default. */
 };

@@ -141,21 +141,3 @@ const struct hr_function_time *hr_most_imbalanced(const struct hr_functions *fun
     }
     return worst;
 }
-
-double *hr_functions_extra_on_rank(const struct hr_run_model *run, int rank) {
-    const struct hr_functions *functions = hr_functions_of(run);
-    const struct hr_catalogue *catalogue = functions->catalogue;
-    double *on_rank_s = g_new0(double, catalogue->routine_count);
-    HR_EACH(sample, &run->profile, samples)
-        if (sample->rank == rank && sample->state == HR_USEFUL)
-            on_rank_s[hr_routine_at(catalogue, sample->module, sample->offset) -
-                      catalogue->routines] += sample->cpu_s;
-    const struct hr_run_rank *found = hr_run_rank(run, rank);
-    double threads = found ? (double)found->counted_threads : NAN;
-    double *extra_s = g_new(double, functions->count);
-    for (size_t i = 0; i < functions->count; i++)
-        extra_s[i] = on_rank_s[functions->rows[i].routine - catalogue->routines] / threads -
-                     functions->rows[i].useful_s / (double)run->counted_threads;
-    g_free(on_rank_s);
-    return extra_s;
-}

@@ -72,8 +72,4 @@ const char *hr_why_no_samples(const struct hr_run_model *run);
 const struct hr_function_time *hr_most_imbalanced(const struct hr_functions *functions,
                                                   bool over_ranks);
 
-/* For each of `rows`, the useful seconds that a thread of `rank` spends in it beyond the mean of
- * all counted threads. The caller frees the array with g_free. */
-double *hr_functions_extra_on_rank(const struct hr_run_model *run, int rank);
-
 #endif

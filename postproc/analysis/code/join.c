@@ -11,7 +11,7 @@ const char hr_no_counts_because[] =
 
 struct joined {
     struct hr_run_model *other; /* NULL if the counts are the run's own. */
-    struct hr_counts *counts;
+    struct hr_exact_counts *counts;
     char *doubt;
     bool other_work;
 };
@@ -39,7 +39,7 @@ const struct hr_run_model *hr_counted_run(const struct hr_run_model *run) {
     return joined_to(run)->other ? joined_to(run)->other : run;
 }
 
-const struct hr_counts *hr_run_counts(const struct hr_run_model *run) {
+const struct hr_exact_counts *hr_run_counts(const struct hr_run_model *run) {
     return joined_to(run)->counts;
 }
 

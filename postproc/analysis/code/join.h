@@ -12,7 +12,7 @@ bool hr_run_join_counts(struct hr_run_model *run, const char *path, struct hr_er
 const struct hr_run_model *hr_counted_run(const struct hr_run_model *run);
 
 /* For the run's own addresses; NULL if it has no counts. The run owns them. */
-const struct hr_counts *hr_run_counts(const struct hr_run_model *run);
+const struct hr_exact_counts *hr_run_counts(const struct hr_run_model *run);
 
 /* Over all the copies and parts that the compiler made of a function. */
 struct hr_routine_counts {

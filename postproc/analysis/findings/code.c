@@ -38,12 +38,12 @@ static void find_flag(struct hr_finder *finder, enum hr_check check, const char 
                 from_o0 ? "Hot code was built without optimisation (-O0)" : title);
     finding->weight =
         1 / (1 - share * (1 - 1 / (from_o0 ? GUESSED_RATIO_FROM_O0 : GUESSED_RATIO[check])));
-    finding->place = (struct hr_place){.module = hottest->library->name,
-                                       .file = *hottest->file ? hottest->file : NULL};
-    hr_say(finding->evidence, "%s of the useful time is in such code, most of it in %s.",
-           HR_PERCENT(share),
-           *hottest->file ? hr_file_name(hottest->file) : hottest->library->name);
-    hr_say(finding->advice, "Rebuild it with %s%s.", hottest->flags.fixes[check], why);
+    finding->place = (struct hr_source_place){.module = hottest->library->name,
+                                              .file = *hottest->file ? hottest->file : NULL};
+    hr_add_sentence(finding->evidence, "%s of the useful time is in such code, most of it in %s.",
+                    HR_PERCENT(share),
+                    *hottest->file ? hr_file_name(hottest->file) : hottest->library->name);
+    hr_add_sentence(finding->advice, "Rebuild it with %s%s.", hottest->flags.fixes[check], why);
 }
 
 void hr_find_in_build(struct hr_finder *finder) {
@@ -75,23 +75,23 @@ static void find_loop(struct hr_finder *finder, const struct hr_loop *loop) {
         return;
     struct hr_finding *finding = hr_find(finder, "vectorise_loop", "loops", HR_TIER_BOUND, "");
     finding->speedup = finding->weight = speedup;
-    finding->place = hr_place_of(&run->profile, loop->function->module, loop->offset);
+    finding->place = hr_source_place_of(&run->profile, loop->function->module, loop->offset);
     finding->place.function = loop->function->name;
     if (*loop->file) {
         finding->place.file = loop->file;
         finding->place.line = loop->first_line;
     }
-    g_autofree char *place = hr_place_text(&finding->place);
+    g_autofree char *place = hr_source_place_text(&finding->place);
     g_string_printf(finding->title, "At best: vectorise the loop at %s", place);
-    hr_say(finding->evidence,
-           "It takes %s of the run, and would be at most %s faster fully "
-           "vectorised, with its data in L1.",
-           HR_PERCENT(share), hr_show(HR_KIND_SPEEDUP, ratio).text);
+    hr_add_sentence(finding->evidence,
+                    "It takes %s of the run, and would be at most %s faster fully "
+                    "vectorised, with its data in L1.",
+                    HR_PERCENT(share), hr_show(HR_KIND_SPEEDUP, ratio).text);
     g_autofree char *needs = hr_loop_needs_text(loop->needs);
     if (*needs)
-        hr_say(finding->advice, "That needs: %s.", needs);
+        hr_add_sentence(finding->advice, "That needs: %s.", needs);
     else
-        hr_say(finding->advice, "Build with -O3 -march=native, or put omp simd on it.");
+        hr_add_sentence(finding->advice, "Build with -O3 -march=native, or put omp simd on it.");
 }
 
 void hr_find_in_loops(struct hr_finder *finder) {

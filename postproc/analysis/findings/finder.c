@@ -32,7 +32,7 @@ struct hr_finding *hr_find_loss(struct hr_finder *finder, const char *kind, cons
     return finding;
 }
 
-void hr_say(GString *text, const char *format, ...) {
+void hr_add_sentence(GString *text, const char *format, ...) {
     if (text->len > 0)
         g_string_append_c(text, ' ');
     va_list arguments;
@@ -43,16 +43,16 @@ void hr_say(GString *text, const char *format, ...) {
 
 char *hr_point_at(struct hr_finding *finding, const struct hr_run_model *run, uint64_t module,
                   uint64_t offset) {
-    finding->place = hr_place_of(&run->profile, module, offset);
-    return hr_place_text(&finding->place);
+    finding->place = hr_source_place_of(&run->profile, module, offset);
+    return hr_source_place_text(&finding->place);
 }
 
 char *hr_point_at_routine(struct hr_finding *finding, const struct hr_routine *routine) {
-    finding->place = (struct hr_place){.module = routine->library->name,
-                                       .function = routine->name,
-                                       .file = *routine->file ? routine->file : NULL,
-                                       .line = routine->line};
-    return hr_place_text(&finding->place);
+    finding->place = (struct hr_source_place){.module = routine->library->name,
+                                              .function = routine->name,
+                                              .file = *routine->file ? routine->file : NULL,
+                                              .line = routine->line};
+    return hr_source_place_text(&finding->place);
 }
 
 double hr_speedup_saving(const struct hr_run_model *run, double saved_s) {

@@ -21,7 +21,7 @@ struct hr_finding *hr_find_loss(struct hr_finder *finder, const char *kind, cons
                                 double speedup, const char *title);
 
 /* Adds a sentence. */
-void hr_say(GString *text, const char *format, ...) G_GNUC_PRINTF(2, 3);
+void hr_add_sentence(GString *text, const char *format, ...) G_GNUC_PRINTF(2, 3);
 /* Makes this address the finding's place, and returns it as text for the caller to free. */
 char *hr_point_at(struct hr_finding *finding, const struct hr_run_model *run, uint64_t module,
                   uint64_t offset);

@@ -17,14 +17,14 @@ static void say_last_calls(const struct hr_run_model *run, struct hr_finding *fi
         const struct hr_last_call *call = calls->pdata[i];
         g_autofree char *who = hr_name_ranks(call->ranks);
         g_autofree char *where = hr_last_call_text(call);
-        hr_say(finding->evidence, "%s%s %s%c", i == 0 ? "Last seen: " : "", who, where,
-               i + 1 < calls->len ? ';' : '.');
+        hr_add_sentence(finding->evidence, "%s%s %s%c", i == 0 ? "Last seen: " : "", who, where,
+                        i + 1 < calls->len ? ';' : '.');
         if (!finding->place.module)
-            finding->place = hr_place_of(&run->profile, call->key.module, call->key.offset);
+            finding->place = hr_source_place_of(&run->profile, call->key.module, call->key.offset);
     }
     if (calls->len > NAMED_PLACES)
-        hr_say(finding->evidence, "and %s.",
-               hr_show_count(calls->len - NAMED_PLACES, "more place").text);
+        hr_add_sentence(finding->evidence, "and %s.",
+                        hr_show_count(calls->len - NAMED_PLACES, "more place").text);
 }
 
 /* Some ranks wait, and no group has moved for long. A master beside busy workers is no hang. */
@@ -42,22 +42,23 @@ static bool looks_stuck(const struct hr_run_model *run) {
 
 static void find_incomplete(struct hr_finder *finder) {
     const struct hr_run_model *run = finder->run;
-    const struct hr_ending *ending = hr_ending_of(run);
+    const struct hr_run_ending *ending = hr_ending_of(run);
     bool stuck = looks_stuck(run);
     struct hr_finding *finding =
         hr_find(finder, "incomplete", "ending", HR_TIER_ALARM,
                 stuck ? "The run did not finish, and may have hung" : "The run did not finish");
     if (ending->how)
-        hr_say(finding->evidence, "It ended with %s.", ending->how);
+        hr_add_sentence(finding->evidence, "It ended with %s.", ending->how);
     say_last_calls(run, finding);
     if (ending->missing_ranks)
-        hr_say(finding->evidence, "No data, and not counted: %s (%.*s%s).",
-               hr_show_count(ending->missing_count, "rank").text, MISSING_CHARACTERS,
-               ending->missing_ranks,
-               strlen(ending->missing_ranks) > MISSING_CHARACTERS ? "…" : "");
-    hr_say(finding->advice, "%s The figures cover only the time that was saved.",
-           stuck ? "Check that the calls of the smallest group of ranks match those of the others."
-                 : "The job's own output, or sacct, says more about why it stopped.");
+        hr_add_sentence(finding->evidence, "No data, and not counted: %s (%.*s%s).",
+                        hr_show_count(ending->missing_count, "rank").text, MISSING_CHARACTERS,
+                        ending->missing_ranks,
+                        strlen(ending->missing_ranks) > MISSING_CHARACTERS ? "…" : "");
+    hr_add_sentence(
+        finding->advice, "%s The figures cover only the time that was saved.",
+        stuck ? "Check that the calls of the smallest group of ranks match those of the others."
+              : "The job's own output, or sacct, says more about why it stopped.");
 }
 
 static void find_verdict(struct hr_finder *finder) {
@@ -66,9 +67,10 @@ static void find_verdict(struct hr_finder *finder) {
     if (isnan(parallel)) {
         struct hr_finding *finding = hr_find(finder, "not_measured", "efficiency", HR_TIER_HEALTHY,
                                              "Parallel efficiency was not measured");
-        hr_say(finding->evidence, "The reason: %s", hr_run_unknown_because(run));
-        hr_say(finding->advice, run->timed ? "`--view functions` still shows where CPU time went."
-                                           : "`--view counts` has the exact counts.");
+        hr_add_sentence(finding->evidence, "The reason: %s", hr_run_unknown_because(run));
+        hr_add_sentence(finding->advice, run->timed
+                                             ? "`--view functions` still shows where CPU time went."
+                                             : "`--view counts` has the exact counts.");
         return;
     }
     for (size_t i = 0; i < finder->findings->len; i++)
@@ -78,13 +80,14 @@ static void find_verdict(struct hr_finder *finder) {
     struct hr_finding *finding =
         hr_find(finder, healthy ? "healthy" : "scattered_losses", "efficiency", HR_TIER_HEALTHY,
                 healthy ? "The run is healthy" : "No single cause stands out");
-    hr_say(finding->evidence,
-           "%s of the threads' time is useful, and no measured loss is worth 3%%.",
-           HR_PERCENT(parallel));
-    hr_say(finding->advice, "%s",
-           healthy ? "Further gains lie in the code itself (--view functions), or in more cores "
-                     "(`headroom sweep`)."
-                   : "See `--view threads` for threads with little work, and try fewer of them.");
+    hr_add_sentence(finding->evidence,
+                    "%s of the threads' time is useful, and no measured loss is worth 3%%.",
+                    HR_PERCENT(parallel));
+    hr_add_sentence(
+        finding->advice, "%s",
+        healthy ? "Further gains lie in the code itself (--view functions), or in more cores "
+                  "(`headroom sweep`)."
+                : "See `--view threads` for threads with little work, and try fewer of them.");
 }
 
 static void find_caveats(struct hr_finder *finder) {
@@ -92,17 +95,18 @@ static void find_caveats(struct hr_finder *finder) {
     if (run->elapsed_s < TRUSTED_LENGTH_S) {
         struct hr_finding *finding = hr_find(finder, "too_short", "efficiency", HR_TIER_CAVEAT,
                                              "The run is too short to trust");
-        hr_say(finding->evidence, "In %s, start-up and chance weigh heavily.",
-               HR_SECONDS(run->elapsed_s));
-        hr_say(finding->advice, "Profile a case that runs for 10 seconds or more.");
+        hr_add_sentence(finding->evidence, "In %s, start-up and chance weigh heavily.",
+                        HR_SECONDS(run->elapsed_s));
+        hr_add_sentence(finding->advice, "Profile a case that runs for 10 seconds or more.");
     }
     if (run->own_cost_s > NOTICEABLE_COST * run->elapsed_s) {
         struct hr_finding *finding = hr_find(finder, "own_cost", "efficiency", HR_TIER_CAVEAT,
                                              "Measuring slowed this run noticeably");
-        hr_say(finding->evidence, "Headroom took about %s, %s of the run.",
-               HR_SECONDS(run->own_cost_s), HR_PERCENT(run->own_cost_s / run->elapsed_s));
-        hr_say(finding->advice, "The program makes very many short calls, so take their times as "
-                                "upper limits.");
+        hr_add_sentence(finding->evidence, "Headroom took about %s, %s of the run.",
+                        HR_SECONDS(run->own_cost_s), HR_PERCENT(run->own_cost_s / run->elapsed_s));
+        hr_add_sentence(finding->advice,
+                        "The program makes very many short calls, so take their times as "
+                        "upper limits.");
     }
 }
 

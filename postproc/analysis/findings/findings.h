@@ -23,7 +23,7 @@ struct hr_finding {
     double speedup; /* NaN if it cannot be predicted. */
     double weight;  /* Ranks it within its tier: the speedup, or a guess at it. */
     GString *title, *evidence, *advice;
-    struct hr_place place;
+    struct hr_source_place place;
 };
 
 /* An array of struct hr_finding that the run owns. It is never empty. */

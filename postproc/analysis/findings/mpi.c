@@ -17,7 +17,8 @@ static const struct hr_call_sum *say_waiting_site(const struct hr_run_model *run
     const struct hr_call_sum *site = worst_site(run, offsetof(struct hr_call_sum, waiting_s));
     if (site) {
         g_autofree char *place = hr_point_at(finding, run, site->key.module, site->key.offset);
-        hr_say(finding->evidence, "Most waiting is in %s at %s.", site->function->name, place);
+        hr_add_sentence(finding->evidence, "Most waiting is in %s at %s.", site->function->name,
+                        place);
     }
     return site;
 }
@@ -33,20 +34,23 @@ static void find_imbalance(struct hr_finder *finder) {
         return;
     const struct hr_lateness *lateness = hr_lateness_of(run);
     g_autofree char *who = hr_name_ranks(lateness->late_ranks);
-    hr_say(finding->evidence, "The others wait for %s, with up to %s of work against a mean of %s.",
-           who, HR_SECONDS(metrics->max_outside_s), HR_SECONDS(metrics->mean_outside_s));
+    hr_add_sentence(finding->evidence,
+                    "The others wait for %s, with up to %s of work against a mean of %s.", who,
+                    HR_SECONDS(metrics->max_outside_s), HR_SECONDS(metrics->mean_outside_s));
     if (lateness->functions->len > 0) {
         const struct hr_extra_time *time = (const struct hr_extra_time *)lateness->functions->data;
         g_autofree char *place = hr_point_at_routine(finding, time->routine);
-        hr_say(finding->evidence, "%s takes %s longer there.", place, HR_SECONDS(time->extra_s));
+        hr_add_sentence(finding->evidence, "%s takes %s longer there.", place,
+                        HR_SECONDS(time->extra_s));
     } else {
         say_waiting_site(run, finding);
     }
-    hr_say(finding->advice,
-           "Divide the work by its cost, or turn on the program's load balancing.");
+    hr_add_sentence(finding->advice,
+                    "Divide the work by its cost, or turn on the program's load balancing.");
     if (metrics->efficiency[HR_EFF_MPI_BALANCE_BETWEEN_NODES] <
         metrics->efficiency[HR_EFF_MPI_BALANCE_IN_NODES])
-        hr_say(finding->advice, "Whole nodes are late: look for a slow node (srun --exclude).");
+        hr_add_sentence(finding->advice,
+                        "Whole nodes are late: look for a slow node (srun --exclude).");
 }
 
 static void find_serialisation(struct hr_finder *finder, double io_s) {
@@ -58,17 +62,19 @@ static void find_serialisation(struct hr_finder *finder, double io_s) {
                      "Ranks take turns to wait for each other");
     if (!finding)
         return;
-    hr_say(finding->evidence,
-           "Even the busiest rank waits for %s of the run, and a faster network "
-           "would not help.",
-           HR_PERCENT(waited_s / run->elapsed_s));
+    hr_add_sentence(finding->evidence,
+                    "Even the busiest rank waits for %s of the run, and a faster network "
+                    "would not help.",
+                    HR_PERCENT(waited_s / run->elapsed_s));
     const struct hr_call_sum *site = say_waiting_site(run, finding);
     if (site && strcmp(site->function->kind, "collective") == 0)
-        hr_say(finding->advice, "The slow rank changes from step to step: balance each step, or "
-                                "synchronise less often (MPI_Iallreduce, fewer barriers).");
+        hr_add_sentence(finding->advice,
+                        "The slow rank changes from step to step: balance each step, or "
+                        "synchronise less often (MPI_Iallreduce, fewer barriers).");
     else
-        hr_say(finding->advice, "Shorten the chain of dependencies: send smaller blocks earlier, "
-                                "and compute between MPI_Irecv and MPI_Wait.");
+        hr_add_sentence(finding->advice,
+                        "Shorten the chain of dependencies: send smaller blocks earlier, "
+                        "and compute between MPI_Irecv and MPI_Wait.");
 }
 
 static void advise_on_messages(const struct hr_run_model *run, struct hr_finding *finding) {
@@ -81,17 +87,17 @@ static void advise_on_messages(const struct hr_run_model *run, struct hr_finding
     for (int bin = 0; bin < HR_SIZE_BINS; bin++)
         messages += (double)calls->sizes[bin];
     if (messages > 0)
-        hr_say(finding->evidence, "There are %s messages of %s on average.",
-               hr_show(HR_KIND_COUNT, messages).text, HR_SIZE(bytes / messages));
-    hr_say(finding->advice, "%s",
-           bytes > SMALL_MESSAGE_BYTES * messages
-               ? "Send less data, or overlap it with work (MPI_Isend and MPI_Irecv)."
-               : "Combine small messages and collectives into fewer, larger ones.");
+        hr_add_sentence(finding->evidence, "There are %s messages of %s on average.",
+                        hr_show(HR_KIND_COUNT, messages).text, HR_SIZE(bytes / messages));
+    hr_add_sentence(finding->advice, "%s",
+                    bytes > SMALL_MESSAGE_BYTES * messages
+                        ? "Send less data, or overlap it with work (MPI_Isend and MPI_Irecv)."
+                        : "Combine small messages and collectives into fewer, larger ones.");
     if (calls->in_node_bytes < 0.5 * calls->bytes)
-        hr_say(finding->advice,
-               "%s of the data leaves its node: keep neighbours together (srun "
-               "--distribution=block).",
-               HR_PERCENT(1 - calls->in_node_bytes / calls->bytes));
+        hr_add_sentence(finding->advice,
+                        "%s of the data leaves its node: keep neighbours together (srun "
+                        "--distribution=block).",
+                        HR_PERCENT(1 - calls->in_node_bytes / calls->bytes));
 }
 
 static void find_transfer(struct hr_finder *finder) {
@@ -104,14 +110,15 @@ static void find_transfer(struct hr_finder *finder) {
               : "Even the busiest rank spends time in MPI");
     if (!finding)
         return;
-    hr_say(finding->evidence, "%s %s of the run.", split ? "Transfers take about" : "MPI takes",
-           HR_PERCENT(transfer_s / run->elapsed_s));
+    hr_add_sentence(finding->evidence, "%s %s of the run.",
+                    split ? "Transfers take about" : "MPI takes",
+                    HR_PERCENT(transfer_s / run->elapsed_s));
     const struct hr_call_sum *site =
         worst_site(run, split ? offsetof(struct hr_call_sum, transfer_s)
                               : offsetof(struct hr_call_sum, time_s));
     if (site) {
         g_autofree char *place = hr_point_at(finding, run, site->key.module, site->key.offset);
-        hr_say(finding->evidence, "Most is in %s at %s.", site->function->name, place);
+        hr_add_sentence(finding->evidence, "Most is in %s at %s.", site->function->name, place);
     }
     advise_on_messages(run, finding);
 }
@@ -127,20 +134,20 @@ static double find_file_access(struct hr_finder *finder) {
                                               "Ranks wait for MPI-IO");
     if (!finding)
         return io_s;
-    hr_say(finding->evidence, "File access through MPI takes %s of the run.",
-           HR_PERCENT(io_s / run->elapsed_s));
+    hr_add_sentence(finding->evidence, "File access through MPI takes %s of the run.",
+                    HR_PERCENT(io_s / run->elapsed_s));
     const GPtrArray *sites = hr_mpi_calls_of(run)->sites->rows;
     for (size_t i = 0; i < sites->len; i++) {
         const struct hr_call_sum *site = sites->pdata[i];
         if (!site->is_io)
             continue;
         g_autofree char *place = hr_point_at(finding, run, site->key.module, site->key.offset);
-        hr_say(finding->evidence, "Most is in %s at %s.", site->function->name, place);
+        hr_add_sentence(finding->evidence, "Most is in %s at %s.", site->function->name, place);
         break;
     }
-    hr_say(finding->advice,
-           "Write less often and in large collective calls (MPI_File_write_at_all), "
-           "and stripe the file over more servers (lfs setstripe).");
+    hr_add_sentence(finding->advice,
+                    "Write less often and in large collective calls (MPI_File_write_at_all), "
+                    "and stripe the file over more servers (lfs setstripe).");
     return io_s;
 }
 

@@ -68,8 +68,8 @@ void hr_find_in_placement(struct hr_finder *finder) {
             finding = hr_find(finder, problem->key, "placement", HR_TIER_CHECK, problem->title);
         if (!finding)
             continue;
-        hr_say(finding->evidence, "%s", problem->evidence);
-        hr_say(finding->advice, "%s", problem->advice);
+        hr_add_sentence(finding->evidence, "%s", problem->evidence);
+        hr_add_sentence(finding->advice, "%s", problem->advice);
     }
 }
 
@@ -98,7 +98,7 @@ static struct hr_groups *add_io_samples(const struct hr_run_model *run, double *
         io_s[hr_run_thread(run, sample->rank, sample->thread) - run->threads] += sample->cpu_s;
         struct hr_group_key key = {sample->caller_module, sample->caller_offset, 0};
         if (key.module)
-            ((struct caller *)hr_group(callers, key))->cpu_s += sample->cpu_s;
+            ((struct caller *)hr_group_row(callers, key))->cpu_s += sample->cpu_s;
     }
     return callers;
 }
@@ -124,19 +124,20 @@ static void find_file_io(struct hr_finder *finder) {
     if (!finding)
         return;
     const struct hr_thread *row = run->threads[worst].row;
-    hr_say(finding->evidence,
-           "Thread %d of rank %d is blocked or in I/O calls for about %s of the "
-           "run. It writes %s and reads %s.",
-           row->thread, row->rank, HR_PERCENT(fmin(io_s[worst] / run->elapsed_s, 1)),
-           HR_SIZE(fmax((double)row->written_bytes, 0)), HR_SIZE(fmax((double)row->read_bytes, 0)));
+    hr_add_sentence(finding->evidence,
+                    "Thread %d of rank %d is blocked or in I/O calls for about %s of the "
+                    "run. It writes %s and reads %s.",
+                    row->thread, row->rank, HR_PERCENT(fmin(io_s[worst] / run->elapsed_s, 1)),
+                    HR_SIZE(fmax((double)row->written_bytes, 0)),
+                    HR_SIZE(fmax((double)row->read_bytes, 0)));
     const struct caller *caller = hr_groups_largest(callers, offsetof(struct caller, cpu_s));
     if (caller) {
         g_autofree char *place = hr_point_at(finding, run, caller->key.module, caller->key.offset);
-        hr_say(finding->evidence, "Most I/O calls come from %s.", place);
+        hr_add_sentence(finding->evidence, "Most I/O calls come from %s.", place);
     }
-    hr_say(finding->advice,
-           "Write less often, in larger blocks and without fsync, or to node-local "
-           "scratch.");
+    hr_add_sentence(finding->advice,
+                    "Write less often, in larger blocks and without fsync, or to node-local "
+                    "scratch.");
 }
 
 /* Nothing says what a thread slept for, so nothing says what waking it would gain. */
@@ -151,10 +152,11 @@ static void find_sleep(struct hr_finder *finder) {
     struct hr_finding *finding =
         hr_find(finder, "off_cpu", "threads", HR_TIER_CHECK, "Threads sleep in the program's code");
     finding->weight = 1 + share;
-    hr_say(finding->evidence,
-           "For about %s of their time they are off the CPU, with little file I/O.",
-           HR_PERCENT(share));
-    hr_say(finding->advice, "Look for sleeps, and for waits on a GPU, a pipe or a child process.");
+    hr_add_sentence(finding->evidence,
+                    "For about %s of their time they are off the CPU, with little file I/O.",
+                    HR_PERCENT(share));
+    hr_add_sentence(finding->advice,
+                    "Look for sleeps, and for waits on a GPU, a pipe or a child process.");
 }
 
 void hr_find_off_cpu(struct hr_finder *finder) {

@@ -44,8 +44,8 @@ static const struct hr_region_sum *say_region(const struct hr_run_model *run,
     if (!region || region->state_s[state] < 0.01 * run->metrics.state_s[state])
         return NULL;
     g_autofree char *place = hr_point_at(finding, run, region->key.module, region->key.offset);
-    hr_say(finding->evidence, "The region at %s has %s of that.", place,
-           HR_PERCENT(fmin(region->state_s[state] / run->metrics.state_s[state], 1)));
+    hr_add_sentence(finding->evidence, "The region at %s has %s of that.", place,
+                    HR_PERCENT(fmin(region->state_s[state] / run->metrics.state_s[state], 1)));
     return region;
 }
 
@@ -55,18 +55,19 @@ static void find_imbalance(struct hr_finder *finder) {
                                               "Some threads have more work than others");
     if (!finding)
         return;
-    hr_say(finding->evidence, "Threads wait at barriers for %s of their time.",
-           HR_PERCENT(loss.share));
+    hr_add_sentence(finding->evidence, "Threads wait at barriers for %s of their time.",
+                    HR_PERCENT(loss.share));
     bool in_region = say_region(finder->run, finding, offsetof(struct hr_region_sum, imbalance_s),
                                 HR_OMP_IMBALANCE);
     const struct hr_function_time *uneven = hr_most_imbalanced(hr_functions_of(finder->run), false);
     if (uneven && !in_region) {
         g_autofree char *place = hr_point_at_routine(finding, uneven->routine);
-        hr_say(finding->evidence, "The most uneven function is %s.", place);
+        hr_add_sentence(finding->evidence, "The most uneven function is %s.", place);
     }
-    hr_say(finding->advice, "%s",
-           in_region ? "Try schedule(dynamic) or schedule(guided) on its loops, or smaller tasks."
-                     : "Give threads equal work, or let them take it from a queue.");
+    hr_add_sentence(
+        finding->advice, "%s",
+        in_region ? "Try schedule(dynamic) or schedule(guided) on its loops, or smaller tasks."
+                  : "Give threads equal work, or let them take it from a queue.");
 }
 
 static void find_locks(struct hr_finder *finder) {
@@ -75,14 +76,15 @@ static void find_locks(struct hr_finder *finder) {
         hr_find_loss(finder, "locks", "regions", loss.speedup, "Threads queue for locks");
     if (!finding)
         return;
-    hr_say(finding->evidence,
-           "Locks, and the barrier waits that they cause, take %s of the "
-           "threads' time.",
-           HR_PERCENT(loss.share));
+    hr_add_sentence(finding->evidence,
+                    "Locks, and the barrier waits that they cause, take %s of the "
+                    "threads' time.",
+                    HR_PERCENT(loss.share));
     if (say_region(finder->run, finding, offsetof(struct hr_region_sum, state_s[HR_LOCK]),
                    HR_LOCK)) {
-        hr_say(finding->advice, "Move work out of the critical section, or replace it with a "
-                                "reduction clause, omp atomic or a copy for each thread.");
+        hr_add_sentence(finding->advice,
+                        "Move work out of the critical section, or replace it with a "
+                        "reduction clause, omp atomic or a copy for each thread.");
         return;
     }
     finding->view = "threads";
@@ -91,7 +93,8 @@ static void find_locks(struct hr_finder *finder) {
                     "Mutexes, conditions, barriers and joins take %s of the "
                     "threads' time.",
                     HR_PERCENT(loss.share));
-    hr_say(finding->advice, "Hold locks for less time, split them, and give threads equal work.");
+    hr_add_sentence(finding->advice,
+                    "Hold locks for less time, split them, and give threads equal work.");
 }
 
 static void find_overhead(struct hr_finder *finder) {
@@ -100,24 +103,27 @@ static void find_overhead(struct hr_finder *finder) {
                                               "The OpenMP runtime takes time");
     if (!finding)
         return;
-    hr_say(finding->evidence, "Forks, joins and scheduling take %s of the threads' time.",
-           HR_PERCENT(loss.share));
+    hr_add_sentence(finding->evidence, "Forks, joins and scheduling take %s of the threads' time.",
+                    HR_PERCENT(loss.share));
     const struct hr_region_sum *region =
         say_region(finder->run, finding, offsetof(struct hr_region_sum, state_s[HR_OMP_OVERHEAD]),
                    HR_OMP_OVERHEAD);
     if (region && region->wall_s < SHORT_REGION_S * region->starts.most) {
-        hr_say(finding->evidence, "It starts %s and lasts %s each time.",
-               hr_show_count((size_t)region->starts.most, "time").text,
-               HR_SECONDS(region->wall_s / region->starts.most));
-        hr_say(finding->advice, "Open one region round the outer loop, or keep small loops serial "
-                                "with an if() clause.");
+        hr_add_sentence(finding->evidence, "It starts %s and lasts %s each time.",
+                        hr_show_count((size_t)region->starts.most, "time").text,
+                        HR_SECONDS(region->wall_s / region->starts.most));
+        hr_add_sentence(finding->advice,
+                        "Open one region round the outer loop, or keep small loops serial "
+                        "with an if() clause.");
     } else {
-        hr_say(finding->advice, "Use larger chunks, as in schedule(dynamic,64), larger tasks, and "
-                                "nowait where no barrier is needed.");
+        hr_add_sentence(finding->advice,
+                        "Use larger chunks, as in schedule(dynamic,64), larger tasks, and "
+                        "nowait where no barrier is needed.");
     }
     const char *policy = hr_run_setting(finder->run, "OMP_WAIT_POLICY");
     if (policy && g_ascii_strcasecmp(policy, "passive") == 0)
-        hr_say(finding->advice, "With a core for each thread, set OMP_WAIT_POLICY=active.");
+        hr_add_sentence(finding->advice,
+                        "With a core for each thread, set OMP_WAIT_POLICY=active.");
 }
 
 static void find_serial_code(struct hr_finder *finder) {
@@ -127,8 +133,8 @@ static void find_serial_code(struct hr_finder *finder) {
                                               "Serial code leaves threads idle");
     if (!finding)
         return;
-    hr_say(finding->evidence, "Threads have nothing to do for %s of their time.",
-           HR_PERCENT(loss.share));
+    hr_add_sentence(finding->evidence, "Threads have nothing to do for %s of their time.",
+                    HR_PERCENT(loss.share));
     g_autofree bool *is_main = g_new(bool, run->thread_count);
     for (size_t i = 0; i < run->thread_count; i++)
         is_main[i] = run->threads[i].row->thread == 0;
@@ -136,11 +142,12 @@ static void find_serial_code(struct hr_finder *finder) {
     if (extras->len > 0) {
         const struct hr_extra_time *time = (const struct hr_extra_time *)extras->data;
         g_autofree char *place = hr_point_at_routine(finding, time->routine);
-        hr_say(finding->evidence, "The main thread spends %s more than the others in %s.",
-               HR_SECONDS(time->extra_s), place);
+        hr_add_sentence(finding->evidence, "The main thread spends %s more than the others in %s.",
+                        HR_SECONDS(time->extra_s), place);
     }
-    hr_say(finding->advice, "Put that code in a parallel region, or %s.",
-           run->uses_mpi ? "use more ranks with a lower OMP_NUM_THREADS" : "lower OMP_NUM_THREADS");
+    hr_add_sentence(finding->advice, "Put that code in a parallel region, or %s.",
+                    run->uses_mpi ? "use more ranks with a lower OMP_NUM_THREADS"
+                                  : "lower OMP_NUM_THREADS");
 }
 
 void hr_find_in_threads(struct hr_finder *finder) {

@@ -24,7 +24,7 @@ struct hr_function_study {
 };
 
 /* Describes a loop: everything but its cost. False if it is not known to have run. */
-bool hr_study_loop(const struct hr_profile *profile, const struct hr_counts *counts,
+bool hr_study_loop(const struct hr_profile *profile, const struct hr_exact_counts *counts,
                    const struct hr_function_study *function, int loop, double sampled_s,
                    struct hr_loop_study *study);
 

@@ -118,7 +118,7 @@ static void place_samples(struct analysis *analysis) {
     find_busiest(analysis, visits);
 }
 
-static GArray *study_loops(struct analysis *analysis, const struct hr_counts *counts) {
+static GArray *study_loops(struct analysis *analysis, const struct hr_exact_counts *counts) {
     GArray *studies = g_array_new(FALSE, FALSE, sizeof(struct hr_loop_study));
     for (size_t row = 0; row < analysis->profile->functions.count; row++) {
         const struct hr_function_study *function = &analysis->functions[row];
@@ -168,7 +168,7 @@ static bool can_decode(const struct hr_profile *profile) {
     return true;
 }
 
-static void analyse(struct analysis *analysis, const struct hr_counts *counts,
+static void analyse(struct analysis *analysis, const struct hr_exact_counts *counts,
                     struct hr_loops *result) {
     const struct hr_profile *profile = analysis->profile;
     place_samples(analysis);
@@ -183,8 +183,8 @@ static void analyse(struct analysis *analysis, const struct hr_counts *counts,
     keep_loops(studies, result);
 }
 
-struct hr_loops *hr_loops_analyse(const struct hr_profile *profile, const struct hr_counts *counts,
-                                  const char *user_code) {
+struct hr_loops *hr_loops_analyse(const struct hr_profile *profile,
+                                  const struct hr_exact_counts *counts, const char *user_code) {
     struct hr_loops *result = g_new0(struct hr_loops, 1);
     result->text = g_string_chunk_new(256);
     result->model = "";

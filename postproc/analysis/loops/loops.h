@@ -7,7 +7,7 @@
 
 #include <glib.h>
 
-struct hr_counts;
+struct hr_exact_counts;
 struct hr_run_model;
 
 enum hr_loop_level {
@@ -116,8 +116,8 @@ extern const char *const hr_what_if_titles[HR_WHAT_IF_COUNT];      /* "No scalar
 
 /* Never fails. It runs llvm-mca, which takes up to seconds, so call it once and only when loops
  * are to be shown. `counts` may be NULL, and `user_code` is as in categories.h. */
-struct hr_loops *hr_loops_analyse(const struct hr_profile *profile, const struct hr_counts *counts,
-                                  const char *user_code);
+struct hr_loops *hr_loops_analyse(const struct hr_profile *profile,
+                                  const struct hr_exact_counts *counts, const char *user_code);
 void hr_loops_free(struct hr_loops *loops);
 
 /* The loops of a run, which analyses them on first use and owns them. */

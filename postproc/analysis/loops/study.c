@@ -71,14 +71,14 @@ static void find_lines(const struct hr_profile *profile, const struct hr_flow *f
     }
 }
 
-static double block_runs(const struct hr_counts *counts, const struct hr_function_study *function,
-                         int block) {
+static double block_runs(const struct hr_exact_counts *counts,
+                         const struct hr_function_study *function, int block) {
     return hr_counts_times(counts, function->function->module,
                            hr_flow_last(function->flow, block)->offset);
 }
 
-static double edge_runs(const struct hr_counts *counts, const struct hr_function_study *function,
-                        int from, int to) {
+static double edge_runs(const struct hr_exact_counts *counts,
+                        const struct hr_function_study *function, int from, int to) {
     const struct hr_flow *flow = function->flow;
     const struct hr_instruction *last = hr_flow_last(flow, from);
     uint64_t module = function->function->module;
@@ -105,7 +105,7 @@ static bool only_tests(const struct hr_flow *flow, int index) {
 }
 
 /* A loop is entered as often as it is left, and an iteration ends by leaving or going round. */
-static void count_iterations(const struct hr_counts *counts,
+static void count_iterations(const struct hr_exact_counts *counts,
                              const struct hr_function_study *function, int index,
                              struct hr_loop *loop) {
     const struct hr_flow *flow = function->flow;
@@ -136,8 +136,9 @@ static void count_iterations(const struct hr_counts *counts,
 
 /* Weighs the loop's own blocks by their samples, or without any by the instructions that they ran.
  */
-static double weigh_blocks(const struct hr_counts *counts, const struct hr_function_study *function,
-                           int index, const struct hr_loop *loop, double *weights) {
+static double weigh_blocks(const struct hr_exact_counts *counts,
+                           const struct hr_function_study *function, int index,
+                           const struct hr_loop *loop, double *weights) {
     const struct hr_flow *flow = function->flow;
     bool by_counts = !(loop->coverage > 0) && loop->iterations > 0;
     double total = 0;
@@ -153,8 +154,9 @@ static double weigh_blocks(const struct hr_counts *counts, const struct hr_funct
 }
 
 /* Takes the heaviest path, then the one that holds most of the rest of the weight, and so on. */
-static void choose_paths(const struct hr_counts *counts, const struct hr_function_study *function,
-                         int index, struct hr_loop_study *study) {
+static void choose_paths(const struct hr_exact_counts *counts,
+                         const struct hr_function_study *function, int index,
+                         struct hr_loop_study *study) {
     const struct hr_flow *flow = function->flow;
     double *weights = g_new0(double, flow->block_count);
     double total = weigh_blocks(counts, function, index, &study->loop, weights), covered = 0;
@@ -201,7 +203,7 @@ static struct hr_loop unknown_loop(const struct hr_function_study *function, int
                             .flops = NAN};
 }
 
-bool hr_study_loop(const struct hr_profile *profile, const struct hr_counts *counts,
+bool hr_study_loop(const struct hr_profile *profile, const struct hr_exact_counts *counts,
                    const struct hr_function_study *function, int index, double sampled_s,
                    struct hr_loop_study *study) {
     const struct hr_flow *flow = function->flow;

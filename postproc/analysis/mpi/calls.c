@@ -54,10 +54,10 @@ static void *sum_calls(const struct hr_run_model *run) {
         if (!function)
             continue;
         struct hr_group_key key = {.tag = site->function};
-        add_site(hr_group(calls->functions, key), function, site);
+        add_site(hr_group_row(calls->functions, key), function, site);
         key.module = site->module;
         key.offset = site->offset;
-        add_site(hr_group(calls->sites, key), function, site);
+        add_site(hr_group_row(calls->sites, key), function, site);
     }
     hr_groups_sort(calls->functions, offsetof(struct hr_call_sum, time_s));
     hr_groups_sort(calls->sites, offsetof(struct hr_call_sum, time_s));

@@ -40,7 +40,7 @@ static void place_thread(const struct hr_run_model *run, struct hr_groups *last_
             (struct hr_group_key){row->last_call_module, row->last_call_offset,
                                   ((int64_t)row->last_call + 2) * HR_STATE_COUNT + seen.state};
     }
-    struct hr_last_call *call = hr_group(last_calls, seen.key);
+    struct hr_last_call *call = hr_group_row(last_calls, seen.key);
     if (!call->ranks) {
         *call = seen;
         call->ranks = g_array_new(FALSE, FALSE, sizeof(int32_t));
@@ -114,7 +114,7 @@ static char *list_missing(const struct hr_run_model *run) {
 }
 
 static void *find_ending(const struct hr_run_model *run) {
-    struct hr_ending *ending = g_new0(struct hr_ending, 1);
+    struct hr_run_ending *ending = g_new0(struct hr_run_ending, 1);
     ending->last_calls = hr_groups_new(sizeof(struct hr_last_call));
     if (run->complete)
         return ending;
@@ -128,7 +128,7 @@ static void *find_ending(const struct hr_run_model *run) {
 }
 
 static void free_ending(void *pointer) {
-    struct hr_ending *ending = pointer;
+    struct hr_run_ending *ending = pointer;
     for (size_t i = 0; i < ending->last_calls->rows->len; i++)
         g_array_unref(((struct hr_last_call *)ending->last_calls->rows->pdata[i])->ranks);
     hr_groups_free(ending->last_calls);
@@ -137,6 +137,6 @@ static void free_ending(void *pointer) {
     g_free(ending);
 }
 
-const struct hr_ending *hr_ending_of(const struct hr_run_model *run) {
+const struct hr_run_ending *hr_ending_of(const struct hr_run_model *run) {
     return hr_run_cached(run, "ending", find_ending, free_ending);
 }

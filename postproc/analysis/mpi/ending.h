@@ -18,14 +18,14 @@ struct hr_last_call {
 };
 
 /* The run owns it. All is empty or NULL for a complete run. */
-struct hr_ending {
+struct hr_run_ending {
     struct hr_groups *last_calls; /* struct hr_last_call, smallest group first: often the culprit */
     char *how;                    /* As in "MPI_Abort(3) on rank 1"; NULL if no rank knows. */
     char *missing_ranks;          /* As in "2-3,8", or NULL. */
     size_t missing_count;
 };
 
-const struct hr_ending *hr_ending_of(const struct hr_run_model *run);
+const struct hr_run_ending *hr_ending_of(const struct hr_run_model *run);
 
 /* "rank 3" or "ranks 0-2,5", cut short if it is long. The caller frees it. */
 char *hr_name_ranks(const GArray *ranks);

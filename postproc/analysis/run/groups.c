@@ -25,7 +25,7 @@ void hr_groups_free(struct hr_groups *groups) {
     g_free(groups);
 }
 
-void *hr_group(struct hr_groups *groups, struct hr_group_key key) {
+void *hr_group_row(struct hr_groups *groups, struct hr_group_key key) {
     struct hr_group_key *row = g_hash_table_lookup(groups->index, &key);
     if (!row) {
         row = g_malloc0(groups->row_size);

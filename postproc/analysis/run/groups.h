@@ -22,7 +22,7 @@ void hr_groups_free(struct hr_groups *groups);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(hr_groups, hr_groups_free)
 
 /* The row with this key, which starts as zeros. */
-void *hr_group(struct hr_groups *groups, struct hr_group_key key);
+void *hr_group_row(struct hr_groups *groups, struct hr_group_key key);
 
 /* Sorts the rows by the double at `member_offset`, largest first. */
 void hr_groups_sort(struct hr_groups *groups, size_t member_offset);

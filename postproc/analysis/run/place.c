@@ -6,8 +6,9 @@
 #include <inttypes.h>
 #include <string.h>
 
-struct hr_place hr_place_of(const struct hr_profile *profile, uint64_t module, uint64_t offset) {
-    struct hr_place place = {.offset = offset};
+struct hr_source_place hr_source_place_of(const struct hr_profile *profile, uint64_t module,
+                                          uint64_t offset) {
+    struct hr_source_place place = {.offset = offset};
     HR_EACH(row, profile, modules)
         if (module && row->module == module)
             place.module = hr_file_name(row->path);
@@ -42,7 +43,7 @@ static int without_parameters(const char *name) {
     return (int)length;
 }
 
-char *hr_place_text(const struct hr_place *place) {
+char *hr_source_place_text(const struct hr_source_place *place) {
     const char *function = place->function;
     if (!function)
         return place->module ? g_strdup_printf("%s+0x%" PRIx64, place->module, place->offset)

@@ -5,7 +5,7 @@
 #include "runtime/profile/profile.h"
 
 /* The strings belong to the profile. What is unknown is NULL or 0. */
-struct hr_place {
+struct hr_source_place {
     uint64_t offset, offset_in_function;
     const char *module;   /* File name, without its folder. */
     const char *function; /* For an outlined OpenMP body, the function that it came from. */
@@ -13,9 +13,10 @@ struct hr_place {
     int32_t line;
 };
 
-struct hr_place hr_place_of(const struct hr_profile *profile, uint64_t module, uint64_t offset);
+struct hr_source_place hr_source_place_of(const struct hr_profile *profile, uint64_t module,
+                                          uint64_t offset);
 
 /* "solve (cg.c:42)", "solve+0x1f", "libfoo.so+0x1a2b" or "other". The caller frees it. */
-char *hr_place_text(const struct hr_place *place);
+char *hr_source_place_text(const struct hr_source_place *place);
 
 #endif

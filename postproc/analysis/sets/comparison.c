@@ -18,7 +18,7 @@ static void add_elapsed(GArray *differences, const struct hr_benchmark *benchmar
 }
 
 /* The CPU time that one sample stands for, on the side where that is more. */
-static double sample_s(GPtrArray *const pair[2], const struct hr_part *part) {
+static double sample_s(GPtrArray *const pair[2], const struct hr_program_part *part) {
     double longest_s = 0;
     for (int i = 0; i < 2; i++)
         longest_s = fmax(longest_s, hr_part_mean(pair[i], part, HR_PART_CPU_S) /
@@ -31,7 +31,7 @@ static void add_parts(GArray *differences, const struct hr_benchmark *benchmark,
     GPtrArray *pair[2] = {benchmark->repeats[0], benchmark->repeats[side]};
     g_autoptr(GPtrArray) parts = hr_list_parts(pair, 2, kind);
     for (guint i = 0; i < parts->len; i++) {
-        const struct hr_part *part = parts->pdata[i];
+        const struct hr_program_part *part = parts->pdata[i];
         struct hr_series before = hr_part_series(pair[0], part, HR_PART_CPU_S);
         struct hr_series after = hr_part_series(pair[1], part, HR_PART_CPU_S);
         struct hr_difference difference = {
@@ -59,13 +59,14 @@ static bool can_be_regression(const struct hr_difference *row) {
  * alarms, and the others another. Weighing them by coverage keeps a long tail of small functions
  * from hiding a change in a large one. */
 static void test_against_noise(struct hr_comparison *comparison, bool of_gate) {
-    struct hr_test *tests = g_new(struct hr_test, comparison->differences->len);
+    struct hr_significance_test *tests =
+        g_new(struct hr_significance_test, comparison->differences->len);
     size_t count = 0;
     for (struct hr_difference *row = hr_differences_begin(comparison);
          row < hr_differences_end(comparison); row++)
         if (!isnan(row->change.p_value) && can_be_regression(row) == of_gate)
-            tests[count++] =
-                (struct hr_test){row->change.p_value, row->coverage, &row->beyond_noise};
+            tests[count++] = (struct hr_significance_test){row->change.p_value, row->coverage,
+                                                           &row->beyond_noise};
     hr_judge_together(tests, count);
     g_free(tests);
 }

@@ -20,7 +20,7 @@ enum hr_outcome {
 struct hr_difference {
     const struct hr_benchmark *benchmark;
     size_t side;
-    const struct hr_part *part; /* Whose CPU time it is; NULL for the elapsed time. */
+    const struct hr_program_part *part; /* Whose CPU time it is; NULL for the elapsed time. */
     double before_s, after_s;
     double coverage; /* The larger of the two. */
     struct hr_change change;

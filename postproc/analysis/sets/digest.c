@@ -13,8 +13,8 @@
 
 static GHashTable *new_parts(void) { return g_hash_table_new_full(NULL, NULL, NULL, g_free); }
 
-static struct hr_part new_part(enum hr_part_kind kind, const char *key, const char *name) {
-    struct hr_part part = {
+static struct hr_program_part new_part(enum hr_part_kind kind, const char *key, const char *name) {
+    struct hr_program_part part = {
         .kind = kind, .key = g_intern_string(key), .name = g_intern_string(name)};
     for (int figure = 0; figure < HR_PART_FIGURE_COUNT; figure++)
         part.figures[figure] = NAN;
@@ -23,8 +23,8 @@ static struct hr_part new_part(enum hr_part_kind kind, const char *key, const ch
 
 /* Two parts can share a key, as static functions of one name do. What does not add up is dropped.
  */
-static void add_part(struct hr_digest *digest, const struct hr_part *part) {
-    struct hr_part *known = g_hash_table_lookup(digest->parts[part->kind], part->key);
+static void add_part(struct hr_digest *digest, const struct hr_program_part *part) {
+    struct hr_program_part *known = g_hash_table_lookup(digest->parts[part->kind], part->key);
     if (!known)
         g_hash_table_insert(digest->parts[part->kind], (void *)part->key,
                             g_memdup2(part, sizeof *part));
@@ -68,7 +68,7 @@ static void add_function(struct hr_digest *digest, const struct hr_profile *prof
                          const struct hr_function_time *row) {
     const struct hr_routine *routine = row->routine;
     g_autofree char *key = function_key(profile, routine);
-    struct hr_part part = new_part(HR_FUNCTION, key, routine->name);
+    struct hr_program_part part = new_part(HR_FUNCTION, key, routine->name);
     part.module = g_intern_string(routine->library->name);
     part.offset = routine->function ? routine->function->offset : 0;
     part.is_waiting = is_waiting(routine->category) || row->useful_s < row->cpu_s / 2;
@@ -87,7 +87,7 @@ static void add_function(struct hr_digest *digest, const struct hr_profile *prof
 
 static void add_library(struct hr_digest *digest, const struct hr_library_time *row) {
     g_autofree char *key = library_key(row->library);
-    struct hr_part part = new_part(HR_LIBRARY, key, row->library->name);
+    struct hr_program_part part = new_part(HR_LIBRARY, key, row->library->name);
     part.is_waiting = is_waiting(row->library->category);
     part.figures[HR_PART_CPU_S] = row->cpu_s;
     part.figures[HR_PART_SAMPLES] = (double)row->samples;
@@ -98,7 +98,7 @@ static void add_library(struct hr_digest *digest, const struct hr_library_time *
 
 static void add_program(struct hr_digest *digest, const struct hr_profile *profile,
                         const struct hr_functions *functions) {
-    struct hr_part part = new_part(HR_PROGRAM, "", digest->program);
+    struct hr_program_part part = new_part(HR_PROGRAM, "", digest->program);
     if (!functions->missing) {
         part.figures[HR_PART_CPU_S] = functions->cpu_s;
         part.figures[HR_PART_SAMPLES] = (double)functions->samples;
@@ -135,7 +135,7 @@ static void add_samples(struct hr_digest *digest, const struct hr_run_model *run
 
 static void add_timed(struct hr_digest *digest, enum hr_part_kind kind, const char *name,
                       double seconds) {
-    struct hr_part part = new_part(kind, name, name);
+    struct hr_program_part part = new_part(kind, name, name);
     part.figures[HR_PART_CRITICAL_S] = seconds;
     add_part(digest, &part);
 }
@@ -145,8 +145,9 @@ static void add_regions(struct hr_digest *digest, const struct hr_run_model *run
     digest->parts[HR_REGION] = new_parts();
     for (guint i = 0; i < regions->len; i++) {
         const struct hr_region_sum *region = regions->pdata[i];
-        struct hr_place place = hr_place_of(&run->profile, region->key.module, region->key.offset);
-        g_autofree char *name = hr_place_text(&place);
+        struct hr_source_place place =
+            hr_source_place_of(&run->profile, region->key.module, region->key.offset);
+        g_autofree char *name = hr_source_place_text(&place);
         add_timed(digest, HR_REGION, name, region->wall_s);
     }
     double inside_s = 0;

@@ -45,7 +45,7 @@ enum hr_part_figure {
 #define HR_OUTSIDE_REGIONS "(outside parallel regions)"
 
 /* Something that takes time. Its key is the same in every build. The strings are interned. */
-struct hr_part {
+struct hr_program_part {
     enum hr_part_kind kind;
     const char *key, *name;
     const char *module; /* NULL where there is none. */
@@ -69,7 +69,7 @@ struct hr_digest {
     int threads_asked;  /* OMP_NUM_THREADS, or 0. */
     const char *unknown_because, *no_samples_because;
     double figures[HR_RUN_FIGURE_COUNT];
-    GHashTable *parts[HR_PART_KINDS]; /* Key to struct hr_part; NULL if not measured. */
+    GHashTable *parts[HR_PART_KINDS]; /* Key to struct hr_program_part; NULL if not measured. */
 };
 
 /* Loads a profile, and joins the count profile `counts` to it unless that is NULL. */

@@ -1,11 +1,11 @@
 #include "postproc/analysis/sets/losses.h"
 
-double hr_time_at(const struct hr_point *point, const struct hr_part *part) {
+double hr_time_at(const struct hr_point *point, const struct hr_program_part *part) {
     return hr_part_mean(point->repeats, part, HR_PART_CRITICAL_S);
 }
 
 double hr_lost_at(const struct hr_study *study, const struct hr_point *point,
-                  const struct hr_part *part) {
+                  const struct hr_program_part *part) {
     return hr_time_at(point, part) - hr_time_at(&study->points[0], part) * point->work / point->p;
 }
 
@@ -13,17 +13,17 @@ double hr_lost_at(const struct hr_study *study, const struct hr_point *point,
 GPtrArray *hr_parts_that_can_lose(const struct hr_study *study, enum hr_part_kind kind) {
     GPtrArray *parts = hr_list_parts(study->sets, study->point_count, kind);
     for (guint i = parts->len; i-- > 0;)
-        if (((const struct hr_part *)parts->pdata[i])->is_waiting)
+        if (((const struct hr_program_part *)parts->pdata[i])->is_waiting)
             g_ptr_array_remove_index(parts, i);
     if (study->point_count == 1 || (kind == HR_REGION && parts->len == 1))
         g_ptr_array_set_size(parts, 0);
     return parts;
 }
 
-const struct hr_part *hr_worst_part(const struct hr_study *study, enum hr_part_kind kind,
-                                    double *lost_s) {
+const struct hr_program_part *hr_worst_part(const struct hr_study *study, enum hr_part_kind kind,
+                                            double *lost_s) {
     g_autoptr(GPtrArray) parts = hr_parts_that_can_lose(study, kind);
-    const struct hr_part *worst = NULL;
+    const struct hr_program_part *worst = NULL;
     *lost_s = 0;
     for (guint i = 0; i < parts->len; i++) {
         double own_s = hr_lost_at(study, hr_last_point(study), parts->pdata[i]);

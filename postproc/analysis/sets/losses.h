@@ -5,15 +5,15 @@
 #include "postproc/analysis/sets/study.h"
 
 /* A part's time on the thread or rank that decides the length of the run. */
-double hr_time_at(const struct hr_point *point, const struct hr_part *part);
+double hr_time_at(const struct hr_point *point, const struct hr_program_part *part);
 /* Its time beyond what it would take if it scaled perfectly from the first point. */
 double hr_lost_at(const struct hr_study *study, const struct hr_point *point,
-                  const struct hr_part *part);
+                  const struct hr_program_part *part);
 /* The caller frees the array alone. */
 GPtrArray *hr_parts_that_can_lose(const struct hr_study *study, enum hr_part_kind kind);
 /* The part of this kind that loses most at the last point, or NULL if none loses any. */
-const struct hr_part *hr_worst_part(const struct hr_study *study, enum hr_part_kind kind,
-                                    double *lost_s);
+const struct hr_program_part *hr_worst_part(const struct hr_study *study, enum hr_part_kind kind,
+                                            double *lost_s);
 
 /* The factors of the efficiency tree that need two points. docs/scaling.md defines them. */
 enum hr_factor {

@@ -22,12 +22,12 @@ double hr_run_geometric_mean(const GPtrArray *repeats, enum hr_run_figure figure
     return repeats->len ? exp(logarithms / repeats->len) : NAN;
 }
 
-struct hr_series hr_part_series(const GPtrArray *repeats, const struct hr_part *part,
+struct hr_series hr_part_series(const GPtrArray *repeats, const struct hr_program_part *part,
                                 enum hr_part_figure figure) {
     struct hr_series series = {0};
     for (guint i = 0; i < repeats->len; i++) {
         GHashTable *parts = ((const struct hr_digest *)repeats->pdata[i])->parts[part->kind];
-        const struct hr_part *own = parts ? g_hash_table_lookup(parts, part->key) : NULL;
+        const struct hr_program_part *own = parts ? g_hash_table_lookup(parts, part->key) : NULL;
         if (own)
             hr_series_add(&series, own->figures[figure]);
         else if (parts && figure <= HR_PART_CRITICAL_S)
@@ -36,14 +36,15 @@ struct hr_series hr_part_series(const GPtrArray *repeats, const struct hr_part *
     return series;
 }
 
-double hr_part_mean(const GPtrArray *repeats, const struct hr_part *part,
+double hr_part_mean(const GPtrArray *repeats, const struct hr_program_part *part,
                     enum hr_part_figure figure) {
     struct hr_series series = hr_part_series(repeats, part, figure);
     return hr_series_mean(&series);
 }
 
-const struct hr_part *hr_find_part(const GPtrArray *repeats, const struct hr_part *part) {
-    const struct hr_part *found = NULL;
+const struct hr_program_part *hr_find_part(const GPtrArray *repeats,
+                                           const struct hr_program_part *part) {
+    const struct hr_program_part *found = NULL;
     for (guint i = 0; !found && i < repeats->len; i++) {
         GHashTable *parts = ((const struct hr_digest *)repeats->pdata[i])->parts[part->kind];
         found = parts ? g_hash_table_lookup(parts, part->key) : NULL;
@@ -52,7 +53,7 @@ const struct hr_part *hr_find_part(const GPtrArray *repeats, const struct hr_par
 }
 
 static int by_name(const void *left, const void *right) {
-    const struct hr_part *a = *(void *const *)left, *b = *(void *const *)right;
+    const struct hr_program_part *a = *(void *const *)left, *b = *(void *const *)right;
     int order = strcmp(a->name, b->name);
     return order ? order : strcmp(a->key, b->key);
 }

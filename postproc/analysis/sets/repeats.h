@@ -12,13 +12,14 @@ double hr_run_mean(const GPtrArray *repeats, enum hr_run_figure figure);
 double hr_run_geometric_mean(const GPtrArray *repeats, enum hr_run_figure figure);
 
 /* `part` may come from any run. */
-struct hr_series hr_part_series(const GPtrArray *repeats, const struct hr_part *part,
+struct hr_series hr_part_series(const GPtrArray *repeats, const struct hr_program_part *part,
                                 enum hr_part_figure figure);
-double hr_part_mean(const GPtrArray *repeats, const struct hr_part *part,
+double hr_part_mean(const GPtrArray *repeats, const struct hr_program_part *part,
                     enum hr_part_figure figure);
 
 /* The first part with the key of `part`, or NULL if no repeat has it. */
-const struct hr_part *hr_find_part(const GPtrArray *repeats, const struct hr_part *part);
+const struct hr_program_part *hr_find_part(const GPtrArray *repeats,
+                                           const struct hr_program_part *part);
 
 /* One part for each key in any of the sets, by name. The caller frees the array alone. */
 GPtrArray *hr_list_parts(GPtrArray *const *sets, size_t count, enum hr_part_kind kind);

@@ -3,7 +3,7 @@
 #include <math.h>
 
 static struct hr_region_sum *sum_of(struct hr_regions *regions, const struct hr_region *row) {
-    return hr_group(regions->sums, (struct hr_group_key){row->module, row->offset, 0});
+    return hr_group_row(regions->sums, (struct hr_group_key){row->module, row->offset, 0});
 }
 
 static void add_row(struct hr_region_sum *sum, const struct hr_region *row) {

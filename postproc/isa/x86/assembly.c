@@ -126,7 +126,7 @@ static void write_arithmetic(GString *text, const struct hr_instruction *instruc
         [HR_WORK_FP_EXTREME] = "vmax", [HR_WORK_FP_MULTIPLY_ADD] = "vfmadd231",
         [HR_WORK_FP_DIVIDE] = "vdiv",  [HR_WORK_FP_ROOT] = "vsqrt",
         [HR_WORK_FP_ESTIMATE] = "vrcp"};
-    enum hr_work work = instruction->work;
+    enum hr_work_kind work = instruction->work;
     bool packed = bits >= 128, is_double = instruction->element_bits == 64;
     bool needs_14 = work == HR_WORK_FP_ESTIMATE &&
                     (bits == 512 || instruction->target_bits == 512 || is_double);

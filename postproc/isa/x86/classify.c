@@ -4,7 +4,7 @@
 /* FP arithmetic by how its mnemonic starts, after any "v". The first match counts. */
 static const struct arithmetic {
     const char *start;
-    enum hr_work work;
+    enum hr_work_kind work;
     enum hr_combine combine;
     int flops; /* For each element. */
 } vector_arithmetic[] = {

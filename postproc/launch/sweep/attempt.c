@@ -9,14 +9,14 @@
 #include <stdio.h>
 #include <unistd.h>
 
-char *hr_attempt_path(const struct hr_sweep *sweep, struct hr_layout layout, int repeat,
+char *hr_attempt_path(const struct hr_sweep *sweep, struct hr_job_layout layout, int repeat,
                       const char *ending) {
     g_autofree char *name =
         g_strdup_printf("ranks%d-threads%d-run%d%s", layout.ranks, layout.threads, repeat, ending);
     return g_build_filename(sweep->folder, name, NULL);
 }
 
-static char *scratch_folder(const struct hr_sweep *sweep, struct hr_layout layout, int repeat) {
+static char *scratch_folder(const struct hr_sweep *sweep, struct hr_job_layout layout, int repeat) {
     g_autofree char *name =
         g_strdup_printf(".ranks%d-threads%d-run%d", layout.ranks, layout.threads, repeat);
     g_autofree char *folder = g_canonicalize_filename(sweep->folder, NULL);
@@ -24,7 +24,7 @@ static char *scratch_folder(const struct hr_sweep *sweep, struct hr_layout layou
 }
 
 /* `headroom run` goes inside the launcher, so that no variable has to be forwarded to the ranks. */
-static GStrv full_command(const struct hr_sweep *sweep, struct hr_layout layout, int repeat) {
+static GStrv full_command(const struct hr_sweep *sweep, struct hr_job_layout layout, int repeat) {
     g_autofree char *scratch = scratch_folder(sweep, layout, repeat);
     GString *output = g_string_new(scratch);
     g_string_replace(output, "%", "%%", 0);
@@ -44,7 +44,7 @@ static GStrv full_command(const struct hr_sweep *sweep, struct hr_layout layout,
     return (GStrv)g_ptr_array_free(words, false);
 }
 
-char *hr_attempt_describe(const struct hr_sweep *sweep, struct hr_layout layout, int repeat) {
+char *hr_attempt_describe(const struct hr_sweep *sweep, struct hr_job_layout layout, int repeat) {
     g_auto(GStrv) command = full_command(sweep, layout, repeat);
     g_autofree char *quoted = hr_quote_command(command);
     return g_strdup_printf("OMP_NUM_THREADS=%d %s", layout.threads, quoted);
@@ -68,8 +68,9 @@ static void remove_scratch(const char *scratch) {
     rmdir(scratch);
 }
 
-static bool keep_profile(const struct hr_sweep *sweep, struct hr_layout layout, const char *scratch,
-                         const char *finished, double *elapsed_s, struct hr_error *error) {
+static bool keep_profile(const struct hr_sweep *sweep, struct hr_job_layout layout,
+                         const char *scratch, const char *finished, double *elapsed_s,
+                         struct hr_error *error) {
     g_autoptr(GPtrArray) profiles = left_in(scratch, ".h5");
     if (!profiles->len)
         return hr_fail(error, "it left no profile");
@@ -90,7 +91,7 @@ static bool keep_profile(const struct hr_sweep *sweep, struct hr_layout layout, 
            hr_fail(error, "cannot write %s: %s", finished, g_strerror(errno));
 }
 
-static void record_failure(const struct hr_sweep *sweep, struct hr_layout layout,
+static void record_failure(const struct hr_sweep *sweep, struct hr_job_layout layout,
                            const char *finished, int exit_status, struct hr_error *error) {
     g_autoptr(GPtrArray) words = g_ptr_array_new_with_free_func(g_free);
     hr_append_filled(words, sweep->command, layout);
@@ -107,7 +108,7 @@ static void record_failure(const struct hr_sweep *sweep, struct hr_layout layout
         hr_fail(error, "%s; %s", error->message, unwritten.message);
 }
 
-bool hr_attempt_run(const struct hr_sweep *sweep, struct hr_layout layout, int repeat,
+bool hr_attempt_run(const struct hr_sweep *sweep, struct hr_job_layout layout, int repeat,
                     double *elapsed_s, struct hr_error *error) {
     g_autofree char *scratch = scratch_folder(sweep, layout, repeat);
     g_autofree char *finished = hr_attempt_path(sweep, layout, repeat, ".h5");

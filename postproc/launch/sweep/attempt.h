@@ -14,14 +14,14 @@ struct hr_sweep {
 };
 
 /* The path of a run's file with this ending, such as ".h5". The caller frees it. */
-char *hr_attempt_path(const struct hr_sweep *sweep, struct hr_layout layout, int repeat,
+char *hr_attempt_path(const struct hr_sweep *sweep, struct hr_job_layout layout, int repeat,
                       const char *ending);
 
 /* The whole command line of a run, quoted for a shell. The caller frees it. */
-char *hr_attempt_describe(const struct hr_sweep *sweep, struct hr_layout layout, int repeat);
+char *hr_attempt_describe(const struct hr_sweep *sweep, struct hr_job_layout layout, int repeat);
 
 /* Runs it and gives its elapsed time. A failure that is no interruption leaves a record. */
-bool hr_attempt_run(const struct hr_sweep *sweep, struct hr_layout layout, int repeat,
+bool hr_attempt_run(const struct hr_sweep *sweep, struct hr_job_layout layout, int repeat,
                     double *elapsed_s, struct hr_error *error);
 
 #endif

@@ -93,21 +93,21 @@ void hr_launcher_clear(struct hr_launcher *launcher) {
     g_strfreev(g_steal_pointer(&launcher->words));
 }
 
-bool hr_oversubscribed(const struct hr_launcher *launcher, struct hr_layout layout) {
+bool hr_oversubscribed(const struct hr_launcher *launcher, struct hr_job_layout layout) {
     bool is_local = launcher->kind != HR_LAUNCHER_SRUN && launcher->kind != HR_LAUNCHER_USER;
     return is_local && launcher->cores && layout.ranks * layout.threads > launcher->cores;
 }
 
 /* mpirun would put a rank on each of a node's slots, however many threads it has. So in an
  * allocation it is told how many go on a node, as srun spreads them. 0 leaves that to mpirun. */
-static int ranks_on_a_node(struct hr_layout layout) {
+static int ranks_on_a_node(struct hr_job_layout layout) {
     const char *text = g_getenv("SLURM_JOB_NUM_NODES");
     gint64 nodes = text ? g_ascii_strtoll(text, NULL, 10) : 0;
     return nodes > 1 ? (int)((layout.ranks - 1) / nodes + 1) : 0;
 }
 
 /* The caller frees them. */
-static char *own_options(const struct hr_launcher *launcher, struct hr_layout layout) {
+static char *own_options(const struct hr_launcher *launcher, struct hr_job_layout layout) {
     bool unbound = hr_oversubscribed(launcher, layout);
     int on_a_node = ranks_on_a_node(layout);
     switch (launcher->kind) {
@@ -129,7 +129,7 @@ static char *own_options(const struct hr_launcher *launcher, struct hr_layout la
     }
 }
 
-void hr_launcher_append(const struct hr_launcher *launcher, struct hr_layout layout,
+void hr_launcher_append(const struct hr_launcher *launcher, struct hr_job_layout layout,
                         GPtrArray *command) {
     if (!launcher->words)
         return;
@@ -141,7 +141,7 @@ void hr_launcher_append(const struct hr_launcher *launcher, struct hr_layout lay
     hr_append_filled(command, (const char *const *)launcher->words + 1, layout);
 }
 
-GStrv hr_launcher_environment(const struct hr_launcher *launcher, struct hr_layout layout) {
+GStrv hr_launcher_environment(const struct hr_launcher *launcher, struct hr_job_layout layout) {
     g_autofree char *threads = g_strdup_printf("%d", layout.threads);
     GStrv environment = g_environ_setenv(g_get_environ(), "OMP_NUM_THREADS", threads, true);
     if (launcher->kind == HR_LAUNCHER_SRUN) {

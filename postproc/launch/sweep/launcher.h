@@ -24,13 +24,13 @@ bool hr_launcher_choose(const char *wanted, bool sweeps_ranks, const char *const
 void hr_launcher_clear(struct hr_launcher *launcher);
 
 /* Whether the layout is known to have more threads than there are cores. It then runs unbound. */
-bool hr_oversubscribed(const struct hr_launcher *launcher, struct hr_layout layout);
+bool hr_oversubscribed(const struct hr_launcher *launcher, struct hr_job_layout layout);
 
 /* Appends the words that come before the program. */
-void hr_launcher_append(const struct hr_launcher *launcher, struct hr_layout layout,
+void hr_launcher_append(const struct hr_launcher *launcher, struct hr_job_layout layout,
                         GPtrArray *command);
 
 /* This process's environment with the layout's OpenMP settings. The caller frees it. */
-GStrv hr_launcher_environment(const struct hr_launcher *launcher, struct hr_layout layout);
+GStrv hr_launcher_environment(const struct hr_launcher *launcher, struct hr_job_layout layout);
 
 #endif

@@ -42,12 +42,12 @@ GArray *hr_parse_counts(const char *option, const char *text, struct hr_error *e
 }
 
 static bool add_layout(GArray *layouts, int ranks, int threads, struct hr_error *error) {
-    struct hr_layout layout = {ranks, threads};
+    struct hr_job_layout layout = {ranks, threads};
     if ((gint64)ranks * threads > HR_MAX_COUNT)
         return hr_fail(error, "%d ranks of %d threads are more than %d in all", ranks, threads,
                        HR_MAX_COUNT);
     for (guint i = 0; i < layouts->len; i++)
-        if (!memcmp(&g_array_index(layouts, struct hr_layout, i), &layout, sizeof layout))
+        if (!memcmp(&g_array_index(layouts, struct hr_job_layout, i), &layout, sizeof layout))
             return true;
     if (layouts->len == HR_MAX_LAYOUTS)
         return hr_fail(error, "a sweep has at most %d layouts", HR_MAX_LAYOUTS);
@@ -101,14 +101,14 @@ static bool add_divisions(GArray *layouts, const char *ranks, const char *thread
 }
 
 static int by_cores(const void *left, const void *right) {
-    const struct hr_layout *a = left, *b = right;
+    const struct hr_job_layout *a = left, *b = right;
     int difference = a->ranks * a->threads - b->ranks * b->threads;
     return difference ? difference : a->threads - b->threads;
 }
 
 GArray *hr_plan_layouts(const char *ranks, const char *threads, const char *cores,
                         struct hr_error *error) {
-    g_autoptr(GArray) layouts = g_array_new(false, false, sizeof(struct hr_layout));
+    g_autoptr(GArray) layouts = g_array_new(false, false, sizeof(struct hr_job_layout));
     if (!(cores ? add_divisions(layouts, ranks, threads, cores, error)
                 : add_grid(layouts, ranks, threads, error)))
         return NULL;
@@ -117,7 +117,7 @@ GArray *hr_plan_layouts(const char *ranks, const char *threads, const char *core
 }
 
 static gboolean fill_placeholder(const GMatchInfo *match, GString *word, gpointer data) {
-    const struct hr_layout *layout = data;
+    const struct hr_job_layout *layout = data;
     g_autofree char *name = g_match_info_fetch(match, 1);
     g_autofree char *factor = g_match_info_fetch(match, 2);
     gint64 count = !g_ascii_strcasecmp(name, "ranks")     ? layout->ranks
@@ -129,7 +129,7 @@ static gboolean fill_placeholder(const GMatchInfo *match, GString *word, gpointe
     return false;
 }
 
-void hr_append_filled(GPtrArray *command, const char *const *words, struct hr_layout layout) {
+void hr_append_filled(GPtrArray *command, const char *const *words, struct hr_job_layout layout) {
     /* ${threads} belongs to a shell. Words are bytes: they need not be UTF-8. */
     g_autoptr(GRegex) placeholder =
         g_regex_new("(?<![$])[{] *(ranks|threads|cores) *(?:[*] *([0-9]{1,11}) *)?[}]",

@@ -8,7 +8,7 @@
 
 enum { HR_MAX_COUNT = 10000000, HR_MAX_LAYOUTS = 1000 };
 
-struct hr_layout {
+struct hr_job_layout {
     int ranks, threads; /* Threads in each rank. */
 };
 
@@ -19,12 +19,12 @@ bool hr_parse_count(const char *option, const char *text, int *count, struct hr_
 GArray *hr_parse_counts(const char *option, const char *text, struct hr_error *error);
 
 /* The layouts for the values of --ranks, --threads and --cores, any of which may be NULL, in rising
- * order of cores. The caller frees the array of struct hr_layout. */
+ * order of cores. The caller frees the array of struct hr_job_layout. */
 GArray *hr_plan_layouts(const char *ranks, const char *threads, const char *cores,
                         struct hr_error *error);
 
 /* Appends copies of `words` to `command`, with {ranks}, {threads} and {cores} filled in. Each may
  * have a factor, as in {cores*1000}. Other braces stay as they are. */
-void hr_append_filled(GPtrArray *command, const char *const *words, struct hr_layout layout);
+void hr_append_filled(GPtrArray *command, const char *const *words, struct hr_job_layout layout);
 
 #endif

@@ -9,7 +9,7 @@ enum { TEXT_ROWS = 15 };
 
 struct function {
     const struct hr_benchmark *benchmark;
-    const struct hr_part *part;
+    const struct hr_program_part *part;
 };
 
 static double mean(struct function function, size_t side, enum hr_part_figure figure) {
@@ -26,7 +26,8 @@ static double highest_coverage(struct function function) {
 }
 
 static const char *address_of(struct hr_document *document, struct function function, size_t side) {
-    const struct hr_part *own = hr_find_part(function.benchmark->repeats[side], function.part);
+    const struct hr_program_part *own =
+        hr_find_part(function.benchmark->repeats[side], function.part);
     return own && own->offset ? hr_printed(document, "0x%" PRIx64, own->offset) : NULL;
 }
 

@@ -40,7 +40,7 @@ struct hr_section *hr_add_build(const struct hr_run_model *run, struct hr_docume
 }
 
 static int64_t passes(const struct hr_source_build *source, enum hr_check check) {
-    enum hr_verdict verdict = source->flags.verdicts[check];
+    enum hr_check_verdict verdict = source->flags.verdicts[check];
     return verdict == HR_VERDICT_UNKNOWN ? HR_NULL_INTEGER : verdict == HR_VERDICT_PASSED;
 }
 

@@ -6,14 +6,15 @@
 
 void hr_add_place_columns(struct hr_section *table, const struct hr_run_model *run,
                           void *const *rows, const char *key, const char *label, const char *help) {
-    g_autofree struct hr_place *places = g_new0(struct hr_place, table->row_count);
+    g_autofree struct hr_source_place *places = g_new0(struct hr_source_place, table->row_count);
     for (size_t i = 0; i < table->row_count; i++) {
         const struct hr_group_key *address = rows[i];
         if (address)
-            places[i] = hr_place_of(&run->profile, address->module, address->offset);
+            places[i] = hr_source_place_of(&run->profile, address->module, address->offset);
     }
     HR_ADD_COLUMN(table, key,
-                  rows[row] ? hr_adopt_text(table->document, hr_place_text(&places[row])) : NULL,
+                  rows[row] ? hr_adopt_text(table->document, hr_source_place_text(&places[row]))
+                            : NULL,
                   label, HR_KIND_TEXT, help, 0);
     HR_ADD_COLUMN(table, "caller", places[row].function, "In function", HR_KIND_TEXT,
                   "The function that holds that place", HR_DETAIL);
@@ -117,8 +118,8 @@ void hr_add_place_fields(struct hr_section *table, const char *key, const char *
 
 void hr_put_place(struct hr_section *table, const struct hr_run_model *run, uint64_t module,
                   uint64_t offset) {
-    struct hr_place place = hr_place_of(&run->profile, module, offset);
-    g_autofree char *text = hr_place_text(&place);
+    struct hr_source_place place = hr_source_place_of(&run->profile, module, offset);
+    g_autofree char *text = hr_source_place_text(&place);
     hr_put_text(table, text);
     hr_put_text(table, place.function);
     hr_put_text(table, place.file);

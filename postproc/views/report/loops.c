@@ -186,9 +186,10 @@ static void add_location(struct hr_section *table, const struct hr_profile *prof
                          const struct hr_loop *loops) {
     HR_ADD_COLUMN(table, "depth", loops[row].depth, "Depth", HR_KIND_ID, "1 for a loop in no other",
                   HR_DETAIL);
-    HR_ADD_COLUMN(table, "module",
-                  hr_place_of(profile, loops[row].function->module, loops[row].offset).module,
-                  "Module", HR_KIND_TEXT, "Executable or library", HR_DETAIL);
+    HR_ADD_COLUMN(
+        table, "module",
+        hr_source_place_of(profile, loops[row].function->module, loops[row].offset).module,
+        "Module", HR_KIND_TEXT, "Executable or library", HR_DETAIL);
     HR_ADD_COLUMN(table, "address", hr_printed(table->document, "0x%" PRIx64, loops[row].offset),
                   "Address", HR_KIND_TEXT, "Of its header, as objdump shows it", HR_DETAIL);
     HR_ADD_COLUMN(table, "file", hr_known_text(loops[row].file), "File", HR_KIND_TEXT,

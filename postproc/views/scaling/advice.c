@@ -62,11 +62,11 @@ static void add_fitted_count(struct hr_section *record, const struct hr_study *s
 static void name_largest_loss(struct hr_section *record, const struct hr_study *study) {
     static const enum hr_part_kind kinds[] = {HR_FUNCTION, HR_MPI_CALL, HR_REGION};
     const struct hr_point *last = hr_last_point(study);
-    const struct hr_part *worst = NULL;
+    const struct hr_program_part *worst = NULL;
     double most_s = 0.05 * last->elapsed.mean;
     for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {
         double lost_s;
-        const struct hr_part *part = hr_worst_part(study, kinds[i], &lost_s);
+        const struct hr_program_part *part = hr_worst_part(study, kinds[i], &lost_s);
         /* A region holds functions and calls, which say more if they explain much of its loss. */
         if (part && lost_s > (worst && kinds[i] == HR_REGION ? 2 * most_s : most_s)) {
             worst = part;

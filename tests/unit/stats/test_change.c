@@ -58,10 +58,10 @@ static void holm_steps_down_and_stops(void **state) {
     (void)state;
     bool beyond[4];
     /* The limits are 2% of 4/8, 2/4, 1/2 and 1/1, but the last test is not reached. */
-    struct hr_test tests[] = {{0.012, 1, &beyond[0]},
-                              {0.009, 2, &beyond[1]},
-                              {0.011, 1, &beyond[2]},
-                              {0.009, 4, &beyond[3]}};
+    struct hr_significance_test tests[] = {{0.012, 1, &beyond[0]},
+                                           {0.009, 2, &beyond[1]},
+                                           {0.011, 1, &beyond[2]},
+                                           {0.009, 4, &beyond[3]}};
     hr_judge_together(tests, 4);
     assert_memory_equal(beyond, ((bool[]){false, true, false, true}), sizeof beyond);
 }
@@ -72,14 +72,15 @@ static void many_rows_raise_no_more_false_alarms_than_one(void **state) {
     gsl_rng *random = gsl_rng_alloc(gsl_rng_mt19937);
     int alarms = 0;
     for (int trial = 0; trial < TRIALS; trial++) {
-        struct hr_test tests[ROWS];
+        struct hr_significance_test tests[ROWS];
         bool beyond[ROWS], slower[ROWS], alarm = false;
         for (int row = 0; row < ROWS; row++) {
             struct hr_series sides[2] = {0};
             for (int run = 0; run < 10; run++)
                 hr_series_add(&sides[run % 2], 1 + gsl_ran_gaussian(random, 0.1));
             struct hr_change change = hr_change_between(&sides[0], &sides[1], 0);
-            tests[row] = (struct hr_test){change.p_value, 1.0 / (row + 1), &beyond[row]};
+            tests[row] =
+                (struct hr_significance_test){change.p_value, 1.0 / (row + 1), &beyond[row]};
             slower[row] = change.difference > 0;
         }
         hr_judge_together(tests, ROWS);
