@@ -34,6 +34,16 @@ HR_INLINE void *real_entry(const struct hr_omp_library *library, enum hr_omp_ent
     return HR_UNLIKELY(!real) ? hr_find_omp_entry(entry, caller) : real;
 }
 
+static int region_unwound(int version, int actions) {
+    (void)version;
+    if (actions & HR_CLEANUP_PHASE && hr_self)
+        hr_team_abandon(hr_self);
+    return HR_CONTINUE_UNWINDING;
+}
+
+HR_PERSONALITY(region_unwound);
+HR_PERSONALITY(hr_wait_unwound);
+
 static void run_body(void *started) {
     const struct hr_fork *fork = started;
     const struct hr_omp_library *library = fork->team->library;
@@ -48,13 +58,13 @@ static void run_body(void *started) {
 
 /* Swaps the body and data for ours, if the region is measured here. */
 static struct hr_team *begin_region(const struct hr_omp_library *library, word *body, word *data,
-                                    unsigned threads, bool has_reductions) {
+                                    unsigned threads, bool has_reductions, uintptr_t frame) {
     if (!library->is_gnu) {
         hr_ompt_region_body = *body;
         return NULL;
     }
-    struct hr_fork *fork =
-        hr_team_fork(hr_this_thread(), *body, threads ? (int)threads : library->most_threads());
+    struct hr_fork *fork = hr_team_fork(hr_this_thread(), *body,
+                                        threads ? (int)threads : library->most_threads(), frame);
     if (!fork)
         return NULL;
     struct hr_team *team = fork->team;
@@ -76,7 +86,9 @@ static struct hr_team *begin_region(const struct hr_omp_library *library, word *
     HR_EXPORT word name(PARAMETERS(arity)) {                                                       \
         const struct hr_omp_library *library = hr_omp_library_of(HR_COMMON_NAMES, (void *)word0);  \
         struct hr_team *team = begin_region(library, &word0, &word1, (unsigned)word2,              \
-                                            HR_ENTRY_##name == HR_ENTRY_GOMP_parallel_reductions); \
+                                            HR_ENTRY_##name == HR_ENTRY_GOMP_parallel_reductions,  \
+                                            (uintptr_t)__builtin_frame_address(0));                \
+        HR_WHEN_UNWOUND(region_unwound);                                                           \
         word result = CALL_REAL(name, arity);                                                      \
         if (library->is_gnu)                                                                       \
             hr_team_join(hr_this_thread(), team);                                                  \
@@ -92,6 +104,7 @@ static enum hr_state state_making_tasks(enum hr_omp_entry entry, word loop_flags
 #define HR_TASK(name, arity)                                                                       \
     HR_EXPORT word name(PARAMETERS(arity)) {                                                       \
         const struct hr_omp_library *library = hr_omp_library_of(HR_COMMON_NAMES, (void *)word0);  \
+        HR_WHEN_UNWOUND(hr_wait_unwound);                                                          \
         struct hr_record *entered = NULL;                                                          \
         if (library->is_gnu && hr_stub_task_body(&word0))                                          \
             entered = hr_enter(state_making_tasks(HR_ENTRY_##name, word5));                        \
@@ -105,6 +118,7 @@ static enum hr_state state_making_tasks(enum hr_omp_entry entry, word loop_flags
 #define HR_BARRIER(name)                                                                           \
     HR_EXPORT word name(void) {                                                                    \
         const struct hr_omp_library *library = CALLERS_LIBRARY(HR_COMMON_NAMES);                   \
+        HR_WHEN_UNWOUND(hr_wait_unwound);                                                          \
         struct hr_record *self = library->is_gnu ? hr_self : NULL;                                 \
         if (self)                                                                                  \
             hr_barrier_arrive(self, false);                                                        \
@@ -115,23 +129,35 @@ static enum hr_state state_making_tasks(enum hr_omp_entry entry, word loop_flags
     }
 
 #define WAIT(name, arity, state, family, measured)                                                 \
-    HR_EXPORT word name(PARAMETERS(arity)) {                                                       \
+    {                                                                                              \
         const struct hr_omp_library *library = CALLERS_LIBRARY(family);                            \
+        HR_WHEN_UNWOUND(hr_wait_unwound);                                                          \
         struct hr_record *entered = measured ? hr_enter(state) : NULL;                             \
         word result = CALL_REAL(name, arity);                                                      \
         hr_leave(entered);                                                                         \
         return result;                                                                             \
     }
-#define HR_GNU_WAIT(name, arity, state) WAIT(name, arity, state, HR_COMMON_NAMES, library->is_gnu)
-#define HR_LLVM_WAIT(name, arity, state) WAIT(name, arity, state, HR_LLVM_NAMES, hr_ompt_active)
+#define HR_GNU_WAIT(name, arity, state)                                                            \
+    HR_EXPORT word name(PARAMETERS(arity))                                                         \
+        WAIT(name, arity, state, HR_COMMON_NAMES, library->is_gnu)
+#define HR_LLVM_WAIT(name, arity, state)                                                           \
+    HR_EXPORT word name(PARAMETERS(arity)) WAIT(name, arity, state, HR_LLVM_NAMES, hr_ompt_active)
 
-#define HR_LOCK_TEST(name)                                                                         \
-    HR_EXPORT word name(word word0) {                                                              \
-        const struct hr_omp_library *library = CALLERS_LIBRARY(HR_COMMON_NAMES);                   \
+/* clang's programs pass this one by, as OMPT reports their waits. */
+#define HR_LOCK_WAIT(name)                                                                         \
+    HR_EXPORT_VERSION(versioned_##name, name, HR_GNU_LOCKS)                                        \
+    word versioned_##name(word word0) WAIT(name, 1, HR_LOCK, HR_COMMON_NAMES, library->is_gnu)
+
+#define LOCK_TEST(entry, name, version, family)                                                    \
+    HR_EXPORT_VERSION(versioned_##entry, name, version) word versioned_##entry(word word0) {       \
+        const struct hr_omp_library *library = CALLERS_LIBRARY(family);                            \
         hr_ompt_testing_lock = true;                                                               \
-        word result = CALL_REAL(name, 1);                                                          \
+        word result = CALL_REAL(entry, 1);                                                         \
         hr_ompt_testing_lock = false;                                                              \
         return result;                                                                             \
     }
+#define HR_LOCK_TEST(name)                                                                         \
+    LOCK_TEST(name, name, HR_GNU_LOCKS, HR_COMMON_NAMES)                                           \
+    LOCK_TEST(llvm_##name, name, HR_LLVM_LOCKS, HR_LLVM_NAMES)
 
 #include "omp/entry_points.def"

@@ -5,13 +5,18 @@
 
 #include "runtime/events.h"
 
+/* The versions of the lock functions that gcc's programs and clang's are linked to. */
+#define HR_GNU_LOCKS "OMP_3.0"
+#define HR_LLVM_LOCKS "VERSION"
+
 enum hr_omp_entry {
 #define HR_REGION(name, arity) HR_ENTRY_##name,
 #define HR_TASK(name, arity) HR_ENTRY_##name,
 #define HR_BARRIER(name) HR_ENTRY_##name,
 #define HR_GNU_WAIT(name, arity, state) HR_ENTRY_##name,
 #define HR_LLVM_WAIT(name, arity, state) HR_ENTRY_##name,
-#define HR_LOCK_TEST(name) HR_ENTRY_##name,
+#define HR_LOCK_WAIT(name) HR_ENTRY_##name,
+#define HR_LOCK_TEST(name) HR_ENTRY_##name, HR_ENTRY_llvm_##name,
 #include "omp/entry_points.def"
     HR_OMP_ENTRY_COUNT
 };

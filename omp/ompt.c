@@ -1,6 +1,7 @@
 /* Measures LLVM's and Intel's OpenMP runtime through its tools interface. */
 #include "omp/ompt.h"
 
+#include "omp/libraries.h"
 #include "omp/teams.h"
 
 #include <dlfcn.h>
@@ -11,12 +12,42 @@ HR_THREAD_LOCAL uintptr_t hr_ompt_region_body;
 HR_THREAD_LOCAL bool hr_ompt_testing_lock;
 bool hr_ompt_active;
 
+/* The runtime tells a frame of its own, which may be a call or two below the one that the program
+ * entered. In a serialised region, the body's frames can lie in between. Returns 0 if unknown. */
+static uintptr_t entered_frame(const void *told, const void *return_address) {
+    enum { NEAR_BYTES = 16 << 10, MOST_STEPS = 2 };
+    static HR_THREAD_LOCAL struct {
+        uintptr_t pc;
+        struct hr_frame_rule rule;
+    } steps[MOST_STEPS];
+    uintptr_t here = (uintptr_t)__builtin_frame_address(0);
+    if ((uintptr_t)told - here > NEAR_BYTES)
+        return 0;
+    struct hr_frame frame = hr_caller_frame(told);
+    for (int step = 0; frame.pc + 1 != (uintptr_t)return_address; step++) {
+        if (step == MOST_STEPS)
+            return 0;
+        if (steps[step].pc != frame.pc) {
+            steps[step].rule = hr_frame_rule_at(frame.pc);
+            steps[step].pc = steps[step].rule.return_offset ? frame.pc : 0;
+        }
+        if (!steps[step].rule.return_offset ||
+            hr_caller_sp(&frame, steps[step].rule) - here > NEAR_BYTES)
+            return 0;
+        hr_frame_step(&frame, steps[step].rule);
+    }
+    return frame.sp - 1;
+}
+
 static void on_parallel_begin(ompt_data_t *task, const ompt_frame_t *frame, ompt_data_t *parallel,
                               unsigned requested, int flags, const void *return_address) {
-    (void)task, (void)frame, (void)flags;
+    (void)task, (void)flags;
     uintptr_t address = hr_ompt_region_body ? hr_ompt_region_body : (uintptr_t)return_address - 1;
     hr_ompt_region_body = 0;
-    struct hr_fork *fork = hr_team_fork(hr_this_thread(), address, (int)requested);
+    hr_openmp_used(); /* First, as stepping through frames needs the modules. */
+    struct hr_fork *fork =
+        hr_team_fork(hr_this_thread(), address, (int)requested,
+                     frame ? entered_frame(frame->enter_frame.ptr, return_address) : 0);
     if (fork && fork->team->workers_end_with_it)
         fork->team->workers_end_with_it = false;
     parallel->ptr = fork;
@@ -48,8 +79,10 @@ static void on_implicit_task(ompt_scope_endpoint_t endpoint, ompt_data_t *parall
 }
 
 static void wait_or_resume(struct hr_record *self, enum hr_state wait, bool begins) {
-    if (self->state == (begins ? HR_USEFUL : wait))
-        hr_switch(self, begins ? wait : HR_USEFUL, hr_now());
+    if (self->state != (begins ? HR_USEFUL : wait))
+        return;
+    hr_mark_frame(self, __builtin_frame_address(0));
+    hr_switch(self, begins ? wait : HR_USEFUL, hr_now());
 }
 
 static void on_sync_wait(ompt_sync_region_t kind, ompt_scope_endpoint_t endpoint,
@@ -149,17 +182,35 @@ static __attribute__((constructor)) void look_for_an_earlier_tool(void) {
     }
 }
 
+typedef ompt_start_tool_result_t *start_tool(unsigned version, const char *runtime);
+
+struct tool_start {
+    unsigned version;
+    const char *runtime;
+    const void *caller;
+    ompt_start_tool_result_t *chosen;
+};
+
 /* A runtime serves one tool. One that the user chose goes before us, who may be in every job. */
-HR_EXPORT ompt_start_tool_result_t *ompt_start_tool(unsigned version, const char *runtime) {
+static void choose_tool(void *request) {
     static ompt_start_tool_result_t ours = {initialize, finalize, {0}};
-    __typeof__(&ompt_start_tool) next = HR_NEXT(ompt_start_tool);
-    ompt_start_tool_result_t *other = next ? next(version, runtime) : NULL;
+    struct tool_start *start = request;
+    start_tool *next = (start_tool *)hr_next_symbol("ompt_start_tool");
+    start->chosen = next ? next(start->version, start->runtime) : NULL;
     const char *named = getenv("OMP_TOOL_LIBRARIES");
     hr_begin_process();
+    /* Found now, as its workers cannot ask the loader while this thread is in a constructor. */
+    hr_omp_library_of(HR_LLVM_NAMES, start->caller);
     if (!hr_may_measure())
-        return other;
-    if (!other && !(named && *named))
-        return &ours;
-    note_other_tool();
-    return other;
+        return;
+    if (start->chosen || (named && *named))
+        note_other_tool();
+    else
+        start->chosen = &ours;
+}
+
+HR_EXPORT ompt_start_tool_result_t *ompt_start_tool(unsigned version, const char *runtime) {
+    struct tool_start start = {version, runtime, __builtin_return_address(0), NULL};
+    hr_call_on_own_stack(choose_tool, &start);
+    return start.chosen;
 }

@@ -57,7 +57,7 @@ static int64_t unbooked_wait(const struct hr_team *team, const struct hr_join_en
  * other cores' caches; asking for all of them first lets the misses overlap. */
 
 static void settle_joins(struct hr_team *team, uint64_t first, uint64_t end) {
-    int64_t shortest[HR_LOGGED_JOINS];
+    int64_t *shortest = team->shortest;
     int members = 0;
     for (uint64_t instance = first; instance < end; instance++) {
         shortest[instance - first] = INT64_MAX;
@@ -82,7 +82,8 @@ static void settle_joins(struct hr_team *team, uint64_t first, uint64_t end) {
 }
 
 static void settle_barriers(struct hr_team *team, uint64_t first, uint64_t end) {
-    int64_t shortest[HR_LOGGED_BARRIERS];
+    _Static_assert(HR_LOGGED_BARRIERS <= HR_LOGGED_JOINS, "both use the same room");
+    int64_t *shortest = team->shortest;
     int members = 0;
     for (uint64_t number = first; number < end; number++) {
         shortest[number - first] = INT64_MAX;

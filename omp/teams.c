@@ -1,5 +1,6 @@
 #include "omp/teams.h"
 
+#include "omp/ompt.h"
 #include "omp/settle.h"
 
 /* Deeper than this is a recursion, whose regions have one thread. */
@@ -20,9 +21,39 @@ static void settle_own_teams(void) {
         hr_settle_team(team, hr_now());
 }
 
+static void abandon_barrier(struct hr_record *self, int64_t now) {
+    (void)now;
+    if (self->state != HR_MPI && self->omp && self->omp->membership)
+        self->omp->membership->in_barrier = false;
+}
+
+void hr_team_abandon(struct hr_record *self) {
+    if (!self->omp)
+        return;
+    hr_record_repair(self);
+    hr_team_join(self, self->omp->unmeasured_depth ? NULL : self->omp->innermost);
+}
+
+static void end_regions_left_by_jump(struct hr_record *self, uintptr_t target) {
+    struct hr_omp_thread *omp = self->omp;
+    hr_ompt_testing_lock = false;
+    if (!omp)
+        return;
+    if (omp->unmeasured_depth && hr_jump_leaves(target, omp->unmeasured_frame))
+        omp->unmeasured_depth = 0;
+    while (omp->innermost && omp->innermost->open &&
+           hr_jump_leaves(target, omp->innermost->frame)) {
+        hr_record_repair(self);
+        hr_team_join(self, omp->innermost);
+    }
+}
+
 static struct hr_omp_thread *omp_part(struct hr_record *self) {
-    static const struct hr_part part = {settle_own_teams, hr_regions_clear, hr_regions_collect,
-                                        NULL};
+    static const struct hr_part part = {.settle = settle_own_teams,
+                                        .clear = hr_regions_clear,
+                                        .collect_thread = hr_regions_collect,
+                                        .abandon = abandon_barrier,
+                                        .jump = end_regions_left_by_jump};
     if (self->omp || !self->listed)
         return self->omp;
     struct hr_omp_thread *omp = hr_allocate(sizeof *omp);
@@ -75,7 +106,8 @@ static void take_part(struct hr_record *self, struct hr_membership *membership,
     HR_STORE(self->team_member, true);
 }
 
-struct hr_fork *hr_team_fork(struct hr_record *self, uintptr_t address, int most_threads) {
+struct hr_fork *hr_team_fork(struct hr_record *self, uintptr_t address, int most_threads,
+                             uintptr_t frame) {
     hr_openmp_used();
     struct hr_omp_thread *omp = omp_part(self);
     if (!omp)
@@ -83,7 +115,8 @@ struct hr_fork *hr_team_fork(struct hr_record *self, uintptr_t address, int most
     bool measured = self->state != HR_MPI && omp->depth < MAX_DEPTH && !omp->unmeasured_depth;
     struct hr_team *team = measured ? next_team(omp, (int)hr_max(most_threads, 1)) : NULL;
     if (!team) {
-        omp->unmeasured_depth++;
+        if (omp->unmeasured_depth++ == 0)
+            omp->unmeasured_frame = frame;
         return NULL;
     }
     int64_t now = hr_now();
@@ -91,6 +124,7 @@ struct hr_fork *hr_team_fork(struct hr_record *self, uintptr_t address, int most
     team->outer_region_ticks = self->region_ticks;
     team->outer_state = self->state;
     team->size = 1;
+    hr_mark_frame(self, __builtin_frame_address(0));
     hr_switch(self, HR_OMP_OVERHEAD, now);
     omp->innermost = team;
     omp->depth++;
@@ -104,6 +138,8 @@ struct hr_fork *hr_team_fork(struct hr_record *self, uintptr_t address, int most
     hr_prefetch_for_writing(hr_fork_of(team, team->instance + HR_FORKS / 2));
     HR_STORE(team->open, team->instance);
     take_part(self, &team->primary, fork, 0);
+    hr_keep_order();
+    team->frame = frame;
     return fork;
 }
 
@@ -143,6 +179,7 @@ void hr_barrier_arrive(struct hr_record *self, bool may_be_last) {
     struct hr_membership *membership = membership_of(self);
     if (!membership || self->state != HR_USEFUL)
         return;
+    hr_mark_frame(self, __builtin_frame_address(0));
     membership->in_barrier = true;
     membership->imbalance_at_arrival = self->ticks[HR_OMP_IMBALANCE];
     if (may_be_last && !membership->is_primary)
@@ -184,6 +221,11 @@ void hr_team_join(struct hr_record *self, struct hr_team *team) {
             omp->unmeasured_depth--;
         return;
     }
+    /* A jump to another fibre may have looked like the end. */
+    if (!team->open)
+        return;
+    team->frame = 0;
+    omp->unmeasured_depth = 0;
     struct hr_membership *primary = &team->primary;
     int64_t now = hr_now();
     hr_switch(self, team->outer_state, now);
@@ -217,6 +259,8 @@ enum hr_state hr_task_begin(struct hr_record *self) {
 }
 
 void hr_task_end(struct hr_record *self, enum hr_state resumed) {
+    if (self->state != HR_MPI)
+        hr_mark_frame(self, __builtin_frame_address(0));
     if (waits_for_join(self, resumed))
         wait_for_join(self, self->omp->membership, hr_now());
     else if (resumed != self->state)

@@ -64,6 +64,7 @@ struct hr_team {
     struct hr_membership *outer_membership;
     int64_t *outer_region_ticks;
     enum hr_state outer_state;
+    uintptr_t frame; /* A longjmp that leaves it ends the region. 0 if unknown. */
     int size;
     uint64_t instance, settled_instance, settled_barrier;
     int64_t settled_at;
@@ -72,6 +73,7 @@ struct hr_team {
         int size;
     } joins[HR_LOGGED_JOINS];
     int barrier_sizes[HR_LOGGED_BARRIERS];
+    int64_t shortest[HR_LOGGED_JOINS]; /* Room for settling, which must be light on the stack. */
     struct hr_team *deeper, *shallower;
 };
 
@@ -85,14 +87,20 @@ struct hr_omp_thread {
     const struct hr_fork *likely_next_fork;
     struct hr_team *outermost, *innermost; /* `innermost` is the open one, or NULL. */
     int depth;
-    int unmeasured_depth; /* Regions inside the innermost team that are not measured. */
+    int unmeasured_depth;       /* Regions inside the innermost team that are not measured. */
+    uintptr_t unmeasured_frame; /* Of the outermost of those. */
     struct hr_places regions;
 };
 
 /* The thread starts a region of at most `most_threads`. Returns NULL if it is not measured. Each
- * call is matched by hr_team_join, with the team of what it returned. */
-struct hr_fork *hr_team_fork(struct hr_record *self, uintptr_t address, int most_threads);
+ * call is matched by hr_team_join, with the team of what it returned. `frame` lies between the
+ * frames of the program that are inside the region and those outside. */
+struct hr_fork *hr_team_fork(struct hr_record *self, uintptr_t address, int most_threads,
+                             uintptr_t frame);
 void hr_team_join(struct hr_record *self, struct hr_team *team);
+
+/* An exception takes the thread out of the region that it started last. */
+void hr_team_abandon(struct hr_record *self);
 
 /* The thread begins its share. Index 0 is the primary thread, and only it needs to know the size.
  */

@@ -25,17 +25,21 @@ add_library(preload SHARED
   calls/call_counts.c
   core/clock.c core/loader.c core/lock.c core/memory.c core/messages.c core/options.c core/places.c
   core/record.c core/slots.c core/small_file.c core/own_stack.c core/thread_start.c
+  core/dynamic.c core/escapes.c core/module_list.c core/sanitizers.c core/weak_references.c
   counters/counters.c ${choosing_counters}
   life/exec.c life/exit.c life/handlers.c life/helper.c life/launch.c life/life.c life/marked.c life/naming.c life/output.c life/process.c
   life/namespaces.c life/roll_call.c life/service.c life/signals.c life/snapshot.c life/timeline.c life/window.c
   machine/usage.c
   phases/phases.c
   sampler/modules.c sampler/sample_table.c sampler/sampler.c sampler/static_libgomp.c
-  sampler/unwind.c)
+  sampler/signal_stack.c sampler/unwind.c)
 set_target_properties(preload PROPERTIES OUTPUT_NAME headroom)
 target_link_libraries(preload PRIVATE hr_profile Threads::Threads rt ${CMAKE_DL_LIBS})
 # Binding at load keeps the loader out of signal handlers.
 target_link_options(preload PRIVATE LINKER:-z,now LINKER:-z,nodelete LINKER:-Bsymbolic-functions)
+set(versions ${CMAKE_CURRENT_SOURCE_DIR}/core/versions.map)
+target_link_options(preload PRIVATE LINKER:--version-script=${versions})
+set_target_properties(preload PROPERTIES LINK_DEPENDS ${versions})
 install(TARGETS preload DESTINATION lib)
 foreach(file headroom.h headroom.f90)
   configure_file(phases/${file} ${PROJECT_BINARY_DIR}/include/${file} COPYONLY)

@@ -3,9 +3,12 @@
 #define HR_EVENTS_H
 
 #include "runtime/core/clock.h"
+#include "runtime/core/dynamic.h"
+#include "runtime/core/escapes.h"
 #include "runtime/core/loader.h"
 #include "runtime/core/memory.h"
 #include "runtime/core/messages.h"
+#include "runtime/core/module_list.h"
 #include "runtime/core/options.h"
 #include "runtime/core/own_stack.h"
 #include "runtime/core/places.h"

@@ -2,7 +2,6 @@
 #include "pmpi/entries.h"
 
 #include <dlfcn.h>
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -17,7 +16,8 @@ static const char *const entry_names[HR_ENTRY_COUNT] = {
 
 void *hr_mpi_slots[HR_ENTRY_COUNT];
 
-/* For a program that saw our entry point through a weak reference, and has no MPI. */
+/* For a library that was loaded later, saw our entry point through a weak reference, and has no
+ * MPI. */
 static int no_such_function(void) { return 1; }
 
 static bool is_first_rank(void) {
@@ -87,15 +87,27 @@ static void choose_route(const void *caller) {
     hr_give_up();
 }
 
+struct filling {
+    int entry;
+    const void *caller;
+    void *target;
+};
+
+static void fill(void *request) {
+    struct filling *filling = request;
+    void **slot = &hr_mpi_slots[filling->entry];
+    choose_route(filling->caller);
+    void *target = HR_LOAD(*slot);
+    /* Another thread may be attaching the plugin, whose choice must stand. */
+    if (!target && (target = hr_symbol_for_caller(entry_names[filling->entry], filling->caller)))
+        __atomic_compare_exchange_n(slot, &(void *){NULL}, target, false, __ATOMIC_RELAXED,
+                                    __ATOMIC_RELAXED);
+    filling->target = target;
+}
+
 /* Called by a forwarder whose slot is empty. */
 void *hr_mpi_fill_slot(int entry, const void *caller) {
-    int saved = errno;
-    choose_route(caller);
-    void *target = HR_LOAD(hr_mpi_slots[entry]);
-    /* Another thread may be attaching the plugin, whose choice must stand. */
-    if (!target && (target = hr_symbol_for_caller(entry_names[entry], caller)))
-        __atomic_compare_exchange_n(&hr_mpi_slots[entry], &(void *){NULL}, target, false,
-                                    __ATOMIC_RELAXED, __ATOMIC_RELAXED);
-    errno = saved;
-    return target ? target : (void *)no_such_function;
+    struct filling filling = {entry, caller, NULL};
+    hr_call_uninterrupted(fill, &filling);
+    return filling.target ? filling.target : (void *)no_such_function;
 }

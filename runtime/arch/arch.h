@@ -3,6 +3,9 @@
 #ifndef HR_ARCH_H
 #define HR_ARCH_H
 
+#include <elf.h>
+#include <setjmp.h>
+#include <stdbool.h>
 #include <stdint.h>
 #include <ucontext.h>
 
@@ -17,6 +20,10 @@ enum { HR_CACHE_LINE = 64, HR_DWARF_FP = 6, HR_DWARF_SP = 7, HR_DWARF_RETURN = 1
 
 /* Bytes below the stack pointer that a signal leaves alone. */
 enum { HR_RED_ZONE = 128 };
+
+/* The most that the kernel puts on the stack for a signal. A thread that uses AMX needs more, but
+ * the kernel then refuses an alternate stack that is too small. */
+enum { HR_SIGNAL_FRAME_BYTES = 4096 };
 
 /* The distance between the stubs that HR_NUMBERED_STUBS makes. */
 enum { HR_STUB_BYTES = 16 };
@@ -46,6 +53,20 @@ static inline struct hr_frame hr_interrupted_frame(const ucontext_t *context) {
 static inline struct hr_frame hr_caller_frame(const void *frame_address) {
     const uintptr_t *saved = frame_address;
     return (struct hr_frame){saved[1] - 1, (uintptr_t)(saved + 2), saved[0]};
+}
+
+/* The stack pointer that a longjmp leads to. glibc mixes it with a secret of the process's. */
+static inline uintptr_t hr_jump_target(const jmp_buf destination) {
+    enum { SP = 6, ROTATION = 17 };
+    uintptr_t secret, mixed = (uintptr_t)destination->__jmpbuf[SP];
+    __asm__("movq %%fs:0x30, %0" : "=r"(secret));
+    return (mixed >> ROTATION | mixed << (64 - ROTATION)) ^ secret;
+}
+
+/* Whether a relocation puts a symbol's address into a word of data. */
+static inline bool hr_relocates_address(const Elf64_Rela *relocation) {
+    uint32_t type = ELF64_R_TYPE(relocation->r_info);
+    return type == R_X86_64_GLOB_DAT || type == R_X86_64_64;
 }
 
 /* Calls `function` with the stack pointer at `top`, which is a multiple of 16. */

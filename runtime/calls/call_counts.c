@@ -1,5 +1,6 @@
 #include "runtime/calls/call_counts.h"
 
+#include "runtime/core/escapes.h"
 #include "runtime/core/loader.h"
 #include "runtime/core/messages.h"
 #include "runtime/core/slots.h"
@@ -13,17 +14,32 @@ struct counted_function {
     int64_t calls;
 };
 
+/* The frame that is counting, or 0. A signal handler of the program's may be instrumented too. */
+static HR_THREAD_LOCAL uintptr_t counting_at;
+
+void hr_call_counts_jump(uintptr_t target) {
+    if (hr_jump_leaves(target, counting_at))
+        counting_at = 0;
+}
+
+static int count_unwound(int version, int actions) {
+    (void)version;
+    if (actions & HR_CLEANUP_PHASE)
+        counting_at = 0;
+    return HR_CONTINUE_UNWINDING;
+}
+HR_PERSONALITY(count_unwound);
+
 static void count(uintptr_t function) {
-    /* A signal handler of the program's, or its own malloc, may be instrumented too. */
-    static HR_THREAD_LOCAL bool counting;
+    HR_WHEN_UNWOUND(count_unwound);
     struct hr_record *self = hr_this_thread();
     struct hr_slot *slot = (struct hr_slot *)self;
-    if (!self->listed || counting) {
+    if (!self->listed || counting_at) {
         hr_note("calls",
                 "Calls were missed in signal handlers, or in threads that were not measured.");
         return;
     }
-    counting = true;
+    counting_at = (uintptr_t)__builtin_frame_address(0);
     hr_keep_order();
     if (slot->calls.index ||
         hr_places_create(&slot->calls, sizeof(struct counted_function), FUNCTION_BITS, 1)) {
@@ -33,7 +49,7 @@ static void count(uintptr_t function) {
         hr_note("calls", "Calls were missed because memory ran out.");
     }
     hr_keep_order();
-    counting = false;
+    counting_at = 0;
 }
 
 HR_EXPORT void __cyg_profile_func_enter(void *function, void *caller) {

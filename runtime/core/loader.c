@@ -1,5 +1,8 @@
 #include "runtime/core/loader.h"
 
+#include "runtime/core/dynamic.h"
+#include "runtime/core/module_list.h"
+
 #include <dlfcn.h>
 #include <link.h>
 #include <stdio.h>
@@ -8,6 +11,10 @@
 
 /* The linker's names for the start of our library, and for a table that follows its code. */
 extern const char __ehdr_start[] __attribute__((visibility("hidden")));
+
+/* And for the ends of the section that HR_DECLARE_NEXT fills. */
+extern struct hr_next __start_hr_next_functions[] __attribute__((visibility("hidden")));
+extern struct hr_next __stop_hr_next_functions[] __attribute__((visibility("hidden")));
 
 uint64_t hr_unload_calls;
 static char own_path[PATH_MAX];
@@ -26,20 +33,41 @@ static void *without_error(void *result) {
 
 void *hr_next_symbol(const char *name) { return without_error(dlsym(RTLD_NEXT, name)); }
 
-static void *symbol_in(const char *path, const char *name) {
+/* dlsym may give an old version, and dlvsym passes over another tool that has no versions. */
+static void *version_in(void *scope, const char *name, const char *version) {
+    void *first = without_error(dlsym(scope, name));
+    void *exact = version ? without_error(dlvsym(scope, name, version)) : NULL;
+    return !exact || exact == first || (first && !hr_has_version(first)) ? first : exact;
+}
+
+void *hr_next_version(const char *name, const char *version) {
+    return version_in(RTLD_NEXT, name, version);
+}
+
+void *hr_look_up_next(struct hr_next *next) {
+    void *function = hr_next_version(next->name, next->version);
+    HR_STORE(next->function, function);
+    return function;
+}
+
+static void *symbol_in(const char *path, const char *name, const char *version) {
     void *module = *path ? without_error(dlopen(path, RTLD_LAZY | RTLD_NOLOAD)) : NULL;
     if (!module)
         return NULL;
-    void *symbol = without_error(dlsym(module, name));
+    void *symbol = version_in(module, name, version);
     __typeof__(&dlclose) release = HR_NEXT(dlclose);
     if (release)
         release(module);
     return hr_is_own_code(symbol) ? NULL : symbol;
 }
 
-void *hr_symbol_beside(const char *name, const void *address) {
+void *hr_version_beside(const char *name, const char *version, const void *address) {
     Dl_info module;
-    return dladdr(address, &module) ? symbol_in(module.dli_fname, name) : NULL;
+    return dladdr(address, &module) ? symbol_in(module.dli_fname, name, version) : NULL;
+}
+
+void *hr_symbol_beside(const char *name, const void *address) {
+    return hr_version_beside(name, NULL, address);
 }
 
 struct nth_module {
@@ -63,14 +91,16 @@ void *hr_symbol_for_caller(const char *name, const void *caller) {
     /* A tail call hides its caller. dlopen may not be called from inside the iteration. */
     for (int position = 1; !symbol; position++) {
         struct nth_module module = {.to_skip = position};
-        if (!dl_iterate_phdr(copy_nth_path, &module))
+        if (!hr_each_module(copy_nth_path, &module))
             break;
-        symbol = symbol_in(module.path, name);
+        symbol = symbol_in(module.path, name, NULL);
     }
     return symbol;
 }
 
 void hr_loader_start(void) {
+    for (struct hr_next *next = __start_hr_next_functions; next < __stop_hr_next_functions; next++)
+        hr_look_up_next(next);
     Dl_info own_library;
     if (dladdr(own_path, &own_library) && !realpath(own_library.dli_fname, own_path))
         snprintf(own_path, sizeof own_path, "%s", own_library.dli_fname);

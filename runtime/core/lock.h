@@ -1,15 +1,25 @@
-/* A mutex that the program's threads may take. While one holds it, no handler of the program's runs
- * in that thread and it cannot be cancelled: a handler may exit, fork or jump away. */
+/* Keeps the program from cutting into our work. Its signal handlers may exit, fork or jump away,
+ * and it may cancel the thread. docs/runtime.md gives the order in which locks are taken. */
 #ifndef HR_LOCK_H
 #define HR_LOCK_H
 
 #include <pthread.h>
 #include <signal.h>
+#include <stdint.h>
 
+struct hr_interruptions {
+    uint64_t signal_mask;
+    int cancel_state;
+};
+
+/* Blocks signals and cancellation in the calling thread, and returns how they were. */
+struct hr_interruptions hr_block_interruptions(void);
+void hr_restore_interruptions(struct hr_interruptions before);
+
+/* A mutex that the program's threads may take. Its holder is not interrupted. */
 struct hr_lock {
     pthread_mutex_t mutex;
-    sigset_t holder_mask;
-    int holder_cancel_state;
+    struct hr_interruptions holders;
 };
 
 #define HR_UNLOCKED                                                                                \

@@ -1,5 +1,7 @@
 #include "runtime/core/messages.h"
 
+#include "runtime/core/own_stack.h"
+
 #include <errno.h>
 #include <pthread.h>
 #include <stdarg.h>
@@ -47,15 +49,18 @@ bool hr_may_speak(void) {
            now.st_ino == first_stderr.st_ino;
 }
 
-void hr_say(const char *format, ...) {
+struct message {
+    const char *format;
+    va_list arguments;
+};
+
+static void say(void *said) {
+    struct message *message = said;
     struct hr_shield shield;
     hr_shield_raise(&shield);
     char line[1536] = "headroom: ";
     size_t length = strlen(line);
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(line + length, sizeof line - length, format, arguments);
-    va_end(arguments);
+    vsnprintf(line + length, sizeof line - length, message->format, message->arguments);
     /* A name must not add a line or steer the terminal. */
     for (; line[length]; length++)
         if ((unsigned char)line[length] < ' ' || line[length] == '\x7f')
@@ -64,6 +69,13 @@ void hr_say(const char *format, ...) {
     if (hr_may_speak())
         (void)!write(STDERR_FILENO, line, length);
     hr_shield_lower(&shield);
+}
+
+void hr_say(const char *format, ...) {
+    struct message message = {.format = format};
+    va_start(message.arguments, format);
+    hr_call_on_own_stack(say, &message);
+    va_end(message.arguments);
 }
 
 static struct hr_note notes[32];

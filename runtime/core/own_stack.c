@@ -1,6 +1,7 @@
 #include "runtime/core/own_stack.h"
 
 #include "runtime/arch/arch.h"
+#include "runtime/core/lock.h"
 #include "runtime/core/memory.h"
 
 #include <errno.h>
@@ -68,4 +69,12 @@ void hr_call_on_own_stack(void (*function)(void *), void *argument) {
     if (blocks)
         syscall(SYS_rt_sigprocmask, SIG_SETMASK, &mask, NULL, sizeof mask);
     give_back(stack);
+}
+
+void hr_call_uninterrupted(void (*function)(void *), void *argument) {
+    int saved = errno;
+    struct hr_interruptions before = hr_block_interruptions();
+    hr_call_on_own_stack(function, argument);
+    hr_restore_interruptions(before);
+    errno = saved;
 }

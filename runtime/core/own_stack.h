@@ -9,6 +9,10 @@
  * caller's. Calls may nest. Safe in a signal handler. */
 HR_EXPORT void hr_call_on_own_stack(void (*function)(void *), void *argument);
 
+/* The same for a short slow path, which no signal handler or cancellation may cut into. Keeps
+ * errno. */
+void hr_call_uninterrupted(void (*function)(void *), void *argument);
+
 /* The lowest address of a new stack with a guard below it, or NULL. Keeps errno. */
 char *hr_allocate_stack(size_t size);
 

@@ -1,7 +1,7 @@
 #include "runtime/core/places.h"
 
 #include "runtime/core/memory.h"
-#include "runtime/core/messages.h"
+#include "runtime/core/own_stack.h"
 #include "runtime/sampler/modules.h"
 
 #include <string.h>
@@ -37,10 +37,7 @@ static struct hr_place *other_row(struct hr_places *places, int kind) {
 }
 
 static struct hr_place *row_for(struct hr_places *places, uintptr_t address, int kind) {
-    struct hr_shield shield;
-    hr_shield_raise(&shield);
     struct hr_place place = hr_locate(address);
-    hr_shield_lower(&shield);
     place.kind = kind;
     /* A module that is loaded again gets its old rows back. */
     for (size_t i = 0; places->unloads && i < places->count; i++) {
@@ -52,7 +49,16 @@ static struct hr_place *row_for(struct hr_places *places, uintptr_t address, int
                                                             : other_row(places, kind);
 }
 
-struct hr_place *hr_places_add(struct hr_places *places, uintptr_t address, int kind) {
+struct addition {
+    struct hr_places *places;
+    uintptr_t address;
+    int kind;
+    struct hr_place *row;
+};
+
+static void add(void *request) {
+    struct addition *addition = request;
+    struct hr_places *places = addition->places;
     uint64_t unloads = HR_LOAD(hr_module_unloads);
     if (places->unloads != unloads) {
         if (places->indexed)
@@ -60,11 +66,22 @@ struct hr_place *hr_places_add(struct hr_places *places, uintptr_t address, int 
         places->indexed = 0;
         places->unloads = unloads;
     }
-    if (places->indexed == places->capacity)
-        return other_row(places, kind);
-    struct hr_place *row = row_for(places, address, kind);
-    uint64_t key = hr_place_key(address, kind);
-    *hr_places_probe(places, key) = (struct hr_place_entry){key, row};
+    if (places->indexed == places->capacity) {
+        addition->row = other_row(places, addition->kind);
+        return;
+    }
+    addition->row = row_for(places, addition->address, addition->kind);
+    uint64_t key = hr_place_key(addition->address, addition->kind);
+    *hr_places_probe(places, key) = (struct hr_place_entry){key, addition->row};
     places->indexed++;
-    return row;
+}
+
+struct hr_place *hr_places_add(struct hr_places *places, uintptr_t address, int kind) {
+    /* With a full table every event comes here, and must make no system call. */
+    if (places->indexed == places->capacity && places->others[kind] &&
+        places->unloads == HR_LOAD(hr_module_unloads))
+        return places->others[kind];
+    struct addition addition = {places, address, kind, NULL};
+    hr_call_uninterrupted(add, &addition);
+    return addition.row;
 }

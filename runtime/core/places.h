@@ -36,7 +36,7 @@ HR_EXPORT extern uint64_t hr_module_unloads;
 HR_EXPORT bool hr_places_create(struct hr_places *places, size_t row_size, int capacity_bits,
                                 int kinds);
 
-/* The slow path of hr_place_at: takes a lock when it adds a place. */
+/* The slow path of hr_place_at: may take the loader's lock when it adds a place. */
 HR_EXPORT struct hr_place *hr_places_add(struct hr_places *places, uintptr_t address, int kind);
 
 HR_INLINE uint64_t hr_place_key(uintptr_t address, int kind) {

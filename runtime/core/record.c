@@ -12,6 +12,20 @@ enum hr_state hr_visible_state(const struct hr_record *record) {
     return state == HR_IDLE && hr_region_is_open(record) ? HR_OMP_IMBALANCE : state;
 }
 
+void hr_record_repair(struct hr_record *self) {
+    if (self->version % 2 == 0)
+        return;
+    /* All time up to `since` is booked, whether or not the change got that far. */
+    int64_t booked = 0;
+    for (int state = 0; state < HR_STATE_COUNT; state++)
+        booked += self->ticks[state];
+    HR_STORE(self->since, booked);
+    HR_STORE(self->mpi_clock,
+             2 * self->ticks[HR_MPI] + (self->state == HR_MPI ? 1 - 2 * booked : 0));
+    hr_keep_order();
+    HR_BUMP(self->version, 1);
+}
+
 static bool try_copy(const struct hr_record *record, struct hr_record *copy) {
     int64_t version = HR_LOAD(record->version);
     hr_keep_order();

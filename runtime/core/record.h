@@ -15,7 +15,9 @@ struct hr_corrections {
 struct hr_record {
     int64_t version; /* Odd during a change. */
     enum hr_state state;
+    int nested_calls; /* MPI wrappers that are passing a call on, inside the one that counts. */
     int64_t since;
+    uintptr_t entered_at;   /* The frame in which it last left HR_USEFUL, or 0. See escapes.h. */
     int64_t main_mpi_since; /* hr_main_mpi_ticks at the start of a wait. */
     int64_t *region_ticks;  /* The states of the current parallel region, or NULL. */
     struct hr_mpi_thread *mpi;
@@ -97,12 +99,22 @@ HR_INLINE void hr_switch(struct hr_record *self, enum hr_state next, int64_t now
     hr_switch_from(self, self->state, next, now);
 }
 
+/* Comes before each change from HR_USEFUL, in the wrapper or in a function that it calls. */
+HR_INLINE void hr_mark_frame(struct hr_record *self, const void *frame_address) {
+    self->entered_at = (uintptr_t)frame_address;
+    self->nested_calls = 0;
+}
+
+/* Completes a change that a signal handler cut into and never returned to. */
+void hr_record_repair(struct hr_record *self);
+
 /* Enters `state` if the thread is in the program's code: the outermost runtime wins. Pass the
  * result to hr_leave. */
 HR_INLINE struct hr_record *hr_enter(enum hr_state state) {
     struct hr_record *self = hr_self;
     if (!self || self->state != HR_USEFUL)
         return NULL;
+    hr_mark_frame(self, __builtin_frame_address(0));
     hr_switch_from(self, HR_USEFUL, state, hr_now());
     return self;
 }

@@ -1,9 +1,13 @@
 #include "runtime/core/slots.h"
 
+#include "runtime/core/escapes.h"
 #include "runtime/core/memory.h"
 #include "runtime/core/messages.h"
+#include "runtime/core/own_stack.h"
+#include "runtime/core/sanitizers.h"
 #include "runtime/life/life.h"
 #include "runtime/life/service.h"
+#include "runtime/sampler/signal_stack.h"
 
 #include <sched.h>
 #include <string.h>
@@ -92,7 +96,7 @@ struct hr_slot *hr_slot_reserve(enum hr_role role) {
     if (slot) {
         slot->tenancy = HR_RESERVED;
         slot->role = role;
-        slot->start = NULL;
+        HR_STORE(slot->start, NULL);
         slot->stack_bytes = 0;
         program_threads += role != HR_ROLE_MPI;
     } else if (role != HR_ROLE_MPI) {
@@ -140,11 +144,14 @@ void hr_slots_account(bool counts) {
             account(slot, counts);
 }
 
-static void begin_counting(struct hr_slot *slot) {
-    if (slot->stack_bytes && slot->stack_bytes < 2 * (size_t)HR_PAPI_STACK_BYTES)
-        hr_counters_missed(&slot->counters, "the thread's stack is under 24 KiB");
-    else
-        hr_counters_begin_life(&slot->counters);
+static void begin_counting(void *slot) {
+    hr_counters_begin_life(&((struct hr_slot *)slot)->counters);
+}
+
+static void end_counting(void *occupied) {
+    struct hr_slot *slot = occupied;
+    account(slot, hr_clock_runs());
+    hr_counters_end_life(&slot->counters);
 }
 
 void hr_slot_occupy(struct hr_slot *slot) {
@@ -159,13 +166,19 @@ void hr_slot_occupy(struct hr_slot *slot) {
     pthread_getcpuclockid(pthread_self(), &slot->cpu_clock);
     find_stack(slot);
     hr_usage_begin_life(&slot->usage);
+    HR_STORE(slot->sampler.stack, HR_STACK_NONE);
+    /* Only a thread itself can install its stack, and measuring may begin later. The first thread
+     * puts that off, as most processes are never measured and have no other. */
+    if (slot->role != HR_ROLE_MAIN)
+        hr_signal_stack_install(slot);
     if (instrumented) {
-        begin_counting(slot);
+        hr_call_on_own_stack(begin_counting, slot);
         hr_sampler_begin_life(slot);
     }
     hr_unlock(&hr_slots_lock);
     hr_sampler_unblock();
     pthread_setspecific(exit_key, slot);
+    slot->record.entered_at = 0;
     hr_switch(&slot->record, first_state[slot->role], hr_now());
     hr_self = &slot->record;
 }
@@ -174,6 +187,8 @@ static void vacate(void *occupied) {
     struct hr_slot *slot = occupied;
     if (abandoned)
         return;
+    /* The thread may have been cancelled, or have called pthread_exit, inside a runtime. */
+    hr_recover_from_jump(slot->stack_high - 1);
     hr_self = NULL;
     hr_keep_order();
     hr_switch(&slot->record, HR_IDLE, hr_now());
@@ -181,9 +196,9 @@ static void vacate(void *occupied) {
     hr_lock(&hr_slots_lock);
     if (instrumented) {
         hr_sampler_end_life(slot);
-        account(slot, hr_clock_runs());
-        hr_counters_end_life(&slot->counters);
+        hr_call_on_own_stack(end_counting, slot);
     }
+    hr_signal_stack_remove();
     slot->tenancy = HR_RESERVED;
     hr_unlock(&hr_slots_lock);
     hr_slot_unreserve(slot);
@@ -202,14 +217,20 @@ struct hr_record *hr_adopt_thread(void) {
     return hr_self;
 }
 
+void hr_slot_prepare_for_signals(void) {
+    if (hr_self && hr_self->listed)
+        hr_signal_stack_install((struct hr_slot *)hr_self);
+}
+
 void hr_slots_instrument(void) {
     hr_lock(&hr_slots_lock);
     instrumented = true;
+    hr_slot_prepare_for_signals();
     HR_EACH_SLOT(slot) {
         if (slot->tenancy != HR_RUNNING)
             continue;
         if (&slot->record == hr_self)
-            begin_counting(slot);
+            hr_call_on_own_stack(begin_counting, slot);
         else if (slot->role != HR_ROLE_MPI)
             hr_counters_missed(&slot->counters, "its thread was older than the measurement");
         hr_sampler_begin_life(slot);
@@ -223,7 +244,7 @@ void hr_slots_start(void) {
         slot_count = 0;
         memset(&first_slot, 0, offsetof(struct hr_slot, history));
         hr_slots_lock = (struct hr_lock)HR_UNLOCKED;
-    } else if (pthread_key_create(&exit_key, vacate) != 0) {
+    } else if (hr_sanitizer_forbids_measuring() || pthread_key_create(&exit_key, vacate) != 0) {
         abandoned = true;
         return;
     }

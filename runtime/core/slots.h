@@ -35,6 +35,7 @@ struct hr_slot {
     pid_t tid;
     clockid_t cpu_clock;
     uintptr_t stack_low, stack_high;
+    char *signal_stack;
     struct hr_places calls;
     struct hr_usage usage;
     struct hr_thread_counters counters;
@@ -68,6 +69,9 @@ void hr_slot_unreserve(struct hr_slot *slot);
 
 /* The calling thread takes a reserved slot, and gives it back when it ends. */
 void hr_slot_occupy(struct hr_slot *slot);
+
+/* Gives the calling thread its stack for signals, if it has none yet. */
+void hr_slot_prepare_for_signals(void);
 
 /* Starts the sampler and the counters, in running threads and in later ones. */
 void hr_slots_instrument(void);

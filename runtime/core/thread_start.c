@@ -38,6 +38,7 @@ static size_t stack_bytes(const pthread_attr_t *attributes) {
 HR_EXPORT int pthread_create(pthread_t *thread, const pthread_attr_t *attributes,
                              void *(*start)(void *), void *argument) {
     hr_begin_process();
+    hr_slot_prepare_for_signals();
     struct hr_slot *slot = hr_slot_reserve(role_of_child());
     if (!slot)
         return HR_NEXT(pthread_create)(thread, attributes, start, argument);

@@ -7,9 +7,6 @@
 #include "runtime/counters/group.h"
 #include "runtime/profile/profile.h"
 
-/* The stack that callers leave for these functions, which is ample. */
-enum { HR_PAPI_STACK_BYTES = 12 << 10 };
-
 /* Arrays are in the order of the counters that work. */
 struct hr_thread_counters {
     struct hr_group group;

@@ -4,6 +4,7 @@
 #include "runtime/core/messages.h"
 #include "runtime/core/options.h"
 #include "runtime/core/own_stack.h"
+#include "runtime/core/sanitizers.h"
 #include "runtime/core/slots.h"
 #include "runtime/life/exit.h"
 #include "runtime/life/marked.h"
@@ -26,7 +27,9 @@ static int64_t start_ns, start_unix_ns;
 
 bool hr_is_measuring(void) { return HR_LOAD(stage) == MEASURING; }
 bool hr_is_own_process(void) { return getpid() == own_pid; }
-bool hr_may_measure(void) { return HR_LOAD(stage) != OVER && !hr_options()->disabled; }
+bool hr_may_measure(void) {
+    return HR_LOAD(stage) != OVER && !hr_sanitizer_forbids_measuring() && !hr_options()->disabled;
+}
 enum hr_reason hr_reason_to_profile(void) { return HR_LOAD(reason); }
 void hr_stop_measuring(void) { HR_STORE(stage, OVER); }
 bool hr_mpi_is_idle(void) { return HR_LOAD(mpi_is_idle); }

@@ -1,9 +1,11 @@
 #include "runtime/life/signals.h"
 
 #include "runtime/core/loader.h"
+#include "runtime/core/record.h"
 #include "runtime/life/life.h"
 #include "runtime/life/service.h"
 #include "runtime/sampler/sampler.h"
+#include "runtime/sampler/signal_stack.h"
 
 #include <errno.h>
 #include <string.h>
@@ -19,23 +21,19 @@ static const char *const fatal_names[NSIG] = {
 
 static bool dying;
 
-/* Each is looked up in one place, and at load: handlers call them, and dlsym is not safe there. */
-static __typeof__(&sigaction) real_sigaction(void) { return HR_NEXT(sigaction); }
-static __typeof__(&signal) real_signal(void) { return HR_NEXT(signal); }
-static __typeof__(&signal) real_sysv_signal(void) { return HR_NEXT(__sysv_signal); }
-static __typeof__(&sigprocmask) real_sigprocmask(void) { return HR_NEXT(sigprocmask); }
-static __typeof__(&sigprocmask) real_pthread_sigmask(void) { return HR_NEXT(pthread_sigmask); }
+/* Signals to whose handler's mask we added the sampler's. */
+static bool masks_samples[NSIG];
 
-static __attribute__((constructor)) void look_up_real_functions(void) {
-    real_sigaction();
-    real_signal();
-    real_sysv_signal();
-    real_sigprocmask();
-    real_pthread_sigmask();
-}
+struct delivery {
+    int number;
+    siginfo_t *information;
+    ucontext_t *context;
+};
 
-static void on_fatal_signal(int number, siginfo_t *information, void *context) {
+static void save_and_die(void *delivered) {
     enum { PATIENCE_MS = 1000 };
+    const struct delivery *delivery = delivered;
+    int number = delivery->number;
     if (hr_is_measuring() && hr_is_own_process()) {
         HR_STORE(dying, true);
         struct hr_ending ending = {.exit_status = -1};
@@ -43,11 +41,15 @@ static void on_fatal_signal(int number, siginfo_t *information, void *context) {
         hr_service_save(&ending, PATIENCE_MS);
     }
     /* It is delivered as we return, so a core dump shows the program's frame and the real cause. */
-    real_sigaction()(number, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
+    HR_NEXT(sigaction)(number, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
     /* After ppoll or sigsuspend, returning would block it again. */
-    sigdelset(&((ucontext_t *)context)->uc_sigmask, number);
-    if (syscall(SYS_rt_tgsigqueueinfo, getpid(), gettid(), number, information) != 0)
+    sigdelset(&delivery->context->uc_sigmask, number);
+    if (syscall(SYS_rt_tgsigqueueinfo, getpid(), gettid(), number, delivery->information) != 0)
         raise(number);
+}
+
+static void on_fatal_signal(int number, siginfo_t *information, void *context) {
+    hr_call_on_signal_stack(save_and_die, &(struct delivery){number, information, context});
 }
 
 void hr_signals_await_death(void) {
@@ -66,19 +68,44 @@ static handler *stand_in_for(int number) {
 }
 
 static void stand_in_if_default(int number) {
-    struct sigaction now,
-        ours = {.sa_sigaction = stand_in_for(number), .sa_flags = SA_SIGINFO | SA_RESTART};
-    if (!ours.sa_sigaction || real_sigaction()(number, NULL, &now) != 0 ||
+    struct sigaction now, ours = {.sa_sigaction = stand_in_for(number),
+                                  .sa_flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK};
+    if (!ours.sa_sigaction || HR_NEXT(sigaction)(number, NULL, &now) != 0 ||
         now.sa_handler != SIG_DFL)
         return;
-    /* No handler of the program's may cut into ours, or leave it half done. */
-    sigfillset(&ours.sa_mask);
-    real_sigaction()(number, &ours, NULL);
+    /* No handler may cut into ours, or leave it half done. sigfillset would leave out glibc's. */
+    memset(&ours.sa_mask, 0xff, sizeof ours.sa_mask);
+    HR_NEXT(sigaction)(number, &ours, NULL);
+}
+
+/* A handler on an alternate stack may leave no room there for the frame of a sample. */
+static bool needs_samples_masked(const struct sigaction *action) {
+    return hr_sampler_runs() && action->sa_flags & SA_ONSTACK && action->sa_handler != SIG_DFL &&
+           action->sa_handler != SIG_IGN && !sigismember(&action->sa_mask, HR_SAMPLE_SIGNAL);
+}
+
+static const struct sigaction *with_samples_masked(const struct sigaction *action,
+                                                   struct sigaction *copy) {
+    *copy = *action;
+    sigaddset(&copy->sa_mask, HR_SAMPLE_SIGNAL);
+    return copy;
 }
 
 void hr_signals_watch(void) {
-    for (int number = 1; number < NSIG; number++)
+    for (int number = 1; number < NSIG; number++) {
+        struct sigaction installed, masking;
+        if (HR_NEXT(sigaction)(number, NULL, &installed) == 0 && needs_samples_masked(&installed)) {
+            HR_NEXT(sigaction)(number, with_samples_masked(&installed, &masking), NULL);
+            HR_STORE(masks_samples[number], true);
+        }
         stand_in_if_default(number);
+    }
+}
+
+/* A child of vfork shares our memory, but has handlers of its own. One of fork has no record. */
+static void remember_masking(int number, bool masks) {
+    if (HR_LOAD(masks_samples[number]) != masks && (hr_is_own_process() || !hr_self))
+        HR_STORE(masks_samples[number], masks);
 }
 
 static void before_change(int number, sighandler_t wanted) {
@@ -95,12 +122,19 @@ static bool is_ours(sighandler_t installed) {
 HR_EXPORT int sigaction(int number, const struct sigaction *wanted, struct sigaction *before) {
     if (wanted)
         before_change(number, wanted->sa_handler);
-    if (real_sigaction()(number, wanted, before) != 0)
+    struct sigaction masking;
+    bool masks = wanted && needs_samples_masked(wanted);
+    if (HR_NEXT(sigaction)(number, masks ? with_samples_masked(wanted, &masking) : wanted,
+                           before) != 0)
         return -1;
+    if (before && HR_LOAD(masks_samples[number]))
+        sigdelset(&before->sa_mask, HR_SAMPLE_SIGNAL);
     if (before && is_ours(before->sa_handler))
         *before = (struct sigaction){.sa_handler = SIG_DFL};
-    if (wanted)
+    if (wanted) {
+        remember_masking(number, masks);
         stand_in_if_default(number);
+    }
     return 0;
 }
 
@@ -108,26 +142,28 @@ static sighandler_t change(sighandler_t (*real)(int, sighandler_t), int number,
                            sighandler_t wanted) {
     before_change(number, wanted);
     sighandler_t before = real(number, wanted);
-    if (before != SIG_ERR)
+    if (before != SIG_ERR) {
+        remember_masking(number, false);
         stand_in_if_default(number);
+    }
     return is_ours(before) ? SIG_DFL : before;
 }
 
 HR_EXPORT sighandler_t signal(int number, sighandler_t wanted) {
-    return change(real_signal(), number, wanted);
+    return change(HR_NEXT(signal), number, wanted);
 }
 
 /* What `signal` is in strict ISO C. */
 HR_EXPORT sighandler_t __sysv_signal(int number, sighandler_t wanted) {
-    return change(real_sysv_signal(), number, wanted);
+    return change(HR_NEXT(__sysv_signal), number, wanted);
 }
 
 HR_EXPORT sighandler_t sysv_signal(int number, sighandler_t wanted) {
-    return change(real_sysv_signal(), number, wanted);
+    return change(HR_NEXT(__sysv_signal), number, wanted);
 }
 
 HR_EXPORT sighandler_t bsd_signal(int number, sighandler_t wanted) {
-    return change(real_signal(), number, wanted);
+    return change(HR_NEXT(signal), number, wanted);
 }
 
 /* A blocked sample would be lost, and would later come out of the program's sigwait or cut its
@@ -149,10 +185,10 @@ static const sigset_t *sparing_ours(int how, const sigset_t *wanted, sigset_t *s
 
 HR_EXPORT int sigprocmask(int how, const sigset_t *wanted, sigset_t *before) {
     sigset_t spared;
-    return real_sigprocmask()(how, sparing_ours(how, wanted, &spared), before);
+    return HR_NEXT(sigprocmask)(how, sparing_ours(how, wanted, &spared), before);
 }
 
 HR_EXPORT int pthread_sigmask(int how, const sigset_t *wanted, sigset_t *before) {
     sigset_t spared;
-    return real_pthread_sigmask()(how, sparing_ours(how, wanted, &spared), before);
+    return HR_NEXT(pthread_sigmask)(how, sparing_ours(how, wanted, &spared), before);
 }

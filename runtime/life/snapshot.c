@@ -7,7 +7,6 @@
 #include "runtime/life/window.h"
 #include "runtime/profile/summary.h"
 #include "runtime/sampler/modules.h"
-#include "runtime/sampler/static_libgomp.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -40,6 +39,18 @@ void hr_parts_clear(struct hr_record *record) {
             part->clear(record);
 }
 
+void hr_parts_abandon(struct hr_record *self, int64_t now) {
+    EACH_PART(part)
+        if (part->abandon)
+            part->abandon(self, now);
+}
+
+void hr_parts_jump(struct hr_record *self, uintptr_t target) {
+    EACH_PART(part)
+        if (part->jump)
+            part->jump(self, target);
+}
+
 struct moment {
     int64_t now;
     double seconds_per_tick;
@@ -50,14 +61,13 @@ static void add_thread(struct hr_profile *profile, struct hr_slot *slot, struct 
     struct hr_thread *row = HR_ADD(profile, threads);
     if (!row)
         return;
-    struct hr_place start = hr_locate((uintptr_t)HR_LOAD(slot->start));
+    struct hr_place start = hr_known_place((uintptr_t)HR_LOAD(slot->start));
     row->rank = profile->ranks.rows->rank;
     row->thread = (int)profile->threads.count - 1;
     row->tid = slot->tid;
     row->role = (int)slot->role;
     if (start.category == HR_CATEGORY_OPENMP && slot->role == HR_ROLE_PROGRAM)
         row->role = HR_ROLE_OPENMP;
-    hr_note_static_libgomp((uintptr_t)HR_LOAD(slot->start));
     row->team_member = HR_LOAD(record->team_member);
     row->lives = slot->lives;
     row->start_module = start.module;
@@ -134,7 +144,6 @@ static void add_threads(struct hr_profile *profile, struct moment moment) {
 
 void hr_take_snapshot(struct hr_profile *profile) {
     struct hr_rank *rank = profile->ranks.rows;
-    hr_sampler_drain();
     hr_lock(&hr_slots_lock);
     if (hr_clock_runs())
         hr_slots_account(true);

@@ -16,6 +16,11 @@ struct hr_part {
                            struct hr_thread *thread, double seconds_per_tick);
     /* After all threads. */
     void (*collect_rank)(struct hr_profile *profile, struct hr_rank *rank, double seconds_per_tick);
+    /* An exception or a jump takes the calling thread out of the state that its record still shows.
+     * This and the next may be called in a signal handler. */
+    void (*abandon)(struct hr_record *self, int64_t now);
+    /* The calling thread makes a longjmp, which may leave frames of the part's: see escapes.h. */
+    void (*jump)(struct hr_record *self, uintptr_t target);
 };
 
 /* The part must last. Adding it again does nothing. */
@@ -23,8 +28,11 @@ HR_EXPORT void hr_add_part(const struct hr_part *part);
 
 void hr_parts_settle(void);
 void hr_parts_clear(struct hr_record *record);
+void hr_parts_abandon(struct hr_record *self, int64_t now);
+void hr_parts_jump(struct hr_record *self, uintptr_t target);
 
-/* Adds this process's measurements to a profile that has its row of /ranks. */
+/* Adds this process's measurements to a profile that has its row of /ranks. It does not need the
+ * loader, so it has the samples and modules of the last hr_sampler_drain. */
 void hr_take_snapshot(struct hr_profile *profile);
 
 #endif

@@ -1,5 +1,6 @@
 #include "runtime/life/window.h"
 
+#include "runtime/core/own_stack.h"
 #include "runtime/core/slots.h"
 #include "runtime/life/life.h"
 #include "runtime/life/snapshot.h"
@@ -33,9 +34,8 @@ void hr_window_restart(void) {
     hr_unlock(&hr_slots_lock);
 }
 
-void hr_window_pause(bool paused) {
-    if (!hr_is_measuring())
-        return;
+static void pause_or_resume(void *wanted) {
+    bool paused = *(bool *)wanted;
     hr_lock(&hr_slots_lock);
     bool was_running = hr_clock_runs();
     if (!HR_LOAD(closed) && paused == was_running) {
@@ -45,6 +45,11 @@ void hr_window_pause(bool paused) {
         hr_clock_run(!paused);
     }
     hr_unlock(&hr_slots_lock);
+}
+
+void hr_window_pause(bool paused) {
+    if (hr_is_measuring())
+        hr_call_uninterrupted(pause_or_resume, &paused);
 }
 
 void hr_window_close(void) {

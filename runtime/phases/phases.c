@@ -1,6 +1,7 @@
 #include "runtime/phases/phases.h"
 
 #include "runtime/core/messages.h"
+#include "runtime/core/own_stack.h"
 #include "runtime/core/slots.h"
 #include "runtime/life/life.h"
 #include "runtime/life/snapshot.h"
@@ -53,7 +54,14 @@ static struct phase *find(const char *name, bool may_add) {
     return &phases[phase_count++];
 }
 
-static void cross(const char *name, bool begins) {
+struct crossing {
+    const char *name;
+    bool begins;
+};
+
+static void cross(void *crossing) {
+    const char *name = ((struct crossing *)crossing)->name;
+    bool begins = ((struct crossing *)crossing)->begins;
     if (!name || !hr_may_measure())
         return;
     hr_parts_settle();
@@ -70,8 +78,12 @@ static void cross(const char *name, bool begins) {
     hr_unlock(&hr_slots_lock);
 }
 
-HR_EXPORT void headroom_runtime_phase_begin(const char *name) { cross(name, true); }
-HR_EXPORT void headroom_runtime_phase_end(const char *name) { cross(name, false); }
+HR_EXPORT void headroom_runtime_phase_begin(const char *name) {
+    hr_call_uninterrupted(cross, &(struct crossing){name, true});
+}
+HR_EXPORT void headroom_runtime_phase_end(const char *name) {
+    hr_call_uninterrupted(cross, &(struct crossing){name, false});
+}
 
 void hr_phases_collect_thread(const struct hr_history *history, const struct hr_record *record,
                               struct hr_profile *profile, const struct hr_thread *thread,

@@ -1,6 +1,7 @@
 #include "runtime/sampler/modules.h"
 
 #include "runtime/core/messages.h"
+#include "runtime/core/module_list.h"
 #include "runtime/core/options.h"
 
 #include <elf.h>
@@ -19,16 +20,25 @@ uint64_t hr_module_unloads;
 
 static struct hr_loaded_module modules[MAX_MODULES];
 static size_t module_count;
-static uint64_t loader_name_hashes[MAX_MODULES];
-static unsigned long long seen_changes;
-static uint64_t refreshes;
+
+/* The loader's list as it was at the last refresh. It only ever grows at its end. */
+static struct listed {
+    const void *headers;
+    uint64_t fingerprint;
+    struct hr_loaded_module *module; /* NULL if it has no code, or there was no room. */
+} listed[2 * MAX_MODULES];
+static size_t listed_count;
+static unsigned long long seen_loads, seen_unloads;
+
 static int unloaders;
 
-/* Our thread holds the loader's lock while it lists modules, and a child would inherit it held. */
-static void before_fork(void) { hr_lock(&hr_modules_lock); }
-static void after_fork(void) { hr_unlock(&hr_modules_lock); }
+/* The modules change only under the loader's lock, so a child finds them whole. */
+static void after_fork_in_child(void) { hr_modules_lock = (struct hr_lock)HR_UNLOCKED; }
 
-void hr_modules_start(void) { pthread_atfork(before_fork, after_fork, after_fork); }
+void hr_modules_start(void) {
+    hr_module_list_start();
+    pthread_atfork(NULL, NULL, after_fork_in_child);
+}
 
 /* Not from malloc, since the program's threads come here, perhaps from inside their allocator. */
 static const char *keep_text(const char *text) {
@@ -52,8 +62,8 @@ static void read_build_id(const char *notes, const ElfW(Phdr) * segment, char *h
         if (note->n_type != NT_GNU_BUILD_ID || note->n_namesz != sizeof "GNU" ||
             note->n_descsz > MAX_BUILD_ID_BYTES || value + note->n_descsz > segment->p_memsz)
             continue;
-        for (size_t i = 0; i < note->n_descsz; i++)
-            snprintf(hexadecimal + 2 * i, 3, "%02x", (unsigned char)notes[value + i]);
+        for (size_t i = 0; i < 2 * (size_t)note->n_descsz; i++)
+            hexadecimal[i] = "0123456789abcdef"[(notes[value + i / 2] >> (i % 2 ? 0 : 4)) & 15];
     }
 }
 
@@ -112,8 +122,8 @@ static struct hr_loaded_module *append(const struct hr_loaded_module *found, con
     return module;
 }
 
-static void add(const struct dl_phdr_info *info, struct hr_loaded_module *found,
-                const char *build_id, uint64_t name_hash) {
+static struct hr_loaded_module *add(const struct dl_phdr_info *info, struct hr_loaded_module *found,
+                                    const char *build_id) {
     char path[PATH_MAX];
     find_path(info, path);
     struct stat file;
@@ -125,57 +135,82 @@ static void add(const struct dl_phdr_info *info, struct hr_loaded_module *found,
     row->module = hr_hash(hr_hash(HR_HASH_START, path, strlen(path)), build_id, strlen(build_id));
     struct hr_loaded_module *module = unloaded_twin(row->module);
     if (!module && !(module = append(found, path, build_id)))
-        return;
+        return NULL;
     HR_STORE(module->bias, found->bias);
     HR_STORE(module->code_start, found->code_start);
     HR_STORE(module->code_end, found->code_end);
     HR_STORE(module->unwind_index, found->unwind_index);
-    module->seen_in = refreshes;
-    loader_name_hashes[module - modules] = name_hash;
     HR_PUBLISH(module->loaded, true);
+    return module;
 }
 
-static int visit(struct dl_phdr_info *info, size_t size, void *may_add) {
-    (void)size;
+/* Tells a module from one that had its address before. */
+static uint64_t fingerprint(const struct dl_phdr_info *info) {
     char build_id[2 * MAX_BUILD_ID_BYTES + 1] = "";
-    struct hr_loaded_module found = read_segments(info, build_id);
-    uint64_t name_hash = hr_hash(HR_HASH_START, info->dlpi_name, strlen(info->dlpi_name));
-    for (size_t i = 0; i < module_count; i++) {
-        struct hr_loaded_module *module = &modules[i];
-        if (module->loaded && module->code_start == found.code_start &&
-            loader_name_hashes[i] == name_hash && strcmp(module->row.build_id, build_id) == 0) {
-            module->seen_in = refreshes;
-            return 0;
-        }
-    }
-    if (may_add && found.code_end)
-        add(info, &found, build_id, name_hash);
-    return 0;
+    read_segments(info, build_id);
+    uint64_t name = hr_hash(HR_HASH_START, info->dlpi_name, strlen(info->dlpi_name));
+    return hr_hash(name, build_id, strlen(build_id));
 }
 
-static int read_changes(struct dl_phdr_info *info, size_t size, void *changes) {
-    (void)size;
-    *(unsigned long long *)changes = info->dlpi_adds + info->dlpi_subs;
-    return 1;
-}
+/* One pass over the loader's list and ours, side by side. Ours is rewritten in place. */
+struct comparison {
+    size_t next, kept;
+    bool addresses_reused; /* Possible only if there were both loads and unloads. */
+};
 
-void hr_modules_refresh(void) {
-    unsigned long long changes = 0;
-    dl_iterate_phdr(read_changes, &changes);
-    if (changes == seen_changes)
-        return;
-    seen_changes = changes;
-    refreshes++;
-    /* Those that left go first, so that no two modules ever claim one address. */
-    if (module_count)
-        dl_iterate_phdr(visit, NULL);
-    for (size_t i = 0; i < module_count; i++) {
-        if (modules[i].loaded && modules[i].seen_in != refreshes) {
-            HR_STORE(modules[i].loaded, false);
+static void drop_until(struct comparison *comparison, size_t end) {
+    for (; comparison->next < end; comparison->next++) {
+        struct hr_loaded_module *module = listed[comparison->next].module;
+        if (module) {
+            HR_STORE(module->loaded, false);
             HR_BUMP(hr_module_unloads, 1);
         }
     }
-    dl_iterate_phdr(visit, modules);
+}
+
+static int compare_with_listed(struct dl_phdr_info *info, size_t size, void *state) {
+    (void)size;
+    struct comparison *comparison = state;
+    size_t at = comparison->next;
+    while (at < listed_count && listed[at].headers != info->dlpi_phdr)
+        at++;
+    if (at < listed_count &&
+        (!comparison->addresses_reused || listed[at].fingerprint == fingerprint(info))) {
+        drop_until(comparison, at);
+        listed[comparison->kept++] = listed[comparison->next++];
+        return 0;
+    }
+    /* Those that left go first, so that no two modules ever claim one address. */
+    drop_until(comparison, listed_count);
+    if (comparison->kept == HR_LENGTH(listed))
+        return 1;
+    char build_id[2 * MAX_BUILD_ID_BYTES + 1] = "";
+    struct hr_loaded_module found = read_segments(info, build_id);
+    listed[comparison->kept++] = (struct listed){
+        info->dlpi_phdr, fingerprint(info), found.code_end ? add(info, &found, build_id) : NULL};
+    return 0;
+}
+
+static int refresh_under_loader_lock(struct dl_phdr_info *first, size_t size, void *then) {
+    (void)size;
+    hr_lock(&hr_modules_lock);
+    bool loads = first->dlpi_adds != seen_loads, unloads = first->dlpi_subs != seen_unloads;
+    if (loads || unloads) {
+        struct comparison comparison = {.addresses_reused = loads && unloads};
+        dl_iterate_phdr(compare_with_listed, &comparison);
+        drop_until(&comparison, listed_count);
+        listed_count = comparison.kept;
+        seen_loads = first->dlpi_adds;
+        seen_unloads = first->dlpi_subs;
+    }
+    if (then)
+        ((void (*)(void))then)();
+    hr_unlock(&hr_modules_lock);
+    return 1;
+}
+
+void hr_modules_refresh(void (*then)(void)) {
+    hr_each_module(refresh_under_loader_lock, (void *)then);
 }
 
 const struct hr_loaded_module *hr_module_at(uintptr_t address) {
@@ -195,15 +230,19 @@ const struct hr_loaded_module *hr_numbered_module(uint16_t number) {
     return number ? &modules[number - 1] : NULL;
 }
 
-struct hr_place hr_locate(uintptr_t address) {
-    struct hr_place place = {.category = HR_CATEGORY_OTHER};
-    hr_lock(&hr_modules_lock);
-    hr_modules_refresh();
+struct hr_place hr_known_place(uintptr_t address) {
     const struct hr_loaded_module *module = hr_module_at(address);
-    if (module)
-        place = (struct hr_place){module->row.module, address - module->bias, 0, module->category};
-    hr_unlock(&hr_modules_lock);
-    return place;
+    if (!module)
+        return (struct hr_place){.category = HR_CATEGORY_OTHER};
+    return (struct hr_place){module->row.module, address - HR_LOAD(module->bias), 0,
+                             module->category};
+}
+
+struct hr_place hr_locate(uintptr_t address) {
+    /* A thread that holds the loader's lock may be waiting for this one, as for its team. */
+    if (hr_modules_unloading() || !hr_module_at(address))
+        hr_modules_refresh(NULL);
+    return hr_known_place(address);
 }
 
 bool hr_modules_unloading(void) { return __atomic_load_n(&unloaders, __ATOMIC_SEQ_CST) > 0; }

@@ -15,7 +15,6 @@ struct hr_loaded_module {
     enum hr_category category;
     struct hr_module row;
     bool searched_for_libgomp;
-    uint64_t seen_in; /* The refresh that last found it. */
 };
 
 /* Guards changes to the modules, and the tables of samples. */
@@ -24,8 +23,9 @@ extern struct hr_lock hr_modules_lock;
 /* Makes the modules safe to use across fork. */
 void hr_modules_start(void);
 
-/* Catches up with dlopen and dlclose. The caller holds the lock. */
-void hr_modules_refresh(void);
+/* Catches up with dlopen and dlclose, and calls `then`, if given, under the loader's lock and ours.
+ * The caller holds no lock of ours, and cannot be interrupted. */
+void hr_modules_refresh(void (*then)(void));
 
 /* The module whose code held an address at the last refresh, or NULL. Safe in a signal handler. */
 const struct hr_loaded_module *hr_module_at(uintptr_t address);
@@ -34,7 +34,10 @@ const struct hr_loaded_module *hr_module_at(uintptr_t address);
 uint16_t hr_module_number(const struct hr_loaded_module *module);
 const struct hr_loaded_module *hr_numbered_module(uint16_t number);
 
-/* Takes the lock and refreshes. The module is 0 for an address in none. */
+/* Where an address was at the last refresh. The module is 0 for an address in none. */
+struct hr_place hr_known_place(uintptr_t address);
+
+/* The same after a refresh, if one is needed. */
 struct hr_place hr_locate(uintptr_t address);
 
 /* Whether some thread is in dlclose, so that a module's memory may vanish. */

@@ -3,9 +3,13 @@
 #include "runtime/core/loader.h"
 #include "runtime/core/messages.h"
 #include "runtime/core/options.h"
+#include "runtime/core/own_stack.h"
+#include "runtime/core/sanitizers.h"
 #include "runtime/core/slots.h"
 #include "runtime/life/life.h"
 #include "runtime/sampler/modules.h"
+#include "runtime/sampler/signal_stack.h"
+#include "runtime/sampler/static_libgomp.h"
 #include "runtime/sampler/unwind.h"
 
 #include <dlfcn.h>
@@ -13,15 +17,8 @@
 
 static bool sampling;
 
-/* A stack other than the thread's own, such as a coroutine's, is of unknown size. */
-static bool has_room_for_papi(const struct hr_slot *slot) {
-    uintptr_t here = (uintptr_t)__builtin_frame_address(0);
-    bool bounds_known = slot->stack_low < slot->stack_high;
-    return !bounds_known ||
-           (here >= slot->stack_low + HR_PAPI_STACK_BYTES && here < slot->stack_high);
-}
-
-static void take_sample(struct hr_slot *slot, const ucontext_t *context) {
+static void take_sample(void *context) {
+    struct hr_slot *slot = (struct hr_slot *)hr_self;
     struct hr_thread_sampler *sampler = &slot->sampler;
     /* With a full ring, the next sample stands for this time too. */
     if (sampler->taken - HR_ACQUIRE(sampler->drained) == HR_RING_SAMPLES)
@@ -36,8 +33,7 @@ static void take_sample(struct hr_slot *slot, const ucontext_t *context) {
                                      .pu = sched_getcpu(),
                                      .state = hr_visible_state(&slot->record)};
     HR_STORE(sampler->sampled_cpu_ns, cpu_ns);
-    if (has_room_for_papi(slot))
-        hr_counters_sample(&slot->counters, sample->state, sample->counts);
+    hr_counters_sample(&slot->counters, sample->state, sample->counts);
     if (!hr_clock_runs())
         return;
     if (sample->state == HR_USEFUL)
@@ -52,7 +48,9 @@ void hr_sampler_on_timer(int number, siginfo_t *information, void *context) {
         return;
     int saved = errno;
     int64_t start = hr_now();
-    take_sample(slot, context);
+    hr_sanitizer_look_away(true);
+    hr_call_on_signal_stack(take_sample, context);
+    hr_sanitizer_look_away(false);
     HR_BUMP(slot->sampler.handler_ticks, hr_now() - start);
     errno = saved;
 }
@@ -83,6 +81,36 @@ void hr_sampler_start(void) {
         hr_sampler_yield();
 }
 
+static void set_timer(struct hr_thread_sampler *sampler, enum hr_sample_stack stack) {
+    /* Due at once, so that threads which live for less than a period get their share of ticks. But
+     * coroutine libraries install a stack for a moment to make a frame on it, which must last. */
+    enum { AT_ONCE_NS = 1000, AFTER_A_MOMENT_NS = 10000000 };
+    int64_t period = (int64_t)(1e9 * hr_options()->sample_period_s);
+    struct itimerspec schedule = {.it_interval = {period / 1000000000, period % 1000000000}};
+    if (stack == HR_STACK_OURS)
+        schedule.it_value.tv_nsec = AT_ONCE_NS;
+    else if (stack == HR_STACK_PROGRAMS)
+        schedule.it_value.tv_nsec = AFTER_A_MOMENT_NS;
+    else if (stack == HR_STACK_UNFIT)
+        hr_note("samples", "Some threads were not sampled while they had an alternate signal stack "
+                           "that is under 5 KiB or is a local variable.");
+    else if (stack == HR_STACK_NONE)
+        hr_note("samples", "Some threads were not sampled, as they had no stack for signals.");
+    timer_settime(sampler->timer, 0, &schedule, NULL);
+}
+
+void hr_sampler_use_stack(struct hr_thread_sampler *sampler, enum hr_sample_stack stack) {
+    int saved = errno;
+    enum hr_sample_stack before = __atomic_exchange_n(&sampler->stack, stack, __ATOMIC_SEQ_CST);
+    if (__atomic_load_n(&sampler->has_timer, __ATOMIC_SEQ_CST) && HR_LOAD(sampling)) {
+        /* The next sample must not stand for the time in which there could be none. */
+        if (before == HR_STACK_NONE || before == HR_STACK_UNFIT)
+            HR_STORE(sampler->sampled_cpu_ns, hr_nanoseconds(CLOCK_THREAD_CPUTIME_ID));
+        set_timer(sampler, stack);
+    }
+    errno = saved;
+}
+
 void hr_sampler_begin_life(struct hr_slot *slot) {
     struct hr_thread_sampler *sampler = &slot->sampler;
     if (!HR_LOAD(sampling) || slot->role == HR_ROLE_MPI)
@@ -96,11 +124,13 @@ void hr_sampler_begin_life(struct hr_slot *slot) {
                            "`ulimit -i`.");
         return;
     }
-    HR_PUBLISH(sampler->has_timer, true);
-    /* Due at once, so that threads which live for less than a period get their share of ticks. */
-    int64_t period = (int64_t)(1e9 * hr_options()->sample_period_s);
-    struct itimerspec schedule = {{period / 1000000000, period % 1000000000}, {0, 1000}};
-    timer_settime(sampler->timer, 0, &schedule, NULL);
+    __atomic_store_n(&sampler->has_timer, true, __ATOMIC_SEQ_CST);
+    /* The thread may be changing its stack just now. */
+    enum hr_sample_stack stack;
+    do {
+        stack = __atomic_load_n(&sampler->stack, __ATOMIC_SEQ_CST);
+        set_timer(sampler, stack);
+    } while (stack != __atomic_load_n(&sampler->stack, __ATOMIC_SEQ_CST));
 }
 
 void hr_sampler_unblock(void) {
@@ -133,18 +163,24 @@ static void drain_thread(struct hr_thread_sampler *sampler) {
     HR_PUBLISH(sampler->drained, taken);
 }
 
-void hr_sampler_drain(void) {
-    hr_lock(&hr_modules_lock);
-    hr_modules_refresh();
-    HR_EACH_SLOT(slot)
+static void drain_all_threads(void) {
+    HR_EACH_SLOT(slot) {
         drain_thread(&slot->sampler);
-    hr_unlock(&hr_modules_lock);
+        hr_note_static_libgomp((uintptr_t)HR_LOAD(slot->start));
+    }
 }
 
+static void refresh_and_drain(void *unused) {
+    (void)unused;
+    hr_modules_refresh(drain_all_threads);
+}
+
+void hr_sampler_drain(void) { hr_call_uninterrupted(refresh_and_drain, NULL); }
+
 void hr_sampler_clear(void) {
-    hr_sampler_drain();
     hr_lock(&hr_modules_lock);
     HR_EACH_SLOT(slot) {
+        HR_PUBLISH(slot->sampler.drained, HR_ACQUIRE(slot->sampler.taken));
         if (slot->sampler.table)
             hr_sample_table_clear(slot->sampler.table);
         HR_STORE(slot->sampler.sampled_cpu_ns,
@@ -169,23 +205,16 @@ void hr_sampler_collect_thread(struct hr_slot *slot, struct hr_profile *profile,
     }
 }
 
-static void drain_in_program_thread(void) {
-    if (!hr_is_measuring())
-        return;
-    struct hr_shield shield;
-    hr_shield_raise(&shield);
-    hr_sampler_drain();
-    hr_shield_lower(&shield);
-}
-
 /* Samples must be given to a library before another can take its addresses. dlopen is left alone,
  * because where it searches depends on who calls it. */
 HR_EXPORT int dlclose(void *handle) {
-    drain_in_program_thread();
+    if (hr_is_measuring())
+        hr_sampler_drain();
     hr_modules_count_unloader(1);
     int failure = HR_NEXT(dlclose)(handle);
     HR_BUMP(hr_unload_calls, 1);
-    drain_in_program_thread();
+    if (hr_is_measuring())
+        hr_sampler_drain();
     hr_modules_count_unloader(-1);
     return failure;
 }

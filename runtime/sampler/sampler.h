@@ -17,7 +17,17 @@ enum { HR_RING_SAMPLES = 256, HR_DRAIN_INTERVAL_NS = 200000000 };
 
 struct hr_slot;
 
+/* Where the kernel would put the frame of a sample. */
+enum hr_sample_stack {
+    HR_STACK_NONE,
+    HR_STACK_CHANGING,
+    HR_STACK_UNFIT,
+    HR_STACK_OURS,
+    HR_STACK_PROGRAMS
+};
+
 struct hr_thread_sampler {
+    enum hr_sample_stack stack;
     timer_t timer;
     bool has_timer;
     int64_t sampled_cpu_ns; /* CPU time that samples have accounted for. */
@@ -45,10 +55,15 @@ void hr_sampler_on_timer(int number, siginfo_t *information, void *context);
 /* The program is taking the signal over. Safe in a signal handler. */
 void hr_sampler_yield(void);
 
+/* Called by the thread itself, whose timer runs only while it has a stack that is fit for samples.
+ * Safe in a signal handler. */
+void hr_sampler_use_stack(struct hr_thread_sampler *sampler, enum hr_sample_stack stack);
+
 /* The caller holds hr_slots_lock. */
 void hr_sampler_begin_life(struct hr_slot *slot);
 void hr_sampler_end_life(struct hr_slot *slot);
 
+/* Empties the rings. Takes the loader's lock, so the caller holds none of ours. */
 void hr_sampler_drain(void);
 
 /* Forgets all samples. The caller holds hr_slots_lock. */

@@ -5,7 +5,8 @@
 
 #include <stdint.h>
 
-/* Adds a note if the module that holds a thread's start routine has libgomp in it. */
+/* Adds a note if the module that holds a thread's start routine has libgomp in it. The caller holds
+ * the loader's lock and hr_modules_lock. */
 void hr_note_static_libgomp(uintptr_t start_routine);
 
 #endif

@@ -15,11 +15,14 @@ INTERPOSED = """
     ompt_start_tool pthread_barrier_wait pthread_cond_clockwait pthread_cond_timedwait
     pthread_cond_wait pthread_create pthread_join pthread_mutex_lock pthread_mutex_timedlock
     pthread_rwlock_rdlock pthread_rwlock_wrlock pthread_sigmask sem_clockwait sem_timedwait sem_wait
-    sigaction signal sigprocmask sysv_signal""".split()
+    sigaction signal sigprocmask sysv_signal
+    __longjmp_chk _longjmp longjmp sigaltstack siglongjmp""".split()
 
 
 def symbols(library, which):
-    return {line.split()[-1] for line in call(["nm", "-D", which, library]).stdout.splitlines()}
+    """Without their versions, which nm also lists as absolute symbols."""
+    lines = call(["nm", "-D", which, library]).stdout.splitlines()
+    return {line.split()[-1].partition("@")[0] for line in lines if " A " not in line}
 
 
 def test_the_export_list(headroom):
