@@ -17,6 +17,7 @@ class Meaning:
     kind: str
     names: list[str]
     statement: str
+    peer: str  # The argument that holds the other rank, if there is just one.
 
     def covers(self, name: str) -> bool:
         return any(re.fullmatch(pattern, name) for pattern in self.names)
@@ -39,8 +40,8 @@ def read_meanings(path: Path) -> list[Meaning]:
     meanings = []
     for line in path.read_text().splitlines():
         if line.strip() and not line.startswith("#"):
-            kind, names, statement = (re.split(r"\s+\|\s+", line) + [""])[:3]
-            meanings.append(Meaning(kind, names.split(), statement))
+            kind, names, statement, peer = (re.split(r"\s+\|\s+", line) + ["", ""])[:4]
+            meanings.append(Meaning(kind, names.split(), statement, peer))
     return meanings
 
 
@@ -129,7 +130,9 @@ def measuring_body(function: Function, real: str) -> list[str]:
     statement = function.meaning.statement or "hr_manage(&call);"
     if comm and function.meaning.kind in ("point-to-point", "collective") and (
             "hr_probe" not in statement):
-        lines.append(f"call.comm = hr_comm_of(call.mpi, {comm});")
+        peer = expand(function, function.meaning.peer)
+        shortcut = f"{peer} == MPI_PROC_NULL ? &hr_unknown_comm : " if peer else ""
+        lines.append(f"call.comm = {shortcut}hr_comm_of(call.mpi, {comm});")
         on_success += block("HR_UNLIKELY(!call.comm)",
                             [f"call.comm = hr_describe_stranger(call.mpi, {comm});"])
     if status and "$status" in statement:

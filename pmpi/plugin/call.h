@@ -26,12 +26,13 @@ void hr_switch_slowly(struct hr_record *self, enum hr_state next, int64_t now);
 /* False for a call that MPI makes itself, or that a callback makes from inside MPI. */
 HR_INLINE bool hr_call_begin(struct hr_call *call, int function, const void *frame_address) {
     struct hr_record *self = hr_this_thread();
-    if (HR_UNLIKELY(self->state == HR_MPI))
+    enum hr_state resumed = self->state;
+    if (HR_UNLIKELY(resumed == HR_MPI))
         return false;
     *call = (struct hr_call){.self = self,
                              .mpi = HR_UNLIKELY(!self->mpi) ? hr_mpi_part(self) : self->mpi,
                              .types_freed = HR_LOAD(hr_types_freed),
-                             .resumed = self->state};
+                             .resumed = resumed};
     if (hr_clock_runs() && call->mpi)
         call->site = hr_site_of(call->mpi, function, frame_address);
     int64_t now = hr_now();
@@ -89,14 +90,34 @@ HR_INLINE void hr_book_call(struct hr_call *call, enum hr_route route, const str
         hr_book_time(call->mpi, call->site, route, peer, 1, call->duration, work);
 }
 
-/* A call that only hands work over does not wait, so one cell holds all its durations. */
-HR_INLINE void hr_post(struct hr_call *call) {
+/* For calls that need no histogram: one cell holds all sizes and durations, and the site remembers
+ * it. A site must always give the same route. */
+HR_INLINE void hr_book_quickly(struct hr_call *call, enum hr_route route, int64_t bytes) {
     if (!call->site)
         return;
-    uint64_t key = hr_time_key(hr_site_key(call->mpi, call->site), HR_ROUTE_POSTED, 0, 0, 1);
-    struct hr_time_cell *cell = hr_time_cell(&call->mpi->times, key);
+    struct hr_time_cell *cell = call->site->quick_cell;
+    uint64_t phases = HR_LOAD(hr_open_phases);
+    if (HR_UNLIKELY(!cell || cell->phases != phases)) {
+        uint64_t key = hr_time_key(hr_site_key(call->mpi, call->site), route, 0, 0, HR_MIXED_TIMES);
+        cell = call->site->quick_cell = hr_find_time_cell(&call->mpi->times, key, phases);
+    }
     HR_BUMP(cell->calls, 1);
     HR_BUMP(cell->ticks, call->duration);
+    if (bytes)
+        HR_BUMP(cell->work.bytes, bytes);
+}
+
+/* A call that only hands work over does not wait: a free network would save all of it. */
+HR_INLINE void hr_post(struct hr_call *call) { hr_book_quickly(call, HR_ROUTE_POSTED, 0); }
+
+/* About a microsecond. Such a call has hardly waited, so it is not worth finding out for whom. */
+HR_INLINE bool hr_is_brief(const struct hr_call *call) {
+    enum { BRIEF_TICKS = 2048 };
+    return call->duration < BRIEF_TICKS;
+}
+
+HR_INLINE void hr_book_brief(struct hr_call *call, int64_t bytes) {
+    hr_book_quickly(call, HR_ROUTE_PARTNERS, bytes);
 }
 
 /* Making a communicator or a window takes some rounds of messages. */

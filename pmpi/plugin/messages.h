@@ -23,8 +23,10 @@ HR_INLINE void hr_exchange_with_nobody(struct hr_call *call, enum hr_mode mode,
         hr_remember_request(call, *request, (struct hr_operation){.kind = HR_NOTHING});
     else if (mode == HR_POSTED && call->site)
         hr_post_request(call);
+    else if (hr_is_brief(call))
+        hr_book_brief(call, 0);
     else
-        hr_post(call);
+        hr_book_call(call, HR_ROUTE_POSTED, NULL, (struct hr_work){0});
 }
 
 HR_INLINE void hr_send(struct hr_call *call, enum hr_mode mode, int64_t count, MPI_Datatype type,
@@ -42,20 +44,15 @@ HR_INLINE void hr_send(struct hr_call *call, enum hr_mode mode, int64_t count, M
             hr_count_send(call, hr_peer_of(call->mpi, call->comm, destination), bytes);
         if (mode == HR_POSTED)
             hr_expect_send(hr_post_request(call), peer, bytes);
+        else if (hr_is_brief(call))
+            hr_book_brief(call, bytes);
         else
             hr_book_call(call, HR_ROUTE_PEER, peer, (struct hr_work){1, bytes});
     }
 }
 
+/* The buffer may be far larger than the message. */
 int64_t hr_bytes_in_status(const MPI_Status *status);
-
-/* The buffer may be far larger than the message, but a small one is not worth the question. */
-HR_INLINE int64_t hr_bytes_received(struct hr_call *call, int64_t count, MPI_Datatype type,
-                                    const MPI_Status *status) {
-    enum { SMALL_BYTES = 256 };
-    int64_t capacity = hr_bytes(call, count, type);
-    return capacity <= SMALL_BYTES ? capacity : hr_bytes_in_status(status);
-}
 
 /* A matched receive has no communicator in which to look up its source. */
 HR_INLINE void hr_receive(struct hr_call *call, enum hr_mode mode, int64_t count, MPI_Datatype type,
@@ -71,10 +68,12 @@ HR_INLINE void hr_receive(struct hr_call *call, enum hr_mode mode, int64_t count
     } else if (mode == HR_POSTED && call->site) {
         hr_expect_receive(hr_post_request(call), hr_source(call, source),
                           hr_bytes(call, count, type));
+    } else if (hr_is_brief(call)) {
+        hr_book_brief(call, 0);
     } else if (call->site) {
         struct hr_peer *peer = call->comm ? hr_source(call, status->MPI_SOURCE) : NULL;
         hr_book_call(call, peer ? HR_ROUTE_PEER : HR_ROUTE_PARTNERS, peer,
-                     (struct hr_work){1, hr_bytes_received(call, count, type, status)});
+                     (struct hr_work){1, hr_bytes_in_status(status)});
     }
 }
 
@@ -94,10 +93,13 @@ HR_INLINE void hr_exchange(struct hr_call *call, enum hr_mode mode, int64_t send
         int64_t sent = hr_bytes(call, send_count, send_type);
         struct hr_peer *to =
             hr_count_send(call, hr_peer_of(call->mpi, call->comm, destination), sent);
+        if (hr_is_brief(call)) {
+            hr_book_brief(call, sent);
+            return;
+        }
         struct hr_peer *from = hr_source(call, status->MPI_SOURCE);
-        hr_book_call(
-            call, from == to ? HR_ROUTE_PEER : HR_ROUTE_PARTNERS, from,
-            (struct hr_work){1, hr_max(sent, hr_bytes_received(call, count, type, status))});
+        hr_book_call(call, from == to ? HR_ROUTE_PEER : HR_ROUTE_PARTNERS, from,
+                     (struct hr_work){1, hr_max(sent, hr_bytes_in_status(status))});
     }
 }
 

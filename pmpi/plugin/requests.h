@@ -80,25 +80,43 @@ HR_INLINE void hr_test(struct hr_call *call, int64_t completed) {
         *outstanding = (struct hr_outstanding){0};
         return;
     }
+    site->deferred_ticks += call->duration;
     if (!site->deferred_calls++) {
         site->next_deferred = outstanding->deferred_sites;
         outstanding->deferred_sites = site;
     }
-    site->deferred_ticks += call->duration;
     if (is_last)
         hr_settle_requests(call->mpi);
 }
 
+/* Counts a request that is done with, in a call that takes no share of the batch. */
+HR_INLINE void hr_retire(struct hr_mpi_thread *mpi, int64_t completed) {
+    struct hr_outstanding *outstanding = &mpi->outstanding;
+    outstanding->completed += hr_max(completed, 0);
+    if (outstanding->completed < outstanding->requests)
+        return;
+    if (outstanding->deferred_sites)
+        hr_settle_requests(mpi);
+    else
+        *outstanding = (struct hr_outstanding){0};
+}
+
 HR_INLINE void hr_complete(struct hr_call *call, int64_t completed) {
-    if (call->site)
+    if (!call->site)
+        return;
+    if (hr_is_brief(call)) {
+        hr_book_brief(call, 0);
+        hr_retire(call->mpi, completed);
+    } else {
         call->mpi->outstanding.waits++;
-    hr_test(call, completed);
+        hr_test(call, completed);
+    }
 }
 
 HR_INLINE void hr_free_request(struct hr_call *call) {
     hr_post(call);
-    if (call->site && ++call->mpi->outstanding.completed >= call->mpi->outstanding.requests)
-        hr_settle_requests(call->mpi);
+    if (call->site)
+        hr_retire(call->mpi, 1);
 }
 
 #endif

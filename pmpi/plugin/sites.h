@@ -14,6 +14,7 @@ struct hr_site {
     bool examined;
     int64_t calls, ticks, bytes_sent, bytes_read;
     int64_t sizes[HR_SIZE_BINS];
+    struct hr_time_cell *quick_cell; /* The last that hr_book_quickly used, or NULL. */
     /* Calls that wait for their batch of requests to be booked. */
     int64_t deferred_calls, deferred_ticks;
     struct hr_site *next_deferred;

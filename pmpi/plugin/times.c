@@ -48,7 +48,8 @@ struct hr_time_cell *hr_find_time_cell(struct hr_times *times, uint64_t key, uin
         key = hr_time_key(site, HR_ROUTE_PARTNERS, 0, parts.size_class, parts.time_class);
     cell = find(times, key, phases, CELLS_WITHOUT_PEERS);
     return cell ? cell
-                : find(times, hr_time_key(site, HR_ROUTE_OVERFLOW, 0, 0, 1), 0, HR_TIME_CELLS);
+                : find(times, hr_time_key(site, HR_ROUTE_OVERFLOW, 0, 0, HR_MIXED_TIMES), 0,
+                       HR_TIME_CELLS);
 }
 
 /* A series is the cells that differ only in duration. */
@@ -85,7 +86,9 @@ static void add_series(const struct hr_time_cell *cell, const struct hr_time_cel
         row_ticks += cell->ticks;
         row->time_s = seconds_per_tick * (double)row_ticks;
         row->calls += cell->calls;
-        row->messages += (float)cell->work.messages;
+        bool is_brief =
+            decode(cell->key).time_class == HR_MIXED_TIMES && row->route == HR_ROUTE_PARTNERS;
+        row->messages += (float)(is_brief ? cell->calls : cell->work.messages);
         row->bytes += (float)cell->work.bytes;
     }
 }

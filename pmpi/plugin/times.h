@@ -40,7 +40,10 @@ HR_INLINE int hr_size_class(int64_t bytes) {
     return (int)hr_min((64 - __builtin_clzll(2 * (uint64_t)bytes + 1)) / 2, HR_SIZE_BINS - 1);
 }
 
-/* Each class is twice as long as the one before. Never 0. */
+/* The class of a cell that mixes durations. In one of brief calls, each call is one message. */
+enum { HR_MIXED_TIMES = 1 };
+
+/* Each class is twice as long as the one before. They start above HR_MIXED_TIMES. */
 HR_INLINE int hr_time_class(int64_t ticks) {
     enum { SHORTEST_TICKS = 255 };
     return 63 - __builtin_clzll((uint64_t)ticks | SHORTEST_TICKS);
