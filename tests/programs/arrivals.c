@@ -93,7 +93,7 @@ static void out_of_step(void) {
         MPI_Comm_dup(MPI_COMM_SELF, &own);
         MPI_Comm_set_attr(own, key, NULL);
         MPI_Comm_free(&own);
-        MPI_Allreduce(MPI_IN_PLACE, &value, -1, MPI_INT, MPI_SUM, WORLD);
+        MPI_Allreduce(MPI_IN_PLACE, &value, 1, MPI_INT, MPI_OP_NULL, WORLD);
     } else {
         MPI_Barrier(WORLD);
         sum(WORLD);
@@ -108,11 +108,11 @@ static void out_of_step(void) {
 /* Far more calls than the sample holds. Rank 1 is once 1 s late for a sum, and 20 ms late for each
  * of the 20 barriers. */
 static void long_run(void) {
-    for (int i = 0; i < 20000; i++) {
-        if (rank == 1 && i == 15000)
+    for (int i = 0; i < 10000; i++) {
+        if (rank == 1 && i == 7700)
             nap(1000);
         sum(WORLD);
-        if (i % 1000 == 0) {
+        if (i % 500 == 0) {
             nap(20L * rank);
             MPI_Barrier(WORLD);
         }

@@ -47,8 +47,8 @@ def split(headroom):
         path = run.write(headroom.new_name())
         env = {"HEADROOM_NETWORK": network}
         found = json.loads(headroom("report", "--format", "json", path, env=env).stdout)
-        found["text"] = " ".join(headroom("report", "--view", "waits", path, env=env).stdout.split())
-        return found
+        text = headroom("report", "--view", "waits", path, env=env).stdout
+        return {**found, "text": " ".join(text.split())}
     return report
 
 

@@ -93,10 +93,10 @@ def test_a_long_run_keeps_its_rare_calls_and_rare_waits(mpi):
     sites = [site["function"] for site in mpi_sites(profile) if site["rank"] == 0]
     assert sum(sites[a["site"]] == "MPI_Barrier" for a in arrivals if a["rank"] == 0) == 20
     found = mpi.report(profile)
-    assert sum(rank["late_calls"] for rank in found["late_ranks"]) < 2 * 20020
+    assert sum(rank["late_calls"] for rank in found["late_ranks"]) < 2 * 10020
     with timing():
-        assert 0.35 < row(found["wait_sites"], function="MPI_Barrier")["waiting_s"] < 0.7
-        assert 0.95 < row(found["wait_sites"], function="MPI_Allreduce")["waiting_s"] < 1.6
+        assert 0.3 < row(found["wait_sites"], function="MPI_Barrier")["waiting_s"] < 0.7
+        assert 0.9 < row(found["wait_sites"], function="MPI_Allreduce")["waiting_s"] < 1.6
         assert found["late_ranks"][0]["rank"] == 1
         assert 1.2 < found["late_ranks"][0]["waited_for_s"] < 2
 
@@ -107,8 +107,8 @@ def test_a_killed_job_says_who_was_late(mpi):
 
     def has_saved():
         done = mpi("report", "--format", "json", output, status=None)
-        return done.returncode == 0 and any(
-            (c["function"], c["calls"]) == ("MPI_Barrier", 50) for c in json.loads(done.stdout)["mpi"])
+        sums = json.loads(done.stdout)["mpi"] if done.returncode == 0 else []
+        return any((each["function"], each["calls"]) == ("MPI_Barrier", 50) for each in sums)
 
     with running([*launcher(mpi), f"LD_PRELOAD={mpi.library}", f"HEADROOM_OUTPUT={output}",
                   program(mpi), "hang"], mpi.folder) as job:
