@@ -48,11 +48,11 @@ endforeach()
 
 hr_plugin(counters_plugin counters counters/papi_plugin.c counters/weights.c)
 target_link_libraries(counters_plugin PRIVATE PkgConfig::PAPI)
-hr_plugin(topology_plugin topology machine/topology.c core/small_file.c)
-target_link_libraries(topology_plugin PRIVATE PkgConfig::HWLOC)
+hr_plugin(topology_plugin topology machine/topology.c)
+target_link_libraries(topology_plugin PRIVATE preload)
 
 function(hr_private_program target)
-  add_executable(${target} ${ARGN})
+  add_executable(${target} core/private_program.c ${ARGN})
   target_link_libraries(${target} PRIVATE hr_profile Threads::Threads rt ${CMAKE_DL_LIBS})
   set_target_properties(${target} PROPERTIES
                         RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${HEADROOM_PRIVATE_DIR})
@@ -60,7 +60,9 @@ function(hr_private_program target)
 endfunction()
 
 hr_private_program(headroom-probe probe/probe.c core/clock.c core/options.c core/small_file.c
-                   ${choosing_counters})
+                   machine/topology.c ${choosing_counters})
+hr_private_program(headroom-topology machine/hwloc_helper.c core/small_file.c)
+target_link_libraries(headroom-topology PRIVATE PkgConfig::HWLOC)
 hr_private_program(headroom-translate counters/translator.c)
 # PAPI must find its `syscall`.
 set_target_properties(headroom-translate PROPERTIES ENABLE_EXPORTS ON)

@@ -164,8 +164,7 @@ static void choose_one(struct hr_counter_choice *choice, struct hr_chosen_counte
         EXPLAIN(counter, "it does not fit beside the counters before it; ask for fewer");
 }
 
-void hr_choose_counters(struct hr_counter_choice *choice, const struct hr_options *options,
-                        hr_helper_runner *run) {
+void hr_choose_counters(struct hr_counter_choice *choice, const struct hr_options *options) {
     static struct hr_translation translations[HR_MAX_COUNTERS]; /* Large for a thread's stack. */
     const char *names[HR_MAX_COUNTERS] = {0};
     int count = choice->counter_count = options->counter_count;
@@ -179,7 +178,7 @@ void hr_choose_counters(struct hr_counter_choice *choice, const struct hr_option
     /* Every kernel that lets us count at all has this event. */
     int failure = try_generic("perf::TASK-CLOCK");
     if (!failure)
-        hr_translate(names, count, run, translations);
+        hr_translate(names, count, translations);
     for (int id = 0; id < count; id++)
         if (failure)
             explain_refusal(&choice->counters[id], failure, false);

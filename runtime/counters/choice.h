@@ -22,8 +22,7 @@ struct hr_counter_choice {
 };
 
 /* Fills a choice that starts as zeros. For one thread at a time. */
-void hr_choose_counters(struct hr_counter_choice *choice, const struct hr_options *options,
-                        hr_helper_runner *run);
+void hr_choose_counters(struct hr_counter_choice *choice, const struct hr_options *options);
 
 /* The reason for EMFILE from hr_group_open. */
 #define HR_TOO_FEW_DESCRIPTORS "too few file descriptors; raise `ulimit -n`"

@@ -2,7 +2,6 @@
 
 #include "runtime/core/clock.h"
 #include "runtime/counters/choice.h"
-#include "runtime/life/helper.h"
 
 #include <errno.h>
 #include <math.h>
@@ -18,7 +17,7 @@ static int openings_left = MAX_OPENINGS;
 static const char *some_missed_because;
 
 void hr_counters_start(void) {
-    hr_choose_counters(&choice, hr_options(), hr_helper_run);
+    hr_choose_counters(&choice, hr_options());
     for (int id = 0; id < choice.counter_count; id++)
         if (!*choice.counters[id].missing_because)
             working_ids[working_count++] = id;

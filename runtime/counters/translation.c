@@ -1,6 +1,7 @@
 #include "runtime/counters/translation.h"
 
 #include "runtime/core/small_file.h"
+#include "runtime/life/helper.h"
 #include "runtime/profile/states.h"
 
 #include <errno.h>
@@ -16,23 +17,22 @@ static bool receive(int input, void *answer, size_t size, struct hr_error *error
 }
 
 /* The answer fits in a pipe, so it can be read when the translator has ended. */
-static bool ask(const char *const *arguments, hr_helper_runner *run, void *answer, size_t size,
-                struct hr_error *error) {
+static bool ask(const char *const *arguments, void *answer, size_t size, struct hr_error *error) {
     int ends[2];
     if (pipe2(ends, O_CLOEXEC | O_NONBLOCK) != 0)
         return hr_fail(error, "%s", strerror(errno));
-    bool answered = run(arguments, -1, ends[1], error) && receive(ends[0], answer, size, error);
+    bool answered =
+        hr_helper_run(arguments, -1, ends[1], error) && receive(ends[0], answer, size, error);
     close(ends[0]);
     close(ends[1]);
     return answered;
 }
 
-void hr_translate(const char *const *names, int count, hr_helper_runner *run,
-                  struct hr_translation *translations) {
+void hr_translate(const char *const *names, int count, struct hr_translation *translations) {
     const char *arguments[HR_MAX_COUNTERS + 2] = {"headroom/headroom-translate"};
     memcpy(arguments + 1, names, (size_t)count * sizeof *names);
     struct hr_error error;
-    if (ask(arguments, run, translations, (size_t)count * sizeof *translations, &error))
+    if (ask(arguments, translations, (size_t)count * sizeof *translations, &error))
         return;
     for (int i = 0; i < count; i++) {
         translations[i].outcome = HR_PAPI_FAILED;

@@ -5,7 +5,6 @@
 #define HR_TRANSLATION_H
 
 #include "runtime/counters/events.h"
-#include "runtime/profile/error.h"
 
 /* The translator writes one for each of its arguments. */
 struct hr_translation {
@@ -20,12 +19,7 @@ struct hr_translation {
     struct hr_formula formula;
 };
 
-/* Runs a program of ours to its end: see runtime/life/helper.h. */
-typedef bool hr_helper_runner(const char *const *arguments, int input, int output,
-                              struct hr_error *error);
-
 /* Fills a translation for each of up to HR_MAX_COUNTERS names, whatever goes wrong. */
-void hr_translate(const char *const *names, int count, hr_helper_runner *run,
-                  struct hr_translation *translations);
+void hr_translate(const char *const *names, int count, struct hr_translation *translations);
 
 #endif

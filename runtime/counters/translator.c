@@ -1,19 +1,14 @@
 /* headroom-translate NAME...: writes a struct hr_translation for each counter. */
-#include "runtime/core/beside_program.h"
+#include "runtime/core/private_program.h"
 #include "runtime/counters/papi_plugin.h"
 #include "runtime/profile/states.h"
 
 #include <dlfcn.h>
-#include <fcntl.h>
 #include <linux/perf_event.h>
-#include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
-#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
-
-enum { PATIENCE_S = 20 };
 
 static struct hr_perf_request request;
 
@@ -55,25 +50,6 @@ HR_EXPORT long syscall(long number, ...) {
     return real(number, &dummy, 0L, -1L, rest[2], 0L);
 }
 
-/* Returns a copy of the standard output. What PAPI prints is neither for that nor for the user. */
-static int silence(void) {
-    int output = fcntl(STDOUT_FILENO, F_DUPFD, STDERR_FILENO + 1);
-    int nowhere = open("/dev/null", O_WRONLY);
-    dup2(nowhere, STDOUT_FILENO);
-    dup2(nowhere, STDERR_FILENO);
-    return output;
-}
-
-/* The program waits for us, and a core file in its folder would pass for its own. */
-static void limit_the_damage(void) {
-    sigset_t none;
-    sigemptyset(&none);
-    signal(SIGALRM, SIG_DFL);
-    sigprocmask(SIG_SETMASK, &none, NULL);
-    alarm(PATIENCE_S);
-    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
-}
-
 static void *load_papi(void) {
     void *plugin = dlopen(hr_beside_program("counters.so"), RTLD_LAZY | RTLD_LOCAL);
     return plugin ? dlsym(plugin, "hr_papi_translate") : NULL;
@@ -82,8 +58,7 @@ static void *load_papi(void) {
 int main(int argument_count, char **arguments) {
     static struct hr_translation translations[HR_MAX_COUNTERS];
     int count = (int)hr_clamp(argument_count - 1, 0, HR_MAX_COUNTERS);
-    int output = silence();
-    limit_the_damage();
+    int output = hr_contain_helper();
     __typeof__(&hr_papi_translate) translate = (__typeof__(translate))load_papi();
     if (translate) {
         translate(arguments + 1, count, &request, translations);

@@ -1,9 +1,10 @@
 /* Tries what the runtime needs, for `headroom doctor`. Prints lines of three fields between tabs:
  * the topic; ok, limited or missing; and the explanation. */
-#include "runtime/core/beside_program.h"
 #include "runtime/core/clock.h"
+#include "runtime/core/private_program.h"
 #include "runtime/core/small_file.h"
 #include "runtime/counters/choice.h"
+#include "runtime/life/helper.h"
 #include "runtime/machine/topology.h"
 
 #include <dlfcn.h>
@@ -78,21 +79,21 @@ static void probe_kernel_counts(void) {
 }
 
 static void probe_topology(void) {
-    __typeof__(&hr_describe_node) describe =
-        (__typeof__(describe))load("Topology", "topology.so", "hr_describe_node");
     struct hr_profile node = {0};
     struct hr_error error;
-    if (describe && !describe(&node, 0, "", &error))
+    if (!hr_describe_node(&node, 0, "", &error))
         say("Topology", "missing", "%s", error.message);
+    else if (node.notes.count)
+        say("Topology", "missing", "%s", node.notes.rows->text);
     else if (node.nodes.count)
         say("Topology", "ok", "%zu PUs, of which %s are allowed", node.pus.count,
             node.nodes.rows->allowed);
     hr_profile_free(&node);
 }
 
-/* The runtime's way of running a helper takes care of a program that the probe does not have. */
-static bool run_helper(const char *const *arguments, int input, int output,
-                       struct hr_error *error) {
+/* In place of the runtime's, which takes care of a profiled program that the probe does not have.
+ */
+bool hr_helper_run(const char *const *arguments, int input, int output, struct hr_error *error) {
     (void)input;
     const char *path = hr_beside_program(strrchr(arguments[0], '/') + 1);
     pid_t helper = 0;
@@ -109,7 +110,7 @@ static bool run_helper(const char *const *arguments, int input, int output,
 
 static void probe_counters(void) {
     static struct hr_counter_choice choice;
-    hr_choose_counters(&choice, hr_options(), run_helper);
+    hr_choose_counters(&choice, hr_options());
     for (int id = 0; id < choice.counter_count; id++) {
         const struct hr_chosen_counter *counter = &choice.counters[id];
         if (*counter->missing_because)

@@ -162,9 +162,12 @@ def test_other_components_of_papi_do_not_start(headroom, build, counting):
         pytest.skip("this PAPI has no component that loads a GPU's library")
 
 
-def test_papi_stays_out_of_the_process(headroom):
-    maps = marked(headroom, "cat", "/proc/self/maps", env=COUNTING).stdout
-    assert "libheadroom" in maps and "libpapi" not in maps and "libpfm" not in maps
+def test_papi_and_hwloc_stay_out_of_the_process_and_its_output(headroom):
+    chatty = {"LIBPFM_VERBOSE": 1, "PAPI_VERBOSE": 1, "HWLOC_COMPONENTS": "no_such_component"}
+    result = marked(headroom, "cat", "/proc/self/maps", env={**COUNTING, **chatty})
+    assert "libheadroom" in result.stdout and not re.search("libpapi|libpfm|hwloc", result.stdout)
+    assert all(line.startswith("headroom: ") for line in result.stderr.splitlines())
+    assert len(table(headroom.folder / "a.h5", "pus")) > 0
 
 
 def with_descriptors(headroom, build, limits, scenario, counters):
