@@ -8,6 +8,7 @@
 #include "postproc/launch/setting.h"
 #include "postproc/util/paths.h"
 #include "runtime/profile/file.h"
+#include "runtime/profile/launchers.h"
 #include "runtime/profile/output_name.h"
 
 #include <errno.h>
@@ -102,7 +103,7 @@ static int count_whole_run(const struct count *count) {
         return cannot_make(folder);
     struct hr_child child;
     struct hr_error error;
-    if (hr_is_launcher(count->command[0])
+    if (hr_starts_ranks(count->command[0])
             ? run_launcher(count, folder, &child, &error)
             : hr_task_run(folder, 0, 1, count->command, &child, &error))
         return finish(count, folder, &child);
@@ -205,6 +206,6 @@ int hr_command_count(int argc, char **argv) {
     g_autofree char *pattern =
         hr_output_pattern(output ? output : g_getenv("HEADROOM_OUTPUT"), DEFAULT_OUTPUT);
     struct count count = {argv, pattern, quiet || hr_setting_is_on(g_getenv("HEADROOM_QUIET"))};
-    return task_count() > 1 && !hr_is_launcher(argv[0]) ? count_among_peers(&count, task_count())
-                                                        : count_whole_run(&count);
+    return task_count() > 1 && !hr_starts_ranks(argv[0]) ? count_among_peers(&count, task_count())
+                                                         : count_whole_run(&count);
 }

@@ -3,7 +3,7 @@
 #include "postproc/commands/commands.h"
 #include "postproc/launch/sweep/attempt.h"
 #include "postproc/launch/sweep/logged.h"
-#include "postproc/store/failure.h"
+#include "postproc/util/command_line.h"
 #include "postproc/util/words.h"
 
 #include <errno.h>

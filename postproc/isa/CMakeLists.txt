@@ -6,6 +6,6 @@ target_link_libraries(hr_zydis INTERFACE ${ZYDIS_LIBRARY})
 
 # Decoding, the names of CPUs, and their timing models.
 hr_layer(postproc/isa
-  USES postproc/util runtime/profile
+  USES postproc/util
   LIBRARIES hr_zydis PkgConfig::JANSSON
   SOURCES cpu.c mca.c x86/assembly.c x86/classify.c x86/decode.c x86/models.c)

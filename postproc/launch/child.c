@@ -21,10 +21,37 @@ struct hr_child hr_child_exec(char **command, char **environment, const char *le
     return (struct hr_child){getpid(), errno, status_without_start(errno), 0};
 }
 
-static void wait_and_forward(struct hr_child *child, const sigset_t *awaited) {
+bool hr_child_start(const char *name, void (*exec)(const void *context), const void *context,
+                    struct hr_child *child, struct hr_error *error) {
+    int report[2]; /* An exec that succeeds closes this pipe, and one that fails sends its errno. */
+    if (pipe2(report, O_CLOEXEC) != 0)
+        return hr_fail(error, "cannot start %s: %m", name);
+    *child = (struct hr_child){.pid = fork()};
+    if (child->pid == 0) {
+        exec(context);
+        int failure = errno;
+        _exit(write(report[1], &failure, sizeof failure) > 0 ? status_without_start(failure) : 126);
+    }
+    bool started = child->pid > 0 || hr_fail(error, "cannot start %s: %m", name);
+    close(report[1]);
+    if (read(report[0], &child->exec_errno, sizeof(int)) != sizeof(int))
+        child->exec_errno = 0;
+    close(report[0]);
+    return started;
+}
+
+bool hr_child_reap(struct hr_child *child, int options) {
     int status = 0;
+    if (waitpid(child->pid, &status, options) == 0)
+        return false;
+    child->signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+    child->exit_status = child->signal ? 128 + child->signal : WEXITSTATUS(status);
+    return true;
+}
+
+static void wait_and_forward(struct hr_child *child, const sigset_t *awaited) {
     struct hr_witness witness = hr_witness_start();
-    while (waitpid(child->pid, &status, WNOHANG) == 0) {
+    while (!hr_child_reap(child, WNOHANG)) {
         siginfo_t info;
         if (sigwaitinfo(awaited, &info) < 0 || info.si_signo == SIGCHLD)
             continue;
@@ -33,40 +60,39 @@ static void wait_and_forward(struct hr_child *child, const sigset_t *awaited) {
             kill(child->pid, info.si_signo);
     }
     hr_witness_stop(&witness);
-    child->signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
-    child->exit_status = child->signal ? 128 + child->signal : WEXITSTATUS(status);
+}
+
+struct profiled {
+    char **command, **environment;
+    const char *ledger;
+    /* As we inherited them. */
+    sigset_t mask;
+    sighandler_t on_child;
+};
+
+static void exec_profiled(const void *context) {
+    const struct profiled *profiled = context;
+    prctl(PR_SET_PDEATHSIG, SIGKILL); /* The one signal that we cannot pass on. */
+    signal(SIGCHLD, profiled->on_child);
+    sigprocmask(SIG_SETMASK, &profiled->mask, NULL);
+    errno = hr_child_exec(profiled->command, profiled->environment, profiled->ledger).exec_errno;
 }
 
 bool hr_child_run(char **command, char **environment, const char *ledger, struct hr_child *child,
                   struct hr_error *error) {
     static const int signals[] = {SIGCHLD, SIGHUP,  SIGINT,  SIGQUIT, SIGTERM,
                                   SIGUSR1, SIGUSR2, SIGALRM, SIGXCPU, SIGURG};
-    sigset_t awaited, inherited_mask;
+    sigset_t awaited;
     sigemptyset(&awaited);
     for (size_t i = 0; i < G_N_ELEMENTS(signals); i++)
         sigaddset(&awaited, signals[i]);
-    int exec_report[2];
-    if (pipe2(exec_report, O_CLOEXEC) != 0)
-        return hr_fail(error, "cannot start %s: %m", command[0]);
-    sigprocmask(SIG_BLOCK, &awaited, &inherited_mask);
-    sighandler_t inherited_action = signal(SIGCHLD, SIG_DFL);
-    *child = (struct hr_child){.pid = fork()};
-    if (child->pid == 0) {
-        prctl(PR_SET_PDEATHSIG, SIGKILL); /* The one signal that we cannot pass on. */
-        signal(SIGCHLD, inherited_action);
-        sigprocmask(SIG_SETMASK, &inherited_mask, NULL);
-        struct hr_child failed = hr_child_exec(command, environment, ledger);
-        _exit(write(exec_report[1], &failed.exec_errno, sizeof(int)) > 0 ? failed.exit_status
-                                                                         : 126);
-    }
-    bool started = child->pid > 0 || hr_fail(error, "cannot start %s: %m", command[0]);
-    close(exec_report[1]);
-    if (read(exec_report[0], &child->exec_errno, sizeof(int)) != sizeof(int))
-        child->exec_errno = 0;
-    close(exec_report[0]);
-    if (started)
-        wait_and_forward(child, &awaited);
-    return started;
+    struct profiled profiled = {.command = command, .environment = environment, .ledger = ledger};
+    sigprocmask(SIG_BLOCK, &awaited, &profiled.mask);
+    profiled.on_child = signal(SIGCHLD, SIG_DFL);
+    if (!hr_child_start(command[0], exec_profiled, &profiled, child, error))
+        return false;
+    wait_and_forward(child, &awaited);
+    return true;
 }
 
 int hr_child_mirror(const struct hr_child *child) {

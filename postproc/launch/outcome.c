@@ -4,6 +4,7 @@
 #include "postproc/launch/preload.h"
 #include "postproc/store/failure.h"
 #include "postproc/store/recovery.h"
+#include "postproc/util/command_line.h"
 #include "postproc/util/complain.h"
 #include "runtime/profile/output_name.h"
 #include "runtime/profile/publish.h"

@@ -1,5 +1,7 @@
 #include "postproc/launch/preload.h"
 
+#include "runtime/profile/launchers.h"
+
 #include <fcntl.h>
 #include <gelf.h>
 #include <stdlib.h>
@@ -69,10 +71,11 @@ static bool is_open_mpi_launcher(const char *program) {
     g_autofree char *real = found ? realpath(found, NULL) : NULL;
     if (!real)
         return false;
-    g_autofree char *name = g_path_get_basename(real), *folder = g_path_get_dirname(real);
+    g_autofree char *folder = g_path_get_dirname(real);
     g_autofree char *companion = g_build_filename(folder, "ompi_info", NULL);
-    return strcmp(name, "orterun") == 0 || strcmp(name, "prterun") == 0 ||
-           (g_str_has_prefix(name, "mpirun") && g_file_test(companion, G_FILE_TEST_EXISTS));
+    enum hr_launcher_name name = hr_launcher_named(real);
+    return name == HR_OPEN_MPI_LAUNCHER ||
+           (name == HR_MPIRUN && g_file_test(companion, G_FILE_TEST_EXISTS));
 }
 
 /* Open MPI takes a list of variables either as -x options or as this parameter, never as both. */

@@ -15,7 +15,7 @@ add_custom_command(
 
 # Writes a document in each format.
 hr_layer(postproc/render
-  USES postproc/document runtime/profile
+  USES postproc/document
   LIBRARIES PkgConfig::JANSSON
   SOURCES csv.c formats.c lcov.c html/bands.c html/data.c html/html.c html/thin.c json/json.c
           text/table.c text/terminal.c text/text.c)

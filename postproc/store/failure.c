@@ -19,34 +19,6 @@ static char *record_name(const char *output, unsigned number) {
     return g_strconcat(name, HR_FAILURE_SUFFIX, NULL);
 }
 
-char *hr_quote_command(char **command) {
-    GString *line = g_string_new(NULL);
-    for (char **word = command; *word; word++) {
-        bool plain = g_regex_match_simple("^[\\w@%+=:,./-]+\\z", *word, G_REGEX_RAW, 0);
-        g_autofree char *quoted = plain ? g_strdup(*word) : g_shell_quote(*word);
-        g_string_append_printf(line, "%s%s", line->len ? " " : "", quoted);
-    }
-    return g_string_free(line, FALSE);
-}
-
-static bool matches(const char *pattern, const char *word) {
-    return g_regex_match_simple(pattern, word, G_REGEX_RAW, 0);
-}
-
-char **hr_skip_launcher(char **words) {
-    if (!matches("(^|/)(srun|mpirun[^/]*|mpiexec[^/]*)$", *words))
-        return words;
-    const char *takes_path =
-        "^-+([fDeio]|[a-z-]*(file|filename|dir|wd|path|prefix|input|output|error))$";
-    for (char **word = words + 1; *word; word++)
-        if (matches("^(?!-)[^=]*/[^=]*$", *word) && !matches(takes_path, word[-1]))
-            return word;
-    for (char **word = words + 1; *word; word++)
-        if (**word != '-' && !matches("^-[^=]*$", word[-1]))
-            return word;
-    return words;
-}
-
 bool hr_failure_write(const char *output, const struct hr_failure *failure,
                       struct hr_error *error) {
     int descriptor = -1;

@@ -18,13 +18,6 @@ struct hr_failure {
     char *profile; /* Name in the same folder of the profile that the run still wrote, or NULL. */
 };
 
-/* The words as one line for a shell, which the caller frees. */
-char *hr_quote_command(char **command);
-
-/* In `mpirun -n 2 ./app input`, guesses ./app: the first word after a launcher that has a folder,
- * or else that is neither an option nor an option's value. Without a launcher, returns `words`. */
-char **hr_skip_launcher(char **words);
-
 /* Writes a record beside `output`, under a numbered name if there is one already. */
 bool hr_failure_write(const char *output, const struct hr_failure *failure, struct hr_error *error);
 

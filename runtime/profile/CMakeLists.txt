@@ -1,6 +1,7 @@
 # Tables in memory. Needs libc alone, because the preloaded library links it.
 add_library(hr_profile STATIC categories.c error.c network.c output_name.c pack.c profile.c publish.c roll.c schema.c spool_read.c
             spool_write.c summary.c unpack.c validate.c)
+target_sources(hr_profile PRIVATE launchers.c quote.c)
 target_link_libraries(hr_profile PUBLIC m)
 hr_layer(runtime/profile LIBRARIES hr_profile)
 

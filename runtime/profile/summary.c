@@ -1,5 +1,7 @@
 #include "runtime/profile/summary.h"
 
+#include "runtime/profile/quote.h"
+
 #include <limits.h>
 #include <math.h>
 #include <stdio.h>
@@ -67,9 +69,16 @@ size_t hr_counted_threads(const struct hr_thread *threads, size_t count, double 
     return count_threads(threads, count, window_s, counted, &useful_s);
 }
 
+/* Where a note does not state its effect, as in older profiles, these two topics imply it. */
+static bool hides_waits(const struct hr_note *note) {
+    if (note->effect > HR_NOTE_UNSTATED)
+        return note->effect == HR_NOTE_HIDES_WAITS;
+    return strcmp(note->topic, "openmp") == 0 || strcmp(note->topic, "threads") == 0;
+}
+
 const char *hr_threads_unmeasured(const struct hr_profile *profile) {
     HR_EACH(note, profile, notes)
-        if (strcmp(note->topic, "openmp") == 0 || strcmp(note->topic, "threads") == 0)
+        if (hides_waits(note))
             return note->text;
     HR_EACH(thread, profile, threads)
         if (thread->role == HR_ROLE_OPENMP && !thread->team_member &&
@@ -77,6 +86,10 @@ const char *hr_threads_unmeasured(const struct hr_profile *profile) {
             return "an OpenMP runtime ran threads whose regions Headroom could not see. Link the "
                    "program to a shared libgomp or libomp, and leave OMP_TOOL unset.";
     return NULL;
+}
+
+double hr_parallel_efficiency(double useful_s, double threads, double elapsed_s) {
+    return threads * elapsed_s > 0 ? fmin(useful_s / (threads * elapsed_s), 1) : NAN;
 }
 
 struct hr_summary hr_summarise(const struct hr_profile *profile) {
@@ -108,30 +121,13 @@ static struct decimal two_places(double value) {
     return result;
 }
 
-/* Quotes a path for a shell where it needs that, with '?' for what could steer a terminal. */
-static void quote(const char *path, char *out, size_t size) {
-    bool plain = !path[strspn(path, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
-                                    "0123456789_-+.,/:@%=")];
-    size_t used = 0;
-    if (!plain)
-        out[used++] = '\'';
-    for (; *path && used + 6 < size; path++) {
-        if (*path == '\'')
-            used = (size_t)(stpcpy(out + used, "'\\'") - out);
-        out[used++] = (char)((unsigned char)*path < ' ' || *path == 0x7f ? '?' : *path);
-    }
-    if (!plain)
-        out[used++] = '\'';
-    out[used] = '\0';
-}
-
 static void judge(const struct hr_summary *summary, char *out, size_t size) {
-    double available_s = summary->threads * summary->elapsed_s;
-    if (summary->unmeasured > 0 || available_s <= 0 || summary->useful_s <= 0) {
+    double efficiency =
+        hr_parallel_efficiency(summary->useful_s, summary->threads, summary->elapsed_s);
+    if (summary->unmeasured > 0 || !(efficiency > 0)) {
         snprintf(out, size, "parallel efficiency not measured");
         return;
     }
-    double efficiency = fmin(summary->useful_s / available_s, 1);
     snprintf(out, size, "parallel efficiency %s, possible speedup %sx", two_places(efficiency).text,
              two_places(1 / efficiency).text);
 }
@@ -139,7 +135,10 @@ static void judge(const struct hr_summary *summary, char *out, size_t size) {
 void hr_print_summary(const struct hr_summary *summary, const char *wanted, const char *written) {
     char verdict[128], name[PATH_MAX], lines[PATH_MAX + 512];
     judge(summary, verdict, sizeof verdict);
-    quote(written, name, sizeof name);
+    hr_shell_quote(written, name, sizeof name);
+    for (char *at = name; *at; at++)
+        if ((unsigned char)*at < ' ' || *at == 0x7f) /* It could steer a terminal. */
+            *at = '?';
     bool renamed = wanted && strcmp(wanted, written) != 0;
     long long ranks = llround(summary->ranks), threads = llround(summary->threads);
     int length = snprintf(

@@ -13,6 +13,9 @@ size_t hr_counted_threads(const struct hr_thread *threads, size_t count, double 
  * note says so. Returns the reason, or NULL if they can be trusted. */
 const char *hr_threads_unmeasured(const struct hr_profile *profile);
 
+/* The useful share of the counted threads' time. NaN if they had none. */
+double hr_parallel_efficiency(double useful_s, double threads, double elapsed_s);
+
 /* What the closing lines need. Over ranks, `elapsed_s` is a maximum and the rest are sums. */
 struct hr_summary {
     double elapsed_s;

@@ -1,6 +1,7 @@
 #include "postproc/analysis/code/catalogue.h"
 
 #include "postproc/util/paths.h"
+#include "postproc/util/sums.h"
 
 static guint hash_address(const void *key) {
     const struct hr_location *location = key;
@@ -85,8 +86,7 @@ static void list_function(struct hr_catalogue *catalogue, GHashTable *known,
                                        hr_function_category(library->category, function->symbol)};
         g_hash_table_insert(known, routine_key(function, function->file), routine);
     }
-    if (__builtin_add_overflow(routine->size_bytes, function->size_bytes, &routine->size_bytes))
-        routine->size_bytes = INT64_MAX;
+    routine->size_bytes = hr_saturating_add(routine->size_bytes, function->size_bytes);
     catalogue->routine_of_function[function - profile->functions.rows] =
         (uint32_t)(routine - catalogue->routines);
 }

@@ -2,6 +2,7 @@
 
 #include "postproc/analysis/code/join.h"
 #include "postproc/analysis/code/tally.h"
+#include "postproc/util/sums.h"
 
 #include <math.h>
 
@@ -63,7 +64,7 @@ static void sum_libraries(struct hr_functions *functions) {
         const struct hr_function_time *row = &functions->rows[i];
         struct hr_library_time *library = &libraries[row->routine->library - catalogue->libraries];
         library->library = row->routine->library;
-        library->samples = hr_add_counts(library->samples, row->samples);
+        library->samples = hr_saturating_add(library->samples, row->samples);
         library->cpu_s += row->cpu_s;
         library->coverage += row->coverage;
     }
@@ -106,7 +107,7 @@ static void *analyse(const struct hr_run_model *run) {
             continue;
         finish_row(functions, &tally, &tally.routines[i], &row);
         add_rates(run, &row);
-        functions->samples = hr_add_counts(functions->samples, row.samples);
+        functions->samples = hr_saturating_add(functions->samples, row.samples);
         functions->rows[functions->count++] = row;
     }
     g_free(tally.routines);

@@ -1,6 +1,6 @@
 #include "postproc/analysis/code/join.h"
 
-#include "postproc/analysis/code/tally.h"
+#include "postproc/util/sums.h"
 #include "postproc/util/words.h"
 
 #include <math.h>
@@ -114,7 +114,7 @@ static void *count_routines(const struct hr_run_model *run) {
         int64_t *calls =
             &all[hr_routine_at(catalogue, row->module, row->offset) - catalogue->routines].calls;
         if (row->calls >= 0)
-            *calls = hr_add_counts(MAX(*calls, 0), row->calls);
+            *calls = hr_saturating_add(MAX(*calls, 0), row->calls);
     }
     HR_EACH(function, &run->profile, functions) {
         struct hr_routine_counts *sum =

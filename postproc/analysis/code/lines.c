@@ -1,6 +1,6 @@
 #include "postproc/analysis/code/lines.h"
 
-#include "postproc/analysis/code/tally.h"
+#include "postproc/util/sums.h"
 
 static guint hash_line(const void *key) {
     const struct hr_line_time *line = key;
@@ -18,7 +18,7 @@ static void add_time(GHashTable *lines, const struct hr_line_time *key, int64_t 
     struct hr_line_time *line = g_hash_table_lookup(lines, key);
     if (!line)
         g_hash_table_add(lines, line = g_memdup2(key, sizeof *key));
-    line->samples = hr_add_counts(line->samples, samples);
+    line->samples = hr_saturating_add(line->samples, samples);
     line->cpu_s += cpu_s;
 }
 

@@ -1,5 +1,7 @@
 #include "postproc/analysis/code/tally.h"
 
+#include "postproc/util/sums.h"
+
 #include <math.h>
 
 /* The largest and the sum of some threads' or ranks' useful time in one routine. */
@@ -76,7 +78,7 @@ static void add_to_location(struct hr_location_time *time, const struct hr_sampl
     time->cpu_s += sample->cpu_s;
     if (!sample->folded) {
         time->exact_s += sample->cpu_s;
-        time->exact_samples = hr_add_counts(time->exact_samples, sample->samples);
+        time->exact_samples = hr_saturating_add(time->exact_samples, sample->samples);
     }
 }
 
@@ -94,7 +96,7 @@ static void add_sample(struct pass *pass, const struct hr_sample *sample, unsign
         g_array_append_val(pass->on_thread, index);
     partial->thread_s += sample->cpu_s;
     partial->thread_useful_s += sample->state == HR_USEFUL ? sample->cpu_s : 0;
-    sums->time.samples = hr_add_counts(sums->time.samples, sample->samples);
+    sums->time.samples = hr_saturating_add(sums->time.samples, sample->samples);
     pass->tally.category_s[category_in_state(routine->category, sample->state)] += sample->cpu_s;
     if (counted)
         add_counters(pass, sample, counted, sums);

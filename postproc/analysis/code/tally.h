@@ -25,9 +25,4 @@ struct hr_tally {
 /* The caller frees its two arrays. */
 struct hr_tally hr_tally_samples(const struct hr_run_model *run);
 
-/* A damaged profile's counts may be anything up to INT64_MAX. */
-static inline int64_t hr_add_counts(int64_t a, int64_t b) {
-    return a > INT64_MAX - b ? INT64_MAX : a + b;
-}
-
 #endif

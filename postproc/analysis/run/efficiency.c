@@ -1,5 +1,7 @@
 #include "postproc/analysis/run/efficiency.h"
 
+#include "runtime/profile/summary.h"
+
 #include <glib.h>
 #include <math.h>
 
@@ -66,7 +68,6 @@ static void fill_threads(struct hr_metrics *metrics) {
     efficiency[HR_EFF_OMP_SERIAL] = share(useful, with_idle);
     efficiency[HR_EFF_OMP_LOAD_BALANCE] = share(with_idle, with_imbalance);
     efficiency[HR_EFF_OMP_OVERHEAD] = share(with_imbalance, outside);
-    efficiency[HR_EFF_PARALLEL] = efficiency[HR_EFF_MPI] * efficiency[HR_EFF_OMP];
 }
 
 double hr_speedup_without(const struct hr_metrics *metrics, const struct hr_rank_load *loads,
@@ -115,6 +116,8 @@ struct hr_metrics hr_compute_metrics(const struct hr_rank_load *loads, size_t co
     fill_mpi(&metrics, ideal_length_s(busiest, elapsed_s),
              busiest_node_mean_s(loads, count, elapsed_s));
     fill_threads(&metrics);
+    metrics.efficiency[HR_EFF_PARALLEL] =
+        hr_parallel_efficiency(metrics.state_s[HR_USEFUL], threads, elapsed_s);
     double *speedups = metrics.speedup;
     speedups[HR_SPEEDUP_PERFECT_RUNTIME] = speedup(elapsed_s, max_useful_s);
     speedups[HR_SPEEDUP_PERFECT_RUNTIME_AND_BALANCE] =

@@ -1,6 +1,7 @@
 #include "postproc/analysis/sets/collect.h"
 
 #include "postproc/store/failure.h"
+#include "postproc/util/command_line.h"
 #include "postproc/util/paths.h"
 #include "runtime/profile/spool.h"
 

@@ -5,6 +5,7 @@
 #include "postproc/symbols/resolve.h"
 #include "postproc/util/paths.h"
 #include "runtime/profile/categories.h"
+#include "runtime/profile/launchers.h"
 
 #include <math.h>
 
@@ -77,24 +78,25 @@ static GArray *read_processes(const struct hr_task *task) {
     return processes;
 }
 
-/* A script and the tools that it runs never take the place of the program that it starts. */
-static int standing_of(const struct process *process) {
+/* How likely a process is to be the user's program: one that starts MPI comes first, and scripts,
+ * launchers and the tools that they run come last. */
+static int priority_of(const struct process *process) {
     static const char tools[] =
-        "^((ba|da|z|k|t?c)?sh|env|time(out)?|nice|nohup|numactl|taskset|stdbuf|hwloc-bind|"
-        "(mpirun|mpiexec|orterun|prterun|srun|hydra_pmi_proxy)(\\..*)?|"
-        "cat|cp|mv|rm|ln|ls|mkdir|date|sed|grep|g?awk|tee|hostname|dirname|basename|sleep)$";
+        "^(cat|cp|mv|rm|ln|ls|mkdir|date|sed|grep|g?awk|tee|hostname|dirname|basename|sleep)$";
     if (!process->program)
         return 0;
     if (process->starts_mpi)
         return 3;
-    return g_regex_match_simple(tools, hr_file_name(process->program), G_REGEX_RAW, 0) ? 1 : 2;
+    bool is_tool = hr_launcher_named(process->program) != HR_NO_LAUNCHER ||
+                   g_regex_match_simple(tools, hr_file_name(process->program), G_REGEX_RAW, 0);
+    return is_tool ? 1 : 2;
 }
 
 static const struct process *main_process(const GArray *processes) {
     const struct process *best = NULL;
     for (guint i = 0; i < processes->len; i++) {
         const struct process *process = &g_array_index(processes, struct process, i);
-        int lead = standing_of(process) - (best ? standing_of(best) : 0);
+        int lead = priority_of(process) - (best ? priority_of(best) : 0);
         if (lead > 0 || (lead == 0 && best && process->instructions > best->instructions))
             best = process;
     }
@@ -216,7 +218,7 @@ static void add_ranks(struct gathering *gathering, const struct hr_task *task,
     const struct process *all = (const struct process *)processes->data;
     const struct process *principal = main_process(processes);
     for (guint i = 0; principal && i < processes->len; i++) {
-        if (&all[i] != principal && standing_of(&all[i]) < 3)
+        if (&all[i] != principal && priority_of(&all[i]) < 3)
             continue;
         struct rank rank = {&all[i], g_hash_table_new_full(g_str_hash, g_str_equal, NULL,
                                                            (GDestroyNotify)hr_events_free)};

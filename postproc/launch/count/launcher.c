@@ -1,12 +1,5 @@
 #include "postproc/launch/count/launcher.h"
 
-#include "postproc/util/paths.h"
-
-bool hr_is_launcher(const char *word) {
-    return g_regex_match_simple("^(mpirun|mpiexec|orterun|prterun|srun|aprun|jsrun|ibrun)(\\..*)?$",
-                                hr_file_name(word), G_REGEX_RAW, 0);
-}
-
 /* How many words after an option are its values, for those whose values may name a program. */
 static int values_of(const char *word) {
     if (g_regex_match_simple("^--?(g?mca|prtemca|pmixmca|g?env)$", word, G_REGEX_RAW, 0))

@@ -6,8 +6,6 @@
 #include <glib.h>
 #include <stdbool.h>
 
-bool hr_is_launcher(const char *word);
-
 /* The command with `prefix` before each of its programs, or NULL if it seems to have none. The
  * caller frees it. */
 GStrv hr_prefix_programs(char **command, const char **prefix);

@@ -1,5 +1,5 @@
 #include "postproc/launch/count/task.h"
-#include "postproc/store/failure.h"
+#include "postproc/util/command_line.h"
 
 #include <errno.h>
 #include <glib/gstdio.h>

@@ -3,6 +3,7 @@
 #include "postproc/analysis/run/run.h"
 #include "postproc/launch/sweep/logged.h"
 #include "postproc/store/failure.h"
+#include "postproc/util/command_line.h"
 #include "runtime/profile/spool.h"
 
 #include <errno.h>

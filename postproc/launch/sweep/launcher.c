@@ -1,5 +1,7 @@
 #include "postproc/launch/sweep/launcher.h"
 
+#include "runtime/profile/launchers.h"
+
 #include <sched.h>
 #include <string.h>
 
@@ -21,16 +23,16 @@ static int usable_cores(void) {
     return (int)g_hash_table_size(cores);
 }
 
-static bool is_named(const char *program, const char *pattern) {
-    g_autofree char *name = g_path_get_basename(program);
-    return g_regex_match_simple(pattern, name, G_REGEX_RAW, 0);
+static bool is_mpi_launcher(const char *program) {
+    enum hr_launcher_name name = hr_launcher_named(program);
+    return name == HR_MPIRUN || name == HR_MPIEXEC;
 }
 
 static enum hr_launcher_kind kind_of(const char *program) {
-    if (is_named(program, "^srun$"))
+    if (hr_launcher_named(program) == HR_SRUN)
         return HR_LAUNCHER_SRUN;
     g_autofree char *version = NULL;
-    if (!is_named(program, "^mpi(run|exec)") ||
+    if (!is_mpi_launcher(program) ||
         !g_spawn_sync(NULL, (char *[]){(char *)program, "--version", NULL}, NULL,
                       G_SPAWN_SEARCH_PATH | G_SPAWN_STDERR_TO_DEV_NULL, NULL, NULL, &version, NULL,
                       NULL, NULL))
@@ -60,11 +62,11 @@ static bool parse_launcher(const char *text, bool sweeps_ranks, struct hr_launch
     launcher->kind = HR_LAUNCHER_USER;
     if (mentions_ranks((const char *const *)launcher->words))
         return true;
-    if (!launcher->words[1] || is_named(program, "^srun$"))
+    if (!launcher->words[1] || hr_launcher_named(program) == HR_SRUN)
         launcher->kind = kind_of(program);
     if (launcher->kind != HR_LAUNCHER_USER || !sweeps_ranks)
         return true;
-    if (!is_named(program, "^mpi(run|exec)"))
+    if (!is_mpi_launcher(program))
         return hr_fail(error, "--launcher needs {ranks} where the number of ranks goes");
     /* -n is in the MPI standard. */
     g_autofree char *completed = g_strconcat(text, " -n {ranks}", NULL);
@@ -76,7 +78,7 @@ bool hr_launcher_choose(const char *wanted, bool sweeps_ranks, const char *const
                         struct hr_launcher *launcher, struct hr_error *error) {
     bool in_allocation = g_getenv("SLURM_JOB_ID");
     *launcher = (struct hr_launcher){HR_LAUNCHER_NONE, NULL, in_allocation ? 0 : usable_cores()};
-    bool launches_itself = is_named(command[0], "^(srun$|mpirun|mpiexec)");
+    bool launches_itself = hr_starts_ranks(command[0]);
     if (wanted ? !g_ascii_strcasecmp(wanted, "none") : launches_itself) {
         launcher->kind = sweeps_ranks || launches_itself ? HR_LAUNCHER_USER : HR_LAUNCHER_NONE;
         return !sweeps_ranks || mentions_ranks(command) ||

@@ -1,14 +1,15 @@
 #include "postproc/launch/sweep/logged.h"
 
+#include "postproc/launch/child.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <glib.h>
 #include <signal.h>
 #include <sys/stat.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
-enum { GRACE_S = 30, STATUS_TIMED_OUT = 124, STATUS_NOT_STARTED = 126, STATUS_SIGNAL = 128 };
+enum { GRACE_S = 30, STATUS_TIMED_OUT = 124, STATUS_NOT_STARTED = 126 };
 
 static volatile sig_atomic_t running_group, interruption, stops_asked;
 
@@ -37,12 +38,6 @@ void hr_catch_interruptions(void) {
 
 int hr_interruption(void) { return interruption; }
 
-/* A group of its own lets one signal reach everything that a script has started. */
-static void start_group(gpointer unused) {
-    (void)unused;
-    setpgid(0, 0);
-}
-
 /* Each run reads a redirected file from its start. A pipe or a terminal cannot be read twice. */
 static bool rewind_input(void) {
     struct stat input;
@@ -50,43 +45,72 @@ static bool rewind_input(void) {
            lseek(STDIN_FILENO, 0, SEEK_SET) == 0;
 }
 
-static bool start(char **command, char **environment, const char *log, GPid *child,
-                  struct hr_error *error) {
-    int output = open(log, O_WRONLY | O_CREAT | O_TRUNC | O_APPEND | O_CLOEXEC, 0666);
-    if (output < 0)
-        return hr_fail(error, "cannot write %s: %s", log, g_strerror(errno));
-    GSpawnFlags flags = G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD |
-                        (rewind_input() ? G_SPAWN_CHILD_INHERITS_STDIN : 0);
-    g_autoptr(GError) failure = NULL;
-    bool started = g_spawn_async_with_fds(NULL, command, environment, flags, start_group, NULL,
-                                          child, -1, output, output, &failure);
-    close(output);
-    return started || hr_fail(error, "%s", failure->message);
+static void close_others_on_exec(void) {
+    g_autoptr(GDir) descriptors = g_dir_open("/proc/self/fd", 0, NULL);
+    for (const char *name; descriptors && (name = g_dir_read_name(descriptors));) {
+        int descriptor = (int)g_ascii_strtoll(name, NULL, 10);
+        if (descriptor > STDERR_FILENO)
+            fcntl(descriptor, F_SETFD, FD_CLOEXEC);
+    }
+}
+
+struct logged {
+    char **command, **environment;
+    int log;
+};
+
+static void exec_logged(const void *context) {
+    static const int signals[] = {SIGINT, SIGTERM, SIGHUP, SIGCHLD, SIGPIPE};
+    const struct logged *logged = context;
+    setpgid(0, 0); /* So that one signal reaches everything that a script has started. */
+    for (size_t i = 0; i < G_N_ELEMENTS(signals); i++)
+        signal(signals[i], SIG_DFL);
+    /* Through a copy, since dup2 would leave a log that is a standard stream closed on exec. */
+    int log = fcntl(logged->log, F_DUPFD, STDERR_FILENO + 1);
+    dup2(log, STDOUT_FILENO);
+    dup2(log, STDERR_FILENO);
+    if (logged->log == STDIN_FILENO || !rewind_input())
+        dup2(open("/dev/null", O_RDONLY), STDIN_FILENO);
+    close_others_on_exec();
+    execvpe(logged->command[0], logged->command, logged->environment);
+}
+
+static void wait_with_limit(struct hr_child *child, unsigned timeout_s) {
+    stops_asked = 0;
+    running_group = child->pid;
+    alarm(timeout_s);
+    if (interruption && !stops_asked)
+        stop_child(interruption);
+    hr_child_reap(child, 0);
+    running_group = 0;
+    alarm(0);
 }
 
 int hr_run_logged(char **command, char **environment, const char *log, unsigned timeout_s,
                   struct hr_error *error) {
-    GPid child = 0;
-    if (!start(command, environment, log, &child, error))
+    struct logged logged = {command, environment,
+                            open(log, O_WRONLY | O_CREAT | O_TRUNC | O_APPEND | O_CLOEXEC, 0666)};
+    if (logged.log < 0) {
+        hr_fail(error, "cannot write %s: %s", log, g_strerror(errno));
         return STATUS_NOT_STARTED;
-    stops_asked = 0;
-    running_group = child;
-    alarm(timeout_s);
-    if (interruption && !stops_asked)
-        stop_child(interruption);
-    int status = 0;
-    waitpid(child, &status, 0);
-    running_group = 0;
-    alarm(0);
-
+    }
+    struct hr_child child;
+    bool started = hr_child_start(command[0], exec_logged, &logged, &child, error);
+    close(logged.log);
+    if (!started)
+        return STATUS_NOT_STARTED;
+    wait_with_limit(&child, timeout_s);
+    if (child.exec_errno) {
+        hr_fail(error, "cannot run %s: %s", command[0], g_strerror(child.exec_errno));
+        return STATUS_NOT_STARTED;
+    }
     if (stops_asked && !interruption) {
         hr_fail(error, "stopped at the limit of %u s", timeout_s);
         return STATUS_TIMED_OUT;
     }
-    if (WIFSIGNALED(status)) {
-        hr_fail(error, "killed by signal %d (%s)", WTERMSIG(status), g_strsignal(WTERMSIG(status)));
-        return STATUS_SIGNAL + WTERMSIG(status);
-    }
-    hr_fail(error, "exit status %d", WEXITSTATUS(status));
-    return WEXITSTATUS(status);
+    if (child.signal)
+        hr_fail(error, "killed by signal %d (%s)", child.signal, g_strsignal(child.signal));
+    else
+        hr_fail(error, "exit status %d", child.exit_status);
+    return child.exit_status;
 }

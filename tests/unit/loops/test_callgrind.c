@@ -1,6 +1,7 @@
 /* Reading callgrind's dumps, and finding the program that is to run under it. */
 #include "postproc/launch/count/callgrind.h"
 #include "postproc/launch/count/launcher.h"
+#include "runtime/profile/launchers.h"
 
 #include <setjmp.h>
 #include <stdarg.h>
@@ -57,7 +58,7 @@ static void programs_are_told_from_options(void **state G_GNUC_UNUSED) {
         g_auto(GStrv) command = g_strsplit(typed->str, " ", -1);
         g_auto(GStrv) words = hr_prefix_programs(command, (const char *[]){"@", NULL});
         g_autofree char *result = g_strjoinv(" ", words);
-        assert_true(hr_is_launcher(command[0]));
+        assert_true(hr_starts_ranks(command[0]));
         assert_string_equal(result, cases[i]);
     }
 }
