@@ -200,9 +200,10 @@ def test_pthread_waits_are_locks_and_slots_are_reused(headroom, build, kind):
         main, *workers = threads_of(profile)
         assert [worker["lives"] for worker in workers] == [2, 2]
         report = headroom.report(profile)
-        assert report["run"]["threads"] == 2
         assert_states([main], {"lock": 4})
         assert_states(workers, {"useful": 4, "lock": 2, "idle": 2})
         with timing():
+            # The main thread is left out for its small share of useful time.
+            assert report["run"]["threads"] == 2
             assert report["efficiency"]["parallel"] == pytest.approx(0.5, abs=0.05)
     retried(check)
