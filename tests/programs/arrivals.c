@@ -141,13 +141,17 @@ static void one_message(void) {
     }
 }
 
+static void cross_phase(const char *name, bool begins) {
+    void (*cross)(const char *) =
+        dlsym(RTLD_DEFAULT, begins ? "headroom_runtime_phase_begin" : "headroom_runtime_phase_end");
+    cross(name);
+}
+
 /* The same in a phase, by polling, and then once more outside it. */
 static void in_a_phase(void) {
     static char data[1000000];
-    void (*begin)(const char *) = dlsym(RTLD_DEFAULT, "headroom_runtime_phase_begin");
-    void (*end)(const char *) = dlsym(RTLD_DEFAULT, "headroom_runtime_phase_end");
     MPI_Request request;
-    begin("exchange");
+    cross_phase("exchange", true);
     if (rank == 0) {
         MPI_Irecv(data, sizeof data, MPI_CHAR, 1, 0, WORLD, &request);
         for (int done = false; !done;)
@@ -155,8 +159,18 @@ static void in_a_phase(void) {
     } else {
         one_message();
     }
-    end("exchange"); /* NOLINT(clang-analyzer-optin.mpi.MPI-Checker): MPI_Test has completed it */
+    /* NOLINTNEXTLINE(clang-analyzer-optin.mpi.MPI-Checker): MPI_Test has completed it */
+    cross_phase("exchange", false);
     one_message();
+}
+
+/* One call in each of 32,767 combinations of 15 phases, in the order of a Gray code. */
+static void varied(void) {
+    for (int step = 1; step < 1 << 15; step++) {
+        int phase = __builtin_ctz((unsigned)step);
+        cross_phase((char[]){(char)('a' + phase), '\0'}, (step ^ step >> 1) >> phase & 1);
+        MPI_Bcast(&phase, 1, MPI_INT, 0, MPI_COMM_SELF);
+    }
 }
 
 /* Prints what a tool has seen so far. */
@@ -173,6 +187,7 @@ int main(int argc, char **argv) {
                                                 {"hang", hang},
                                                 {"one-message", one_message},
                                                 {"in-a-phase", in_a_phase},
+                                                {"varied", varied},
                                                 {"ask-tool", ask_tool},
                                                 {NULL, NULL}};
     MPI_Init(&argc, &argv);

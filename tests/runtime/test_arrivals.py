@@ -146,3 +146,13 @@ def test_another_network_needs_no_new_run(mpi):
     sites = [site["function"] for site in mpi_sites(profile)]
     assert {sites[time["site"]] for time in table(profile, "mpi_times")
             if time["rank"] == 0 and time["phases"] >> bit & 1} == {"MPI_Irecv", "MPI_Test"}
+
+
+def test_a_full_histogram_keeps_its_totals_and_says_so(mpi):
+    profile = mpi.run(1, program(mpi), "varied")
+    (site,), times = mpi_sites(profile), table(profile, "mpi_times")
+    assert sum(time["calls"] for time in times) == site["calls"] == 32767 > len(times)
+    assert sum(time["time_s"] for time in times) == approx(site["time_s"])
+    assert any("too varied" in note["text"] for note in table(profile, "notes"))
+    phases = mpi.report(profile)["phases"]
+    assert [phase["efficiency"]["mpi_transfer"] for phase in phases] == [None] * 15

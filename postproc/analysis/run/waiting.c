@@ -52,10 +52,10 @@ static void *take_rows(const struct hr_profile *profile, enum hr_table_id table,
     return *count ? rows + first * row_size : NULL;
 }
 
-static struct hr_rank_rows *split_by_rank(const struct hr_profile *profile) {
-    struct hr_rank_rows *ranks = g_new(struct hr_rank_rows, profile->ranks.count);
+static struct hr_rank_rows *split_by_rank(const struct hr_profile *profile, size_t count) {
+    struct hr_rank_rows *ranks = g_new(struct hr_rank_rows, count);
     size_t next[HR_TABLE_COUNT] = {0};
-    for (size_t i = 0; i < profile->ranks.count; i++) {
+    for (size_t i = 0; i < count; i++) {
         struct hr_rank_rows *rows = &ranks[i];
         rows->rank = &profile->ranks.rows[i];
         int32_t rank = rows->rank->rank;
@@ -206,11 +206,12 @@ void hr_derive_waits(struct hr_run_model *run) {
         run->derives_waits |= rank->has_mpi_times == 1;
     if (!run->derives_waits)
         return;
-    g_autofree struct hr_rank_rows *ranks = split_by_rank(&run->profile);
+    size_t count = run->rank_count;
+    g_autofree struct hr_rank_rows *ranks = split_by_rank(&run->profile, count);
     struct model model = {
         .run = run, .network = choose_network(run), .meetings = hr_compare_arrivals(run, ranks)};
     model.widest = run->hosts->len > 1 ? model.network.between_nodes : model.network.within_node;
-    for (size_t i = 0; i < run->rank_count; i++) {
+    for (size_t i = 0; i < count; i++) {
         bool any_compared = hr_weigh_arrivals(model.meetings, &ranks[i]);
         if (split_times(&model, &ranks[i]) && !any_compared)
             ranks[i].rank->late_s = NAN;
