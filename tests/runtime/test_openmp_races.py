@@ -13,7 +13,9 @@ from support.tables import state_sums, table
 STARTS_IN_A_ROUND = {"tasks": 1, "changing": 30, "barriers": 1, "outer": 1, "inner": 5}
 # Snapshots are taken after one second and after two.
 MILLISECONDS = 2300
-TSAN = f"halt_on_error=1:report_thread_leaks=0:suppressions='{TESTS}/runtime/tsan-suppressions.txt'"
+# The sanitizer would call our sigaltstack, which it instruments, before it is ready itself.
+TSAN = ("halt_on_error=1:report_thread_leaks=0:use_sigaltstack=0:"
+        f"suppressions='{TESTS}/runtime/tsan-suppressions.txt'")
 
 
 def race(tree, build, function, milliseconds, runtimes, sanitized=True, status=0):
