@@ -115,16 +115,18 @@ def block(condition: str, statements: list[str]) -> list[str]:
     return [f"if ({condition}) {{", *(f"    {s}" for s in statements), "}"] if statements else []
 
 
-def passing_body(function: Function, real: str) -> list[str]:
+def passing_body(function: Function, real: str, *on_return: str) -> list[str]:
     """The statements for a call that is not measured."""
-    return [f"int result = {real};", *block("result == MPI_SUCCESS", hooks(function, "after")),
+    return [f"int result = {real};", *on_return,
+            *block("result == MPI_SUCCESS", hooks(function, "after")),
             *hooks(function, "unmeasured"), "return result;"]
 
 
 def measuring_body(function: Function, real: str) -> list[str]:
     outlined = "" if is_frequent(function) else "_outlined"
     begin = f"hr_call_begin{outlined}(&call, HR_{function.name}, __builtin_frame_address(0))"
-    lines = ["struct hr_call call;", *block(f"!{begin}", passing_body(function, real))]
+    lines = ["HR_WHEN_UNWOUND(hr_mpi_call_unwound);", "struct hr_call call;",
+             *block(f"!{begin}", passing_body(function, real, "hr_nested_call_end();"))]
     on_success = hooks(function, "after")
     comm, status = function.first("MPI_Comm"), function.first("MPI_Status*")
     statement = function.meaning.statement or "hr_manage(&call);"
@@ -159,7 +161,7 @@ def wrapper(function: Function, prefix: str) -> str:
 
 def wrappers(functions: list[Function]) -> str:
     generated = [f for f in functions if f.meaning.kind != "own"]
-    text = ['#include "pmpi/plugin/wrappers.h"\n']
+    text = ['#include "pmpi/plugin/wrappers.h"\n', "HR_PERSONALITY(hr_mpi_call_unwound);\n"]
     text += [wrapper(f, prefix) for f in generated for prefix in ("MPI", "PMPI")]
     text.append("void hr_list_wrappers(void **wrappers) {")
     text += [f"    wrappers[HR_ENTRY({prefix}, {f.name})] = (void *)wrap_{prefix}_{f.name};"

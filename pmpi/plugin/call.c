@@ -4,18 +4,6 @@ void hr_switch_slowly(struct hr_record *self, enum hr_state next, int64_t now) {
     hr_switch(self, next, now);
 }
 
-void hr_enter_from_state(struct hr_record *self, int64_t now) {
-    if (self->mpi)
-        self->mpi->resumed = self->state;
-    hr_switch_slowly(self, HR_MPI, now);
-}
-
-void hr_return_to_state(struct hr_record *self, enum hr_state resumed, int64_t now) {
-    if (self->mpi)
-        self->mpi->resumed = HR_USEFUL;
-    hr_switch_slowly(self, resumed, now);
-}
-
 bool hr_call_begin_outlined(struct hr_call *call, int function, const void *frame_address) {
     return hr_call_begin(call, function, frame_address);
 }

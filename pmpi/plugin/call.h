@@ -23,16 +23,16 @@ struct hr_call {
 /* hr_switch, for calls made from unusual states. */
 void hr_switch_slowly(struct hr_record *self, enum hr_state next, int64_t now);
 
-/* Enters and leaves a call that is made from a state other than HR_USEFUL. */
-void hr_enter_from_state(struct hr_record *self, int64_t now);
-void hr_return_to_state(struct hr_record *self, enum hr_state resumed, int64_t now);
-
-/* False for a call that MPI makes itself, or that a callback makes from inside MPI. */
+/* False for a call that MPI makes itself, or that a callback makes from inside MPI. Such a one
+ * ends with hr_nested_call_end. */
 HR_INLINE bool hr_call_begin(struct hr_call *call, int function, const void *frame_address) {
     struct hr_record *self = hr_this_thread();
     enum hr_state resumed = self->state;
-    if (HR_UNLIKELY(resumed == HR_MPI))
+    if (HR_UNLIKELY(resumed == HR_MPI)) {
+        self->nested_calls++;
         return false;
+    }
+    hr_mark_frame(self, frame_address);
     *call = (struct hr_call){.self = self,
                              .mpi = HR_UNLIKELY(!self->mpi) ? hr_mpi_part(self) : self->mpi,
                              .types_freed = HR_LOAD(hr_types_freed),
@@ -41,11 +41,13 @@ HR_INLINE bool hr_call_begin(struct hr_call *call, int function, const void *fra
         call->site = hr_site_of(call->mpi, function, frame_address);
     int64_t now = hr_now();
     if (HR_UNLIKELY(call->resumed != HR_USEFUL))
-        hr_enter_from_state(self, now);
+        hr_switch_slowly(self, HR_MPI, now);
     else
         hr_switch_from(self, HR_USEFUL, HR_MPI, now);
     return true;
 }
+
+HR_INLINE void hr_nested_call_end(void) { hr_self->nested_calls--; }
 
 HR_INLINE void hr_call_returned(struct hr_call *call) {
     call->end = hr_now();
@@ -59,7 +61,7 @@ HR_INLINE void hr_call_end(struct hr_call *call) {
         HR_BUMP(call->site->ticks, call->duration);
     }
     if (HR_UNLIKELY(call->resumed != HR_USEFUL))
-        hr_return_to_state(self, call->resumed, call->end);
+        hr_switch_slowly(self, call->resumed, call->end);
     else
         hr_switch_from(self, HR_MPI, HR_USEFUL, call->end);
 }

@@ -42,9 +42,8 @@ struct hr_outstanding {
 
 struct hr_mpi_thread {
     struct hr_places sites;
-    /* With the record's `since`, these are all that a call in progress has yet to book. */
+    /* With the record's `since`, this is all that a call in progress has yet to book. */
     struct hr_site *last_site;
-    enum hr_state resumed;
 
     struct hr_outstanding outstanding;
     struct hr_work accesses; /* One-sided ones, since a window was last synchronised. */

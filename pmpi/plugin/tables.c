@@ -128,5 +128,16 @@ static void settle(void) {
         hr_settle_requests(mpi);
 }
 
-const struct hr_part hr_mpi_tables = {
-    .settle = settle, .collect_thread = collect_thread, .collect_rank = collect_rank};
+/* The call still counts, with its time so far. */
+static void abandon_call(struct hr_record *self, int64_t now) {
+    struct hr_site *site = self->state == HR_MPI && self->mpi ? self->mpi->last_site : NULL;
+    if (site && hr_clock_runs()) {
+        HR_BUMP(site->calls, 1);
+        HR_BUMP(site->ticks, hr_max(0, now - self->since));
+    }
+}
+
+const struct hr_part hr_mpi_tables = {.settle = settle,
+                                      .abandon = abandon_call,
+                                      .collect_thread = collect_thread,
+                                      .collect_rank = collect_rank};

@@ -22,9 +22,11 @@ struct visit {
     enum hr_state resumed;
 };
 
-static struct visit enter_mpi(void) {
+HR_INLINE struct visit enter_mpi(void) {
     struct hr_record *self = hr_this_thread();
     struct visit visit = {self, self->state};
+    if (self->state != HR_MPI)
+        hr_mark_frame(self, __builtin_frame_address(0));
     hr_switch_slowly(self, HR_MPI, hr_now());
     return visit;
 }

@@ -22,7 +22,7 @@ enum { HR_CLEANUP_PHASE = 2, HR_CONTINUE_UNWINDING = 8 };
 hr_personality hr_wait_unwound;
 
 /* For MPI's wrappers. One that only passes a call on counts itself in nested_calls meanwhile. */
-hr_personality hr_mpi_call_unwound;
+HR_EXPORT hr_personality hr_mpi_call_unwound;
 
 /* Whether a jump of this thread to the stack pointer `target` leaves the frame at `frame`. */
 bool hr_jump_leaves(uintptr_t target, uintptr_t frame);

@@ -13,6 +13,7 @@
 #include "runtime/life/signals.h"
 #include "runtime/life/snapshot.h"
 #include "runtime/life/window.h"
+#include "runtime/sampler/sampler.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -39,6 +40,7 @@ static bool save(const struct departure *departure, const struct hr_ending *endi
     }
     if (ending->last)
         hr_window_close();
+    hr_sampler_drain();
     return hr_output_save(ending, NULL);
 }
 
