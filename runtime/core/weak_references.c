@@ -47,16 +47,17 @@ static int defines(struct dl_phdr_info *module, size_t size, void *name) {
     return !hr_is_own_code(module->dlpi_phdr) && hr_defines(module, name);
 }
 
-static int clear_in_module(struct dl_phdr_info *module, size_t size, void *unused) {
+/* In a build with AddressSanitizer, some relocations lie in what it takes for padding. */
+static __attribute__((no_sanitize_address)) int clear_in_module(struct dl_phdr_info *module,
+                                                                size_t size, void *unused) {
     (void)size, (void)unused;
     struct hr_dynamic dynamic = hr_dynamic_of(module);
     for (size_t i = dynamic.relative_count; i < dynamic.relocation_count; i++) {
         const ElfW(Rela) *relocation = &dynamic.relocations[i];
         if (!hr_relocates_address(relocation))
             continue;
-        const void *bound;
-        memcpy(&bound, (const void *)(module->dlpi_addr + relocation->r_offset), sizeof bound);
-        if (!hr_is_own_code(bound))
+        typedef const void *__attribute__((aligned(1))) unaligned_pointer;
+        if (!hr_is_own_code(*(const unaligned_pointer *)(module->dlpi_addr + relocation->r_offset)))
             continue;
         const ElfW(Sym) *symbol = &dynamic.symbols[ELF64_R_SYM(relocation->r_info)];
         const char *name = dynamic.names + symbol->st_name;

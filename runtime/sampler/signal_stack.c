@@ -4,6 +4,9 @@
 #include "runtime/core/own_stack.h"
 #include "runtime/core/slots.h"
 
+#include <sys/syscall.h>
+#include <unistd.h>
+
 /* It also serves handlers of the program's that ask for an alternate stack without having one. */
 enum { STACK_BYTES = 256 << 10 };
 
@@ -89,7 +92,13 @@ static void change_stack(void *request) {
         tell_sampler(slot);
 }
 
-HR_EXPORT int sigaltstack(const stack_t *wanted, stack_t *before) {
+HR_EXPORT __attribute__((no_sanitize("thread"))) int sigaltstack(const stack_t *wanted,
+                                                                 stack_t *before) {
+#ifdef __SANITIZE_THREAD__
+    /* The sanitizer calls this before it can run any code that it has instrumented. */
+    if (!ours.ss_sp)
+        return (int)syscall(SYS_sigaltstack, wanted, before);
+#endif
     struct change change = {wanted, before, 0};
     if (!wanted)
         change.result = real_sigaltstack(NULL, before);

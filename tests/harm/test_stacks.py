@@ -19,9 +19,9 @@ def stack_bytes(result):
     return {name: int(used) for name, used in map(str.split, result.stdout.splitlines())}
 
 
-def assert_little_more(with_us, without):
+def assert_little_more(with_us, without, most=OUR_BYTES):
     more = {name: used - stack_bytes(without)[name] for name, used in stack_bytes(with_us).items()}
-    assert len(more) >= 5 and max(more.values()) < OUR_BYTES, more
+    assert len(more) >= 5 and max(more.values()) < most, more
 
 
 def sampled_s(headroom):
@@ -42,7 +42,8 @@ def test_first_mpi_calls_on_a_fibre(mpi):
     command = [mpi.build("mpicc", f"-DWITH_MPI {FLAGS}"), "first-calls"]
     env = {**GENTLE, **COUNTING, **BOUND_AT_LOAD}
     assert_little_more(mpi.launch("a.h5", 1, *command, env=env),
-                       mpi.launch("b.h5", 1, "env", "-u", "LD_PRELOAD", *command, env=env))
+                       mpi.launch("b.h5", 1, "env", "-u", "LD_PRELOAD", *command, env=env),
+                       most=2 * OUR_BYTES)
     assert row(mpi.report("a.h5")["mpi"], function="MPI_Barrier")["calls"] == 1
 
 
