@@ -2,6 +2,7 @@
 
 #include "runtime/core/memory.h"
 #include "runtime/core/own_stack.h"
+#include "runtime/core/sanitizers.h"
 #include "runtime/sampler/modules.h"
 
 #include <string.h>
@@ -37,7 +38,9 @@ static struct hr_place *other_row(struct hr_places *places, int kind) {
 }
 
 static struct hr_place *row_for(struct hr_places *places, uintptr_t address, int kind) {
+    hr_sanitizer_look_away(true);
     struct hr_place place = hr_locate(address);
+    hr_sanitizer_look_away(false);
     place.kind = kind;
     /* A module that is loaded again gets its old rows back. */
     for (size_t i = 0; places->unloads && i < places->count; i++) {

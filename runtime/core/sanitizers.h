@@ -10,7 +10,8 @@
 bool hr_sanitizer_forbids_measuring(void);
 
 /* gcc's ThreadSanitizer comes behind us. It sees what we pass to the C library but not our atomic
- * operations, so it has to look away from code that relies on those. Safe in a signal handler. */
+ * operations or the loader's lock, so it has to look away from code that relies on those. Safe in a
+ * signal handler. */
 void hr_sanitizer_look_away(bool away);
 
 #endif

@@ -172,7 +172,9 @@ static void drain_all_threads(void) {
 
 static void refresh_and_drain(void *unused) {
     (void)unused;
+    hr_sanitizer_look_away(true);
     hr_modules_refresh(drain_all_threads);
+    hr_sanitizer_look_away(false);
 }
 
 void hr_sampler_drain(void) { hr_call_uninterrupted(refresh_and_drain, NULL); }
