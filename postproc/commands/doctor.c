@@ -71,7 +71,7 @@ static void add_checks(struct hr_document *document) {
                   "Install Valgrind to use `headroom count`");
     const struct check *checks = (void *)list->data;
     struct hr_section *table =
-        hr_new_table(document, "checks", "What can be measured here",
+        hr_add_table(document, "checks", "What can be measured here",
                      "One row for each thing that Headroom relies on", list->len);
     HR_ADD_COLUMN(table, "topic", checks[row].topic, "Topic", HR_KIND_TEXT, "What was checked", 0);
     HR_ADD_COLUMN(table, "status", checks[row].status, "Status", HR_KIND_TEXT,

@@ -50,6 +50,13 @@ static GArray *plan_steps(const struct hr_report_view *chosen, const struct hr_o
     return steps;
 }
 
+static unsigned reads_of(const GArray *steps) {
+    unsigned reads = 0;
+    for (guint i = 0; i < steps->len; i++)
+        reads |= g_array_index(steps, struct step, i).part->reads;
+    return reads;
+}
+
 static void take_steps(const GArray *steps, const struct hr_run_model *run,
                        const struct hr_view_options *options, struct hr_document *document) {
     for (guint i = 0; i < steps->len; i++) {
@@ -92,7 +99,7 @@ int hr_command_report(int argc, char **argv) {
     if (!chosen)
         return hr_complain("%s", error.message);
     g_autoptr(GArray) steps = plan_steps(chosen, &output);
-    g_autoptr(hr_run_model) run = hr_run_load(argv[0], &error);
+    g_autoptr(hr_run_model) run = hr_run_load(argv[0], reads_of(steps), &error);
     if (!run)
         return hr_complain("%s", error.message);
     run->user_code = user_code;

@@ -16,7 +16,7 @@ static void add_skipped(const struct hr_collection *collection, struct hr_docume
                         bool is_read_by_user) {
     const struct hr_skipped *skipped = (void *)collection->skipped->data;
     document->view = "skipped";
-    struct hr_section *table = hr_new_table(
+    struct hr_section *table = hr_add_table(
         document, "skipped", "Left out", "Files that could not be used", collection->skipped->len);
     table->shape = HR_CARDS;
     HR_ADD_COLUMN(table, "file", skipped[row].path, "File", HR_KIND_TEXT,

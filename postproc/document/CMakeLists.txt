@@ -1,4 +1,4 @@
 # Tables of typed cells.
 hr_layer(postproc/document
   USES postproc/util
-  SOURCES by_position.c document.c)
+  SOURCES document.c)

@@ -38,7 +38,7 @@ void hr_document_free(struct hr_document *document) {
     g_free(document);
 }
 
-struct hr_section *hr_new_table(struct hr_document *document, const char *key, const char *title,
+struct hr_section *hr_add_table(struct hr_document *document, const char *key, const char *title,
                                 const char *help, size_t row_count) {
     struct hr_section *section = g_new(struct hr_section, 1);
     *section = (struct hr_section){
@@ -56,9 +56,9 @@ struct hr_section *hr_new_table(struct hr_document *document, const char *key, c
     return section;
 }
 
-struct hr_section *hr_new_record(struct hr_document *document, const char *key, const char *title,
+struct hr_section *hr_add_record(struct hr_document *document, const char *key, const char *title,
                                  const char *help) {
-    struct hr_section *section = hr_new_table(document, key, title, help, 1);
+    struct hr_section *section = hr_add_table(document, key, title, help, 1);
     section->shape = HR_RECORD;
     return section;
 }

@@ -1,6 +1,6 @@
 /* What a command has to say, computed once and then rendered in any format.
  *
- *     struct hr_section *table = hr_new_table(document, "mpi", "MPI calls", "Help", count);
+ *     struct hr_section *table = hr_add_table(document, "mpi", "MPI calls", "Help", count);
  *     HR_ADD_COLUMN(table, "function", calls[row].name, "Function", HR_KIND_TEXT, "C name", 0);
  *     HR_ADD_COLUMN(table, "time_s", calls[row].time_s, "Time", HR_KIND_SECONDS, "Inside it", 0);
  *
@@ -88,7 +88,6 @@ struct hr_section {
     bool brief;       /* Text drops the "more rows" line, and evidence after the first card. */
     struct hr_abridging abridging;
     size_t row_count;
-    size_t cells_put;
     GArray *columns;  /* struct hr_column */
     GPtrArray *notes; /* Sentences that follow it; all that text shows of an empty section. */
     struct hr_document *document;
@@ -109,9 +108,9 @@ struct hr_document *hr_document_new(const char *command, const char *title);
 void hr_document_free(struct hr_document *document);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(hr_document, hr_document_free)
 
-struct hr_section *hr_new_record(struct hr_document *document, const char *key, const char *title,
+struct hr_section *hr_add_record(struct hr_document *document, const char *key, const char *title,
                                  const char *help);
-struct hr_section *hr_new_table(struct hr_document *document, const char *key, const char *title,
+struct hr_section *hr_add_table(struct hr_document *document, const char *key, const char *title,
                                 const char *help, size_t row_count);
 
 /* Adds a column, and evaluates `value` for each `row` from 0 on. The value is text, an integer, a
@@ -176,31 +175,6 @@ void hr_set_copy(struct hr_section *section, size_t row, union hr_cell cell);
     int64_t: hr_set_integer, size_t: hr_set_size, \
     struct hr_items: hr_set_items, union hr_cell: hr_set_copy)
 /* clang-format on */
-
-/* Filling by position, for the views that do not use HR_ADD_COLUMN yet.
- * `fields` may be NULL, and more can follow with hr_add_field until the first cell is put. A record
- * takes further fields at any time. */
-struct hr_section *hr_add_record(struct hr_document *document, const char *key, const char *title,
-                                 const char *help, const struct hr_field *fields);
-struct hr_section *hr_add_table(struct hr_document *document, const char *key, const char *title,
-                                const char *help, const struct hr_field *fields);
-void hr_add_field(struct hr_section *section, const struct hr_field *field);
-/* Adds an array of fields, with "`prefix`." before each key unless `prefix` is NULL. */
-void hr_add_fields(struct hr_section *section, const char *prefix, const struct hr_field *fields);
-
-/* Each fills the next cell. Numbers and integers convert to the column's kind; NaN and infinities
- * are null, as is NULL text. */
-void hr_put_number(struct hr_section *section, double number);
-void hr_put_integer(struct hr_section *section, int64_t integer);
-void hr_put_text(struct hr_section *section, const char *text);
-void hr_put_format(struct hr_section *section, const char *format, ...) G_GNUC_PRINTF(2, 3);
-void hr_put_null(struct hr_section *section);
-/* For the profile's own spelling of unknown: a negative integer or empty text is null. */
-void hr_put_known_integer(struct hr_section *section, int64_t integer);
-void hr_put_known_text(struct hr_section *section, const char *text);
-/* Starts a cell of an HR_MAP or HR_LIST column, which hr_put_item then adds to. */
-void hr_put_items(struct hr_section *section);
-void hr_put_item(struct hr_section *section, const char *name, double value);
 
 /* For renderers. */
 struct hr_section *hr_find_section(const struct hr_document *document, const char *key);

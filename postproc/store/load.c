@@ -37,7 +37,26 @@ static void note_spool(struct hr_profile *profile, const char *path, guint spool
     hr_profile_note(profile, "recovery", text->str);
 }
 
-bool hr_load_profile(const char *path, struct hr_profile *profile, struct hr_error *error) {
+static uint64_t tables_to_skip(unsigned reads) {
+    static const struct {
+        enum hr_reading group;
+        uint64_t tables;
+    } groups[] = {
+        {HR_READ_SAMPLES, HR_TABLE_BIT(samples)},
+        {HR_READ_PLACEMENT, HR_TABLE_BIT(thread_pus)},
+        {HR_READ_REGIONS, HR_TABLE_BIT(regions)},
+        {HR_READ_TIMELINE, HR_TABLE_BIT(timeline)},
+        {HR_READ_CODE, HR_TABLE_BIT(code) | HR_TABLE_BIT(code_lines) | HR_TABLE_BIT(code_tables)},
+    };
+    uint64_t skipped = 0;
+    for (size_t i = 0; i < G_N_ELEMENTS(groups); i++)
+        if (!(reads & groups[i].group))
+            skipped |= groups[i].tables;
+    return skipped;
+}
+
+bool hr_load_profile(const char *path, unsigned reads, struct hr_profile *profile,
+                     struct hr_error *error) {
     g_autoptr(GPtrArray) spools = hr_find_spools(path);
     const char *newest = spools->len ? spools->pdata[spools->len - 1] : NULL;
     if (newest && !g_file_test(path, G_FILE_TEST_IS_REGULAR)) {
@@ -47,7 +66,7 @@ bool hr_load_profile(const char *path, struct hr_profile *profile, struct hr_err
         note_spool(profile, path, spools->len);
         return true;
     }
-    bool loaded = hr_file_read(path, profile, error);
+    bool loaded = hr_file_read_part(path, tables_to_skip(reads), profile, error);
     if (loaded && newest)
         note_other_run(profile, newest);
     if (!loaded && newest)

@@ -4,7 +4,19 @@
 
 #include "runtime/profile/profile.h"
 
-/* Fills an empty profile. Every command that reads a profile comes here. */
-bool hr_load_profile(const char *path, struct hr_profile *profile, struct hr_error *error);
+/* Groups of large tables that only some analyses need, as bits. Other tables are always read. */
+enum hr_reading {
+    HR_READ_SAMPLES = 1 << 0,
+    HR_READ_PLACEMENT = 1 << 1,
+    HR_READ_REGIONS = 1 << 2,
+    HR_READ_TIMELINE = 1 << 3,
+    HR_READ_CODE = 1 << 4,
+    HR_READ_ALL = (1 << 5) - 1,
+};
+
+/* Fills an empty profile, with at least the groups in `reads`. Every command that reads a profile
+ * comes here. */
+bool hr_load_profile(const char *path, unsigned reads, struct hr_profile *profile,
+                     struct hr_error *error);
 
 #endif

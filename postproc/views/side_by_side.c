@@ -34,7 +34,7 @@ struct hr_section *hr_stack_tables(struct hr_document *document, struct hr_secti
             g_array_append_vals(list, (&(struct origin){run, row}), 1);
     const struct origin *from = (void *)list->data;
     struct hr_section *table =
-        hr_new_table(document, model->key, model->title, model->help, list->len);
+        hr_add_table(document, model->key, model->title, model->help, list->len);
     for (size_t i = 0; i < model->columns->len; i++) {
         const struct hr_column *column = hr_column_at(model, i);
         HR_ADD_FIELD(table, column->field, hr_cell_at(tables[from[row].run], from[row].row, i));
@@ -51,7 +51,7 @@ struct hr_section *hr_join_tables(struct hr_document *document, struct hr_sectio
     if (!model)
         return NULL;
     struct hr_section *table =
-        hr_new_table(document, model->key, model->title, model->help, hr_row_count(model));
+        hr_add_table(document, model->key, model->title, model->help, hr_row_count(model));
     for (size_t i = 0; i < shared; i++) {
         const struct hr_column *column = hr_column_at(model, i);
         HR_ADD_FIELD(table, column->field, column->cells[row]);

@@ -12,6 +12,13 @@
  * row number that a table holds exists. */
 bool hr_file_read(const char *path, struct hr_profile *profile, struct hr_error *error);
 
+#define HR_TABLE_BIT(table) (UINT64_C(1) << HR_TABLE_##table)
+
+/* The same, but of the tables whose bits are in `skipped` it checks only the shape: see
+ * HR_SKIPPED_ROWS. They must be neither shared nor needed to check another table. */
+bool hr_file_read_part(const char *path, uint64_t skipped, struct hr_profile *profile,
+                       struct hr_error *error);
+
 /* Writes a whole profile from one process. It appears at `wanted` only when it is whole, or at a
  * name with a suffix if that one is taken; `written` gets the name. */
 bool hr_file_write(const char *wanted, const struct hr_profile *profile, char written[PATH_MAX],

@@ -16,9 +16,12 @@ enum {
     ROWS_IN_CACHE = 128, /* Loading goes column by column. */
 };
 
+_Static_assert(HR_TABLE_COUNT <= 64, "Sets of tables are masks of 64 bits");
+
 /* Messages in this file go on from the file's name. */
 struct reader {
     struct hr_error *error;
+    uint64_t skipped;
     off_t file_bytes;
     hid_t file;
     struct table {
@@ -222,6 +225,10 @@ static hid_t memory_type(const struct table *table, enum hr_table_id id) {
 static bool read_table(struct reader *reader, enum hr_table_id id, struct hr_profile *profile) {
     const struct table *table = &reader->tables[id];
     size_t rows = table->layout.rows, row_bytes = hr_layout_row_bytes(&table->layout);
+    if (reader->skipped >> id & 1) {
+        profile->tables[id] = (struct hr_rows){.rows = HR_SKIPPED_ROWS, .count = rows};
+        return true;
+    }
     char *stored = calloc(table->step, row_bytes);
     if (!stored || !hr_profile_add(profile, id, rows))
         profile->out_of_memory = true;
@@ -256,8 +263,9 @@ static bool read_tables(struct reader *reader, struct hr_profile *profile) {
            hr_fail(reader->error, "is damaged: %s", reader->error->message);
 }
 
-bool hr_file_read(const char *path, struct hr_profile *profile, struct hr_error *error) {
-    struct reader reader = {.error = error, .file = H5I_INVALID_HID};
+bool hr_file_read_part(const char *path, uint64_t skipped, struct hr_profile *profile,
+                       struct hr_error *error) {
+    struct reader reader = {.error = error, .skipped = skipped, .file = H5I_INVALID_HID};
     for (int table = 0; table < HR_TABLE_COUNT; table++)
         reader.tables[table].dataset = H5I_INVALID_HID;
     H5dont_atexit(); /* After a damaged file, its clean-up prints a page of complaints. */
@@ -268,4 +276,8 @@ bool hr_file_read(const char *path, struct hr_profile *profile, struct hr_error 
         hr_release(reader.tables[table].dataset);
     hr_release(reader.file);
     return done || hr_fail(error, "%s %s", path, error->message);
+}
+
+bool hr_file_read(const char *path, struct hr_profile *profile, struct hr_error *error) {
+    return hr_file_read_part(path, 0, profile, error);
 }

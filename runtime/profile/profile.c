@@ -14,7 +14,8 @@ struct hr_text_block {
 
 void hr_profile_free(struct hr_profile *profile) {
     for (int table = 0; table < HR_TABLE_COUNT; table++)
-        free(profile->tables[table].rows);
+        if (profile->tables[table].rows != HR_SKIPPED_ROWS)
+            free(profile->tables[table].rows);
     while (profile->text) {
         struct hr_text_block *older = profile->text->older;
         free(profile->text);

@@ -13,6 +13,10 @@ struct hr_rows {
     size_t count, capacity;
 };
 
+/* The `rows` of a table that a reader was told to skip; its `count` is right. Nothing lies at this
+ * address, so code that uses them all the same crashes, and cannot take the table for empty. */
+#define HR_SKIPPED_ROWS ((void *)sizeof(max_align_t))
+
 /* All zeros is an empty profile. It owns its rows and the text from hr_profile_text. */
 struct hr_profile {
     union {

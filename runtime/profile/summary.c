@@ -76,6 +76,17 @@ static bool hides_waits(const struct hr_note *note) {
     return strcmp(note->topic, "openmp") == 0 || strcmp(note->topic, "threads") == 0;
 }
 
+/* A statically linked OpenMP runtime shows in the names of its threads' start routines, once the
+ * profile has names. */
+static bool starts_in_openmp(const struct hr_profile *profile, const struct hr_thread *thread) {
+    const struct hr_location *start =
+        hr_profile_location(profile, thread->start_module, thread->start_offset);
+    if (!start || start->function < 0)
+        return false;
+    const char *symbol = profile->functions.rows[start->function].symbol;
+    return strstr(symbol, "gomp_thread_start") || strstr(symbol, "__kmp_launch_worker");
+}
+
 const char *hr_threads_unmeasured(const struct hr_profile *profile) {
     HR_EACH(note, profile, notes)
         if (hides_waits(note))
@@ -85,6 +96,11 @@ const char *hr_threads_unmeasured(const struct hr_profile *profile) {
             thread->state_s[HR_USEFUL] > 0 && thread->cpu_s > 0)
             return "an OpenMP runtime ran threads whose regions Headroom could not see. Link the "
                    "program to a shared libgomp or libomp, and leave OMP_TOOL unset.";
+    HR_EACH(thread, profile, threads)
+        if (thread->role == HR_ROLE_PROGRAM && !thread->team_member &&
+            starts_in_openmp(profile, thread))
+            return "the OpenMP runtime is linked statically, which hides its threads' waits. Link "
+                   "it as a shared library.";
     return NULL;
 }
 

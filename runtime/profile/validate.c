@@ -291,7 +291,7 @@ bool hr_profile_validate(struct hr_profile *profile, struct hr_error *error) {
         return hr_fail(error, "out of memory");
     bool valid = count_slots(&check, error);
     for (enum hr_table_id table = 0; valid && table < HR_TABLE_COUNT; table++)
-        valid = check_table(&check, table, error);
+        valid = profile->tables[table].rows == HR_SKIPPED_ROWS || check_table(&check, table, error);
     free(check.slots);
     return valid && check_code(profile, error) &&
            check_order(profile, HR_TABLE_executions, error) &&

@@ -81,7 +81,7 @@ static bool read_joined(const struct hr_run_model *run, const char *path, struct
     if (!run->timed)
         return hr_fail(error, "%s is a count profile: name the timed one, and this after --counts",
                        run->path);
-    joined->other = hr_run_load(path, error);
+    joined->other = hr_run_load(path, HR_READ_ALL, error);
     if (!joined->other)
         return false;
     joined->other->user_code = run->user_code;

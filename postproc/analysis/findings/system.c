@@ -3,6 +3,7 @@
 #include "postproc/analysis/findings/finder.h"
 #include "postproc/analysis/machine/placement.h"
 #include "postproc/analysis/run/groups.h"
+#include "postproc/analysis/threads/times.h"
 
 #include <math.h>
 
@@ -18,17 +19,18 @@ static bool is_harmless(const struct hr_run_model *run, const struct hr_misplace
 }
 
 /* The part of a thread's wait for a core that fell in its useful time. */
-static double delay_s(const struct hr_run_thread *thread) {
+static double delay_s(const struct hr_run_model *run, const struct hr_run_thread *thread) {
     const struct hr_thread *row = thread->row;
-    double useful_cpu_s = thread->state_s[HR_USEFUL] - thread->off_cpu_s;
+    double useful_cpu_s = thread->state_s[HR_USEFUL] - hr_off_cpu_s(run, thread);
     return row->cpu_s > 0 ? fmax(row->runnable_s, 0) * fmin(useful_cpu_s / row->cpu_s, 1) : 0;
 }
 
 /* Useful time in which it neither ran nor wanted to. */
-static double blocked_s(const struct hr_run_thread *thread) {
+static double blocked_s(const struct hr_run_model *run, const struct hr_run_thread *thread) {
     const struct hr_thread *row = thread->row;
     double most_s = thread->rank->row->window_s - row->cpu_s - fmax(row->runnable_s, 0);
-    return thread->counted ? fmax(fmin(thread->off_cpu_s - delay_s(thread), most_s), 0) : 0;
+    return thread->counted ? fmax(fmin(hr_off_cpu_s(run, thread) - delay_s(run, thread), most_s), 0)
+                           : 0;
 }
 
 /* Where the work is mostly a sleep, it is threads that spin in a wait that queue for a core. Then
@@ -39,8 +41,8 @@ static double sharing_speedup(const struct hr_run_model *run,
     for (const struct hr_run_thread *thread = run->threads;
          thread < run->threads + run->thread_count; thread++)
         if (thread->counted) {
-            longest_s = fmax(longest_s, delay_s(thread));
-            asleep_s += blocked_s(thread);
+            longest_s = fmax(longest_s, delay_s(run, thread));
+            asleep_s += blocked_s(run, thread);
             useful_s += thread->state_s[HR_USEFUL];
         }
     if (isnan(problem->speedup) || asleep_s < 0.5 * useful_s)
@@ -112,7 +114,7 @@ static void find_file_io(struct hr_finder *finder) {
     for (size_t i = 0; i < run->thread_count; i++) {
         const struct hr_run_thread *thread = &run->threads[i];
         size_t rank = (size_t)(thread->rank - run->ranks);
-        io_s[i] = thread->counted ? io_s[i] + (uses_files(thread) ? blocked_s(thread) : 0) : 0;
+        io_s[i] = thread->counted ? io_s[i] + (uses_files(thread) ? blocked_s(run, thread) : 0) : 0;
         worst = io_s[i] > io_s[worst] ? i : worst;
         /* A rank's other threads mostly wait for the one that does its I/O. */
         saved_s[rank] = fmax(saved_s[rank], io_s[i] * (double)run->loads[rank].threads);
@@ -145,7 +147,7 @@ static void find_sleep(struct hr_finder *finder) {
     const struct hr_run_model *run = finder->run;
     double asleep_s = 0;
     for (size_t i = 0; i < run->thread_count; i++)
-        asleep_s += uses_files(&run->threads[i]) ? 0 : blocked_s(&run->threads[i]);
+        asleep_s += uses_files(&run->threads[i]) ? 0 : blocked_s(run, &run->threads[i]);
     double share = asleep_s / (run->elapsed_s * (double)run->counted_threads);
     if (share < NOTICEABLE_SLEEP || run->threads_unmeasured)
         return;

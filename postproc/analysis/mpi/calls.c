@@ -1,12 +1,13 @@
 #include "postproc/analysis/mpi/calls.h"
 
+#include "postproc/util/sums.h"
+
 #include <math.h>
 #include <string.h>
 
-/* A damaged profile must not overflow a sum. */
+/* A negative count is unknown. */
 static void add_count(int64_t *sum, int64_t count) {
-    if (__builtin_add_overflow(*sum, MAX(count, 0), sum))
-        *sum = INT64_MAX;
+    *sum = hr_saturating_add(*sum, MAX(count, 0));
 }
 
 static void add_site(struct hr_call_sum *sum, const struct hr_mpi_function *function,

@@ -1,7 +1,6 @@
 #include "postproc/analysis/run/run.h"
 
 #include "postproc/analysis/run/waiting.h"
-#include "postproc/store/load.h"
 #include "postproc/util/paths.h"
 #include "runtime/profile/summary.h"
 
@@ -141,46 +140,6 @@ static void split_mpi_time(struct hr_run_model *run) {
     }
 }
 
-/* The samples say which part of a thread's CPU time was useful. Without enough of them, all that is
- * known is that useful time beyond the CPU time was spent off the CPU. */
-static void estimate_off_cpu(struct hr_run_model *run) {
-    g_autofree double *sampled_s = g_new0(double, run->thread_count);
-    g_autofree double *useful_s = g_new0(double, run->thread_count);
-    HR_EACH(sample, &run->profile, samples) {
-        size_t index = (size_t)(thread_of(run, sample->rank, sample->thread) - run->threads);
-        sampled_s[index] += sample->cpu_s;
-        if (sample->state == HR_USEFUL)
-            useful_s[index] += sample->cpu_s;
-    }
-    for (size_t i = 0; i < run->thread_count; i++) {
-        struct hr_run_thread *thread = &run->threads[i];
-        double on_cpu_s = thread->row->cpu_s;
-        if (sampled_s[i] > 0.5 * on_cpu_s)
-            on_cpu_s *= useful_s[i] / sampled_s[i];
-        /* Whatever the samples say, it was off the CPU for no longer than this in all. */
-        double most_s = thread->rank->row->window_s - thread->row->cpu_s;
-        double off_cpu_s = fmin(thread->state_s[HR_USEFUL] - on_cpu_s, most_s);
-        thread->off_cpu_s = isnan(on_cpu_s) ? NAN : fmax(off_cpu_s, 0);
-    }
-}
-
-/* A statically linked OpenMP runtime shows only in the names of its threads' start routines. */
-static const char *hidden_runtime(const struct hr_run_model *run) {
-    HR_EACH(thread, &run->profile, threads) {
-        if (thread->team_member || thread->role != HR_ROLE_PROGRAM)
-            continue;
-        const struct hr_location *start =
-            hr_profile_location(&run->profile, thread->start_module, thread->start_offset);
-        if (!start || start->function < 0)
-            continue;
-        const char *symbol = run->profile.functions.rows[start->function].symbol;
-        if (strstr(symbol, "gomp_thread_start") || strstr(symbol, "__kmp_launch_worker"))
-            return "the OpenMP runtime is linked statically, which hides its threads' waits. Link "
-                   "it as a shared library.";
-    }
-    return NULL;
-}
-
 void hr_load_thread(const struct hr_run_model *run, const struct hr_run_thread *thread,
                     const double state_s[HR_STATE_COUNT], double transfer_s, double stretch,
                     struct hr_rank_load *load) {
@@ -214,7 +173,8 @@ static void weigh_ranks(struct hr_run_model *run) {
     run->metrics = hr_run_metrics(run, run->loads, run->elapsed_s);
 }
 
-struct hr_run_model *hr_run_adopt(const char *path, struct hr_profile *profile) {
+/* Takes over the profile, and leaves it empty. */
+static struct hr_run_model *adopt(const char *path, struct hr_profile *profile) {
     struct hr_run_model *run = g_new0(struct hr_run_model, 1);
     run->path = g_strdup(path);
     run->profile = *profile;
@@ -230,8 +190,6 @@ struct hr_run_model *hr_run_adopt(const char *path, struct hr_profile *profile) 
     run->timed = strcmp(run->info->kind, "count") != 0;
     run->uses_mpi = *run->info->mpi_library || run->info->ranks > 1 || run->profile.mpi_sites.count;
     run->threads_unmeasured = hr_threads_unmeasured(&run->profile);
-    if (!run->threads_unmeasured)
-        run->threads_unmeasured = hidden_runtime(run);
     list_ranks(run);
     for (size_t i = 0; i < run->rank_count; i++) {
         pad_threads(run, &run->ranks[i]);
@@ -239,15 +197,14 @@ struct hr_run_model *hr_run_adopt(const char *path, struct hr_profile *profile) 
     }
     hr_derive_waits(run);
     split_mpi_time(run);
-    estimate_off_cpu(run);
     weigh_ranks(run);
     return run;
 }
 
-struct hr_run_model *hr_run_load(const char *path, struct hr_error *error) {
+struct hr_run_model *hr_run_load(const char *path, unsigned reads, struct hr_error *error) {
     struct hr_profile profile = {0};
-    if (hr_load_profile(path, &profile, error))
-        return hr_run_adopt(path, &profile);
+    if (hr_load_profile(path, reads, &profile, error))
+        return adopt(path, &profile);
     hr_profile_free(&profile);
     return NULL;
 }

@@ -3,7 +3,7 @@
 #define HR_POSTPROC_ANALYSIS_RUN_RUN_H
 
 #include "postproc/analysis/run/efficiency.h"
-#include "runtime/profile/profile.h"
+#include "postproc/store/load.h"
 
 #include <glib.h>
 
@@ -13,7 +13,6 @@ struct hr_run_thread {
     bool counted;
     double state_s[HR_STATE_COUNT]; /* They sum to the rank's `span_s`. */
     double transfer_s, mpi_io_s;    /* Parts of state_s[HR_MPI]. */
-    double off_cpu_s;               /* Estimated part of state_s[HR_USEFUL]. */
 };
 
 struct hr_run_rank {
@@ -54,9 +53,8 @@ typedef struct hr_run_model {
     GData *cache;
 } hr_run_model;
 
-struct hr_run_model *hr_run_load(const char *path, struct hr_error *error);
-/* Takes over a profile that has the guarantees of hr_file_read, and leaves it empty. */
-struct hr_run_model *hr_run_adopt(const char *path, struct hr_profile *profile);
+/* `reads` has the bits of enum hr_reading that the analyses to come will need. */
+struct hr_run_model *hr_run_load(const char *path, unsigned reads, struct hr_error *error);
 void hr_run_free(struct hr_run_model *run);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(hr_run_model, hr_run_free)
 

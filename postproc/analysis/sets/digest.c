@@ -175,7 +175,7 @@ static double useful_count(const struct hr_run_model *run, int id) {
 
 struct hr_run_model *hr_load_with_counts(const char *path, const char *counts,
                                          struct hr_error *error) {
-    g_autoptr(hr_run_model) run = hr_run_load(path, error);
+    g_autoptr(hr_run_model) run = hr_run_load(path, HR_READ_ALL, error);
     return run && (!counts || hr_run_join_counts(run, counts, error)) ? g_steal_pointer(&run)
                                                                       : NULL;
 }

@@ -1,5 +1,7 @@
 #include "postproc/analysis/threads/counters.h"
 
+#include "postproc/analysis/threads/times.h"
+
 #include <math.h>
 
 const struct hr_thread_counter *hr_thread_count(const struct hr_counters *counters, size_t thread,
@@ -22,7 +24,7 @@ struct hr_rates hr_rates_of(const struct hr_run_model *run, const struct hr_coun
         const struct hr_thread_counter *flop = hr_thread_count(counters, i, counters->flops);
         if (cycle) {
             cycles += cycle->useful;
-            on_cpu_s += thread->state_s[HR_USEFUL] - thread->off_cpu_s;
+            on_cpu_s += thread->state_s[HR_USEFUL] - hr_off_cpu_s(run, thread);
         }
         if (cycle && retired) {
             instructions += retired->useful;

@@ -4,10 +4,13 @@
 
 #include "postproc/analysis/run/run.h"
 
+/* The part of a thread's useful time in which it did not run: an estimate, or NaN. */
+double hr_off_cpu_s(const struct hr_run_model *run, const struct hr_run_thread *thread);
+
 struct hr_thread_times {
     double state_s[HR_STATE_COUNT];
     double mpi_io_s;  /* Part of state_s[HR_MPI]. */
-    double off_cpu_s; /* Estimated part of state_s[HR_USEFUL]; NaN if unknown. */
+    double off_cpu_s; /* Part of state_s[HR_USEFUL]. */
 };
 
 struct hr_thread_times hr_thread_times_of(const struct hr_run_model *run,

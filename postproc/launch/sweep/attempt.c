@@ -80,7 +80,7 @@ static bool keep_profile(const struct hr_sweep *sweep, struct hr_job_layout layo
                        layout.ranks > 1 ? ": does it use MPI, and does the launcher match its MPI "
                                           "library (see srun --mpi=list)?"
                                         : ", and a sweep can time only one");
-    g_autoptr(hr_run_model) run = hr_run_load(profiles->pdata[0], error);
+    g_autoptr(hr_run_model) run = hr_run_load(profiles->pdata[0], HR_READ_ALL, error);
     if (!run)
         return false;
     if (sweep->sets_ranks && run->info->ranks != layout.ranks)

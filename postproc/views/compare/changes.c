@@ -130,7 +130,7 @@ static void add_table(const struct hr_comparison *comparison, const struct chang
             g_ptr_array_add(list, difference);
     const struct hr_difference **differences = (void *)list->pdata;
     struct hr_section *table =
-        hr_new_table(document, kind->key, kind->title, kind->help, list->len);
+        hr_add_table(document, kind->key, kind->title, kind->help, list->len);
     HR_ADD_FIELD(table, hr_benchmark_field, differences[row]->benchmark->name);
     if (kind->kind >= 0) {
         HR_ADD_COLUMN(table, "name", differences[row]->part->name, "Name", HR_KIND_TEXT,

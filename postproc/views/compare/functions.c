@@ -50,7 +50,7 @@ void hr_compare_functions(const void *subject, struct hr_document *document) {
     g_autoptr(GArray) list = list_functions(comparison);
     const struct function *functions = (void *)list->data;
     struct hr_section *table =
-        hr_new_table(document, "functions", "Functions",
+        hr_add_table(document, "functions", "Functions",
                      "Means over repeats. NA where a run has no sample in the function", list->len);
     table->text_rows = TEXT_ROWS;
     table->null_text = "NA";

@@ -41,7 +41,7 @@ static struct hr_section *add_metric_table(const struct hr_comparison *compariso
                                            const char *title, const char *help, const GArray *list,
                                            struct hr_document *document) {
     const struct metric *metrics = (void *)list->data;
-    struct hr_section *table = hr_new_table(document, key, title, help, list->len);
+    struct hr_section *table = hr_add_table(document, key, title, help, list->len);
     HR_ADD_COLUMN(table, "metric",
                   hr_printed(document, "%s%s", metrics[row].field.label,
                              metrics[row].field.flags & HR_ESTIMATE ? " ~" : ""),
@@ -137,7 +137,7 @@ static void add_categories(const struct hr_comparison *comparison, struct hr_doc
         if (has_time)
             categories[count++] = category;
     }
-    struct hr_section *table = hr_new_table(document, "categories", "Categories",
+    struct hr_section *table = hr_add_table(document, "categories", "Categories",
                                             "Those that have samples in some run", count);
     HR_ADD_COLUMN(table, "name", hr_category_titles[categories[row]], "Category", HR_KIND_TEXT,
                   "The kind of code", 0);
@@ -245,7 +245,7 @@ static void add_cumulated_speedups(const struct curves *sides, size_t side_count
         for (size_t side = 0; side < side_count; side++)
             if (sides[side].speedups[what_if].count > 0)
                 curves[count++] = (struct curve){what_if, &sides[side]};
-    struct hr_section *table = hr_new_table(document, "loop_curves", "Cumulated speedups",
+    struct hr_section *table = hr_add_table(document, "loop_curves", "Cumulated speedups",
                                             "Bounds for data in L1 cache", count);
     table->data_only = true;
     HR_ADD_COLUMN(table, "what_if", hr_what_if_keys[curves[row].what_if], "What if", HR_KIND_TEXT,
@@ -258,7 +258,7 @@ static void add_cumulated_speedups(const struct curves *sides, size_t side_count
 
 static void add_cumulated_coverage(const struct curves *sides, size_t side_count,
                                    struct hr_document *document) {
-    struct hr_section *table = hr_new_table(document, "loop_coverage", "Cumulated coverage",
+    struct hr_section *table = hr_add_table(document, "loop_coverage", "Cumulated coverage",
                                             "Of all loops, from the hottest on", side_count);
     table->data_only = true;
     HR_ADD_FIELD(table, hr_side_field, sides[row].run);

@@ -164,7 +164,7 @@ static void add_runs(const struct hr_comparison *comparison, struct hr_document 
     g_autofree struct tally *tallies = g_new0(struct tally, comparison->side_count);
     for (size_t side = 0; side < comparison->side_count; side++)
         tallies[side] = tally_side(comparison, side);
-    struct hr_section *table = hr_new_table(document, "runs", "Compared runs",
+    struct hr_section *table = hr_add_table(document, "runs", "Compared runs",
                                             "Each is set against r0", comparison->side_count);
     HR_ADD_FIELD(table, hr_side_field, comparison->runs[row]);
     HR_ADD_COLUMN(table, "path", comparison->paths[row], "Path", HR_KIND_TEXT,
@@ -190,7 +190,7 @@ static void add_runs(const struct hr_comparison *comparison, struct hr_document 
 static void add_status(const struct hr_comparison *comparison, struct hr_document *document) {
     const struct hr_benchmark **benchmarks = (void *)comparison->benchmarks->pdata;
     struct hr_section *table =
-        hr_new_table(document, "status", "Status", "Whether each benchmark built and ran",
+        hr_add_table(document, "status", "Status", "Whether each benchmark built and ran",
                      comparison->benchmarks->len);
     HR_ADD_FIELD(table, hr_benchmark_field, benchmarks[row]->name);
     HR_ADD_RUN_COLUMNS(table, comparison->runs, "status", hr_benchmark_status(benchmarks[row], run),

@@ -24,7 +24,7 @@ static void add_summary(struct hr_section *record, const struct hr_build *build)
 struct hr_section *hr_add_build(const struct hr_run_model *run, struct hr_document *document) {
     const struct hr_build *build = hr_build_of(run);
     struct hr_section *record =
-        hr_new_record(document, "build", "Build", "How the user code was compiled");
+        hr_add_record(document, "build", "Build", "How the user code was compiled");
     HR_ADD_COLUMN(record, "score", build->score, "Compilation options score", HR_KIND_SHARE,
                   "Share of checks passed, weighted by time: debug information, -O2 or higher, and "
                   "a target that uses the machine's vector units. Unknown checks do not count",
@@ -51,7 +51,7 @@ static const char *name_of(const struct hr_source_build *source) {
 struct hr_section *hr_add_sources(const struct hr_run_model *run, struct hr_document *document) {
     const struct hr_source_build *sources = hr_build_of(run)->sources;
     struct hr_section *table =
-        hr_new_table(document, "sources", "Compilation options",
+        hr_add_table(document, "sources", "Compilation options",
                      "For each source file with samples", hr_build_of(run)->count);
     table->text_rows = 20;
     HR_ADD_COLUMN(table, "source", name_of(&sources[row]), "Source", HR_KIND_TEXT,

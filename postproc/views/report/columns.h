@@ -33,15 +33,4 @@ double hr_thread_time_s(const struct hr_run_model *run);
 /* The same with one thread for each rank. */
 double hr_rank_time_s(const struct hr_run_model *run);
 
-/* Filling by position. */
-void hr_add_place_fields(struct hr_section *table, const char *key, const char *label,
-                         const char *help);
-void hr_put_place(struct hr_section *table, const struct hr_run_model *run, uint64_t module,
-                  uint64_t offset);
-void hr_add_efficiency_fields(struct hr_section *section, const struct hr_run_model *run,
-                              const char *prefix);
-void hr_add_speedup_fields(struct hr_section *section, const struct hr_run_model *run,
-                           const char *prefix);
-void hr_put_numbers(struct hr_section *section, const double *numbers, size_t count);
-
 #endif

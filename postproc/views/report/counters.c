@@ -33,7 +33,7 @@ static void add_counters(const struct hr_counters *counters, struct hr_document 
     for (int id = 0; id < HR_MAX_COUNTERS; id++)
         if (counters->sums[id].name)
             sums[count++] = counters->sums[id];
-    struct hr_section *table = hr_new_table(document, "counters", "Counters",
+    struct hr_section *table = hr_add_table(document, "counters", "Counters",
                                             "The events that HEADROOM_COUNTERS asked for", count);
     HR_ADD_COLUMN(table, "name", sums[row].name, "Counter", HR_KIND_TEXT, "PAPI name", 0);
     HR_ADD_COLUMN(table, "total", sums[row].threads ? sums[row].total : NAN, "Total", HR_KIND_COUNT,
@@ -59,7 +59,7 @@ static void add_rate_columns(struct hr_section *section, const struct hr_rates *
 static void add_rates(const struct hr_run_model *run, const struct hr_counters *counters,
                       struct hr_document *document) {
     struct hr_section *record =
-        hr_new_record(document, "rates", "Rates", "From the counted threads' counters");
+        hr_add_record(document, "rates", "Rates", "From the counted threads' counters");
     add_rate_columns(record, &counters->rates);
     hr_explain_null(record, NULL,
                     !run->timed ? hr_run_unknown_because(run)
@@ -83,7 +83,7 @@ static void add_thread_counters(const struct hr_run_model *run, const struct hr_
             rates[count] = hr_rates_of(run, counters, i, 1);
             threads[count++] = i;
         }
-    struct hr_section *table = hr_new_table(document, "thread_rates", "Counters by thread",
+    struct hr_section *table = hr_add_table(document, "thread_rates", "Counters by thread",
                                             "For each counted thread that has any", count);
     table->text_rows = TEXT_ROWS;
     HR_ADD_COLUMN(table, "rank", run->threads[threads[row]].row->rank, "Rank", HR_KIND_ID,
@@ -105,7 +105,7 @@ static void add_thread_counters(const struct hr_run_model *run, const struct hr_
 static void add_resources(const struct hr_run_model *run, struct hr_document *document) {
     struct hr_resources sum = hr_resources_of(run);
     struct hr_section *record =
-        hr_new_record(document, "resources", "Resources", "Summed over the counted threads");
+        hr_add_record(document, "resources", "Resources", "Summed over the counted threads");
     HR_ADD_COLUMN(record, "cpu_s", sum.cpu_s, "CPU time", HR_KIND_SECONDS,
                   "On a CPU, in the program or the kernel", 0);
     HR_ADD_COLUMN(record, "runnable_s", sum.runnable_s, "Waiting for a CPU", HR_KIND_SECONDS,

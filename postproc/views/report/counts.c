@@ -123,7 +123,7 @@ static void explain(struct hr_section *section, const struct totals *totals) {
 }
 
 static void add_summary(const struct totals *totals, struct hr_document *document) {
-    struct hr_section *record = hr_new_record(document, "counts", "Exact counts",
+    struct hr_section *record = hr_add_record(document, "counts", "Exact counts",
                                               "Of user code, over all ranks and threads");
     add_hit_columns(record, &totals->all, totals);
     HR_ADD_COLUMN(record, "instructions", totals->lists_uncalled ? totals->instructions : NAN,
@@ -138,7 +138,7 @@ static void add_sources(const struct totals *totals, bool by_name, struct hr_doc
     size_t count = 0;
     for (GTreeNode *node = g_tree_node_first(totals->sources); node; node = g_tree_node_next(node))
         sources[count++] = *(struct source *)g_tree_node_value(node);
-    struct hr_section *table = hr_new_table(document, "source_counts", "Hits by source file",
+    struct hr_section *table = hr_add_table(document, "source_counts", "Hits by source file",
                                             "Lines and functions that ran", count);
     table->text_rows = TEXT_ROWS;
     table->data_only = count == 0;
@@ -152,7 +152,7 @@ static void add_sources(const struct totals *totals, bool by_name, struct hr_doc
 static void add_functions(const struct hr_run_model *counted, const struct totals *totals,
                           bool by_name, struct hr_document *document) {
     const struct hr_routine **routines = (void *)totals->routines->pdata;
-    struct hr_section *table = hr_new_table(document, "function_counts", "Hits by function",
+    struct hr_section *table = hr_add_table(document, "function_counts", "Hits by function",
                                             "Calls of user code", totals->routines->len);
     table->text_rows = TEXT_ROWS;
     table->data_only = totals->routines->len == 0;
@@ -184,7 +184,7 @@ static void add_functions(const struct hr_run_model *counted, const struct total
 static void add_lines(const struct hr_profile *profile, struct hr_document *document) {
     const struct hr_line_count *lines = profile->line_counts.rows;
     struct hr_section *table =
-        hr_new_table(document, "line_counts", "Hits by line",
+        hr_add_table(document, "line_counts", "Hits by line",
                      "Every source line that has machine code", profile->line_counts.count);
     table->data_only = true;
     HR_ADD_COLUMN(table, "file", lines[row].file, "File", HR_KIND_TEXT, "Source file", 0);

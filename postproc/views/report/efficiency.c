@@ -7,7 +7,7 @@
 #include <math.h>
 
 static void add_run(const struct hr_run_model *run, struct hr_document *document) {
-    struct hr_section *record = hr_new_record(document, "run", "Run", "What ran");
+    struct hr_section *record = hr_add_record(document, "run", "Run", "What ran");
     HR_ADD_COLUMN(record, "program", hr_known_text(hr_run_program(run)), "Program", HR_KIND_TEXT,
                   "Executable of the lowest rank", 0);
     HR_ADD_COLUMN(record, "command", hr_known_text(run->info->command), "Command", HR_KIND_TEXT,
@@ -44,7 +44,7 @@ static void add_run(const struct hr_run_model *run, struct hr_document *document
 
 void hr_add_efficiency_tree(const struct hr_run_model *run, struct hr_document *document) {
     struct hr_section *tree =
-        hr_new_record(document, "efficiency", "Efficiency",
+        hr_add_record(document, "efficiency", "Efficiency",
                       "1 is perfect, and each parent is the product of its children");
     for (int id = 0; id < HR_EFFICIENCY_COUNT; id++)
         HR_ADD_FIELD(tree, hr_efficiency_field(run, id), run->metrics.efficiency[id]);
@@ -55,7 +55,7 @@ void hr_add_efficiency_tree(const struct hr_run_model *run, struct hr_document *
 void hr_add_speedups(const struct hr_run_model *run, enum hr_extent extent,
                      struct hr_document *document) {
     struct hr_section *record =
-        hr_new_record(document, "speedups", "Possible speedups",
+        hr_add_record(document, "speedups", "Possible speedups",
                       "How much faster the run would be if one thing changed");
     bool all_slight = true;
     for (int id = 0; id < HR_SPEEDUP_COUNT; id++) {
@@ -79,7 +79,7 @@ void hr_view_efficiency(const struct hr_run_model *run, struct hr_document *docu
 void hr_view_states(const struct hr_run_model *run, struct hr_document *document) {
     struct hr_thread_times sum = hr_sum_thread_times(run, run->threads, run->thread_count);
     double whole_s = run->threads_unmeasured ? NAN : hr_thread_time_s(run);
-    struct hr_section *record = hr_new_record(document, "states", "Where the threads' time went",
+    struct hr_section *record = hr_add_record(document, "states", "Where the threads' time went",
                                               "Shares of all counted threads' time");
     HR_ADD_COLUMN(record, "useful", sum.state_s[HR_USEFUL] / whole_s, "Useful", HR_KIND_SHARE,
                   "In the program's code", HR_BAR);

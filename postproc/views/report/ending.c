@@ -18,7 +18,7 @@ void hr_add_last_calls(const struct hr_run_model *run, enum hr_extent extent,
     for (size_t i = 0; i < list->len; i++)
         sites[i] = calls[i]->key.module ? calls[i] : NULL;
     struct hr_section *table =
-        hr_new_table(document, "last_calls", "Where each rank was last seen",
+        hr_add_table(document, "last_calls", "Where each rank was last seen",
                      "For an incomplete run. The smallest group comes first: in a hang, it is "
                      "often the one that the others wait for",
                      list->len);

@@ -157,7 +157,7 @@ static void explain_machine(struct hr_section *section) {
 
 struct hr_section *hr_add_experiment(const struct hr_run_model *run, struct hr_document *document) {
     struct hr_section *record =
-        hr_new_record(document, "experiment", "Experiment summary", "What ran, and on what");
+        hr_add_record(document, "experiment", "Experiment summary", "What ran, and on what");
     add_run_columns(record, run);
     bool has_node = run->profile.nodes.count > 0;
     struct kind_of_node first =
@@ -180,7 +180,7 @@ static void add_kinds_of_node(const struct hr_run_model *run, struct hr_document
             struct kind_of_node kind = describe(run, node);
             g_array_append_val(kinds, kind);
         }
-    struct hr_section *table = hr_new_table(document, "machines", "Kinds of node",
+    struct hr_section *table = hr_add_table(document, "machines", "Kinds of node",
                                             "The run's nodes are not all alike", kinds->len);
     add_machine_columns(table, (void *)kinds->data);
     table->data_only = kinds->len < 2;

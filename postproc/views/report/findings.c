@@ -12,7 +12,7 @@ void hr_add_findings(const struct hr_run_model *run, enum hr_extent extent,
                                                      "check", "bound",    "caveat"};
     const GPtrArray *list = hr_findings_of(run);
     const struct hr_finding **findings = (void *)list->pdata;
-    struct hr_section *cards = hr_new_table(
+    struct hr_section *cards = hr_add_table(
         document, "findings", "Findings",
         "Measured losses first, by what they are worth; then checks and bounds", list->len);
     cards->shape = HR_CARDS;

@@ -8,7 +8,7 @@
 static void add_sampling(const struct hr_run_model *run, struct hr_document *document) {
     const struct hr_functions *functions = hr_functions_of(run);
     struct hr_section *record =
-        hr_new_record(document, "sampling", "Sampled time", "What the function profile rests on");
+        hr_add_record(document, "sampling", "Sampled time", "What the function profile rests on");
     HR_ADD_COLUMN(record, "total_s", run->total_s, "Total time", HR_KIND_SECONDS,
                   "With start-up and shut-down", 0);
     HR_ADD_COLUMN(record, "profiled_s", functions->profiled_s, "Profiled time", HR_KIND_SECONDS,
@@ -89,7 +89,7 @@ static void explain_column(struct hr_section *table, const char *key, const char
 
 static void add_functions(const struct hr_run_model *run, struct hr_document *document) {
     const struct hr_functions *functions = hr_functions_of(run);
-    struct hr_section *table = hr_new_table(document, "functions", "Functions",
+    struct hr_section *table = hr_add_table(document, "functions", "Functions",
                                             "Sampled CPU time, without callees", functions->count);
     table->text_rows = 20;
     add_function_columns(table, functions->rows);
@@ -135,7 +135,7 @@ static void add_imbalance(const struct hr_run_model *run, struct hr_document *do
         if (time->over_threads.beyond_noise)
             found[count++] = (struct imbalance){time->routine, "threads", time->over_threads};
     }
-    struct hr_section *table = hr_new_table(
+    struct hr_section *table = hr_add_table(
         document, "imbalanced_functions", "Functions that cause imbalance",
         "Where the slowest rank or thread exceeds the mean by more than sampling noise", count);
     table->text_rows = 10;
@@ -159,7 +159,7 @@ static void add_imbalance(const struct hr_run_model *run, struct hr_document *do
 
 static void add_libraries(const struct hr_functions *functions, struct hr_document *document) {
     const struct hr_library_time *times = functions->libraries;
-    struct hr_section *table = hr_new_table(document, "libraries", "Libraries",
+    struct hr_section *table = hr_add_table(document, "libraries", "Libraries",
                                             "Sampled CPU time by file", functions->library_count);
     table->text_rows = 10;
     HR_ADD_COLUMN(table, "module", times[row].library->name, "Module", HR_KIND_TEXT,
@@ -183,7 +183,7 @@ static void add_libraries(const struct hr_functions *functions, struct hr_docume
 static void add_categories(const struct hr_functions *functions, struct hr_document *document) {
     const double *category_s = functions->category_s;
     struct hr_section *table =
-        hr_new_table(document, "categories", "Categories", "Sampled CPU time by kind of code",
+        hr_add_table(document, "categories", "Categories", "Sampled CPU time by kind of code",
                      functions->missing ? 0 : HR_CATEGORY_COUNT);
     HR_ADD_COLUMN(table, "title", hr_category_titles[row], "Category", HR_KIND_TEXT,
                   "Library code inside an MPI call or OpenMP wait counts as MPI or OpenMP", 0);

@@ -34,7 +34,7 @@ static void add_line_columns(struct hr_section *table, const struct hr_line_time
 static void add_hot_lines(const struct hr_functions *functions, struct hr_document *document) {
     g_autoptr(GArray) list = hr_hot_lines(functions);
     struct hr_section *table =
-        hr_new_table(document, "lines", "Hot source lines",
+        hr_add_table(document, "lines", "Hot source lines",
                      "Sampled CPU time in user code, without callees", list->len);
     add_line_columns(table, (void *)list->data, functions);
     if (functions->missing)
@@ -48,7 +48,7 @@ static void add_library_callers(const struct hr_functions *functions,
                                 struct hr_document *document) {
     g_autoptr(GArray) list = hr_library_callers(functions->catalogue);
     const struct hr_line_time *lines = (void *)list->data;
-    struct hr_section *table = hr_new_table(
+    struct hr_section *table = hr_add_table(
         document, "library_callers", "Who calls the libraries",
         "Useful time outside user code, by its nearest caller in user code", list->len);
     HR_ADD_COLUMN(table, "callee", lines[row].callee->name, "Library function", HR_KIND_TEXT,

@@ -78,7 +78,7 @@ struct hr_section *hr_add_loop_profiles(const struct hr_run_model *run,
     for (size_t i = 0; i < G_N_ELEMENTS(profiles); i++)
         count += fill_bins(bins + count, loops, &profiles[i]);
     struct hr_section *table =
-        hr_new_table(document, "loop_profiles", "Loop profiles",
+        hr_add_table(document, "loop_profiles", "Loop profiles",
                      "All loops by level, and the innermost by their other properties", count);
     HR_ADD_COLUMN(table, "profile", bins[row].profile, "By", HR_KIND_TEXT,
                   "level, coverage, paths, or iterations for each entry", 0);

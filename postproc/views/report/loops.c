@@ -36,7 +36,7 @@ struct hr_section *hr_add_loop_metrics(const struct hr_run_model *run,
                                        struct hr_document *document) {
     const struct hr_loops *loops = hr_run_loops(run);
     struct hr_section *record =
-        hr_new_record(document, "loop_metrics", "Single-core speedups",
+        hr_add_record(document, "loop_metrics", "Single-core speedups",
                       "What changing the loops could gain at most, with all data in L1 cache");
     HR_ADD_COLUMN(record, "time_in_loops", loops->time_in_loops, "Time in loops", HR_KIND_SHARE,
                   "Share of the sampled time that is in loops of user code, without their callees",
@@ -228,7 +228,7 @@ static void explain_columns(struct hr_section *table, const struct hr_run_model 
 static void add_loops(const struct hr_run_model *run, const struct hr_loops *all,
                       struct hr_document *document) {
     struct hr_section *table =
-        hr_new_table(document, "loops", "Loops", "The loops of user code that ran", all->count);
+        hr_add_table(document, "loops", "Loops", "The loops of user code that ran", all->count);
     table->text_rows = TEXT_ROWS;
     add_identity(table, all->loops);
     add_shape(table, all->loops, hr_counts_fit_times(run) ? all->sampled_s : NAN);
@@ -256,7 +256,7 @@ static void add_gains(const struct hr_loops *all, struct hr_document *document) 
             needs |= all->loops[i].needs;
         }
     struct hr_section *table =
-        hr_new_table(document, "loop_gains", "Gains by loop",
+        hr_add_table(document, "loop_gains", "Gains by loop",
                      "How many times faster each loop could be, at most", count);
     table->text_rows = TEXT_ROWS;
     table->data_only = count == 0;

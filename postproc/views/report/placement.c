@@ -33,7 +33,7 @@ void hr_add_placement_columns(struct hr_section *section, const struct hr_placem
 
 static void add_summary(const struct hr_placement *placement, struct hr_document *document) {
     struct hr_section *record =
-        hr_new_record(document, "placement", "Placement", "How threads were spread over cores");
+        hr_add_record(document, "placement", "Placement", "How threads were spread over cores");
     hr_add_placement_columns(record, placement);
     if (knows_cores(placement) && placement->problem_count == 0)
         hr_add_note(record, "No threads share a core, are unbound or span NUMA domains.");
@@ -42,7 +42,7 @@ static void add_summary(const struct hr_placement *placement, struct hr_document
 static void add_problems(const struct hr_placement *placement, struct hr_document *document) {
     const struct hr_misplacement *problems = placement->problems;
     struct hr_section *cards =
-        hr_new_table(document, "placement_problems", "Placement problems",
+        hr_add_table(document, "placement_problems", "Placement problems",
                      "What is wrong with where threads ran", placement->problem_count);
     cards->shape = HR_CARDS;
     HR_ADD_COLUMN(cards, "title", problems[row].title, "Problem", HR_KIND_TEXT, "What is wrong", 0);
@@ -68,7 +68,7 @@ static int64_t count_of(const struct hr_topology *topology, enum hr_level level)
 static void add_nodes(const struct hr_placement *placement, struct hr_document *document) {
     const struct hr_node_placement *nodes = placement->nodes;
     struct hr_section *table =
-        hr_new_table(document, "node_placement", "Nodes",
+        hr_add_table(document, "node_placement", "Nodes",
                      "What each has, and what the job was allowed", placement->node_count);
     table->text_rows = 16;
     HR_ADD_COLUMN(table, "host", nodes[row].host, "Node", HR_KIND_TEXT, "Its name", 0);
@@ -95,7 +95,7 @@ static void add_threads(const struct hr_run_model *run, struct hr_document *docu
         if (run->threads[i].counted)
             g_ptr_array_add(counted, &run->threads[i]);
     const struct hr_run_thread **threads = (void *)counted->pdata;
-    struct hr_section *table = hr_new_table(document, "thread_placement", "Bindings",
+    struct hr_section *table = hr_add_table(document, "thread_placement", "Bindings",
                                             "For each counted thread", counted->len);
     table->text_rows = 32;
     HR_ADD_COLUMN(table, "rank", threads[row]->row->rank, "Rank", HR_KIND_ID,
@@ -158,7 +158,7 @@ static void add_pus(const struct hr_run_model *run, const struct hr_view_options
         if (placement->nodes[nodes].topology)
             list_pus(list, &placement->nodes[nodes]);
     const struct pu_use *uses = (void *)list->data;
-    struct hr_section *table = hr_new_table(document, "pus", "Processing units",
+    struct hr_section *table = hr_add_table(document, "pus", "Processing units",
                                             "Every PU of every node, idle or not", list->len);
     table->data_only = true;
     table->abridging.group = "host";

@@ -215,7 +215,7 @@ static struct hr_section *add_tree(const struct hr_run_model *run,
             add_parts_of_node(tree, node, !options->idle_cores);
     }
     const struct branch *branches = (void *)tree->data;
-    struct hr_section *table = hr_new_table(document, by_thread ? "topology_by_thread" : "topology",
+    struct hr_section *table = hr_add_table(document, by_thread ? "topology_by_thread" : "topology",
                                             by_thread ? "Time by thread" : "Time by core",
                                             "Each row is a share of its parent", tree->len);
     table->text_rows = options->idle_cores && !by_thread ? 0 : TEXT_ROWS;

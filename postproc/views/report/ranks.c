@@ -66,7 +66,7 @@ static void add_rank_columns(struct hr_section *table, const struct hr_run_model
 
 void hr_view_ranks(const struct hr_run_model *run, struct hr_document *document) {
     struct hr_section *table =
-        hr_new_table(document, "ranks", "Ranks", "Times are means over each rank's counted threads",
+        hr_add_table(document, "ranks", "Ranks", "Times are means over each rank's counted threads",
                      run->rank_count);
     table->abridging.as_bands = true;
     add_rank_columns(table, run, run->ranks, 0);
@@ -91,7 +91,7 @@ void hr_add_extreme_ranks(const struct hr_run_model *run, struct hr_document *do
     if (slowest == fastest)
         return;
     const struct hr_run_rank ranks[] = {run->ranks[slowest], run->ranks[fastest]};
-    struct hr_section *table = hr_new_table(document, "extreme_ranks", "Slowest and fastest rank",
+    struct hr_section *table = hr_add_table(document, "extreme_ranks", "Slowest and fastest rank",
                                             "By time outside MPI", G_N_ELEMENTS(ranks));
     HR_ADD_COLUMN(table, "which", row == 0 ? "slowest" : "fastest", "", HR_KIND_TEXT,
                   "slowest or fastest", 0);
@@ -180,7 +180,7 @@ void hr_view_threads(const struct hr_run_model *run, struct hr_document *documen
         times[i] = hr_thread_times_of(run, &run->threads[i]);
 
     struct hr_section *table =
-        hr_new_table(document, "threads", "Threads", "A thread's states sum to the elapsed time",
+        hr_add_table(document, "threads", "Threads", "A thread's states sum to the elapsed time",
                      run->thread_count);
     table->abridging = (struct hr_abridging){.as_bands = true, .counted = "counted"};
     HR_ADD_COLUMN(table, "rank", threads[row].rank, "Rank", HR_KIND_ID, "Rank in MPI_COMM_WORLD",

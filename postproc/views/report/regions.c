@@ -20,7 +20,7 @@ void hr_add_regions(const struct hr_run_model *run, enum hr_extent extent,
                     struct hr_document *document) {
     const GPtrArray *list = hr_regions_of(run)->sums->rows;
     const struct hr_region_sum **sums = (void *)list->pdata;
-    struct hr_section *table = hr_new_table(
+    struct hr_section *table = hr_add_table(
         document, "regions", extent == HR_IN_BRIEF ? "Top OpenMP regions" : "OpenMP regions",
         "A region's states are summed over all threads, without regions nested in it", list->len);
     table->text_rows = TEXT_ROWS;

@@ -11,7 +11,7 @@ enum { COMMAND_CHARACTERS = 90 };
 
 static struct hr_section *add_prose(struct hr_document *document, const char *key,
                                     const char *title) {
-    struct hr_section *prose = hr_new_record(document, key, title, "");
+    struct hr_section *prose = hr_add_record(document, key, title, "");
     prose->text_only = true;
     return prose;
 }
@@ -80,7 +80,7 @@ static void add_functions(const struct hr_run_model *run, struct hr_document *do
         useful_s += run->threads[i].counted ? run->threads[i].state_s[HR_USEFUL] : 0;
     for (size_t i = 0; i < functions->count; i++)
         sampled_s += times[i].useful_s;
-    struct hr_section *table = hr_new_table(document, "top_functions", "Top functions",
+    struct hr_section *table = hr_add_table(document, "top_functions", "Top functions",
                                             "Without callees", functions->count);
     HR_ADD_COLUMN(table, "name", times[row].routine->name, "Function", HR_KIND_TEXT, "Its name", 0);
     HR_ADD_COLUMN(table, "module", times[row].routine->library->name, "Module", HR_KIND_TEXT,
@@ -88,11 +88,6 @@ static void add_functions(const struct hr_run_model *run, struct hr_document *do
     HR_ADD_COLUMN(table, "share", times[row].useful_s / fmax(useful_s, sampled_s), "Of useful time",
                   HR_KIND_SHARE, "Its sampled CPU time over all useful time", HR_BAR);
     hr_sort_rows(table, "share", true);
-    hr_show_top_rows(table, "share");
-}
-
-static void keep_top(struct hr_section *table, const char *title) {
-    table->title = title;
     hr_show_top_rows(table, "share");
 }
 
@@ -121,9 +116,9 @@ void hr_view_summary(const struct hr_run_model *run, const struct hr_view_option
     hr_add_efficiency_tree(run, document);
     hr_add_speedups(run, HR_IN_BRIEF, document);
     hr_add_extreme_ranks(run, document);
-    keep_top(hr_add_mpi_functions(run, document), "Top MPI calls");
+    hr_add_mpi_functions(run, HR_IN_BRIEF, document);
     hr_add_regions(run, HR_IN_BRIEF, document);
-    keep_top(hr_add_phases(run, document, false), "Top phases");
+    hr_add_phases(run, HR_IN_BRIEF, document);
     add_functions(run, document);
     add_footer(run, document);
 }

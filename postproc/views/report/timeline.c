@@ -78,7 +78,7 @@ void hr_view_timeline(const struct hr_run_model *run, struct hr_document *docume
         !run->threads_unmeasured)
         fill_strips(list, run, ranks_in_row);
     const struct strip *strips = (void *)list->data;
-    struct hr_section *table = hr_new_table(
+    struct hr_section *table = hr_add_table(
         document, "timeline", "Timeline",
         "Shares of each rank's time, bin by bin. Beyond 256 ranks, neighbours are averaged",
         list->len);

@@ -6,48 +6,48 @@
 
 enum { TEXT_ROWS = 30 };
 
-static const struct hr_field pair_fields[] = {
-    {"rank", "From", HR_KIND_ID, "The sender, in MPI_COMM_WORLD", 0},
-    {"peer", "To", HR_KIND_ID, "The receiver; null for another world, or beyond the table's size",
-     0},
-    {"messages", "Messages", HR_KIND_COUNT, "Messages sent", 0},
-    {"bytes", "Data", HR_KIND_BYTES, "Their size", 0},
-    {"share", "Share", HR_KIND_SHARE, "Their part of all point-to-point data", HR_BAR},
-    {"same_node", "Same node", HR_KIND_FLAG, "Whether both ran on one node", 0},
-    {"waited_s", "Waited", HR_KIND_SECONDS, "How long the first rank waited for the second alone",
-     HR_ESTIMATE},
-    {0}};
+static void add_pairs(const struct hr_run_model *run, struct hr_document *document) {
+    const struct hr_traffic *pairs = run->profile.traffic.rows;
+    double all_bytes = hr_mpi_calls_of(run)->bytes;
+    struct hr_section *table =
+        hr_add_table(document, "traffic", "Messages between ranks",
+                     "Point-to-point only, largest first", run->profile.traffic.count);
+    table->text_rows = TEXT_ROWS;
+    table->abridging = (struct hr_abridging){
+        .matrix = {.from = "rank", .to = "peer", .count = "messages", .amount = "bytes"}};
+    HR_ADD_COLUMN(table, "rank", pairs[row].rank, "From", HR_KIND_ID,
+                  "The sender, in MPI_COMM_WORLD", 0);
+    HR_ADD_COLUMN(table, "peer", hr_known(pairs[row].peer), "To", HR_KIND_ID,
+                  "The receiver; null for another world, or beyond the table's size", 0);
+    HR_ADD_COLUMN(table, "messages", hr_known(pairs[row].messages), "Messages", HR_KIND_COUNT,
+                  "Messages sent", 0);
+    HR_ADD_COLUMN(table, "bytes", hr_known(pairs[row].bytes), "Data", HR_KIND_BYTES, "Their size",
+                  0);
+    HR_ADD_COLUMN(table, "share", (double)pairs[row].bytes / all_bytes, "Share", HR_KIND_SHARE,
+                  "Their part of all point-to-point data", HR_BAR);
+    HR_ADD_COLUMN(table, "same_node", hr_known(hr_same_node(run, pairs[row].rank, pairs[row].peer)),
+                  "Same node", HR_KIND_FLAG, "Whether both ran on one node", 0);
+    HR_ADD_COLUMN(table, "waited_s", run->timed ? pairs[row].waited_s : NAN, "Waited",
+                  HR_KIND_SECONDS, "How long the first rank waited for the second alone",
+                  HR_ESTIMATE);
+    hr_sort_rows(table, "bytes", true);
+}
 
-static const struct hr_field total_fields[] = {
-    {"messages", "Messages", HR_KIND_COUNT, "Point-to-point messages of all ranks", 0},
-    {"bytes", "Data", HR_KIND_BYTES, "Their size", 0},
-    {"messages_in_node", "Messages inside a node", HR_KIND_SHARE, "The share that left no node",
-     HR_BAR},
-    {"bytes_in_node", "Data inside a node", HR_KIND_SHARE, "The share that left no node", HR_BAR},
-    {0}};
+static void add_totals(const struct hr_run_model *run, struct hr_document *document) {
+    const struct hr_mpi_calls *calls = hr_mpi_calls_of(run);
+    struct hr_section *record =
+        hr_add_record(document, "traffic_totals", "In all", "Point-to-point messages");
+    record->data_only = run->profile.traffic.count == 0;
+    HR_ADD_COLUMN(record, "messages", calls->messages, "Messages", HR_KIND_COUNT,
+                  "Point-to-point messages of all ranks", 0);
+    HR_ADD_COLUMN(record, "bytes", calls->bytes, "Data", HR_KIND_BYTES, "Their size", 0);
+    HR_ADD_COLUMN(record, "messages_in_node", calls->in_node_messages / calls->messages,
+                  "Messages inside a node", HR_KIND_SHARE, "The share that left no node", HR_BAR);
+    HR_ADD_COLUMN(record, "bytes_in_node", calls->in_node_bytes / calls->bytes,
+                  "Data inside a node", HR_KIND_SHARE, "The share that left no node", HR_BAR);
+}
 
 void hr_view_traffic(const struct hr_run_model *run, struct hr_document *document) {
-    const struct hr_mpi_calls *calls = hr_mpi_calls_of(run);
-    struct hr_section *table = hr_add_table(document, "traffic", "Messages between ranks",
-                                            "Point-to-point only, largest first", pair_fields);
-    table->text_rows = TEXT_ROWS;
-    table->abridging = (struct hr_abridging){.matrix = {"rank", "peer", "messages", "bytes"}};
-    HR_EACH(pair, &run->profile, traffic) {
-        hr_put_integer(table, pair->rank);
-        hr_put_known_integer(table, pair->peer);
-        hr_put_known_integer(table, pair->messages);
-        hr_put_known_integer(table, pair->bytes);
-        hr_put_number(table, (double)pair->bytes / calls->bytes);
-        hr_put_known_integer(table, hr_same_node(run, pair->rank, pair->peer));
-        hr_put_number(table, run->timed ? pair->waited_s : NAN);
-    }
-    hr_sort_rows(table, "bytes", true);
-
-    struct hr_section *totals = hr_add_record(document, "traffic_totals", "In all",
-                                              "Point-to-point messages", total_fields);
-    totals->data_only = run->profile.traffic.count == 0;
-    hr_put_number(totals, calls->messages);
-    hr_put_number(totals, calls->bytes);
-    hr_put_number(totals, calls->in_node_messages / calls->messages);
-    hr_put_number(totals, calls->in_node_bytes / calls->bytes);
+    add_pairs(run, document);
+    add_totals(run, document);
 }

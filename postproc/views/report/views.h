@@ -17,6 +17,7 @@ struct hr_view_options {
 /* Some tables of a view that are computed together. It has one of the two functions. */
 struct hr_view_part {
     const char *tables; /* Their keys, separated by spaces, so that --table computes no others. */
+    unsigned reads;     /* The bits of enum hr_reading that its analyses need. */
     void (*add)(const struct hr_run_model *run, struct hr_document *document);
     void (*add_with_options)(const struct hr_run_model *run, const struct hr_view_options *options,
                              struct hr_document *document);
@@ -70,12 +71,13 @@ void hr_add_speedups(const struct hr_run_model *run, enum hr_extent extent,
                      struct hr_document *document);
 void hr_add_regions(const struct hr_run_model *run, enum hr_extent extent,
                     struct hr_document *document);
+void hr_add_mpi_functions(const struct hr_run_model *run, enum hr_extent extent,
+                          struct hr_document *document);
+void hr_add_phases(const struct hr_run_model *run, enum hr_extent extent,
+                   struct hr_document *document);
 void hr_add_efficiency_tree(const struct hr_run_model *run, struct hr_document *document);
 void hr_add_extreme_ranks(const struct hr_run_model *run, struct hr_document *document);
-struct hr_section *hr_add_mpi_functions(const struct hr_run_model *run,
-                                        struct hr_document *document);
-struct hr_section *hr_add_phases(const struct hr_run_model *run, struct hr_document *document,
-                                 bool with_trees);
+
 /* Tables that `headroom compare` sets side by side. */
 struct hr_section *hr_add_build(const struct hr_run_model *run, struct hr_document *document);
 struct hr_section *hr_add_sources(const struct hr_run_model *run, struct hr_document *document);

@@ -9,63 +9,29 @@
 
 enum { TEXT_ROWS = 10 };
 
-static const struct hr_field site_fields[] = {
-    {"waiting_s", "Waiting", HR_KIND_SECONDS, "Waiting for other ranks, summed over ranks",
-     HR_ESTIMATE},
-    {"transfer_s", "Transfer", HR_KIND_SECONDS, "What a free network would save", HR_ESTIMATE},
-    {"waiting", "Waiting share", HR_KIND_SHARE, "Waiting over both", HR_ESTIMATE | HR_BAR},
-    {"calls", "Calls", HR_KIND_COUNT, "Calls by all ranks", HR_OPTIONAL},
-    {0}};
-
-static const struct hr_field blame_fields[] = {
-    {"waited_for_s", "Waited for", HR_KIND_SECONDS, "How long other ranks waited for it",
-     HR_ESTIMATE},
-    {"share", "Share", HR_KIND_SHARE, "Its part of all such waits", HR_BAR},
-    {"outside_mpi_s", "Outside MPI", HR_KIND_SECONDS, "Time outside MPI, as a mean for a node", 0},
-    {0}};
-
-static const struct hr_field rank_fields[] = {
-    {"at_collectives_s", "At collectives", HR_KIND_SECONDS,
-     "How long the first to arrive waited at collectives where it came last", HR_OPTIONAL},
-    {"late_calls", "Times last", HR_KIND_COUNT, "Collectives at which it came last", HR_OPTIONAL},
-    {"for_messages_s", "For messages", HR_KIND_SECONDS, "How long its peers waited for it alone",
-     HR_ESTIMATE | HR_OPTIONAL},
-    {"inferred_s", "Inferred", HR_KIND_SECONDS,
-     "Its part, by its extra work, of the waits that name no rank", HR_ESTIMATE | HR_OPTIONAL},
-    {0}};
-
-static const struct hr_field rank_field = {"rank", "Rank", HR_KIND_ID, "Rank in MPI_COMM_WORLD", 0};
-static const struct hr_field host_field = {"host", "Node", HR_KIND_TEXT, "Name of the node", 0};
-
-static const struct hr_field function_fields[] = {
-    {"function", "Function", HR_KIND_TEXT, "Its name, or that of a module without symbols", 0},
-    {"extra_s", "Extra", HR_KIND_SECONDS, "How much longer a late rank spends in it", HR_ESTIMATE},
-    {"late_s", "Late ranks", HR_KIND_SECONDS, "Its mean time on a thread of the late ranks", 0},
-    {"others_s", "Other ranks", HR_KIND_SECONDS, "Its mean time on a thread of the others", 0},
-    {"file", "File", HR_KIND_TEXT, "Its source file", HR_OPTIONAL},
-    {"line", "Line", HR_KIND_ID, "The line of its definition", HR_OPTIONAL},
-    {0}};
-
 static void add_sites(const struct hr_run_model *run, struct hr_document *document) {
-    struct hr_section *table = hr_add_table(document, "wait_sites", "Where ranks wait",
-                                            "Each call site's time as waiting and transfer", NULL);
-    hr_add_field(table,
-                 &(struct hr_field){"function", "Function", HR_KIND_TEXT, "The MPI function", 0});
-    hr_add_place_fields(table, "site", "Call site", "Where the program calls it");
-    hr_add_fields(table, NULL, site_fields);
+    const GPtrArray *all = hr_mpi_calls_of(run)->sites->rows;
+    g_autoptr(GPtrArray) list = g_ptr_array_new();
+    for (size_t i = 0; run->timed && i < all->len; i++)
+        if (!((const struct hr_call_sum *)all->pdata[i])->is_io)
+            g_ptr_array_add(list, all->pdata[i]);
+    const struct hr_call_sum **sums = (void *)list->pdata;
+    struct hr_section *table =
+        hr_add_table(document, "wait_sites", "Where ranks wait",
+                     "Each call site's time as waiting and transfer", list->len);
     table->text_rows = TEXT_ROWS;
-    const GPtrArray *sums = hr_mpi_calls_of(run)->sites->rows;
-    for (size_t i = 0; run->timed && i < sums->len; i++) {
-        const struct hr_call_sum *sum = sums->pdata[i];
-        if (sum->is_io)
-            continue;
-        hr_put_text(table, sum->function->name);
-        hr_put_place(table, run, sum->key.module, sum->key.offset);
-        hr_put_number(table, sum->waiting_s);
-        hr_put_number(table, sum->transfer_s);
-        hr_put_number(table, sum->waiting_s / sum->time_s);
-        hr_put_integer(table, sum->calls);
-    }
+    HR_ADD_COLUMN(table, "function", sums[row]->function->name, "Function", HR_KIND_TEXT,
+                  "The MPI function", 0);
+    hr_add_place_columns(table, run, list->pdata, "site", "Call site",
+                         "Where the program calls it");
+    HR_ADD_COLUMN(table, "waiting_s", sums[row]->waiting_s, "Waiting", HR_KIND_SECONDS,
+                  "Waiting for other ranks, summed over ranks", HR_ESTIMATE);
+    HR_ADD_COLUMN(table, "transfer_s", sums[row]->transfer_s, "Transfer", HR_KIND_SECONDS,
+                  "What a free network would save", HR_ESTIMATE);
+    HR_ADD_COLUMN(table, "waiting", sums[row]->waiting_s / sums[row]->time_s, "Waiting share",
+                  HR_KIND_SHARE, "Waiting over both", HR_ESTIMATE | HR_BAR);
+    HR_ADD_COLUMN(table, "calls", sums[row]->calls, "Calls", HR_KIND_COUNT, "Calls by all ranks",
+                  HR_OPTIONAL);
     hr_sort_rows(table, "waiting_s", true);
     hr_explain_null(table, "waiting_s", hr_run_waits_unknown_because(run));
     hr_explain_null(table, "transfer_s", hr_run_waits_unknown_because(run));
@@ -75,37 +41,57 @@ static void add_sites(const struct hr_run_model *run, struct hr_document *docume
         hr_add_note(table, "%s", hr_run_note(run, "network"));
 }
 
-static void put_blame(struct hr_section *table, const struct hr_lateness *lateness,
-                      double waited_for_s, double outside_s) {
-    hr_put_number(table, waited_for_s);
-    hr_put_number(table, waited_for_s / lateness->total_s);
-    hr_put_number(table, outside_s);
+/* Of a rank or a node. */
+struct blame {
+    const char *host;
+    double waited_for_s, outside_s;
+};
+
+static void add_blame_columns(struct hr_section *table, const struct hr_lateness *lateness,
+                              const struct blame *blames) {
+    HR_ADD_COLUMN(table, "host", blames[row].host, "Node", HR_KIND_TEXT, "Name of the node", 0);
+    HR_ADD_COLUMN(table, "waited_for_s", blames[row].waited_for_s, "Waited for", HR_KIND_SECONDS,
+                  "How long other ranks waited for it", HR_ESTIMATE);
+    HR_ADD_COLUMN(table, "share", blames[row].waited_for_s / lateness->total_s, "Share",
+                  HR_KIND_SHARE, "Its part of all such waits", HR_BAR);
+    HR_ADD_COLUMN(table, "outside_mpi_s", blames[row].outside_s, "Outside MPI", HR_KIND_SECONDS,
+                  "Time outside MPI, as a mean for a node", 0);
+    table->text_rows = TEXT_ROWS;
 }
 
 static void add_ranks(const struct hr_run_model *run, const struct hr_lateness *lateness,
                       struct hr_document *document) {
-    struct hr_section *table = hr_add_table(document, "late_ranks", "Ranks that are waited for",
-                                            "Those that arrive last or send late", NULL);
-    hr_add_field(table, &rank_field);
-    hr_add_field(table, &host_field);
-    hr_add_fields(table, NULL, blame_fields);
-    hr_add_fields(table, NULL, rank_fields);
-    if (run->hosts->len == 1)
-        hr_flag_column(table, "host", HR_DETAIL);
-    table->text_rows = TEXT_ROWS;
+    const struct hr_rank *ranks = run->profile.ranks.rows;
+    g_autofree size_t *late = g_new(size_t, run->rank_count);
+    g_autofree struct blame *blames = g_new(struct blame, run->rank_count);
+    size_t count = 0;
     for (size_t i = 0; run->timed && i < run->rank_count; i++) {
-        const struct hr_rank *row = run->ranks[i].row;
         if (lateness->waited_for_s[i] <= 0)
             continue;
-        hr_put_integer(table, row->rank);
-        hr_put_text(table, row->host);
-        put_blame(table, lateness, lateness->waited_for_s[i],
-                  hr_outside_mpi_s(&run->loads[i], run->elapsed_s));
-        hr_put_number(table, row->late_s);
-        hr_put_known_integer(table, isnan(row->late_s) ? -1 : row->late_calls);
-        hr_put_number(table, lateness->for_messages_s[i]);
-        hr_put_number(table, lateness->inferred_s[i]);
+        blames[count] =
+            (struct blame){ranks[i].host, .waited_for_s = lateness->waited_for_s[i],
+                           .outside_s = hr_outside_mpi_s(&run->loads[i], run->elapsed_s)};
+        late[count++] = i;
     }
+    struct hr_section *table = hr_add_table(document, "late_ranks", "Ranks that are waited for",
+                                            "Those that arrive last or send late", count);
+    HR_ADD_COLUMN(table, "rank", ranks[late[row]].rank, "Rank", HR_KIND_ID,
+                  "Rank in MPI_COMM_WORLD", 0);
+    add_blame_columns(table, lateness, blames);
+    HR_ADD_COLUMN(
+        table, "at_collectives_s", ranks[late[row]].late_s, "At collectives", HR_KIND_SECONDS,
+        "How long the first to arrive waited at collectives where it came last", HR_OPTIONAL);
+    HR_ADD_COLUMN(table, "late_calls",
+                  hr_known(isnan(ranks[late[row]].late_s) ? -1 : ranks[late[row]].late_calls),
+                  "Times last", HR_KIND_COUNT, "Collectives at which it came last", HR_OPTIONAL);
+    HR_ADD_COLUMN(table, "for_messages_s", lateness->for_messages_s[late[row]], "For messages",
+                  HR_KIND_SECONDS, "How long its peers waited for it alone",
+                  HR_ESTIMATE | HR_OPTIONAL);
+    HR_ADD_COLUMN(table, "inferred_s", lateness->inferred_s[late[row]], "Inferred", HR_KIND_SECONDS,
+                  "Its part, by its extra work, of the waits that name no rank",
+                  HR_ESTIMATE | HR_OPTIONAL);
+    if (run->hosts->len == 1)
+        hr_flag_column(table, "host", HR_DETAIL);
     hr_sort_rows(table, "waited_for_s", true);
     const char *why = run->derives_waits
                           ? "none of its collectives could be compared with the other members'."
@@ -116,45 +102,45 @@ static void add_ranks(const struct hr_run_model *run, const struct hr_lateness *
 
 static void add_nodes(const struct hr_run_model *run, const struct hr_lateness *lateness,
                       struct hr_document *document) {
-    struct hr_section *table = hr_add_table(document, "late_nodes", "Nodes that are waited for",
-                                            "The same, summed over each node's ranks", NULL);
-    hr_add_field(table, &host_field);
-    hr_add_fields(table, NULL, blame_fields);
-    table->text_rows = TEXT_ROWS;
-    table->data_only = run->hosts->len < 2;
-    g_autofree struct {
-        double waited_for_s, outside_s, ranks;
-    } *nodes = g_malloc0_n(run->hosts->len, sizeof *nodes);
+    g_autofree struct blame *blames = g_new0(struct blame, run->hosts->len);
+    g_autofree double *ranks = g_new0(double, run->hosts->len);
     for (size_t i = 0; i < run->rank_count; i++) {
         size_t node = run->ranks[i].node;
-        nodes[node].waited_for_s += lateness->waited_for_s[i];
-        nodes[node].outside_s += hr_outside_mpi_s(&run->loads[i], run->elapsed_s);
-        nodes[node].ranks++;
+        blames[node].host = run->hosts->pdata[node];
+        blames[node].waited_for_s += lateness->waited_for_s[i];
+        blames[node].outside_s += hr_outside_mpi_s(&run->loads[i], run->elapsed_s);
+        ranks[node]++;
     }
-    for (size_t node = 0; run->timed && lateness->total_s > 0 && node < run->hosts->len; node++) {
-        hr_put_text(table, run->hosts->pdata[node]);
-        put_blame(table, lateness, nodes[node].waited_for_s,
-                  nodes[node].outside_s / nodes[node].ranks);
-    }
+    for (size_t node = 0; node < run->hosts->len; node++)
+        blames[node].outside_s /= ranks[node];
+    struct hr_section *table =
+        hr_add_table(document, "late_nodes", "Nodes that are waited for",
+                     "The same, summed over each node's ranks",
+                     run->timed && lateness->total_s > 0 ? run->hosts->len : 0);
+    table->data_only = run->hosts->len < 2;
+    add_blame_columns(table, lateness, blames);
     hr_sort_rows(table, "waited_for_s", true);
 }
 
 static void add_functions(const struct hr_lateness *lateness, struct hr_document *document) {
+    const struct hr_extra_time *times = (void *)lateness->functions->data;
     struct hr_section *table = hr_add_table(
         document, "late_functions", "Where the late ranks spend the extra time",
         "Sampled CPU time of the ranks that are waited for, against that of the others",
-        function_fields);
+        lateness->functions->len);
     table->text_rows = TEXT_ROWS;
-    for (size_t i = 0; i < lateness->functions->len; i++) {
-        const struct hr_extra_time *time =
-            &g_array_index(lateness->functions, struct hr_extra_time, i);
-        hr_put_text(table, time->routine->name);
-        hr_put_number(table, time->extra_s);
-        hr_put_number(table, time->own_s);
-        hr_put_number(table, time->others_s);
-        hr_put_known_text(table, time->routine->file);
-        hr_put_known_integer(table, time->routine->line > 0 ? time->routine->line : -1);
-    }
+    HR_ADD_COLUMN(table, "function", times[row].routine->name, "Function", HR_KIND_TEXT,
+                  "Its name, or that of a module without symbols", 0);
+    HR_ADD_COLUMN(table, "extra_s", times[row].extra_s, "Extra", HR_KIND_SECONDS,
+                  "How much longer a late rank spends in it", HR_ESTIMATE);
+    HR_ADD_COLUMN(table, "late_s", times[row].own_s, "Late ranks", HR_KIND_SECONDS,
+                  "Its mean time on a thread of the late ranks", 0);
+    HR_ADD_COLUMN(table, "others_s", times[row].others_s, "Other ranks", HR_KIND_SECONDS,
+                  "Its mean time on a thread of the others", 0);
+    HR_ADD_COLUMN(table, "file", hr_known_text(times[row].routine->file), "File", HR_KIND_TEXT,
+                  "Its source file", HR_OPTIONAL);
+    HR_ADD_COLUMN(table, "line", hr_positive(times[row].routine->line), "Line", HR_KIND_ID,
+                  "The line of its definition", HR_OPTIONAL);
     g_autofree char *who = hr_name_ranks(lateness->late_ranks);
     if (lateness->late_ranks->len > 0)
         hr_add_note(

@@ -120,7 +120,7 @@ void hr_scaling_advice(const void *subject, struct hr_document *document) {
     g_autofree char *title =
         g_strdup_printf("%s scaling of %s", study->weak ? "Weak" : "Strong", first->program);
     struct hr_section *record =
-        hr_new_record(document, "recommendation", title, "How many threads to use");
+        hr_add_record(document, "recommendation", title, "How many threads to use");
     HR_ADD_COLUMN(record, "program", hr_known_text(first->program), "Program", HR_KIND_TEXT,
                   "Executable of the first point", HR_DETAIL);
     HR_ADD_COLUMN(record, "scaling", study->weak ? "weak" : "strong", "Scaling", HR_KIND_TEXT,

@@ -40,7 +40,7 @@ static double shortest_s(const struct hr_fit *fit) {
 
 static void add_fits(const struct hr_study *study, struct hr_document *document) {
     const struct hr_fit *fits = study->fits;
-    struct hr_section *table = hr_new_table(
+    struct hr_section *table = hr_add_table(
         document, "fits", "Fitted laws",
         "Amdahl's law has a serial fraction. The universal scalability law adds a cost "
         "that grows with the threads",
@@ -127,7 +127,7 @@ static void add_predictions(const struct hr_study *study, struct hr_document *do
     for (int factor = 2; !wanted && factor <= HR_FURTHEST_PREDICTION; factor *= 2)
         predict_by_each_law(list, study, (double)factor * hr_last_point(study)->threads);
     struct hr_section *table =
-        hr_new_table(document, "predictions", "Predictions",
+        hr_add_table(document, "predictions", "Predictions",
                      "If the law still holds: it cannot foresee a limit that no measured point has "
                      "met, such as the network",
                      list->len);
@@ -145,7 +145,7 @@ static void add_curves(const struct hr_study *study, struct hr_document *documen
                 predict(list, study, &study->fits[i], threads);
             drawn = threads;
         }
-    struct hr_section *table = hr_new_table(document, "curves", "Fitted curves",
+    struct hr_section *table = hr_add_table(document, "curves", "Fitted curves",
                                             "Each law at many counts, to draw", list->len);
     table->data_only = true;
     add_prediction_columns(table, study, (void *)list->data);

@@ -23,7 +23,7 @@ static void add_losses(const struct hr_study *study, const struct loss_table *ki
     g_autofree char *last_label = g_strconcat("at ", last->layout, NULL);
     g_autoptr(GPtrArray) list = hr_parts_that_can_lose(study, kind->kind);
     const struct hr_program_part **parts = (void *)list->pdata;
-    struct hr_section *table = hr_new_table(document, kind->key, kind->title,
+    struct hr_section *table = hr_add_table(document, kind->key, kind->title,
                                             "Seconds lost against perfect scaling", list->len);
     table->text_rows = TEXT_ROWS;
     HR_ADD_COLUMN(table, "name", parts[row]->name, kind->noun, HR_KIND_TEXT, "Its name", 0);

@@ -35,7 +35,7 @@ void hr_scaling_placement(const void *subject, struct hr_document *document) {
         problems[count] = problem_titles(hr_placement_of(run), document);
         placements[count++] = totals_of(hr_placement_of(run));
     }
-    struct hr_section *table = hr_new_table(document, "placement", "Placement at each point",
+    struct hr_section *table = hr_add_table(document, "placement", "Placement at each point",
                                             "In the repeat with the median time", count);
     HR_ADD_FIELD(table, hr_layout_field, layouts[row]);
     HR_ADD_COLUMN(table, "nodes", placements[row].node_count, "Nodes", HR_KIND_COUNT,

@@ -29,7 +29,7 @@ static double most_speedup(const struct hr_study *study, const struct hr_point *
 static void add_points(const struct hr_study *study, struct hr_document *document) {
     const struct hr_point *points = study->points;
     struct hr_section *table =
-        hr_new_table(document, "points", "Speedup", "Against the point with the fewest threads",
+        hr_add_table(document, "points", "Speedup", "Against the point with the fewest threads",
                      study->point_count);
     HR_ADD_FIELD(table, hr_layout_field, points[row].layout);
     HR_ADD_COLUMN(table, "ranks", points[row].ranks, "Ranks", HR_KIND_COUNT, "MPI ranks",
@@ -101,7 +101,7 @@ static void add_layouts(const struct hr_study *study, struct hr_document *docume
         standings[count] = standing_of(study, &study->points[i]);
         count += standings[count].rivals > 0;
     }
-    struct hr_section *table = hr_new_table(
+    struct hr_section *table = hr_add_table(
         document, "layouts", "Layouts", "Ways to split one number of threads into ranks", count);
     HR_ADD_FIELD(table, hr_layout_field, standings[row].point->layout);
     HR_ADD_COLUMN(table, "threads", standings[row].point->threads, "Threads", HR_KIND_COUNT,
@@ -174,7 +174,7 @@ static void explain_tree(struct hr_section *table, const struct hr_study *study)
 
 void hr_scaling_efficiency(const void *subject, struct hr_document *document) {
     const struct hr_study *study = subject;
-    struct hr_section *table = hr_new_table(
+    struct hr_section *table = hr_add_table(
         document, "efficiency_tree", "Efficiency at each point",
         "Parallel efficiency is the useful share of the time. Computation scalability falls if the "
         "useful work itself takes longer",
