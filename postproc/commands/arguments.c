@@ -32,7 +32,7 @@ void hr_output_clear(struct hr_output *output) {
 }
 
 /* Without --format, `-o report.html` means HTML. */
-static bool settle_output(struct hr_output *output, const char *format, struct hr_error *error) {
+static bool choose_format(struct hr_output *output, const char *format, struct hr_error *error) {
     const char *extension = output->path ? strrchr(output->path, '.') : NULL;
     g_autoptr(GPtrArray) names = g_ptr_array_new_null_terminated(0, NULL, TRUE);
     for (const struct hr_format *known = hr_formats; known->name; known++)
@@ -50,7 +50,7 @@ static bool settle_output(struct hr_output *output, const char *format, struct h
     return chosen >= 0 || !format;
 }
 
-/* Interned. */
+/* The help of --format, as an interned string. */
 static const char *describe_formats(void) {
     g_autoptr(GString) text = g_string_new(hr_formats[0].name);
     for (const struct hr_format *format = hr_formats + 1; format->name; format++) {
@@ -104,5 +104,5 @@ bool hr_parse_arguments(const struct hr_command_help *help, int *argc, char ***a
     if (!g_option_context_parse(context, argc, argv, &failure))
         return hr_fail(error, "%s; see `%s --help`", failure->message, name);
     keep_operands(help->runs_command, argc, argv);
-    return !output || settle_output(output, format, error);
+    return !output || choose_format(output, format, error);
 }

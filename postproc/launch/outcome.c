@@ -156,5 +156,5 @@ void hr_settle_outcome(const struct hr_launch *launch) {
     if (launch->child.exit_status != 0)
         record_failure(launch, output, written);
     else
-        hr_failure_forget(output, written);
+        hr_failure_remove_stale(output, written);
 }

@@ -1,6 +1,7 @@
-/* Tells a signal for us alone from one that a terminal, `timeout` or Slurm has sent to the whole
- * job. The command must not get that one twice: mpirun and GROMACS take a second as an order to
- * stop at once. The witness is an idle process beside us, which gets only the second kind. */
+/* Tells whether a signal was for us alone, or one that a terminal, `timeout` or Slurm has sent to
+ * the whole job. The command must not get that one twice: mpirun and GROMACS take a second as an
+ * order to stop at once. The witness is an idle process beside us, which gets only the second kind.
+ */
 #ifndef HR_LAUNCH_WITNESS_H
 #define HR_LAUNCH_WITNESS_H
 

@@ -80,7 +80,7 @@ static bool marks_another_profile(const char *path, const char *profile, const c
     return g_strcmp0(marked, written) != 0 && g_file_test(marked, G_FILE_TEST_EXISTS);
 }
 
-void hr_failure_forget(const char *output, const char *written) {
+void hr_failure_remove_stale(const char *output, const char *written) {
     for (unsigned number = 0;; number++) {
         g_autofree char *path = record_name(output, number);
         char name[PATH_MAX];

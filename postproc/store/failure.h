@@ -28,6 +28,6 @@ void hr_failure_clear(struct hr_failure *failure);
 
 /* After a success, deletes the records beside `output` that would now mislead: all but those that
  * mark another profile, which is still there, as that of a failed run. */
-void hr_failure_forget(const char *output, const char *written);
+void hr_failure_remove_stale(const char *output, const char *written);
 
 #endif

@@ -22,8 +22,9 @@ struct hr_change hr_change_between(const struct hr_series *before, const struct 
     double counting = sqrt(quantum * (n0 * before->mean + n1 * after->mean) / (n0 + n1));
     change.sigma = fmax(observed, counting);
 
-    /* The change must clear both. Counting noise is known rather than estimated from a few runs, so
-     * it need not pay for Student's wide tails. */
+    /* The change must exceed both the scatter of the runs and the counting noise of the samples.
+     * The first is estimated from a few runs, so it gets Student's test. The second is known, so it
+     * gets the normal one. */
     double to_error = sqrt(1 / n0 + 1 / n1);
     change.p_value =
         fmax(gsl_cdf_tdist_Q(in_errors(change.difference, observed * to_error), freedom),

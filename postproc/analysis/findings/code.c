@@ -1,4 +1,4 @@
-/* What the compiler's flags and the loops leave on the table. */
+/* Findings on what better compiler flags, and changes to loops, could gain. */
 #include "postproc/analysis/code/build.h"
 #include "postproc/analysis/code/functions.h"
 #include "postproc/analysis/findings/finder.h"
@@ -34,8 +34,8 @@ static void find_flag(struct hr_finder *finder, enum hr_check check, const char 
         return;
     bool from_o0 = check == HR_CHECK_OPTIMISATION && unoptimised_s > 0.5 * failing_s;
     struct hr_finding *finding =
-        hr_find(finder, kind, "build", from_o0 ? HR_TIER_MEASURED : HR_TIER_CHECK,
-                from_o0 ? "Hot code was built without optimisation (-O0)" : title);
+        hr_add_finding(finder, kind, "build", from_o0 ? HR_TIER_MEASURED : HR_TIER_CHECK,
+                       from_o0 ? "Hot code was built without optimisation (-O0)" : title);
     finding->weight =
         1 / (1 - share * (1 - 1 / (from_o0 ? GUESSED_RATIO_FROM_O0 : GUESSED_RATIO[check])));
     finding->place = (struct hr_source_place){.module = hottest->library->name,
@@ -73,7 +73,8 @@ static void find_loop(struct hr_finder *finder, const struct hr_loop *loop) {
     double speedup = 1 / (1 - share * (1 - 1 / ratio));
     if (!(speedup >= WORTHWHILE_BOUND))
         return;
-    struct hr_finding *finding = hr_find(finder, "vectorise_loop", "loops", HR_TIER_BOUND, "");
+    struct hr_finding *finding =
+        hr_add_finding(finder, "vectorise_loop", "loops", HR_TIER_BOUND, "");
     finding->speedup = finding->weight = speedup;
     finding->place = hr_source_place_of(&run->profile, loop->function->module, loop->offset);
     finding->place.function = loop->function->name;

@@ -4,11 +4,11 @@
 
 /* A smaller gain is within the noise between two runs. */
 static const double WORTH_MENTIONING = 1.03;
-/* A loss of nearly all the time says little about what would be left. */
+/* When nearly all the time is lost, the rest is too uncertain to divide by. */
 static const double MAX_SPEEDUP = 1000;
 
-struct hr_finding *hr_find(struct hr_finder *finder, const char *kind, const char *view,
-                           enum hr_tier tier, const char *title) {
+struct hr_finding *hr_add_finding(struct hr_finder *finder, const char *kind, const char *view,
+                                  enum hr_tier tier, const char *title) {
     struct hr_finding *finding = g_new(struct hr_finding, 1);
     *finding = (struct hr_finding){.kind = kind,
                                    .view = view,
@@ -22,11 +22,11 @@ struct hr_finding *hr_find(struct hr_finder *finder, const char *kind, const cha
     return finding;
 }
 
-struct hr_finding *hr_find_loss(struct hr_finder *finder, const char *kind, const char *view,
-                                double speedup, const char *title) {
+struct hr_finding *hr_add_loss_finding(struct hr_finder *finder, const char *kind, const char *view,
+                                       double speedup, const char *title) {
     if (!(speedup >= WORTH_MENTIONING))
         return NULL;
-    struct hr_finding *finding = hr_find(finder, kind, view, HR_TIER_MEASURED, title);
+    struct hr_finding *finding = hr_add_finding(finder, kind, view, HR_TIER_MEASURED, title);
     finding->weight = speedup;
     finding->speedup = speedup < MAX_SPEEDUP ? speedup : NAN;
     return finding;
@@ -41,13 +41,13 @@ void hr_add_sentence(GString *text, const char *format, ...) {
     va_end(arguments);
 }
 
-char *hr_point_at(struct hr_finding *finding, const struct hr_run_model *run, uint64_t module,
-                  uint64_t offset) {
+char *hr_locate_finding(struct hr_finding *finding, const struct hr_run_model *run, uint64_t module,
+                        uint64_t offset) {
     finding->place = hr_source_place_of(&run->profile, module, offset);
     return hr_source_place_text(&finding->place);
 }
 
-char *hr_point_at_routine(struct hr_finding *finding, const struct hr_routine *routine) {
+char *hr_locate_finding_in(struct hr_finding *finding, const struct hr_routine *routine) {
     finding->place = (struct hr_source_place){.module = routine->library->name,
                                               .function = routine->name,
                                               .file = *routine->file ? routine->file : NULL,

@@ -14,19 +14,19 @@ struct hr_finder {
     double explained_s;
 };
 
-struct hr_finding *hr_find(struct hr_finder *finder, const char *kind, const char *view,
-                           enum hr_tier tier, const char *title);
+struct hr_finding *hr_add_finding(struct hr_finder *finder, const char *kind, const char *view,
+                                  enum hr_tier tier, const char *title);
 /* A measured loss, or NULL if it is too small to mention. */
-struct hr_finding *hr_find_loss(struct hr_finder *finder, const char *kind, const char *view,
-                                double speedup, const char *title);
+struct hr_finding *hr_add_loss_finding(struct hr_finder *finder, const char *kind, const char *view,
+                                       double speedup, const char *title);
 
 /* Adds a sentence. */
 void hr_add_sentence(GString *text, const char *format, ...) G_GNUC_PRINTF(2, 3);
 /* Makes this address the finding's place, and returns it as text for the caller to free. */
-char *hr_point_at(struct hr_finding *finding, const struct hr_run_model *run, uint64_t module,
-                  uint64_t offset);
+char *hr_locate_finding(struct hr_finding *finding, const struct hr_run_model *run, uint64_t module,
+                        uint64_t offset);
 /* The same for a function. */
-char *hr_point_at_routine(struct hr_finding *finding, const struct hr_routine *routine);
+char *hr_locate_finding_in(struct hr_finding *finding, const struct hr_routine *routine);
 
 /* The speedup from taking `saved_s` off the elapsed time. */
 double hr_speedup_saving(const struct hr_run_model *run, double saved_s);

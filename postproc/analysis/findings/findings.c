@@ -11,7 +11,7 @@ static const double NOTICEABLE_COST = 0.05;
 /* Being in one call for this long, and this share of the run, looks like a hang. */
 static const double STUCK_S = 2, STUCK_SHARE = 0.05;
 
-static void say_last_calls(const struct hr_run_model *run, struct hr_finding *finding) {
+static void describe_last_calls(const struct hr_run_model *run, struct hr_finding *finding) {
     const GPtrArray *calls = hr_ending_of(run)->last_calls->rows;
     for (size_t i = 0; i < MIN(calls->len, NAMED_PLACES); i++) {
         const struct hr_last_call *call = calls->pdata[i];
@@ -44,12 +44,12 @@ static void find_incomplete(struct hr_finder *finder) {
     const struct hr_run_model *run = finder->run;
     const struct hr_run_ending *ending = hr_ending_of(run);
     bool stuck = looks_stuck(run);
-    struct hr_finding *finding =
-        hr_find(finder, "incomplete", "ending", HR_TIER_ALARM,
-                stuck ? "The run did not finish, and may have hung" : "The run did not finish");
+    struct hr_finding *finding = hr_add_finding(finder, "incomplete", "ending", HR_TIER_ALARM,
+                                                stuck ? "The run did not finish, and may have hung"
+                                                      : "The run did not finish");
     if (ending->how)
         hr_add_sentence(finding->evidence, "It ended with %s.", ending->how);
-    say_last_calls(run, finding);
+    describe_last_calls(run, finding);
     if (ending->missing_ranks)
         hr_add_sentence(finding->evidence, "No data, and not counted: %s (%.*s%s).",
                         hr_show_count(ending->missing_count, "rank").text, MISSING_CHARACTERS,
@@ -65,8 +65,9 @@ static void find_verdict(struct hr_finder *finder) {
     const struct hr_run_model *run = finder->run;
     double parallel = run->metrics.efficiency[HR_EFF_PARALLEL];
     if (isnan(parallel)) {
-        struct hr_finding *finding = hr_find(finder, "not_measured", "efficiency", HR_TIER_HEALTHY,
-                                             "Parallel efficiency was not measured");
+        struct hr_finding *finding =
+            hr_add_finding(finder, "not_measured", "efficiency", HR_TIER_HEALTHY,
+                           "Parallel efficiency was not measured");
         hr_add_sentence(finding->evidence, "The reason: %s", hr_run_unknown_because(run));
         hr_add_sentence(finding->advice, run->timed
                                              ? "`--view functions` still shows where CPU time went."
@@ -77,9 +78,9 @@ static void find_verdict(struct hr_finder *finder) {
         if (((struct hr_finding *)finder->findings->pdata[i])->tier <= HR_TIER_MEASURED)
             return;
     bool healthy = parallel >= 0.9;
-    struct hr_finding *finding =
-        hr_find(finder, healthy ? "healthy" : "scattered_losses", "efficiency", HR_TIER_HEALTHY,
-                healthy ? "The run is healthy" : "No single cause stands out");
+    struct hr_finding *finding = hr_add_finding(
+        finder, healthy ? "healthy" : "scattered_losses", "efficiency", HR_TIER_HEALTHY,
+        healthy ? "The run is healthy" : "No single cause stands out");
     hr_add_sentence(finding->evidence,
                     "%s of the threads' time is useful, and no measured loss is worth 3%%.",
                     HR_PERCENT(parallel));
@@ -93,15 +94,16 @@ static void find_verdict(struct hr_finder *finder) {
 static void find_caveats(struct hr_finder *finder) {
     const struct hr_run_model *run = finder->run;
     if (run->elapsed_s < TRUSTED_LENGTH_S) {
-        struct hr_finding *finding = hr_find(finder, "too_short", "efficiency", HR_TIER_CAVEAT,
-                                             "The run is too short to trust");
+        struct hr_finding *finding = hr_add_finding(
+            finder, "too_short", "efficiency", HR_TIER_CAVEAT, "The run is too short to trust");
         hr_add_sentence(finding->evidence, "In %s, start-up and chance weigh heavily.",
                         HR_SECONDS(run->elapsed_s));
         hr_add_sentence(finding->advice, "Profile a case that runs for 10 seconds or more.");
     }
     if (run->own_cost_s > NOTICEABLE_COST * run->elapsed_s) {
-        struct hr_finding *finding = hr_find(finder, "own_cost", "efficiency", HR_TIER_CAVEAT,
-                                             "Measuring slowed this run noticeably");
+        struct hr_finding *finding =
+            hr_add_finding(finder, "own_cost", "efficiency", HR_TIER_CAVEAT,
+                           "Measuring slowed this run noticeably");
         hr_add_sentence(finding->evidence, "Headroom took about %s, %s of the run.",
                         HR_SECONDS(run->own_cost_s), HR_PERCENT(run->own_cost_s / run->elapsed_s));
         hr_add_sentence(finding->advice,

@@ -1,5 +1,6 @@
-/* Losses between ranks. The elapsed time is ō, plus imbalance up to max o, plus serialisation and
- * MPI-IO up to I, plus transfer, so these findings never claim the same second twice. */
+/* Losses between ranks. The elapsed time has four parts: the mean rank's time outside MPI;
+ * imbalance, up to the busiest rank's; serialisation and MPI-IO, up to the run's length on a free
+ * network; and transfer. Each finding takes from one part, so no second is claimed twice. */
 #include "postproc/analysis/findings/finder.h"
 #include "postproc/analysis/mpi/calls.h"
 #include "postproc/analysis/mpi/ending.h"
@@ -12,11 +13,12 @@ static const struct hr_call_sum *worst_site(const struct hr_run_model *run, size
     return hr_groups_largest(hr_mpi_calls_of(run)->sites, member_offset);
 }
 
-static const struct hr_call_sum *say_waiting_site(const struct hr_run_model *run,
-                                                  struct hr_finding *finding) {
+static const struct hr_call_sum *describe_waiting_site(const struct hr_run_model *run,
+                                                       struct hr_finding *finding) {
     const struct hr_call_sum *site = worst_site(run, offsetof(struct hr_call_sum, waiting_s));
     if (site) {
-        g_autofree char *place = hr_point_at(finding, run, site->key.module, site->key.offset);
+        g_autofree char *place =
+            hr_locate_finding(finding, run, site->key.module, site->key.offset);
         hr_add_sentence(finding->evidence, "Most waiting is in %s at %s.", site->function->name,
                         place);
     }
@@ -28,8 +30,8 @@ static void find_imbalance(struct hr_finder *finder) {
     const struct hr_metrics *metrics = &run->metrics;
     double saved_s = hr_unexplained_s(finder, metrics->max_outside_s - metrics->mean_outside_s);
     struct hr_finding *finding =
-        hr_find_loss(finder, "rank_imbalance", "waits", hr_speedup_saving(run, saved_s),
-                     "Some ranks have more work than others");
+        hr_add_loss_finding(finder, "rank_imbalance", "waits", hr_speedup_saving(run, saved_s),
+                            "Some ranks have more work than others");
     if (!finding)
         return;
     const struct hr_lateness *lateness = hr_lateness_of(run);
@@ -39,11 +41,11 @@ static void find_imbalance(struct hr_finder *finder) {
                     HR_SECONDS(metrics->max_outside_s), HR_SECONDS(metrics->mean_outside_s));
     if (lateness->functions->len > 0) {
         const struct hr_extra_time *time = (const struct hr_extra_time *)lateness->functions->data;
-        g_autofree char *place = hr_point_at_routine(finding, time->routine);
+        g_autofree char *place = hr_locate_finding_in(finding, time->routine);
         hr_add_sentence(finding->evidence, "%s takes %s longer there.", place,
                         HR_SECONDS(time->extra_s));
     } else {
-        say_waiting_site(run, finding);
+        describe_waiting_site(run, finding);
     }
     hr_add_sentence(finding->advice,
                     "Divide the work by its cost, or turn on the program's load balancing.");
@@ -57,16 +59,16 @@ static void find_serialisation(struct hr_finder *finder, double io_s) {
     const struct hr_run_model *run = finder->run;
     double waited_s = run->metrics.ideal_s - run->metrics.max_outside_s - io_s;
     struct hr_finding *finding =
-        hr_find_loss(finder, "serialisation", "waits",
-                     hr_speedup_saving(run, hr_unexplained_s(finder, waited_s)),
-                     "Ranks take turns to wait for each other");
+        hr_add_loss_finding(finder, "serialisation", "waits",
+                            hr_speedup_saving(run, hr_unexplained_s(finder, waited_s)),
+                            "Ranks take turns to wait for each other");
     if (!finding)
         return;
     hr_add_sentence(finding->evidence,
                     "Even the busiest rank waits for %s of the run, and a faster network "
                     "would not help.",
                     HR_PERCENT(waited_s / run->elapsed_s));
-    const struct hr_call_sum *site = say_waiting_site(run, finding);
+    const struct hr_call_sum *site = describe_waiting_site(run, finding);
     if (site && strcmp(site->function->kind, "collective") == 0)
         hr_add_sentence(finding->advice,
                         "The slow rank changes from step to step: balance each step, or "
@@ -104,7 +106,7 @@ static void find_transfer(struct hr_finder *finder) {
     const struct hr_run_model *run = finder->run;
     double transfer_s = run->elapsed_s - run->metrics.ideal_s;
     bool split = !isnan(run->metrics.efficiency[HR_EFF_MPI_TRANSFER]);
-    struct hr_finding *finding = hr_find_loss(
+    struct hr_finding *finding = hr_add_loss_finding(
         finder, "network", "mpi", hr_speedup_saving(run, hr_unexplained_s(finder, transfer_s)),
         split ? "Moving data between ranks takes time"
               : "Even the busiest rank spends time in MPI");
@@ -117,7 +119,8 @@ static void find_transfer(struct hr_finder *finder) {
         worst_site(run, split ? offsetof(struct hr_call_sum, transfer_s)
                               : offsetof(struct hr_call_sum, time_s));
     if (site) {
-        g_autofree char *place = hr_point_at(finding, run, site->key.module, site->key.offset);
+        g_autofree char *place =
+            hr_locate_finding(finding, run, site->key.module, site->key.offset);
         hr_add_sentence(finding->evidence, "Most is in %s at %s.", site->function->name, place);
     }
     advise_on_messages(run, finding);
@@ -130,8 +133,8 @@ static double find_file_access(struct hr_finder *finder) {
     for (size_t i = 0; i < run->thread_count; i++)
         io_s = fmax(io_s, run->threads[i].mpi_io_s);
     io_s = fmin(io_s, run->metrics.ideal_s - run->metrics.max_outside_s);
-    struct hr_finding *finding = hr_find_loss(finder, "mpi_io", "mpi", hr_speedup_saving(run, io_s),
-                                              "Ranks wait for MPI-IO");
+    struct hr_finding *finding = hr_add_loss_finding(
+        finder, "mpi_io", "mpi", hr_speedup_saving(run, io_s), "Ranks wait for MPI-IO");
     if (!finding)
         return io_s;
     hr_add_sentence(finding->evidence, "File access through MPI takes %s of the run.",
@@ -141,7 +144,8 @@ static double find_file_access(struct hr_finder *finder) {
         const struct hr_call_sum *site = sites->pdata[i];
         if (!site->is_io)
             continue;
-        g_autofree char *place = hr_point_at(finding, run, site->key.module, site->key.offset);
+        g_autofree char *place =
+            hr_locate_finding(finding, run, site->key.module, site->key.offset);
         hr_add_sentence(finding->evidence, "Most is in %s at %s.", site->function->name, place);
         break;
     }

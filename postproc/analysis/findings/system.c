@@ -62,12 +62,13 @@ void hr_find_in_placement(struct hr_finder *finder) {
          problem < placement->problems + placement->problem_count; problem++) {
         double speedup = sharing_speedup(finder->run, problem);
         struct hr_finding *finding =
-            hr_find_loss(finder, problem->key, "placement", speedup, problem->title);
+            hr_add_loss_finding(finder, problem->key, "placement", speedup, problem->title);
         if (finding)
             finder->explained_s =
                 fmax(finder->explained_s, explained_s(finder->run, problem, speedup));
         else if (isnan(speedup) && !is_harmless(finder->run, problem))
-            finding = hr_find(finder, problem->key, "placement", HR_TIER_CHECK, problem->title);
+            finding =
+                hr_add_finding(finder, problem->key, "placement", HR_TIER_CHECK, problem->title);
         if (!finding)
             continue;
         hr_add_sentence(finding->evidence, "%s", problem->evidence);
@@ -121,8 +122,8 @@ static void find_file_io(struct hr_finder *finder) {
     }
     double speedup = hr_speedup_without(&run->metrics, run->loads, run->rank_count, saved_s);
     struct hr_finding *finding =
-        hr_find_loss(finder, "file_io", "threads", isnan(speedup) ? INFINITY : speedup,
-                     "The program waits for file I/O");
+        hr_add_loss_finding(finder, "file_io", "threads", isnan(speedup) ? INFINITY : speedup,
+                            "The program waits for file I/O");
     if (!finding)
         return;
     const struct hr_thread *row = run->threads[worst].row;
@@ -134,7 +135,8 @@ static void find_file_io(struct hr_finder *finder) {
                     HR_SIZE(fmax((double)row->read_bytes, 0)));
     const struct caller *caller = hr_groups_largest(callers, offsetof(struct caller, cpu_s));
     if (caller) {
-        g_autofree char *place = hr_point_at(finding, run, caller->key.module, caller->key.offset);
+        g_autofree char *place =
+            hr_locate_finding(finding, run, caller->key.module, caller->key.offset);
         hr_add_sentence(finding->evidence, "Most I/O calls come from %s.", place);
     }
     hr_add_sentence(finding->advice,
@@ -142,7 +144,7 @@ static void find_file_io(struct hr_finder *finder) {
                     "scratch.");
 }
 
-/* Nothing says what a thread slept for, so nothing says what waking it would gain. */
+/* The profile does not tell why a thread slept, so no speedup is predicted. */
 static void find_sleep(struct hr_finder *finder) {
     const struct hr_run_model *run = finder->run;
     double asleep_s = 0;
@@ -151,8 +153,8 @@ static void find_sleep(struct hr_finder *finder) {
     double share = asleep_s / (run->elapsed_s * (double)run->counted_threads);
     if (share < NOTICEABLE_SLEEP || run->threads_unmeasured)
         return;
-    struct hr_finding *finding =
-        hr_find(finder, "off_cpu", "threads", HR_TIER_CHECK, "Threads sleep in the program's code");
+    struct hr_finding *finding = hr_add_finding(finder, "off_cpu", "threads", HR_TIER_CHECK,
+                                                "Threads sleep in the program's code");
     finding->weight = 1 + share;
     hr_add_sentence(finding->evidence,
                     "For about %s of their time they are off the CPU, with little file I/O.",

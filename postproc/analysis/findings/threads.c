@@ -13,8 +13,8 @@ struct loss {
     double share; /* Of all threads' time. */
 };
 
-/* The loss to one state, to which `lock_barriers` times the barrier waits that locks caused is
- * added: 1 moves them to the locks' account, and -1 takes them off that of imbalance. */
+/* The time lost to one state. Some waits at barriers are caused by locks: `lock_barriers` is 1 to
+ * add those, -1 to subtract them, and 0 to leave the state as it was measured. */
 static struct loss loss_to(const struct hr_finder *finder, enum hr_state state, int lock_barriers) {
     const struct hr_run_model *run = finder->run;
     g_autofree double *saved_s = g_new0(double, run->rank_count);
@@ -37,13 +37,14 @@ static struct loss loss_to(const struct hr_finder *finder, enum hr_state state, 
 }
 
 /* Names the region with most of a loss, if regions hold a fair part of it. */
-static const struct hr_region_sum *say_region(const struct hr_run_model *run,
-                                              struct hr_finding *finding, size_t member_offset,
-                                              enum hr_state state) {
+static const struct hr_region_sum *describe_region(const struct hr_run_model *run,
+                                                   struct hr_finding *finding, size_t member_offset,
+                                                   enum hr_state state) {
     const struct hr_region_sum *region = hr_groups_largest(hr_regions_of(run)->sums, member_offset);
     if (!region || region->state_s[state] < 0.01 * run->metrics.state_s[state])
         return NULL;
-    g_autofree char *place = hr_point_at(finding, run, region->key.module, region->key.offset);
+    g_autofree char *place =
+        hr_locate_finding(finding, run, region->key.module, region->key.offset);
     hr_add_sentence(finding->evidence, "The region at %s has %s of that.", place,
                     HR_PERCENT(fmin(region->state_s[state] / run->metrics.state_s[state], 1)));
     return region;
@@ -51,17 +52,18 @@ static const struct hr_region_sum *say_region(const struct hr_run_model *run,
 
 static void find_imbalance(struct hr_finder *finder) {
     struct loss loss = loss_to(finder, HR_OMP_IMBALANCE, -1);
-    struct hr_finding *finding = hr_find_loss(finder, "thread_imbalance", "regions", loss.speedup,
-                                              "Some threads have more work than others");
+    struct hr_finding *finding =
+        hr_add_loss_finding(finder, "thread_imbalance", "regions", loss.speedup,
+                            "Some threads have more work than others");
     if (!finding)
         return;
     hr_add_sentence(finding->evidence, "Threads wait at barriers for %s of their time.",
                     HR_PERCENT(loss.share));
-    bool in_region = say_region(finder->run, finding, offsetof(struct hr_region_sum, imbalance_s),
-                                HR_OMP_IMBALANCE);
+    bool in_region = describe_region(finder->run, finding,
+                                     offsetof(struct hr_region_sum, imbalance_s), HR_OMP_IMBALANCE);
     const struct hr_function_time *uneven = hr_most_imbalanced(hr_functions_of(finder->run), false);
     if (uneven && !in_region) {
-        g_autofree char *place = hr_point_at_routine(finding, uneven->routine);
+        g_autofree char *place = hr_locate_finding_in(finding, uneven->routine);
         hr_add_sentence(finding->evidence, "The most uneven function is %s.", place);
     }
     hr_add_sentence(
@@ -73,15 +75,15 @@ static void find_imbalance(struct hr_finder *finder) {
 static void find_locks(struct hr_finder *finder) {
     struct loss loss = loss_to(finder, HR_LOCK, 1);
     struct hr_finding *finding =
-        hr_find_loss(finder, "locks", "regions", loss.speedup, "Threads queue for locks");
+        hr_add_loss_finding(finder, "locks", "regions", loss.speedup, "Threads queue for locks");
     if (!finding)
         return;
     hr_add_sentence(finding->evidence,
                     "Locks, and the barrier waits that they cause, take %s of the "
                     "threads' time.",
                     HR_PERCENT(loss.share));
-    if (say_region(finder->run, finding, offsetof(struct hr_region_sum, state_s[HR_LOCK]),
-                   HR_LOCK)) {
+    if (describe_region(finder->run, finding, offsetof(struct hr_region_sum, state_s[HR_LOCK]),
+                        HR_LOCK)) {
         hr_add_sentence(finding->advice,
                         "Move work out of the critical section, or replace it with a "
                         "reduction clause, omp atomic or a copy for each thread.");
@@ -99,15 +101,15 @@ static void find_locks(struct hr_finder *finder) {
 
 static void find_overhead(struct hr_finder *finder) {
     struct loss loss = loss_to(finder, HR_OMP_OVERHEAD, 0);
-    struct hr_finding *finding = hr_find_loss(finder, "openmp_overhead", "regions", loss.speedup,
-                                              "The OpenMP runtime takes time");
+    struct hr_finding *finding = hr_add_loss_finding(finder, "openmp_overhead", "regions",
+                                                     loss.speedup, "The OpenMP runtime takes time");
     if (!finding)
         return;
     hr_add_sentence(finding->evidence, "Forks, joins and scheduling take %s of the threads' time.",
                     HR_PERCENT(loss.share));
     const struct hr_region_sum *region =
-        say_region(finder->run, finding, offsetof(struct hr_region_sum, state_s[HR_OMP_OVERHEAD]),
-                   HR_OMP_OVERHEAD);
+        describe_region(finder->run, finding,
+                        offsetof(struct hr_region_sum, state_s[HR_OMP_OVERHEAD]), HR_OMP_OVERHEAD);
     if (region && region->wall_s < SHORT_REGION_S * region->starts.most) {
         hr_add_sentence(finding->evidence, "It starts %s and lasts %s each time.",
                         hr_show_count((size_t)region->starts.most, "time").text,
@@ -129,8 +131,8 @@ static void find_overhead(struct hr_finder *finder) {
 static void find_serial_code(struct hr_finder *finder) {
     const struct hr_run_model *run = finder->run;
     struct loss loss = loss_to(finder, HR_IDLE, 0);
-    struct hr_finding *finding = hr_find_loss(finder, "serial_code", "functions", loss.speedup,
-                                              "Serial code leaves threads idle");
+    struct hr_finding *finding = hr_add_loss_finding(
+        finder, "serial_code", "functions", loss.speedup, "Serial code leaves threads idle");
     if (!finding)
         return;
     hr_add_sentence(finding->evidence, "Threads have nothing to do for %s of their time.",
@@ -141,7 +143,7 @@ static void find_serial_code(struct hr_finder *finder) {
     g_autoptr(GArray) extras = hr_extra_times(run, is_main);
     if (extras->len > 0) {
         const struct hr_extra_time *time = (const struct hr_extra_time *)extras->data;
-        g_autofree char *place = hr_point_at_routine(finding, time->routine);
+        g_autofree char *place = hr_locate_finding_in(finding, time->routine);
         hr_add_sentence(finding->evidence, "The main thread spends %s more than the others in %s.",
                         HR_SECONDS(time->extra_s), place);
     }

@@ -72,7 +72,7 @@ struct hr_loop {
     double coverage;           /* Share of all sampled time, without inner loops and callees. */
     double inclusive_coverage; /* With inner loops. */
     double cumulated_coverage; /* Of it and the loops before it in the list. */
-    double busiest_s; /* Its time on the thread that spent most in it: over E, its share of E. */
+    double busiest_s;          /* Its time on the thread that spent most in it. */
 
     double cycles;                  /* For an iteration, with all data in L1. */
     const char *bottleneck;         /* "" if the cycles are unknown. */

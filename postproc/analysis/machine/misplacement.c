@@ -39,7 +39,7 @@ struct crowd {
 };
 
 /* The threads that have one kind of problem, and the one that lost most to it. */
-struct suspects {
+struct affected {
     size_t threads;
     const struct hr_thread_placement *worst;
     const struct hr_node_placement *node;
@@ -61,23 +61,23 @@ static double demand(const struct hr_thread_placement *placed) {
     return fmin(1, (isnan(wanted_s) ? placed->cpu_s : wanted_s) / thread->rank->span_s);
 }
 
-static void suspect(struct suspects *suspects, const struct hr_node_placement *node,
-                    const struct hr_thread_placement *thread, struct crowd crowd) {
-    if (!suspects->worst || runnable_s(thread) > runnable_s(suspects->worst))
-        *suspects = (struct suspects){suspects->threads, thread, node, crowd};
-    suspects->threads++;
+static void add_affected(struct affected *affected, const struct hr_node_placement *node,
+                         const struct hr_thread_placement *thread, struct crowd crowd) {
+    if (!affected->worst || runnable_s(thread) > runnable_s(affected->worst))
+        *affected = (struct affected){affected->threads, thread, node, crowd};
+    affected->threads++;
 }
 
 static void measure_load(struct hr_node_placement *node, const struct load *load) {
     const struct hr_topology *topology = node->topology;
     for (unsigned i = 0; i < node->threads->len; i++) {
         const struct hr_thread_placement *thread = node->threads->pdata[i];
-        for (const struct hr_stay *stay = thread->stays; stay < thread->stays + thread->stay_count;
-             stay++)
-            if (stay->pu) {
-                double part = demand(thread) * stay->cpu_s / thread->cpu_s;
-                load->pus[stay->pu - topology->pus] += part;
-                load->cores[stay->pu->core] += part;
+        for (const struct hr_pu_time *pu_time = thread->pu_times;
+             pu_time < thread->pu_times + thread->pu_time_count; pu_time++)
+            if (pu_time->pu) {
+                double part = demand(thread) * pu_time->cpu_s / thread->cpu_s;
+                load->pus[pu_time->pu - topology->pus] += part;
+                load->cores[pu_time->pu->core] += part;
             }
     }
     node->cores_used = node->cores_free = 0;
@@ -97,20 +97,20 @@ static struct crowd crowd_around(const struct hr_node_placement *node, const str
                                  const struct hr_thread_placement *thread) {
     struct crowd worst = {0};
     double crowded_s = 0;
-    for (size_t i = 0; i < thread->stay_count && thread->stays[i].pu; i++) {
-        const struct hr_topology_pu *pu = thread->stays[i].pu;
+    for (size_t i = 0; i < thread->pu_time_count && thread->pu_times[i].pu; i++) {
+        const struct hr_topology_pu *pu = thread->pu_times[i].pu;
         double there =
             node->cores_free ? load->cores[pu->core] : load->pus[pu - node->topology->pus];
         if (there <= CROWDED_LOAD)
             continue;
-        crowded_s += thread->stays[i].cpu_s;
+        crowded_s += thread->pu_times[i].cpu_s;
         if (there > worst.load)
             worst = (struct crowd){pu, there};
     }
     return crowded_s >= RESIDENT_SHARE * thread->cpu_s ? worst : (struct crowd){0};
 }
 
-static void judge_sharing(struct hr_node_placement *node, struct suspects *suspects) {
+static void judge_sharing(struct hr_node_placement *node, struct affected *affected) {
     const int *counts = node->topology->counts;
     double *loads = g_new0(double, counts[HR_LEVEL_PU] + counts[HR_LEVEL_CORE]);
     struct load load = {loads, loads + counts[HR_LEVEL_PU]};
@@ -121,10 +121,10 @@ static void judge_sharing(struct hr_node_placement *node, struct suspects *suspe
             continue;
         struct crowd crowd = crowd_around(node, &load, thread);
         if (crowd.pu)
-            suspect(&suspects[node->cores_free ? HR_SHARED_CORE : HR_OVERSUBSCRIBED], node, thread,
-                    crowd);
+            add_affected(&affected[node->cores_free ? HR_SHARED_CORE : HR_OVERSUBSCRIBED], node,
+                         thread, crowd);
         else if (runnable_s(thread) > TELLING_SHARE * thread->thread->rank->span_s)
-            suspect(&suspects[HR_DISPLACED], node, thread, crowd);
+            add_affected(&affected[HR_DISPLACED], node, thread, crowd);
     }
     g_free(loads);
 }
@@ -134,20 +134,20 @@ static double share_in_other_domains(const struct hr_thread_placement *threads, 
     g_autoptr(GHashTable) domains = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     double total_s = 0, most_s = 0;
     for (const struct hr_thread_placement *thread = threads; thread < threads + count; thread++)
-        for (size_t i = 0; thread->thread->counted && i < thread->stay_count && thread->stays[i].pu;
-             i++) {
-            void *domain = GINT_TO_POINTER(thread->stays[i].pu->index[HR_LEVEL_NUMA]);
+        for (size_t i = 0;
+             thread->thread->counted && i < thread->pu_time_count && thread->pu_times[i].pu; i++) {
+            void *domain = GINT_TO_POINTER(thread->pu_times[i].pu->index[HR_LEVEL_NUMA]);
             double *seconds = g_hash_table_lookup(domains, domain);
             if (!seconds)
                 g_hash_table_insert(domains, domain, seconds = g_new0(double, 1));
-            total_s += thread->stays[i].cpu_s;
-            *seconds += thread->stays[i].cpu_s;
+            total_s += thread->pu_times[i].cpu_s;
+            *seconds += thread->pu_times[i].cpu_s;
             most_s = fmax(most_s, *seconds);
         }
     return total_s >= MIN_SAMPLED_S ? 1 - most_s / total_s : 0;
 }
 
-static void judge_binding(const struct hr_node_placement *node, struct suspects *suspects) {
+static void judge_binding(const struct hr_node_placement *node, struct affected *affected) {
     bool rank_spans = false;
     for (unsigned i = 0; i < node->threads->len; i++) {
         const struct hr_thread_placement *thread = node->threads->pdata[i];
@@ -158,16 +158,16 @@ static void judge_binding(const struct hr_node_placement *node, struct suspects 
         if (!thread->thread->counted)
             continue;
         if (thread->binding && thread->binding->counts[HR_LEVEL_CORE] > 1)
-            suspect(&suspects[HR_UNBOUND], node, thread, (struct crowd){0});
+            add_affected(&affected[HR_UNBOUND], node, thread, (struct crowd){0});
         if (rank_spans)
-            suspect(&suspects[HR_SPANS_NUMA], node, thread, (struct crowd){0});
+            add_affected(&affected[HR_SPANS_NUMA], node, thread, (struct crowd){0});
     }
 }
 
 static void describe_example(GString *text, enum hr_misplacement_kind kind,
-                             const struct suspects *suspects) {
-    const struct hr_thread_placement *worst = suspects->worst;
-    const struct hr_node_placement *node = suspects->node;
+                             const struct affected *affected) {
+    const struct hr_thread_placement *worst = affected->worst;
+    const struct hr_node_placement *node = affected->node;
     const struct hr_thread *row = worst->thread->row;
     int cores = node->topology->counts[HR_LEVEL_CORE];
     int allowed = node->allowed ? node->allowed->counts[HR_LEVEL_CORE] : cores;
@@ -183,11 +183,11 @@ static void describe_example(GString *text, enum hr_misplacement_kind kind,
     g_string_append_printf(text, "Thread %d of rank %d on %s ", row->thread, row->rank, node->host);
     if (kind == HR_SHARED_CORE)
         g_string_append_printf(text, "shared core %d, with %s free.",
-                               suspects->crowd.pu->index[HR_LEVEL_CORE],
+                               affected->crowd.pu->index[HR_LEVEL_CORE],
                                hr_show_count(node->cores_free, "core").text);
     else if (kind == HR_OVERSUBSCRIBED)
         g_string_append_printf(text, "shared core %d. The job may use %d of that node's %s.",
-                               suspects->crowd.pu->index[HR_LEVEL_CORE], allowed,
+                               affected->crowd.pu->index[HR_LEVEL_CORE], allowed,
                                hr_show_count(cores, "core").text);
     else if (kind == HR_DISPLACED)
         g_string_append(text, "was kept from its PU, though the job did not fill it.");
@@ -209,14 +209,14 @@ static double slowdown_when_spread(const struct hr_node_placement *node) {
 
 static struct hr_misplacement describe(const struct hr_run_model *run,
                                        enum hr_misplacement_kind kind,
-                                       const struct suspects *suspects) {
-    double span_s = suspects->worst->thread->rank->span_s;
-    double cost_s = kind <= HR_DISPLACED && run->timed ? runnable_s(suspects->worst) : NAN;
+                                       const struct affected *affected) {
+    double span_s = affected->worst->thread->rank->span_s;
+    double cost_s = kind <= HR_DISPLACED && run->timed ? runnable_s(affected->worst) : NAN;
     GString *text = g_string_new("");
     g_string_append_printf(text, "This affects %s of %s. ",
-                           hr_show(HR_KIND_COUNT, (double)suspects->threads).text,
+                           hr_show(HR_KIND_COUNT, (double)affected->threads).text,
                            hr_show_count(run->counted_threads, "thread").text);
-    describe_example(text, kind, suspects);
+    describe_example(text, kind, affected);
     /* On the two PUs of one core both threads run, only more slowly. */
     if (kind == HR_SHARED_CORE && cost_s < 0.01 * span_s) {
         cost_s = NAN;
@@ -227,34 +227,34 @@ static struct hr_misplacement describe(const struct hr_run_model *run,
                                hr_show(HR_KIND_SHARE, cost_s / span_s).text);
     }
     double speedup = cost_s < span_s ? span_s / (span_s - cost_s) : NAN;
-    if (suspects->crowd.pu && speedup > suspects->crowd.load) /* The rest was other processes. */
-        speedup = suspects->crowd.load;
+    if (affected->crowd.pu && speedup > affected->crowd.load) /* The rest was other processes. */
+        speedup = affected->crowd.load;
     if (kind == HR_SHARED_CORE && !isnan(speedup))
-        speedup = fmax(1, speedup / slowdown_when_spread(suspects->node));
+        speedup = fmax(1, speedup / slowdown_when_spread(affected->node));
     return (struct hr_misplacement){.kind = kind,
                                     .key = wording[kind].key,
                                     .title = wording[kind].title,
                                     .advice = wording[kind].advice,
                                     .evidence = g_string_free(text, false),
-                                    .threads = suspects->threads,
+                                    .threads = affected->threads,
                                     .cost_s = cost_s,
                                     .speedup = speedup};
 }
 
 void hr_judge_placement(const struct hr_run_model *run, struct hr_placement *placement) {
-    struct suspects suspects[HR_MISPLACEMENT_COUNT] = {{0}};
+    struct affected affected[HR_MISPLACEMENT_COUNT] = {{0}};
     for (size_t i = 0; i < placement->node_count; i++) {
         struct hr_node_placement *node = &placement->nodes[i];
         if (!node->topology || node->topology->counts[HR_LEVEL_PU] == 0)
             continue;
-        judge_binding(node, suspects);
+        judge_binding(node, affected);
         if (node->cpu_s <= 0)
             continue;
-        judge_sharing(node, suspects);
+        judge_sharing(node, affected);
         placement->cores_used += node->cores_used;
         placement->cores_free += node->cores_free;
     }
     for (int kind = 0; kind < HR_MISPLACEMENT_COUNT; kind++)
-        if (suspects[kind].worst)
-            placement->problems[placement->problem_count++] = describe(run, kind, &suspects[kind]);
+        if (affected[kind].worst)
+            placement->problems[placement->problem_count++] = describe(run, kind, &affected[kind]);
 }

@@ -32,28 +32,28 @@ static struct hr_thread_placement *thread_of(const struct hr_run_model *run,
     return &placement->threads[hr_run_thread(run, row->rank, row->thread) - run->threads];
 }
 
-static void list_stays(const struct hr_run_model *run, struct hr_placement *placement) {
+static void list_pu_times(const struct hr_run_model *run, struct hr_placement *placement) {
     HR_EACH(row, &run->profile, thread_pus)
-        thread_of(run, placement, row)->stay_count++;
-    struct hr_stay *next = placement->stays =
-        g_new(struct hr_stay, run->profile.thread_pus.count + 1);
+        thread_of(run, placement, row)->pu_time_count++;
+    struct hr_pu_time *next = placement->pu_times =
+        g_new(struct hr_pu_time, run->profile.thread_pus.count + 1);
     for (size_t i = 0; i < run->thread_count; i++) {
-        placement->threads[i].stays = next;
-        next += placement->threads[i].stay_count;
-        placement->threads[i].stay_count = 0;
+        placement->threads[i].pu_times = next;
+        next += placement->threads[i].pu_time_count;
+        placement->threads[i].pu_time_count = 0;
     }
     HR_EACH(row, &run->profile, thread_pus) {
         struct hr_thread_placement *thread = thread_of(run, placement, row);
         const struct hr_topology *topology =
             placement->nodes[hr_run_rank(run, row->rank)->node].topology;
-        if (thread->stays && row->cpu_s > 0)
-            thread->stays[thread->stay_count++] = (struct hr_stay){
+        if (thread->pu_times && row->cpu_s > 0)
+            thread->pu_times[thread->pu_time_count++] = (struct hr_pu_time){
                 thread, topology ? hr_topology_pu(topology, row->pu) : NULL, row->pu, row->cpu_s};
     }
 }
 
-int hr_compare_stays(const void *left, const void *right) {
-    const struct hr_stay *a = left, *b = right;
+int hr_compare_pu_times(const void *left, const void *right) {
+    const struct hr_pu_time *a = left, *b = right;
     if (a->pu != b->pu)
         return !b->pu || (a->pu && a->pu < b->pu) ? -1 : 1;
     if (a->os_index != b->os_index)
@@ -65,11 +65,11 @@ static void place_thread(const struct hr_run_thread *of_run, struct hr_node_plac
                          struct hr_thread_placement *thread) {
     thread->thread = of_run;
     thread->binding = known_set(node->topology, of_run->row->binding);
-    qsort(thread->stays, thread->stay_count, sizeof *thread->stays, hr_compare_stays);
+    qsort(thread->pu_times, thread->pu_time_count, sizeof *thread->pu_times, hr_compare_pu_times);
     double longest_s = 0;
-    for (size_t i = 0; i < thread->stay_count; i++) {
-        thread->cpu_s += thread->stays[i].cpu_s;
-        longest_s = fmax(longest_s, thread->stays[i].cpu_s);
+    for (size_t i = 0; i < thread->pu_time_count; i++) {
+        thread->cpu_s += thread->pu_times[i].cpu_s;
+        longest_s = fmax(longest_s, thread->pu_times[i].cpu_s);
     }
     thread->stability = longest_s / thread->cpu_s;
     node->cpu_s += thread->cpu_s;
@@ -96,7 +96,7 @@ static void *analyse(const struct hr_run_model *run) {
     struct hr_placement *placement = g_new0(struct hr_placement, 1);
     placement->threads = g_new0(struct hr_thread_placement, run->thread_count);
     list_nodes(run, placement);
-    list_stays(run, placement);
+    list_pu_times(run, placement);
     for (size_t i = 0; i < run->thread_count; i++)
         place_thread(&run->threads[i], &placement->nodes[run->threads[i].rank->node],
                      &placement->threads[i]);
@@ -115,7 +115,7 @@ static void free_placement(void *data) {
         g_free(placement->problems[i].evidence);
     g_free(placement->nodes);
     g_free(placement->threads);
-    g_free(placement->stays);
+    g_free(placement->pu_times);
     g_free(placement);
 }
 

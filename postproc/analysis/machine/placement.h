@@ -6,7 +6,7 @@
 #include "postproc/analysis/machine/topology.h"
 
 /* A thread's sampled time on one PU. */
-struct hr_stay {
+struct hr_pu_time {
     const struct hr_thread_placement *thread;
     const struct hr_topology_pu *pu; /* NULL if the node's topology lacks it. */
     int32_t os_index;
@@ -18,8 +18,8 @@ struct hr_thread_placement {
     const struct hr_pu_set *binding; /* NULL if unknown. */
     double cpu_s;                    /* Sampled. */
     double stability;                /* Share of that on its most used PU. */
-    struct hr_stay *stays;           /* In the tree order of their PUs. */
-    size_t stay_count;
+    struct hr_pu_time *pu_times;     /* In the tree order of their PUs. */
+    size_t pu_time_count;
 };
 
 struct hr_node_placement {
@@ -49,14 +49,14 @@ struct hr_misplacement {
     char *evidence; /* Whole sentences. */
     size_t threads;
     double cost_s;  /* The longest that one of them was runnable but not running, or NaN. */
-    double speedup; /* E / (E - cost_s); no more than spreading the threads can give. */
+    double speedup; /* From saving cost_s, but no more than spreading the threads can give. */
 };
 
 struct hr_placement {
     struct hr_thread_placement *threads; /* Parallel to the run's. */
     struct hr_node_placement *nodes;     /* Parallel to the run's `hosts`. */
     size_t node_count;
-    struct hr_stay *stays;
+    struct hr_pu_time *pu_times;
     struct hr_misplacement problems[HR_MISPLACEMENT_COUNT]; /* Those found, in the enum's order. */
     size_t problem_count;
 
@@ -71,6 +71,6 @@ struct hr_placement {
 const struct hr_placement *hr_placement_of(const struct hr_run_model *run);
 
 /* For qsort: in tree order with unknown PUs last, and then by thread. */
-int hr_compare_stays(const void *left, const void *right);
+int hr_compare_pu_times(const void *left, const void *right);
 
 #endif

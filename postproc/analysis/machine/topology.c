@@ -1,7 +1,7 @@
 #include "postproc/analysis/machine/topology.h"
 
 /* The first level at which two PUs part. */
-static int parting_level(const struct hr_topology_pu *a, const struct hr_topology_pu *b) {
+static int first_differing_level(const struct hr_topology_pu *a, const struct hr_topology_pu *b) {
     int level = 0;
     while (level < HR_LEVEL_COUNT && a->index[level] == b->index[level])
         level++;
@@ -10,7 +10,7 @@ static int parting_level(const struct hr_topology_pu *a, const struct hr_topolog
 
 static int compare_pus(const void *left, const void *right) {
     const struct hr_topology_pu *a = left, *b = right;
-    int level = parting_level(a, b);
+    int level = first_differing_level(a, b);
     return level == HR_LEVEL_COUNT ? 0 : a->index[level] < b->index[level] ? -1 : 1;
 }
 

@@ -52,7 +52,7 @@ static void place_thread(const struct hr_run_model *run, struct hr_groups *last_
         call->longest_s = fmax(call->longest_s, row->last_state_s);
 }
 
-/* Any thread of the program's inside MPI speaks for its rank, and else the main thread does. */
+/* A rank is where any of the program's threads is inside MPI, or else where its main thread is. */
 static void place_rank(const struct hr_run_model *run, struct hr_groups *last_calls,
                        const struct hr_run_rank *rank) {
     bool placed = false;

@@ -44,7 +44,7 @@ GArray *hr_extra_times(const struct hr_run_model *run, const bool *chosen) {
     return extras;
 }
 
-static double overwork_s(const struct hr_run_model *run, size_t rank) {
+static double extra_work_s(const struct hr_run_model *run, size_t rank) {
     return hr_outside_mpi_s(&run->loads[rank], run->elapsed_s) - run->metrics.mean_outside_s;
 }
 
@@ -62,15 +62,15 @@ static double untraced_wait_s(const struct hr_run_model *run, double traced_s) {
     return fmax(waiting_s - traced_s, 0);
 }
 
-/* Lays those waits at the door of the ranks with more work than the mean, as far as that work can
+/* Blames those waits on the ranks with more work than the mean, as far as that work can
  * explain them. */
 static void infer_waits(const struct hr_run_model *run, double untraced_s, double *inferred_s) {
-    double all_overwork_s = 0;
+    double all_extra_work_s = 0;
     for (size_t i = 0; i < run->rank_count; i++)
-        all_overwork_s += fmax(overwork_s(run, i), 0);
-    double factor = fmin(untraced_s / all_overwork_s, (double)run->rank_count);
-    for (size_t i = 0; all_overwork_s > 0 && i < run->rank_count; i++)
-        inferred_s[i] = factor * fmax(overwork_s(run, i), 0);
+        all_extra_work_s += fmax(extra_work_s(run, i), 0);
+    double factor = fmin(untraced_s / all_extra_work_s, (double)run->rank_count);
+    for (size_t i = 0; all_extra_work_s > 0 && i < run->rank_count; i++)
+        inferred_s[i] = factor * fmax(extra_work_s(run, i), 0);
 }
 
 static void sum_waits(const struct hr_run_model *run, struct hr_lateness *lateness) {
@@ -101,8 +101,8 @@ static void choose_late_ranks(const struct hr_run_model *run, struct hr_lateness
     for (size_t i = 0; run->timed && i < run->rank_count; i++) {
         const struct hr_run_rank *rank = &run->ranks[i];
         bool late = lateness->waited_for_s[i] > NEAR_THE_WORST * most_waited_s ||
-                    overwork_s(run, i) > NEAR_THE_WORST * most_work_s;
-        if (!late || overwork_s(run, i) <= NOTICEABLE * run->elapsed_s)
+                    extra_work_s(run, i) > NEAR_THE_WORST * most_work_s;
+        if (!late || extra_work_s(run, i) <= NOTICEABLE * run->elapsed_s)
             continue;
         g_array_append_val(lateness->late_ranks, rank->row->rank);
         for (size_t slot = 0; slot < rank->thread_count; slot++)

@@ -38,7 +38,7 @@ bool hr_arrivals_are_misaligned(const struct hr_meetings *meetings);
 bool hr_weigh_arrivals(struct hr_meetings *meetings, const struct hr_rank_rows *rows);
 
 /* The transfer in a row of that rank, or NaN if nothing of its site and size was compared. Sets
- * whether the rest of its time has been laid at some rank's door. */
+ * whether the rest of its time has been blamed on some rank. */
 double hr_compared_transfer_s(const struct hr_meetings *meetings, const struct hr_mpi_time *row,
                               bool *is_traced);
 

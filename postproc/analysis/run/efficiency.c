@@ -5,7 +5,7 @@
 #include <glib.h>
 #include <math.h>
 
-/* Nothing is lost where there was nothing to lose. */
+/* An efficiency over no time at all counts as perfect. */
 static double share(double part, double whole) { return whole > 0 ? part / whole : 1; }
 
 static double speedup(double before_s, double after_s) {
@@ -109,7 +109,7 @@ struct hr_metrics hr_compute_metrics(const struct hr_rank_load *loads, size_t co
             metrics.state_s[state] += load->state_s[state];
     }
     if (!busiest || elapsed_s <= 0) {
-        hr_forget_metrics(&metrics, true);
+        hr_mark_metrics_unknown(&metrics, true);
         return metrics;
     }
     metrics.mean_outside_s /= threads;
@@ -127,7 +127,7 @@ struct hr_metrics hr_compute_metrics(const struct hr_rank_load *loads, size_t co
     return metrics;
 }
 
-void hr_forget_metrics(struct hr_metrics *metrics, bool everything) {
+void hr_mark_metrics_unknown(struct hr_metrics *metrics, bool everything) {
     for (int i = 0; i < HR_EFFICIENCY_COUNT; i++)
         if (everything || i == HR_EFF_PARALLEL || i >= HR_EFF_OMP)
             metrics->efficiency[i] = NAN;

@@ -45,23 +45,23 @@ struct hr_rank_load {
 struct hr_metrics {
     double efficiency[HR_EFFICIENCY_COUNT];
     double speedup[HR_SPEEDUP_COUNT];
-    double elapsed_s;                     /* E */
-    double ideal_s;                       /* I, or max o where that is unknown */
-    double max_outside_s, mean_outside_s; /* max o and ō */
+    double elapsed_s;
+    double ideal_s; /* On a free network; max_outside_s where that is unknown. */
+    double max_outside_s, mean_outside_s; /* Outside MPI, over ranks. */
     double state_s[HR_STATE_COUNT];       /* Summed over counted threads. */
 };
 
-/* o_r: the rank's time outside MPI. */
+/* The time that the rank's mean thread spends outside MPI. */
 double hr_outside_mpi_s(const struct hr_rank_load *load, double elapsed_s);
 
 struct hr_metrics hr_compute_metrics(const struct hr_rank_load *loads, size_t count,
                                      double elapsed_s);
 
-/* without(X): the speedup if each rank's threads saved `saved_s[rank]` in all, outside MPI. */
+/* The speedup if each rank's threads saved `saved_s[rank]` in all, outside MPI. */
 double hr_speedup_without(const struct hr_metrics *metrics, const struct hr_rank_load *loads,
                           size_t count, const double *saved_s);
 
 /* Makes unknown what depends on threads' waits, or with `everything` all the metrics. */
-void hr_forget_metrics(struct hr_metrics *metrics, bool everything);
+void hr_mark_metrics_unknown(struct hr_metrics *metrics, bool everything);
 
 #endif

@@ -26,8 +26,8 @@ static void load_rank(const struct hr_run_model *run, const struct hr_phase_sum 
         for (int state = 0; row && state < HR_STATE_COUNT; state++)
             state_s[state] += row->state_s[state];
         state_s[slot == 0 ? HR_MPI : HR_MPI_IDLE] += phase->wall_s - wall_s;
-        hr_load_thread(run, &rank->threads[slot], state_s, row ? row->transfer_s : 0, 1,
-                       &loads[rank - run->ranks]);
+        hr_add_thread_to_load(run, &rank->threads[slot], state_s, row ? row->transfer_s : 0, 1,
+                              &loads[rank - run->ranks]);
     }
 }
 

@@ -140,9 +140,9 @@ static void split_mpi_time(struct hr_run_model *run) {
     }
 }
 
-void hr_load_thread(const struct hr_run_model *run, const struct hr_run_thread *thread,
-                    const double state_s[HR_STATE_COUNT], double transfer_s, double stretch,
-                    struct hr_rank_load *load) {
+void hr_add_thread_to_load(const struct hr_run_model *run, const struct hr_run_thread *thread,
+                           const double state_s[HR_STATE_COUNT], double transfer_s, double stretch,
+                           struct hr_rank_load *load) {
     /* Threads that we could not watch look busy while their rank is in MPI. */
     if (run->threads_unmeasured ? thread->row->thread != 0 : !thread->counted)
         return;
@@ -158,17 +158,17 @@ struct hr_metrics hr_run_metrics(const struct hr_run_model *run, const struct hr
                                  double elapsed_s) {
     struct hr_metrics metrics = hr_compute_metrics(loads, run->rank_count, elapsed_s);
     if (!run->timed || run->threads_unmeasured)
-        hr_forget_metrics(&metrics, !run->timed);
+        hr_mark_metrics_unknown(&metrics, !run->timed);
     return metrics;
 }
 
-static void weigh_ranks(struct hr_run_model *run) {
+static void compute_loads(struct hr_run_model *run) {
     for (size_t i = 0; i < run->thread_count; i++) {
         const struct hr_run_thread *thread = &run->threads[i];
         if (thread->rank->span_s > 0)
-            hr_load_thread(run, thread, thread->state_s, thread->transfer_s,
-                           run->elapsed_s / thread->rank->span_s,
-                           &run->loads[thread->rank - run->ranks]);
+            hr_add_thread_to_load(run, thread, thread->state_s, thread->transfer_s,
+                                  run->elapsed_s / thread->rank->span_s,
+                                  &run->loads[thread->rank - run->ranks]);
     }
     run->metrics = hr_run_metrics(run, run->loads, run->elapsed_s);
 }
@@ -197,7 +197,7 @@ static struct hr_run_model *adopt(const char *path, struct hr_profile *profile) 
     }
     hr_derive_waits(run);
     split_mpi_time(run);
-    weigh_ranks(run);
+    compute_loads(run);
     return run;
 }
 

@@ -33,7 +33,7 @@ typedef struct hr_run_model {
     struct hr_rank_load *loads; /* Stretched from each rank's `span_s` to the elapsed time. */
     struct hr_run_thread *threads;
     size_t rank_count, thread_count;
-    size_t counted_threads; /* N */
+    size_t counted_threads; /* Those that enter the efficiencies. */
     GPtrArray *hosts;       /* Names, in the order of their lowest ranks. */
 
     double elapsed_s, total_s;
@@ -76,9 +76,9 @@ const char *hr_run_waits_unknown_because(const struct hr_run_model *run);
 
 /* For metrics over a part of the run: adds a thread's times, multiplied by `stretch`, to its rank's
  * load if it counts; then gives the metrics of a load for each rank, less what this run hides. */
-void hr_load_thread(const struct hr_run_model *run, const struct hr_run_thread *thread,
-                    const double state_s[HR_STATE_COUNT], double transfer_s, double stretch,
-                    struct hr_rank_load *load);
+void hr_add_thread_to_load(const struct hr_run_model *run, const struct hr_run_thread *thread,
+                           const double state_s[HR_STATE_COUNT], double transfer_s, double stretch,
+                           struct hr_rank_load *load);
 struct hr_metrics hr_run_metrics(const struct hr_run_model *run, const struct hr_rank_load *loads,
                                  double elapsed_s);
 

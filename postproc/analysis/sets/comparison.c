@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-/* Smaller parts could not matter, and testing them would only blunt the other tests. */
+/* Smaller parts could not matter, and each further test raises the bar for the others. */
 #define LEAST_COVERAGE 0.01
 
 static void add_elapsed(GArray *differences, const struct hr_benchmark *benchmark, size_t side) {
@@ -55,9 +55,9 @@ static bool can_be_regression(const struct hr_difference *row) {
                           hr_same_layout(row->benchmark, row->side));
 }
 
-/* The rows that can fail the gate, of every benchmark and side, share one allowance for false
- * alarms, and the others another. Weighing them by coverage keeps a long tail of small functions
- * from hiding a change in a large one. */
+/* Corrects for multiple comparisons in two families: the rows that can fail --fail-on-regression,
+ * of every benchmark and side, and the other rows. Weighing them by coverage keeps a long tail of
+ * small functions from hiding a change in a large one. */
 static void test_against_noise(struct hr_comparison *comparison, bool of_gate) {
     struct hr_significance_test *tests =
         g_new(struct hr_significance_test, comparison->differences->len);
@@ -84,8 +84,8 @@ static enum hr_outcome outcome_of(const struct hr_difference *row, double thresh
 }
 
 /* If a function is inlined or a library linked in, another gets its time and nothing is slower. */
-static void excuse_moved_time(struct hr_difference *elapsed, struct hr_difference *end,
-                              enum hr_part_kind kind) {
+static void mark_moved_time(struct hr_difference *elapsed, struct hr_difference *end,
+                            enum hr_part_kind kind) {
     double grown_s = 0, gone_s = 0;
     for (const struct hr_difference *row = elapsed + 1; row < end; row++)
         if (row->part->kind == kind && !row->part->is_waiting) {
@@ -103,8 +103,8 @@ static void judge_group(struct hr_difference *elapsed, struct hr_difference *end
                         double threshold) {
     for (struct hr_difference *row = elapsed; row < end; row++)
         row->outcome = outcome_of(row, threshold);
-    excuse_moved_time(elapsed, end, HR_FUNCTION);
-    excuse_moved_time(elapsed, end, HR_LIBRARY);
+    mark_moved_time(elapsed, end, HR_FUNCTION);
+    mark_moved_time(elapsed, end, HR_LIBRARY);
     for (struct hr_difference *row = elapsed; row < end; row++)
         row->is_regression = row->outcome == HR_SLOWER && can_be_regression(row);
 }
@@ -148,7 +148,7 @@ struct hr_difference *hr_group_end(const struct hr_comparison *comparison,
     return row;
 }
 
-bool hr_broke(const struct hr_benchmark *benchmark, size_t side) {
+bool hr_newly_fails(const struct hr_benchmark *benchmark, size_t side) {
     return benchmark->failures[side]->len && !benchmark->failures[0]->len;
 }
 

@@ -59,7 +59,7 @@ struct hr_difference *hr_group_end(const struct hr_comparison *comparison,
                                    const struct hr_difference *elapsed);
 
 /* Whether a benchmark fails on this side that never did on the first. */
-bool hr_broke(const struct hr_benchmark *benchmark, size_t side);
+bool hr_newly_fails(const struct hr_benchmark *benchmark, size_t side);
 
 bool hr_same_layout(const struct hr_benchmark *benchmark, size_t side);
 

@@ -80,7 +80,7 @@ static void fit_laws(struct hr_study *study) {
         if (!hr_fit_law(law, timings, study->thread_counts, fit))
             break;
         study->fit_count++;
-        /* A further term always fits better, so it has to be told from 0. */
+        /* A further term always fits better, so it counts only if its interval excludes 0. */
         if (law == HR_AMDAHL || fit->coherency.low > 1e-9)
             study->preferred = fit;
     }

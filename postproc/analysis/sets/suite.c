@@ -68,7 +68,7 @@ static bool has_same_command(const struct entry *a, const struct entry *b) {
 }
 
 /* A failed run has no layout, and its record may name a script or launcher instead of the program.
- * So it takes after a good run: one with its command, or else with its file's name. */
+ * So it joins the benchmark of a good run: one with its command, or else with its file's name. */
 static void match_failure(struct entry *failed, const struct entry *entries, size_t count) {
     const struct entry *best = NULL;
     int best_score = 0;

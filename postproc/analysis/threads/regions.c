@@ -19,7 +19,7 @@ static void add_row(struct hr_region_sum *sum, const struct hr_region *row) {
 
 /* Threads that queue for a lock reach the next barrier in that order, so those at the front wait
  * there as long as those at the back waited for the lock. */
-static double settle_rank(struct hr_region_sum *sum) {
+static double finish_rank(struct hr_region_sum *sum) {
     double caused_s = fmin(sum->rank_lock_s, sum->rank_imbalance_s);
     sum->lock_barrier_s += caused_s;
     sum->imbalance_s += sum->rank_imbalance_s - caused_s;
@@ -38,7 +38,7 @@ static void *sum_regions(const struct hr_run_model *run) {
             add_row(sum_of(regions, &rows[end]), &rows[end]);
         size_t rank = (size_t)(hr_run_rank(run, rows[first].rank) - run->ranks);
         for (size_t i = first; i < end; i++)
-            regions->lock_barrier_s[rank] += settle_rank(sum_of(regions, &rows[i]));
+            regions->lock_barrier_s[rank] += finish_rank(sum_of(regions, &rows[i]));
     }
     hr_groups_sort(regions->sums, offsetof(struct hr_region_sum, wall_s));
     return regions;

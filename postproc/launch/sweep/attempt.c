@@ -116,7 +116,7 @@ bool hr_attempt_run(const struct hr_sweep *sweep, struct hr_job_layout layout, i
     g_autofree char *log = hr_attempt_path(sweep, layout, repeat, ".log");
     g_auto(GStrv) command = full_command(sweep, layout, repeat);
     g_auto(GStrv) environment = hr_launcher_environment(&sweep->launcher, layout);
-    hr_failure_forget(finished, NULL);
+    hr_failure_remove_stale(finished, NULL);
     remove_scratch(scratch);
     if (g_mkdir_with_parents(scratch, 0777))
         return hr_fail(error, "cannot make %s: %s", scratch, g_strerror(errno));

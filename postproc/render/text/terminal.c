@@ -48,8 +48,8 @@ void hr_write(struct hr_terminal *terminal, enum hr_ink ink, const char *text) {
                                 [HR_INK_POOR] = 31};
     if (!*text)
         return;
-    fprintf(terminal->out, "%*s", (int)terminal->owed_spaces, "");
-    terminal->owed_spaces = 0;
+    fprintf(terminal->out, "%*s", (int)terminal->pending_spaces, "");
+    terminal->pending_spaces = 0;
     if (terminal->style.colour && ink != HR_INK_PLAIN)
         fprintf(terminal->out, "\033[%dm%s\033[0m", codes[ink], text);
     else
@@ -127,14 +127,14 @@ void hr_write_bar(struct hr_terminal *terminal, enum hr_ink ink, double share, s
 
 void hr_move_to(struct hr_terminal *terminal, size_t column) {
     if (column > terminal->column) {
-        terminal->owed_spaces += column - terminal->column;
+        terminal->pending_spaces += column - terminal->column;
         terminal->column = column;
     }
 }
 
 void hr_end_line(struct hr_terminal *terminal) {
     fputc('\n', terminal->out);
-    terminal->column = terminal->owed_spaces = 0;
+    terminal->column = terminal->pending_spaces = 0;
 }
 
 static void append_items(const struct hr_section *section, const struct hr_field *field,

@@ -20,8 +20,8 @@ enum hr_ink { HR_INK_PLAIN, HR_INK_BOLD, HR_INK_FAINT, HR_INK_GOOD, HR_INK_FAIR,
 struct hr_terminal {
     FILE *out;
     struct hr_text_style style;
-    size_t column;      /* Where the next text starts. */
-    size_t owed_spaces; /* Written only if text follows, so that no line ends in spaces. */
+    size_t column;         /* Where the next text starts. */
+    size_t pending_spaces; /* Written only if text follows, so that no line ends in spaces. */
 };
 
 /* Every `text` here has been through hr_append_printable. */

@@ -61,8 +61,8 @@ static void record_value(const struct hr_section *record, size_t index, GString 
 
 /* Efficiencies and speedups mean little to a newcomer, so the first sentence of their help stands
  * beside them. One that starts with "Low: " names a cause, and is shown only for a low value. */
-static void write_gloss(struct hr_terminal *terminal, const struct hr_field *field,
-                        enum hr_ink ink) {
+static void write_meaning(struct hr_terminal *terminal, const struct hr_field *field,
+                          enum hr_ink ink) {
     if (!field->help || (field->kind != HR_KIND_EFFICIENCY && field->kind != HR_KIND_SPEEDUP))
         return;
     bool is_cause = g_str_has_prefix(field->help, "Low: ");
@@ -117,7 +117,7 @@ static void write_record(struct hr_terminal *terminal, const struct hr_section *
             hr_move_to(terminal, terminal->column + 1);
             hr_write_bar(terminal, ink, cell.number, bar);
         }
-        write_gloss(terminal, field, ink);
+        write_meaning(terminal, field, ink);
         hr_end_line(terminal);
     }
 }

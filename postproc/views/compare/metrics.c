@@ -271,7 +271,7 @@ void hr_compare_loops(const void *subject, struct hr_document *document) {
     g_autoptr(hr_document) apart = hr_document_new(NULL, NULL);
     g_autofree struct hr_section **metrics = g_new0(struct hr_section *, comparison->side_count);
     g_autofree struct hr_section **profiles = g_new0(struct hr_section *, comparison->side_count);
-    g_autofree struct curves *curves = g_new(struct curves, comparison->side_count);
+    g_autofree struct curves *curves = g_new0(struct curves, comparison->side_count);
     size_t loaded = 0;
     for (size_t side = 0; side < comparison->side_count; side++) {
         g_autoptr(hr_run_model) run = load_side(comparison, side);

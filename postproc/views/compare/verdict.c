@@ -78,7 +78,7 @@ GPtrArray *hr_describe_regressions(const struct hr_comparison *comparison, size_
     for (guint i = 0; i < comparison->benchmarks->len; i++) {
         const struct hr_benchmark *benchmark = comparison->benchmarks->pdata[i];
         for (size_t side = 1; side < comparison->side_count; side++)
-            if ((!only_side || side == only_side) && hr_broke(benchmark, side))
+            if ((!only_side || side == only_side) && hr_newly_fails(benchmark, side))
                 g_ptr_array_add(sentences, g_strdup_printf("Regression in %s, %s: %s (%s).",
                                                            comparison->runs[side], benchmark->name,
                                                            hr_benchmark_status(benchmark, side),

@@ -75,8 +75,8 @@ static int64_t total_of(const struct hr_counters *counters, size_t thread, int i
 
 static void add_thread_counters(const struct hr_run_model *run, const struct hr_counters *counters,
                                 struct hr_document *document) {
-    g_autofree size_t *threads = g_new(size_t, run->thread_count);
-    g_autofree struct hr_rates *rates = g_new(struct hr_rates, run->thread_count);
+    g_autofree size_t *threads = g_new0(size_t, run->thread_count);
+    g_autofree struct hr_rates *rates = g_new0(struct hr_rates, run->thread_count);
     size_t count = 0;
     for (size_t i = 0; counters->by_thread && i < run->thread_count; i++)
         if (run->threads[i].counted) {

@@ -134,7 +134,7 @@ static void add_summary(const struct totals *totals, struct hr_document *documen
 }
 
 static void add_sources(const struct totals *totals, bool by_name, struct hr_document *document) {
-    g_autofree struct source *sources = g_new(struct source, g_tree_nnodes(totals->sources));
+    g_autofree struct source *sources = g_new0(struct source, g_tree_nnodes(totals->sources));
     size_t count = 0;
     for (GTreeNode *node = g_tree_node_first(totals->sources); node; node = g_tree_node_next(node))
         sources[count++] = *(struct source *)g_tree_node_value(node);

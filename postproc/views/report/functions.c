@@ -124,20 +124,24 @@ struct imbalance {
     struct hr_excess excess;
 };
 
+static void list_if_beyond_noise(GArray *list, struct imbalance imbalance) {
+    if (imbalance.excess.beyond_noise)
+        g_array_append_val(list, imbalance);
+}
+
 static void add_imbalance(const struct hr_run_model *run, struct hr_document *document) {
     const struct hr_functions *functions = hr_functions_of(run);
-    g_autofree struct imbalance *found = g_new(struct imbalance, 2 * functions->count);
-    size_t count = 0;
+    g_autoptr(GArray) list = g_array_new(FALSE, FALSE, sizeof(struct imbalance));
     for (size_t i = 0; i < functions->count; i++) {
         const struct hr_function_time *time = &functions->rows[i];
-        if (time->over_ranks.beyond_noise)
-            found[count++] = (struct imbalance){time->routine, "ranks", time->over_ranks};
-        if (time->over_threads.beyond_noise)
-            found[count++] = (struct imbalance){time->routine, "threads", time->over_threads};
+        list_if_beyond_noise(list, (struct imbalance){time->routine, "ranks", time->over_ranks});
+        list_if_beyond_noise(list,
+                             (struct imbalance){time->routine, "threads", time->over_threads});
     }
+    const struct imbalance *found = (void *)list->data;
     struct hr_section *table = hr_add_table(
         document, "imbalanced_functions", "Functions that cause imbalance",
-        "Where the slowest rank or thread exceeds the mean by more than sampling noise", count);
+        "Where the slowest rank or thread exceeds the mean by more than sampling noise", list->len);
     table->text_rows = 10;
     table->data_only = run->counted_threads < 2 || functions->missing;
     HR_ADD_COLUMN(table, "name", found[row].routine->name, "Function", HR_KIND_TEXT, "Its name", 0);
@@ -153,7 +157,7 @@ static void add_imbalance(const struct hr_run_model *run, struct hr_document *do
     HR_ADD_COLUMN(table, "module", found[row].routine->library->name, "Module", HR_KIND_TEXT,
                   "The executable or library that holds it", HR_OPTIONAL);
     hr_sort_rows(table, "excess_s", true);
-    if (count == 0 && !table->data_only)
+    if (list->len == 0 && !table->data_only)
         hr_add_note(table, "No function's imbalance stands out from the sampling noise.");
 }
 

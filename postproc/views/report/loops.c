@@ -247,7 +247,7 @@ static bool can_gain(const struct hr_loop *loop) {
 }
 
 static void add_gains(const struct hr_loops *all, struct hr_document *document) {
-    g_autofree struct hr_loop *loops = g_new(struct hr_loop, all->count);
+    g_autofree struct hr_loop *loops = g_new0(struct hr_loop, all->count);
     size_t count = 0;
     unsigned needs = 0;
     for (size_t i = 0; i < all->count; i++)

@@ -139,10 +139,10 @@ static void list_pus(GArray *list, const struct hr_node_placement *node) {
     }
     for (unsigned i = 0; i < node->threads->len; i++) {
         const struct hr_thread_placement *thread = node->threads->pdata[i];
-        for (size_t j = 0; j < thread->stay_count && thread->stays[j].pu; j++) {
-            struct pu_use *use =
-                &g_array_index(list, struct pu_use, first + (thread->stays[j].pu - topology->pus));
-            use->cpu_s += thread->stays[j].cpu_s;
+        for (size_t j = 0; j < thread->pu_time_count && thread->pu_times[j].pu; j++) {
+            struct pu_use *use = &g_array_index(list, struct pu_use,
+                                                first + (thread->pu_times[j].pu - topology->pus));
+            use->cpu_s += thread->pu_times[j].cpu_s;
             use->threads += thread->thread->counted;
         }
     }

@@ -40,9 +40,9 @@ struct walk {
     const struct hr_node_placement *node;
     const struct hr_topology_pu *pus;
     bool folds;
-    double *pu_s;  /* Parallel to `pus`. */
-    GArray *stays; /* In tree order. */
-    size_t next_stay;
+    double *pu_s;     /* Parallel to `pus`. */
+    GArray *pu_times; /* In tree order. */
+    size_t next_pu_time;
 };
 
 /* Some neighbouring PUs in tree order. */
@@ -63,13 +63,14 @@ static struct span span_from(const struct walk *walk, int level, int begin, int 
     return span;
 }
 
-static void add_stays(struct walk *walk, const struct hr_topology_pu *pu, int depth,
-                      double parent_s) {
-    for (; walk->next_stay < walk->stays->len; walk->next_stay++) {
-        const struct hr_stay *stay = &g_array_index(walk->stays, struct hr_stay, walk->next_stay);
-        if (stay->pu != pu)
+static void add_pu_times(struct walk *walk, const struct hr_topology_pu *pu, int depth,
+                         double parent_s) {
+    for (; walk->next_pu_time < walk->pu_times->len; walk->next_pu_time++) {
+        const struct hr_pu_time *pu_time =
+            &g_array_index(walk->pu_times, struct hr_pu_time, walk->next_pu_time);
+        if (pu_time->pu != pu)
             return;
-        add_thread(walk->tree, stay->thread->thread->row, depth, stay->cpu_s, parent_s);
+        add_thread(walk->tree, pu_time->thread->thread->row, depth, pu_time->cpu_s, parent_s);
     }
 }
 
@@ -103,7 +104,7 @@ static void add_level(struct walk *walk, int level, struct span parent) {
                    "%s %d%s", level_names[level], pu->index[level],
                    part.allowed ? "" : " (not allowed)");
         if (level == HR_LEVEL_PU)
-            add_stays(walk, pu, 2 + level, part.cpu_s);
+            add_pu_times(walk, pu, 2 + level, part.cpu_s);
         else
             add_level(walk, level + 1, part);
     }
@@ -115,52 +116,53 @@ static void add_level(struct walk *walk, int level, struct span parent) {
 
 /* PUs that the node's topology lacks hang from the node itself. */
 static void add_unlisted_pus(struct walk *walk) {
-    const struct hr_stay *stays = (const void *)walk->stays->data;
-    while (walk->next_stay < walk->stays->len) {
-        int32_t os_index = stays[walk->next_stay].os_index;
-        size_t end = walk->next_stay;
+    const struct hr_pu_time *pu_times = (const void *)walk->pu_times->data;
+    while (walk->next_pu_time < walk->pu_times->len) {
+        int32_t os_index = pu_times[walk->next_pu_time].os_index;
+        size_t end = walk->next_pu_time;
         double cpu_s = 0;
-        for (; end < walk->stays->len && stays[end].os_index == os_index; end++)
-            cpu_s += stays[end].cpu_s;
+        for (; end < walk->pu_times->len && pu_times[end].os_index == os_index; end++)
+            cpu_s += pu_times[end].cpu_s;
         add_branch(
             walk->tree,
             (struct branch){"pu", os_index, 1, .cpu_s = cpu_s, .parent_s = walk->node->cpu_s},
             os_index < 0 ? "other PUs" : "PU %d", os_index);
-        for (; walk->next_stay < end; walk->next_stay++)
-            add_thread(walk->tree, stays[walk->next_stay].thread->thread->row, 2,
-                       stays[walk->next_stay].cpu_s, cpu_s);
+        for (; walk->next_pu_time < end; walk->next_pu_time++)
+            add_thread(walk->tree, pu_times[walk->next_pu_time].thread->thread->row, 2,
+                       pu_times[walk->next_pu_time].cpu_s, cpu_s);
     }
 }
 
 static void add_parts_of_node(GArray *tree, const struct hr_node_placement *node, bool folds) {
     int pu_count = node->topology ? node->topology->counts[HR_LEVEL_PU] : 0;
     double *pu_s = g_new0(double, pu_count + 1);
-    g_autoptr(GArray) stays = g_array_new(false, false, sizeof(struct hr_stay));
-    struct walk walk = {tree,  node, node->topology ? node->topology->pus : NULL, folds, pu_s,
-                        stays, 0};
+    g_autoptr(GArray) pu_times = g_array_new(false, false, sizeof(struct hr_pu_time));
+    struct walk walk = {tree,     node, node->topology ? node->topology->pus : NULL, folds, pu_s,
+                        pu_times, 0};
     for (unsigned i = 0; i < node->threads->len; i++) {
         const struct hr_thread_placement *thread = node->threads->pdata[i];
-        g_array_append_vals(stays, thread->stays, thread->stay_count);
-        for (size_t j = 0; j < thread->stay_count && thread->stays[j].pu; j++)
-            pu_s[thread->stays[j].pu - walk.pus] += thread->stays[j].cpu_s;
+        g_array_append_vals(pu_times, thread->pu_times, thread->pu_time_count);
+        for (size_t j = 0; j < thread->pu_time_count && thread->pu_times[j].pu; j++)
+            pu_s[thread->pu_times[j].pu - walk.pus] += thread->pu_times[j].cpu_s;
     }
-    g_array_sort(stays, hr_compare_stays);
+    g_array_sort(pu_times, hr_compare_pu_times);
     add_level(&walk, HR_LEVEL_SOCKET, (struct span){0, pu_count, node->cpu_s, true});
     add_unlisted_pus(&walk);
     g_free(pu_s);
 }
 
 static void add_pus_of_thread(GArray *tree, const struct hr_thread_placement *thread) {
-    for (const struct hr_stay *stay = thread->stays; stay < thread->stays + thread->stay_count;
-         stay++) {
-        struct branch branch = {"pu", stay->os_index, 3, .cpu_s = stay->cpu_s,
+    for (const struct hr_pu_time *pu_time = thread->pu_times;
+         pu_time < thread->pu_times + thread->pu_time_count; pu_time++) {
+        struct branch branch = {"pu", pu_time->os_index, 3, .cpu_s = pu_time->cpu_s,
                                 .parent_s = thread->cpu_s};
-        if (stay->pu)
-            add_branch(tree, branch, "PU %d (core %d, NUMA domain %d, socket %d)", stay->os_index,
-                       stay->pu->index[HR_LEVEL_CORE], stay->pu->index[HR_LEVEL_NUMA],
-                       stay->pu->index[HR_LEVEL_SOCKET]);
+        if (pu_time->pu)
+            add_branch(tree, branch, "PU %d (core %d, NUMA domain %d, socket %d)",
+                       pu_time->os_index, pu_time->pu->index[HR_LEVEL_CORE],
+                       pu_time->pu->index[HR_LEVEL_NUMA], pu_time->pu->index[HR_LEVEL_SOCKET]);
         else
-            add_branch(tree, branch, stay->os_index < 0 ? "other PUs" : "PU %d", stay->os_index);
+            add_branch(tree, branch, pu_time->os_index < 0 ? "other PUs" : "PU %d",
+                       pu_time->os_index);
     }
 }
 

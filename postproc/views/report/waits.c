@@ -62,8 +62,8 @@ static void add_blame_columns(struct hr_section *table, const struct hr_lateness
 static void add_ranks(const struct hr_run_model *run, const struct hr_lateness *lateness,
                       struct hr_document *document) {
     const struct hr_rank *ranks = run->profile.ranks.rows;
-    g_autofree size_t *late = g_new(size_t, run->rank_count);
-    g_autofree struct blame *blames = g_new(struct blame, run->rank_count);
+    g_autofree size_t *late = g_new0(size_t, run->rank_count);
+    g_autofree struct blame *blames = g_new0(struct blame, run->rank_count);
     size_t count = 0;
     for (size_t i = 0; run->timed && i < run->rank_count; i++) {
         if (lateness->waited_for_s[i] <= 0)
