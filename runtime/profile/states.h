@@ -18,7 +18,7 @@ enum hr_role { HR_ROLE_MAIN, HR_ROLE_PROGRAM, HR_ROLE_OPENMP, HR_ROLE_MPI, HR_RO
 
 /* What a note means for the figures. */
 enum hr_note_effect {
-    HR_NOTE_UNSTATED, /* Or -1, in a profile that lacks the column. */
+    HR_NOTE_UNSTATED,    /* Or -1, in a profile that lacks the column. */
     HR_NOTE_EXPLAINS,    /* What it is about is marked as unknown in the tables themselves. */
     HR_NOTE_HIDES_WAITS, /* Thread states take waits for work, so efficiencies are unknown. */
 };
