@@ -42,7 +42,7 @@ endif()
 find_package(HDF5 1.10.7 REQUIRED COMPONENTS C)
 
 include(jobscripts/layers.cmake)
-add_subdirectory(runtime/profile)
+add_subdirectory(runtime/format)
 add_subdirectory(postproc)
 add_subdirectory(jobscripts)
 if(HEADROOM_RUNTIME)

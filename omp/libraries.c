@@ -7,7 +7,7 @@
 static const char *const landmark_names[HR_OMP_FAMILIES] = {"omp_get_thread_num",
                                                             "__kmpc_fork_call"};
 
-enum { MAX_LIBRARIES = 64, MAX_CALLERS = 1024 };
+enum { MAX_LIBRARIES = 64 };
 
 static const struct {
     const char *name, *version;
@@ -31,14 +31,10 @@ static struct hr_omp_library libraries[MAX_LIBRARIES];
 static const void *landmarks[MAX_LIBRARIES];
 static size_t library_count;
 
-static struct caller {
-    uintptr_t start, end;
-    uint64_t generation;
-    enum hr_omp_family family;
-    const struct hr_omp_library *library; /* NULL if the module does not depend on a runtime. */
-    bool ready;
-} callers[MAX_CALLERS];
-static size_t caller_count;
+/* Which library each module calls, by the module's number. One word, so that threads need no lock:
+ * the generation in which it was found, and in the low bits one of these or the library's index. */
+enum { INDEX_BITS = 8, INDEX_MASK = (1 << INDEX_BITS) - 1, HAS_NO_RUNTIME = INDEX_MASK };
+static uint64_t callers[HR_OMP_FAMILIES][HR_MAX_MODULES + 1];
 
 static void fill(struct hr_omp_library *library, void *landmark, bool is_linked) {
     /* Its entry points are kept, so it must stay loaded. */
@@ -75,36 +71,25 @@ static const struct hr_omp_library *library_with(void *landmark, bool is_linked)
     return library;
 }
 
-static int find_bounds(struct dl_phdr_info *module, size_t size, void *wanted) {
-    (void)size;
-    struct caller *caller = wanted;
-    for (int i = 0; i < module->dlpi_phnum; i++) {
-        const ElfW(Phdr) *segment = &module->dlpi_phdr[i];
-        uintptr_t start = module->dlpi_addr + segment->p_vaddr;
-        if (segment->p_type == PT_LOAD && caller->start - start < segment->p_memsz) {
-            caller->start = start;
-            caller->end = start + segment->p_memsz;
-            return 1;
-        }
-    }
-    return 0;
-}
-
 /* What is known of a caller holds until a module is unloaded, or another runtime is found. */
-static uint64_t generation(void) { return HR_LOAD(hr_unload_calls) + HR_LOAD(library_count); }
+static uint64_t generation(void) { return 1 + HR_LOAD(hr_module_unloads) + HR_LOAD(library_count); }
 
-static const struct caller *known_caller(enum hr_omp_family family, const void *address) {
-    static const struct caller tail_call;
+/* Whether the caller's library is known. It is NULL for a module that depends on no runtime, and
+ * for a tail call, which comes from our own code. */
+static bool knows_caller(enum hr_omp_family family, const void *address,
+                         const struct hr_omp_library **library) {
+    static HR_THREAD_LOCAL const struct hr_loaded_module *latest;
+    *library = NULL;
     if (hr_is_own_code(address))
-        return &tail_call;
-    uint64_t present = generation();
-    for (size_t i = (size_t)hr_min((int64_t)HR_LOAD(caller_count), MAX_CALLERS); i-- > 0;) {
-        const struct caller *known = &callers[i];
-        if (HR_ACQUIRE(known->ready) && known->generation == present && known->family == family &&
-            known->start <= (uintptr_t)address && (uintptr_t)address < known->end)
-            return known;
-    }
-    return NULL;
+        return true;
+    if (!latest || !hr_module_holds(latest, (uintptr_t)address))
+        latest = hr_module_at((uintptr_t)address);
+    uint64_t known = latest ? HR_ACQUIRE(callers[family][hr_module_number(latest)]) : 0;
+    if (known >> INDEX_BITS != generation() || hr_modules_unloading())
+        return false;
+    if ((known & INDEX_MASK) != HAS_NO_RUNTIME)
+        *library = &libraries[known & INDEX_MASK];
+    return true;
 }
 
 static int count_runtime(struct dl_phdr_info *module, size_t size, void *count) {
@@ -123,21 +108,20 @@ static const struct hr_omp_library *only_library(void) {
 
 static const struct hr_omp_library *library_of_module(enum hr_omp_family family,
                                                       const void *address) {
-    struct caller found = {
-        (uintptr_t)address, (uintptr_t)address + 1, generation(), family, only_library(), false};
-    hr_each_module(find_bounds, &found);
-    if (!found.library) {
+    uint16_t module = hr_module_number(hr_current_module_at((uintptr_t)address));
+    uint64_t found_in = generation();
+    const struct hr_omp_library *library = only_library();
+    if (!library) {
         /* The loader looks in the global scope first, and then in the module's own dependencies. */
         void *landmark = hr_symbol_beside(landmark_names[family], address);
         void *global = landmark ? hr_next_symbol(landmark_names[family]) : NULL;
-        found.library = library_with(global ? global : landmark, global != NULL);
+        library = library_with(global ? global : landmark, global != NULL);
     }
-    size_t claimed = __atomic_fetch_add(&caller_count, 1, __ATOMIC_RELAXED);
-    if (claimed < MAX_CALLERS) {
-        callers[claimed] = found;
-        HR_PUBLISH(callers[claimed].ready, true);
-    }
-    return found.library;
+    uintptr_t index = ((uintptr_t)library - (uintptr_t)libraries) / sizeof *libraries;
+    if (!library || index < MAX_LIBRARIES)
+        HR_PUBLISH(callers[family][module],
+                   found_in << INDEX_BITS | (library ? index : HAS_NO_RUNTIME));
+    return library;
 }
 
 /* What is in the global scope this early comes first for every module. */
@@ -170,7 +154,7 @@ static void search_library(void *request) {
     enum hr_omp_family family = search->family;
     look_for_linked_libraries();
     const struct hr_omp_library *library = HR_ACQUIRE(hr_linked_omp_libraries[family]);
-    if (!library && !known_caller(family, search->caller))
+    if (!library && !knows_caller(family, search->caller, &library))
         library = or_current(library_of_module(family, search->caller), family);
     if (!library)
         library = only_library();
@@ -181,9 +165,9 @@ static void search_library(void *request) {
 
 const struct hr_omp_library *hr_find_omp_library(enum hr_omp_family family, const void *caller) {
     static const struct hr_omp_library no_runtime;
-    const struct caller *known = known_caller(family, caller);
-    struct library_search search = {family, caller,
-                                    known ? or_current(known->library, family) : NULL};
+    struct library_search search = {family, caller, NULL};
+    if (knows_caller(family, caller, &search.found))
+        search.found = or_current(search.found, family);
     if (!search.found)
         hr_call_uninterrupted(search_library, &search);
     if (family == HR_COMMON_NAMES)

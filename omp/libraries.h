@@ -3,7 +3,7 @@
 #ifndef HR_OMP_LIBRARIES_H
 #define HR_OMP_LIBRARIES_H
 
-#include "runtime/events.h"
+#include "runtime/api.h"
 
 /* The versions of the lock functions that gcc's programs and clang's are linked to. */
 #define HR_GNU_LOCKS "OMP_3.0"

@@ -2,7 +2,7 @@
 #ifndef HR_OMP_OMPT_H
 #define HR_OMP_OMPT_H
 
-#include "runtime/events.h"
+#include "runtime/api.h"
 
 /* The body of the region that is being started through a GOMP_ name, or 0. The runtime would report
  * our wrapper as its caller. */

@@ -1,5 +1,5 @@
 /* Waits on pthread objects in the program's own code count as HR_LOCK. */
-#include "runtime/events.h"
+#include "runtime/api.h"
 
 #include <errno.h>
 #include <pthread.h>

@@ -18,7 +18,7 @@ static struct hr_region_row *row_of(const struct hr_record *record, size_t posit
     return omp ? hr_places_row(&omp->regions, position) : NULL;
 }
 
-void hr_regions_clear(struct hr_record *record) {
+static void clear(const struct hr_record *record) {
     struct hr_region_row *row;
     for (size_t i = 0; (row = row_of(record, i)); i++) {
         HR_STORE(row->starts, 0);
@@ -28,6 +28,12 @@ void hr_regions_clear(struct hr_record *record) {
         for (int state = 0; state < HR_STATE_COUNT; state++)
             HR_STORE(row->ticks[state], 0);
     }
+}
+
+void hr_regions_reset(int64_t now) {
+    (void)now;
+    HR_EACH_SLOT(slot)
+        clear(&slot->record);
 }
 
 /* Adds the part of the present instance, which in a killed job may be nearly all of it. */
@@ -48,8 +54,10 @@ static void add_running(const struct hr_record *record, const struct hr_region_r
     }
 }
 
-void hr_regions_collect(const struct hr_record *record, struct hr_profile *profile,
-                        struct hr_thread *thread, double seconds_per_tick) {
+void hr_regions_collect(const struct hr_snapshot *snapshot, struct hr_slot *slot,
+                        struct hr_thread *thread) {
+    const struct hr_record *record = &slot->record;
+    double seconds_per_tick = snapshot->seconds_per_tick;
     const struct hr_region_row *row;
     for (size_t i = 0; (row = row_of(record, i)); i++) {
         struct hr_region region = {.rank = thread->rank,
@@ -69,7 +77,7 @@ void hr_regions_collect(const struct hr_record *record, struct hr_profile *profi
         bool in_window = false;
         for (int state = 0; state < HR_STATE_COUNT; state++)
             in_window |= region.state_s[state] > 0;
-        struct hr_region *added = in_window ? HR_ADD(profile, regions) : NULL;
+        struct hr_region *added = in_window ? HR_ADD(snapshot->profile, regions) : NULL;
         if (added)
             *added = region;
     }

@@ -2,7 +2,7 @@
 #ifndef HR_OMP_REGIONS_H
 #define HR_OMP_REGIONS_H
 
-#include "runtime/events.h"
+#include "runtime/api.h"
 
 struct hr_region_row {
     struct hr_place place;
@@ -24,9 +24,9 @@ HR_INLINE struct hr_region_row *hr_region_at(struct hr_places *regions, uintptr_
 
 void hr_region_count_start(struct hr_region_row *row, int64_t fork_time, int64_t join_time);
 
-/* For struct hr_part. */
-void hr_regions_clear(struct hr_record *record);
-void hr_regions_collect(const struct hr_record *record, struct hr_profile *profile,
-                        struct hr_thread *thread, double seconds_per_tick);
+/* For struct hr_probe. */
+void hr_regions_reset(int64_t now);
+void hr_regions_collect(const struct hr_snapshot *snapshot, struct hr_slot *slot,
+                        struct hr_thread *thread);
 
 #endif

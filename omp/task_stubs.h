@@ -6,7 +6,7 @@
 #define HR_TASK_STUB_BITS 12
 
 #ifndef __ASSEMBLER__
-#include "runtime/events.h"
+#include "runtime/api.h"
 
 /* Replaces a task's body by its stub. False if there are no more. */
 bool hr_stub_task_body(uintptr_t *body);

@@ -48,12 +48,12 @@ static void end_regions_left_by_jump(struct hr_record *self, uintptr_t target) {
     }
 }
 
-static struct hr_omp_thread *omp_part(struct hr_record *self) {
-    static const struct hr_part part = {.settle = settle_own_teams,
-                                        .clear = hr_regions_clear,
-                                        .collect_thread = hr_regions_collect,
-                                        .abandon = abandon_barrier,
-                                        .jump = end_regions_left_by_jump};
+static struct hr_omp_thread *omp_tables(struct hr_record *self) {
+    static struct hr_probe probe = {.settle = settle_own_teams,
+                                    .reset = hr_regions_reset,
+                                    .collect_thread = hr_regions_collect,
+                                    .abandon = abandon_barrier,
+                                    .jump = end_regions_left_by_jump};
     if (self->omp || !self->listed)
         return self->omp;
     struct hr_omp_thread *omp = hr_allocate(sizeof *omp);
@@ -62,7 +62,7 @@ static struct hr_omp_thread *omp_part(struct hr_record *self) {
         hr_note("openmp", out_of_memory);
         return NULL;
     }
-    hr_add_part(&part);
+    hr_add_probe(&probe);
     HR_PUBLISH(self->omp, omp);
     return omp;
 }
@@ -109,7 +109,7 @@ static void take_part(struct hr_record *self, struct hr_membership *membership,
 struct hr_fork *hr_team_fork(struct hr_record *self, uintptr_t address, int most_threads,
                              uintptr_t frame) {
     hr_openmp_used();
-    struct hr_omp_thread *omp = omp_part(self);
+    struct hr_omp_thread *omp = omp_tables(self);
     if (!omp)
         return NULL;
     bool measured = self->state != HR_MPI && omp->depth < MAX_DEPTH && !omp->unmeasured_depth;
@@ -151,7 +151,7 @@ void hr_team_enter(struct hr_record *self, const struct hr_fork *fork, int index
         hr_switch(self, HR_USEFUL, now);
         return;
     }
-    if (!omp_part(self) || index >= team->capacity)
+    if (!omp_tables(self) || index >= team->capacity)
         return;
     /* A runtime starts some threads outside any region, which then look like the program's. */
     hr_switch_from(self, HR_IDLE, HR_OMP_OVERHEAD, fork->time);

@@ -6,9 +6,9 @@ list(TRANSFORM mpi_includes PREPEND -I)
 add_custom_command(
   OUTPUT ${generated}/mpi_functions.def ${generated}/wrappers.c
   COMMAND ${CMAKE_C_COMPILER} ${mpi_includes} -E -P -x c ${MPI_C_HEADER_DIR}/mpi.h -o mpi.i
-  COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/generate.py mpi.i
-          ${CMAKE_CURRENT_SOURCE_DIR}/meanings.txt ${generated}
-  DEPENDS generate.py meanings.txt ${MPI_C_HEADER_DIR}/mpi.h
+  COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/calls/generate.py mpi.i
+          ${CMAKE_CURRENT_SOURCE_DIR}/calls/meanings.txt ${generated}
+  DEPENDS calls/generate.py calls/meanings.txt ${MPI_C_HEADER_DIR}/mpi.h
   VERBATIM)
 add_custom_target(mpi_wrappers DEPENDS ${generated}/mpi_functions.def ${generated}/wrappers.c)
 
@@ -18,7 +18,10 @@ foreach(library ${MPI_C_LIBRARIES})
     set(mpi_library ${library})
   endif()
 endforeach()
-hr_soname(${mpi_library} mpi_soname)
+execute_process(COMMAND ${CMAKE_OBJDUMP} -p ${mpi_library} OUTPUT_VARIABLE headers
+                COMMAND_ERROR_IS_FATAL ANY)
+string(REGEX MATCH "SONAME +([^\n]+)" line "${headers}")
+set(mpi_soname ${CMAKE_MATCH_1})
 file(READ ${MPI_C_HEADER_DIR}/mpi.h mpi_header)
 if(mpi_header MATCHES "OMPI_MAJOR_VERSION +([0-9]+).*OMPI_MINOR_VERSION +([0-9]+)")
   set(mpi_name "Open MPI ${CMAKE_MATCH_1}.${CMAKE_MATCH_2}")
@@ -28,20 +31,37 @@ else()
   set(mpi_name "an MPI ${MPI_C_VERSION} library")
 endif()
 
-add_dependencies(preload mpi_wrappers)
-target_sources(preload PRIVATE dispatch/dispatch.c dispatch/forwarders.S)
-target_include_directories(preload PRIVATE ${generated})
-target_compile_definitions(preload PRIVATE HR_MPI_SONAME="${mpi_soname}" HR_MPI_NAME="${mpi_name}")
 target_compile_definitions(headroom-probe PRIVATE HR_MPI_NAME="${mpi_name}")
 
-list(GET HDF5_C_LIBRARIES 0 hdf5_library)
-hr_plugin(mpi_plugin mpi ${generated}/wrappers.c plugin/call.c
-          plugin/arrivals.c plugin/communicators.c plugin/datatypes.c plugin/identity.c
-          plugin/finish.c plugin/hidden_faults.c
-          plugin/messages.c plugin/persistent.c plugin/progress.c plugin/requests.c plugin/resolution.c
-          plugin/sites.c plugin/tables.c plugin/times.c plugin/volumes.c plugin/world.c)
-add_dependencies(mpi_plugin mpi_wrappers)
-target_include_directories(mpi_plugin PRIVATE ${generated})
-target_compile_definitions(mpi_plugin PRIVATE HR_HDF5_FILE="${hdf5_library}")
-target_compile_options(mpi_plugin PRIVATE -fno-plt)
+# The list of entry points, which the preloaded library and the plugin share.
+hr_layer(pmpi/entries.h USES runtime/api.h)
+include_directories(${generated})
+
+# Forwarders, and the choice of plugin. No mpi.h.
+hr_layer(pmpi/dispatch
+  USES pmpi/entries.h runtime/api.h runtime/format
+  SOURCES dispatch/dispatch.c dispatch/forwarders.S)
+target_compile_definitions(pmpi_dispatch PRIVATE HR_MPI_SONAME="${mpi_soname}"
+                                                 HR_MPI_NAME="${mpi_name}")
+add_dependencies(pmpi_dispatch mpi_wrappers)
+target_sources(preload PRIVATE $<TARGET_OBJECTS:pmpi_dispatch>)
+
+add_compile_options(-fno-plt)
+
+# The wrappers, and what they measure.
+hr_layer(pmpi/calls
+  USES pmpi/entries.h runtime/api.h runtime/format
+  LIBRARIES MPI::MPI_C
+  SOURCES ${generated}/wrappers.c calls/arrivals.c calls/call.c calls/communicators.c
+          calls/datatypes.c calls/identity.c calls/messages.c calls/persistent.c calls/requests.c
+          calls/sites.c calls/tables.c calls/times.c calls/volumes.c)
+add_dependencies(pmpi_calls mpi_wrappers)
+
+add_subdirectory(finish)
+
+# The calls that start, pause and end the measurement, and where the forwarders go meanwhile.
+hr_layer(pmpi/world USES pmpi/finish SOURCES world/world.c)
+
+hr_plugin(mpi_plugin mpi $<TARGET_OBJECTS:pmpi_calls> $<TARGET_OBJECTS:pmpi_finish>
+          $<TARGET_OBJECTS:pmpi_world>)
 target_link_libraries(mpi_plugin PRIVATE preload MPI::MPI_C)

@@ -6,7 +6,7 @@
 #ifndef HR_PMPI_ENTRIES_H
 #define HR_PMPI_ENTRIES_H
 
-#include "runtime/events.h"
+#include "runtime/api.h"
 
 enum hr_mpi_function_id {
 #define HR_MPI_FUNCTION(id, name, kind) HR_##name = id,

@@ -1,4 +1,4 @@
-#include "runtime/arch/stubs.inc"
+#include "runtime/api.h"
 
 #define HR_MPI_FUNCTION(id, name, kind) \
     HR_FORWARDER MPI_##name, hr_mpi_slots, (2*id); \

@@ -4,7 +4,7 @@
 
 #include "postproc/render/formats.h"
 #include "postproc/util/complain.h"
-#include "runtime/profile/error.h"
+#include "runtime/format/error.h"
 
 /* The options --format, --view, --table, --all and -o. Declare it as `g_auto(hr_output) x = {0}`.
  */

@@ -7,9 +7,9 @@
 #include "postproc/launch/preload.h"
 #include "postproc/launch/setting.h"
 #include "postproc/util/paths.h"
-#include "runtime/profile/file.h"
-#include "runtime/profile/launchers.h"
-#include "runtime/profile/output_name.h"
+#include "runtime/format/hdf5/file.h"
+#include "runtime/format/launchers.h"
+#include "runtime/format/output_name.h"
 
 #include <errno.h>
 #include <glib/gstdio.h>

@@ -32,7 +32,7 @@ static void print_help(FILE *out) {
     fputs("\nSettings of a profiled program, as environment variables:\n", out);
 #define HR_OPTION(name, default, help)                                                             \
     fprintf(out, "  HEADROOM_%s=%s\n      %s\n", #name, default, help);
-#include "runtime/profile/options.def"
+#include "runtime/format/options.def"
 #undef HR_OPTION
 }
 

@@ -3,7 +3,7 @@
 #include "postproc/launch/ledger.h"
 #include "postproc/store/recovery.h"
 #include "postproc/util/words.h"
-#include "runtime/profile/file.h"
+#include "runtime/format/hdf5/file.h"
 
 #include <stdio.h>
 

@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 #define HR_OPTION(name, default, help) G_GNUC_UNUSED static const char DEFAULT_##name[] = default;
-#include "runtime/profile/options.def"
+#include "runtime/format/options.def"
 #undef HR_OPTION
 
 /* Each option sets a variable of the runtime. */

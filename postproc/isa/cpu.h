@@ -2,7 +2,7 @@
 #ifndef HR_POSTPROC_ISA_CPU_H
 #define HR_POSTPROC_ISA_CPU_H
 
-#include "runtime/profile/schema.h"
+#include "runtime/format/schema.h"
 
 enum hr_vector_units { HR_ISA_UNKNOWN, HR_ISA_SSE2, HR_ISA_AVX, HR_ISA_AVX2, HR_ISA_AVX512 };
 

@@ -2,7 +2,7 @@
 #ifndef HR_POSTPROC_ISA_MCA_H
 #define HR_POSTPROC_ISA_MCA_H
 
-#include "runtime/profile/error.h"
+#include "runtime/format/error.h"
 
 #include <glib.h>
 

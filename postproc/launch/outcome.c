@@ -6,9 +6,9 @@
 #include "postproc/store/recovery.h"
 #include "postproc/util/command_line.h"
 #include "postproc/util/complain.h"
-#include "runtime/profile/output_name.h"
-#include "runtime/profile/publish.h"
-#include "runtime/profile/spool.h"
+#include "runtime/format/output_name.h"
+#include "runtime/format/publish.h"
+#include "runtime/format/spool.h"
 
 #include <errno.h>
 #include <sys/stat.h>

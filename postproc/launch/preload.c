@@ -1,6 +1,6 @@
 #include "postproc/launch/preload.h"
 
-#include "runtime/profile/launchers.h"
+#include "runtime/format/launchers.h"
 
 #include <fcntl.h>
 #include <gelf.h>

@@ -2,7 +2,7 @@
 #ifndef HR_LAUNCH_PRELOAD_H
 #define HR_LAUNCH_PRELOAD_H
 
-#include "runtime/profile/error.h"
+#include "runtime/format/error.h"
 
 #include <glib.h>
 

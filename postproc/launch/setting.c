@@ -1,6 +1,6 @@
 #include "postproc/launch/setting.h"
 
-#include "runtime/profile/output_name.h"
+#include "runtime/format/output_name.h"
 
 #include <glib.h>
 #include <unistd.h>

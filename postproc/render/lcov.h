@@ -3,7 +3,7 @@
 #define HR_POSTPROC_RENDER_LCOV_H
 
 #include "postproc/document/document.h"
-#include "runtime/profile/error.h"
+#include "runtime/format/error.h"
 
 #include <stdio.h>
 

@@ -1,5 +1,5 @@
 # Finds, loads and recovers profiles.
 hr_layer(postproc/store
-  USES postproc/symbols postproc/util
-  LIBRARIES hr_file PkgConfig::JANSSON
+  USES postproc/symbols postproc/util runtime/format/hdf5
+  LIBRARIES PkgConfig::JANSSON
   SOURCES failure.c liveness.c load.c recovery.c)

@@ -1,6 +1,6 @@
 #include "postproc/store/failure.h"
 
-#include "runtime/profile/publish.h"
+#include "runtime/format/publish.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -3,7 +3,7 @@
 #ifndef HR_POSTPROC_STORE_FAILURE_H
 #define HR_POSTPROC_STORE_FAILURE_H
 
-#include "runtime/profile/error.h"
+#include "runtime/format/error.h"
 
 #define HR_FAILURE_SUFFIX ".failed"
 #define HR_FAILED_TO_BUILD "failed to build"

@@ -2,7 +2,7 @@
 #ifndef HR_POSTPROC_STORE_LIVENESS_H
 #define HR_POSTPROC_STORE_LIVENESS_H
 
-#include "runtime/profile/profile.h"
+#include "runtime/format/profile.h"
 
 enum hr_liveness {
     HR_ENDED,

@@ -3,8 +3,8 @@
 #include "postproc/store/liveness.h"
 #include "postproc/store/recovery.h"
 #include "postproc/symbols/resolve.h"
-#include "runtime/profile/file.h"
-#include "runtime/profile/spool.h"
+#include "runtime/format/hdf5/file.h"
+#include "runtime/format/spool.h"
 
 /* About a spool beside a profile, unless that is only what the profile's own run left. */
 static void note_other_run(struct hr_profile *profile, const char *folder) {

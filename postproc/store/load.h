@@ -2,7 +2,7 @@
 #ifndef HR_POSTPROC_STORE_LOAD_H
 #define HR_POSTPROC_STORE_LOAD_H
 
-#include "runtime/profile/profile.h"
+#include "runtime/format/profile.h"
 
 /* Groups of large tables that only some analyses need, as bits. Other tables are always read. */
 enum hr_reading {

@@ -2,10 +2,10 @@
 
 #include "postproc/store/liveness.h"
 #include "postproc/symbols/resolve.h"
-#include "runtime/profile/file.h"
-#include "runtime/profile/publish.h"
-#include "runtime/profile/spool.h"
-#include "runtime/profile/summary.h"
+#include "runtime/format/hdf5/file.h"
+#include "runtime/format/publish.h"
+#include "runtime/format/spool.h"
+#include "runtime/format/summary.h"
 
 #include <sys/stat.h>
 #include <unistd.h>

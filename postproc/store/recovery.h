@@ -2,7 +2,7 @@
 #ifndef HR_POSTPROC_STORE_RECOVERY_H
 #define HR_POSTPROC_STORE_RECOVERY_H
 
-#include "runtime/profile/profile.h"
+#include "runtime/format/profile.h"
 
 #include <glib.h>
 #include <limits.h>

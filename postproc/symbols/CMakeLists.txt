@@ -3,7 +3,7 @@ find_library(IBERTY_LIBRARY iberty REQUIRED)
 
 # Names, source lines and machine code for addresses. Never linked into the profiled program.
 hr_layer(postproc/symbols
-  USES runtime/profile
+  USES runtime/format
   LIBRARIES PkgConfig::LIBDW PkgConfig::GLIB ${IBERTY_LIBRARY} ${CMAKE_DL_LIBS}
   SOURCES debug_info.c extents.c image.c instructions.c names.c resolve.c switch_tables.c)
 

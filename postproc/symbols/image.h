@@ -2,7 +2,7 @@
 #ifndef HR_POSTPROC_SYMBOLS_IMAGE_H
 #define HR_POSTPROC_SYMBOLS_IMAGE_H
 
-#include "runtime/profile/profile.h"
+#include "runtime/format/profile.h"
 
 #include <elfutils/libdwfl.h>
 

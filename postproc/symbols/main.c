@@ -1,7 +1,7 @@
 /* headroom-resolve: reads a packed profile on standard input and writes it out resolved. It is a
  * process of its own so that neither its libraries nor its faults reach the profiled program. */
 #include "postproc/symbols/resolve.h"
-#include "runtime/profile/pack.h"
+#include "runtime/format/pack.h"
 
 #include <errno.h>
 #include <glib.h>

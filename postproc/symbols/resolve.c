@@ -5,7 +5,7 @@
 #include "postproc/symbols/instructions.h"
 #include "postproc/symbols/names.h"
 #include "postproc/symbols/switch_tables.h"
-#include "runtime/profile/categories.h"
+#include "runtime/format/categories.h"
 
 #include <glib.h>
 #include <inttypes.h>

@@ -2,7 +2,7 @@
 #ifndef HR_POSTPROC_SYMBOLS_RESOLVE_H
 #define HR_POSTPROC_SYMBOLS_RESOLVE_H
 
-#include "runtime/profile/profile.h"
+#include "runtime/format/profile.h"
 
 /* /code holds the functions with a `sampled` location, user code first, up to this size. */
 enum { HR_MAX_CODE_BYTES = 4 << 20 };

@@ -2,6 +2,6 @@ pkg_check_modules(GSL REQUIRED IMPORTED_TARGET GLOBAL gsl)
 
 # Statistics, units and words, paths and quoting.
 hr_layer(postproc/util
-  USES runtime/profile
+  USES runtime/format
   LIBRARIES PkgConfig::GLIB PkgConfig::GSL m
   SOURCES change.c command_line.c complain.c laws.c paths.c series.c words.c)

@@ -17,7 +17,7 @@ HEADING = "\n## Tables\n"
 
 
 def tables_as_markdown():
-    folder = ROOT / "runtime/profile"
+    folder = ROOT / "runtime/format"
     text = (folder / "tables.def").read_text() + (folder / "count_tables.def").read_text()
     lines = []
     for macro, arguments in re.findall(r"^HR_(TABLE|COLUMN|ARRAY|STATES)\((.*)\)$", text, re.M):

@@ -29,7 +29,7 @@ def seed_spool(headroom, build, corpus):
 
 @pytest.mark.parametrize("reader, seed", [("profile", seed_profile), ("spool", seed_spool)])
 def test_reader(headroom, build, reader, seed):
-    sources = " ".join(f"{ROOT}/runtime/profile/{name}.c" for name in COMMON + SOURCES[reader])
+    sources = " ".join(f"{ROOT}/runtime/format/{name}.c" for name in COMMON + SOURCES[reader])
     hdf5 = call(["pkg-config", "--cflags", "--libs", "hdf5-serial"]).stdout
     fuzzer = build(f"clang -g -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all "
                    f"-D_GNU_SOURCE -DHR_VERSION='\"0\"' -I{ROOT} ../fuzz/fuzz_{reader}.c "

@@ -2,7 +2,7 @@
 #ifndef HR_TESTS_FUZZ_FUZZ_H
 #define HR_TESTS_FUZZ_FUZZ_H
 
-#include "runtime/profile/profile.h"
+#include "runtime/format/profile.h"
 
 #include <stdio.h>
 #include <stdlib.h>

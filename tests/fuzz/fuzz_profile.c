@@ -1,5 +1,5 @@
 /* The input is a profile. */
-#include "runtime/profile/file.h"
+#include "runtime/format/hdf5/file.h"
 #include "tests/fuzz/fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {

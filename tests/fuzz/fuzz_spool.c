@@ -1,7 +1,7 @@
 /* The input is a node's file. Its first records get right checksums, or hardly a mutation would
  * reach the code behind them. */
-#include "runtime/profile/spool.h"
-#include "runtime/profile/spool_record.h"
+#include "runtime/format/spool.h"
+#include "runtime/format/spool_record.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <sys/stat.h>

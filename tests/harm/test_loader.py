@@ -23,7 +23,7 @@ def test_mpi_calls_from_a_callback_of_the_loaders(mpi):
     assert row(mpi.report(profile)["mpi"], function="MPI_Barrier")["calls"] == 2
 
 
-@pytest.mark.parametrize("scenario", ["children"])
+@pytest.mark.parametrize("scenario", ["exit", "children"])
 def test_exit_and_fork_beside_the_loaders_lock(headroom, build, scenario):
     program = build(f"gcc {FLAGS} loader_locks.c team_barrier.c")
     assert marked(headroom, program, scenario).stdout == "done\n"

@@ -28,7 +28,7 @@ def test_the_man_page_has_every_command_option_and_setting(prefix, helps):
     assert {"run", "report", "scaling", "compare"} <= set(parts) == set(helps)
     for name, text in helps.items():
         assert options_in(parts[name]) == options_in(text) - {"--help"}
-    declared = (ROOT / "runtime/profile/options.def").read_text()
+    declared = (ROOT / "runtime/format/options.def").read_text()
     for name, default in re.findall(r'^HR_OPTION\((\w+), "(.*?)"', declared, re.M):
         assert f"HEADROOM_{name}={default}" in shown.stdout
 

@@ -7,7 +7,7 @@ from support.harness import ROOT
 
 def test_every_setting_is_in_the_manual_with_its_default():
     declared = re.findall(r'^HR_OPTION\((\w+), "([^"]*)"',
-                          (ROOT / "runtime/profile/options.def").read_text(), re.M)
+                          (ROOT / "runtime/format/options.def").read_text(), re.M)
     listed = re.findall(r"^\| `HEADROOM_(\w+)` \| ?`?([^`|]*?)`? \|",
                         (ROOT / "docs/settings.md").read_text(), re.M)
     assert listed == declared and len(declared) > 5

@@ -28,7 +28,7 @@ DEFAULTS = {
 
 def read_schema():
     """For each table, its columns as (name, type, shape)."""
-    folder = ROOT / "runtime/profile"
+    folder = ROOT / "runtime/format"
     lengths = dict(re.findall(r"(HR_\w+) = (\d+)", (folder / "states.h").read_text()))
     text = (folder / "tables.def").read_text() + (folder / "count_tables.def").read_text()
     schema = {}

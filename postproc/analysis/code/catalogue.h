@@ -3,7 +3,7 @@
 #define HR_POSTPROC_ANALYSIS_CODE_CATALOGUE_H
 
 #include "postproc/analysis/run/run.h"
-#include "runtime/profile/categories.h"
+#include "runtime/format/categories.h"
 
 struct hr_library {
     const char *name; /* Without its folder. */

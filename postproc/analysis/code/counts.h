@@ -3,7 +3,7 @@
 #ifndef HR_POSTPROC_ANALYSIS_CODE_COUNTS_H
 #define HR_POSTPROC_ANALYSIS_CODE_COUNTS_H
 
-#include "runtime/profile/profile.h"
+#include "runtime/format/profile.h"
 
 struct hr_exact_counts;
 

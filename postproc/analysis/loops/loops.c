@@ -1,7 +1,7 @@
 /* Gives a profile's samples to the blocks of its functions, and lists the loops that ran. */
 #include "postproc/analysis/code/join.h"
 #include "postproc/analysis/loops/analysis.h"
-#include "runtime/profile/categories.h"
+#include "runtime/format/categories.h"
 
 #include <math.h>
 

@@ -3,7 +3,7 @@
 #ifndef HR_POSTPROC_ANALYSIS_LOOPS_LOOPS_H
 #define HR_POSTPROC_ANALYSIS_LOOPS_LOOPS_H
 
-#include "runtime/profile/profile.h"
+#include "runtime/format/profile.h"
 
 #include <glib.h>
 

@@ -1,6 +1,6 @@
 #include "postproc/analysis/run/arrivals.h"
 
-#include "runtime/profile/network.h"
+#include "runtime/format/network.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 #include "postproc/analysis/run/efficiency.h"
 
-#include "runtime/profile/summary.h"
+#include "runtime/format/summary.h"
 
 #include <glib.h>
 #include <math.h>

@@ -2,7 +2,7 @@
 #ifndef HR_POSTPROC_ANALYSIS_RUN_EFFICIENCY_H
 #define HR_POSTPROC_ANALYSIS_RUN_EFFICIENCY_H
 
-#include "runtime/profile/states.h"
+#include "runtime/format/states.h"
 
 #include <stdbool.h>
 #include <stddef.h>

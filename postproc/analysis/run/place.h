@@ -2,7 +2,7 @@
 #ifndef HR_POSTPROC_ANALYSIS_RUN_PLACE_H
 #define HR_POSTPROC_ANALYSIS_RUN_PLACE_H
 
-#include "runtime/profile/profile.h"
+#include "runtime/format/profile.h"
 
 /* The strings belong to the profile. What is unknown is NULL or 0. */
 struct hr_source_place {

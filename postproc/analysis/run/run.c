@@ -2,7 +2,7 @@
 
 #include "postproc/analysis/run/waiting.h"
 #include "postproc/util/paths.h"
-#include "runtime/profile/summary.h"
+#include "runtime/format/summary.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,14 +1,14 @@
 #include "postproc/analysis/run/waiting.h"
 
 #include "postproc/analysis/run/arrivals.h"
-#include "runtime/profile/network.h"
+#include "runtime/format/network.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #define HR_OPTION(name, default, help) G_GNUC_UNUSED static const char DEFAULT_##name[] = default;
-#include "runtime/profile/options.def"
+#include "runtime/format/options.def"
 #undef HR_OPTION
 
 enum { PHASE_BITS = 64 };

@@ -3,7 +3,7 @@
 #include "postproc/store/failure.h"
 #include "postproc/util/command_line.h"
 #include "postproc/util/paths.h"
-#include "runtime/profile/spool.h"
+#include "runtime/format/spool.h"
 
 #include <string.h>
 

@@ -4,7 +4,7 @@
 #define HR_POSTPROC_ANALYSIS_SETS_DIGEST_H
 
 #include "postproc/analysis/run/run.h"
-#include "runtime/profile/categories.h"
+#include "runtime/format/categories.h"
 
 enum hr_run_figure {
     HR_RUN_ELAPSED_S,

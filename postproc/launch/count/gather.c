@@ -4,8 +4,8 @@
 #include "postproc/launch/count/task.h"
 #include "postproc/symbols/resolve.h"
 #include "postproc/util/paths.h"
-#include "runtime/profile/categories.h"
-#include "runtime/profile/launchers.h"
+#include "runtime/format/categories.h"
+#include "runtime/format/launchers.h"
 
 #include <math.h>
 

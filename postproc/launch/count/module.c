@@ -3,7 +3,7 @@
 #include "postproc/isa/isa.h"
 #include "postproc/symbols/debug_info.h"
 #include "postproc/symbols/extents.h"
-#include "runtime/profile/categories.h"
+#include "runtime/format/categories.h"
 
 #include <elfutils/libdwelf.h>
 #include <fcntl.h>

@@ -3,7 +3,7 @@
 #define HR_POSTPROC_LAUNCH_COUNT_MODULE_H
 
 #include "postproc/launch/count/callgrind.h"
-#include "runtime/profile/profile.h"
+#include "runtime/format/profile.h"
 
 struct hr_counted_module;
 

@@ -4,7 +4,7 @@
 #include "postproc/launch/sweep/logged.h"
 #include "postproc/store/failure.h"
 #include "postproc/util/command_line.h"
-#include "runtime/profile/spool.h"
+#include "runtime/format/spool.h"
 
 #include <errno.h>
 #include <stdio.h>

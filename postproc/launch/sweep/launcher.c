@@ -1,6 +1,6 @@
 #include "postproc/launch/sweep/launcher.h"
 
-#include "runtime/profile/launchers.h"
+#include "runtime/format/launchers.h"
 
 #include <sched.h>
 #include <string.h>

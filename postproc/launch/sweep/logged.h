@@ -2,7 +2,7 @@
 #ifndef HR_POSTPROC_LAUNCH_SWEEP_LOGGED_H
 #define HR_POSTPROC_LAUNCH_SWEEP_LOGGED_H
 
-#include "runtime/profile/error.h"
+#include "runtime/format/error.h"
 
 /* From now on, SIGINT, SIGTERM and SIGHUP stop the running command instead of this process. */
 void hr_catch_interruptions(void);

@@ -1,6 +1,6 @@
 #include "tests/unit/files/example.h"
 
-#include "runtime/profile/cells.h"
+#include "runtime/format/cells.h"
 
 #include <math.h>
 #include <string.h>

@@ -2,7 +2,7 @@
 #ifndef HR_TESTS_FILES_EXAMPLE_H
 #define HR_TESTS_FILES_EXAMPLE_H
 
-#include "runtime/profile/profile.h"
+#include "runtime/format/profile.h"
 
 /* Adds what one rank would save: `rank` + 1 threads, and `samples` rows of samples. */
 void hr_example_rank(struct hr_profile *profile, int rank, int ranks, int samples);

@@ -1,7 +1,7 @@
-#include "runtime/profile/file.h"
-#include "runtime/profile/file_layout.h"
-#include "runtime/profile/output_name.h"
-#include "runtime/profile/publish.h"
+#include "runtime/format/hdf5/file.h"
+#include "runtime/format/hdf5/file_layout.h"
+#include "runtime/format/output_name.h"
+#include "runtime/format/publish.h"
 #include "tests/unit/files/example.h"
 #include "tests/unit/files/scratch.h"
 

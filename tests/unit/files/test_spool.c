@@ -1,5 +1,5 @@
-#include "runtime/profile/pack.h"
-#include "runtime/profile/spool.h"
+#include "runtime/format/pack.h"
+#include "runtime/format/spool.h"
 #include "tests/unit/files/example.h"
 #include "tests/unit/files/scratch.h"
 

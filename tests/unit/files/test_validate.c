@@ -1,5 +1,5 @@
-#include "runtime/profile/cells.h"
-#include "runtime/profile/validate.h"
+#include "runtime/format/cells.h"
+#include "runtime/format/validate.h"
 #include "tests/unit/files/example.h"
 #include "tests/unit/files/scratch.h"
 

@@ -1,7 +1,7 @@
 /* Reading callgrind's dumps, and finding the program that is to run under it. */
 #include "postproc/launch/count/callgrind.h"
 #include "postproc/launch/count/launcher.h"
-#include "runtime/profile/launchers.h"
+#include "runtime/format/launchers.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

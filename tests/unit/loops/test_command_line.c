@@ -1,6 +1,6 @@
 #include "postproc/util/command_line.h"
-#include "runtime/profile/launchers.h"
-#include "runtime/profile/quote.h"
+#include "runtime/format/launchers.h"
+#include "runtime/format/quote.h"
 
 #include <glib.h>
 #include <setjmp.h>

@@ -1,4 +1,4 @@
-#include "runtime/core/options.h"
+#include "runtime/base/options.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

@@ -1,4 +1,4 @@
-#include "runtime/core/record.h"
+#include "runtime/threads/record.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

@@ -1,6 +1,6 @@
-#include "runtime/sampler/modules.h"
-#include "runtime/sampler/sample_table.h"
-#include "runtime/sampler/unwind.h"
+#include "runtime/code/modules.h"
+#include "runtime/code/unwind.h"
+#include "runtime/probes/sampler/sample_table.h"
 
 #include <gnu/libc-version.h>
 #include <setjmp.h>

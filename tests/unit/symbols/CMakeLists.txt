@@ -1,4 +1,4 @@
-hr_unit_test(categories hr_profile)
+hr_unit_test(categories runtime_format)
 hr_unit_test(names postproc_symbols)
 hr_unit_test(resolve postproc_symbols)
 target_compile_options(test_resolve PRIVATE -g)

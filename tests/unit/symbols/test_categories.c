@@ -1,4 +1,4 @@
-#include "runtime/profile/categories.h"
+#include "runtime/format/categories.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

@@ -1,0 +1,319 @@
+#include "pmpi/calls/communicators.h"
+
+#include "pmpi/calls/identity.h"
+
+#include <pthread.h>
+#include <string.h>
+
+enum {
+    POOL_SIZE = 1 << 16,
+    BUCKET_BITS = 10,
+    RESTING = 128, /* Freed entries that wait to be reused, so that a snapshot still sees them. */
+    MOST_ROWS = 256
+};
+
+struct hr_comm hr_unknown_comm;
+uint64_t hr_comms_freed = 1, hr_begun_on_world;
+
+static MPI_Group world_group;
+static uint64_t mpi_starts;
+
+/* Guards what follows. No MPI call is made under it. */
+static pthread_mutex_t table_lock = PTHREAD_MUTEX_INITIALIZER;
+static struct hr_comm *pool; /* Never unmapped, so a snapshot reads it without the lock. */
+static size_t pool_used;
+static struct hr_comm *buckets[1 << BUCKET_BITS];
+static struct {
+    struct hr_comm *first, *last;
+    size_t count;
+} spare;
+
+/* A stranger is a communicator that we did not see made. This lock keeps one from being freed while
+ * we ask MPI about it, which calls no handler since it is valid. It comes before the other lock. */
+static pthread_mutex_t stranger_lock = PTHREAD_MUTEX_INITIALIZER;
+static uint64_t stranger_freed_at; /* hr_comms_freed after the last was freed. */
+
+static uint64_t outdate_caches(void) {
+    return __atomic_add_fetch(&hr_comms_freed, 1, __ATOMIC_RELAXED);
+}
+
+static struct hr_comm **link_to(MPI_Comm comm) {
+    struct hr_comm **link = &buckets[hr_spread((uintptr_t)comm, BUCKET_BITS)];
+    while (*link && (*link)->handle != comm)
+        link = &(*link)->next;
+    return link;
+}
+
+static struct hr_comm *take_entry(void) {
+    struct hr_comm *entry = spare.first;
+    if (spare.count > RESTING) {
+        spare.first = entry->next;
+        spare.count--;
+        return entry;
+    }
+    if (!pool)
+        pool = hr_allocate(POOL_SIZE * sizeof *pool);
+    if (!pool || pool_used == POOL_SIZE)
+        return NULL;
+    HR_PUBLISH(pool_used, pool_used + 1);
+    return &pool[pool_used - 1];
+}
+
+static void release(struct hr_comm *facts) {
+    if (!facts || __atomic_sub_fetch(&facts->references, 1, __ATOMIC_ACQ_REL) > 0)
+        return;
+    if (facts->mpi_start == mpi_starts)
+        PMPI_Group_free(&facts->peer_group);
+    pthread_mutex_lock(&table_lock);
+    *(spare.count++ ? &spare.last->next : &spare.first) = facts;
+    spare.last = facts;
+    pthread_mutex_unlock(&table_lock);
+}
+
+/* The caller releases the result, which is NULL for a stranger. */
+static struct hr_comm *hold(MPI_Comm comm) {
+    pthread_mutex_lock(&table_lock);
+    struct hr_comm *facts = *link_to(comm);
+    if (facts)
+        __atomic_add_fetch(&facts->references, 1, __ATOMIC_RELAXED);
+    pthread_mutex_unlock(&table_lock);
+    return facts;
+}
+
+/* Returns whether it was in the table. */
+static bool unlist(MPI_Comm comm) {
+    pthread_mutex_lock(&table_lock);
+    struct hr_comm **link = link_to(comm), *facts = *link;
+    if (facts) {
+        *link = facts->next;
+        HR_STORE(facts->is_freed, true);
+        outdate_caches();
+    }
+    pthread_mutex_unlock(&table_lock);
+    release(facts);
+    return facts;
+}
+
+/* Takes over the group. Another thread may have been quicker with a stranger. */
+static void list(struct hr_comm *facts, uint64_t id) {
+    facts->is_compared = id && facts->size > 1;
+    facts->references = 1;
+    facts->mpi_start = mpi_starts;
+    pthread_mutex_lock(&table_lock);
+    struct hr_comm **link = link_to(facts->handle);
+    bool is_new = !*link;
+    struct hr_comm *entry = is_new ? take_entry() : NULL;
+    if (entry) {
+        /* The id goes first and comes last, for a snapshot that reads the entry meanwhile. */
+        HR_STORE(entry->id, 0);
+        hr_keep_order();
+        *entry = *facts;
+        HR_PUBLISH(entry->id, id);
+        *link = entry;
+    }
+    pthread_mutex_unlock(&table_lock);
+    if (!entry)
+        PMPI_Group_free(&facts->peer_group);
+    if (!entry && is_new)
+        hr_note("mpi", "Some bytes and peers of MPI calls are missing, because memory ran out.");
+}
+
+static int count_neighbours(MPI_Comm comm, int rank) {
+    int topology = MPI_UNDEFINED, count = 0, incoming, weighted;
+    PMPI_Topo_test(comm, &topology);
+    if (topology == MPI_CART)
+        PMPI_Cartdim_get(comm, &count);
+    else if (topology == MPI_GRAPH)
+        PMPI_Graph_neighbors_count(comm, rank, &count);
+    else if (topology == MPI_DIST_GRAPH)
+        PMPI_Dist_graph_neighbors_count(comm, &incoming, &count, &weighted);
+    return topology == MPI_CART ? 2 * count : count;
+}
+
+static struct hr_comm ask_mpi(MPI_Comm comm) {
+    struct hr_comm facts = {.handle = comm};
+    int is_inter = false;
+    PMPI_Comm_test_inter(comm, &is_inter);
+    PMPI_Comm_rank(comm, &facts.rank);
+    PMPI_Comm_size(comm, &facts.size);
+    (is_inter ? PMPI_Comm_remote_group : PMPI_Comm_group)(comm, &facts.peer_group);
+    PMPI_Group_size(facts.peer_group, &facts.peers);
+    facts.is_inter = is_inter;
+    facts.neighbours = is_inter ? 0 : count_neighbours(comm, facts.rank);
+    return facts;
+}
+
+static bool is_predefined(MPI_Comm comm) { return comm == MPI_COMM_WORLD || comm == MPI_COMM_SELF; }
+
+/* After a successful call. The predefined ones need not exist before it, in a program of sessions,
+ * and cannot be freed. */
+static struct hr_comm *hold_used(MPI_Comm comm) {
+    struct hr_comm *facts = hold(comm);
+    if (facts || !is_predefined(comm))
+        return facts;
+    struct hr_comm predefined = ask_mpi(comm);
+    list(&predefined, comm == MPI_COMM_WORLD ? HR_WORLD_ID : 0);
+    return hold(comm);
+}
+
+void hr_communicators_start(MPI_Group world) {
+    int size = 1;
+    PMPI_Group_size(world, &size);
+    world_group = world;
+    mpi_starts++;
+    for (size_t i = 0; i < HR_LENGTH(buckets); i++)
+        while (buckets[i])
+            unlist(buckets[i]->handle);
+    hr_datatypes_start();
+    hr_arrivals_start(size);
+}
+
+uint64_t hr_world_collectives(void) { return HR_LOAD(hr_begun_on_world); }
+
+/* A handle is in the table already if another tool has passed the constructor on by its PMPI name.
+ */
+static void list_made(struct hr_comm *facts, uint64_t id) {
+    unlist(facts->handle);
+    list(facts, facts->is_inter ? 0 : id);
+}
+
+void hr_note_child(MPI_Comm parent, MPI_Comm made) {
+    struct hr_comm *from = hold_used(parent);
+    uint64_t parent_id = from ? from->id : 0;
+    int64_t number = from ? ++from->children : 0;
+    release(from);
+    if (made == MPI_COMM_NULL)
+        return;
+    struct hr_comm facts = ask_mpi(made);
+    list_made(&facts, hr_id_by_descent(parent_id, number, facts.peer_group, world_group));
+}
+
+void hr_note_unfinished_copy(MPI_Comm parent, MPI_Comm made) {
+    struct hr_comm *from = hold_used(parent);
+    if (!from)
+        return;
+    struct hr_comm facts = {.handle = made,
+                            .is_inter = from->is_inter,
+                            .rank = from->rank,
+                            .size = from->size,
+                            .peers = from->peers,
+                            .neighbours = from->neighbours};
+    /* Leaving out no rank is the way to copy a group. */
+    PMPI_Group_excl(from->peer_group, 0, &facts.rank, &facts.peer_group);
+    list_made(&facts, hr_id_by_descent(from->id, ++from->children, facts.peer_group, world_group));
+    release(from);
+}
+
+void hr_note_comm_of_group(MPI_Comm made, int tag, const char *text_tag) {
+    if (made == MPI_COMM_NULL)
+        return;
+    struct hr_comm facts = ask_mpi(made);
+    uint64_t tags = hr_hash((uint64_t)tag, text_tag, strlen(text_tag));
+    list_made(&facts, hr_id_by_members(tags, facts.peer_group, world_group));
+}
+
+void hr_forget_comm(const MPI_Comm *comm) {
+    if (!comm || is_predefined(*comm))
+        return;
+    struct hr_comm *facts = hold(*comm);
+    if (!facts || facts->is_stranger) {
+        pthread_mutex_lock(&stranger_lock);
+        stranger_freed_at = outdate_caches();
+        pthread_mutex_unlock(&stranger_lock);
+    }
+    release(facts);
+    unlist(*comm);
+}
+
+/* MPI checks arguments before it communicates, so to the other ranks such a call never was. */
+static bool was_refused(int error_class) {
+    return error_class == MPI_ERR_ARG || error_class == MPI_ERR_BUFFER ||
+           error_class == MPI_ERR_COMM || error_class == MPI_ERR_COUNT ||
+           error_class == MPI_ERR_OP || error_class == MPI_ERR_TYPE;
+}
+
+void hr_count_unmeasured(MPI_Comm comm, int result) {
+    int error_class = MPI_SUCCESS;
+    if (result != MPI_SUCCESS)
+        PMPI_Error_class(result, &error_class);
+    if (was_refused(error_class))
+        return;
+    struct hr_comm *facts = result == MPI_SUCCESS ? hold_used(comm) : hold(comm);
+    if (!facts)
+        return;
+    HR_BUMP(facts->collectives, 1);
+    /* After any other error, nobody knows whether this rank took part. */
+    if (error_class != MPI_SUCCESS && error_class != MPI_ERR_TRUNCATE)
+        facts->is_compared = false;
+    release(facts);
+}
+
+static struct hr_comm *cache(struct hr_mpi_thread *mpi, MPI_Comm comm, struct hr_comm *held) {
+    struct hr_cached_comm *cached = hr_comm_cache(mpi, comm);
+    if (held) {
+        release(cached->facts);
+        *cached = (struct hr_cached_comm){comm, held};
+    }
+    return held;
+}
+
+struct hr_comm *hr_look_up_comm(struct hr_mpi_thread *mpi, MPI_Comm comm) {
+    if (!mpi)
+        return &hr_unknown_comm;
+    uint64_t freed = HR_LOAD(hr_comms_freed);
+    if (mpi->comms_freed != freed) {
+        for (size_t i = 0; i < HR_LENGTH(mpi->cached_comms); i++)
+            release(mpi->cached_comms[i].facts);
+        memset(mpi->cached_comms, 0, sizeof mpi->cached_comms);
+        memset(mpi->cached_peers, 0, sizeof mpi->cached_peers);
+        mpi->comms_freed = freed;
+    }
+    return cache(mpi, comm, hold(comm));
+}
+
+struct hr_comm *hr_describe_stranger(struct hr_mpi_thread *mpi, MPI_Comm comm) {
+    if (!is_predefined(comm)) {
+        pthread_mutex_lock(&stranger_lock);
+        if (stranger_freed_at <= mpi->comms_freed) {
+            struct hr_comm stranger = ask_mpi(comm);
+            stranger.is_stranger = true;
+            list(&stranger, 0);
+        }
+        pthread_mutex_unlock(&stranger_lock);
+    }
+    struct hr_comm *facts = cache(mpi, comm, hold_used(comm));
+    if (!facts)
+        hr_note("mpi", "Some bytes and peers of MPI calls are missing, because their "
+                       "communicator was freed before they returned.");
+    return facts ? facts : &hr_unknown_comm;
+}
+
+int hr_world_rank(const struct hr_comm *facts, int rank) {
+    if (facts->id == HR_WORLD_ID)
+        return rank;
+    int world_rank = MPI_UNDEFINED;
+    if (rank >= 0 && rank < facts->peers)
+        PMPI_Group_translate_ranks(facts->peer_group, 1, &rank, world_group, &world_rank);
+    return world_rank == MPI_UNDEFINED ? -1 : world_rank;
+}
+
+struct hr_peer *hr_look_up_peer(struct hr_mpi_thread *mpi, const struct hr_comm *facts, int rank) {
+    struct hr_peer *peer = hr_peer_row(mpi, hr_world_rank(facts, rank));
+    *hr_peer_cache(mpi, facts, rank) = (struct hr_cached_peer){facts, rank, peer};
+    return peer;
+}
+
+void hr_communicators_collect(struct hr_profile *profile, int rank) {
+    size_t count = HR_ACQUIRE(pool_used);
+    for (size_t i = 0; i < count && profile->communicators.count < MOST_ROWS; i++) {
+        const struct hr_comm *facts = &pool[i];
+        struct hr_communicator seen = {.rank = rank, .communicator = HR_ACQUIRE(facts->id)};
+        seen.freed = HR_ACQUIRE(facts->is_freed);
+        seen.collectives = HR_ACQUIRE(facts->collectives);
+        if (!seen.communicator || !seen.collectives || seen.communicator != HR_LOAD(facts->id))
+            continue;
+        struct hr_communicator *row = HR_ADD(profile, communicators);
+        if (row)
+            *row = seen;
+    }
+}

@@ -1,0 +1,189 @@
+#!/usr/bin/env python3
+"""Write the MPI wrappers from a preprocessed mpi.h and meanings.txt.
+
+    generate.py MPI_H_PREPROCESSED MEANINGS OUTPUT_FOLDER
+"""
+
+import re
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+HOOKS = ("before", "after", "unmeasured")
+
+
+@dataclass
+class Meaning:
+    kind: str
+    names: list[str]
+    statement: str
+    peer: str  # The argument that holds the other rank, if there is just one.
+
+    def covers(self, name: str) -> bool:
+        return any(re.fullmatch(pattern, name) for pattern in self.names)
+
+
+@dataclass
+class Function:
+    name: str  # Without "MPI_".
+    types: list[str]
+    meaning: Meaning
+    hooks: list[Meaning]
+
+    def first(self, wanted: str) -> str | None:
+        """The name of its first argument of a type."""
+        found = [n for n, t in enumerate(self.types, 1) if t.replace(" ", "") == wanted]
+        return f"a{found[0]}" if found else None
+
+
+def read_meanings(path: Path) -> list[Meaning]:
+    meanings = []
+    for line in path.read_text().splitlines():
+        if line.strip() and not line.startswith("#"):
+            kind, names, statement, peer = (re.split(r"\s+\|\s+", line) + ["", ""])[:4]
+            meanings.append(Meaning(kind, names.split(), statement, peer))
+    return meanings
+
+
+def blocking_form(name: str, declared: set[str]) -> str:
+    """Isend_c is a form of Send, and Allreduce_init one of Allreduce."""
+    name = name.removesuffix("_c")
+    if name != "Session_init":
+        name = name.removesuffix("_init")
+    for form in (name[1:].capitalize() if name[0] == "I" else "", name.replace("File_i", "File_")):
+        if form in declared:
+            return form
+    return name
+
+
+def parameter_type(parameter: str) -> str:
+    """`const int counts[]` has the type `const int *`. A parameter need not have a name."""
+    brackets = parameter.count("[")
+    words = re.findall(r"\w+|\*|\.\.\.", re.sub(r"\[.*", "", parameter))
+    if len([word for word in words if word != "const"]) > 1 and words[-1] != "*":
+        words.pop()
+    return " ".join(words + ["*"] * brackets)
+
+
+def read_functions(header: Path, meanings: list[Meaning]) -> list[Function]:
+    declared = dict(re.findall(r"\bint\s+PMPI_(\w+)\s*\(([^()]*)\)", header.read_text()))
+    functions = []
+    for name, parameters in sorted(declared.items()):
+        form = blocking_form(name, set(declared))
+        meaning = next(m for m in meanings if m.kind not in HOOKS and m.covers(form))
+        hooks = [m for m in meanings if m.kind in HOOKS and m.covers(name)]
+        types = [parameter_type(p) for p in parameters.split(",") if p.strip() not in ("", "void")]
+        if meaning.kind != "local" or hooks:
+            functions.append(Function(name, types, meaning, hooks))
+    return functions
+
+
+def mode(function: Function) -> str:
+    if function.name.removesuffix("_c").endswith("_init"):
+        return "HR_PERSISTENT"
+    polls = function.name in ("Iprobe", "Improbe", "Parrived")
+    return "HR_POSTED" if function.first("MPI_Request*") or polls else "HR_BLOCKING"
+
+
+def is_frequent(function: Function) -> bool:
+    """Inlining everywhere would save these calls nothing more, and make the build much slower."""
+    usual_form = not function.name.endswith(("_c", "_init"))
+    return usual_form and (function.meaning.kind in ("point-to-point", "completion") or
+                           function.name in ("Allreduce", "Barrier", "Bcast", "Put", "Get"))
+
+
+def is_collective(function: Function) -> bool:
+    """Whether all the members of its first communicator call it."""
+    by_some = re.fullmatch(r"Comm_(create_group|.*_buffer)", function.name)
+    return bool(function.first("MPI_Comm") and function.meaning.kind != "point-to-point" and
+                not by_some)
+
+
+def expand(function: Function, statement: str) -> str:
+    values = {"comm": function.first("MPI_Comm"), "made": f"*{function.first('MPI_Comm*')}",
+              "request": function.first("MPI_Request*"), "status": function.first("MPI_Status*"),
+              "mode": mode(function)}
+    return re.sub(r"\$(\w+)", lambda m: f"a{m[1]}" if m[1].isdigit() else values[m[1]] or "NULL",
+                  statement)
+
+
+def hooks(function: Function, kind: str) -> list[str]:
+    return [expand(function, hook.statement) for hook in function.hooks if hook.kind == kind]
+
+
+def block(condition: str, statements: list[str]) -> list[str]:
+    return [f"if ({condition}) {{", *(f"    {s}" for s in statements), "}"] if statements else []
+
+
+def passing_body(function: Function, real: str, *on_return: str) -> list[str]:
+    """The statements for a call that is not measured."""
+    return [f"int result = {real};", *on_return,
+            *block("result == MPI_SUCCESS", hooks(function, "after")),
+            *hooks(function, "unmeasured"), "return result;"]
+
+
+def measuring_body(function: Function, real: str) -> list[str]:
+    outlined = "" if is_frequent(function) else "_outlined"
+    begin = f"hr_call_begin{outlined}(&call, HR_{function.name}, __builtin_frame_address(0))"
+    lines = ["HR_WHEN_UNWOUND(hr_mpi_call_unwound);", "struct hr_call call;",
+             *block(f"!{begin}", passing_body(function, real, "hr_nested_call_end();"))]
+    on_success = hooks(function, "after")
+    comm, status = function.first("MPI_Comm"), function.first("MPI_Status*")
+    statement = function.meaning.statement or "hr_manage(&call);"
+    if comm and function.meaning.kind in ("point-to-point", "collective") and (
+            "hr_probe" not in statement):
+        peer = expand(function, function.meaning.peer)
+        shortcut = f"{peer} == MPI_PROC_NULL ? &hr_unknown_comm : " if peer else ""
+        lines.append(f"call.comm = {shortcut}hr_comm_of(call.mpi, {comm});")
+        on_success += block("HR_UNLIKELY(!call.comm)",
+                            [f"call.comm = hr_describe_stranger(call.mpi, {comm});"])
+    if status and "$status" in statement:
+        lines += ["MPI_Status own_status;",
+                  *block(f"{status} == MPI_STATUS_IGNORE", [f"{status} = &own_status;"])]
+    return [*lines, f"int result = {real};", "hr_call_returned(&call);",
+            *block("result == MPI_SUCCESS", [*on_success, expand(function, statement)]),
+            *block("result != MPI_SUCCESS", hooks(function, "unmeasured")),
+            f"hr_call_end{outlined}(&call);", "return result;"]
+
+
+def wrapper(function: Function, prefix: str) -> str:
+    """The wrapper of the MPI_ or the PMPI_ name. They differ in what they call next."""
+    parameters = ", ".join(f"{t} a{n}" for n, t in enumerate(function.types, 1)) or "void"
+    arguments = ", ".join(f"a{n}" for n in range(1, len(function.types) + 1))
+    real = f"HR_REAL({prefix}, {function.name})({arguments})"
+    lines = hooks(function, "before")
+    if is_collective(function):
+        lines.append(expand(function, "hr_begin_collective($comm);"))
+    lines += (passing_body if function.meaning.kind == "local" else measuring_body)(function, real)
+    body = "".join(f"    {line}\n" for line in lines)
+    return f"static int wrap_{prefix}_{function.name}({parameters}) {{\n{body}}}\n"
+
+
+def wrappers(functions: list[Function]) -> str:
+    generated = [f for f in functions if f.meaning.kind != "own"]
+    text = ['#include "pmpi/calls/wrappers.h"\n', "HR_PERSONALITY(hr_mpi_call_unwound);\n"]
+    text += [wrapper(f, prefix) for f in generated for prefix in ("MPI", "PMPI")]
+    text.append("void hr_list_wrappers(void **wrappers) {")
+    text += [f"    wrappers[HR_ENTRY({prefix}, {f.name})] = (void *)wrap_{prefix}_{f.name};"
+             for f in generated for prefix in ("MPI", "PMPI")]
+    return "\n".join(text) + "\n}\n"
+
+
+def function_list(functions: list[Function]) -> str:
+    lines = [f'HR_MPI_FUNCTION({n}, {f.name}, "{f.meaning.kind}")' for n, f in enumerate(functions)]
+    if any(f.name == "Session_init" for f in functions):
+        lines.append("#define HR_HAS_SESSIONS 1")
+    return "\n".join(lines) + "\n"
+
+
+def main(header: str, meanings: str, folder: str) -> None:
+    functions = read_functions(Path(header), read_meanings(Path(meanings)))
+    notice = "/* Written by pmpi/calls/generate.py. */\n"
+    Path(folder, "mpi_functions.def").write_text(notice + function_list(functions))
+    Path(folder, "wrappers.c").write_text(notice + wrappers(functions))
+
+
+if __name__ == "__main__":
+    if len(sys.argv) != 4:
+        sys.exit(__doc__)
+    main(*sys.argv[1:])

@@ -1,0 +1,110 @@
+/* One thread's MPI tables: calls by site, and messages by peer. */
+#ifndef HR_PMPI_SITES_H
+#define HR_PMPI_SITES_H
+
+#include "pmpi/calls/arrivals.h"
+#include "pmpi/calls/datatypes.h"
+#include "pmpi/calls/times.h"
+#include "pmpi/entries.h"
+
+struct hr_site {
+    struct hr_place place; /* Its kind is the function. */
+    /* For a site in one of MPI's language bindings, the way to the program's own frame. */
+    struct hr_frame_rule binding_frame;
+    bool examined;
+    int64_t calls, ticks, bytes_sent, bytes_read;
+    int64_t sizes[HR_SIZE_BINS];
+    struct hr_time_cell *quick_cell; /* The last that hr_book_quickly used, or NULL. */
+    /* Calls that wait for their batch of requests to be booked. */
+    int64_t deferred_calls, deferred_ticks;
+    struct hr_site *next_deferred;
+    struct hr_stratum strata[HR_SIZE_BINS];
+};
+
+struct hr_peer {
+    int32_t key; /* World rank plus 2; 0 in an unused row. */
+    int64_t messages, bytes;
+};
+
+enum { HR_SITE_BITS = 10, HR_MOST_SITES = (1 << HR_SITE_BITS) + HR_MPI_FUNCTION_COUNT };
+enum { HR_PEER_BITS = 11, HR_CACHED_PEER_BITS = 7, HR_CACHED_COMM_BITS = 4 };
+
+/* The batch of requests.h. */
+struct hr_outstanding {
+    int64_t requests, completed;
+    int64_t waits; /* Calls that have blocked for them. */
+    struct hr_work sending, receiving;
+    enum hr_route route;
+    struct hr_peer *partner; /* That of the last request. */
+    struct hr_peer *source;  /* If all the receives are from one. */
+    struct hr_site *deferred_sites;
+};
+
+struct hr_mpi_thread {
+    struct hr_places sites;
+    /* With the record's `since`, this is all that a call in progress has yet to book. */
+    struct hr_site *last_site;
+
+    struct hr_outstanding outstanding;
+    struct hr_work accesses; /* One-sided ones, since a window was last synchronised. */
+
+    uint64_t comms_freed; /* hr_comms_freed when the caches were last emptied. */
+    struct hr_cached_comm {
+        MPI_Comm comm;
+        struct hr_comm *facts;
+    } cached_comms[1 << HR_CACHED_COMM_BITS];
+    struct hr_cached_peer {
+        const struct hr_comm *facts;
+        int rank;
+        struct hr_peer *peer;
+    } cached_peers[1 << HR_CACHED_PEER_BITS];
+    struct hr_cached_type cached_types[1 << HR_CACHED_TYPE_BITS];
+
+    size_t peer_count;
+    struct hr_peer other_peers;
+    uint16_t peer_index[2 << HR_PEER_BITS]; /* Row number plus one. */
+    struct hr_peer peers[1 << HR_PEER_BITS];
+
+    struct hr_arrivals arrivals;
+    struct hr_times times;
+};
+
+/* Makes the thread's tables. NULL if it is not measured. */
+struct hr_mpi_thread *hr_mpi_tables_of(struct hr_record *self);
+
+/* Follows a site in a binding library up to the program's code. */
+struct hr_site *hr_site_beyond_bindings(struct hr_mpi_thread *mpi, struct hr_site *site,
+                                        const void *frame_address);
+
+HR_INLINE struct hr_site *hr_site_of(struct hr_mpi_thread *mpi, int function,
+                                     const void *frame_address) {
+    struct hr_site *site = hr_place_at(&mpi->sites, hr_caller_frame(frame_address).pc, function);
+    if (HR_UNLIKELY(site->place.category == HR_CATEGORY_MPI))
+        site = hr_site_beyond_bindings(mpi, site, frame_address);
+    HR_STORE(mpi->last_site, site);
+    return site;
+}
+
+/* How the histogram and the sample name a site: by its offset among the rows, which is quicker to
+ * find than its position. */
+HR_INLINE uint64_t hr_site_key(const struct hr_mpi_thread *mpi, const struct hr_site *site) {
+    return (uint64_t)((const char *)site - mpi->sites.rows);
+}
+
+/* `peer` is the rank that the calls waited for, or NULL. */
+HR_INLINE void hr_book_time(struct hr_mpi_thread *mpi, const struct hr_site *site,
+                            enum hr_route route, const struct hr_peer *peer, int64_t calls,
+                            int64_t ticks, struct hr_work work) {
+    struct hr_time_cell *cell =
+        hr_time_cell(&mpi->times, hr_time_key(hr_site_key(mpi, site), route, peer ? peer->key : 0,
+                                              hr_size_class(work.bytes), hr_time_class(ticks)));
+    HR_BUMP(cell->calls, calls);
+    HR_BUMP(cell->ticks, ticks);
+    HR_BUMP(cell->work.messages, work.messages);
+    HR_BUMP(cell->work.bytes, work.bytes);
+}
+
+/* The row for a world rank, or for -1 the "other" row. */
+struct hr_peer *hr_peer_row(struct hr_mpi_thread *mpi, int world_rank);
+
+#endif

@@ -1,0 +1,175 @@
+#include "pmpi/finish/finish.h"
+
+#include "pmpi/calls/communicators.h"
+#include "pmpi/finish/hidden_faults.h"
+#include "pmpi/finish/progress.h"
+#include "pmpi/finish/resolution.h"
+#include "pmpi/finish/roll_call.h"
+#include "pmpi/finish/writer.h"
+#include "runtime/format/pack.h"
+#include "runtime/format/summary.h"
+
+#include <dlfcn.h>
+#include <stdlib.h>
+
+static bool all_ranks(MPI_Comm world, bool mine) {
+    int all = mine;
+    return PMPI_Allreduce(MPI_IN_PLACE, &all, 1, MPI_INT, MPI_MIN, world) == MPI_SUCCESS && all;
+}
+
+/* The receiver says whether it has room, so that a failure leaves nobody waiting. */
+static bool send_tables(MPI_Comm world, int to, const struct hr_profile *tables) {
+    size_t size = 0;
+    void *packed = hr_pack(tables, false, &size);
+    int length = packed && size <= INT_MAX ? (int)size : 0, accepted = false;
+    PMPI_Sendrecv(&length, 1, MPI_INT, to, 0, &accepted, 1, MPI_INT, to, 0, world,
+                  MPI_STATUS_IGNORE);
+    bool sent = accepted && PMPI_Send(packed, length, MPI_BYTE, to, 0, world) == MPI_SUCCESS;
+    free(packed);
+    return sent;
+}
+
+static bool receive_tables(MPI_Comm world, int from, struct hr_profile *tables) {
+    int length = 0;
+    PMPI_Recv(&length, 1, MPI_INT, from, 0, world, MPI_STATUS_IGNORE);
+    void *packed = length ? malloc((size_t)length) : NULL;
+    int accepted = packed != NULL;
+    PMPI_Send(&accepted, 1, MPI_INT, from, 0, world);
+    struct hr_profile theirs = {0};
+    struct hr_error error;
+    bool merged =
+        accepted &&
+        PMPI_Recv(packed, length, MPI_BYTE, from, 0, world, MPI_STATUS_IGNORE) == MPI_SUCCESS &&
+        hr_unpack(packed, (size_t)length, &theirs, &error) &&
+        hr_profile_merge(tables, &theirs, false);
+    hr_profile_distinct(tables);
+    hr_profile_free(&theirs);
+    free(packed);
+    return merged;
+}
+
+/* Up a binomial tree. The distinct addresses are bounded by the code, not by the ranks. */
+static bool gather_shared_tables(MPI_Comm world, int rank, struct hr_profile *tables) {
+    int size = 0;
+    bool good = true;
+    PMPI_Comm_size(world, &size);
+    for (int distance = 1; distance < size; distance *= 2) {
+        if (rank & distance)
+            return send_tables(world, rank - distance, tables) && good;
+        if (rank + distance < size)
+            good &= receive_tables(world, rank + distance, tables);
+    }
+    return good;
+}
+
+static __typeof__(&hr_write_in_parallel) load_writer(struct hr_error *error) {
+    /* Our calls would go to an HDF5 that the program has in the global scope. */
+    void *theirs = dlsym(RTLD_DEFAULT, "H5open");
+    void *ours = theirs ? dlopen(HR_HDF5_FILE, RTLD_LAZY | RTLD_NOLOAD) : NULL;
+    if (theirs && (!ours || dlsym(ours, "H5open") != theirs)) {
+        hr_fail(error, "the program has another HDF5");
+        return NULL;
+    }
+    return (__typeof__(&hr_write_in_parallel))hr_load_plugin("writer.so", "hr_write_in_parallel",
+                                                             error);
+}
+
+static void print_summary(MPI_Comm world, int rank, const struct hr_profile *snapshot,
+                          const char *wanted, const char *written) {
+    struct hr_summary mine = hr_summarise(snapshot), all = {0};
+    double sums[] = {mine.ranks, mine.threads, mine.useful_s, mine.unmeasured};
+    double totals[HR_LENGTH(sums)] = {0};
+    PMPI_Reduce(sums, totals, HR_LENGTH(sums), MPI_DOUBLE, MPI_SUM, 0, world);
+    PMPI_Reduce(&mine.elapsed_s, &all.elapsed_s, 1, MPI_DOUBLE, MPI_MAX, 0, world);
+    all = (struct hr_summary){all.elapsed_s, totals[0], totals[1], totals[2], totals[3]};
+    if (rank == 0 && !hr_options()->quiet && hr_stderr_is_original())
+        hr_print_summary(&all, wanted, written);
+}
+
+static bool write_together(MPI_Comm world, int rank, const struct hr_profile *snapshot) {
+    struct hr_profile shared = {0};
+    struct hr_error error = {"out of memory"};
+    bool good = hr_profile_merge(&shared, snapshot, false) && !snapshot->out_of_memory;
+    good &= gather_shared_tables(world, rank, &shared);
+
+    /* Resolving and loading HDF5 take about as long as each other, so they overlap. */
+    struct hr_resolution resolution;
+    if (rank == 0)
+        hr_resolution_start(&resolution, &shared);
+    __typeof__(&hr_write_in_parallel) write_in_parallel = load_writer(&error);
+    if (rank == 0)
+        good &= hr_resolution_finish(&resolution, &shared);
+
+    struct hr_profile whole = *snapshot;
+    for (int table = 0; table < HR_TABLE_COUNT; table++)
+        if (hr_schema[table].scope != HR_SCOPE_RANK)
+            whole.tables[table] = shared.tables[table];
+    char written[PATH_MAX];
+    enum hr_write_result result =
+        all_ranks(world, good && write_in_parallel) && write_in_parallel
+            ? write_in_parallel(world, &whole, hr_output_wanted(), written, &error)
+            : HR_NOT_TRIED;
+    if (result == HR_WRITTEN) {
+        if (rank == 0)
+            hr_output_written();
+        print_summary(world, rank, snapshot, hr_output_wanted(), written);
+    } else if (rank == 0 && !hr_output_is_spooled()) {
+        hr_output_complain(error.message);
+    } else if (rank == 0 && result == HR_WRITE_FAILED) {
+        hr_say("%s; making the profile from the spool instead", error.message);
+    }
+    hr_profile_free(&shared);
+    return result == HR_WRITTEN;
+}
+
+/* Not a duplicate, which would run the program's functions for copying attributes. A program may
+ * have used up MPI's communicators, and that must not be fatal. */
+static MPI_Comm private_world(void) {
+    MPI_Comm world = MPI_COMM_NULL;
+    MPI_Errhandler programs_handler;
+    PMPI_Comm_get_errhandler(MPI_COMM_WORLD, &programs_handler);
+    PMPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
+    if (PMPI_Comm_split(MPI_COMM_WORLD, 0, 0, &world) != MPI_SUCCESS)
+        world = MPI_COMM_NULL;
+    PMPI_Comm_set_errhandler(MPI_COMM_WORLD, programs_handler);
+    PMPI_Errhandler_free(&programs_handler);
+    return world;
+}
+
+static void write_profile(const struct hr_profile *snapshot) {
+    int rank = 0;
+    PMPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    MPI_Comm world = private_world();
+    bool written = world != MPI_COMM_NULL && write_together(world, rank, snapshot);
+    if (world != MPI_COMM_NULL)
+        PMPI_Comm_free(&world);
+    if (!written && rank == 0)
+        hr_output_finish();
+}
+
+/* Ranks that differ in their number of collectives have yet to match them, perhaps in a destructor
+ * that MPI_Finalize will run, and one of ours could match in their place. */
+static uint64_t terms_of_writing(const struct hr_profile *snapshot) {
+    bool willing = hr_options()->collective && !snapshot->out_of_memory && snapshot->ranks.count;
+    return willing ? hr_world_collectives() + 1 : HR_UNWILLING;
+}
+
+void hr_finish_profile(const struct hr_profile *snapshot, bool is_inside_mpi, void **slots) {
+    /* Other ranks are about to count on this one. */
+    hr_defer_handlers();
+    /* From an error handler or a callback, MPI may be in no state to do more than end. */
+    if (is_inside_mpi) {
+        hr_roll_call(HR_UNWILLING, NULL);
+    } else if (hr_roll_call(terms_of_writing(snapshot), hr_let_mpi_progress)) {
+        hr_hide_write_faults(slots);
+        write_profile(snapshot);
+    }
+}
+
+void hr_leave_job_at_exit(bool is_whole) {
+    hr_roll_call_decline();
+    if (is_whole) {
+        hr_roll_call(HR_UNWILLING, NULL);
+        hr_roll_call_conclude();
+    }
+}

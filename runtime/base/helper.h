@@ -1,0 +1,15 @@
+/* Runs our own programs. Work that is large, or that could crash on a bad file, is done there and
+ * not in the user's process. The program gets no SIGCHLD, and its wait() sees no child. */
+#ifndef HR_HELPER_H
+#define HR_HELPER_H
+
+#include "runtime/base/base.h"
+#include "runtime/format/error.h"
+
+/* Waits for it to end, and fails if it cannot start or is killed. `arguments[0]` is relative to the
+ * folder of libheadroom.so. `input` and `output` become its standard ones, unless they are
+ * negative. Uses no malloc. */
+HR_EXPORT bool hr_helper_run(const char *const *arguments, int input, int output,
+                             struct hr_error *error);
+
+#endif

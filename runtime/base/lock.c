@@ -1,0 +1,35 @@
+#include "runtime/base/lock.h"
+
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#define BIT(signal) (UINT64_C(1) << ((signal)-1))
+
+/* The kernel's own masks take 8 bytes of the program's stack, where the C library's take 128. */
+struct hr_interruptions hr_block_interruptions(void) {
+    /* A fault that is blocked kills at once, and some programs handle theirs. glibc's setuid waits
+     * for every thread to handle its own signal. */
+    enum { GLIBC_SETXID = 33 };
+    uint64_t blocked = ~(BIT(SIGSEGV) | BIT(SIGBUS) | BIT(SIGSYS) | BIT(GLIBC_SETXID));
+    struct hr_interruptions before = {0};
+    syscall(SYS_rt_sigprocmask, SIG_BLOCK, &blocked, &before.signal_mask, sizeof blocked);
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &before.cancel_state);
+    return before;
+}
+
+void hr_restore_interruptions(struct hr_interruptions before) {
+    pthread_setcancelstate(before.cancel_state, NULL);
+    syscall(SYS_rt_sigprocmask, SIG_SETMASK, &before.signal_mask, NULL, sizeof before.signal_mask);
+}
+
+void hr_lock(struct hr_lock *lock) {
+    struct hr_interruptions before = hr_block_interruptions();
+    pthread_mutex_lock(&lock->mutex);
+    lock->holders = before;
+}
+
+void hr_unlock(struct hr_lock *lock) {
+    struct hr_interruptions before = lock->holders;
+    pthread_mutex_unlock(&lock->mutex);
+    hr_restore_interruptions(before);
+}

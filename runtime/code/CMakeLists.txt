@@ -1,0 +1,4 @@
+# The program's code: its modules, the unwinder, and tables by address.
+hr_layer(runtime/code
+  USES runtime/base
+  SOURCES modules.c places.c static_libgomp.c unwind.c)

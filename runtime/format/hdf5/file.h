@@ -1,0 +1,27 @@
+/* A profile as an HDF5 file. docs/format.md describes it. */
+#ifndef HR_FORMAT_FILE_H
+#define HR_FORMAT_FILE_H
+
+#include "runtime/format/profile.h"
+
+#include <limits.h>
+
+/* Fills an empty profile, which the caller frees even on failure. On success /run has one row,
+ * /ranks is sorted by rank and /threads by rank and slot with no gaps in the slots, times are
+ * finite and not negative unless their column allows unknown, and every rank, slot, id, state and
+ * row number that a table holds exists. */
+bool hr_file_read(const char *path, struct hr_profile *profile, struct hr_error *error);
+
+#define HR_TABLE_BIT(table) (UINT64_C(1) << HR_TABLE_##table)
+
+/* The same, but of the tables whose bits are in `skipped` it checks only the shape: see
+ * HR_SKIPPED_ROWS. They must be neither shared nor needed to check another table. */
+bool hr_file_read_part(const char *path, uint64_t skipped, struct hr_profile *profile,
+                       struct hr_error *error);
+
+/* Writes a whole profile from one process. It appears at `wanted` only when it is whole, or at a
+ * name with a suffix if that one is taken; `written` gets the name. */
+bool hr_file_write(const char *wanted, const struct hr_profile *profile, char written[PATH_MAX],
+                   struct hr_error *error);
+
+#endif

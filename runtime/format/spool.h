@@ -1,0 +1,60 @@
+/* The spool keeps each rank's latest snapshot while a job runs, so that a kill loses little. It is
+ * a private folder `<output>.spool-<run id>` with one file for each node, and the
+ * roll call of roll.h. */
+#ifndef HR_FORMAT_SPOOL_H
+#define HR_FORMAT_SPOOL_H
+
+#include "runtime/format/profile.h"
+
+#include <limits.h>
+#include <sys/types.h>
+
+#define HR_SPOOL_INFIX ".spool-"
+
+/* One rank's end of its node's file. */
+struct hr_spool {
+    char folder[PATH_MAX];
+    char node[NAME_MAX - 8]; /* As it stands in the names of files. */
+    bool made_folder;        /* True in one process of the run. */
+    bool made_file;          /* True in one process of each node. */
+    int descriptor;
+    dev_t device; /* With the inode, shows whether the program has reused the descriptor. */
+    ino_t inode;
+    struct {
+        off_t start;
+        size_t capacity;
+    } copies[2]; /* Written in turn, so that one is always whole. */
+    uint64_t sequence;
+};
+
+/* Makes or joins the folder and the node's file. Needs no agreement between processes. */
+bool hr_spool_open(struct hr_spool *spool, const char *output, const char *run_id, const char *node,
+                   struct hr_error *error);
+
+/* The folder that hr_spool_open would use. Fails if the name is too long. */
+bool hr_spool_folder(const char *output, const char *run_id, char folder[PATH_MAX]);
+
+/* Whether the node's file has been deleted, as when a program empties its output folder. */
+bool hr_spool_is_gone(const struct hr_spool *spool);
+
+/* Ranks may not agree on the profile's name, so the spool's own need not give it. This records the
+ * name of the file, which lies beside the spool. Unless `overrides`, an earlier record stands. */
+void hr_spool_name_profile(const struct hr_spool *spool, const char *output, bool overrides);
+
+/* Gives that name, if one was recorded. */
+bool hr_spool_profile_name(const char *folder, char name[NAME_MAX + 1]);
+
+/* Replaces what this process saved before. */
+bool hr_spool_save(struct hr_spool *spool, const struct hr_profile *snapshot,
+                   struct hr_error *error);
+
+void hr_spool_close(struct hr_spool *spool);
+
+/* Deletes a spool folder and what Headroom put in it. */
+void hr_spool_remove(const char *folder);
+
+/* Fills an empty profile with the latest whole snapshot of each rank, with addresses listed but not
+ * resolved, and with the guarantees of hr_file_read. */
+bool hr_spool_read(const char *folder, struct hr_profile *profile, struct hr_error *error);
+
+#endif

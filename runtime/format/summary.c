@@ -1,0 +1,169 @@
+#include "runtime/format/summary.h"
+
+#include "runtime/format/quote.h"
+
+#include <limits.h>
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+/* A thread hardly ran if it was active, or on a CPU, for less than this share of the window. */
+static const double HARDLY = 0.02;
+/* A thread is busy if it was on a CPU for this share of its useful time. */
+static const double BUSY = 0.25;
+
+static double active_s(const struct hr_thread *thread) {
+    return thread->state_s[HR_USEFUL] + thread->state_s[HR_MPI];
+}
+
+static bool is_busy(const struct hr_thread *thread, double window_s) {
+    return thread->role != HR_ROLE_MPI && thread->state_s[HR_USEFUL] >= HARDLY * window_s &&
+           thread->cpu_s - thread->state_s[HR_MPI] >= BUSY * thread->state_s[HR_USEFUL];
+}
+
+/* A watchdog sleeps in the program's own code, so only CPU time tells it from a worker. Where no
+ * thread is busy, sleeping or I/O is the work. */
+static bool counts(const struct hr_thread *thread, double window_s, bool beside_busy_thread) {
+    if (thread->role == HR_ROLE_MPI)
+        return false;
+    if (thread->team_member)
+        return true;
+    if (active_s(thread) < HARDLY * window_s)
+        return false;
+    bool asleep =
+        thread->cpu_s < HARDLY * active_s(thread) && thread->state_s[HR_MPI] < HARDLY * window_s;
+    return !(asleep && beside_busy_thread);
+}
+
+static bool any_busy(const struct hr_thread *threads, size_t count, double window_s) {
+    for (size_t i = 0; i < count; i++)
+        if (is_busy(&threads[i], window_s))
+            return true;
+    return false;
+}
+
+/* `counted` may be NULL. Also sums the useful time of the threads that count. */
+static size_t count_threads(const struct hr_thread *threads, size_t count, double window_s,
+                            bool *counted, double *useful_s) {
+    bool busy = any_busy(threads, count, window_s);
+    size_t total = 0;
+    for (size_t i = 0; i < count; i++) {
+        bool in = counts(&threads[i], window_s, busy);
+        if (counted)
+            counted[i] = in;
+        total += in;
+        *useful_s += in ? threads[i].state_s[HR_USEFUL] : 0;
+    }
+    if (total > 0 || count == 0)
+        return total;
+    if (counted)
+        counted[0] = true;
+    *useful_s += threads[0].state_s[HR_USEFUL];
+    return 1;
+}
+
+size_t hr_counted_threads(const struct hr_thread *threads, size_t count, double window_s,
+                          bool *counted) {
+    double useful_s = 0;
+    return count_threads(threads, count, window_s, counted, &useful_s);
+}
+
+/* Where a note does not state its effect, as in older profiles, these two topics imply it. */
+static bool hides_waits(const struct hr_note *note) {
+    if (note->effect > HR_NOTE_UNSTATED)
+        return note->effect == HR_NOTE_HIDES_WAITS;
+    return strcmp(note->topic, "openmp") == 0 || strcmp(note->topic, "threads") == 0;
+}
+
+/* A statically linked OpenMP runtime shows in the names of its threads' start routines, once the
+ * profile has names. */
+static bool starts_in_openmp(const struct hr_profile *profile, const struct hr_thread *thread) {
+    const struct hr_location *start =
+        hr_profile_location(profile, thread->start_module, thread->start_offset);
+    if (!start || start->function < 0)
+        return false;
+    const char *symbol = profile->functions.rows[start->function].symbol;
+    return strstr(symbol, "gomp_thread_start") || strstr(symbol, "__kmp_launch_worker");
+}
+
+const char *hr_threads_unmeasured(const struct hr_profile *profile) {
+    HR_EACH(note, profile, notes)
+        if (hides_waits(note))
+            return note->text;
+    HR_EACH(thread, profile, threads)
+        if (thread->role == HR_ROLE_OPENMP && !thread->team_member &&
+            thread->state_s[HR_USEFUL] > 0 && thread->cpu_s > 0)
+            return "an OpenMP runtime ran threads whose regions Headroom could not see. Link the "
+                   "program to a shared libgomp or libomp, and leave OMP_TOOL unset.";
+    HR_EACH(thread, profile, threads)
+        if (thread->role == HR_ROLE_PROGRAM && !thread->team_member &&
+            starts_in_openmp(profile, thread))
+            return "the OpenMP runtime is linked statically, which hides its threads' waits. Link "
+                   "it as a shared library.";
+    return NULL;
+}
+
+double hr_parallel_efficiency(double useful_s, double threads, double elapsed_s) {
+    return threads * elapsed_s > 0 ? fmin(useful_s / (threads * elapsed_s), 1) : NAN;
+}
+
+struct hr_summary hr_summarise(const struct hr_profile *profile) {
+    struct hr_summary summary = {.unmeasured = hr_threads_unmeasured(profile) != NULL};
+    size_t first = 0;
+    HR_EACH(rank, profile, ranks) {
+        size_t end = first;
+        while (end < profile->threads.count && profile->threads.rows[end].rank == rank->rank)
+            end++;
+        if (end > first)
+            summary.threads += (double)count_threads(&profile->threads.rows[first], end - first,
+                                                     rank->window_s, NULL, &summary.useful_s);
+        summary.elapsed_s = fmax(summary.elapsed_s, rank->window_s);
+        summary.ranks++;
+        first = end;
+    }
+    return summary;
+}
+
+struct decimal {
+    char text[32];
+};
+
+/* Built from integers, because the program may have chosen a locale with a decimal comma. */
+static struct decimal two_places(double value) {
+    struct decimal result;
+    long long hundredths = llround(fmin(value, 1e15) * 100);
+    snprintf(result.text, sizeof result.text, "%lld.%02lld", hundredths / 100, hundredths % 100);
+    return result;
+}
+
+static void judge(const struct hr_summary *summary, char *out, size_t size) {
+    double efficiency =
+        hr_parallel_efficiency(summary->useful_s, summary->threads, summary->elapsed_s);
+    if (summary->unmeasured > 0 || !(efficiency > 0)) {
+        snprintf(out, size, "parallel efficiency not measured");
+        return;
+    }
+    snprintf(out, size, "parallel efficiency %s, possible speedup %sx", two_places(efficiency).text,
+             two_places(1 / efficiency).text);
+}
+
+void hr_print_summary(const struct hr_summary *summary, const char *wanted, const char *written) {
+    char verdict[128], name[PATH_MAX], lines[PATH_MAX + 512];
+    judge(summary, verdict, sizeof verdict);
+    hr_shell_quote(written, name, sizeof name);
+    for (char *at = name; *at; at++)
+        if ((unsigned char)*at < ' ' || *at == 0x7f) /* It could steer a terminal. */
+            *at = '?';
+    bool renamed = wanted && strcmp(wanted, written) != 0;
+    long long ranks = llround(summary->ranks), threads = llround(summary->threads);
+    int length = snprintf(
+        lines, sizeof lines,
+        "headroom: %s s on %lld rank%s, %lld thread%s: %s\n%s"
+        "headroom: for what to change, run: headroom report %s\n",
+        two_places(summary->elapsed_s).text, ranks, ranks == 1 ? "" : "s", threads,
+        threads == 1 ? "" : "s", verdict,
+        renamed ? "headroom: the profile's name was taken, so this one has a suffix\n" : "", name);
+    if (length > 0 && (size_t)length < sizeof lines)
+        (void)!write(STDERR_FILENO, lines, (size_t)length);
+}

@@ -1,0 +1,30 @@
+/* The little analysis that the runtime shares with the `headroom` command. */
+#ifndef HR_FORMAT_SUMMARY_H
+#define HR_FORMAT_SUMMARY_H
+
+#include "runtime/format/profile.h"
+
+/* Sets `counted[i]` for each of one rank's threads that enters the efficiencies, and returns how
+ * many do, which is at least one. */
+size_t hr_counted_threads(const struct hr_thread *threads, size_t count, double window_s,
+                          bool *counted);
+
+/* Whether thread states miss waits: an OpenMP runtime that we could not see started threads, or a
+ * note says so. Returns the reason, or NULL if they can be trusted. */
+const char *hr_threads_unmeasured(const struct hr_profile *profile);
+
+/* The useful share of the counted threads' time. NaN if they had none. */
+double hr_parallel_efficiency(double useful_s, double threads, double elapsed_s);
+
+/* What the closing lines need. Over ranks, `elapsed_s` is a maximum and the rest are sums. */
+struct hr_summary {
+    double elapsed_s;
+    double ranks, threads, useful_s, unmeasured;
+};
+
+struct hr_summary hr_summarise(const struct hr_profile *profile);
+
+/* The lines that end a job, on stderr, in one write and whatever the locale. */
+void hr_print_summary(const struct hr_summary *summary, const char *wanted, const char *written);
+
+#endif

@@ -1,0 +1,17 @@
+/* The one check of a whole profile that was read from a file or a spool. */
+#ifndef HR_FORMAT_VALIDATE_H
+#define HR_FORMAT_VALIDATE_H
+
+#include "runtime/format/profile.h"
+
+enum {
+    HR_MAX_THREADS = 1 << 23, /* In a whole run. It bounds the ranks too. */
+    HR_MAX_ROWS = INT32_MAX,  /* In any other table. */
+    HR_MAX_PUS = 1 << 16,     /* In one node. */
+};
+
+/* Sorts the shared tables, and checks the guarantees of hr_file_read. The message names the first
+ * value that is wrong, but not the file. */
+bool hr_profile_validate(struct hr_profile *profile, struct hr_error *error);
+
+#endif

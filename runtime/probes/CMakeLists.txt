@@ -1,0 +1,13 @@
+# One probe for each kind of measurement.
+hr_layer(runtime/probes
+  USES runtime/threads
+  SOURCES call_counts.c timeline.c usage.c
+          counters/choice.c counters/counters.c counters/descriptors.c counters/generic_events.c
+          counters/group.c counters/translation.c
+          phases/phases.c
+          sampler/sample_table.c sampler/sampler.c)
+
+foreach(file headroom.h headroom.f90)
+  configure_file(phases/${file} ${PROJECT_BINARY_DIR}/include/${file} COPYONLY)
+  install(FILES phases/${file} DESTINATION include)
+endforeach()

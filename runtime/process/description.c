@@ -1,0 +1,119 @@
+#include "runtime/process/description.h"
+
+#include "runtime/base/options.h"
+#include "runtime/base/small_file.h"
+#include "runtime/base/this_process.h"
+#include "runtime/format/quote.h"
+
+#include <fnmatch.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static char words[HR_MAX_TEXT];
+static size_t word_bytes;
+
+void hr_note_command(void) { word_bytes = hr_read_file("/proc/self/cmdline", words, sizeof words); }
+
+static const char *command_line(struct hr_profile *profile) {
+    enum { SMALLEST_WORD = 8 };
+    char line[HR_MAX_TEXT] = "";
+    size_t length = 0;
+    for (size_t at = 0; at < word_bytes && length + SMALLEST_WORD < sizeof line;
+         at += strlen(words + at) + 1) {
+        if (length)
+            line[length++] = ' ';
+        length += hr_shell_quote(words + at, line + length, sizeof line - length);
+    }
+    return hr_profile_text(profile, line);
+}
+
+static bool matches(const char *name, const char *const *patterns, int flags) {
+    while (*patterns && fnmatch(*patterns, name, flags) != 0)
+        patterns++;
+    return *patterns;
+}
+
+static bool is_recorded(const char *name) {
+    static const char *const settings[] = {"OMP_*",
+                                           "GOMP_*",
+                                           "KMP_*",
+                                           "*_NUM_THREADS",
+                                           "OMPI_MCA_*",
+                                           "MPICH_*",
+                                           "MPIR_CVAR_*",
+                                           "I_MPI_*",
+                                           "MV2_*",
+                                           "UCX_*",
+                                           "FI_*",
+                                           "HEADROOM_*",
+                                           "SLURM_JOB_ID",
+                                           "SLURM_JOB_NAME",
+                                           "SLURM_JOB_NODELIST",
+                                           "SLURM_JOB_PARTITION",
+                                           "SLURM_ARRAY_*",
+                                           "SLURM_NTASKS*",
+                                           "SLURM_CPUS_PER_TASK",
+                                           "SLURM_CPU_BIND",
+                                           "SLURM_MPI_TYPE",
+                                           "SLURM_DISTRIBUTION",
+                                           NULL};
+    /* Secrets, and what launchers set for their own use, which includes addresses and keys. */
+    static const char *const private[] = {"*KEY*",
+                                          "*TOKEN*",
+                                          "*SECRET*",
+                                          "*PASS[WP]*",
+                                          "*_PASS",
+                                          "*_PWD",
+                                          "*AUTH*",
+                                          "*CRED*",
+                                          "*_URI*",
+                                          "OMPI_MCA_orte_*",
+                                          "OMPI_MCA_ess*",
+                                          "OMPI_MCA_pmix*",
+                                          "OMPI_MCA_initial_wdir",
+                                          "OMPI_MCA_mca_base_env_list*",
+                                          "HEADROOM_RUN",
+                                          NULL};
+    return matches(name, settings, 0) && !matches(name, private, FNM_CASEFOLD);
+}
+
+static void add_settings(struct hr_profile *profile) {
+    for (char **variable = environ; variable && *variable; variable++) {
+        char name[128];
+        int length = (int)strcspn(*variable, "=");
+        snprintf(name, sizeof name, "%.*s", length, *variable);
+        struct hr_setting *row =
+            (*variable)[length] && is_recorded(name) ? HR_ADD(profile, settings) : NULL;
+        if (row)
+            *row = (struct hr_setting){hr_profile_text(profile, name),
+                                       hr_profile_text(profile, *variable + length + 1)};
+    }
+}
+
+void hr_describe_run(struct hr_profile *profile) {
+    const struct hr_options *options = hr_options();
+    struct hr_run *run = HR_ADD(profile, run);
+    if (!run)
+        return;
+    run->tool_version = HR_VERSION;
+    run->kind = "timed";
+    run->name = options->name;
+    run->comment = options->comment;
+    run->command = command_line(profile);
+    run->job = hr_profile_text(profile, getenv("SLURM_JOB_ID"));
+    run->step = hr_profile_text(profile, getenv("SLURM_STEP_ID"));
+    run->start_unix_s = hr_process_start_unix_s();
+    run->sample_period_s = options->sample_period_s;
+    add_settings(profile);
+}
+
+void hr_node_name(char *name, size_t size) {
+    /* Slurm's name is the one that users know. Hydra copies it to every node, where it is wrong. */
+    const char *slurm_name = getenv("MPI_LOCALRANKID") ? NULL : getenv("SLURMD_NODENAME");
+    if (slurm_name && *slurm_name)
+        snprintf(name, size, "%s", slurm_name);
+    else
+        gethostname(name, size - 1);
+}

@@ -1,0 +1,279 @@
+#include "runtime/process/output.h"
+
+#include "runtime/base/clock.h"
+#include "runtime/base/helper.h"
+#include "runtime/base/messages.h"
+#include "runtime/base/options.h"
+#include "runtime/base/own_work.h"
+#include "runtime/base/small_file.h"
+#include "runtime/base/this_process.h"
+#include "runtime/format/quote.h"
+#include "runtime/format/roll.h"
+#include "runtime/process/description.h"
+#include "runtime/process/naming.h"
+#include "runtime/process/run_command.h"
+#include "runtime/process/snapshot.h"
+#include "runtime/process/topology.h"
+#include "runtime/threads/stage.h"
+
+#include <errno.h>
+#include <libgen.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+static pthread_mutex_t output_lock = PTHREAD_MUTEX_INITIALIZER;
+static enum hr_reason chosen_for;
+static struct hr_naming naming;
+static struct hr_member member;
+static bool reports_errors; /* For the whole job. */
+static bool complained, spool_is_open, has_joined, spooled;
+static int roll_failure; /* Why this process could not start the roll call, as an errno. */
+static char node[256], program[PATH_MAX];
+static struct hr_spool spool;
+static struct hr_profile facts; /* The tables that do not change. */
+
+int hr_output_rank(void) { return member.rank; }
+bool hr_output_is_spooled(void) { return spooled; }
+const char *hr_output_wanted(void) { return naming.output; }
+const struct hr_member *hr_output_member(void) { return has_joined ? &member : NULL; }
+
+void hr_output_left_unfinished(const char *cause) {
+    char quoted[PATH_MAX];
+    hr_shell_quote(spool.folder, quoted, sizeof quoted);
+    hr_say("%s; to finish the profile, run: headroom recover %s", cause, quoted);
+}
+
+void hr_output_complain(const char *cause) {
+    if (!complained) {
+        hr_say("cannot save the profile: %s", cause);
+        hr_ledger_add_failure(cause);
+    }
+    complained = true;
+}
+
+static void close_spool(void) {
+    if (spool_is_open)
+        hr_spool_close(&spool);
+    spool_is_open = has_joined = false;
+}
+
+/* A launcher may give a job the id of one that was killed, whose spool is still there. */
+static void pass_over_earlier_runs(void) {
+    char folder[PATH_MAX];
+    size_t length = strlen(naming.run_id);
+    for (int run = 1; hr_spool_folder(naming.shared_output, naming.run_id, folder) &&
+                      hr_roll_lists(folder, node, member.rank);
+         run++)
+        snprintf(naming.run_id + length, sizeof naming.run_id - length, "-%d", run);
+}
+
+static void announce_spool(void) {
+    if (spool.made_folder)
+        hr_ledger_add_spool(chosen_for != HR_LAUNCHED_BY_RUN, spool.folder);
+    if (strcmp(naming.output, naming.shared_output) == 0)
+        return;
+    /* Rank 0 chooses the name, but may have no preload. */
+    if (spool.made_folder || member.rank == 0)
+        hr_spool_name_profile(&spool, naming.output, member.rank == 0);
+    if (member.rank == 0)
+        hr_ledger_add_name(spool.folder, naming.output);
+}
+
+/* Also makes the spool again if it has been deleted. */
+static bool open_spool(struct hr_error *error) {
+    struct hr_spool opened;
+    if (spool_is_open && !hr_spool_is_gone(&spool))
+        return true;
+    if (!hr_spool_open(&opened, naming.shared_output, naming.run_id, node, error))
+        return false;
+    close_spool();
+    spool = opened;
+    spool_is_open = true;
+    roll_failure =
+        chosen_for == HR_USES_MPI && spool.made_folder && !hr_roll_open(&spool) ? errno : 0;
+    announce_spool();
+    return true;
+}
+
+static void join_roll(bool must_work) {
+    if (chosen_for != HR_USES_MPI || !spool_is_open)
+        return;
+    if (!has_joined) {
+        has_joined = hr_roll_join(&spool, member.rank);
+        member.joined_s = hr_process_age_s();
+    }
+    int failure = has_joined ? roll_failure : errno;
+    if (failure && must_work && (reports_errors || spool.made_folder)) {
+        char quoted[PATH_MAX];
+        hr_shell_quote(spool.folder, quoted, sizeof quoted);
+        hr_say("cannot write in the spool: %s. The data is kept: `headroom recover -o OTHER %s` "
+               "writes it elsewhere",
+               strerror(failure), quoted);
+    }
+}
+
+static void discard_spool(void) {
+    /* The ranks of a job share theirs. */
+    if (spool_is_open && chosen_for != HR_USES_MPI)
+        hr_spool_remove(spool.folder);
+    close_spool();
+    spooled = false;
+}
+
+void hr_output_withdraw(void) {
+    pthread_mutex_lock(&output_lock);
+    discard_spool();
+    chosen_for = HR_NO_REASON;
+    pthread_mutex_unlock(&output_lock);
+}
+
+static void add_node(void) {
+    struct hr_error error;
+    struct hr_profile described = {0};
+    if (!hr_describe_node(&described, member.rank, node, &error))
+        hr_profile_note(&described, "topology", error.message);
+    pthread_mutex_lock(&output_lock);
+    hr_profile_merge(&facts, &described, true);
+    facts.out_of_memory |= described.out_of_memory;
+    pthread_mutex_unlock(&output_lock);
+    hr_profile_free(&described);
+}
+
+/* A process on its own makes no spool until it has something to save, as it may yet turn out to be
+ * one of many ranks. */
+static bool check_folder(struct hr_error *error) {
+    char path[PATH_MAX];
+    memcpy(path, naming.output, sizeof path);
+    const char *folder = dirname(path);
+    return access(folder, W_OK | X_OK) == 0 ||
+           hr_fail(error, "cannot write in %s: %s", folder, strerror(errno));
+}
+
+static void gather_facts(const struct hr_world *world) {
+    hr_profile_free(&facts);
+    hr_describe_run(&facts);
+    HR_EACH(run, &facts, run) {
+        run->ranks = world->size;
+        run->output = naming.output;
+        run->mpi_library = hr_profile_text(&facts, world->mpi_library);
+    }
+    program[hr_max(0, readlink("/proc/self/exe", program, sizeof program - 1))] = '\0';
+}
+
+void hr_output_choose(enum hr_reason reason, const struct hr_world *world) {
+    static bool settings_were_checked;
+    const struct hr_options *options = hr_options();
+    pthread_mutex_lock(&output_lock);
+    discard_spool();
+    chosen_for = reason;
+    member = (struct hr_member){.spool = &spool, .rank = world->rank, .ranks = world->size};
+    reports_errors = world->rank == 0 || !options->collective;
+    /* The name that was asked for belongs to the world that the user started. */
+    hr_name_run(&naming, world->rank, world->size, world->spawned ? "-spawned" : "");
+    hr_node_name(node, sizeof node);
+    if (reason == HR_USES_MPI)
+        pass_over_earlier_runs();
+
+    struct hr_error error;
+    bool usable = check_folder(&error) && (reason != HR_USES_MPI || open_spool(&error));
+    join_roll(false);
+    bool is_first = spool_is_open ? spool.made_folder : reports_errors;
+    for (int i = 0; is_first && !settings_were_checked && i < options->complaint_count; i++)
+        hr_say("%s", options->complaints[i]);
+    if (is_first && !settings_were_checked && naming.was_too_long)
+        hr_say("the profile's name is too long for a file, so it is cut short");
+    settings_were_checked = true;
+    if (!usable && reports_errors)
+        hr_output_complain(error.message);
+    gather_facts(world);
+    bool describes_node = spool_is_open ? spool.made_file : world->rank == 0;
+    pthread_mutex_unlock(&output_lock);
+    /* Outside the lock, as it waits for a helper. */
+    if (describes_node)
+        add_node();
+}
+
+static int64_t peak_memory_bytes(void) {
+    /* Not getrusage, whose figure may be that of the launcher before the exec. */
+    char status[4096];
+    hr_read_file("/proc/thread-self/status", status, sizeof status);
+    int64_t kibibytes = hr_number_after(status, "VmHWM");
+    return kibibytes < 0 ? -1 : 1024 * kibibytes;
+}
+
+static void take_snapshot(const struct hr_ending *ending, struct hr_profile *snapshot) {
+    hr_profile_merge(snapshot, &facts, true);
+    snapshot->out_of_memory |= facts.out_of_memory;
+    struct hr_rank *row = HR_ADD(snapshot, ranks);
+    if (!row)
+        return;
+    row->rank = member.rank;
+    row->pid = getpid();
+    row->host = node;
+    row->program = program;
+    row->complete = ending->complete;
+    row->ending = hr_profile_text(snapshot, ending->text);
+    row->exit_status = ending->exit_status;
+    row->peak_memory_bytes = peak_memory_bytes();
+    hr_take_snapshot(snapshot);
+    row->total_s = hr_process_age_s();
+    row->saved_unix_s = 1e-9 * (double)hr_nanoseconds(CLOCK_REALTIME);
+}
+
+static bool save(const struct hr_ending *ending, struct hr_profile *snapshot) {
+    struct hr_error error;
+    bool was_spooled = spooled;
+    take_snapshot(ending, snapshot);
+    spooled = snapshot->out_of_memory
+                  ? hr_fail(&error, "out of memory")
+                  : open_spool(&error) && hr_spool_save(&spool, snapshot, &error);
+    join_roll(spooled && ending->last && ending->complete);
+    /* Rank 0 may know nothing of trouble that began only now. */
+    if (!spooled && (reports_errors || (was_spooled && has_joined && ending->last)))
+        hr_output_complain(error.message);
+    if (ending->last)
+        hr_change_stage(HR_END);
+    if (ending->last && spool_is_open)
+        hr_spool_close(&spool);
+    return spooled;
+}
+
+bool hr_output_save(const struct hr_ending *ending, struct hr_profile *kept) {
+    struct hr_profile snapshot = {0};
+    struct hr_thread_state programs_state;
+    hr_begin_own_work(&programs_state);
+    pthread_mutex_lock(&output_lock);
+    bool saved = false;
+    if (ending->discards)
+        discard_spool();
+    else if (chosen_for != HR_NO_REASON && hr_is_measuring())
+        saved = save(ending, kept ? kept : &snapshot);
+    pthread_mutex_unlock(&output_lock);
+    hr_profile_free(&snapshot);
+    hr_end_own_work(&programs_state);
+    return saved;
+}
+
+void hr_output_written(void) {
+    if (spool_is_open)
+        hr_spool_remove(spool.folder);
+}
+
+void hr_output_finish(void) {
+    if (!spool_is_open)
+        return;
+    const char *arguments[] = {"../bin/headroom",
+                               "recover",
+                               "--finish",
+                               spool.folder,
+                               hr_options()->quiet ? "--quiet" : NULL,
+                               NULL};
+    struct hr_thread_state programs_state;
+    struct hr_error error;
+    hr_begin_own_work(&programs_state);
+    if (!hr_helper_run(arguments, -1, -1, &error))
+        hr_output_left_unfinished(error.message);
+    hr_end_own_work(&programs_state);
+}

@@ -1,0 +1,39 @@
+#include "runtime/process/probes.h"
+
+#include "runtime/base/loader.h"
+#include "runtime/probes/call_counts.h"
+#include "runtime/probes/counters/counters.h"
+#include "runtime/probes/phases/phases.h"
+#include "runtime/probes/sampler/sampler.h"
+#include "runtime/probes/timeline.h"
+#include "runtime/probes/usage.h"
+#include "runtime/process/start.h"
+#include "runtime/process/thread_start.h"
+
+/* A probe comes after those whose figures it reads. */
+void hr_add_own_probes(void) {
+    hr_add_probe(&hr_counters_probe);
+    hr_add_probe(&hr_usage_probe);
+    hr_add_probe(&hr_sampler_probe);
+    hr_add_probe(&hr_timeline_probe);
+    hr_add_probe(&hr_phases_probe);
+    hr_add_probe(&hr_call_counts_probe);
+}
+
+/* The program calls these itself, perhaps from a constructor that runs before ours. */
+
+HR_EXPORT void __cyg_profile_func_enter(void *function, void *caller) {
+    hr_count_call(hr_this_thread(), (uintptr_t)function);
+    /* Another tool may be counting too. */
+    HR_NEXT(__cyg_profile_func_enter)(function, caller);
+}
+
+HR_EXPORT void headroom_runtime_phase_begin(const char *name) {
+    hr_begin_process();
+    hr_cross_phase_edge(name, true);
+}
+
+HR_EXPORT void headroom_runtime_phase_end(const char *name) {
+    hr_begin_process();
+    hr_cross_phase_edge(name, false);
+}

@@ -1,0 +1,140 @@
+#include "runtime/process/service.h"
+
+#include "runtime/base/loader.h"
+#include "runtime/base/messages.h"
+#include "runtime/process/window.h"
+#include "runtime/threads/probe.h"
+
+#include <semaphore.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+/* Saves come after 1, 2 and 4 seconds and then at the longest interval. */
+static const int64_t FIRST_SAVE_NS = 1000000000, LONGEST_SAVE_INTERVAL_NS = 4000000000;
+
+enum { POLL_NS = 200000 };
+
+static bool running;
+static pthread_t thread;
+static sem_t wake;
+static pid_t thread_id;
+static int64_t cpu_ns;
+
+static enum request_stage { NONE, CLAIMED, POSTED, SAVED, FAILED } request_stage;
+static struct hr_ending requested;
+
+bool hr_save_in_this_thread(const struct hr_ending *ending, struct hr_profile *kept) {
+    if (ending->last)
+        hr_window_close();
+    HR_TELL_PROBES(flush);
+    return hr_output_save(ending, kept);
+}
+
+/* Returns the nanoseconds until a probe wants the next. */
+static int64_t tick(void) {
+    int64_t until_next = FIRST_SAVE_NS;
+    HR_EACH_PROBE(probe)
+        if (probe->tick)
+            until_next = hr_min(until_next, probe->tick());
+    return until_next;
+}
+
+static void sleep_for(int64_t nanoseconds) {
+    int64_t end = hr_nanoseconds(CLOCK_REALTIME) + nanoseconds;
+    sem_timedwait(&wake, &(struct timespec){end / 1000000000, end % 1000000000});
+}
+
+static void *serve(void *unused) {
+    pthread_setname_np(pthread_self(), "headroom");
+    HR_STORE(thread_id, gettid());
+    int64_t earlier_cpu_ns = HR_LOAD(cpu_ns);
+    int64_t start = hr_nanoseconds(CLOCK_MONOTONIC), next_save = start + FIRST_SAVE_NS;
+    while (HR_LOAD(running)) {
+        sleep_for(tick());
+        int64_t now = hr_nanoseconds(CLOCK_MONOTONIC);
+        if (HR_ACQUIRE(request_stage) == POSTED) {
+            HR_PUBLISH(request_stage, hr_save_in_this_thread(&requested, NULL) ? SAVED : FAILED);
+        } else if (now >= next_save && HR_ACQUIRE(request_stage) == NONE) {
+            hr_save_in_this_thread(&(struct hr_ending){.exit_status = -1}, NULL);
+            next_save = now + hr_min(now - start, LONGEST_SAVE_INTERVAL_NS);
+        }
+        HR_STORE(cpu_ns, earlier_cpu_ns + hr_nanoseconds(CLOCK_THREAD_CPUTIME_ID));
+    }
+    return unused;
+}
+
+int hr_start_own_thread(pthread_t *started, void *(*routine)(void *), void *argument) {
+    /* It inherits the mask, and must never be the thread that gets a signal of the program's. */
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    int failure = HR_NEXT(pthread_create)(started, NULL, routine, argument);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return failure;
+}
+
+bool hr_service_runs(void) { return HR_LOAD(running); }
+
+void hr_service_start(void) {
+    sem_init(&wake, 0, 0);
+    HR_STORE(running, true);
+    int failure = hr_start_own_thread(&thread, serve, NULL);
+    if (!failure)
+        return;
+    HR_STORE(running, false);
+    HR_TELL_PROBES(stop);
+    hr_note("samples",
+            "There are no samples and no timeline: Headroom could not start its thread.");
+    hr_say("cannot start a thread (%s), so a killed job will leave no profile", strerror(failure));
+}
+
+static bool ask_to_stop(void) {
+    bool was_running = __atomic_exchange_n(&running, false, __ATOMIC_RELAXED);
+    if (was_running)
+        sem_post(&wake);
+    return was_running;
+}
+
+void hr_service_stop(void) {
+    if (ask_to_stop())
+        pthread_detach(thread);
+}
+
+bool hr_service_join(void) {
+    enum { MOST_LOOKS = 1000 };
+    if (!ask_to_stop())
+        return false;
+    pthread_join(thread, NULL);
+    for (int look = 0; look < MOST_LOOKS; look++) {
+        if (syscall(SYS_tgkill, getpid(), HR_LOAD(thread_id), 0) != 0)
+            break;
+        nanosleep(&(struct timespec){0, POLL_NS}, NULL);
+    }
+    return true;
+}
+
+bool hr_service_save(const struct hr_ending *ending, int patience_ms) {
+    if (!HR_LOAD(running))
+        return false;
+    /* A process ends once. Those who come second wait for the first one's save. */
+    enum request_stage expected = NONE;
+    bool first = __atomic_compare_exchange_n(&request_stage, &expected, CLAIMED, false,
+                                             __ATOMIC_RELAXED, __ATOMIC_RELAXED);
+    if (first) {
+        requested = *ending;
+        HR_PUBLISH(request_stage, POSTED);
+        sem_post(&wake);
+    }
+    int64_t deadline = hr_nanoseconds(CLOCK_MONOTONIC) + patience_ms * INT64_C(1000000);
+    while (HR_ACQUIRE(request_stage) < SAVED && hr_nanoseconds(CLOCK_MONOTONIC) < deadline)
+        nanosleep(&(struct timespec){0, POLL_NS}, NULL);
+    return first && HR_ACQUIRE(request_stage) == SAVED;
+}
+
+void hr_service_resume(void) {
+    if (HR_ACQUIRE(request_stage) >= SAVED)
+        HR_PUBLISH(request_stage, NONE);
+}
+
+double hr_service_cpu_s(void) { return 1e-9 * (double)HR_LOAD(cpu_ns); }

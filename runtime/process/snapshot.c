@@ -1,0 +1,92 @@
+#include "runtime/process/snapshot.h"
+
+#include "runtime/base/messages.h"
+#include "runtime/code/modules.h"
+#include "runtime/process/service.h"
+#include "runtime/process/window.h"
+#include "runtime/threads/probe.h"
+
+#include <math.h>
+
+static void add_thread(const struct hr_snapshot *snapshot, struct hr_slot *slot) {
+    struct hr_profile *profile = snapshot->profile;
+    const struct hr_record *record = &slot->record;
+    struct hr_thread *row = HR_ADD(profile, threads);
+    if (!row)
+        return;
+    struct hr_place start = hr_known_place((uintptr_t)HR_LOAD(slot->start));
+    row->rank = snapshot->rank->rank;
+    row->thread = (int)profile->threads.count - 1;
+    row->tid = slot->tid;
+    row->role = (int)slot->role;
+    if (start.category == HR_CATEGORY_OPENMP && slot->role == HR_ROLE_PROGRAM)
+        row->role = HR_ROLE_OPENMP;
+    row->team_member = HR_LOAD(record->team_member);
+    row->lives = slot->generations;
+    row->start_module = start.module;
+    row->start_offset = start.offset;
+    row->last_call = -1;
+    row->last_state = hr_visible_state(record);
+    row->last_state_s =
+        snapshot->seconds_per_tick * (double)hr_clamp(snapshot->now - HR_LOAD(record->since), 0,
+                                                      snapshot->now - hr_window_start());
+
+    struct hr_totals totals = hr_record_totals(record, snapshot->now);
+    hr_totals_add(&totals, &slot->at_window_start, -1);
+    hr_states_to_seconds(totals.ticks, snapshot->seconds_per_tick, row->state_s);
+    HR_TELL_PROBES(collect_thread, snapshot, slot, row);
+}
+
+/* What one change of state takes here, in ticks. */
+static double switch_ticks(void) {
+    enum { SWITCHES = 64 };
+    struct hr_record scratch = {0};
+    int64_t shortest = INT64_MAX;
+    for (int attempt = 0; attempt < 4; attempt++) {
+        int64_t start = hr_raw_ticks();
+        for (int i = 0; i < SWITCHES; i++)
+            hr_switch(&scratch, i % 2 ? HR_USEFUL : HR_OMP_OVERHEAD, hr_raw_ticks());
+        shortest = hr_min(shortest, hr_raw_ticks() - start);
+    }
+    return (double)shortest / SWITCHES;
+}
+
+static double own_cost_s(double seconds_per_tick) {
+    double per_switch = switch_ticks(), most = 0;
+    HR_EACH_SLOT(slot)
+        most = fmax(most, per_switch * (double)HR_LOAD(slot->record.version) / 2 +
+                              (double)HR_LOAD(slot->own_ticks));
+    return most * seconds_per_tick + hr_service_cpu_s();
+}
+
+/* Appends the slots of the program's threads, or of MPI's, and returns the new count. */
+static size_t list_slots(struct hr_slot **slots, size_t count, bool of_mpi) {
+    HR_EACH_SLOT(slot)
+        if (slot->generations > 0 && (slot->role == HR_ROLE_MPI) == of_mpi)
+            slots[count++] = slot;
+    return count;
+}
+
+void hr_take_snapshot(struct hr_profile *profile) {
+    static struct hr_slot *slots[HR_MAX_SLOTS]; /* Guarded by the lock. */
+    struct hr_rank *rank = profile->ranks.rows;
+    hr_lock(&hr_slots_lock);
+    if (hr_clock_runs())
+        hr_slots_account(true);
+    struct hr_snapshot snapshot = {profile, rank, slots, hr_now(), hr_seconds_per_tick()};
+    rank->window_s = snapshot.seconds_per_tick * (double)(snapshot.now - hr_window_start());
+    rank->late_s = NAN;
+    rank->own_cost_s = own_cost_s(snapshot.seconds_per_tick);
+    size_t count = list_slots(slots, 0, false);
+    count = list_slots(slots, count, true);
+    for (size_t i = 0; i < count; i++)
+        add_thread(&snapshot, slots[i]);
+    if (!profile->out_of_memory)
+        HR_TELL_PROBES(collect_rank, &snapshot);
+    hr_unlock(&hr_slots_lock);
+
+    hr_notes_collect(profile);
+    hr_profile_list_locations(profile);
+    hr_modules_collect(profile);
+    hr_profile_distinct(profile);
+}

@@ -1,0 +1,33 @@
+#include "runtime/programs/private_program.h"
+
+#include <fcntl.h>
+#include <libgen.h>
+#include <limits.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+const char *hr_beside_program(const char *file) {
+    static char path[2 * PATH_MAX];
+    char own[PATH_MAX] = "";
+    (void)!readlink("/proc/self/exe", own, sizeof own - 1);
+    snprintf(path, sizeof path, "%s/%s", dirname(own), file);
+    return path;
+}
+
+int hr_contain_helper(void) {
+    enum { PATIENCE_S = 20 };
+    sigset_t none;
+    sigemptyset(&none);
+    signal(SIGALRM, SIG_DFL);
+    sigprocmask(SIG_SETMASK, &none, NULL);
+    alarm(PATIENCE_S);
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+
+    int answer = fcntl(STDOUT_FILENO, F_DUPFD, STDERR_FILENO + 1);
+    int nowhere = open("/dev/null", O_WRONLY);
+    dup2(nowhere, STDOUT_FILENO);
+    dup2(nowhere, STDERR_FILENO);
+    return answer;
+}
