@@ -9,10 +9,10 @@ from support.harness import ROOT, call
 
 # The builds are named without their variables' common start, or this file would ask for them all.
 @pytest.mark.parametrize("choice, expected", [
-    ("tests/report/test_metrics.py", {"shared"}),
+    ("tests/postproc/analysis/run/test_metrics.py", {"shared"}),
     ("tests/runtime/test_efficiencies.py -k test_ranks", {"alone", "MPICH"}),
-    ("tests/runtime/test_mpi_calls.py -k openmpi", {"shared"}),
-    ("tests/runtime/test_openmp_races.py", {"shared", "TSAN"}),
+    ("tests/pmpi/calls/test_mpi_calls.py -k openmpi", {"shared"}),
+    ("tests/omp/test_openmp_races.py", {"shared", "TSAN"}),
 ])
 def test_needs(tmp_path, choice, expected):
     call([sys.executable, "-m", "pytest", "--collect-only", "-c", "tests/pytest.ini",

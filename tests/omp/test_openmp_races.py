@@ -15,7 +15,7 @@ STARTS_IN_A_ROUND = {"tasks": 1, "changing": 30, "barriers": 1, "outer": 1, "inn
 MILLISECONDS = 2300
 # The sanitizer would call our sigaltstack, which it instruments, before it is ready itself.
 TSAN = ("halt_on_error=1:report_thread_leaks=0:use_sigaltstack=0:"
-        f"suppressions='{TESTS}/runtime/tsan-suppressions.txt'")
+        f"suppressions='{TESTS}/omp/tsan-suppressions.txt'")
 
 
 def race(tree, build, function, milliseconds, runtimes, sanitized=True, status=0):

@@ -12,7 +12,7 @@ from support.jobs import ending
 from support.synthetic import SCHEMA, STATES
 
 MANUAL = ROOT / "docs/format.md"
-FORMAT_1 = TESTS / "files/format-1.h5"
+FORMAT_1 = TESTS / "runtime/format/format-1.h5"
 HEADING = "\n## Tables\n"
 
 

@@ -17,7 +17,7 @@ SOURCES = {"profile": ["file_read", "file_layout"], "spool": ["spool_read", "unp
 
 def seed_profile(headroom, build, corpus):
     headroom.profile(ending(build), "finish", 0, ranks=2).rename(corpus / "fresh")
-    shutil.copy(TESTS / "files/format-1.h5", corpus)
+    shutil.copy(TESTS / "runtime/format/format-1.h5", corpus)
 
 
 def seed_spool(headroom, build, corpus):

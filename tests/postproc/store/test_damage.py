@@ -10,7 +10,7 @@ import pytest
 from support.harness import TESTS, call
 from support.synthetic import Synthetic, table_array
 
-FORMAT_1 = TESTS / "files/format-1.h5"
+FORMAT_1 = TESTS / "runtime/format/format-1.h5"
 
 
 @pytest.fixture

@@ -9,7 +9,7 @@ import pytest
 
 from support.harness import ROOT, call
 
-LAYERED_FOLDERS = ["postproc"]
+LAYERED_FOLDERS = ["postproc", "runtime", "pmpi", "omp"]
 
 # `plugin` reaches `middle` through the gate api.h. Nothing uses `side` or `middle/inner`.
 LAYERS = """
