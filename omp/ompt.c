@@ -159,7 +159,8 @@ static int initialize(ompt_function_lookup_t lookup, int device, ompt_data_t *to
     ompt_set_callback_t set_callback = (ompt_set_callback_t)lookup("ompt_set_callback");
     for (size_t i = 0; i < HR_LENGTH(callbacks); i++)
         if (set_callback(callbacks[i].event, callbacks[i].callback) != ompt_set_always)
-            hr_note("openmp", "The OpenMP runtime does not report all of its waits to tools.");
+            hr_note(HR_NOTE_HIDES_WAITS, "openmp",
+                    "The OpenMP runtime does not report all of its waits to tools.");
     hr_ompt_active = true;
     return 1;
 }
@@ -168,8 +169,9 @@ static void finalize(ompt_data_t *tool) { (void)tool; }
 
 static void note_other_tool(void) {
     hr_openmp_used();
-    hr_note("openmp", "Another OMPT tool is loaded, and the OpenMP runtime serves only one. Run "
-                      "without that tool and without OMP_TOOL_LIBRARIES.");
+    hr_note(HR_NOTE_HIDES_WAITS, "openmp",
+            "Another OMPT tool is loaded, and the OpenMP runtime serves only one. Run "
+            "without that tool and without OMP_TOOL_LIBRARIES.");
 }
 
 /* The runtime will never call us if it finds a tool in the program, or one preloaded before us. Its

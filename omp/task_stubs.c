@@ -20,7 +20,8 @@ bool hr_stub_task_body(uintptr_t *body) {
             return true;
         }
     }
-    hr_note("openmp", "The program has thousands of task constructs, too many to measure.");
+    hr_note(HR_NOTE_HIDES_WAITS, "openmp",
+            "The program has thousands of task constructs, too many to measure.");
     return false;
 }
 

@@ -59,7 +59,7 @@ static struct hr_omp_thread *omp_tables(struct hr_record *self) {
     struct hr_omp_thread *omp = hr_allocate(sizeof *omp);
     if (!omp || !hr_regions_create(&omp->regions)) {
         hr_deallocate(omp, sizeof *omp);
-        hr_note("openmp", out_of_memory);
+        hr_note(HR_NOTE_HIDES_WAITS, "openmp", out_of_memory);
         return NULL;
     }
     hr_add_probe(&probe);
@@ -86,7 +86,7 @@ static struct hr_team *next_team(struct hr_omp_thread *omp, int most_threads) {
     }
     if (team && team->capacity >= most_threads)
         return team;
-    hr_note("openmp", out_of_memory);
+    hr_note(HR_NOTE_HIDES_WAITS, "openmp", out_of_memory);
     return NULL;
 }
 

@@ -115,7 +115,8 @@ static void list(struct hr_comm *facts, uint64_t id) {
     if (!entry)
         PMPI_Group_free(&facts->peer_group);
     if (!entry && is_new)
-        hr_note("mpi", "Some bytes and peers of MPI calls are missing, because memory ran out.");
+        hr_note(HR_NOTE_EXPLAINS, "mpi",
+                "Some bytes and peers of MPI calls are missing, because memory ran out.");
 }
 
 static int count_neighbours(MPI_Comm comm, int rank) {
@@ -283,8 +284,9 @@ struct hr_comm *hr_describe_stranger(struct hr_mpi_thread *mpi, MPI_Comm comm) {
     }
     struct hr_comm *facts = cache(mpi, comm, hold_used(comm));
     if (!facts)
-        hr_note("mpi", "Some bytes and peers of MPI calls are missing, because their "
-                       "communicator was freed before they returned.");
+        hr_note(HR_NOTE_EXPLAINS, "mpi",
+                "Some bytes and peers of MPI calls are missing, because their "
+                "communicator was freed before they returned.");
     return facts ? facts : &hr_unknown_comm;
 }
 

@@ -80,7 +80,8 @@ int64_t hr_look_up_type(MPI_Datatype type, uint64_t types_freed, struct hr_cache
     pthread_mutex_unlock(&lock);
     if (holds(&entry, type))
         return entry.size;
-    hr_note("mpi", "The bytes of some MPI calls are missing, because their datatype was freed "
-                   "before they returned.");
+    hr_note(HR_NOTE_EXPLAINS, "mpi",
+            "The bytes of some MPI calls are missing, because their datatype was freed "
+            "before they returned.");
     return 0;
 }

@@ -29,7 +29,8 @@ void hr_remember_request(struct hr_call *call, MPI_Request request, struct hr_op
         rows[row_count++] = (struct row){request, operation};
         HR_PUBLISH(*position, row_count);
     } else {
-        hr_note("mpi", "The bytes of persistent requests beyond a rank's first 32768 are missing.");
+        hr_note(HR_NOTE_EXPLAINS, "mpi",
+                "The bytes of persistent requests beyond a rank's first 32768 are missing.");
     }
     pthread_mutex_unlock(&adding_lock);
 }

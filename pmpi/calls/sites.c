@@ -8,7 +8,8 @@ struct hr_mpi_thread *hr_mpi_tables_of(struct hr_record *self) {
     if (!mpi || !hr_places_create(&mpi->sites, sizeof(struct hr_site), HR_SITE_BITS,
                                   HR_MPI_FUNCTION_COUNT)) {
         hr_deallocate(mpi, sizeof *mpi);
-        hr_note("mpi", "Some MPI calls were timed but not counted, because memory ran out.");
+        hr_note(HR_NOTE_EXPLAINS, "mpi",
+                "Some MPI calls were timed but not counted, because memory ran out.");
         return NULL;
     }
     mpi->other_peers = (struct hr_peer){.key = 1};

@@ -117,6 +117,7 @@ void hr_times_collect(const struct hr_times *times, struct hr_profile *profile, 
     }
     free(copy);
     if (count >= CELLS_WITH_PEERS)
-        hr_note("mpi", "A thread's MPI calls were too varied to keep apart, so some of its waits "
-                       "name no peer, and their split from transfer is coarser.");
+        hr_note(HR_NOTE_EXPLAINS, "mpi",
+                "A thread's MPI calls were too varied to keep apart, so some of its waits "
+                "name no peer, and their split from transfer is coarser.");
 }

@@ -53,7 +53,7 @@ bool hr_resolution_finish(struct hr_resolution *resolution, struct hr_profile *t
     } else {
         hr_profile_free(&resolved);
         hr_fail(&resolution->error, "Addresses have no names: %s", resolution->error.message);
-        hr_profile_note(tables, "symbols", resolution->error.message);
+        hr_profile_note(tables, HR_NOTE_EXPLAINS, "symbols", resolution->error.message);
     }
     if (resolution->request >= 0)
         close(resolution->request);

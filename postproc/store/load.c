@@ -14,7 +14,7 @@ static void note_other_run(struct hr_profile *profile, const char *folder) {
         g_autofree char *quoted = g_shell_quote(folder);
         g_autofree char *text = g_strdup_printf(
             "Another run under this name is unfinished. To see it: headroom report %s", quoted);
-        hr_profile_note(profile, "recovery", text);
+        hr_profile_note(profile, HR_NOTE_EXPLAINS, "recovery", text);
     }
     hr_profile_free(&spooled);
 }
@@ -34,7 +34,7 @@ static void note_spool(struct hr_profile *profile, const char *path, guint spool
         g_string_append_printf(text, "The job %s, and this is what it has saved so far.",
                                liveness == HR_RUNNING ? "is still running"
                                                       : "may still be running");
-    hr_profile_note(profile, "recovery", text->str);
+    hr_profile_note(profile, HR_NOTE_EXPLAINS, "recovery", text->str);
 }
 
 static uint64_t tables_to_skip(unsigned reads) {

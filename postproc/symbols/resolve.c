@@ -244,7 +244,7 @@ static void resolve_module(struct hr_profile *profile, const struct hr_module *m
             "Functions of %s have no names, because %s. Leave it in place until the profile is "
             "written.",
             module->path, error.message);
-        hr_profile_note(profile, "symbols", note);
+        hr_profile_note(profile, HR_NOTE_EXPLAINS, "symbols", note);
         hr_image_close(&lookup.image);
         return;
     }

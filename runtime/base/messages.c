@@ -50,11 +50,12 @@ void hr_say(const char *format, ...) {
 
 static struct hr_note notes[32];
 
-void hr_note(const char *topic, const char *text) {
+void hr_note(enum hr_note_effect effect, const char *topic, const char *text) {
     for (size_t i = 0; i < HR_LENGTH(notes); i++) {
         const char *there = HR_LOAD(notes[i].text);
         if (!there && __atomic_compare_exchange_n(&notes[i].text, &there, text, false,
                                                   __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {
+            notes[i].effect = (int32_t)effect;
             HR_PUBLISH(notes[i].topic, topic);
             return;
         }
@@ -65,5 +66,6 @@ void hr_note(const char *topic, const char *text) {
 
 void hr_notes_collect(struct hr_profile *profile) {
     for (size_t i = 0; i < HR_LENGTH(notes) && HR_ACQUIRE(notes[i].topic); i++)
-        hr_profile_note(profile, notes[i].topic, HR_LOAD(notes[i].text));
+        hr_profile_note(profile, (enum hr_note_effect)notes[i].effect, notes[i].topic,
+                        HR_LOAD(notes[i].text));
 }

@@ -9,7 +9,7 @@
 HR_EXPORT void hr_say(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
 /* Keeps a row for /notes, once. Both texts must last. Safe in a signal handler. */
-HR_EXPORT void hr_note(const char *topic, const char *text);
+HR_EXPORT void hr_note(enum hr_note_effect effect, const char *topic, const char *text);
 void hr_notes_collect(struct hr_profile *profile);
 
 /* Remembers which file stderr is. */

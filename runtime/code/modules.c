@@ -111,7 +111,8 @@ static struct hr_loaded_module *append(const struct hr_loaded_module *found, con
     struct hr_loaded_module *module = &modules[module_count];
     const char *kept_path = keep_text(path), *kept_id = keep_text(build_id);
     if (module_count == HR_MAX_MODULES || !kept_path || !kept_id) {
-        hr_note("symbols", "Only the first 4096 libraries of a process have their code named.");
+        hr_note(HR_NOTE_EXPLAINS, "symbols",
+                "Only the first 4096 libraries of a process have their code named.");
         return NULL;
     }
     module->row = found->row;

@@ -46,7 +46,7 @@ void hr_note_static_libgomp(uintptr_t start_routine) {
     if (module && module->category == HR_CATEGORY_USER && !module->searched_for_libgomp) {
         module->searched_for_libgomp = true;
         if (dl_iterate_phdr(has_mark, module))
-            hr_note("openmp",
+            hr_note(HR_NOTE_HIDES_WAITS, "openmp",
                     "libgomp is linked statically, which hides its threads' waits. Link it "
                     "as a shared library.");
     }

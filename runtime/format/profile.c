@@ -78,11 +78,13 @@ const char *hr_profile_text(struct hr_profile *profile, const char *text) {
     return block->latest = copy;
 }
 
-void hr_profile_note(struct hr_profile *profile, const char *topic, const char *text) {
+void hr_profile_note(struct hr_profile *profile, enum hr_note_effect effect, const char *topic,
+                     const char *text) {
     struct hr_note *note = HR_ADD(profile, notes);
     if (note)
         *note = (struct hr_note){.topic = hr_profile_text(profile, topic),
-                                 .text = hr_profile_text(profile, text)};
+                                 .text = hr_profile_text(profile, text),
+                                 .effect = (int32_t)effect};
 }
 
 static void copy_table(struct hr_profile *into, const struct hr_profile *from,

@@ -51,7 +51,8 @@ void *hr_profile_add(struct hr_profile *profile, enum hr_table_id table, size_t 
 const char *hr_profile_text(struct hr_profile *profile, const char *text);
 
 /* Adds a row to /notes. */
-void hr_profile_note(struct hr_profile *profile, const char *topic, const char *text);
+void hr_profile_note(struct hr_profile *profile, enum hr_note_effect effect, const char *topic,
+                     const char *text);
 
 /* Copies in the tables of higher ranks, each as its scope says, but leaves shared tables for
  * hr_profile_distinct. Tables of HR_SCOPE_RANK are skipped unless `with_rank_tables`. */

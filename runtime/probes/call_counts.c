@@ -37,7 +37,7 @@ HR_PERSONALITY(count_unwound);
 void hr_count_call(struct hr_record *self, uintptr_t function) {
     HR_WHEN_UNWOUND(count_unwound);
     if (!self->listed || counting_at) {
-        hr_note("calls",
+        hr_note(HR_NOTE_EXPLAINS, "calls",
                 "Calls were missed in signal handlers, or in threads that were not measured.");
         return;
     }
@@ -49,7 +49,7 @@ void hr_count_call(struct hr_record *self, uintptr_t function) {
         struct counted_function *row = hr_place_at(table, function, 0);
         HR_BUMP(row->calls, 1);
     } else {
-        hr_note("calls", "Calls were missed because memory ran out.");
+        hr_note(HR_NOTE_EXPLAINS, "calls", "Calls were missed because memory ran out.");
     }
     hr_keep_order();
     counting_at = 0;

@@ -133,7 +133,7 @@ static void add_node(void) {
     struct hr_error error;
     struct hr_profile described = {0};
     if (!hr_describe_node(&described, member.rank, node, &error))
-        hr_profile_note(&described, "topology", error.message);
+        hr_profile_note(&described, HR_NOTE_EXPLAINS, "topology", error.message);
     pthread_mutex_lock(&output_lock);
     hr_profile_merge(&facts, &described, true);
     facts.out_of_memory |= described.out_of_memory;

@@ -84,7 +84,7 @@ void hr_service_start(void) {
         return;
     HR_STORE(running, false);
     HR_TELL_PROBES(stop);
-    hr_note("samples",
+    hr_note(HR_NOTE_EXPLAINS, "samples",
             "There are no samples and no timeline: Headroom could not start its thread.");
     hr_say("cannot start a thread (%s), so a killed job will leave no profile", strerror(failure));
 }

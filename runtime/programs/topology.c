@@ -158,7 +158,7 @@ int main(int count, char **arguments) {
     struct hr_profile profile = {0};
     struct hr_error error;
     if (!describe_node(&profile, (int)strtol(arguments[1], NULL, 10), arguments[2], &error))
-        hr_profile_note(&profile, "topology", error.message);
+        hr_profile_note(&profile, HR_NOTE_EXPLAINS, "topology", error.message);
     size_t size = 0;
     void *bytes = profile.out_of_memory ? NULL : hr_pack(&profile, true, &size);
     _exit(bytes && write(output, bytes, size) == (ssize_t)size ? 0 : 1);

@@ -112,8 +112,9 @@ struct hr_slot *hr_slot_reserve(enum hr_role role) {
         slot->stack_bytes = 0;
         program_threads += role != HR_ROLE_MPI;
     } else if (role != HR_ROLE_MPI) {
-        hr_note("threads", "Some threads were not measured: memory ran out, or more than 8192 ran "
-                           "at once in one process.");
+        hr_note(HR_NOTE_HIDES_WAITS, "threads",
+                "Some threads were not measured: memory ran out, or more than 8192 ran "
+                "at once in one process.");
     }
     hr_unlock(&hr_slots_lock);
     return slot;

@@ -36,7 +36,7 @@ static struct hr_network choose_network(struct hr_run_model *run) {
                               recorded)
             : g_strdup_printf("HEADROOM_NETWORK=%s is ignored: it takes " HR_NETWORK_SYNTAX ".",
                               wanted);
-    hr_profile_note(&run->profile, "network", remark);
+    hr_profile_note(&run->profile, HR_NOTE_EXPLAINS, "network", remark);
     return network;
 }
 
@@ -198,7 +198,7 @@ static void note_uncompared(const struct model *model) {
         g_strdup_printf("Some collectives could not be compared between ranks, since %s. Their "
                         "transfer is bounded by HEADROOM_NETWORK, and who came last is unknown.",
                         why);
-    hr_profile_note(&run->profile, "waits", text);
+    hr_profile_note(&run->profile, HR_NOTE_EXPLAINS, "waits", text);
 }
 
 void hr_derive_waits(struct hr_run_model *run) {

@@ -74,7 +74,7 @@ struct hr_counted_module *hr_counted_module_new(struct hr_profile *profile, cons
     if (!hr_image_open(&module->image, row, &error)) {
         g_autofree char *note =
             g_strdup_printf("%s has no counts, because %s.", path, error.message);
-        hr_profile_note(profile, "symbols", note);
+        hr_profile_note(profile, HR_NOTE_EXPLAINS, "symbols", note);
         hr_image_close(&module->image);
         g_free(module);
         return NULL;

@@ -50,7 +50,7 @@ static struct phase *find(const char *name, bool may_add) {
     if (!may_add)
         return NULL;
     if (phase_count == HR_MAX_PHASES) {
-        hr_note("phases", "Only the first 64 phases of a rank were measured.");
+        hr_note(HR_NOTE_EXPLAINS, "phases", "Only the first 64 phases of a rank were measured.");
         return NULL;
     }
     snprintf(phases[phase_count].name, sizeof phases->name, "%s", name);
@@ -71,7 +71,7 @@ static void cross(void *crossing) {
     hr_lock(&hr_slots_lock);
     struct phase *phase = find(name, begins);
     if (!begins && (phase ? phase->depth == 0 : phase_count < HR_MAX_PHASES)) {
-        hr_note("phases",
+        hr_note(HR_NOTE_EXPLAINS, "phases",
                 "The program ended a phase that it had not begun; that call was ignored.");
     } else if (phase && (begins ? phase->depth++ == 0 : --phase->depth == 0)) {
         HR_STORE(hr_open_phases, hr_open_phases ^ UINT64_C(1) << (phase - phases));

@@ -83,7 +83,7 @@ static void stop_timers(void) {
 
 static void on_losing_signal(void) {
     stop_timers();
-    hr_note("samples",
+    hr_note(HR_NOTE_EXPLAINS, "samples",
             "The program handles or ignores SIGURG, which the sampler needs, so functions and "
             "placement cover only the time before it did.");
 }
@@ -104,10 +104,12 @@ static void set_timer(struct thread_sampler *sampler, enum hr_signal_stack_kind 
     else if (stack == HR_STACK_PROGRAMS)
         schedule.it_value.tv_nsec = AFTER_A_MOMENT_NS;
     else if (stack == HR_STACK_UNFIT)
-        hr_note("samples", "Some threads were not sampled while they had an alternate signal stack "
-                           "that is under 5 KiB or is a local variable.");
+        hr_note(HR_NOTE_EXPLAINS, "samples",
+                "Some threads were not sampled while they had an alternate signal stack "
+                "that is under 5 KiB or is a local variable.");
     else if (stack == HR_STACK_NONE)
-        hr_note("samples", "Some threads were not sampled, as they had no stack for signals.");
+        hr_note(HR_NOTE_EXPLAINS, "samples",
+                "Some threads were not sampled, as they had no stack for signals.");
     timer_settime(sampler->timer, 0, &schedule, NULL);
 }
 
@@ -133,8 +135,9 @@ static void begin_thread(struct hr_slot *slot) {
                              .sigev_value.sival_ptr = slot};
     event._sigev_un._tid = slot->tid;
     if (timer_create(slot->cpu_clock, &event, &sampler->timer) != 0) {
-        hr_note("samples", "Some threads were not sampled: the kernel refused a timer. See "
-                           "`ulimit -i`.");
+        hr_note(HR_NOTE_EXPLAINS, "samples",
+                "Some threads were not sampled: the kernel refused a timer. See "
+                "`ulimit -i`.");
         return;
     }
     __atomic_store_n(&sampler->has_timer, true, __ATOMIC_SEQ_CST);
@@ -161,7 +164,7 @@ static void drain_thread(struct thread_sampler *sampler) {
     if (taken == sampler->drained)
         return;
     if (!sampler->table && !(sampler->table = hr_sample_table_create()))
-        hr_note("samples", "Samples were lost because memory ran out.");
+        hr_note(HR_NOTE_EXPLAINS, "samples", "Samples were lost because memory ran out.");
     for (uint32_t next = sampler->drained; sampler->table && next != taken; next++)
         hr_sample_table_add(sampler->table, &sampler->ring[next % RING_SAMPLES]);
     HR_PUBLISH(sampler->drained, taken);
