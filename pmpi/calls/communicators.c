@@ -13,7 +13,7 @@ enum {
 };
 
 struct hr_comm hr_unknown_comm;
-uint64_t hr_comms_freed = 1, hr_begun_on_world;
+uint64_t hr_comms_freed = 1;
 
 static MPI_Group world_group;
 static uint64_t mpi_starts;
@@ -168,8 +168,6 @@ void hr_communicators_start(MPI_Group world) {
     hr_datatypes_start();
     hr_arrivals_start(size);
 }
-
-uint64_t hr_world_collectives(void) { return HR_LOAD(hr_begun_on_world); }
 
 /* A handle is in the table already if another tool has passed the constructor on by its PMPI name.
  */

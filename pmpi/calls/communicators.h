@@ -35,16 +35,6 @@ extern uint64_t hr_comms_freed;
 /* `world` is the group in which peers are numbered. Call it again if MPI ends and starts anew. */
 void hr_communicators_start(MPI_Group world);
 
-/* The collective operations of any kind that this process has begun on MPI_COMM_WORLD, with those
- * in pauses and in callbacks. Ranks that have made the same calls agree on it. */
-uint64_t hr_world_collectives(void);
-
-extern uint64_t hr_begun_on_world;
-HR_INLINE void hr_begin_collective(MPI_Comm comm) {
-    if (comm == MPI_COMM_WORLD)
-        HR_BUMP(hr_begun_on_world, 1);
-}
-
 /* After a successful constructor. `made` may be MPI_COMM_NULL. All members of `parent` call the
  * first two, and the result of the second cannot be used until its request completes. */
 void hr_note_child(MPI_Comm parent, MPI_Comm made);

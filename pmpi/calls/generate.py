@@ -95,8 +95,8 @@ def is_frequent(function: Function) -> bool:
 def is_collective(function: Function) -> bool:
     """Whether all the members of its first communicator call it."""
     by_some = re.fullmatch(r"Comm_(create_group|.*_buffer)", function.name)
-    return bool(function.first("MPI_Comm") and function.meaning.kind != "point-to-point" and
-                not by_some)
+    return bool(function.first("MPI_Comm") and not by_some and
+                function.meaning.kind not in ("point-to-point", "local"))
 
 
 def expand(function: Function, statement: str) -> str:

@@ -19,6 +19,7 @@ static void start(struct hr_call *call, struct hr_operation operation) {
         hr_expect_send(outstanding, hr_count_send(call, peer, operation.bytes), operation.bytes);
         break;
     case HR_RECEIVES:
+        HR_BUMP(call->mpi->receives, 1);
         hr_expect_receive(outstanding, operation.peer < 0 ? NULL : peer, operation.bytes);
         break;
     case HR_JOINS_COLLECTIVE:

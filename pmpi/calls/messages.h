@@ -2,6 +2,7 @@
 #ifndef HR_PMPI_MESSAGES_H
 #define HR_PMPI_MESSAGES_H
 
+#include "pmpi/calls/loose_ends.h"
 #include "pmpi/calls/persistent.h"
 #include "pmpi/calls/requests.h"
 
@@ -65,15 +66,18 @@ HR_INLINE void hr_receive(struct hr_call *call, enum hr_mode mode, int64_t count
                             (struct hr_operation){.kind = HR_RECEIVES,
                                                   .peer = peer,
                                                   .bytes = hr_bytes(call, count, type)});
-    } else if (mode == HR_POSTED && call->site) {
-        hr_expect_receive(hr_post_request(call), hr_source(call, source),
-                          hr_bytes(call, count, type));
-    } else if (hr_is_brief(call)) {
-        hr_book_brief(call, 0);
     } else if (call->site) {
-        struct hr_peer *peer = call->comm ? hr_source(call, status->MPI_SOURCE) : NULL;
-        hr_book_call(call, peer ? HR_ROUTE_PEER : HR_ROUTE_PARTNERS, peer,
-                     (struct hr_work){1, hr_bytes_in_status(status)});
+        HR_BUMP(call->mpi->receives, 1);
+        if (mode == HR_POSTED) {
+            hr_expect_receive(hr_post_request(call), hr_source(call, source),
+                              hr_bytes(call, count, type));
+        } else if (hr_is_brief(call)) {
+            hr_book_brief(call, 0);
+        } else {
+            struct hr_peer *peer = call->comm ? hr_source(call, status->MPI_SOURCE) : NULL;
+            hr_book_call(call, peer ? HR_ROUTE_PEER : HR_ROUTE_PARTNERS, peer,
+                         (struct hr_work){1, hr_bytes_in_status(status)});
+        }
     }
 }
 
@@ -86,10 +90,12 @@ HR_INLINE void hr_exchange(struct hr_call *call, enum hr_mode mode, int64_t send
     } else if (source == MPI_PROC_NULL) {
         hr_send(call, mode, send_count, send_type, destination, NULL);
     } else if (mode == HR_POSTED && call->site) {
+        HR_BUMP(call->mpi->receives, 1);
         hr_send(call, mode, send_count, send_type, destination, NULL);
         hr_expect_receive(&call->mpi->outstanding, hr_source(call, source),
                           hr_bytes(call, count, type));
     } else if (call->site) {
+        HR_BUMP(call->mpi->receives, 1);
         int64_t sent = hr_bytes(call, send_count, send_type);
         struct hr_peer *to =
             hr_count_send(call, hr_peer_of(call->mpi, call->comm, destination), sent);

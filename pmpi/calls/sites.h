@@ -45,6 +45,7 @@ struct hr_mpi_thread {
     /* With the record's `since`, this is all that a call in progress has yet to book. */
     struct hr_site *last_site;
 
+    int64_t receives; /* Made or posted. */
     struct hr_outstanding outstanding;
     struct hr_work accesses; /* One-sided ones, since a window was last synchronised. */
 

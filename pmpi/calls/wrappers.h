@@ -6,6 +6,9 @@
 #include "pmpi/calls/messages.h"
 #include "pmpi/calls/volumes.h"
 
+/* Programs still call what MPI has deprecated. */
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
+
 /* Sets the entries that have a generated wrapper. */
 void hr_list_wrappers(void **wrappers);
 

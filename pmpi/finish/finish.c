@@ -1,8 +1,7 @@
 #include "pmpi/finish/finish.h"
 
-#include "pmpi/calls/communicators.h"
+#include "pmpi/calls/loose_ends.h"
 #include "pmpi/finish/hidden_faults.h"
-#include "pmpi/finish/progress.h"
 #include "pmpi/finish/resolution.h"
 #include "pmpi/finish/roll_call.h"
 #include "pmpi/finish/writer.h"
@@ -81,7 +80,11 @@ static void print_summary(MPI_Comm world, int rank, const struct hr_profile *sna
     double totals[HR_LENGTH(sums)] = {0};
     PMPI_Reduce(sums, totals, HR_LENGTH(sums), MPI_DOUBLE, MPI_SUM, 0, world);
     PMPI_Reduce(&mine.elapsed_s, &all.elapsed_s, 1, MPI_DOUBLE, MPI_MAX, 0, world);
-    all = (struct hr_summary){all.elapsed_s, totals[0], totals[1], totals[2], totals[3]};
+    all = (struct hr_summary){.elapsed_s = all.elapsed_s,
+                              .ranks = totals[0],
+                              .threads = totals[1],
+                              .useful_s = totals[2],
+                              .unmeasured = totals[3]};
     if (rank == 0 && !hr_options()->quiet && hr_stderr_is_original())
         hr_print_summary(&all, wanted, written);
 }
@@ -136,22 +139,37 @@ static MPI_Comm private_world(void) {
     return world;
 }
 
+/* HDF5 and MPI-IO make several copies, and some abort the job if they cannot. */
+static bool has_spare_communicators(MPI_Comm world) {
+    MPI_Comm copies[8];
+    size_t count = 0;
+    while (count < HR_LENGTH(copies) && PMPI_Comm_dup(world, &copies[count]) == MPI_SUCCESS)
+        count++;
+    for (size_t i = 0; i < count; i++)
+        PMPI_Comm_free(&copies[i]);
+    return all_ranks(world, count == HR_LENGTH(copies));
+}
+
 static void write_profile(const struct hr_profile *snapshot) {
     int rank = 0;
     PMPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm world = private_world();
-    bool written = world != MPI_COMM_NULL && write_together(world, rank, snapshot);
+    bool written = world != MPI_COMM_NULL && has_spare_communicators(world) &&
+                   write_together(world, rank, snapshot);
     if (world != MPI_COMM_NULL)
         PMPI_Comm_free(&world);
     if (!written && rank == 0)
         hr_output_finish();
 }
 
-/* Ranks that differ in their number of collectives have yet to match them, perhaps in a destructor
- * that MPI_Finalize will run, and one of ours could match in their place. */
-static uint64_t terms_of_writing(const struct hr_profile *snapshot) {
-    bool willing = hr_options()->collective && !snapshot->out_of_memory && snapshot->ranks.count;
-    return willing ? hr_world_collectives() + 1 : HR_UNWILLING;
+/* Our first collective is on MPI_COMM_WORLD, where it would match one of the program's that is
+ * still to come. The rest are on a new communicator, which may get the context of one that the
+ * program has freed, and with it any message that was never received. */
+static struct hr_terms terms_of_writing(const struct hr_profile *snapshot) {
+    return (struct hr_terms){.willing = hr_options()->collective && !snapshot->out_of_memory &&
+                                        snapshot->ranks.count && !hr_finalize_calls_program(),
+                             .collectives = HR_LOAD(hr_begun_on_world),
+                             .message_balance = hr_message_balance()};
 }
 
 void hr_finish_profile(const struct hr_profile *snapshot, bool is_inside_mpi, void **slots) {
@@ -159,8 +177,8 @@ void hr_finish_profile(const struct hr_profile *snapshot, bool is_inside_mpi, vo
     hr_defer_handlers();
     /* From an error handler or a callback, MPI may be in no state to do more than end. */
     if (is_inside_mpi) {
-        hr_roll_call(HR_UNWILLING, NULL);
-    } else if (hr_roll_call(terms_of_writing(snapshot), hr_let_mpi_progress)) {
+        hr_roll_call_unwilling();
+    } else if (hr_roll_call(terms_of_writing(snapshot), snapshot)) {
         hr_hide_write_faults(slots);
         write_profile(snapshot);
     }
@@ -169,7 +187,7 @@ void hr_finish_profile(const struct hr_profile *snapshot, bool is_inside_mpi, vo
 void hr_leave_job_at_exit(bool is_whole) {
     hr_roll_call_decline();
     if (is_whole) {
-        hr_roll_call(HR_UNWILLING, NULL);
+        hr_roll_call_unwilling();
         hr_roll_call_conclude();
     }
 }

@@ -1,10 +1,15 @@
 #include "runtime/format/roll.h"
 
+#include "runtime/format/publish.h"
+
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/magic.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <sys/statfs.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -20,7 +25,7 @@ enum { FLAGS = O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC };
 struct record {
     int32_t rank;
     int32_t leaves;
-    uint64_t terms;
+    struct hr_terms terms;
 };
 
 static bool starts_with(const char *name, const char *prefix) {
@@ -66,11 +71,23 @@ bool hr_roll_open(const struct hr_spool *spool) {
 }
 
 bool hr_roll_join(const struct hr_spool *spool, int rank) {
-    return append(spool, (struct record){rank, false, HR_UNWILLING});
+    return append(spool, (struct record){.rank = rank});
 }
 
-bool hr_roll_leave(const struct hr_spool *spool, int rank, uint64_t terms) {
+bool hr_roll_leave(const struct hr_spool *spool, int rank, struct hr_terms terms) {
     return append(spool, (struct record){rank, true, terms});
+}
+
+static void add_record(const struct record *record, struct hr_attendance *sum) {
+    if (!record->leaves) {
+        sum->joined++;
+    } else if (sum->left++ == 0) {
+        sum->terms = record->terms;
+    } else {
+        sum->terms.willing &=
+            record->terms.willing && record->terms.collectives == sum->terms.collectives;
+        sum->terms.message_balance += record->terms.message_balance;
+    }
 }
 
 /* Adds a node's records, or only those of one rank unless that is negative. */
@@ -81,29 +98,17 @@ static bool count_node(const char *folder, const char *node, int rank, struct hr
     struct record records[256];
     ssize_t size;
     while ((size = read(file, records, sizeof records)) > 0) {
-        for (size_t i = 0; i < (size_t)size / sizeof *records; i++) {
-            if (rank >= 0 && records[i].rank != rank)
-                continue;
-            if (!records[i].leaves)
-                sum->joined++;
-            else if (sum->left++ == 0)
-                sum->terms = records[i].terms;
-            else if (sum->terms != records[i].terms)
-                sum->terms = HR_UNWILLING;
-        }
+        for (size_t i = 0; i < (size_t)size / sizeof *records; i++)
+            if (rank < 0 || records[i].rank == rank)
+                add_record(&records[i], sum);
     }
     close(file);
     return size == 0;
 }
 
-bool hr_roll_lists(const char *folder, const char *node, int rank) {
-    struct hr_attendance own = {0};
-    return count_node(folder, node, rank, &own) && own.joined > 0;
-}
-
-/* Counts the nodes that are not done, and adds their records to `sum` unless that is NULL. Returns
+/* Counts the nodes that are not done, and does as count_node for each unless `sum` is NULL. Returns
  * -1 if something cannot be read. */
-static int64_t count_folder(const char *folder, struct hr_attendance *sum) {
+static int64_t count_folder(const char *folder, int rank, struct hr_attendance *sum) {
     int entries = open(folder, O_RDONLY | O_DIRECTORY | FLAGS);
     if (entries < 0)
         return -1;
@@ -116,30 +121,61 @@ static int64_t count_folder(const char *folder, struct hr_attendance *sum) {
             const char *name = bytes + at + offsetof(struct dirent64, d_name);
             not_done += starts_with(name, ROLL) - starts_with(name, DONE);
             if (sum && starts_with(name, ROLL))
-                readable &= count_node(folder, name + strlen(ROLL), -1, sum);
+                readable &= count_node(folder, name + strlen(ROLL), rank, sum);
         }
     }
     close(entries);
     return size == 0 && readable ? not_done : -1;
 }
 
+bool hr_roll_lists(const char *folder, const char *node, int rank, double start_unix_s) {
+    struct hr_attendance own = {0};
+    struct stat token;
+    if (stat(path_in(folder, UNCLAIMED, "").text, &token) == 0 &&
+        (double)token.st_mtim.tv_sec + 1e-9 * (double)token.st_mtim.tv_nsec > start_unix_s)
+        count_node(folder, node, rank, &own);
+    else
+        count_folder(folder, rank, &own);
+    return own.joined > 0;
+}
+
+static bool unreadable(struct hr_attendance *all) {
+    all->failure = errno;
+    return false;
+}
+
 bool hr_roll_all_left(const struct hr_spool *spool, struct hr_attendance *all) {
     struct hr_attendance node = {0};
     *all = node;
-    if (!count_node(spool->folder, spool->node, -1, &node) || node.left < node.joined)
+    if (!count_node(spool->folder, spool->node, -1, &node))
+        return unreadable(all);
+    if (node.left < node.joined ||
+        (create(spool, DONE, spool->node) && count_folder(spool->folder, -1, NULL) > 0))
         return false;
-    if (create(spool, DONE, spool->node) && count_folder(spool->folder, NULL) > 0)
-        return false;
-    return count_folder(spool->folder, all) >= 0 && all->left == all->joined;
+    return count_folder(spool->folder, -1, all) < 0 ? unreadable(all) : all->left == all->joined;
 }
 
 void hr_roll_decide(const struct hr_spool *spool, enum hr_verdict verdict) {
     struct path undecided = path_in(spool->folder, UNDECIDED, "");
+    int token = open(undecided.text, O_WRONLY | FLAGS);
     if (verdict != HR_TOGETHER || rename(undecided.text, path_in(spool->folder, TOGETHER, "").text))
-        unlink(undecided.text);
+        verdict = unlink(undecided.text) == 0 ? HR_APART : HR_UNDECIDED;
+    if (token < 0)
+        return;
+    if (verdict != HR_UNDECIDED && hr_within_file_limit(verdict))
+        (void)!ftruncate(token, verdict);
+    close(token);
 }
 
-enum hr_verdict hr_roll_verdict(const struct hr_spool *spool) {
+int hr_roll_watch(const struct hr_spool *spool) {
+    /* NFS keeps no deleted file for other nodes, and cannot remove a folder with an open one. */
+    struct statfs system;
+    if (statfs(spool->folder, &system) == 0 && system.f_type == NFS_SUPER_MAGIC)
+        return -1;
+    return open(path_in(spool->folder, UNDECIDED, "").text, O_RDONLY | FLAGS);
+}
+
+static enum hr_verdict verdict_by_names(const struct hr_spool *spool) {
     /* Opening the folder makes NFS ask its server, rather than answer from its cache. */
     int folder = open(spool->folder, O_RDONLY | O_DIRECTORY | FLAGS);
     if (folder >= 0)
@@ -149,6 +185,16 @@ enum hr_verdict hr_roll_verdict(const struct hr_spool *spool) {
     if (access(path_in(spool->folder, TOGETHER, "").text, F_OK) == 0)
         return HR_TOGETHER;
     return errno == ENOENT ? HR_APART : HR_UNDECIDED;
+}
+
+enum hr_verdict hr_roll_verdict(const struct hr_spool *spool, int token) {
+    enum hr_verdict named = verdict_by_names(spool);
+    struct stat status;
+    if (token < 0 || fstat(token, &status) != 0 || status.st_nlink > 0)
+        return named;
+    if (status.st_size == HR_TOGETHER || status.st_size == HR_APART)
+        return (enum hr_verdict)status.st_size;
+    return HR_SPOOL_DELETED;
 }
 
 bool hr_roll_claim(const struct hr_spool *spool) {

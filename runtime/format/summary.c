@@ -122,6 +122,8 @@ struct hr_summary hr_summarise(const struct hr_profile *profile) {
         summary.ranks++;
         first = end;
     }
+    HR_EACH(run, profile, run)
+        summary.missing_ranks = run->ranks - (int)profile->ranks.count;
     return summary;
 }
 
@@ -140,6 +142,13 @@ static struct decimal two_places(double value) {
 static void judge(const struct hr_summary *summary, char *out, size_t size) {
     double efficiency =
         hr_parallel_efficiency(summary->useful_s, summary->threads, summary->elapsed_s);
+    if (summary->missing_ranks > 0) {
+        snprintf(out, size,
+                 "%d more left no data here. For the whole job, preload every rank and give all "
+                 "the same absolute HEADROOM_OUTPUT",
+                 summary->missing_ranks);
+        return;
+    }
     if (summary->unmeasured > 0 || !(efficiency > 0)) {
         snprintf(out, size, "parallel efficiency not measured");
         return;
@@ -149,7 +158,7 @@ static void judge(const struct hr_summary *summary, char *out, size_t size) {
 }
 
 void hr_print_summary(const struct hr_summary *summary, const char *wanted, const char *written) {
-    char verdict[128], name[PATH_MAX], lines[PATH_MAX + 512];
+    char verdict[192], name[PATH_MAX], lines[PATH_MAX + 512];
     judge(summary, verdict, sizeof verdict);
     hr_shell_quote(written, name, sizeof name);
     for (char *at = name; *at; at++)

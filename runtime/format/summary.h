@@ -20,6 +20,7 @@ double hr_parallel_efficiency(double useful_s, double threads, double elapsed_s)
 struct hr_summary {
     double elapsed_s;
     double ranks, threads, useful_s, unmeasured;
+    int missing_ranks;
 };
 
 struct hr_summary hr_summarise(const struct hr_profile *profile);

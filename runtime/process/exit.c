@@ -89,7 +89,9 @@ static void save_and_finish(const struct departure *departure) {
     }
     ending.complete = true;
     if (why == HR_USES_MPI) {
-        mpi->leave_job(save(departure, &ending) && ending.last);
+        /* Even if an exec fails, MPI is over and nothing is left to measure. */
+        ending.last = true;
+        mpi->leave_job(save(departure, &ending));
     } else if (gives_way(departure, why)) {
         save(departure, &(struct hr_ending){.discards = true});
     } else if (why != HR_NO_REASON && save(departure, &ending) && !hr_run_finishes_profile()) {

@@ -75,8 +75,12 @@ static bool identify_hydra(uint64_t *hash) {
 struct hr_launch_id hr_identify_launch(int rank) {
     struct hr_launch_id id = {HR_HASH_START, false};
     const char *pmix = getenv("PMIX_NAMESPACE"), *task = getenv("SLURM_PROCID");
-    if (identify_hydra(&id.hash))
+    if (identify_hydra(&id.hash)) {
+        /* Where ports come from a fixed range, one job after another has the same address. */
+        id.hash = hash_variables(
+            id.hash, (const char *[]){"PMI_SIZE", "SLURM_JOB_ID", "SLURM_RESTART_COUNT", NULL});
         return id;
+    }
     if (pmix && strncmp(pmix, "slurm.", strlen("slurm.")) != 0) {
         /* Open MPI 4 reuses its 16-bit job names, but its key is new each time. */
         id.hash = hash_variables(

@@ -64,7 +64,7 @@ static void pass_over_earlier_runs(void) {
     char folder[PATH_MAX];
     size_t length = strlen(naming.run_id);
     for (int run = 1; hr_spool_folder(naming.shared_output, naming.run_id, folder) &&
-                      hr_roll_lists(folder, node, member.rank);
+                      hr_roll_lists(folder, node, member.rank, hr_process_start_unix_s());
          run++)
         snprintf(naming.run_id + length, sizeof naming.run_id - length, "-%d", run);
 }
@@ -254,6 +254,19 @@ bool hr_output_save(const struct hr_ending *ending, struct hr_profile *kept) {
     hr_profile_free(&snapshot);
     hr_end_own_work(&programs_state);
     return saved;
+}
+
+bool hr_output_save_again(const struct hr_profile *snapshot) {
+    struct hr_error error;
+    pthread_mutex_lock(&output_lock);
+    spooled = open_spool(&error) && hr_spool_save(&spool, snapshot, &error);
+    if (spooled)
+        join_roll(true);
+    else
+        hr_output_complain(error.message);
+    hr_spool_close(&spool);
+    pthread_mutex_unlock(&output_lock);
+    return spooled;
 }
 
 void hr_output_written(void) {

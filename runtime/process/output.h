@@ -43,6 +43,9 @@ void hr_output_choose(enum hr_reason reason, const struct hr_world *world);
 /* Takes a snapshot and saves it in the spool. If `kept` is not NULL, the snapshot is left there. */
 bool hr_output_save(const struct hr_ending *ending, struct hr_profile *kept);
 
+/* Puts the last snapshot into a new spool, since the old one has been deleted. */
+HR_EXPORT bool hr_output_save_again(const struct hr_profile *snapshot);
+
 /* Removes the spool; nothing is saved until the next hr_output_choose. */
 void hr_output_withdraw(void);
 

@@ -42,7 +42,7 @@ struct hr_slot {
 extern struct hr_lock hr_slots_lock;
 
 /* The slot at a position, or NULL past the last. Needs no lock; safe in a signal handler. */
-struct hr_slot *hr_slot_at(size_t position);
+HR_EXPORT struct hr_slot *hr_slot_at(size_t position);
 
 #define HR_EACH_SLOT(slot)                                                                         \
     for (struct hr_slot *slot = hr_slot_at(0); slot; slot = hr_slot_at(slot->position + 1))

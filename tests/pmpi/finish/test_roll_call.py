@@ -46,6 +46,10 @@ def take_profile(tree, result, ranks, way):
     ("plain", "together"), ("late", "together"), ("buffered-send", "together"),
     ("signal-handler", "together"), ("exit-handler", "together"), ("destructor", "together"),
     ("attribute-on-world", "together"), ("traps", "together"), ("empties-folder", "together"),
+    ("destructor-has-run", "together"), ("every-kind-of-receive", "together"),
+    ("spool-deleted-after-verdict", "together"),
+    ("destructor-joins-thread", "apart"), ("root-broadcasts-alone", "apart"),
+    ("unreceived-message", "apart"), ("no-descriptors-left", "apart"),
     ("destructor-waits", "apart"), ("destructor-receives", "apart"), ("error-handler", "apart")])
 @retrying
 def test_ways_to_finalise(mpi, scenario, way):
@@ -54,10 +58,31 @@ def test_ways_to_finalise(mpi, scenario, way):
 
 
 @pytest.mark.parametrize("mpi", ["mpich"], indirect=True)
-@pytest.mark.parametrize("scenario", ["session-first", "no-communicators-left"])
+@pytest.mark.parametrize("scenario", ["session-first", "no-communicators-left",
+                                      "few-communicators-left"])
 def test_ways_that_need_mpich(mpi, scenario):
     result = job(mpi, "-n", 2, *preload(mpi), mpi.build("mpicc", SOURCE), scenario)
     take_profile(mpi, result, 2, "apart")
+
+
+@retrying
+def test_ranks_that_wait_save_again_when_the_spool_is_deleted(mpi):
+    job(mpi, "-n", 3, *preload(mpi), mpi.build("mpicc", SOURCE), "empties-folder-late")
+    assert names(mpi.folder) == ["a.h5"]
+    ranks = list(table(mpi.folder / "a.h5", "ranks")["rank"])
+    (mpi.folder / "a.h5").unlink()
+    with timing():
+        assert ranks == [0, 1, 2]
+
+
+def test_ranks_in_different_folders_say_that_each_has_a_part(mpi):
+    for folder in "ab":
+        (mpi.folder / folder).mkdir()
+    program = [*preload(mpi), mpi.build("mpicc", SOURCE), "plain"]
+    result = job(mpi, "-n", 1, "-wdir", mpi.folder / "a", *program, ":",
+                 "-n", 1, "-wdir", mpi.folder / "b", *program, env={"HEADROOM_QUIET": "no"})
+    assert result.stderr.count("1 more left no data here") == 2
+    assert "efficiency" not in result.stderr and "absolute HEADROOM_OUTPUT" in result.stderr
 
 
 @pytest.mark.parametrize("way", ["without", "disabled"])
@@ -131,13 +156,17 @@ def test_a_failure_is_recorded_under_the_profiles_name(headroom, build):
 
 
 @pytest.mark.parametrize("mpi", ["mpich"], indirect=True)
-def test_the_spool_of_an_earlier_job_with_the_same_id_is_left_alone(mpi, build):
+@pytest.mark.parametrize("ranks, node", [(2, None), (4, None), (2, "elsewhere")])
+def test_the_spool_of_an_earlier_job_with_the_same_id_is_left_alone(mpi, build, ranks, node):
     one_port = {"MPIR_CVAR_CH3_PORT_RANGE": "28400:28410"}
     job(mpi, "-n", 2, *preload(mpi), ending(build, "mpich"), "abort", 0.1, status=3, env=one_port)
     stale, = names(mpi.folder)
-    job(mpi, "-n", 2, *preload(mpi), mpi.build("mpicc", SOURCE), "plain", env=one_port)
+    if node:
+        roll, = (mpi.folder / stale).glob("roll-*")
+        roll.rename(roll.with_name(f"roll-{node}"))
+    job(mpi, "-n", ranks, *preload(mpi), mpi.build("mpicc", SOURCE), "plain", env=one_port)
     assert names(mpi.folder) == ["a.h5", stale]
-    assert_whole(mpi, 2)
+    assert_whole(mpi, ranks)
     assert "MPI_Abort(3)" in mpi("recover", stale).stdout
 
 
