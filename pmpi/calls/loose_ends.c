@@ -59,7 +59,9 @@ static bool is_in_hdf5(const void *address) {
 
 bool hr_finalize_calls_program(void) {
     struct attribute listed[HR_LENGTH(attributes)];
-    pthread_mutex_lock(&attribute_lock);
+    /* A signal handler that finalises may have interrupted the holder. */
+    if (pthread_mutex_trylock(&attribute_lock) != 0)
+        return true;
     memcpy(listed, attributes, sizeof listed);
     bool calls = has_unlisted_attribute;
     pthread_mutex_unlock(&attribute_lock);
