@@ -1,6 +1,9 @@
+# Takes the place of runtime_format's heap_malloc.c in all that is loaded into a measured program.
+add_library(mapped_heap OBJECT format/heap_mapped.c)
+
 # What needs a library other than libc is a plugin, loaded only where it is used.
 function(hr_plugin target name)
-  add_library(${target} MODULE ${ARGN})
+  add_library(${target} MODULE ${ARGN} $<TARGET_OBJECTS:mapped_heap>)
   target_link_libraries(${target} PRIVATE runtime_format Threads::Threads ${CMAKE_DL_LIBS})
   set_target_properties(${target} PROPERTIES PREFIX "" OUTPUT_NAME ${name}
                         LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${HEADROOM_PRIVATE_DIR})
@@ -8,7 +11,7 @@ function(hr_plugin target name)
 endfunction()
 
 # libheadroom.so. omp/ and pmpi/ add their layers to it.
-add_library(preload SHARED)
+add_library(preload SHARED $<TARGET_OBJECTS:mapped_heap>)
 set_target_properties(preload PROPERTIES OUTPUT_NAME headroom)
 target_link_libraries(preload PRIVATE runtime_format Threads::Threads rt ${CMAKE_DL_LIBS})
 # Binding at load keeps the loader out of signal handlers.

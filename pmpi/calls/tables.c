@@ -1,6 +1,7 @@
 #include "pmpi/calls/tables.h"
 
 #include "pmpi/calls/requests.h"
+#include "runtime/format/sort.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -95,13 +96,15 @@ static void collect_thread(const struct hr_snapshot *snapshot, struct hr_slot *s
         add_peer(&mpi->other_peers, profile, thread->rank);
 }
 
-static int compare_peers(const void *left, const void *right) {
+static int compare_peers(const void *left, const void *right, void *unused) {
+    (void)unused;
     return ((const struct hr_traffic *)left)->peer - ((const struct hr_traffic *)right)->peer;
 }
 
 static void sum_traffic_over_threads(struct hr_profile *profile) {
     struct hr_traffic *rows = profile->traffic.rows, *kept = rows;
-    qsort(rows, profile->traffic.count, sizeof *rows, compare_peers);
+    profile->out_of_memory |=
+        !hr_sort(rows, profile->traffic.count, sizeof *rows, compare_peers, NULL);
     for (size_t i = 1; i < profile->traffic.count; i++) {
         if (rows[i].peer != kept->peer) {
             *++kept = rows[i];

@@ -1,6 +1,7 @@
 #include "pmpi/calls/times.h"
 
-#include <stdlib.h>
+#include "runtime/format/heap.h"
+#include "runtime/format/sort.h"
 
 enum {
     CELLS_WITHOUT_PEERS = HR_TIME_CELLS - HR_OVERFLOW_CELLS,
@@ -59,7 +60,8 @@ static int compare_series(const struct hr_time_cell *a, const struct hr_time_cel
                          : (a->phases > b->phases) - (a->phases < b->phases);
 }
 
-static int compare_cells(const void *left, const void *right) {
+static int compare_cells(const void *left, const void *right, void *unused) {
+    (void)unused;
     const struct hr_time_cell *a = left, *b = right;
     int order = compare_series(a, b);
     return order ? order : (a->key > b->key) - (a->key < b->key);
@@ -96,7 +98,7 @@ static void add_series(const struct hr_time_cell *cell, const struct hr_time_cel
 void hr_times_collect(const struct hr_times *times, struct hr_profile *profile, int rank,
                       double seconds_per_tick) {
     size_t count = HR_ACQUIRE(times->count);
-    struct hr_time_cell *copy = count ? malloc(count * sizeof *copy) : NULL;
+    struct hr_time_cell *copy = count ? hr_heap_resize(NULL, count, sizeof *copy) : NULL;
     if (!copy) {
         profile->out_of_memory |= count > 0;
         return;
@@ -109,13 +111,13 @@ void hr_times_collect(const struct hr_times *times, struct hr_profile *profile, 
                                         HR_LOAD(cell->ticks),
                                         {HR_LOAD(cell->work.messages), HR_LOAD(cell->work.bytes)}};
     }
-    qsort(copy, count, sizeof *copy, compare_cells);
+    profile->out_of_memory |= !hr_sort(copy, count, sizeof *copy, compare_cells, NULL);
     for (size_t first = 0, end = 0; first < count; first = end) {
         while (end < count && compare_series(&copy[first], &copy[end]) == 0)
             end++;
         add_series(copy + first, copy + end, profile, rank, seconds_per_tick);
     }
-    free(copy);
+    hr_heap_free(copy);
     if (count >= CELLS_WITH_PEERS)
         hr_note(HR_NOTE_EXPLAINS, "mpi",
                 "A thread's MPI calls were too varied to keep apart, so some of its waits "

@@ -9,6 +9,8 @@
 #include <sched.h>
 #include <spawn.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -16,20 +18,26 @@
 /* glibc's other name for clone, which sanitizers do not take for a fork. */
 extern __typeof__(clone) __clone;
 
-enum { STACK_BYTES = 256 << 10, KILLED = 255 };
+enum { STACK_BYTES = 256 << 10, KILLED = -1, NOT_LOADED = -2, STATUS_OF_LOADER = 127 };
 
 struct helper {
     const char *path;
     char *const *arguments, **environment;
     int input, output;
     sigset_t mask;
+    int *outcome; /* 0, an errno, KILLED or NOT_LOADED. */
 };
 
-/* A child that calls exec always signals its end. So the helper is the child of this go-between,
- * which does not. It shares our memory, as after vfork, and so is safe beside pinned network
- * buffers. Its exit status is 0, an errno or KILLED. */
-static int run_as_go_between(void *argument) {
-    const struct helper *helper = argument;
+static void raise_stack_limit(void) {
+    const rlim_t usual = 8 << 20;
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_STACK, &limit) != 0 || limit.rlim_cur >= usual)
+        return;
+    limit.rlim_cur = limit.rlim_max < usual ? limit.rlim_max : usual;
+    setrlimit(RLIMIT_STACK, &limit);
+}
+
+static int spawn_and_wait(const struct helper *helper) {
     /* Either may have a standard stream's number, if the program has closed those. */
     int input = helper->input < 0 ? -1 : fcntl(helper->input, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
     int output =
@@ -39,6 +47,7 @@ static int run_as_go_between(void *argument) {
         return errno;
     if (!hr_stderr_is_original() && dup2(open("/dev/null", O_WRONLY), STDERR_FILENO) < 0)
         return errno;
+    raise_stack_limit();
     posix_spawnattr_t attributes;
     posix_spawnattr_init(&attributes);
     posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
@@ -48,20 +57,38 @@ static int run_as_go_between(void *argument) {
                                           helper->arguments, helper->environment);
     if (!failure)
         waitpid(child, &status, 0);
-    return WIFSIGNALED(status) ? KILLED : failure;
+    if (WIFSIGNALED(status))
+        return KILLED;
+    return WEXITSTATUS(status) == STATUS_OF_LOADER ? NOT_LOADED : failure;
+}
+
+/* A child that calls exec always signals its end. So the helper is the child of this go-between,
+ * which does not. It shares our memory, as after vfork, and so is safe beside pinned network
+ * buffers. valgrind makes it a copy instead, and if that exited would flush the program's buffered
+ * output a second time. */
+static int run_as_go_between(void *argument) {
+    const struct helper *helper = argument;
+    *helper->outcome = spawn_and_wait(helper);
+    return (int)syscall(SYS_kill, syscall(SYS_getpid), SIGKILL);
 }
 
 static int run(struct helper *helper, char *stack) {
+    helper->outcome =
+        mmap(NULL, sizeof(int), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (helper->outcome == MAP_FAILED)
+        return errno;
+    *helper->outcome = KILLED;
     /* No handler of the program's may run in the go-between. */
     const uint64_t all = ~UINT64_C(0);
     sigemptyset(&helper->mask);
     syscall(SYS_rt_sigprocmask, SIG_BLOCK, &all, &helper->mask, sizeof all);
     pid_t child = __clone(run_as_go_between, stack + STACK_BYTES, CLONE_VM | CLONE_VFORK, helper);
-    int status = 0, cause = errno;
     if (child > 0)
-        waitpid(child, &status, __WALL);
+        waitpid(child, NULL, __WALL);
+    int outcome = child < 0 ? errno : *helper->outcome;
     syscall(SYS_rt_sigprocmask, SIG_SETMASK, &helper->mask, NULL, sizeof all);
-    return child < 0 ? cause : WIFEXITED(status) ? WEXITSTATUS(status) : KILLED;
+    munmap(helper->outcome, sizeof(int));
+    return outcome;
 }
 
 bool hr_helper_run(const char *const *arguments, int input, int output, struct hr_error *error) {
@@ -87,5 +114,7 @@ bool hr_helper_run(const char *const *arguments, int input, int output, struct h
     hr_deallocate(memory, size);
     if (failure == KILLED)
         return hr_fail(error, "%s was killed", path);
+    if (failure == NOT_LOADED)
+        return hr_fail(error, "%s could not load its libraries", path);
     return !failure || hr_fail(error, "cannot run %s: %s", path, strerror(failure));
 }

@@ -1,5 +1,6 @@
 #include "runtime/base/sanitizers.h"
 
+#include "runtime/base/dynamic.h"
 #include "runtime/base/loader.h"
 
 void __tsan_init(void) __attribute__((weak));
@@ -10,10 +11,25 @@ void __msan_scoped_enable_interceptor_checks(void) __attribute__((weak));
 
 static bool has_memory_sanitizer(void) { return __msan_scoped_disable_interceptor_checks; }
 
+/* gcc exports none of the sanitizer's own names from a program, only those that it intercepts. No
+ * other sanitizer intercepts both of these. */
+static int find_thread_sanitizer(struct dl_phdr_info *program, size_t size, void *found) {
+    (void)size;
+    *(bool *)found = hr_defines(program, "__tls_get_addr") && hr_defines(program, "pthread_once");
+    return 1;
+}
+
+static bool program_holds_thread_sanitizer(void) {
+    bool found = false;
+    dl_iterate_phdr(find_thread_sanitizer, &found);
+    return found;
+}
+
 bool hr_sanitizer_forbids_measuring(void) {
     static enum { UNKNOWN, ALLOWS, FORBIDS } verdict;
     if (HR_LOAD(verdict) == UNKNOWN) {
-        bool forbids = has_memory_sanitizer() || (__tsan_init && !hr_next_symbol("__tsan_init"));
+        bool forbids = has_memory_sanitizer() || (__tsan_init && !hr_next_symbol("__tsan_init")) ||
+                       program_holds_thread_sanitizer();
         HR_STORE(verdict, forbids ? FORBIDS : ALLOWS);
     }
     return HR_LOAD(verdict) == FORBIDS;

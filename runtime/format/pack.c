@@ -31,21 +31,34 @@ static void put_description(struct sink *sink, const struct hr_table_schema *sch
     put(sink, "", 1);
 }
 
+/* Column by column, so that pointers and padding, which may never have been set, become zeros. */
+static void put_rows(struct sink *sink, const struct hr_profile *profile, enum hr_table_id table) {
+    const struct hr_table_schema *schema = &hr_schema[table];
+    size_t count = profile->tables[table].count, start = sink->size;
+    sink->size += count * schema->row_size;
+    if (!sink->bytes)
+        return;
+    char *rows = memset(sink->bytes + start, 0, count * schema->row_size);
+    for (size_t i = 0; i < schema->column_count; i++) {
+        const struct hr_column_schema *column = &schema->columns[i];
+        size_t size = column->length * hr_type_size(column->type);
+        for (size_t row = 0; column->type != HR_TEXT && row < count; row++)
+            memcpy(rows + row * schema->row_size + column->offset,
+                   hr_cell(profile, table, row, column), size);
+    }
+}
+
 static void put_table(struct sink *sink, const struct hr_profile *profile, enum hr_table_id table) {
     const struct hr_table_schema *schema = &hr_schema[table];
     uint64_t count = profile->tables[table].count;
     put_description(sink, schema);
     put(sink, &count, sizeof count);
-    size_t first_row = sink->size;
-    put(sink, profile->tables[table].rows, count * schema->row_size);
+    put_rows(sink, profile, table);
     for (size_t i = 0; i < schema->column_count; i++) {
         const struct hr_column_schema *column = &schema->columns[i];
         for (size_t row = 0; column->type == HR_TEXT && row < count; row++) {
             const char *text = *hr_text_cell(profile, table, row, column);
             put(sink, text, strlen(text) + 1);
-            if (sink->bytes)
-                memset(sink->bytes + first_row + row * schema->row_size + column->offset, 0,
-                       sizeof text);
         }
     }
 }
@@ -60,12 +73,15 @@ static void put_profile(struct sink *sink, const struct hr_profile *profile,
     put(sink, "", 1);
 }
 
+size_t hr_pack_into(void *bytes, const struct hr_profile *profile, bool with_rank_tables) {
+    struct sink sink = {bytes, 0};
+    put_profile(&sink, profile, with_rank_tables);
+    return sink.size;
+}
+
 void *hr_pack(const struct hr_profile *profile, bool with_rank_tables, size_t *size) {
-    struct sink measured = {0};
-    put_profile(&measured, profile, with_rank_tables);
-    struct sink sink = {profile->out_of_memory ? NULL : malloc(measured.size), 0};
-    if (sink.bytes)
-        put_profile(&sink, profile, with_rank_tables);
-    *size = sink.size;
-    return sink.bytes;
+    void *bytes =
+        profile->out_of_memory ? NULL : malloc(hr_pack_into(NULL, profile, with_rank_tables));
+    *size = bytes ? hr_pack_into(bytes, profile, with_rank_tables) : 0;
+    return bytes;
 }

@@ -19,6 +19,9 @@
  * unless `with_rank_tables`. */
 void *hr_pack(const struct hr_profile *profile, bool with_rank_tables, size_t *size);
 
+/* The same in the caller's memory. Returns the size, and with NULL for `bytes` only measures. */
+size_t hr_pack_into(void *bytes, const struct hr_profile *profile, bool with_rank_tables);
+
 /* Fills an empty profile, which the caller frees even on failure. Trusts nothing in `bytes`. */
 bool hr_unpack(const void *bytes, size_t size, struct hr_profile *profile, struct hr_error *error);
 

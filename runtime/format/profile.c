@@ -1,5 +1,8 @@
 #include "runtime/format/profile.h"
 
+#include "runtime/format/heap.h"
+#include "runtime/format/sort.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -15,10 +18,10 @@ struct hr_text_block {
 void hr_profile_free(struct hr_profile *profile) {
     for (int table = 0; table < HR_TABLE_COUNT; table++)
         if (profile->tables[table].rows != HR_SKIPPED_ROWS)
-            free(profile->tables[table].rows);
+            hr_heap_free(profile->tables[table].rows);
     while (profile->text) {
         struct hr_text_block *older = profile->text->older;
-        free(profile->text);
+        hr_heap_free(profile->text);
         profile->text = older;
     }
     memset(profile, 0, sizeof *profile);
@@ -35,7 +38,7 @@ void *hr_profile_add(struct hr_profile *profile, enum hr_table_id table, size_t 
     if (!rows->rows || count > rows->capacity - rows->count) {
         size_t capacity = rows->count + (count > rows->count / 2 ? count : rows->count / 2) + 1;
         void *grown =
-            capacity > count ? reallocarray(rows->rows, capacity, schema->row_size) : NULL;
+            capacity > count ? hr_heap_resize(rows->rows, capacity, schema->row_size) : NULL;
         if (!grown) {
             profile->out_of_memory = true;
             return NULL;
@@ -63,7 +66,7 @@ const char *hr_profile_text(struct hr_profile *profile, const char *text) {
     while (length > 0 && (text[length] & 0xc0) == 0x80)
         length--;
     if (!block || block->used + length >= TEXT_BLOCK_BYTES) {
-        block = malloc(sizeof *block);
+        block = hr_heap_resize(NULL, 1, sizeof *block);
         if (!block) {
             profile->out_of_memory = true;
             return "";
@@ -147,7 +150,8 @@ static void keep_distinct(struct hr_profile *profile, enum hr_table_id table) {
     struct hr_rows *rows = &profile->tables[table];
     if (rows->count < 2)
         return;
-    qsort_r(rows->rows, rows->count, schema.row_size, compare_rows, &schema);
+    if (!hr_sort(rows->rows, rows->count, schema.row_size, compare_rows, &schema))
+        profile->out_of_memory = true;
     char *kept = rows->rows;
     for (size_t i = 1; i < rows->count; i++) {
         const char *row = (char *)rows->rows + i * schema.row_size;

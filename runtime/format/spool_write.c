@@ -1,16 +1,16 @@
 #include "runtime/format/spool.h"
 
+#include "runtime/format/folder.h"
+#include "runtime/format/heap.h"
 #include "runtime/format/pack.h"
 #include "runtime/format/publish.h"
 #include "runtime/format/roll.h"
 #include "runtime/format/spool_record.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
@@ -113,17 +113,17 @@ static bool is_our_file(const struct hr_spool *spool, int descriptor) {
 /* Finds the node's file again after the program has closed our descriptor. */
 static bool reopen(struct hr_spool *spool) {
     spool->descriptor = -1;
-    DIR *folder = opendir(spool->folder);
-    if (!folder)
+    struct hr_listing listing = {.folder = open(spool->folder, FOLDER_FLAGS)};
+    if (listing.folder < 0)
         return false;
-    for (const struct dirent *entry; spool->descriptor < 0 && (entry = readdir(folder));) {
+    for (const char *name; spool->descriptor < 0 && (name = hr_next_name(&listing));) {
         struct stat status;
-        if (fstatat(dirfd(folder), entry->d_name, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
+        if (fstatat(listing.folder, name, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
             status.st_dev == spool->device && status.st_ino == spool->inode)
             spool->descriptor = above_standard_streams(
-                openat(dirfd(folder), entry->d_name, O_WRONLY | O_NOFOLLOW | O_CLOEXEC));
+                openat(listing.folder, name, O_WRONLY | O_NOFOLLOW | O_CLOEXEC));
     }
-    closedir(folder);
+    close(listing.folder);
     errno = EBADF;
     return spool->descriptor >= 0;
 }
@@ -167,19 +167,18 @@ static uint64_t next_sequence(const struct hr_spool *spool) {
     return least + (least % 2 == spool->sequence % 2); /* Its parity chooses the copy. */
 }
 
-/* Takes over `packed`, and writes it over the older copy or, if it does not fit, in a new region.
- */
-static bool store(struct hr_spool *spool, struct hr_spool_record *record, char *packed) {
+/* Writes over the older copy or, if the snapshot does not fit there, in a new region. */
+static bool store(struct hr_spool *spool, struct hr_spool_record *record,
+                  const struct hr_profile *snapshot) {
     __typeof__(*spool->copies) *copy = &spool->copies[record->sequence % 2];
     size_t size = sizeof *record + record->size;
     bool fits = size <= copy->capacity;
     size_t padded = fits ? size : (size + size / 2 + PAGE_BYTES) / PAGE_BYTES * PAGE_BYTES;
-    char *bytes = realloc(packed, padded);
-    if (!bytes) {
-        free(packed);
+    char *bytes = hr_heap_resize(NULL, padded, 1);
+    if (!bytes)
         return false;
-    }
-    memmove(bytes + sizeof *record, bytes, record->size);
+    hr_pack_into(bytes + sizeof *record, snapshot, true);
+    record->checksum = hr_spool_checksum(record, bytes + sizeof *record);
     memcpy(bytes, record, sizeof *record);
     memset(bytes + size, 0, padded - size);
     bool stored;
@@ -192,7 +191,7 @@ static bool store(struct hr_spool *spool, struct hr_spool_record *record, char *
         if (stored)
             *copy = (__typeof__(*copy)){start, padded};
     }
-    free(bytes);
+    hr_heap_free(bytes);
     return stored;
 }
 
@@ -202,16 +201,13 @@ bool hr_spool_save(struct hr_spool *spool, const struct hr_profile *snapshot,
         return hr_fail(error, "a snapshot must hold one rank");
     if (!is_our_file(spool, spool->descriptor) && !reopen(spool))
         return hr_fail(error, "cannot write to %s: %m", spool->folder);
-    size_t size;
-    char *packed = hr_pack(snapshot, true, &size);
-    if (!packed)
+    if (snapshot->out_of_memory)
         return hr_fail(error, "cannot write to %s: out of memory", spool->folder);
     struct hr_spool_record record = {.rank = (uint64_t)snapshot->ranks.rows->rank,
                                      .sequence = next_sequence(spool),
-                                     .size = size};
+                                     .size = hr_pack_into(NULL, snapshot, true)};
     memcpy(record.magic, HR_SPOOL_MAGIC, sizeof record.magic);
-    record.checksum = hr_spool_checksum(&record, packed);
-    if (!store(spool, &record, packed))
+    if (!store(spool, &record, snapshot))
         return hr_fail(error, "cannot write to %s: %m", spool->folder);
     /* Lets other nodes see a job that goes on, without waiting for the disk. */
     if (spool->sequence && !snapshot->ranks.rows->complete)
@@ -228,18 +224,13 @@ void hr_spool_close(struct hr_spool *spool) {
 }
 
 void hr_spool_remove(const char *folder) {
-    int descriptor = open(folder, FOLDER_FLAGS);
-    if (descriptor < 0)
+    struct hr_listing listing = {.folder = open(folder, FOLDER_FLAGS)};
+    if (listing.folder < 0)
         return;
-    DIR *entries = fdopendir(descriptor);
-    if (!entries) {
-        close(descriptor);
-        return;
-    }
-    for (const struct dirent *entry; (entry = readdir(entries));)
-        if (hr_is_spool_file(entry->d_name) || hr_is_roll_file(entry->d_name))
-            unlinkat(descriptor, entry->d_name, 0);
-    unlinkat(descriptor, HR_SPOOL_NAME_LINK, 0);
-    closedir(entries);
+    for (const char *name; (name = hr_next_name(&listing));)
+        if (hr_is_spool_file(name) || hr_is_roll_file(name))
+            unlinkat(listing.folder, name, 0);
+    unlinkat(listing.folder, HR_SPOOL_NAME_LINK, 0);
+    close(listing.folder);
     rmdir(folder);
 }

@@ -2,9 +2,8 @@
 
 #include "runtime/base/messages.h"
 #include "runtime/code/places.h"
+#include "runtime/format/sort.h"
 #include "runtime/threads/escapes.h"
-
-#include <stdlib.h>
 
 enum { FUNCTION_BITS = 15 };
 
@@ -55,7 +54,8 @@ void hr_count_call(struct hr_record *self, uintptr_t function) {
     counting_at = 0;
 }
 
-static int compare_functions(const void *left, const void *right) {
+static int compare_functions(const void *left, const void *right, void *unused) {
+    (void)unused;
     const struct hr_call_count *a = left, *b = right;
     if (a->module != b->module)
         return a->module < b->module ? -1 : 1;
@@ -64,9 +64,10 @@ static int compare_functions(const void *left, const void *right) {
 
 static void sum_over_threads(struct hr_profile *profile) {
     struct hr_call_count *rows = profile->calls.rows, *kept = rows;
-    qsort(rows, profile->calls.count, sizeof *rows, compare_functions);
+    profile->out_of_memory |=
+        !hr_sort(rows, profile->calls.count, sizeof *rows, compare_functions, NULL);
     for (size_t i = 1; i < profile->calls.count; i++) {
-        if (compare_functions(kept, &rows[i]) == 0)
+        if (compare_functions(kept, &rows[i], NULL) == 0)
             kept->calls += rows[i].calls;
         else
             *++kept = rows[i];

@@ -45,7 +45,7 @@ static bool holds_up_our_thread(const struct departure *departure) {
 static bool save(const struct departure *departure, const struct hr_ending *ending) {
     if (hr_service_runs() && !holds_up_our_thread(departure))
         return hr_service_save(ending, PATIENCE_MS);
-    /* Saving needs malloc and our locks, either of which a signal may have interrupted. The exit
+    /* Saving needs our locks and the loader's, whose holder a signal may have interrupted. The exit
      * that follows the end of the last thread, which has no record by then, is in no handler. */
     if (departure->way == BY_QUICK_EXIT || (hr_self && hr_may_be_in_handler())) {
         if (!ending->discards)

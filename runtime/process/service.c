@@ -2,9 +2,11 @@
 
 #include "runtime/base/loader.h"
 #include "runtime/base/messages.h"
+#include "runtime/base/own_stack.h"
 #include "runtime/process/window.h"
 #include "runtime/threads/probe.h"
 
+#include <locale.h>
 #include <semaphore.h>
 #include <string.h>
 #include <sys/syscall.h>
@@ -24,11 +26,19 @@ static int64_t cpu_ns;
 static enum request_stage { NONE, CLAIMED, POSTED, SAVED, FAILED } request_stage;
 static struct hr_ending requested;
 
+/* In the program's locale, fnmatch and strerror may call malloc. glibc's "C" is a constant. */
+static locale_t use_plain_locale(void) {
+    return uselocale(newlocale(LC_ALL_MASK, "C", (locale_t)0));
+}
+
 bool hr_save_in_this_thread(const struct hr_ending *ending, struct hr_profile *kept) {
+    locale_t before = use_plain_locale();
     if (ending->last)
         hr_window_close();
     HR_TELL_PROBES(flush);
-    return hr_output_save(ending, kept);
+    bool saved = hr_output_save(ending, kept);
+    uselocale(before);
+    return saved;
 }
 
 /* Returns the nanoseconds until a probe wants the next. */
@@ -47,6 +57,7 @@ static void sleep_for(int64_t nanoseconds) {
 
 static void *serve(void *unused) {
     pthread_setname_np(pthread_self(), "headroom");
+    use_plain_locale();
     HR_STORE(thread_id, gettid());
     int64_t earlier_cpu_ns = HR_LOAD(cpu_ns);
     int64_t start = hr_nanoseconds(CLOCK_MONOTONIC), next_save = start + FIRST_SAVE_NS;
@@ -64,13 +75,23 @@ static void *serve(void *unused) {
     return unused;
 }
 
+/* The least stack for a thread, with the thread-local data that glibc takes out of it. */
+size_t __pthread_get_minstack(const pthread_attr_t *attributes);
+
 int hr_start_own_thread(pthread_t *started, void *(*routine)(void *), void *argument) {
+    /* The default size follows `ulimit -s`, and may be far too small or too large. */
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    __typeof__(&__pthread_get_minstack) least_bytes = HR_NEXT(__pthread_get_minstack);
+    if (least_bytes)
+        pthread_attr_setstacksize(&attributes, least_bytes(&attributes) + HR_SMALL_STACK_BYTES);
     /* It inherits the mask, and must never be the thread that gets a signal of the program's. */
     sigset_t all, before;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
-    int failure = HR_NEXT(pthread_create)(started, NULL, routine, argument);
+    int failure = HR_NEXT(pthread_create)(started, &attributes, routine, argument);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
+    pthread_attr_destroy(&attributes);
     return failure;
 }
 
@@ -129,7 +150,12 @@ bool hr_service_save(const struct hr_ending *ending, int patience_ms) {
     int64_t deadline = hr_nanoseconds(CLOCK_MONOTONIC) + patience_ms * INT64_C(1000000);
     while (HR_ACQUIRE(request_stage) < SAVED && hr_nanoseconds(CLOCK_MONOTONIC) < deadline)
         nanosleep(&(struct timespec){0, POLL_NS}, NULL);
-    return first && HR_ACQUIRE(request_stage) == SAVED;
+    enum request_stage reached = HR_ACQUIRE(request_stage);
+    if (first && reached < SAVED)
+        hr_say("the last save did not end within %d s; `headroom recover %s` makes a profile from "
+               "any earlier one",
+               patience_ms / 1000, hr_output_wanted());
+    return first && reached == SAVED;
 }
 
 void hr_service_resume(void) {

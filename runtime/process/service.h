@@ -1,5 +1,6 @@
 /* Our own thread. It gives the probes their ticks and saves a snapshot every few seconds, so that
- * none of that is on the program's threads. */
+ * none of that is on the program's threads. It must never call malloc, not even through the C
+ * library: see format/heap.h. */
 #ifndef HR_SERVICE_H
 #define HR_SERVICE_H
 
@@ -20,7 +21,7 @@ void hr_service_stop(void);
 bool hr_service_join(void);
 
 /* Saves a snapshot now, and none after it until hr_service_resume. Our thread does the work,
- * because the caller may have been interrupted inside malloc or with a lock held; without that
+ * because the caller may have been interrupted with a lock held; without that
  * thread it fails. Safe in a signal handler. */
 bool hr_service_save(const struct hr_ending *ending, int patience_ms);
 

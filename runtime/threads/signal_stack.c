@@ -28,7 +28,7 @@ void hr_call_on_signal_stack(void (*function)(void *), void *argument) {
     if (!ours.ss_sp || holds(&ours, (uintptr_t)__builtin_frame_address(0)))
         function(argument);
     else
-        hr_call_on_stack(argument, function, (char *)ours.ss_sp + ours.ss_size);
+        hr_switch_stacks(ours.ss_sp, ours.ss_size, function, argument);
 }
 
 /* The kernel puts a sample's frame on the program's alternate stack, if there is one. One that is a

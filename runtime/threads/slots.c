@@ -177,7 +177,7 @@ void hr_slot_occupy(struct hr_slot *slot) {
     if (slot->role != HR_ROLE_MAIN)
         hr_signal_stack_install(slot);
     if (hr_is_measuring())
-        hr_call_on_own_stack(begin_probes, slot);
+        hr_call_uninterrupted(begin_probes, slot);
     hr_unlock(&hr_slots_lock);
     hr_sample_signal_unblock();
     pthread_setspecific(exit_key, slot);
@@ -198,7 +198,7 @@ static void vacate(void *occupied) {
     HR_STORE(slot->record.region_ticks, NULL);
     hr_lock(&hr_slots_lock);
     if (hr_stage() != HR_DORMANT)
-        hr_call_on_own_stack(end_probes, slot);
+        hr_call_uninterrupted(end_probes, slot);
     hr_signal_stack_remove();
     slot->state = HR_RESERVED;
     hr_unlock(&hr_slots_lock);
@@ -216,7 +216,7 @@ void hr_slots_begin_measuring(void) {
     hr_slot_prepare_for_signals();
     HR_EACH_SLOT(slot)
         if (slot->state == HR_OCCUPIED)
-            hr_call_on_own_stack(begin_probes, slot);
+            hr_call_uninterrupted(begin_probes, slot);
     hr_unlock(&hr_slots_lock);
 }
 

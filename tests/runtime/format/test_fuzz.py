@@ -11,8 +11,9 @@ import pytest
 from support.harness import MPIRUN, PASSIVE, ROOT, TESTS, call
 from support.jobs import POLITE, ending
 
-COMMON = ["error", "profile", "schema", "validate"]
-SOURCES = {"profile": ["file_read", "file_layout"], "spool": ["spool_read", "unpack"]}
+COMMON = ["error", "heap_malloc", "profile", "schema", "sort", "validate"]
+SOURCES = {"profile": ["hdf5/file_read", "hdf5/file_layout"],
+           "spool": ["spool_read", "unpack"]}
 
 
 def seed_profile(headroom, build, corpus):
