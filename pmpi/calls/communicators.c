@@ -3,6 +3,7 @@
 #include "pmpi/calls/identity.h"
 
 #include <pthread.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum {
@@ -64,6 +65,7 @@ static void release(struct hr_comm *facts) {
         return;
     if (facts->mpi_start == mpi_starts)
         PMPI_Group_free(&facts->peer_group);
+    free(facts->destinations);
     pthread_mutex_lock(&table_lock);
     *(spare.count++ ? &spare.last->next : &spare.first) = facts;
     spare.last = facts;
@@ -94,7 +96,13 @@ static bool unlist(MPI_Comm comm) {
     return facts;
 }
 
-/* Takes over the group. Another thread may have been quicker with a stranger. */
+static void note_lack_of_memory(void) {
+    hr_note(HR_NOTE_EXPLAINS, "mpi",
+            "Some bytes and peers of MPI calls are missing, because memory ran out.");
+}
+
+/* Takes over the group and the destinations. Another thread may have been quicker with a stranger.
+ */
 static void list(struct hr_comm *facts, uint64_t id) {
     facts->is_compared = id && facts->size > 1;
     facts->references = 1;
@@ -112,23 +120,45 @@ static void list(struct hr_comm *facts, uint64_t id) {
         *link = entry;
     }
     pthread_mutex_unlock(&table_lock);
-    if (!entry)
-        PMPI_Group_free(&facts->peer_group);
-    if (!entry && is_new)
-        hr_note(HR_NOTE_EXPLAINS, "mpi",
-                "Some bytes and peers of MPI calls are missing, because memory ran out.");
+    if (entry)
+        return;
+    PMPI_Group_free(&facts->peer_group);
+    free(facts->destinations);
+    if (is_new)
+        note_lack_of_memory();
 }
 
-static int count_neighbours(MPI_Comm comm, int rank) {
-    int topology = MPI_UNDEFINED, count = 0, incoming, weighted;
+/* `scratch` more ints follow the destinations. False if there are none to fill in. */
+static bool make_room_for_neighbours(struct hr_comm *facts, int count, size_t scratch) {
+    facts->destinations = count > 0 ? calloc((size_t)count + scratch, sizeof(int)) : NULL;
+    facts->neighbours = facts->destinations ? count : 0;
+    if (facts->neighbours != count)
+        note_lack_of_memory();
+    return facts->destinations;
+}
+
+/* In the order of the blocks of a neighbourhood collective. */
+static void find_neighbours(struct hr_comm *facts) {
+    MPI_Comm comm = facts->handle;
+    int topology = MPI_UNDEFINED, count = 0, sources = 0, weighted;
     PMPI_Topo_test(comm, &topology);
-    if (topology == MPI_CART)
+    if (topology == MPI_CART) {
         PMPI_Cartdim_get(comm, &count);
-    else if (topology == MPI_GRAPH)
-        PMPI_Graph_neighbors_count(comm, rank, &count);
-    else if (topology == MPI_DIST_GRAPH)
-        PMPI_Dist_graph_neighbors_count(comm, &incoming, &count, &weighted);
-    return topology == MPI_CART ? 2 * count : count;
+        make_room_for_neighbours(facts, 2 * count, 0);
+        for (int i = 0; i < facts->neighbours; i += 2)
+            PMPI_Cart_shift(comm, i / 2, 1, &facts->destinations[i], &facts->destinations[i + 1]);
+    } else if (topology == MPI_GRAPH) {
+        PMPI_Graph_neighbors_count(comm, facts->rank, &count);
+        if (make_room_for_neighbours(facts, count, 0))
+            PMPI_Graph_neighbors(comm, facts->rank, count, facts->destinations);
+    } else if (topology == MPI_DIST_GRAPH) {
+        PMPI_Dist_graph_neighbors_count(comm, &sources, &count, &weighted);
+        if (!make_room_for_neighbours(facts, count, (size_t)count + 2 * (size_t)sources))
+            return;
+        int *weights = facts->destinations + count, *incoming = weights + count;
+        PMPI_Dist_graph_neighbors(comm, sources, incoming, incoming + sources, count,
+                                  facts->destinations, weights);
+    }
 }
 
 static struct hr_comm ask_mpi(MPI_Comm comm) {
@@ -140,7 +170,8 @@ static struct hr_comm ask_mpi(MPI_Comm comm) {
     (is_inter ? PMPI_Comm_remote_group : PMPI_Comm_group)(comm, &facts.peer_group);
     PMPI_Group_size(facts.peer_group, &facts.peers);
     facts.is_inter = is_inter;
-    facts.neighbours = is_inter ? 0 : count_neighbours(comm, facts.rank);
+    if (!is_inter)
+        find_neighbours(&facts);
     return facts;
 }
 
@@ -195,8 +226,9 @@ void hr_note_unfinished_copy(MPI_Comm parent, MPI_Comm made) {
                             .is_inter = from->is_inter,
                             .rank = from->rank,
                             .size = from->size,
-                            .peers = from->peers,
-                            .neighbours = from->neighbours};
+                            .peers = from->peers};
+    if (make_room_for_neighbours(&facts, from->neighbours, 0))
+        memcpy(facts.destinations, from->destinations, (size_t)from->neighbours * sizeof(int));
     /* Leaving out no rank is the way to copy a group. */
     PMPI_Group_excl(from->peer_group, 0, &facts.rank, &facts.peer_group);
     list_made(&facts, hr_id_by_descent(from->id, ++from->children, facts.peer_group, world_group));

@@ -105,18 +105,32 @@ struct hr_volume hr_reduce_scatter(const struct hr_call *call, struct hr_counts 
     return exchanged(total_bytes(call, counts, call->comm->size, type), 0);
 }
 
+/* Nothing goes to MPI_PROC_NULL, as beyond the edge of a grid. The i-th block has the type at
+ * `i * type_step`. */
+static struct hr_volume to_neighbours(const struct hr_call *call, struct hr_counts counts,
+                                      const MPI_Datatype *types, size_t type_step) {
+    int64_t bytes = -1;
+    for (int i = 0; i < call->comm->neighbours; i++)
+        if (call->comm->destinations[i] != MPI_PROC_NULL)
+            bytes = hr_max(bytes, 0) +
+                    hr_bytes(call, count_at(counts, i), types[(size_t)i * type_step]);
+    return exchanged(bytes, 0);
+}
+
 struct hr_volume hr_neighbour_allgather(const struct hr_call *call, int64_t count,
                                         MPI_Datatype type) {
-    int64_t bytes = hr_bytes(call, count, type);
-    return exchanged(bytes, bytes * call->comm->neighbours);
+    struct hr_volume volume = to_neighbours(call, HR_SAME(count), &type, 0);
+    if (volume.sent > 0)
+        volume.sent = hr_bytes(call, count, type);
+    return volume;
 }
 
 struct hr_volume hr_neighbour_alltoall(const struct hr_call *call, struct hr_counts counts,
                                        MPI_Datatype type) {
-    return exchanged(total_bytes(call, counts, call->comm->neighbours, type), 0);
+    return to_neighbours(call, counts, &type, 0);
 }
 
 struct hr_volume hr_neighbour_alltoallw(const struct hr_call *call, struct hr_counts counts,
                                         const MPI_Datatype *types) {
-    return exchanged(mixed_bytes(call, counts, call->comm->neighbours, types), 0);
+    return to_neighbours(call, counts, types, 1);
 }

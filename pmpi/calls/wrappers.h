@@ -51,9 +51,10 @@ HR_INLINE void hr_arrive(struct hr_call *call, int size_class) {
 /* A collective that no rank leaves before all have come. */
 HR_INLINE void hr_synchronise(struct hr_call *call, enum hr_mode mode, MPI_Comm comm,
                               const MPI_Request *request, struct hr_volume volume) {
-    if (mode != HR_BLOCKING || HR_UNLIKELY(!call->site || call->comm->size < 2)) {
+    if (mode != HR_BLOCKING ||
+        HR_UNLIKELY(!call->site || (call->comm->size < 2 && !call->comm->is_inter))) {
         hr_collective(call, mode, request, volume);
-        if (mode == HR_BLOCKING && call->comm->size != 1)
+        if (mode == HR_BLOCKING && (call->comm->size != 1 || call->comm->is_inter))
             hr_count_unmeasured(comm, MPI_SUCCESS);
         return;
     }

@@ -122,3 +122,16 @@ def test_unused_transfer_bounds_do_not_pile_up_behind_an_open_request(mpi):
     wait = row(mpi.report(kinds(mpi, "open-receive"))["wait_sites"], function="MPI_Wait")
     with timing():
         assert wait["waiting_s"] > 0.1 and wait["transfer_s"] < 0.001
+
+
+@pytest.mark.parametrize("line", ["grid", "copy", "graph", "ring", "alone"])
+def test_nothing_is_sent_to_a_null_neighbour(mpi, line):
+    if (mpi.name, line) == ("openmpi", "graph"):
+        pytest.skip("Open MPI 4.1 crashes on MPI_PROC_NULL in a graph")
+    found = totals(mpi.run(3, mpi.build("mpicc", "grid_edges.c"), line))
+    # Two blocks go to the left and two to the right. A gather counts each rank's part once.
+    sent = {"allgather": 30, "allgatherv": 30, "alltoall": 400, "alltoallv": 42, "alltoallw": 48}
+    if line == "ring":
+        sent.update(alltoall=600, alltoallv=63, alltoallw=72)
+    assert {name: found[f"Neighbor_{name}"] for name in sent} == {
+        name: (3, 0 if line == "alone" else size) for name, size in sent.items()}
