@@ -1,10 +1,11 @@
 /* Ways in which ranks wait for each other. Work is a sleep, so any number of ranks fits a machine.
  *
- *   waits halo|wavefront|workers|split|extra
+ *   waits halo|wavefront|workers|split|extra|broadcast|alltoallv|intercomm|crash
  */
 #include "burn.h"
 
 #include <mpi.h>
+#include <signal.h>
 #include <string.h>
 
 enum { STEPS = 12, UNIT_MS = 10, HALO = 256, SLOW_RANK = 2 };
@@ -84,15 +85,49 @@ static void extra(void) {
     }
 }
 
+/* Rank 1 works 4 units more than rank 0 before each call. */
+static void broadcast(void) {
+    for (int step = 0, value = 0; step < STEPS; step++) {
+        work(1 + 4 * rank);
+        MPI_Bcast(&value, 1, MPI_INT, 1, MPI_COMM_WORLD);
+    }
+}
+
+static void alltoallv(void) {
+    int out[2] = {0}, in[2], counts[2] = {1, 1}, places[2] = {0, 1};
+    for (int step = 0; step < STEPS; step++) {
+        work(1 + 4 * rank);
+        MPI_Alltoallv(out, counts, places, MPI_INT, in, counts, places, MPI_INT, MPI_COMM_WORLD);
+    }
+}
+
+static void intercomm(void) {
+    MPI_Comm between;
+    MPI_Intercomm_create(MPI_COMM_SELF, 0, MPI_COMM_WORLD, 1 - rank, 0, &between);
+    for (int step = 0, sum; step < STEPS; step++) {
+        work(1 + 4 * rank);
+        MPI_Allreduce(&step, &sum, 1, MPI_INT, MPI_SUM, between);
+    }
+}
+
+/* Rank 0 dies, and rank 1 waits for it until the launcher ends the job. */
+static void crash(void) {
+    for (int step = 0; step < STEPS; step++) {
+        work(4 + 4 * rank);
+        MPI_Barrier(MPI_COMM_WORLD);
+    }
+    if (rank == 0)
+        (void)raise(SIGSEGV);
+    MPI_Barrier(MPI_COMM_WORLD);
+}
+
 int main(int argc, char **argv) {
     static const struct {
         const char *name;
         void (*run)(void);
-    } patterns[] = {{"halo", halo},
-                    {"wavefront", wavefront},
-                    {"workers", workers},
-                    {"split", split},
-                    {"extra", extra}};
+    } patterns[] = {{"halo", halo},           {"wavefront", wavefront}, {"workers", workers},
+                    {"split", split},         {"extra", extra},         {"broadcast", broadcast},
+                    {"alltoallv", alltoallv}, {"intercomm", intercomm}, {"crash", crash}};
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &ranks);

@@ -40,6 +40,28 @@ static bool looks_stuck(const struct hr_run_model *run) {
     return waiting;
 }
 
+static void describe_missing(const struct hr_run_ending *ending, struct hr_finding *finding) {
+    hr_add_sentence(finding->evidence, "No data, and not counted: %s (%.*s%s).",
+                    hr_show_count(ending->missing_count, "rank").text, MISSING_CHARACTERS,
+                    ending->missing_ranks,
+                    strlen(ending->missing_ranks) > MISSING_CHARACTERS ? "…" : "");
+}
+
+static void find_missing_ranks(struct hr_finder *finder) {
+    const struct hr_run_model *run = finder->run;
+    g_autofree char *title =
+        g_strdup_printf("The profile has only %zu of %d ranks", run->rank_count, run->info->ranks);
+    struct hr_finding *finding =
+        hr_add_finding(finder, "incomplete", "ranks", HR_TIER_ALARM, title);
+    hr_add_sentence(finding->evidence, "%s ended normally.", run->rank_count > 1 ? "They" : "It");
+    describe_missing(hr_ending_of(run), finding);
+    hr_add_sentence(finding->evidence,
+                    "They may have run without Headroom, or saved to another folder or disk.");
+    hr_add_sentence(finding->advice,
+                    "Preload Headroom in every rank, and set HEADROOM_OUTPUT to an absolute path "
+                    "that all nodes share. Balance between ranks and speedups need them all.");
+}
+
 static void find_incomplete(struct hr_finder *finder) {
     const struct hr_run_model *run = finder->run;
     const struct hr_run_ending *ending = hr_ending_of(run);
@@ -51,10 +73,7 @@ static void find_incomplete(struct hr_finder *finder) {
         hr_add_sentence(finding->evidence, "It ended with %s.", ending->how);
     describe_last_calls(run, finding);
     if (ending->missing_ranks)
-        hr_add_sentence(finding->evidence, "No data, and not counted: %s (%.*s%s).",
-                        hr_show_count(ending->missing_count, "rank").text, MISSING_CHARACTERS,
-                        ending->missing_ranks,
-                        strlen(ending->missing_ranks) > MISSING_CHARACTERS ? "…" : "");
+        describe_missing(ending, finding);
     hr_add_sentence(
         finding->advice, "%s The figures cover only the time that was saved.",
         stuck ? "Check that the calls of the smallest group of ranks match those of the others."
@@ -130,21 +149,24 @@ static void free_finding(void *pointer) {
 static void *find_all(const struct hr_run_model *run) {
     struct hr_finder finder = {.run = run,
                                .findings = g_ptr_array_new_with_free_func(free_finding)};
-    if (!run->complete)
+    if (run->cut_short)
         find_incomplete(&finder);
+    else if (run->lacks_ranks)
+        find_missing_ranks(&finder);
     /* The waits of a hang are no loss that tuning could win back. */
     if (run->timed && run->elapsed_s > 0 && !looks_stuck(run)) {
         hr_find_in_placement(&finder);
-        /* The waits of a hang would pass for losses, with a speedup that grows as it goes on. */
-        if (!looks_stuck(run)) {
+        if (!run->lacks_ranks)
             hr_find_in_mpi(&finder);
-            hr_find_in_threads(&finder);
-        }
+        hr_find_in_threads(&finder);
         hr_find_off_cpu(&finder);
         hr_find_in_build(&finder);
         hr_find_in_loops(&finder);
         find_caveats(&finder);
     }
+    /* A missing rank may be the one that decides how long the run takes. */
+    for (size_t i = 0; run->lacks_ranks && i < finder.findings->len; i++)
+        ((struct hr_finding *)finder.findings->pdata[i])->speedup = NAN;
     find_verdict(&finder);
     g_ptr_array_sort(finder.findings, better_first);
     return finder.findings;

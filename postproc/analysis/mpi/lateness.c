@@ -63,14 +63,17 @@ static double untraced_wait_s(const struct hr_run_model *run, double traced_s) {
 }
 
 /* Blames those waits on the ranks with more work than the mean, as far as that work can
- * explain them. */
+ * explain them. If ranks are missing, the waits may be for those. */
 static void infer_waits(const struct hr_run_model *run, double untraced_s, double *inferred_s) {
     double all_extra_work_s = 0;
     for (size_t i = 0; i < run->rank_count; i++)
         all_extra_work_s += fmax(extra_work_s(run, i), 0);
     double factor = fmin(untraced_s / all_extra_work_s, (double)run->rank_count);
-    for (size_t i = 0; all_extra_work_s > 0 && i < run->rank_count; i++)
-        inferred_s[i] = factor * fmax(extra_work_s(run, i), 0);
+    for (size_t i = 0; i < run->rank_count; i++)
+        if (run->lacks_ranks)
+            inferred_s[i] = NAN;
+        else if (all_extra_work_s > 0)
+            inferred_s[i] = factor * fmax(extra_work_s(run, i), 0);
 }
 
 static void sum_waits(const struct hr_run_model *run, struct hr_lateness *lateness) {
@@ -85,7 +88,7 @@ static void sum_waits(const struct hr_run_model *run, struct hr_lateness *latene
     infer_waits(run, untraced_wait_s(run, traced_s), lateness->inferred_s);
     for (size_t i = 0; i < run->rank_count; i++) {
         lateness->waited_for_s[i] = fmax(run->ranks[i].row->late_s, 0) +
-                                    lateness->for_messages_s[i] + lateness->inferred_s[i];
+                                    lateness->for_messages_s[i] + fmax(lateness->inferred_s[i], 0);
         lateness->total_s += lateness->waited_for_s[i];
     }
 }
@@ -98,7 +101,7 @@ static void choose_late_ranks(const struct hr_run_model *run, struct hr_lateness
     for (size_t i = 0; i < run->rank_count; i++)
         most_waited_s = fmax(most_waited_s, lateness->waited_for_s[i]);
     g_autofree bool *chosen = g_new0(bool, run->thread_count);
-    for (size_t i = 0; run->timed && i < run->rank_count; i++) {
+    for (size_t i = 0; run->timed && !run->lacks_ranks && i < run->rank_count; i++) {
         const struct hr_run_rank *rank = &run->ranks[i];
         bool late = lateness->waited_for_s[i] > NEAR_THE_WORST * most_waited_s ||
                     extra_work_s(run, i) > NEAR_THE_WORST * most_work_s;

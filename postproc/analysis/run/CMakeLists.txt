@@ -1,4 +1,4 @@
 # The run as a whole: its ranks, threads and efficiencies.
 hr_layer(postproc/analysis/run
   USES postproc/store postproc/isa
-  SOURCES arrivals.c efficiency.c groups.c phases.c place.c run.c waiting.c)
+  SOURCES aftermath.c arrivals.c efficiency.c groups.c phases.c place.c run.c waiting.c)

@@ -135,3 +135,10 @@ void hr_mark_metrics_unknown(struct hr_metrics *metrics, bool everything) {
         if (everything || (i != HR_SPEEDUP_BALANCED_RANKS && i != HR_SPEEDUP_IDEAL_NETWORK))
             metrics->speedup[i] = NAN;
 }
+
+void hr_mark_metrics_partial(struct hr_metrics *metrics) {
+    for (int i = HR_EFF_MPI_LOAD_BALANCE; i <= HR_EFF_MPI_TRANSFER; i++)
+        metrics->efficiency[i] = NAN;
+    for (int i = 0; i < HR_SPEEDUP_COUNT; i++)
+        metrics->speedup[i] = NAN;
+}

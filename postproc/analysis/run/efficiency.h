@@ -64,4 +64,7 @@ double hr_speedup_without(const struct hr_metrics *metrics, const struct hr_rank
 /* Makes unknown what depends on threads' waits, or with `everything` all the metrics. */
 void hr_mark_metrics_unknown(struct hr_metrics *metrics, bool everything);
 
+/* Makes unknown what depends on the busiest rank, which may be one that is missing. */
+void hr_mark_metrics_partial(struct hr_metrics *metrics);
+
 #endif

@@ -1,5 +1,6 @@
 #include "postproc/analysis/run/run.h"
 
+#include "postproc/analysis/run/aftermath.h"
 #include "postproc/analysis/run/waiting.h"
 #include "postproc/util/paths.h"
 #include "runtime/format/summary.h"
@@ -68,6 +69,8 @@ const char *hr_run_unknown_because(const struct hr_run_model *run) {
         return "the run ended before any time was measured.";
     if (run->threads_unmeasured)
         return run->threads_unmeasured;
+    if (run->lacks_ranks)
+        return "that takes the times of all ranks, and some are missing from the profile.";
     if (isnan(run->metrics.efficiency[HR_EFF_MPI_TRANSFER]))
         return hr_run_waits_unknown_because(run);
     return "no time would be left to compare with.";
@@ -84,7 +87,7 @@ void *hr_run_cached(const struct hr_run_model *run, const char *name,
 
 static void list_ranks(struct hr_run_model *run) {
     g_autoptr(GHashTable) nodes = g_hash_table_new(g_str_hash, g_str_equal);
-    run->complete = run->rank_count >= (size_t)run->info->ranks;
+    run->lacks_ranks = run->rank_count < (size_t)run->info->ranks;
     run->own_cost_s = NAN;
     size_t next_thread = 0;
     for (size_t i = 0; i < run->rank_count; i++) {
@@ -102,26 +105,30 @@ static void list_ranks(struct hr_run_model *run) {
              next_thread++)
             rank->threads[rank->thread_count++] = (struct hr_run_thread){
                 .row = &run->profile.threads.rows[next_thread], .rank = rank};
-        run->elapsed_s = fmax(run->elapsed_s, row->window_s);
         run->total_s = fmax(run->total_s, row->total_s);
         run->own_cost_s = fmax(run->own_cost_s, row->own_cost_s);
-        run->complete &= row->complete != 0;
+        run->cut_short |= !row->complete;
     }
+    run->complete = !run->lacks_ranks && !run->cut_short;
+}
+
+static double judged_s(const struct hr_run_rank *rank) {
+    return rank->row->window_s - rank->aftermath_s;
 }
 
 /* A rank that reaches MPI_Finalize early is in MPI for the rest. */
 static void pad_threads(const struct hr_run_model *run, struct hr_run_rank *rank) {
-    rank->span_s = run->complete ? run->elapsed_s : rank->row->window_s;
+    rank->span_s = run->complete ? run->elapsed_s : judged_s(rank);
     if (rank->thread_count == 0)
         return;
     g_autofree bool *counted = g_new(bool, rank->thread_count);
     rank->counted_threads =
-        hr_counted_threads(rank->threads[0].row, rank->thread_count, rank->row->window_s, counted);
+        hr_counted_threads(rank->threads[0].row, rank->thread_count, judged_s(rank), counted);
     for (size_t slot = 0; slot < rank->thread_count; slot++) {
         struct hr_run_thread *thread = &rank->threads[slot];
         thread->counted = counted[slot];
         memcpy(thread->state_s, thread->row->state_s, sizeof thread->state_s);
-        thread->state_s[slot == 0 ? HR_MPI : HR_MPI_IDLE] += rank->span_s - rank->row->window_s;
+        thread->state_s[slot == 0 ? HR_MPI : HR_MPI_IDLE] += rank->span_s - judged_s(rank);
     }
 }
 
@@ -159,6 +166,8 @@ struct hr_metrics hr_run_metrics(const struct hr_run_model *run, const struct hr
     struct hr_metrics metrics = hr_compute_metrics(loads, run->rank_count, elapsed_s);
     if (!run->timed || run->threads_unmeasured)
         hr_mark_metrics_unknown(&metrics, !run->timed);
+    if (run->lacks_ranks)
+        hr_mark_metrics_partial(&metrics);
     return metrics;
 }
 
@@ -191,6 +200,9 @@ static struct hr_run_model *adopt(const char *path, struct hr_profile *profile) 
     run->uses_mpi = *run->info->mpi_library || run->info->ranks > 1 || run->profile.mpi_sites.count;
     run->threads_unmeasured = hr_threads_unmeasured(&run->profile);
     list_ranks(run);
+    hr_drop_aftermath(run);
+    for (size_t i = 0; i < run->rank_count; i++)
+        run->elapsed_s = fmax(run->elapsed_s, judged_s(&run->ranks[i]));
     for (size_t i = 0; i < run->rank_count; i++) {
         pad_threads(run, &run->ranks[i]);
         run->counted_threads += run->ranks[i].counted_threads;

@@ -7,6 +7,8 @@
 
 #include <glib.h>
 
+enum { HR_PHASE_BITS = 64 }; /* In `phases` of /mpi_times. */
+
 struct hr_run_thread {
     const struct hr_thread *row;
     const struct hr_run_rank *rank;
@@ -19,8 +21,10 @@ struct hr_run_rank {
     const struct hr_rank *row;
     struct hr_run_thread *threads; /* By slot. */
     size_t thread_count, counted_threads;
-    size_t node;   /* Index into `hosts`. */
-    double span_s; /* The elapsed time, or in an incomplete run its own window. */
+    size_t node; /* Index into `hosts`. */
+    /* Its time in a call that never returned, after the first rank died or was last saved. */
+    double aftermath_s;
+    double span_s; /* The elapsed time, or in an incomplete run its own window less that. */
 };
 
 typedef struct hr_run_model {
@@ -39,12 +43,14 @@ typedef struct hr_run_model {
     double elapsed_s, total_s;
     double own_cost_s; /* The most that Headroom took from a rank; NaN if unknown. */
     bool complete;     /* No rank is missing, and all reached their end. */
+    bool lacks_ranks;  /* Some have no row, so nothing that compares all ranks is known. */
+    bool cut_short;    /* Some rank that has a row did not reach its end. */
     bool uses_mpi;
     bool timed;                     /* False after `headroom count`: its times mean nothing. */
     const char *threads_unmeasured; /* Why threads' waits are unknown, or NULL. */
     struct hr_metrics metrics;
     bool derives_waits;           /* False for a profile that holds its own split of MPI time. */
-    double untraced_collective_s; /* Waits at synchronising collectives that blame no rank. */
+    double untraced_collective_s; /* Waits at collectives that blame no rank. */
 
     /* The user's choice, set before any analysis. */
     const char *user_code; /* NULL or patterns as in categories.h. Not owned. */

@@ -11,8 +11,6 @@
 #include "runtime/format/options.def"
 #undef HR_OPTION
 
-enum { PHASE_BITS = 64 };
-
 struct model {
     struct hr_run_model *run;
     struct hr_network network;
@@ -137,17 +135,22 @@ static void blame_peer(const struct hr_rank_rows *rows, const struct hr_mpi_time
 }
 
 /* Rows that overflowed do not say in which phases they were. */
-static void add_to_phases(double by_bit[PHASE_BITS], const struct hr_mpi_time *row,
+static void add_to_phases(double by_bit[HR_PHASE_BITS], const struct hr_mpi_time *row,
                           double transfer_s) {
     bool is_known = row->route != HR_ROUTE_OVERFLOW;
     for (uint64_t left = is_known ? row->phases : UINT64_MAX; left; left &= left - 1)
         by_bit[__builtin_ctzll(left)] += is_known ? transfer_s : NAN;
 }
 
+static bool is_collective(const struct hr_run_model *run, const struct hr_mpi_site *site) {
+    const struct hr_mpi_function *function = hr_run_mpi_function(run, site->function);
+    return function && strcmp(function->kind, "collective") == 0;
+}
+
 /* Returns whether the rank made synchronising collectives. */
 static bool split_times(struct model *model, const struct hr_rank_rows *rows) {
     size_t threads = hr_run_rank(model->run, rows->rank->rank)->thread_count;
-    g_autofree double *phase_s = rows->phases ? g_new0(double, threads *PHASE_BITS) : NULL;
+    g_autofree double *phase_s = rows->phases ? g_new0(double, threads *HR_PHASE_BITS) : NULL;
     struct hr_link partners = link_to_partners(model, rows);
     bool synchronises = false;
     for (size_t i = 0; i < rows->site_count; i++)
@@ -162,14 +165,16 @@ static bool split_times(struct model *model, const struct hr_rank_rows *rows) {
         double transfer_s = transfer_s_of(model, row, partners);
         site->transfer_s += transfer_s;
         blame_peer(rows, row, row->time_s - transfer_s);
+        if (row->route != HR_ROUTE_SYNCHRONISED && is_collective(model->run, site))
+            model->run->untraced_collective_s += row->time_s - transfer_s;
         if (phase_s)
-            add_to_phases(phase_s + (size_t)site->thread * PHASE_BITS, row, transfer_s);
+            add_to_phases(phase_s + (size_t)site->thread * HR_PHASE_BITS, row, transfer_s);
         synchronises |= row->route == HR_ROUTE_SYNCHRONISED;
     }
     for (size_t i = 0; phase_s && i < rows->phase_count; i++) {
         struct hr_phase *phase = &rows->phases[i];
-        if (phase->bit >= 0 && phase->bit < PHASE_BITS)
-            phase->transfer_s = phase_s[phase->thread * PHASE_BITS + phase->bit];
+        if (phase->bit >= 0 && phase->bit < HR_PHASE_BITS)
+            phase->transfer_s = phase_s[phase->thread * HR_PHASE_BITS + phase->bit];
     }
     return synchronises;
 }
@@ -192,7 +197,7 @@ static void note_uncompared(const struct model *model) {
         why = "the members of a communicator did not count the same calls on it";
     else if (model->uncompared_s <= NOTICEABLE * run->elapsed_s * (double)run->rank_count)
         return;
-    else if (run->rank_count < (size_t)run->info->ranks)
+    else if (run->lacks_ranks)
         why = "some ranks are missing from the profile";
     g_autofree char *text =
         g_strdup_printf("Some collectives could not be compared between ranks, since %s. Their "

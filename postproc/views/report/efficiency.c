@@ -67,7 +67,7 @@ void hr_add_speedups(const struct hr_run_model *run, enum hr_extent extent,
         all_slight &= speedup <= 1 + HR_NOTICEABLE;
     }
     hr_explain_null(record, NULL, hr_run_unknown_because(run));
-    record->data_only = extent == HR_IN_BRIEF ? all_slight : !run->timed;
+    record->data_only = extent == HR_IN_BRIEF ? all_slight || run->lacks_ranks : !run->timed;
 }
 
 void hr_view_efficiency(const struct hr_run_model *run, struct hr_document *document) {

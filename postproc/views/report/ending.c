@@ -4,6 +4,8 @@
 #include "postproc/views/report/columns.h"
 #include "postproc/views/report/views.h"
 
+#include <math.h>
+
 enum { TEXT_ROWS = 20, BRIEF_ROWS = 6 };
 
 static const char *ranks_text(struct hr_document *document, const GArray *ranks) {
@@ -36,6 +38,14 @@ void hr_add_last_calls(const struct hr_run_model *run, enum hr_extent extent,
     HR_ADD_COLUMN(table, "for_s", calls[row]->longest_s, "For", HR_KIND_SECONDS,
                   "The longest that one of them had been in that state", 0);
     hr_add_place_columns(table, run, sites, "site", "Call site", "Where that call was made");
+    double aftermath_s = 0;
+    for (size_t i = 0; i < run->rank_count; i++)
+        aftermath_s = fmax(aftermath_s, run->ranks[i].aftermath_s);
+    if (aftermath_s > HR_NOTICEABLE * run->elapsed_s)
+        hr_add_note(table,
+                    "Up to %s in these calls came after the first rank had died or was last saved. "
+                    "The other times leave that out.",
+                    hr_show(HR_KIND_SECONDS, aftermath_s).text);
 }
 
 void hr_view_ending(const struct hr_run_model *run, struct hr_document *document) {

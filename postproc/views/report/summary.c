@@ -22,9 +22,12 @@ static void warn_if_incomplete(const struct hr_run_model *run, struct hr_section
         hr_add_note(prose, "%s", recovery);
     if (run->complete)
         return;
-    hr_add_note(prose,
-                "INCOMPLETE RUN: each rank is judged over the time that was saved for it.%s%s",
-                recovery ? " " : "", recovery ? recovery : "");
+    hr_add_note(
+        prose, "%s%s%s",
+        run->cut_short
+            ? "INCOMPLETE RUN: each rank is judged over the time that was saved for it."
+            : "INCOMPLETE PROFILE: ranks are missing, and the figures cover only the others.",
+        recovery ? " " : "", recovery ? recovery : "");
 }
 
 void hr_add_incomplete_warning(const struct hr_run_model *run, struct hr_document *document) {
@@ -52,6 +55,8 @@ static void add_heading(const struct hr_run_model *run, struct hr_document *docu
     struct hr_section *prose = add_prose(document, "heading", title->str);
     g_autoptr(GString) line = g_string_new("");
     g_string_printf(line, "%s on ", hr_show(HR_KIND_SECONDS, run->elapsed_s).text);
+    if (run->lacks_ranks)
+        g_string_append_printf(line, "%zu of ", run->rank_count);
     if (run->uses_mpi)
         g_string_append_printf(line, "%s, ", hr_show_count((size_t)run->info->ranks, "rank").text);
     if (run->timed)
@@ -111,7 +116,7 @@ void hr_view_summary(const struct hr_run_model *run, const struct hr_view_option
         return;
     }
     hr_add_findings(run, HR_IN_BRIEF, document);
-    if (!run->complete)
+    if (run->cut_short)
         hr_add_last_calls(run, HR_IN_BRIEF, document);
     hr_add_efficiency_tree(run, document);
     hr_add_speedups(run, HR_IN_BRIEF, document);

@@ -55,7 +55,7 @@ static void fill_strips(GArray *strips, const struct hr_run_model *run, size_t r
                                    [MPI] = bin->mpi_s,
                                    [THREAD_WAIT] = bin->thread_wait_s});
         for (const struct hr_run_rank *rank = &run->ranks[first]; rank <= last; rank++) {
-            double early_s = rank->span_s - rank->row->window_s;
+            double early_s = rank->span_s + rank->aftermath_s - rank->row->window_s;
             spread(&strip, rank->row->window_s, early_s, (double[PARTS]){[MPI] = early_s});
         }
         g_array_append_val(strips, strip);

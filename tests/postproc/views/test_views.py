@@ -123,7 +123,7 @@ def test_incomplete_run(report):
         ("2", "MPI_Recv", "exchange (halo.c:12)"),
         ("0-1,4-5", "MPI_Barrier", "exchange (halo.c:12)")]
     # Rank 0 was saved earlier, which makes it neither idle nor quick.
-    assert (found["efficiency"]["parallel"], found["efficiency"]["mpi_load_balance"]) == (0.5, 1)
+    assert (found["efficiency"]["parallel"], found["efficiency"]["mpi"]) == (0.5, 0.5)
     assert [finding["kind"] for finding in found["findings"]] == ["incomplete"]
     assert "rank 2 in MPI_Recv" in found["findings"][0]["evidence"]
 

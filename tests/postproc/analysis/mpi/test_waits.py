@@ -3,7 +3,7 @@
 import pytest
 from pytest import approx
 
-from support.harness import retried, row, timing
+from support.harness import MPIRUN, call, retried, retrying, row, timing
 
 pytestmark = pytest.mark.alone
 STEPS, UNIT_S = 12, 0.01
@@ -79,3 +79,24 @@ def test_the_late_ranks_function_is_named(holds):
         assert found["late_functions"][0]["extra_s"] == approx(STEPS * 0.04, rel=0.2)
         assert found["findings"][0]["function"] == "extra_work"
     holds("extra", 2, check)
+
+
+@pytest.mark.parametrize("pattern", ["broadcast", "alltoallv", "intercomm"])
+def test_waits_at_collectives_that_are_not_compared_are_inferred(holds, pattern):
+    def check(found, _):
+        late = found["late_ranks"][0]
+        assert (late["rank"], late["inferred_s"]) == (1, approx(STEPS * 4 * UNIT_S, rel=0.15))
+        assert (late["at_collectives_s"] is None) == (pattern == "intercomm")
+    holds(pattern, 2, check)
+
+
+@retrying
+def test_waiting_for_a_dead_rank_is_no_loss(headroom, build):
+    call([*MPIRUN, "-n", 2, *headroom.launcher("a.h5"), build("mpicc.openmpi -O2 -g waits.c"),
+          "crash"], cwd=headroom.folder, env={"OMPI_MCA_mpi_yield_when_idle": 1}, status=139)
+    found = headroom.report("a.h5")
+    assert row(found["last_calls"], ranks="1")["where"] == "in MPI_Barrier"
+    with timing():
+        assert found["efficiency"]["mpi_serialisation"] == approx(1, abs=0.05)
+        assert found["efficiency"]["mpi_load_balance"] == approx(0.75, abs=0.05)
+        assert found["run"]["elapsed_s"] == approx(STEPS * 8 * UNIT_S, rel=0.15)

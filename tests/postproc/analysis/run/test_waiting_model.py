@@ -147,8 +147,8 @@ def test_calls_that_cannot_be_compared_blame_nobody_and_say_why(split, fault, re
     found = split(run)
     assert reason in found["text"]
     assert sum(transfers(found).values()) == 0
-    assert [(late["at_collectives_s"], late["late_calls"]) for late in found["late_ranks"]] == [
-        (None, None)]
+    assert [(late["at_collectives_s"], late["late_calls"]) for late in found["late_ranks"]] == (
+        [] if fault == "missing" else [(None, None)])
 
 
 def test_ranks_that_were_saved_at_different_moments_are_compared(split):

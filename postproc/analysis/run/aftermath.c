@@ -1,0 +1,108 @@
+#include "postproc/analysis/run/aftermath.h"
+
+#include <math.h>
+
+/* A rank that is killed outright leaves no time of death, but its last save is the nearest. */
+static double first_death_unix_s(const struct hr_run_model *run) {
+    double first_s = INFINITY;
+    HR_EACH(rank, &run->profile, ranks)
+        if (!rank->complete && rank->saved_unix_s > 0)
+            first_s = fmin(first_s, rank->saved_unix_s);
+    return first_s;
+}
+
+/* How long the thread had been in a call that did not return. */
+static double unfinished_s(const struct hr_thread *thread) {
+    return thread->last_state == HR_MPI ? fmax(thread->last_state_s, 0) : 0;
+}
+
+static double aftermath_s(const struct hr_run_rank *rank, double death_unix_s) {
+    double outlived_s = rank->row->saved_unix_s - death_unix_s, longest_s = 0;
+    if (rank->row->complete || !(outlived_s > 0))
+        return 0;
+    for (size_t slot = 0; slot < rank->thread_count; slot++) {
+        const struct hr_thread *thread = rank->threads[slot].row;
+        if (thread->role != HR_ROLE_MPI)
+            longest_s = fmax(longest_s, fmin(unfinished_s(thread), thread->state_s[HR_MPI]));
+    }
+    return fmin(fmin(longest_s, outlived_s), rank->row->window_s);
+}
+
+/* Returns how much there was to take. */
+static double take(double *from_s, double wanted_s) {
+    double taken_s = fmax(fmin(*from_s, wanted_s), 0);
+    *from_s -= taken_s;
+    return taken_s;
+}
+
+/* A thread was in its last state then, or idle during the main thread's call. What that leaves open
+ * comes from all states alike. */
+static void shorten_states(double state_s[HR_STATE_COUNT], const struct hr_thread *thread,
+                           double cut_s) {
+    if (thread->last_state != HR_MPI && thread->last_state != HR_USEFUL)
+        cut_s -= take(&state_s[HR_MPI_IDLE], cut_s);
+    if (thread->last_state >= 0 && thread->last_state < HR_STATE_COUNT)
+        cut_s -= take(&state_s[thread->last_state], fmin(cut_s, fmax(thread->last_state_s, 0)));
+    double sum_s = 0;
+    for (int state = 0; state < HR_STATE_COUNT; state++)
+        sum_s += state_s[state];
+    for (int state = 0; sum_s > 0 && state < HR_STATE_COUNT; state++)
+        state_s[state] *= fmax(1 - cut_s / sum_s, 0);
+}
+
+static void shorten_sites(struct hr_run_model *run) {
+    HR_EACH(site, &run->profile, mpi_sites) {
+        const struct hr_run_thread *thread = hr_run_thread(run, site->rank, site->thread);
+        const struct hr_thread *row = thread->row;
+        if (site->function == row->last_call && site->module == row->last_call_module &&
+            site->offset == row->last_call_offset)
+            take(&site->time_s, fmin(thread->rank->aftermath_s, unfinished_s(row)));
+    }
+}
+
+/* For each rank, the time of its finished calls while each phase was open. */
+static double *finished_calls_s(const struct hr_run_model *run) {
+    double *sums_s = g_new0(double, run->rank_count *HR_PHASE_BITS);
+    HR_EACH(row, &run->profile, mpi_times) {
+        size_t rank = (size_t)(hr_run_rank(run, row->rank) - run->ranks);
+        for (uint64_t left = row->phases; left; left &= left - 1)
+            sums_s[rank * HR_PHASE_BITS + (size_t)__builtin_ctzll(left)] += row->time_s;
+    }
+    return sums_s;
+}
+
+/* A phase was still open if it holds that much MPI time beyond its finished calls. */
+static void shorten_phases(struct hr_run_model *run) {
+    static const double ROUNDING = 0.99;
+    g_autofree double *open_s = finished_calls_s(run); /* Becomes negative where it was open. */
+    HR_EACH(phase, &run->profile, phases) {
+        size_t rank = (size_t)(hr_run_rank(run, phase->rank) - run->ranks);
+        if (phase->bit >= 0 && phase->bit < HR_PHASE_BITS)
+            open_s[rank * HR_PHASE_BITS + (size_t)phase->bit] -= phase->state_s[HR_MPI];
+    }
+    HR_EACH(phase, &run->profile, phases) {
+        const struct hr_run_thread *thread = hr_run_thread(run, phase->rank, phase->thread);
+        size_t rank = (size_t)(thread->rank - run->ranks);
+        double cut_s = thread->rank->aftermath_s;
+        if (cut_s > 0 && phase->bit >= 0 && phase->bit < HR_PHASE_BITS &&
+            -open_s[rank * HR_PHASE_BITS + (size_t)phase->bit] >= ROUNDING * cut_s)
+            shorten_states(phase->state_s, thread->row, take(&phase->wall_s, cut_s));
+    }
+}
+
+void hr_drop_aftermath(struct hr_run_model *run) {
+    double death_unix_s = first_death_unix_s(run), most_s = 0;
+    for (struct hr_run_rank *rank = run->ranks; rank < run->ranks + run->rank_count; rank++) {
+        rank->aftermath_s = aftermath_s(rank, death_unix_s);
+        most_s = fmax(most_s, rank->aftermath_s);
+    }
+    if (most_s == 0)
+        return;
+    shorten_sites(run);
+    if (run->profile.phases.count > 0)
+        shorten_phases(run);
+    for (size_t i = 0; i < run->thread_count; i++) {
+        struct hr_thread *row = &run->profile.threads.rows[i];
+        shorten_states(row->state_s, row, run->threads[i].rank->aftermath_s);
+    }
+}
