@@ -95,10 +95,13 @@ static struct hr_team *begin_region(const struct hr_omp_library *library, word *
         return result;                                                                             \
     }
 
-/* A taskloop also waits for its tasks, unless its flags say nogroup. */
-static enum hr_state state_making_tasks(enum hr_omp_entry entry, word loop_flags) {
-    enum { NOGROUP = 1 << 11 };
-    return entry == HR_ENTRY_GOMP_task || loop_flags & NOGROUP ? HR_OMP_OVERHEAD : HR_OMP_IMBALANCE;
+/* A task with if(0) also waits for its dependences, and a taskloop for its tasks, unless its flags
+ * say nogroup. The arguments are a task's `if` and flags, or a taskloop's flags. */
+static enum hr_state state_making_tasks(enum hr_omp_entry entry, word sixth, word seventh) {
+    enum { DEPEND = 1 << 3, NOGROUP = 1 << 11 };
+    bool waits =
+        entry == HR_ENTRY_GOMP_task ? !(uint8_t)sixth && seventh & DEPEND : !(sixth & NOGROUP);
+    return waits ? HR_OMP_IMBALANCE : HR_OMP_OVERHEAD;
 }
 
 #define HR_TASK(name, arity)                                                                       \
@@ -107,7 +110,7 @@ static enum hr_state state_making_tasks(enum hr_omp_entry entry, word loop_flags
         HR_WHEN_UNWOUND(hr_wait_unwound);                                                          \
         struct hr_record *entered = NULL;                                                          \
         if (library->is_gnu && hr_stub_task_body(&word0))                                          \
-            entered = hr_enter(state_making_tasks(HR_ENTRY_##name, word5));                        \
+            entered = hr_enter(state_making_tasks(HR_ENTRY_##name, word5, word6));                 \
         word result = CALL_REAL(name, arity);                                                      \
         hr_leave(entered);                                                                         \
         return result;                                                                             \

@@ -1,13 +1,15 @@
 #include "omp/libraries.h"
 
-#include <dlfcn.h>
 #include <errno.h>
 
-/* Functions that we do not wrap, by which a runtime of each family is found. */
-static const char *const landmark_names[HR_OMP_FAMILIES] = {"omp_get_thread_num",
-                                                            "__kmpc_fork_call"};
+/* A function that we do not wrap, by which a runtime of each family is recognised. */
+static const char *const marker_names[HR_OMP_FAMILIES] = {"omp_get_thread_num", "__kmpc_fork_call"};
 
-enum { MAX_LIBRARIES = 64 };
+/* How the names begin that show which runtime a module is bound to, the most telling first. */
+static const char *const name_prefixes[HR_OMP_FAMILIES][4] = {
+    {"omp_get_thread_num", "omp_", "GOMP_"}, {"__kmpc_"}};
+
+enum { MAX_LIBRARIES = HR_MOST_KEPT_LIBRARIES };
 
 static const struct {
     const char *name, *version;
@@ -28,7 +30,7 @@ HR_THREAD_LOCAL const struct hr_omp_library *hr_current_omp_library;
 /* Threads claim entries and publish them without a lock, since the loader's own lock may be held by
  * a thread that waits for this one. Two threads may add the same thing, which does no harm. */
 static struct hr_omp_library libraries[MAX_LIBRARIES];
-static const void *landmarks[MAX_LIBRARIES];
+static const void *markers[MAX_LIBRARIES]; /* Set once the library beside it is filled in. */
 static size_t library_count;
 
 /* Which library each module calls, by the module's number. One word, so that threads need no lock:
@@ -36,48 +38,45 @@ static size_t library_count;
 enum { INDEX_BITS = 8, INDEX_MASK = (1 << INDEX_BITS) - 1, HAS_NO_RUNTIME = INDEX_MASK };
 static uint64_t callers[HR_OMP_FAMILIES][HR_MAX_MODULES + 1];
 
-static void fill(struct hr_omp_library *library, void *landmark, bool is_linked) {
-    /* Its entry points are kept, so it must stay loaded. */
-    Dl_info file;
-    if (!is_linked && dladdr(landmark, &file))
-        dlopen(file.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
-    library->is_gnu = !hr_symbol_beside(landmark_names[HR_LLVM_NAMES], landmark);
-    library->thread_number = (int (*)(void))hr_symbol_beside("omp_get_thread_num", landmark);
-    library->team_size = (int (*)(void))hr_symbol_beside("omp_get_num_threads", landmark);
-    library->most_threads = (int (*)(void))hr_symbol_beside("omp_get_max_threads", landmark);
-    library->level = (int (*)(void))hr_symbol_beside("omp_get_level", landmark);
+static void find_functions(struct hr_omp_library *library, void *marker, bool is_global) {
+    hr_keep_loaded(marker);
+    library->is_gnu = !hr_symbol_beside(marker_names[HR_LLVM_NAMES], marker);
+    library->thread_number = (int (*)(void))hr_symbol_beside("omp_get_thread_num", marker);
+    library->team_size = (int (*)(void))hr_symbol_beside("omp_get_num_threads", marker);
+    library->most_threads = (int (*)(void))hr_symbol_beside("omp_get_max_threads", marker);
+    library->level = (int (*)(void))hr_symbol_beside("omp_get_level", marker);
     library->is_gnu &= library->team_size && library->most_threads && library->level;
     for (size_t i = 0; i < HR_LENGTH(entry_symbols); i++) {
         const char *name = entry_symbols[i].name, *version = entry_symbols[i].version;
         /* Another tool may stand between us and a runtime in the global scope. */
-        void *next = is_linked ? hr_next_version(name, version) : NULL;
-        library->entries[i] = next ? next : hr_version_beside(name, version, landmark);
+        void *next = is_global ? hr_global_symbol(name, version) : NULL;
+        library->entries[i] = next ? next : hr_version_beside(name, version, marker);
     }
 }
 
-static const struct hr_omp_library *library_with(void *landmark, bool is_linked) {
-    if (!landmark)
+static const struct hr_omp_library *library_with(enum hr_omp_family family, void *marker) {
+    if (!marker)
         return NULL;
     for (size_t i = 0; i < MAX_LIBRARIES; i++)
-        if (HR_ACQUIRE(landmarks[i]) == landmark)
+        if (HR_ACQUIRE(markers[i]) == marker)
             return &libraries[i];
     size_t claimed = __atomic_fetch_add(&library_count, 1, __ATOMIC_RELAXED);
     struct hr_omp_library *library =
         claimed < MAX_LIBRARIES ? &libraries[claimed] : hr_allocate(sizeof *library);
     if (library)
-        fill(library, landmark, is_linked);
+        find_functions(library, marker, marker == hr_global_symbol(marker_names[family], NULL));
     if (claimed < MAX_LIBRARIES)
-        HR_PUBLISH(landmarks[claimed], landmark);
+        HR_PUBLISH(markers[claimed], marker);
     return library;
 }
 
-/* What is known of a caller holds until a module is unloaded, or another runtime is found. */
-static uint64_t generation(void) { return 1 + HR_LOAD(hr_module_unloads) + HR_LOAD(library_count); }
+/* What is known of a caller holds until a module is unloaded. */
+static uint64_t generation(void) { return 1 + HR_LOAD(hr_module_unloads); }
 
 /* Whether the caller's library is known. It is NULL for a module that depends on no runtime, and
  * for a tail call, which comes from our own code. */
-static bool knows_caller(enum hr_omp_family family, const void *address,
-                         const struct hr_omp_library **library) {
+static bool cached_library(enum hr_omp_family family, const void *address,
+                           const struct hr_omp_library **library) {
     static HR_THREAD_LOCAL const struct hr_loaded_module *latest;
     *library = NULL;
     if (hr_is_own_code(address))
@@ -92,31 +91,26 @@ static bool knows_caller(enum hr_omp_family family, const void *address,
     return true;
 }
 
-static int count_runtime(struct dl_phdr_info *module, size_t size, void *count) {
-    (void)size;
-    *(int *)count += hr_defines(module, landmark_names[HR_COMMON_NAMES]);
-    return 0;
-}
-
-/* This needs no dlsym, which would wait for a constructor that may be waiting for this thread. */
-static const struct hr_omp_library *only_library(void) {
-    int runtimes = 0;
-    if (HR_ACQUIRE(landmarks[0]))
-        hr_each_module(count_runtime, &runtimes);
-    return runtimes == 1 ? &libraries[0] : NULL;
+/* The runtime that the module at `address` would call without us, or NULL if it has none. */
+static void *marker_for_module(enum hr_omp_family family, const void *address) {
+    const char *name = marker_names[family];
+    /* A binding stays, even if another runtime has joined the global scope since. */
+    for (const char *const *prefix = name_prefixes[family]; *prefix; prefix++) {
+        void *bound = hr_symbol_in_bound_library(name, *prefix, address);
+        if (bound)
+            return bound;
+    }
+    /* The loader looks in the global scope first, and then in the module's own dependencies. */
+    void *own = hr_symbol_beside(name, address);
+    void *global = own ? hr_global_symbol(name, NULL) : NULL;
+    return global ? global : own;
 }
 
 static const struct hr_omp_library *library_of_module(enum hr_omp_family family,
                                                       const void *address) {
     uint16_t module = hr_module_number(hr_current_module_at((uintptr_t)address));
     uint64_t found_in = generation();
-    const struct hr_omp_library *library = only_library();
-    if (!library) {
-        /* The loader looks in the global scope first, and then in the module's own dependencies. */
-        void *landmark = hr_symbol_beside(landmark_names[family], address);
-        void *global = landmark ? hr_next_symbol(landmark_names[family]) : NULL;
-        library = library_with(global ? global : landmark, global != NULL);
-    }
+    const struct hr_omp_library *library = library_with(family, marker_for_module(family, address));
     uintptr_t index = ((uintptr_t)library - (uintptr_t)libraries) / sizeof *libraries;
     if (!library || index < MAX_LIBRARIES)
         HR_PUBLISH(callers[family][module],
@@ -133,7 +127,7 @@ static __attribute__((constructor)) void look_for_linked_libraries(void) {
     int saved = errno;
     for (int family = 0; family < HR_OMP_FAMILIES; family++)
         HR_PUBLISH(hr_linked_omp_libraries[family],
-                   library_with(hr_next_symbol(landmark_names[family]), true));
+                   library_with(family, hr_global_symbol(marker_names[family], NULL)));
     errno = saved;
 }
 
@@ -154,19 +148,17 @@ static void search_library(void *request) {
     enum hr_omp_family family = search->family;
     look_for_linked_libraries();
     const struct hr_omp_library *library = HR_ACQUIRE(hr_linked_omp_libraries[family]);
-    if (!library && !knows_caller(family, search->caller, &library))
+    if (!library && !cached_library(family, search->caller, &library))
         library = or_current(library_of_module(family, search->caller), family);
     if (!library)
-        library = only_library();
-    if (!library)
-        library = library_with(hr_symbol_for_caller(landmark_names[family], search->caller), false);
+        library = library_with(family, hr_symbol_for_caller(marker_names[family], search->caller));
     search->found = library;
 }
 
 const struct hr_omp_library *hr_find_omp_library(enum hr_omp_family family, const void *caller) {
     static const struct hr_omp_library no_runtime;
     struct library_search search = {family, caller, NULL};
-    if (knows_caller(family, caller, &search.found))
+    if (cached_library(family, caller, &search.found))
         search.found = or_current(search.found, family);
     if (!search.found)
         hr_call_uninterrupted(search_library, &search);

@@ -141,6 +141,17 @@ static void on_nest_lock(ompt_scope_endpoint_t endpoint, ompt_wait_id_t lock,
         on_mutex_acquired(ompt_mutex_nest_lock, lock, return_address);
 }
 
+/* An address in the runtime's code. */
+static uintptr_t runtime_code;
+
+static void note_unreported_worker(struct hr_slot *slot) {
+    const struct hr_loaded_module *runtime = hr_module_at(HR_LOAD(runtime_code));
+    if (runtime && hr_module_holds(runtime, (uintptr_t)HR_LOAD(slot->start)))
+        hr_note(HR_NOTE_HIDES_WAITS, "openmp",
+                "The OpenMP runtime was used after a hard pause, from which on it reports nothing "
+                "to tools. Use omp_pause_soft.");
+}
+
 static int initialize(ompt_function_lookup_t lookup, int device, ompt_data_t *tool) {
     (void)device, (void)tool;
     static const struct {
@@ -161,11 +172,18 @@ static int initialize(ompt_function_lookup_t lookup, int device, ompt_data_t *to
         if (set_callback(callbacks[i].event, callbacks[i].callback) != ompt_set_always)
             hr_note(HR_NOTE_HIDES_WAITS, "openmp",
                     "The OpenMP runtime does not report all of its waits to tools.");
+    HR_STORE(runtime_code, (uintptr_t)lookup);
     hr_ompt_active = true;
     return 1;
 }
 
-static void finalize(ompt_data_t *tool) { (void)tool; }
+/* Comes at exit, and at a hard pause. That ends the runtime's threads, and libomp starts its tool
+ * only once, so new threads are the only sign that the program goes on using it. */
+static void finalize(ompt_data_t *tool) {
+    static struct hr_probe probe = {.begin_thread = note_unreported_worker};
+    (void)tool;
+    hr_add_probe(&probe);
+}
 
 static void note_other_tool(void) {
     hr_openmp_used();
@@ -189,7 +207,6 @@ typedef ompt_start_tool_result_t *start_tool(unsigned version, const char *runti
 struct tool_start {
     unsigned version;
     const char *runtime;
-    const void *caller;
     ompt_start_tool_result_t *chosen;
 };
 
@@ -197,12 +214,12 @@ struct tool_start {
 static void choose_tool(void *request) {
     static ompt_start_tool_result_t ours = {initialize, finalize, {0}};
     struct tool_start *start = request;
-    start_tool *next = (start_tool *)hr_next_symbol("ompt_start_tool");
+    struct hr_interruptions before = hr_block_interruptions();
+    start_tool *next = (start_tool *)hr_global_symbol("ompt_start_tool", NULL);
+    hr_restore_interruptions(before);
     start->chosen = next ? next(start->version, start->runtime) : NULL;
     const char *named = getenv("OMP_TOOL_LIBRARIES");
     hr_begin_process();
-    /* Found now, as its workers cannot ask the loader while this thread is in a constructor. */
-    hr_omp_library_of(HR_LLVM_NAMES, start->caller);
     if (!hr_may_measure())
         return;
     if (start->chosen || (named && *named))
@@ -212,7 +229,7 @@ static void choose_tool(void *request) {
 }
 
 HR_EXPORT ompt_start_tool_result_t *ompt_start_tool(unsigned version, const char *runtime) {
-    struct tool_start start = {version, runtime, __builtin_return_address(0), NULL};
+    struct tool_start start = {version, runtime, NULL};
     hr_call_on_own_stack(choose_tool, &start);
     return start.chosen;
 }

@@ -45,23 +45,46 @@ WAIT(sem_clockwait, (sem_t *semaphore, clockid_t clock, deadline end), (semaphor
 #endif
 /* clang-format on */
 
-/* A lock that is free is taken without reading the clock. */
-#define LOCK(name, attempt, type)                                                                  \
+/* glibc's bits in a mutex's kind for robustness, priority inheritance and priority protection. */
+enum { SPECIAL_MUTEX = 16 | 32 | 64 };
+
+/* Trying a special mutex is not the same as locking it: glibc's trylock leaves an unrecoverable one
+ * locked for ever, and changes priorities for a protected one. */
+HR_INLINE bool may_try_mutex(const pthread_mutex_t *mutex) {
+    return !(HR_LOAD(mutex->__data.__kind) & SPECIAL_MUTEX);
+}
+
+HR_INLINE bool may_try_rwlock(const pthread_rwlock_t *lock) { return (void)lock, true; }
+
+/* A lock that is free is taken by `attempt`, without reading the clock. That would hide the call
+ * from a tool behind us, such as ThreadSanitizer. So it is done only once the next definition is
+ * known to be the C library's, which unlike a tool's has a version. */
+#define LOCK(name, attempt, type, may_try)                                                         \
+    static int never_##attempt(type *lock) { return (void)lock, EBUSY; }                           \
+    static int (*try_for_##name)(type *) = never_##attempt;                                        \
+    static __attribute__((constructor)) void allow_##attempt(void) {                               \
+        if (hr_has_version(#name, (void *)HR_NEXT(name)))                                          \
+            HR_STORE(try_for_##name, attempt);                                                     \
+    }                                                                                              \
+    static __attribute__((noinline)) int timed_##name(type *lock, int (*real)(type *))             \
+        TIMED_CALL(real, (lock)) static                                                            \
+        __attribute__((noinline)) int first_##name(type *lock, struct hr_next *next) {             \
+        if (look_up(next))                                                                         \
+            return ((int (*)(type *))HR_LOAD(next->function))(lock);                               \
+        int outcome;                                                                               \
+        while ((outcome = attempt(lock)) == EBUSY)                                                 \
+            sched_yield();                                                                         \
+        return outcome;                                                                            \
+    }                                                                                              \
     HR_EXPORT int name(type *lock) {                                                               \
         HR_DECLARE_NEXT(next, #name, NULL);                                                        \
-        if (HR_UNLIKELY(!HR_LOAD(next.function)) && !look_up(&next)) {                             \
-            int outcome;                                                                           \
-            while ((outcome = attempt(lock)) == EBUSY)                                             \
-                sched_yield();                                                                     \
-            return outcome;                                                                        \
-        }                                                                                          \
+        bool is_measured = hr_self && hr_self->state == HR_USEFUL && hr_clock_runs();              \
+        if (is_measured && may_try(lock) && HR_LOAD(try_for_##name)(lock) == 0)                    \
+            return 0;                                                                              \
         __typeof__(&name) real = (__typeof__(real))HR_LOAD(next.function);                         \
-        if (!hr_self || hr_self->state != HR_USEFUL || !hr_clock_runs())                           \
-            return real(lock);                                                                     \
-        int outcome = attempt(lock);                                                               \
-        if (outcome != EBUSY)                                                                      \
-            return outcome;                                                                        \
-        TIMED_CALL(real, (lock))                                                                   \
+        if (HR_UNLIKELY(!real))                                                                    \
+            return first_##name(lock, &next);                                                      \
+        return is_measured ? timed_##name(lock, real) : real(lock);                                \
     }
 
 /* False when called from inside itself: dlsym may allocate, and an allocator may lock. */
@@ -75,6 +98,6 @@ static bool look_up(struct hr_next *next) {
     return true;
 }
 
-LOCK(pthread_mutex_lock, pthread_mutex_trylock, pthread_mutex_t)
-LOCK(pthread_rwlock_rdlock, pthread_rwlock_tryrdlock, pthread_rwlock_t)
-LOCK(pthread_rwlock_wrlock, pthread_rwlock_trywrlock, pthread_rwlock_t)
+LOCK(pthread_mutex_lock, pthread_mutex_trylock, pthread_mutex_t, may_try_mutex)
+LOCK(pthread_rwlock_rdlock, pthread_rwlock_tryrdlock, pthread_rwlock_t, may_try_rwlock)
+LOCK(pthread_rwlock_wrlock, pthread_rwlock_trywrlock, pthread_rwlock_t, may_try_rwlock)

@@ -9,6 +9,9 @@ enum { MAX_DEPTH = 32 };
 /* Logs are gone through at least this often, in ticks, so that snapshots lag little. */
 enum { SETTLE_INTERVAL = 1 << 21 };
 
+/* In ticks: 0.1 to 0.3 ms, which is more than it takes to wake a thread. */
+enum { LONGEST_GAP_BETWEEN_TASKS = 1 << 18 };
+
 /* The primary thread has read the logs, and a store that missed the cache would hold up the
  * runtime's next atomic operation. So entries are claimed this many ahead. */
 enum { AHEAD = 4 };
@@ -39,10 +42,10 @@ static void end_regions_left_by_jump(struct hr_record *self, uintptr_t target) {
     hr_ompt_testing_lock = false;
     if (!omp)
         return;
-    if (omp->unmeasured_depth && hr_jump_leaves(target, omp->unmeasured_frame))
+    if (omp->unmeasured_depth && hr_jump_discards(target, omp->unmeasured_frame))
         omp->unmeasured_depth = 0;
     while (omp->innermost && omp->innermost->open &&
-           hr_jump_leaves(target, omp->innermost->frame)) {
+           hr_jump_discards(target, omp->innermost->frame)) {
         hr_record_repair(self);
         hr_team_join(self, omp->innermost);
     }
@@ -216,14 +219,15 @@ void hr_barrier_leave(struct hr_record *self) {
 
 void hr_team_join(struct hr_record *self, struct hr_team *team) {
     struct hr_omp_thread *omp = self->omp;
-    if (!team) {
-        if (omp && omp->unmeasured_depth)
+    if (HR_UNLIKELY(!team || !team->open)) {
+        if (!team && omp && omp->unmeasured_depth)
             omp->unmeasured_depth--;
+        else if (omp)
+            hr_note(HR_NOTE_HIDES_WAITS, "openmp",
+                    "A parallel region went on after a longjmp that seemed to end it. Give fibres "
+                    "stacks of 16 KiB or more, outside the thread's own stack.");
         return;
     }
-    /* A jump to another fibre may have looked like the end. */
-    if (!team->open)
-        return;
     team->frame = 0;
     omp->unmeasured_depth = 0;
     struct hr_membership *primary = &team->primary;
@@ -250,6 +254,20 @@ static bool waits_for_join(const struct hr_record *self, enum hr_state state) {
     return state == HR_IDLE && membership && membership->in_barrier && !membership->is_primary;
 }
 
+/* A long wait before or inside a task that runs at a barrier is a wait for other tasks. It stays
+ * imbalance, even if every thread has such waits. The short gaps between tasks may be overhead. */
+static void set_aside_wait_for_tasks(const struct hr_record *self) {
+    struct hr_membership *membership = self->omp ? self->omp->membership : NULL;
+    if (!membership || !membership->in_barrier)
+        return;
+    int64_t imbalance = self->ticks[HR_OMP_IMBALANCE];
+    int64_t waited =
+        imbalance - hr_max(membership->imbalance_at_task, membership->imbalance_at_arrival);
+    if (waited > LONGEST_GAP_BETWEEN_TASKS)
+        membership->imbalance_at_arrival += waited;
+    membership->imbalance_at_task = imbalance;
+}
+
 enum hr_state hr_task_begin(struct hr_record *self) {
     enum hr_state state = self->state;
     if (state != HR_USEFUL && state != HR_MPI)
@@ -259,6 +277,8 @@ enum hr_state hr_task_begin(struct hr_record *self) {
 }
 
 void hr_task_end(struct hr_record *self, enum hr_state resumed) {
+    if (resumed == HR_OMP_IMBALANCE || resumed == HR_IDLE)
+        set_aside_wait_for_tasks(self);
     if (self->state != HR_MPI)
         hr_mark_frame(self, __builtin_frame_address(0));
     if (waits_for_join(self, resumed))

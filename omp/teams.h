@@ -31,7 +31,9 @@ struct hr_membership {
     struct hr_join_entry *join;
     struct hr_region_row *region;
     uint64_t instance, next_barrier;
-    int64_t imbalance_at_arrival;
+    int64_t
+        imbalance_at_arrival;  /* What the thread books beyond this is its wait at the barrier. */
+    int64_t imbalance_at_task; /* When it last ended a task there. */
     bool is_primary, in_barrier;
 };
 

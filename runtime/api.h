@@ -16,6 +16,7 @@
 #include "runtime/base/options.h"
 #include "runtime/base/own_stack.h"
 #include "runtime/base/own_work.h"
+#include "runtime/base/scopes.h"
 #include "runtime/base/this_process.h"
 #include "runtime/code/modules.h"
 #include "runtime/code/places.h"

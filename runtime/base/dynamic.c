@@ -1,11 +1,14 @@
 #include "runtime/base/dynamic.h"
 
-#include <dlfcn.h>
 #include <string.h>
 
-static struct hr_dynamic read_section(const ElfW(Dyn) * entry, uintptr_t bias) {
+/* In a symbol's version number, this bit marks one that is not the default. */
+enum { HIDDEN_VERSION = 0x8000 };
+
+struct hr_dynamic hr_dynamic_in(struct hr_image image) {
     struct hr_dynamic dynamic = {0};
-    for (; entry && entry->d_tag != DT_NULL; entry++) {
+    uintptr_t bias = image.bias, soname = 0;
+    for (const ElfW(Dyn) *entry = image.section; entry && entry->d_tag != DT_NULL; entry++) {
         uintptr_t value = entry->d_un.d_val;
         /* The loader has added the bias, unless the section is read-only. */
         const void *address = (const void *)(value < bias ? value + bias : value);
@@ -25,7 +28,16 @@ static struct hr_dynamic read_section(const ElfW(Dyn) * entry, uintptr_t bias) {
             dynamic.relocation_count = value / sizeof *dynamic.relocations;
         else if (entry->d_tag == DT_RELACOUNT)
             dynamic.relative_count = value;
+        else if (entry->d_tag == DT_JMPREL)
+            dynamic.calls = address;
+        else if (entry->d_tag == DT_PLTRELSZ)
+            dynamic.call_count = value / sizeof *dynamic.calls;
+        else if (entry->d_tag == DT_VERDEF)
+            dynamic.version_names = address;
+        else if (entry->d_tag == DT_SONAME)
+            soname = value;
     }
+    dynamic.soname = soname && dynamic.names ? dynamic.names + soname : NULL;
     return dynamic;
 }
 
@@ -36,51 +48,76 @@ const ElfW(Phdr) * hr_segment_of_type(const struct dl_phdr_info *module, ElfW(Wo
     return NULL;
 }
 
-struct hr_dynamic hr_dynamic_of(const struct dl_phdr_info *module) {
+const ElfW(Phdr) * hr_segment_at(const struct dl_phdr_info *module, uintptr_t offset) {
+    for (const ElfW(Phdr) *segment = module->dlpi_phdr;
+         segment < module->dlpi_phdr + module->dlpi_phnum; segment++)
+        if (segment->p_type == PT_LOAD && offset - segment->p_vaddr < segment->p_memsz)
+            return segment;
+    return NULL;
+}
+
+struct hr_image hr_image_of(const struct dl_phdr_info *module) {
     const ElfW(Phdr) *segment = hr_segment_of_type(module, PT_DYNAMIC);
     uintptr_t bias = module->dlpi_addr;
-    return read_section(segment ? (const ElfW(Dyn) *)(bias + segment->p_vaddr) : NULL, bias);
+    return (struct hr_image){segment ? (const ElfW(Dyn) *)(bias + segment->p_vaddr) : NULL, bias};
 }
 
-static bool is_definition(const struct hr_dynamic *dynamic, uint32_t at, const char *name) {
-    const ElfW(Sym) *symbol = &dynamic->symbols[at];
-    return symbol->st_shndx != SHN_UNDEF && strcmp(dynamic->names + symbol->st_name, name) == 0;
+struct hr_dynamic hr_dynamic_of(const struct dl_phdr_info *module) {
+    return hr_dynamic_in(hr_image_of(module));
 }
 
-bool hr_defines(const struct dl_phdr_info *module, const char *name) {
-    struct hr_dynamic dynamic = hr_dynamic_of(module);
-    if (!dynamic.symbols || !dynamic.names)
-        return false;
-    if (!dynamic.gnu_hash) {
-        for (uint32_t at = 0; at < dynamic.symbol_count; at++)
-            if (is_definition(&dynamic, at, name))
-                return true;
-        return false;
+const char *hr_version_of(const struct hr_dynamic *dynamic, const ElfW(Sym) * symbol) {
+    int number =
+        dynamic->versions ? dynamic->versions[symbol - dynamic->symbols] & ~HIDDEN_VERSION : 0;
+    const char *next = number > VER_NDX_GLOBAL ? (const char *)dynamic->version_names : NULL;
+    while (next) {
+        const ElfW(Verdef) *version = (const ElfW(Verdef) *)next;
+        if (version->vd_ndx == number)
+            return dynamic->names + ((const ElfW(Verdaux) *)(next + version->vd_aux))->vda_name;
+        next = version->vd_next ? next + version->vd_next : NULL;
     }
-    uint32_t bucket_count = dynamic.gnu_hash[0], first_hashed = dynamic.gnu_hash[1];
-    size_t filter_bytes = dynamic.gnu_hash[2] * sizeof(ElfW(Addr));
-    const uint32_t *buckets = dynamic.gnu_hash + 4 + filter_bytes / sizeof *buckets;
+    return NULL;
+}
+
+static bool is_definition(const struct hr_dynamic *dynamic, uint32_t at, const char *name,
+                          const char *version) {
+    const ElfW(Sym) *symbol = &dynamic->symbols[at];
+    if (symbol->st_shndx == SHN_UNDEF || strcmp(dynamic->names + symbol->st_name, name) != 0)
+        return false;
+    const char *own_version = hr_version_of(dynamic, symbol);
+    if (!own_version)
+        return true;
+    return version ? strcmp(own_version, version) == 0 : !(dynamic->versions[at] & HIDDEN_VERSION);
+}
+
+const ElfW(Sym) *
+    hr_definition(const struct hr_dynamic *dynamic, const char *name, const char *version) {
+    if (!dynamic->symbols || !dynamic->names)
+        return NULL;
+    if (!dynamic->gnu_hash) {
+        for (uint32_t at = 0; at < dynamic->symbol_count; at++)
+            if (is_definition(dynamic, at, name, version))
+                return &dynamic->symbols[at];
+        return NULL;
+    }
+    uint32_t bucket_count = dynamic->gnu_hash[0], first_hashed = dynamic->gnu_hash[1];
+    size_t filter_bytes = dynamic->gnu_hash[2] * sizeof(ElfW(Addr));
+    const uint32_t *buckets = dynamic->gnu_hash + 4 + filter_bytes / sizeof *buckets;
     const uint32_t *chains = buckets + bucket_count;
     uint32_t hash = 5381;
     for (const char *letter = name; *letter; letter++)
         hash = 33 * hash + (unsigned char)*letter;
     for (uint32_t at = bucket_count ? buckets[hash % bucket_count] : 0; at; at++) {
-        if (is_definition(&dynamic, at, name))
-            return true;
+        if (is_definition(dynamic, at, name, version))
+            return &dynamic->symbols[at];
         bool is_last_in_bucket = chains[at - first_hashed] & 1;
         if (is_last_in_bucket)
             break;
     }
-    return false;
+    return NULL;
 }
 
-bool hr_has_version(const void *address) {
-    Dl_info unused;
-    const ElfW(Sym) *symbol = NULL;
-    const struct link_map *module = NULL;
-    if (!dladdr1(address, &unused, (void **)&symbol, RTLD_DL_SYMENT) || !symbol ||
-        !dladdr1(address, &unused, (void **)&module, RTLD_DL_LINKMAP))
-        return false;
-    struct hr_dynamic dynamic = read_section(module->l_ld, module->l_addr);
-    return dynamic.versions && dynamic.versions[symbol - dynamic.symbols] > VER_NDX_GLOBAL;
+bool hr_defines(const struct dl_phdr_info *module, const char *name) {
+    struct hr_dynamic dynamic = hr_dynamic_of(module);
+    return hr_definition(&dynamic, name, NULL);
 }

@@ -1,7 +1,6 @@
 #include "runtime/base/loader.h"
 
-#include "runtime/base/dynamic.h"
-#include "runtime/base/module_list.h"
+#include "runtime/base/scopes.h"
 
 #include <dlfcn.h>
 #include <link.h>
@@ -12,9 +11,9 @@
 /* The linker's names for the start of our library, and for a table that follows its code. */
 extern const char __ehdr_start[] __attribute__((visibility("hidden")));
 
-/* And for the ends of the section that HR_DECLARE_NEXT fills. */
-extern struct hr_next __start_hr_next_functions[] __attribute__((visibility("hidden")));
-extern struct hr_next __stop_hr_next_functions[] __attribute__((visibility("hidden")));
+/* And for the ends of the section that HR_DECLARE_NEXT fills, which this layer alone lacks. */
+extern struct hr_next __start_hr_next_functions[] __attribute__((weak, visibility("hidden")));
+extern struct hr_next __stop_hr_next_functions[] __attribute__((weak, visibility("hidden")));
 
 static char own_path[PATH_MAX];
 
@@ -33,14 +32,10 @@ static void *without_error(void *result) {
 void *hr_next_symbol(const char *name) { return without_error(dlsym(RTLD_NEXT, name)); }
 
 /* dlsym may give an old version, and dlvsym passes over another tool that has no versions. */
-static void *version_in(void *scope, const char *name, const char *version) {
-    void *first = without_error(dlsym(scope, name));
-    void *exact = version ? without_error(dlvsym(scope, name, version)) : NULL;
-    return !exact || exact == first || (first && !hr_has_version(first)) ? first : exact;
-}
-
 void *hr_next_version(const char *name, const char *version) {
-    return version_in(RTLD_NEXT, name, version);
+    void *first = hr_next_symbol(name);
+    void *exact = version ? without_error(dlvsym(RTLD_NEXT, name, version)) : NULL;
+    return !exact || exact == first || (first && !hr_has_version(name, first)) ? first : exact;
 }
 
 void *hr_look_up_next(struct hr_next *next) {
@@ -49,52 +44,28 @@ void *hr_look_up_next(struct hr_next *next) {
     return function;
 }
 
-static void *symbol_in(const char *path, const char *name, const char *version) {
-    void *module = *path ? without_error(dlopen(path, RTLD_LAZY | RTLD_NOLOAD)) : NULL;
-    if (!module)
-        return NULL;
-    void *symbol = version_in(module, name, version);
-    __typeof__(&dlclose) release = HR_NEXT(dlclose);
-    if (release)
-        release(module);
-    return hr_is_own_code(symbol) ? NULL : symbol;
+/* An address in each library that hr_keep_loaded was asked for and that is not yet pinned. */
+static const void *to_pin[HR_MOST_KEPT_LIBRARIES];
+
+void hr_keep_loaded(const void *address) {
+    for (size_t i = 0; i < HR_LENGTH(to_pin); i++)
+        if (__atomic_compare_exchange_n(&to_pin[i], &(const void *){NULL}, address, false,
+                                        __ATOMIC_RELAXED, __ATOMIC_RELAXED))
+            return;
 }
 
-void *hr_version_beside(const char *name, const char *version, const void *address) {
-    Dl_info module;
-    return dladdr(address, &module) ? symbol_in(module.dli_fname, name, version) : NULL;
-}
-
-void *hr_symbol_beside(const char *name, const void *address) {
-    return hr_version_beside(name, NULL, address);
-}
-
-struct nth_module {
-    int to_skip;
-    char path[PATH_MAX];
-};
-
-static int copy_nth_path(struct dl_phdr_info *module, size_t size, void *argument) {
-    (void)size;
-    struct nth_module *wanted = argument;
-    if (wanted->to_skip-- > 0)
-        return 0;
-    snprintf(wanted->path, sizeof wanted->path, "%s", module->dlpi_name);
-    return 1;
-}
-
-void *hr_symbol_for_caller(const char *name, const void *caller) {
-    void *symbol = hr_next_symbol(name);
-    if (!symbol)
-        symbol = hr_symbol_beside(name, caller);
-    /* A tail call hides its caller. dlopen may not be called from inside the iteration. */
-    for (int position = 1; !symbol; position++) {
-        struct nth_module module = {.to_skip = position};
-        if (!hr_each_module(copy_nth_path, &module))
-            break;
-        symbol = symbol_in(module.path, name, NULL);
+void hr_pin_kept_libraries(void) {
+    for (size_t i = 0; i < HR_LENGTH(to_pin); i++) {
+        const void *address = HR_LOAD(to_pin[i]);
+        Dl_info library;
+        if (!address)
+            continue;
+        if (dladdr(address, &library))
+            without_error(dlopen(library.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE));
+        /* Only now, so that another thread's dlclose cannot overtake the pinning. */
+        __atomic_compare_exchange_n(&to_pin[i], &address, NULL, false, __ATOMIC_RELAXED,
+                                    __ATOMIC_RELAXED);
     }
-    return symbol;
 }
 
 void hr_loader_start(void) {

@@ -7,7 +7,8 @@
 
 #include <limits.h>
 
-/* The next definition in the global scope, or NULL. Allocates nothing when there is one. */
+/* The next definition in the global scope, or NULL. Allocates nothing when there is one. It uses
+ * dlsym, so a wrapper asks scopes.h instead. */
 void *hr_next_symbol(const char *name);
 
 /* The same, as a reference to one version of the name would find it. NULL asks for no version. */
@@ -42,15 +43,12 @@ void *hr_look_up_next(struct hr_next *next);
     __asm__(".symver " #wrapper ", " #name "@" version);                                           \
     HR_EXPORT
 
-/* The definition in the module that holds `address` or in its dependencies, or NULL. This reaches
- * libraries that were loaded privately, as Python's extensions are. */
-void *hr_symbol_beside(const char *name, const void *address);
+enum { HR_MOST_KEPT_LIBRARIES = 64 };
 
-void *hr_version_beside(const char *name, const char *version, const void *address);
-
-/* The definition that `caller` would have reached without us; failing that, any; or NULL. The
- * caller cannot be interrupted. */
-void *hr_symbol_for_caller(const char *name, const void *caller);
+/* Keeps the library that holds `address` loaded for good. Pinning it takes the loader's lock, so
+ * that is left to hr_pin_kept_libraries, which dlclose calls first. */
+void hr_keep_loaded(const void *address);
+void hr_pin_kept_libraries(void);
 
 /* Whether an address is in libheadroom.so. */
 bool hr_is_own_code(const void *address);

@@ -19,11 +19,8 @@ static bool names_a_forwarder(const char *name) {
 }
 
 static bool is_in_writable_segment(const struct dl_phdr_info *module, uintptr_t offset) {
-    for (const ElfW(Phdr) *segment = module->dlpi_phdr;
-         segment < module->dlpi_phdr + module->dlpi_phnum; segment++)
-        if (segment->p_type == PT_LOAD && offset - segment->p_vaddr < segment->p_memsz)
-            return segment->p_flags & PF_W;
-    return false;
+    const ElfW(Phdr) *segment = hr_segment_at(module, offset);
+    return segment && segment->p_flags & PF_W;
 }
 
 static void clear(const struct dl_phdr_info *module, uintptr_t offset) {

@@ -29,6 +29,7 @@ enum hr_reason hr_reason_to_profile(void) { return HR_LOAD(reason); }
 
 static void after_fork_in_child(void) {
     if (hr_stage() == HR_DORMANT) {
+        start_lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
         hr_note_process_start();
         hr_slots_restart();
     } else {
@@ -74,23 +75,40 @@ static void start_measuring(void) {
     hr_service_start();
 }
 
+/* A thread waits while another sets the measurement up, or its regions would go uncounted. But the
+ * other may need the loader's list of modules, which this one holds if it is in a callback of
+ * dl_iterate_phdr. So the wait is bounded, and is given up only once. */
+static bool lock_for_start(void) {
+    enum { PATIENCE_S = 3 };
+    static bool gave_up;
+    struct timespec deadline;
+    clock_gettime(CLOCK_REALTIME, &deadline);
+    deadline.tv_sec += HR_LOAD(gave_up) ? 0 : PATIENCE_S;
+    if (pthread_mutex_timedlock(&start_lock, &deadline) == 0)
+        return true;
+    HR_STORE(gave_up, true);
+    hr_note(
+        HR_NOTE_EXPLAINS, "start",
+        "Parallel regions that ran while Headroom was still setting itself up are not counted.");
+    return false;
+}
+
 static void take_up_reason(void *new_reason) {
     enum hr_reason why = *(enum hr_reason *)new_reason;
     struct hr_thread_state programs_state;
     hr_begin_own_work(&programs_state);
-    /* Whoever holds the lock is starting the measurement, and may be waiting for the loader's lock,
-     * which this thread has if it is in a constructor. */
-    if (pthread_mutex_trylock(&start_lock) == 0) {
-        if (hr_stage() == HR_DORMANT || why > reason) {
+    if (lock_for_start()) {
+        if (hr_may_measure() && (hr_stage() == HR_DORMANT || why > reason)) {
             bool was_dormant = hr_stage() == HR_DORMANT;
             hr_window_pause(true);
             start_measuring();
             if (why > reason)
                 hr_output_choose(why, &(struct hr_world){.size = 1});
-            HR_STORE(reason, why);
             if (was_dormant)
                 hr_window_restart();
             hr_window_pause(false);
+            /* Last, since threads that see it go on without the lock. */
+            HR_PUBLISH(reason, why);
         }
         pthread_mutex_unlock(&start_lock);
     }
@@ -105,7 +123,7 @@ static void measure_without_mpi(enum hr_reason why) {
 }
 
 void hr_openmp_used(void) {
-    if (HR_LOAD(reason) < HR_USES_OPENMP)
+    if (HR_ACQUIRE(reason) < HR_USES_OPENMP)
         measure_without_mpi(HR_USES_OPENMP);
 }
 

@@ -16,6 +16,7 @@ static void catch_up(void *unused) {
 }
 
 HR_EXPORT int dlclose(void *handle) {
+    hr_pin_kept_libraries();
     /* Most processes never ask what is loaded. */
     if (hr_modules_were_listed())
         hr_call_uninterrupted(catch_up, NULL);

@@ -52,9 +52,20 @@ static enum stack stack_at(uintptr_t address) {
 bool hr_jump_leaves(uintptr_t target, uintptr_t frame) {
     if (!frame)
         return false;
+    if (target == HR_THREAD_EXIT)
+        return true;
     enum stack from = stack_at(frame), to = stack_at(target);
     /* A jump to a fibre, or within a signal handler, leaves the thread's own frames in place. */
     return from == to ? target > frame : from == FOR_SIGNALS || to == THREADS_OWN;
+}
+
+bool hr_jump_discards(uintptr_t target, uintptr_t frame) {
+    /* The bounds of a fibre's stack are unknown, but another stack is hardly ever this near. */
+    enum { SAME_FIBRE_BYTES = 8 << 10 };
+    if (!hr_jump_leaves(target, frame))
+        return false;
+    return target == HR_THREAD_EXIT || stack_at(frame) != ANOTHER ||
+           target - frame < SAME_FIBRE_BYTES;
 }
 
 void hr_recover_from_jump(uintptr_t target) {

@@ -27,6 +27,12 @@ HR_EXPORT hr_personality hr_mpi_call_unwound;
 /* Whether a jump of this thread to the stack pointer `target` leaves the frame at `frame`. */
 bool hr_jump_leaves(uintptr_t target, uintptr_t frame);
 
+/* Whether it leaves it for good. A fibre that jumps to another stack only yields. */
+bool hr_jump_discards(uintptr_t target, uintptr_t frame);
+
+/* The target of a thread that ends, which leaves every frame on every stack. */
+#define HR_THREAD_EXIT UINTPTR_MAX
+
 /* The calling thread is about to go on at that stack pointer. Safe in a signal handler. */
 void hr_recover_from_jump(uintptr_t target);
 

@@ -191,7 +191,7 @@ static void vacate(void *occupied) {
     if (hr_stage() == HR_ABANDONED)
         return;
     /* The thread may have been cancelled, or have called pthread_exit, inside a runtime. */
-    hr_recover_from_jump(slot->stack_high - 1);
+    hr_recover_from_jump(HR_THREAD_EXIT);
     hr_self = NULL;
     hr_keep_order();
     hr_switch(&slot->record, HR_IDLE, hr_now());

@@ -39,7 +39,7 @@ def test_many_teams_at_once(headroom, build, runtimes, sanitized):
     tree = named_tree("TEST_PREFIX_TSAN", headroom.folder) if sanitized else headroom
     rounds = int(race(tree, build, "one_round", MILLISECONDS, runtimes, sanitized).stdout)
     profile = headroom.folder / "a.h5"
-    starts = collections.Counter(changing=-1)  # The host's warm-up.
+    starts = collections.Counter()
     for region in headroom.report(profile)["regions"]:
         starts[region["caller"]] += region["starts"]
     assert starts == {name: each * rounds for name, each in STARTS_IN_A_ROUND.items()}

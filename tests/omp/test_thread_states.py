@@ -25,6 +25,9 @@ EXPECTED = {
     "tasks": (2, {"useful": 3, "omp_imbalance": 1}),
     "task-wait": (2, {"useful": 3, "omp_imbalance": 1}),
     "wait-for-one-task": (2, {"useful": 3, "omp_imbalance": 3}),
+    "undeferred-task": (2, {"useful": 3, "omp_imbalance": 3}),
+    "task-chain": (2, {"useful": 3, "omp_imbalance": 3}),
+    "task-diamond": (2, {"useful": 4, "omp_imbalance": 2}),
     "task-loop": (2, {"useful": 4}),
     "task-reduction": (2, {"useful": 2}),
     "cancelled": (2, {"useful": 2, "omp_imbalance": 2}),
@@ -68,18 +71,6 @@ def test_construct(headroom, states, scenario):
         assert len(threads) == count and all(thread["team_member"] for thread in threads)
         assert table(profile, "notes") == []
         assert_states(threads, units, margin=0.2 * count)
-    retried(check)
-
-
-@pytest.mark.parametrize("scenario, useful, waiting", [
-    ("task-chain", 3, 3), ("task-diamond", 4, 2), ("undeferred-task", 3, 3)])
-def test_waiting_for_dependences_is_not_useful(headroom, states, scenario, useful, waiting):
-    """How much of it is overhead depends on the runtime, and on which thread takes which task."""
-    def check():
-        found = state_sums(threads_of(play(headroom, states, scenario)))
-        with timing():
-            assert [found["useful"], found["omp_imbalance"] + found["omp_overhead"]] == (
-                pytest.approx([useful * UNIT_S, waiting * UNIT_S], abs=0.4 * UNIT_S))
     retried(check)
 
 

@@ -74,8 +74,6 @@ REGION tasks(void) {
     expect(first == 3 && second == 12 && members == 2, "tasks run once");
 }
 
-void warm_up(void) { changing(1); }
-
 void one_round(void) {
     tasks();
     for (int i = 0; i < 30; i++)

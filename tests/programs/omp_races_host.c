@@ -28,9 +28,6 @@ int main(int argc, char **argv) {
     for (int i = 0; i < count; i++) {
         void *library = dlopen(argv[3 + i], RTLD_NOW | RTLD_LOCAL);
         void *function = library ? dlsym(library, argv[1]) : NULL;
-        /* Headroom sets itself up in the first region, and counts none that ends meanwhile. */
-        if (function && i == 0)
-            ((void (*)(void))dlsym(library, "warm_up"))();
         expect(function && pthread_create(&threads[i], NULL, repeat, function) == 0, argv[3 + i]);
     }
     nap(strtol(argv[2], NULL, 10));

@@ -36,7 +36,7 @@ ALLOWED = [
     (".*", "descriptors", at_most(2 + 3 * 6), "Those, and six events in each of three threads."),
     (".*", "children used resources", anything,
      "Helpers run PAPI and hwloc and resolve symbols; the kernel adds up all children's use."),
-    ("start|MPI_Init|region|work", "dlerror", lambda plain, profiled: profiled == "none",
+    ("start|MPI_Init", "dlerror", lambda plain, profiled: profiled == "none",
      "A wrapper's first call looks up the real function, and glibc's dlsym drops an unread error."),
     ("start", "dlerror", lambda plain, profiled: "libomp" in profiled,
      "libomp leaves an error of its own, and looks for other symbols if it has a tool."),

@@ -58,3 +58,23 @@ def test_jumps_at_any_moment_lose_no_time(headroom, build):
     assert states["useful"] >= 2
     assert states["useful"] + states["lock"] == pytest.approx(
         table(profile, "ranks")[0]["window_s"] / UNIT_S)
+
+
+@pytest.mark.parametrize("compiler", COMPILERS)
+@pytest.mark.parametrize("scheduler", ["thread", "fibre"])
+@retrying
+def test_a_region_goes_on_when_its_fibre_yields(headroom, build, compiler, scheduler):
+    program = build(f"{compiler} -O2 -g -fopenmp yielding_fibre.c")
+    profile = headroom.profile(program, scheduler, env=PASSIVE)
+    assert table(profile, "notes") == []
+    assert sum(region["starts"] for region in table(profile, "regions")) == 2
+    with timing():
+        assert main_thread(profile)["omp_imbalance"] == pytest.approx(2, abs=0.5)
+
+
+@pytest.mark.parametrize("compiler", COMPILERS)
+def test_a_yield_that_looks_final_makes_the_efficiency_unknown(headroom, build, compiler):
+    program = build(f"{compiler} -O2 -g -fopenmp yielding_fibre.c")
+    profile = headroom.profile(program, "shared", env=PASSIVE)
+    assert ["longjmp" in note["text"] for note in table(profile, "notes")] == [True]
+    assert headroom.report(profile)["efficiency"]["parallel"] is None
