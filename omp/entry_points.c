@@ -1,4 +1,4 @@
-/* Measures libgomp, which has no tools interface, by standing in front of its entry points. */
+/* Measures libgomp, which has no tools interface, by wrapping its entry points. */
 #include "omp/libraries.h"
 #include "omp/ompt.h"
 #include "omp/task_stubs.h"
@@ -56,7 +56,8 @@ static void run_body(void *started) {
     hr_barrier_arrive(self, true);
 }
 
-/* Swaps the body and data for ours, if the region is measured here. */
+/* Makes libgomp call run_body with the fork, in place of the program's body and data. Returns NULL
+ * if the region is not measured, or is left to OMPT. */
 static struct hr_team *begin_region(const struct hr_omp_library *library, word *body, word *data,
                                     unsigned threads, bool has_reductions, uintptr_t frame) {
     if (!library->is_gnu) {
@@ -64,15 +65,15 @@ static struct hr_team *begin_region(const struct hr_omp_library *library, word *
         return NULL;
     }
     struct hr_fork *fork = hr_team_fork(hr_this_thread(), *body,
-                                        threads ? (int)threads : library->most_threads(), frame);
+                                        threads ? (int)threads : library->max_threads(), frame);
     if (!fork)
         return NULL;
     struct hr_team *team = fork->team;
     /* libgomp keeps a pool only for the outermost regions. */
     bool is_nested = library->level() > 0;
-    if (team->library != library || team->workers_end_with_it != is_nested) {
+    if (team->library != library || team->workers_exit_at_join != is_nested) {
         team->library = library;
-        team->workers_end_with_it = is_nested;
+        team->workers_exit_at_join = is_nested;
     }
     fork->gnu.first_word = has_reductions ? *(void **)*data : NULL;
     fork->gnu.body = (void (*)(void *))(*body);
@@ -97,7 +98,7 @@ static struct hr_team *begin_region(const struct hr_omp_library *library, word *
 
 /* A task with if(0) also waits for its dependences, and a taskloop for its tasks, unless its flags
  * say nogroup. The arguments are a task's `if` and flags, or a taskloop's flags. */
-static enum hr_state state_making_tasks(enum hr_omp_entry entry, word sixth, word seventh) {
+static enum hr_state task_creation_state(enum hr_omp_entry entry, word sixth, word seventh) {
     enum { DEPEND = 1 << 3, NOGROUP = 1 << 11 };
     bool waits =
         entry == HR_ENTRY_GOMP_task ? !(uint8_t)sixth && seventh & DEPEND : !(sixth & NOGROUP);
@@ -110,7 +111,7 @@ static enum hr_state state_making_tasks(enum hr_omp_entry entry, word sixth, wor
         HR_WHEN_UNWOUND(hr_wait_unwound);                                                          \
         struct hr_record *entered = NULL;                                                          \
         if (library->is_gnu && hr_stub_task_body(&word0))                                          \
-            entered = hr_enter(state_making_tasks(HR_ENTRY_##name, word5, word6));                 \
+            entered = hr_enter(task_creation_state(HR_ENTRY_##name, word5, word6));                \
         word result = CALL_REAL(name, arity);                                                      \
         hr_leave(entered);                                                                         \
         return result;                                                                             \
@@ -146,7 +147,7 @@ static enum hr_state state_making_tasks(enum hr_omp_entry entry, word sixth, wor
 #define HR_LLVM_WAIT(name, arity, state)                                                           \
     HR_EXPORT word name(PARAMETERS(arity)) WAIT(name, arity, state, HR_LLVM_NAMES, hr_ompt_active)
 
-/* clang's programs pass this one by, as OMPT reports their waits. */
+/* clang's programs use another symbol version and never come here. OMPT reports their waits. */
 #define HR_LOCK_WAIT(name)                                                                         \
     HR_EXPORT_VERSION(versioned_##name, name, HR_GNU_LOCKS)                                        \
     word versioned_##name(word word0) WAIT(name, 1, HR_LOCK, HR_COMMON_NAMES, library->is_gnu)

@@ -33,8 +33,9 @@ static struct hr_omp_library libraries[MAX_LIBRARIES];
 static const void *markers[MAX_LIBRARIES]; /* Set once the library beside it is filled in. */
 static size_t library_count;
 
-/* Which library each module calls, by the module's number. One word, so that threads need no lock:
- * the generation in which it was found, and in the low bits one of these or the library's index. */
+/* A cache of which library each module calls, by the module's number. An entry is one word, so
+ * threads need no lock. Its low bits hold the library's index or HAS_NO_RUNTIME, and the others the
+ * generation in which that was found. */
 enum { INDEX_BITS = 8, INDEX_MASK = (1 << INDEX_BITS) - 1, HAS_NO_RUNTIME = INDEX_MASK };
 static uint64_t callers[HR_OMP_FAMILIES][HR_MAX_MODULES + 1];
 
@@ -43,9 +44,9 @@ static void find_functions(struct hr_omp_library *library, void *marker, bool is
     library->is_gnu = !hr_symbol_beside(marker_names[HR_LLVM_NAMES], marker);
     library->thread_number = (int (*)(void))hr_symbol_beside("omp_get_thread_num", marker);
     library->team_size = (int (*)(void))hr_symbol_beside("omp_get_num_threads", marker);
-    library->most_threads = (int (*)(void))hr_symbol_beside("omp_get_max_threads", marker);
+    library->max_threads = (int (*)(void))hr_symbol_beside("omp_get_max_threads", marker);
     library->level = (int (*)(void))hr_symbol_beside("omp_get_level", marker);
-    library->is_gnu &= library->team_size && library->most_threads && library->level;
+    library->is_gnu &= library->team_size && library->max_threads && library->level;
     for (size_t i = 0; i < HR_LENGTH(entry_symbols); i++) {
         const char *name = entry_symbols[i].name, *version = entry_symbols[i].version;
         /* Another tool may stand between us and a runtime in the global scope. */
@@ -118,7 +119,7 @@ static const struct hr_omp_library *library_of_module(enum hr_omp_family family,
     return library;
 }
 
-/* What is in the global scope this early comes first for every module. */
+/* A runtime that is in the global scope at start-up serves every module. */
 static __attribute__((constructor)) void look_for_linked_libraries(void) {
     static bool looked;
     if (HR_LOAD(looked))

@@ -23,11 +23,12 @@ enum hr_omp_entry {
 
 struct hr_omp_library {
     bool is_gnu; /* Otherwise OMPT measures it, although it has the GOMP_ names too. */
-    int (*thread_number)(void), (*team_size)(void), (*most_threads)(void), (*level)(void);
+    int (*thread_number)(void), (*team_size)(void), (*max_threads)(void), (*level)(void);
     void *entries[HR_OMP_ENTRY_COUNT];
 };
 
-/* A process may have both kinds of runtime, and libgomp lacks the names of the second family. */
+/* The GOMP_ and omp_ names, which every runtime has, and the __kmpc_ names, which libgomp lacks. In
+ * a process with both runtimes, the two families may lead to different libraries. */
 enum hr_omp_family { HR_COMMON_NAMES, HR_LLVM_NAMES, HR_OMP_FAMILIES };
 
 /* Set if the program was linked with a runtime: all calls of that family then go there. */

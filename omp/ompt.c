@@ -12,18 +12,19 @@ HR_THREAD_LOCAL uintptr_t hr_ompt_region_body;
 HR_THREAD_LOCAL bool hr_ompt_testing_lock;
 bool hr_ompt_active;
 
-/* The runtime tells a frame of its own, which may be a call or two below the one that the program
- * entered. In a serialised region, the body's frames can lie in between. Returns 0 if unknown. */
-static uintptr_t entered_frame(const void *told, const void *return_address) {
+/* The stack address at which the program called the runtime, or 0 if unknown. OMPT reports a frame
+ * that may be a call or two deeper, so this unwinds to the return address. The reported frame
+ * itself will not do: in a serialised region, the body's frames can lie above it. */
+static uintptr_t program_frame(const void *reported, const void *return_address) {
     enum { NEAR_BYTES = 16 << 10, MOST_STEPS = 2 };
     static HR_THREAD_LOCAL struct {
         uintptr_t pc;
         struct hr_frame_rule rule;
     } steps[MOST_STEPS];
     uintptr_t here = (uintptr_t)__builtin_frame_address(0);
-    if ((uintptr_t)told - here > NEAR_BYTES)
+    if ((uintptr_t)reported - here > NEAR_BYTES)
         return 0;
-    struct hr_frame frame = hr_caller_frame(told);
+    struct hr_frame frame = hr_caller_frame(reported);
     for (int step = 0; frame.pc + 1 != (uintptr_t)return_address; step++) {
         if (step == MOST_STEPS)
             return 0;
@@ -47,13 +48,14 @@ static void on_parallel_begin(ompt_data_t *task, const ompt_frame_t *frame, ompt
     hr_openmp_used(); /* First, as stepping through frames needs the modules. */
     struct hr_fork *fork =
         hr_team_fork(hr_this_thread(), address, (int)requested,
-                     frame ? entered_frame(frame->enter_frame.ptr, return_address) : 0);
-    if (fork && fork->team->workers_end_with_it)
-        fork->team->workers_end_with_it = false;
+                     frame ? program_frame(frame->enter_frame.ptr, return_address) : 0);
+    if (fork && fork->team->workers_exit_at_join)
+        fork->team->workers_exit_at_join = false;
     parallel->ptr = fork;
 }
 
-/* By now the runtime may have given the region's data to another team, so ours is used. */
+/* By now the runtime may have given the region's data to another team, so the thread's own
+ * innermost team is used. */
 static void on_parallel_end(ompt_data_t *parallel, ompt_data_t *task, int flags,
                             const void *return_address) {
     (void)parallel, (void)task, (void)flags, (void)return_address;
@@ -67,7 +69,7 @@ static void on_implicit_task(ompt_scope_endpoint_t endpoint, ompt_data_t *parall
     (void)task, (void)flags;
     if (endpoint != ompt_scope_begin || !parallel)
         return;
-    /* The runtime's data is a cache miss too, and this way the two overlap. */
+    /* Reading `parallel` misses the cache, and so will the fork. Prefetching overlaps the two. */
     if (hr_self && hr_self->omp)
         __builtin_prefetch(hr_self->omp->likely_next_fork);
     const struct hr_fork *fork = parallel->ptr;
@@ -96,11 +98,12 @@ static void on_sync_wait(ompt_sync_region_t kind, ompt_scope_endpoint_t endpoint
         wait_or_resume(self, HR_OMP_IMBALANCE, begins);
     else if (begins)
         hr_barrier_arrive(self, kind != ompt_sync_region_barrier_explicit);
-    else if (parallel) /* A region's last barrier has none, and a worker's ends at the next fork. */
+    else if (parallel) /* NULL at a region's last barrier, whose end a worker hears late. */
         hr_barrier_leave(self);
 }
 
-/* A task's data says how to go on with it: 0 if it is new, RUNNING, or SUSPENDED plus a state. */
+/* What we keep in a task's OMPT data: 0 if it is new, RUNNING, or SUSPENDED plus the thread state
+ * to restore when it is resumed. */
 enum { RUNNING = 1, SUSPENDED };
 
 static void on_task_schedule(ompt_data_t *prior, ompt_task_status_t status, ompt_data_t *next) {
@@ -148,7 +151,7 @@ static void note_unreported_worker(struct hr_slot *slot) {
     const struct hr_loaded_module *runtime = hr_module_at(HR_LOAD(runtime_code));
     if (runtime && hr_module_holds(runtime, (uintptr_t)HR_LOAD(slot->start)))
         hr_note(HR_NOTE_HIDES_WAITS, "openmp",
-                "The OpenMP runtime was used after a hard pause, from which on it reports nothing "
+                "The OpenMP runtime was used after a hard pause, and since then reports nothing "
                 "to tools. Use omp_pause_soft.");
 }
 
@@ -192,8 +195,8 @@ static void note_other_tool(void) {
             "without that tool and without OMP_TOOL_LIBRARIES.");
 }
 
-/* The runtime will never call us if it finds a tool in the program, or one preloaded before us. Its
- * own weak definition comes later than ours. */
+/* The runtime will never call us if it finds a tool in the program, or one preloaded before us. The
+ * runtime's own weak ompt_start_tool comes after ours, so it is not mistaken for one. */
 static __attribute__((constructor)) void look_for_an_earlier_tool(void) {
     void *first = dlsym(RTLD_DEFAULT, "ompt_start_tool");
     if (first && !hr_is_own_code(first) && hr_next_symbol("__kmpc_fork_call")) {
@@ -210,7 +213,8 @@ struct tool_start {
     ompt_start_tool_result_t *chosen;
 };
 
-/* A runtime serves one tool. One that the user chose goes before us, who may be in every job. */
+/* A runtime serves one tool. Headroom may be preloaded into every job, so it gives way to one that
+ * the user chose. */
 static void choose_tool(void *request) {
     static ompt_start_tool_result_t ours = {initialize, finalize, {0}};
     struct tool_start *start = request;

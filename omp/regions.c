@@ -36,18 +36,18 @@ void hr_regions_reset(int64_t now) {
         clear(&slot->record);
 }
 
-/* Adds the part of the present instance, which in a killed job may be nearly all of it. */
-static void add_running(const struct hr_record *record, const struct hr_region_row *row,
-                        const struct hr_thread *thread, struct hr_region *region,
-                        double seconds_per_tick) {
+/* Adds the instance that is still running. In a killed job, that may be nearly all of the time. */
+static void add_running_instance(const struct hr_record *record, const struct hr_region_row *row,
+                                 const struct hr_thread *thread, struct hr_region *region,
+                                 double seconds_per_tick) {
     if (HR_LOAD(record->region_ticks) == row->ticks && thread->last_state != HR_IDLE)
         region->state_s[thread->last_state] += thread->last_state_s;
     for (const struct hr_team *team = HR_ACQUIRE(record->omp->outermost); team;
-         team = HR_ACQUIRE(team->deeper)) {
-        uint64_t open = HR_LOAD(team->open);
-        if (open && HR_LOAD(team->primary.region) == row) {
+         team = HR_ACQUIRE(team->inner)) {
+        uint64_t instance = HR_LOAD(team->running);
+        if (instance && HR_LOAD(team->primary.region) == row) {
             int64_t fork_time =
-                hr_max(HR_LOAD(team->forks[open % HR_FORKS].time), hr_window_start());
+                hr_max(HR_LOAD(team->forks[instance % HR_FORKS].time), hr_window_start());
             region->starts++;
             region->wall_s += seconds_per_tick * (double)hr_max(0, hr_now() - fork_time);
         }
@@ -73,7 +73,7 @@ void hr_regions_collect(const struct hr_snapshot *snapshot, struct hr_slot *slot
         ticks[HR_OMP_IMBALANCE] += HR_LOAD(row->corrections.idle_to_imbalance) - shortest;
         ticks[HR_OMP_OVERHEAD] += shortest;
         hr_states_to_seconds(ticks, seconds_per_tick, region.state_s);
-        add_running(record, row, thread, &region, seconds_per_tick);
+        add_running_instance(record, row, thread, &region, seconds_per_tick);
         bool in_window = false;
         for (int state = 0; state < HR_STATE_COUNT; state++)
             in_window |= region.state_s[state] > 0;

@@ -1,35 +1,36 @@
 #include "omp/settle.h"
 
-/* Sums one member's corrections while they are for the same region. */
-struct pending {
+/* Consecutive corrections for one member and region, summed to save atomic operations. */
+struct correction_sum {
     struct hr_region_row *region;
-    int64_t joining, shortest;
+    int64_t join_wait, shortest;
 };
 
-static void add_atomically(struct hr_corrections *corrections, const struct pending *pending) {
+static void add_atomically(struct hr_corrections *corrections, const struct correction_sum *sum) {
     /* A pooled thread may be in two teams' logs, and both may be settled at once. */
-    __atomic_add_fetch(&corrections->idle_to_imbalance, pending->joining, __ATOMIC_RELAXED);
-    __atomic_add_fetch(&corrections->imbalance_to_overhead, pending->shortest, __ATOMIC_RELAXED);
+    __atomic_add_fetch(&corrections->idle_to_imbalance, sum->join_wait, __ATOMIC_RELAXED);
+    __atomic_add_fetch(&corrections->imbalance_to_overhead, sum->shortest, __ATOMIC_RELAXED);
 }
 
-static void flush(struct pending *pending) {
-    if (pending->region) {
-        add_atomically(&pending->region->corrections, pending);
-        add_atomically(pending->region->thread_corrections, pending);
+static void flush(struct correction_sum *sum) {
+    if (sum->region) {
+        add_atomically(&sum->region->corrections, sum);
+        add_atomically(sum->region->thread_corrections, sum);
     }
-    *pending = (struct pending){0};
+    *sum = (struct correction_sum){0};
 }
 
-static void correct(struct pending *pending, struct hr_region_row *region, int64_t joining,
+static void correct(struct correction_sum *sum, struct hr_region_row *region, int64_t join_wait,
                     int64_t shortest) {
-    if (region != pending->region)
-        flush(pending);
-    pending->region = region;
-    pending->joining += joining;
-    pending->shortest += shortest;
+    if (region != sum->region)
+        flush(sum);
+    sum->region = region;
+    sum->join_wait += join_wait;
+    sum->shortest += shortest;
 }
 
-/* Both return NULL for a member that was not in the team, or that a cancellation took past it. */
+/* Both return NULL for a member that was not in the team, or that skipped the barrier because the
+ * region was cancelled. */
 
 static const struct hr_join_entry *join_entry(const struct hr_team *team, int member,
                                               uint64_t instance) {
@@ -49,12 +50,12 @@ static const struct hr_barrier_entry *barrier_entry(const struct hr_team *team, 
                : NULL;
 }
 
-static int64_t unbooked_wait(const struct hr_team *team, const struct hr_join_entry *entry) {
+static int64_t wait_until_join(const struct hr_team *team, const struct hr_join_entry *entry) {
     return hr_max(0, team->joins[entry->instance % HR_LOGGED_JOINS].end - entry->since);
 }
 
-/* Each of these goes member by member, so that it reads every log in one sweep. The logs are in
- * other cores' caches; asking for all of them first lets the misses overlap. */
+/* Both go member by member, so that each log is read in order. The logs are in other cores' caches,
+ * and prefetching all of them first lets the misses overlap. */
 
 static void settle_joins(struct hr_team *team, uint64_t first, uint64_t end) {
     int64_t *shortest = team->shortest;
@@ -70,19 +71,19 @@ static void settle_joins(struct hr_team *team, uint64_t first, uint64_t end) {
     for (int member = 0; member < members; member++)
         for (uint64_t instance = first; instance < end; instance++)
             if ((entry = join_entry(team, member, instance)))
-                shortest[instance - first] =
-                    hr_min(shortest[instance - first], entry->booked + unbooked_wait(team, entry));
-    struct pending pending = {0};
+                shortest[instance - first] = hr_min(shortest[instance - first],
+                                                    entry->waited + wait_until_join(team, entry));
+    struct correction_sum sum = {0};
     for (int member = 0; member < members; member++)
         for (uint64_t instance = first; instance < end; instance++)
             if ((entry = join_entry(team, member, instance)))
-                correct(&pending, entry->region, unbooked_wait(team, entry),
+                correct(&sum, entry->region, wait_until_join(team, entry),
                         shortest[instance - first]);
-    flush(&pending);
+    flush(&sum);
 }
 
 static void settle_barriers(struct hr_team *team, uint64_t first, uint64_t end) {
-    _Static_assert(HR_LOGGED_BARRIERS <= HR_LOGGED_JOINS, "both use the same room");
+    _Static_assert(HR_LOGGED_BARRIERS <= HR_LOGGED_JOINS, "both use team->shortest");
     int64_t *shortest = team->shortest;
     int members = 0;
     for (uint64_t number = first; number < end; number++) {
@@ -102,17 +103,17 @@ static void settle_barriers(struct hr_team *team, uint64_t first, uint64_t end) 
                     hr_min(shortest[number - first], entry ? entry->waited : 0);
         }
     }
-    struct pending pending = {0};
+    struct correction_sum sum = {0};
     for (int member = 0; member < members; member++)
         for (uint64_t number = first; number < end; number++)
             if ((entry = barrier_entry(team, member, number)))
-                correct(&pending, entry->region, 0, shortest[number - first]);
-    flush(&pending);
+                correct(&sum, entry->region, 0, shortest[number - first]);
+    flush(&sum);
 }
 
 void hr_settle_team(struct hr_team *team, int64_t now) {
     /* In a running region, others may not have left the barrier that we last passed. */
-    bool running = team->open != 0;
+    bool running = team->running != 0;
     uint64_t joined = team->instance - running;
     uint64_t passed = team->primary.next_barrier;
     if (running && passed > hr_fork_of(team, team->instance)->first_barrier)

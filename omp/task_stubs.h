@@ -11,7 +11,7 @@
 /* Replaces a task's body by its stub. False if there are no more. */
 bool hr_stub_task_body(uintptr_t *body);
 
-/* Where the stubs go. */
+/* Each stub jumps here, with its number. */
 void hr_run_task(void *data, int stub);
 #endif
 

@@ -3,24 +3,25 @@
 #include "omp/ompt.h"
 #include "omp/settle.h"
 
-/* Deeper than this is a recursion, whose regions have one thread. */
+/* Regions nested deeper than this come from a recursion and have one thread. They are not measured.
+ */
 enum { MAX_DEPTH = 32 };
 
-/* Logs are gone through at least this often, in ticks, so that snapshots lag little. */
+/* The logs are settled at least this often, in ticks, so that a snapshot is nearly up to date. */
 enum { SETTLE_INTERVAL = 1 << 21 };
 
 /* In ticks: 0.1 to 0.3 ms, which is more than it takes to wake a thread. */
 enum { LONGEST_GAP_BETWEEN_TASKS = 1 << 18 };
 
-/* The primary thread has read the logs, and a store that missed the cache would hold up the
- * runtime's next atomic operation. So entries are claimed this many ahead. */
-enum { AHEAD = 4 };
+/* Settling moves the logs into the primary thread's cache. A worker's next store would then miss,
+ * and delay the runtime's next atomic operation. So it prefetches this many entries ahead. */
+enum { PREFETCH_DISTANCE = 4 };
 
 static const char out_of_memory[] = "Some parallel regions were not measured: memory ran out.";
 
 static void settle_own_teams(void) {
     struct hr_omp_thread *omp = hr_self ? hr_self->omp : NULL;
-    for (struct hr_team *team = omp ? omp->outermost : NULL; team; team = team->deeper)
+    for (struct hr_team *team = omp ? omp->outermost : NULL; team; team = team->inner)
         hr_settle_team(team, hr_now());
 }
 
@@ -44,14 +45,14 @@ static void end_regions_left_by_jump(struct hr_record *self, uintptr_t target) {
         return;
     if (omp->unmeasured_depth && hr_jump_discards(target, omp->unmeasured_frame))
         omp->unmeasured_depth = 0;
-    while (omp->innermost && omp->innermost->open &&
+    while (omp->innermost && omp->innermost->running &&
            hr_jump_discards(target, omp->innermost->frame)) {
         hr_record_repair(self);
         hr_team_join(self, omp->innermost);
     }
 }
 
-static struct hr_omp_thread *omp_tables(struct hr_record *self) {
+static struct hr_omp_thread *thread_tables(struct hr_record *self) {
     static struct hr_probe probe = {.settle = settle_own_teams,
                                     .reset = hr_regions_reset,
                                     .collect_thread = hr_regions_collect,
@@ -70,16 +71,16 @@ static struct hr_omp_thread *omp_tables(struct hr_record *self) {
     return omp;
 }
 
-static struct hr_team *next_team(struct hr_omp_thread *omp, int most_threads) {
-    struct hr_team **link = omp->innermost ? &omp->innermost->deeper : &omp->outermost;
+static struct hr_team *team_for_fork(struct hr_omp_thread *omp, int max_threads) {
+    struct hr_team **link = omp->innermost ? &omp->innermost->inner : &omp->outermost;
     struct hr_team *team = *link;
     if (!team && (team = hr_allocate(sizeof *team))) {
-        team->shallower = omp->innermost;
+        team->outer = omp->innermost;
         HR_PUBLISH(*link, team);
     }
-    if (team && team->capacity < most_threads) {
+    if (team && team->capacity < max_threads) {
         /* The old logs stay, as idle workers still point into them. */
-        int capacity = (int)hr_max(most_threads, 2 * (int64_t)team->capacity);
+        int capacity = (int)hr_max(max_threads, 2 * (int64_t)team->capacity);
         struct hr_member_log *logs = hr_allocate((size_t)capacity * sizeof *logs);
         hr_settle_team(team, hr_now());
         if (logs) {
@@ -87,18 +88,18 @@ static struct hr_team *next_team(struct hr_omp_thread *omp, int most_threads) {
             team->capacity = capacity;
         }
     }
-    if (team && team->capacity >= most_threads)
+    if (team && team->capacity >= max_threads)
         return team;
     hr_note(HR_NOTE_HIDES_WAITS, "openmp", out_of_memory);
     return NULL;
 }
 
-static void take_part(struct hr_record *self, struct hr_membership *membership,
-                      const struct hr_fork *fork, int index) {
+static void become_member(struct hr_record *self, struct hr_membership *membership,
+                          const struct hr_fork *fork, int index) {
     struct hr_member_log *log = &fork->team->logs[index];
     membership->log = log;
     membership->join = &log->joins[fork->instance % HR_LOGGED_JOINS];
-    hr_prefetch_for_writing(&log->joins[(fork->instance + AHEAD) % HR_LOGGED_JOINS]);
+    hr_prefetch_for_writing(&log->joins[(fork->instance + PREFETCH_DISTANCE) % HR_LOGGED_JOINS]);
     HR_STORE(membership->region, hr_region_at(&self->omp->regions, fork->address, self));
     membership->instance = fork->instance;
     membership->next_barrier = fork->first_barrier;
@@ -109,14 +110,14 @@ static void take_part(struct hr_record *self, struct hr_membership *membership,
     HR_STORE(self->team_member, true);
 }
 
-struct hr_fork *hr_team_fork(struct hr_record *self, uintptr_t address, int most_threads,
+struct hr_fork *hr_team_fork(struct hr_record *self, uintptr_t address, int max_threads,
                              uintptr_t frame) {
     hr_openmp_used();
-    struct hr_omp_thread *omp = omp_tables(self);
+    struct hr_omp_thread *omp = thread_tables(self);
     if (!omp)
         return NULL;
     bool measured = self->state != HR_MPI && omp->depth < MAX_DEPTH && !omp->unmeasured_depth;
-    struct hr_team *team = measured ? next_team(omp, (int)hr_max(most_threads, 1)) : NULL;
+    struct hr_team *team = measured ? team_for_fork(omp, (int)hr_max(max_threads, 1)) : NULL;
     if (!team) {
         if (omp->unmeasured_depth++ == 0)
             omp->unmeasured_frame = frame;
@@ -139,8 +140,8 @@ struct hr_fork *hr_team_fork(struct hr_record *self, uintptr_t address, int most
     fork->address = address;
     HR_STORE(fork->time, now);
     hr_prefetch_for_writing(hr_fork_of(team, team->instance + HR_FORKS / 2));
-    HR_STORE(team->open, team->instance);
-    take_part(self, &team->primary, fork, 0);
+    HR_STORE(team->running, team->instance);
+    become_member(self, &team->primary, fork, 0);
     hr_keep_order();
     team->frame = frame;
     return fork;
@@ -154,15 +155,16 @@ void hr_team_enter(struct hr_record *self, const struct hr_fork *fork, int index
         hr_switch(self, HR_USEFUL, now);
         return;
     }
-    if (!omp_tables(self) || index >= team->capacity)
+    if (!thread_tables(self) || index >= team->capacity)
         return;
-    /* A runtime starts some threads outside any region, which then look like the program's. */
+    /* The time since the fork is overhead. The time before it is idle, even for a thread that the
+     * runtime started outside any region, and that was therefore taken for one of the program's. */
     hr_switch_from(self, HR_IDLE, HR_OMP_OVERHEAD, fork->time);
-    take_part(self, &self->omp->as_worker, fork, index);
+    become_member(self, &self->omp->as_worker, fork, index);
     self->omp->likely_next_fork = hr_fork_of(team, fork->instance + 1);
     HR_STORE(self->region_instance, fork->instance);
-    HR_PUBLISH(self->open_region, &team->open);
-    HR_STORE(self->ends_with_region, team->workers_end_with_it);
+    HR_PUBLISH(self->open_region, &team->running);
+    HR_STORE(self->ends_with_region, team->workers_exit_at_join);
     hr_switch_from(self, HR_OMP_OVERHEAD, HR_USEFUL, now);
 }
 
@@ -206,7 +208,8 @@ void hr_barrier_leave(struct hr_record *self) {
     membership->in_barrier = false;
     hr_switch_from(self, HR_OMP_IMBALANCE, HR_USEFUL, now);
     uint64_t number = membership->next_barrier++;
-    hr_prefetch_for_writing(&membership->log->barriers[(number + AHEAD) % HR_LOGGED_BARRIERS]);
+    hr_prefetch_for_writing(
+        &membership->log->barriers[(number + PREFETCH_DISTANCE) % HR_LOGGED_BARRIERS]);
     membership->log->barriers[number % HR_LOGGED_BARRIERS] =
         (struct hr_barrier_entry){membership->instance, number, membership->region,
                                   self->ticks[HR_OMP_IMBALANCE] - membership->imbalance_at_arrival};
@@ -219,7 +222,7 @@ void hr_barrier_leave(struct hr_record *self) {
 
 void hr_team_join(struct hr_record *self, struct hr_team *team) {
     struct hr_omp_thread *omp = self->omp;
-    if (HR_UNLIKELY(!team || !team->open)) {
+    if (HR_UNLIKELY(!team || !team->running)) {
         if (!team && omp && omp->unmeasured_depth)
             omp->unmeasured_depth--;
         else if (omp)
@@ -239,12 +242,12 @@ void hr_team_join(struct hr_record *self, struct hr_team *team) {
     *primary->join = (struct hr_join_entry){team->instance, primary->region, waited, end};
     team->joins[team->instance % HR_LOGGED_JOINS].end = end;
     team->joins[team->instance % HR_LOGGED_JOINS].size = team->size;
-    HR_STORE(team->open, 0);
+    HR_STORE(team->running, 0);
     hr_region_count_start(primary->region, hr_fork_of(team, team->instance)->time, now);
 
     HR_STORE(self->region_ticks, team->outer_region_ticks);
     omp->membership = team->outer_membership;
-    omp->innermost = team->shallower;
+    omp->innermost = team->outer;
     omp->depth--;
     settle_if_due(team, now);
 }
@@ -256,7 +259,7 @@ static bool waits_for_join(const struct hr_record *self, enum hr_state state) {
 
 /* A long wait before or inside a task that runs at a barrier is a wait for other tasks. It stays
  * imbalance, even if every thread has such waits. The short gaps between tasks may be overhead. */
-static void set_aside_wait_for_tasks(const struct hr_record *self) {
+static void exclude_wait_for_tasks(const struct hr_record *self) {
     struct hr_membership *membership = self->omp ? self->omp->membership : NULL;
     if (!membership || !membership->in_barrier)
         return;
@@ -278,7 +281,7 @@ enum hr_state hr_task_begin(struct hr_record *self) {
 
 void hr_task_end(struct hr_record *self, enum hr_state resumed) {
     if (resumed == HR_OMP_IMBALANCE || resumed == HR_IDLE)
-        set_aside_wait_for_tasks(self);
+        exclude_wait_for_tasks(self);
     if (self->state != HR_MPI)
         hr_mark_frame(self, __builtin_frame_address(0));
     if (waits_for_join(self, resumed))

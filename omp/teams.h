@@ -2,7 +2,11 @@
  *
  * The shortest wait at a barrier is overhead and the rest is imbalance, but no thread sees the
  * others' waits. Sharing them at once would put cache misses into every barrier. So each thread
- * logs its own, and the primary thread goes through the logs in batches and leaves corrections. */
+ * logs its own waits, and the primary thread settles the logs in batches: it compares them, and
+ * gives each thread corrections to add to its states.
+ *
+ * A fork starts a region and a join ends it. Each run of a region is an instance, numbered from 1
+ * within its team. */
 #ifndef HR_OMP_TEAMS_H
 #define HR_OMP_TEAMS_H
 
@@ -10,12 +14,13 @@
 
 enum { HR_FORKS = 8, HR_LOGGED_JOINS = 128, HR_LOGGED_BARRIERS = 128 };
 
-/* Times in the logs leave out the main thread's time in MPI, which is HR_MPI_IDLE. */
+/* Two ring buffers for each member of a team. Their times leave out the main thread's time in MPI,
+ * which is HR_MPI_IDLE. */
 struct hr_member_log {
     struct hr_join_entry {
         uint64_t instance;
         struct hr_region_row *region;
-        int64_t booked; /* Waiting that is already booked, between tasks. */
+        int64_t waited; /* The wait so far, between tasks. */
         int64_t since;  /* When the rest of the wait began. */
     } joins[HR_LOGGED_JOINS];
     struct hr_barrier_entry {
@@ -37,7 +42,7 @@ struct hr_membership {
     bool is_primary, in_barrier;
 };
 
-/* What changes at each fork costs every worker a cache miss, so it is all in one line. */
+/* What workers need to know of one instance. It fills one cache line, so it costs each one miss. */
 struct hr_fork {
     _Alignas(HR_CACHE_LINE) struct {
         void *first_word; /* Of the program's data, where libgomp looks for task reductions. */
@@ -50,19 +55,20 @@ struct hr_fork {
     int64_t time;
 };
 
-/* A thread has one for each depth at which it starts regions, and reuses it. */
+/* A primary thread keeps one team for each nesting depth at which it starts regions. */
 struct hr_team {
-    /* Used in turn, so that the next can be claimed back from the workers' caches in good time. */
+    /* A ring buffer, so that a later entry can be prefetched for writing while workers read this
+     * one. */
     struct hr_fork forks[HR_FORKS];
 
     /* Workers read these too. They are written only when they change. */
     _Alignas(HR_CACHE_LINE) struct hr_member_log *logs;
     const struct hr_omp_library *library;
     int capacity;
-    bool workers_end_with_it;
+    bool workers_exit_at_join; /* As in libgomp's nested teams, which have no pool. */
 
     _Alignas(HR_CACHE_LINE) struct hr_membership primary;
-    uint64_t open; /* The running instance, or 0. */
+    uint64_t running; /* The running instance, or 0. */
     struct hr_membership *outer_membership;
     int64_t *outer_region_ticks;
     enum hr_state outer_state;
@@ -75,8 +81,8 @@ struct hr_team {
         int size;
     } joins[HR_LOGGED_JOINS];
     int barrier_sizes[HR_LOGGED_BARRIERS];
-    int64_t shortest[HR_LOGGED_JOINS]; /* Room for settling, which must be light on the stack. */
-    struct hr_team *deeper, *shallower;
+    int64_t shortest[HR_LOGGED_JOINS]; /* Scratch space for settle.c, off the stack. */
+    struct hr_team *inner, *outer;
 };
 
 HR_INLINE struct hr_fork *hr_fork_of(struct hr_team *team, uint64_t instance) {
@@ -87,32 +93,31 @@ struct hr_omp_thread {
     struct hr_membership *membership; /* In its innermost team, or NULL. */
     struct hr_membership as_worker;
     const struct hr_fork *likely_next_fork;
-    struct hr_team *outermost, *innermost; /* `innermost` is the open one, or NULL. */
+    struct hr_team *outermost, *innermost; /* `innermost` runs a region, or is NULL. */
     int depth;
     int unmeasured_depth;       /* Regions inside the innermost team that are not measured. */
     uintptr_t unmeasured_frame; /* Of the outermost of those. */
     struct hr_places regions;
 };
 
-/* The thread starts a region of at most `most_threads`. Returns NULL if it is not measured. Each
+/* The thread starts a region of at most `max_threads`. Returns NULL if it is not measured. Each
  * call is matched by hr_team_join, with the team of what it returned. `frame` lies between the
  * frames of the program that are inside the region and those outside. */
-struct hr_fork *hr_team_fork(struct hr_record *self, uintptr_t address, int most_threads,
+struct hr_fork *hr_team_fork(struct hr_record *self, uintptr_t address, int max_threads,
                              uintptr_t frame);
 void hr_team_join(struct hr_record *self, struct hr_team *team);
 
 /* An exception takes the thread out of the region that it started last. */
 void hr_team_abandon(struct hr_record *self);
 
-/* The thread begins its share. Index 0 is the primary thread, and only it needs to know the size.
- */
+/* The thread starts on the region's body. Only the primary thread, index 0, must give the size. */
 void hr_team_enter(struct hr_record *self, const struct hr_fork *fork, int index, int size);
 
 /* If the barrier may be the region's last, a worker need not call hr_barrier_leave. */
 void hr_barrier_arrive(struct hr_record *self, bool may_be_last);
 void hr_barrier_leave(struct hr_record *self);
 
-/* The thread takes up a task, and later goes back to the state that this returned. */
+/* The thread starts running a task. Pass the result to hr_task_end, which restores that state. */
 enum hr_state hr_task_begin(struct hr_record *self);
 void hr_task_end(struct hr_record *self, enum hr_state resumed);
 

@@ -6,7 +6,7 @@ import collections
 
 import pytest
 
-from support.awkward import named_tree
+from support.awkward import named_tree, preloaded
 from support.harness import TESTS, call
 from support.tables import state_sums, table
 
@@ -52,3 +52,9 @@ def test_neither_the_stand_in_nor_headroom_hides_a_race(tmp_path, build):
     tree = named_tree("TEST_PREFIX_TSAN", tmp_path)
     errors = race(tree, build, "planted_race", 0, "linked", status=66).stderr
     assert "SUMMARY: ThreadSanitizer: data race" in errors and "in planted_race" in errors
+
+
+def test_a_first_region_beside_a_callback_of_the_loaders(headroom, build):
+    program = build("gcc -O2 -g -D_GNU_SOURCE -fopenmp -Wl,-z,now loader_locks.c team_barrier.c")
+    assert preloaded(headroom, program, "start", timeout=20).stdout == "done\n"
+    assert [region["starts"] for region in headroom.report("a.h5")["regions"]] == [1, 1]

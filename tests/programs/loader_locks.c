@@ -88,9 +88,32 @@ static void children_use_the_loader(void) {
     puts("done");
 }
 
+static void late_region(void) {
+    nap(400);
+#pragma omp parallel num_threads(2)
+    nap(1);
+}
+
+static void *region_in_callback(void *unused) {
+    dl_iterate_phdr(call_once, (void *)late_region);
+    return unused;
+}
+
+/* The main thread's first region sets Headroom up while another thread holds the loader's list. */
+static void start_beside_callback(void) {
+    pthread_t thread;
+    pthread_create(&thread, NULL, region_in_callback, NULL);
+    nap(100);
+#pragma omp parallel num_threads(2)
+    nap(1);
+    pthread_join(thread, NULL);
+    puts("done");
+}
+
 int main(int count, char **words) {
     static const struct scenario scenarios[] = {{"callback", in_callback},
                                                 {"exit", exit_in_callback},
+                                                {"start", start_beside_callback},
                                                 {"children", children_use_the_loader},
                                                 {NULL, NULL}};
 #ifdef WITH_MPI
