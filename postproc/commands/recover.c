@@ -9,7 +9,7 @@
 
 struct options {
     char *output;
-    gboolean finish, quiet;
+    gboolean finish, prints_path, quiet;
 };
 
 static void describe_ending(GString *line, const struct hr_profile *profile) {
@@ -55,6 +55,8 @@ static int recover(const char *folder, const struct options *options) {
         hr_ledger_remove_abandoned(folder);
     if (done && !options->quiet)
         (options->finish ? hr_print_closing_lines : print_outcome)(&recovery);
+    if (done && options->prints_path)
+        fputs(recovery.written, stdout);
     hr_profile_free(&recovery.profile);
     return done ? HR_EXIT_OK : hr_complain("%s", error.message);
 }
@@ -91,6 +93,8 @@ int hr_command_recover(int argc, char **argv) {
         {"quiet", 'q', 0, G_OPTION_ARG_NONE, &options.quiet, "Print only errors", NULL},
         {"finish", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_NONE, &options.finish,
          "For the runtime, as the last step of a job", NULL},
+        {"print-path", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_NONE, &options.prints_path,
+         "For the runtime, which may have to remove the profile again", NULL},
         {0}};
     const struct hr_command_help help = {
         "FILE|SPOOL_FOLDER...", "Finish the profile of a job that was killed.",

@@ -1,5 +1,6 @@
 #include "runtime/base/options.h"
 
+#include "runtime/base/own_stack.h"
 #include "runtime/format/output_name.h"
 
 #include <locale.h>
@@ -196,10 +197,13 @@ void hr_options_note_folder(void) {
         snprintf(first_folder, sizeof first_folder, ".");
 }
 
-static void read_own_options(void) {
+static void parse_own_options(void *unused) {
+    (void)unused;
     hr_options_note_folder();
     hr_options_parse(&own_options, environ, first_folder);
 }
+
+static void read_own_options(void) { hr_call_uninterrupted(parse_own_options, NULL); }
 
 const struct hr_options *hr_options(void) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;

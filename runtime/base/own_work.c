@@ -2,6 +2,8 @@
 
 #include <errno.h>
 #include <pthread.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 static const int write_signals[] = {SIGPIPE, SIGXFSZ};
 
@@ -26,7 +28,8 @@ void hr_end_own_work(const struct hr_thread_state *saved) {
         if (!sigismember(&saved->pending, write_signals[i]))
             sigtimedwait(&ours, NULL, &(struct timespec){0});
     }
-    pthread_sigmask(SIG_SETMASK, &saved->mask, NULL);
+    /* Our own pthread_sigmask would let samples in, onto a signal stack that may be in use. */
+    syscall(SYS_rt_sigprocmask, SIG_SETMASK, &saved->mask, NULL, sizeof(uint64_t));
     pthread_setcancelstate(saved->cancel_state, NULL);
     fesetenv(&saved->floating_point);
     errno = saved->saved_errno;

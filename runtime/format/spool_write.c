@@ -138,7 +138,8 @@ static ssize_t write_without_signal(int descriptor, const void *bytes, size_t si
     int cause = errno;
     if (written < 0 && cause == EFBIG)
         sigtimedwait(&too_large, NULL, &(struct timespec){0});
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    if (!sigismember(&before, SIGXFSZ))
+        pthread_sigmask(SIG_UNBLOCK, &too_large, NULL);
     errno = cause;
     return written;
 }

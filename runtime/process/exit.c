@@ -21,12 +21,13 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/syscall.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 enum { PATIENCE_MS = 10000 };
 
 struct departure {
-    enum { BY_EXIT, BY_QUICK_EXIT, BY_EXEC, BY_MPI_ABORT } way;
+    enum { BY_EXIT, BY_QUICK_EXIT, BY_EXEC, BY_DAEMON, BY_MPI_ABORT } way;
     int status; /* -1 if there is none. */
     struct hr_frame caller;
 };
@@ -34,6 +35,11 @@ struct departure {
 static const struct hr_mpi_exit *mpi;
 
 void hr_on_mpi_exit(const struct hr_mpi_exit *hooks) { mpi = hooks; }
+
+/* Whether the process goes on if the call fails. */
+static bool may_fail(const struct departure *departure) {
+    return departure->way == BY_EXEC || departure->way == BY_DAEMON;
+}
 
 /* In a callback of dl_iterate_phdr, this thread holds a lock that ours needs before it saves. */
 static bool holds_up_our_thread(const struct departure *departure) {
@@ -79,7 +85,7 @@ static bool gives_way(const struct departure *departure, enum hr_reason why) {
 
 static void save_and_finish(const struct departure *departure) {
     bool has_status = departure->way != BY_MPI_ABORT && departure->status != -1;
-    struct hr_ending ending = {.last = departure->way != BY_EXEC,
+    struct hr_ending ending = {.last = !may_fail(departure),
                                .exit_status = has_status ? departure->status & 0xff : -1};
     enum hr_reason why = hr_reason_to_profile();
     HR_TELL_PROBES(settle);
@@ -95,7 +101,7 @@ static void save_and_finish(const struct departure *departure) {
     } else if (gives_way(departure, why)) {
         save(departure, &(struct hr_ending){.discards = true});
     } else if (why != HR_NO_REASON && save(departure, &ending) && !hr_run_finishes_profile()) {
-        hr_output_finish();
+        (may_fail(departure) ? hr_output_finish_for_now : hr_output_finish)();
     }
 }
 
@@ -112,7 +118,7 @@ static void depart(void *argument) {
                                     __ATOMIC_RELAXED)) {
         if (hr_is_measuring())
             save_and_finish(departure);
-        if (departure->way != BY_EXEC)
+        if (!may_fail(departure))
             hr_change_stage(HR_END);
         HR_PUBLISH(departing, 0);
     }
@@ -139,13 +145,45 @@ void hr_mpi_aborting(int code) {
 }
 void hr_exec_begins(void) { announce((struct departure){.way = BY_EXEC, .status = -1}); }
 
-void hr_exec_failed(void) {
+static void go_on(void *unused) {
+    (void)unused;
+    struct hr_thread_state programs_state;
+    hr_begin_own_work(&programs_state);
+    hr_output_take_back();
+    hr_service_resume();
+    hr_end_own_work(&programs_state);
+}
+
+void hr_departure_failed(void) {
     if (hr_is_measuring() && hr_is_own_process())
-        hr_service_resume();
+        hr_call_uninterrupted(go_on, NULL);
+}
+
+/* The parent ends by the C library's inner _exit, which passes ours by. */
+HR_EXPORT int daemon(int keeps_folder, int keeps_streams) {
+    announce((struct departure){.way = BY_DAEMON});
+    int result = HR_NEXT(daemon)(keeps_folder, keeps_streams);
+    hr_departure_failed();
+    return result;
+}
+
+void hr_exit_for_program(int wait_status) {
+    int status = WIFSIGNALED(wait_status) ? 128 + WTERMSIG(wait_status) : WEXITSTATUS(wait_status);
+    announce((struct departure){.way = BY_EXIT, .status = status});
+    if (WIFSIGNALED(wait_status))
+        kill(getpid(), SIGKILL); /* The only signal that ends a single thread, under seccomp. */
+    _exit(status);
 }
 
 static void on_process_exit(int status, void *unused) {
     (void)unused;
+    if (hr_is_measuring() && !hr_is_own_process()) {
+        /* A child of vfork is using up its parent's exit handlers, and glibc would then take no
+         * more. Ours is the last, so it puts itself back and does the rest of exit's work. */
+        on_exit(on_process_exit, NULL);
+        fcloseall();
+        _exit(status);
+    }
     announce((struct departure){.way = BY_EXIT, .status = status & 0xff});
 }
 

@@ -23,6 +23,9 @@ HR_EXPORT void hr_mpi_aborting(int code);
 
 /* Around an exec that is likely to succeed. Both are safe in a signal handler. */
 void hr_exec_begins(void);
-void hr_exec_failed(void);
+void hr_departure_failed(void);
+
+/* For our thread, when the program's last has ended by a bare system call. */
+_Noreturn void hr_exit_for_program(int wait_status);
 
 #endif

@@ -21,6 +21,7 @@
 #include <pthread.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 static pthread_mutex_t output_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -274,19 +275,43 @@ void hr_output_written(void) {
         hr_spool_remove(spool.folder);
 }
 
-void hr_output_finish(void) {
+/* The helper writes the profile's path to `name_file`, unless that is negative. */
+static void finish(int name_file) {
     if (!spool_is_open)
         return;
-    const char *arguments[] = {"../bin/headroom",
-                               "recover",
-                               "--finish",
-                               spool.folder,
-                               hr_options()->quiet ? "--quiet" : NULL,
-                               NULL};
+    const char *arguments[7] = {"../bin/headroom", "recover", "--finish", spool.folder};
+    size_t count = 4;
+    if (hr_options()->quiet)
+        arguments[count++] = "--quiet";
+    if (name_file >= 0)
+        arguments[count++] = "--print-path";
     struct hr_thread_state programs_state;
     struct hr_error error;
     hr_begin_own_work(&programs_state);
-    if (!hr_helper_run(arguments, -1, -1, &error))
+    if (!hr_helper_run(arguments, -1, name_file, &error))
         hr_output_left_unfinished(error.message);
     hr_end_own_work(&programs_state);
+}
+
+void hr_output_finish(void) { finish(-1); }
+
+static HR_THREAD_LOCAL bool has_finished_for_now;
+static char finished_for_now[PATH_MAX];
+
+void hr_output_finish_for_now(void) {
+    int name_file = memfd_create("headroom", MFD_CLOEXEC);
+    finish(name_file);
+    if (name_file < 0)
+        return;
+    ssize_t length = pread(name_file, finished_for_now, PATH_MAX - 1, 0);
+    finished_for_now[hr_max(0, length)] = '\0';
+    has_finished_for_now = length > 0;
+    close(name_file);
+}
+
+void hr_output_take_back(void) {
+    if (has_finished_for_now && unlink(finished_for_now) == 0 && !hr_options()->quiet)
+        hr_say("the program goes on after all, so %s will be written when it ends",
+               finished_for_now);
+    has_finished_for_now = false;
 }

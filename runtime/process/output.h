@@ -55,6 +55,11 @@ HR_EXPORT const struct hr_member *hr_output_member(void);
 /* Turns the spool into the profile with `headroom recover`. Uses no malloc. */
 HR_EXPORT void hr_output_finish(void);
 
+/* The same before a call that ends the process unless it fails. If it does, the same thread removes
+ * that profile again, so that the whole run gets the name. */
+void hr_output_finish_for_now(void);
+void hr_output_take_back(void);
+
 /* Says that the spool stays, and how to make the profile from it. */
 HR_EXPORT void hr_output_left_unfinished(const char *cause);
 

@@ -1,8 +1,11 @@
 #include "runtime/process/service.h"
 
+#include "runtime/base/arch/arch.h"
 #include "runtime/base/loader.h"
 #include "runtime/base/messages.h"
 #include "runtime/base/own_stack.h"
+#include "runtime/base/this_process.h"
+#include "runtime/process/exit.h"
 #include "runtime/process/window.h"
 #include "runtime/threads/probe.h"
 
@@ -22,6 +25,9 @@ static pthread_t thread;
 static sem_t wake;
 static pid_t thread_id;
 static int64_t cpu_ns;
+
+/* Our thread outlives main, so without this pointer valgrind would report a possible leak. */
+static const void *volatile thread_vector;
 
 static enum request_stage { NONE, CLAIMED, POSTED, SAVED, FAILED } request_stage;
 static struct hr_ending requested;
@@ -55,9 +61,17 @@ static void sleep_for(int64_t nanoseconds) {
     sem_timedwait(&wake, &(struct timespec){end / 1000000000, end % 1000000000});
 }
 
+static bool ask_to_stop(void) {
+    bool was_running = __atomic_exchange_n(&running, false, __ATOMIC_RELAXED);
+    if (was_running)
+        sem_post(&wake);
+    return was_running;
+}
+
 static void *serve(void *unused) {
     pthread_setname_np(pthread_self(), "headroom");
     use_plain_locale();
+    thread_vector = hr_thread_vector(pthread_self());
     HR_STORE(thread_id, gettid());
     int64_t earlier_cpu_ns = HR_LOAD(cpu_ns);
     int64_t start = hr_nanoseconds(CLOCK_MONOTONIC), next_save = start + FIRST_SAVE_NS;
@@ -70,6 +84,9 @@ static void *serve(void *unused) {
             hr_save_in_this_thread(&(struct hr_ending){.exit_status = -1}, NULL);
             next_save = now + hr_min(now - start, LONGEST_SAVE_INTERVAL_NS);
         }
+        int status;
+        if (hr_only_this_thread_is_left(&status) && ask_to_stop())
+            hr_exit_for_program(status);
         HR_STORE(cpu_ns, earlier_cpu_ns + hr_nanoseconds(CLOCK_THREAD_CPUTIME_ID));
     }
     return unused;
@@ -108,13 +125,6 @@ void hr_service_start(void) {
     hr_note(HR_NOTE_EXPLAINS, "samples",
             "There are no samples and no timeline: Headroom could not start its thread.");
     hr_say("cannot start a thread (%s), so a killed job will leave no profile", strerror(failure));
-}
-
-static bool ask_to_stop(void) {
-    bool was_running = __atomic_exchange_n(&running, false, __ATOMIC_RELAXED);
-    if (was_running)
-        sem_post(&wake);
-    return was_running;
 }
 
 void hr_service_stop(void) {

@@ -77,10 +77,14 @@ static void stand_in_if_default(int number) {
     HR_NEXT(sigaction)(number, &ours, NULL);
 }
 
+static bool runs_on_signal_stack(const struct sigaction *action) {
+    return action->sa_flags & SA_ONSTACK && action->sa_handler != SIG_DFL &&
+           action->sa_handler != SIG_IGN;
+}
+
 /* A handler on an alternate stack may leave no room there for the frame of a sample. */
 static bool needs_samples_masked(const struct sigaction *action) {
-    return hr_sample_signal_in_use() && action->sa_flags & SA_ONSTACK &&
-           action->sa_handler != SIG_DFL && action->sa_handler != SIG_IGN &&
+    return hr_sample_signal_in_use() && runs_on_signal_stack(action) &&
            !sigismember(&action->sa_mask, HR_SAMPLE_SIGNAL);
 }
 
@@ -123,6 +127,8 @@ HR_EXPORT int sigaction(int number, const struct sigaction *wanted, struct sigac
     if (wanted)
         before_change(number, wanted->sa_handler);
     struct sigaction masking;
+    bool asks_for_signal_stack =
+        wanted && runs_on_signal_stack(wanted) && !is_ours(wanted->sa_handler);
     bool masks = wanted && needs_samples_masked(wanted);
     if (HR_NEXT(sigaction)(number, masks ? with_samples_masked(wanted, &masking) : wanted,
                            before) != 0)
@@ -133,6 +139,8 @@ HR_EXPORT int sigaction(int number, const struct sigaction *wanted, struct sigac
         *before = (struct sigaction){.sa_handler = SIG_DFL};
     if (wanted) {
         remember_masking(number, masks);
+        if (asks_for_signal_stack)
+            hr_signal_stack_enlarge();
         stand_in_if_default(number);
     }
     return 0;
@@ -142,7 +150,7 @@ static sighandler_t change(sighandler_t (*real)(int, sighandler_t), int number,
                            sighandler_t wanted) {
     before_change(number, wanted);
     sighandler_t before = real(number, wanted);
-    if (before != SIG_ERR) {
+    if (before != SIG_ERR && wanted != SIG_HOLD) {
         remember_masking(number, false);
         stand_in_if_default(number);
     }
@@ -165,6 +173,15 @@ HR_EXPORT sighandler_t sysv_signal(int number, sighandler_t wanted) {
 HR_EXPORT sighandler_t bsd_signal(int number, sighandler_t wanted) {
     return change(HR_NEXT(signal), number, wanted);
 }
+
+HR_EXPORT sighandler_t ssignal(int number, sighandler_t wanted) { return signal(number, wanted); }
+
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
+HR_EXPORT sighandler_t sigset(int number, sighandler_t wanted) {
+    return change(HR_NEXT(sigset), number, wanted);
+}
+#pragma GCC diagnostic pop
 
 /* A blocked sample would be lost, and would later come out of the program's sigwait or cut its
  * ppoll short. So ours is left out when a thread blocks signals wholesale. A program that singles

@@ -2,14 +2,14 @@
 
 #include "runtime/base/loader.h"
 #include "runtime/base/own_stack.h"
+#include "runtime/base/this_process.h"
 #include "runtime/threads/probe.h"
 
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
-/* It also serves handlers of the program's that ask for an alternate stack without having one. */
-enum { STACK_BYTES = 256 << 10 };
-
+static bool serves_programs_handlers;
 static HR_THREAD_LOCAL stack_t ours, programs;
 
 static int real_sigaltstack(const stack_t *wanted, stack_t *before) {
@@ -53,15 +53,54 @@ static void tell_probes(struct hr_slot *slot) {
     set_kind(slot, stack);
 }
 
+/* Without us, the program's handlers would have had the thread's own stack. But under `ulimit -v`,
+ * a second one for each of many threads is the greater danger. */
+static size_t wanted_bytes(const struct hr_slot *slot) {
+    enum { MOST_BYTES = 8 << 20 };
+    struct rlimit limit;
+    if (!HR_LOAD(serves_programs_handlers) ||
+        (slot->role != HR_ROLE_MAIN && getrlimit(RLIMIT_AS, &limit) == 0 &&
+         limit.rlim_cur != RLIM_INFINITY))
+        return HR_SMALL_STACK_BYTES;
+    int64_t bytes = (int64_t)(slot->stack_high - slot->stack_low) + HR_SMALL_STACK_BYTES - 1;
+    return (size_t)hr_clamp(bytes / HR_SMALL_STACK_BYTES * HR_SMALL_STACK_BYTES,
+                            HR_SMALL_STACK_BYTES, MOST_BYTES);
+}
+
+/* A smaller stack that the slot had stays mapped, as the kernel may have told the program of it. */
+static bool grow(struct hr_slot *slot, size_t size) {
+    char *low = slot->signal_stack.ss_size < size ? hr_allocate_stack(size) : NULL;
+    if (low)
+        slot->signal_stack = (stack_t){.ss_sp = low, .ss_size = size};
+    return low;
+}
+
+void hr_signal_stack_enlarge(void) {
+    HR_STORE(serves_programs_handlers, true);
+    struct hr_slot *slot = hr_self && hr_self->listed ? (struct hr_slot *)hr_self : NULL;
+    if (!slot || !ours.ss_sp || ours.ss_size >= wanted_bytes(slot) || !hr_is_own_process())
+        return;
+    struct hr_interruptions before = hr_block_interruptions();
+    stack_t installed;
+    /* The kernel keeps a stack that is in use, and the program's own leaves ours to samples. */
+    if (real_sigaltstack(NULL, &installed) == 0 && installed.ss_sp == ours.ss_sp &&
+        !(installed.ss_flags & SS_ONSTACK) && grow(slot, wanted_bytes(slot)) &&
+        real_sigaltstack(&slot->signal_stack, NULL) == 0)
+        ours = slot->signal_stack;
+    hr_restore_interruptions(before);
+}
+
 void hr_signal_stack_install(struct hr_slot *slot) {
-    if (ours.ss_sp && ours.ss_sp == slot->signal_stack)
+    if (ours.ss_sp && ours.ss_sp == slot->signal_stack.ss_sp)
         return;
     /* The thread of a forked child still has the stack that it had in the parent. */
     if (ours.ss_sp)
-        slot->signal_stack = ours.ss_sp;
-    if (!slot->signal_stack && !(slot->signal_stack = hr_allocate_stack(STACK_BYTES)))
+        slot->signal_stack = ours;
+    else if (!grow(slot, wanted_bytes(slot)))
+        grow(slot, HR_SMALL_STACK_BYTES);
+    if (!slot->signal_stack.ss_sp)
         return;
-    ours = (stack_t){.ss_sp = slot->signal_stack, .ss_size = STACK_BYTES};
+    ours = slot->signal_stack;
     stack_t installed = {0};
     real_sigaltstack(NULL, &installed);
     programs = installed.ss_sp == ours.ss_sp ? (stack_t){0} : installed;

@@ -12,6 +12,10 @@ struct hr_slot;
 void hr_signal_stack_install(struct hr_slot *slot);
 void hr_signal_stack_remove(void);
 
+/* The program has a handler with SA_ONSTACK, which runs on our stack in a thread that has none of
+ * its own. This thread and later ones get one as large as their ordinary stack. */
+void hr_signal_stack_enlarge(void);
+
 /* Whether an address is on the calling thread's alternate stack, ours or the program's. Safe in a
  * signal handler. */
 bool hr_is_on_signal_stack(uintptr_t address);

@@ -31,7 +31,7 @@ struct hr_slot {
     pid_t tid;
     clockid_t cpu_clock;
     uintptr_t stack_low, stack_high;
-    char *signal_stack;
+    stack_t signal_stack;
     enum hr_signal_stack_kind signal_stack_kind;
     const int64_t *own_bytes_read; /* The thread's hr_own_bytes_read. */
     int64_t own_ticks;             /* That probes have taken from the thread. */

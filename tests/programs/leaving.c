@@ -3,9 +3,11 @@
 #include "nap.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
+#include <sys/syscall.h>
 #include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -54,10 +56,33 @@ static void becomes_echo(void) {
 
 static void becomes_env(void) { execle("/usr/bin/env", "env", NULL, (char *[]){"A=1", NULL}); }
 
-/* A folder passes for a program until the kernel is asked. */
-static void fails_to_exec(void) {
-    expect(execv("/", (char *[]){"/", NULL}) == -1 && errno == EACCES, "exec's error");
+static void becomes_echo_by_folder(void) {
+    execveat(open("/usr/bin", O_PATH), "echo", (char *[]){"echo", "three", NULL}, environ, 0);
 }
+
+/* The last two pass for programs until the kernel is asked. */
+static void fails_to_exec(void) {
+    static char too_long[1 << 20];
+    memset(too_long, 'x', sizeof too_long - 1);
+    expect(execl("/", "/", NULL) == -1 && errno == EACCES, "the error for a folder");
+    expect(execl("/bin/sh", "sh", too_long, NULL) == -1 && errno == E2BIG, "the error for a word");
+    close(open("empty", O_WRONLY | O_CREAT, 0700));
+    expect(execl("empty", "empty", NULL) == -1 && errno == ENOEXEC, "the error for a file");
+    unlink("empty");
+}
+
+static void child_of_vfork_exits(void) {
+    // NOLINTBEGIN(*vfork,clang-analyzer-unix.Vfork): programs do this.
+    if (vfork() == 0)
+        exit(1);
+    // NOLINTEND(*vfork,clang-analyzer-unix.Vfork)
+    int status;
+    expect(wait(&status) > 0 && WEXITSTATUS(status) == 1, "the child's status");
+}
+
+static void exits(void) { exit(4); }
+static void becomes_daemon(void) { expect(daemon(1, 1) == 0, "daemon"); }
+static void ends_only_thread(void) { syscall(SYS_exit, 4); }
 
 static void empties_folder(void) { expect(system("rm -r ./*.spool-*") == 0, "rm"); }
 
@@ -92,6 +117,11 @@ int main(int count, char **arguments) {
                                                 {"quick_exit", exits_quickly},
                                                 {"echo", becomes_echo},
                                                 {"env", becomes_env},
+                                                {"execveat", becomes_echo_by_folder},
+                                                {"vfork", child_of_vfork_exits},
+                                                {"exit", exits},
+                                                {"daemon", becomes_daemon},
+                                                {"SYS_exit", ends_only_thread},
                                                 {"failed-exec", fails_to_exec},
                                                 {"empties-folder", empties_folder},
                                                 {"_exit-in-malloc", exits_at_once_in_malloc},

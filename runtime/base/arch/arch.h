@@ -4,6 +4,7 @@
 #define HR_ARCH_H
 
 #include <elf.h>
+#include <pthread.h>
 #include <setjmp.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -61,6 +62,13 @@ static inline uintptr_t hr_jump_target(const jmp_buf destination) {
     uintptr_t secret, mixed = (uintptr_t)destination->__jmpbuf[SP];
     __asm__("movq %%fs:0x30, %0" : "=r"(secret));
     return (mixed >> ROTATION | mixed << (64 - ROTATION)) ^ secret;
+}
+
+/* The block from malloc in which glibc lists a thread's thread-local data. The thread's own pointer
+ * to it skips one entry. */
+static inline const void *hr_thread_vector(pthread_t thread) {
+    enum { ENTRY_BYTES = 16 };
+    return ((const char *const *)thread)[1] - ENTRY_BYTES;
 }
 
 /* Whether a relocation puts a symbol's address into a word of data. */

@@ -34,15 +34,32 @@ def test_other_ways_to_exit(headroom, build, command, scenario, status, regions)
     assert names(headroom.folder) == ["a.h5"] and starts(headroom) == regions
 
 
-@pytest.mark.parametrize("scenario, output", [("long echo", "one two\n"), ("short env", "A=1\n")])
+@pytest.mark.parametrize("scenario, output", [
+    ("long echo", "one two\n"), ("short env", "A=1\n"), ("long execveat", "three\n")])
 def test_exec_ends_the_profile(headroom, build, scenario, output):
     assert preloaded(headroom, build(GNU), *scenario.split()).stdout == output
     assert names(headroom.folder) == ["a.h5"] and starts(headroom) == 1
 
 
-def test_the_measurement_goes_on_after_a_failed_exec(headroom, build):
+def test_failed_execs_leave_one_profile_of_the_whole_run(headroom, build):
     preloaded(headroom, build(GNU), "short", "failed-exec", "long")
+    assert names(headroom.folder) == ["a.h5"] and starts(headroom) == 2
+
+
+def test_a_failed_exec_removes_no_earlier_profile(headroom, build):
+    (headroom.folder / "a.h5").write_text("earlier")
+    preloaded(headroom, build(GNU), "short", "failed-exec", "short")
     assert names(headroom.folder) == ["a-1.h5", "a.h5"] and starts(headroom, "a-1.h5") == 2
+    assert (headroom.folder / "a.h5").read_text() == "earlier"
+
+
+@pytest.mark.parametrize("scenario, status, regions", [
+    ("short vfork short", 0, 2), ("short vfork vfork vfork short exit", 4, 2),
+    ("long daemon", 0, 1), ("short SYS_exit", 4, 1)])
+def test_ends_that_pass_the_exit_handlers_by(headroom, build, scenario, status, regions):
+    preloaded(headroom, build(GNU), *scenario.split(), env=ONE_THREAD, status=status)
+    assert names(headroom.folder) == ["a.h5"] and starts(headroom) == regions
+    assert table(headroom.folder / "a.h5", "ranks")[0]["exit_status"] == status
 
 
 def test_a_spool_that_is_deleted_is_made_again(headroom, build):
