@@ -28,4 +28,7 @@ enum { HR_SIZE_BINS = 16, HR_MAX_COUNTERS = 8 };
 /* "useful", "mpi" and so on. */
 extern const char *const hr_state_names[HR_STATE_COUNT];
 
+/* Whose count a counter is. */
+enum hr_counter_scope { HR_COUNTS_THREAD, HR_COUNTS_PROCESS, HR_COUNTS_NODE };
+
 #endif

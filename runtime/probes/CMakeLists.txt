@@ -3,7 +3,7 @@ hr_layer(runtime/probes
   USES runtime/threads
   SOURCES call_counts.c timeline.c usage.c
           counters/choice.c counters/counters.c counters/descriptors.c counters/generic_events.c
-          counters/group.c counters/translation.c
+          counters/components.c counters/group.c counters/seccomp.c counters/translation.c
           phases/phases.c
           sampler/sample_table.c sampler/sampler.c)
 

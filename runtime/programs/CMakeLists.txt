@@ -12,7 +12,7 @@ function(hr_private_program target)
 endfunction()
 
 # Not the whole layers, whose wrappers would stand in front of this program's C library.
-set(tried choice.c descriptors.c generic_events.c group.c translation.c)
+set(tried choice.c components.c descriptors.c generic_events.c group.c seccomp.c translation.c)
 list(TRANSFORM tried PREPEND ../probes/counters/)
 hr_private_program(headroom-probe doctor.c ../process/topology.c ${tried})
 
@@ -22,5 +22,5 @@ target_link_libraries(headroom-topology PRIVATE PkgConfig::HWLOC)
 hr_private_program(headroom-translate translator.c)
 # PAPI must find its `syscall`.
 set_target_properties(headroom-translate PROPERTIES ENABLE_EXPORTS ON)
-hr_plugin(counters_plugin counters papi_plugin.c weights.c)
+hr_plugin(counters_plugin counters papi_components.c papi_plugin.c weights.c)
 target_link_libraries(counters_plugin PRIVATE PkgConfig::PAPI)

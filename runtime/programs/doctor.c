@@ -2,6 +2,7 @@
  * the topic; ok, limited or missing; and the explanation. */
 #include "runtime/base/clock.h"
 #include "runtime/base/helper.h"
+#include "runtime/base/loader.h"
 #include "runtime/base/small_file.h"
 #include "runtime/probes/counters/choice.h"
 #include "runtime/process/topology.h"
@@ -108,7 +109,17 @@ bool hr_helper_run(const char *const *arguments, int input, int output, struct h
     return true;
 }
 
+/* Likewise. */
+void *hr_load_plugin(const char *file, const char *symbol, struct hr_error *error) {
+    void *plugin = dlopen(hr_beside_program(file), RTLD_NOW | RTLD_LOCAL);
+    void *entry = plugin ? dlsym(plugin, symbol) : NULL;
+    if (!entry)
+        hr_fail(error, "%s", dlerror());
+    return entry;
+}
+
 static void probe_counters(void) {
+    static const char *const scopes[] = {"thread", "process", "node"};
     static struct hr_counter_choice choice;
     hr_choose_counters(&choice, hr_options());
     for (int id = 0; id < choice.counter_count; id++) {
@@ -116,7 +127,7 @@ static void probe_counters(void) {
         if (*counter->missing_because)
             say(counter->name, "missing", "%s", counter->missing_because);
         else
-            say(counter->name, "ok", "counted for each thread%s",
+            say(counter->name, "ok", "counted for each %s%s", scopes[counter->scope],
                 counter->is_generic ? ", as the kernel's generic event: PAPI cannot count it here"
                                     : "");
     }

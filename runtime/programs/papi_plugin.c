@@ -28,7 +28,9 @@ static const PAPI_component_info_t *disable_other_components(void) {
 static const PAPI_component_info_t *start(struct hr_translation *failure) {
     const PAPI_component_info_t *component = disable_other_components();
     int status = component ? PAPI_library_init(PAPI_VER_CURRENT) : PAPI_ENOCMP;
-    if (!component || status != PAPI_VER_CURRENT)
+    if (!component)
+        REFUSE(failure, HR_PAPI_FAILED, "this PAPI was built without the component perf_event");
+    else if (status != PAPI_VER_CURRENT)
         REFUSE(failure, HR_PAPI_FAILED, "PAPI did not start (%s)", PAPI_strerror(status));
     else if (component->disabled && strstr(component->disabled_reason, "PMU"))
         REFUSE(failure, HR_PAPI_FAILED, "PAPI %d.%d does not know this CPU; a newer one may",
@@ -75,9 +77,9 @@ static void translate_preset(int code, const PAPI_component_info_t *component,
         REFUSE(translation, HR_CPU_LACKS_PRESET,
                "this CPU lacks the preset; papi_avail lists those that it has");
     else if (!hr_find_weights(preset.derived, preset.postfix, (int)preset.count,
-                              translation->formula.weights))
+                              &translation->formula))
         REFUSE(translation, HR_NOT_A_THREADS_COUNT,
-               "it is no sum of whole counts, so it cannot be added up over time and threads");
+               "it is no sum of counts, so it cannot be added up over time and threads");
     for (unsigned i = 0; translation->outcome == HR_TRANSLATED && i < preset.count; i++)
         add_term((int)preset.code[i], request, translation);
 }
@@ -85,17 +87,14 @@ static void translate_preset(int code, const PAPI_component_info_t *component,
 static void translate(const char *name, const PAPI_component_info_t *component,
                       struct hr_perf_request *request, struct hr_translation *translation) {
     int code = 0;
-    if (strstr(name, ":::") && strncmp(name, "perf_event:::", strlen("perf_event:::")) != 0) {
-        REFUSE(translation, HR_NOT_A_THREADS_COUNT,
-               "only the events of PAPI's component perf_event can be counted for each thread");
-    } else if (PAPI_event_name_to_code(name, &code) != PAPI_OK) {
+    if (PAPI_event_name_to_code(name, &code) != PAPI_OK) {
         REFUSE(translation, HR_NO_SUCH_EVENT,
                "PAPI knows no such event of a thread here; papi_avail and papi_native_avail list "
-               "them");
+               "them. Another component's event needs its prefix, as in rapl:::");
     } else if (code & PAPI_PRESET_MASK) { /* Also set in events that a user defined. */
         translate_preset(code, component, request, translation);
     } else {
-        translation->formula.weights[0] = 1;
+        translation->formula.weights[0] = translation->formula.divisor = 1;
         add_term(code, request, translation);
     }
 }

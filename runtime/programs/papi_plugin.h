@@ -1,5 +1,5 @@
-/* The plugin counters.so, which holds all calls of PAPI. Only headroom-translate loads it, which
- * can so say why PAPI does not load. */
+/* The plugin counters.so, which holds all calls of PAPI. This is its part for
+ * headroom-translate, which can so say why PAPI does not load. */
 #ifndef HR_PAPI_PLUGIN_H
 #define HR_PAPI_PLUGIN_H
 

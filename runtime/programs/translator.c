@@ -1,4 +1,5 @@
-/* headroom-translate NAME...: writes a struct hr_translation for each counter. */
+/* headroom-translate NAME...: writes a struct hr_translation for each counter. Without names
+ * it finds out whether perf_event_open is deadly. */
 #include "runtime/format/states.h"
 #include "runtime/programs/papi_plugin.h"
 #include "runtime/programs/private_program.h"
@@ -7,14 +8,17 @@
 #include <linux/perf_event.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 static struct hr_perf_request request;
 
 static void note_request(const struct perf_event_attr *wanted, int process, int cpu) {
-    request.is_for_thread = process == 0 && cpu == -1;
+    request.is_for_thread = process == 0;
     request.event = (struct hr_perf_event){.type = wanted->type,
+                                           .cpu = cpu < 0 ? 0 : cpu,
+                                           .on_one_cpu = cpu >= 0,
                                            .config = wanted->config,
                                            .config1 = wanted->config1,
                                            .config2 = wanted->config2,
@@ -47,7 +51,7 @@ HR_EXPORT long syscall(long number, ...) {
                                     .read_format = wanted->read_format,
                                     .disabled = wanted->disabled,
                                     .exclude_kernel = true};
-    return real(number, &dummy, 0L, -1L, rest[2], 0L);
+    return real(number, &dummy, 0L, -1L, rest[2], rest[3]);
 }
 
 static void *load_papi(void) {
@@ -55,10 +59,21 @@ static void *load_papi(void) {
     return plugin ? dlsym(plugin, "hr_papi_translate") : NULL;
 }
 
+static int try_perf_event_open(int output) {
+    prctl(PR_SET_DUMPABLE, 0); /* A core that goes to a pipe ignores the limit on its size. */
+    if (write(output, "?", 1) != 1)
+        return 1;
+    syscall(SYS_perf_event_open, &(struct perf_event_attr){0}, 0L, -1L, -1L, PERF_FLAG_FD_CLOEXEC,
+            0L);
+    return write(output, "!", 1) != 1;
+}
+
 int main(int argument_count, char **arguments) {
     static struct hr_translation translations[HR_MAX_COUNTERS];
     int count = (int)hr_clamp(argument_count - 1, 0, HR_MAX_COUNTERS);
     int output = hr_contain_helper();
+    if (count == 0)
+        return try_perf_event_open(output);
     __typeof__(&hr_papi_translate) translate = (__typeof__(translate))load_papi();
     if (translate) {
         translate(arguments + 1, count, &request, translations);

@@ -5,9 +5,9 @@
 
 enum { CONSTANT = HR_MAX_TERMS, MAX_DEPTH = 32 };
 
-/* A factor for each event, and then a constant. */
+/* A factor for each event, and then a constant, all over the divisor. */
 struct sum {
-    int64_t parts[HR_MAX_TERMS + 1];
+    int64_t parts[HR_MAX_TERMS + 1], divisor;
 };
 
 static bool is_constant(const struct sum *sum) {
@@ -17,6 +17,25 @@ static bool is_constant(const struct sum *sum) {
     return true;
 }
 
+static int64_t common_factor(int64_t a, int64_t b) {
+    while (b) {
+        int64_t rest = a % b;
+        a = b;
+        b = rest;
+    }
+    return a;
+}
+
+/* Small weights keep the products with counts from overflowing. */
+static void cancel(struct sum *sum) {
+    int64_t factor = sum->divisor;
+    for (int i = 0; i <= CONSTANT; i++)
+        factor = common_factor(factor, sum->parts[i]);
+    for (int i = 0; i <= CONSTANT; i++)
+        sum->parts[i] /= factor;
+    sum->divisor /= factor;
+}
+
 /* Leaves the result in `left`. */
 static bool apply(char operation, struct sum *left, struct sum right) {
     if (operation == '*' && is_constant(left)) {
@@ -24,18 +43,19 @@ static bool apply(char operation, struct sum *left, struct sum right) {
         *left = right;
         right = constant;
     }
-    int64_t factor = right.parts[CONSTANT];
+    bool scales = operation == '*' || operation == '/';
+    int64_t factor = operation == '/' ? right.divisor : right.parts[CONSTANT];
+    int64_t divisor = operation == '/' ? right.parts[CONSTANT] : right.divisor;
+    int64_t sign = operation == '-' ? -1 : 1;
+    if ((scales && !is_constant(&right)) ||
+        __builtin_mul_overflow(left->divisor, divisor, &divisor) || divisor == 0)
+        return false;
     for (int i = 0; i <= CONSTANT; i++)
-        if (operation == '+')
-            left->parts[i] += right.parts[i];
-        else if (operation == '-')
-            left->parts[i] -= right.parts[i];
-        else if (operation == '*' && is_constant(&right))
-            left->parts[i] *= factor;
-        else if (operation == '/' && is_constant(&right) && factor && left->parts[i] % factor == 0)
-            left->parts[i] /= factor;
-        else
-            return false;
+        left->parts[i] =
+            scales ? left->parts[i] * factor
+                   : left->parts[i] * right.divisor + sign * right.parts[i] * left->divisor;
+    left->divisor = divisor;
+    cancel(left);
     return true;
 }
 
@@ -46,12 +66,12 @@ static const char *read_operand(const char *text, int term_count, struct sum *op
     long number = strtol(text + is_event, &end, 10);
     if (end == text + is_event || (is_event && (number < 0 || number >= term_count)))
         return NULL;
-    *operand = (struct sum){0};
+    *operand = (struct sum){.divisor = 1};
     operand->parts[is_event ? number : CONSTANT] = is_event ? 1 : number;
     return end;
 }
 
-static bool evaluate(const char *postfix, int term_count, int64_t weights[HR_MAX_TERMS]) {
+static bool evaluate(const char *postfix, int term_count, struct hr_formula *formula) {
     struct sum stack[MAX_DEPTH];
     int depth = 0;
     for (const char *next = postfix; *next;) {
@@ -68,20 +88,22 @@ static bool evaluate(const char *postfix, int term_count, int64_t weights[HR_MAX
     }
     if (depth != 1 || stack[0].parts[CONSTANT] != 0)
         return false;
-    memcpy(weights, stack[0].parts, HR_MAX_TERMS * sizeof *weights);
+    memcpy(formula->weights, stack[0].parts, sizeof formula->weights);
+    formula->divisor = stack[0].divisor;
     return true;
 }
 
 bool hr_find_weights(const char *derived, const char *postfix, int term_count,
-                     int64_t weights[HR_MAX_TERMS]) {
+                     struct hr_formula *formula) {
     if (term_count > HR_MAX_TERMS)
         return false;
     if (strcmp(derived, "DERIVED_POSTFIX") == 0)
-        return evaluate(postfix, term_count, weights);
+        return evaluate(postfix, term_count, formula);
     bool adds = strcmp(derived, "DERIVED_ADD") == 0;
     bool subtracts = strcmp(derived, "DERIVED_SUB") == 0;
     bool is_first = strcmp(derived, "NOT_DERIVED") == 0 || strcmp(derived, "DERIVED_CMPD") == 0;
+    formula->divisor = 1;
     for (int i = 0; i < term_count; i++)
-        weights[i] = i == 0 || adds ? 1 : subtracts ? -1 : 0;
+        formula->weights[i] = i == 0 || adds ? 1 : subtracts ? -1 : 0;
     return adds || subtracts || is_first;
 }

@@ -46,6 +46,20 @@ static int counted_id(const struct hr_counters *counters, const char *name) {
     return -1;
 }
 
+/* Each rank of a node has counted the same, over its own window. The longest count stands for all.
+ */
+static void sum_nodes(const struct hr_run_model *run, struct hr_counters *counters, int id) {
+    g_autofree double *most = g_new0(double, run->hosts->len);
+    for (size_t i = 0; i < run->thread_count; i++) {
+        const struct hr_thread_counter *count = hr_thread_count(counters, i, id);
+        size_t node = run->threads[i].rank->node;
+        most[node] = fmax(most[node], count ? (double)count->total : 0);
+    }
+    counters->sums[id].total = 0;
+    for (size_t node = 0; node < run->hosts->len; node++)
+        counters->sums[id].total += most[node];
+}
+
 static void sum_threads(const struct hr_run_model *run, struct hr_counters *counters) {
     if (run->profile.thread_counters.count > 0)
         counters->by_thread = g_malloc0_n(run->thread_count, sizeof *counters->by_thread);
@@ -55,7 +69,7 @@ static void sum_threads(const struct hr_run_model *run, struct hr_counters *coun
             continue;
         counters->by_thread[thread - run->threads][count->counter] = count;
         struct hr_counter_sum *sum = &counters->sums[count->counter];
-        if (thread->counted) {
+        if (thread->counted || sum->scope != HR_COUNTS_THREAD) {
             sum->threads++;
             sum->total += (double)count->total;
             sum->useful += count->useful;
@@ -69,10 +83,15 @@ static void *sum_counters(const struct hr_run_model *run) {
         if (counter->counter < 0 || counter->counter >= HR_MAX_COUNTERS)
             continue;
         counters->sums[counter->counter].name = counter->name;
+        if (counter->scope == HR_COUNTS_PROCESS || counter->scope == HR_COUNTS_NODE)
+            counters->sums[counter->counter].scope = (enum hr_counter_scope)counter->scope;
         if (*counter->missing_because)
             counters->sums[counter->counter].missing_because = counter->missing_because;
     }
     sum_threads(run, counters);
+    for (int id = 0; id < HR_MAX_COUNTERS; id++)
+        if (counters->sums[id].scope == HR_COUNTS_NODE)
+            sum_nodes(run, counters, id);
     counters->cycles = counted_id(counters, "PAPI_TOT_CYC");
     counters->instructions = counted_id(counters, "PAPI_TOT_INS");
     const char *const flop_names[] = {"PAPI_FP_OPS", "PAPI_DP_OPS", "PAPI_SP_OPS"};

@@ -7,8 +7,9 @@
 struct hr_counter_sum {
     const char *name;            /* NULL if no counter has this id. */
     const char *missing_because; /* Why some rank did not count it, or NULL. */
-    size_t threads;              /* Counted threads that have it. */
-    double total, useful;        /* Over those. */
+    enum hr_counter_scope scope;
+    size_t threads;       /* Counted threads that have it. */
+    double total, useful; /* Over those, with each node once if it is a node's. */
 };
 
 struct hr_rates {

@@ -45,6 +45,13 @@ static void add_counters(const struct hr_counters *counters, struct hr_document 
     HR_ADD_COLUMN(table, "missing_because", sums[row].missing_because, "Missing because",
                   HR_KIND_TEXT, "Why some thread did not count it", HR_DETAIL);
     note_missing(counters, table);
+    for (const struct hr_counter_sum *sum = sums; sum < sums + count; sum++)
+        if (sum->threads && sum->scope != HR_COUNTS_THREAD)
+            hr_add_note(table, "%s counts for a whole %s, and is listed under each main thread.%s",
+                        sum->name, sum->scope == HR_COUNTS_NODE ? "node" : "process",
+                        sum->scope == HR_COUNTS_NODE
+                            ? " Its total has each node once, with any other job there."
+                            : "");
 }
 
 static void add_rate_columns(struct hr_section *section, const struct hr_rates *rates) {

@@ -1,16 +1,15 @@
 #include "runtime/probes/counters/choice.h"
 
 #include "runtime/base/small_file.h"
+#include "runtime/probes/counters/components.h"
 #include "runtime/probes/counters/generic_events.h"
+#include "runtime/probes/counters/seccomp.h"
 
 #include <errno.h>
 #include <linux/perf_event.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-#define EXPLAIN(counter, ...)                                                                      \
-    (void)snprintf((counter)->missing_because, sizeof(counter)->missing_because, __VA_ARGS__)
 
 /* PAPI's own names and the events of a PMU are in capitals, and the PMU's name is not. */
 static void spell_as_papi_does(char *name) {
@@ -36,7 +35,8 @@ static int try_events(const struct hr_perf_event *events, int count) {
     int failure = hr_group_open(&group, events, count);
     if (failure)
         return failure;
-    bool runs = hr_group_read(&group, &reading) && (reading.running_ns || !reading.enabled_ns);
+    bool runs = hr_group_read(&group, &reading) &&
+                (reading.running_ns || !reading.enabled_ns || events->on_one_cpu);
     hr_group_close(&group);
     return runs ? 0 : EBUSY;
 }
@@ -53,7 +53,8 @@ static bool is_unsupported(int failure) {
 static bool explain_missing_pmu(struct hr_chosen_counter *counter) {
     if (!is_unsupported(try_generic("perf::CYCLES")))
         return false;
-    EXPLAIN(counter, "the kernel has no PMU (hardware counters) here, as in many virtual machines");
+    HR_EXPLAIN(counter,
+               "the kernel has no PMU (hardware counters) here, as in many virtual machines");
     return true;
 }
 
@@ -63,28 +64,29 @@ static void explain_ban(struct hr_chosen_counter *counter, int failure, bool cou
     hr_read_line("/proc/sys/kernel/perf_event_paranoid", text, sizeof text);
     long paranoid = strtol(text, NULL, 10), most = counts_kernel ? 1 : 2;
     if (failure == EACCES && paranoid > most)
-        EXPLAIN(counter,
-                "forbidden by kernel.perf_event_paranoid, which is %ld; it takes %ld or less",
-                paranoid, most);
+        HR_EXPLAIN(counter,
+                   "forbidden by kernel.perf_event_paranoid, which is %ld; it takes %ld or less",
+                   paranoid, most);
     else if (failure == ENOSYS && !*text)
-        EXPLAIN(counter, "the kernel has no perf_event_open, which PAPI needs too");
+        HR_EXPLAIN(counter, "the kernel has no perf_event_open, which PAPI needs too");
     else
-        EXPLAIN(counter,
-                "perf_event_open, which PAPI needs too, is forbidden by a seccomp filter or "
-                "security policy, as in many containers (%s)",
-                strerror(failure));
+        HR_EXPLAIN(counter,
+                   "perf_event_open, which PAPI needs too, is forbidden by a seccomp filter or "
+                   "security policy, as in many containers (%s)",
+                   strerror(failure));
 }
 
 static void explain_refusal(struct hr_chosen_counter *counter, int failure, bool counts_kernel) {
     if (failure == EACCES || failure == EPERM || failure == ENOSYS)
         explain_ban(counter, failure, counts_kernel);
     else if (failure == EMFILE || failure == ENFILE)
-        EXPLAIN(counter, HR_TOO_FEW_DESCRIPTORS);
+        HR_EXPLAIN(counter, HR_TOO_FEW_DESCRIPTORS);
     else if (failure == EBUSY)
-        EXPLAIN(counter, "too few of the CPU's counters are free: another tool or the kernel's NMI "
-                         "watchdog holds some");
+        HR_EXPLAIN(counter,
+                   "too few of the CPU's counters are free: another tool or the kernel's NMI "
+                   "watchdog holds some");
     else if (!is_unsupported(failure) || !explain_missing_pmu(counter))
-        EXPLAIN(counter, "the kernel does not count it on this CPU (%s)", strerror(failure));
+        HR_EXPLAIN(counter, "the kernel does not count it on this CPU (%s)", strerror(failure));
 }
 
 static void explain_untranslated(struct hr_chosen_counter *counter,
@@ -95,16 +97,17 @@ static void explain_untranslated(struct hr_chosen_counter *counter,
     if (is_preset && (papi_failed || translation->outcome == HR_CPU_LACKS_PRESET) &&
         explain_missing_pmu(counter))
         return;
-    EXPLAIN(counter, "%s%s",
-            papi_failed ? "no such event among the kernel's generic ones, and " : "",
-            translation->reason);
+    HR_EXPLAIN(counter, "%s%s",
+               papi_failed ? "no such event among the kernel's generic ones, and " : "",
+               translation->reason);
 }
 
 static bool is_same_event(const struct hr_perf_event *a, const struct hr_perf_event *b) {
     return a->type == b->type && a->config == b->config && a->config1 == b->config1 &&
-           a->config2 == b->config2 && a->exclude_user == b->exclude_user &&
-           a->exclude_kernel == b->exclude_kernel && a->exclude_hv == b->exclude_hv &&
-           a->exclude_host == b->exclude_host && a->exclude_guest == b->exclude_guest;
+           a->config2 == b->config2 && a->on_one_cpu == b->on_one_cpu && a->cpu == b->cpu &&
+           a->exclude_user == b->exclude_user && a->exclude_kernel == b->exclude_kernel &&
+           a->exclude_hv == b->exclude_hv && a->exclude_host == b->exclude_host &&
+           a->exclude_guest == b->exclude_guest;
 }
 
 /* Adds the formula's events to the group, which counters share, if they all run together. */
@@ -126,6 +129,7 @@ static bool join_group(struct hr_counter_choice *choice, struct hr_chosen_counte
         return false;
     choice->event_count = count;
     memcpy(counter->weights, weights, sizeof weights);
+    counter->divisor = formula->divisor;
     return true;
 }
 
@@ -161,27 +165,57 @@ static void choose_one(struct hr_counter_choice *choice, struct hr_chosen_counte
     else if (translation->outcome != HR_TRANSLATED)
         explain_untranslated(counter, translation);
     if (found && !join_group(choice, counter, formula))
-        EXPLAIN(counter, "it does not fit beside the counters before it; ask for fewer");
+        HR_EXPLAIN(counter, "it does not fit beside the counters before it; %s",
+                   formula->events->on_one_cpu || choice->events->on_one_cpu
+                       ? "give all the same cpu=, or ask for fewer"
+                       : "ask for fewer");
+}
+
+/* Gives the stand-in counter a reason, if no event of the kernel's can be counted. */
+static void try_kernel(struct hr_chosen_counter *any) {
+    const char *danger = hr_try_seccomp_filters();
+    /* Every kernel that lets us count at all has this event. */
+    int failure = danger ? 0 : try_generic("perf::TASK-CLOCK");
+    if (danger)
+        HR_EXPLAIN(any, "%s", danger);
+    else if (failure)
+        explain_refusal(any, failure, false);
+}
+
+/* An event of the uncore needs no component in its name, but does need a CPU. */
+static bool may_be_uncore(const char *name, const struct hr_translation *translation) {
+    return translation->outcome == HR_NO_SUCH_EVENT && strstr(name, ":cpu=") &&
+           !strstr(name, ":::");
 }
 
 void hr_choose_counters(struct hr_counter_choice *choice, const struct hr_options *options) {
     static struct hr_translation translations[HR_MAX_COUNTERS]; /* Large for a thread's stack. */
+    static struct hr_chosen_counter any;
     const char *names[HR_MAX_COUNTERS] = {0};
-    int count = choice->counter_count = options->counter_count;
-    if (count == 0)
+    int name_count = 0;
+    choice->counter_count = options->counter_count;
+    if (choice->counter_count == 0)
         return;
-    for (int id = 0; id < count; id++) {
-        memcpy(choice->counters[id].name, options->counters[id], HR_COUNTER_NAME_BYTES);
-        spell_as_papi_does(choice->counters[id].name);
-        names[id] = choice->counters[id].name;
+    for (int id = 0; id < choice->counter_count; id++) {
+        char *name =
+            memcpy(choice->counters[id].name, options->counters[id], HR_COUNTER_NAME_BYTES);
+        spell_as_papi_does(name);
+        if (!hr_names_component(name))
+            names[name_count++] = name;
     }
-    /* Every kernel that lets us count at all has this event. */
-    int failure = try_generic("perf::TASK-CLOCK");
-    if (!failure)
-        hr_translate(names, count, translations);
-    for (int id = 0; id < count; id++)
-        if (failure)
-            explain_refusal(&choice->counters[id], failure, false);
+    try_kernel(&any);
+    if (name_count > 0 && !*any.missing_because)
+        hr_translate(names, name_count, translations);
+    for (int id = 0, next = 0; id < choice->counter_count; id++) {
+        struct hr_chosen_counter *counter = &choice->counters[id];
+        struct hr_translation *translation =
+            hr_names_component(counter->name) ? NULL : &translations[next++];
+        if (!translation || may_be_uncore(counter->name, translation))
+            hr_add_component_counter(counter);
+        else if (*any.missing_because)
+            HR_EXPLAIN(counter, "%s", any.missing_because);
         else
-            choose_one(choice, &choice->counters[id], &translations[id]);
+            choose_one(choice, counter, translation);
+    }
+    hr_start_component_counters(any.missing_because);
 }

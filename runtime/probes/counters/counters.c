@@ -2,7 +2,9 @@
 
 #include "runtime/base/clock.h"
 #include "runtime/probes/counters/choice.h"
+#include "runtime/probes/counters/components.h"
 #include "runtime/probes/counters/group.h"
+#include "runtime/probes/counters/seccomp.h"
 
 #include <errno.h>
 #include <math.h>
@@ -12,7 +14,7 @@
 /* Opening a group costs too much for a program that starts threads all the time. */
 enum { MAX_OPENINGS = 4096 };
 
-/* Arrays are in the order of the counters that work. */
+/* Arrays are in the order of the counters that work for each thread. */
 struct thread_counters {
     struct hr_group group;
     bool open;
@@ -28,6 +30,8 @@ static int working_ids[HR_MAX_COUNTERS];
 static int working_count;
 static int openings_left = MAX_OPENINGS;
 static const char *some_missed_because;
+/* The counters of the process and the node are read when this one slot's are. */
+static const struct hr_slot *reader;
 
 static struct thread_counters *counters_of(const struct hr_slot *slot) {
     return hr_probe_data(&hr_counters_probe, slot);
@@ -36,7 +40,7 @@ static struct thread_counters *counters_of(const struct hr_slot *slot) {
 static void choose_counters(void) {
     hr_choose_counters(&choice, hr_options());
     for (int id = 0; id < choice.counter_count; id++)
-        if (!*choice.counters[id].missing_because)
+        if (!*choice.counters[id].missing_because && choice.counters[id].scope == HR_COUNTS_THREAD)
             working_ids[working_count++] = id;
 }
 
@@ -61,6 +65,11 @@ static void open_group(struct hr_slot *slot) {
         miss(counters, "only the first 4096 threads of a process are counted");
         return;
     }
+    const char *danger = hr_check_for_new_filters();
+    if (danger) {
+        miss(counters, danger);
+        return;
+    }
     openings_left--;
     int failure = hr_group_open(&counters->group, choice.events, choice.event_count);
     if (failure) {
@@ -76,6 +85,8 @@ static void open_group(struct hr_slot *slot) {
 
 static void close_group(struct hr_slot *slot) {
     struct thread_counters *counters = counters_of(slot);
+    if (slot == reader)
+        reader = NULL;
     if (!counters->open)
         return;
     HR_STORE(counters->open, false);
@@ -87,7 +98,7 @@ static int64_t value_of(int i, const struct hr_group_reading *reading) {
     int64_t value = 0;
     for (int event = 0; event < choice.event_count; event++)
         value += choice.counters[working_ids[i]].weights[event] * reading->values[event];
-    return value;
+    return value / choice.counters[working_ids[i]].divisor;
 }
 
 static void add_rise(struct thread_counters *counters, const struct hr_group_reading *now) {
@@ -96,7 +107,8 @@ static void add_rise(struct thread_counters *counters, const struct hr_group_rea
         counters->total[i] += value_of(i, now) - value_of(i, before);
     counters->enabled_ns += now->enabled_ns - before->enabled_ns;
     counters->running_ns += now->running_ns - before->running_ns;
-    if (counters->enabled_ns - counters->running_ns > counters->enabled_ns / 1000)
+    if (!choice.events->on_one_cpu &&
+        counters->enabled_ns - counters->running_ns > counters->enabled_ns / 1000)
         miss(counters, "it ran only part of the time: the program or another tool "
                        "took the CPU's counters, or some cores lack the event");
 }
@@ -104,10 +116,16 @@ static void add_rise(struct thread_counters *counters, const struct hr_group_rea
 static void account(struct hr_slot *slot, bool counts) {
     struct thread_counters *counters = counters_of(slot);
     struct hr_group_reading now;
+    if (!reader)
+        reader = slot;
+    if (slot == reader)
+        hr_account_component_counters(counts);
     if (!counters->open)
         return;
     if (!hr_group_read(&counters->group, &now)) {
-        miss(counters, "the program closed the counters' file descriptors");
+        miss(counters, choice.events->on_one_cpu ? HR_DESCRIPTORS_CLOSED
+                           ", or others took the CPU's counters"
+                                                 : HR_DESCRIPTORS_CLOSED);
         return;
     }
     if (counts)
@@ -129,6 +147,8 @@ static void reset(int64_t now) {
     (void)now;
     HR_EACH_SLOT(slot)
         clear(counters_of(slot));
+    for (int id = 0; id < choice.counter_count; id++)
+        choice.counters[id].total = 0;
 }
 
 void hr_counters_sample(struct hr_slot *slot, enum hr_state state, float risen[HR_MAX_COUNTERS]) {
@@ -149,19 +169,37 @@ void hr_counters_sample(struct hr_slot *slot, enum hr_state state, float risen[H
 static void add_outcome(struct hr_profile *profile, int id, const char *missing_because) {
     struct hr_counter *row = HR_ADD(profile, counters);
     if (row)
-        *row = (struct hr_counter){id, choice.counters[id].name, missing_because};
+        *row = (struct hr_counter){id, choice.counters[id].name, missing_because,
+                                   (int32_t)choice.counters[id].scope};
 }
 
 static void collect_outcomes(const struct hr_snapshot *snapshot) {
     for (int id = 0; id < choice.counter_count; id++)
-        add_outcome(snapshot->profile, id, choice.counters[id].missing_because);
+        add_outcome(snapshot->profile, id,
+                    hr_component_counter_fault(&choice.counters[id], snapshot->rank->window_s));
     for (int i = 0; some_missed_because && i < working_count; i++)
         add_outcome(snapshot->profile, working_ids[i], some_missed_because);
+}
+
+static void collect_component_counters(const struct hr_snapshot *snapshot,
+                                       const struct hr_thread *thread) {
+    for (int id = 0; id < choice.counter_count; id++) {
+        const struct hr_chosen_counter *counter = &choice.counters[id];
+        if (counter->scope == HR_COUNTS_THREAD ||
+            *hr_component_counter_fault(counter, snapshot->rank->window_s))
+            continue;
+        struct hr_thread_counter *row = HR_ADD(snapshot->profile, thread_counters);
+        if (row)
+            *row =
+                (struct hr_thread_counter){thread->rank, thread->thread, id, counter->total, NAN};
+    }
 }
 
 static void collect_thread(const struct hr_snapshot *snapshot, struct hr_slot *slot,
                            struct hr_thread *thread) {
     struct thread_counters *counters = counters_of(slot);
+    if (thread->thread == 0)
+        collect_component_counters(snapshot, thread);
     for (int i = 0; counters->ever_open && !counters->missed && i < working_count; i++) {
         struct hr_thread_counter *row = HR_ADD(snapshot->profile, thread_counters);
         if (!row)

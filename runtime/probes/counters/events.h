@@ -10,14 +10,16 @@ enum { HR_MAX_TERMS = 12 };
 struct hr_perf_event {
     uint64_t config, config1, config2;
     uint32_t type;
+    int cpu;
+    bool on_one_cpu; /* It counts only while the thread is on `cpu`. */
     bool exclude_user, exclude_kernel, exclude_hv, exclude_host, exclude_guest;
 };
 
-/* The counter is the sum of each event's count times its weight. */
+/* The counter is the sum of each event's count times its weight, over the divisor. */
 struct hr_formula {
     int term_count;
     struct hr_perf_event events[HR_MAX_TERMS];
-    int64_t weights[HR_MAX_TERMS];
+    int64_t weights[HR_MAX_TERMS], divisor;
 };
 
 #endif

@@ -42,7 +42,8 @@ bool hr_generic_formula(const char *name, struct hr_formula *formula) {
         struct hr_perf_event event = {.type = generic_events[i].type,
                                       .config = generic_events[i].config,
                                       .exclude_kernel = true};
-        *formula = (struct hr_formula){.term_count = 1, .events = {event}, .weights = {1}};
+        *formula =
+            (struct hr_formula){.term_count = 1, .events = {event}, .weights = {1}, .divisor = 1};
         return true;
     }
     return false;

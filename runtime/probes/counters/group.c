@@ -18,7 +18,8 @@ static bool is_ours(const struct hr_group *group, int member) {
     return event_id(group->descriptors[member].number) == group->event_ids[member];
 }
 
-/* The group is not pinned, so it gives way to those that are, as a program's PAPI sets are. */
+/* The group is not pinned, so it gives way to those that are, as a program's PAPI sets are.
+ * One for a single CPU is, since its time running cannot tell giving way from being elsewhere. */
 static int add_event(struct hr_group *group, const struct hr_perf_event *event) {
     int leader = group->count ? group->descriptors[0].number : -1;
     struct perf_event_attr attributes = {.size = sizeof attributes,
@@ -32,11 +33,12 @@ static int add_event(struct hr_group *group, const struct hr_perf_event *event) 
                                          .exclude_host = event->exclude_host,
                                          .exclude_guest = event->exclude_guest,
                                          .disabled = leader < 0,
+                                         .pinned = leader < 0 && event->on_one_cpu,
                                          .read_format = PERF_FORMAT_GROUP |
                                                         PERF_FORMAT_TOTAL_TIME_ENABLED |
                                                         PERF_FORMAT_TOTAL_TIME_RUNNING};
-    int opened =
-        (int)syscall(SYS_perf_event_open, &attributes, 0, -1, leader, PERF_FLAG_FD_CLOEXEC);
+    int opened = (int)syscall(SYS_perf_event_open, &attributes, 0,
+                              event->on_one_cpu ? event->cpu : -1, leader, PERF_FLAG_FD_CLOEXEC);
     if (opened < 0)
         return errno;
     uint64_t id = event_id(opened);

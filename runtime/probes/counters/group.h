@@ -25,7 +25,8 @@ struct hr_group_reading {
 int hr_group_open(struct hr_group *group, const struct hr_perf_event *events, int count);
 void hr_group_close(struct hr_group *group);
 
-/* False if the program closed a descriptor. For any thread, and safe in a signal handler. */
+/* False if the program closed a descriptor, or a pinned group lost the CPU's counters. For any
+ * thread, and safe in a signal handler. */
 bool hr_group_read(const struct hr_group *group, struct hr_group_reading *reading);
 
 #endif

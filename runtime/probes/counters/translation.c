@@ -10,29 +10,38 @@
 #include <string.h>
 #include <unistd.h>
 
-static bool receive(int input, void *answer, size_t size, struct hr_error *error) {
-    ssize_t got = read(input, answer, size);
-    __atomic_add_fetch(&hr_own_bytes_read, hr_max(0, got), __ATOMIC_RELAXED);
-    return got == (ssize_t)size || hr_fail(error, "headroom-translate gave no answer");
-}
+#define TRANSLATOR "headroom/headroom-translate"
 
-/* The answer fits in a pipe, so it can be read when the translator has ended. */
-static bool ask(const char *const *arguments, void *answer, size_t size, struct hr_error *error) {
+/* Returns the length of the answer, and says what went wrong if that is not `size`. The answer fits
+ * in a pipe, so it can be read when the translator has ended. */
+static size_t ask(const char *const *arguments, void *answer, size_t size, struct hr_error *error) {
     int ends[2];
-    if (pipe2(ends, O_CLOEXEC | O_NONBLOCK) != 0)
-        return hr_fail(error, "%s", strerror(errno));
-    bool answered =
-        hr_helper_run(arguments, -1, ends[1], error) && receive(ends[0], answer, size, error);
+    if (pipe2(ends, O_CLOEXEC | O_NONBLOCK) != 0) {
+        hr_fail(error, "%s", strerror(errno));
+        return 0;
+    }
+    bool has_run = hr_helper_run(arguments, -1, ends[1], error);
+    int64_t got = hr_max(0, read(ends[0], answer, size));
+    __atomic_add_fetch(&hr_own_bytes_read, got, __ATOMIC_RELAXED);
+    if (has_run && (size_t)got != size)
+        hr_fail(error, "headroom-translate gave no answer");
     close(ends[0]);
     close(ends[1]);
-    return answered;
+    return (size_t)got;
+}
+
+enum hr_trial hr_try_perf_event_open(void) {
+    char marks[HR_TRIAL_SURVIVED];
+    struct hr_error error;
+    return (enum hr_trial)ask((const char *[]){TRANSLATOR, NULL}, marks, sizeof marks, &error);
 }
 
 void hr_translate(const char *const *names, int count, struct hr_translation *translations) {
-    const char *arguments[HR_MAX_COUNTERS + 2] = {"headroom/headroom-translate"};
+    const char *arguments[HR_MAX_COUNTERS + 2] = {TRANSLATOR};
     memcpy(arguments + 1, names, (size_t)count * sizeof *names);
     struct hr_error error;
-    if (ask(arguments, translations, (size_t)count * sizeof *translations, &error))
+    size_t size = (size_t)count * sizeof *translations;
+    if (ask(arguments, translations, size, &error) == size)
         return;
     for (int i = 0; i < count; i++) {
         translations[i].outcome = HR_PAPI_FAILED;

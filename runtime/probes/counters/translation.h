@@ -1,5 +1,5 @@
 /* Asks PAPI what counters' names mean. PAPI runs in a process of its own, headroom-translate, and
- * never in the program's: there it would change signal actions and the state of the C library, and
+ * not in the program's: there it would change signal actions and the state of the C library, and
  * share its own state with a program that uses it too. */
 #ifndef HR_TRANSLATION_H
 #define HR_TRANSLATION_H
@@ -21,5 +21,9 @@ struct hr_translation {
 
 /* Fills a translation for each of up to HR_MAX_COUNTERS names, whatever goes wrong. */
 void hr_translate(const char *const *names, int count, struct hr_translation *translations);
+
+/* The translator without arguments writes a byte before it calls perf_event_open, and one after. */
+enum hr_trial { HR_TRIAL_NOT_MADE, HR_TRIAL_KILLED, HR_TRIAL_SURVIVED };
+enum hr_trial hr_try_perf_event_open(void);
 
 #endif

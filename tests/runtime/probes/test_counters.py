@@ -1,6 +1,7 @@
 """Counters and the kernel's counts, against known amounts. Software events stand in for the
 hardware's, which virtual machines lack."""
 
+import os
 import re
 import resource
 import sys
@@ -11,6 +12,7 @@ from support.awkward import COUNTING, marked, need_counters
 from support.counters import SKYLAKE, UNKNOWN_CPU, doctor_says, fake_pmu
 from support.harness import call, row, retrying, timing
 from support.jobs import table
+from support.synthetic import Synthetic
 
 PROGRAM = "gcc -O2 -D_GNU_SOURCE -pthread resources.c"
 WITH_PAPI = f"{PROGRAM} -DWITH_PAPI -lpapi"
@@ -83,12 +85,14 @@ def test_presets_that_a_site_defines(headroom, build, counting):
     events.write_text(f"""CPU,skx
         PRESET,PAPI_FP_OPS,DERIVED_INFIX,5*N0-N1*(4/2),{terms}
         PRESET,PAPI_FP_INS,DERIVED_ADD,{terms}
+        PRESET,PAPI_BR_INS,DERIVED_INFIX,N0/2+N1/4,{terms}
         PRESET,PAPI_VEC_INS,DERIVED_POSTFIX,N0|N1|/|,{terms}\n""")
     report = headroom.measure(build(PROGRAM), "threads", env={
         **SKYLAKE, **fake_pmu(build, "small"), "PAPI_CSV_EVENT_FILE": events,
-        "HEADROOM_COUNTERS": "PAPI_FP_OPS,PAPI_FP_INS,PAPI_VEC_INS"})
+        "HEADROOM_COUNTERS": "PAPI_FP_OPS,PAPI_FP_INS,PAPI_BR_INS,PAPI_VEC_INS"})
     counts = row(report["threads"], thread=1)["counters"]
     assert 30000 <= counts["PAPI_FP_OPS"] < 30150 and 20000 <= counts["PAPI_FP_INS"] < 20100
+    assert 7500 <= counts["PAPI_BR_INS"] < 7540
     assert "no sum" in row(report["counters"], name="PAPI_VEC_INS")["missing_because"]
 
 
@@ -123,8 +127,10 @@ def test_generic_events_count_where_papi_cannot(headroom, build, counting, troub
     (SKYLAKE, "paranoid", "PAPI_TOT_CYC", "perf_event_paranoid, which is 4"),
     (SKYLAKE, "", "PAPI_FP_OPS", "this CPU lacks the preset"),
     (SKYLAKE, "", "PAPI_NO_SUCH", "no such event"),
-    (SKYLAKE, "", "INST_RETIRED:cpu=0", "not for a thread"),
-    (SKYLAKE, "", "rapl:::PACKAGE_ENERGY:PACKAGE0", "component"),
+    (SKYLAKE, "", "INST_RETIRED,INST_RETIRED:cpu=0", "the same cpu="),
+    (SKYLAKE, "", "rapl:::PACKAGE_ENERGY:PACKAGE999", "PAPI"),
+    (SKYLAKE, "", "rapl:::THERMAL_SPEC:PACKAGE0", "no running sum"),
+    (SKYLAKE, "", "coretemp:::hwmon0:temp1_input", "running sums"),
     (SKYLAKE, "small", "PAPI_TOT_CYC,PAPI_TOT_INS,PAPI_BR_MSP", "does not fit"),
     (SKYLAKE, "taken", "PAPI_TOT_CYC", "counters are free")])
 def test_report_and_doctor_give_the_true_reason(headroom, build, counting, cpu, flaw, counter,
@@ -149,11 +155,47 @@ def test_context_switches_are_counted_or_null_and_never_zero(headroom, build, co
     assert "forbidden" in (switches["missing_because"] or "") or switches["total"] >= 45
 
 
-def test_other_components_of_papi_do_not_start(headroom, build, counting):
+def test_an_event_for_one_cpu_counts_while_the_thread_is_there(headroom, build, counting):
+    cpus = sorted(os.sched_getaffinity(0))
+    if len(cpus) < 2:
+        pytest.skip("there is only one CPU")
+    for cpu, faults in (cpus[0], 10000), (cpus[1], 0):
+        report = headroom.measure("taskset", "-c", cpus[0], build(PROGRAM), "threads", env={
+            **SKYLAKE, **fake_pmu(build), "HEADROOM_COUNTERS": f"INST_RETIRED:cpu={cpu}"})
+        (count,) = row(report["threads"], thread=1)["counters"].values()
+        assert faults <= count <= 1.01 * faults
+
+
+def test_a_programs_software_events_count_once_beside_the_threads(headroom, build, counting):
+    if "sde" not in call(["papi_component_avail"]).stdout:
+        pytest.skip("this PAPI lacks the component sde")
+    names = [f"sde:::solver::{name}" for name in ("steps", "twice", "residual", "typo")]
+    report = headroom.measure(build("gcc -O2 -pthread software_events.c -lsde"),
+                              env={"HEADROOM_COUNTERS": ",".join([FAULTS, *names])})
+    faults, steps, twice, residual, typo = report["counters"]
+    assert faults["total"] > 0 and (steps["total"], twice["total"]) == (1000, 2000)
+    assert residual["total"] is None and "whole numbers" in residual["missing_because"]
+    assert typo["total"] is None and "not registered" in typo["missing_because"]
+
+
+def test_a_nodes_counter_is_summed_once_for_each_node(headroom):
+    run = Synthetic()
+    for counter, name in enumerate(["io:::wchar", "rapl:::PACKAGE_ENERGY:PACKAGE0"]):
+        run.add("counters", counter=counter, name=name, scope=counter + 1)
+    for rank, (host, total) in enumerate([("a", 99), ("a", 100), ("b", 30)]):
+        run.rank(1, host=host)
+        for counter in 0, 1:
+            run.add("thread_counters", rank=rank, counter=counter, total=total)
+    counters = headroom.report(run.write(headroom.new_name()))["counters"]
+    assert [counter["total"] for counter in counters] == [229, 130]
+
+
+@pytest.mark.parametrize("more", ["", ",sde:::solver::steps"], ids=["helper", "in the program"])
+def test_other_components_of_papi_do_not_start(headroom, build, counting, more):
     stand_in = build("gcc -shared -fPIC fake_library.c")
     for name in ["libcuda.so", "libnvidia-ml.so", "librocm_smi64.so", "libhsa-runtime64.so"]:
         (headroom.folder / name).symlink_to(stand_in)
-    env = {**COUNTING, "LD_LIBRARY_PATH": headroom.folder}
+    env = {"HEADROOM_COUNTERS": FAULTS + more, "LD_LIBRARY_PATH": headroom.folder}
     assert doctor_says(headroom, env)[FAULTS].startswith("counted")
     assert headroom.measure("true", env=env)["counters"][0]["total"] is not None
     assert not (headroom.folder / "loaded").exists()
@@ -219,10 +261,22 @@ def test_too_many_counters_are_named(headroom):
 
 
 def test_forbidden_counters_are_null_with_the_reason(headroom, build):
-    report = headroom.measure(build("gcc -O2 no_counters.c", "env"), build(PROGRAM), "threads",
+    report = headroom.measure(build("gcc -O2 -pthread no_counters.c", "env"), build(PROGRAM), "threads",
                               env=COUNTING)
     assert [counter["total"] for counter in report["counters"]] == [None, None]
     assert all("seccomp" in counter["missing_because"] for counter in report["counters"])
+
+
+def test_a_filter_that_kills_on_perf_event_open_does_not_end_the_job(headroom, build, counting):
+    confine = build("gcc -O2 -pthread -DKILLS no_counters.c", "env")
+    env = {"HEADROOM_COUNTERS": f"{FAULTS},sde:::solver::steps"}
+    call([confine, *headroom.launcher("a.h5"), build(PROGRAM), "threads"], cwd=headroom.folder,
+         env=env)
+    faults = headroom.report("a.h5")["counters"][0]
+    assert faults["total"] is None and "seccomp filter kills" in faults["missing_because"]
+    assert "filter kills" in call([confine, headroom.prefix / "bin/headroom", "doctor"]).stdout
+    later = headroom.measure(build("gcc -O2 -pthread -DKILLS no_counters.c"), env=COUNTING)
+    assert "added a seccomp filter" in later["counters"][0]["missing_because"]
 
 
 @pytest.mark.parametrize("how", ["linked", "loaded late"])

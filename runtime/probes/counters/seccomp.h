@@ -1,0 +1,17 @@
+/* A seccomp filter may answer perf_event_open by killing the process. So where there is a filter, a
+ * helper, which inherits it, makes the call first. */
+#ifndef HR_COUNTERS_SECCOMP_H
+#define HR_COUNTERS_SECCOMP_H
+
+#include "runtime/base/base.h"
+
+/* For one thread at a time. Each gives NULL if the calling thread may try perf_event_open, and else
+ * the reason, which lasts. */
+
+/* Before the first event. */
+const char *hr_try_seccomp_filters(void);
+
+/* After that, in each thread: the program may have added a filter since. */
+const char *hr_check_for_new_filters(void);
+
+#endif
