@@ -79,7 +79,10 @@ static void start(struct hr_component_event *events, int count, bool may_use_per
 
 static bool read_event(const struct hr_component_event *event, int64_t *value) {
     long long values[HR_MAX_COUNTERS];
-    if (PAPI_read(event->set, values) != PAPI_OK)
+    /* A program that loads PAPI later may shut it down, and then reuse the set's number. */
+    int owner = PAPI_get_eventset_component(event->set);
+    if (owner < 0 || PAPI_get_component_info(owner) != component_of(event) ||
+        PAPI_read(event->set, values) != PAPI_OK)
         return false;
     *value = values[event->place];
     return true;

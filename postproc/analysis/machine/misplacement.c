@@ -51,14 +51,19 @@ struct load {
     double *pus, *cores;
 };
 
+/* Without the part while it spun in wait for a dead rank. */
 static double runnable_s(const struct hr_thread_placement *thread) {
-    return thread->thread->row->runnable_s;
+    const struct hr_thread *row = thread->thread->row;
+    double spun_s = thread->thread->rank->aftermath_s;
+    return row->runnable_s *
+           (spun_s > 0 ? fmax(1 - spun_s / (row->cpu_s + row->runnable_s), 0) : 1);
 }
 
 static double demand(const struct hr_thread_placement *placed) {
     const struct hr_run_thread *thread = placed->thread;
     double wanted_s = thread->row->cpu_s + thread->row->runnable_s;
-    return fmin(1, (isnan(wanted_s) ? placed->cpu_s : wanted_s) / thread->rank->span_s);
+    return fmin(1, (isnan(wanted_s) ? placed->cpu_s : wanted_s) /
+                       (thread->rank->span_s + thread->rank->aftermath_s));
 }
 
 static void add_affected(struct affected *affected, const struct hr_node_placement *node,
