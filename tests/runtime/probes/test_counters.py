@@ -261,7 +261,8 @@ def test_too_many_counters_are_named(headroom):
 
 
 def test_forbidden_counters_are_null_with_the_reason(headroom, build):
-    report = headroom.measure(build("gcc -O2 -pthread no_counters.c", "env"), build(PROGRAM), "threads",
+    report = headroom.measure(build("gcc -O2 -pthread no_counters.c", "env"),
+                              build(PROGRAM), "threads",
                               env=COUNTING)
     assert [counter["total"] for counter in report["counters"]] == [None, None]
     assert all("seccomp" in counter["missing_because"] for counter in report["counters"])
