@@ -66,3 +66,7 @@ hr_layer(pmpi/world USES pmpi/finish SOURCES world/world.c)
 hr_plugin(mpi_plugin mpi $<TARGET_OBJECTS:pmpi_calls> $<TARGET_OBJECTS:pmpi_finish>
           $<TARGET_OBJECTS:pmpi_world>)
 target_link_libraries(mpi_plugin PRIVATE preload MPI::MPI_C)
+if(NOT HEADROOM_SANITIZE)
+  # Or a call of a function that libheadroom.so does not export would fail only in a job.
+  target_link_options(mpi_plugin PRIVATE LINKER:-z,defs)
+endif()

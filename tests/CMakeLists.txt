@@ -8,7 +8,7 @@ function(hr_unit_test name)
   add_test(NAME ${name} COMMAND test_${name})
 endfunction()
 
-file(GLOB areas CONFIGURE_DEPENDS unit/*/CMakeLists.txt)
+file(GLOB_RECURSE areas CONFIGURE_DEPENDS unit/CMakeLists.txt)
 foreach(area ${areas})
   get_filename_component(folder ${area} DIRECTORY)
   add_subdirectory(${folder})

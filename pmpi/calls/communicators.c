@@ -29,10 +29,10 @@ static struct {
     size_t count;
 } spare;
 
-/* A stranger is a communicator that we did not see made. This lock keeps one from being freed while
- * we ask MPI about it, which calls no handler since it is valid. It comes before the other lock. */
-static pthread_mutex_t stranger_lock = PTHREAD_MUTEX_INITIALIZER;
-static uint64_t stranger_freed_at; /* hr_comms_freed after the last was freed. */
+/* An unregistered communicator is one whose constructor we did not see. This lock keeps it from
+ * being freed while we ask MPI about it. It is taken before table_lock. */
+static pthread_mutex_t unregistered_lock = PTHREAD_MUTEX_INITIALIZER;
+static uint64_t unregistered_freed_at; /* hr_comms_freed after the last was freed. */
 
 static uint64_t outdate_caches(void) {
     return __atomic_add_fetch(&hr_comms_freed, 1, __ATOMIC_RELAXED);
@@ -72,7 +72,7 @@ static void release(struct hr_comm *facts) {
     pthread_mutex_unlock(&table_lock);
 }
 
-/* The caller releases the result, which is NULL for a stranger. */
+/* The caller releases the result, which is NULL for a handle that is not in the table. */
 static struct hr_comm *hold(MPI_Comm comm) {
     pthread_mutex_lock(&table_lock);
     struct hr_comm *facts = *link_to(comm);
@@ -101,7 +101,7 @@ static void note_lack_of_memory(void) {
             "Some bytes and peers of MPI calls are missing, because memory ran out.");
 }
 
-/* Takes over the group and the destinations. Another thread may have been quicker with a stranger.
+/* Takes over the group and the destinations. Another thread may have registered the handle first.
  */
 static void list(struct hr_comm *facts, uint64_t id) {
     facts->is_compared = id && facts->size > 1;
@@ -112,7 +112,7 @@ static void list(struct hr_comm *facts, uint64_t id) {
     bool is_new = !*link;
     struct hr_comm *entry = is_new ? take_entry() : NULL;
     if (entry) {
-        /* The id goes first and comes last, for a snapshot that reads the entry meanwhile. */
+        /* Clear the id first and set it last, so that a snapshot skips a half-written entry. */
         HR_STORE(entry->id, 0);
         hr_keep_order();
         *entry = *facts;
@@ -247,16 +247,16 @@ void hr_forget_comm(const MPI_Comm *comm) {
     if (!comm || is_predefined(*comm))
         return;
     struct hr_comm *facts = hold(*comm);
-    if (!facts || facts->is_stranger) {
-        pthread_mutex_lock(&stranger_lock);
-        stranger_freed_at = outdate_caches();
-        pthread_mutex_unlock(&stranger_lock);
+    if (!facts || facts->is_unregistered) {
+        pthread_mutex_lock(&unregistered_lock);
+        unregistered_freed_at = outdate_caches();
+        pthread_mutex_unlock(&unregistered_lock);
     }
     release(facts);
     unlist(*comm);
 }
 
-/* MPI checks arguments before it communicates, so to the other ranks such a call never was. */
+/* A call with bad arguments sends nothing, so the other ranks never see it. */
 static bool was_refused(int error_class) {
     return error_class == MPI_ERR_ARG || error_class == MPI_ERR_BUFFER ||
            error_class == MPI_ERR_COMM || error_class == MPI_ERR_COUNT ||
@@ -302,15 +302,15 @@ struct hr_comm *hr_look_up_comm(struct hr_mpi_thread *mpi, MPI_Comm comm) {
     return cache(mpi, comm, hold(comm));
 }
 
-struct hr_comm *hr_describe_stranger(struct hr_mpi_thread *mpi, MPI_Comm comm) {
+struct hr_comm *hr_register_comm(struct hr_mpi_thread *mpi, MPI_Comm comm) {
     if (!is_predefined(comm)) {
-        pthread_mutex_lock(&stranger_lock);
-        if (stranger_freed_at <= mpi->comms_freed) {
-            struct hr_comm stranger = ask_mpi(comm);
-            stranger.is_stranger = true;
-            list(&stranger, 0);
+        pthread_mutex_lock(&unregistered_lock);
+        if (unregistered_freed_at <= mpi->comms_freed) {
+            struct hr_comm described = ask_mpi(comm);
+            described.is_unregistered = true;
+            list(&described, 0);
         }
-        pthread_mutex_unlock(&stranger_lock);
+        pthread_mutex_unlock(&unregistered_lock);
     }
     struct hr_comm *facts = cache(mpi, comm, hold_used(comm));
     if (!facts)

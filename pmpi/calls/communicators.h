@@ -14,7 +14,7 @@ struct hr_comm {
     uint64_t id;      /* As in identity.h. */
     bool is_compared; /* It has a name and several members, who count its collectives alike. */
     bool is_inter, is_freed;
-    bool is_stranger; /* We did not see it made. */
+    bool is_unregistered; /* We did not see it made. */
     int rank, size;
     int peers;         /* The size of the remote group, if there is one. */
     int neighbours;    /* That it sends to in its topology. */
@@ -51,8 +51,8 @@ void hr_count_unmeasured(MPI_Comm comm, int result);
 /* Before a call: the facts, which last until the thread's next such lookup, or NULL. */
 struct hr_comm *hr_look_up_comm(struct hr_mpi_thread *mpi, MPI_Comm comm);
 
-/* After that gave NULL and the call succeeded. Never NULL. */
-struct hr_comm *hr_describe_stranger(struct hr_mpi_thread *mpi, MPI_Comm comm);
+/* For when that lookup gave NULL and the MPI call then succeeded. Never returns NULL. */
+struct hr_comm *hr_register_comm(struct hr_mpi_thread *mpi, MPI_Comm comm);
 
 HR_INLINE struct hr_cached_comm *hr_comm_cache(struct hr_mpi_thread *mpi, MPI_Comm comm) {
     return &mpi->cached_comms[hr_spread((uintptr_t)comm, HR_CACHED_COMM_BITS)];

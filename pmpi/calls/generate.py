@@ -131,12 +131,12 @@ def measuring_body(function: Function, real: str) -> list[str]:
     comm, status = function.first("MPI_Comm"), function.first("MPI_Status*")
     statement = function.meaning.statement or "hr_manage(&call);"
     if comm and function.meaning.kind in ("point-to-point", "collective") and (
-            "hr_probe" not in statement):
+            "hr_look_for_message" not in statement):
         peer = expand(function, function.meaning.peer)
         shortcut = f"{peer} == MPI_PROC_NULL ? &hr_unknown_comm : " if peer else ""
         lines.append(f"call.comm = {shortcut}hr_comm_of(call.mpi, {comm});")
         on_success += block("HR_UNLIKELY(!call.comm)",
-                            [f"call.comm = hr_describe_stranger(call.mpi, {comm});"])
+                            [f"call.comm = hr_register_comm(call.mpi, {comm});"])
     if status and "$status" in statement:
         lines += ["MPI_Status own_status;",
                   *block(f"{status} == MPI_STATUS_IGNORE", [f"{status} = &own_status;"])]

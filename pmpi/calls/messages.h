@@ -110,7 +110,7 @@ HR_INLINE void hr_exchange(struct hr_call *call, enum hr_mode mode, int64_t send
 }
 
 /* Polling is waiting, however short each call is. */
-HR_INLINE void hr_probe(struct hr_call *call, enum hr_mode mode) {
+HR_INLINE void hr_look_for_message(struct hr_call *call, enum hr_mode mode) {
     if (mode == HR_BLOCKING)
         hr_book_call(call, HR_ROUTE_PARTNERS, NULL, (struct hr_work){1, 0});
 }

@@ -61,7 +61,7 @@ HR_INLINE struct hr_work hr_batch_work(const struct hr_outstanding *outstanding)
                             hr_max(out.bytes, in.bytes)};
 }
 
-/* A batch of sends alone blames nobody, so it cannot name its peer. */
+/* Without receives from a single source, no one rank is known to have caused the wait. */
 HR_INLINE enum hr_route hr_batch_route(const struct hr_outstanding *outstanding) {
     return outstanding->source ? outstanding->route : hr_max(outstanding->route, HR_ROUTE_PARTNERS);
 }

@@ -75,7 +75,8 @@ static void collect_thread(const struct hr_snapshot *snapshot, struct hr_slot *s
     const struct hr_mpi_thread *mpi = HR_ACQUIRE(slot->record.mpi);
     if (!mpi)
         return;
-    /* In this order, a thread that is running leaves each table a part of the next. */
+    /* The thread may be running. Read in this order, each table covers all calls of the one before.
+     */
     size_t arrival = profile->arrivals.count, time = profile->mpi_times.count;
     hr_arrivals_collect(&mpi->arrivals, profile, thread->rank, seconds_per_tick);
     hr_times_collect(&mpi->times, profile, thread->rank, seconds_per_tick);

@@ -9,7 +9,7 @@
 
 /* What a call had the network do. */
 struct hr_work {
-    int64_t messages; /* That followed one another, so that each cost a latency. */
+    int64_t messages; /* Sent in sequence: each costs one latency. */
     int64_t bytes;
 };
 

@@ -3,7 +3,7 @@
 #ifndef HR_PMPI_HIDDEN_FAULTS_H
 #define HR_PMPI_HIDDEN_FAULTS_H
 
-/* Points the forwarders of the writes that HDF5 uses at such functions, until they are next set. */
+/* Redirects HDF5's MPI writes to versions that always report success, until `slots` is next set. */
 void hr_hide_write_faults(void **slots);
 
 #endif

@@ -18,7 +18,7 @@ static int cancel(void *state, int complete) {
     return MPI_SUCCESS;
 }
 
-/* Testing a request that is not complete does it, and a generalised one stands for no message. */
+/* Testing an unfinished request drives progress. A generalised request sends nothing. */
 void hr_let_mpi_progress(void) {
     MPI_Request request;
     int done;

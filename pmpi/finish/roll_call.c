@@ -32,7 +32,8 @@ static enum hr_verdict watch_token(const struct hr_member *member, int token, do
                                    void (*keep_moving)(void)) {
     /* Others may count on this rank, so it leaves without a verdict only if none can be read. */
     const double last_resort_s = 10;
-    /* Time for the decider to mark the token, or for the deleter to finish. */
+    /* A rank that decides marks the token (see roll.h) just after it has removed it, and an `rm -r`
+     * of the spool takes a moment too. */
     const double settling_s = 0.1;
     double start_s = hr_process_age_s(), deleted_s = INFINITY;
     for (;;) {

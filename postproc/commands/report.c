@@ -22,8 +22,11 @@ static const struct hr_report_view *choose_view(const struct hr_output *output,
     for (const struct hr_report_view *view = hr_report_views; view->name; view++)
         g_ptr_array_add(names, (void *)view->name);
     g_ptr_array_add(names, "all");
-    const char *standard =
-        output->format->is_for_terminal && !output->table ? summary->name : "all";
+    const char *standard = "all";
+    if (!output->table && output->format->needs)
+        standard = output->format->needs;
+    else if (!output->table && output->format->is_for_terminal)
+        standard = summary->name;
     int chosen = hr_choose("view", output->view ? output->view : standard,
                            (const char *const *)names->pdata, error);
     return chosen < 0 ? NULL : &hr_report_views[chosen];

@@ -61,7 +61,7 @@ static int become_command(struct hr_launch *launch, char **environment, bool is_
         hr_explain_obstacle(launch->command[0]);
     launch->child = hr_child_exec(launch->command, environment, NULL);
     if (is_first_task)
-        hr_settle_outcome(launch);
+        hr_clean_up_after_run(launch);
     else
         hr_complain("cannot run %s: %s", launch->command[0], g_strerror(launch->child.exec_errno));
     return launch->child.exit_status;
@@ -77,7 +77,7 @@ static int supervise_command(struct hr_launch *launch, char ***environment) {
     struct hr_error error;
     bool ran = hr_child_run(command, *environment, ledger.path, &launch->child, &error);
     if (ran)
-        hr_settle_outcome(launch);
+        hr_clean_up_after_run(launch);
     hr_ledger_remove(&ledger);
     return ran ? hr_child_mirror(&launch->child) : hr_complain("%s", error.message);
 }

@@ -72,7 +72,8 @@ struct profiled {
 
 static void exec_profiled(const void *context) {
     const struct profiled *profiled = context;
-    prctl(PR_SET_PDEATHSIG, SIGKILL); /* The one signal that we cannot pass on. */
+    /* SIGKILL cannot be passed on, so the child dies with us. */
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
     signal(SIGCHLD, profiled->on_child);
     sigprocmask(SIG_SETMASK, &profiled->mask, NULL);
     errno = hr_child_exec(profiled->command, profiled->environment, profiled->ledger).exec_errno;

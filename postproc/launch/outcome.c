@@ -139,7 +139,7 @@ static char *expected_output(const struct hr_launch *launch) {
         hr_output_name(launch->pattern, program, launch->child.pid, name) ? name : launch->pattern);
 }
 
-void hr_settle_outcome(const struct hr_launch *launch) {
+void hr_clean_up_after_run(const struct hr_launch *launch) {
     g_autoptr(GPtrArray) spools = wanted_spools(launch->ledger);
     g_autofree char *written = NULL;
     for (guint i = 0; i < spools->len; i++) {

@@ -17,7 +17,7 @@ struct hr_launch {
 
 /* Recovers the spools that are left, says why if there is no profile, and keeps the records of
  * failed runs up to date. */
-void hr_settle_outcome(const struct hr_launch *launch);
+void hr_clean_up_after_run(const struct hr_launch *launch);
 
 /* Says so if the loader will keep the runtime out of a program. */
 bool hr_explain_obstacle(const char *program);

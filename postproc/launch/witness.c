@@ -10,7 +10,7 @@
 
 static _Noreturn void answer_questions(int socket) {
     enum { PATIENCE_NS = 100000000 };
-    /* A signal sent by our name is meant for us alone. */
+    /* Renamed, so that `pkill headroom` misses the witness. */
     prctl(PR_SET_NAME, "signal-witness");
     memset(program_invocation_name, '-', strlen(program_invocation_name));
     for (int number; recv(socket, &number, sizeof number, 0) == sizeof number;) {

@@ -13,8 +13,8 @@ struct hr_format {
     void (*write)(const struct hr_document *document, FILE *out);
     bool is_for_terminal; /* It is read from the top, so it gets a selection of the views. */
     bool has_one_table;   /* So views that take long are of no use to it. */
-    /* An export needs certain views, or else both are NULL. */
-    const char *needs; /* As in "counts", for --help. */
+    /* An export is made from one view, which `needs` names. Otherwise both are NULL. */
+    const char *needs;
     bool (*accepts)(const struct hr_document *document, struct hr_error *error);
 };
 

@@ -28,12 +28,13 @@ struct hr_probe {
     /* No more ticks will come: the window has closed, or our thread could not start. */
     void (*stop)(void);
 
-    /* Locked. In each new thread, and for those that run when measuring begins, in another. */
+    /* Locked. Called in each new thread. For threads that already run when measuring begins, the
+     * thread that begins it makes the call. */
     void (*begin_thread)(struct hr_slot *slot);
     /* Locked. In a thread that ends, after `account`. */
     void (*end_thread)(struct hr_slot *slot);
-    /* Locked. Reads what is counted elsewhere for a running thread. What that has risen by since
-     * the last call is dropped unless it `counts`. */
+    /* Locked. Reads a running thread's counters, such as the kernel's. Adds their increase since
+     * the last call only if `counts` is true. */
     void (*account)(struct hr_slot *slot, bool counts);
     /* Locked. The window starts afresh, after `account`. */
     void (*reset)(int64_t now);
@@ -42,7 +43,7 @@ struct hr_probe {
     int64_t (*tick)(void);
     /* Gives addresses to their modules: before a snapshot, and around dlclose. */
     void (*flush)(void);
-    /* Books what the calling thread has put off. Takes no lock. */
+    /* Records the calling thread's deferred events, such as a batch of MPI calls. Takes no lock. */
     void (*settle)(void);
 
     /* Locked. Adds one thread's rows and completes its own, while that thread may be running. */

@@ -34,7 +34,7 @@ struct hr_slot {
     stack_t signal_stack;
     enum hr_signal_stack_kind signal_stack_kind;
     const int64_t *own_bytes_read; /* The thread's hr_own_bytes_read. */
-    int64_t own_ticks;             /* That probes have taken from the thread. */
+    int64_t own_ticks;             /* Time that the probes have cost this thread. */
     struct hr_totals at_window_start;
     char *probe_data; /* See probe.h. */
 };

@@ -98,6 +98,11 @@ def test_a_layer_cannot_use_a_later_one(tmp_path):
     assert "base uses top, which is not declared" in configure(tmp_path, status=1).stderr
 
 
+def test_a_layer_cannot_take_a_source_from_another_folder(tmp_path):
+    write_project(tmp_path, "hr_layer(base SOURCES base/../side/side.c)")
+    assert "is outside base" in " ".join(configure(tmp_path, status=1).stderr.split())
+
+
 def test_headroom_itself_is_held_to_its_layers(tmp_path):
     for folder in ["jobscripts", "postproc", "runtime"]:
         shutil.copytree(ROOT / folder, tmp_path / folder)

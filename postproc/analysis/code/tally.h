@@ -12,7 +12,7 @@ struct hr_routine_tally {
     struct hr_function_time time;    /* Its sums, maxima and excesses are filled in. */
     struct hr_moments shares, times; /* Over the counted threads that have samples. */
     double instructions, cycles;
-    double flops, flops_s; /* And the time in which they were counted. */
+    double flops, flops_s; /* Flops, and the seconds over which they were counted. */
 };
 
 struct hr_tally {

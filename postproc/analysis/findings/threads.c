@@ -13,9 +13,12 @@ struct loss {
     double share; /* Of all threads' time. */
 };
 
-/* The time lost to one state. Some waits at barriers are caused by locks: `lock_barriers` is 1 to
- * add those, -1 to subtract them, and 0 to leave the state as it was measured. */
-static struct loss loss_to(const struct hr_finder *finder, enum hr_state state, int lock_barriers) {
+/* What to do with waits at barriers that are caused by locks. The values are factors. */
+enum lock_barriers { LESS_LOCK_BARRIERS = -1, AS_MEASURED = 0, WITH_LOCK_BARRIERS = 1 };
+
+/* The time lost to one state. */
+static struct loss loss_to(const struct hr_finder *finder, enum hr_state state,
+                           enum lock_barriers lock_barriers) {
     const struct hr_run_model *run = finder->run;
     g_autofree double *saved_s = g_new0(double, run->rank_count);
     double lost_s = 0, all_s = 0;
@@ -51,7 +54,7 @@ static const struct hr_region_sum *describe_region(const struct hr_run_model *ru
 }
 
 static void find_imbalance(struct hr_finder *finder) {
-    struct loss loss = loss_to(finder, HR_OMP_IMBALANCE, -1);
+    struct loss loss = loss_to(finder, HR_OMP_IMBALANCE, LESS_LOCK_BARRIERS);
     struct hr_finding *finding =
         hr_add_loss_finding(finder, "thread_imbalance", "regions", loss.speedup,
                             "Some threads have more work than others");
@@ -73,7 +76,7 @@ static void find_imbalance(struct hr_finder *finder) {
 }
 
 static void find_locks(struct hr_finder *finder) {
-    struct loss loss = loss_to(finder, HR_LOCK, 1);
+    struct loss loss = loss_to(finder, HR_LOCK, WITH_LOCK_BARRIERS);
     struct hr_finding *finding =
         hr_add_loss_finding(finder, "locks", "regions", loss.speedup, "Threads queue for locks");
     if (!finding)
@@ -100,7 +103,7 @@ static void find_locks(struct hr_finder *finder) {
 }
 
 static void find_overhead(struct hr_finder *finder) {
-    struct loss loss = loss_to(finder, HR_OMP_OVERHEAD, 0);
+    struct loss loss = loss_to(finder, HR_OMP_OVERHEAD, AS_MEASURED);
     struct hr_finding *finding = hr_add_loss_finding(finder, "openmp_overhead", "regions",
                                                      loss.speedup, "The OpenMP runtime takes time");
     if (!finding)
@@ -130,7 +133,7 @@ static void find_overhead(struct hr_finder *finder) {
 
 static void find_serial_code(struct hr_finder *finder) {
     const struct hr_run_model *run = finder->run;
-    struct loss loss = loss_to(finder, HR_IDLE, 0);
+    struct loss loss = loss_to(finder, HR_IDLE, AS_MEASURED);
     struct hr_finding *finding = hr_add_loss_finding(
         finder, "serial_code", "functions", loss.speedup, "Serial code leaves threads idle");
     if (!finding)

@@ -9,7 +9,8 @@
 struct meeting {
     uint64_t communicator;
     int64_t sequence;
-    const struct hr_arrival *first, *last; /* To come: those with the longest and shortest time. */
+    /* The first and last to arrive, which spend the longest and shortest time in the call. */
+    const struct hr_arrival *first, *last;
     struct hr_rank *last_rank;
     const char *function;
     int32_t seen;

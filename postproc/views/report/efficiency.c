@@ -52,7 +52,7 @@ void hr_add_efficiency_tree(const struct hr_run_model *run, struct hr_document *
 }
 
 /* The summary leaves out a speedup of 1.00, which says nothing that the tree does not. */
-void hr_add_speedups(const struct hr_run_model *run, enum hr_extent extent,
+void hr_add_speedups(const struct hr_run_model *run, enum hr_detail detail,
                      struct hr_document *document) {
     struct hr_section *record =
         hr_add_record(document, "speedups", "Possible speedups",
@@ -60,14 +60,14 @@ void hr_add_speedups(const struct hr_run_model *run, enum hr_extent extent,
     bool all_slight = true;
     for (int id = 0; id < HR_SPEEDUP_COUNT; id++) {
         double speedup = run->metrics.speedup[id];
-        bool left_out = extent == HR_IN_BRIEF && id > HR_SPEEDUP_PERFECT_RUNTIME_AND_BALANCE &&
+        bool left_out = detail == HR_IN_BRIEF && id > HR_SPEEDUP_PERFECT_RUNTIME_AND_BALANCE &&
                         !(speedup > 1 + HR_NOTICEABLE);
         HR_ADD_FIELD(record, hr_with_flags(hr_speedup_field(run, id), left_out ? HR_DETAIL : 0),
                      speedup);
         all_slight &= speedup <= 1 + HR_NOTICEABLE;
     }
     hr_explain_null(record, NULL, hr_run_unknown_because(run));
-    record->data_only = extent == HR_IN_BRIEF ? all_slight || run->lacks_ranks : !run->timed;
+    record->data_only = detail == HR_IN_BRIEF ? all_slight || run->lacks_ranks : !run->timed;
 }
 
 void hr_view_efficiency(const struct hr_run_model *run, struct hr_document *document) {

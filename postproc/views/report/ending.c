@@ -12,7 +12,7 @@ static const char *ranks_text(struct hr_document *document, const GArray *ranks)
     return hr_adopt_text(document, hr_show_ranges((int32_t *)ranks->data, ranks->len, 0));
 }
 
-void hr_add_last_calls(const struct hr_run_model *run, enum hr_extent extent,
+void hr_add_last_calls(const struct hr_run_model *run, enum hr_detail detail,
                        struct hr_document *document) {
     const GPtrArray *list = hr_ending_of(run)->last_calls->rows;
     struct hr_last_call **calls = (void *)list->pdata;
@@ -24,7 +24,7 @@ void hr_add_last_calls(const struct hr_run_model *run, enum hr_extent extent,
                      "For an incomplete run. The smallest group comes first: in a hang, it is "
                      "often the one that the others wait for",
                      list->len);
-    table->text_rows = extent == HR_IN_BRIEF ? BRIEF_ROWS : TEXT_ROWS;
+    table->text_rows = detail == HR_IN_BRIEF ? BRIEF_ROWS : TEXT_ROWS;
     HR_ADD_COLUMN(table, "ranks", ranks_text(document, calls[row]->ranks), "Ranks", HR_KIND_TEXT,
                   "The ranks that were there, as in 0-3,8", 0);
     HR_ADD_COLUMN(table, "count", calls[row]->ranks->len, "Count", HR_KIND_COUNT,

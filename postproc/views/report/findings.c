@@ -6,7 +6,7 @@
 
 #include <math.h>
 
-void hr_add_findings(const struct hr_run_model *run, enum hr_extent extent,
+void hr_add_findings(const struct hr_run_model *run, enum hr_detail detail,
                      struct hr_document *document) {
     static const char *const bases[HR_TIER_COUNT] = {"alarm", "measured", "verdict",
                                                      "check", "bound",    "caveat"};
@@ -38,7 +38,7 @@ void hr_add_findings(const struct hr_run_model *run, enum hr_extent extent,
                   "Its place in the source", HR_DETAIL);
     HR_ADD_COLUMN(cards, "line", hr_positive(findings[row]->place.line), "Line", HR_KIND_ID,
                   "Its place in the source", HR_DETAIL);
-    if (extent == HR_IN_BRIEF) {
+    if (detail == HR_IN_BRIEF) {
         cards->text_rows = HR_TOP_ROWS;
         cards->brief = true;
     } else if (run->timed && run->elapsed_s > 0 && !isnan(run->own_cost_s)) {

@@ -86,15 +86,15 @@ static void note_file_access(struct hr_section *table, const struct hr_run_model
             hr_show(HR_KIND_BYTES, written).text, hr_show(HR_KIND_BYTES, read).text);
 }
 
-void hr_add_mpi_functions(const struct hr_run_model *run, enum hr_extent extent,
+void hr_add_mpi_functions(const struct hr_run_model *run, enum hr_detail detail,
                           struct hr_document *document) {
     const GPtrArray *list = hr_mpi_calls_of(run)->functions->rows;
     struct hr_section *table =
-        hr_add_table(document, "mpi", extent == HR_IN_BRIEF ? "Top MPI calls" : "MPI calls",
+        hr_add_table(document, "mpi", detail == HR_IN_BRIEF ? "Top MPI calls" : "MPI calls",
                      "By function, summed over ranks", list->len);
     add_call_columns(table, run, list, false);
     note_file_access(table, run);
-    if (extent == HR_IN_BRIEF)
+    if (detail == HR_IN_BRIEF)
         hr_show_top_rows(table, "share");
 }
 

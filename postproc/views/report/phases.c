@@ -5,12 +5,12 @@
 
 #include <math.h>
 
-void hr_add_phases(const struct hr_run_model *run, enum hr_extent extent,
+void hr_add_phases(const struct hr_run_model *run, enum hr_detail detail,
                    struct hr_document *document) {
     const GPtrArray *list = hr_phases_of(run);
     const struct hr_phase_sum **phases = (void *)list->pdata;
     struct hr_section *table =
-        hr_add_table(document, "phases", extent == HR_IN_BRIEF ? "Top phases" : "Phases",
+        hr_add_table(document, "phases", detail == HR_IN_BRIEF ? "Top phases" : "Phases",
                      "Parts of the run that the program names", list->len);
     HR_ADD_COLUMN(table, "name", phases[row]->name, "Phase", HR_KIND_TEXT,
                   "The program's name for it", 0);
@@ -33,7 +33,7 @@ void hr_add_phases(const struct hr_run_model *run, enum hr_extent extent,
         HR_ADD_FIELD(table, hr_with_flags(field, HR_DETAIL), phases[row]->metrics.speedup[id]);
     }
     hr_explain_null(table, NULL, hr_run_unknown_because(run));
-    if (extent == HR_IN_BRIEF)
+    if (detail == HR_IN_BRIEF)
         hr_show_top_rows(table, "share");
 }
 

@@ -16,12 +16,12 @@ static double share_of(const struct hr_run_model *run, const struct hr_region_su
     return run->timed ? state_s[state] / outside_s : NAN;
 }
 
-void hr_add_regions(const struct hr_run_model *run, enum hr_extent extent,
+void hr_add_regions(const struct hr_run_model *run, enum hr_detail detail,
                     struct hr_document *document) {
     const GPtrArray *list = hr_regions_of(run)->sums->rows;
     const struct hr_region_sum **sums = (void *)list->pdata;
     struct hr_section *table = hr_add_table(
-        document, "regions", extent == HR_IN_BRIEF ? "Top OpenMP regions" : "OpenMP regions",
+        document, "regions", detail == HR_IN_BRIEF ? "Top OpenMP regions" : "OpenMP regions",
         "A region's states are summed over all threads, without regions nested in it", list->len);
     table->text_rows = TEXT_ROWS;
     hr_add_place_columns(table, run, list->pdata, "region", "Region",
@@ -49,7 +49,7 @@ void hr_add_regions(const struct hr_run_model *run, enum hr_extent extent,
         state_s[i] = sums[i]->state_s;
     for (int state = 0; state < HR_STATE_COUNT; state++)
         hr_add_state_column(table, run, state, state_s, HR_DETAIL);
-    if (extent == HR_IN_BRIEF)
+    if (detail == HR_IN_BRIEF)
         hr_show_top_rows(table, "share");
 }
 

@@ -62,18 +62,18 @@ void hr_view_summary(const struct hr_run_model *run, const struct hr_view_option
                      struct hr_document *document);
 
 /* Tables that the summary shows too. */
-enum hr_extent { HR_IN_FULL, HR_IN_BRIEF };
-void hr_add_findings(const struct hr_run_model *run, enum hr_extent extent,
+enum hr_detail { HR_IN_FULL, HR_IN_BRIEF };
+void hr_add_findings(const struct hr_run_model *run, enum hr_detail detail,
                      struct hr_document *document);
-void hr_add_last_calls(const struct hr_run_model *run, enum hr_extent extent,
+void hr_add_last_calls(const struct hr_run_model *run, enum hr_detail detail,
                        struct hr_document *document);
-void hr_add_speedups(const struct hr_run_model *run, enum hr_extent extent,
+void hr_add_speedups(const struct hr_run_model *run, enum hr_detail detail,
                      struct hr_document *document);
-void hr_add_regions(const struct hr_run_model *run, enum hr_extent extent,
+void hr_add_regions(const struct hr_run_model *run, enum hr_detail detail,
                     struct hr_document *document);
-void hr_add_mpi_functions(const struct hr_run_model *run, enum hr_extent extent,
+void hr_add_mpi_functions(const struct hr_run_model *run, enum hr_detail detail,
                           struct hr_document *document);
-void hr_add_phases(const struct hr_run_model *run, enum hr_extent extent,
+void hr_add_phases(const struct hr_run_model *run, enum hr_detail detail,
                    struct hr_document *document);
 void hr_add_efficiency_tree(const struct hr_run_model *run, struct hr_document *document);
 void hr_add_extreme_ranks(const struct hr_run_model *run, struct hr_document *document);

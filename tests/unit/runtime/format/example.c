@@ -1,4 +1,4 @@
-#include "tests/unit/files/example.h"
+#include "tests/unit/runtime/format/example.h"
 
 #include "runtime/format/cells.h"
 

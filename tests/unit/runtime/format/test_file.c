@@ -2,8 +2,8 @@
 #include "runtime/format/hdf5/file_layout.h"
 #include "runtime/format/output_name.h"
 #include "runtime/format/publish.h"
-#include "tests/unit/files/example.h"
-#include "tests/unit/files/scratch.h"
+#include "tests/unit/runtime/format/example.h"
+#include "tests/unit/runtime/format/scratch.h"
 
 #include <sys/resource.h>
 #include <unistd.h>

@@ -4,8 +4,9 @@ set(parts base/arch/switch_stack.S base/clock.c base/lock.c base/memory.c base/m
           base/module_list.c base/options.c base/own_stack.c base/own_work.c base/small_file.c
           code/modules.c code/unwind.c threads/record.c probes/sampler/sample_table.c)
 list(TRANSFORM parts PREPEND ${PROJECT_SOURCE_DIR}/runtime/)
-add_library(hr_sampler_parts STATIC ${parts})
-target_link_libraries(hr_sampler_parts PUBLIC runtime_format)
+add_library(hr_runtime_parts STATIC ${parts})
+target_link_libraries(hr_runtime_parts PUBLIC runtime_format)
 
-hr_unit_test(record hr_sampler_parts)
-hr_unit_test(sample_table hr_sampler_parts)
+hr_unit_test(options hr_runtime_parts)
+hr_unit_test(record hr_runtime_parts)
+hr_unit_test(sample_table hr_runtime_parts)

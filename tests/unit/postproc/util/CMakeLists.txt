@@ -1,2 +1,3 @@
 hr_unit_test(change postproc_util)
 hr_unit_test(laws postproc_util)
+hr_unit_test(command_line postproc_util)

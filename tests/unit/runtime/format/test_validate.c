@@ -1,7 +1,7 @@
 #include "runtime/format/cells.h"
 #include "runtime/format/validate.h"
-#include "tests/unit/files/example.h"
-#include "tests/unit/files/scratch.h"
+#include "tests/unit/runtime/format/example.h"
+#include "tests/unit/runtime/format/scratch.h"
 
 #include <math.h>
 

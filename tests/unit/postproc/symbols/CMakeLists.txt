@@ -1,4 +1,3 @@
-hr_unit_test(categories runtime_format)
 hr_unit_test(names postproc_symbols)
 hr_unit_test(resolve postproc_symbols)
 target_compile_options(test_resolve PRIVATE -g)

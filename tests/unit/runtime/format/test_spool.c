@@ -1,7 +1,7 @@
 #include "runtime/format/pack.h"
 #include "runtime/format/spool.h"
-#include "tests/unit/files/example.h"
-#include "tests/unit/files/scratch.h"
+#include "tests/unit/runtime/format/example.h"
+#include "tests/unit/runtime/format/scratch.h"
 
 #include <fcntl.h>
 #include <math.h>

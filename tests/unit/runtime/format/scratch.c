@@ -1,4 +1,4 @@
-#include "tests/unit/files/scratch.h"
+#include "tests/unit/runtime/format/scratch.h"
 
 #include <ftw.h>
 #include <stdio.h>

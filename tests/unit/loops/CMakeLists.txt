@@ -1,3 +1,0 @@
-hr_unit_test(flow postproc_analysis_loops)
-hr_unit_test(callgrind postproc_launch)
-hr_unit_test(command_line postproc_util)

@@ -1,1 +1,0 @@
-hr_unit_test(options hr_sampler_parts)

@@ -1,0 +1,1 @@
+hr_unit_test(flow postproc_analysis_loops)

@@ -1,0 +1,1 @@
+hr_unit_test(callgrind postproc_launch)
