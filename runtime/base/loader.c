@@ -1,5 +1,6 @@
 #include "runtime/base/loader.h"
 
+#include "runtime/base/own_stack.h"
 #include "runtime/base/scopes.h"
 
 #include <dlfcn.h>
@@ -54,18 +55,19 @@ void hr_keep_loaded(const void *address) {
             return;
 }
 
+static void pin(void *entry) {
+    const void **kept = entry, *address = HR_LOAD(*kept);
+    Dl_info library;
+    if (address && dladdr(address, &library))
+        without_error(dlopen(library.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE));
+    /* Only now, so that another thread's dlclose cannot overtake the pinning. */
+    __atomic_compare_exchange_n(kept, &address, NULL, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED);
+}
+
 void hr_pin_kept_libraries(void) {
-    for (size_t i = 0; i < HR_LENGTH(to_pin); i++) {
-        const void *address = HR_LOAD(to_pin[i]);
-        Dl_info library;
-        if (!address)
-            continue;
-        if (dladdr(address, &library))
-            without_error(dlopen(library.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE));
-        /* Only now, so that another thread's dlclose cannot overtake the pinning. */
-        __atomic_compare_exchange_n(&to_pin[i], &address, NULL, false, __ATOMIC_RELAXED,
-                                    __ATOMIC_RELAXED);
-    }
+    for (size_t i = 0; i < HR_LENGTH(to_pin); i++)
+        if (HR_LOAD(to_pin[i]))
+            hr_call_uninterrupted(pin, (void *)&to_pin[i]);
 }
 
 void hr_loader_start(void) {
