@@ -78,6 +78,8 @@ void hr_loader_start(void) {
         snprintf(own_path, sizeof own_path, "%s", own_library.dli_fname);
 }
 
+void hr_set_library_path(const char *path) { snprintf(own_path, sizeof own_path, "%s", path); }
+
 const char *hr_own_file(const char *relative, char path[PATH_MAX]) {
     const char *slash = strrchr(own_path, '/');
     snprintf(path, PATH_MAX, "%.*s%s", slash ? (int)(slash + 1 - own_path) : 0, own_path, relative);

@@ -53,6 +53,9 @@ void hr_pin_kept_libraries(void);
 /* Whether an address is in libheadroom.so. */
 bool hr_is_own_code(const void *address);
 
+/* Says where libheadroom.so is, in a program of ours that has not loaded it. */
+void hr_set_library_path(const char *path);
+
 /* The path of a file given relative to the folder of libheadroom.so. */
 const char *hr_own_file(const char *relative, char path[PATH_MAX]);
 

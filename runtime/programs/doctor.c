@@ -1,7 +1,6 @@
 /* Tries what the runtime needs, for `headroom doctor`. Prints lines of three fields between tabs:
  * the topic; ok, limited or missing; and the explanation. */
 #include "runtime/base/clock.h"
-#include "runtime/base/helper.h"
 #include "runtime/base/loader.h"
 #include "runtime/base/small_file.h"
 #include "runtime/probes/counters/choice.h"
@@ -11,11 +10,9 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <signal.h>
-#include <spawn.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 static __attribute__((format(printf, 3, 4))) void say(const char *topic, const char *status,
@@ -92,32 +89,6 @@ static void probe_topology(void) {
     hr_profile_free(&node);
 }
 
-/* In place of the runtime's, which takes care of a profiled program that the probe does not have.
- */
-bool hr_helper_run(const char *const *arguments, int input, int output, struct hr_error *error) {
-    (void)input;
-    const char *path = hr_beside_program(strrchr(arguments[0], '/') + 1);
-    pid_t helper = 0;
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
-    int failure = posix_spawn(&helper, path, &actions, NULL, (char *const *)arguments, environ);
-    posix_spawn_file_actions_destroy(&actions);
-    if (failure)
-        return hr_fail(error, "cannot run %s: %s", path, strerror(failure));
-    waitpid(helper, NULL, 0);
-    return true;
-}
-
-/* Likewise. */
-void *hr_load_plugin(const char *file, const char *symbol, struct hr_error *error) {
-    void *plugin = dlopen(hr_beside_program(file), RTLD_NOW | RTLD_LOCAL);
-    void *entry = plugin ? dlsym(plugin, symbol) : NULL;
-    if (!entry)
-        hr_fail(error, "%s", dlerror());
-    return entry;
-}
-
 static void probe_counters(void) {
     static const char *const scopes[] = {"thread", "process", "node"};
     static struct hr_counter_choice choice;
@@ -134,6 +105,7 @@ static void probe_counters(void) {
 }
 
 int main(void) {
+    hr_set_library_path(hr_beside_program("../libheadroom.so"));
     for (int i = 0; i < hr_options()->complaint_count; i++)
         say("Settings", "limited", "%s", hr_options()->complaints[i]);
     probe_mpi();
