@@ -98,7 +98,8 @@ static void add_ranks(const struct hr_run_model *run, const struct hr_lateness *
                           : "ranks did not compare their times at collectives.";
     hr_explain_null(table, "at_collectives_s", why);
     hr_explain_null(table, "late_calls", why);
-    hr_explain_null(table, "inferred_s", "those waits may be for ranks that are missing.");
+    if (run->lacks_ranks)
+        hr_explain_null(table, "inferred_s", "those waits may be for ranks that are missing.");
 }
 
 static void add_nodes(const struct hr_run_model *run, const struct hr_lateness *lateness,
