@@ -2,7 +2,8 @@
 
 #include "runtime/format/publish.h"
 
-#include <dirent.h>
+#include "runtime/format/folder.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/magic.h>
@@ -10,7 +11,6 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/statfs.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #define ROLL "roll-"
@@ -109,23 +109,18 @@ static bool count_node(const char *folder, const char *node, int rank, struct hr
 /* Counts the nodes that are not done, and does as count_node for each unless `sum` is NULL. Returns
  * -1 if something cannot be read. */
 static int64_t count_folder(const char *folder, int rank, struct hr_attendance *sum) {
-    int entries = open(folder, O_RDONLY | O_DIRECTORY | FLAGS);
-    if (entries < 0)
+    struct hr_listing listing = {.folder = open(folder, O_RDONLY | O_DIRECTORY | FLAGS)};
+    if (listing.folder < 0)
         return -1;
-    _Alignas(struct dirent64) char bytes[1 << 15];
     int64_t not_done = 0;
     bool readable = true;
-    long size;
-    while ((size = syscall(SYS_getdents64, entries, bytes, sizeof bytes)) > 0) {
-        for (long at = 0; at < size; at += ((const struct dirent64 *)(bytes + at))->d_reclen) {
-            const char *name = bytes + at + offsetof(struct dirent64, d_name);
-            not_done += starts_with(name, ROLL) - starts_with(name, DONE);
-            if (sum && starts_with(name, ROLL))
-                readable &= count_node(folder, name + strlen(ROLL), rank, sum);
-        }
+    for (const char *name; (name = hr_next_name(&listing));) {
+        not_done += starts_with(name, ROLL) - starts_with(name, DONE);
+        if (sum && starts_with(name, ROLL))
+            readable &= count_node(folder, name + strlen(ROLL), rank, sum);
     }
-    close(entries);
-    return size == 0 && readable ? not_done : -1;
+    close(listing.folder);
+    return listing.size == 0 && readable ? not_done : -1;
 }
 
 bool hr_roll_lists(const char *folder, const char *node, int rank, double start_unix_s) {
