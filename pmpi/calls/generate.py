@@ -154,7 +154,8 @@ def wrapper(function: Function, prefix: str) -> str:
     lines = hooks(function, "before")
     if is_collective(function):
         lines.append(expand(function, "hr_begin_collective($comm);"))
-    lines += (passing_body if function.meaning.kind == "local" else measuring_body)(function, real)
+    is_local = function.meaning.kind == "local"
+    lines += passing_body(function, real) if is_local else measuring_body(function, real)
     body = "".join(f"    {line}\n" for line in lines)
     return f"static int wrap_{prefix}_{function.name}({parameters}) {{\n{body}}}\n"
 

@@ -38,6 +38,12 @@ static void after_fork_in_child(void) {
     }
 }
 
+/* Or `headroom run` would guess at another cause. */
+static void tell_run_of_refusal(void) {
+    hr_ledger_add_failure(
+        "the program could not be measured; the line with \"not profiling\" says why");
+}
+
 /* After pthread_exit in main, our thread must not be what keeps the process alive. */
 static void on_last_thread(void) { hr_service_join(); }
 
@@ -134,6 +140,7 @@ void hr_give_up(void) {
     hr_service_stop();
     hr_output_withdraw();
     pthread_mutex_unlock(&start_lock);
+    tell_run_of_refusal();
 }
 
 /* Before our other constructors. */
@@ -142,11 +149,13 @@ static __attribute__((constructor(101))) void say_why_there_is_no_profile(void) 
         return;
     hr_sanitizer_trust_libc_calls(true);
     hr_begin_process();
-    if (!hr_options()->disabled &&
-        (hr_is_launched_by_run() || hr_next_symbol("GOMP_parallel") || hr_next_symbol("PMPI_Init")))
+    if (!hr_options()->disabled && (hr_is_launched_by_run() || hr_next_symbol("GOMP_parallel") ||
+                                    hr_next_symbol("PMPI_Init"))) {
         hr_say("not profiling: the program's %s would report false errors in Headroom; build it "
                "without",
                hr_forbidding_sanitizer());
+        tell_run_of_refusal();
+    }
     hr_sanitizer_trust_libc_calls(false);
 }
 

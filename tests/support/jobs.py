@@ -29,7 +29,8 @@ def names(folder):
     return sorted(path.name for path in folder.iterdir())
 
 
-def table(profile, name):
+def table_array(profile, name):
+    """A table as a NumPy array, from which a name takes a whole column."""
     with h5py.File(profile) as file:
         return file[name][...]
 

@@ -7,7 +7,7 @@ import time
 import pytest
 
 from support.harness import MPIRUN, TESTS, call, retrying, row, timing
-from support.jobs import (FAKE_NODES, POLITE, ending, faulty_files, names, needs_root, table,
+from support.jobs import (FAKE_NODES, POLITE, ending, faulty_files, names, needs_root, table_array,
                           wait_until)
 
 SOURCE = "-D_GNU_SOURCE finalising.c -lm"
@@ -69,7 +69,7 @@ def test_ways_that_need_mpich(mpi, scenario):
 def test_ranks_that_wait_save_again_when_the_spool_is_deleted(mpi):
     job(mpi, "-n", 3, *preload(mpi), mpi.build("mpicc", SOURCE), "empties-folder-late")
     assert names(mpi.folder) == ["a.h5"]
-    ranks = list(table(mpi.folder / "a.h5", "ranks")["rank"])
+    ranks = list(table_array(mpi.folder / "a.h5", "ranks")["rank"])
     (mpi.folder / "a.h5").unlink()
     with timing():
         assert ranks == [0, 1, 2]
@@ -94,7 +94,7 @@ def test_some_ranks_are_not_profiled(mpi, absent, way):
     result = job(mpi, "-n", 2 - (absent == 0), *first, *program, ":",
                  "-n", 1 + (absent == 0), *second, *program)
     assert result.stdout == "apart\n" and names(mpi.folder) == ["a.h5"]
-    assert set(table(mpi.folder / "a.h5", "ranks")["rank"]) == {0, 1, 2} - {absent}
+    assert set(table_array(mpi.folder / "a.h5", "ranks")["rank"]) == {0, 1, 2} - {absent}
     assert row(mpi.report("a.h5")["mpi"], function="MPI_Allreduce")["calls"] == 10
 
 
@@ -132,7 +132,7 @@ def test_ranks_on_two_nodes_behind_a_script(mpi):
         "127.0.0.1", "-hosts", "na:2,nb:1", "-genv", "UCX_TLS", "self,sm,tcp"]
     result = job(mpi, *hosts, "-n", 3, "bash", "-c", '"$@"; true', "script", *preload(mpi),
                  mpi.build("mpicc", SOURCE), "plain")
-    assert list(table(mpi.folder / "a.h5", "ranks")["host"]) == [b"na", b"na", b"nb"]
+    assert list(table_array(mpi.folder / "a.h5", "ranks")["host"]) == [b"na", b"na", b"nb"]
     take_profile(mpi, result, 3, "together")
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from support.harness import MPIRUN, Headroom, call, row
-from support.jobs import FAKE_NODES, POLITE, ending, faulty_files, names, needs_root, table
+from support.jobs import FAKE_NODES, POLITE, ending, faulty_files, names, needs_root, table_array
 
 
 def preload(headroom, *more, output="a.h5"):
@@ -45,8 +45,8 @@ def test_5_ranks_on_two_nodes(headroom, build):
         ending(build), "finish", 0)
     profile = headroom.folder / "a.h5"
     assert dumped_ranks(profile) == 5
-    assert list(table(profile, "ranks")["host"]) == [b"na"] * 2 + [b"longer-name"] * 3
-    assert (len(table(profile, "nodes")), len(table(profile, "machines"))) == (2, 1)
+    assert list(table_array(profile, "ranks")["host"]) == [b"na"] * 2 + [b"longer-name"] * 3
+    assert (len(table_array(profile, "nodes")), len(table_array(profile, "machines"))) == (2, 1)
 
 
 @pytest.mark.parametrize("fault", ["none", "write"])
@@ -60,7 +60,7 @@ def test_only_one_rank_has_threads_samples_and_counters(headroom, build, fault):
                  env={"FAULT": fault, "FAULT_RANK": 2, "FAULT_AT": 1, "OMPI_MCA_io": "romio321"})
     assert ("from the spool instead" in result.stderr) == (fault == "write")
     assert headroom.report("a.h5")["run"]["threads"] == 5
-    assert set(table(headroom.folder / "a.h5", "samples")["rank"]) == {2}
+    assert set(table_array(headroom.folder / "a.h5", "samples")["rank"]) == {2}
 
 
 @pytest.mark.parametrize("library", ["serial", "openmpi"])
@@ -70,7 +70,7 @@ def test_a_program_with_its_own_hdf5(headroom, build, library):
     result = job(headroom, "-n", 3, *preload(headroom), program, "own.h5",
                  env={"HEADROOM_QUIET": "yes"})
     assert result.stderr == ""
-    assert list(table(headroom.folder / "own.h5", "squares")) == [0, 1, 4]
+    assert list(table_array(headroom.folder / "own.h5", "squares")) == [0, 1, 4]
     assert headroom.report("a.h5")["run"]["ranks"] == 3
 
 
@@ -80,7 +80,7 @@ def test_h5py_under_mpi4py(headroom):
               "if squares: file = h5py.File('own.h5', 'w'); file['squares'] = squares\n"
               "MPI.COMM_WORLD.Barrier(); MPI.Finalize()\n")
     job(headroom, "-n", 3, *preload(headroom), "/usr/bin/python3", "-c", script)
-    assert list(table(headroom.folder / "own.h5", "squares")) == [0, 1, 4]
+    assert list(table_array(headroom.folder / "own.h5", "squares")) == [0, 1, 4]
     assert_whole(headroom, 3)
 
 

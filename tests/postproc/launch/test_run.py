@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from support.harness import MPIRUN, Headroom, call
-from support.jobs import FAKE_NODES, ending, names, needs_root, running, table, wait_until
+from support.jobs import FAKE_NODES, ending, names, needs_root, running, table_array, wait_until
 
 
 def record(headroom, name="a.h5.failed"):
@@ -28,7 +28,7 @@ def test_a_serial_program_gets_a_profile_and_nothing_else(headroom):
                       "echo", "-n", "hi")
     assert result.stdout == "hi" and "a.h5" in result.stderr
     assert names(headroom.folder) == ["a.h5"]
-    run = table(headroom.folder / "a.h5", "run")[0]
+    run = table_array(headroom.folder / "a.h5", "run")[0]
     assert (run["name"].decode(), run["comment"].decode()) == ("first try", "ü <b>")
     assert headroom("run", "--quiet", "-o", "a.h5", "true").stderr == ""
 
@@ -139,7 +139,7 @@ def test_remote_ranks_are_preloaded(headroom, build, before, options):
     headroom("run", "-o", "a.h5", "--", *before, *MPIRUN, *FAKE_NODES[:2], agent, *FAKE_NODES[3:],
              *options, "-H", "na", "-n", 1, *program, ":", "-H", "nb", "-n", 1, *program,
              timeout=20)
-    assert list(table(headroom.folder / "a.h5", "ranks")["host"]) == [b"na", b"nb"]
+    assert list(table_array(headroom.folder / "a.h5", "ranks")["host"]) == [b"na", b"nb"]
 
 
 def test_prefixes_that_the_loader_would_split(headroom):

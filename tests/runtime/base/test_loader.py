@@ -70,3 +70,5 @@ def test_a_sanitizer_that_cannot_bear_us_gets_one_line(headroom, build, sanitize
     result = marked(headroom, program)
     assert result.stdout == "200\n" and result.stderr.count(f"{sanitizer}Sanitizer") == 1
     assert names(headroom.folder) == []
+    explained = headroom("run", "-o", "a.h5", program).stderr
+    assert "could not be measured" in explained and "only a shell" not in explained

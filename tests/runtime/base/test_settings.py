@@ -6,7 +6,7 @@ import pytest
 
 from support.awkward import GNU_OPENMP, OPEN_MPI, TWO_RANKS, preloaded
 from support.harness import call
-from support.jobs import names, table
+from support.jobs import names, table_array
 
 
 @pytest.fixture(scope="module")
@@ -24,7 +24,7 @@ def test_a_german_locale_changes_no_number_and_no_text(headroom, build, german, 
         "HEADROOM_NAME": name + "x"})
     assert re.match(r"headroom: \d+\.\d\d s on .* efficiency \d\.\d\d, possible speedup \d+\.\d",
                     result.stderr)
-    run = table(headroom.folder / "a.h5", "run")[0]
+    run = table_array(headroom.folder / "a.h5", "run")[0]
     assert (run["sample_period_s"], run["name"].decode()) == (0.016, name + "x")
     assert headroom.report("a.h5")["run"]["complete"]
 

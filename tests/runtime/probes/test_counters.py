@@ -11,7 +11,7 @@ import pytest
 from support.awkward import COUNTING, marked, need_counters
 from support.counters import SKYLAKE, UNKNOWN_CPU, doctor_says, fake_pmu
 from support.harness import call, row, retrying, timing
-from support.jobs import table
+from support.jobs import table_array
 from support.synthetic import Synthetic
 
 PROGRAM = "gcc -O2 -D_GNU_SOURCE -pthread resources.c"
@@ -35,7 +35,7 @@ def papi_file_name(headroom):
 @retrying
 def test_the_kernels_counts_and_the_counters_of_a_thread(headroom, build, cpu):
     profile = headroom.profile(build(PROGRAM), "threads", env={**COUNTING, **cpu})
-    thread = table(profile, "threads")[1]
+    thread = table_array(profile, "threads")[1]
     assert (thread["read_bytes"], thread["written_bytes"]) == (50000, 15000)
     assert 10000 <= thread["minor_faults"] < 10200
     with timing():
@@ -209,7 +209,7 @@ def test_papi_and_hwloc_stay_out_of_the_process_and_its_output(headroom):
     result = marked(headroom, "cat", "/proc/self/maps", env={**COUNTING, **chatty})
     assert "libheadroom" in result.stdout and not re.search("libpapi|libpfm|hwloc", result.stdout)
     assert all(line.startswith("headroom: ") for line in result.stderr.splitlines())
-    assert len(table(headroom.folder / "a.h5", "pus")) > 0
+    assert len(table_array(headroom.folder / "a.h5", "pus")) > 0
 
 
 def with_descriptors(headroom, build, limits, scenario, counters):

@@ -7,7 +7,7 @@ import pytest
 
 from support.awkward import COUNTING, marked, preloaded
 from support.harness import call
-from support.jobs import names, table
+from support.jobs import names, table_array
 
 FLAGS = "-O1 -g -D_GNU_SOURCE -pthread demanding.c"
 PROGRAM = f"gcc {FLAGS}"
@@ -22,7 +22,7 @@ def alone(headroom, *command, limits="true", **options):
 
 def assert_sampled(headroom):
     assert headroom.report("a.h5")["run"]["complete"]
-    assert len(table(headroom.folder / "a.h5", "samples")) > 0
+    assert len(table_array(headroom.folder / "a.h5", "samples")) > 0
 
 
 @pytest.mark.parametrize("local_bytes, limits", [

@@ -4,7 +4,7 @@ import pytest
 
 from support.awkward import marked, preloaded
 from support.harness import call
-from support.jobs import names, table
+from support.jobs import names, table_array
 
 GNU = "gcc -O0 -g -D_GNU_SOURCE -fopenmp leaving.c"
 LLVM = "clang -O0 -g -D_GNU_SOURCE -fopenmp leaving.c"
@@ -13,7 +13,7 @@ ONE_THREAD = {"OMP_NUM_THREADS": 1}
 
 def starts(headroom, name="a.h5"):
     assert headroom.report(name)["run"]["complete"]
-    return sum(region["starts"] for region in table(headroom.folder / name, "regions"))
+    return sum(region["starts"] for region in table_array(headroom.folder / name, "regions"))
 
 
 @pytest.mark.parametrize("scenario, status, regions", [
@@ -59,7 +59,7 @@ def test_a_failed_exec_removes_no_earlier_profile(headroom, build):
 def test_ends_that_pass_the_exit_handlers_by(headroom, build, scenario, status, regions):
     preloaded(headroom, build(GNU), *scenario.split(), env=ONE_THREAD, status=status)
     assert names(headroom.folder) == ["a.h5"] and starts(headroom) == regions
-    assert table(headroom.folder / "a.h5", "ranks")[0]["exit_status"] == status
+    assert table_array(headroom.folder / "a.h5", "ranks")[0]["exit_status"] == status
 
 
 def test_a_spool_that_is_deleted_is_made_again(headroom, build):

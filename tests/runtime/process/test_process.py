@@ -8,7 +8,7 @@ import pytest
 from support.awkward import (COUNTING, GNU_OPENMP, LLVM_OPENMP, SERIAL, marked, need_counters,
                              preloaded)
 from support.harness import row
-from support.jobs import names, table
+from support.jobs import names, table_array
 
 
 def survives(headroom, program, scenario, env=COUNTING, **options):
@@ -54,7 +54,7 @@ def test_the_command_is_kept_as_typed(headroom, build):
 
 def test_100000_threads_share_a_few_slots(headroom, build):
     report = survives(headroom, build(SERIAL), "churn", env={}, timeout=300)
-    lives = table(headroom.folder / "a.h5", "threads")["lives"]
+    lives = table_array(headroom.folder / "a.h5", "threads")["lives"]
     assert lives.sum() == 100001 and len(lives) <= 51
     assert report["resources"]["peak_memory_bytes"] < 32 << 20
 
@@ -71,7 +71,7 @@ def test_a_small_stack_can_start_the_measurement(headroom, build):
 
 def test_threads_may_be_cancelled_as_they_start(headroom, build):
     survives(headroom, build(SERIAL), "cancels")
-    assert table(headroom.folder / "a.h5", "threads")[1]["lives"] == 200
+    assert table_array(headroom.folder / "a.h5", "threads")[1]["lives"] == 200
 
 
 @pytest.mark.parametrize("scenario", ["handler-exits", "handler-exits-at-once"])
