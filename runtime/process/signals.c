@@ -72,6 +72,10 @@ static void stand_in_if_default(int number) {
     if (!ours.sa_sigaction || HR_NEXT(sigaction)(number, NULL, &now) != 0 ||
         now.sa_handler != SIG_DFL)
         return;
+    /* Newer kernels park a timer that falls due while its signal is ignored, as ours is by default.
+     * Only a change from SIG_IGN to a handler sets it going again. */
+    if (number == HR_SAMPLE_SIGNAL)
+        HR_NEXT(sigaction)(number, &(struct sigaction){.sa_handler = SIG_IGN}, NULL);
     /* No handler may cut into ours, or leave it half done. sigfillset would leave out glibc's. */
     memset(&ours.sa_mask, 0xff, sizeof ours.sa_mask);
     HR_NEXT(sigaction)(number, &ours, NULL);

@@ -160,6 +160,14 @@ static void handler_jumps_out(void) {
     work(0.4);
 }
 
+/* Some timers fall due just while the signal has its default action, which is to ignore it. */
+static void default_action_again_and_again(void) {
+    while (clock() < CLOCKS_PER_SEC / 5)
+        for (int i = 0; i < 100; i++)
+            signal(SIGURG, SIG_DFL);
+    work(0.2);
+}
+
 static void unfit(stack_t stack) {
     expect(sigaltstack(&stack, NULL) == 0, "installing");
     work(0.1);
@@ -195,14 +203,11 @@ static int descend(const volatile char *above) {
 static void overflow(void) { descend("deeper"); }
 
 int main(int count, char **words) {
-    static const struct scenario scenarios[] = {{"first-calls", first_calls},
-                                                {"own", own_signal_stack},
-                                                {"none", no_signal_stack},
-                                                {"jumps-out", handler_jumps_out},
-                                                {"tiny", tiny_signal_stack},
-                                                {"local", local_signal_stack},
-                                                {"momentary", momentary_signal_stacks},
-                                                {"overflow", overflow},
-                                                {NULL, NULL}};
+    static const struct scenario scenarios[] = {
+        {"first-calls", first_calls},     {"own", own_signal_stack},
+        {"none", no_signal_stack},        {"resets-signal", default_action_again_and_again},
+        {"jumps-out", handler_jumps_out}, {"tiny", tiny_signal_stack},
+        {"local", local_signal_stack},    {"momentary", momentary_signal_stacks},
+        {"overflow", overflow},           {NULL, NULL}};
     play(scenarios, count > 1 ? words[1] : "");
 }

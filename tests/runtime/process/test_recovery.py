@@ -10,7 +10,7 @@ import pytest
 
 from support.harness import MPIRUN, Headroom, call, row
 from support.jobs import (FAKE_NODES, POLITE, ending, faulty_files, names, needs_root, running,
-                          table, wait_until)
+                          table_array, wait_until)
 
 
 def launch(headroom, build, how, seconds, ranks=2):
@@ -40,7 +40,7 @@ def test_bad_endings(headroom, build, how, status, words):
     assert f"incomplete; rank 1 ended with {words}" in headroom("recover", "a.h5").stdout
     assert names(headroom.folder) == ["a.h5"]
     assert headroom.report("a.h5")["run"]["complete"] is False
-    assert table(headroom.folder / "a.h5", "ranks")["window_s"][1] >= 0.3
+    assert table_array(headroom.folder / "a.h5", "ranks")["window_s"][1] >= 0.3
     assert "already a profile" in headroom("recover", "a.h5").stderr
 
 
@@ -144,7 +144,7 @@ def kill_at_random(headroom, program, seed):
     assert names(headroom.folder) == ["a.h5"], result.stderr
     report = headroom.report("a.h5")
     if phase == "middle":
-        windows = table(headroom.folder / "a.h5", "ranks")["window_s"]
+        windows = table_array(headroom.folder / "a.h5", "ranks")["window_s"]
         assert report["run"]["complete"] is False
         assert len(windows) == 2 and min(windows) > max(ran_s - 10, 4)
     if phase == "final write":
@@ -196,7 +196,7 @@ def test_two_steps_of_one_job(slurm, headroom, build):
     step = f"srun {headroom.command} run -- {ending(build)} finish 0"
     job = slurm.submit("-n", 2, "--wrap", f"{step}; {step}", cwd=headroom.folder, env=POLITE)
     assert slurm.wait(job) == {"COMPLETED"}
-    steps = [table(path, "run")["step"][0] for path in headroom.folder.glob("*.h5")]
+    steps = [table_array(path, "run")["step"][0] for path in headroom.folder.glob("*.h5")]
     assert sorted(steps) == [b"0", b"1"]
 
 

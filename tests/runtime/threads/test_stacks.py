@@ -47,6 +47,11 @@ def test_first_mpi_calls_on_a_fibre(mpi):
     assert row(mpi.report("a.h5")["mpi"], function="MPI_Barrier")["calls"] == 1
 
 
+def test_sampling_goes_on_after_its_signal_was_ignored_for_a_moment(headroom, build):
+    marked(headroom, build(f"gcc {FLAGS}"), "resets-signal", env=COUNTING)
+    assert sampled_s(headroom) == pytest.approx(0.4, abs=0.1)
+
+
 @pytest.mark.parametrize("scenario, cpu_s", [("own", 0.5), ("none", 0.4), ("jumps-out", 0.4)])
 def test_sampling_goes_on_beside_the_programs_signal_stack(headroom, build, scenario, cpu_s):
     result = marked(headroom, build(f"gcc {FLAGS}"), scenario, env=COUNTING)
