@@ -162,12 +162,21 @@ static void write_profile(const struct hr_profile *snapshot) {
         hr_output_finish();
 }
 
+/* Short of memory, MPI may fail a collective on one rank alone, and leave the others in it. */
+static bool has_room_to_write(void) {
+    enum { BYTES = 64 << 20 };
+    void *room = hr_allocate(BYTES);
+    hr_deallocate(room, BYTES);
+    return room != NULL;
+}
+
 /* Our first collective is on MPI_COMM_WORLD, where it would match one of the program's that is
  * still to come. The rest are on a new communicator, which may get the context of one that the
  * program has freed, and with it any message that was never received. */
 static struct hr_terms terms_of_writing(const struct hr_profile *snapshot) {
     return (struct hr_terms){.willing = hr_options()->collective && !snapshot->out_of_memory &&
-                                        snapshot->ranks.count && !hr_finalize_calls_program(),
+                                        snapshot->ranks.count && !hr_finalize_calls_program() &&
+                                        has_room_to_write(),
                              .collectives = HR_LOAD(hr_begun_on_world),
                              .message_balance = hr_message_balance()};
 }

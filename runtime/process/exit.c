@@ -30,6 +30,7 @@ struct departure {
     enum { BY_EXIT, BY_QUICK_EXIT, BY_EXEC, BY_DAEMON, BY_MPI_ABORT } way;
     int status; /* -1 if there is none. */
     struct hr_frame caller;
+    bool may_be_in_handler;
 };
 
 static const struct hr_mpi_exit *mpi;
@@ -53,7 +54,7 @@ static bool save(const struct departure *departure, const struct hr_ending *endi
         return hr_service_save(ending, PATIENCE_MS);
     /* Saving needs our locks and the loader's, whose holder a signal may have interrupted. The exit
      * that follows the end of the last thread, which has no record by then, is in no handler. */
-    if (departure->way == BY_QUICK_EXIT || (hr_self && hr_may_be_in_handler())) {
+    if (departure->way == BY_QUICK_EXIT || (hr_self && departure->may_be_in_handler)) {
         if (!ending->discards)
             hr_say("no profile: the program may be ending in a signal handler, where only "
                    "Headroom's thread could save it");
@@ -109,9 +110,12 @@ static void save_and_finish(const struct departure *departure) {
 static pid_t departing;
 
 static void depart(void *argument) {
-    const struct departure *departure = argument;
+    struct departure *departure = argument;
     struct hr_thread_state programs_state;
     hr_begin_own_work(&programs_state);
+    departure->may_be_in_handler = hr_may_be_in_handler();
+    /* A handler that calls _exit would end the process in mid-save. */
+    hr_defer_handlers();
     hr_signals_await_death();
     pid_t first = 0;
     if (__atomic_compare_exchange_n(&departing, &first, gettid(), false, __ATOMIC_ACQUIRE,

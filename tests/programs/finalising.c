@@ -282,6 +282,18 @@ static void no_descriptors_left(void) {
     finish();
 }
 
+static void little_address_space(void) {
+    start();
+    char pages[64] = "";
+    FILE *sizes = fopen("/proc/self/statm", "r");
+    expect(sizes && fgets(pages, sizeof pages, sizes), "statm");
+    if (sizes)
+        fclose(sizes);
+    rlim_t limit = strtoul(pages, NULL, 10) * (rlim_t)getpagesize() + (48 << 20);
+    setrlimit(RLIMIT_AS, &(struct rlimit){limit, limit});
+    finish();
+}
+
 static void traps(void) {
     enum { TRAPPED = FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW };
     feenableexcept(TRAPPED);
@@ -341,6 +353,7 @@ int main(int count, char **arguments) {
         {"every-kind-of-receive", every_kind_of_receive},
         {"empties-folder-late", empties_folder_late},
         {"spool-deleted-after-verdict", spool_deleted_after_verdict},
+        {"little-address-space", little_address_space},
         {"traps", traps},
         {"empties-folder", empties_folder},
         {NULL, NULL}};

@@ -91,13 +91,17 @@ static void shorten_phases(struct hr_run_model *run) {
 }
 
 void hr_drop_aftermath(struct hr_run_model *run) {
-    double death_unix_s = first_death_unix_s(run), most_s = 0;
-    for (struct hr_run_rank *rank = run->ranks; rank < run->ranks + run->rank_count; rank++) {
-        rank->aftermath_s = aftermath_s(rank, death_unix_s);
-        most_s = fmax(most_s, rank->aftermath_s);
+    /* Ranks that are killed together differ by less than this share of the run. */
+    static const double NEGLIGIBLE = 0.005;
+    double death_unix_s = first_death_unix_s(run), most_s = 0, longest_s = 0;
+    for (const struct hr_run_rank *rank = run->ranks; rank < run->ranks + run->rank_count; rank++) {
+        most_s = fmax(most_s, aftermath_s(rank, death_unix_s));
+        longest_s = fmax(longest_s, rank->row->window_s);
     }
-    if (most_s == 0)
+    if (most_s <= NEGLIGIBLE * longest_s)
         return;
+    for (struct hr_run_rank *rank = run->ranks; rank < run->ranks + run->rank_count; rank++)
+        rank->aftermath_s = aftermath_s(rank, death_unix_s);
     shorten_sites(run);
     if (run->profile.phases.count > 0)
         shorten_phases(run);

@@ -41,7 +41,7 @@ void hr_add_last_calls(const struct hr_run_model *run, enum hr_detail detail,
     double aftermath_s = 0;
     for (size_t i = 0; i < run->rank_count; i++)
         aftermath_s = fmax(aftermath_s, run->ranks[i].aftermath_s);
-    if (aftermath_s > HR_NOTICEABLE * run->elapsed_s)
+    if (aftermath_s > 0)
         hr_add_note(table,
                     "Up to %s in these calls came after the first rank had died or was last saved. "
                     "The other times leave that out.",

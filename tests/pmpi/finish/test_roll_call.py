@@ -50,6 +50,7 @@ def take_profile(tree, result, ranks, way):
     ("spool-deleted-after-verdict", "together"),
     ("destructor-joins-thread", "apart"), ("root-broadcasts-alone", "apart"),
     ("unreceived-message", "apart"), ("no-descriptors-left", "apart"),
+    ("little-address-space", "apart"),
     ("destructor-waits", "apart"), ("destructor-receives", "apart"), ("error-handler", "apart")])
 @retrying
 def test_ways_to_finalise(mpi, scenario, way):

@@ -93,3 +93,9 @@ def test_long_names(headroom, build, length):
     written, = names(headroom.folder)
     assert (written == name, "too long" in result.stderr) == (length < 250, length > 250)
     assert result.stderr.endswith(f"{written}\n") and starts(headroom, written) == 1
+
+
+def test_a_handler_cannot_cut_the_last_save_short(headroom, build):
+    preloaded(headroom, build("gcc -O1 -fopenmp alarm_at_exit.c"))
+    assert names(headroom.folder) == ["a.h5"]
+    assert headroom.report("a.h5")["run"]["complete"]
