@@ -201,6 +201,10 @@ bool hr_profile_list_locations(struct hr_profile *profile) {
         list_location(profile, sample->module, sample->offset, sample->state == HR_USEFUL);
         list_location(profile, sample->caller_module, sample->caller_offset, false);
     }
+    HR_EACH(context, profile, contexts)
+        list_location(profile, context->module, context->offset, false);
+    HR_EACH(path, profile, mpi_paths)
+        list_location(profile, path->module, path->offset, false);
     HR_EACH(site, profile, mpi_sites)
         list_location(profile, site->module, site->offset, false);
     HR_EACH(region, profile, regions)

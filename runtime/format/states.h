@@ -13,6 +13,26 @@ enum hr_state {
     HR_STATE_COUNT
 };
 
+/* What the kernel would say that a thread does, in any state. */
+enum hr_activity {
+    HR_COMPUTES,
+    HR_FAULTS,
+    HR_CALLS_SYSTEM,
+    HR_IS_BLOCKED, /* The only one that takes no CPU time. */
+    HR_ACTIVITY_COUNT
+};
+
+/* What a row of /contexts is. Only the first two have an address. */
+enum hr_context_kind {
+    HR_CONTEXT_ADDRESS,
+    HR_CONTEXT_FUNCTION,   /* Rare addresses, moved to the start of their function. */
+    HR_CONTEXT_CUT,        /* Outermost: the callers of the next frame are unknown. */
+    HR_CONTEXT_RECURSION,  /* Frames are left out, each of which is further in on this path too. */
+    HR_CONTEXT_RARE_CALLS, /* Innermost: callees that were too rare to keep apart. */
+    HR_CONTEXT_FORK,       /* Between the path of a fork and the whole stack of a worker. */
+    HR_CONTEXT_KIND_COUNT
+};
+
 /* Who started a thread. */
 enum hr_role { HR_ROLE_MAIN, HR_ROLE_PROGRAM, HR_ROLE_OPENMP, HR_ROLE_MPI, HR_ROLE_COUNT };
 

@@ -14,7 +14,12 @@ enum rule {
     RANK,
     PEER,
     SLOT,
+    SLOT_OR_SEVERAL,
     STATE,
+    ACTIVITY,
+    CONTEXT,
+    CALLER,
+    CONTEXT_KIND,
     ROLE,
     PU,
     MODULE,
@@ -32,10 +37,15 @@ static const struct {
     enum rule rule;
 } rules[] = {
     {NULL, "rank", RANK},
+    {"path_times", "thread", SLOT_OR_SEVERAL},
     {NULL, "thread", SLOT},
     {NULL, "peer", PEER},
     {NULL, "state", STATE},
     {NULL, "last_state", STATE},
+    {NULL, "activity", ACTIVITY},
+    {NULL, "context", CONTEXT},
+    {"contexts", "parent", CALLER},
+    {"contexts", "kind", CONTEXT_KIND},
     {NULL, "role", ROLE},
     {NULL, "pu", PU},
     {NULL, "core", PU},
@@ -45,6 +55,7 @@ static const struct {
     {NULL, "counter", COUNTER},
     {NULL, "last_call", LAST_CALL},
     {"mpi_sites", "function", MPI_FUNCTION},
+    {"mpi_paths", "function", MPI_FUNCTION},
     {"locations", "function", FUNCTION_ROW},
     {"functions", "source", SOURCE_ROW},
     {NULL, "exit_status", ANY},
@@ -62,6 +73,7 @@ static const struct {
     {"mpi_times", "messages", AMOUNT},
     {"mpi_times", "bytes", AMOUNT},
     {"samples", "samples", AMOUNT},
+    {"path_times", "samples", AMOUNT},
     {"regions", "starts", AMOUNT},
     {"traffic", "messages", AMOUNT},
     {NULL, "size_bytes", AMOUNT},
@@ -86,6 +98,9 @@ static enum rule rule_for(const char *table, const struct hr_column_schema *colu
 struct check {
     struct hr_profile *profile;
     int32_t *slots; /* Threads of each rank; 0 for a missing rank. */
+    struct span {
+        size_t first, count;
+    } * contexts; /* Each rank's rows. */
 };
 
 static int compare_i32(const void *a, const void *b) {
@@ -146,6 +161,18 @@ static bool obeys(const struct check *check, enum rule rule, enum hr_type type, 
         return within(cell, -1, ranks);
     case SLOT:
         return within(cell, 0, (size_t)check->slots[*(const int32_t *)row]);
+    case SLOT_OR_SEVERAL:
+        return within(cell, -1, (size_t)check->slots[*(const int32_t *)row]);
+    case ACTIVITY:
+        return within(cell, 0, HR_ACTIVITY_COUNT);
+    case CONTEXT:
+        return within(cell, 0, check->contexts[*(const int32_t *)row].count);
+    case CALLER:
+        return within(cell, -1,
+                      (size_t)((const struct hr_context *)row - profile->contexts.rows) -
+                          check->contexts[*(const int32_t *)row].first);
+    case CONTEXT_KIND:
+        return *(uint8_t *)cell < HR_CONTEXT_KIND_COUNT;
     case STATE:
         return within(cell, 0, HR_STATE_COUNT);
     case ROLE:
@@ -252,6 +279,17 @@ static bool count_slots(const struct check *check, struct hr_error *error) {
            hr_fail(error, "row %zu of /threads is out of order", next);
 }
 
+/* Rows whose rank is out of range or order are refused later. */
+static void find_contexts(const struct check *check) {
+    const struct hr_profile *profile = check->profile;
+    if (profile->tables[HR_TABLE_contexts].rows == HR_SKIPPED_ROWS)
+        return;
+    HR_EACH(context, profile, contexts)
+        if (within(&context->rank, 0, (size_t)profile->run.rows->ranks) &&
+            check->contexts[context->rank].count++ == 0)
+            check->contexts[context->rank].first = (size_t)(context - profile->contexts.rows);
+}
+
 static bool check_code(const struct hr_profile *profile, struct hr_error *error) {
     size_t bytes = profile->code.count;
     HR_EACH(function, profile, functions) {
@@ -286,13 +324,17 @@ bool hr_profile_validate(struct hr_profile *profile, struct hr_error *error) {
         return hr_fail(error, "it claims %d ranks and %zu threads, and the limit of each is %d",
                        profile->run.rows->ranks, profile->threads.count, HR_MAX_THREADS);
     hr_profile_distinct(profile);
-    struct check check = {profile, calloc((size_t)profile->run.rows->ranks, sizeof *check.slots)};
-    if (!check.slots)
-        return hr_fail(error, "out of memory");
-    bool valid = count_slots(&check, error);
+    size_t ranks = (size_t)profile->run.rows->ranks;
+    struct check check = {profile, calloc(ranks, sizeof *check.slots),
+                          calloc(ranks, sizeof *check.contexts)};
+    bool valid = check.slots && check.contexts ? count_slots(&check, error)
+                                               : hr_fail(error, "out of memory");
+    if (valid)
+        find_contexts(&check);
     for (enum hr_table_id table = 0; valid && table < HR_TABLE_COUNT; table++)
         valid = profile->tables[table].rows == HR_SKIPPED_ROWS || check_table(&check, table, error);
     free(check.slots);
+    free(check.contexts);
     return valid && check_code(profile, error) &&
            check_order(profile, HR_TABLE_executions, error) &&
            check_order(profile, HR_TABLE_jumps, error);

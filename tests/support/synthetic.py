@@ -21,6 +21,8 @@ MAIN, PROGRAM, OPENMP, MPI = range(4)
 TYPES = {"U8": "u1", "I32": "<i4", "I64": "<i8", "U64": "<u8", "F32": "<f4", "F64": "<f8"}
 DEFAULTS = {
     "threads": {"last_call": -1, "lives": 1},
+    "contexts": {"parent": -1},
+    "path_times": {"system_call": -1, "file": -1},
     "locations": {"function": -1},
     "functions": {"source": -1, "code_start": -1},
 }
