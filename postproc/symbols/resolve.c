@@ -187,7 +187,7 @@ static void keep_line_table(struct lookup *lookup, const struct hr_function *fun
             continue;
         struct hr_code_line *row = add_rows(lookup->profile, HR_TABLE_code_lines, 1);
         *row = (struct hr_code_line){function->module, at, place.line,
-                                     hr_profile_text(lookup->profile, place.file)};
+                                     hr_profile_text(lookup->profile, place.file), -1};
         previous = place;
     }
 }
@@ -297,8 +297,13 @@ void hr_resolve_symbols(struct hr_profile *profile) {
     profile->functions.count = profile->sources.count = 0;
     profile->code.count = profile->code_lines.count = profile->code_tables.count = 0;
     HR_EACH(location, profile, locations)
-        *location = (struct hr_location){location->module, location->offset, .function = -1,
-                                         .file = "", .sampled = location->sampled};
+        *location = (struct hr_location){location->module,
+                                         location->offset,
+                                         .function = -1,
+                                         .file = "",
+                                         .sampled = location->sampled,
+                                         .inlined_call = -1,
+                                         .callee = -1};
     hr_profile_distinct(profile);
     resolve_modules(profile, true); /* First, so that it has the room in /code. */
     resolve_modules(profile, false);

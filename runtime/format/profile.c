@@ -188,8 +188,9 @@ static void list_location(struct hr_profile *profile, uint64_t module, uint64_t 
                           bool sampled) {
     struct hr_location *location = module ? HR_ADD(profile, locations) : NULL;
     if (location)
-        *location =
-            (struct hr_location){module, offset, .function = -1, .file = "", .sampled = sampled};
+        *location = (struct hr_location){
+            module,      offset, .function = -1, .file = "", .sampled = sampled, .inlined_call = -1,
+            .callee = -1};
 }
 
 bool hr_profile_list_locations(struct hr_profile *profile) {

@@ -43,6 +43,15 @@ enum hr_note_effect {
     HR_NOTE_HIDES_WAITS, /* Thread states take waits for work, so efficiencies are unknown. */
 };
 
+/* What a row of /source_files rests on. Only two of these come with a checksum. */
+enum hr_source_evidence {
+    HR_SOURCE_UNREAD,
+    HR_SOURCE_BY_COMPILER,
+    HR_SOURCE_AS_FOUND, /* When the profile was written, and nothing spoke against it. */
+    HR_SOURCE_NEWER,    /* Than the binary, or for a script than the start of the run. */
+    HR_SOURCE_MISFIT,   /* Its functions were not on the lines that the binary gives them. */
+};
+
 enum { HR_SIZE_BINS = 16, HR_MAX_COUNTERS = 8 };
 
 /* "useful", "mpi" and so on. */

@@ -29,6 +29,9 @@ enum rule {
     LAST_CALL,
     FUNCTION_ROW,
     SOURCE_ROW,
+    INLINED_FUNCTION_ROW,
+    INLINED_CALL_ROW,
+    EARLIER_INLINED_CALL,
 };
 
 /* The first match holds, and a NULL table matches any. See rule_for for columns not listed. */
@@ -57,7 +60,11 @@ static const struct {
     {"mpi_sites", "function", MPI_FUNCTION},
     {"mpi_paths", "function", MPI_FUNCTION},
     {"locations", "function", FUNCTION_ROW},
+    {"locations", "callee", FUNCTION_ROW},
     {"functions", "source", SOURCE_ROW},
+    {"inlined_calls", "function", INLINED_FUNCTION_ROW},
+    {"inlined_calls", "caller", EARLIER_INLINED_CALL},
+    {NULL, "inlined_call", INLINED_CALL_ROW},
     {NULL, "exit_status", ANY},
     {NULL, "file_time_ns", ANY},
     {NULL, "late_s", AMOUNT_OR_UNKNOWN},
@@ -193,6 +200,13 @@ static bool obeys(const struct check *check, enum rule rule, enum hr_type type, 
         return within(cell, -1, profile->functions.count);
     case SOURCE_ROW:
         return within(cell, -1, profile->sources.count);
+    case INLINED_FUNCTION_ROW:
+        return within(cell, 0, profile->inlined_functions.count);
+    case INLINED_CALL_ROW:
+        return within(cell, -1, profile->inlined_calls.count);
+    case EARLIER_INLINED_CALL:
+        return within(cell, -1,
+                      (size_t)((const struct hr_inlined_call *)row - profile->inlined_calls.rows));
     default:
         return true;
     }

@@ -23,7 +23,9 @@ DEFAULTS = {
     "threads": {"last_call": -1, "lives": 1},
     "contexts": {"parent": -1},
     "path_times": {"system_call": -1, "file": -1},
-    "locations": {"function": -1},
+    "locations": {"function": -1, "inlined_call": -1, "callee": -1},
+    "code_lines": {"inlined_call": -1},
+    "inlined_calls": {"caller": -1},
     "functions": {"source": -1, "code_start": -1},
 }
 

@@ -37,9 +37,16 @@ static void list_libraries(struct hr_catalogue *catalogue) {
     *library = (struct hr_library){"[other]", "", false, -1, HR_CATEGORY_OTHER};
     for (size_t i = 0; i < catalogue->library_count; i++) {
         library = &catalogue->libraries[i];
-        catalogue->routines[catalogue->routine_count++] = (struct hr_routine){
-            NULL, library,          *library->path ? "[unknown]" : "[other]", "", "", 0,
-            -1,   library->category};
+        catalogue->routines[catalogue->routine_count++] =
+            (struct hr_routine){NULL,
+                                library,
+                                *library->path ? "[unknown]" : "[other]",
+                                "",
+                                "",
+                                0,
+                                -1,
+                                library->category,
+                                false};
     }
 }
 
@@ -83,7 +90,8 @@ static void list_function(struct hr_catalogue *catalogue, GHashTable *known,
                                        function->file,
                                        function->line,
                                        0,
-                                       hr_function_category(library->category, function->symbol)};
+                                       hr_function_category(library->category, function->symbol),
+                                       false};
         g_hash_table_insert(known, routine_key(function, function->file), routine);
     }
     routine->size_bytes = hr_saturating_add(routine->size_bytes, function->size_bytes);
@@ -91,18 +99,49 @@ static void list_function(struct hr_catalogue *catalogue, GHashTable *known,
         (uint32_t)(routine - catalogue->routines);
 }
 
+static void list_inlined(struct hr_catalogue *catalogue, GHashTable *known,
+                         const struct hr_inlined_function *inlined) {
+    size_t row = (size_t)(inlined - catalogue->profile->inlined_functions.rows);
+    struct hr_function *function = &catalogue->stand_ins[row];
+    *function = (struct hr_function){.module = inlined->module,
+                                     .symbol = "",
+                                     .name = inlined->name,
+                                     .parent = "",
+                                     .file = inlined->file,
+                                     .line = inlined->line,
+                                     .source = -1,
+                                     .code_start = -1};
+    struct hr_routine *routine = routine_to_join(known, function);
+    if (!routine) {
+        const struct hr_library *library = hr_library_at(catalogue, inlined->module);
+        routine = &catalogue->routines[catalogue->routine_count++];
+        *routine = (struct hr_routine){.function = function,
+                                       .library = library,
+                                       .name = inlined->name,
+                                       .parent = "",
+                                       .file = inlined->file,
+                                       .line = inlined->line,
+                                       .size_bytes = -1,
+                                       .category = library->category,
+                                       .only_inlined = true};
+    }
+    catalogue->routine_of_inlined[row] = (uint32_t)(routine - catalogue->routines);
+}
+
 static void *new_catalogue(const struct hr_run_model *run) {
     const struct hr_profile *profile = &run->profile;
     const char *recorded = hr_run_setting(run, "HEADROOM_USER_CODE");
-    size_t libraries = profile->modules.count + 1;
+    size_t libraries = profile->modules.count + 1, inlined = profile->inlined_functions.count;
     struct hr_catalogue *catalogue = g_new(struct hr_catalogue, 1);
     *catalogue = (struct hr_catalogue){
         .profile = profile,
         .user_code = g_strjoin(",", recorded ? recorded : "", run->user_code, NULL),
         .libraries = g_new(struct hr_library, libraries),
         .library_count = libraries,
-        .routines = g_new(struct hr_routine, libraries + profile->functions.count),
+        .routines = g_new(struct hr_routine, libraries + profile->functions.count + inlined),
         .routine_of_function = g_new(uint32_t, profile->functions.count),
+        .routine_of_inlined = g_new(uint32_t, inlined),
+        .stand_ins = g_new(struct hr_function, inlined),
         .locations = g_hash_table_new(hash_address, is_same_address)};
     list_libraries(catalogue);
     g_autoptr(GHashTable) known = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -110,6 +149,8 @@ static void *new_catalogue(const struct hr_run_model *run) {
         HR_EACH(function, profile, functions)
             if (is_copy(function) == copies)
                 list_function(catalogue, known, function);
+    HR_EACH(function, profile, inlined_functions)
+        list_inlined(catalogue, known, function);
     HR_EACH(location, profile, locations)
         g_hash_table_add(catalogue->locations, location);
     return catalogue;
@@ -121,6 +162,8 @@ static void free_catalogue(void *data) {
     g_free(catalogue->libraries);
     g_free(catalogue->routines);
     g_free(catalogue->routine_of_function);
+    g_free(catalogue->routine_of_inlined);
+    g_free(catalogue->stand_ins);
     g_hash_table_unref(catalogue->locations);
     g_free(catalogue);
 }
@@ -139,14 +182,51 @@ const struct hr_library *hr_library_at(const struct hr_catalogue *catalogue, uin
     return &catalogue->libraries[library_index(catalogue->profile, module)];
 }
 
-const struct hr_routine *hr_routine_of(const struct hr_catalogue *catalogue, uint64_t module,
-                                       const struct hr_location *location) {
+static const struct hr_routine *compiled_routine(const struct hr_catalogue *catalogue,
+                                                 uint64_t module,
+                                                 const struct hr_location *location) {
     return &catalogue->routines[location && location->function >= 0
                                     ? catalogue->routine_of_function[location->function]
                                     : library_index(catalogue->profile, module)];
 }
 
+static const struct hr_routine *called_routine(const struct hr_catalogue *catalogue, int32_t call) {
+    int32_t function = catalogue->profile->inlined_calls.rows[call].function;
+    return &catalogue->routines[catalogue->routine_of_inlined[function]];
+}
+
+const struct hr_routine *hr_routine_of(const struct hr_catalogue *catalogue, uint64_t module,
+                                       const struct hr_location *location) {
+    return location && location->inlined_call >= 0
+               ? called_routine(catalogue, location->inlined_call)
+               : compiled_routine(catalogue, module, location);
+}
+
 const struct hr_routine *hr_routine_at(const struct hr_catalogue *catalogue, uint64_t module,
                                        uint64_t offset) {
     return hr_routine_of(catalogue, module, hr_catalogue_location(catalogue, module, offset));
+}
+
+const struct hr_routine *hr_compiled_routine_at(const struct hr_catalogue *catalogue,
+                                                uint64_t module, uint64_t offset) {
+    return compiled_routine(catalogue, module, hr_catalogue_location(catalogue, module, offset));
+}
+
+size_t hr_source_frames_of(const struct hr_catalogue *catalogue, uint64_t module,
+                           const struct hr_location *location,
+                           struct hr_source_frame frames[HR_MAX_SOURCE_FRAMES]) {
+    struct hr_source_frame *end = frames + HR_MAX_SOURCE_FRAMES, *first = end;
+    const char *file = location ? location->file : "";
+    int line = location ? location->line : 0;
+    for (int32_t row = location ? location->inlined_call : -1; row >= 0;) {
+        const struct hr_inlined_call *call = &catalogue->profile->inlined_calls.rows[row];
+        if (first > frames + 1) /* A longer chain loses its outer inlined frames. */
+            *--first = (struct hr_source_frame){called_routine(catalogue, row), file, line};
+        file = call->file;
+        line = call->line;
+        row = call->caller;
+    }
+    *--first = (struct hr_source_frame){compiled_routine(catalogue, module, location), file, line};
+    memmove(frames, first, (size_t)(end - first) * sizeof *frames);
+    return (size_t)(end - first);
 }

@@ -112,7 +112,8 @@ static void *count_routines(const struct hr_run_model *run) {
         all[i] = UNKNOWN;
     HR_EACH(row, &run->profile, calls) {
         int64_t *calls =
-            &all[hr_routine_at(catalogue, row->module, row->offset) - catalogue->routines].calls;
+            &all[hr_compiled_routine_at(catalogue, row->module, row->offset) - catalogue->routines]
+                 .calls;
         if (row->calls >= 0)
             *calls = hr_saturating_add(MAX(*calls, 0), row->calls);
     }
@@ -130,7 +131,7 @@ static void *count_routines(const struct hr_run_model *run) {
 struct hr_routine_counts hr_counts_of_routine(const struct hr_run_model *run,
                                               const struct hr_routine *routine) {
     const struct hr_run_model *counted = hr_counted_run(run);
-    if (!counted->profile.calls.count)
+    if (!counted->profile.calls.count || routine->only_inlined)
         return UNKNOWN;
     if (counted != run) {
         /* What MPI and the system's libraries do depends on timing, which counting changes. */
@@ -140,8 +141,8 @@ struct hr_routine_counts hr_counts_of_routine(const struct hr_run_model *run,
             repeats ? hr_counts_module(hr_run_counts(run), routine->function->module) : NULL;
         if (!module)
             return UNKNOWN;
-        routine =
-            hr_routine_at(hr_catalogue_of(counted), module->module, routine->function->offset);
+        routine = hr_compiled_routine_at(hr_catalogue_of(counted), module->module,
+                                         routine->function->offset);
         if (!routine->function)
             return UNKNOWN;
     }

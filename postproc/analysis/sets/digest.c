@@ -58,7 +58,7 @@ static const char *build_id(const struct hr_profile *profile, const char *path) 
 /* A function that is known by its address alone is the same only within one build. */
 static char *function_key(const struct hr_profile *profile, const struct hr_routine *routine) {
     g_autofree char *library = library_key(routine->library);
-    if (!routine->function || *routine->function->symbol)
+    if (!routine->function || routine->only_inlined || *routine->function->symbol)
         return g_strconcat(library, "/", routine->function ? routine->name : "", NULL);
     return g_strdup_printf("%s/%s/%" G_GINT64_MODIFIER "x", library,
                            build_id(profile, routine->library->path), routine->function->offset);

@@ -224,7 +224,8 @@ static void add_jumps(const struct hr_counted_module *module, const struct hr_ex
     struct hr_location *location = goes_back ? HR_ADD(module->profile, locations) : NULL;
     if (location)
         *location = (struct hr_location){module->row.module, function->start, .function = -1,
-                                         .file = "", .sampled = 1};
+                                         .inlined_call = -1, .callee = -1,    .file = "",
+                                         .sampled = 1};
 }
 
 static int compare_lines(const void *left, const void *right) {
