@@ -2,4 +2,5 @@
 hr_layer(postproc/analysis/findings
   USES postproc/analysis/mpi postproc/analysis/threads postproc/analysis/machine
        postproc/analysis/loops
-  SOURCES code.c finder.c findings.c mpi.c system.c threads.c)
+  SOURCES code.c finder.c findings.c mpi.c system.c threads.c
+          together.c)

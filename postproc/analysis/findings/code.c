@@ -76,6 +76,7 @@ static void find_loop(struct hr_finder *finder, const struct hr_loop *loop) {
     struct hr_finding *finding =
         hr_add_finding(finder, "vectorise_loop", "loops", HR_TIER_BOUND, "");
     finding->speedup = finding->weight = speedup;
+    finding->saves = HR_SAVES_WORK;
     finding->place = hr_source_place_of(&run->profile, loop->function->module, loop->offset);
     finding->place.function = loop->function->name;
     if (*loop->file) {

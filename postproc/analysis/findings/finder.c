@@ -4,8 +4,6 @@
 
 /* A smaller gain is within the noise between two runs. */
 static const double WORTH_MENTIONING = 1.03;
-/* When nearly all the time is lost, the rest is too uncertain to divide by. */
-static const double MAX_SPEEDUP = 1000;
 
 struct hr_finding *hr_add_finding(struct hr_finder *finder, const char *kind, const char *view,
                                   enum hr_tier tier, const char *title) {
@@ -14,6 +12,8 @@ struct hr_finding *hr_add_finding(struct hr_finder *finder, const char *kind, co
                                    .view = view,
                                    .tier = tier,
                                    .speedup = NAN,
+                                   .speedup_low = NAN,
+                                   .speedup_high = NAN,
                                    .weight = 1,
                                    .title = g_string_new(title),
                                    .evidence = g_string_new(""),
@@ -28,7 +28,62 @@ struct hr_finding *hr_add_loss_finding(struct hr_finder *finder, const char *kin
         return NULL;
     struct hr_finding *finding = hr_add_finding(finder, kind, view, HR_TIER_MEASURED, title);
     finding->weight = speedup;
-    finding->speedup = speedup < MAX_SPEEDUP ? speedup : NAN;
+    finding->speedup = speedup < HR_MAX_SPEEDUP ? speedup : NAN;
+    return finding;
+}
+
+void hr_saves_on_ranks(struct hr_finding *finding, const struct hr_run_model *run,
+                       enum hr_saving saves, const double *rank_saved_s) {
+    finding->saves = saves;
+    finding->rank_saved_s = g_memdup2(rank_saved_s, run->rank_count * sizeof *rank_saved_s);
+}
+
+static double waits_for_threads_s(const struct hr_run_thread *thread) {
+    return thread->state_s[HR_OMP_IMBALANCE] + thread->state_s[HR_LOCK];
+}
+
+/* A rank gains what the thread gains that the others wait for. One that waits longer than they do
+ * would only wait longer still. */
+static void sum_by_rank(const struct hr_run_model *run, const double *thread_saved_s,
+                        double *saved_s, double *work_s) {
+    for (size_t i = 0; i < run->rank_count; i++) {
+        const struct hr_run_thread *first = run->ranks[i].threads;
+        const struct hr_run_thread *end = first + run->ranks[i].thread_count;
+        double least_waits_s = INFINITY;
+        for (const struct hr_run_thread *thread = first; thread < end; thread++)
+            if (thread->counted && thread_saved_s[thread - run->threads] > 0)
+                least_waits_s = fmin(least_waits_s, waits_for_threads_s(thread));
+        for (const struct hr_run_thread *thread = first; thread < end; thread++) {
+            double own_s = thread_saved_s[thread - run->threads];
+            if (!thread->counted || !(own_s > 0))
+                continue;
+            double slack_s = waits_for_threads_s(thread) - least_waits_s;
+            saved_s[i] = fmax(saved_s[i], (own_s - slack_s) * (double)run->loads[i].threads);
+            work_s[i] += own_s;
+        }
+        work_s[i] = fmin(work_s[i], saved_s[i]);
+    }
+}
+
+double hr_speedup_without_work(const struct hr_run_model *run, const double *thread_saved_s) {
+    g_autofree double *saved_s = g_new0(double, run->rank_count);
+    g_autofree double *work_s = g_new0(double, run->rank_count);
+    sum_by_rank(run, thread_saved_s, saved_s, work_s);
+    double speedup = hr_speedup_without(&run->metrics, run->loads, run->rank_count, saved_s);
+    return isnan(speedup) ? INFINITY : speedup;
+}
+
+struct hr_finding *hr_add_work_finding(struct hr_finder *finder, const char *kind, const char *view,
+                                       const double *thread_saved_s, const char *title) {
+    const struct hr_run_model *run = finder->run;
+    struct hr_finding *finding = hr_add_loss_finding(
+        finder, kind, view, hr_speedup_without_work(run, thread_saved_s), title);
+    if (!finding)
+        return NULL;
+    finding->saves = HR_SAVES_WORK;
+    finding->rank_saved_s = g_new0(double, run->rank_count);
+    finding->rank_work_s = g_new0(double, run->rank_count);
+    sum_by_rank(run, thread_saved_s, finding->rank_saved_s, finding->rank_work_s);
     return finding;
 }
 

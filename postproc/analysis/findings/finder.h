@@ -6,6 +6,9 @@
 #include "postproc/analysis/mpi/lateness.h"
 #include "postproc/util/words.h"
 
+/* When nearly all the time is lost, the rest is too uncertain to divide by. */
+#define HR_MAX_SPEEDUP 1000.0
+
 struct hr_finder {
     const struct hr_run_model *run;
     GPtrArray *findings;
@@ -16,9 +19,19 @@ struct hr_finder {
 
 struct hr_finding *hr_add_finding(struct hr_finder *finder, const char *kind, const char *view,
                                   enum hr_tier tier, const char *title);
-/* A measured loss, or NULL if it is too small to mention. */
+/* A measured loss, or NULL if it is too small to mention. Set its `saves`. */
 struct hr_finding *hr_add_loss_finding(struct hr_finder *finder, const char *kind, const char *view,
                                        double speedup, const char *title);
+/* Sets `saves`, with a copy of the seconds from which hr_speedup_without gave the speedup. */
+void hr_saves_on_ranks(struct hr_finding *finding, const struct hr_run_model *run,
+                       enum hr_saving saves, const double *rank_saved_s);
+
+/* A measured loss of useful time, from the seconds that each of the run's threads would save. It
+ * has its speedup and its `saves`, or is NULL. */
+struct hr_finding *hr_add_work_finding(struct hr_finder *finder, const char *kind, const char *view,
+                                       const double *thread_saved_s, const char *title);
+/* Only the speedup, as for the ends of a range. Infinite if no time would be left. */
+double hr_speedup_without_work(const struct hr_run_model *run, const double *thread_saved_s);
 
 /* Adds a sentence. */
 void hr_add_sentence(GString *text, const char *format, ...) G_GNUC_PRINTF(2, 3);

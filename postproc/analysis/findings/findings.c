@@ -8,6 +8,8 @@ enum { NAMED_PLACES = 3, MISSING_CHARACTERS = 60 };
 /* Below this, start-up, a few samples and the machine's noise decide the figures. */
 static const double TRUSTED_LENGTH_S = 1;
 static const double NOTICEABLE_COST = 0.05;
+/* Of the gain. The fixes in tests/bench/predictions.py come within this of what was predicted. */
+static const double USUAL_ERROR = 0.15;
 /* Being in one call for this long, and this share of the run, looks like a hang. */
 static const double STUCK_S = 2, STUCK_SHARE = 0.05;
 
@@ -143,7 +145,24 @@ static void free_finding(void *pointer) {
     g_string_free(finding->title, TRUE);
     g_string_free(finding->evidence, TRUE);
     g_string_free(finding->advice, TRUE);
+    g_free(finding->rank_saved_s);
+    g_free(finding->rank_work_s);
     g_free(finding);
+}
+
+static void settle_range(struct hr_finding *finding) {
+    double speedup = finding->speedup, error = USUAL_ERROR * (speedup - 1);
+    bool is_bound = finding->tier == HR_TIER_BOUND;
+    if (isnan(finding->speedup_low))
+        finding->speedup_low = is_bound && !isnan(speedup) ? 1 : speedup - error;
+    if (isnan(finding->speedup_high))
+        finding->speedup_high = is_bound ? speedup : speedup + error;
+    if (finding->speedup_low > speedup)
+        finding->speedup_low = speedup;
+    if (finding->speedup_high < speedup)
+        finding->speedup_high = speedup;
+    if (finding->speedup_high > HR_MAX_SPEEDUP)
+        finding->speedup_high = HR_MAX_SPEEDUP;
 }
 
 static void *find_all(const struct hr_run_model *run) {
@@ -164,9 +183,13 @@ static void *find_all(const struct hr_run_model *run) {
         hr_find_in_loops(&finder);
         find_caveats(&finder);
     }
-    /* A missing rank may be the one that decides how long the run takes. */
-    for (size_t i = 0; run->lacks_ranks && i < finder.findings->len; i++)
-        ((struct hr_finding *)finder.findings->pdata[i])->speedup = NAN;
+    for (size_t i = 0; i < finder.findings->len; i++) {
+        struct hr_finding *finding = finder.findings->pdata[i];
+        /* A missing rank may be the one that decides how long the run takes. */
+        if (run->lacks_ranks)
+            finding->speedup = finding->speedup_low = finding->speedup_high = NAN;
+        settle_range(finding);
+    }
     find_verdict(&finder);
     g_ptr_array_sort(finder.findings, better_first);
     return finder.findings;

@@ -16,12 +16,30 @@ enum hr_tier {
     HR_TIER_COUNT
 };
 
+/* Which seconds a finding's speedup comes from, so that findings can be taken together. Findings of
+ * one sort must claim different seconds. */
+enum hr_saving {
+    HR_SAVES_UNSTATED,     /* They may be any other finding's, so it adds nothing to those. */
+    HR_SAVES_WORK,         /* Useful time. */
+    HR_SAVES_THREAD_WAITS, /* Barriers, locks, OpenMP's overhead and idle threads. */
+    HR_SAVES_RANK_IMBALANCE,
+    HR_SAVES_TURNS, /* What even the busiest rank waits in MPI on a free network, and MPI-IO. */
+    HR_SAVES_TRANSFER,
+    HR_SAVES_CORE_WAITS,
+    HR_SAVING_COUNT
+};
+
 struct hr_finding {
     const char *kind; /* As in "rank_imbalance" */
     const char *view; /* The view that has the details. */
     enum hr_tier tier;
     double speedup; /* NaN if it cannot be predicted. */
     double weight;  /* Ranks it within its tier: the speedup, or a guess at it. */
+    /* Its range. What a finder leaves as NaN is filled in from the speedup. */
+    double speedup_low, speedup_high;
+    enum hr_saving saves;
+    /* NULL, or for each rank what its threads save in all, and the part of that which is work. */
+    double *rank_saved_s, *rank_work_s;
     GString *title, *evidence, *advice;
     struct hr_source_place place;
 };

@@ -34,6 +34,7 @@ static void find_imbalance(struct hr_finder *finder) {
                             "Some ranks have more work than others");
     if (!finding)
         return;
+    finding->saves = HR_SAVES_RANK_IMBALANCE;
     const struct hr_lateness *lateness = hr_lateness_of(run);
     g_autofree char *who = hr_name_ranks(lateness->late_ranks);
     hr_add_sentence(finding->evidence,
@@ -64,6 +65,7 @@ static void find_serialisation(struct hr_finder *finder, double io_s) {
                             "Ranks take turns to wait for each other");
     if (!finding)
         return;
+    finding->saves = HR_SAVES_TURNS;
     hr_add_sentence(finding->evidence,
                     "Even the busiest rank waits for %s of the run, and a faster network "
                     "would not help.",
@@ -112,6 +114,7 @@ static void find_transfer(struct hr_finder *finder) {
               : "Even the busiest rank spends time in MPI");
     if (!finding)
         return;
+    finding->saves = HR_SAVES_TRANSFER;
     hr_add_sentence(finding->evidence, "%s %s of the run.",
                     split ? "Transfers take about" : "MPI takes",
                     HR_PERCENT(transfer_s / run->elapsed_s));
@@ -137,6 +140,7 @@ static double find_file_access(struct hr_finder *finder) {
         finder, "mpi_io", "mpi", hr_speedup_saving(run, io_s), "Ranks wait for MPI-IO");
     if (!finding)
         return io_s;
+    finding->saves = HR_SAVES_TURNS;
     hr_add_sentence(finding->evidence, "File access through MPI takes %s of the run.",
                     HR_PERCENT(io_s / run->elapsed_s));
     const GPtrArray *sites = hr_mpi_calls_of(run)->sites->rows;

@@ -71,6 +71,7 @@ void hr_find_in_placement(struct hr_finder *finder) {
                 hr_add_finding(finder, problem->key, "placement", HR_TIER_CHECK, problem->title);
         if (!finding)
             continue;
+        finding->saves = HR_SAVES_CORE_WAITS;
         hr_add_sentence(finding->evidence, "%s", problem->evidence);
         hr_add_sentence(finding->advice, "%s", problem->advice);
     }
@@ -126,6 +127,7 @@ static void find_file_io(struct hr_finder *finder) {
                             "The program waits for file I/O");
     if (!finding)
         return;
+    hr_saves_on_ranks(finding, run, HR_SAVES_WORK, saved_s);
     const struct hr_thread *row = run->threads[worst].row;
     hr_add_sentence(finding->evidence,
                     "Thread %d of rank %d is blocked or in I/O calls for about %s of the "

@@ -9,16 +9,17 @@
 static const double SHORT_REGION_S = 50e-6;
 
 struct loss {
-    double speedup;
-    double share; /* Of all threads' time. */
+    struct hr_finding *finding; /* NULL if it is too small to mention. */
+    double share;               /* Of all threads' time. */
 };
 
 /* What to do with waits at barriers that are caused by locks. The values are factors. */
 enum lock_barriers { LESS_LOCK_BARRIERS = -1, AS_MEASURED = 0, WITH_LOCK_BARRIERS = 1 };
 
-/* The time lost to one state. */
-static struct loss loss_to(const struct hr_finder *finder, enum hr_state state,
-                           enum lock_barriers lock_barriers) {
+/* Adds the finding for the time lost to one state. */
+static struct loss add_loss(struct hr_finder *finder, enum hr_state state,
+                            enum lock_barriers lock_barriers, const char *kind, const char *view,
+                            const char *title) {
     const struct hr_run_model *run = finder->run;
     g_autofree double *saved_s = g_new0(double, run->rank_count);
     double lost_s = 0, all_s = 0;
@@ -35,8 +36,11 @@ static struct loss loss_to(const struct hr_finder *finder, enum hr_state state,
         lost_s += rank_s;
         all_s += threads * run->elapsed_s;
     }
-    return (struct loss){hr_speedup_without(&run->metrics, run->loads, run->rank_count, saved_s),
-                         lost_s / all_s};
+    double speedup = hr_speedup_without(&run->metrics, run->loads, run->rank_count, saved_s);
+    struct hr_finding *finding = hr_add_loss_finding(finder, kind, view, speedup, title);
+    if (finding)
+        hr_saves_on_ranks(finding, run, HR_SAVES_THREAD_WAITS, saved_s);
+    return (struct loss){finding, lost_s / all_s};
 }
 
 /* Names the region with most of a loss, if regions hold a fair part of it. */
@@ -54,10 +58,9 @@ static const struct hr_region_sum *describe_region(const struct hr_run_model *ru
 }
 
 static void find_imbalance(struct hr_finder *finder) {
-    struct loss loss = loss_to(finder, HR_OMP_IMBALANCE, LESS_LOCK_BARRIERS);
-    struct hr_finding *finding =
-        hr_add_loss_finding(finder, "thread_imbalance", "regions", loss.speedup,
-                            "Some threads have more work than others");
+    struct loss loss = add_loss(finder, HR_OMP_IMBALANCE, LESS_LOCK_BARRIERS, "thread_imbalance",
+                                "regions", "Some threads have more work than others");
+    struct hr_finding *finding = loss.finding;
     if (!finding)
         return;
     hr_add_sentence(finding->evidence, "Threads wait at barriers for %s of their time.",
@@ -76,9 +79,9 @@ static void find_imbalance(struct hr_finder *finder) {
 }
 
 static void find_locks(struct hr_finder *finder) {
-    struct loss loss = loss_to(finder, HR_LOCK, WITH_LOCK_BARRIERS);
-    struct hr_finding *finding =
-        hr_add_loss_finding(finder, "locks", "regions", loss.speedup, "Threads queue for locks");
+    struct loss loss = add_loss(finder, HR_LOCK, WITH_LOCK_BARRIERS, "locks", "regions",
+                                "Threads queue for locks");
+    struct hr_finding *finding = loss.finding;
     if (!finding)
         return;
     hr_add_sentence(finding->evidence,
@@ -103,9 +106,9 @@ static void find_locks(struct hr_finder *finder) {
 }
 
 static void find_overhead(struct hr_finder *finder) {
-    struct loss loss = loss_to(finder, HR_OMP_OVERHEAD, AS_MEASURED);
-    struct hr_finding *finding = hr_add_loss_finding(finder, "openmp_overhead", "regions",
-                                                     loss.speedup, "The OpenMP runtime takes time");
+    struct loss loss = add_loss(finder, HR_OMP_OVERHEAD, AS_MEASURED, "openmp_overhead", "regions",
+                                "The OpenMP runtime takes time");
+    struct hr_finding *finding = loss.finding;
     if (!finding)
         return;
     hr_add_sentence(finding->evidence, "Forks, joins and scheduling take %s of the threads' time.",
@@ -133,9 +136,9 @@ static void find_overhead(struct hr_finder *finder) {
 
 static void find_serial_code(struct hr_finder *finder) {
     const struct hr_run_model *run = finder->run;
-    struct loss loss = loss_to(finder, HR_IDLE, AS_MEASURED);
-    struct hr_finding *finding = hr_add_loss_finding(
-        finder, "serial_code", "functions", loss.speedup, "Serial code leaves threads idle");
+    struct loss loss = add_loss(finder, HR_IDLE, AS_MEASURED, "serial_code", "functions",
+                                "Serial code leaves threads idle");
+    struct hr_finding *finding = loss.finding;
     if (!finding)
         return;
     hr_add_sentence(finding->evidence, "Threads have nothing to do for %s of their time.",

@@ -1,4 +1,5 @@
 /* What ran, and how well. */
+#include "postproc/analysis/findings/together.h"
 #include "postproc/analysis/mpi/ending.h"
 #include "postproc/analysis/threads/times.h"
 #include "postproc/views/report/columns.h"
@@ -6,7 +7,21 @@
 
 #include <math.h>
 
-static void add_run(const struct hr_run_model *run, struct hr_document *document) {
+static void add_possible_speedup(const struct hr_run_model *run, struct hr_section *record) {
+    struct hr_possible_speedup possible = hr_possible_speedup_of(run);
+    HR_ADD_COLUMN(record, "possible_speedup", possible.speedup, "Possible speedup", HR_KIND_SPEEDUP,
+                  "From acting on all findings that have a number, with no second saved twice",
+                  HR_ESTIMATE);
+    HR_ADD_COLUMN(record, "possible_speedup_low", possible.low, "At least", HR_KIND_SPEEDUP,
+                  "The same from the low end of each finding's range", HR_ESTIMATE | HR_DETAIL);
+    HR_ADD_COLUMN(record, "possible_speedup_high", possible.high, "At most", HR_KIND_SPEEDUP,
+                  "The same from the high end of each", HR_ESTIMATE | HR_DETAIL);
+    hr_explain_null(record, "possible_speedup", possible.unknown_because);
+    hr_explain_null(record, "possible_speedup_low", possible.unknown_because);
+    hr_explain_null(record, "possible_speedup_high", possible.unknown_because);
+}
+
+void hr_view_run(const struct hr_run_model *run, struct hr_document *document) {
     struct hr_section *record = hr_add_record(document, "run", "Run", "What ran");
     HR_ADD_COLUMN(record, "program", hr_known_text(hr_run_program(run)), "Program", HR_KIND_TEXT,
                   "Executable of the lowest rank", 0);
@@ -37,6 +52,7 @@ static void add_run(const struct hr_run_model *run, struct hr_document *document
                   "How an incomplete run ended, where that is known", 0);
     HR_ADD_COLUMN(record, "missing_ranks", hr_ending_of(run)->missing_ranks, "Missing ranks",
                   HR_KIND_TEXT, "Ranks whose data is gone: not counted", 0);
+    add_possible_speedup(run, record);
     hr_explain_null(record, "threads", "`headroom count` does not tell threads apart.");
     HR_EACH(note, &run->profile, notes)
         hr_add_note(record, "Note on %s: %s", note->topic, note->text);
@@ -71,7 +87,6 @@ void hr_add_speedups(const struct hr_run_model *run, enum hr_detail detail,
 }
 
 void hr_view_efficiency(const struct hr_run_model *run, struct hr_document *document) {
-    add_run(run, document);
     hr_add_efficiency_tree(run, document);
     hr_add_speedups(run, HR_IN_FULL, document);
 }

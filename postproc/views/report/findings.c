@@ -20,6 +20,10 @@ void hr_add_findings(const struct hr_run_model *run, enum hr_detail detail,
                   "What is wrong", 0);
     HR_ADD_COLUMN(cards, "speedup", findings[row]->speedup, "speedup", HR_KIND_SPEEDUP,
                   "How much faster the run would be if only this were mended", HR_ESTIMATE);
+    HR_ADD_COLUMN(cards, "speedup_low", findings[row]->speedup_low, "At least", HR_KIND_SPEEDUP,
+                  "The low end of its range", HR_ESTIMATE | HR_DETAIL);
+    HR_ADD_COLUMN(cards, "speedup_high", findings[row]->speedup_high, "At most", HR_KIND_SPEEDUP,
+                  "The high end of its range", HR_ESTIMATE | HR_DETAIL);
     HR_ADD_COLUMN(cards, "evidence", findings[row]->evidence->str, "Evidence", HR_KIND_TEXT,
                   "What was measured", 0);
     HR_ADD_COLUMN(cards, "advice", findings[row]->advice->str, "Advice", HR_KIND_TEXT,

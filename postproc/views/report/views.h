@@ -23,7 +23,7 @@ struct hr_view_part {
                              struct hr_document *document);
 };
 
-enum { HR_MAX_VIEW_PARTS = 2 };
+enum { HR_MAX_VIEW_PARTS = 3 };
 
 struct hr_report_view {
     const char *name, *summary;
@@ -45,6 +45,7 @@ void hr_view_regions(const struct hr_run_model *run, struct hr_document *documen
 void hr_view_timeline(const struct hr_run_model *run, struct hr_document *document);
 void hr_view_phases(const struct hr_run_model *run, struct hr_document *document);
 void hr_view_counters(const struct hr_run_model *run, struct hr_document *document);
+void hr_view_run(const struct hr_run_model *run, struct hr_document *document);
 void hr_view_efficiency(const struct hr_run_model *run, struct hr_document *document);
 void hr_view_states(const struct hr_run_model *run, struct hr_document *document);
 void hr_view_functions(const struct hr_run_model *run, struct hr_document *document);

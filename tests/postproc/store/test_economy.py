@@ -50,7 +50,7 @@ def test_only_loops_and_findings_run_llvm_mca(headroom, build, tmp_path, command
     for key in tables_of(headroom, *arguments, env=env):
         mark.unlink(missing_ok=True)
         headroom(*arguments, "--table", key, env=env)
-        assert mark.exists() == (key == "findings" or key.startswith("loop")), key
+        assert mark.exists() == (key in ("findings", "run") or key.startswith("loop")), key
 
 
 @pytest.mark.parametrize("table, view", [("samples", "functions"), ("timeline", "timeline"),

@@ -1,0 +1,148 @@
+/* Speedups can neither be added nor multiplied: work that is taken off the busiest rank also ends
+ * the others' wait for it. So each finding's seconds are taken out of the part of the run that they
+ * belong to, and the run's length is computed again from what is left. docs/report.md has the
+ * formulas. */
+#include "postproc/analysis/findings/together.h"
+
+#include "postproc/analysis/findings/finder.h"
+
+#include <math.h>
+
+enum estimate { LOW, LIKELY, HIGH };
+
+/* Seconds of a rank's mean thread. */
+struct rank_saving {
+    double work_s;
+    double waits_for_work_s; /* Other threads' waits for that work. */
+    double waits_s;          /* From the findings on threads' waits. */
+};
+
+struct savings {
+    struct rank_saving *ranks;
+    double elapsed_s[HR_SAVING_COUNT]; /* What the findings of each sort would save on their own. */
+    double best_speedup;
+};
+
+static double saved_s(const struct hr_run_model *run, double speedup) {
+    return run->elapsed_s * (1 - 1 / speedup);
+}
+
+/* Without figures for each rank, the least that would give this speedup: the busiest ranks come
+ * down to one level. This is hr_speedup_without, backwards. */
+static double least_saving_s(const struct hr_run_model *run, size_t rank, double speedup) {
+    const struct hr_metrics *metrics = &run->metrics;
+    double level_s = metrics->max_outside_s * fmax(1 - saved_s(run, speedup) / metrics->ideal_s, 0);
+    return fmax(hr_outside_mpi_s(&run->loads[rank], run->elapsed_s) - level_s, 0);
+}
+
+static void add_to_ranks(const struct hr_run_model *run, const struct hr_finding *finding,
+                         double speedup, struct rank_saving *ranks) {
+    double scale = saved_s(run, speedup) / saved_s(run, finding->speedup);
+    for (size_t i = 0; i < run->rank_count; i++) {
+        double threads = (double)MAX(run->loads[i].threads, 1);
+        double all_s = finding->rank_saved_s ? scale * finding->rank_saved_s[i] / threads
+                                             : least_saving_s(run, i, speedup);
+        if (finding->saves == HR_SAVES_THREAD_WAITS) {
+            ranks[i].waits_s += all_s;
+            continue;
+        }
+        /* Work of which no more is known is taken to be one thread's. */
+        double work_s = (finding->rank_work_s ? scale * finding->rank_work_s[i] : all_s) / threads;
+        ranks[i].work_s += work_s;
+        ranks[i].waits_for_work_s += fmax(all_s - work_s, 0);
+    }
+}
+
+static void add_finding(const struct hr_run_model *run, const struct hr_finding *finding,
+                        enum estimate estimate, struct savings *savings) {
+    double speedup =
+        (double[]){finding->speedup_low, finding->speedup, finding->speedup_high}[estimate];
+    if (!(speedup > 1 && finding->speedup > 1))
+        return;
+    savings->best_speedup = fmax(savings->best_speedup, speedup);
+    double *sum_s = &savings->elapsed_s[finding->saves];
+    /* Each finding on placement claims the same waits for a core. */
+    *sum_s = finding->saves == HR_SAVES_CORE_WAITS ? fmax(*sum_s, saved_s(run, speedup))
+                                                   : *sum_s + saved_s(run, speedup);
+    if (finding->saves == HR_SAVES_WORK || finding->saves == HR_SAVES_THREAD_WAITS)
+        add_to_ranks(run, finding, speedup, savings->ranks);
+}
+
+/* The share of `part_s` that is left without `taken_s`. */
+static double kept(double part_s, double taken_s) {
+    return part_s > 0 ? fmax(1 - taken_s / part_s, 0) : 1;
+}
+
+static double outside_after_s(const struct hr_rank_load *load, const struct rank_saving *saving,
+                              double elapsed_s) {
+    double outside_s = hr_outside_mpi_s(load, elapsed_s);
+    double useful_s = fmin(load->state_s[HR_USEFUL] / (double)load->threads, outside_s);
+    double work_kept = kept(useful_s, saving->work_s);
+    /* Waits that end with the work may be the very ones that another finding ends. */
+    double waits_kept = kept(outside_s - useful_s, fmax(saving->waits_s, saving->waits_for_work_s));
+    return useful_s * work_kept + (outside_s - useful_s) * waits_kept;
+}
+
+static double elapsed_after_s(const struct hr_run_model *run, const struct savings *savings) {
+    const struct hr_metrics *before = &run->metrics;
+    double max_s = 0, sum_s = 0, threads = 0;
+    for (size_t i = 0; i < run->rank_count; i++) {
+        const struct hr_rank_load *load = &run->loads[i];
+        if (load->threads == 0)
+            continue;
+        double outside_s = outside_after_s(load, &savings->ranks[i], run->elapsed_s);
+        max_s = fmax(max_s, outside_s);
+        sum_s += outside_s * (double)load->threads;
+        threads += (double)load->threads;
+    }
+    const double *taken_s = savings->elapsed_s;
+    double mean_s = sum_s / threads;
+    double imbalance_s = (max_s - mean_s) * kept(before->max_outside_s - before->mean_outside_s,
+                                                 taken_s[HR_SAVES_RANK_IMBALANCE]);
+    /* As in hr_speedup_without, turns get shorter with the work that is done in them. */
+    double turns_s = fmax(before->ideal_s - before->max_outside_s - taken_s[HR_SAVES_TURNS], 0) *
+                     kept(before->max_outside_s, before->max_outside_s - max_s);
+    double transfer_s = fmax(run->elapsed_s - before->ideal_s - taken_s[HR_SAVES_TRANSFER], 0);
+    /* A shared core slows whatever is left. */
+    return (mean_s + imbalance_s + turns_s + transfer_s) *
+           kept(run->elapsed_s, taken_s[HR_SAVES_CORE_WAITS]);
+}
+
+static double speedup_together(const struct hr_run_model *run, enum estimate estimate) {
+    const GPtrArray *findings = hr_findings_of(run);
+    g_autofree struct rank_saving *ranks = g_new0(struct rank_saving, run->rank_count);
+    struct savings savings = {.ranks = ranks, .best_speedup = 1};
+    for (size_t i = 0; i < findings->len; i++)
+        add_finding(run, findings->pdata[i], estimate, &savings);
+    if (savings.best_speedup == 1)
+        return 1;
+    double together = run->elapsed_s / elapsed_after_s(run, &savings);
+    /* Estimates that together leave no time have overlapped. */
+    return fmax(savings.best_speedup, together < HR_MAX_SPEEDUP ? together : 1);
+}
+
+static const char *unknown_because(const struct hr_run_model *run) {
+    if (!run->timed || run->elapsed_s <= 0 || run->lacks_ranks)
+        return hr_run_unknown_because(run);
+    if (run->cut_short)
+        return "the run did not finish.";
+    const GPtrArray *findings = hr_findings_of(run);
+    bool has_number = false;
+    for (size_t i = 0; i < findings->len; i++) {
+        const struct hr_finding *finding = findings->pdata[i];
+        if (finding->tier == HR_TIER_MEASURED && finding->weight >= HR_MAX_SPEEDUP)
+            return "nearly all the time is lost, and the rest is too uncertain to divide by.";
+        has_number |= !isnan(finding->speedup);
+    }
+    return has_number ? NULL : run->threads_unmeasured;
+}
+
+struct hr_possible_speedup hr_possible_speedup_of(const struct hr_run_model *run) {
+    const char *because = unknown_because(run);
+    if (because)
+        return (struct hr_possible_speedup){NAN, NAN, NAN, because};
+    double likely = speedup_together(run, LIKELY);
+    return (struct hr_possible_speedup){.speedup = likely,
+                                        .low = fmin(speedup_together(run, LOW), likely),
+                                        .high = fmax(speedup_together(run, HIGH), likely)};
+}
