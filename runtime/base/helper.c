@@ -28,6 +28,9 @@ struct helper {
     int *outcome; /* 0, an errno, KILLED or NOT_LOADED. */
 };
 
+static int running_helpers;
+static int64_t helpers_cpu_ns;
+
 static void raise_stack_limit(void) {
     const rlim_t usual = 8 << 20;
     struct rlimit limit;
@@ -82,9 +85,13 @@ static int run(struct helper *helper, char *stack) {
     const uint64_t all = ~UINT64_C(0);
     sigemptyset(&helper->mask);
     syscall(SYS_rt_sigprocmask, SIG_BLOCK, &all, &helper->mask, sizeof all);
+    __atomic_add_fetch(&running_helpers, 1, __ATOMIC_SEQ_CST);
     pid_t child = __clone(run_as_go_between, stack + STACK_BYTES, CLONE_VM | CLONE_VFORK, helper);
+    struct rusage used = {0};
     if (child > 0)
-        waitpid(child, NULL, __WALL);
+        wait4(child, NULL, __WALL, &used);
+    __atomic_add_fetch(&helpers_cpu_ns, hr_rusage_cpu_ns(&used), __ATOMIC_SEQ_CST);
+    __atomic_sub_fetch(&running_helpers, 1, __ATOMIC_SEQ_CST);
     int outcome = child < 0 ? errno : *helper->outcome;
     syscall(SYS_rt_sigprocmask, SIG_SETMASK, &helper->mask, NULL, sizeof all);
     munmap(helper->outcome, sizeof(int));
@@ -117,4 +124,10 @@ bool hr_helper_run(const char *const *arguments, int input, int output, struct h
     if (failure == NOT_LOADED)
         return hr_fail(error, "%s could not load its libraries", path);
     return !failure || hr_fail(error, "cannot run %s: %s", path, strerror(failure));
+}
+
+int64_t hr_helpers_cpu_ns(void) {
+    return __atomic_load_n(&running_helpers, __ATOMIC_SEQ_CST)
+               ? -1
+               : __atomic_load_n(&helpers_cpu_ns, __ATOMIC_SEQ_CST);
 }

@@ -6,10 +6,20 @@
 #include "runtime/base/base.h"
 #include "runtime/format/error.h"
 
+#include <sys/resource.h>
+
 /* Waits for it to end, and fails if it cannot start or is killed. `arguments[0]` is relative to the
  * folder of libheadroom.so. `input` and `output` become its standard ones, unless they are
  * negative. Uses no malloc. */
 HR_EXPORT bool hr_helper_run(const char *const *arguments, int input, int output,
                              struct hr_error *error);
+
+/* What helpers have added to the CPU time of the process's children; -1 while one runs. */
+int64_t hr_helpers_cpu_ns(void);
+
+static inline int64_t hr_rusage_cpu_ns(const struct rusage *usage) {
+    return INT64_C(1000000000) * (usage->ru_utime.tv_sec + usage->ru_stime.tv_sec) +
+           INT64_C(1000) * (usage->ru_utime.tv_usec + usage->ru_stime.tv_usec);
+}
 
 #endif

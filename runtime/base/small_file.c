@@ -34,3 +34,9 @@ int64_t hr_number_after(const char *text, const char *label) {
     found += strlen(label);
     return strtoll(found + strspn(found, " \t:"), NULL, 10);
 }
+
+int64_t hr_field_after(const char *text, int spaces) {
+    for (; text && spaces > 0; spaces--)
+        text = (text = strchr(text, ' ')) ? text + 1 : NULL;
+    return text && *text ? strtoll(text, NULL, 10) : -1;
+}

@@ -13,6 +13,9 @@ const char *hr_read_line(const char *path, char *text, size_t size);
 /* The number after `label` and any blanks or colon, or -1. */
 int64_t hr_number_after(const char *text, const char *label);
 
+/* The number after so many spaces, or -1. `text` may be NULL. */
+int64_t hr_field_after(const char *text, int spaces);
+
 /* Bytes that these functions have read on this thread, which are not the program's. */
 extern HR_THREAD_LOCAL int64_t hr_own_bytes_read;
 

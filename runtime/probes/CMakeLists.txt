@@ -4,6 +4,7 @@ hr_layer(runtime/probes
   SOURCES call_counts.c timeline.c usage.c
           counters/choice.c counters/counters.c counters/descriptors.c counters/generic_events.c
           counters/components.c counters/group.c counters/seccomp.c counters/translation.c
+          children.c descendants.c quota.c
           phases/phases.c
           sampler/sample_table.c sampler/sampler.c)
 

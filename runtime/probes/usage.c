@@ -52,13 +52,6 @@ static const char *task_file(pid_t tid, const char *name, char text[FILE_BYTES])
     return text;
 }
 
-/* The number after `skipped` spaces, or -1. */
-static int64_t field(const char *text, int skipped) {
-    for (; text && skipped > 0; skipped--)
-        text = (text = strchr(text, ' ')) ? text + 1 : NULL;
-    return text && *text ? strtoll(text, NULL, 10) : -1;
-}
-
 /* Every thread reads itself as it ends, so that way avoids the two slowest files. */
 static int read_own_scheduling(int64_t now[USAGE_KINDS]) {
     struct rusage own = {0};
@@ -76,9 +69,9 @@ static int read_other_scheduling(pid_t tid, int64_t now[USAGE_KINDS], char text[
     now[INVOLUNTARY_SWITCHES] = hr_number_after(text, "\nnonvoluntary_ctxt_switches");
     /* proc(5) numbers the fields; the second is the name, which may hold spaces. */
     const char *name_end = strrchr(task_file(tid, "stat", text), ')');
-    now[MINOR_FAULTS] = field(name_end, 10 - 2);
-    now[MAJOR_FAULTS] = field(name_end, 12 - 2);
-    return (int)field(name_end, 39 - 2);
+    now[MINOR_FAULTS] = hr_field_after(name_end, 10 - 2);
+    now[MAJOR_FAULTS] = hr_field_after(name_end, 12 - 2);
+    return (int)hr_field_after(name_end, 39 - 2);
 }
 
 static void begin_thread(struct hr_slot *slot) {
@@ -99,7 +92,7 @@ static void account(struct hr_slot *slot, bool counts) {
         /* It never left its CPU. That is usual for a short thread, which these files would slow. */
         now[RUNNABLE_NS] = now[MIGRATIONS] = 0;
     } else {
-        now[RUNNABLE_NS] = field(task_file(tid, "schedstat", text), 1);
+        now[RUNNABLE_NS] = hr_field_after(task_file(tid, "schedstat", text), 1);
         now[MIGRATIONS] = hr_number_after(task_file(tid, "sched", text), "se.nr_migrations");
     }
     int64_t ours = HR_LOAD(*slot->own_bytes_read);

@@ -2,8 +2,10 @@
 
 #include "runtime/base/loader.h"
 #include "runtime/probes/call_counts.h"
+#include "runtime/probes/children.h"
 #include "runtime/probes/counters/counters.h"
 #include "runtime/probes/phases/phases.h"
+#include "runtime/probes/quota.h"
 #include "runtime/probes/sampler/sampler.h"
 #include "runtime/probes/timeline.h"
 #include "runtime/probes/usage.h"
@@ -14,6 +16,8 @@
 void hr_add_own_probes(void) {
     hr_add_probe(&hr_counters_probe);
     hr_add_probe(&hr_usage_probe);
+    hr_add_probe(&hr_children_probe);
+    hr_add_probe(&hr_quota_probe);
     hr_add_probe(&hr_sampler_probe);
     hr_add_probe(&hr_timeline_probe);
     hr_add_probe(&hr_phases_probe);

@@ -36,6 +36,8 @@ struct hr_probe {
     /* Locked. Reads a running thread's counters, such as the kernel's. Adds their increase since
      * the last call only if `counts` is true. */
     void (*account)(struct hr_slot *slot, bool counts);
+    /* Locked. The same for counters of the whole process, after those of all its threads. */
+    void (*account_process)(bool counts);
     /* Locked. The window starts afresh, after `account`. */
     void (*reset)(int64_t now);
 

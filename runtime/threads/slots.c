@@ -149,6 +149,7 @@ void hr_slots_account(bool counts) {
     HR_EACH_SLOT(slot)
         if (slot->state == HR_OCCUPIED)
             HR_TELL_PROBES(account, slot, counts);
+    HR_TELL_PROBES(account_process, counts);
 }
 
 static void begin_probes(void *slot) { HR_TELL_PROBES(begin_thread, slot); }

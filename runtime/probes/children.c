@@ -1,0 +1,78 @@
+/* The kernel adds a child's time to its parent's account when the parent waits for it. So the whole
+ * is that account, and for each descendant that is still there, its own time and its account. */
+#include "runtime/probes/children.h"
+
+#include "runtime/base/helper.h"
+#include "runtime/base/messages.h"
+#include "runtime/probes/descendants.h"
+#include "runtime/probes/process_count.h"
+
+#include <errno.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static struct hr_process_count cpu_ns;
+
+/* Asks without taking a child's status, and does not see our helpers. */
+static bool has_children(void) {
+    siginfo_t information;
+    return syscall(SYS_waitid, P_ALL, 0, &information, WEXITED | WNOHANG | WNOWAIT, NULL) == 0;
+}
+
+/* Negative while one of our helpers runs, whose time may be in the account or not. */
+static int64_t waited_for_ns(void) {
+    struct rusage account = {0};
+    int64_t helpers_ns = hr_helpers_cpu_ns();
+    getrusage(RUSAGE_CHILDREN, &account);
+    if (helpers_ns < 0 || helpers_ns != hr_helpers_cpu_ns())
+        return -1;
+    return hr_max(0, hr_rusage_cpu_ns(&account) - helpers_ns);
+}
+
+/* The kernel keeps no account of children whose end the parent has chosen not to hear of. */
+static bool discards_children(void) {
+    struct {
+        void (*handler)(int);
+        unsigned long flags, rest[2];
+    } action = {0};
+    syscall(SYS_rt_sigaction, SIGCHLD, NULL, &action, sizeof(uint64_t));
+    return action.handler == SIG_IGN || action.flags & SA_NOCLDWAIT;
+}
+
+static void account_process(bool counts) {
+    int saved = errno;
+    bool any_left = has_children();
+    /* In this order, a child that is waited for in between is missed once, not counted twice. */
+    int64_t now_ns = waited_for_ns();
+    if (now_ns >= 0 && any_left)
+        now_ns += hr_descendants_cpu_ns();
+    if (now_ns >= 0 && (any_left || now_ns < cpu_ns.last) && discards_children()) {
+        cpu_ns.last = hr_min(cpu_ns.last, now_ns);
+        hr_note(HR_NOTE_EXPLAINS, "children",
+                "The program ignores SIGCHLD, so the kernel forgets the CPU time of its child "
+                "processes when they end. They used at least the time that is given.");
+    }
+    hr_update_process_count(&cpu_ns, now_ns, counts);
+    errno = saved;
+}
+
+/* The account outlives exec, so it may hold the children of the shell that started the program. */
+static void start(void) { account_process(false); }
+
+static void reset(int64_t now) {
+    (void)now;
+    cpu_ns.total = 0;
+}
+
+static void collect_rank(const struct hr_snapshot *snapshot) {
+    snapshot->rank->children_cpu_s = 1e-9 * (double)cpu_ns.total;
+}
+
+struct hr_probe hr_children_probe = {
+    .start = start,
+    .account_process = account_process,
+    .reset = reset,
+    .collect_rank = collect_rank,
+};

@@ -1,0 +1,11 @@
+/* Finds this process's descendants in /proc. */
+#ifndef HR_DESCENDANTS_H
+#define HR_DESCENDANTS_H
+
+#include "runtime/base/base.h"
+
+/* Their CPU time, with that of the children that they have waited for. It leaves out our helpers
+ * and the daemons that an MPI library starts. Uses no malloc. */
+int64_t hr_descendants_cpu_ns(void);
+
+#endif
