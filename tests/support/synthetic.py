@@ -3,6 +3,7 @@
     run = Synthetic()
     run.rank(window_s=2, threads=[dict(useful_s=2), dict(useful_s=1, idle_s=1)])
     run.sample(run.function("solve", file="cg.c", line=42), cpu_s=1.5)
+    run.path("main", "solve", "dot", cpu_s=0.5)          # a sample with its call path
     run.add("notes", topic="samples", text="...")        # a row of any table of tables.def
     run.write(tmp_path / "run.h5")
 """
@@ -17,6 +18,8 @@ from support.harness import ROOT
 
 STATES = ["useful", "mpi", "mpi_idle", "omp_imbalance", "omp_overhead", "lock", "idle"]
 MAIN, PROGRAM, OPENMP, MPI = range(4)
+COMPUTES, FAULTS, CALLS_SYSTEM, IS_BLOCKED = range(4)
+CUT, RECURSION, RARE_CALLS, FORK = ({"kind": kind} for kind in range(2, 6))  # Frames of a path.
 
 TYPES = {"U8": "u1", "I32": "<i4", "I64": "<i8", "U64": "<u8", "F32": "<f4", "F64": "<f8"}
 DEFAULTS = {
@@ -94,6 +97,7 @@ class Synthetic:
     def __init__(self, program="/opt/app", **run):
         self.tables = defaultdict(list)
         self.program = program
+        self.contexts = defaultdict(dict)
         self.run = self.add("run", **{"tool_version": "test", "kind": "timed", "command": program,
                                       "sample_period_s": 0.004, **run})
 
@@ -140,6 +144,44 @@ class Synthetic:
         samples = max(round(cpu_s / self.run["sample_period_s"]), 1)
         return self.add("samples", **{"rank": rank, "thread": thread, "state": STATES.index(state),
                                       "samples": samples, "cpu_s": cpu_s, **address, **columns})
+
+    def frame(self, name):
+        """The address of the function with that name, which is added to the program if new."""
+        known = [row for row in self.tables["functions"] if row["name"] == name]
+        if not known:
+            return self.function(name)
+        return {"module": known[0]["module"], "offset": known[0]["offset"]}
+
+    def context(self, *frames, rank=0):
+        """The row of a path in a rank's /contexts. Frames come outermost first, and each is a name,
+        an address, or one of CUT, RECURSION, RARE_CALLS and FORK."""
+        rows, parent = self.contexts[rank], -1
+        for frame in frames:
+            columns = self.frame(frame) if isinstance(frame, str) else frame
+            key = (parent, *sorted(columns.items()))
+            if key not in rows:
+                rows[key] = len(rows)
+                self.add("contexts", rank=rank, parent=parent, **columns)
+            parent = rows[key]
+        return parent
+
+    def path(self, *frames, cpu_s, rank=0, thread=0, state="useful", **columns):
+        """Add time to a path in /path_times and, unless it is blocked, to its leaf in /samples."""
+        samples = max(round(cpu_s / self.run["sample_period_s"]), 1)
+        if columns.get("activity") != IS_BLOCKED:
+            leaf = self.frame(frames[-1]) if isinstance(frames[-1], str) else frames[-1]
+            self.sample(leaf if "offset" in leaf else {}, cpu_s, rank, thread, state)
+        return self.add("path_times", rank=rank, thread=thread, state=STATES.index(state),
+                        context=self.context(*frames, rank=rank), samples=samples, time_s=cpu_s,
+                        **columns)
+
+    def mpi_path(self, *frames, call, time_s, rank=0, **columns):
+        """Add time in the MPI function `call`, called by the last frame, to /mpi_paths and
+        /mpi_sites. It does not change the thread's states."""
+        site = self.frame(frames[-1]) if isinstance(frames[-1], str) else frames[-1]
+        row = self.mpi_call(call, time_s, rank=rank, **site, **columns)
+        return self.add("mpi_paths", rank=rank, context=self.context(*frames, rank=rank),
+                        function=row["function"], time_s=time_s, **site)
 
     def mpi_function(self, name, kind="collective"):
         """The id of an MPI function, which is added if it is new."""

@@ -1,4 +1,4 @@
 # Topology, and where threads ran.
 hr_layer(postproc/analysis/machine
-  USES postproc/analysis/code
+  USES postproc/analysis/paths
   SOURCES misplacement.c placement.c topology.c)

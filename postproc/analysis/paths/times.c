@@ -1,0 +1,201 @@
+/* One rank's time by node. */
+#include "postproc/analysis/paths/times.h"
+
+#include "postproc/analysis/paths/descent.h"
+#include "postproc/util/sums.h"
+
+#include <math.h>
+
+static const struct hr_rank_rows *rows_of(const struct hr_call_tree *tree,
+                                          const struct hr_run_rank *rank) {
+    return &tree->descent->rank_rows[rank - tree->run->ranks];
+}
+
+static size_t context_row(const struct hr_call_tree *tree, int32_t rank, int32_t context) {
+    return rows_of(tree, hr_run_rank(tree->run, rank))->contexts.begin + (size_t)context;
+}
+
+struct hr_path_place hr_place_of_time(const struct hr_call_tree *tree,
+                                      const struct hr_path_time *time) {
+    return hr_end_in_state(tree->descent, context_row(tree, time->rank, time->context),
+                           time->state);
+}
+
+struct hr_path_place hr_place_of_context(const struct hr_call_tree *tree, int32_t rank,
+                                         int32_t context) {
+    return hr_end_in_state(tree->descent, context_row(tree, rank, context), HR_USEFUL);
+}
+
+const struct hr_path_time *hr_path_times_of(const struct hr_call_tree *tree,
+                                            const struct hr_run_rank *rank, size_t *count) {
+    struct hr_row_span span = rows_of(tree, rank)->path_times;
+    *count = span.end - span.begin;
+    return *count ? &tree->run->profile.path_times.rows[span.begin] : NULL;
+}
+
+/* A call site on all threads of a rank. */
+struct site_time {
+    int32_t function;
+    uint64_t module, offset;
+    const struct hr_mpi_site *row;
+    double finished_s, unfinished_s; /* Exact. A call that never returned has no path. */
+    double sampled_s;
+};
+
+static int compare_sites(const void *left, const void *right) {
+    const struct site_time *a = left, *b = right;
+    if (a->function != b->function)
+        return a->function < b->function ? -1 : 1;
+    if (a->module != b->module)
+        return a->module < b->module ? -1 : 1;
+    return (a->offset > b->offset) - (a->offset < b->offset);
+}
+
+static double unfinished_s(const struct hr_run_rank *rank, const struct hr_mpi_site *site) {
+    const struct hr_thread *thread = rank->threads[site->thread].row;
+    bool is_inside = !rank->row->complete && thread->last_state == HR_MPI &&
+                     thread->last_call == site->function &&
+                     thread->last_call_module == site->module &&
+                     thread->last_call_offset == site->offset;
+    return is_inside ? fmin(fmax(thread->last_state_s - rank->aftermath_s, 0), site->time_s) : 0;
+}
+
+/* Sorted, with each site once. */
+static GArray *list_sites(const struct hr_call_tree *tree, const struct hr_run_rank *rank) {
+    struct hr_row_span span = rows_of(tree, rank)->mpi_sites;
+    GArray *list = g_array_new(false, false, sizeof(struct site_time));
+    for (size_t i = span.begin; i < span.end; i++) {
+        const struct hr_mpi_site *row = &tree->run->profile.mpi_sites.rows[i];
+        double open_s = unfinished_s(rank, row);
+        struct site_time site = {
+            row->function, row->module, row->offset, row, row->time_s - open_s, open_s, 0};
+        g_array_append_val(list, site);
+    }
+    g_array_sort(list, compare_sites);
+    struct site_time *sites = (void *)list->data;
+    unsigned kept = 0;
+    for (unsigned i = 0; i < list->len; i++) {
+        if (kept == 0 || compare_sites(&sites[kept - 1], &sites[i]) != 0) {
+            sites[kept++] = sites[i];
+            continue;
+        }
+        sites[kept - 1].finished_s += sites[i].finished_s;
+        sites[kept - 1].unfinished_s += sites[i].unfinished_s;
+    }
+    return g_array_set_size(list, kept);
+}
+
+static struct site_time *site_of(const GArray *sites, const struct hr_mpi_path *path) {
+    struct site_time key = {path->function, path->module, path->offset, .row = NULL};
+    return sites->len && path->time_s > 0
+               ? bsearch(&key, sites->data, sites->len, sizeof key, compare_sites)
+               : NULL;
+}
+
+static const char *function_name(const struct hr_call_tree *tree, int32_t id) {
+    const struct hr_mpi_function *function = hr_run_mpi_function(tree->run, id);
+    return function ? function->name : "MPI";
+}
+
+GArray *hr_mpi_path_times(const struct hr_call_tree *tree, const struct hr_run_rank *rank) {
+    GArray *times = g_array_new(false, false, sizeof(struct hr_mpi_path_time));
+    if (tree->missing)
+        return times;
+    g_autoptr(GArray) sites = list_sites(tree, rank);
+    const struct hr_rank_rows *rows = rows_of(tree, rank);
+    const struct hr_mpi_path *paths = tree->run->profile.mpi_paths.rows;
+    for (size_t i = rows->mpi_paths.begin; i < rows->mpi_paths.end; i++) {
+        struct site_time *site = site_of(sites, &paths[i]);
+        if (site)
+            site->sampled_s += paths[i].time_s;
+    }
+    for (size_t i = rows->mpi_paths.begin; i < rows->mpi_paths.end; i++) {
+        const struct site_time *site = site_of(sites, &paths[i]);
+        if (!site)
+            continue;
+        struct hr_mpi_path_time time = {
+            site->row,
+            hr_end_in_mpi(tree->descent, rows->contexts.begin + (size_t)paths[i].context,
+                          function_name(tree, site->function)),
+            site->finished_s * paths[i].time_s / site->sampled_s};
+        g_array_append_val(times, time);
+    }
+    for (unsigned i = 0; i < sites->len; i++) {
+        const struct site_time *site = &g_array_index(sites, struct site_time, i);
+        struct hr_mpi_path_time time = {
+            site->row, 0, site->unfinished_s + (site->sampled_s > 0 ? 0 : site->finished_s)};
+        if (!(time.time_s > 0))
+            continue;
+        time.node = hr_end_at_site(tree->descent, site->row, function_name(tree, site->function));
+        g_array_append_val(times, time);
+    }
+    return times;
+}
+
+void hr_add_call_time(struct hr_call_time *sum, const struct hr_call_time *time) {
+    sum->samples = hr_saturating_add(sum->samples, time->samples);
+    sum->cpu_s += time->cpu_s;
+    sum->blocked_s += time->blocked_s;
+    sum->mpi_s += time->mpi_s;
+}
+
+GArray *hr_unmerged_self_times(const struct hr_call_tree *tree, const struct hr_run_rank *rank) {
+    GArray *list = g_array_new(false, false, sizeof(struct hr_self_time));
+    size_t count = 0;
+    const struct hr_path_time *rows = hr_path_times_of(tree, rank, &count);
+    for (size_t i = 0; i < count; i++) {
+        struct hr_self_time self = {hr_place_of_time(tree, &rows[i]).node, {0}};
+        if (rows[i].activity == HR_IS_BLOCKED)
+            self.time.blocked_s = rows[i].time_s;
+        else
+            self.time = (struct hr_call_time){rows[i].samples, rows[i].time_s, 0, 0};
+        if (rows[i].time_s > 0)
+            g_array_append_val(list, self);
+    }
+    g_autoptr(GArray) mpi_times = hr_mpi_path_times(tree, rank);
+    for (unsigned i = 0; i < mpi_times->len; i++) {
+        const struct hr_mpi_path_time *time = &g_array_index(mpi_times, struct hr_mpi_path_time, i);
+        struct hr_self_time self = {time->node, {.mpi_s = time->time_s}};
+        g_array_append_val(list, self);
+    }
+    return list;
+}
+
+static int compare_nodes(const void *left, const void *right) {
+    const struct hr_self_time *a = left, *b = right;
+    return (a->node > b->node) - (a->node < b->node);
+}
+
+GArray *hr_self_times(const struct hr_call_tree *tree, const struct hr_run_rank *rank) {
+    GArray *list = hr_unmerged_self_times(tree, rank);
+    g_array_sort(list, compare_nodes);
+    struct hr_self_time *times = (void *)list->data;
+    unsigned kept = 0;
+    for (unsigned i = 0; i < list->len; i++) {
+        if (kept > 0 && times[kept - 1].node == times[i].node)
+            hr_add_call_time(&times[kept - 1].time, &times[i].time);
+        else
+            times[kept++] = times[i];
+    }
+    return g_array_set_size(list, kept);
+}
+
+void hr_add_up_callees(const struct hr_call_tree *tree, struct hr_node_time *times) {
+    for (size_t node = tree->node_count; node-- > 0;) {
+        hr_add_call_time(&times[node].inclusive, &times[node].self);
+        if (node != HR_CALL_ROOT)
+            hr_add_call_time(&times[tree->nodes[node].parent].inclusive, &times[node].inclusive);
+    }
+}
+
+struct hr_node_time *hr_node_times(const struct hr_call_tree *tree,
+                                   const struct hr_run_rank *rank) {
+    struct hr_node_time *times = g_new0(struct hr_node_time, tree->node_count);
+    g_autoptr(GArray) list = hr_unmerged_self_times(tree, rank);
+    for (unsigned i = 0; i < list->len; i++) {
+        const struct hr_self_time *self = &g_array_index(list, struct hr_self_time, i);
+        hr_add_call_time(&times[self->node].self, &self->time);
+    }
+    hr_add_up_callees(tree, times);
+    return times;
+}
