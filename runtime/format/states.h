@@ -22,6 +22,23 @@ enum hr_activity {
     HR_ACTIVITY_COUNT
 };
 
+/* What a system call is for. */
+enum hr_call_family {
+    HR_CALL_OTHER,
+    HR_CALL_READ,
+    HR_CALL_WRITE,
+    HR_CALL_SYNC,
+    HR_CALL_METADATA, /* Opens, closes, examines, renames or removes. */
+    HR_CALL_MEMORY,
+    HR_CALL_SLEEP,
+    HR_CALL_FUTEX,
+    HR_CALL_POLL,
+    HR_CALL_CHILD,
+    HR_CALL_FAMILY_COUNT
+};
+
+enum hr_file_kind { HR_FILE_STORED, HR_FILE_PIPE, HR_FILE_SOCKET, HR_FILE_DEVICE, HR_FILE_KINDS };
+
 /* What a row of /contexts is. Only the first two have an address. */
 enum hr_context_kind {
     HR_CONTEXT_ADDRESS,

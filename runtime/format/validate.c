@@ -17,6 +17,9 @@ enum rule {
     SLOT_OR_SEVERAL,
     STATE,
     ACTIVITY,
+    SAMPLED_ACTIVITY,
+    CALL_FAMILY,
+    FILE_KIND,
     CONTEXT,
     CALLER,
     CONTEXT_KIND,
@@ -45,7 +48,10 @@ static const struct {
     {NULL, "peer", PEER},
     {NULL, "state", STATE},
     {NULL, "last_state", STATE},
+    {"samples", "activity", SAMPLED_ACTIVITY},
     {NULL, "activity", ACTIVITY},
+    {"system_calls", "family", CALL_FAMILY},
+    {"files", "kind", FILE_KIND},
     {NULL, "context", CONTEXT},
     {"contexts", "parent", CALLER},
     {"contexts", "kind", CONTEXT_KIND},
@@ -74,6 +80,9 @@ static const struct {
     {NULL, "transfer_s", AMOUNT_OR_UNKNOWN},
     {NULL, "waited_s", AMOUNT_OR_UNKNOWN},
     {"threads", "cpu_s", AMOUNT_OR_UNKNOWN},
+    {"threads", "system_s", AMOUNT_OR_UNKNOWN},
+    {"threads", "futex_s", AMOUNT_OR_UNKNOWN},
+    {"threads", "polling_s", AMOUNT_OR_UNKNOWN},
     {"mpi_sites", "calls", AMOUNT},
     {"mpi_sites", "sizes", AMOUNT},
     {"mpi_times", "calls", AMOUNT},
@@ -172,6 +181,12 @@ static bool obeys(const struct check *check, enum rule rule, enum hr_type type, 
         return within(cell, -1, (size_t)check->slots[*(const int32_t *)row]);
     case ACTIVITY:
         return within(cell, 0, HR_ACTIVITY_COUNT);
+    case SAMPLED_ACTIVITY:
+        return within(cell, -1, HR_IS_BLOCKED);
+    case CALL_FAMILY:
+        return within(cell, 0, HR_CALL_FAMILY_COUNT);
+    case FILE_KIND:
+        return within(cell, 0, HR_FILE_KINDS);
     case CONTEXT:
         return within(cell, 0, check->contexts[*(const int32_t *)row].count);
     case CALLER:

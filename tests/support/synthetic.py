@@ -23,7 +23,7 @@ CUT, RECURSION, RARE_CALLS, FORK = ({"kind": kind} for kind in range(2, 6))  # F
 
 TYPES = {"U8": "u1", "I32": "<i4", "I64": "<i8", "U64": "<u8", "F32": "<f4", "F64": "<f8"}
 DEFAULTS = {
-    "threads": {"last_call": -1, "lives": 1},
+    "threads": {"last_call": -1, "lives": 1, "looks": -1, "system_s": numpy.nan},
     "contexts": {"parent": -1},
     "path_times": {"system_call": -1, "file": -1},
     "locations": {"function": -1, "inlined_call": -1, "callee": -1},
