@@ -59,13 +59,15 @@ static void run_body(void *started) {
 /* Makes libgomp call run_body with the fork, in place of the program's body and data. Returns NULL
  * if the region is not measured, or is left to OMPT. */
 static struct hr_team *begin_region(const struct hr_omp_library *library, word *body, word *data,
-                                    unsigned threads, bool has_reductions, uintptr_t frame) {
+                                    unsigned threads, bool has_reductions,
+                                    const void *frame_address) {
     if (!library->is_gnu) {
         hr_ompt_region_body = *body;
         return NULL;
     }
-    struct hr_fork *fork = hr_team_fork(hr_this_thread(), *body,
-                                        threads ? (int)threads : library->max_threads(), frame);
+    struct hr_fork *fork =
+        hr_team_fork(hr_this_thread(), *body, threads ? (int)threads : library->max_threads(),
+                     hr_caller_frame(frame_address));
     if (!fork)
         return NULL;
     struct hr_team *team = fork->team;
@@ -88,7 +90,7 @@ static struct hr_team *begin_region(const struct hr_omp_library *library, word *
         const struct hr_omp_library *library = hr_omp_library_of(HR_COMMON_NAMES, (void *)word0);  \
         struct hr_team *team = begin_region(library, &word0, &word1, (unsigned)word2,              \
                                             HR_ENTRY_##name == HR_ENTRY_GOMP_parallel_reductions,  \
-                                            (uintptr_t)__builtin_frame_address(0));                \
+                                            __builtin_frame_address(0));                           \
         HR_WHEN_UNWOUND(region_unwound);                                                           \
         word result = CALL_REAL(name, arity);                                                      \
         if (library->is_gnu)                                                                       \

@@ -12,32 +12,24 @@ HR_THREAD_LOCAL uintptr_t hr_ompt_region_body;
 HR_THREAD_LOCAL bool hr_ompt_testing_lock;
 bool hr_ompt_active;
 
-/* The stack address at which the program called the runtime, or 0 if unknown. OMPT reports a frame
+/* The frame in which the program called the runtime, or zeros if unknown. OMPT reports a frame
  * that may be a call or two deeper, so this unwinds to the return address. The reported frame
  * itself will not do: in a serialised region, the body's frames can lie above it. */
-static uintptr_t program_frame(const void *reported, const void *return_address) {
+static struct hr_frame program_frame(const ompt_frame_t *reported, const void *return_address) {
     enum { NEAR_BYTES = 16 << 10, MOST_STEPS = 2 };
-    static HR_THREAD_LOCAL struct {
-        uintptr_t pc;
-        struct hr_frame_rule rule;
-    } steps[MOST_STEPS];
+    static const struct hr_frame unknown;
     uintptr_t here = (uintptr_t)__builtin_frame_address(0);
-    if ((uintptr_t)reported - here > NEAR_BYTES)
-        return 0;
-    struct hr_frame frame = hr_caller_frame(reported);
+    if (!reported || (uintptr_t)reported->enter_frame.ptr - here > NEAR_BYTES)
+        return unknown;
+    struct hr_frame frame = hr_caller_frame(reported->enter_frame.ptr);
     for (int step = 0; frame.pc + 1 != (uintptr_t)return_address; step++) {
-        if (step == MOST_STEPS)
-            return 0;
-        if (steps[step].pc != frame.pc) {
-            steps[step].rule = hr_frame_rule_at(frame.pc);
-            steps[step].pc = steps[step].rule.return_offset ? frame.pc : 0;
-        }
-        if (!steps[step].rule.return_offset ||
-            hr_caller_sp(&frame, steps[step].rule) - here > NEAR_BYTES)
-            return 0;
-        hr_frame_step(&frame, steps[step].rule);
+        struct hr_frame_rule rule = hr_frame_rule_at(frame.pc);
+        if (step == MOST_STEPS || !hr_can_step_by(rule) ||
+            hr_caller_sp(&frame, rule) - here > NEAR_BYTES)
+            return unknown;
+        hr_frame_step(&frame, rule);
     }
-    return frame.sp - 1;
+    return frame;
 }
 
 static void on_parallel_begin(ompt_data_t *task, const ompt_frame_t *frame, ompt_data_t *parallel,
@@ -46,9 +38,8 @@ static void on_parallel_begin(ompt_data_t *task, const ompt_frame_t *frame, ompt
     uintptr_t address = hr_ompt_region_body ? hr_ompt_region_body : (uintptr_t)return_address - 1;
     hr_ompt_region_body = 0;
     hr_openmp_used(); /* First, as stepping through frames needs the modules. */
-    struct hr_fork *fork =
-        hr_team_fork(hr_this_thread(), address, (int)requested,
-                     frame ? program_frame(frame->enter_frame.ptr, return_address) : 0);
+    struct hr_fork *fork = hr_team_fork(hr_this_thread(), address, (int)requested,
+                                        program_frame(frame, return_address));
     if (fork && fork->team->workers_exit_at_join)
         fork->team->workers_exit_at_join = false;
     parallel->ptr = fork;

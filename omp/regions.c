@@ -44,7 +44,7 @@ static void add_running_instance(const struct hr_record *record, const struct hr
         region->state_s[thread->last_state] += thread->last_state_s;
     for (const struct hr_team *team = HR_ACQUIRE(record->omp->outermost); team;
          team = HR_ACQUIRE(team->inner)) {
-        uint64_t instance = HR_LOAD(team->running);
+        uint64_t instance = HR_LOAD(team->open.instance);
         if (instance && HR_LOAD(team->primary.region) == row) {
             int64_t fork_time =
                 hr_max(HR_LOAD(team->forks[instance % HR_FORKS].time), hr_window_start());

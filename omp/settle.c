@@ -113,7 +113,7 @@ static void settle_barriers(struct hr_team *team, uint64_t first, uint64_t end) 
 
 void hr_settle_team(struct hr_team *team, int64_t now) {
     /* In a running region, others may not have left the barrier that we last passed. */
-    bool running = team->running != 0;
+    bool running = team->open.instance != 0;
     uint64_t joined = team->instance - running;
     uint64_t passed = team->primary.next_barrier;
     if (running && passed > hr_fork_of(team, team->instance)->first_barrier)

@@ -45,7 +45,7 @@ static void end_regions_left_by_jump(struct hr_record *self, uintptr_t target) {
         return;
     if (omp->unmeasured_depth && hr_jump_discards(target, omp->unmeasured_frame))
         omp->unmeasured_depth = 0;
-    while (omp->innermost && omp->innermost->running &&
+    while (omp->innermost && omp->innermost->open.instance &&
            hr_jump_discards(target, omp->innermost->frame)) {
         hr_record_repair(self);
         hr_team_join(self, omp->innermost);
@@ -71,11 +71,13 @@ static struct hr_omp_thread *thread_tables(struct hr_record *self) {
     return omp;
 }
 
-static struct hr_team *team_for_fork(struct hr_omp_thread *omp, int max_threads) {
+static struct hr_team *team_for_fork(struct hr_record *self, int max_threads) {
+    struct hr_omp_thread *omp = self->omp;
     struct hr_team **link = omp->innermost ? &omp->innermost->inner : &omp->outermost;
     struct hr_team *team = *link;
     if (!team && (team = hr_allocate(sizeof *team))) {
         team->outer = omp->innermost;
+        team->open.primary = self;
         HR_PUBLISH(*link, team);
     }
     if (team && team->capacity < max_threads) {
@@ -111,13 +113,14 @@ static void become_member(struct hr_record *self, struct hr_membership *membersh
 }
 
 struct hr_fork *hr_team_fork(struct hr_record *self, uintptr_t address, int max_threads,
-                             uintptr_t frame) {
+                             struct hr_frame caller) {
+    uintptr_t frame = caller.sp ? caller.sp - 1 : 0;
     hr_openmp_used();
     struct hr_omp_thread *omp = thread_tables(self);
     if (!omp)
         return NULL;
     bool measured = self->state != HR_MPI && omp->depth < MAX_DEPTH && !omp->unmeasured_depth;
-    struct hr_team *team = measured ? team_for_fork(omp, (int)hr_max(max_threads, 1)) : NULL;
+    struct hr_team *team = measured ? team_for_fork(self, (int)hr_max(max_threads, 1)) : NULL;
     if (!team) {
         if (omp->unmeasured_depth++ == 0)
             omp->unmeasured_frame = frame;
@@ -140,7 +143,10 @@ struct hr_fork *hr_team_fork(struct hr_record *self, uintptr_t address, int max_
     fork->address = address;
     HR_STORE(fork->time, now);
     hr_prefetch_for_writing(hr_fork_of(team, team->instance + HR_FORKS / 2));
-    HR_STORE(team->running, team->instance);
+    HR_STORE(team->open.fork_frame.pc, caller.pc);
+    HR_STORE(team->open.fork_frame.sp, caller.sp);
+    HR_STORE(team->open.fork_frame.fp, caller.fp);
+    HR_PUBLISH(team->open.instance, team->instance);
     become_member(self, &team->primary, fork, 0);
     hr_keep_order();
     team->frame = frame;
@@ -163,7 +169,7 @@ void hr_team_enter(struct hr_record *self, const struct hr_fork *fork, int index
     become_member(self, &self->omp->as_worker, fork, index);
     self->omp->likely_next_fork = hr_fork_of(team, fork->instance + 1);
     HR_STORE(self->region_instance, fork->instance);
-    HR_PUBLISH(self->open_region, &team->running);
+    HR_PUBLISH(self->open_region, &team->open);
     HR_STORE(self->ends_with_region, team->workers_exit_at_join);
     hr_switch_from(self, HR_OMP_OVERHEAD, HR_USEFUL, now);
 }
@@ -222,7 +228,7 @@ void hr_barrier_leave(struct hr_record *self) {
 
 void hr_team_join(struct hr_record *self, struct hr_team *team) {
     struct hr_omp_thread *omp = self->omp;
-    if (HR_UNLIKELY(!team || !team->running)) {
+    if (HR_UNLIKELY(!team || !team->open.instance)) {
         if (!team && omp && omp->unmeasured_depth)
             omp->unmeasured_depth--;
         else if (omp)
@@ -242,7 +248,7 @@ void hr_team_join(struct hr_record *self, struct hr_team *team) {
     *primary->join = (struct hr_join_entry){team->instance, primary->region, waited, end};
     team->joins[team->instance % HR_LOGGED_JOINS].end = end;
     team->joins[team->instance % HR_LOGGED_JOINS].size = team->size;
-    HR_STORE(team->running, 0);
+    HR_STORE(team->open.instance, 0);
     hr_region_count_start(primary->region, hr_fork_of(team, team->instance)->time, now);
 
     HR_STORE(self->region_ticks, team->outer_region_ticks);

@@ -68,7 +68,7 @@ struct hr_team {
     bool workers_exit_at_join; /* As in libgomp's nested teams, which have no pool. */
 
     _Alignas(HR_CACHE_LINE) struct hr_membership primary;
-    uint64_t running; /* The running instance, or 0. */
+    struct hr_open_region open;
     struct hr_membership *outer_membership;
     int64_t *outer_region_ticks;
     enum hr_state outer_state;
@@ -101,10 +101,10 @@ struct hr_omp_thread {
 };
 
 /* The thread starts a region of at most `max_threads`. Returns NULL if it is not measured. Each
- * call is matched by hr_team_join, with the team of what it returned. `frame` lies between the
- * frames of the program that are inside the region and those outside. */
+ * call is matched by hr_team_join, with the team of what it returned. `caller` is the
+ * program's frame that starts the region, or all zeros if that is unknown. */
 struct hr_fork *hr_team_fork(struct hr_record *self, uintptr_t address, int max_threads,
-                             uintptr_t frame);
+                             struct hr_frame caller);
 void hr_team_join(struct hr_record *self, struct hr_team *team);
 
 /* An exception takes the thread out of the region that it started last. */

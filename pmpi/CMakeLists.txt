@@ -52,7 +52,7 @@ add_compile_options(-fno-plt)
 hr_layer(pmpi/calls
   USES pmpi/entries.h runtime/api.h runtime/format
   LIBRARIES MPI::MPI_C
-  SOURCES ${generated}/wrappers.c calls/arrivals.c calls/call.c calls/communicators.c
+  SOURCES ${generated}/wrappers.c calls/arrivals.c calls/call.c calls/call_paths.c calls/communicators.c
           calls/datatypes.c calls/identity.c calls/loose_ends.c calls/messages.c
           calls/persistent.c calls/requests.c calls/sites.c calls/tables.c calls/times.c
           calls/volumes.c)

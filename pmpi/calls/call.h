@@ -2,6 +2,7 @@
 #ifndef HR_PMPI_CALL_H
 #define HR_PMPI_CALL_H
 
+#include "pmpi/calls/call_paths.h"
 #include "pmpi/calls/communicators.h"
 
 /* The functions behind our entry points. */
@@ -16,6 +17,7 @@ struct hr_call {
     struct hr_site *site;      /* NULL likewise, and in a pause. */
     struct hr_comm *comm;      /* For a function whose meaning needs its communicator. */
     uint64_t types_freed;      /* hr_types_freed when it began. */
+    const void *frame_address; /* The wrapper's. */
     enum hr_state resumed;
     int64_t end, duration;
 };
@@ -36,6 +38,7 @@ HR_INLINE bool hr_call_begin(struct hr_call *call, int function, const void *fra
     *call = (struct hr_call){.self = self,
                              .mpi = HR_UNLIKELY(!self->mpi) ? hr_mpi_tables_of(self) : self->mpi,
                              .types_freed = HR_LOAD(hr_types_freed),
+                             .frame_address = frame_address,
                              .resumed = resumed};
     if (hr_clock_runs() && call->mpi)
         call->site = hr_site_of(call->mpi, function, frame_address);
@@ -59,6 +62,8 @@ HR_INLINE void hr_call_end(struct hr_call *call) {
     if (call->site) {
         HR_BUMP(call->site->calls, 1);
         HR_BUMP(call->site->ticks, call->duration);
+        if (HR_UNLIKELY(call->site->ticks >= call->site->next_path_at))
+            hr_sample_call_path(call->site, call->frame_address);
     }
     if (HR_UNLIKELY(call->resumed != HR_USEFUL))
         hr_switch_slowly(self, call->resumed, call->end);

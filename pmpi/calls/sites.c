@@ -26,7 +26,7 @@ struct hr_site *hr_site_beyond_bindings(struct hr_mpi_thread *mpi, struct hr_sit
         if (!site->examined)
             site->binding_frame = hr_frame_rule_at(frame.pc);
         site->examined = true;
-        if (!site->binding_frame.return_offset)
+        if (!hr_can_step_by(site->binding_frame))
             break;
         hr_frame_step(&frame, site->binding_frame);
         site = hr_place_at(&mpi->sites, frame.pc, site->place.kind);

@@ -13,6 +13,7 @@ struct hr_site {
     struct hr_frame_rule binding_frame;
     bool examined;
     int64_t calls, ticks, bytes_sent, bytes_read;
+    int64_t next_path_at, path_ticks; /* See call_paths.h. The latter are booked to paths. */
     int64_t sizes[HR_SIZE_BINS];
     struct hr_time_cell *quick_cell; /* The last that hr_book_quickly used, or NULL. */
     /* Calls that wait for their batch of requests to be booked. */

@@ -1,5 +1,8 @@
 #include "runtime/base/lock.h"
 
+#include "runtime/base/clock.h"
+
+#include <sched.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -32,4 +35,17 @@ void hr_unlock(struct hr_lock *lock) {
     struct hr_interruptions before = lock->holders;
     pthread_mutex_unlock(&lock->mutex);
     hr_restore_interruptions(before);
+}
+
+void hr_wait_for_zero(int *count) {
+    enum { PATIENCE_NS = 1000000000 };
+    int64_t deadline = 0;
+    /* An addition, as it also makes the caller's earlier stores visible. */
+    while (__atomic_add_fetch(count, 0, __ATOMIC_SEQ_CST) > 0) {
+        int64_t now = hr_nanoseconds(CLOCK_MONOTONIC);
+        deadline = deadline ? deadline : now + PATIENCE_NS;
+        if (now > deadline)
+            HR_STORE(*count, 0);
+        sched_yield();
+    }
 }

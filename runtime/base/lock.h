@@ -28,4 +28,9 @@ struct hr_lock {
 void hr_lock(struct hr_lock *lock);
 void hr_unlock(struct hr_lock *lock);
 
+/* Waits for the threads that `count` counts, each of which stays for moments. One that a signal
+ * handler has jumped out of never leaves, so after a second they are written off. The caller has
+ * made sure that no more will come. */
+void hr_wait_for_zero(int *count);
+
 #endif

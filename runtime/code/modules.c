@@ -1,8 +1,14 @@
 #include "runtime/code/modules.h"
 
+#include "runtime/base/loader.h"
 #include "runtime/base/messages.h"
 #include "runtime/base/module_list.h"
 #include "runtime/base/options.h"
+#include "runtime/base/own_stack.h"
+#include "runtime/base/readable.h"
+#include "runtime/base/sanitizers.h"
+#include "runtime/code/eh_frame.h"
+#include "runtime/code/frame_rules.h"
 
 #include <elf.h>
 #include <link.h>
@@ -30,10 +36,13 @@ static struct listed {
 static size_t listed_count;
 static unsigned long long seen_loads, seen_unloads;
 
-static int unloaders;
+static int unloaders, holders;
 
 /* The modules change only under the loader's lock, so a child finds them whole. */
-static void after_fork_in_child(void) { hr_modules_lock = (struct hr_lock)HR_UNLOCKED; }
+static void after_fork_in_child(void) {
+    hr_modules_lock = (struct hr_lock)HR_UNLOCKED;
+    holders = 0;
+}
 
 void hr_modules_start(void) {
     hr_module_list_start();
@@ -164,6 +173,7 @@ static void drop_until(struct comparison *comparison, size_t end) {
         struct hr_loaded_module *module = listed[comparison->next].module;
         if (module) {
             HR_STORE(module->loaded, false);
+            hr_forget_frame_rules(module->code_start, module->code_end);
             HR_BUMP(hr_module_unloads, 1);
         }
     }
@@ -214,6 +224,16 @@ void hr_modules_refresh(void (*then)(void)) {
     hr_each_module(refresh_under_loader_lock, (void *)then);
 }
 
+static void refresh_unseen(void *then) {
+    hr_sanitizer_look_away(true);
+    hr_modules_refresh((void (*)(void))then);
+    hr_sanitizer_look_away(false);
+}
+
+void hr_with_fresh_modules(void (*then)(void)) {
+    hr_call_uninterrupted(refresh_unseen, (void *)then);
+}
+
 const struct hr_loaded_module *hr_module_at(uintptr_t address) {
     size_t count = HR_ACQUIRE(module_count);
     for (const struct hr_loaded_module *module = modules; module < modules + count; module++)
@@ -228,6 +248,28 @@ uint16_t hr_module_number(const struct hr_loaded_module *module) {
 
 const struct hr_loaded_module *hr_numbered_module(uint16_t number) {
     return number ? &modules[number - 1] : NULL;
+}
+
+uint64_t hr_module_id(uint16_t number) { return number ? modules[number - 1].row.module : 0; }
+
+struct hr_compact_place hr_compact_place_of(uintptr_t address) {
+    static const struct hr_loaded_module *module; /* Neighbouring frames mostly share one. */
+    if (!module || !hr_module_holds(module, address))
+        module = hr_module_at(address);
+    if (!module || address - module->bias > UINT32_MAX)
+        return (struct hr_compact_place){0};
+    return (struct hr_compact_place){(uint32_t)(address - module->bias), hr_module_number(module)};
+}
+
+bool hr_move_to_function_start(struct hr_compact_place *place) {
+    const struct hr_loaded_module *module = hr_numbered_module(place->module);
+    if (!module || !module->loaded || !hr_modules_hold())
+        return false;
+    uintptr_t start = hr_function_start(module->bias + place->offset);
+    hr_modules_release();
+    if (start)
+        place->offset = (uint32_t)(start - module->bias);
+    return start;
 }
 
 struct hr_place hr_known_place(uintptr_t address) {
@@ -256,6 +298,39 @@ bool hr_modules_unloading(void) { return __atomic_load_n(&unloaders, __ATOMIC_SE
 
 void hr_modules_count_unloader(int change) {
     __atomic_add_fetch(&unloaders, change, __ATOMIC_SEQ_CST);
+    if (change > 0)
+        hr_wait_for_zero(&holders);
+}
+
+bool hr_modules_hold(void) {
+    __atomic_add_fetch(&holders, 1, __ATOMIC_SEQ_CST);
+    if (!hr_modules_unloading())
+        return true;
+    hr_modules_release();
+    return false;
+}
+
+void hr_modules_release(void) { __atomic_sub_fetch(&holders, 1, __ATOMIC_SEQ_CST); }
+
+/* What glibc's _dl_find_object fills in on x86-64. Headers before 2.35 lack it. */
+struct found_object {
+    unsigned long long flags;
+    void *start, *end, *link_map, *unwind_index;
+    unsigned long long reserved[7];
+};
+
+const uint8_t *hr_unwind_index_at(uintptr_t address) {
+    /* It takes no lock, and knows of a library before our next refresh does. */
+    HR_DECLARE_NEXT(find_object, "_dl_find_object", NULL);
+    int (*find)(void *, struct found_object *) =
+        (int (*)(void *, struct found_object *))HR_LOAD(find_object.function);
+    struct found_object found;
+    if (find)
+        return find((void *)address, &found) == 0 ? found.unwind_index : NULL;
+    const struct hr_loaded_module *module = hr_module_at(address);
+    const uint8_t *index = module ? HR_LOAD(module->unwind_index) : NULL;
+    /* The C library unloads its own plugins without dlclose. */
+    return hr_can_read(&(struct hr_readable){0}, (uintptr_t)index, 1) ? index : NULL;
 }
 
 static int compare_module(const void *id, const void *location) {

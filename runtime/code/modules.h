@@ -29,6 +29,9 @@ void hr_modules_start(void);
  * The caller holds no lock of ours, and cannot be interrupted. */
 void hr_modules_refresh(void (*then)(void));
 
+/* The same for any thread but a signal handler's: it sees to the stack and the interruptions. */
+void hr_with_fresh_modules(void (*then)(void));
+
 static inline bool hr_module_holds(const struct hr_loaded_module *module, uintptr_t address) {
     return HR_ACQUIRE(module->loaded) && HR_LOAD(module->code_start) <= address &&
            address < HR_LOAD(module->code_end);
@@ -47,6 +50,19 @@ bool hr_modules_were_listed(void);
 uint16_t hr_module_number(const struct hr_loaded_module *module);
 const struct hr_loaded_module *hr_numbered_module(uint16_t number);
 
+/* The id in /modules for such a number. */
+uint64_t hr_module_id(uint16_t number);
+
+/* An address in few bytes, for tables of samples. All zeros for one in no module. */
+struct hr_compact_place {
+    uint32_t offset;
+    uint16_t module;
+};
+
+/* These two need fresh modules, and the locks of a refresh. */
+struct hr_compact_place hr_compact_place_of(uintptr_t address);
+bool hr_move_to_function_start(struct hr_compact_place *place);
+
 /* Where an address was at the last refresh. The module is 0 for an address in none. */
 struct hr_place hr_known_place(uintptr_t address);
 
@@ -56,6 +72,14 @@ struct hr_place hr_locate(uintptr_t address);
 /* Whether some thread is in dlclose, so that a module's memory may vanish. */
 bool hr_modules_unloading(void);
 void hr_modules_count_unloader(int change);
+
+/* Keeps dlclose from unloading any module until the release, which must come within moments. False
+ * if it is too late for that. Holds may nest. Safe in a signal handler. */
+bool hr_modules_hold(void);
+void hr_modules_release(void);
+
+/* The .eh_frame_hdr of the module that holds an address, or NULL. Safe in a signal handler. */
+const uint8_t *hr_unwind_index_at(uintptr_t address);
 
 /* Fills /modules with those that /locations points into, and the program. */
 void hr_modules_collect(struct hr_profile *profile);

@@ -5,6 +5,7 @@ hr_layer(runtime/probes
           counters/choice.c counters/counters.c counters/descriptors.c counters/generic_events.c
           counters/components.c counters/group.c counters/seccomp.c counters/translation.c
           children.c descendants.c quota.c
+          paths/context_tree.c paths/paths.c paths/ring.c
           phases/phases.c
           sampler/sample_table.c sampler/sampler.c)
 

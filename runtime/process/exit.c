@@ -8,7 +8,7 @@
 #include "runtime/base/own_stack.h"
 #include "runtime/base/own_work.h"
 #include "runtime/base/this_process.h"
-#include "runtime/code/unwind.h"
+#include "runtime/code/walk.h"
 #include "runtime/process/run_command.h"
 #include "runtime/process/service.h"
 #include "runtime/process/signals.h"
@@ -44,9 +44,7 @@ static bool may_fail(const struct departure *departure) {
 
 /* In a callback of dl_iterate_phdr, this thread holds a lock that ours needs before it saves. */
 static bool holds_up_our_thread(const struct departure *departure) {
-    const struct hr_slot *slot = hr_self && hr_self->listed ? (struct hr_slot *)hr_self : NULL;
-    return slot && hr_is_called_from((uintptr_t)HR_NEXT(dl_iterate_phdr), departure->caller,
-                                     slot->stack_low, slot->stack_high);
+    return hr_is_called_from((uintptr_t)HR_NEXT(dl_iterate_phdr), departure->caller);
 }
 
 static bool save(const struct departure *departure, const struct hr_ending *ending) {

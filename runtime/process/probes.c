@@ -4,6 +4,7 @@
 #include "runtime/probes/call_counts.h"
 #include "runtime/probes/children.h"
 #include "runtime/probes/counters/counters.h"
+#include "runtime/probes/paths/paths.h"
 #include "runtime/probes/phases/phases.h"
 #include "runtime/probes/quota.h"
 #include "runtime/probes/sampler/sampler.h"
@@ -19,6 +20,7 @@ void hr_add_own_probes(void) {
     hr_add_probe(&hr_children_probe);
     hr_add_probe(&hr_quota_probe);
     hr_add_probe(&hr_sampler_probe);
+    hr_add_probe(&hr_paths_probe);
     hr_add_probe(&hr_timeline_probe);
     hr_add_probe(&hr_phases_probe);
     hr_add_probe(&hr_call_counts_probe);

@@ -10,7 +10,6 @@
 #include "runtime/threads/probe.h"
 
 #include <locale.h>
-#include <semaphore.h>
 #include <string.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -22,7 +21,6 @@ enum { POLL_NS = 200000 };
 
 static bool running;
 static pthread_t thread;
-static sem_t wake;
 static pid_t thread_id;
 static int64_t cpu_ns;
 
@@ -58,13 +56,13 @@ static int64_t tick(void) {
 
 static void sleep_for(int64_t nanoseconds) {
     int64_t end = hr_nanoseconds(CLOCK_REALTIME) + nanoseconds;
-    sem_timedwait(&wake, &(struct timespec){end / 1000000000, end % 1000000000});
+    sem_timedwait(&hr_tick_requests, &(struct timespec){end / 1000000000, end % 1000000000});
 }
 
 static bool ask_to_stop(void) {
     bool was_running = __atomic_exchange_n(&running, false, __ATOMIC_RELAXED);
     if (was_running)
-        sem_post(&wake);
+        hr_ask_for_tick();
     return was_running;
 }
 
@@ -115,7 +113,7 @@ int hr_start_own_thread(pthread_t *started, void *(*routine)(void *), void *argu
 bool hr_service_runs(void) { return HR_LOAD(running); }
 
 void hr_service_start(void) {
-    sem_init(&wake, 0, 0);
+    sem_init(&hr_tick_requests, 0, 0);
     HR_STORE(running, true);
     int failure = hr_start_own_thread(&thread, serve, NULL);
     if (!failure)
@@ -155,7 +153,7 @@ bool hr_service_save(const struct hr_ending *ending, int patience_ms) {
     if (first) {
         requested = *ending;
         HR_PUBLISH(request_stage, POSTED);
-        sem_post(&wake);
+        hr_ask_for_tick();
     }
     int64_t deadline = hr_nanoseconds(CLOCK_MONOTONIC) + patience_ms * INT64_C(1000000);
     while (HR_ACQUIRE(request_stage) < SAVED && hr_nanoseconds(CLOCK_MONOTONIC) < deadline)

@@ -43,7 +43,7 @@ int hr_mpi_call_unwound(int version, int actions) {
 enum stack { THREADS_OWN, FOR_SIGNALS, ANOTHER };
 
 static enum stack stack_at(uintptr_t address) {
-    const struct hr_slot *slot = hr_self && hr_self->listed ? (struct hr_slot *)hr_self : NULL;
+    const struct hr_slot *slot = hr_own_slot();
     if (hr_is_on_signal_stack(address))
         return FOR_SIGNALS;
     return slot && slot->stack_low <= address && address < slot->stack_high ? THREADS_OWN : ANOTHER;

@@ -1,5 +1,7 @@
 #include "runtime/threads/probe.h"
 
+sem_t hr_tick_requests;
+
 static struct hr_probe *first;
 static size_t bytes;
 

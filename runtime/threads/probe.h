@@ -6,6 +6,8 @@
 #include "runtime/format/profile.h"
 #include "runtime/threads/slots.h"
 
+#include <semaphore.h>
+
 /* A snapshot while the probes fill it. */
 struct hr_snapshot {
     struct hr_profile *profile;
@@ -73,6 +75,12 @@ struct hr_probe {
  * each thread must come before the first slot, from process/probes.c. Those of MPI and OpenMP come
  * when they are first used, and keep their tables behind the record's own pointers. */
 HR_EXPORT void hr_add_probe(struct hr_probe *probe);
+
+/* Our own thread waits on this between ticks. */
+extern sem_t hr_tick_requests;
+
+/* Brings the next tick forward. Safe in a signal handler. */
+static inline void hr_ask_for_tick(void) { sem_post(&hr_tick_requests); }
 
 /* The bytes of all probes in one slot. */
 size_t hr_probe_bytes(void);

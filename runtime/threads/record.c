@@ -3,8 +3,8 @@
 #include <sched.h>
 
 bool hr_region_is_open(const struct hr_record *record) {
-    const uint64_t *open = HR_ACQUIRE(record->open_region);
-    return open && HR_LOAD(*open) == HR_LOAD(record->region_instance);
+    const struct hr_open_region *open = HR_ACQUIRE(record->open_region);
+    return open && HR_LOAD(open->instance) == HR_LOAD(record->region_instance);
 }
 
 enum hr_state hr_visible_state(const struct hr_record *record) {

@@ -12,6 +12,13 @@ struct hr_corrections {
     int64_t imbalance_to_overhead;
 };
 
+/* What a team's primary thread tells its workers of the region that runs. */
+struct hr_open_region {
+    uint64_t instance;          /* 0 between regions. */
+    struct hr_frame fork_frame; /* The program's call that started it; all zeros if unknown. */
+    struct hr_record *primary;
+};
+
 struct hr_record {
     int64_t version; /* A sequence lock: odd during a change. */
     enum hr_state state;
@@ -25,8 +32,8 @@ struct hr_record {
     int64_t ticks[HR_STATE_COUNT];
 
     /* A worker cannot know that a barrier is its region's last, or see it end. So it waits as
-     * HR_IDLE, which stands for HR_OMP_IMBALANCE while *open_region equals region_instance. */
-    const uint64_t *open_region;
+     * HR_IDLE, which stands for HR_OMP_IMBALANCE while its instance is the open one. */
+    const struct hr_open_region *open_region;
     uint64_t region_instance;
     bool ends_with_region; /* Its runtime ends the thread when that region is over. */
 

@@ -77,7 +77,7 @@ static bool grow(struct hr_slot *slot, size_t size) {
 
 void hr_signal_stack_enlarge(void) {
     HR_STORE(serves_programs_handlers, true);
-    struct hr_slot *slot = hr_self && hr_self->listed ? (struct hr_slot *)hr_self : NULL;
+    struct hr_slot *slot = hr_own_slot();
     if (!slot || !ours.ss_sp || ours.ss_size >= wanted_bytes(slot) || !hr_is_own_process())
         return;
     struct hr_interruptions before = hr_block_interruptions();
@@ -126,8 +126,7 @@ static void change_stack(void *request) {
     /* Read first, as the program may pass one variable for both. */
     stack_t wanted = *change->wanted;
     bool disables = wanted.ss_flags & SS_DISABLE && !(wanted.ss_flags & SS_ONSTACK);
-    struct hr_slot *slot =
-        hr_self && hr_self->listed && ours.ss_sp ? (struct hr_slot *)hr_self : NULL;
+    struct hr_slot *slot = ours.ss_sp ? hr_own_slot() : NULL;
     if (slot)
         set_kind(slot, HR_STACK_CHANGING);
     change->result = real_sigaltstack(disables && ours.ss_sp ? &ours : &wanted, change->before);

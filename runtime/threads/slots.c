@@ -197,6 +197,7 @@ static void vacate(void *occupied) {
     hr_keep_order();
     hr_switch(&slot->record, HR_IDLE, hr_now());
     HR_STORE(slot->record.region_ticks, NULL);
+    hr_wait_for_zero(&slot->stack_readers);
     hr_lock(&hr_slots_lock);
     if (hr_stage() != HR_DORMANT)
         hr_call_uninterrupted(end_probes, slot);
@@ -207,8 +208,8 @@ static void vacate(void *occupied) {
 }
 
 void hr_slot_prepare_for_signals(void) {
-    if (hr_self && hr_self->listed)
-        hr_signal_stack_install((struct hr_slot *)hr_self);
+    if (hr_own_slot())
+        hr_signal_stack_install(hr_own_slot());
 }
 
 void hr_slots_begin_measuring(void) {

@@ -31,6 +31,7 @@ struct hr_slot {
     pid_t tid;
     clockid_t cpu_clock;
     uintptr_t stack_low, stack_high;
+    int stack_readers; /* Other threads that it must wait for before it ends. See path.c. */
     stack_t signal_stack;
     enum hr_signal_stack_kind signal_stack_kind;
     const int64_t *own_bytes_read; /* The thread's hr_own_bytes_read. */
@@ -43,6 +44,11 @@ extern struct hr_lock hr_slots_lock;
 
 /* The slot at a position, or NULL past the last. Needs no lock; safe in a signal handler. */
 HR_EXPORT struct hr_slot *hr_slot_at(size_t position);
+
+/* The calling thread's, or NULL if it has none. Safe in a signal handler. */
+static inline struct hr_slot *hr_own_slot(void) {
+    return hr_self && hr_self->listed ? (struct hr_slot *)hr_self : NULL;
+}
 
 #define HR_EACH_SLOT(slot)                                                                         \
     for (struct hr_slot *slot = hr_slot_at(0); slot; slot = hr_slot_at(slot->position + 1))

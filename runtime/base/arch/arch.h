@@ -7,6 +7,7 @@
 #include <pthread.h>
 #include <setjmp.h>
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 #include <ucontext.h>
 
@@ -17,10 +18,13 @@
 /* The kernel's name for the clock source that hr_read_cycles reads. */
 #define HR_CYCLE_CLOCKSOURCE "tsc"
 
-enum { HR_CACHE_LINE = 64, HR_DWARF_FP = 6, HR_DWARF_SP = 7, HR_DWARF_RETURN = 16 };
+enum { HR_CACHE_LINE = 64 };
 
-/* Bytes below the stack pointer that a signal leaves alone. */
-enum { HR_RED_ZONE = 128 };
+/* DWARF's numbers. BP is rbx, in which a function that realigns the stack may keep its base. */
+enum { HR_DWARF_BP = 3, HR_DWARF_FP = 6, HR_DWARF_SP = 7, HR_DWARF_RETURN = 16, HR_REGISTER_COUNT };
+
+/* Those that a walk follows from frame to frame, as bits. */
+enum { HR_FOLLOWED_REGISTERS = 1 << HR_DWARF_BP | 1 << HR_DWARF_FP | 1 << HR_DWARF_SP };
 
 /* The most that the kernel puts on the stack for a signal. A thread that uses AMX needs more, but
  * the kernel then refuses an alternate stack that is too small. */
@@ -39,16 +43,29 @@ static inline void hr_prefetch_for_writing(const void *address) {
     __asm__("prefetchw %0" : : "m"(*(const char *)address));
 }
 
-/* The registers that unwinding needs. */
+struct hr_registers {
+    uintptr_t values[HR_REGISTER_COUNT];
+    uint32_t known; /* A bit for each. */
+};
+
+static inline bool hr_is_known(const struct hr_registers *registers, size_t number) {
+    return number < HR_REGISTER_COUNT && registers->known >> number & 1;
+}
+
+static inline void hr_interrupted_registers(const ucontext_t *context,
+                                            struct hr_registers *registers) {
+    static const uint8_t in_context[HR_REGISTER_COUNT] = {
+        REG_RAX, REG_RDX, REG_RCX, REG_RBX, REG_RSI, REG_RDI, REG_RBP, REG_RSP, REG_R8,
+        REG_R9,  REG_R10, REG_R11, REG_R12, REG_R13, REG_R14, REG_R15, REG_RIP};
+    for (size_t number = 0; number < HR_REGISTER_COUNT; number++)
+        registers->values[number] = (uintptr_t)context->uc_mcontext.gregs[in_context[number]];
+    registers->known = (1U << HR_REGISTER_COUNT) - 1;
+}
+
+/* The registers that a step from an ordinary call needs. */
 struct hr_frame {
     uintptr_t pc, sp, fp;
 };
-
-static inline struct hr_frame hr_interrupted_frame(const ucontext_t *context) {
-    const greg_t *registers = context->uc_mcontext.gregs;
-    return (struct hr_frame){(uintptr_t)registers[REG_RIP], (uintptr_t)registers[REG_RSP],
-                             (uintptr_t)registers[REG_RBP]};
-}
 
 /* The caller of the function whose __builtin_frame_address(0) is given, with pc inside the call. */
 static inline struct hr_frame hr_caller_frame(const void *frame_address) {

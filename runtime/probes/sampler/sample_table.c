@@ -2,7 +2,6 @@
 
 #include "runtime/base/memory.h"
 #include "runtime/code/modules.h"
-#include "runtime/code/unwind.h"
 #include "runtime/probes/counters/counters.h"
 
 #include <string.h>
@@ -52,12 +51,9 @@ static void add_row(struct hr_sample_table *table, struct row row, const float *
 }
 
 static struct key whole_function(struct key key) {
-    const struct hr_loaded_module *module = hr_numbered_module(key.module);
-    uintptr_t start = module && module->loaded && !hr_modules_unloading()
-                          ? hr_function_start(module->bias + key.offset)
-                          : 0;
-    if (start) {
-        key.offset = (uint32_t)(start - module->bias);
+    struct hr_compact_place place = {key.offset, key.module};
+    if (hr_move_to_function_start(&place)) {
+        key.offset = place.offset;
         key.folded = true;
     }
     return key;
@@ -88,11 +84,9 @@ static void make_room(struct hr_sample_table *table) {
 }
 
 static uint16_t locate(uintptr_t address, uint32_t *offset) {
-    const struct hr_loaded_module *module = hr_module_at(address);
-    if (!module || address - module->bias > UINT32_MAX)
-        return 0;
-    *offset = (uint32_t)(address - module->bias);
-    return hr_module_number(module);
+    struct hr_compact_place place = hr_compact_place_of(address);
+    *offset = place.offset;
+    return place.module;
 }
 
 void hr_sample_table_add(struct hr_sample_table *table, const struct hr_raw_sample *sample) {
@@ -115,10 +109,6 @@ void hr_sample_table_clear(struct hr_sample_table *table) {
     table->count = 0;
 }
 
-static uint64_t module_id(uint16_t number) {
-    return number ? hr_numbered_module(number)->row.module : 0;
-}
-
 void hr_sample_table_collect(const struct hr_sample_table *table, struct hr_profile *profile,
                              const struct hr_thread *thread) {
     struct hr_sample *samples = hr_profile_add(profile, HR_TABLE_samples, table->count);
@@ -128,9 +118,9 @@ void hr_sample_table_collect(const struct hr_sample_table *table, struct hr_prof
                                         .thread = thread->thread,
                                         .state = row->key.state,
                                         .folded = row->key.folded,
-                                        .module = module_id(row->key.module),
+                                        .module = hr_module_id(row->key.module),
                                         .offset = row->key.offset,
-                                        .caller_module = module_id(row->key.caller_module),
+                                        .caller_module = hr_module_id(row->key.caller_module),
                                         .caller_offset = row->key.caller_offset,
                                         .samples = row->samples,
                                         .cpu_s = 1e-9 * (double)row->cpu_ns};

@@ -2,12 +2,11 @@
 
 #include "runtime/base/messages.h"
 #include "runtime/base/options.h"
-#include "runtime/base/own_stack.h"
 #include "runtime/base/sanitizers.h"
 #include "runtime/code/modules.h"
 #include "runtime/code/static_libgomp.h"
-#include "runtime/code/unwind.h"
 #include "runtime/probes/counters/counters.h"
+#include "runtime/probes/paths/paths.h"
 #include "runtime/probes/sampler/sample_table.h"
 #include "runtime/probes/usage.h"
 #include "runtime/threads/sample_signal.h"
@@ -26,6 +25,7 @@ struct thread_sampler {
     uint32_t taken, drained;
     struct hr_sample_table *table;
     struct hr_raw_sample ring[RING_SAMPLES];
+    struct hr_path path;
 };
 
 /* An integer, as arithmetic in the program's threads would set their floating-point flags. */
@@ -41,12 +41,13 @@ static void take_sample(void *context) {
     /* With a full ring, the next sample stands for this time too. */
     if (sampler->taken - HR_ACQUIRE(sampler->drained) == RING_SAMPLES)
         return;
-    struct hr_frame frame = hr_interrupted_frame(context);
+    struct hr_walk walk;
+    hr_walk_from_signal(&walk, context);
     /* The kernel fires at its own tick whatever we ask, so a sample weighs the CPU time it covers.
      */
     int64_t cpu_ns = hr_nanoseconds(CLOCK_THREAD_CPUTIME_ID);
     struct hr_raw_sample *sample = &sampler->ring[sampler->taken % RING_SAMPLES];
-    *sample = (struct hr_raw_sample){.pc = frame.pc,
+    *sample = (struct hr_raw_sample){.pc = walk.pc,
                                      .cpu_ns = hr_max(0, cpu_ns - HR_LOAD(sampler->sampled_cpu_ns)),
                                      .pu = sched_getcpu(),
                                      .state = hr_visible_state(&slot->record)};
@@ -54,8 +55,18 @@ static void take_sample(void *context) {
     hr_counters_sample(slot, sample->state, sample->counts);
     if (!hr_clock_runs())
         return;
+    hr_take_path(&sampler->path, slot, &walk);
     if (sample->state == HR_USEFUL)
-        sample->caller = hr_user_caller(frame, slot->stack_low, slot->stack_high);
+        sample->caller = hr_user_caller(&sampler->path);
+    struct hr_path_event event = {.time = sample->cpu_ns,
+                                  .file = -1,
+                                  .slot = (int16_t)slot->position,
+                                  .system_call = -1,
+                                  .state = (uint8_t)sample->state};
+    if (!hr_push_path(hr_sample_paths(slot), &sampler->path, &event)) {
+        HR_BUMP(sampler->sampled_cpu_ns, -sample->cpu_ns); /* As with a full ring of samples. */
+        return;
+    }
     HR_PUBLISH(sampler->taken, sampler->taken + 1);
 }
 
@@ -177,14 +188,7 @@ static void drain_all_threads(void) {
     }
 }
 
-static void refresh_and_drain(void *unused) {
-    (void)unused;
-    hr_sanitizer_look_away(true);
-    hr_modules_refresh(drain_all_threads);
-    hr_sanitizer_look_away(false);
-}
-
-static void drain(void) { hr_call_uninterrupted(refresh_and_drain, NULL); }
+static void drain(void) { hr_with_fresh_modules(drain_all_threads); }
 
 static int64_t tick(void) {
     drain();

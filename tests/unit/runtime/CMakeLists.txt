@@ -2,7 +2,11 @@
 enable_language(ASM)
 set(parts base/arch/switch_stack.S base/clock.c base/lock.c base/memory.c base/messages.c
           base/module_list.c base/options.c base/own_stack.c base/own_work.c base/small_file.c
-          code/modules.c code/unwind.c threads/record.c probes/sampler/sample_table.c)
+          base/arch/calls.c base/dynamic.c base/loader.c base/readable.c base/sanitizers.c
+          base/scopes.c
+          code/eh_frame.c code/expression.c code/frame_rules.c code/modules.c code/search.c
+          code/step.c code/walk.c threads/path.c threads/probe.c threads/record.c
+          probes/paths/context_tree.c probes/paths/ring.c probes/sampler/sample_table.c)
 list(TRANSFORM parts PREPEND ${PROJECT_SOURCE_DIR}/runtime/)
 add_library(hr_runtime_parts STATIC ${parts})
 target_link_libraries(hr_runtime_parts PUBLIC runtime_format)

@@ -32,12 +32,12 @@ static void states_match_a_tally_of_every_tick(void **unused) {
 static void a_wait_in_an_open_region_reads_as_imbalance(void **unused) {
     (void)unused;
     main_thread = (struct hr_record){0};
-    uint64_t open = 7;
+    struct hr_open_region open = {.instance = 7};
     struct hr_record worker = {.open_region = &open, .region_instance = 7};
     hr_switch(&worker, HR_IDLE, 10);
     assert_int_equal(hr_record_totals(&worker, 50).ticks[HR_OMP_IMBALANCE], 40);
 
-    open = 0;
+    open.instance = 0;
     worker.corrections =
         (struct hr_corrections){.idle_to_imbalance = 45, .imbalance_to_overhead = 5};
     const int64_t expected[HR_STATE_COUNT] = {

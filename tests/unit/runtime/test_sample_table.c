@@ -1,8 +1,7 @@
+#include "runtime/code/eh_frame.h"
 #include "runtime/code/modules.h"
-#include "runtime/code/unwind.h"
 #include "runtime/probes/sampler/sample_table.h"
 
-#include <gnu/libc-version.h>
 #include <setjmp.h>
 #include <stdarg.h>
 
@@ -49,19 +48,9 @@ static void a_full_table_keeps_totals_functions_and_hot_places(void **unused) {
     hr_profile_free(&profile);
 }
 
-/* Whatever the registers hold, only the given stack is read. */
-static void unwinding_from_nonsense_gives_up(void **unused) {
-    (void)unused;
-    uintptr_t stack[64] = {0}, low = (uintptr_t)stack, high = (uintptr_t)(stack + 64);
-    const struct hr_loaded_module *library = hr_module_at((uintptr_t)gnu_get_libc_version);
-    for (uintptr_t pc = library->code_start; pc < library->code_end; pc += 7)
-        assert_int_equal(hr_user_caller((struct hr_frame){pc, low + 256, 8}, low, high), 0);
-}
-
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_full_table_keeps_totals_functions_and_hot_places),
-        cmocka_unit_test(unwinding_from_nonsense_gives_up),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

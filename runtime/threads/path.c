@@ -1,0 +1,145 @@
+#include "runtime/threads/path.h"
+
+#include "runtime/code/modules.h"
+
+#include <string.h>
+
+enum {
+    LONGEST_CYCLE = 8,
+    PLAIN_DEPTH = HR_MAX_FRAMES / 4, /* Beyond it, no address is kept a second time. */
+    CHEAP_STEPS = 2048,
+    MOST_STEPS = 1 << 21,
+    MOST_FORKS = 32,
+};
+
+static size_t position_of(const struct hr_frames *frames, uintptr_t address) {
+    for (size_t at = frames->depth; at-- > 0;)
+        if (frames->addresses[at] == address)
+            return at;
+    return SIZE_MAX;
+}
+
+/* One turn of a recursion has all of its functions and calls, so the other turns are dropped. */
+static void drop_repeated_cycle(struct hr_frames *frames) {
+    const uintptr_t *last = &frames->addresses[frames->depth - 1];
+    for (size_t length = 1; length <= LONGEST_CYCLE && 2 * length <= frames->depth; length++) {
+        size_t same = 0;
+        while (same < length && *(last - same) == *(last - same - length))
+            same++;
+        if (same == length) {
+            frames->depth -= length;
+            return;
+        }
+    }
+}
+
+/* False if only the room for HR_CONTEXT_CUT is left. */
+static bool add(struct hr_frames *frames, uintptr_t address) {
+    if (frames->depth == HR_MAX_FRAMES - 1)
+        return false;
+    if (frames->depth >= PLAIN_DEPTH && !hr_is_marker(address) &&
+        position_of(frames, address) != SIZE_MAX)
+        address = HR_CONTEXT_RECURSION;
+    frames->addresses[frames->depth++] = address;
+    drop_repeated_cycle(frames);
+    return true;
+}
+
+/* Ends the path as the last deep one ended, if that also came through this call. */
+static bool add_earlier_callers(struct hr_path *path, const struct hr_slot *slot, uintptr_t call) {
+    size_t at = path->deep_slot == slot && path->deep_uses_left
+                    ? position_of(&path->deep_frames, call)
+                    : SIZE_MAX;
+    if (at == SIZE_MAX || path->frames.depth + path->deep_frames.depth - at >= HR_MAX_FRAMES)
+        return false;
+    path->deep_uses_left--;
+    while (++at < path->deep_frames.depth)
+        add(&path->frames, path->deep_frames.addresses[at]);
+    return true;
+}
+
+struct taking {
+    struct hr_path *path;
+    const struct hr_slot *sampled;
+    struct hr_walk *walk;
+    size_t steps;
+    bool is_borrowed; /* It ended as the last deep one did. */
+};
+
+/* Adds one thread's frames. Returns whether they reached its outermost. */
+static bool add_stack(struct taking *taking) {
+    struct hr_walk *walk = taking->walk;
+    do {
+        if (!add(&taking->path->frames, hr_is_marker(walk->pc) ? 0 : walk->pc) ||
+            ++taking->steps == MOST_STEPS)
+            return false;
+        if (taking->steps == CHEAP_STEPS &&
+            (taking->is_borrowed = add_earlier_callers(taking->path, taking->sampled, walk->pc)))
+            return true;
+    } while (hr_walk_step(walk));
+    return walk->is_complete;
+}
+
+/* A primary thread's frames above the fork stay as they are until the region ends. So a worker
+ * reads them when it is sampled, and a fork costs nothing. Returns whether the path is complete. */
+static bool add_fork(struct taking *taking, const struct hr_record *worker,
+                     struct hr_slot *primary) {
+    struct hr_frames *frames = &taking->path->frames;
+    const struct hr_frame *fork = &HR_LOAD(worker->open_region)->fork_frame;
+    struct hr_frame frame = {HR_LOAD(fork->pc), HR_LOAD(fork->sp), HR_LOAD(fork->fp)};
+    /* A fibre's stack could be freed while we read it. */
+    if (!add(frames, HR_CONTEXT_FORK) || frame.sp < HR_LOAD(primary->stack_low) ||
+        frame.sp >= HR_LOAD(primary->stack_high))
+        return false;
+    hr_walk_from_frame(taking->walk, frame);
+    return add_stack(taking);
+}
+
+static bool add_forks(struct taking *taking) {
+    struct hr_frames *frames = &taking->path->frames;
+    const struct hr_record *worker = &taking->sampled->record;
+    bool is_complete = true;
+    for (int fork = 0; fork < MOST_FORKS && is_complete && !taking->is_borrowed; fork++) {
+        const struct hr_open_region *region = HR_ACQUIRE(worker->open_region);
+        uint64_t instance = HR_LOAD(worker->region_instance);
+        if (!region || HR_ACQUIRE(region->instance) != instance)
+            break;
+        struct hr_slot *primary = (struct hr_slot *)region->primary;
+        size_t own_depth = frames->depth;
+        __atomic_add_fetch(&primary->stack_readers, 1, __ATOMIC_SEQ_CST);
+        if (__atomic_load_n(&region->instance, __ATOMIC_SEQ_CST) == instance)
+            is_complete = add_fork(taking, worker, primary);
+        __atomic_sub_fetch(&primary->stack_readers, 1, __ATOMIC_SEQ_CST);
+        /* The region has ended, so the worker is idle, and what it read may be anything. */
+        if (HR_ACQUIRE(region->instance) != instance) {
+            frames->depth = own_depth;
+            return true;
+        }
+        worker = &primary->record;
+    }
+    return is_complete;
+}
+
+void hr_take_path(struct hr_path *path, const struct hr_slot *slot, struct hr_walk *walk) {
+    struct hr_frames *frames = &path->frames;
+    struct taking taking = {path, slot, walk, 0, false};
+    frames->depth = 0;
+    if (!add_stack(&taking) || !add_forks(&taking))
+        frames->addresses[frames->depth++] = HR_CONTEXT_CUT;
+    if (taking.steps > CHEAP_STEPS && !taking.is_borrowed) {
+        path->deep_slot = slot;
+        path->deep_uses_left = taking.steps / CHEAP_STEPS - 1;
+        path->deep_frames.depth = frames->depth;
+        memcpy(path->deep_frames.addresses, frames->addresses,
+               frames->depth * sizeof *frames->addresses);
+    }
+}
+
+uintptr_t hr_user_caller(const struct hr_path *path) {
+    for (size_t at = 0; at < path->frames.depth; at++) {
+        const struct hr_loaded_module *module = hr_module_at(path->frames.addresses[at]);
+        if (module && module->category == HR_CATEGORY_USER)
+            return at ? path->frames.addresses[at] : 0;
+    }
+    return 0;
+}
