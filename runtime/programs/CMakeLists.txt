@@ -16,6 +16,8 @@ set(tried choice.c components.c descriptors.c generic_events.c group.c seccomp.c
 list(TRANSFORM tried PREPEND ../probes/counters/)
 hr_private_program(headroom-probe doctor.c ../process/topology.c ${tried})
 
+hr_private_program(headroom-peek peek_trial.c)
+
 hr_private_program(headroom-topology topology.c)
 target_link_libraries(headroom-topology PRIVATE PkgConfig::HWLOC)
 
