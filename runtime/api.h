@@ -21,6 +21,7 @@
 #include "runtime/code/frame_rules.h"
 #include "runtime/code/modules.h"
 #include "runtime/code/places.h"
+#include "runtime/code/python/call_site.h"
 #include "runtime/probes/paths/paths.h"
 #include "runtime/probes/phases/phases.h"
 #include "runtime/process/exit.h"

@@ -23,9 +23,14 @@ struct hr_site *hr_site_beyond_bindings(struct hr_mpi_thread *mpi, struct hr_sit
     struct hr_frame frame = hr_caller_frame(frame_address);
     for (int depth = 0; depth < MAX_FRAMES && site->place.category == HR_CATEGORY_MPI; depth++) {
         /* The unwind table is read once for each site. After that a step is two loads. */
-        if (!site->examined)
+        if (!site->examined) {
             site->binding_frame = hr_frame_rule_at(frame.pc);
+            site->is_in_mpi4py = hr_is_in_mpi4py(frame.pc);
+        }
         site->examined = true;
+        uintptr_t python_line = site->is_in_mpi4py ? hr_python_call_site() : 0;
+        if (python_line)
+            return hr_place_at(&mpi->sites, python_line, site->place.kind);
         if (!hr_can_step_by(site->binding_frame))
             break;
         hr_frame_step(&frame, site->binding_frame);

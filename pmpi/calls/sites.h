@@ -11,7 +11,7 @@ struct hr_site {
     struct hr_place place; /* Its kind is the function. */
     /* For a site in one of MPI's language bindings, the way to the program's own frame. */
     struct hr_frame_rule binding_frame;
-    bool examined;
+    bool examined, is_in_mpi4py;
     int64_t calls, ticks, bytes_sent, bytes_read;
     int64_t next_path_at, path_ticks; /* See call_paths.h. The latter are booked to paths. */
     int64_t sizes[HR_SIZE_BINS];

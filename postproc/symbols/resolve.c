@@ -3,6 +3,7 @@
 #include "postproc/symbols/debug_info.h"
 #include "postproc/symbols/extents.h"
 #include "postproc/symbols/instructions.h"
+#include "postproc/symbols/named_code.h"
 #include "postproc/symbols/names.h"
 #include "postproc/symbols/switch_tables.h"
 #include "runtime/format/categories.h"
@@ -278,7 +279,7 @@ static void resolve_modules(struct hr_profile *profile, bool user_code) {
         size_t begin = end;
         while (end < profile->locations.count && locations[end].module == module->module)
             end++;
-        if (begin == end)
+        if (begin == end || hr_is_named_module(profile, module->module))
             continue;
         enum hr_category category = hr_module_category(module->path, module->is_program, patterns);
         if ((category == HR_CATEGORY_USER) == user_code)
@@ -307,6 +308,7 @@ void hr_resolve_symbols(struct hr_profile *profile) {
     hr_profile_distinct(profile);
     resolve_modules(profile, true); /* First, so that it has the room in /code. */
     resolve_modules(profile, false);
+    hr_resolve_named_code(profile);
     if (profile->code_lines.count)
         qsort(profile->code_lines.rows, profile->code_lines.count, sizeof(struct hr_code_line),
               compare_code_lines);

@@ -44,6 +44,8 @@ bool hr_only_this_thread_is_left(int *status) {
 
 double hr_process_start_unix_s(void) { return 1e-9 * (double)start_unix_ns; }
 
+int64_t hr_process_start_unix_ns(void) { return start_unix_ns; }
+
 double hr_process_age_s(void) {
     return 1e-9 * (double)(hr_nanoseconds(CLOCK_MONOTONIC) - start_ns);
 }

@@ -18,4 +18,7 @@ bool hr_only_this_thread_is_left(int *status);
 double hr_process_start_unix_s(void);
 HR_EXPORT double hr_process_age_s(void);
 
+/* The first as an integer, which leaves a thread's floating-point flags alone. */
+int64_t hr_process_start_unix_ns(void);
+
 #endif

@@ -2,4 +2,7 @@
 hr_layer(runtime/code
   USES runtime/base
   SOURCES modules.c places.c static_libgomp.c
+          code_ranges.c generated.c named_code.c perf_map.c
+          python/call_site.c python/code_object.c python/frames.c python/interpreter.c
+          python/layout.c python/memo.c python/mixed_walk.c
           eh_frame.c expression.c frame_rules.c search.c step.c walk.c)

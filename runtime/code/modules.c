@@ -9,6 +9,9 @@
 #include "runtime/base/sanitizers.h"
 #include "runtime/code/eh_frame.h"
 #include "runtime/code/frame_rules.h"
+#include "runtime/code/generated.h"
+#include "runtime/code/named_code.h"
+#include "runtime/code/python/interpreter.h"
 
 #include <elf.h>
 #include <link.h>
@@ -151,6 +154,7 @@ static struct hr_loaded_module *add(const struct dl_phdr_info *info, struct hr_l
     HR_STORE(module->code_end, found->code_end);
     HR_STORE(module->unwind_index, found->unwind_index);
     HR_PUBLISH(module->loaded, true);
+    hr_python_examine(info, module);
     return module;
 }
 
@@ -247,21 +251,38 @@ uint16_t hr_module_number(const struct hr_loaded_module *module) {
 }
 
 const struct hr_loaded_module *hr_numbered_module(uint16_t number) {
+    if (number > HR_MAX_MODULES)
+        return hr_named_module(number);
     return number ? &modules[number - 1] : NULL;
 }
 
-uint64_t hr_module_id(uint16_t number) { return number ? modules[number - 1].row.module : 0; }
+uint64_t hr_module_id(uint16_t number) {
+    return number ? hr_numbered_module(number)->row.module : 0;
+}
+
+static struct hr_compact_place named_place(uintptr_t address) {
+    return (struct hr_compact_place){(uint32_t)address, hr_named_module_number(address)};
+}
 
 struct hr_compact_place hr_compact_place_of(uintptr_t address) {
     static const struct hr_loaded_module *module; /* Neighbouring frames mostly share one. */
+    if (hr_is_named(address))
+        return named_place(address);
     if (!module || !hr_module_holds(module, address))
         module = hr_module_at(address);
-    if (!module || address - module->bias > UINT32_MAX)
+    if (!module)
+        return named_place(hr_name_generated_code(address));
+    if (address - module->bias > UINT32_MAX)
         return (struct hr_compact_place){0};
     return (struct hr_compact_place){(uint32_t)(address - module->bias), hr_module_number(module)};
 }
 
 bool hr_move_to_function_start(struct hr_compact_place *place) {
+    if (place->module > HR_MAX_MODULES) {
+        uintptr_t start = hr_named_function_start(hr_named_address(place->module, place->offset));
+        *place = start ? named_place(start) : *place;
+        return start;
+    }
     const struct hr_loaded_module *module = hr_numbered_module(place->module);
     if (!module || !module->loaded || !hr_modules_hold())
         return false;
@@ -273,6 +294,10 @@ bool hr_move_to_function_start(struct hr_compact_place *place) {
 }
 
 struct hr_place hr_known_place(uintptr_t address) {
+    if (hr_is_named(address)) {
+        const struct hr_loaded_module *file = hr_named_module(hr_named_module_number(address));
+        return (struct hr_place){file->row.module, (uint32_t)address, 0, file->category};
+    }
     const struct hr_loaded_module *module = hr_module_at(address);
     if (!module)
         return (struct hr_place){.category = HR_CATEGORY_OTHER};
@@ -290,7 +315,8 @@ const struct hr_loaded_module *hr_current_module_at(uintptr_t address) {
 bool hr_modules_were_listed(void) { return HR_LOAD(module_count) > 0; }
 
 struct hr_place hr_locate(uintptr_t address) {
-    hr_current_module_at(address);
+    if (!hr_is_named(address))
+        hr_current_module_at(address);
     return hr_known_place(address);
 }
 
@@ -349,4 +375,5 @@ void hr_modules_collect(struct hr_profile *profile) {
         if (row)
             *row = module->row;
     }
+    hr_named_code_collect(profile);
 }

@@ -35,9 +35,25 @@ static const struct rule library_rules[] = {
      "\\[*] linux-vdso ld ld-linux* libc libdl librt libutil libresolv libnss_* libnsl libgcc_s "
      "libatomic libstdc++ libc++ libc++abi libunwind* libgfortran libifcore* libifport libintlc "
      "libirc libirng libflang* libFortranRuntime libnvf libnvc libpgc lib[atl]san libubsan "
-     "libpython[23]* libffi libhwloc hwloc_* libudev libltdl libz liblzma libbz2 libzstd liblz4 "
+     "libpython[23]* libpypy* libnode libjvm libjulia* libluajit* libffi libhwloc hwloc_* libudev "
+     "libltdl libz liblzma libbz2 libzstd liblz4 "
      "libsz libaec libcrypto libssl libgnutls libcurl libexpat libxml2 libselinux libmunge "
      "libslurm* libnl-* libcuda libcudart libamdhip64 libhsa-runtime64"},
+};
+
+/* Matched against the whole path of a Python file, or of a library that no rule above knows. */
+static const struct rule path_rules[] = {
+    {HR_CATEGORY_MPI, "*/mpi4py/*"},
+    {HR_CATEGORY_MATHS, "*-packages/numpy[/.]* *-packages/scipy[/.]* <__array_function__*"},
+    {HR_CATEGORY_IO, "*-packages/h5py[/.]* *-packages/netCDF4[/.]*"},
+    {HR_CATEGORY_SYSTEM, "*/site-packages/* */dist-packages/* */lib/python[23].*/* "
+                         "*/lib64/python[23].*/* */lib/pypy3*/* */python3[0-9]*.zip/* <frozen?*"},
+};
+
+/* Programs that only interpret or compile the user's code. */
+static const struct rule program_rules[] = {
+    {HR_CATEGORY_SYSTEM, "python python[23] python[23].[0-9]* platform-python* pypy pypy3* "
+                         "node nodejs java julia luajit*"},
 };
 
 /* Matched against a symbol without its leading underscores and the C library's own prefixes. */
@@ -123,11 +139,20 @@ enum hr_category hr_module_category(const char *path, bool is_program, const cha
     if (choice == INCLUDED)
         return HR_CATEGORY_USER;
     enum hr_category unlisted = choice == EXCLUDED || !*file ? HR_CATEGORY_OTHER : HR_CATEGORY_USER;
-    if (is_program)
+    if (is_program && choice == NOT_CHOSEN)
+        return first_match(program_rules, sizeof program_rules / sizeof *program_rules, file,
+                           unlisted);
+    if (is_program || strcmp(path, HR_GENERATED_CODE) == 0)
         return unlisted;
     if (strstr(path, "/lib/headroom/"))
         return HR_CATEGORY_OTHER;
-    return first_match(library_rules, sizeof library_rules / sizeof *library_rules, stem, unlisted);
+    enum hr_category by_folder =
+        first_match(path_rules, sizeof path_rules / sizeof *path_rules, path, unlisted);
+    const char *extension = strrchr(file, '.');
+    if (extension && strcmp(extension, ".py") == 0)
+        return by_folder;
+    return first_match(library_rules, sizeof library_rules / sizeof *library_rules, stem,
+                       by_folder);
 }
 
 enum hr_category hr_function_category(enum hr_category module, const char *symbol) {

@@ -18,6 +18,9 @@ enum hr_category {
     HR_CATEGORY_COUNT
 };
 
+/* The path of the module that holds all code which a perf map file names. */
+#define HR_GENERATED_CODE "[generated]"
+
 /* The category of a module as a whole. `user_code` is NULL or a list of file name patterns, as in
  * HEADROOM_USER_CODE: a match is user code, and a match of one that starts with "!" is not. */
 enum hr_category hr_module_category(const char *path, bool is_program, const char *user_code);

@@ -6,6 +6,7 @@ hr_layer(runtime/probes
           counters/components.c counters/group.c counters/seccomp.c counters/translation.c
           children.c descendants.c quota.c
           paths/context_tree.c paths/paths.c paths/ring.c
+          code_names.c
           phases/phases.c
           sampler/sample_table.c sampler/sampler.c)
 

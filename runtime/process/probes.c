@@ -3,6 +3,7 @@
 #include "runtime/base/loader.h"
 #include "runtime/probes/call_counts.h"
 #include "runtime/probes/children.h"
+#include "runtime/probes/code_names.h"
 #include "runtime/probes/counters/counters.h"
 #include "runtime/probes/paths/paths.h"
 #include "runtime/probes/phases/phases.h"
@@ -21,6 +22,7 @@ void hr_add_own_probes(void) {
     hr_add_probe(&hr_quota_probe);
     hr_add_probe(&hr_sampler_probe);
     hr_add_probe(&hr_paths_probe);
+    hr_add_probe(&hr_code_names_probe);
     hr_add_probe(&hr_timeline_probe);
     hr_add_probe(&hr_phases_probe);
     hr_add_probe(&hr_call_counts_probe);

@@ -1,6 +1,8 @@
 #include "runtime/threads/path.h"
 
-#include "runtime/code/modules.h"
+#include "runtime/code/generated.h"
+#include "runtime/code/named_code.h"
+#include "runtime/code/python/mixed_walk.h"
 
 #include <string.h>
 
@@ -66,18 +68,42 @@ struct taking {
     bool is_borrowed; /* It ended as the last deep one did. */
 };
 
+/* False if the walk need not or cannot go on. */
+static inline bool take_frame(void *state, uintptr_t address) {
+    struct taking *taking = state;
+    if (!add(&taking->path->frames, hr_is_marker(address) ? 0 : address) ||
+        ++taking->steps == MOST_STEPS)
+        return false;
+    if (taking->steps == CHEAP_STEPS)
+        taking->is_borrowed = add_earlier_callers(taking->path, taking->sampled, address);
+    return !taking->is_borrowed;
+}
+
 /* Adds one thread's frames. Returns whether they reached its outermost. */
-static bool add_stack(struct taking *taking) {
+static bool add_stack(struct taking *taking, const struct hr_slot *slot) {
     struct hr_walk *walk = taking->walk;
-    do {
-        if (!add(&taking->path->frames, hr_is_marker(walk->pc) ? 0 : walk->pc) ||
-            ++taking->steps == MOST_STEPS)
-            return false;
-        if (taking->steps == CHEAP_STEPS &&
-            (taking->is_borrowed = add_earlier_callers(taking->path, taking->sampled, walk->pc)))
-            return true;
-    } while (hr_walk_step(walk));
-    return walk->is_complete;
+    struct hr_code_range python = hr_python_code();
+    uintptr_t first_sp = hr_walk_sp(walk);
+    size_t first_step = taking->steps;
+    bool is_in_python;
+    while (!(is_in_python = hr_range_holds(python, walk->pc))) {
+        if (!take_frame(taking, walk->pc))
+            return taking->is_borrowed;
+        if (!hr_walk_step(walk))
+            break;
+    }
+    if (!is_in_python && (walk->is_complete || !python.end))
+        return walk->is_complete;
+    struct hr_mixed_walk mixed = {
+        .native = walk,
+        .thread = {HR_LOAD(slot->handle), HR_LOAD(slot->stack_low), HR_LOAD(slot->stack_high)},
+        .first_sp = first_sp,
+        .is_lost = !is_in_python,
+        .is_at_leaf = taking->steps == first_step,
+        .has_run_on = slot != taking->sampled,
+        .visit = take_frame,
+        .state = taking};
+    return hr_walk_through_python(&mixed) || taking->is_borrowed;
 }
 
 /* A primary thread's frames above the fork stay as they are until the region ends. So a worker
@@ -92,7 +118,7 @@ static bool add_fork(struct taking *taking, const struct hr_record *worker,
         frame.sp >= HR_LOAD(primary->stack_high))
         return false;
     hr_walk_from_frame(taking->walk, frame);
-    return add_stack(taking);
+    return add_stack(taking, primary);
 }
 
 static bool add_forks(struct taking *taking) {
@@ -124,7 +150,7 @@ void hr_take_path(struct hr_path *path, const struct hr_slot *slot, struct hr_wa
     struct hr_frames *frames = &path->frames;
     struct taking taking = {path, slot, walk, 0, false};
     frames->depth = 0;
-    if (!add_stack(&taking) || !add_forks(&taking))
+    if (!add_stack(&taking, slot) || !add_forks(&taking))
         frames->addresses[frames->depth++] = HR_CONTEXT_CUT;
     if (taking.steps > CHEAP_STEPS && !taking.is_borrowed) {
         path->deep_slot = slot;
@@ -135,11 +161,16 @@ void hr_take_path(struct hr_path *path, const struct hr_slot *slot, struct hr_wa
     }
 }
 
+static bool is_user_code(uintptr_t address) {
+    if (hr_is_named(address))
+        return hr_named_category(address) == HR_CATEGORY_USER;
+    const struct hr_loaded_module *module = hr_module_at(address);
+    return module ? module->category == HR_CATEGORY_USER : hr_may_be_generated(address);
+}
+
 uintptr_t hr_user_caller(const struct hr_path *path) {
-    for (size_t at = 0; at < path->frames.depth; at++) {
-        const struct hr_loaded_module *module = hr_module_at(path->frames.addresses[at]);
-        if (module && module->category == HR_CATEGORY_USER)
+    for (size_t at = 0; at < path->frames.depth; at++)
+        if (is_user_code(path->frames.addresses[at]))
             return at ? path->frames.addresses[at] : 0;
-    }
     return 0;
 }

@@ -132,6 +132,7 @@ void hr_slot_unreserve(struct hr_slot *slot) {
 
 static void find_stack(struct hr_slot *slot) {
     enum { PAGE = 4096, UNLIMITED = 1 << 30 };
+    slot->handle = pthread_self();
     if (slot->tid == getpid()) {
         struct rlimit limit = {0};
         getrlimit(RLIMIT_STACK, &limit);

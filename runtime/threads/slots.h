@@ -29,6 +29,7 @@ struct hr_slot {
     void *argument;
     size_t stack_bytes;
     pid_t tid;
+    pthread_t handle;
     clockid_t cpu_clock;
     uintptr_t stack_low, stack_high;
     int stack_readers; /* Other threads that it must wait for before it ends. See path.c. */

@@ -94,7 +94,12 @@ static void list_function(struct hr_catalogue *catalogue, GHashTable *known,
                                        false};
         g_hash_table_insert(known, routine_key(function, function->file), routine);
     }
-    routine->size_bytes = hr_saturating_add(routine->size_bytes, function->size_bytes);
+    routine->size_bytes = hr_saturating_add(MAX(routine->size_bytes, 0), function->size_bytes);
+    if (routine->size_bytes ==
+        0) { /* Python's or generated: its name is none of the C library's. */
+        routine->size_bytes = -1;
+        routine->category = routine->library->category;
+    }
     catalogue->routine_of_function[function - profile->functions.rows] =
         (uint32_t)(routine - catalogue->routines);
 }

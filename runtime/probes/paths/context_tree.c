@@ -1,7 +1,7 @@
 #include "runtime/probes/paths/context_tree.h"
 
 #include "runtime/base/memory.h"
-#include "runtime/code/modules.h"
+#include "runtime/code/named_code.h"
 
 #include <string.h>
 
@@ -14,7 +14,8 @@ union context {
     };
     uint64_t bits;
 };
-_Static_assert(HR_MAX_MODULES < 1 << 13 && HR_CONTEXT_KIND_COUNT <= 1 << 3, "they must fit");
+_Static_assert(HR_MAX_MODULES + HR_MAX_NAMED_MODULES < 1 << 13 && HR_CONTEXT_KIND_COUNT <= 1 << 3,
+               "they must fit");
 
 struct row {
     const struct hr_place *site;

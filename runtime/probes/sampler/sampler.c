@@ -56,6 +56,7 @@ static void take_sample(void *context) {
     if (!hr_clock_runs())
         return;
     hr_take_path(&sampler->path, slot, &walk);
+    sample->pc = sampler->path.frames.addresses[0]; /* For the interpreter, a line of Python. */
     if (sample->state == HR_USEFUL)
         sample->caller = hr_user_caller(&sampler->path);
     struct hr_path_event event = {.time = sample->cpu_ns,

@@ -6,6 +6,10 @@ set(parts base/arch/switch_stack.S base/clock.c base/lock.c base/memory.c base/m
           base/scopes.c
           code/eh_frame.c code/expression.c code/frame_rules.c code/modules.c code/search.c
           code/step.c code/walk.c threads/path.c threads/probe.c threads/record.c
+          base/helper.c base/peek.c base/this_process.c
+          code/code_ranges.c code/generated.c code/named_code.c code/perf_map.c
+          code/python/code_object.c code/python/frames.c code/python/interpreter.c
+          code/python/layout.c code/python/memo.c code/python/mixed_walk.c
           probes/paths/context_tree.c probes/paths/ring.c probes/sampler/sample_table.c)
 list(TRANSFORM parts PREPEND ${PROJECT_SOURCE_DIR}/runtime/)
 add_library(hr_runtime_parts STATIC ${parts})
