@@ -1,5 +1,9 @@
 #include "postproc/symbols/debug_info.h"
 
+#include "postproc/symbols/checksums.h"
+#include "postproc/symbols/declared_names.h"
+#include "postproc/symbols/names.h"
+
 #include <dwarf.h>
 #include <glib.h>
 
@@ -9,12 +13,16 @@ enum { MAX_SCOPE_DEPTH = 256 };
 struct scope {
     uint64_t start, end;
     Dwarf_Die die;
+    /* For an inlined call, once it has been met. */
+    bool is_described, is_from_system, is_outlined;
+    struct hr_source_line site, definition;
 };
 
 struct hr_debug_info {
     GArray *units;     /* By address. clang writes no .debug_aranges, so libdw has no such index. */
     GHashTable *inner; /* Owns the inner scopes of each DIE, which all its ranges share. */
     GHashTable *paths; /* libdw's name for a file to its full path. */
+    struct hr_declared_names *names;
 };
 
 static GArray *new_scopes(void) { return g_array_new(false, false, sizeof(struct scope)); }
@@ -54,7 +62,8 @@ struct hr_debug_info *hr_debug_info_new(const struct hr_image *image) {
     *info = (struct hr_debug_info){
         .units = new_scopes(),
         .inner = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref),
-        .paths = g_hash_table_new_full(NULL, NULL, NULL, g_free)};
+        .paths = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+        .names = hr_declared_names_new()};
     Dwarf_Die die;
     for (Dwarf_CU *unit = NULL; dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &die, NULL) == 0;)
         if (die.addr)
@@ -69,13 +78,8 @@ void hr_debug_info_free(struct hr_debug_info *info) {
     g_array_unref(info->units);
     g_hash_table_unref(info->inner);
     g_hash_table_unref(info->paths);
+    hr_declared_names_free(info->names);
     g_free(info);
-}
-
-static const char *text_of(Dwarf_Die *die, unsigned name) {
-    Dwarf_Attribute attribute;
-    const char *text = dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
-    return text ? text : "";
 }
 
 static Dwarf_Word number_of(Dwarf_Die *die, unsigned name) {
@@ -92,12 +96,12 @@ static Dwarf_Die full_unit(const struct scope *unit) {
     return split.addr ? split : unit->die;
 }
 
-static const char *full_path(struct hr_debug_info *info, struct scope *unit, const char *file) {
+static const char *full_path(struct hr_debug_info *info, Dwarf_Die *unit, const char *file) {
     if (!file || !*file)
         return "";
     char *path = g_hash_table_lookup(info->paths, file);
     if (!path) {
-        const char *folder = text_of(&unit->die, DW_AT_comp_dir);
+        const char *folder = hr_die_text(unit, DW_AT_comp_dir);
         path = *folder == '/' ? g_canonicalize_filename(file, folder) : g_strdup(file);
         g_hash_table_insert(info->paths, (char *)file, path);
     }
@@ -115,10 +119,12 @@ static struct hr_source_line place_of(struct hr_debug_info *info, struct scope *
         dwarf_getsrcfiles(&owner, &files, NULL) != 0)
         return (struct hr_source_line){"", 0};
     const char *file = dwarf_filesrc(files, number_of(die, file_name), NULL, NULL);
-    return (struct hr_source_line){full_path(info, unit, file), (int)number_of(die, line_name)};
+    /* Under -flto, the unit of a declaration may have been compiled in another folder. */
+    Dwarf_Die *compiled = dwarf_hasattr(&owner, DW_AT_comp_dir) ? &owner : &unit->die;
+    return (struct hr_source_line){full_path(info, compiled, file), (int)number_of(die, line_name)};
 }
 
-/* Outer scopes come before those inside them. */
+/* All the functions of a unit, or the calls that are inlined directly in a function or call. */
 static void add_descendants(GArray *scopes, Dwarf_Die *parent, int wanted_tag, int depth) {
     Dwarf_Die child;
     if (depth > MAX_SCOPE_DEPTH || dwarf_child(parent, &child) != 0)
@@ -127,7 +133,8 @@ static void add_descendants(GArray *scopes, Dwarf_Die *parent, int wanted_tag, i
         int tag = dwarf_tag(&child);
         if (tag == wanted_tag)
             add_ranges(scopes, &child);
-        bool is_block = tag == DW_TAG_lexical_block || tag == DW_TAG_inlined_subroutine;
+        bool is_block =
+            tag == DW_TAG_lexical_block || tag == DW_TAG_try_block || tag == DW_TAG_catch_block;
         /* gcc defines lambdas and methods of local classes inside their type. */
         bool is_local_type = (tag == DW_TAG_structure_type || tag == DW_TAG_class_type) &&
                              dwarf_tag(parent) != DW_TAG_namespace && depth > 0;
@@ -144,8 +151,7 @@ static GArray *inner_scopes(struct hr_debug_info *info, Dwarf_Die *die, int tag)
     if (!scopes) {
         g_hash_table_insert(info->inner, die->addr, scopes = new_scopes());
         add_descendants(scopes, die, tag, 0);
-        if (tag == DW_TAG_subprogram)
-            g_array_sort(scopes, compare_scopes);
+        g_array_sort(scopes, compare_scopes);
     }
     return scopes;
 }
@@ -155,18 +161,15 @@ static struct scope *function_at(struct hr_debug_info *info, struct scope *unit,
     return scope_at(inner_scopes(info, &die, DW_TAG_subprogram), address);
 }
 
-/* The innermost inlined call around an address, or with `inside` the next one further out. */
-static struct scope *inlined_call_at(struct hr_debug_info *info, struct scope *unit,
-                                     uint64_t address, struct scope *inside) {
-    struct scope *function = function_at(info, unit, address);
-    GArray *calls = function ? inner_scopes(info, &function->die, DW_TAG_inlined_subroutine) : NULL;
-    if (!calls || calls->len == 0)
-        return NULL;
-    struct scope *first = &g_array_index(calls, struct scope, 0);
-    for (size_t i = inside ? (size_t)(inside - first) : calls->len; i-- > 0;)
-        if (first[i].start <= address && address < first[i].end)
-            return &first[i];
-    return NULL;
+/* The function at an address and then the calls inlined there, outermost first. */
+static size_t scopes_at(struct hr_debug_info *info, struct scope *unit, uint64_t address,
+                        struct scope *scopes[HR_MAX_DEBUG_FRAMES]) {
+    size_t count = 0;
+    for (struct scope *scope = unit ? function_at(info, unit, address) : NULL;
+         scope && count < HR_MAX_DEBUG_FRAMES;
+         scope = scope_at(inner_scopes(info, &scope->die, DW_TAG_inlined_subroutine), address))
+        scopes[count++] = scope;
+    return count;
 }
 
 /* The first row of the unit's line table at or after an address that does not end a sequence. */
@@ -195,7 +198,7 @@ static struct hr_source_line line_of(struct hr_debug_info *info, struct scope *u
                                      Dwarf_Line *row) {
     struct hr_source_line place = {"", 0};
     if (dwarf_lineno(row, &place.line) == 0)
-        place.file = full_path(info, unit, dwarf_linesrc(row, NULL, NULL));
+        place.file = full_path(info, &unit->die, dwarf_linesrc(row, NULL, NULL));
     return place;
 }
 
@@ -205,8 +208,8 @@ bool hr_debug_definition(struct hr_debug_info *info, uint64_t start, struct hr_d
         return false;
     Dwarf_Die die = full_unit(unit);
     *found = (struct hr_definition){.place = {"", 0},
-                                    .unit_file = full_path(info, unit, dwarf_diename(&die)),
-                                    .producer = text_of(&die, DW_AT_producer)};
+                                    .unit_file = full_path(info, &unit->die, dwarf_diename(&die)),
+                                    .producer = hr_die_text(&die, DW_AT_producer)};
     struct scope *function = function_at(info, unit, start);
     if (function)
         found->place = place_of(info, unit, &function->die, DW_AT_decl_file, DW_AT_decl_line);
@@ -216,39 +219,70 @@ bool hr_debug_definition(struct hr_debug_info *info, uint64_t start, struct hr_d
         found->place = line_of(info, unit, row);
     if (!*found->unit_file || g_str_has_suffix(found->unit_file, "<artificial>")) /* -flto */
         found->unit_file = found->place.file;
-    int language = dwarf_srclang(&die);
-    found->is_fortran = language == DW_LANG_Fortran77 || language == DW_LANG_Fortran90 ||
-                        language == DW_LANG_Fortran95 || language == DW_LANG_Fortran03 ||
-                        language == DW_LANG_Fortran08 || strstr(found->producer, "Fortran");
+    found->is_fortran = hr_declared_in_fortran(function ? &function->die : &die);
+    if (function && found->is_fortran)
+        found->contained_name = hr_contained_name(info->names, &function->die);
     return true;
 }
 
-static bool is_skipped(const char *file, enum hr_skipped_headers skipped) {
-    static const char *const folders[] = {"/usr/include/", "/include/c++/", "/lib/gcc/",
-                                          "/lib/clang/",   "/openmpi/",     "/include/boost/"};
-    static const char *const extensions[] = {".h", ".hh", ".hpp", ".hxx", ".H", ".tcc", ".ipp"};
+static bool is_system_header(const char *file) {
+    static const char *const folders[] = {"/usr/include/", "/include/c++/",  "/lib/gcc/",
+                                          "/lib/clang/",   "/openmpi/ompi/", "/include/boost/",
+                                          "/rustc/",       "/rustlib/src/"};
     for (size_t i = 0; i < G_N_ELEMENTS(folders); i++)
         if (strstr(file, folders[i]))
-            return true;
-    for (size_t i = 0; skipped == HR_ALL_HEADERS && i < G_N_ELEMENTS(extensions); i++)
-        if (g_str_has_suffix(file, extensions[i]))
             return true;
     return false;
 }
 
-struct hr_source_line hr_debug_line(struct hr_debug_info *info, uint64_t address,
-                                    enum hr_skipped_headers skipped) {
-    struct scope *unit = scope_at(info->units, address), *call = NULL;
-    if (!unit)
-        return (struct hr_source_line){"", 0};
-    struct hr_source_line place = line_of(info, unit, dwarf_getsrc_die(&unit->die, address));
-    while (is_skipped(place.file, skipped) && (call = inlined_call_at(info, unit, address, call))) {
-        struct hr_source_line caller =
-            place_of(info, unit, &call->die, DW_AT_call_file, DW_AT_call_line);
-        if (caller.line)
-            place = caller;
+static void describe_call(struct hr_debug_info *info, struct scope *unit, struct scope *call) {
+    if (call->is_described)
+        return;
+    call->is_described = true;
+    call->site = place_of(info, unit, &call->die, DW_AT_call_file, DW_AT_call_line);
+    call->definition = place_of(info, unit, &call->die, DW_AT_decl_file, DW_AT_decl_line);
+    call->is_from_system = is_system_header(call->definition.file);
+    const char *name = hr_die_text(&call->die, DW_AT_name);
+    call->is_outlined = hr_is_outlined_body(name) ||
+                        hr_is_outlined_body(hr_die_text(&call->die, DW_AT_linkage_name)) ||
+                        (!*name && !dwarf_hasattr_integrate(&call->die, DW_AT_linkage_name));
+}
+
+static bool is_same_function(struct hr_debug_info *info, struct scope *a, struct scope *b) {
+    return strcmp(hr_die_text(&a->die, DW_AT_name), hr_die_text(&b->die, DW_AT_name)) == 0 &&
+           hr_declared_name(info->names, &a->die) == hr_declared_name(info->names, &b->die);
+}
+
+size_t hr_debug_frames(struct hr_debug_info *info, uint64_t address,
+                       struct hr_debug_frame frames[HR_MAX_DEBUG_FRAMES]) {
+    struct scope *unit = scope_at(info->units, address), *scopes[HR_MAX_DEBUG_FRAMES];
+    struct hr_debug_frame *end = frames + HR_MAX_DEBUG_FRAMES, *first = end;
+    struct hr_source_line place = {"", 0};
+    if (unit)
+        place = line_of(info, unit, dwarf_getsrc_die(&unit->die, address));
+    for (size_t depth = scopes_at(info, unit, address, scopes); depth-- > 1;) {
+        struct scope *call = scopes[depth];
+        describe_call(info, unit, call);
+        if (call->is_from_system || is_system_header(place.file)) {
+            place = call->site.line ? call->site : place;
+        } else if (!call->is_outlined && !is_same_function(info, call, scopes[depth - 1])) {
+            *--first = (struct hr_debug_frame){place, call->definition, call->die};
+            place = call->site;
+        }
     }
-    return place;
+    *--first = (struct hr_debug_frame){.place = place, .definition = {"", 0}};
+    memmove(frames, first, (size_t)(end - first) * sizeof *frames);
+    return (size_t)(end - first);
+}
+
+const char *hr_debug_frame_name(struct hr_debug_info *info, const struct hr_debug_frame *frame) {
+    Dwarf_Die die = frame->die;
+    return hr_declared_name(info->names, &die);
+}
+
+struct hr_source_line hr_debug_line(struct hr_debug_info *info, uint64_t address) {
+    struct hr_debug_frame frames[HR_MAX_DEBUG_FRAMES];
+    return frames[hr_debug_frames(info, address, frames) - 1].place;
 }
 
 uint64_t hr_debug_next_row(struct hr_debug_info *info, uint64_t address) {
@@ -258,10 +292,37 @@ uint64_t hr_debug_next_row(struct hr_debug_info *info, uint64_t address) {
 }
 
 const char *hr_debug_inlined_symbol(struct hr_debug_info *info, uint64_t address) {
-    struct scope *unit = scope_at(info->units, address);
-    struct scope *call = unit ? inlined_call_at(info, unit, address, NULL) : NULL;
-    if (!call)
+    struct scope *scopes[HR_MAX_DEBUG_FRAMES];
+    size_t count = scopes_at(info, scope_at(info->units, address), address, scopes);
+    if (count < 2)
         return NULL;
-    const char *symbol = text_of(&call->die, DW_AT_linkage_name);
-    return *symbol ? symbol : dwarf_diename(&call->die);
+    const char *symbol = hr_die_text(&scopes[count - 1]->die, DW_AT_linkage_name);
+    return *symbol ? symbol : dwarf_diename(&scopes[count - 1]->die);
+}
+
+static void add_checksums(struct hr_debug_info *info, Dwarf_Die *unit, GHashTable *checksums) {
+    g_autoptr(GPtrArray) listed = hr_unit_checksums(unit);
+    Dwarf_Files *files = NULL;
+    size_t count = 0;
+    if (listed->len == 0 || dwarf_getsrcfiles(unit, &files, &count) != 0)
+        return;
+    for (size_t i = 0; i < MIN(count, listed->len); i++) {
+        const char *file = full_path(info, unit, dwarf_filesrc(files, i, NULL, NULL));
+        const char *known = g_hash_table_lookup(checksums, file), *md5 = listed->pdata[i];
+        if (md5[strspn(md5, "0")]) /* The GNU assembler writes zeros for a file that has none. */
+            g_hash_table_insert(checksums, (char *)file,
+                                g_strdup(known && strcmp(known, md5) != 0 ? "" : md5));
+    }
+}
+
+GHashTable *hr_debug_checksums(struct hr_debug_info *info) {
+    GHashTable *checksums = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
+    g_autoptr(GHashTable) done = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < info->units->len; i++) {
+        struct scope *unit = &g_array_index(info->units, struct scope, i);
+        if (g_hash_table_add(done, unit->die.addr) &&
+            g_hash_table_contains(info->inner, full_unit(unit).addr))
+            add_checksums(info, &unit->die, checksums);
+    }
+    return checksums;
 }

@@ -46,9 +46,22 @@ static size_t length_without_suffixes(const char *symbol) {
     return kept + strcspn(symbol + kept, ".@");
 }
 
+/* Rust's legacy names are valid C++ names too, so they come first. They may hold dots of their own,
+ * and end in a hash that changes with every build, which the demangler drops. */
+static char *rust_name(const char *symbol) {
+    if (!g_str_has_prefix(symbol, "_ZN") && !g_str_has_prefix(symbol, "_R"))
+        return NULL;
+    const char *hash = g_str_has_prefix(symbol, "_ZN") ? g_strrstr(symbol, "17h") : NULL;
+    size_t kept = hash ? (size_t)(hash - symbol) : 0;
+    g_autofree char *plain = g_strndup(symbol, kept + strcspn(symbol + kept, ".@"));
+    return rust_demangle(plain, DMGL_NO_OPTS);
+}
+
 char *hr_readable_name(const char *symbol, bool is_fortran) {
     g_autofree char *plain = g_strndup(symbol, length_without_suffixes(symbol));
-    g_autofree char *name = cplus_demangle_v3(plain, DMGL_PARAMS | DMGL_ANSI | DMGL_RET_DROP);
+    g_autofree char *name = rust_name(symbol);
+    if (!name)
+        name = cplus_demangle_v3(plain, DMGL_PARAMS | DMGL_ANSI | DMGL_RET_DROP);
     if (!name)
         name = fortran_name(plain, is_fortran);
     return g_strconcat(name ? name : plain, g_str_has_suffix(symbol, "@plt") ? "@plt" : "", NULL);
@@ -76,4 +89,10 @@ char *hr_outlined_body(const char *symbol, char **parent) {
                                digits ? number : "0");
     }
     return NULL;
+}
+
+bool hr_is_outlined_body(const char *symbol) {
+    g_autofree char *parent = NULL;
+    g_autofree char *label = strchr(symbol, '.') ? hr_outlined_body(symbol, &parent) : NULL;
+    return label != NULL;
 }

@@ -2,6 +2,7 @@
 
 #include "postproc/symbols/debug_info.h"
 #include "postproc/symbols/extents.h"
+#include "postproc/symbols/inlining.h"
 #include "postproc/symbols/instructions.h"
 #include "postproc/symbols/named_code.h"
 #include "postproc/symbols/names.h"
@@ -22,6 +23,7 @@ struct lookup {
     struct hr_image image;
     struct hr_extents *extents;
     struct hr_debug_info *debug_info; /* NULL if there is none, or it is not user code. */
+    struct hr_inlining *inlining;
     bool is_user_code;
     GHashTable *functions; /* Start address to 1 + row. */
     GHashTable *sources;   /* File and producer to 1 + row. */
@@ -97,10 +99,16 @@ static void name_body(struct lookup *lookup, struct hr_function *function, const
     function->name = hr_profile_text(lookup->profile, name);
 }
 
-static void name_function(struct lookup *lookup, struct hr_function *function, bool is_fortran) {
+static void name_function(struct lookup *lookup, struct hr_function *function,
+                          const struct hr_definition *definition) {
+    bool is_fortran = definition->is_fortran;
     g_autofree char *parent_symbol = NULL;
     g_autofree char *label = hr_outlined_body(function->symbol, &parent_symbol);
-    if (label) {
+    if (label && definition->contained_name) {
+        name_body(lookup, function, definition->contained_name, label);
+    } else if (definition->contained_name) {
+        function->name = hr_profile_text(lookup->profile, definition->contained_name);
+    } else if (label) {
         g_autofree char *found = *parent_symbol ? NULL : user_of_body(lookup, function->offset);
         g_autofree char *parent = hr_readable_name(found ? found : parent_symbol, is_fortran);
         name_body(lookup, function, parent, label);
@@ -144,7 +152,7 @@ static void add_function(struct lookup *lookup, const struct hr_extent *extent) 
                                      .line = definition.place.line,
                                      .source = source,
                                      .code_start = -1};
-    name_function(lookup, function, definition.is_fortran);
+    name_function(lookup, function, &definition);
 }
 
 static int32_t function_row(struct lookup *lookup, uint64_t address) {
@@ -166,30 +174,32 @@ static void resolve_location(struct lookup *lookup, struct hr_location *location
         name_if_stripped_body(lookup, location);
     if (!lookup->debug_info)
         return;
-    struct hr_source_line place =
-        hr_debug_line(lookup->debug_info, location->offset,
-                      location->sampled ? HR_SYSTEM_HEADERS : HR_ALL_HEADERS);
-    if (location->function >= 0) {
-        /* A region or thread that is known by its function belongs where that is defined. */
-        const struct hr_function *function = &lookup->profile->functions.rows[location->function];
-        if (function->offset == location->offset && function->line)
-            place = (struct hr_source_line){function->file, function->line};
-    }
+    const struct hr_function *function =
+        location->function >= 0 ? &lookup->profile->functions.rows[location->function] : NULL;
+    struct hr_source_line place;
+    /* A region or thread that is known by its function belongs where that is defined. */
+    if (function && function->offset == location->offset && function->line)
+        place = (struct hr_source_line){function->file, function->line};
+    else
+        location->inlined_call = hr_add_inlined_calls(lookup->inlining, location->offset, &place);
     location->file = hr_profile_text(lookup->profile, place.file);
     location->line = place.line;
 }
 
 static void keep_line_table(struct lookup *lookup, const struct hr_function *function) {
     struct hr_source_line previous = {NULL, 0};
+    int32_t previous_call = -1;
     uint64_t end = function->offset + function->size_bytes;
     for (uint64_t at = function->offset; at < end; at = hr_debug_next_row(lookup->debug_info, at)) {
-        struct hr_source_line place = hr_debug_line(lookup->debug_info, at, HR_SYSTEM_HEADERS);
-        if (place.line == previous.line && place.file == previous.file)
+        struct hr_source_line place;
+        int32_t call = hr_add_inlined_calls(lookup->inlining, at, &place);
+        if (place.line == previous.line && place.file == previous.file && call == previous_call)
             continue;
         struct hr_code_line *row = add_rows(lookup->profile, HR_TABLE_code_lines, 1);
         *row = (struct hr_code_line){function->module, at, place.line,
-                                     hr_profile_text(lookup->profile, place.file), -1};
+                                     hr_profile_text(lookup->profile, place.file), call};
         previous = place;
+        previous_call = call;
     }
 }
 
@@ -236,6 +246,27 @@ static void keep_hot_code(struct lookup *lookup, const struct hr_location *first
     }
 }
 
+static void keep_checksum(struct lookup *lookup, GHashTable *checksums, const char *file) {
+    const char *md5 = g_hash_table_lookup(checksums, file);
+    if (!md5)
+        return;
+    struct hr_source_file *row = add_rows(lookup->profile, HR_TABLE_source_files, 1);
+    *row = (struct hr_source_file){lookup->image.module->module, file,
+                                   hr_profile_text(lookup->profile, md5),
+                                   *md5 ? HR_SOURCE_BY_COMPILER : HR_SOURCE_MISFIT};
+    g_hash_table_remove(checksums, file);
+}
+
+static void keep_checksums(struct lookup *lookup, const struct hr_location *first, size_t count) {
+    const struct hr_profile *profile = lookup->profile;
+    g_autoptr(GHashTable) checksums = hr_debug_checksums(lookup->debug_info);
+    for (const struct hr_location *location = first; location < first + count; location++)
+        keep_checksum(lookup, checksums, location->file);
+    HR_EACH(call, profile, inlined_calls)
+        if (profile->inlined_functions.rows[call->function].module == first->module)
+            keep_checksum(lookup, checksums, call->file);
+}
+
 static void resolve_module(struct hr_profile *profile, const struct hr_module *module,
                            enum hr_category category, struct hr_location *first, size_t count) {
     struct lookup lookup = {.profile = profile, .is_user_code = category == HR_CATEGORY_USER};
@@ -252,12 +283,16 @@ static void resolve_module(struct hr_profile *profile, const struct hr_module *m
     lookup.extents = hr_extents_new(&lookup.image);
     /* Inflating the C library's debug sections alone would take longer than all the rest. */
     lookup.debug_info = lookup.is_user_code ? hr_debug_info_new(&lookup.image) : NULL;
+    lookup.inlining = hr_inlining_new(profile, module->module, lookup.debug_info);
     lookup.functions = g_hash_table_new(NULL, NULL);
     lookup.sources = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (size_t i = 0; i < count; i++)
         resolve_location(&lookup, &first[i]);
     if (category != HR_CATEGORY_OTHER)
         keep_hot_code(&lookup, first, count);
+    if (lookup.debug_info)
+        keep_checksums(&lookup, first, count);
+    hr_inlining_free(lookup.inlining);
     g_hash_table_unref(lookup.sources);
     g_hash_table_unref(lookup.functions);
     hr_debug_info_free(lookup.debug_info);
@@ -295,7 +330,8 @@ static int compare_code_lines(const void *left, const void *right) {
 }
 
 void hr_resolve_symbols(struct hr_profile *profile) {
-    profile->functions.count = profile->sources.count = 0;
+    profile->functions.count = profile->sources.count = profile->source_files.count = 0;
+    profile->inlined_functions.count = profile->inlined_calls.count = 0;
     profile->code.count = profile->code_lines.count = profile->code_tables.count = 0;
     HR_EACH(location, profile, locations)
         *location = (struct hr_location){location->module,

@@ -187,15 +187,15 @@ const struct hr_library *hr_library_at(const struct hr_catalogue *catalogue, uin
     return &catalogue->libraries[library_index(catalogue->profile, module)];
 }
 
-static const struct hr_routine *compiled_routine(const struct hr_catalogue *catalogue,
-                                                 uint64_t module,
-                                                 const struct hr_location *location) {
+const struct hr_routine *hr_compiled_routine_of(const struct hr_catalogue *catalogue,
+                                                uint64_t module,
+                                                const struct hr_location *location) {
     return &catalogue->routines[location && location->function >= 0
                                     ? catalogue->routine_of_function[location->function]
                                     : library_index(catalogue->profile, module)];
 }
 
-static const struct hr_routine *called_routine(const struct hr_catalogue *catalogue, int32_t call) {
+const struct hr_routine *hr_inlined_routine(const struct hr_catalogue *catalogue, int32_t call) {
     int32_t function = catalogue->profile->inlined_calls.rows[call].function;
     return &catalogue->routines[catalogue->routine_of_inlined[function]];
 }
@@ -203,8 +203,8 @@ static const struct hr_routine *called_routine(const struct hr_catalogue *catalo
 const struct hr_routine *hr_routine_of(const struct hr_catalogue *catalogue, uint64_t module,
                                        const struct hr_location *location) {
     return location && location->inlined_call >= 0
-               ? called_routine(catalogue, location->inlined_call)
-               : compiled_routine(catalogue, module, location);
+               ? hr_inlined_routine(catalogue, location->inlined_call)
+               : hr_compiled_routine_of(catalogue, module, location);
 }
 
 const struct hr_routine *hr_routine_at(const struct hr_catalogue *catalogue, uint64_t module,
@@ -214,7 +214,8 @@ const struct hr_routine *hr_routine_at(const struct hr_catalogue *catalogue, uin
 
 const struct hr_routine *hr_compiled_routine_at(const struct hr_catalogue *catalogue,
                                                 uint64_t module, uint64_t offset) {
-    return compiled_routine(catalogue, module, hr_catalogue_location(catalogue, module, offset));
+    return hr_compiled_routine_of(catalogue, module,
+                                  hr_catalogue_location(catalogue, module, offset));
 }
 
 size_t hr_source_frames_of(const struct hr_catalogue *catalogue, uint64_t module,
@@ -226,12 +227,13 @@ size_t hr_source_frames_of(const struct hr_catalogue *catalogue, uint64_t module
     for (int32_t row = location ? location->inlined_call : -1; row >= 0;) {
         const struct hr_inlined_call *call = &catalogue->profile->inlined_calls.rows[row];
         if (first > frames + 1) /* A longer chain loses its outer inlined frames. */
-            *--first = (struct hr_source_frame){called_routine(catalogue, row), file, line};
+            *--first = (struct hr_source_frame){hr_inlined_routine(catalogue, row), file, line};
         file = call->file;
         line = call->line;
         row = call->caller;
     }
-    *--first = (struct hr_source_frame){compiled_routine(catalogue, module, location), file, line};
+    *--first =
+        (struct hr_source_frame){hr_compiled_routine_of(catalogue, module, location), file, line};
     memmove(frames, first, (size_t)(end - first) * sizeof *frames);
     return (size_t)(end - first);
 }

@@ -58,8 +58,14 @@ const struct hr_routine *hr_routine_at(const struct hr_catalogue *catalogue, uin
                                        uint64_t offset);
 
 /* The routine whose machine code holds the address. */
+const struct hr_routine *hr_compiled_routine_of(const struct hr_catalogue *catalogue,
+                                                uint64_t module,
+                                                const struct hr_location *location);
 const struct hr_routine *hr_compiled_routine_at(const struct hr_catalogue *catalogue,
                                                 uint64_t module, uint64_t offset);
+
+/* The routine that a row of /inlined_calls calls. */
+const struct hr_routine *hr_inlined_routine(const struct hr_catalogue *catalogue, int32_t call);
 
 struct hr_source_frame {
     const struct hr_routine *routine;

@@ -35,11 +35,13 @@ static void finish_row(const struct hr_functions *functions, const struct hr_tal
                       : NAN;
 }
 
-static void add_rates(const struct hr_run_model *run, struct hr_function_time *row) {
-    bool known = row->samples >= MIN_COUNTER_SAMPLES && hr_counts_fit_times(run);
+static void add_rates(const struct hr_run_model *run, const struct hr_functions *functions,
+                      struct hr_function_time *row) {
+    bool known = row->compiled_samples >= MIN_COUNTER_SAMPLES && hr_counts_fit_times(run);
     if (known && isnan(row->gflops))
-        row->gflops = 1e-9 * row->flops / row->wall_s;
-    row->call_s = known && row->calls > 0 ? row->cpu_s / (double)row->calls : NAN;
+        row->gflops =
+            1e-9 * row->flops / (row->compiled_s / functions->cpu_s * functions->profiled_s);
+    row->call_s = known && row->calls > 0 ? row->compiled_s / (double)row->calls : NAN;
 }
 
 static int compare_rows(const void *left, const void *right) {
@@ -103,10 +105,10 @@ static void *analyse(const struct hr_run_model *run) {
         struct hr_routine_counts counts = hr_counts_of_routine(run, &catalogue->routines[i]);
         row.calls = counts.calls;
         row.flops = counts.flops;
-        if (row.cpu_s <= 0 && row.calls < 0)
+        if (row.cpu_s <= 0 && row.compiled_s <= 0 && row.calls < 0)
             continue;
         finish_row(functions, &tally, &tally.routines[i], &row);
-        add_rates(run, &row);
+        add_rates(run, functions, &row);
         functions->samples = hr_saturating_add(functions->samples, row.samples);
         functions->rows[functions->count++] = row;
     }

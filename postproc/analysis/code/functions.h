@@ -18,6 +18,10 @@ struct hr_function_time {
     int64_t samples;
     double cpu_s, useful_s; /* Summed over threads, without callees. */
     double coverage;
+    /* In its machine code: with what was inlined into it, and without its own inlined copies. This
+     * is what exact counts are divided by. */
+    double compiled_s;
+    int64_t compiled_samples;
     double wall_s;       /* coverage * profiled_s */
     double max_thread_s; /* On the thread that spent most in it. */
     int threads;         /* Those with a sample in it. */

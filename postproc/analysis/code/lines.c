@@ -1,5 +1,6 @@
 #include "postproc/analysis/code/lines.h"
 
+#include "postproc/analysis/run/place.h"
 #include "postproc/util/sums.h"
 
 static guint hash_line(const void *key) {
@@ -79,9 +80,10 @@ GArray *hr_library_callers(const struct hr_catalogue *catalogue) {
         const struct hr_location *call =
             hr_catalogue_location(catalogue, sample->caller_module, sample->caller_offset);
         if (call) {
-            key.routine = hr_routine_of(catalogue, call->module, call);
-            key.file = call->file;
-            key.line = call->line;
+            struct hr_location site = hr_outside_headers(catalogue->profile, call);
+            key.routine = hr_routine_of(catalogue, site.module, &site);
+            key.file = site.file;
+            key.line = site.line;
         }
         add_time(lines, &key, sample->samples, sample->cpu_s);
     }

@@ -97,6 +97,12 @@ static void add_sample(struct pass *pass, const struct hr_sample *sample, unsign
     partial->thread_s += sample->cpu_s;
     partial->thread_useful_s += sample->state == HR_USEFUL ? sample->cpu_s : 0;
     sums->time.samples = hr_saturating_add(sums->time.samples, sample->samples);
+    const struct hr_routine *compiled =
+        hr_compiled_routine_of(pass->catalogue, sample->module, location);
+    struct hr_function_time *code =
+        &pass->tally.routines[compiled - pass->catalogue->routines].time;
+    code->compiled_s += sample->cpu_s;
+    code->compiled_samples = hr_saturating_add(code->compiled_samples, sample->samples);
     pass->tally.category_s[category_in_state(routine->category, sample->state)] += sample->cpu_s;
     if (counted)
         add_counters(pass, sample, counted, sums);

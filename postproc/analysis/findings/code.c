@@ -78,7 +78,7 @@ static void find_loop(struct hr_finder *finder, const struct hr_loop *loop) {
     finding->speedup = finding->weight = speedup;
     finding->saves = HR_SAVES_WORK;
     finding->place = hr_source_place_of(&run->profile, loop->function->module, loop->offset);
-    finding->place.function = loop->function->name;
+    finding->place.function = loop->name;
     if (*loop->file) {
         finding->place.file = loop->file;
         finding->place.line = loop->first_line;

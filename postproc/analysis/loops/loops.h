@@ -59,6 +59,8 @@ struct hr_loop_body {
 
 struct hr_loop {
     int number;                         /* Its place in the list, from 1. */
+    const char *name;                   /* Of the function whose source holds it. */
+    int32_t inlined_call;               /* Its row of /inlined_calls, or -1 if it is `function`. */
     const struct hr_function *function; /* A row of the profile. */
     uint64_t offset;                    /* Of its header, in the function's module. */
     const char *file;                   /* "" without line information. */

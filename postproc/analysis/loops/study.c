@@ -1,6 +1,7 @@
 /* Describes one loop: its place in the source, its paths, and its time or exact counts. */
 #include "postproc/analysis/code/counts.h"
 #include "postproc/analysis/loops/analysis.h"
+#include "postproc/analysis/run/place.h"
 
 #include <math.h>
 
@@ -40,33 +41,80 @@ static const struct hr_code_line *controlling_line(const struct hr_profile *prof
     return line_at(profile, study->loop.function, study->loop.offset);
 }
 
-/* Code inlined from elsewhere in the file is left out by taking only lines that are near others. */
+struct line {
+    const char *file; /* NULL if there is none. */
+    int line;
+};
+
+/* The line as the function of an inlined call sees it, or with -1 the compiled function: for code
+ * that was inlined deeper, the line that calls that. */
+static struct line line_within(const struct hr_profile *profile, const struct hr_code_line *row,
+                               int32_t call) {
+    struct line line = {row->file, row->line};
+    int32_t at = row->inlined_call;
+    for (; at > call; at = profile->inlined_calls.rows[at].caller)
+        line = (struct line){profile->inlined_calls.rows[at].file,
+                             profile->inlined_calls.rows[at].line};
+    return at == call ? line : (struct line){NULL, 0};
+}
+
+static GPtrArray *list_lines(const struct hr_profile *profile, const struct hr_flow *flow,
+                             int index, const struct hr_function *function) {
+    GPtrArray *rows = g_ptr_array_new();
+    const GArray *blocks = flow->loops[index].blocks;
+    for (guint i = 0; i < blocks->len; i++) {
+        const struct hr_block *block = &flow->blocks[g_array_index(blocks, int, i)];
+        for (int at = block->first; at < block->first + block->count; at++) {
+            const struct hr_code_line *row =
+                line_at(profile, function, flow->instructions[at].offset);
+            if (row)
+                g_ptr_array_add(rows, (void *)row);
+        }
+    }
+    return rows;
+}
+
+/* The loop's test may lie in a helper, such as an iterator's operator!=. So the loop belongs to the
+ * innermost call around the test that holds most of its instructions. */
+static int32_t owning_call(const struct hr_profile *profile, const GPtrArray *rows, int32_t call) {
+    for (; call >= 0; call = profile->inlined_calls.rows[call].caller) {
+        guint inside = 0;
+        for (guint i = 0; i < rows->len; i++)
+            inside += line_within(profile, rows->pdata[i], call).file != NULL;
+        if (2 * inside > rows->len)
+            break;
+    }
+    return call;
+}
+
+/* Stray lines are left out by taking only those that are near others. A profile that does not tell
+ * inlined code apart has many. */
 static void find_lines(const struct hr_profile *profile, const struct hr_flow *flow, int index,
                        struct hr_loop_study *study) {
     enum { MAX_GAP = 40 };
     struct hr_loop *loop = &study->loop;
-    const struct hr_code_line *anchor = controlling_line(profile, study);
-    if (!anchor)
+    const struct hr_code_line *test = controlling_line(profile, study);
+    if (!test)
         return;
-    loop->file = anchor->file;
-    loop->first_line = loop->last_line = anchor->line;
-    bool in_own_code =
-        strcmp(anchor->file, loop->function->file) == 0 && anchor->line >= loop->function->line;
-    int lowest = in_own_code ? loop->function->line : 1;
-    const GArray *blocks = flow->loops[index].blocks;
+    g_autoptr(GPtrArray) rows = list_lines(profile, flow, index, loop->function);
+    loop->inlined_call = owning_call(profile, rows, test->inlined_call);
+    const struct hr_inlined_function *inlined = hr_inlined_function_of(profile, loop->inlined_call);
+    struct line anchor = line_within(profile, test, loop->inlined_call);
+    struct line start = inlined ? (struct line){inlined->file, inlined->line}
+                                : (struct line){loop->function->file, loop->function->line};
+    loop->name = inlined ? inlined->name : loop->function->name;
+    loop->file = anchor.file;
+    loop->first_line = loop->last_line = anchor.line;
+    int lowest = strcmp(anchor.file, start.file) == 0 && anchor.line >= start.line ? start.line : 1;
     for (int span = -1; span < loop->last_line - loop->first_line;) {
         span = loop->last_line - loop->first_line;
-        for (guint i = 0; i < blocks->len; i++) {
-            const struct hr_block *block = &flow->blocks[g_array_index(blocks, int, i)];
-            for (int at = block->first; at < block->first + block->count; at++) {
-                const struct hr_code_line *row =
-                    line_at(profile, loop->function, flow->instructions[at].offset);
-                if (!row || row->line < MAX(lowest, loop->first_line - MAX_GAP) ||
-                    row->line - MAX_GAP > loop->last_line || strcmp(row->file, loop->file) != 0)
-                    continue;
-                loop->first_line = MIN(loop->first_line, row->line);
-                loop->last_line = MAX(loop->last_line, row->line);
-            }
+        for (guint i = 0; i < rows->len; i++) {
+            struct line line = line_within(profile, rows->pdata[i], loop->inlined_call);
+            if (!line.file || line.line < MAX(lowest, loop->first_line - MAX_GAP) ||
+                line.line - MAX_GAP > loop->last_line || strcmp(line.file, loop->file) != 0)
+                continue;
+            loop->first_line = MIN(loop->first_line, line.line);
+            loop->last_line = MAX(loop->last_line, line.line);
         }
     }
 }
@@ -189,6 +237,8 @@ static struct hr_loop unknown_loop(const struct hr_function_study *function, int
     const struct hr_flow *flow = function->flow;
     const struct hr_flow_loop *shape = &flow->loops[index];
     return (struct hr_loop){.function = function->function,
+                            .name = function->function->name,
+                            .inlined_call = -1,
                             .offset = flow->instructions[flow->blocks[shape->header].first].offset,
                             .file = "",
                             .level = level_of(shape),

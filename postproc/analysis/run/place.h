@@ -7,8 +7,9 @@
 /* The strings belong to the profile. What is unknown is NULL or 0. */
 struct hr_source_place {
     uint64_t offset, offset_in_function;
-    const char *module;   /* File name, without its folder. */
-    const char *function; /* For an outlined OpenMP body, the function that it came from. */
+    const char *module; /* File name, without its folder. */
+    /* It holds the line. For an OpenMP body, the function that it came from. */
+    const char *function;
     const char *file;
     int32_t line;
 };
@@ -18,5 +19,21 @@ struct hr_source_place hr_source_place_of(const struct hr_profile *profile, uint
 
 /* "solve (cg.c:42)", "solve+0x1f", "libfoo.so+0x1a2b" or "other". The caller frees it. */
 char *hr_source_place_text(const struct hr_source_place *place);
+
+/* If that place is in an inlined function, the text of the place that calls it; else NULL. */
+char *hr_inlined_at_text(const struct hr_profile *profile, uint64_t module, uint64_t offset);
+
+/* A call that was inlined from a header is moved to the line that calls the header's function, as a
+ * wrapper would give all the calls that go through it one line. A sampled address stays. */
+struct hr_location hr_outside_headers(const struct hr_profile *profile,
+                                      const struct hr_location *location);
+
+/* What a row of /inlined_calls calls, or NULL for -1. */
+const struct hr_inlined_function *hr_inlined_function_of(const struct hr_profile *profile,
+                                                         int32_t call);
+
+/* Makes inlined code count for the function that it was inlined into, as in a profile that does not
+ * know of it. Lines stay as they are. Call it before any analysis. */
+void hr_forget_inlining(struct hr_profile *profile);
 
 #endif

@@ -240,7 +240,7 @@ static void add_lines(const struct hr_counted_module *module, struct hr_debug_in
     uint64_t end = function->start + function->size;
     for (uint64_t at = function->start, next = 0; at < end; at = next) {
         next = MIN(hr_debug_next_row(debug_info, at), end);
-        struct hr_source_line place = hr_debug_line(debug_info, at, HR_SYSTEM_HEADERS);
+        struct hr_source_line place = hr_debug_line(debug_info, at);
         struct hr_line_count piece = {place.file, place.line, 0};
         struct span runs = events_in(module->total->instructions, at, next - at);
         for (const struct hr_event *run = runs.begin; run != runs.end; run++)

@@ -4,6 +4,29 @@
 
 #include <math.h>
 
+/* It tells apart the copies of one line, so text shows it only where there are such. */
+static void add_inlined_at(struct hr_section *table, const struct hr_run_model *run,
+                           void *const *rows) {
+    g_autofree const char **callers = g_new0(const char *, table->row_count);
+    g_autoptr(GHashTable) first_callers = g_hash_table_new(g_str_hash, g_str_equal);
+    bool has_copies = false;
+    for (size_t i = 0; i < table->row_count; i++) {
+        const struct hr_group_key *address = rows[i];
+        char *caller =
+            address ? hr_inlined_at_text(&run->profile, address->module, address->offset) : NULL;
+        callers[i] = hr_adopt_text(table->document, caller);
+        if (!callers[i])
+            continue;
+        const char *place = hr_cell_at(table, i, table->columns->len - 1).text;
+        const char *first = g_hash_table_lookup(first_callers, place);
+        has_copies |= first && strcmp(first, callers[i]) != 0;
+        g_hash_table_insert(first_callers, (char *)place, (char *)callers[i]);
+    }
+    HR_ADD_COLUMN(table, "inlined_at", callers[row], "Inlined at", HR_KIND_TEXT,
+                  "Where the function that holds that place was inlined",
+                  has_copies ? 0 : HR_DETAIL);
+}
+
 void hr_add_place_columns(struct hr_section *table, const struct hr_run_model *run,
                           void *const *rows, const char *key, const char *label, const char *help) {
     g_autofree struct hr_source_place *places = g_new0(struct hr_source_place, table->row_count);
@@ -16,6 +39,7 @@ void hr_add_place_columns(struct hr_section *table, const struct hr_run_model *r
                   rows[row] ? hr_adopt_text(table->document, hr_source_place_text(&places[row]))
                             : NULL,
                   label, HR_KIND_TEXT, help, 0);
+    add_inlined_at(table, run, rows);
     HR_ADD_COLUMN(table, "caller", places[row].function, "In function", HR_KIND_TEXT,
                   "The function that holds that place", HR_DETAIL);
     HR_ADD_COLUMN(table, "file", places[row].file, "File", HR_KIND_TEXT, "Its source file",

@@ -43,9 +43,10 @@ static void add_function_columns(struct hr_section *table, const struct hr_funct
     HR_ADD_COLUMN(table, "calls", hr_known(times[row].calls), "Calls", HR_KIND_COUNT,
                   "Exact calls by all threads", 0);
     HR_ADD_COLUMN(table, "time_per_call_s", times[row].call_s, "Each call", HR_KIND_SECONDS,
-                  "Its CPU time for each call, without callees", HR_ESTIMATE);
+                  "Its CPU time for each call, with only the callees that were inlined",
+                  HR_ESTIMATE);
     HR_ADD_COLUMN(table, "flops", times[row].flops, "Flops", HR_KIND_COUNT,
-                  "Exact floating-point operations, without callees", HR_DETAIL);
+                  "Exact floating-point operations in its machine code", HR_DETAIL);
     HR_ADD_COLUMN(table, "max_thread_s", if_sampled(&times[row], times[row].max_thread_s), "Max",
                   HR_KIND_SECONDS, "Its time on the thread that spent most in it", HR_OPTIONAL);
     HR_ADD_COLUMN(table, "threads", if_sampled(&times[row], times[row].threads), "Threads",
@@ -63,6 +64,11 @@ static void add_function_columns(struct hr_section *table, const struct hr_funct
                   HR_KIND_BYTES, "Size of its machine code", HR_OPTIONAL);
     HR_ADD_COLUMN(table, "cpu_s", if_sampled(&times[row], times[row].cpu_s), "CPU time",
                   HR_KIND_SECONDS, "Its sampled time, summed over threads", HR_DETAIL);
+    HR_ADD_COLUMN(table, "compiled_s", if_sampled(&times[row], times[row].compiled_s),
+                  "In its code", HR_KIND_SECONDS,
+                  "CPU time in its machine code, with what was inlined into it", HR_DETAIL);
+    HR_ADD_COLUMN(table, "inlined", times[row].routine->only_inlined, "Inlined", HR_KIND_FLAG,
+                  "It was seen only inside the code of other functions", HR_DETAIL);
     HR_ADD_COLUMN(table, "samples", times[row].samples, "Samples", HR_KIND_COUNT, "Samples in it",
                   HR_DETAIL);
     HR_ADD_COLUMN(table, "category", hr_category_keys[times[row].routine->category], "Category",

@@ -15,7 +15,7 @@ static void add_line_columns(struct hr_section *table, const struct hr_line_time
     HR_ADD_COLUMN(table, "source", source_of(table->document, &lines[row]), "Source", HR_KIND_TEXT,
                   "File name and line", 0);
     HR_ADD_COLUMN(table, "function", lines[row].routine ? lines[row].routine->name : NULL,
-                  "Function", HR_KIND_TEXT, "The function that holds the line, or inlined it", 0);
+                  "Function", HR_KIND_TEXT, "The function that holds the line", 0);
     HR_ADD_COLUMN(table, "coverage", lines[row].cpu_s / functions->cpu_s, "Coverage", HR_KIND_SHARE,
                   "Share of all sampled CPU time", 0);
     HR_ADD_COLUMN(table, "wall_s", lines[row].cpu_s / functions->cpu_s * functions->profiled_s,

@@ -93,7 +93,7 @@ static const char *place_text(struct hr_document *document, const struct hr_loop
 static void add_identity(struct hr_section *table, const struct hr_loop *loops) {
     HR_ADD_COLUMN(table, "id", loops[row].number, "#", HR_KIND_ID,
                   "The loop's number in this report", 0);
-    HR_ADD_COLUMN(table, "function", loops[row].function->name, "Function", HR_KIND_TEXT,
+    HR_ADD_COLUMN(table, "function", loops[row].name, "Function", HR_KIND_TEXT,
                   "The function that holds it", 0);
     HR_ADD_COLUMN(table, "place", place_text(table->document, &loops[row]), "Place", HR_KIND_TEXT,
                   "Its source lines, or else its offset in the function", 0);
@@ -190,6 +190,8 @@ static void add_location(struct hr_section *table, const struct hr_profile *prof
         table, "module",
         hr_source_place_of(profile, loops[row].function->module, loops[row].offset).module,
         "Module", HR_KIND_TEXT, "Executable or library", HR_DETAIL);
+    HR_ADD_COLUMN(table, "compiled_in", loops[row].function->name, "Compiled in", HR_KIND_TEXT,
+                  "The function whose machine code holds it", HR_DETAIL);
     HR_ADD_COLUMN(table, "address", hr_printed(table->document, "0x%" PRIx64, loops[row].offset),
                   "Address", HR_KIND_TEXT, "Of its header, as objdump shows it", HR_DETAIL);
     HR_ADD_COLUMN(table, "file", hr_known_text(loops[row].file), "File", HR_KIND_TEXT,

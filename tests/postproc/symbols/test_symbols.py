@@ -6,14 +6,10 @@ import pytest
 from pytest import approx
 
 from support.harness import MPIRUN, PROGRAMS, call, retried, row, retrying, timing
+from support.places import line_of
 
 PLUGIN = "gcc -O2 -g -shared -fPIC -fno-toplevel-reorder plugin.c"
 UNEVEN = "mpicc -O2 -g -D_GNU_SOURCE -DWITH_MPI uneven.c"
-
-
-def line_of(source, comment):
-    lines = (PROGRAMS / source).read_text().splitlines()
-    return 1 + next(i for i, line in enumerate(lines) if line.rstrip(" */").endswith(comment))
 
 
 def seconds_by_name(report, module):

@@ -36,6 +36,30 @@ static void makes_names_readable(void **state) {
     assert_string_equal(fortran, "dgemm");
 }
 
+/* The symbols are as rustc 1.95 made them, with suffixes of the kinds that LLVM adds. */
+static void reads_both_manglings_of_rust(void **state) {
+    (void)state;
+    static const char *const examples[][2] = {
+        {"_ZN3std2rt10lang_start28_$u7b$$u7b$closure$u7d$$u7d$17he39bdf0230cb3880E",
+         "std::rt::lang_start::{{closure}}"},
+        {"_ZN59_$LT$a..grid..Mesh$LT$f64$GT$$u20$as$u20$a..grid..Relax$GT$"
+         "5relax17hf7059478dc828928E.llvm.1234",
+         "<a::grid::Mesh<f64> as a::grid::Relax>::relax"},
+        {"_RNvXNtCs6xxl1lAjzDf_1a4gridINtB2_4MeshdENtB2_5Relax5relax.cold",
+         "<a::grid::Mesh<f64> as a::grid::Relax>::relax"},
+        {"_RNCINvNtCsjrHSEGnQ3l9_3std2rt10lang_startuE0Cs6xxl1lAjzDf_1a",
+         "std::rt::lang_start::<()>::{closure#0}"},
+        {"_RNvNtCsjrHSEGnQ3l9_3std2rt19lang_start_internal@plt",
+         "std::rt::lang_start_internal@plt"},
+        {"_ZN4grid17hexahedron_volumeEv", "grid::hexahedron_volume()"}, /* C++, despite its 17h. */
+        {"_Run", "_Run"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(examples); i++) {
+        g_autofree char *name = hr_readable_name(examples[i][0], false);
+        assert_string_equal(name, examples[i][1]);
+    }
+}
+
 static void recognises_outlined_bodies(void **state) {
     (void)state;
     static const char *const examples[][3] = {
@@ -59,6 +83,7 @@ static void recognises_outlined_bodies(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(makes_names_readable),
+        cmocka_unit_test(reads_both_manglings_of_rust),
         cmocka_unit_test(recognises_outlined_bodies),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
