@@ -19,6 +19,7 @@ struct hr_extents {
     const struct hr_image *image;
     GArray *symbols; /* By address, and the best of several names last. */
     GStringChunk *text;
+    GHashTable *slots; /* From a GOT slot to the symbol that fills it. NULL until needed. */
 };
 
 static int compare_symbols(const void *left, const void *right) {
@@ -72,13 +73,14 @@ struct hr_extents *hr_extents_new(const struct hr_image *image) {
         dlclose(library);
     g_array_sort(symbols, compare_symbols);
     struct hr_extents *extents = g_new(struct hr_extents, 1);
-    *extents = (struct hr_extents){image, symbols, g_string_chunk_new(256)};
+    *extents = (struct hr_extents){image, symbols, g_string_chunk_new(256), NULL};
     return extents;
 }
 
 void hr_extents_free(struct hr_extents *extents) {
     g_array_unref(extents->symbols);
     g_string_chunk_free(extents->text);
+    g_clear_pointer(&extents->slots, g_hash_table_unref);
     g_free(extents);
 }
 
@@ -104,21 +106,31 @@ static bool find_symbol(const GArray *symbols, uint64_t address, struct hr_exten
     return false;
 }
 
-static const char *symbol_of_slot(Elf *elf, uint64_t slot) {
+static GHashTable *list_slots(Elf *elf) {
+    GHashTable *slots = g_hash_table_new(NULL, NULL);
     GElf_Shdr header, table_header;
     for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
-        if (!gelf_getshdr(section, &header) || header.sh_type != SHT_RELA)
+        Elf_Scn *table = gelf_getshdr(section, &header) && header.sh_type == SHT_RELA
+                             ? elf_getscn(elf, header.sh_link)
+                             : NULL;
+        if (!gelf_getshdr(table, &table_header))
             continue;
-        Elf_Scn *table = elf_getscn(elf, header.sh_link);
-        Elf_Data *relocations = elf_getdata(section, NULL);
+        Elf_Data *relocations = elf_getdata(section, NULL), *symbols = elf_getdata(table, NULL);
         GElf_Rela relocation;
         GElf_Sym symbol;
         for (int i = 0; gelf_getrela(relocations, i, &relocation); i++)
-            if (relocation.r_offset == slot && gelf_getshdr(table, &table_header) &&
-                gelf_getsym(elf_getdata(table, NULL), (int)GELF_R_SYM(relocation.r_info), &symbol))
-                return elf_strptr(elf, table_header.sh_link, symbol.st_name);
+            if (GELF_R_SYM(relocation.r_info) &&
+                gelf_getsym(symbols, (int)GELF_R_SYM(relocation.r_info), &symbol))
+                g_hash_table_insert(slots, GSIZE_TO_POINTER(relocation.r_offset),
+                                    elf_strptr(elf, table_header.sh_link, symbol.st_name));
     }
-    return NULL;
+    return slots;
+}
+
+static const char *symbol_of_slot(struct hr_extents *extents, uint64_t slot) {
+    if (!extents->slots)
+        extents->slots = list_slots(extents->image->elf);
+    return g_hash_table_lookup(extents->slots, GSIZE_TO_POINTER(slot));
 }
 
 static bool find_stub(struct hr_extents *extents, uint64_t address, struct hr_extent *extent) {
@@ -131,7 +143,7 @@ static bool find_stub(struct hr_extents *extents, uint64_t address, struct hr_ex
         uint64_t size = header.sh_entsize ? header.sh_entsize : PLT_STUB_BYTES;
         *extent = (struct hr_extent){address - (address - header.sh_addr) % size, size, "", ""};
         uint64_t slot = hr_stub_slot(extents->image, extent->start, size);
-        const char *target = slot ? symbol_of_slot(extents->image->elf, slot) : NULL;
+        const char *target = slot ? symbol_of_slot(extents, slot) : NULL;
         if (target && *target) {
             g_autofree char *symbol = g_strconcat(target, "@plt", NULL);
             extent->symbol = g_string_chunk_insert_const(extents->text, symbol);

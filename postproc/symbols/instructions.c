@@ -90,3 +90,8 @@ uint64_t hr_branch_target(const struct hr_image *image, uint64_t address) {
     bool branches = code && (code[0] == 0xe8 || code[0] == 0xe9);
     return branches ? address + 1 + OPERAND_BYTES + operand_at(code + 1) : 0;
 }
+
+uint64_t hr_target_of_call_ending(const struct hr_image *image, uint64_t last_byte) {
+    const uint8_t *opcode = hr_image_bytes(image, last_byte - OPERAND_BYTES, 1);
+    return opcode && *opcode == 0xe8 ? hr_branch_target(image, last_byte - OPERAND_BYTES) : 0;
+}

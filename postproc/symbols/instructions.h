@@ -27,4 +27,7 @@ uint64_t hr_table_entry(const struct hr_image *image, const struct hr_table_refe
 /* If the byte at an address reads as the opcode of a direct call or jump, its target; else 0. */
 uint64_t hr_branch_target(const struct hr_image *image, uint64_t address);
 
+/* If the bytes up to this last one read as a direct call, its target; else 0. */
+uint64_t hr_target_of_call_ending(const struct hr_image *image, uint64_t last_byte);
+
 #endif

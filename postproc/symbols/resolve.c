@@ -168,8 +168,19 @@ static int32_t function_row(struct lookup *lookup, uint64_t address) {
     return GPOINTER_TO_INT(g_hash_table_lookup(lookup->functions, key)) - 1;
 }
 
+/* It is missing from a call path if it ended in a tail call. */
+static int32_t callee_row(struct lookup *lookup, uint64_t call) {
+    uint64_t target = hr_target_of_call_ending(&lookup->image, call);
+    struct hr_extent callee;
+    return target && hr_extent_at(lookup->extents, target, &callee) && callee.start == target
+               ? function_row(lookup, target)
+               : -1;
+}
+
 static void resolve_location(struct lookup *lookup, struct hr_location *location) {
     location->function = function_row(lookup, location->offset);
+    if (!location->sampled)
+        location->callee = callee_row(lookup, location->offset);
     if (location->function >= 0 && lookup->is_user_code)
         name_if_stripped_body(lookup, location);
     if (!lookup->debug_info)

@@ -12,7 +12,7 @@
 enum { MODULE = 7 };
 
 /* A named function, code that nothing describes, a function that only the unwind tables know, and
- * one whose symbol has no size. `marks` holds the addresses of the two without a name. */
+ * one whose symbol has no size. Then some calls. `marks` holds their addresses. */
 __asm__(".pushsection .text\n"
         ".type named, @function\n"
         "named: .fill 16, 1, 0x90\n"
@@ -20,10 +20,11 @@ __asm__(".pushsection .text\n"
         ".Lorphan: .fill 16, 1, 0x90\n"
         ".Lframed: .cfi_startproc\n .fill 24, 1, 0x90\n .cfi_endproc\n"
         "unsized: .cfi_startproc\n .fill 8, 1, 0x90\n .cfi_endproc\n"
+        ".Lcalls: call named\n call named + 1\n jmp named\n call getpid@PLT\n.Lcalls_end:\n"
         ".data\n .balign 8\n"
-        "marks: .quad named, .Lorphan, .Lframed, unsized\n"
+        "marks: .quad named, .Lorphan, .Lframed, unsized, .Lcalls, .Lcalls_end\n"
         ".popsection");
-extern const uintptr_t marks[4] __attribute__((visibility("hidden")));
+extern const uintptr_t marks[6] __attribute__((visibility("hidden")));
 
 enum { TARGET_LINE = __LINE__ + 1 };
 static __attribute__((noinline)) int target(int value) { return value * value + 1; }
@@ -98,6 +99,29 @@ static void keeps_the_code_and_lines_of_sampled_functions_only(void **state) {
     hr_profile_free(&profile);
 }
 
+static void tells_what_a_direct_call_calls(void **state) {
+    (void)state;
+    enum { CALL_BYTES = 5 };
+    const struct {
+        uintptr_t next;
+        const char *callee;
+    } calls[] = {{marks[4] + CALL_BYTES, "named"},
+                 {marks[4] + CALL_BYTES + CALL_BYTES, "none"}, /* Into a function's middle. */
+                 {marks[5] - CALL_BYTES, "none"},              /* A jump. */
+                 {marks[5], "getpid@plt"}};
+    struct hr_profile profile = {0};
+    add_own_module(&profile);
+    for (size_t i = 0; i < G_N_ELEMENTS(calls); i++)
+        *HR_ADD(&profile, contexts) =
+            (struct hr_context){.module = MODULE, .offset = offset_of(calls[i].next - 1)};
+    resolve(&profile);
+    for (size_t i = 0; i < G_N_ELEMENTS(calls); i++) {
+        int row = hr_profile_location(&profile, MODULE, offset_of(calls[i].next - 1))->callee;
+        assert_string_equal(row < 0 ? "none" : profile.functions.rows[row].name, calls[i].callee);
+    }
+    hr_profile_free(&profile);
+}
+
 static void expect_note_and_no_names(struct hr_profile *profile, const char *cause) {
     add_sample(profile, (uintptr_t)target, HR_USEFUL);
     resolve(profile);
@@ -124,6 +148,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(never_gives_an_address_to_its_neighbour),
         cmocka_unit_test(keeps_the_code_and_lines_of_sampled_functions_only),
+        cmocka_unit_test(tells_what_a_direct_call_calls),
         cmocka_unit_test(gives_no_names_from_another_file),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
