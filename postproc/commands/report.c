@@ -1,5 +1,6 @@
 /* `headroom report`. */
 #include "postproc/analysis/code/join.h"
+#include "postproc/analysis/run/place.h"
 #include "postproc/commands/cli.h"
 #include "postproc/commands/commands.h"
 #include "postproc/views/report/views.h"
@@ -74,13 +75,19 @@ static void take_steps(const GArray *steps, const struct hr_run_model *run,
 
 int hr_command_report(int argc, char **argv) {
     g_autofree char *details = describe_views();
-    g_autofree char *user_code = NULL, *counts = NULL, *sort = NULL;
-    gboolean idle_cores = FALSE;
+    g_autofree char *user_code = NULL, *counts = NULL, *sort = NULL, *source = NULL;
+    gboolean idle_cores = FALSE, no_source = FALSE, no_inlined = FALSE;
     const GOptionEntry options[] = {
         {"user-code", 0, 0, G_OPTION_ARG_FILENAME, &user_code,
          "Libraries to count as user code; ! before one excludes it", "PATTERN,..."},
         {"counts", 0, 0, G_OPTION_ARG_FILENAME, &counts,
          "Join a profile that `headroom count` made of the same build", "FILE"},
+        {"source", 0, 0, G_OPTION_ARG_FILENAME, &source,
+         "Look for source files in and around this folder", "DIR"},
+        {"no-source", 0, 0, G_OPTION_ARG_NONE, &no_source,
+         "Leave source text out, as for a page that you share", NULL},
+        {"no-inlined", 0, 0, G_OPTION_ARG_NONE, &no_inlined,
+         "Count inlined code for the function that it was inlined into", NULL},
         {"sort", 0, 0, G_OPTION_ARG_FILENAME, &sort, "Sort the counts view by hits or by name",
          "ORDER"},
         {"idle-cores", 0, 0, G_OPTION_ARG_NONE, &idle_cores,
@@ -101,18 +108,24 @@ int hr_command_report(int argc, char **argv) {
     const struct hr_report_view *chosen = choose_view(&output, &error);
     if (!chosen)
         return hr_complain("%s", error.message);
+    if (source && !g_file_test(source, G_FILE_TEST_IS_DIR))
+        return hr_complain("--source takes a folder, and %s is none", source);
     g_autoptr(GArray) steps = plan_steps(chosen, &output);
     g_autoptr(hr_run_model) run = hr_run_load(argv[0], reads_of(steps), &error);
     if (!run)
         return hr_complain("%s", error.message);
     run->user_code = user_code;
+    if (no_inlined)
+        hr_forget_inlining(&run->profile);
     int order =
         hr_choose("order", sort ? sort : "hits", (const char *[]){"hits", "name", NULL}, &error);
     if (order < 0 || (counts && !hr_run_join_counts(run, counts, &error)))
         return hr_complain("%s", error.message);
     const struct hr_view_options choices = {.counts_by_name = order == 1,
                                             .idle_cores = idle_cores || output.all,
-                                            .every_node = output.all};
+                                            .every_node = output.all,
+                                            .without_source = no_source,
+                                            .source_tree = source};
 
     g_autoptr(hr_document) document =
         hr_document_new("report", *run->info->name ? run->info->name : hr_run_program(run));

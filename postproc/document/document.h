@@ -63,6 +63,9 @@ enum hr_shape {
     HR_RECORD, /* One row: a JSON object, and a line for each field in text. */
     HR_TABLE,  /* A JSON array of objects. */
     HR_CARDS,  /* A table of prose: text numbers the rows and gives each a paragraph. */
+    /* A table of lines of source, with the columns `line`, `text` and, in the first row of each
+     * excerpt, `heading`. Text puts its shares in the margin. */
+    HR_LISTING,
 };
 
 /* How a page stands in for a table that is too large for it. By default it keeps the extreme and

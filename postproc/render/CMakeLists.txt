@@ -18,5 +18,5 @@ hr_layer(postproc/render
   USES postproc/document
   LIBRARIES PkgConfig::JANSSON
   SOURCES csv.c formats.c lcov.c html/bands.c html/data.c html/html.c html/thin.c json/json.c
-          text/table.c text/terminal.c text/text.c)
+          text/listing.c text/table.c text/terminal.c text/text.c)
 target_sources(postproc_render PRIVATE html_assets.c)

@@ -2,6 +2,7 @@
 
 #include "postproc/store/liveness.h"
 #include "postproc/symbols/resolve.h"
+#include "postproc/symbols/source_files.h"
 #include "runtime/format/hdf5/file.h"
 #include "runtime/format/publish.h"
 #include "runtime/format/spool.h"
@@ -149,6 +150,8 @@ bool hr_recover_spool(const char *folder, const char *elsewhere, enum hr_job_kno
         hr_remove_drafts(output, profile);
     if (!recovery->already_written) {
         hr_resolve_symbols(profile);
+        if (knowledge != HR_JOB_UNKNOWN) /* The job is our own. */
+            hr_record_source_files(profile);
         if (!hr_file_write(recovery->wanted, profile, recovery->written, error))
             return hr_fail(error,
                            "%s. The data is kept: `headroom recover -o OTHER %s` writes it "

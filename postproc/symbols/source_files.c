@@ -72,12 +72,14 @@ static bool is_in_word(char letter) { return g_ascii_isalnum(letter) || letter =
  * lambdas, OpenMP bodies and the like. */
 static char *identifier_of(const char *name) {
     const char *start = name, *end = name;
+    if (strcmp(name, "MAIN") == 0)
+        return g_strdup("program");
     for (; is_in_word(*end) || *end == ':' || *end == '.'; end++)
         if (!is_in_word(*end))
             start = end + 1;
     bool is_plain = end > start && strchr("(<", *end) && !strpbrk(end, "{[") &&
                     !strstr(end, ">::") && !strstr(end, ")::") &&
-                    !g_str_has_prefix(start, "operator") && strcmp(name, "MAIN") != 0;
+                    !g_str_has_prefix(start, "operator");
     return is_plain ? g_strndup(start, (size_t)(end - start)) : NULL;
 }
 
@@ -126,11 +128,34 @@ static bool is_newer_than_code(const struct hr_profile *profile, uint64_t id,
            1e-9 * (double)text->modified_ns > profile->run.rows->start_unix_s;
 }
 
+static bool can_hold_code(const struct hr_source_text *text, int line) {
+    g_autofree char *own = g_strchug(hr_source_text_line(text, line));
+    return *own && !g_str_has_prefix(own, "//");
+}
+
+/* Compilers put some code of their own on a file's first or last line, whatever that holds. */
+static bool has_code_on_empty_lines(const struct hr_profile *profile, uint64_t module,
+                                    const char *file, const struct hr_source_text *text) {
+    enum { TOLERATED_ONE_IN = 20 };
+    size_t all = 0, empty = 0;
+    HR_EACH(location, profile, locations) {
+        if (location->module != module || location->line <= 1 ||
+            location->line == hr_source_line_count(text) || strcmp(location->file, file) != 0)
+            continue;
+        all++;
+        empty += !can_hold_code(text, location->line);
+    }
+    return empty * TOLERATED_ONE_IN > all;
+}
+
 /* Times miss an edit that came before a mere link or copy of the binary, so the lines of the
- * functions are checked too. */
+ * functions and of the code are checked too. */
 enum hr_source_evidence hr_judge_source(const struct hr_profile *profile, uint64_t module,
                                         const char *file, const struct hr_source_text *text,
                                         bool *confirmed) {
+    *confirmed = false;
+    if (is_newer_than_code(profile, module, text))
+        return HR_SOURCE_NEWER;
     int votes[3] = {0}; /* By 1 + fit. */
     HR_EACH(function, profile, functions)
         if (function->module == module && strcmp(function->file, file) == 0)
@@ -138,10 +163,10 @@ enum hr_source_evidence hr_judge_source(const struct hr_profile *profile, uint64
     HR_EACH(function, profile, inlined_functions)
         if (function->module == module && strcmp(function->file, file) == 0)
             votes[1 + fit_of(text, function->name, function->line)]++;
+    if (4 * votes[0] > votes[2] || has_code_on_empty_lines(profile, module, file, text))
+        return HR_SOURCE_MISFIT;
     *confirmed = votes[2] > 0;
-    if (is_newer_than_code(profile, module, text))
-        return HR_SOURCE_NEWER;
-    return 4 * votes[0] > votes[2] ? HR_SOURCE_MISFIT : HR_SOURCE_AS_FOUND;
+    return HR_SOURCE_AS_FOUND;
 }
 
 struct recording {

@@ -1,6 +1,6 @@
 # Every view, of one run or of several.
 hr_layer(postproc/views
-  USES postproc/analysis/sets postproc/document
+  USES postproc/analysis/sets postproc/analysis/source postproc/document
   SOURCES metric_fields.c side_by_side.c compare/changes.c compare/functions.c compare/metrics.c
           compare/verdict.c report/build.c report/columns.c report/counters.c report/counts.c
           report/efficiency.c report/ending.c report/experiment.c report/findings.c
@@ -8,4 +8,5 @@ hr_layer(postproc/views
           report/phases.c report/placement.c report/placement_trees.c report/ranks.c
           report/regions.c report/summary.c report/timeline.c report/traffic.c report/views.c
           report/waits.c scaling/advice.c scaling/fits.c scaling/losses.c scaling/placement.c
-          scaling/speedup.c)
+          scaling/speedup.c
+          report/source.c)

@@ -75,6 +75,7 @@ struct hr_mpi_path_time {
     const struct hr_mpi_site *site; /* One of that rank's rows for the site. */
     uint32_t node;                  /* The MPI function, beneath its caller. */
     double time_s;
+    int32_t context; /* Its row among the rank's, or -1 if only the site is known. */
 };
 
 /* These give arrays that the caller frees, in time linear in that rank's rows. */

@@ -117,13 +117,13 @@ GArray *hr_mpi_path_times(const struct hr_call_tree *tree, const struct hr_run_r
             site->row,
             hr_end_in_mpi(tree->descent, rows->contexts.begin + (size_t)paths[i].context,
                           function_name(tree, site->function)),
-            site->finished_s * paths[i].time_s / site->sampled_s};
+            site->finished_s * paths[i].time_s / site->sampled_s, paths[i].context};
         g_array_append_val(times, time);
     }
     for (unsigned i = 0; i < sites->len; i++) {
         const struct site_time *site = &g_array_index(sites, struct site_time, i);
         struct hr_mpi_path_time time = {
-            site->row, 0, site->unfinished_s + (site->sampled_s > 0 ? 0 : site->finished_s)};
+            site->row, 0, site->unfinished_s + (site->sampled_s > 0 ? 0 : site->finished_s), -1};
         if (!(time.time_s > 0))
             continue;
         time.node = hr_end_at_site(tree->descent, site->row, function_name(tree, site->function));

@@ -15,7 +15,7 @@ static const char *const kind_names[] = {
     [HR_KIND_SPEEDUP] = "speedup",
 };
 static const char *const shape_names[] = {
-    [HR_RECORD] = "record", [HR_TABLE] = "table", [HR_CARDS] = "cards"};
+    [HR_RECORD] = "record", [HR_TABLE] = "table", [HR_CARDS] = "cards", [HR_LISTING] = "table"};
 
 static json_t *describe_column(const struct hr_column *column) {
     static const struct {

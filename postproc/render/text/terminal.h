@@ -43,5 +43,6 @@ void hr_cell_text(const struct hr_section *section, size_t row, size_t column, G
 enum hr_ink hr_cell_ink(const struct hr_field *field, union hr_cell cell);
 
 void hr_write_table(struct hr_terminal *terminal, const struct hr_section *table);
+void hr_write_listing(struct hr_terminal *terminal, const struct hr_section *listing);
 
 #endif

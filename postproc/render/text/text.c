@@ -188,6 +188,8 @@ static void write_section(struct hr_terminal *terminal, const struct hr_section 
         write_record(terminal, section);
     else if (rows > 0 && section->shape == HR_TABLE)
         hr_write_table(terminal, section);
+    else if (rows > 0 && section->shape == HR_LISTING)
+        hr_write_listing(terminal, section);
     if (section->text_rows && !terminal->style.all)
         rows = MIN(rows, section->text_rows);
     for (size_t row = 0; section->shape == HR_CARDS && row < rows; row++)

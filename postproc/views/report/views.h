@@ -9,9 +9,11 @@
 
 /* What the user chose to see. */
 struct hr_view_options {
-    bool counts_by_name; /* Else the counts view sorts by hits. */
-    bool idle_cores;     /* Each has a row of its own. */
-    bool every_node;     /* Else a table that has many rows for each node stops early. */
+    bool counts_by_name;     /* Else the counts view sorts by hits. */
+    bool idle_cores;         /* Each has a row of its own. */
+    bool every_node;         /* Else a table that has many rows for each node stops early. */
+    bool without_source;     /* No source text is read. */
+    const char *source_tree; /* A folder to look for it in, or NULL. */
 };
 
 /* Some tables of a view that are computed together. It has one of the two functions. */
@@ -50,6 +52,8 @@ void hr_view_efficiency(const struct hr_run_model *run, struct hr_document *docu
 void hr_view_states(const struct hr_run_model *run, struct hr_document *document);
 void hr_view_functions(const struct hr_run_model *run, struct hr_document *document);
 void hr_view_lines(const struct hr_run_model *run, struct hr_document *document);
+void hr_view_source(const struct hr_run_model *run, const struct hr_view_options *options,
+                    struct hr_document *document);
 void hr_view_placement(const struct hr_run_model *run, const struct hr_view_options *options,
                        struct hr_document *document);
 void hr_view_build(const struct hr_run_model *run, struct hr_document *document);
