@@ -53,7 +53,7 @@ hr_layer(pmpi/calls
   USES pmpi/entries.h runtime/api.h runtime/format
   LIBRARIES MPI::MPI_C
   SOURCES ${generated}/wrappers.c calls/arrivals.c calls/call.c calls/call_paths.c calls/communicators.c
-          calls/datatypes.c calls/identity.c calls/loose_ends.c calls/messages.c
+          calls/datatypes.c calls/file_handles.c calls/identity.c calls/loose_ends.c calls/messages.c
           calls/persistent.c calls/requests.c calls/sites.c calls/tables.c calls/times.c
           calls/volumes.c)
 add_dependencies(pmpi_calls mpi_wrappers)

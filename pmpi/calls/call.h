@@ -137,10 +137,22 @@ HR_INLINE void hr_manage(struct hr_call *call) {
     hr_book_call(call, HR_ROUTE_ANY, NULL, (struct hr_work){ROUNDS, 0});
 }
 
-/* A file is not the network, so none of this time is transfer. */
-HR_INLINE void hr_file_access(struct hr_call *call, int64_t written, int64_t read, bool has_data) {
-    if (call->site && has_data)
-        hr_count_message(call->site, written, read);
+/* A call that asks whether something has happened, and returns at once. See struct hr_polls. */
+HR_INLINE void hr_poll(struct hr_call *call, bool found) {
+    struct hr_polls *polls = &call->self->polls;
+    int64_t before = call->self->ticks[HR_MPI];
+    if (!call->site)
+        return;
+    if (hr_last_call_was_failed_poll(call->self)) {
+        if (HR_UNLIKELY(HR_LOAD(polls->asked) == before))
+            HR_STORE(polls->answered, before);
+        HR_BUMP(polls->waits, found);
+    }
+    if (!found) {
+        HR_STORE(polls->site_ticks, &call->site->slept_ticks);
+        HR_STORE(polls->failed_at, before + call->duration);
+        HR_BUMP(polls->failed, 1);
+    }
 }
 
 #endif

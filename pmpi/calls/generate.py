@@ -102,7 +102,7 @@ def is_collective(function: Function) -> bool:
 def expand(function: Function, statement: str) -> str:
     values = {"comm": function.first("MPI_Comm"), "made": f"*{function.first('MPI_Comm*')}",
               "request": function.first("MPI_Request*"), "status": function.first("MPI_Status*"),
-              "mode": mode(function)}
+              "flag": function.first("int*"), "mode": mode(function)}
     return re.sub(r"\$(\w+)", lambda m: f"a{m[1]}" if m[1].isdigit() else values[m[1]] or "NULL",
                   statement)
 

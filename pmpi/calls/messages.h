@@ -109,10 +109,12 @@ HR_INLINE void hr_exchange(struct hr_call *call, enum hr_mode mode, int64_t send
     }
 }
 
-/* Polling is waiting, however short each call is. */
-HR_INLINE void hr_look_for_message(struct hr_call *call, enum hr_mode mode) {
+/* Polling is waiting, however short each call is. Only a poll has `found`. */
+HR_INLINE void hr_look_for_message(struct hr_call *call, enum hr_mode mode, const int *found) {
     if (mode == HR_BLOCKING)
         hr_book_call(call, HR_ROUTE_PARTNERS, NULL, (struct hr_work){1, 0});
+    else
+        hr_poll(call, *found);
 }
 
 HR_INLINE void hr_access(struct hr_call *call, enum hr_mode mode, int target, int64_t sent,

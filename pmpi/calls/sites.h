@@ -15,6 +15,7 @@ struct hr_site {
     int64_t calls, ticks, bytes_sent, bytes_read;
     int64_t next_path_at, path_ticks; /* See call_paths.h. The latter are booked to paths. */
     int64_t sizes[HR_SIZE_BINS];
+    int64_t slept_ticks;             /* After its failed polls, as our own thread has found. */
     struct hr_time_cell *quick_cell; /* The last that hr_book_quickly used, or NULL. */
     /* Calls that wait for their batch of requests to be booked. */
     int64_t deferred_calls, deferred_ticks;

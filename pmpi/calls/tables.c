@@ -20,8 +20,9 @@ static void name_function(struct hr_profile *profile, int function) {
 }
 
 /* `running_s` is the time so far in a call that has not returned. */
-static void add_site(const struct hr_site *site, double running_s, struct hr_profile *profile,
-                     const struct hr_thread *thread, double seconds_per_tick) {
+static void add_site(const struct hr_site *site, double running_s, double slept_s,
+                     struct hr_profile *profile, const struct hr_thread *thread,
+                     double seconds_per_tick) {
     int64_t calls = HR_LOAD(site->calls) + (running_s > 0), ticks = HR_LOAD(site->ticks);
     struct hr_mpi_site *row = calls ? HR_ADD(profile, mpi_sites) : NULL;
     if (!row)
@@ -33,7 +34,7 @@ static void add_site(const struct hr_site *site, double running_s, struct hr_pro
                              .module = site->place.module,
                              .offset = site->place.offset,
                              .calls = calls,
-                             .time_s = seconds_per_tick * (double)ticks + running_s,
+                             .time_s = seconds_per_tick * (double)ticks + running_s + slept_s,
                              .transfer_s = strcmp(functions[site->place.kind].kind, "io") ? NAN : 0,
                              .bytes_sent = HR_LOAD(site->bytes_sent),
                              .bytes_read = HR_LOAD(site->bytes_read)};
@@ -49,14 +50,27 @@ static void add_peer(const struct hr_peer *peer, struct hr_profile *profile, int
                                    HR_LOAD(peer->bytes), NAN};
 }
 
+/* The thread's sleeps between polls, over the ticks that its sites have of them. */
+static double seconds_per_slept_tick(const struct hr_mpi_thread *mpi,
+                                     const struct hr_thread *thread) {
+    const struct hr_site *site;
+    int64_t ticks = 0;
+    for (size_t i = 0; thread->polling_s > 0 && (site = hr_places_row(&mpi->sites, i)); i++)
+        ticks += HR_LOAD(site->slept_ticks);
+    return ticks > 0 ? thread->polling_s / (double)ticks : 0;
+}
+
 /* Sets `row_numbers` to the row of /mpi_sites of each of the thread's sites, or to -1. */
 static void add_sites(const struct hr_mpi_thread *mpi, struct hr_profile *profile,
                       struct hr_thread *thread, double seconds_per_tick, int32_t *row_numbers) {
     const struct hr_site *site, *last = HR_LOAD(mpi->last_site);
+    double slept_tick_s = seconds_per_slept_tick(mpi, thread);
     for (size_t i = 0; (site = hr_places_row(&mpi->sites, i)); i++) {
         bool running = site == last && thread->last_state == HR_MPI;
         size_t next_row = profile->mpi_sites.count;
-        add_site(site, running ? thread->last_state_s : 0, profile, thread, seconds_per_tick);
+        add_site(site, running ? thread->last_state_s : 0,
+                 slept_tick_s * (double)HR_LOAD(site->slept_ticks), profile, thread,
+                 seconds_per_tick);
         row_numbers[i] = profile->mpi_sites.count > next_row ? (int32_t)next_row : -1;
         if (site == last) {
             thread->last_call = site->place.kind;

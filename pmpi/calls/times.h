@@ -6,6 +6,7 @@
 
 #include "runtime/api.h"
 #include "runtime/format/network.h"
+#include "runtime/format/sampled.h"
 
 /* What a call had the network do. */
 struct hr_work {
@@ -34,11 +35,6 @@ struct hr_times {
 
 /* Where the parts of a key start. Sorted keys keep a site together, with its durations last. */
 enum { HR_KEY_SIZE = 6, HR_KEY_PEER = 10, HR_KEY_ROUTE = 41, HR_KEY_SITE = 44 };
-
-/* The bins of /mpi_sites.sizes. */
-HR_INLINE int hr_size_class(int64_t bytes) {
-    return (int)hr_min((64 - __builtin_clzll(2 * (uint64_t)bytes + 1)) / 2, HR_SIZE_BINS - 1);
-}
 
 /* The class of a cell that mixes durations. In one of brief calls, each call is one message. */
 enum { HR_MIXED_TIMES = 1 };

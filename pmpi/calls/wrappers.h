@@ -2,6 +2,7 @@
 #ifndef HR_PMPI_WRAPPERS_H
 #define HR_PMPI_WRAPPERS_H
 
+#include "pmpi/calls/file_handles.h"
 #include "pmpi/calls/identity.h"
 #include "pmpi/calls/messages.h"
 #include "pmpi/calls/volumes.h"

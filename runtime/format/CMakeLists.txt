@@ -1,8 +1,8 @@
 # Tables in memory, the spool and the settings. Needs libc alone, as the preloaded library links it.
 hr_layer(runtime/format
   LIBRARIES m
-  SOURCES categories.c error.c heap_malloc.c launchers.c network.c output_name.c pack.c profile.c
-          publish.c quote.c roll.c schema.c sort.c spool_read.c spool_write.c summary.c unpack.c
+  SOURCES categories.c error.c heap_malloc.c launchers.c name_patterns.c network.c output_name.c
+          pack.c profile.c publish.c quote.c roll.c schema.c sort.c spool_read.c spool_write.c summary.c unpack.c
           validate.c)
 
 # Profiles as HDF5 files. A parallel HDF5's header includes mpi.h, even for serial use.

@@ -17,9 +17,13 @@ static double active_s(const struct hr_thread *thread) {
     return thread->state_s[HR_USEFUL] + thread->state_s[HR_MPI];
 }
 
+static double in_calls_s(const struct hr_thread *thread) {
+    return thread->state_s[HR_MPI] - fmax(thread->polling_s, 0);
+}
+
 static bool is_busy(const struct hr_thread *thread, double window_s) {
     return thread->role != HR_ROLE_MPI && thread->state_s[HR_USEFUL] >= HARDLY * window_s &&
-           thread->cpu_s - thread->state_s[HR_MPI] >= BUSY * thread->state_s[HR_USEFUL];
+           thread->cpu_s - in_calls_s(thread) >= BUSY * thread->state_s[HR_USEFUL];
 }
 
 /* A watchdog sleeps in the program's own code, so only CPU time tells it from a worker. Where no
@@ -32,7 +36,7 @@ static bool counts(const struct hr_thread *thread, double window_s, bool beside_
     if (active_s(thread) < HARDLY * window_s)
         return false;
     bool asleep =
-        thread->cpu_s < HARDLY * active_s(thread) && thread->state_s[HR_MPI] < HARDLY * window_s;
+        thread->cpu_s < HARDLY * active_s(thread) && in_calls_s(thread) < HARDLY * window_s;
     return !(asleep && beside_busy_thread);
 }
 

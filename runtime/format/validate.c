@@ -79,6 +79,8 @@ static const struct {
     {NULL, "last_state_s", AMOUNT_OR_UNKNOWN},
     {NULL, "transfer_s", AMOUNT_OR_UNKNOWN},
     {NULL, "waited_s", AMOUNT_OR_UNKNOWN},
+    {"ranks", "children_cpu_s", AMOUNT_OR_UNKNOWN},
+    {"ranks", "throttled_s", AMOUNT_OR_UNKNOWN},
     {"threads", "cpu_s", AMOUNT_OR_UNKNOWN},
     {"threads", "system_s", AMOUNT_OR_UNKNOWN},
     {"threads", "futex_s", AMOUNT_OR_UNKNOWN},

@@ -8,7 +8,9 @@ hr_layer(runtime/probes
           paths/context_tree.c paths/paths.c paths/ring.c
           code_names.c
           phases/phases.c
-          sampler/sample_table.c sampler/sampler.c)
+          system/blocked.c system/file_table.c system/files.c system/hidden_waits.c system/look.c
+          system/pace.c system/system_calls.c
+          sampler/activity.c sampler/sample_table.c sampler/sampler.c)
 
 foreach(file headroom.h headroom.f90)
   configure_file(phases/${file} ${PROJECT_BINARY_DIR}/include/${file} COPYONLY)

@@ -15,6 +15,7 @@ enum { FILE_BYTES = 4096 };
 
 enum usage_kind {
     CPU_NS,
+    SYSTEM_NS,
     RUNNABLE_NS,
     VOLUNTARY_SWITCHES,
     INVOLUNTARY_SWITCHES,
@@ -60,6 +61,7 @@ static int read_own_scheduling(int64_t now[USAGE_KINDS]) {
     now[INVOLUNTARY_SWITCHES] = own.ru_nivcsw;
     now[MINOR_FAULTS] = own.ru_minflt;
     now[MAJOR_FAULTS] = own.ru_majflt;
+    now[SYSTEM_NS] = 1000 * (1000000 * own.ru_stime.tv_sec + own.ru_stime.tv_usec);
     return sched_getcpu();
 }
 
@@ -71,6 +73,7 @@ static int read_other_scheduling(pid_t tid, int64_t now[USAGE_KINDS], char text[
     const char *name_end = strrchr(task_file(tid, "stat", text), ')');
     now[MINOR_FAULTS] = hr_field_after(name_end, 10 - 2);
     now[MAJOR_FAULTS] = hr_field_after(name_end, 12 - 2);
+    now[SYSTEM_NS] = hr_field_after(name_end, 15 - 2) * (1000000000 / sysconf(_SC_CLK_TCK));
     return (int)hr_field_after(name_end, 39 - 2);
 }
 
@@ -141,6 +144,7 @@ static void collect_thread(const struct hr_snapshot *snapshot, struct hr_slot *s
                            struct hr_thread *row) {
     const struct usage *usage = usage_of(slot);
     row->cpu_s = 1e-9 * (double)usage->total[CPU_NS];
+    row->system_s = usage->known[SYSTEM_NS] ? 1e-9 * (double)usage->total[SYSTEM_NS] : NAN;
     row->runnable_s = usage->known[RUNNABLE_NS] ? 1e-9 * (double)usage->total[RUNNABLE_NS] : NAN;
     row->voluntary_switches = count_of(usage, VOLUNTARY_SWITCHES);
     row->involuntary_switches = count_of(usage, INVOLUNTARY_SWITCHES);

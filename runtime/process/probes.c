@@ -9,6 +9,9 @@
 #include "runtime/probes/phases/phases.h"
 #include "runtime/probes/quota.h"
 #include "runtime/probes/sampler/sampler.h"
+#include "runtime/probes/system/blocked.h"
+#include "runtime/probes/system/files.h"
+#include "runtime/probes/system/system_calls.h"
 #include "runtime/probes/timeline.h"
 #include "runtime/probes/usage.h"
 #include "runtime/process/start.h"
@@ -21,8 +24,11 @@ void hr_add_own_probes(void) {
     hr_add_probe(&hr_children_probe);
     hr_add_probe(&hr_quota_probe);
     hr_add_probe(&hr_sampler_probe);
+    hr_add_probe(&hr_blocked_probe);
     hr_add_probe(&hr_paths_probe);
     hr_add_probe(&hr_code_names_probe);
+    hr_add_probe(&hr_system_calls_probe);
+    hr_add_probe(&hr_files_probe);
     hr_add_probe(&hr_timeline_probe);
     hr_add_probe(&hr_phases_probe);
     hr_add_probe(&hr_call_counts_probe);

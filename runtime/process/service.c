@@ -54,9 +54,29 @@ static int64_t tick(void) {
     return until_next;
 }
 
-static void sleep_for(int64_t nanoseconds) {
+/* False if a tick was asked for meanwhile. */
+static bool sleep_for(int64_t nanoseconds) {
     int64_t end = hr_nanoseconds(CLOCK_REALTIME) + nanoseconds;
-    sem_timedwait(&hr_tick_requests, &(struct timespec){end / 1000000000, end % 1000000000});
+    struct timespec deadline = {end / 1000000000, end % 1000000000};
+    return sem_timedwait(&hr_tick_requests, &deadline) != 0;
+}
+
+static void glance_until_next_tick(int64_t until_tick) {
+    static int64_t next_glance;
+    int64_t now = hr_nanoseconds(CLOCK_MONOTONIC), next_tick = now + until_tick;
+    do {
+        if (now >= next_glance) {
+            int64_t pause = LONGEST_SAVE_INTERVAL_NS;
+            HR_EACH_PROBE(probe)
+                if (probe->glance)
+                    pause = hr_min(pause, probe->glance());
+            now = hr_nanoseconds(CLOCK_MONOTONIC);
+            next_glance = now + pause;
+        }
+        if (!sleep_for(hr_min(next_tick, next_glance) - now))
+            return;
+        now = hr_nanoseconds(CLOCK_MONOTONIC);
+    } while (now < next_tick);
 }
 
 static bool ask_to_stop(void) {
@@ -74,7 +94,7 @@ static void *serve(void *unused) {
     int64_t earlier_cpu_ns = HR_LOAD(cpu_ns);
     int64_t start = hr_nanoseconds(CLOCK_MONOTONIC), next_save = start + FIRST_SAVE_NS;
     while (HR_LOAD(running)) {
-        sleep_for(tick());
+        glance_until_next_tick(tick());
         int64_t now = hr_nanoseconds(CLOCK_MONOTONIC);
         if (HR_ACQUIRE(request_stage) == POSTED) {
             HR_PUBLISH(request_stage, hr_save_in_this_thread(&requested, NULL) ? SAVED : FAILED);

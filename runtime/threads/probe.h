@@ -45,6 +45,8 @@ struct hr_probe {
 
     /* In our own thread. Returns the most nanoseconds that may pass until the next call. */
     int64_t (*tick)(void);
+    /* The same on a schedule of its own, for what is too frequent to wake all the others. */
+    int64_t (*glance)(void);
     /* Gives addresses to their modules: before a snapshot, and around dlclose. */
     void (*flush)(void);
     /* Records the calling thread's deferred events, such as a batch of MPI calls. Takes no lock. */

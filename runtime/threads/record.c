@@ -56,7 +56,7 @@ struct hr_totals hr_record_totals(const struct hr_record *record, int64_t now) {
     struct hr_totals totals = {0};
     int64_t sum = 0;
     for (int state = 0; state < HR_STATE_COUNT; state++)
-        sum += totals.ticks[state] = copy.ticks[state];
+        sum += totals.ticks[state] = copy.ticks[state] + HR_LOAD(record->moved[state]);
     totals.ticks[copy.state] += now - sum;
     return totals;
 }

@@ -19,6 +19,16 @@ struct hr_open_region {
     struct hr_record *primary;
 };
 
+/* A sleep between two polls of MPI is a wait, but only our own thread sees it. A moment between
+ * calls goes by the thread's ticks in MPI so far. */
+struct hr_polls {
+    int64_t failed_at;   /* The end of the last poll that found nothing. */
+    int64_t *site_ticks; /* Where sleeps after it are summed; NULL before the first. */
+    int64_t asked;       /* By our own thread: does another poll follow this moment? */
+    int64_t answered;    /* The last such moment at which one did. */
+    int64_t failed, waits;
+};
+
 struct hr_record {
     int64_t version; /* A sequence lock: odd during a change. */
     enum hr_state state;
@@ -46,6 +56,10 @@ struct hr_record {
     _Alignas(HR_CACHE_LINE) int64_t mpi_clock;
 
     struct hr_corrections corrections;
+
+    _Alignas(HR_CACHE_LINE) struct hr_polls polls;
+    /* Waits that our own thread has found and moved between states. They sum to zero. */
+    _Alignas(HR_CACHE_LINE) int64_t moved[HR_STATE_COUNT];
 };
 
 /* NULL in our own thread, and in one that pthread_create did not start until it is adopted. */
@@ -132,6 +146,11 @@ struct hr_totals {
 
 /* Whether the thread's last parallel region is still running. Safe in a signal handler. */
 bool hr_region_is_open(const struct hr_record *record);
+
+HR_INLINE bool hr_last_call_was_failed_poll(const struct hr_record *record) {
+    return HR_LOAD(record->polls.site_ticks) &&
+           HR_LOAD(record->polls.failed_at) == HR_LOAD(record->ticks[HR_MPI]);
+}
 
 /* The state that a reader should see. Safe in a signal handler. */
 enum hr_state hr_visible_state(const struct hr_record *record);

@@ -11,7 +11,8 @@ enum { INDEX_BITS = 12, MAX_ROWS = 3072, MAX_PUS = 4096 };
 struct key {
     uint32_t offset, caller_offset;
     uint16_t module, caller_module; /* Numbers from modules.h. */
-    uint16_t state, folded;
+    uint8_t state, activity;
+    uint16_t folded;
 };
 
 struct row {
@@ -68,7 +69,7 @@ static void fold(struct hr_sample_table *table, int64_t rare, int64_t negligible
     for (size_t i = 0; i < count; i++) {
         struct row row = table->rows[i];
         if (row.samples <= negligible)
-            row.key = (struct key){.state = row.key.state};
+            row.key = (struct key){.state = row.key.state, .activity = row.key.activity};
         else if (row.samples <= rare)
             row.key = whole_function(row.key);
         add_row(table, row, table->counts[i]);
@@ -92,7 +93,10 @@ static uint16_t locate(uintptr_t address, uint32_t *offset) {
 void hr_sample_table_add(struct hr_sample_table *table, const struct hr_raw_sample *sample) {
     if (table->count == MAX_ROWS)
         make_room(table);
-    struct row row = {.key.state = (uint16_t)sample->state, .samples = 1, .cpu_ns = sample->cpu_ns};
+    struct row row = {
+        .key = {.state = (uint8_t)sample->state, .activity = (uint8_t)sample->activity},
+        .samples = 1,
+        .cpu_ns = sample->cpu_ns};
     row.key.module = locate(sample->pc, &row.key.offset);
     row.key.caller_module = locate(sample->caller, &row.key.caller_offset);
     add_row(table, row, sample->counts);
@@ -117,6 +121,7 @@ void hr_sample_table_collect(const struct hr_sample_table *table, struct hr_prof
         samples[i] = (struct hr_sample){.rank = thread->rank,
                                         .thread = thread->thread,
                                         .state = row->key.state,
+                                        .activity = row->key.activity,
                                         .folded = row->key.folded,
                                         .module = hr_module_id(row->key.module),
                                         .offset = row->key.offset,

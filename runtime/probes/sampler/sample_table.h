@@ -11,6 +11,7 @@ struct hr_raw_sample {
     int64_t cpu_ns;
     int pu;
     enum hr_state state;
+    enum hr_activity activity;
     float counts[HR_MAX_COUNTERS];
 };
 

@@ -7,7 +7,10 @@
 #include "runtime/code/static_libgomp.h"
 #include "runtime/probes/counters/counters.h"
 #include "runtime/probes/paths/paths.h"
+#include "runtime/probes/sampler/activity.h"
 #include "runtime/probes/sampler/sample_table.h"
+#include "runtime/probes/system/files.h"
+#include "runtime/probes/system/system_calls.h"
 #include "runtime/probes/usage.h"
 #include "runtime/threads/sample_signal.h"
 #include "runtime/threads/signal_stack.h"
@@ -23,6 +26,7 @@ struct thread_sampler {
     bool has_timer;
     int64_t sampled_cpu_ns; /* CPU time that samples have accounted for. */
     uint32_t taken, drained;
+    struct hr_activity_history history;
     struct hr_sample_table *table;
     struct hr_raw_sample ring[RING_SAMPLES];
     struct hr_path path;
@@ -33,6 +37,18 @@ static int64_t period_ns;
 
 static struct thread_sampler *sampler_of(const struct hr_slot *slot) {
     return hr_probe_data(&hr_sampler_probe, slot);
+}
+
+/* The files of MPI and OpenMP are their own affair. */
+static void describe_call(struct hr_kernel_call *call, const struct hr_path *path,
+                          struct hr_path_event *event) {
+    if (call->number < 0)
+        call->number = hr_call_made_by(&path->frames);
+    event->system_call = (int16_t)call->number;
+    if (event->state != HR_USEFUL)
+        return;
+    event->file = (int16_t)hr_file_of_call(call);
+    hr_book_request(event->file, call, event->time);
 }
 
 static void take_sample(void *context) {
@@ -51,6 +67,8 @@ static void take_sample(void *context) {
                                      .cpu_ns = hr_max(0, cpu_ns - HR_LOAD(sampler->sampled_cpu_ns)),
                                      .pu = sched_getcpu(),
                                      .state = hr_visible_state(&slot->record)};
+    struct hr_kernel_call call;
+    sample->activity = hr_activity_of(context, &sampler->history, &call);
     HR_STORE(sampler->sampled_cpu_ns, cpu_ns);
     hr_counters_sample(slot, sample->state, sample->counts);
     if (!hr_clock_runs())
@@ -63,7 +81,10 @@ static void take_sample(void *context) {
                                   .file = -1,
                                   .slot = (int16_t)slot->position,
                                   .system_call = -1,
-                                  .state = (uint8_t)sample->state};
+                                  .state = (uint8_t)sample->state,
+                                  .activity = (uint8_t)sample->activity};
+    if (sample->activity == HR_CALLS_SYSTEM)
+        describe_call(&call, &sampler->path, &event);
     if (!hr_push_path(hr_sample_paths(slot), &sampler->path, &event)) {
         HR_BUMP(sampler->sampled_cpu_ns, -sample->cpu_ns); /* As with a full ring of samples. */
         return;
@@ -166,6 +187,7 @@ static void end_thread(struct hr_slot *slot) {
     if (!sampler->has_timer)
         return;
     HR_STORE(sampler->has_timer, false);
+    sampler->history = (struct hr_activity_history){0};
     timer_delete(sampler->timer);
     /* The slot's next thread starts at zero, and its first sample takes over the remainder. */
     HR_BUMP(sampler->sampled_cpu_ns, -hr_nanoseconds(CLOCK_THREAD_CPUTIME_ID));

@@ -1,0 +1,30 @@
+#include "runtime/probes/sampler/activity.h"
+
+#include "runtime/base/clock.h"
+
+/* The calling thread's CPUCLOCK_PROF and CPUCLOCK_VIRT, which the C library has no names for. */
+enum { USER_AND_SYSTEM_CLOCK = -4, USER_CLOCK = -3 };
+
+static bool was_in_kernel(struct hr_activity_history *history) {
+    int64_t user_ns = hr_nanoseconds(USER_CLOCK);
+    int64_t system_ns = hr_nanoseconds(USER_AND_SYSTEM_CLOCK) - user_ns;
+    int64_t more_user_ns = user_ns - history->user_ns;
+    int64_t more_system_ns = system_ns - history->system_ns;
+    history->user_ns = user_ns;
+    history->system_ns = system_ns;
+    return more_system_ns > 0 && more_system_ns >= more_user_ns;
+}
+
+enum hr_activity hr_activity_of(const ucontext_t *context, struct hr_activity_history *history,
+                                struct hr_kernel_call *call) {
+    bool in_kernel = was_in_kernel(history);
+    history->faults <<= 1;
+    if (hr_returns_from_call(context, call))
+        return HR_CALLS_SYSTEM;
+    enum hr_retry retry = hr_retry_of(context);
+    history->faults |= in_kernel && retry != HR_FIRST_TRY;
+    /* The kernel leaves with interrupts off, and books a tick that falls due meanwhile to the
+     * program. Amid faults, a second try shows that the time was a fault's all the same. */
+    bool faults = history->faults & 1 || (history->faults && retry == HR_RETRIES);
+    return faults ? HR_FAULTS : HR_COMPUTES;
+}

@@ -1,0 +1,18 @@
+#include "runtime/probes/system/pace.h"
+
+enum { MS = 1000000, WAKING_UP = 50000, RANDOM_BITS = 10 };
+/* One part in so many of a core's time. */
+enum { EARLY_PART = 50, LATER_PART = 900 };
+enum { BUSY_PAUSE = 4 * MS, CALM_PAUSE = 40 * MS, CALM_AFTER = 500 * MS };
+static const int64_t EARLY = INT64_C(3000) * MS;
+
+int64_t hr_next_pause(struct hr_pace *pace, int64_t now, int64_t cost, bool found_blocked) {
+    pace->cost += (cost - pace->cost) / 4;
+    if (found_blocked)
+        pace->last_blocked = now;
+    int64_t affordable =
+        (pace->cost + WAKING_UP) * (now - pace->start < EARLY ? EARLY_PART : LATER_PART);
+    int64_t mean =
+        hr_max(affordable, now - pace->last_blocked < CALM_AFTER ? BUSY_PAUSE : CALM_PAUSE);
+    return mean / 2 + (mean * (int64_t)hr_spread((uint64_t)now, RANDOM_BITS) >> RANDOM_BITS);
+}
