@@ -1,5 +1,6 @@
 /* `headroom report`. */
 #include "postproc/analysis/code/join.h"
+#include "postproc/analysis/paths/lookup.h"
 #include "postproc/analysis/run/place.h"
 #include "postproc/commands/cli.h"
 #include "postproc/commands/commands.h"
@@ -17,7 +18,7 @@ static char *describe_views(void) {
 }
 
 /* One of hr_report_views, its nameless end for all of them, or NULL. */
-static const struct hr_report_view *choose_view(const struct hr_output *output,
+static const struct hr_report_view *choose_view(const struct hr_output *output, bool asks_for_calls,
                                                 struct hr_error *error) {
     g_autoptr(GPtrArray) names = g_ptr_array_new_null_terminated(0, NULL, TRUE);
     for (const struct hr_report_view *view = hr_report_views; view->name; view++)
@@ -27,7 +28,9 @@ static const struct hr_report_view *choose_view(const struct hr_output *output,
     if (!output->table && output->format->needs)
         standard = output->format->needs;
     else if (!output->table && output->format->is_for_terminal)
-        standard = summary->name;
+        standard = asks_for_calls ? "calls" : summary->name;
+    else if (!output->table && output->format->has_one_table && asks_for_calls)
+        standard = "calls";
     int chosen = hr_choose("view", output->view ? output->view : standard,
                            (const char *const *)names->pdata, error);
     return chosen < 0 ? NULL : &hr_report_views[chosen];
@@ -73,10 +76,28 @@ static void take_steps(const GArray *steps, const struct hr_run_model *run,
     }
 }
 
+static bool shows_calls(const GArray *steps) {
+    for (guint i = 0; i < steps->len; i++)
+        if (strcmp(g_array_index(steps, struct step, i).view, "calls") == 0)
+            return true;
+    return false;
+}
+
+static bool choose_rank(const struct hr_run_model *run, char *typed,
+                        struct hr_view_options *choices, struct hr_error *error) {
+    guint64 number = 0;
+    if (!g_ascii_string_to_unsigned(g_strstrip(typed), 10, 0, INT32_MAX, &number, NULL))
+        return hr_fail(error, "--rank takes the number of one rank, not \"%.100s\"", typed);
+    choices->only_rank = hr_run_rank(run, (int32_t)number);
+    return choices->only_rank || hr_fail(error, "the profile has no rank %s; the run had %s", typed,
+                                         hr_show_count((size_t)run->info->ranks, "rank").text);
+}
+
 int hr_command_report(int argc, char **argv) {
     g_autofree char *details = describe_views();
     g_autofree char *user_code = NULL, *counts = NULL, *sort = NULL, *source = NULL;
     gboolean idle_cores = FALSE, no_source = FALSE, no_inlined = FALSE;
+    g_autofree char *rank = NULL, *function = NULL;
     const GOptionEntry options[] = {
         {"user-code", 0, 0, G_OPTION_ARG_FILENAME, &user_code,
          "Libraries to count as user code; ! before one excludes it", "PATTERN,..."},
@@ -90,6 +111,9 @@ int hr_command_report(int argc, char **argv) {
          "Count inlined code for the function that it was inlined into", NULL},
         {"sort", 0, 0, G_OPTION_ARG_FILENAME, &sort, "Sort the counts view by hits or by name",
          "ORDER"},
+        {"rank", 0, 0, G_OPTION_ARG_FILENAME, &rank, "Show only this rank's call paths", "N"},
+        {"function", 0, 0, G_OPTION_ARG_FILENAME, &function,
+         "Show this function's callers and callees", "NAME"},
         {"idle-cores", 0, 0, G_OPTION_ARG_NONE, &idle_cores,
          "Give each idle core its own row in the placement view", NULL},
         {0}};
@@ -105,12 +129,14 @@ int hr_command_report(int argc, char **argv) {
         return hr_complain("%s", error.message);
     if (argc != 1)
         return hr_complain("report takes one profile, not %d; see `headroom report --help`", argc);
-    const struct hr_report_view *chosen = choose_view(&output, &error);
+    const struct hr_report_view *chosen = choose_view(&output, rank || function, &error);
     if (!chosen)
         return hr_complain("%s", error.message);
     if (source && !g_file_test(source, G_FILE_TEST_IS_DIR))
         return hr_complain("--source takes a folder, and %s is none", source);
     g_autoptr(GArray) steps = plan_steps(chosen, &output);
+    if ((rank || function) && !shows_calls(steps))
+        return hr_complain("--%s applies only to the calls view", rank ? "rank" : "function");
     g_autoptr(hr_run_model) run = hr_run_load(argv[0], reads_of(steps), &error);
     if (!run)
         return hr_complain("%s", error.message);
@@ -121,11 +147,17 @@ int hr_command_report(int argc, char **argv) {
         hr_choose("order", sort ? sort : "hits", (const char *[]){"hits", "name", NULL}, &error);
     if (order < 0 || (counts && !hr_run_join_counts(run, counts, &error)))
         return hr_complain("%s", error.message);
-    const struct hr_view_options choices = {.counts_by_name = order == 1,
-                                            .idle_cores = idle_cores || output.all,
-                                            .every_node = output.all,
-                                            .without_source = no_source,
-                                            .source_tree = source};
+    g_autofree bool *functions = function ? hr_find_callees(run, function, &error) : NULL;
+    struct hr_view_options choices = {.chosen_functions = functions,
+                                      .every_path = output.all,
+                                      .is_for_people = output.format->is_for_terminal,
+                                      .counts_by_name = order == 1,
+                                      .idle_cores = idle_cores || output.all,
+                                      .every_node = output.all,
+                                      .without_source = no_source,
+                                      .source_tree = source};
+    if ((function && !functions) || (rank && !choose_rank(run, rank, &choices, &error)))
+        return hr_complain("%s", error.message);
 
     g_autoptr(hr_document) document =
         hr_document_new("report", *run->info->name ? run->info->name : hr_run_program(run));

@@ -48,9 +48,11 @@ static int compare_rows(const void *left, const void *right) {
     const struct hr_function_time *a = left, *b = right;
     if (a->cpu_s != b->cpu_s)
         return a->cpu_s > b->cpu_s ? -1 : 1;
+    if (a->rank_by_s != b->rank_by_s)
+        return a->rank_by_s > b->rank_by_s ? -1 : 1;
     if (a->calls != b->calls)
         return a->calls > b->calls ? -1 : 1;
-    return (a->routine > b->routine) - (a->routine < b->routine);
+    return (a->id > b->id) - (a->id < b->id);
 }
 
 static int compare_libraries(const void *left, const void *right) {
@@ -87,25 +89,28 @@ const char *hr_why_no_samples(const struct hr_run_model *run) {
     return "the program used too little CPU time for a sample. Give it more work.";
 }
 
-static void *analyse(const struct hr_run_model *run) {
+struct hr_functions *hr_new_functions(const struct hr_run_model *run,
+                                      const struct hr_row_name *names, size_t count) {
     const struct hr_catalogue *catalogue = hr_catalogue_of(run);
-    struct hr_tally tally = hr_tally_samples(run);
+    struct hr_tally tally = hr_tally_samples(run, names, count);
     struct hr_functions *functions = g_new(struct hr_functions, 1);
     *functions =
         (struct hr_functions){.catalogue = catalogue,
-                              .rows = g_new(struct hr_function_time, catalogue->routine_count),
+                              .rows = g_new(struct hr_function_time, count),
                               .locations = tally.locations,
                               .cpu_s = tally.cpu_s,
                               .profiled_s = tally.cpu_s > 0 ? tally.profiled_s : NAN,
                               .user_code = tally.category_s[HR_CATEGORY_USER] / tally.cpu_s,
                               .missing = tally.cpu_s > 0 ? NULL : hr_why_no_samples(run)};
     memcpy(functions->category_s, tally.category_s, sizeof tally.category_s);
-    for (size_t i = 0; i < catalogue->routine_count; i++) {
+    for (size_t i = 0; i < count; i++) {
         struct hr_function_time row = tally.routines[i].time;
-        struct hr_routine_counts counts = hr_counts_of_routine(run, &catalogue->routines[i]);
+        struct hr_routine_counts counts = i < catalogue->routine_count
+                                              ? hr_counts_of_routine(run, &catalogue->routines[i])
+                                              : (struct hr_routine_counts){-1, NAN, NAN};
         row.calls = counts.calls;
         row.flops = counts.flops;
-        if (row.cpu_s <= 0 && row.compiled_s <= 0 && row.calls < 0)
+        if (row.cpu_s <= 0 && row.compiled_s <= 0 && row.calls < 0 && row.rank_by_s <= 0)
             continue;
         finish_row(functions, &tally, &tally.routines[i], &row);
         add_rates(run, functions, &row);
@@ -118,7 +123,15 @@ static void *analyse(const struct hr_run_model *run) {
     return functions;
 }
 
-static void free_functions(void *data) {
+static void *analyse(const struct hr_run_model *run) {
+    const struct hr_catalogue *catalogue = hr_catalogue_of(run);
+    g_autofree struct hr_row_name *names = g_new0(struct hr_row_name, catalogue->routine_count);
+    for (size_t i = 0; i < catalogue->routine_count; i++)
+        names[i].routine = &catalogue->routines[i];
+    return hr_new_functions(run, names, catalogue->routine_count);
+}
+
+void hr_free_functions(void *data) {
     struct hr_functions *functions = data;
     g_free(functions->rows);
     g_free(functions->libraries);
@@ -127,7 +140,7 @@ static void free_functions(void *data) {
 }
 
 const struct hr_functions *hr_functions_of(const struct hr_run_model *run) {
-    return hr_run_cached(run, "functions", analyse, free_functions);
+    return hr_run_cached(run, "functions", analyse, hr_free_functions);
 }
 
 const struct hr_function_time *hr_most_imbalanced(const struct hr_functions *functions,

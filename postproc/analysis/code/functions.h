@@ -15,6 +15,8 @@ struct hr_excess {
 
 struct hr_function_time {
     const struct hr_routine *routine; /* Its name, module, file, size and category. */
+    uint32_t id;                      /* Its index in the catalogue, or among the names given. */
+    double rank_by_s;                 /* As in struct hr_row_name. */
     int64_t samples;
     double cpu_s, useful_s; /* Summed over threads, without callees. */
     double coverage;
@@ -68,6 +70,23 @@ extern const char *const hr_category_titles[HR_CATEGORY_COUNT]; /* "User code", 
 
 /* Computed on first use, in time linear in the samples, and freed with the run. */
 const struct hr_functions *hr_functions_of(const struct hr_run_model *run);
+
+struct hr_name_part {
+    uint32_t id;
+    double share;
+};
+
+struct hr_row_name {
+    const struct hr_routine *routine;
+    GArray *parts; /* struct hr_name_part: the names that its samples go to. NULL for itself. */
+    /* Above 0, it has a row even without samples. It orders rows that have the same time. */
+    double rank_by_s;
+};
+
+/* The same under other names, of which the first are the catalogue's routines. */
+struct hr_functions *hr_new_functions(const struct hr_run_model *run,
+                                      const struct hr_row_name *names, size_t count);
+void hr_free_functions(void *functions);
 
 /* For a run that has no samples: why, and how to get them. */
 const char *hr_why_no_samples(const struct hr_run_model *run);

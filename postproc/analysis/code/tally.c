@@ -14,6 +14,7 @@ struct spread {
 struct partial {
     double thread_s, thread_useful_s;
     struct spread threads, ranks;
+    double spare_samples; /* What rounding has left of the parts of shared samples. */
 };
 
 struct counter_ids {
@@ -23,6 +24,7 @@ struct counter_ids {
 struct pass {
     const struct hr_run_model *run;
     const struct hr_catalogue *catalogue;
+    const struct hr_row_name *names;
     struct hr_tally tally;
     struct partial *partials;
     GArray *on_thread, *on_rank; /* The routines whose partial sums are not zero. */
@@ -82,6 +84,39 @@ static void add_to_location(struct hr_location_time *time, const struct hr_sampl
     }
 }
 
+static void add_to_row(struct pass *pass, uint32_t index, const struct hr_sample *sample,
+                       unsigned counted) {
+    struct hr_routine_tally *sums = &pass->tally.routines[index];
+    struct partial *partial = &pass->partials[index];
+    if (partial->thread_s == 0)
+        g_array_append_val(pass->on_thread, index);
+    partial->thread_s += sample->cpu_s;
+    partial->thread_useful_s += sample->state == HR_USEFUL ? sample->cpu_s : 0;
+    sums->time.samples = hr_saturating_add(sums->time.samples, sample->samples);
+    if (counted)
+        add_counters(pass, sample, counted, sums);
+}
+
+static void add_to_compiled(struct pass *pass, uint32_t index, const struct hr_sample *sample) {
+    struct hr_function_time *code = &pass->tally.routines[index].time;
+    code->compiled_s += sample->cpu_s;
+    code->compiled_samples = hr_saturating_add(code->compiled_samples, sample->samples);
+}
+
+static void add_part(struct pass *pass, struct hr_name_part part, struct hr_sample sample,
+                     unsigned counted) {
+    double *spare = &pass->partials[part.id].spare_samples;
+    *spare += part.share * (double)sample.samples;
+    sample.samples = llround(CLAMP(*spare, 0, 1e18));
+    *spare -= (double)sample.samples;
+    sample.cpu_s *= part.share;
+    for (size_t i = 0; i < HR_MAX_COUNTERS; i++)
+        sample.counts[i] *= (float)part.share;
+    if (sample.cpu_s > 0)
+        add_to_row(pass, part.id, &sample, counted);
+    add_to_compiled(pass, part.id, &sample);
+}
+
 static void add_sample(struct pass *pass, const struct hr_sample *sample, unsigned counted) {
     const struct hr_location *location =
         hr_catalogue_location(pass->catalogue, sample->module, sample->offset);
@@ -90,22 +125,16 @@ static void add_sample(struct pass *pass, const struct hr_sample *sample, unsign
                         sample);
     const struct hr_routine *routine = hr_routine_of(pass->catalogue, sample->module, location);
     uint32_t index = routine - pass->catalogue->routines;
-    struct hr_routine_tally *sums = &pass->tally.routines[index];
-    struct partial *partial = &pass->partials[index];
-    if (partial->thread_s == 0)
-        g_array_append_val(pass->on_thread, index);
-    partial->thread_s += sample->cpu_s;
-    partial->thread_useful_s += sample->state == HR_USEFUL ? sample->cpu_s : 0;
-    sums->time.samples = hr_saturating_add(sums->time.samples, sample->samples);
     const struct hr_routine *compiled =
         hr_compiled_routine_of(pass->catalogue, sample->module, location);
-    struct hr_function_time *code =
-        &pass->tally.routines[compiled - pass->catalogue->routines].time;
-    code->compiled_s += sample->cpu_s;
-    code->compiled_samples = hr_saturating_add(code->compiled_samples, sample->samples);
+    const GArray *parts = pass->names[index].parts;
+    if (!parts) {
+        add_to_row(pass, index, sample, counted);
+        add_to_compiled(pass, compiled - pass->catalogue->routines, sample);
+    }
+    for (guint i = 0; parts && i < parts->len; i++)
+        add_part(pass, g_array_index(parts, struct hr_name_part, i), *sample, counted);
     pass->tally.category_s[category_in_state(routine->category, sample->state)] += sample->cpu_s;
-    if (counted)
-        add_counters(pass, sample, counted, sums);
 }
 
 static void add_moment(struct hr_moments *moments, double value) {
@@ -200,14 +229,16 @@ static void add_rank(struct pass *pass, const struct hr_run_rank *rank, size_t b
     end_rank(pass, rank);
 }
 
-static struct pass start_pass(const struct hr_run_model *run) {
+static struct pass start_pass(const struct hr_run_model *run, const struct hr_row_name *names,
+                              size_t name_count) {
     const struct hr_catalogue *catalogue = hr_catalogue_of(run);
     struct pass pass = {.run = run,
                         .catalogue = catalogue,
-                        .tally.routines = g_new0(struct hr_routine_tally, catalogue->routine_count),
+                        .names = names,
+                        .tally.routines = g_new0(struct hr_routine_tally, name_count),
                         .tally.locations =
                             g_new0(struct hr_location_time, run->profile.locations.count + 1),
-                        .partials = g_new0(struct partial, catalogue->routine_count),
+                        .partials = g_new0(struct partial, name_count),
                         .on_thread = g_array_new(false, false, sizeof(uint32_t)),
                         .on_rank = g_array_new(false, false, sizeof(uint32_t)),
                         .counters = find_counters(&run->profile),
@@ -215,14 +246,18 @@ static struct pass start_pass(const struct hr_run_model *run) {
     HR_EACH(count, &run->profile, thread_counters)
         pass.counted_by_thread[hr_run_thread(run, count->rank, count->thread) - run->threads] |=
             1U << count->counter;
-    for (size_t i = 0; i < catalogue->routine_count; i++)
-        pass.tally.routines[i].time = (struct hr_function_time){
-            .routine = &catalogue->routines[i], .over_threads = {0, -1, -1, false}, .calls = -1};
+    for (size_t i = 0; i < name_count; i++)
+        pass.tally.routines[i].time = (struct hr_function_time){.routine = names[i].routine,
+                                                                .id = (uint32_t)i,
+                                                                .rank_by_s = names[i].rank_by_s,
+                                                                .over_threads = {0, -1, -1, false},
+                                                                .calls = -1};
     return pass;
 }
 
-struct hr_tally hr_tally_samples(const struct hr_run_model *run) {
-    struct pass pass = start_pass(run);
+struct hr_tally hr_tally_samples(const struct hr_run_model *run, const struct hr_row_name *names,
+                                 size_t count) {
+    struct pass pass = start_pass(run, names, count);
     size_t end = 0;
     for (const struct hr_run_rank *rank = run->ranks; rank < run->ranks + run->rank_count; rank++) {
         size_t begin = end;
@@ -231,7 +266,7 @@ struct hr_tally hr_tally_samples(const struct hr_run_model *run) {
             end++;
         add_rank(&pass, rank, begin, end);
     }
-    for (size_t i = 0; i < pass.catalogue->routine_count; i++) {
+    for (size_t i = 0; i < count; i++) {
         struct hr_function_time *time = &pass.tally.routines[i].time;
         time->over_ranks =
             excess_of(&pass.partials[i].ranks, run->rank_count, seconds_per_sample(time));

@@ -16,13 +16,14 @@ struct hr_routine_tally {
 };
 
 struct hr_tally {
-    struct hr_routine_tally *routines; /* Parallel to the catalogue's. */
+    struct hr_routine_tally *routines; /* Parallel to the names. */
     struct hr_location_time *locations;
     size_t sampled_threads; /* Counted threads with samples. */
     double cpu_s, profiled_s, category_s[HR_CATEGORY_COUNT];
 };
 
 /* The caller frees its two arrays. */
-struct hr_tally hr_tally_samples(const struct hr_run_model *run);
+struct hr_tally hr_tally_samples(const struct hr_run_model *run, const struct hr_row_name *names,
+                                 size_t count);
 
 #endif

@@ -1,5 +1,7 @@
 #include "postproc/analysis/findings/finder.h"
 
+#include "postproc/analysis/paths/lookup.h"
+
 #include <math.h>
 
 /* A smaller gain is within the noise between two runs. */
@@ -108,6 +110,15 @@ char *hr_locate_finding_in(struct hr_finding *finding, const struct hr_routine *
                                               .file = *routine->file ? routine->file : NULL,
                                               .line = routine->line};
     return hr_source_place_text(&finding->place);
+}
+
+char *hr_locate_finding_by_way_of(struct hr_finding *finding, const struct hr_routine *routine,
+                                  const struct hr_routine *callee) {
+    g_autofree char *place = hr_locate_finding_in(finding, routine);
+    if (!callee)
+        return g_steal_pointer(&place);
+    g_autofree char *name = hr_short_name(callee);
+    return g_strdup_printf("%s with its calls of %s", place, name);
 }
 
 double hr_speedup_saving(const struct hr_run_model *run, double saved_s) {

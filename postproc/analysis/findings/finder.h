@@ -40,6 +40,9 @@ char *hr_locate_finding(struct hr_finding *finding, const struct hr_run_model *r
                         uint64_t offset);
 /* The same for a function. */
 char *hr_locate_finding_in(struct hr_finding *finding, const struct hr_routine *routine);
+/* The same for user code whose time is mostly in a library's function, unless that is NULL. */
+char *hr_locate_finding_by_way_of(struct hr_finding *finding, const struct hr_routine *routine,
+                                  const struct hr_routine *callee);
 
 /* The speedup from taking `saved_s` off the elapsed time. */
 double hr_speedup_saving(const struct hr_run_model *run, double saved_s);

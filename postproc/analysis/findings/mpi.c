@@ -4,6 +4,7 @@
 #include "postproc/analysis/findings/finder.h"
 #include "postproc/analysis/mpi/calls.h"
 #include "postproc/analysis/mpi/ending.h"
+#include "postproc/analysis/paths/site_callers.h"
 
 #include <math.h>
 
@@ -13,15 +14,28 @@ static const struct hr_call_sum *worst_site(const struct hr_run_model *run, size
     return hr_groups_largest(hr_mpi_calls_of(run)->sites, member_offset);
 }
 
+/* A site in a wrapper or a library says little, so the finding's place is then its main caller. */
+static void describe_site(const struct hr_run_model *run, struct hr_finding *finding,
+                          const char *lead, const struct hr_call_sum *site, double site_s,
+                          size_t caller_member) {
+    g_autofree char *place = hr_locate_finding(finding, run, site->key.module, site->key.offset);
+    const struct hr_site_caller *caller = hr_main_site_caller(run, site->key, caller_member);
+    if (!caller) {
+        hr_add_sentence(finding->evidence, "%s in %s at %s.", lead, site->function->name, place);
+        return;
+    }
+    g_autofree char *from = hr_locate_finding(finding, run, caller->key.module, caller->key.offset);
+    hr_add_sentence(finding->evidence, "%s in %s at %s, %.0f%% of it on behalf of %s.", lead,
+                    site->function->name, place,
+                    100 * fmin(G_STRUCT_MEMBER(double, caller, caller_member) / site_s, 1), from);
+}
+
 static const struct hr_call_sum *describe_waiting_site(const struct hr_run_model *run,
                                                        struct hr_finding *finding) {
     const struct hr_call_sum *site = worst_site(run, offsetof(struct hr_call_sum, waiting_s));
-    if (site) {
-        g_autofree char *place =
-            hr_locate_finding(finding, run, site->key.module, site->key.offset);
-        hr_add_sentence(finding->evidence, "Most waiting is in %s at %s.", site->function->name,
-                        place);
-    }
+    if (site)
+        describe_site(run, finding, "Most waiting is", site, site->waiting_s,
+                      offsetof(struct hr_site_caller, waiting_s));
     return site;
 }
 
@@ -40,9 +54,9 @@ static void find_imbalance(struct hr_finder *finder) {
     hr_add_sentence(finding->evidence,
                     "The others wait for %s, with up to %s of work against a mean of %s.", who,
                     HR_SECONDS(metrics->max_outside_s), HR_SECONDS(metrics->mean_outside_s));
-    if (lateness->functions->len > 0) {
-        const struct hr_extra_time *time = (const struct hr_extra_time *)lateness->functions->data;
-        g_autofree char *place = hr_locate_finding_in(finding, time->routine);
+    if (lateness->user_functions->len > 0) {
+        const struct hr_extra_time *time = (void *)lateness->user_functions->data;
+        g_autofree char *place = hr_locate_finding_by_way_of(finding, time->routine, time->via);
         hr_add_sentence(finding->evidence, "%s takes %s longer there.", place,
                         HR_SECONDS(time->extra_s));
     } else {
@@ -121,11 +135,10 @@ static void find_transfer(struct hr_finder *finder) {
     const struct hr_call_sum *site =
         worst_site(run, split ? offsetof(struct hr_call_sum, transfer_s)
                               : offsetof(struct hr_call_sum, time_s));
-    if (site) {
-        g_autofree char *place =
-            hr_locate_finding(finding, run, site->key.module, site->key.offset);
-        hr_add_sentence(finding->evidence, "Most is in %s at %s.", site->function->name, place);
-    }
+    if (site)
+        describe_site(run, finding, "Most is", site, split ? site->transfer_s : site->time_s,
+                      split ? offsetof(struct hr_site_caller, transfer_s)
+                            : offsetof(struct hr_site_caller, time_s));
     advise_on_messages(run, finding);
 }
 
@@ -148,9 +161,8 @@ static double find_file_access(struct hr_finder *finder) {
         const struct hr_call_sum *site = sites->pdata[i];
         if (!site->is_io)
             continue;
-        g_autofree char *place =
-            hr_locate_finding(finding, run, site->key.module, site->key.offset);
-        hr_add_sentence(finding->evidence, "Most is in %s at %s.", site->function->name, place);
+        describe_site(run, finding, "Most is", site, site->time_s,
+                      offsetof(struct hr_site_caller, time_s));
         break;
     }
     hr_add_sentence(finding->advice,

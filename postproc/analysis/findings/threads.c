@@ -1,6 +1,6 @@
 /* Losses between the threads of a rank. */
-#include "postproc/analysis/code/functions.h"
 #include "postproc/analysis/findings/finder.h"
+#include "postproc/analysis/paths/inclusive.h"
 #include "postproc/analysis/threads/regions.h"
 
 #include <math.h>
@@ -67,9 +67,13 @@ static void find_imbalance(struct hr_finder *finder) {
                     HR_PERCENT(loss.share));
     bool in_region = describe_region(finder->run, finding,
                                      offsetof(struct hr_region_sum, imbalance_s), HR_OMP_IMBALANCE);
-    const struct hr_function_time *uneven = hr_most_imbalanced(hr_functions_of(finder->run), false);
-    if (uneven && !in_region) {
-        g_autofree char *place = hr_locate_finding_in(finding, uneven->routine);
+    const struct hr_function_time *uneven =
+        in_region ? NULL : hr_most_imbalanced(hr_named_functions_of(finder->run), false);
+    if (uneven) {
+        const struct hr_routine *user = hr_callee_times_of(finder->run)[uneven->id].user;
+        g_autofree char *place = user && user != uneven->routine
+                                     ? hr_locate_finding_by_way_of(finding, user, uneven->routine)
+                                     : hr_locate_finding_in(finding, uneven->routine);
         hr_add_sentence(finding->evidence, "The most uneven function is %s.", place);
     }
     hr_add_sentence(
@@ -146,10 +150,10 @@ static void find_serial_code(struct hr_finder *finder) {
     g_autofree bool *is_main = g_new(bool, run->thread_count);
     for (size_t i = 0; i < run->thread_count; i++)
         is_main[i] = run->threads[i].row->thread == 0;
-    g_autoptr(GArray) extras = hr_extra_times(run, is_main);
+    g_autoptr(GArray) extras = hr_extra_times(run, is_main, HR_BY_USER_CODE);
     if (extras->len > 0) {
         const struct hr_extra_time *time = (const struct hr_extra_time *)extras->data;
-        g_autofree char *place = hr_locate_finding_in(finding, time->routine);
+        g_autofree char *place = hr_locate_finding_by_way_of(finding, time->routine, time->via);
         hr_add_sentence(finding->evidence, "The main thread spends %s more than the others in %s.",
                         HR_SECONDS(time->extra_s), place);
     }

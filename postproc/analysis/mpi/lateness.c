@@ -10,40 +10,6 @@ static const double NEAR_THE_WORST = 0.5;
 /* Below this share of the run, more work than the mean is noise. */
 static const double NOTICEABLE = 0.005;
 
-static int more_extra_first(const void *left, const void *right) {
-    double a = ((const struct hr_extra_time *)left)->extra_s;
-    double b = ((const struct hr_extra_time *)right)->extra_s;
-    return (a < b) - (a > b);
-}
-
-GArray *hr_extra_times(const struct hr_run_model *run, const bool *chosen) {
-    double own = 0, others = 0;
-    for (size_t i = 0; i < run->thread_count; i++)
-        *(chosen[i] ? &own : &others) += run->threads[i].counted;
-    GArray *extras = g_array_new(FALSE, FALSE, sizeof(struct hr_extra_time));
-    if (own == 0)
-        return extras;
-    const struct hr_catalogue *catalogue = hr_catalogue_of(run);
-    g_autofree struct hr_extra_time *sums = g_new0(struct hr_extra_time, catalogue->routine_count);
-    HR_EACH(sample, &run->profile, samples) {
-        const struct hr_run_thread *thread = hr_run_thread(run, sample->rank, sample->thread);
-        if (sample->state != HR_USEFUL || !thread->counted)
-            continue;
-        struct hr_extra_time *sum =
-            &sums[hr_routine_at(catalogue, sample->module, sample->offset) - catalogue->routines];
-        *(chosen[thread - run->threads] ? &sum->own_s : &sum->others_s) += sample->cpu_s;
-    }
-    for (size_t i = 0; i < catalogue->routine_count; i++) {
-        struct hr_extra_time time = {&catalogue->routines[i], sums[i].own_s / own,
-                                     sums[i].others_s / fmax(others, 1), 0};
-        time.extra_s = time.own_s - time.others_s;
-        if (time.extra_s > NOTICEABLE * run->elapsed_s)
-            g_array_append_val(extras, time);
-    }
-    g_array_sort(extras, more_extra_first);
-    return extras;
-}
-
 static double extra_work_s(const struct hr_run_model *run, size_t rank) {
     return hr_outside_mpi_s(&run->loads[rank], run->elapsed_s) - run->metrics.mean_outside_s;
 }
@@ -111,7 +77,8 @@ static void choose_late_ranks(const struct hr_run_model *run, struct hr_lateness
         for (size_t slot = 0; slot < rank->thread_count; slot++)
             chosen[&rank->threads[slot] - run->threads] = true;
     }
-    lateness->functions = hr_extra_times(run, chosen);
+    lateness->functions = hr_extra_times(run, chosen, HR_BY_FUNCTION);
+    lateness->user_functions = hr_extra_times(run, chosen, HR_BY_USER_CODE);
 }
 
 static void *find_lateness(const struct hr_run_model *run) {
@@ -132,6 +99,7 @@ static void free_lateness(void *pointer) {
     g_free(lateness->waited_for_s);
     g_array_unref(lateness->late_ranks);
     g_array_unref(lateness->functions);
+    g_array_unref(lateness->user_functions);
     g_free(lateness);
 }
 

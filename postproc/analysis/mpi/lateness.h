@@ -2,17 +2,7 @@
 #ifndef HR_POSTPROC_ANALYSIS_MPI_LATENESS_H
 #define HR_POSTPROC_ANALYSIS_MPI_LATENESS_H
 
-#include "postproc/analysis/code/catalogue.h"
-
-struct hr_extra_time {
-    const struct hr_routine *routine;
-    double own_s, others_s; /* Mean useful CPU time of a chosen thread, and of one of the rest. */
-    double extra_s;
-};
-
-/* The functions in which the chosen threads spend noticeably longer than the other counted threads,
- * most first. `chosen` is parallel to the run's threads. The caller frees the array. */
-GArray *hr_extra_times(const struct hr_run_model *run, const bool *chosen);
+#include "postproc/analysis/paths/extra_time.h"
 
 /* The run owns it. Arrays are parallel to its ranks. */
 struct hr_lateness {
@@ -22,6 +12,7 @@ struct hr_lateness {
     double total_s;
     GArray *late_ranks; /* int32_t: those much waited for that also work longer than the mean. */
     GArray *functions;  /* struct hr_extra_time, of those ranks. */
+    GArray *user_functions; /* The same, by user code. */
 };
 
 const struct hr_lateness *hr_lateness_of(const struct hr_run_model *run);

@@ -1,4 +1,5 @@
 # Call paths: the tree by function, inclusive times, and what each function is worth.
 hr_layer(postproc/analysis/paths
   USES postproc/analysis/code
-  SOURCES call_tree.c callees.c descent.c times.c)
+  SOURCES branches.c call_tree.c callees.c descent.c extra_time.c inclusive.c lookup.c order.c site_callers.c
+          teams.c worth.c times.c)

@@ -24,8 +24,9 @@ struct hr_call_node {
 struct hr_call_time {
     int64_t samples;
     double cpu_s;     /* Sampled, in any state. */
-    double blocked_s; /* Sampled, off the CPU. */
+    double blocked_s; /* Sampled, off the CPU and outside MPI, on counted threads. */
     double mpi_s;     /* Wall time inside MPI calls. Only an MPI function has it as its own. */
+    double useful_s;  /* The part of the first two times that is no wait for ranks or threads. */
 };
 
 /* For ranking. MPI time overlaps the other two, as a rank spins or sleeps inside MPI. */
@@ -58,6 +59,8 @@ struct hr_path_place {
     const struct hr_location *location; /* Of that frame, or NULL. */
     const char *file;                   /* "" if unknown. */
     int line;                           /* 0 if unknown. */
+    /* In an OpenMP region, the node of its body or else of the function that forks; or the root. */
+    uint32_t region;
 };
 
 /* For a row of /path_times, whose state tells what a thread does inside the OpenMP runtime. */

@@ -64,7 +64,7 @@ static bool find(GHashTable *table, const char *key, uint32_t *id) {
 
 static uint32_t add(struct hr_callees *callees, const struct hr_routine *routine,
                     enum hr_callee_kind kind) {
-    struct hr_callee callee = {routine, kind, role_of(routine), false, callees->all->len};
+    struct hr_callee callee = {routine, kind, role_of(routine), .shown_as = callees->all->len};
     g_array_append_val(callees->all, callee);
     return callee.shown_as;
 }
@@ -99,10 +99,28 @@ uint32_t hr_callee_named(struct hr_callees *callees, const struct hr_library *li
     return id;
 }
 
+uint32_t hr_callee_behind_stub(struct hr_callees *callees, const struct hr_library *library,
+                               const char *stub) {
+    g_autofree char *name = g_strndup(stub, strlen(stub) - strlen("@plt"));
+    g_autofree char *key = name_key(callees, library, name);
+    uint32_t id = 0;
+    return find(callees->by_name, key, &id) || find(callees->by_bare_name, name, &id)
+               ? id
+               : hr_callee_named(callees, library, name);
+}
+
 static const struct hr_library *mpi_library(const struct hr_callees *callees) {
     static const char *const names[] = {"libmpi.", "libmpich.", NULL};
     for (size_t i = 0; i < callees->catalogue->library_count; i++)
         if (starts_with_any(callees->catalogue->libraries[i].name, names))
+            return &callees->catalogue->libraries[i];
+    return no_library(callees);
+}
+
+static const struct hr_library *library_of_marker(const struct hr_callees *callees,
+                                                  enum hr_category category) {
+    for (size_t i = 0; category == HR_CATEGORY_OPENMP && i < callees->catalogue->library_count; i++)
+        if (callees->catalogue->libraries[i].category == category)
             return &callees->catalogue->libraries[i];
     return no_library(callees);
 }
@@ -121,8 +139,12 @@ static void describe(struct hr_callees *callees, struct hr_callee *callee) {
     const struct hr_routine *routine = callee->routine;
     callee->nameless = !*routine->parent && !routine->only_inlined &&
                        (!routine->function || !*routine->function->symbol);
+    callee->is_stub = g_str_has_suffix(routine->name, "@plt");
+    if (callee->role != HR_FRAME_HEADROOM)
+        g_hash_table_insert(callees->by_bare_name, (char *)routine->name,
+                            GUINT_TO_POINTER(callee->shown_as));
     if (callee->role == HR_FRAME_HEADROOM || routine->category == HR_CATEGORY_MPI ||
-        g_str_has_suffix(routine->name, "@plt")) {
+        callee->is_stub) {
         g_autofree char *key = mpi_key(routine->name);
         find(callees->mpi_by_name, key, &callee->shown_as);
     }
@@ -134,6 +156,7 @@ void hr_callees_init(struct hr_callees *callees, const struct hr_run_model *run)
         .catalogue = catalogue,
         .all = g_array_new(false, false, sizeof(struct hr_callee)),
         .by_name = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+        .by_bare_name = g_hash_table_new(g_str_hash, g_str_equal),
         .mpi_by_name = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
         .made_up = g_ptr_array_new_with_free_func(g_free)};
     for (size_t i = 0; i < catalogue->routine_count; i++) {
@@ -143,7 +166,8 @@ void hr_callees_init(struct hr_callees *callees, const struct hr_run_model *run)
     }
     for (enum hr_callee_kind kind = HR_CALLEE_ALL; kind < HR_CALLEE_KIND_COUNT; kind++)
         callees->markers[kind] =
-            make_up(callees, no_library(callees), markers[kind].name, markers[kind].category, kind);
+            make_up(callees, library_of_marker(callees, markers[kind].category), markers[kind].name,
+                    markers[kind].category, kind);
     HR_EACH(function, &run->profile, mpi_functions)
         hr_mpi_callee(callees, function->name);
     for (size_t i = 0; i < catalogue->routine_count; i++)
@@ -153,6 +177,7 @@ void hr_callees_init(struct hr_callees *callees, const struct hr_run_model *run)
 void hr_callees_clear(struct hr_callees *callees) {
     g_array_unref(callees->all);
     g_hash_table_unref(callees->by_name);
+    g_hash_table_unref(callees->by_bare_name);
     g_hash_table_unref(callees->mpi_by_name);
     g_ptr_array_unref(callees->made_up);
 }

@@ -33,7 +33,7 @@ struct hr_callee {
     const struct hr_routine *routine; /* Never NULL. It is made up if the catalogue has none. */
     enum hr_callee_kind kind;
     enum hr_frame_role role;
-    bool nameless;
+    bool nameless, is_stub;
     uint32_t shown_as; /* Itself, or for a wrapper or binding its MPI function. */
 };
 
@@ -42,7 +42,7 @@ struct hr_callees {
     const struct hr_catalogue *catalogue;
     GArray *all; /* struct hr_callee */
     uint32_t markers[HR_CALLEE_KIND_COUNT];
-    GHashTable *by_name, *mpi_by_name;
+    GHashTable *by_name, *by_bare_name, *mpi_by_name;
     GPtrArray *made_up;
 };
 
@@ -52,6 +52,9 @@ void hr_callees_clear(struct hr_callees *callees);
 /* These add the callee if it is new, which moves the others. */
 uint32_t hr_callee_named(struct hr_callees *callees, const struct hr_library *library,
                          const char *name);
+/* What a PLT stub leads to. If the profile has no such function, it is taken to be in `library`. */
+uint32_t hr_callee_behind_stub(struct hr_callees *callees, const struct hr_library *library,
+                               const char *stub);
 uint32_t hr_mpi_callee(struct hr_callees *callees, const char *name);
 
 static inline const struct hr_callee *hr_callee_at(const struct hr_callees *callees, uint32_t id) {

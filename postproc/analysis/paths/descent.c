@@ -19,7 +19,8 @@ enum stage {
 struct cursor {
     struct hr_path_place place;
     enum stage stage;
-    uint32_t index; /* In the list of cursors. */
+    const struct hr_routine *called; /* By the last frame, if that is a direct call; else NULL. */
+    uint32_t index;                  /* In the list of cursors. */
 };
 
 struct edge {
@@ -44,7 +45,8 @@ static guint hash_cursor(const void *key) {
 static gboolean is_same_cursor(const void *left, const void *right) {
     const struct cursor *a = left, *b = right;
     return a->place.node == b->place.node && a->place.location == b->place.location &&
-           a->place.user == b->place.user && a->stage == b->stage;
+           a->place.user == b->place.user && a->place.region == b->place.region &&
+           a->stage == b->stage && a->called == b->called;
 }
 
 static const struct hr_call_node *node_at(const struct hr_descent *descent, uint32_t node) {
@@ -163,18 +165,29 @@ static void enter_code(struct hr_descent *descent, struct cursor *cursor, uint32
         if (frame.nameless)
             return;
     }
-    if (*frame.routine->parent)
+    if (*frame.routine->parent) {
+        bool is_outermost =
+            cursor->place.region == HR_CALL_ROOT || cursor->place.region == cursor->place.node;
         enter_body(descent, cursor, id);
-    else if (belongs_to_caller(descent, cursor, &frame))
+        cursor->place.region = is_outermost ? cursor->place.node : cursor->place.region;
+    } else if (belongs_to_caller(descent, cursor, &frame))
         cursor->stage = IN_CODE;
     else
         enter(descent, cursor, id);
 }
 
+static void leave_code(struct cursor *cursor, enum stage stage) {
+    cursor->stage = stage;
+    if (stage == IN_OPENMP && cursor->place.region == HR_CALL_ROOT)
+        cursor->place.region = cursor->place.node;
+}
+
+static uint32_t id_of(const struct hr_descent *descent, const struct hr_routine *routine) {
+    return (uint32_t)(routine - descent->callees->catalogue->routines);
+}
+
 /* Returns whether the frame is shown as code. */
-static bool follow_routine(struct hr_descent *descent, struct cursor *cursor,
-                           const struct hr_routine *routine) {
-    uint32_t id = (uint32_t)(routine - descent->callees->catalogue->routines);
+static bool follow_callee(struct hr_descent *descent, struct cursor *cursor, uint32_t id) {
     const struct hr_callee *frame = hr_callee_at(descent->callees, id);
     if (frame->shown_as != id) {
         enter(descent, cursor, frame->shown_as);
@@ -184,8 +197,33 @@ static bool follow_routine(struct hr_descent *descent, struct cursor *cursor,
     if (stage == IN_CODE)
         enter_code(descent, cursor, id);
     else
-        cursor->stage = stage;
+        leave_code(cursor, stage);
     return stage == IN_CODE;
+}
+
+/* The system's libraries have several names for most functions, which are no calls. */
+static bool may_follow_tail_call(const struct hr_callee *frame) {
+    enum hr_category category = frame->routine->library->category;
+    if (frame->is_stub || frame->role == HR_FRAME_HEADROOM || frame->role == HR_FRAME_OPENMP ||
+        !*frame->routine->library->path)
+        return false;
+    return frame->nameless || (category != HR_CATEGORY_SYSTEM && category != HR_CATEGORY_MPI);
+}
+
+/* A function that ends in a call has left the stack, but its caller's instruction still names it.
+ * If it is the `next` frame after all, the two become one node. That may be NULL. */
+static void follow_call(struct hr_descent *descent, struct cursor *cursor,
+                        const struct hr_routine *next) {
+    const struct hr_routine *called = g_steal_pointer(&cursor->called);
+    if (!called || called == next)
+        return;
+    uint32_t id = id_of(descent, called);
+    if (hr_callee_at(descent->callees, id)->is_stub) {
+        if (!next || !may_follow_tail_call(hr_callee_at(descent->callees, id_of(descent, next))))
+            return;
+        id = hr_callee_behind_stub(descent->callees, next->library, called->name);
+    }
+    follow_callee(descent, cursor, id);
 }
 
 /* An address that is not exact stands for any in its function. */
@@ -195,23 +233,27 @@ static void follow_address(struct hr_descent *descent, struct cursor *cursor, ui
     const struct hr_location *location = hr_catalogue_location(catalogue, module, offset);
     struct hr_source_frame frames[HR_MAX_SOURCE_FRAMES];
     size_t count = hr_source_frames_of(catalogue, module, location, frames);
+    follow_call(descent, cursor, frames[0].routine);
     for (size_t i = 0; i < (is_exact ? count : 1); i++) {
         const struct hr_routine *routine = frames[i].routine;
-        if (!follow_routine(descent, cursor, routine))
+        if (!follow_callee(descent, cursor, id_of(descent, routine)))
             return;
         if (routine->category != HR_CATEGORY_USER || g_str_has_suffix(routine->name, "@plt"))
             continue;
-        uint32_t node = cursor->place.node;
-        cursor->place = (struct hr_path_place){node, node_at(descent, node)->routine, .file = ""};
-        if (is_exact)
-            cursor->place = (struct hr_path_place){node, cursor->place.user, location,
-                                                   frames[i].file, frames[i].line};
+        cursor->place.user = node_at(descent, cursor->place.node)->routine;
+        cursor->place.location = is_exact ? location : NULL;
+        cursor->place.file = is_exact ? frames[i].file : "";
+        cursor->place.line = is_exact ? frames[i].line : 0;
     }
+    if (is_exact && location && location->callee >= 0)
+        cursor->called = &catalogue->routines[catalogue->routine_of_function[location->callee]];
 }
 
 static void follow(struct hr_descent *descent, struct cursor *cursor,
                    const struct hr_context *context) {
     const uint32_t *markers = descent->callees->markers;
+    if (context->kind != HR_CONTEXT_ADDRESS && context->kind != HR_CONTEXT_FUNCTION)
+        follow_call(descent, cursor, NULL);
     switch (context->kind) {
     case HR_CONTEXT_CUT:
         enter(descent, cursor, markers[HR_CALLEE_CUT]);
@@ -224,7 +266,7 @@ static void follow(struct hr_descent *descent, struct cursor *cursor,
         cursor->stage = cursor->stage == IN_CODE ? IN_CYCLE : cursor->stage;
         break;
     case HR_CONTEXT_FORK:
-        cursor->stage = IN_OPENMP;
+        leave_code(cursor, IN_OPENMP);
         break;
     default:
         follow_address(descent, cursor, context->module, context->offset,
@@ -328,6 +370,7 @@ struct hr_path_place hr_end_in_state(struct hr_descent *descent, size_t context,
 
 uint32_t hr_end_in_mpi(struct hr_descent *descent, size_t context, const char *function) {
     struct cursor cursor = cursor_at(descent, context);
+    follow_call(descent, &cursor, NULL);
     enter(descent, &cursor, hr_mpi_callee(descent->callees, function));
     return cursor.place.node;
 }

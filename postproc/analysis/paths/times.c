@@ -11,6 +11,13 @@ static const struct hr_rank_rows *rows_of(const struct hr_call_tree *tree,
     return &tree->descent->rank_rows[rank - tree->run->ranks];
 }
 
+const struct hr_context *hr_contexts_of(const struct hr_call_tree *tree,
+                                        const struct hr_run_rank *rank, size_t *count) {
+    struct hr_row_span span = rows_of(tree, rank)->contexts;
+    *count = span.end - span.begin;
+    return *count ? &tree->run->profile.contexts.rows[span.begin] : NULL;
+}
+
 static size_t context_row(const struct hr_call_tree *tree, int32_t rank, int32_t context) {
     return rows_of(tree, hr_run_rank(tree->run, rank))->contexts.begin + (size_t)context;
 }
@@ -137,6 +144,21 @@ void hr_add_call_time(struct hr_call_time *sum, const struct hr_call_time *time)
     sum->cpu_s += time->cpu_s;
     sum->blocked_s += time->blocked_s;
     sum->mpi_s += time->mpi_s;
+    sum->useful_s += time->useful_s;
+}
+
+bool hr_is_of_counted_thread(const struct hr_run_rank *rank, const struct hr_path_time *row) {
+    return row->thread < 0 || rank->threads[row->thread].counted;
+}
+
+/* A library's helper thread may sleep through the whole run, which costs nobody any time. */
+static struct hr_call_time time_of(const struct hr_run_rank *rank, const struct hr_path_time *row) {
+    double useful_s = row->state == HR_USEFUL ? row->time_s : 0;
+    if (row->activity != HR_IS_BLOCKED)
+        return (struct hr_call_time){row->samples, row->time_s, .useful_s = useful_s};
+    if (row->state == HR_MPI || !hr_is_of_counted_thread(rank, row))
+        return (struct hr_call_time){0};
+    return (struct hr_call_time){.blocked_s = row->time_s, .useful_s = useful_s};
 }
 
 GArray *hr_unmerged_self_times(const struct hr_call_tree *tree, const struct hr_run_rank *rank) {
@@ -144,12 +166,8 @@ GArray *hr_unmerged_self_times(const struct hr_call_tree *tree, const struct hr_
     size_t count = 0;
     const struct hr_path_time *rows = hr_path_times_of(tree, rank, &count);
     for (size_t i = 0; i < count; i++) {
-        struct hr_self_time self = {hr_place_of_time(tree, &rows[i]).node, {0}};
-        if (rows[i].activity == HR_IS_BLOCKED)
-            self.time.blocked_s = rows[i].time_s;
-        else
-            self.time = (struct hr_call_time){rows[i].samples, rows[i].time_s, 0, 0};
-        if (rows[i].time_s > 0)
+        struct hr_self_time self = {hr_place_of_time(tree, &rows[i]).node, time_of(rank, &rows[i])};
+        if (hr_call_weight_s(&self.time) > 0)
             g_array_append_val(list, self);
     }
     g_autoptr(GArray) mpi_times = hr_mpi_path_times(tree, rank);

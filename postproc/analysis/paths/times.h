@@ -8,6 +8,12 @@
 const struct hr_path_time *hr_path_times_of(const struct hr_call_tree *tree,
                                             const struct hr_run_rank *rank, size_t *count);
 
+/* Likewise of /contexts, which the other tables' `context` indexes. */
+const struct hr_context *hr_contexts_of(const struct hr_call_tree *tree,
+                                        const struct hr_run_rank *rank, size_t *count);
+
+bool hr_is_of_counted_thread(const struct hr_run_rank *rank, const struct hr_path_time *row);
+
 /* As hr_self_times, but in any order, and a node may come several times. */
 GArray *hr_unmerged_self_times(const struct hr_call_tree *tree, const struct hr_run_rank *rank);
 

@@ -1,6 +1,8 @@
 /* Sampled time by function, library and category. */
 #include "postproc/analysis/code/functions.h"
 #include "postproc/analysis/code/join.h"
+#include "postproc/analysis/paths/inclusive.h"
+#include "postproc/views/report/path_figures.h"
 #include "postproc/views/report/views.h"
 
 #include <math.h>
@@ -31,7 +33,8 @@ static const char *symbol_of(const struct hr_routine *routine) {
     return routine->function ? hr_known_text(routine->function->symbol) : NULL;
 }
 
-static void add_function_columns(struct hr_section *table, const struct hr_function_time *times) {
+static void add_function_columns(struct hr_section *table, const struct hr_run_model *run,
+                                 const struct hr_function_time *times) {
     HR_ADD_COLUMN(table, "name", times[row].routine->name, "Function", HR_KIND_TEXT,
                   "Its name, or module+offset where it has none", 0);
     HR_ADD_COLUMN(table, "module", times[row].routine->library->name, "Module", HR_KIND_TEXT,
@@ -40,6 +43,7 @@ static void add_function_columns(struct hr_section *table, const struct hr_funct
                   "Its share of all sampled CPU time, without callees", 0);
     HR_ADD_COLUMN(table, "wall_s", times[row].wall_s, "Time", HR_KIND_SECONDS,
                   "Time with respect to wall time: coverage × profiled time", 0);
+    hr_add_inclusive_columns(table, run);
     HR_ADD_COLUMN(table, "calls", hr_known(times[row].calls), "Calls", HR_KIND_COUNT,
                   "Exact calls by all threads", 0);
     HR_ADD_COLUMN(table, "time_per_call_s", times[row].call_s, "Each call", HR_KIND_SECONDS,
@@ -94,11 +98,12 @@ static void explain_column(struct hr_section *table, const char *key, const char
 }
 
 static void add_functions(const struct hr_run_model *run, struct hr_document *document) {
-    const struct hr_functions *functions = hr_functions_of(run);
-    struct hr_section *table = hr_add_table(document, "functions", "Functions",
-                                            "Sampled CPU time, without callees", functions->count);
+    const struct hr_functions *functions = hr_named_functions_of(run);
+    struct hr_section *table =
+        hr_add_table(document, "functions", "Functions",
+                     "Sampled CPU time, without and with callees", functions->count);
     table->text_rows = 20;
-    add_function_columns(table, functions->rows);
+    add_function_columns(table, run, functions->rows);
     explain_column(
         table, "calls",
         "calls are counted by `headroom count`, or in code built with -finstrument-functions.");
@@ -136,7 +141,7 @@ static void list_if_beyond_noise(GArray *list, struct imbalance imbalance) {
 }
 
 static void add_imbalance(const struct hr_run_model *run, struct hr_document *document) {
-    const struct hr_functions *functions = hr_functions_of(run);
+    const struct hr_functions *functions = hr_named_functions_of(run);
     g_autoptr(GArray) list = g_array_new(FALSE, FALSE, sizeof(struct imbalance));
     for (size_t i = 0; i < functions->count; i++) {
         const struct hr_function_time *time = &functions->rows[i];

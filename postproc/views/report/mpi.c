@@ -2,6 +2,7 @@
 #include "postproc/analysis/mpi/calls.h"
 #include "postproc/util/words.h"
 #include "postproc/views/report/columns.h"
+#include "postproc/views/report/path_figures.h"
 #include "postproc/views/report/views.h"
 
 #include <math.h>
@@ -138,5 +139,6 @@ static void add_sizes(const struct hr_run_model *run, struct hr_document *docume
 void hr_view_mpi(const struct hr_run_model *run, struct hr_document *document) {
     hr_add_mpi_functions(run, HR_IN_FULL, document);
     add_sites(run, document);
+    hr_add_mpi_callers(run, document);
     add_sizes(run, document);
 }

@@ -1,8 +1,10 @@
 /* The default report: one screen. */
 #include "postproc/analysis/code/functions.h"
 #include "postproc/analysis/findings/findings.h"
+#include "postproc/analysis/paths/inclusive.h"
 #include "postproc/util/words.h"
 #include "postproc/views/report/columns.h"
+#include "postproc/views/report/path_figures.h"
 #include "postproc/views/report/views.h"
 
 #include <math.h>
@@ -78,7 +80,7 @@ static void add_heading(const struct hr_run_model *run, struct hr_document *docu
 
 /* By useful time, since the time that MPI and OpenMP spin is in the tree already. */
 static void add_functions(const struct hr_run_model *run, struct hr_document *document) {
-    const struct hr_functions *functions = hr_functions_of(run);
+    const struct hr_functions *functions = hr_named_functions_of(run);
     const struct hr_function_time *times = functions->rows;
     double useful_s = 0, sampled_s = 0;
     for (size_t i = 0; i < run->thread_count; i++)
@@ -92,6 +94,7 @@ static void add_functions(const struct hr_run_model *run, struct hr_document *do
                   "The executable or library that holds it", HR_OPTIONAL);
     HR_ADD_COLUMN(table, "share", times[row].useful_s / fmax(useful_s, sampled_s), "Of useful time",
                   HR_KIND_SHARE, "Its sampled CPU time over all useful time", HR_BAR);
+    hr_add_function_worth(table, run);
     hr_sort_rows(table, "share", true);
     hr_show_top_rows(table, "share");
 }
@@ -102,7 +105,8 @@ static void add_footer(const struct hr_run_model *run, struct hr_document *docum
     if (notes > 0)
         hr_add_note(prose, "`--view efficiency` has %s on what could not be measured.",
                     hr_show_count(notes, "note").text);
-    hr_add_note(prose, "~ marks an estimate. More: --view findings, %sfunctions, … (see --help)",
+    hr_add_note(prose,
+                "~ marks an estimate. More: --view findings, %scalls, functions, … (see --help)",
                 run->uses_mpi              ? "waits, "
                 : run->counted_threads > 1 ? "regions, "
                                            : "");
@@ -125,5 +129,6 @@ void hr_view_summary(const struct hr_run_model *run, const struct hr_view_option
     hr_add_regions(run, HR_IN_BRIEF, document);
     hr_add_phases(run, HR_IN_BRIEF, document);
     add_functions(run, document);
+    hr_add_hot_path(run, document);
     add_footer(run, document);
 }

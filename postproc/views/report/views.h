@@ -14,6 +14,10 @@ struct hr_view_options {
     bool every_node;         /* Else a table that has many rows for each node stops early. */
     bool without_source;     /* No source text is read. */
     const char *source_tree; /* A folder to look for it in, or NULL. */
+    const struct hr_run_rank *only_rank; /* For call paths; NULL for all ranks. */
+    const bool *chosen_functions;        /* NULL, or a flag for each callee of the call tree. */
+    bool every_path;                     /* Else the call tree has only the main ones. */
+    bool is_for_people;                  /* Names may be shortened, and deep trees flattened. */
 };
 
 /* Some tables of a view that are computed together. It has one of the two functions. */
@@ -51,6 +55,8 @@ void hr_view_run(const struct hr_run_model *run, struct hr_document *document);
 void hr_view_efficiency(const struct hr_run_model *run, struct hr_document *document);
 void hr_view_states(const struct hr_run_model *run, struct hr_document *document);
 void hr_view_functions(const struct hr_run_model *run, struct hr_document *document);
+void hr_view_calls(const struct hr_run_model *run, const struct hr_view_options *options,
+                   struct hr_document *document);
 void hr_view_lines(const struct hr_run_model *run, struct hr_document *document);
 void hr_view_source(const struct hr_run_model *run, const struct hr_view_options *options,
                     struct hr_document *document);

@@ -3,6 +3,7 @@
 #include "postproc/analysis/mpi/ending.h"
 #include "postproc/analysis/mpi/lateness.h"
 #include "postproc/views/report/columns.h"
+#include "postproc/views/report/path_figures.h"
 #include "postproc/views/report/views.h"
 
 #include <math.h>
@@ -133,6 +134,8 @@ static void add_functions(const struct hr_lateness *lateness, struct hr_document
     table->text_rows = TEXT_ROWS;
     HR_ADD_COLUMN(table, "function", times[row].routine->name, "Function", HR_KIND_TEXT,
                   "Its name, or that of a module without symbols", 0);
+    HR_ADD_COLUMN(table, "caller", times[row].via ? times[row].via->name : NULL, "Called by",
+                  HR_KIND_TEXT, "For a library's function, the user code that has most of that", 0);
     HR_ADD_COLUMN(table, "extra_s", times[row].extra_s, "Extra", HR_KIND_SECONDS,
                   "How much longer a late rank spends in it", HR_ESTIMATE);
     HR_ADD_COLUMN(table, "late_s", times[row].own_s, "Late ranks", HR_KIND_SECONDS,
@@ -153,6 +156,7 @@ static void add_functions(const struct hr_lateness *lateness, struct hr_document
 void hr_view_waits(const struct hr_run_model *run, struct hr_document *document) {
     const struct hr_lateness *lateness = hr_lateness_of(run);
     add_sites(run, document);
+    hr_add_wait_callers(run, document);
     add_ranks(run, lateness, document);
     add_nodes(run, lateness, document);
     add_functions(lateness, document);

@@ -1,0 +1,138 @@
+#include "postproc/analysis/paths/site_callers.h"
+
+#include "postproc/analysis/paths/times.h"
+
+#include <math.h>
+
+enum { MAX_LEVELS = 8 };
+/* A path with less of its site's time does not make the site a wrapper. */
+static const double NOTICEABLE = 0.01;
+
+/* The calls in user code that lead to a site, from the inside out. */
+struct chain {
+    const struct hr_context *calls[MAX_LEVELS];
+    size_t length;
+};
+
+struct site {
+    struct hr_group_key key;
+    int64_t index;
+    struct chain first;
+    size_t shared; /* How many levels all its paths have in common. */
+    bool is_seen, is_in_library, has_several;
+};
+
+struct pass {
+    const struct hr_call_tree *tree;
+    struct hr_groups *sites, *callers;
+};
+
+static bool is_user_code(const struct pass *pass, uint64_t module) {
+    return hr_library_at(pass->tree->callees.catalogue, module)->category == HR_CATEGORY_USER;
+}
+
+static struct chain chain_of(const struct pass *pass, const struct hr_context *contexts,
+                             const struct hr_mpi_path_time *call) {
+    struct chain chain = {0};
+    for (int32_t row = call->context; row >= 0 && chain.length < MAX_LEVELS;) {
+        const struct hr_context *frame = &contexts[row];
+        bool is_site = frame->module == call->site->module &&
+                       (frame->offset == call->site->offset || row == call->context);
+        if (!is_site && is_user_code(pass, frame->module))
+            chain.calls[chain.length++] = frame;
+        row = frame->parent;
+    }
+    return chain;
+}
+
+/* A rare call that was moved to the start of its function may be any other. */
+static bool differ(const struct hr_context *a, const struct hr_context *b) {
+    return a->kind == HR_CONTEXT_ADDRESS && b->kind == HR_CONTEXT_ADDRESS &&
+           (a->module != b->module || a->offset != b->offset);
+}
+
+static void compare_path(struct pass *pass, struct site *site, const struct chain *chain,
+                         const struct hr_mpi_path_time *call) {
+    if (!(call->time_s >= NOTICEABLE * call->site->time_s))
+        return;
+    if (!site->is_seen)
+        *site = (struct site){site->key, .first = *chain, .shared = MAX_LEVELS, .is_seen = true,
+                              .is_in_library = !is_user_code(pass, site->key.module)};
+    for (size_t i = 0; i < MIN(site->shared, MIN(chain->length, site->first.length)); i++)
+        if (differ(chain->calls[i], site->first.calls[i])) {
+            site->shared = i;
+            site->has_several = true;
+        }
+}
+
+static void add_path(struct pass *pass, struct site *site, const struct chain *chain,
+                     const struct hr_mpi_path_time *call) {
+    if (!site->is_in_library && !site->has_several)
+        return;
+    const struct hr_context *frame =
+        chain->calls[site->is_in_library ? 0 : MIN(site->shared, chain->length - 1)];
+    struct hr_site_caller *caller = hr_group_row(
+        pass->callers, (struct hr_group_key){frame->module, frame->offset, site->index});
+    caller->site = site->key;
+    caller->time_s += call->time_s;
+    const struct hr_mpi_site *row = call->site;
+    const struct hr_mpi_function *function = hr_run_mpi_function(pass->tree->run, row->function);
+    if (strcmp(function->kind, "io") == 0)
+        return;
+    double transfer_share = row->transfer_s >= row->time_s ? 1 : row->transfer_s / row->time_s;
+    caller->transfer_s += call->time_s * transfer_share;
+    caller->waiting_s += call->time_s * (1 - transfer_share);
+}
+
+static void each_path(struct pass *pass,
+                      void (*visit)(struct pass *, struct site *, const struct chain *,
+                                    const struct hr_mpi_path_time *)) {
+    const struct hr_run_model *run = pass->tree->run;
+    for (const struct hr_run_rank *rank = run->ranks; rank < run->ranks + run->rank_count; rank++) {
+        size_t count = 0;
+        const struct hr_context *contexts = hr_contexts_of(pass->tree, rank, &count);
+        g_autoptr(GArray) calls = hr_mpi_path_times(pass->tree, rank);
+        for (guint i = 0; i < calls->len; i++) {
+            const struct hr_mpi_path_time *call = &g_array_index(calls, struct hr_mpi_path_time, i);
+            struct hr_group_key key = {call->site->module, call->site->offset,
+                                       call->site->function};
+            struct chain chain = chain_of(pass, contexts, call);
+            if (chain.length > 0)
+                visit(pass, hr_group_row(pass->sites, key), &chain, call);
+        }
+    }
+}
+
+static void *find_callers(const struct hr_run_model *run) {
+    g_autoptr(hr_groups) sites = hr_groups_new(sizeof(struct site));
+    struct hr_groups *callers = hr_groups_new(sizeof(struct hr_site_caller));
+    if (run->profile.mpi_paths.count == 0)
+        return callers;
+    struct pass pass = {hr_call_tree_of(run), sites, callers};
+    each_path(&pass, compare_path);
+    for (guint i = 0; i < sites->rows->len; i++)
+        ((struct site *)sites->rows->pdata[i])->index = i;
+    each_path(&pass, add_path);
+    hr_groups_sort(callers, offsetof(struct hr_site_caller, time_s));
+    return callers;
+}
+
+const struct hr_groups *hr_site_callers_of(const struct hr_run_model *run) {
+    return hr_run_cached(run, "site callers", find_callers, (GDestroyNotify)hr_groups_free);
+}
+
+const struct hr_site_caller *hr_main_site_caller(const struct hr_run_model *run,
+                                                 struct hr_group_key site, size_t member_offset) {
+    const GPtrArray *callers = hr_site_callers_of(run)->rows;
+    const struct hr_site_caller *largest = NULL;
+    double most_s = 0;
+    for (guint i = 0; i < callers->len; i++) {
+        const struct hr_site_caller *caller = callers->pdata[i];
+        double time_s = G_STRUCT_MEMBER(double, caller, member_offset);
+        if (memcmp(&caller->site, &site, sizeof site) == 0 && time_s > most_s) {
+            largest = caller;
+            most_s = time_s;
+        }
+    }
+    return largest;
+}
