@@ -35,8 +35,11 @@ void hr_output_clear(struct hr_output *output) {
 static bool choose_format(struct hr_output *output, const char *format, struct hr_error *error) {
     const char *extension = output->path ? strrchr(output->path, '.') : NULL;
     g_autoptr(GPtrArray) names = g_ptr_array_new_null_terminated(0, NULL, TRUE);
-    for (const struct hr_format *known = hr_formats; known->name; known++)
+    for (const struct hr_format *known = hr_formats; known->name; known++) {
         g_ptr_array_add(names, (void *)known->name);
+        if (!format && extension && known->ending && g_str_has_suffix(output->path, known->ending))
+            format = known->name;
+    }
     int chosen = hr_choose("format",
                            format      ? format
                            : extension ? extension + 1
@@ -55,7 +58,7 @@ static const char *describe_formats(void) {
     g_autoptr(GString) text = g_string_new(hr_formats[0].name);
     for (const struct hr_format *format = hr_formats + 1; format->name; format++) {
         g_string_append(text, format[1].name ? ", " : ", or ");
-        if (format->needs)
+        if (g_strcmp0(format->needs, format[-1].needs) != 0)
             g_string_append_printf(text, "for %s ", format->needs);
         g_string_append(text, format->name);
     }

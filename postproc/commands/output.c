@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <string.h>
+#include <unistd.h>
 
 static bool keep_only_table(struct hr_document *document, const char *key, struct hr_error *error) {
     GPtrArray *sections = document->sections;
@@ -32,6 +33,8 @@ bool hr_output_write(const struct hr_output *output, struct hr_document *documen
     if (to_file && hr_is_hdf5(name))
         return hr_fail(error, "%s is a profile or other HDF5 file, so -o will not replace it",
                        name);
+    if (!to_file && output->format->is_binary && isatty(STDOUT_FILENO))
+        return hr_fail(error, "%s is a binary format: name a file with -o", output->format->name);
     FILE *out = to_file ? fopen(name, "w") : stdout;
     if (!out)
         return hr_fail(error, "cannot write %s: %s", name, g_strerror(errno));

@@ -83,6 +83,12 @@ static bool shows_calls(const GArray *steps) {
     return false;
 }
 
+static enum hr_flame_tables flames_for(const struct hr_format *format) {
+    if (format->draws)
+        return HR_PAGE_FLAMES;
+    return format->needs ? HR_WHOLE_FLAMES : HR_NO_FLAMES;
+}
+
 static bool choose_rank(const struct hr_run_model *run, char *typed,
                         struct hr_view_options *choices, struct hr_error *error) {
     guint64 number = 0;
@@ -151,6 +157,7 @@ int hr_command_report(int argc, char **argv) {
     struct hr_view_options choices = {.chosen_functions = functions,
                                       .every_path = output.all,
                                       .is_for_people = output.format->is_for_terminal,
+                                      .flames = flames_for(output.format),
                                       .counts_by_name = order == 1,
                                       .idle_cores = idle_cores || output.all,
                                       .every_node = output.all,

@@ -206,6 +206,11 @@ static inline union hr_cell hr_cell_at(const struct hr_section *section, size_t 
                                        size_t column) {
     return hr_column_at(section, column)->cells[row];
 }
+/* The column must exist. */
+static inline union hr_cell hr_cell_named(const struct hr_section *section, size_t row,
+                                          const char *key) {
+    return hr_cell_at(section, row, (size_t)hr_find_column(section, key));
+}
 static inline const struct hr_item *hr_item_at(const struct hr_section *section, union hr_cell cell,
                                                size_t item) {
     return &g_array_index(section->document->items, struct hr_item, cell.items.first + item);

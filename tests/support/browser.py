@@ -1,5 +1,6 @@
 """Headless Chromium on pages that are files."""
 
+import contextlib
 import json
 import os
 import shutil
@@ -9,17 +10,18 @@ from selenium.webdriver.chrome.service import Service
 from selenium.webdriver.common.by import By
 from selenium.webdriver.support.wait import WebDriverWait
 
-FLAGS = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run",
+FLAGS = ["--headless", "--disable-quic", "--no-first-run",
          "--disable-background-networking", "--disable-component-update", "--disable-sync",
          "--disable-dev-shm-usage", "--window-size=1400,1000"]
 
 
 class Browser:
-    def __init__(self, folder):
+    def __init__(self, folder, webgl=False):
         options = webdriver.ChromeOptions()
         options.binary_location = shutil.which("chromium")
         sandbox = ["--no-sandbox"] if os.geteuid() == 0 else []
-        for flag in [*FLAGS, *sandbox, f"--user-data-dir={folder}"]:
+        graphics = "--use-angle=swiftshader" if webgl else "--disable-gpu"
+        for flag in [*FLAGS, *sandbox, graphics, f"--user-data-dir={folder}"]:
             options.add_argument(flag)
         options.set_capability("goog:loggingPrefs", {"browser": "ALL", "performance": "ALL"})
         self.driver = webdriver.Chrome(service=Service(shutil.which("chromedriver")),
@@ -32,6 +34,15 @@ class Browser:
         self.complaints()
         self.requests()
         self.driver.get(page.as_uri())
+
+    @contextlib.contextmanager
+    def as_wide_as(self, pixels):
+        self.driver.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", {
+            "width": pixels, "height": 844, "deviceScaleFactor": 1, "mobile": False})
+        try:
+            yield
+        finally:
+            self.driver.execute_cdp_cmd("Emulation.clearDeviceMetricsOverride", {})
 
     def complaints(self):
         """What the console has shown since the last call."""
@@ -78,3 +89,20 @@ class Browser:
 
     def style(self, selector, name):
         return self.find(selector).value_of_css_property(name)
+
+    def contrasts(self, selector):
+        """WCAG's ratio between each element's text and its own background."""
+        return self.script("""
+            const pen = new OffscreenCanvas(1, 1).getContext("2d", {willReadFrequently: true});
+            function light(colour) {
+              pen.fillStyle = colour;
+              pen.fillRect(0, 0, 1, 1);
+              const [r, g, b] = [...pen.getImageData(0, 0, 1, 1).data].map(
+                (part) => ((part / 255 + 0.055) / 1.055) ** 2.4);
+              return 0.2126 * r + 0.7152 * g + 0.0722 * b + 0.05;
+            }
+            return [...document.querySelectorAll(arguments[0])].map((element) => {
+              const {color, backgroundColor} = getComputedStyle(element);
+              const ratio = light(color) / light(backgroundColor);
+              return Math.max(ratio, 1 / ratio);
+            });""", selector)

@@ -2,6 +2,7 @@
 #include "postproc/analysis/code/functions.h"
 #include "postproc/analysis/code/join.h"
 #include "postproc/analysis/paths/inclusive.h"
+#include "postproc/views/function_id.h"
 #include "postproc/views/report/path_figures.h"
 #include "postproc/views/report/views.h"
 
@@ -104,6 +105,7 @@ static void add_functions(const struct hr_run_model *run, struct hr_document *do
                      "Sampled CPU time, without and with callees", functions->count);
     table->text_rows = 20;
     add_function_columns(table, run, functions->rows);
+    HR_ADD_FIELD(table, hr_function_id_field, functions->rows[row].id);
     explain_column(
         table, "calls",
         "calls are counted by `headroom count`, or in code built with -finstrument-functions.");

@@ -2,6 +2,7 @@
 #include "postproc/analysis/code/lines.h"
 #include "postproc/analysis/code/functions.h"
 #include "postproc/util/paths.h"
+#include "postproc/views/function_id.h"
 #include "postproc/views/report/views.h"
 
 static const char *source_of(struct hr_document *document, const struct hr_line_time *line) {
@@ -29,6 +30,8 @@ static void add_line_columns(struct hr_section *table, const struct hr_line_time
                   "Its full path when it was compiled", HR_DETAIL);
     HR_ADD_COLUMN(table, "line", hr_positive(lines[row].line), "Line", HR_KIND_ID,
                   "Line in that file", HR_DETAIL);
+    HR_ADD_FIELD(table, hr_function_id_field,
+                 hr_function_id(functions->catalogue, lines[row].routine));
 }
 
 static void add_hot_lines(const struct hr_functions *functions, struct hr_document *document) {

@@ -7,8 +7,12 @@
 #include "postproc/analysis/run/run.h"
 #include "postproc/document/document.h"
 
+/* The tables of views/flames.h: a page needs them to be small, and an export to be whole. */
+enum hr_flame_tables { HR_NO_FLAMES, HR_PAGE_FLAMES, HR_WHOLE_FLAMES };
+
 /* What the user chose to see. */
 struct hr_view_options {
+    enum hr_flame_tables flames;
     bool counts_by_name;     /* Else the counts view sorts by hits. */
     bool idle_cores;         /* Each has a row of its own. */
     bool every_node;         /* Else a table that has many rows for each node stops early. */
@@ -62,6 +66,8 @@ void hr_view_source(const struct hr_run_model *run, const struct hr_view_options
                     struct hr_document *document);
 void hr_view_placement(const struct hr_run_model *run, const struct hr_view_options *options,
                        struct hr_document *document);
+void hr_view_flames(const struct hr_run_model *run, const struct hr_view_options *options,
+                    struct hr_document *document);
 void hr_view_build(const struct hr_run_model *run, struct hr_document *document);
 void hr_view_experiment(const struct hr_run_model *run, struct hr_document *document);
 void hr_view_loops(const struct hr_run_model *run, struct hr_document *document);

@@ -2,21 +2,23 @@
 import {columnOf, report} from "./data.js";
 import {html, prose} from "./dom.js";
 import {fileName, showFigure} from "./format.js";
-import {linkTo} from "./links.js";
+import {linkTo, linkToText, placeOfFunction} from "./links.js";
 import {columnHelp, withTip} from "./tip.js";
 
 function findingLinks(finding) {
-  const inFunction = {function: finding.function};
+  const inFunction = placeOfFunction(finding.function, finding);
   const atLine = {...inFunction, line: finding.line};
-  const nearest = (key, ...label) =>
-    (finding.line && linkTo(key, atLine, label)) || linkTo(key, inFunction, label);
+  const nearest = (key, text) =>
+    (finding.line && linkTo(key, atLine, text)) || linkTo(key, inFunction, text);
   const source = finding.file && fileName(finding.file) + (finding.line ? `:${finding.line}` : "");
+  const label = () => ["Source ", html("code", {}, source)];
   const hasView = report.sections.some(({view}) => view && view === finding.view);
   return [
     hasView && html("a", {href: `#view-${finding.view}`}, "Evidence"),
     linkTo("functions", inFunction, "Function ", html("code", {}, finding.function)),
     nearest("loops", "Loop"),
-    source && (nearest("lines", "Source ", html("code", {}, source)) || html("code", {}, source)),
+    source && (linkToText(finding, label()) || nearest("lines", label()) ||
+      html("code", {}, source)),
   ].filter(Boolean);
 }
 

@@ -1,11 +1,12 @@
 // One value of a table or a record.
 import {html, percent} from "./dom.js";
 import {fileName, showCell} from "./format.js";
-import {functionKey, functionLinks} from "./links.js";
+import {functionKey, functionLinks, linkToText} from "./links.js";
 import {withTip} from "./tip.js";
 
 // Longer text may be cut to fit.
 const SHORT_TEXT = 24;
+const NAME_A_LINE = ["source", "site"];
 
 export function isWords(column) {
   return column.kind === "text" || Boolean(column.list || column.map);
@@ -26,11 +27,13 @@ function unknownCell(section, column) {
   return column.nullBecause ? withTip(mark, ["Not measured", column.nullBecause]) : mark;
 }
 
-function wordsCell(section, column, value) {
-  const text = showCell(column, value);
+function wordsCell(section, column, row) {
+  const text = showCell(column, row[column.key]);
   const brief = column.key === "file" ? fileName(text) : text;
   const content = column.key === functionKey(section)
-    ? functionLinks(section, value) : html("span", {class: "name"}, brief);
+    ? functionLinks(section, row)
+    : html("span", {class: "name"}, NAME_A_LINE.includes(column.key) && linkToText(row, brief) ||
+      brief);
   const cell = html("span", {class: `words ${brief.length > SHORT_TEXT ? "long" : ""}`}, content);
   return text.length > SHORT_TEXT || brief !== text ? withTip(cell, [column.label, text]) : cell;
 }
@@ -42,7 +45,7 @@ export function cellContent(section, column, row) {
     return [withTip(html("span", {tabindex: 0}, value), [value, row.help]),
       html("small", {class: "explained"}, row.help)];
   }
-  if (isWords(column)) return wordsCell(section, column, value);
+  if (isWords(column)) return wordsCell(section, column, row);
   const tone = column.kind === "efficiency" ? gradeOf(value) : "";
   if (column.key.startsWith("at.")) {
     return html("span", {class: `graded ${tone}`}, showCell(column, value));

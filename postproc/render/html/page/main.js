@@ -3,8 +3,8 @@ import {groupBy, report} from "./data.js";
 import {fill, html} from "./dom.js";
 import {capitalised} from "./format.js";
 import {headline} from "./headline.js";
-import {addressedPlace} from "./links.js";
-import {panelOf, tablesByKey} from "./section.js";
+import {addressedPlace, placeListeners} from "./links.js";
+import {panelOf} from "./section.js";
 import {startTips} from "./tip.js";
 
 const CHAPTER_TITLES = {mpi: "MPI", regions: "OpenMP regions"};
@@ -13,13 +13,14 @@ function chapterTitle(view) {
   return CHAPTER_TITLES[view] || capitalised(view);
 }
 
-function isWorthShowing({rows, notes, dataOnly, shape}) {
+function isWorthShowing({key, rows, notes, dataOnly, shape}) {
+  if (key === "flame_paths") return false;
   return notes.length > 0 || (rows.length > 0 && !(dataOnly && shape === "record"));
 }
 
 // Pictures open their chapters, and what the headline says already closes its own.
 function inReadingOrder(sections) {
-  const place = ({key}) => ({pus: -1, categories: -1, run: 1}[key] || 0);
+  const place = ({key}) => ({flames: -1, pus: -1, categories: -1, run: 1}[key] || 0);
   return [...sections].sort((a, b) => place(a) - place(b));
 }
 
@@ -40,11 +41,13 @@ function drawPage() {
 
 function followAddress() {
   const {key, place} = addressedPlace();
-  for (const [tableKey, table] of tablesByKey) table.showPlace(tableKey === key ? place : null);
+  for (const [own, listener] of placeListeners) listener.showPlace(own === key ? place : null);
   const target = document.getElementById(key);
   if (!target) return;
   if (place) target.querySelectorAll("details").forEach((details) => (details.open = true));
   target.scrollIntoView();
+  const marked = target.querySelector(".marked");
+  if (marked) marked.scrollIntoView({block: "nearest"});
   target.focus({preventScroll: true});
 }
 

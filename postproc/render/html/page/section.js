@@ -3,14 +3,14 @@ import {cardsView} from "./cards.js";
 import {groupBy} from "./data.js";
 import {html, prose} from "./dom.js";
 import {capitalised, counted} from "./format.js";
+import {placeListeners} from "./links.js";
+import {listingView} from "./listing.js";
 import {pictureOf} from "./pictures/index.js";
 import {recordView} from "./record.js";
 import {Table} from "./table.js";
 
 const TOLD_BY_PICTURES = ["timeline", "traffic", "threads", "categories", "loop_profiles"];
 const TOLD_BY_NOTES = ["recommendation", "runs"];
-
-export const tablesByKey = new Map();
 
 function folded(summary, content, attributes = {}) {
   return html("details", attributes, html("summary", {}, summary), content);
@@ -42,7 +42,8 @@ function reasonsForNulls(section) {
 
 // Gives {figures, tools}, where the tools are for the panel's header.
 function figuresOf(section, hasPicture) {
-  if (!hasValues(section)) return {};
+  if (!hasValues(section) || section.key === "flames") return {};
+  if (section.key === "source_lines") return {figures: listingView(section)};
   if (section.shape === "cards") return {figures: cardsView(section)};
   if (section.shape === "record") {
     const record = recordView(section);
@@ -50,7 +51,7 @@ function figuresOf(section, hasPicture) {
     return {figures: isDetail ? folded("The figures", record) : record};
   }
   const table = new Table(section);
-  tablesByKey.set(section.key, table);
+  placeListeners.set(section.key, table);
   if (section.dataOnly || (hasPicture && TOLD_BY_PICTURES.includes(section.key))) {
     const summary = `The figures: ${counted(section.rowCount, "row")}`;
     return {figures: folded(summary, [table.tools, table.element])};
@@ -64,7 +65,8 @@ export function panelOf(section) {
   const leads = TOLD_BY_NOTES.includes(section.key);
   const notes = notesOf(section).map((note) =>
     html("p", {class: leads ? "lead" : "note"}, prose(note)));
-  const wide = picture || leads || section.dataOnly || section.shape === "cards";
+  const wide = picture || leads || section.dataOnly || section.shape === "cards" ||
+    section.key === "source_lines";
   return html("section", {id: section.key, class: `panel ${wide ? "wide" : ""}`, tabindex: -1},
     html("header", {},
       html("div", {},

@@ -17,7 +17,7 @@ export class Table {
     this.forest = forestOf(section);
     this.isTree = this.forest.length < section.rows.length;
     this.filled = section.columns.filter(({key, kind}) =>
-      kind !== "depth" && section.rows.some((row) => row[key] != null));
+      kind !== "depth" && key !== "function_id" && section.rows.some((row) => row[key] != null));
     this.allColumns = false;
     this.filter = "";
     this.place = null;

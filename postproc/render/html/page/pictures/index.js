@@ -2,6 +2,7 @@
 import {report} from "../data.js";
 import {categoriesPicture, comparedCategoriesPicture} from "./categories.js";
 import {differencesPicture} from "./differences.js";
+import {differenceFlamesPicture, flamesPicture} from "./flames/panel.js";
 import {
   comparedCoveragePicture, comparedLoopSpeedupsPicture, loopProfilesPicture, loopSpeedupsPicture,
 } from "./loops.js";
@@ -17,6 +18,7 @@ const PICTURES = {
     threads: statesPicture,
     timeline: timelinePicture,
     traffic: trafficPicture,
+    flames: flamesPicture,
     pus: machinePicture,
     categories: categoriesPicture,
     loop_metrics: loopSpeedupsPicture,
@@ -28,6 +30,7 @@ const PICTURES = {
     benchmarks: differencesPicture,
     symbols: differencesPicture,
     libraries: differencesPicture,
+    flames: differenceFlamesPicture,
     categories: comparedCategoriesPicture,
     loop_coverage: comparedCoveragePicture,
     loop_curves: comparedLoopSpeedupsPicture,

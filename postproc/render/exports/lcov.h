@@ -1,6 +1,6 @@
 /* Writes the counts view as an LCOV tracefile, for genhtml and the like. */
-#ifndef HR_POSTPROC_RENDER_LCOV_H
-#define HR_POSTPROC_RENDER_LCOV_H
+#ifndef HR_POSTPROC_RENDER_EXPORTS_LCOV_H
+#define HR_POSTPROC_RENDER_EXPORTS_LCOV_H
 
 #include "postproc/document/document.h"
 #include "runtime/format/error.h"
