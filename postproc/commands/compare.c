@@ -8,6 +8,7 @@ static const struct hr_set_view views[] = {
      "runs status", false},
     {"changes", hr_compare_changes, "Differences against noise, down to functions",
      "elapsed benchmarks symbols libraries", false},
+    {"paths", hr_compare_call_paths, "The call paths that changed", "paths", false},
     {"metrics", hr_compare_metrics, "Times, efficiencies, speedups and categories",
      "metrics speedups categories", false},
     {"functions", hr_compare_functions, "The function tables side by side", "functions", false},

@@ -1,9 +1,8 @@
 #include "postproc/analysis/sets/comparison.h"
 
-#include <math.h>
+#include "postproc/analysis/sets/path_changes.h"
 
-/* Smaller parts could not matter, and each further test raises the bar for the others. */
-#define LEAST_COVERAGE 0.01
+#include <math.h>
 
 static void add_elapsed(GArray *differences, const struct hr_benchmark *benchmark, size_t side) {
     struct hr_series before = hr_run_series(benchmark->repeats[0], HR_RUN_ELAPSED_S);
@@ -17,7 +16,6 @@ static void add_elapsed(GArray *differences, const struct hr_benchmark *benchmar
     g_array_append_val(differences, difference);
 }
 
-/* The CPU time that one sample stands for, on the side where that is more. */
 static double sample_s(GPtrArray *const pair[2], const struct hr_program_part *part) {
     double longest_s = 0;
     for (int i = 0; i < 2; i++)
@@ -26,25 +24,31 @@ static double sample_s(GPtrArray *const pair[2], const struct hr_program_part *p
     return longest_s;
 }
 
+struct hr_difference hr_difference_of(const struct hr_benchmark *benchmark, size_t side,
+                                      const struct hr_program_part *part) {
+    GPtrArray *pair[2] = {benchmark->repeats[0], benchmark->repeats[side]};
+    struct hr_series before = hr_part_series(pair[0], part, HR_PART_CPU_S);
+    struct hr_series after = hr_part_series(pair[1], part, HR_PART_CPU_S);
+    double quantum_s = sample_s(pair, part);
+    return (struct hr_difference){.benchmark = benchmark,
+                                  .side = side,
+                                  .part = part,
+                                  .before_s = hr_series_mean(&before),
+                                  .after_s = hr_series_mean(&after),
+                                  .coverage = fmax(hr_part_mean(pair[0], part, HR_PART_COVERAGE),
+                                                   hr_part_mean(pair[1], part, HR_PART_COVERAGE)),
+                                  .sample_s = quantum_s,
+                                  .change = hr_change_between(&before, &after, quantum_s)};
+}
+
 static void add_parts(GArray *differences, const struct hr_benchmark *benchmark, size_t side,
                       enum hr_part_kind kind) {
     GPtrArray *pair[2] = {benchmark->repeats[0], benchmark->repeats[side]};
     g_autoptr(GPtrArray) parts = hr_list_parts(pair, 2, kind);
     for (guint i = 0; i < parts->len; i++) {
-        const struct hr_program_part *part = parts->pdata[i];
-        struct hr_series before = hr_part_series(pair[0], part, HR_PART_CPU_S);
-        struct hr_series after = hr_part_series(pair[1], part, HR_PART_CPU_S);
-        struct hr_difference difference = {
-            .benchmark = benchmark,
-            .side = side,
-            .part = part,
-            .before_s = hr_series_mean(&before),
-            .after_s = hr_series_mean(&after),
-            .coverage = fmax(hr_part_mean(pair[0], part, HR_PART_COVERAGE),
-                             hr_part_mean(pair[1], part, HR_PART_COVERAGE)),
-            .change = hr_change_between(&before, &after, sample_s(pair, part))};
-        if (kind == HR_PROGRAM ||
-            (difference.coverage >= LEAST_COVERAGE && !isnan(difference.change.difference)))
+        struct hr_difference difference = hr_difference_of(benchmark, side, parts->pdata[i]);
+        if (kind == HR_PROGRAM || (difference.coverage >= HR_LEAST_TESTED_COVERAGE &&
+                                   !isnan(difference.change.difference)))
             g_array_append_val(differences, difference);
     }
 }
@@ -71,7 +75,7 @@ static void test_against_noise(struct hr_comparison *comparison, bool of_gate) {
     g_free(tests);
 }
 
-static enum hr_outcome outcome_of(const struct hr_difference *row, double threshold) {
+enum hr_outcome hr_outcome_of(const struct hr_difference *row, double threshold) {
     if (isnan(row->change.p_value))
         return HR_NO_VERDICT;
     if (row->before_s == 0)
@@ -102,7 +106,7 @@ static void mark_moved_time(struct hr_difference *elapsed, struct hr_difference 
 static void judge_group(struct hr_difference *elapsed, struct hr_difference *end,
                         double threshold) {
     for (struct hr_difference *row = elapsed; row < end; row++)
-        row->outcome = outcome_of(row, threshold);
+        row->outcome = hr_outcome_of(row, threshold);
     mark_moved_time(elapsed, end, HR_FUNCTION);
     mark_moved_time(elapsed, end, HR_LIBRARY);
     for (struct hr_difference *row = elapsed; row < end; row++)
@@ -132,10 +136,12 @@ void hr_comparison_build(struct hr_comparison *comparison, GPtrArray *benchmarks
     for (struct hr_difference *group = hr_differences_begin(comparison);
          group < hr_differences_end(comparison); group = hr_group_end(comparison, group))
         judge_group(group, hr_group_end(comparison, group), comparison->threshold);
+    comparison->path_changes = hr_compare_paths(comparison);
 }
 
 void hr_comparison_clear(struct hr_comparison *comparison) {
     g_strfreev(comparison->runs);
+    g_clear_pointer(&comparison->path_changes, g_ptr_array_unref);
     g_clear_pointer(&comparison->benchmarks, g_ptr_array_unref);
     g_clear_pointer(&comparison->differences, g_array_unref);
 }

@@ -6,6 +6,9 @@
 #include "postproc/analysis/sets/suite.h"
 #include "postproc/util/change.h"
 
+/* Smaller parts could not matter, and each further test raises the bar for the others. */
+#define HR_LEAST_TESTED_COVERAGE 0.01
+
 enum hr_outcome {
     HR_NO_VERDICT, /* There are no repeats. */
     HR_UNCHANGED,  /* Within the noise or the threshold. */
@@ -23,6 +26,7 @@ struct hr_difference {
     const struct hr_program_part *part; /* Whose CPU time it is; NULL for the elapsed time. */
     double before_s, after_s;
     double coverage; /* The larger of the two. */
+    double sample_s; /* The time that one sample stands for, on the side where that is more. */
     struct hr_change change;
     bool beyond_noise;
     enum hr_outcome outcome;
@@ -38,6 +42,7 @@ typedef struct hr_comparison {
     GPtrArray *benchmarks;
     /* struct hr_difference. Those of one benchmark and side are together, elapsed time first. */
     GArray *differences;
+    GPtrArray *path_changes; /* struct hr_path_changes */
 } hr_comparison;
 
 /* Fills all but the first two members, and takes over the benchmarks. */
@@ -53,6 +58,12 @@ static inline struct hr_difference *hr_differences_end(const struct hr_compariso
                ? hr_differences_begin(comparison) + comparison->differences->len
                : hr_differences_begin(comparison);
 }
+
+/* With no outcome yet. */
+struct hr_difference hr_difference_of(const struct hr_benchmark *benchmark, size_t side,
+                                      const struct hr_program_part *part);
+/* Once `beyond_noise` is set. */
+enum hr_outcome hr_outcome_of(const struct hr_difference *row, double threshold);
 
 /* The end of the differences that belong with one of elapsed time. */
 struct hr_difference *hr_group_end(const struct hr_comparison *comparison,

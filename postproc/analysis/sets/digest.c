@@ -3,7 +3,9 @@
 #include "postproc/analysis/code/functions.h"
 #include "postproc/analysis/code/join.h"
 #include "postproc/analysis/mpi/calls.h"
+#include "postproc/analysis/paths/spent.h"
 #include "postproc/analysis/run/place.h"
+#include "postproc/analysis/sets/path_times.h"
 #include "postproc/analysis/threads/counters.h"
 #include "postproc/analysis/threads/regions.h"
 #include "postproc/util/paths.h"
@@ -167,6 +169,56 @@ static void add_mpi_calls(struct hr_digest *digest, const struct hr_run_model *r
     }
 }
 
+/* An MPI call keeps its identity under another MPI library. */
+static char *callee_key(const struct hr_profile *profile, const struct hr_call_node *node) {
+    if (node->kind != HR_CALLEE_CODE)
+        return g_strdup(node->routine->name);
+    g_autofree char *key = function_key(profile, node->routine);
+    return g_strconcat(key, node->routine->function ? "" : node->routine->name, NULL);
+}
+
+/* The key is a checksum, since the names along a path can take kilobytes. */
+static struct hr_program_part new_path(const struct hr_profile *profile,
+                                       const struct hr_call_node *node, const char *caller_key) {
+    g_autofree char *function = callee_key(profile, node);
+    g_autofree char *both = g_strconcat(function, ";", caller_key, NULL);
+    g_autofree char *key = g_compute_checksum_for_string(G_CHECKSUM_MD5, both, -1);
+    struct hr_program_part part = new_part(HR_CALL_PATH, key, node->routine->name);
+    if (node->kind == HR_CALLEE_CODE)
+        part.module = g_intern_string(node->routine->library->name);
+    part.is_waiting = hr_node_waits(node);
+    part.call.caller_key = caller_key;
+    part.call.function_key = g_intern_string(function);
+    part.call.depth = node->depth;
+    part.call.kind = node->kind;
+    part.call.category = node->routine->category;
+    return part;
+}
+
+static void add_paths(struct hr_digest *digest, const struct hr_run_model *run) {
+    const struct hr_call_tree *tree = hr_call_tree_of(run);
+    digest->no_paths_because = g_intern_string(tree->missing);
+    if (tree->missing)
+        return;
+    g_autofree struct hr_path_sum *sums = hr_sum_paths(tree);
+    g_autofree const char **keys = g_new0(const char *, tree->node_count);
+    double all_s = sums[HR_CALL_ROOT].with_waits_s;
+    digest->parts[HR_CALL_PATH] = new_parts();
+    for (size_t i = 0; i < tree->node_count; i++) {
+        if (!sums[i].is_kept)
+            continue;
+        const struct hr_call_node *node = &tree->nodes[i];
+        struct hr_program_part part = new_path(&run->profile, node, keys[node->parent]);
+        keys[i] = part.key;
+        part.figures[HR_PART_CPU_S] = sums[i].time_s;
+        part.figures[HR_PART_SELF_S] = sums[i].self_s;
+        part.figures[HR_PART_SAMPLES] = sums[i].samples;
+        part.figures[HR_PART_COVERAGE] = sums[i].time_s / all_s;
+        part.figures[HR_PART_CRITICAL_S] = sums[i].critical_s;
+        add_part(digest, &part);
+    }
+}
+
 /* Unknown unless every counted thread has it: a sum over some would pass for less work. */
 static double useful_count(const struct hr_run_model *run, int id) {
     const struct hr_counter_sum *sum = id < 0 ? NULL : &hr_counters_of(run)->sums[id];
@@ -209,6 +261,7 @@ struct hr_digest *hr_digest_new(const struct hr_run_model *run) {
     memcpy(&figures[HR_RUN_EFFICIENCIES], run->metrics.efficiency, sizeof run->metrics.efficiency);
     memcpy(&figures[HR_RUN_SPEEDUPS], run->metrics.speedup, sizeof run->metrics.speedup);
     add_samples(digest, run);
+    add_paths(digest, run);
     add_regions(digest, run);
     add_mpi_calls(digest, run);
     return digest;

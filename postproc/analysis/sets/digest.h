@@ -3,6 +3,7 @@
 #ifndef HR_POSTPROC_ANALYSIS_SETS_DIGEST_H
 #define HR_POSTPROC_ANALYSIS_SETS_DIGEST_H
 
+#include "postproc/analysis/paths/callees.h"
 #include "postproc/analysis/run/run.h"
 #include "runtime/format/categories.h"
 
@@ -21,11 +22,20 @@ enum hr_run_figure {
     HR_RUN_FIGURE_COUNT = HR_RUN_CATEGORY_S + HR_CATEGORY_COUNT
 };
 
-enum hr_part_kind { HR_PROGRAM, HR_FUNCTION, HR_LIBRARY, HR_REGION, HR_MPI_CALL, HR_PART_KINDS };
+enum hr_part_kind {
+    HR_PROGRAM,
+    HR_FUNCTION,
+    HR_LIBRARY,
+    HR_REGION,
+    HR_MPI_CALL,
+    HR_CALL_PATH,
+    HR_PART_KINDS
+};
 
 enum hr_part_figure {
     /* These are 0 in a run that could have seen the part and did not. */
-    HR_PART_CPU_S,
+    HR_PART_CPU_S,  /* For a call path, as `time_s` in path_times.h. */
+    HR_PART_SELF_S, /* Of a call path. */
     HR_PART_SAMPLES,
     HR_PART_COVERAGE,
     HR_PART_WALL_S,
@@ -52,6 +62,13 @@ struct hr_program_part {
     uint64_t offset;    /* Of a function in its module, or 0. */
     bool is_waiting;    /* In MPI, OpenMP or pthreads, where time is a symptom and not a cause. */
     double figures[HR_PART_FIGURE_COUNT];
+    struct {
+        const char *caller_key;   /* Of the path without its last function; NULL for the root. */
+        const char *function_key; /* The same wherever that function is called. */
+        uint32_t depth;
+        enum hr_callee_kind kind;
+        enum hr_category category;
+    } call; /* Of a call path, whose name is that of its last function. */
 };
 
 /* The strings are interned. */
@@ -67,7 +84,7 @@ struct hr_digest {
     bool has_profile;   /* Without one, nothing below is set. */
     int ranks, threads; /* Threads of all ranks. */
     int threads_asked;  /* OMP_NUM_THREADS, or 0. */
-    const char *unknown_because, *no_samples_because;
+    const char *unknown_because, *no_samples_because, *no_paths_because;
     double figures[HR_RUN_FIGURE_COUNT];
     GHashTable *parts[HR_PART_KINDS]; /* Key to struct hr_program_part; NULL if not measured. */
 };

@@ -1,5 +1,13 @@
 #include "postproc/analysis/sets/losses.h"
 
+#include <math.h>
+
+/* A path is named if it loses this share of the run, and of its own time, and so many times the
+ * counting noise. */
+#define LEAST_LOSS_OF_RUN 0.02
+#define LEAST_LOSS_OF_PATH 0.1
+#define COUNTING_SIGMAS 3
+
 double hr_time_at(const struct hr_point *point, const struct hr_program_part *part) {
     return hr_part_mean(point->repeats, part, HR_PART_CRITICAL_S);
 }
@@ -33,6 +41,33 @@ const struct hr_program_part *hr_worst_part(const struct hr_study *study, enum h
         }
     }
     return worst;
+}
+
+static double counting_noise_s(const struct hr_point *point, const struct hr_program_part *part) {
+    double sample_s = hr_part_mean(point->repeats, part, HR_PART_CPU_S) /
+                      hr_part_mean(point->repeats, part, HR_PART_SAMPLES);
+    return sqrt(sample_s * hr_time_at(point, part) / point->repeats->len);
+}
+
+GArray *hr_paths_that_lose(const struct hr_study *study) {
+    const struct hr_point *last = hr_last_point(study);
+    GPtrArray *ends[2] = {study->sets[0], last->repeats};
+    bool has_both =
+        study->point_count > 1 && !hr_no_paths_because(ends[0]) && !hr_no_paths_because(ends[1]);
+    GArray *paths = hr_share_paths(ends, has_both ? 2 : 0);
+    for (guint i = 0; i < paths->len; i++) {
+        struct hr_shared_path *path = hr_path_at(paths, i);
+        double lost_s = hr_lost_at(study, last, path->part);
+        path->after_s = hr_time_at(last, path->part);
+        path->before_s = path->after_s - lost_s;
+        /* Threads wait because another path has too much to do, and that one is named. */
+        bool waits_for_threads = path->part->is_waiting && path->part->call.kind != HR_CALLEE_MPI;
+        path->stands_out = !waits_for_threads && lost_s > LEAST_LOSS_OF_RUN * last->elapsed.mean &&
+                           lost_s > LEAST_LOSS_OF_PATH * path->after_s &&
+                           lost_s > COUNTING_SIGMAS * counting_noise_s(last, path->part);
+    }
+    hr_find_explaining_paths(paths);
+    return paths;
 }
 
 /* How much less of a quantity a point needs than the first one, for the same work. */

@@ -2,6 +2,7 @@
 #ifndef HR_POSTPROC_ANALYSIS_SETS_LOSSES_H
 #define HR_POSTPROC_ANALYSIS_SETS_LOSSES_H
 
+#include "postproc/analysis/sets/paths.h"
 #include "postproc/analysis/sets/study.h"
 
 /* A part's time on the thread or rank that decides the length of the run. */
@@ -14,6 +15,10 @@ GPtrArray *hr_parts_that_can_lose(const struct hr_study *study, enum hr_part_kin
 /* The part of this kind that loses most at the last point, or NULL if none loses any. */
 const struct hr_program_part *hr_worst_part(const struct hr_study *study, enum hr_part_kind kind,
                                             double *lost_s);
+
+/* The call paths as struct hr_shared_path, from perfect scaling to the last point, with those
+ * marked that explain the loss. Empty unless the first and the last point have paths. */
+GArray *hr_paths_that_lose(const struct hr_study *study);
 
 /* The factors of the efficiency tree that need two points. docs/scaling.md defines them. */
 enum hr_factor {

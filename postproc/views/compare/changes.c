@@ -12,10 +12,10 @@ const struct hr_field hr_side_field = {"run", "Run", HR_KIND_TEXT,
 const struct hr_field hr_benchmark_field = {"benchmark", "Benchmark", HR_KIND_TEXT,
                                             "Its subfolder, or its program", 0};
 
-static const char *const outcome_names[] = {[HR_NO_VERDICT] = NULL, [HR_UNCHANGED] = "no change",
-                                            [HR_FASTER] = "faster", [HR_SLOWER] = "slower",
-                                            [HR_NEW] = "new",       [HR_GONE] = "gone",
-                                            [HR_MOVED] = "moved"};
+const char *const hr_outcome_names[] = {[HR_NO_VERDICT] = NULL, [HR_UNCHANGED] = "no change",
+                                        [HR_FASTER] = "faster", [HR_SLOWER] = "slower",
+                                        [HR_NEW] = "new",       [HR_GONE] = "gone",
+                                        [HR_MOVED] = "moved"};
 
 static double sigmas(const struct hr_change *change) {
     return change->difference == 0 && change->sigma == 0 ? 0
@@ -31,7 +31,7 @@ char *hr_variability_text(const struct hr_difference *row) {
                            hr_show(HR_KIND_SHARE, row->change.sigma / row->before_s).text);
 }
 
-static void add_change_columns(struct hr_section *table, const struct hr_difference **differences) {
+void hr_add_change_columns(struct hr_section *table, const struct hr_difference **differences) {
     HR_ADD_COLUMN(table, "before_s", differences[row]->before_s, "Before", HR_KIND_SECONDS,
                   "Mean over the repeats of r0", 0);
     HR_ADD_COLUMN(table, "after_s", differences[row]->after_s, "After", HR_KIND_SECONDS,
@@ -50,7 +50,7 @@ static void add_change_columns(struct hr_section *table, const struct hr_differe
     HR_ADD_COLUMN(table, "variability",
                   hr_adopt_text(table->document, hr_variability_text(differences[row])),
                   "Against noise", HR_KIND_TEXT, "The change as a multiple of the noise", 0);
-    HR_ADD_COLUMN(table, "verdict", outcome_names[differences[row]->outcome], "Verdict",
+    HR_ADD_COLUMN(table, "verdict", hr_outcome_names[differences[row]->outcome], "Verdict",
                   HR_KIND_TEXT,
                   "slower or faster beyond both the noise and the threshold, or no change. Also "
                   "new, gone, and moved for time taken over from what is gone",
@@ -140,7 +140,7 @@ static void add_table(const struct hr_comparison *comparison, const struct chang
                       "The executable or library that holds it", HR_DETAIL);
     }
     HR_ADD_FIELD(table, hr_side_field, comparison->runs[differences[row]->side]);
-    add_change_columns(table, differences);
+    hr_add_change_columns(table, differences);
     if (kind->kind >= 0)
         add_part_columns(table, differences);
     if (comparison->side_count == 2)

@@ -30,16 +30,20 @@ static const struct hr_difference *culprit(const struct hr_comparison *compariso
     return worst;
 }
 
-static void append_change(GString *text, const struct hr_difference *row) {
+void hr_append_change(GString *text, const struct hr_difference *row) {
     g_autofree char *variability = hr_variability_text(row);
-    if (row->outcome == HR_NEW)
-        g_string_append_printf(text, "is new and takes %s",
-                               hr_show(HR_KIND_SECONDS, row->after_s).text);
+    struct hr_shown before = hr_show(HR_KIND_SECONDS, row->before_s);
+    struct hr_shown after = hr_show(HR_KIND_SECONDS, row->after_s);
+    if (row->before_s == 0)
+        g_string_append_printf(text, "is new and takes %s", after.text);
+    else if (row->after_s == 0)
+        g_string_append_printf(text, "is gone, and took %s", before.text);
     else
-        g_string_append_printf(text, "takes %s longer, %s instead of %s, which is %s",
-                               hr_show(HR_KIND_SHARE, row->change.relative).text,
-                               hr_show(HR_KIND_SECONDS, row->after_s).text,
-                               hr_show(HR_KIND_SECONDS, row->before_s).text, variability);
+        g_string_append_printf(text, "takes %s %s, %s instead of %s%s%s",
+                               hr_show(HR_KIND_SHARE, fabs(row->change.relative)).text,
+                               row->change.relative > 0 ? "longer" : "less", after.text,
+                               before.text, variability ? ", which is " : "",
+                               variability ? variability : "");
 }
 
 /* NULL if nothing in the group is a regression. */
@@ -56,13 +60,13 @@ static char *describe_group(const struct hr_comparison *comparison,
                     elapsed->benchmark->name);
     if (elapsed->is_regression) {
         g_string_append(text, " the run ");
-        append_change(text, elapsed);
+        hr_append_change(text, elapsed);
         g_string_append(text, blamed ? (blamed->beyond_noise ? ". To blame:" : ". Likely to blame:")
                                      : ". No function's own CPU time explains it");
     }
     if (blamed) {
         g_string_append_printf(text, " %s ", blamed->part->name);
-        append_change(text, blamed);
+        hr_append_change(text, blamed);
     }
     g_string_append_c(text, '.');
     return g_string_free(text, false);
@@ -149,6 +153,7 @@ static void explain_verdict(struct hr_section *table, const struct hr_comparison
     else if (!regressions->len && tally.judged)
         hr_add_note(table, "Nothing in %s is slower by more than both the noise and %g%%.", run,
                     100 * comparison->threshold);
+    hr_name_changed_paths(table, comparison, side);
     if (tally.judged < tally.benchmarks)
         hr_add_note(table,
                     "One run on each side gives differences but no verdict: for %s, compare "

@@ -7,6 +7,7 @@
 
 void hr_compare_verdict(const void *comparison, struct hr_document *document);
 void hr_compare_changes(const void *comparison, struct hr_document *document);
+void hr_compare_call_paths(const void *comparison, struct hr_document *document);
 void hr_compare_functions(const void *comparison, struct hr_document *document);
 void hr_compare_metrics(const void *comparison, struct hr_document *document);
 void hr_compare_loops(const void *comparison, struct hr_document *document);
@@ -15,6 +16,17 @@ void hr_compare_experiment(const void *comparison, struct hr_document *document)
 
 /* A sentence for each regression on one side, or with 0 on all. The caller frees the array. */
 GPtrArray *hr_describe_regressions(const struct hr_comparison *comparison, size_t side);
+
+/* Adds a note on the path that changed most on one side, and one on the wait that did. */
+void hr_name_changed_paths(struct hr_section *table, const struct hr_comparison *comparison,
+                           size_t side);
+
+/* "takes 20.0% longer, 1.20 s instead of 1.00 s" and the like. */
+void hr_append_change(GString *text, const struct hr_difference *row);
+
+/* Before, after, the noise and the verdict, with a difference for each row. */
+void hr_add_change_columns(struct hr_section *table, const struct hr_difference **differences);
+extern const char *const hr_outcome_names[];
 
 /* "1.2σ (σ=3.1%)", or NULL without repeats. The caller frees it. */
 char *hr_variability_text(const struct hr_difference *difference);

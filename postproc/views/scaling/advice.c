@@ -5,6 +5,9 @@
 
 #include <math.h>
 
+/* As a share of the run. */
+#define LEAST_NAMED_LOSS 0.05
+
 static const char *layout_words(const struct hr_point *point) {
     struct hr_shown threads = hr_show_count(point->threads, "thread");
     g_autofree char *words = point->ranks == 1
@@ -63,7 +66,7 @@ static void name_largest_loss(struct hr_section *record, const struct hr_study *
     static const enum hr_part_kind kinds[] = {HR_FUNCTION, HR_MPI_CALL, HR_REGION};
     const struct hr_point *last = hr_last_point(study);
     const struct hr_program_part *worst = NULL;
-    double most_s = 0.05 * last->elapsed.mean;
+    double most_s = LEAST_NAMED_LOSS * last->elapsed.mean;
     for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {
         double lost_s;
         const struct hr_program_part *part = hr_worst_part(study, kinds[i], &lost_s);
@@ -82,6 +85,24 @@ static void name_largest_loss(struct hr_section *record, const struct hr_study *
                                            : "in ",
                 is_outside ? "" : worst->name, hr_show(HR_KIND_SECONDS, most_s).text,
                 hr_show(HR_KIND_SECONDS, last->elapsed.mean).text);
+}
+
+static void name_worst_path(struct hr_section *record, const struct hr_study *study) {
+    g_autoptr(GArray) paths = hr_paths_that_lose(study);
+    size_t worst = 0;
+    double most_s = LEAST_NAMED_LOSS * hr_last_point(study)->elapsed.mean;
+    for (guint i = 0; i < paths->len; i++) {
+        const struct hr_shared_path *path = hr_path_at(paths, i);
+        if (path->explains && path->after_s - path->before_s > most_s) {
+            worst = i;
+            most_s = path->after_s - path->before_s;
+        }
+    }
+    if (!worst)
+        return;
+    g_autofree char *name = hr_brief_path(paths, worst);
+    hr_add_note(record, "The call path that loses most is %s: %s.", name,
+                hr_show(HR_KIND_SECONDS, most_s).text);
 }
 
 static void warn_of_mixtures(struct hr_section *record, const struct hr_study *study) {
@@ -138,7 +159,9 @@ void hr_scaling_advice(const void *subject, struct hr_document *document) {
     add_fitted_count(record, study);
     HR_ADD_COLUMN(record, "fastest_layout", fastest->layout, "Fastest layout", HR_KIND_TEXT,
                   "The one with the highest speedup", HR_DETAIL);
-    if (study->thread_counts > 1)
+    if (study->thread_counts > 1) {
         name_largest_loss(record, study);
+        name_worst_path(record, study);
+    }
     warn_of_mixtures(record, study);
 }

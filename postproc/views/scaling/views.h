@@ -13,6 +13,11 @@ void hr_scaling_losses(const void *study, struct hr_document *document);
 void hr_scaling_placement(const void *study, struct hr_document *document);
 void hr_scaling_topology(const void *study, struct hr_document *document);
 
+/* Parts of the view of losses. The columns say what each of `parts` loses, and sort by that. */
+void hr_add_path_losses(const struct hr_study *study, struct hr_document *document);
+void hr_add_loss_columns(struct hr_section *table, const struct hr_study *study,
+                         const struct hr_program_part **parts, const char *time_help);
+
 /* The column that names a point. */
 extern const struct hr_field hr_layout_field;
 

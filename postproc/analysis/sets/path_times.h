@@ -1,0 +1,19 @@
+/* The time of each node of a run's call tree, as a digest keeps it. */
+#ifndef HR_POSTPROC_ANALYSIS_SETS_PATH_TIMES_H
+#define HR_POSTPROC_ANALYSIS_SETS_PATH_TIMES_H
+
+#include "postproc/analysis/paths/call_tree.h"
+
+/* With callees, other than waits. A wait has only its own. */
+struct hr_path_sum {
+    double time_s, samples; /* Over all threads. */
+    double critical_s;      /* On the thread that has most; for a wait, on the mean rank. */
+    double self_s;          /* Over all threads, without callees. */
+    double with_waits_s;    /* As time_s, but with every callee. */
+    bool is_kept;           /* Else it is tiny, and part of its caller's own time. */
+};
+
+/* For each node. The caller frees it. */
+struct hr_path_sum *hr_sum_paths(const struct hr_call_tree *tree);
+
+#endif
