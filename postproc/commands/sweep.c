@@ -88,17 +88,6 @@ static bool claim_folder(const char *folder, char **command, struct hr_error *er
            hr_fail(error, "cannot write %s: %s", path, g_strerror(errno));
 }
 
-static void say(const char *format, ...) G_GNUC_PRINTF(1, 2);
-static void say(const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *message = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
-    g_autoptr(GString) line = g_string_new("");
-    hr_append_printable(line, message);
-    fprintf(stderr, "%s\n", line->str);
-}
-
 struct step {
     struct hr_job_layout layout;
     int repeat;
@@ -130,30 +119,30 @@ static bool take_step(const struct hr_sweep *sweep, struct step step, guint numb
     bool done = hr_attempt_run(sweep, step.layout, step.repeat, &elapsed_s, &error);
     g_autofree char *log = hr_attempt_path(sweep, step.layout, step.repeat, ".log");
     if (done || hr_interruption())
-        say("%s", done ? hr_show(HR_KIND_SECONDS, elapsed_s).text : error.message);
+        hr_tell("%s", done ? hr_show(HR_KIND_SECONDS, elapsed_s).text : error.message);
     else
-        say("failed: %s; see %s", error.message, log);
+        hr_tell("failed: %s; see %s", error.message, log);
     return done;
 }
 
 static int take_steps(const struct hr_sweep *sweep, const GArray *steps, guint total) {
     guint kept = total - steps->len, failed = 0;
     if (kept)
-        say("Keeping %s in %s.", hr_show_count(kept, "finished run").text, sweep->folder);
+        hr_tell("Keeping %s in %s.", hr_show_count(kept, "finished run").text, sweep->folder);
     hr_catch_interruptions();
     for (guint i = 0; i < steps->len && !hr_interruption(); i++)
         failed += !take_step(sweep, g_array_index(steps, struct step, i), kept + i + 1, total);
     if (hr_interruption()) {
-        say("The same command resumes the sweep.");
+        hr_tell("The same command resumes the sweep.");
         signal(hr_interruption(), SIG_DFL);
         raise(hr_interruption());
     }
     if (failed)
-        say("%u of %u runs failed. The same command tries those again.", failed, total);
+        hr_tell("%u of %u runs failed. The same command tries those again.", failed, total);
     g_autofree char *next =
         hr_quote_command((char *[]){"headroom", "scaling", (char *)sweep->folder, NULL});
     if (failed < total)
-        say("Read the results with: %s", next);
+        hr_tell("Read the results with: %s", next);
     return failed ? EXIT_RUNS_FAILED : HR_EXIT_OK;
 }
 
