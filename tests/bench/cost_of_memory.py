@@ -2,7 +2,7 @@
 
 from statistics import median
 
-from cost_setup import Bench, figures, print_table
+from cost_setup import Bench, Tool, figures, print_table
 
 
 def added_kib(bench: Bench, ranks: int, threads: int, seconds: float) -> float:
@@ -11,6 +11,19 @@ def added_kib(bench: Bench, ranks: int, threads: int, seconds: float) -> float:
     bare, ours = (median(figures(bench.run(tool, ranks, command, threads)[0], "peak_kib"))
                   for tool in (bench.none, bench.headroom))
     return ours - bare
+
+
+def paths(bench: Bench) -> None:
+    def peak_mib(tool: Tool, seconds: int) -> float:
+        output = bench.run(tool, 2, [bench.events["gcc"], "paths", str(seconds)])[0]
+        return median(figures(output, "peak_kib")) / 1024
+
+    lengths = (5, 50)
+    bare = peak_mib(bench.none, 1)
+    print_table("Added peak MiB of a rank whose every sample has a new path of 30 frames",
+                [["", *(f"{seconds} s" for seconds in lengths)],
+                 *([tool.name, *(f"{peak_mib(tool, seconds) - bare:.2f}" for seconds in lengths)]
+                   for tool in (bench.headroom, *bench.peers))])
 
 
 def memory(bench: Bench) -> None:

@@ -1,7 +1,7 @@
 /* Times single MPI and OpenMP events, and prints lines of a name and a number.
  *
  *   events mpi|openmp|spin|empty
- *   events memory SECONDS
+ *   events memory|paths SECONDS
  *
  * The latency between cores drifts, so batches that go through the preloaded tool alternate with
  * batches that call the library directly, and the median difference is what the tool adds. OMPT
@@ -169,6 +169,11 @@ static void print_peak_memory(void) {
         fclose(status);
 }
 
+static void spin_briefly(void) {
+    for (double until = now_ns() + 1e5; now_ns() < until;) {
+    }
+}
+
 /* A ring exchange and a reduction in each step, with a little work on every thread. */
 static void use_memory(double seconds) {
     int size, going = 1;
@@ -176,13 +181,47 @@ static void use_memory(double seconds) {
     MPI_Comm_size(MPI_COMM_WORLD, &size);
     while (going) {
 #pragma omp parallel
-        for (double until = now_ns() + 1e5; now_ns() < until;) {
-        }
+        spin_briefly();
         MPI_Sendrecv_replace(&value, 1, MPI_DOUBLE, (rank + 1) % size, 0, (rank + size - 1) % size,
                              0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
         going = now_ns() < end;
         MPI_Allreduce(MPI_IN_PLACE, &going, 1, MPI_INT, MPI_MIN, MPI_COMM_WORLD);
     }
+    print_peak_memory();
+}
+
+/* Thirty frames of 200 bytes. Each makes one of two calls, as a bit of `way` says. */
+#define FRAME(name, callee)                                                                        \
+    static __attribute__((noinline)) void name(unsigned way, void (*work)(void)) {                 \
+        volatile char locals[200];                                                                 \
+        if (way & 1) {                                                                             \
+            callee(way >> 1, work);                                                                \
+            locals[0] = 1;                                                                         \
+        } else {                                                                                   \
+            callee(way / 2 + (1U << 31), work);                                                    \
+            locals[1] = 2;                                                                         \
+        }                                                                                          \
+    }
+#define FIVE_FRAMES(name, callee)                                                                  \
+    FRAME(name##4, callee)                                                                         \
+    FRAME(name##3, name##4) FRAME(name##2, name##3) FRAME(name##1, name##2) FRAME(name, name##1)
+
+static void at_depth(unsigned way, void (*work)(void)) {
+    (void)way;
+    work();
+}
+FIVE_FRAMES(five_deep, at_depth)
+FIVE_FRAMES(ten_deep, five_deep)
+FIVE_FRAMES(fifteen_deep, ten_deep)
+FIVE_FRAMES(twenty_deep, fifteen_deep)
+FIVE_FRAMES(twenty_five_deep, twenty_deep)
+FIVE_FRAMES(thirty_deep, twenty_five_deep)
+
+/* Every sample finds a new path, which is the worst for memory. */
+static void use_many_paths(double seconds) {
+    unsigned seed = 1;
+    for (double end = now_ns() + 1e9 * seconds; now_ns() < end;)
+        thirty_deep((unsigned)rand_r(&seed), spin_briefly);
     print_peak_memory();
 }
 
@@ -204,9 +243,11 @@ int main(int argc, char **argv) {
     } else if (strcmp(what, "openmp") == 0) {
         measure_openmp();
     } else if (strcmp(what, "spin") == 0) {
-        print_interruptions();
+        thirty_deep(0, print_interruptions);
     } else if (strcmp(what, "memory") == 0 && argc > 2) {
         use_memory(strtod(argv[2], NULL));
+    } else if (strcmp(what, "paths") == 0 && argc > 2) {
+        use_many_paths(strtod(argv[2], NULL));
     }
     return MPI_Finalize();
 }
