@@ -5,4 +5,4 @@ hr_layer(runtime/code
           code_ranges.c generated.c named_code.c perf_map.c
           python/call_site.c python/code_object.c python/frames.c python/interpreter.c
           python/layout.c python/memo.c python/mixed_walk.c
-          eh_frame.c expression.c frame_rules.c search.c step.c walk.c)
+          call_sites.c eh_frame.c expression.c frame_rules.c search.c stack_view.c step.c walk.c)

@@ -5,7 +5,7 @@
 struct evaluation {
     struct hr_cursor code;
     const struct hr_registers *registers;
-    struct hr_readable *memory;
+    struct hr_stack_view *memory;
     uintptr_t stack[8];
     size_t depth; /* At least 1. */
 };
@@ -68,7 +68,7 @@ static bool execute(struct evaluation *evaluation) {
     case DW_OP_dup:
         return push(evaluation, *top);
     case DW_OP_deref:
-        return hr_read_word(evaluation->memory, *top, top);
+        return hr_read_stack(evaluation->memory, *top, top);
     case DW_OP_plus_uconst:
         *top += (uintptr_t)hr_read_leb(code, false);
         return true;
@@ -78,7 +78,7 @@ static bool execute(struct evaluation *evaluation) {
 }
 
 bool hr_evaluate(struct hr_cursor code, const struct hr_registers *registers,
-                 struct hr_readable *memory, uintptr_t *result) {
+                 struct hr_stack_view *memory, uintptr_t *result) {
     struct evaluation evaluation = {code, registers, memory, {*result}, 1};
     while (evaluation.code.at < evaluation.code.end)
         if (!execute(&evaluation))

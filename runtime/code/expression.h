@@ -4,12 +4,12 @@
 #define HR_EXPRESSION_H
 
 #include "runtime/base/arch/arch.h"
-#include "runtime/base/readable.h"
 #include "runtime/code/dwarf_cursor.h"
+#include "runtime/code/stack_view.h"
 
 /* `result` comes in as the first value on the stack. False if the expression needs an unknown
  * register, unreadable memory or a branch. */
 bool hr_evaluate(struct hr_cursor code, const struct hr_registers *registers,
-                 struct hr_readable *memory, uintptr_t *result);
+                 struct hr_stack_view *memory, uintptr_t *result);
 
 #endif

@@ -1,18 +1,29 @@
 #include "runtime/code/search.h"
 
-#include "runtime/base/arch/calls.h"
+#include "runtime/code/call_sites.h"
 #include "runtime/code/eh_frame.h"
 #include "runtime/code/modules.h"
 #include "runtime/code/step.h"
 
-enum { WORD = sizeof(uintptr_t), TRIAL_STEPS = 24, TRIAL_EFFORT = 128 };
+enum { WORD = sizeof(uintptr_t), TRIAL_STEPS = 24, TRIAL_EFFORT = 128, COPY_EFFORT = 7 };
 
-/* How a walk would go on from a frame. HR_STEPPED means far enough to be no chance. */
-static enum hr_step try_out(struct hr_walk trial) {
-    enum hr_step verdict = HR_STEPPED;
-    for (int step = 0; step < TRIAL_STEPS && verdict == HR_STEPPED; step++)
-        verdict = hr_step_by_tables(&trial);
-    return verdict == HR_AT_OUTERMOST ? HR_STEPPED : verdict;
+/* What a step changes. */
+struct position {
+    uintptr_t pc;
+    struct hr_registers registers;
+    struct hr_frame_rule rule;
+    int leaps_left;
+};
+
+static struct position position_of(const struct hr_walk *walk) {
+    return (struct position){walk->pc, walk->registers, walk->rule, walk->leaps_left};
+}
+
+static void go_back(struct hr_walk *walk, const struct position *position) {
+    walk->pc = position->pc;
+    walk->registers = position->registers;
+    walk->rule = position->rule;
+    walk->leaps_left = position->leaps_left;
 }
 
 /* Whether a call of `target` can have led to `pc`. */
@@ -32,14 +43,23 @@ static bool follows_frame_pointer(struct hr_walk *walk, uintptr_t slot, uintptr_
     return true;
 }
 
-/* The walk as it would be if `word` were the return address. */
-static struct hr_walk supposed_caller(const struct hr_walk *walk, uintptr_t slot, uintptr_t word) {
-    struct hr_walk caller = *walk;
-    hr_step_to(&caller, word, slot + WORD);
+/* Takes the word in `slot` for the return address. */
+static void step_through(struct hr_walk *walk, uintptr_t slot, uintptr_t word) {
     /* A function that has pushed nothing has changed none of its caller's registers. */
-    if (slot == hr_walk_sp(walk))
-        caller.registers.known = walk->registers.known & HR_FOLLOWED_REGISTERS;
-    return caller;
+    uint32_t kept = slot == hr_walk_sp(walk) ? walk->registers.known & HR_FOLLOWED_REGISTERS : 0;
+    hr_step_to(walk, word, slot + WORD);
+    walk->registers.known |= kept;
+}
+
+/* How the walk would go on from there. HR_STEPPED means far enough to be no chance. */
+static enum hr_step try_out(struct hr_walk *walk, uintptr_t slot, uintptr_t word) {
+    struct position start = position_of(walk);
+    step_through(walk, slot, word);
+    enum hr_step verdict = HR_STEPPED;
+    for (int step = 0; step < TRIAL_STEPS && verdict == HR_STEPPED; step++)
+        verdict = hr_step_by_tables(walk);
+    go_back(walk, &start);
+    return verdict == HR_AT_OUTERMOST ? HR_STEPPED : verdict;
 }
 
 static bool search(struct hr_walk *walk) {
@@ -48,7 +68,9 @@ static bool search(struct hr_walk *walk) {
     bool in_doubt = false;
     uintptr_t word;
     for (uintptr_t slot = hr_walk_sp(walk);
-         walk->effort_left-- > 0 && hr_read_word(&walk->stack, slot, &word); slot += WORD) {
+         walk->effort_left-- > 0 && hr_read_stack(&walk->stack, slot, &word); slot += WORD) {
+        if (!hr_is_on_own_stack(&walk->stack, slot))
+            walk->effort_left -= COPY_EFFORT;
         if (follows_frame_pointer(walk, slot, word))
             return true;
         if (!hr_may_be_code(word) || !hr_module_at(word))
@@ -57,18 +79,17 @@ static bool search(struct hr_walk *walk) {
         if (!call.exists)
             continue;
         walk->effort_left -= TRIAL_EFFORT;
-        struct hr_walk caller = supposed_caller(walk, slot, word);
-        enum hr_step verdict = try_out(caller);
+        enum hr_step verdict = try_out(walk, slot, word);
         if (verdict == HR_MISLED)
             continue;
         bool fits = call.target ? enters(call.target, walk->pc) : !in_doubt;
+        bool has_tables = hr_frame_rule_at(word - 1).kind != HR_RULE_NONE;
         /* Code with no tables could be any function, so a call into it proves nothing. */
-        if (fits && caller.rule.kind != HR_RULE_NONE &&
-            (!in_doubt || walk->rule.kind != HR_RULE_NONE)) {
-            *walk = caller;
+        if (fits && has_tables && (!in_doubt || walk->rule.kind != HR_RULE_NONE)) {
+            step_through(walk, slot, word);
             return true;
         }
-        in_doubt |= verdict == HR_STEPPED || caller.rule.kind == HR_RULE_NONE;
+        in_doubt |= verdict == HR_STEPPED || !has_tables;
     }
     return false;
 }

@@ -1,6 +1,6 @@
 #include "runtime/code/step.h"
 
-#include "runtime/base/arch/calls.h"
+#include "runtime/code/call_sites.h"
 #include "runtime/code/eh_frame.h"
 #include "runtime/code/expression.h"
 #include "runtime/code/modules.h"
@@ -11,7 +11,7 @@ HR_INLINE void restore(struct hr_walk *walk, size_t number, uintptr_t caller_sp,
     if (!depth)
         return;
     walk->registers.known &= ~(1U << number);
-    if (hr_read_word(&walk->stack, caller_sp - depth * WORD, &walk->registers.values[number]))
+    if (hr_read_stack(&walk->stack, caller_sp - depth * WORD, &walk->registers.values[number]))
         walk->registers.known |= 1U << number;
 }
 
@@ -51,7 +51,7 @@ HR_INLINE enum hr_step step_simply(struct hr_walk *walk) {
         return HR_LACKS_RULE;
     uintptr_t word, caller_sp = walk->registers.values[walk->rule.base] +
                                 (uintptr_t)(intptr_t)walk->rule.base_offset;
-    if (!may_move_to(walk, caller_sp) || !hr_read_word(&walk->stack, caller_sp - WORD, &word))
+    if (!may_move_to(walk, caller_sp) || !hr_read_stack(&walk->stack, caller_sp - WORD, &word))
         return HR_MISLED;
     struct hr_frame_rule next = hr_frame_rule_at(word - 1);
     enum hr_step verdict = next.kind == HR_RULE_NONE ? judge_return_address(word) : HR_STEPPED;
@@ -66,12 +66,12 @@ static bool find_register(struct hr_walk *walk, const struct hr_frame_layout *la
     case HR_AT_OFFSET:
     case HR_IS_OFFSET:
         *value += (uintptr_t)(intptr_t)saved.operand;
-        return saved.how == HR_IS_OFFSET || hr_read_word(&walk->stack, *value, value);
+        return saved.how == HR_IS_OFFSET || hr_read_stack(&walk->stack, *value, value);
     case HR_AT_EXPRESSION:
     case HR_IS_EXPRESSION:
         return hr_evaluate(hr_saved_expression(layout, saved), &walk->registers, &walk->stack,
                            value) &&
-               (saved.how == HR_IS_EXPRESSION || hr_read_word(&walk->stack, *value, value));
+               (saved.how == HR_IS_EXPRESSION || hr_read_stack(&walk->stack, *value, value));
     case HR_IN_REGISTER:
         if (!hr_is_known(&walk->registers, (size_t)saved.operand))
             return false;

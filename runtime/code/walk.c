@@ -10,7 +10,7 @@ static void start(struct hr_walk *walk, uintptr_t pc) {
     walk->pc = pc;
     walk->rule = hr_frame_rule_at(pc);
     walk->is_complete = false;
-    walk->stack = (struct hr_readable){0};
+    hr_view_stack(&walk->stack, 0, 0);
     walk->leaps_left = MOST_LEAPS;
     walk->effort_left = HR_SEARCH_EFFORT;
 }
@@ -35,14 +35,12 @@ bool hr_walk_step(struct hr_walk *walk) {
     return !walk->is_complete && hr_search_for_caller(walk);
 }
 
-bool hr_is_called_from(uintptr_t function, struct hr_frame frame) {
+bool hr_walk_to(struct hr_walk *walk, uintptr_t function) {
     if (!hr_modules_hold())
         return false;
-    struct hr_walk walk;
-    hr_walk_from_frame(&walk, frame);
     bool found = false;
-    while (!found && hr_walk_step(&walk))
-        found = hr_function_start(walk.pc) == function;
+    while (!found && hr_walk_step(walk))
+        found = hr_function_start(walk->pc) == function;
     hr_modules_release();
     return found;
 }

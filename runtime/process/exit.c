@@ -44,7 +44,12 @@ static bool may_fail(const struct departure *departure) {
 
 /* In a callback of dl_iterate_phdr, this thread holds a lock that ours needs before it saves. */
 static bool holds_up_our_thread(const struct departure *departure) {
-    return hr_is_called_from((uintptr_t)HR_NEXT(dl_iterate_phdr), departure->caller);
+    struct hr_walk walk;
+    hr_walk_from_frame(&walk, departure->caller);
+    const struct hr_slot *slot = (const struct hr_slot *)hr_self;
+    if (slot)
+        hr_view_stack(&walk.stack, slot->stack_low, slot->stack_high);
+    return hr_walk_to(&walk, (uintptr_t)HR_NEXT(dl_iterate_phdr));
 }
 
 static bool save(const struct departure *departure, const struct hr_ending *ending) {

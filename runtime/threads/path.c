@@ -82,6 +82,7 @@ static inline bool take_frame(void *state, uintptr_t address) {
 /* Adds one thread's frames. Returns whether they reached its outermost. */
 static bool add_stack(struct taking *taking, const struct hr_slot *slot) {
     struct hr_walk *walk = taking->walk;
+    hr_view_stack(&walk->stack, HR_LOAD(slot->stack_low), HR_LOAD(slot->stack_high));
     struct hr_code_range python = hr_python_code();
     uintptr_t first_sp = hr_walk_sp(walk);
     size_t first_step = taking->steps;
@@ -113,9 +114,7 @@ static bool add_fork(struct taking *taking, const struct hr_record *worker,
     struct hr_frames *frames = &taking->path->frames;
     const struct hr_frame *fork = &HR_LOAD(worker->open_region)->fork_frame;
     struct hr_frame frame = {HR_LOAD(fork->pc), HR_LOAD(fork->sp), HR_LOAD(fork->fp)};
-    /* A fibre's stack could be freed while we read it. */
-    if (!add(frames, HR_CONTEXT_FORK) || frame.sp < HR_LOAD(primary->stack_low) ||
-        frame.sp >= HR_LOAD(primary->stack_high))
+    if (!add(frames, HR_CONTEXT_FORK))
         return false;
     hr_walk_from_frame(taking->walk, frame);
     return add_stack(taking, primary);

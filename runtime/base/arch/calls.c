@@ -1,7 +1,5 @@
 #include "runtime/base/arch/calls.h"
 
-#include "runtime/base/readable.h"
-
 #include <string.h>
 
 enum {
@@ -13,16 +11,6 @@ enum {
     LONGEST_CALL = 7,
 };
 
-/* Code is not ours to read, as the sanitizers see it. */
-static __attribute__((no_sanitize("address", "thread"))) bool
-read_code(struct hr_readable *known, uintptr_t address, uint8_t *bytes, size_t size) {
-    if (!hr_can_read(known, address, size))
-        return false;
-    for (size_t i = 0; i < size; i++)
-        bytes[i] = ((const volatile uint8_t *)address)[i];
-    return true;
-}
-
 /* For an instruction that ends at `end` with these four bytes. */
 static uintptr_t relative_address(const uint8_t *displacement, uintptr_t end) {
     int32_t distance;
@@ -30,23 +18,22 @@ static uintptr_t relative_address(const uint8_t *displacement, uintptr_t end) {
     return end + (uintptr_t)(intptr_t)distance;
 }
 
-static uintptr_t read_slot(uintptr_t slot) {
-    uintptr_t target = 0;
-    hr_read_word(&(struct hr_readable){0}, slot, &target);
-    return target;
+static uintptr_t read_slot(hr_code_reader read, uintptr_t slot) {
+    uintptr_t target;
+    return read(slot, &target, sizeof target) ? target : 0;
 }
 
 /* 0 if there is no code there. */
-static uintptr_t beyond_stub(struct hr_readable *known, uintptr_t target) {
+static uintptr_t beyond_stub(hr_code_reader read, uintptr_t target) {
     static const uint8_t endbr64[] = {0xf3, 0x0f, 0x1e, 0xfa};
     uint8_t code[11];
-    if (!read_code(known, target, code, sizeof code))
+    if (!read(target, code, sizeof code))
         return 0;
     size_t at = memcmp(code, endbr64, sizeof endbr64) == 0 ? sizeof endbr64 : 0;
     at += code[at] == BOUNDS_PREFIX;
     if (code[at] != INDIRECT || code[at + 1] != JUMP_THROUGH_SLOT)
         return target;
-    return read_slot(relative_address(code + at + 2, target + at + 6));
+    return read_slot(read, relative_address(code + at + 2, target + at + 6));
 }
 
 /* The length of the indirect call that starts here, or 0. */
@@ -61,17 +48,15 @@ static size_t indirect_call_bytes(const uint8_t *code) {
     return 2U + has_index + (mode == 1 ? 1 : mode == 2 || is_absolute ? 4 : 0);
 }
 
-struct hr_call_instruction hr_call_before(uintptr_t return_address) {
-    struct hr_readable known = {0};
+struct hr_call_instruction hr_decode_call_before(uintptr_t return_address, hr_code_reader read) {
     uint8_t code[LONGEST_CALL + 1] = {0};
     const uint8_t *end = code + LONGEST_CALL;
-    if (!hr_may_be_code(return_address) ||
-        !read_code(&known, return_address - LONGEST_CALL, code, LONGEST_CALL))
+    if (!hr_may_be_code(return_address) || !read(return_address - LONGEST_CALL, code, LONGEST_CALL))
         return (struct hr_call_instruction){0};
     uintptr_t operand = relative_address(end - 4, return_address);
-    uintptr_t target = end[-5] == CALL_RELATIVE ? beyond_stub(&known, operand) : 0;
+    uintptr_t target = end[-5] == CALL_RELATIVE ? beyond_stub(read, operand) : 0;
     if (end[-6] == INDIRECT && end[-5] == CALL_THROUGH_SLOT)
-        target = read_slot(operand);
+        target = read_slot(read, operand);
     bool exists = target;
     for (size_t bytes = 2; !exists && bytes <= LONGEST_CALL; bytes++)
         exists = indirect_call_bytes(end - bytes) == bytes;

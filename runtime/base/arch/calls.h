@@ -1,4 +1,4 @@
-/* Recognises a return address by the instruction before it. Safe in a signal handler. */
+/* Decodes the instruction before a return address. Safe in a signal handler. */
 #ifndef HR_ARCH_CALLS_H
 #define HR_ARCH_CALLS_H
 
@@ -9,8 +9,10 @@ struct hr_call_instruction {
     uintptr_t target; /* Beyond any PLT stub; 0 if a register gave it. */
 };
 
-/* The address may be anything, but no other thread may unmap it meanwhile. */
-struct hr_call_instruction hr_call_before(uintptr_t return_address);
+/* False if the bytes are not there. */
+typedef bool (*hr_code_reader)(uintptr_t address, void *into, size_t size);
+
+struct hr_call_instruction hr_decode_call_before(uintptr_t return_address, hr_code_reader read);
 
 /* Rules out small numbers and nearly all floating-point ones. */
 HR_INLINE bool hr_may_be_code(uintptr_t word) { return word >> 16 && !(word >> 56); }

@@ -16,6 +16,7 @@ enum { DRAIN_INTERVAL_NS = 1000000000 };
 struct mpi_paths {
     struct hr_path_ring ring;
     struct hr_path path;
+    struct hr_walk walk; /* Too large for a small stack. */
 };
 
 struct thread_paths {
@@ -47,10 +48,9 @@ bool hr_book_mpi_path(const struct hr_place *site, const void *frame_address, in
         HR_PUBLISH(paths->mpi, hr_allocate(sizeof *paths->mpi));
     bool booked = false;
     if (paths->mpi) {
-        struct hr_walk walk;
         hr_sanitizer_look_away(true);
-        hr_walk_from_frame(&walk, hr_caller_frame(frame_address));
-        hr_take_path(&paths->mpi->path, slot, &walk);
+        hr_walk_from_frame(&paths->mpi->walk, hr_caller_frame(frame_address));
+        hr_take_path(&paths->mpi->path, slot, &paths->mpi->walk);
         booked = hr_push_path(&paths->mpi->ring, &paths->mpi->path,
                               &(struct hr_path_event){.time = ticks, .site = site});
         hr_sanitizer_look_away(false);

@@ -5,6 +5,7 @@ set(parts base/arch/switch_stack.S base/clock.c base/lock.c base/memory.c base/m
           base/arch/calls.c base/dynamic.c base/loader.c base/readable.c base/sanitizers.c
           base/scopes.c
           code/eh_frame.c code/expression.c code/frame_rules.c code/modules.c code/search.c
+          code/call_sites.c code/stack_view.c
           code/step.c code/walk.c threads/path.c threads/probe.c threads/record.c
           base/helper.c base/peek.c base/this_process.c
           code/code_ranges.c code/generated.c code/named_code.c code/perf_map.c
@@ -15,6 +16,8 @@ list(TRANSFORM parts PREPEND ${PROJECT_SOURCE_DIR}/runtime/)
 add_library(hr_runtime_parts STATIC ${parts})
 target_link_libraries(hr_runtime_parts PUBLIC runtime_format)
 
+hr_unit_test(context_tree hr_runtime_parts)
 hr_unit_test(options hr_runtime_parts)
 hr_unit_test(record hr_runtime_parts)
 hr_unit_test(sample_table hr_runtime_parts)
+hr_unit_test(walk hr_runtime_parts)
