@@ -82,6 +82,7 @@ static const struct {
     {"ranks", "children_cpu_s", AMOUNT_OR_UNKNOWN},
     {"ranks", "throttled_s", AMOUNT_OR_UNKNOWN},
     {"threads", "cpu_s", AMOUNT_OR_UNKNOWN},
+    {"threads", "useful_cpu_s", AMOUNT_OR_UNKNOWN},
     {"threads", "system_s", AMOUNT_OR_UNKNOWN},
     {"threads", "futex_s", AMOUNT_OR_UNKNOWN},
     {"threads", "polling_s", AMOUNT_OR_UNKNOWN},

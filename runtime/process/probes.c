@@ -9,6 +9,7 @@
 #include "runtime/probes/phases/phases.h"
 #include "runtime/probes/quota.h"
 #include "runtime/probes/sampler/sampler.h"
+#include "runtime/probes/sampler/useful_cpu.h"
 #include "runtime/probes/system/blocked.h"
 #include "runtime/probes/system/files.h"
 #include "runtime/probes/system/system_calls.h"
@@ -29,6 +30,7 @@ void hr_add_own_probes(void) {
     hr_add_probe(&hr_code_names_probe);
     hr_add_probe(&hr_system_calls_probe);
     hr_add_probe(&hr_files_probe);
+    hr_add_probe(&hr_useful_cpu_probe);
     hr_add_probe(&hr_timeline_probe);
     hr_add_probe(&hr_phases_probe);
     hr_add_probe(&hr_call_counts_probe);

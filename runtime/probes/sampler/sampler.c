@@ -9,6 +9,7 @@
 #include "runtime/probes/paths/paths.h"
 #include "runtime/probes/sampler/activity.h"
 #include "runtime/probes/sampler/sample_table.h"
+#include "runtime/probes/sampler/useful_cpu.h"
 #include "runtime/probes/system/files.h"
 #include "runtime/probes/system/system_calls.h"
 #include "runtime/probes/usage.h"
@@ -89,6 +90,7 @@ static void take_sample(void *context) {
         HR_BUMP(sampler->sampled_cpu_ns, -sample->cpu_ns); /* As with a full ring of samples. */
         return;
     }
+    hr_useful_cpu_sample(slot, sample->cpu_ns);
     HR_PUBLISH(sampler->taken, sampler->taken + 1);
 }
 
