@@ -8,14 +8,15 @@
 
 HR_PERSONALITY(hr_wait_unwound);
 
-HR_INLINE struct hr_record *begin_wait(void) {
-    return hr_is_measuring() ? hr_enter(HR_LOCK) : NULL;
+/* A GPU's runtime waits for its device, and that is no loss between the program's threads. */
+HR_INLINE struct hr_record *begin_wait(const void *caller) {
+    return hr_is_measuring() && !hr_is_gpu_code((uintptr_t)caller) ? hr_enter(HR_LOCK) : NULL;
 }
 
 #define TIMED_CALL(real, arguments)                                                                \
     {                                                                                              \
         HR_WHEN_UNWOUND(hr_wait_unwound);                                                          \
-        struct hr_record *entered = begin_wait();                                                  \
+        struct hr_record *entered = begin_wait(__builtin_return_address(0));                       \
         int result = real arguments;                                                               \
         hr_leave(entered);                                                                         \
         return result;                                                                             \

@@ -19,6 +19,7 @@
 #include "runtime/base/scopes.h"
 #include "runtime/base/this_process.h"
 #include "runtime/code/frame_rules.h"
+#include "runtime/code/gpu_code.h"
 #include "runtime/code/modules.h"
 #include "runtime/code/places.h"
 #include "runtime/code/python/call_site.h"

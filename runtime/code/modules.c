@@ -10,6 +10,7 @@
 #include "runtime/code/eh_frame.h"
 #include "runtime/code/frame_rules.h"
 #include "runtime/code/generated.h"
+#include "runtime/code/gpu_code.h"
 #include "runtime/code/named_code.h"
 #include "runtime/code/python/interpreter.h"
 
@@ -131,6 +132,7 @@ static struct hr_loaded_module *append(const struct hr_loaded_module *found, con
     module->row.path = kept_path;
     module->row.build_id = kept_id;
     module->category = hr_module_category(path, found->row.is_program, hr_options()->user_code);
+    hr_note_if_gpu_code(module, path);
     HR_PUBLISH(module_count, module_count + 1);
     return module;
 }

@@ -38,7 +38,22 @@ static const struct rule library_rules[] = {
      "libpython[23]* libpypy* libnode libjvm libjulia* libluajit* libffi libhwloc hwloc_* libudev "
      "libltdl libz liblzma libbz2 libzstd liblz4 "
      "libsz libaec libcrypto libssl libgnutls libcurl libexpat libxml2 libselinux libmunge "
-     "libslurm* libnl-* libcuda libcudart libamdhip64 libhsa-runtime64"},
+     "libslurm* libnl-*"},
+};
+
+/* Matched in the same way. Where one runtime calls another, the outermost gives the name. */
+static const struct {
+    const char *name, *patterns;
+} gpu_runtimes[] = {
+    {"CUDA", "libcuda libcudart libnvidia-ptxjitcompiler"},
+    {"HIP", "libamdhip64 libhsa-runtime64 libhsakmt"},
+    {"OpenCL", "libOpenCL libpocl libpocl-devices-* libnvidia-opencl libamdocl64 libigdrcl "
+               "libintelocl libMesaOpenCL libRusticlOpenCL"},
+    {"Level Zero", "libze_loader libze_intel_gpu libze_tracing_layer libze_validation_layer"},
+    {"SYCL", "libsycl libur_loader libur_adapter_* libpi_level_zero libpi_opencl libpi_cuda "
+             "libpi_hip libacpp-rt libhipSYCL-rt"},
+    {"OpenMP or OpenACC offload", "libomptarget* libgomp-plugin-* libacchost libaccdevice "
+                                  "libaccdevaux libacccuda* libcudadevice libcrayacc*"},
 };
 
 /* Matched against the whole path of a Python file, or of a library that no rule above knows. */
@@ -92,13 +107,19 @@ static const char *next_item(const char *list, const char *separators, char item
     return span ? list + span : NULL;
 }
 
+static bool matches(const char *patterns, const char *name) {
+    char pattern[NAME_MAX + 1];
+    while ((patterns = next_item(patterns, " ", pattern)))
+        if (fnmatch(pattern, name, 0) == 0)
+            return true;
+    return false;
+}
+
 static enum hr_category first_match(const struct rule *rules, size_t count, const char *name,
                                     enum hr_category otherwise) {
-    char pattern[NAME_MAX + 1];
     for (size_t i = 0; i < count; i++)
-        for (const char *rest = rules[i].patterns; (rest = next_item(rest, " ", pattern));)
-            if (fnmatch(pattern, name, 0) == 0)
-                return rules[i].category;
+        if (matches(rules[i].patterns, name))
+            return rules[i].category;
     return otherwise;
 }
 
@@ -110,6 +131,16 @@ static void copy_stem(const char *file, char stem[NAME_MAX + 1]) {
     if (version && strpbrk(version, "0123456789") &&
         !version[strspn(version, "-.0123456789abcdef")])
         *version = '\0';
+}
+
+const char *hr_gpu_runtime(const char *path) {
+    const char *slash = strrchr(path, '/');
+    char stem[NAME_MAX + 1];
+    copy_stem(slash ? slash + 1 : path, stem);
+    for (size_t i = 0; i < sizeof gpu_runtimes / sizeof *gpu_runtimes; i++)
+        if (matches(gpu_runtimes[i].patterns, stem))
+            return gpu_runtimes[i].name;
+    return NULL;
 }
 
 enum choice { NOT_CHOSEN, INCLUDED, EXCLUDED };
@@ -152,7 +183,7 @@ enum hr_category hr_module_category(const char *path, bool is_program, const cha
     if (extension && strcmp(extension, ".py") == 0)
         return by_folder;
     return first_match(library_rules, sizeof library_rules / sizeof *library_rules, stem,
-                       by_folder);
+                       hr_gpu_runtime(path) ? HR_CATEGORY_SYSTEM : by_folder);
 }
 
 enum hr_category hr_function_category(enum hr_category module, const char *symbol) {

@@ -25,6 +25,9 @@ enum hr_category {
  * HEADROOM_USER_CODE: a match is user code, and a match of one that starts with "!" is not. */
 enum hr_category hr_module_category(const char *path, bool is_program, const char *user_code);
 
+/* "CUDA", "OpenCL" and so on, if the module is a GPU's runtime or driver; or else NULL. */
+const char *hr_gpu_runtime(const char *path);
+
 /* Refines a module's category by a function's symbol, as libc holds several kinds of work. */
 enum hr_category hr_function_category(enum hr_category module, const char *symbol);
 

@@ -51,7 +51,14 @@ enum hr_context_kind {
 };
 
 /* Who started a thread. */
-enum hr_role { HR_ROLE_MAIN, HR_ROLE_PROGRAM, HR_ROLE_OPENMP, HR_ROLE_MPI, HR_ROLE_COUNT };
+enum hr_role {
+    HR_ROLE_MAIN,
+    HR_ROLE_PROGRAM,
+    HR_ROLE_OPENMP,
+    HR_ROLE_MPI,
+    HR_ROLE_GPU, /* Only in a profile: while it runs, it passes for the program's. */
+    HR_ROLE_COUNT
+};
 
 /* What a note means for the figures. */
 enum hr_note_effect {

@@ -12,6 +12,8 @@
 static const double HARDLY = 0.02;
 /* A thread is busy if it was on a CPU for this share of its useful time. */
 static const double BUSY = 0.25;
+/* Children that use a CPU for less than this share of the window are not what it is spent on. */
+static const double TELLING_CHILDREN = 0.1;
 
 static double active_s(const struct hr_thread *thread) {
     return thread->state_s[HR_USEFUL] + thread->state_s[HR_MPI];
@@ -21,15 +23,19 @@ static double in_calls_s(const struct hr_thread *thread) {
     return thread->state_s[HR_MPI] - fmax(thread->polling_s, 0);
 }
 
+static bool is_helper(const struct hr_thread *thread) {
+    return thread->role == HR_ROLE_MPI || thread->role == HR_ROLE_GPU;
+}
+
 static bool is_busy(const struct hr_thread *thread, double window_s) {
-    return thread->role != HR_ROLE_MPI && thread->state_s[HR_USEFUL] >= HARDLY * window_s &&
+    return !is_helper(thread) && thread->state_s[HR_USEFUL] >= HARDLY * window_s &&
            thread->cpu_s - in_calls_s(thread) >= BUSY * thread->state_s[HR_USEFUL];
 }
 
 /* A watchdog sleeps in the program's own code, so only CPU time tells it from a worker. Where no
  * thread is busy, sleeping or I/O is the work. */
 static bool counts(const struct hr_thread *thread, double window_s, bool beside_busy_thread) {
-    if (thread->role == HR_ROLE_MPI)
+    if (is_helper(thread))
         return false;
     if (thread->team_member)
         return true;
@@ -91,6 +97,20 @@ static bool starts_in_openmp(const struct hr_profile *profile, const struct hr_t
     return strstr(symbol, "gomp_thread_start") || strstr(symbol, "__kmp_launch_worker");
 }
 
+/* Threads that wait for forked workers would pass for idle, or for queueing at a lock. */
+static bool leaves_work_to_children(const struct hr_profile *profile) {
+    const struct hr_thread *thread = profile->threads.rows;
+    size_t threads_left = profile->threads.count;
+    HR_EACH(rank, profile, ranks) {
+        double own_s = 0;
+        for (; threads_left > 0 && thread->rank == rank->rank; thread++, threads_left--)
+            own_s += thread->cpu_s;
+        if (rank->children_cpu_s > fmax(own_s, TELLING_CHILDREN * rank->window_s))
+            return true;
+    }
+    return false;
+}
+
 const char *hr_threads_unmeasured(const struct hr_profile *profile) {
     HR_EACH(note, profile, notes)
         if (hides_waits(note))
@@ -105,6 +125,8 @@ const char *hr_threads_unmeasured(const struct hr_profile *profile) {
             starts_in_openmp(profile, thread))
             return "the OpenMP runtime is linked statically, which hides its threads' waits. Link "
                    "it as a shared library.";
+    if (leaves_work_to_children(profile))
+        return "child processes did most of the work, and they are not profiled.";
     return NULL;
 }
 

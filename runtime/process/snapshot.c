@@ -1,6 +1,7 @@
 #include "runtime/process/snapshot.h"
 
 #include "runtime/base/messages.h"
+#include "runtime/code/gpu_code.h"
 #include "runtime/code/modules.h"
 #include "runtime/process/service.h"
 #include "runtime/process/window.h"
@@ -21,6 +22,8 @@ static void add_thread(const struct hr_snapshot *snapshot, struct hr_slot *slot)
     row->role = (int)slot->role;
     if (start.category == HR_CATEGORY_OPENMP && slot->role == HR_ROLE_PROGRAM)
         row->role = HR_ROLE_OPENMP;
+    if (slot->role == HR_ROLE_PROGRAM && hr_is_gpu_code((uintptr_t)HR_LOAD(slot->start)))
+        row->role = HR_ROLE_GPU;
     row->team_member = HR_LOAD(record->team_member);
     row->lives = slot->generations;
     row->start_module = start.module;

@@ -3,7 +3,7 @@ enable_language(ASM)
 set(parts base/arch/switch_stack.S base/clock.c base/lock.c base/memory.c base/messages.c
           base/module_list.c base/options.c base/own_stack.c base/own_work.c base/small_file.c
           base/arch/calls.c base/dynamic.c base/loader.c base/readable.c base/sanitizers.c
-          base/scopes.c
+          base/scopes.c code/gpu_code.c
           code/eh_frame.c code/expression.c code/frame_rules.c code/modules.c code/search.c
           code/call_sites.c code/stack_view.c
           code/step.c code/walk.c threads/path.c threads/probe.c threads/record.c
