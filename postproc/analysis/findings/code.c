@@ -97,7 +97,7 @@ static void find_loop(struct hr_finder *finder, const struct hr_loop *loop) {
 }
 
 void hr_find_in_loops(struct hr_finder *finder) {
-    const struct hr_loops *loops = hr_run_loops(finder->run);
+    const struct hr_loops *loops = hr_run_loops(finder->measured);
     g_autoptr(GPtrArray) ranked = g_ptr_array_new();
     for (size_t i = 0; i < loops->count; i++)
         g_ptr_array_add(ranked, &loops->loops[i]);

@@ -4,9 +4,6 @@
 
 #include <math.h>
 
-/* A smaller gain is within the noise between two runs. */
-static const double WORTH_MENTIONING = 1.03;
-
 struct hr_finding *hr_add_finding(struct hr_finder *finder, const char *kind, const char *view,
                                   enum hr_tier tier, const char *title) {
     struct hr_finding *finding = g_new(struct hr_finding, 1);
@@ -26,7 +23,7 @@ struct hr_finding *hr_add_finding(struct hr_finder *finder, const char *kind, co
 
 struct hr_finding *hr_add_loss_finding(struct hr_finder *finder, const char *kind, const char *view,
                                        double speedup, const char *title) {
-    if (!(speedup >= WORTH_MENTIONING))
+    if (!(speedup >= HR_WORTH_MENTIONING))
         return NULL;
     struct hr_finding *finding = hr_add_finding(finder, kind, view, HR_TIER_MEASURED, title);
     finding->weight = speedup;
@@ -123,8 +120,4 @@ char *hr_locate_finding_by_way_of(struct hr_finding *finding, const struct hr_ro
 
 double hr_speedup_saving(const struct hr_run_model *run, double saved_s) {
     return saved_s >= run->elapsed_s ? INFINITY : run->elapsed_s / (run->elapsed_s - saved_s);
-}
-
-double hr_unexplained_s(const struct hr_finder *finder, double waited_s) {
-    return fmax(waited_s - finder->explained_s, 0);
 }

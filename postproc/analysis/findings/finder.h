@@ -8,13 +8,16 @@
 
 /* When nearly all the time is lost, the rest is too uncertain to divide by. */
 #define HR_MAX_SPEEDUP 1000.0
+/* A smaller gain is within the noise between two runs. */
+#define HR_WORTH_MENTIONING 1.03
+/* Of the gain. The fixes in tests/bench/predictions.py come within this of what was predicted. */
+#define HR_USUAL_ERROR 0.15
 
 struct hr_finder {
+    /* As it would be on free cores, so that a busy node neither hides a loss nor makes one up. */
     const struct hr_run_model *run;
+    const struct hr_run_model *measured; /* The same, unless threads waited for cores. */
     GPtrArray *findings;
-    /* A thread that is kept from its core makes others wait. This much of a mean thread's waiting
-     * is in a finding on placement already, and later finders must not report it again. */
-    double explained_s;
 };
 
 struct hr_finding *hr_add_finding(struct hr_finder *finder, const char *kind, const char *view,
@@ -46,8 +49,6 @@ char *hr_locate_finding_by_way_of(struct hr_finding *finding, const struct hr_ro
 
 /* The speedup from taking `saved_s` off the elapsed time. */
 double hr_speedup_saving(const struct hr_run_model *run, double saved_s);
-/* The part of a mean thread's `waited_s` that waiting for a core does not explain. */
-double hr_unexplained_s(const struct hr_finder *finder, double waited_s);
 
 #define HR_SECONDS(value) hr_show(HR_KIND_SECONDS, value).text
 #define HR_PERCENT(value) hr_show(HR_KIND_SHARE, value).text
@@ -59,5 +60,7 @@ void hr_find_in_threads(struct hr_finder *finder);
 void hr_find_off_cpu(struct hr_finder *finder);
 void hr_find_in_build(struct hr_finder *finder);
 void hr_find_in_loops(struct hr_finder *finder);
+/* It corrects what the others found, so it comes after them. */
+void hr_find_unseen_work(struct hr_finder *finder);
 
 #endif

@@ -1,6 +1,7 @@
 /* Runs the finders, adds what concerns the run as a whole, and ranks the result. */
 #include "postproc/analysis/findings/finder.h"
 #include "postproc/analysis/mpi/ending.h"
+#include "postproc/analysis/run/free_cores.h"
 
 #include <math.h>
 
@@ -8,8 +9,6 @@ enum { NAMED_PLACES = 3, MISSING_CHARACTERS = 60 };
 /* Below this, start-up, a few samples and the machine's noise decide the figures. */
 static const double TRUSTED_LENGTH_S = 1;
 static const double NOTICEABLE_COST = 0.05;
-/* Of the gain. The fixes in tests/bench/predictions.py come within this of what was predicted. */
-static const double USUAL_ERROR = 0.15;
 /* Being in one call for this long, and this share of the run, looks like a hang. */
 static const double STUCK_S = 2, STUCK_SHARE = 0.05;
 
@@ -82,10 +81,17 @@ static void find_incomplete(struct hr_finder *finder) {
               : "The job's own output, or sacct, says more about why it stopped.");
 }
 
+bool hr_has_finding(const GPtrArray *findings, const char *kind) {
+    for (size_t i = 0; i < findings->len; i++)
+        if (strcmp(((struct hr_finding *)findings->pdata[i])->kind, kind) == 0)
+            return true;
+    return false;
+}
+
 static void find_verdict(struct hr_finder *finder) {
     const struct hr_run_model *run = finder->run;
     double parallel = run->metrics.efficiency[HR_EFF_PARALLEL];
-    if (isnan(parallel)) {
+    if (isnan(parallel) && !hr_has_finding(finder->findings, "child_processes")) {
         struct hr_finding *finding =
             hr_add_finding(finder, "not_measured", "efficiency", HR_TIER_HEALTHY,
                            "Parallel efficiency was not measured");
@@ -96,7 +102,7 @@ static void find_verdict(struct hr_finder *finder) {
         return;
     }
     for (size_t i = 0; i < finder->findings->len; i++)
-        if (((struct hr_finding *)finder->findings->pdata[i])->tier <= HR_TIER_MEASURED)
+        if (((struct hr_finding *)finder->findings->pdata[i])->tier <= HR_TIER_HEALTHY)
             return;
     bool healthy = parallel >= 0.9;
     struct hr_finding *finding = hr_add_finding(
@@ -137,6 +143,9 @@ static int better_first(const void *left, const void *right) {
     const struct hr_finding *a = *(void *const *)left, *b = *(void *const *)right;
     if (a->tier != b->tier)
         return a->tier < b->tier ? -1 : 1;
+    /* The others hold only once threads have their cores. */
+    if ((a->saves == HR_SAVES_CORE_WAITS) != (b->saves == HR_SAVES_CORE_WAITS))
+        return a->saves == HR_SAVES_CORE_WAITS ? -1 : 1;
     return (a->weight < b->weight) - (a->weight > b->weight);
 }
 
@@ -151,7 +160,7 @@ static void free_finding(void *pointer) {
 }
 
 static void settle_range(struct hr_finding *finding) {
-    double speedup = finding->speedup, error = USUAL_ERROR * (speedup - 1);
+    double speedup = finding->speedup, error = HR_USUAL_ERROR * (speedup - 1);
     bool is_bound = finding->tier == HR_TIER_BOUND;
     if (isnan(finding->speedup_low))
         finding->speedup_low = is_bound && !isnan(speedup) ? 1 : speedup - error;
@@ -166,14 +175,15 @@ static void settle_range(struct hr_finding *finding) {
 }
 
 static void *find_all(const struct hr_run_model *run) {
-    struct hr_finder finder = {.run = run,
-                               .findings = g_ptr_array_new_with_free_func(free_finding)};
+    struct hr_finder finder = {
+        .run = run, .measured = run, .findings = g_ptr_array_new_with_free_func(free_finding)};
     if (run->cut_short)
         find_incomplete(&finder);
     else if (run->lacks_ranks)
         find_missing_ranks(&finder);
     /* The waits of a hang are no loss that tuning could win back. */
     if (run->timed && run->elapsed_s > 0 && !looks_stuck(run)) {
+        finder.run = hr_on_free_cores(run);
         hr_find_in_placement(&finder);
         if (!run->lacks_ranks)
             hr_find_in_mpi(&finder);
@@ -181,6 +191,7 @@ static void *find_all(const struct hr_run_model *run) {
         hr_find_off_cpu(&finder);
         hr_find_in_build(&finder);
         hr_find_in_loops(&finder);
+        hr_find_unseen_work(&finder);
         find_caveats(&finder);
     }
     for (size_t i = 0; i < finder.findings->len; i++) {

@@ -9,7 +9,7 @@
 enum hr_tier {
     HR_TIER_ALARM,    /* The run did not end well, or cannot be judged. */
     HR_TIER_MEASURED, /* A loss that was measured, or a build without optimisation. */
-    HR_TIER_HEALTHY,  /* Says that there is none. */
+    HR_TIER_HEALTHY,  /* Says that there is none, or that some work was not seen. */
     HR_TIER_CHECK,    /* A failed check whose cost is unknown. */
     HR_TIER_BOUND,    /* An optimistic bound. */
     HR_TIER_CAVEAT,   /* A reason to doubt the figures. */
@@ -46,5 +46,7 @@ struct hr_finding {
 
 /* An array of struct hr_finding that the run owns. It is never empty. */
 const GPtrArray *hr_findings_of(const struct hr_run_model *run);
+
+bool hr_has_finding(const GPtrArray *findings, const char *kind);
 
 #endif

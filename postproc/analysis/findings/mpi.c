@@ -42,7 +42,7 @@ static const struct hr_call_sum *describe_waiting_site(const struct hr_run_model
 static void find_imbalance(struct hr_finder *finder) {
     const struct hr_run_model *run = finder->run;
     const struct hr_metrics *metrics = &run->metrics;
-    double saved_s = hr_unexplained_s(finder, metrics->max_outside_s - metrics->mean_outside_s);
+    double saved_s = metrics->max_outside_s - metrics->mean_outside_s;
     struct hr_finding *finding =
         hr_add_loss_finding(finder, "rank_imbalance", "waits", hr_speedup_saving(run, saved_s),
                             "Some ranks have more work than others");
@@ -74,8 +74,7 @@ static void find_serialisation(struct hr_finder *finder, double io_s) {
     const struct hr_run_model *run = finder->run;
     double waited_s = run->metrics.ideal_s - run->metrics.max_outside_s - io_s;
     struct hr_finding *finding =
-        hr_add_loss_finding(finder, "serialisation", "waits",
-                            hr_speedup_saving(run, hr_unexplained_s(finder, waited_s)),
+        hr_add_loss_finding(finder, "serialisation", "waits", hr_speedup_saving(run, waited_s),
                             "Ranks take turns to wait for each other");
     if (!finding)
         return;
@@ -122,10 +121,10 @@ static void find_transfer(struct hr_finder *finder) {
     const struct hr_run_model *run = finder->run;
     double transfer_s = run->elapsed_s - run->metrics.ideal_s;
     bool split = !isnan(run->metrics.efficiency[HR_EFF_MPI_TRANSFER]);
-    struct hr_finding *finding = hr_add_loss_finding(
-        finder, "network", "mpi", hr_speedup_saving(run, hr_unexplained_s(finder, transfer_s)),
-        split ? "Moving data between ranks takes time"
-              : "Even the busiest rank spends time in MPI");
+    struct hr_finding *finding =
+        hr_add_loss_finding(finder, "network", "mpi", hr_speedup_saving(run, transfer_s),
+                            split ? "Moving data between ranks takes time"
+                                  : "Even the busiest rank spends time in MPI");
     if (!finding)
         return;
     finding->saves = HR_SAVES_TRANSFER;

@@ -1,80 +1,19 @@
-/* Losses to the machine: cores that are shared, and time in file I/O or asleep. */
+/* Losses to the machine: time in file I/O or asleep. */
 #include "postproc/analysis/code/functions.h"
 #include "postproc/analysis/findings/finder.h"
-#include "postproc/analysis/machine/placement.h"
 #include "postproc/analysis/run/groups.h"
-#include "postproc/analysis/threads/times.h"
+#include "postproc/analysis/run/useful_time.h"
 
 #include <math.h>
 
 /* Less traffic than this is start-up and logging, and cannot be what a thread waits for. */
 static const double TELLING_WRITE_BYTES = 64 << 10, TELLING_READ_BYTES = 1 << 20;
 enum { TELLING_MAJOR_FAULTS = 100 };
-static const double NOTICEABLE_SLEEP = 0.1, UNSTABLE = 0.9;
-
-/* Unbound threads that stay where they are do no harm. */
-static bool is_harmless(const struct hr_run_model *run, const struct hr_misplacement *problem) {
-    return problem->kind == HR_UNBOUND &&
-           (run->counted_threads == 1 || !(hr_placement_of(run)->stability < UNSTABLE));
-}
-
-/* The part of a thread's wait for a core that fell in its useful time. */
-static double delay_s(const struct hr_run_model *run, const struct hr_run_thread *thread) {
-    const struct hr_thread *row = thread->row;
-    double useful_cpu_s = thread->state_s[HR_USEFUL] - hr_off_cpu_s(run, thread);
-    return row->cpu_s > 0 ? fmax(row->runnable_s, 0) * fmin(useful_cpu_s / row->cpu_s, 1) : 0;
-}
+static const double NOTICEABLE_SLEEP = 0.1;
 
 /* Useful time in which it neither ran nor wanted to. */
 static double blocked_s(const struct hr_run_model *run, const struct hr_run_thread *thread) {
-    const struct hr_thread *row = thread->row;
-    double most_s = thread->rank->row->window_s - row->cpu_s - fmax(row->runnable_s, 0);
-    return thread->counted ? fmax(fmin(hr_off_cpu_s(run, thread) - delay_s(run, thread), most_s), 0)
-                           : 0;
-}
-
-/* Where the work is mostly a sleep, it is threads that spin in a wait that queue for a core. Then
- * only the delay to useful work counts. */
-static double sharing_speedup(const struct hr_run_model *run,
-                              const struct hr_misplacement *problem) {
-    double longest_s = 0, asleep_s = 0, useful_s = 0;
-    for (const struct hr_run_thread *thread = run->threads;
-         thread < run->threads + run->thread_count; thread++)
-        if (thread->counted) {
-            longest_s = fmax(longest_s, delay_s(run, thread));
-            asleep_s += blocked_s(run, thread);
-            useful_s += thread->state_s[HR_USEFUL];
-        }
-    if (isnan(problem->speedup) || asleep_s < 0.5 * useful_s)
-        return problem->speedup;
-    return fmin(problem->speedup, hr_speedup_saving(run, longest_s));
-}
-
-/* Two threads on one core each wait for the core, and then for each other. */
-static double explained_s(const struct hr_run_model *run, const struct hr_misplacement *problem,
-                          double speedup) {
-    return (problem->kind == HR_DISPLACED ? 1 : 2) * run->elapsed_s * (1 - 1 / speedup);
-}
-
-void hr_find_in_placement(struct hr_finder *finder) {
-    const struct hr_placement *placement = hr_placement_of(finder->run);
-    for (const struct hr_misplacement *problem = placement->problems;
-         problem < placement->problems + placement->problem_count; problem++) {
-        double speedup = sharing_speedup(finder->run, problem);
-        struct hr_finding *finding =
-            hr_add_loss_finding(finder, problem->key, "placement", speedup, problem->title);
-        if (finding)
-            finder->explained_s =
-                fmax(finder->explained_s, explained_s(finder->run, problem, speedup));
-        else if (isnan(speedup) && !is_harmless(finder->run, problem))
-            finding =
-                hr_add_finding(finder, problem->key, "placement", HR_TIER_CHECK, problem->title);
-        if (!finding)
-            continue;
-        finding->saves = HR_SAVES_CORE_WAITS;
-        hr_add_sentence(finding->evidence, "%s", problem->evidence);
-        hr_add_sentence(finding->advice, "%s", problem->advice);
-    }
+    return thread->counted ? fmax(hr_useful_time_of(run, thread).blocked_s, 0) : 0;
 }
 
 static bool uses_files(const struct hr_run_thread *thread) {

@@ -31,8 +31,7 @@ static struct loss add_loss(struct hr_finder *finder, enum hr_state state,
         double caused_s =
             fmin(hr_regions_of(run)->lock_barrier_s[i], load->state_s[HR_OMP_IMBALANCE]);
         double rank_s = load->state_s[state] + lock_barriers * caused_s;
-        saved_s[i] =
-            state == HR_IDLE ? rank_s : threads * hr_unexplained_s(finder, rank_s / threads);
+        saved_s[i] = rank_s;
         lost_s += rank_s;
         all_s += threads * run->elapsed_s;
     }

@@ -5,6 +5,7 @@
 #include "postproc/analysis/findings/together.h"
 
 #include "postproc/analysis/findings/finder.h"
+#include "postproc/analysis/run/free_cores.h"
 
 #include <math.h>
 
@@ -21,6 +22,7 @@ struct savings {
     struct rank_saving *ranks;
     double elapsed_s[HR_SAVING_COUNT]; /* What the findings of each sort would save on their own. */
     double best_speedup;
+    double on_free_cores; /* The speedup from the findings on the load, which the others assume. */
 };
 
 static double saved_s(const struct hr_run_model *run, double speedup) {
@@ -59,11 +61,12 @@ static void add_finding(const struct hr_run_model *run, const struct hr_finding 
         (double[]){finding->speedup_low, finding->speedup, finding->speedup_high}[estimate];
     if (!(speedup > 1 && finding->speedup > 1))
         return;
+    if (finding->saves == HR_SAVES_CORE_WAITS) {
+        savings->on_free_cores *= speedup;
+        return;
+    }
     savings->best_speedup = fmax(savings->best_speedup, speedup);
-    double *sum_s = &savings->elapsed_s[finding->saves];
-    /* Each finding on placement claims the same waits for a core. */
-    *sum_s = finding->saves == HR_SAVES_CORE_WAITS ? fmax(*sum_s, saved_s(run, speedup))
-                                                   : *sum_s + saved_s(run, speedup);
+    savings->elapsed_s[finding->saves] += saved_s(run, speedup);
     if (finding->saves == HR_SAVES_WORK || finding->saves == HR_SAVES_THREAD_WAITS)
         add_to_ranks(run, finding, speedup, savings->ranks);
 }
@@ -103,22 +106,24 @@ static double elapsed_after_s(const struct hr_run_model *run, const struct savin
     double turns_s = fmax(before->ideal_s - before->max_outside_s - taken_s[HR_SAVES_TURNS], 0) *
                      kept(before->max_outside_s, before->max_outside_s - max_s);
     double transfer_s = fmax(run->elapsed_s - before->ideal_s - taken_s[HR_SAVES_TRANSFER], 0);
-    /* A shared core slows whatever is left. */
-    return (mean_s + imbalance_s + turns_s + transfer_s) *
-           kept(run->elapsed_s, taken_s[HR_SAVES_CORE_WAITS]);
+    return mean_s + imbalance_s + turns_s + transfer_s;
 }
 
-static double speedup_together(const struct hr_run_model *run, enum estimate estimate) {
-    const GPtrArray *findings = hr_findings_of(run);
+static double speedup_together(const struct hr_run_model *measured, enum estimate estimate) {
+    const GPtrArray *findings = hr_findings_of(measured);
+    const struct hr_run_model *run = hr_on_free_cores(measured);
     g_autofree struct rank_saving *ranks = g_new0(struct rank_saving, run->rank_count);
-    struct savings savings = {.ranks = ranks, .best_speedup = 1};
+    struct savings savings = {.ranks = ranks, .best_speedup = 1, .on_free_cores = 1};
     for (size_t i = 0; i < findings->len; i++)
         add_finding(run, findings->pdata[i], estimate, &savings);
+    /* Findings on the load may claim the same waits for a core. */
+    struct hr_load_cost load = hr_load_cost_of(measured);
+    double unloaded = fmin(savings.on_free_cores, estimate == HIGH ? load.high : load.speedup);
     if (savings.best_speedup == 1)
-        return 1;
+        return unloaded;
     double together = run->elapsed_s / elapsed_after_s(run, &savings);
     /* Estimates that together leave no time have overlapped. */
-    return fmax(savings.best_speedup, together < HR_MAX_SPEEDUP ? together : 1);
+    return unloaded * fmax(savings.best_speedup, together < HR_MAX_SPEEDUP ? together : 1);
 }
 
 static const char *unknown_because(const struct hr_run_model *run) {
@@ -134,7 +139,10 @@ static const char *unknown_because(const struct hr_run_model *run) {
             return "nearly all the time is lost, and the rest is too uncertain to divide by.";
         has_number |= !isnan(finding->speedup);
     }
-    return has_number ? NULL : run->threads_unmeasured;
+    if (has_number)
+        return NULL;
+    return hr_has_finding(findings, "gpu_wait") ? "the GPU's work is not measured."
+                                                : run->threads_unmeasured;
 }
 
 struct hr_possible_speedup hr_possible_speedup_of(const struct hr_run_model *run) {

@@ -1,5 +1,6 @@
 #include "postproc/analysis/machine/misplacement.h"
 
+#include "postproc/analysis/run/useful_time.h"
 #include "postproc/util/words.h"
 
 #include <math.h>
@@ -22,9 +23,16 @@ static const struct {
         {"oversubscribed", "There are more busy threads than cores",
          "Lower OMP_NUM_THREADS or the number of ranks, or ask for more cores (srun "
          "--cpus-per-task=N)."},
-    [HR_DISPLACED] = {"displaced", "Threads had to wait for their core",
-                      "Look for other processes on the node or a CPU quota, and ask for whole "
-                      "nodes (sbatch --exclusive)."},
+    [HR_DISPLACED] = {"displaced", "Other processes kept threads from their cores",
+                      "See what else runs on the node (top), and ask for whole nodes (sbatch "
+                      "--exclusive). Fewer threads would not give those cores back."},
+    [HR_CROWDED_OUT] = {"displaced", "Child processes or other jobs kept threads from their cores",
+                        "Children inherit their rank's binding, so ask for cores for them too "
+                        "(srun --cpus-per-task=N). If they have those, see what else runs on the "
+                        "node (top)."},
+    [HR_THROTTLED] = {"cpu_quota", "A CPU quota held the job back",
+                      "Raise the limit of the container or service (docker run --cpus, CPUQuota=), "
+                      "or run no more busy threads than it allows."},
     [HR_UNBOUND] = {"unbound", "Threads are not bound to a core",
                     "Bind ranks (srun --cpu-bind=cores, or mpirun --map-by slot:PE=N --bind-to "
                     "core), and set OMP_PLACES=cores OMP_PROC_BIND=close."},
@@ -49,14 +57,13 @@ struct affected {
 /* One node's load, by the index of each PU and core in its topology. */
 struct load {
     double *pus, *cores;
+    double *bound; /* On each PU, if every thread were spread evenly over those that it may use. */
+    double *used;  /* The share of the run in which the job really had the PU. */
+    double per_pu; /* If all threads were spread over all PUs that the job may use. */
 };
 
-/* Without the part while it spun in wait for a dead rank. */
 static double runnable_s(const struct hr_thread_placement *thread) {
-    const struct hr_thread *row = thread->thread->row;
-    double spun_s = thread->thread->rank->aftermath_s;
-    return row->runnable_s *
-           (spun_s > 0 ? fmax(1 - spun_s / (row->cpu_s + row->runnable_s), 0) : 1);
+    return hr_core_wait_s(thread->thread);
 }
 
 static double demand(const struct hr_thread_placement *placed) {
@@ -73,16 +80,29 @@ static void add_affected(struct affected *affected, const struct hr_node_placeme
     affected->threads++;
 }
 
-static void measure_load(struct hr_node_placement *node, const struct load *load) {
+static void spread_over_binding(const struct hr_topology *topology,
+                                const struct hr_thread_placement *thread, const struct load *load) {
+    for (int pu = 0; thread->binding && pu < topology->counts[HR_LEVEL_PU]; pu++)
+        if (thread->binding->has[pu])
+            load->bound[pu] += demand(thread) / thread->binding->counts[HR_LEVEL_PU];
+}
+
+static void measure_load(struct hr_node_placement *node, struct load *load) {
     const struct hr_topology *topology = node->topology;
+    int allowed = (node->allowed ? node->allowed->counts : topology->counts)[HR_LEVEL_PU];
     for (unsigned i = 0; i < node->threads->len; i++) {
         const struct hr_thread_placement *thread = node->threads->pdata[i];
+        load->per_pu += demand(thread) / allowed;
+        if (hr_lacks_core(thread->thread) || demand(thread) >= IDLE_LOAD)
+            spread_over_binding(topology, thread, load);
         for (const struct hr_pu_time *pu_time = thread->pu_times;
              pu_time < thread->pu_times + thread->pu_time_count; pu_time++)
             if (pu_time->pu) {
                 double part = demand(thread) * pu_time->cpu_s / thread->cpu_s;
                 load->pus[pu_time->pu - topology->pus] += part;
                 load->cores[pu_time->pu->core] += part;
+                load->used[pu_time->pu - topology->pus] +=
+                    part * hr_share_on_core(thread->thread->row);
             }
     }
     node->cores_used = node->cores_free = 0;
@@ -97,15 +117,25 @@ static void measure_load(struct hr_node_placement *node, const struct load *load
     }
 }
 
-/* Two threads on the two PUs of a core are as meant once no core is free. */
+/* Threads that may run elsewhere meet on a PU because other processes have those. So where threads
+ * wait, only what their bindings force on a PU is the job's own doing. Two threads on the two PUs
+ * of a core do not wait, and are as meant once no core is free. */
+static double own_load_on(const struct hr_node_placement *node, const struct load *load,
+                          const struct hr_thread_placement *thread,
+                          const struct hr_topology_pu *pu) {
+    ptrdiff_t index = pu - node->topology->pus;
+    if (thread->binding && hr_lacks_core(thread->thread))
+        return fmax(load->bound[index], load->per_pu);
+    return node->cores_free ? load->cores[pu->core] : load->pus[index];
+}
+
 static struct crowd crowd_around(const struct hr_node_placement *node, const struct load *load,
                                  const struct hr_thread_placement *thread) {
     struct crowd worst = {0};
     double crowded_s = 0;
     for (size_t i = 0; i < thread->pu_time_count && thread->pu_times[i].pu; i++) {
         const struct hr_topology_pu *pu = thread->pu_times[i].pu;
-        double there =
-            node->cores_free ? load->cores[pu->core] : load->pus[pu - node->topology->pus];
+        double there = own_load_on(node, load, thread, pu);
         if (there <= CROWDED_LOAD)
             continue;
         crowded_s += thread->pu_times[i].cpu_s;
@@ -115,23 +145,52 @@ static struct crowd crowd_around(const struct hr_node_placement *node, const str
     return crowded_s >= RESIDENT_SHARE * thread->cpu_s ? worst : (struct crowd){0};
 }
 
-static void judge_sharing(struct hr_node_placement *node, struct affected *affected) {
-    const int *counts = node->topology->counts;
-    double *loads = g_new0(double, counts[HR_LEVEL_PU] + counts[HR_LEVEL_CORE]);
-    struct load load = {loads, loads + counts[HR_LEVEL_PU]};
-    measure_load(node, &load);
+/* It waited longer than its crowd explains, and the job did not get all of the PU. */
+static bool is_also_displaced(const struct hr_node_placement *node, const struct load *load,
+                              const struct hr_thread_placement *thread, struct crowd crowd) {
+    return runnable_s(thread) / thread->thread->rank->span_s >
+               demand(thread) * (1 - 1 / crowd.load) + TELLING_SHARE &&
+           load->used[crowd.pu - node->topology->pus] < 1 - RESIDENT_SHARE;
+}
+
+/* The kernel sums the time that it held the cgroup back over PUs, so that is the larger. */
+static enum hr_misplacement_kind outside_cause(const struct hr_node_placement *node, const struct hr_thread_placement *thread) {
+    const struct hr_rank *rank = thread->thread->rank->row;
+    double telling_s = 0.5 * runnable_s(thread);
+    if (rank->cpu_quota > 0 && rank->throttled_s > telling_s)
+        return HR_THROTTLED;
+    return node->children_cpu_s > telling_s ? HR_CROWDED_OUT : HR_DISPLACED;
+}
+
+/* `load` is NULL if it is unknown where the node's threads ran. */
+static void judge_thread(const struct hr_node_placement *node, const struct load *load,
+                         const struct hr_thread_placement *thread, struct affected *affected) {
+    struct crowd crowd = {0};
+    if (load && thread->cpu_s >= MIN_SAMPLED_S)
+        crowd = crowd_around(node, load, thread);
+    if (crowd.pu) {
+        bool has_room = node->cores_free || load->per_pu <= 1;
+        add_affected(&affected[has_room ? HR_SHARED_CORE : HR_OVERSUBSCRIBED], node, thread, crowd);
+    }
+    /* Too few samples cannot clear the job itself, if it has more threads than PUs. */
+    bool is_cleared = thread->cpu_s >= MIN_SAMPLED_S || !load || load->per_pu <= CROWDED_LOAD;
+    if (hr_lacks_core(thread->thread) && is_cleared &&
+        (!crowd.pu || is_also_displaced(node, load, thread, crowd)))
+        add_affected(&affected[outside_cause(node, thread)], node, thread, crowd);
+}
+
+static void judge_sharing(struct hr_node_placement *node, bool is_mapped,
+                          struct affected *affected) {
+    size_t pus = is_mapped ? (size_t)node->topology->counts[HR_LEVEL_PU] : 0;
+    g_autofree double *loads = g_new0(double, 4 * pus + 1); /* There are no more cores than PUs. */
+    struct load load = {loads, loads + pus, loads + 2 * pus, loads + 3 * pus, 0};
+    if (is_mapped)
+        measure_load(node, &load);
     for (unsigned i = 0; i < node->threads->len; i++) {
         const struct hr_thread_placement *thread = node->threads->pdata[i];
-        if (!thread->thread->counted || thread->cpu_s < MIN_SAMPLED_S)
-            continue;
-        struct crowd crowd = crowd_around(node, &load, thread);
-        if (crowd.pu)
-            add_affected(&affected[node->cores_free ? HR_SHARED_CORE : HR_OVERSUBSCRIBED], node,
-                         thread, crowd);
-        else if (runnable_s(thread) > TELLING_SHARE * thread->thread->rank->span_s)
-            add_affected(&affected[HR_DISPLACED], node, thread, crowd);
+        if (thread->thread->counted)
+            judge_thread(node, is_mapped ? &load : NULL, thread, affected);
     }
-    g_free(loads);
 }
 
 /* The share of a rank's time outside the NUMA domain that had most of it. */
@@ -174,7 +233,7 @@ static void describe_example(GString *text, enum hr_misplacement_kind kind,
     const struct hr_thread_placement *worst = affected->worst;
     const struct hr_node_placement *node = affected->node;
     const struct hr_thread *row = worst->thread->row;
-    int cores = node->topology->counts[HR_LEVEL_CORE];
+    int cores = node->topology ? node->topology->counts[HR_LEVEL_CORE] : 0;
     int allowed = node->allowed ? node->allowed->counts[HR_LEVEL_CORE] : cores;
     if (kind == HR_SPANS_NUMA) {
         double share =
@@ -195,7 +254,15 @@ static void describe_example(GString *text, enum hr_misplacement_kind kind,
                                affected->crowd.pu->index[HR_LEVEL_CORE], allowed,
                                hr_show_count(cores, "core").text);
     else if (kind == HR_DISPLACED)
-        g_string_append(text, "was kept from its PU, though the job did not fill it.");
+        g_string_append(text, node->cores_used < 0
+                                  ? "was kept from its PU."
+                                  : "was kept from a PU that the job did not fill.");
+    else if (kind == HR_CROWDED_OUT)
+        g_string_append_printf(text, "was kept from its PU, and the job's children used %s there.",
+                               hr_show(HR_KIND_SECONDS, node->children_cpu_s).text);
+    else if (kind == HR_THROTTLED)
+        g_string_append_printf(text, "was held back by its cgroup, which may use %.3g PUs.",
+                               worst->thread->rank->row->cpu_quota);
     else
         g_string_append_printf(text, "may run on any of %s (PUs %s).",
                                hr_show_count(worst->binding->counts[HR_LEVEL_CORE], "core").text,
@@ -214,9 +281,10 @@ static double slowdown_when_spread(const struct hr_node_placement *node) {
 
 static struct hr_misplacement describe(const struct hr_run_model *run,
                                        enum hr_misplacement_kind kind,
-                                       const struct affected *affected) {
+                                       const struct affected all[HR_MISPLACEMENT_COUNT]) {
+    const struct affected *affected = &all[kind];
     double span_s = affected->worst->thread->rank->span_s;
-    double cost_s = kind <= HR_DISPLACED && run->timed ? runnable_s(affected->worst) : NAN;
+    double cost_s = kind <= HR_THROTTLED && run->timed ? runnable_s(affected->worst) : NAN;
     GString *text = g_string_new("");
     g_string_append_printf(text, "This affects %s of %s. ",
                            hr_show(HR_KIND_COUNT, (double)affected->threads).text,
@@ -231,11 +299,13 @@ static struct hr_misplacement describe(const struct hr_run_model *run,
                                hr_show(HR_KIND_SECONDS, cost_s).text,
                                hr_show(HR_KIND_SHARE, cost_s / span_s).text);
     }
-    double speedup = cost_s < span_s ? span_s / (span_s - cost_s) : NAN;
-    if (affected->crowd.pu && speedup > affected->crowd.load) /* The rest was other processes. */
-        speedup = affected->crowd.load;
-    if (kind == HR_SHARED_CORE && !isnan(speedup))
-        speedup = fmax(1, speedup / slowdown_when_spread(affected->node));
+    double most_speedup = INFINITY, slowdown_left = 1;
+    if (kind >= HR_DISPLACED)
+        slowdown_left = fmax(affected->crowd.load, 1);
+    else if (all[HR_DISPLACED].worst || all[HR_CROWDED_OUT].worst || all[HR_THROTTLED].worst)
+        most_speedup = affected->crowd.load;
+    if (kind == HR_SHARED_CORE)
+        slowdown_left = slowdown_when_spread(affected->node);
     return (struct hr_misplacement){.kind = kind,
                                     .key = wording[kind].key,
                                     .title = wording[kind].title,
@@ -243,23 +313,37 @@ static struct hr_misplacement describe(const struct hr_run_model *run,
                                     .evidence = g_string_free(text, false),
                                     .threads = affected->threads,
                                     .cost_s = cost_s,
-                                    .speedup = speedup};
+                                    .most_speedup = most_speedup,
+                                    .slowdown_left = slowdown_left};
+}
+
+static double part_of(double speedup, const struct hr_misplacement *problem) {
+    return isnan(problem->cost_s)
+               ? NAN
+               : fmax(fmin(speedup, problem->most_speedup) / problem->slowdown_left, 1);
+}
+
+struct hr_load_cost hr_cost_of_problem(const struct hr_run_model *run,
+                                       const struct hr_misplacement *problem) {
+    struct hr_load_cost whole = hr_load_cost_of(run);
+    return (struct hr_load_cost){part_of(whole.speedup, problem), part_of(whole.low, problem),
+                                 part_of(whole.high, problem)};
 }
 
 void hr_judge_placement(const struct hr_run_model *run, struct hr_placement *placement) {
     struct affected affected[HR_MISPLACEMENT_COUNT] = {{0}};
     for (size_t i = 0; i < placement->node_count; i++) {
         struct hr_node_placement *node = &placement->nodes[i];
-        if (!node->topology || node->topology->counts[HR_LEVEL_PU] == 0)
+        bool has_pus = node->topology && node->topology->counts[HR_LEVEL_PU] > 0;
+        if (has_pus)
+            judge_binding(node, affected);
+        judge_sharing(node, has_pus && node->cpu_s > 0, affected);
+        if (node->cores_used < 0)
             continue;
-        judge_binding(node, affected);
-        if (node->cpu_s <= 0)
-            continue;
-        judge_sharing(node, affected);
         placement->cores_used += node->cores_used;
         placement->cores_free += node->cores_free;
     }
     for (int kind = 0; kind < HR_MISPLACEMENT_COUNT; kind++)
         if (affected[kind].worst)
-            placement->problems[placement->problem_count++] = describe(run, kind, &affected[kind]);
+            placement->problems[placement->problem_count++] = describe(run, kind, affected);
 }

@@ -18,6 +18,8 @@ static void list_nodes(const struct hr_run_model *run, struct hr_placement *plac
                                                          .threads = g_ptr_array_new(),
                                                          .cores_used = -1,
                                                          .cores_free = -1};
+    for (size_t i = 0; i < run->rank_count; i++)
+        placement->nodes[run->ranks[i].node].children_cpu_s += run->ranks[i].row->children_cpu_s;
     HR_EACH(row, &run->profile, nodes) {
         struct hr_node_placement *node = &placement->nodes[hr_run_rank(run, row->rank)->node];
         node->row = row;

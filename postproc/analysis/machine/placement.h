@@ -29,6 +29,7 @@ struct hr_node_placement {
     const struct hr_pu_set *allowed;    /* NULL if unknown. */
     GPtrArray *threads;                 /* struct hr_thread_placement, by rank and slot. */
     double cpu_s;
+    double children_cpu_s;
     int cores_used; /* Those with more than a trace of load. */
     int cores_free; /* The other allowed ones. */
 };
@@ -37,6 +38,8 @@ enum hr_misplacement_kind {
     HR_SHARED_CORE,    /* Busy threads share a core while others are free. */
     HR_OVERSUBSCRIBED, /* They share a PU, and no core is free. */
     HR_DISPLACED,      /* They waited for a PU that no other thread of the job kept busy. */
+    HR_CROWDED_OUT,    /* The same, while the job's own child processes ran on the node. */
+    HR_THROTTLED,      /* The same, while a cgroup's quota held the job back. */
     HR_UNBOUND,        /* They may run on more than one core. */
     HR_SPANS_NUMA,     /* A rank ran in several NUMA domains. */
     HR_MISPLACEMENT_COUNT
@@ -48,8 +51,10 @@ struct hr_misplacement {
     const char *title, *advice;
     char *evidence; /* Whole sentences. */
     size_t threads;
-    double cost_s;  /* The longest that one of them was runnable but not running, or NaN. */
-    double speedup; /* From saving cost_s, but no more than spreading the threads can give. */
+    double cost_s; /* The longest that one of them was runnable but not running, or NaN. */
+    /* Where the run's waits for a core have other causes too: the most that mending this one can
+     * gain, and how much those would still slow the run. See hr_cost_of_problem. */
+    double most_speedup, slowdown_left;
 };
 
 struct hr_placement {

@@ -147,11 +147,15 @@ static void split_mpi_time(struct hr_run_model *run) {
     }
 }
 
+/* Threads that we could not watch look busy while their rank is in MPI. */
+bool hr_enters_efficiencies(const struct hr_run_model *run, const struct hr_run_thread *thread) {
+    return run->threads_unmeasured ? thread->row->thread == 0 : thread->counted;
+}
+
 void hr_add_thread_to_load(const struct hr_run_model *run, const struct hr_run_thread *thread,
                            const double state_s[HR_STATE_COUNT], double transfer_s, double stretch,
                            struct hr_rank_load *load) {
-    /* Threads that we could not watch look busy while their rank is in MPI. */
-    if (run->threads_unmeasured ? thread->row->thread != 0 : !thread->counted)
+    if (!hr_enters_efficiencies(run, thread))
         return;
     load->node = thread->rank->node;
     load->threads++;
@@ -171,7 +175,7 @@ struct hr_metrics hr_run_metrics(const struct hr_run_model *run, const struct hr
     return metrics;
 }
 
-static void compute_loads(struct hr_run_model *run) {
+void hr_compute_loads(struct hr_run_model *run) {
     for (size_t i = 0; i < run->thread_count; i++) {
         const struct hr_run_thread *thread = &run->threads[i];
         if (thread->rank->span_s > 0)
@@ -209,7 +213,7 @@ static struct hr_run_model *adopt(const char *path, struct hr_profile *profile) 
     }
     hr_derive_waits(run);
     split_mpi_time(run);
-    compute_loads(run);
+    hr_compute_loads(run);
     return run;
 }
 

@@ -80,6 +80,11 @@ const char *hr_run_unknown_because(const struct hr_run_model *run);
 /* Why a time of waiting or transfer is. */
 const char *hr_run_waits_unknown_because(const struct hr_run_model *run);
 
+bool hr_enters_efficiencies(const struct hr_run_model *run, const struct hr_run_thread *thread);
+
+/* Adds every thread to `loads`, which start as zeros, and sets `metrics`. */
+void hr_compute_loads(struct hr_run_model *run);
+
 /* For metrics over a part of the run: adds a thread's times, multiplied by `stretch`, to its rank's
  * load if it counts; then gives the metrics of a load for each rank, less what this run hides. */
 void hr_add_thread_to_load(const struct hr_run_model *run, const struct hr_run_thread *thread,

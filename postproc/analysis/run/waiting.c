@@ -1,6 +1,7 @@
 #include "postproc/analysis/run/waiting.h"
 
 #include "postproc/analysis/run/arrivals.h"
+#include "postproc/analysis/run/useful_time.h"
 #include "runtime/format/network.h"
 
 #include <math.h>
@@ -16,6 +17,7 @@ struct model {
     struct hr_network network;
     struct hr_link widest; /* The slower link, if the job uses it. */
     struct hr_meetings *meetings;
+    bool lacks_cores;
     double uncompared_s; /* In synchronising collectives that the network model had to split. */
 };
 
@@ -92,6 +94,21 @@ static double bounded_transfer_s(const struct hr_mpi_time *row, struct hr_link l
     return fmin(row->time_s, row->messages * link.latency_s + row->bytes / link.bytes_per_s);
 }
 
+/* On a busy node a rank can lose its core in any call, which moves no data. So a measured time is
+ * believed only up to a multiple of the model's, and for the share that the thread had a core. */
+static double without_core_waits_s(const struct model *model, const struct hr_mpi_time *row,
+                                   const struct hr_mpi_site *site, double transfer_s) {
+    static const double MODEL_ERROR = 4;
+    struct hr_link link = model->widest;
+    double messages = fmax(row->messages, (double)row->calls);
+    double bytes = row->bytes;
+    if (row->route == HR_ROUTE_POSTED && site->calls > 0)
+        bytes = fmax(bytes, (double)site->bytes_sent * (double)row->calls / (double)site->calls);
+    double modelled_s = messages * link.latency_s + bytes / link.bytes_per_s;
+    double on_core = hr_share_on_core(hr_run_thread(model->run, site->rank, site->thread)->row);
+    return fmin(transfer_s, fmax(fmin(on_core * transfer_s, MODEL_ERROR * modelled_s), modelled_s));
+}
+
 static double synchronised_transfer_s(struct model *model, const struct hr_mpi_time *row) {
     bool is_traced;
     double transfer_s = hr_compared_transfer_s(model->meetings, row, &is_traced);
@@ -163,6 +180,9 @@ static bool split_times(struct model *model, const struct hr_rank_rows *rows) {
         if (!site)
             continue;
         double transfer_s = transfer_s_of(model, row, partners);
+        if (model->lacks_cores &&
+            (row->route == HR_ROUTE_POSTED || row->route == HR_ROUTE_SYNCHRONISED))
+            transfer_s = without_core_waits_s(model, row, site, transfer_s);
         site->transfer_s += transfer_s;
         blame_peer(rows, row, row->time_s - transfer_s);
         if (row->route != HR_ROUTE_SYNCHRONISED && is_collective(model->run, site))
@@ -215,6 +235,7 @@ void hr_derive_waits(struct hr_run_model *run) {
     g_autofree struct hr_rank_rows *ranks = split_by_rank(&run->profile, count);
     struct model model = {
         .run = run, .network = choose_network(run), .meetings = hr_compare_arrivals(run, ranks)};
+    model.lacks_cores = hr_lacks_cores(run);
     model.widest = run->hosts->len > 1 ? model.network.between_nodes : model.network.within_node;
     for (size_t i = 0; i < count; i++) {
         bool any_compared = hr_weigh_arrivals(model.meetings, &ranks[i]);

@@ -1,6 +1,6 @@
 #include "postproc/analysis/threads/split.h"
 
-#include "postproc/analysis/threads/times.h"
+#include "postproc/analysis/run/useful_time.h"
 
 #include <math.h>
 
@@ -21,14 +21,15 @@ const char *hr_why_no_activities(const struct hr_run_model *run) {
 /* Turns the sampled times in `split` into parts of the thread's useful time. */
 static void fit(const struct hr_run_model *run, const struct hr_run_thread *thread, bool is_known,
                 struct hr_split *split) {
-    double off_cpu_s = hr_off_cpu_s(run, thread);
-    double *part_s = split->part_s, cpu_s = thread->state_s[HR_USEFUL] - off_cpu_s;
+    struct hr_useful_time time = hr_useful_time_of(run, thread);
+    double *part_s = split->part_s, cpu_s = time.cpu_s;
     if (part_s[HR_COMPUTES] + part_s[HR_FAULTS] + part_s[HR_CALLS_SYSTEM] <= 0)
         part_s[HR_COMPUTES] = 1;
     double sampled_s = part_s[HR_COMPUTES] + part_s[HR_FAULTS] + part_s[HR_CALLS_SYSTEM];
     for (int activity = 0; activity < HR_IS_BLOCKED; activity++)
         part_s[activity] *= is_known ? cpu_s / sampled_s : NAN;
-    part_s[HR_IS_BLOCKED] = off_cpu_s;
+    part_s[HR_IS_BLOCKED] = time.blocked_s;
+    part_s[HR_WAITS_FOR_CORE] = time.core_wait_s;
 }
 
 static void *split_all(const struct hr_run_model *run) {

@@ -1,35 +1,12 @@
 #include "postproc/analysis/threads/times.h"
 
+#include "postproc/analysis/run/useful_time.h"
+
 #include <math.h>
 
-/* The samples say which part of a thread's CPU time was useful. Without enough of them, all that is
- * known is that useful time beyond the CPU time was spent off the CPU. */
-static void *estimate_off_cpu(const struct hr_run_model *run) {
-    double *estimates_s = g_new(double, run->thread_count);
-    g_autofree double *sampled_s = g_new0(double, run->thread_count);
-    g_autofree double *useful_s = g_new0(double, run->thread_count);
-    HR_EACH(sample, &run->profile, samples) {
-        size_t index = (size_t)(hr_run_thread(run, sample->rank, sample->thread) - run->threads);
-        sampled_s[index] += sample->cpu_s;
-        if (sample->state == HR_USEFUL)
-            useful_s[index] += sample->cpu_s;
-    }
-    for (size_t i = 0; i < run->thread_count; i++) {
-        const struct hr_run_thread *thread = &run->threads[i];
-        double on_cpu_s = thread->row->cpu_s;
-        if (sampled_s[i] > 0.5 * on_cpu_s)
-            on_cpu_s *= useful_s[i] / sampled_s[i];
-        /* Whatever the samples say, it was off the CPU for no longer than this in all. */
-        double most_s = thread->rank->row->window_s - thread->row->cpu_s;
-        double off_cpu_s = fmin(thread->state_s[HR_USEFUL] - on_cpu_s, most_s);
-        estimates_s[i] = isnan(on_cpu_s) ? NAN : fmax(off_cpu_s, 0);
-    }
-    return estimates_s;
-}
-
 double hr_off_cpu_s(const struct hr_run_model *run, const struct hr_run_thread *thread) {
-    const double *estimates_s = hr_run_cached(run, "off_cpu", estimate_off_cpu, g_free);
-    return estimates_s[thread - run->threads];
+    struct hr_useful_time time = hr_useful_time_of(run, thread);
+    return time.blocked_s + time.core_wait_s;
 }
 
 struct hr_thread_times hr_thread_times_of(const struct hr_run_model *run,

@@ -1,6 +1,8 @@
 /* Where threads ran, where they were allowed to, and what was wrong with that. */
 #include "postproc/views/report/placement.h"
 
+#include "postproc/analysis/machine/misplacement.h"
+
 #include <math.h>
 
 /* Idle PUs cost a profile nothing, so their rows could outgrow it by far. */
@@ -39,15 +41,17 @@ static void add_summary(const struct hr_placement *placement, struct hr_document
         hr_add_note(record, "No threads share a core, are unbound or span NUMA domains.");
 }
 
-static void add_problems(const struct hr_placement *placement, struct hr_document *document) {
+static void add_problems(const struct hr_run_model *run, struct hr_document *document) {
+    const struct hr_placement *placement = hr_placement_of(run);
     const struct hr_misplacement *problems = placement->problems;
     struct hr_section *cards =
         hr_add_table(document, "placement_problems", "Placement problems",
                      "What is wrong with where threads ran", placement->problem_count);
     cards->shape = HR_CARDS;
     HR_ADD_COLUMN(cards, "title", problems[row].title, "Problem", HR_KIND_TEXT, "What is wrong", 0);
-    HR_ADD_COLUMN(cards, "speedup", problems[row].speedup, "Speedup", HR_KIND_SPEEDUP,
-                  "If the worst hit thread had never waited for a PU", HR_ESTIMATE);
+    HR_ADD_COLUMN(cards, "speedup", hr_cost_of_problem(run, &problems[row]).speedup, "Speedup",
+                  HR_KIND_SPEEDUP, "If the worst hit thread had never waited for a PU",
+                  HR_ESTIMATE);
     HR_ADD_COLUMN(cards, "evidence", problems[row].evidence, "Evidence", HR_KIND_TEXT,
                   "What was measured", 0);
     HR_ADD_COLUMN(cards, "advice", problems[row].advice, "Advice", HR_KIND_TEXT, "What to change",
@@ -185,7 +189,7 @@ static void add_pus(const struct hr_run_model *run, const struct hr_view_options
 void hr_view_placement(const struct hr_run_model *run, const struct hr_view_options *options,
                        struct hr_document *document) {
     add_summary(hr_placement_of(run), document);
-    add_problems(hr_placement_of(run), document);
+    add_problems(run, document);
     add_nodes(hr_placement_of(run), document);
     add_threads(run, document);
     hr_add_topology_tree(run, options, document);

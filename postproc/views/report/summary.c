@@ -2,6 +2,8 @@
 #include "postproc/analysis/code/functions.h"
 #include "postproc/analysis/findings/findings.h"
 #include "postproc/analysis/paths/inclusive.h"
+#include "postproc/analysis/run/free_cores.h"
+#include "postproc/analysis/run/useful_time.h"
 #include "postproc/util/words.h"
 #include "postproc/views/report/columns.h"
 #include "postproc/views/report/path_figures.h"
@@ -36,14 +38,6 @@ void hr_add_incomplete_warning(const struct hr_run_model *run, struct hr_documen
     warn_if_incomplete(run, add_prose(document, "incomplete", NULL));
 }
 
-static bool has_finding(const struct hr_run_model *run, const char *kind) {
-    const GPtrArray *findings = hr_findings_of(run);
-    for (size_t i = 0; i < findings->len; i++)
-        if (strcmp(((struct hr_finding *)findings->pdata[i])->kind, kind) == 0)
-            return true;
-    return false;
-}
-
 static void add_heading(const struct hr_run_model *run, struct hr_document *document) {
     g_autofree char *command = g_utf8_make_valid(run->info->command, -1);
     g_autoptr(GString) title = g_string_new(run->info->name);
@@ -74,7 +68,7 @@ static void add_heading(const struct hr_run_model *run, struct hr_document *docu
         g_string_append_printf(line, ". Headroom's own cost: ~%s",
                                hr_show(HR_KIND_SHARE, run->own_cost_s / run->elapsed_s).text);
     hr_add_note(prose, "%s.%s", line->str,
-                has_finding(run, "too_short") ? " Too short a run to trust." : "");
+                hr_has_finding(hr_findings_of(run), "too_short") ? " Too short a run to trust." : "");
     warn_if_incomplete(run, prose);
 }
 
@@ -82,18 +76,19 @@ static void add_heading(const struct hr_run_model *run, struct hr_document *docu
 static void add_functions(const struct hr_run_model *run, struct hr_document *document) {
     const struct hr_functions *functions = hr_named_functions_of(run);
     const struct hr_function_time *times = functions->rows;
-    double useful_s = 0, sampled_s = 0;
-    for (size_t i = 0; i < run->thread_count; i++)
-        useful_s += run->threads[i].counted ? run->threads[i].state_s[HR_USEFUL] : 0;
+    double sampled_s = 0;
     for (size_t i = 0; i < functions->count; i++)
         sampled_s += times[i].useful_s;
+    /* Samples do not see blocked time. Waits for a core are no part of the program's time. */
+    struct hr_useful_time time = hr_sum_useful_time(run);
+    double useful_s = sampled_s * (time.cpu_s > 0 ? 1 + time.blocked_s / time.cpu_s : 1);
     struct hr_section *table = hr_add_table(document, "top_functions", "Top functions",
                                             "Without callees", functions->count);
     HR_ADD_COLUMN(table, "name", times[row].routine->name, "Function", HR_KIND_TEXT, "Its name", 0);
     HR_ADD_COLUMN(table, "module", times[row].routine->library->name, "Module", HR_KIND_TEXT,
                   "The executable or library that holds it", HR_OPTIONAL);
-    HR_ADD_COLUMN(table, "share", times[row].useful_s / fmax(useful_s, sampled_s), "Of useful time",
-                  HR_KIND_SHARE, "Its sampled CPU time over all useful time", HR_BAR);
+    HR_ADD_COLUMN(table, "share", times[row].useful_s / useful_s, "Of useful time", HR_KIND_SHARE,
+                  "Its CPU time over all useful time, less waits for a core", HR_BAR);
     hr_add_function_worth(table, run);
     hr_sort_rows(table, "share", true);
     hr_show_top_rows(table, "share");
@@ -112,6 +107,18 @@ static void add_footer(const struct hr_run_model *run, struct hr_document *docum
                                            : "");
 }
 
+/* What was measured on a busy node says more about the load than about the program. */
+static const struct hr_run_model *turn_to_free_cores(const struct hr_run_model *run,
+                                                     struct hr_document *document) {
+    const struct hr_run_model *free_run = hr_on_free_cores(run);
+    if (free_run != run)
+        hr_add_note(
+            add_prose(document, "busy_node", NULL),
+            "Below: the run as on free cores, in ~%s. `--view efficiency` has it as measured.",
+            hr_show(HR_KIND_SECONDS, free_run->elapsed_s).text);
+    return free_run;
+}
+
 void hr_view_summary(const struct hr_run_model *run, const struct hr_view_options *options,
                      struct hr_document *document) {
     add_heading(run, document);
@@ -122,6 +129,7 @@ void hr_view_summary(const struct hr_run_model *run, const struct hr_view_option
     hr_add_findings(run, HR_IN_BRIEF, document);
     if (run->cut_short)
         hr_add_last_calls(run, HR_IN_BRIEF, document);
+    run = turn_to_free_cores(run, document);
     hr_add_efficiency_tree(run, document);
     hr_add_speedups(run, HR_IN_BRIEF, document);
     hr_add_extreme_ranks(run, document);

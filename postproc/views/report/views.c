@@ -1,5 +1,7 @@
 #include "postproc/views/report/views.h"
 
+#include "postproc/analysis/run/free_cores.h"
+
 enum { FOR_FINDINGS = HR_READ_ALL & ~HR_READ_TIMELINE };
 
 const struct hr_report_view hr_report_views[] = {
@@ -10,6 +12,7 @@ const struct hr_report_view hr_report_views[] = {
     {"efficiency", "What ran, the efficiency tree and the speedups",
      .parts = {{"run", FOR_FINDINGS, .add = hr_view_run},
                {"efficiency speedups", .add = hr_view_efficiency},
+               {"free_cores", HR_READ_FREE_CORES, .add = hr_view_free_cores},
                {"states", HR_READ_SAMPLES, .add = hr_view_states}}},
     {"ending", "Where each rank of an incomplete run was last seen",
      .parts = {{"last_calls", .add = hr_view_ending}}},
@@ -54,10 +57,13 @@ const struct hr_report_view hr_report_views[] = {
      .parts = {{"counts source_counts function_counts line_counts",
                 .add_with_options = hr_view_counts}},
      .csv_table = "function_counts"},
+    {"unseen", "Child processes, and waits for a GPU",
+     .parts = {{"children gpu gpu_waits", HR_READ_SAMPLES | HR_READ_PATHS, .add = hr_view_unseen}},
+     .csv_table = "gpu_waits"},
     {"placement", "Where threads ran, and their bindings",
      .parts = {{"placement placement_problems node_placement thread_placement topology "
                 "topology_by_thread pus",
-                HR_READ_SAMPLES | HR_READ_PLACEMENT, .add_with_options = hr_view_placement}},
+                HR_READ_FREE_CORES | HR_READ_PLACEMENT, .add_with_options = hr_view_placement}},
      .csv_table = "thread_placement"},
     {"build", "Compilers, flags and what they lack",
      .parts = {{"build sources", HR_READ_SAMPLES, .add = hr_view_build}}, .csv_table = "sources"},

@@ -33,7 +33,7 @@ struct hr_view_part {
                              struct hr_document *document);
 };
 
-enum { HR_MAX_VIEW_PARTS = 3 };
+enum { HR_MAX_VIEW_PARTS = 4 };
 
 struct hr_report_view {
     const char *name, *summary;
@@ -57,6 +57,8 @@ void hr_view_phases(const struct hr_run_model *run, struct hr_document *document
 void hr_view_counters(const struct hr_run_model *run, struct hr_document *document);
 void hr_view_run(const struct hr_run_model *run, struct hr_document *document);
 void hr_view_efficiency(const struct hr_run_model *run, struct hr_document *document);
+void hr_view_free_cores(const struct hr_run_model *run, struct hr_document *document);
+void hr_view_unseen(const struct hr_run_model *run, struct hr_document *document);
 void hr_view_states(const struct hr_run_model *run, struct hr_document *document);
 void hr_view_functions(const struct hr_run_model *run, struct hr_document *document);
 void hr_view_calls(const struct hr_run_model *run, const struct hr_view_options *options,

@@ -80,18 +80,19 @@ def test_idle_cores_unfold_when_asked_for(report):
 
 
 HALF = {"runnable_s": 5}
+WAITS_FOR_IT = {"omp_imbalance_s": 2}
 
 
 @pytest.mark.parametrize("threads, allowed, speedups", [
     ([({0: 10}, {}), ({1: 10}, {})], "0-103", {}),
     ([({0: 5}, HALF), ({0: 5}, HALF)], "0-103", {"shared_core": 2}),
     ([({0: 2.5}, {"runnable_s": 7.5})] * 4, "0-1", {"shared_core": 2}),  # Only one core is free.
-    ([({0: 2}, {"runnable_s": 8})] * 2, "0-103", {"shared_core": 2}),  # Others took the rest.
+    ([({0: 2}, {"runnable_s": 8})] * 2, "0-103", {"shared_core": 2, "displaced": 2.5}),
     ([({0: 5}, {}), ({0: 5}, {})], "0-103", {}),  # They take turns.
     ([({0: 10}, {}), ({52: 10}, {})], "0-103", {"shared_core": None}),
     ([({0: 10}, {}), ({52: 10}, {})], "0,52", {}),
     ([({0: 5}, HALF), ({0: 5}, HALF)], "0", {"oversubscribed": 2}),
-    ([({0: 8}, {"runnable_s": 2}), ({1: 10}, {})], "0-103", {"displaced": 1.25}),
+    ([({0: 8}, {"runnable_s": 2}), ({1: 10}, WAITS_FOR_IT)], "0-103", {"displaced": 1.25}),
     ([({0: 10}, {"binding": "0-103"}), ({1: 10}, {})], "0-103", {"unbound": None}),
     ([({0: 10}, {}), ({26: 10}, {})], "0-103", {"spans_numa": None}),
 ])

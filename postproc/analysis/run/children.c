@@ -1,0 +1,24 @@
+#include "postproc/analysis/run/children.h"
+
+#include <math.h>
+
+/* Less than this is a library that asks a small program about the system. */
+static const double NOTICEABLE_S = 0.05, NOTICEABLE_SHARE = 0.05;
+
+struct hr_children hr_children_of(const struct hr_run_model *run) {
+    struct hr_children children = {.cpu_s = run->timed ? 0 : NAN};
+    double own_s = 0;
+    for (const struct hr_run_rank *rank = run->ranks; rank < run->ranks + run->rank_count; rank++) {
+        children.cpu_s += rank->row->children_cpu_s;
+        if (rank->row->children_cpu_s > children.most_cpu_s) {
+            children.most_cpu_s = rank->row->children_cpu_s;
+            children.busiest = rank;
+        }
+    }
+    HR_EACH(thread, &run->profile, threads)
+        own_s += thread->cpu_s;
+    children.share = children.cpu_s == 0 ? 0 : children.cpu_s / (children.cpu_s + own_s);
+    children.matter =
+        run->timed && children.most_cpu_s >= fmax(NOTICEABLE_S, NOTICEABLE_SHARE * run->elapsed_s);
+    return children;
+}

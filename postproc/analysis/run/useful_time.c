@@ -1,0 +1,99 @@
+#include "postproc/analysis/run/useful_time.h"
+
+#include <math.h>
+
+static const double DISTORTING_SHARE = 0.05;
+/* A wait spins if it has a core this often, compared with the thread as a whole. */
+static const double SPINNING = 0.7;
+
+double hr_core_wait_s(const struct hr_run_thread *thread) {
+    const struct hr_thread *row = thread->row;
+    double spun_s = thread->rank->aftermath_s;
+    return row->runnable_s *
+           (spun_s > 0 ? fmax(1 - spun_s / (row->cpu_s + row->runnable_s), 0) : 1);
+}
+
+bool hr_lacks_core(const struct hr_run_thread *thread) {
+    return thread->counted && hr_core_wait_s(thread) > DISTORTING_SHARE * thread->rank->span_s;
+}
+
+bool hr_lacks_cores(const struct hr_run_model *run) {
+    for (size_t i = 0; run->timed && i < run->thread_count; i++)
+        if (hr_lacks_core(&run->threads[i]))
+            return true;
+    return false;
+}
+
+struct sampled {
+    double all_s, useful_s;
+};
+
+double hr_share_on_core(const struct hr_thread *row) {
+    return row->runnable_s > 0 ? row->cpu_s / (row->cpu_s + row->runnable_s) : 1;
+}
+
+/* Older profiles lack the runtime's estimate, and so do threads without a sample. */
+static double useful_cpu_s(const struct hr_run_thread *thread, struct sampled sampled) {
+    const struct hr_thread *row = thread->row;
+    double useful_s = thread->state_s[HR_USEFUL];
+    double cpu_s = row->useful_cpu_s > 0 ? row->useful_cpu_s
+                   : sampled.all_s > 0.5 * row->cpu_s
+                       ? row->cpu_s * sampled.useful_s / sampled.all_s
+                       : useful_s;
+    /* Its CPU time divides as its wall time does, if it spins in its waits. */
+    if (!(row->useful_cpu_s > 0) && sampled.all_s == 0 && row->cpu_s > useful_s)
+        cpu_s *= hr_share_on_core(row);
+    /* Whatever the samples say, it was off the CPU for no longer than this in all. */
+    double absent_s = thread->rank->row->window_s - row->cpu_s;
+    return fmin(fmax(fmin(cpu_s, row->cpu_s), useful_s - absent_s), useful_s);
+}
+
+static struct hr_useful_time split(const struct hr_run_thread *thread, struct sampled sampled) {
+    const struct hr_thread *row = thread->row;
+    if (isnan(row->cpu_s))
+        return (struct hr_useful_time){NAN, NAN, NAN};
+    double cpu_s = useful_cpu_s(thread, sampled), off_s = thread->state_s[HR_USEFUL] - cpu_s;
+    double window_s = thread->rank->row->window_s, runnable_s = fmax(row->runnable_s, 0);
+    double all_blocked_s = fmax(window_s - row->cpu_s - runnable_s, 0);
+    double waits_s = window_s - thread->state_s[HR_USEFUL];
+    bool spins = row->cpu_s - cpu_s >= SPINNING * hr_share_on_core(row) * waits_s;
+    /* Otherwise waits for a core are taken to divide as CPU time does. */
+    double core_wait_s = spins || row->cpu_s <= 0 ? 0 : runnable_s * cpu_s / row->cpu_s;
+    double blocked_s = fmax(fmin(off_s - core_wait_s, all_blocked_s), 0);
+    /* What the kernel does not count as either is time that a hypervisor took, or an error. */
+    blocked_s = fmax(blocked_s, off_s - runnable_s);
+    return (struct hr_useful_time){cpu_s, blocked_s, off_s - blocked_s};
+}
+
+static void *split_all(const struct hr_run_model *run) {
+    g_autofree struct sampled *sampled = g_new0(struct sampled, run->thread_count);
+    HR_EACH(sample, &run->profile, samples) {
+        struct sampled *sum =
+            &sampled[hr_run_thread(run, sample->rank, sample->thread) - run->threads];
+        sum->all_s += sample->cpu_s;
+        sum->useful_s += sample->state == HR_USEFUL ? sample->cpu_s : 0;
+    }
+    struct hr_useful_time *times = g_new(struct hr_useful_time, run->thread_count);
+    for (size_t i = 0; i < run->thread_count; i++)
+        times[i] = split(&run->threads[i], sampled[i]);
+    return times;
+}
+
+struct hr_useful_time hr_useful_time_of(const struct hr_run_model *run,
+                                        const struct hr_run_thread *thread) {
+    const struct hr_useful_time *times = hr_run_cached(run, "useful time", split_all, g_free);
+    return times[thread - run->threads];
+}
+
+struct hr_useful_time hr_sum_useful_time(const struct hr_run_model *run) {
+    struct hr_useful_time sum = {0};
+    for (size_t i = 0; i < run->thread_count; i++) {
+        if (!run->threads[i].counted)
+            continue;
+        struct hr_useful_time time = hr_useful_time_of(run, &run->threads[i]);
+        sum.cpu_s += time.cpu_s;
+        sum.blocked_s += time.blocked_s;
+        sum.core_wait_s += time.core_wait_s;
+    }
+    return sum;
+}

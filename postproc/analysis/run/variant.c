@@ -1,0 +1,89 @@
+#include "postproc/analysis/run/variant.h"
+
+#include <math.h>
+#include <string.h>
+
+static const enum hr_table_id OWN_TABLES[] = {HR_TABLE_ranks, HR_TABLE_threads, HR_TABLE_regions,
+                                              HR_TABLE_mpi_sites};
+
+struct hr_run_model *hr_new_variant(const struct hr_run_model *run) {
+    struct hr_run_model *variant = g_memdup2(run, sizeof *run);
+    variant->cache = NULL;
+    for (size_t i = 0; i < G_N_ELEMENTS(OWN_TABLES); i++) {
+        struct hr_rows *table = &variant->profile.tables[OWN_TABLES[i]];
+        table->rows = g_memdup2(table->rows, table->count * hr_schema[OWN_TABLES[i]].row_size);
+    }
+    variant->ranks = g_memdup2(run->ranks, run->rank_count * sizeof *run->ranks);
+    variant->threads = g_memdup2(run->threads, run->thread_count * sizeof *run->threads);
+    variant->loads = g_new0(struct hr_rank_load, run->rank_count);
+    for (size_t i = 0; i < run->rank_count; i++) {
+        variant->ranks[i].row = &variant->profile.ranks.rows[i];
+        variant->ranks[i].threads = variant->threads + (run->ranks[i].threads - run->threads);
+    }
+    for (size_t i = 0; i < run->thread_count; i++) {
+        variant->threads[i].row = &variant->profile.threads.rows[i];
+        variant->threads[i].rank = variant->ranks + (run->threads[i].rank - run->ranks);
+    }
+    return variant;
+}
+
+void hr_free_variant(struct hr_run_model *variant) {
+    g_datalist_clear(&variant->cache);
+    for (size_t i = 0; i < G_N_ELEMENTS(OWN_TABLES); i++)
+        g_free(variant->profile.tables[OWN_TABLES[i]].rows);
+    g_free(variant->loads);
+    g_free(variant->threads);
+    g_free(variant->ranks);
+    g_free(variant);
+}
+
+static double ratio(double after_s, double before_s) {
+    return before_s > 0 ? after_s / before_s : 1;
+}
+
+static void scale_regions(struct hr_run_model *variant, const struct hr_run_model *run) {
+    HR_EACH(region, &variant->profile, regions) {
+        const struct hr_run_thread *before = hr_run_thread(run, region->rank, region->thread);
+        const struct hr_run_thread *after = &variant->threads[before - run->threads];
+        double before_s = 0, after_s = 0;
+        for (int state = 0; state < HR_STATE_COUNT; state++) {
+            before_s += region->state_s[state];
+            region->state_s[state] *= ratio(after->state_s[state], before->state_s[state]);
+            after_s += region->state_s[state];
+        }
+        region->wall_s *= ratio(after_s, before_s);
+    }
+}
+
+static double waiting_s(const struct hr_run_thread *thread) {
+    return fmax(thread->state_s[HR_MPI] - fmax(thread->transfer_s, 0) - thread->mpi_io_s, 0);
+}
+
+static void scale_sites(struct hr_run_model *variant, const struct hr_run_model *run) {
+    HR_EACH(site, &variant->profile, mpi_sites) {
+        const struct hr_run_thread *before = hr_run_thread(run, site->rank, site->thread);
+        const struct hr_run_thread *after = &variant->threads[before - run->threads];
+        const struct hr_mpi_function *function = hr_run_mpi_function(run, site->function);
+        if (function && strcmp(function->kind, "io") == 0) {
+            site->time_s *= ratio(after->mpi_io_s, before->mpi_io_s);
+            continue;
+        }
+        double waited_s = fmax(site->time_s - fmax(site->transfer_s, 0), 0);
+        site->transfer_s *= ratio(after->transfer_s, before->transfer_s);
+        site->time_s =
+            fmax(site->transfer_s, 0) + waited_s * ratio(waiting_s(after), waiting_s(before));
+    }
+}
+
+void hr_settle_variant(struct hr_run_model *variant, const struct hr_run_model *run) {
+    for (size_t i = 0; i < run->rank_count; i++) {
+        variant->profile.ranks.rows[i].window_s = variant->ranks[i].span_s = variant->elapsed_s;
+        variant->ranks[i].aftermath_s = 0;
+    }
+    for (size_t i = 0; i < run->thread_count; i++)
+        memcpy(variant->profile.threads.rows[i].state_s, variant->threads[i].state_s,
+               sizeof variant->threads[i].state_s);
+    scale_regions(variant, run);
+    scale_sites(variant, run);
+    hr_compute_loads(variant);
+}
