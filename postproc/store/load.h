@@ -12,7 +12,8 @@ enum hr_reading {
     HR_READ_TIMELINE = 1 << 3,
     HR_READ_CODE = 1 << 4,
     HR_READ_PATHS = 1 << 5,
-    HR_READ_ALL = (1 << 6) - 1,
+    HR_READ_MEMORY = 1 << 6,
+    HR_READ_ALL = (1 << 7) - 1,
 };
 
 /* Fills an empty profile, with at least the groups in `reads`. Every command that reads a profile

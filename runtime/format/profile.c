@@ -210,6 +210,8 @@ bool hr_profile_list_locations(struct hr_profile *profile) {
         list_location(profile, site->module, site->offset, false);
     HR_EACH(region, profile, regions)
         list_location(profile, region->module, region->offset, false);
+    HR_EACH(memory, profile, memory)
+        list_location(profile, memory->malloc_module, memory->malloc_offset, false);
     HR_EACH(function, profile, calls)
         list_location(profile, function->module, function->offset, false);
     keep_distinct_locations(profile);

@@ -50,6 +50,9 @@ enum hr_context_kind {
     HR_CONTEXT_KIND_COUNT
 };
 
+/* What sets the lowest limit on a rank's memory. */
+enum hr_limit_kind { HR_LIMIT_NODE, HR_LIMIT_SLURM, HR_LIMIT_CGROUP, HR_LIMIT_KIND_COUNT };
+
 /* Who started a thread. */
 enum hr_role {
     HR_ROLE_MAIN,

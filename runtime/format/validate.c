@@ -24,6 +24,7 @@ enum rule {
     CALLER,
     CONTEXT_KIND,
     ROLE,
+    LIMIT_KIND,
     PU,
     MODULE,
     MACHINE,
@@ -56,6 +57,8 @@ static const struct {
     {"contexts", "parent", CALLER},
     {"contexts", "kind", CONTEXT_KIND},
     {NULL, "role", ROLE},
+    {NULL, "limit_kind", LIMIT_KIND},
+    {NULL, "kill_seen_s", AMOUNT_OR_UNKNOWN},
     {NULL, "pu", PU},
     {NULL, "core", PU},
     {NULL, "numa", PU},
@@ -66,6 +69,7 @@ static const struct {
     {"mpi_sites", "function", MPI_FUNCTION},
     {"mpi_paths", "function", MPI_FUNCTION},
     {"locations", "function", FUNCTION_ROW},
+    {"allocations", "function", FUNCTION_ROW},
     {"locations", "callee", FUNCTION_ROW},
     {"functions", "source", SOURCE_ROW},
     {"inlined_calls", "function", INLINED_FUNCTION_ROW},
@@ -202,6 +206,8 @@ static bool obeys(const struct check *check, enum rule rule, enum hr_type type, 
         return within(cell, 0, HR_STATE_COUNT);
     case ROLE:
         return within(cell, 0, HR_ROLE_COUNT);
+    case LIMIT_KIND:
+        return within(cell, 0, HR_LIMIT_KIND_COUNT);
     case PU:
         return within(cell, -1, HR_MAX_PUS);
     case MODULE:

@@ -6,6 +6,7 @@
 #include "runtime/probes/code_names.h"
 #include "runtime/probes/counters/counters.h"
 #include "runtime/probes/paths/paths.h"
+#include "runtime/probes/memory/memory.h"
 #include "runtime/probes/phases/phases.h"
 #include "runtime/probes/quota.h"
 #include "runtime/probes/sampler/sampler.h"
@@ -32,6 +33,7 @@ void hr_add_own_probes(void) {
     hr_add_probe(&hr_files_probe);
     hr_add_probe(&hr_useful_cpu_probe);
     hr_add_probe(&hr_timeline_probe);
+    hr_add_probe(&hr_memory_probe);
     hr_add_probe(&hr_phases_probe);
     hr_add_probe(&hr_call_counts_probe);
 }

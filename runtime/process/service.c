@@ -54,6 +54,13 @@ static int64_t tick(void) {
     return until_next;
 }
 
+static bool a_probe_wants_save(void) {
+    bool wanted = false;
+    HR_EACH_PROBE(probe)
+        wanted |= probe->wants_save && probe->wants_save();
+    return wanted;
+}
+
 /* False if a tick was asked for meanwhile. */
 static bool sleep_for(int64_t nanoseconds) {
     int64_t end = hr_nanoseconds(CLOCK_REALTIME) + nanoseconds;
@@ -94,13 +101,16 @@ static void *serve(void *unused) {
     int64_t earlier_cpu_ns = HR_LOAD(cpu_ns);
     int64_t start = hr_nanoseconds(CLOCK_MONOTONIC), next_save = start + FIRST_SAVE_NS;
     while (HR_LOAD(running)) {
-        glance_until_next_tick(tick());
+        int64_t until_tick = tick();
+        bool is_urgent = a_probe_wants_save();
+        if (!is_urgent)
+            glance_until_next_tick(until_tick);
         int64_t now = hr_nanoseconds(CLOCK_MONOTONIC);
         if (HR_ACQUIRE(request_stage) == POSTED) {
             HR_PUBLISH(request_stage, hr_save_in_this_thread(&requested, NULL) ? SAVED : FAILED);
-        } else if (now >= next_save && HR_ACQUIRE(request_stage) == NONE) {
+        } else if ((is_urgent || now >= next_save) && HR_ACQUIRE(request_stage) == NONE) {
             hr_save_in_this_thread(&(struct hr_ending){.exit_status = -1}, NULL);
-            next_save = now + hr_min(now - start, LONGEST_SAVE_INTERVAL_NS);
+            next_save = now + hr_clamp(now - start, FIRST_SAVE_NS, LONGEST_SAVE_INTERVAL_NS);
         }
         int status;
         if (hr_only_this_thread_is_left(&status) && ask_to_stop())

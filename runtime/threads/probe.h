@@ -47,6 +47,8 @@ struct hr_probe {
     int64_t (*tick)(void);
     /* The same on a schedule of its own, for what is too frequent to wake all the others. */
     int64_t (*glance)(void);
+    /* In our own thread, after each tick. Whether to save now, ahead of the next regular save. */
+    bool (*wants_save)(void);
     /* Gives addresses to their modules: before a snapshot, and around dlclose. */
     void (*flush)(void);
     /* Records the calling thread's deferred events, such as a batch of MPI calls. Takes no lock. */
