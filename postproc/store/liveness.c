@@ -34,11 +34,15 @@ double hr_last_saved(const struct hr_profile *profile) {
     return last;
 }
 
+bool hr_is_here(const struct hr_rank *rank) {
+    return strcmp(rank->host, g_get_host_name()) == 0 ||
+           g_strcmp0(rank->host, g_getenv("SLURMD_NODENAME")) == 0;
+}
+
 enum hr_liveness hr_liveness(const struct hr_profile *profile) {
     bool any_elsewhere = false, any_died = false;
     HR_EACH(rank, profile, ranks) {
-        bool here = strcmp(rank->host, g_get_host_name()) == 0 ||
-                    g_strcmp0(rank->host, g_getenv("SLURMD_NODENAME")) == 0;
+        bool here = hr_is_here(rank);
         if (here && is_alive_here(rank))
             return HR_RUNNING;
         any_elsewhere |= !here;

@@ -15,6 +15,9 @@ enum { HR_SILENCE_S = 12 };
 
 enum hr_liveness hr_liveness(const struct hr_profile *profile);
 
+/* Whether the rank ran on this host. */
+bool hr_is_here(const struct hr_rank *rank);
+
 /* When the latest of its ranks was saved, since 1970. */
 double hr_last_saved(const struct hr_profile *profile);
 

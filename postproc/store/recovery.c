@@ -130,6 +130,21 @@ static bool learn_whether_running(const char *folder, enum hr_job_knowledge know
     return known;
 }
 
+/* A process that the kernel has killed for lack of memory cannot say so, but its launcher can. */
+static void note_memory_kills(struct hr_profile *profile) {
+    g_autofree char *text = NULL;
+    const char *line =
+        g_file_get_contents("/proc/vmstat", &text, NULL, NULL) ? strstr(text, "\noom_kill ") : NULL;
+    int64_t kills = line ? g_ascii_strtoll(line + strlen("\noom_kill "), NULL, 10) : -1;
+    const struct hr_rank *rank = profile->ranks.rows;
+    HR_EACH(memory, profile, memory) {
+        while (rank->rank != memory->rank)
+            rank++;
+        if (!rank->complete && memory->kills >= 0 && kills > memory->kills && hr_is_here(rank))
+            memory->kill_seen_s = rank->total_s;
+    }
+}
+
 bool hr_recover_spool(const char *folder, const char *elsewhere, enum hr_job_knowledge knowledge,
                       struct hr_recovery *recovery, struct hr_error *error) {
     *recovery = (struct hr_recovery){0};
@@ -148,6 +163,8 @@ bool hr_recover_spool(const char *folder, const char *elsewhere, enum hr_job_kno
         knowledge != HR_JOB_ENDED && !elsewhere && find_written(output, profile, recovery->written);
     if (!recovery->running)
         hr_remove_drafts(output, profile);
+    if (knowledge == HR_JOB_LAUNCHER_ENDED)
+        note_memory_kills(profile);
     if (!recovery->already_written) {
         hr_resolve_symbols(profile);
         if (knowledge != HR_JOB_UNKNOWN) /* The job is our own. */

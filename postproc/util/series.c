@@ -1,5 +1,6 @@
 #include "postproc/util/series.h"
 
+#include <gsl/gsl_statistics_double.h>
 #include <math.h>
 
 /* Welford's update, which stays exact when the spread is tiny beside the mean. */
@@ -19,3 +20,5 @@ double hr_series_mean(const struct hr_series *series) { return series->count ? s
 double hr_series_deviation(const struct hr_series *series) {
     return series->count > 1 ? sqrt(series->squares / (double)(series->count - 1)) : NAN;
 }
+
+double hr_median(double *values, size_t count) { return gsl_stats_median(values, 1, count); }

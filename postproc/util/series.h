@@ -20,4 +20,7 @@ double hr_series_mean(const struct hr_series *series);
 /* The sample standard deviation; NaN for fewer than two values. */
 double hr_series_deviation(const struct hr_series *series);
 
+/* Of at least one value. It reorders them. */
+double hr_median(double *values, size_t count);
+
 #endif

@@ -83,6 +83,19 @@ struct hr_shown hr_show(enum hr_kind kind, double value) {
     }
 }
 
+struct hr_shown hr_show_duration(double time_s) {
+    static const struct {
+        double length_s;
+        const char *name;
+    } units[] = {{86400, "days"}, {3600, "h"}, {60, "min"}, {1, "s"}};
+    size_t unit = 0;
+    while (unit + 1 < G_N_ELEMENTS(units) && time_s < 2 * units[unit].length_s)
+        unit++;
+    double value = time_s / units[unit].length_s;
+    return value < 9.95 ? shown("%.1f %s", value, units[unit].name)
+                        : shown("%s %s", with_separators(value).text, units[unit].name);
+}
+
 struct hr_shown hr_show_count(size_t count, const char *noun) {
     return shown("%s %s%s", with_separators((double)count).text, noun, count == 1 ? "" : "s");
 }

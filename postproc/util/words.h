@@ -30,6 +30,9 @@ struct hr_shown {
 /* "12.3 ms", "4.2%", "1.33×" and so on; "-" for NaN. */
 struct hr_shown hr_show(enum hr_kind kind, double value);
 
+/* A rough time that may be long: "45 s", "12 min", "3.5 h" or "20 days". */
+struct hr_shown hr_show_duration(double time_s);
+
 /* "1 rank" or "2,048 ranks". */
 struct hr_shown hr_show_count(size_t count, const char *noun);
 

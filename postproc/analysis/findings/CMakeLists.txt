@@ -1,6 +1,7 @@
 # What to change, best first.
 hr_layer(postproc/analysis/findings
   USES postproc/analysis/mpi postproc/analysis/threads postproc/analysis/machine
-       postproc/analysis/loops postproc/analysis/paths
-  SOURCES code.c finder.c findings.c load.c mpi.c system.c threads.c
+       postproc/analysis/loops postproc/analysis/paths postproc/analysis/memory
+  SOURCES memory_growth.c
+          code.c finder.c findings.c load.c mpi.c system.c threads.c
           together.c unseen.c)

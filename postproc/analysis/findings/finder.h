@@ -58,6 +58,9 @@ void hr_find_in_placement(struct hr_finder *finder);
 void hr_find_in_mpi(struct hr_finder *finder);
 void hr_find_in_threads(struct hr_finder *finder);
 void hr_find_off_cpu(struct hr_finder *finder);
+void hr_find_memory_growth(struct hr_finder *finder);
+/* Says in the finding on an unfinished run whether a lack of memory ended it. */
+void hr_add_memory_verdict(const struct hr_run_model *run, struct hr_finding *incomplete);
 void hr_find_in_build(struct hr_finder *finder);
 void hr_find_in_loops(struct hr_finder *finder);
 /* It corrects what the others found, so it comes after them. */

@@ -79,6 +79,7 @@ static void find_incomplete(struct hr_finder *finder) {
         finding->advice, "%s The figures cover only the time that was saved.",
         stuck ? "Check that the calls of the smallest group of ranks match those of the others."
               : "The job's own output, or sacct, says more about why it stopped.");
+    hr_add_memory_verdict(run, finding);
 }
 
 bool hr_has_finding(const GPtrArray *findings, const char *kind) {
@@ -181,6 +182,7 @@ static void *find_all(const struct hr_run_model *run) {
         find_incomplete(&finder);
     else if (run->lacks_ranks)
         find_missing_ranks(&finder);
+    hr_find_memory_growth(&finder);
     /* The waits of a hang are no loss that tuning could win back. */
     if (run->timed && run->elapsed_s > 0 && !looks_stuck(run)) {
         finder.run = hr_on_free_cores(run);

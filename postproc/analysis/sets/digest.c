@@ -2,6 +2,7 @@
 
 #include "postproc/analysis/code/functions.h"
 #include "postproc/analysis/code/join.h"
+#include "postproc/analysis/memory/usage.h"
 #include "postproc/analysis/mpi/calls.h"
 #include "postproc/analysis/paths/spent.h"
 #include "postproc/analysis/run/place.h"
@@ -219,6 +220,13 @@ static void add_paths(struct hr_digest *digest, const struct hr_run_model *run) 
     }
 }
 
+static void add_memory(struct hr_digest *digest, const struct hr_run_model *run) {
+    const struct hr_memory_usage *usage = hr_memory_usage_of(run);
+    digest->figures[HR_RUN_PEAK_BYTES] = usage->largest->peak_bytes;
+    if (usage->fastest)
+        digest->figures[HR_RUN_GROWTH_BYTES_PER_S] = usage->fastest->growth.bytes_per_s;
+}
+
 /* Unknown unless every counted thread has it: a sum over some would pass for less work. */
 static double useful_count(const struct hr_run_model *run, int id) {
     const struct hr_counter_sum *sum = id < 0 ? NULL : &hr_counters_of(run)->sums[id];
@@ -262,6 +270,7 @@ struct hr_digest *hr_digest_new(const struct hr_run_model *run) {
     memcpy(&figures[HR_RUN_SPEEDUPS], run->metrics.speedup, sizeof run->metrics.speedup);
     add_samples(digest, run);
     add_paths(digest, run);
+    add_memory(digest, run);
     add_regions(digest, run);
     add_mpi_calls(digest, run);
     return digest;

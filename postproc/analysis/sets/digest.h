@@ -16,6 +16,8 @@ enum hr_run_figure {
     HR_RUN_PROFILED_S,
     HR_RUN_USER_CODE,
     HR_RUN_CPU_S, /* Sampled. */
+    HR_RUN_PEAK_BYTES, /* This and the next are of the worst rank. */
+    HR_RUN_GROWTH_BYTES_PER_S,
     HR_RUN_EFFICIENCIES,
     HR_RUN_SPEEDUPS = HR_RUN_EFFICIENCIES + HR_EFFICIENCY_COUNT,
     HR_RUN_CATEGORY_S = HR_RUN_SPEEDUPS + HR_SPEEDUP_COUNT,

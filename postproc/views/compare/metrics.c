@@ -122,6 +122,22 @@ static void add_speedups(const struct hr_comparison *comparison, struct hr_docum
     explain_means(table, comparison);
 }
 
+static void add_memory(const struct hr_comparison *comparison, struct hr_document *document) {
+    static const struct hr_field fields[] = {
+        {"peak_bytes", "Peak of a rank", HR_KIND_BYTES, "The largest resident set", 0},
+        {"growth_bytes_per_s", "Growth each second", HR_KIND_BYTES,
+         "Steady growth of the worst rank", HR_ESTIMATE},
+    };
+    g_autoptr(GArray) metrics = new_metrics();
+    for (size_t i = 0; i < G_N_ELEMENTS(fields); i++)
+        list_means(metrics, comparison, fields[i], HR_RUN_PEAK_BYTES + i, document);
+    struct hr_section *table =
+        add_metric_table(comparison, "memory", "Memory", "Means over repeats", metrics, document);
+    for (size_t side = 0; side < comparison->side_count; side++)
+        hr_explain_null(table, hr_printed(document, "shown.r%zu", side),
+                        "`headroom report --view memory` on that run gives the reason.");
+}
+
 static double category_s(const GPtrArray *repeats, int category) {
     return hr_run_mean(repeats, HR_RUN_CATEGORY_S + category);
 }
@@ -157,6 +173,7 @@ void hr_compare_metrics(const void *comparison, struct hr_document *document) {
     add_global_metrics(comparison, document);
     add_speedups(comparison, document);
     add_categories(comparison, document);
+    add_memory(comparison, document);
 }
 
 /* NULL for a suite, and for a side on which no run succeeded. */

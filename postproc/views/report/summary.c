@@ -69,6 +69,7 @@ static void add_heading(const struct hr_run_model *run, struct hr_document *docu
                                hr_show(HR_KIND_SHARE, run->own_cost_s / run->elapsed_s).text);
     hr_add_note(prose, "%s.%s", line->str,
                 hr_has_finding(hr_findings_of(run), "too_short") ? " Too short a run to trust." : "");
+    hr_add_memory_line(run, prose);
     warn_if_incomplete(run, prose);
 }
 

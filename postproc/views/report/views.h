@@ -53,6 +53,7 @@ void hr_view_waits(const struct hr_run_model *run, struct hr_document *document)
 void hr_view_traffic(const struct hr_run_model *run, struct hr_document *document);
 void hr_view_regions(const struct hr_run_model *run, struct hr_document *document);
 void hr_view_timeline(const struct hr_run_model *run, struct hr_document *document);
+void hr_view_memory(const struct hr_run_model *run, struct hr_document *document);
 void hr_view_phases(const struct hr_run_model *run, struct hr_document *document);
 void hr_view_counters(const struct hr_run_model *run, struct hr_document *document);
 void hr_view_run(const struct hr_run_model *run, struct hr_document *document);
@@ -94,6 +95,7 @@ void hr_add_mpi_functions(const struct hr_run_model *run, enum hr_detail detail,
                           struct hr_document *document);
 void hr_add_phases(const struct hr_run_model *run, enum hr_detail detail,
                    struct hr_document *document);
+void hr_add_memory_line(const struct hr_run_model *run, struct hr_section *prose);
 void hr_add_efficiency_tree(const struct hr_run_model *run, struct hr_document *document);
 void hr_add_extreme_ranks(const struct hr_run_model *run, struct hr_document *document);
 

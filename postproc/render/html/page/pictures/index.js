@@ -7,6 +7,7 @@ import {
   comparedCoveragePicture, comparedLoopSpeedupsPicture, loopProfilesPicture, loopSpeedupsPicture,
 } from "./loops.js";
 import {machinePicture} from "./machine.js";
+import {memoryPicture} from "./memory.js";
 import {scalingPicture} from "./scaling.js";
 import {statesPicture} from "./states.js";
 import {timelinePicture} from "./timeline.js";
@@ -17,6 +18,7 @@ const PICTURES = {
     ranks: statesPicture,
     threads: statesPicture,
     timeline: timelinePicture,
+    memory: memoryPicture,
     traffic: trafficPicture,
     flames: flamesPicture,
     pus: machinePicture,

@@ -1,0 +1,112 @@
+/* Programs that pay for page faults. Comments mark the lines that a report should name.
+ *
+ *   faulting MODE [STEPS]
+ *
+ *   heap      64 blocks of 64 KiB at each step, which glibc trims off its heap again
+ *   large     an array of 48 MiB at each step, which glibc maps and unmaps, filled by all threads
+ *   private   each thread has such an array of its own, of 72 MiB
+ *   mixed     first touches a table of 256 MiB once, and then does as `heap`
+ *   mapped    maps and unmaps 16 MiB itself at each step
+ *   once      first touches STEPS MiB, and reads it */
+#define _DEFAULT_SOURCE
+#include <math.h>
+#include <omp.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+
+#define KEPT __attribute__((noinline))
+enum { PER_MIB = (1 << 20) / sizeof(double) };
+
+static volatile double result;
+
+KEPT static double reduce(const double *values, long count) {
+    double sum = 0;
+    for (long i = 0; i < count; i++)
+        sum += sqrt(values[i]);
+    return sum;
+}
+
+KEPT static void heap(void) {
+    enum { BLOCKS = 64, COUNT = PER_MIB / 16 };
+    double *blocks[BLOCKS];
+    for (int block = 0; block < BLOCKS; block++) {
+        blocks[block] = malloc(COUNT * sizeof(double)); /* heap allocates */
+        for (int i = 0; i < COUNT; i++)
+            blocks[block][i] = i + block; /* heap touches */
+    }
+    for (int block = 0; block < BLOCKS; block++) {
+        result = reduce(blocks[block], COUNT);
+        free(blocks[block]); /* heap frees */
+    }
+}
+
+KEPT static double *new_array(long count) {
+    double *array = malloc(count * sizeof *array);
+    if (!array)
+        abort();
+    return array;
+}
+
+KEPT static void large(void) {
+    double *array = new_array(48L * PER_MIB); /* large allocates */
+#pragma omp parallel for
+    for (int i = 0; i < 48 * PER_MIB; i++)
+        array[i] = i; /* large touches */
+#pragma omp parallel for
+    for (long part = 0; part < 48; part++)
+        result = reduce(array + part * PER_MIB, PER_MIB);
+    free(array); /* large frees */
+    result = 0;
+}
+
+KEPT static void each_own(void) {
+#pragma omp parallel
+    {
+        double *array = malloc(72L * PER_MIB * sizeof *array); /* private allocates */
+        for (int i = 0; i < 72 * PER_MIB; i++)
+            array[i] = i; /* private touches */
+        result = reduce(array, 72L * PER_MIB);
+        free(array); /* private frees */
+        result = 0;
+    }
+}
+
+KEPT static void mapped(void) {
+    double *array = mmap(NULL, 16 << 20, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANON, -1, 0);
+    for (int i = 0; i < 16 * PER_MIB; i++)
+        array[i] = i; /* mapped touches */
+    result = reduce(array, 16L * PER_MIB);
+    munmap(array, 16 << 20); /* mapped frees */
+    result = 0;
+}
+
+static double *volatile table;
+
+KEPT static void once(int mebibytes) {
+    double *array = malloc((size_t)mebibytes << 20); /* once allocates */
+    for (int i = 0; i < mebibytes * PER_MIB; i++)
+        array[i] = i; /* once touches */
+    result = reduce(array, (long)mebibytes * PER_MIB);
+    table = array;
+}
+
+int main(int argc, char **argv) {
+    const char *mode = argc > 1 ? argv[1] : "";
+    int steps = argc > 2 ? (int)strtol(argv[2], NULL, 10) : 1;
+    double start = omp_get_wtime();
+    if (strcmp(mode, "once") == 0 || strcmp(mode, "mixed") == 0)
+        once(strcmp(mode, "once") == 0 ? steps : 256);
+    for (int step = 0; step < steps; step++)
+        if (strcmp(mode, "heap") == 0 || strcmp(mode, "mixed") == 0)
+            heap();
+        else if (strcmp(mode, "large") == 0)
+            large();
+        else if (strcmp(mode, "private") == 0)
+            each_own();
+        else if (strcmp(mode, "mapped") == 0)
+            mapped();
+    printf("Loop time of %f\n", omp_get_wtime() - start);
+    return 0;
+}
