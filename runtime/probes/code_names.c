@@ -5,6 +5,7 @@
 #include "runtime/code/generated.h"
 #include "runtime/code/perf_map.h"
 #include "runtime/code/python/frames.h"
+#include "runtime/code/python/interpreter.h"
 
 /* Until the next look at the map, new code that takes the address of old code has the old name. */
 enum { INTERVAL_NS = 1000000000, INTERVAL_WITH_MAP_NS = 25000000 };
@@ -25,6 +26,9 @@ static void flush(void) { hr_call_uninterrupted(catch_up, NULL); }
 
 static void collect_rank(const struct hr_snapshot *snapshot) {
     hr_replace_stand_ins(snapshot->profile);
+    const char *trouble = hr_python_trouble();
+    if (trouble)
+        hr_profile_note(snapshot->profile, HR_NOTE_EXPLAINS, "python", trouble);
 }
 
 struct hr_probe hr_code_names_probe = {.tick = tick, .flush = flush, .collect_rank = collect_rank};

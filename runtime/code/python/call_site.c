@@ -3,6 +3,7 @@
 #include "runtime/base/own_stack.h"
 #include "runtime/code/named_code.h"
 #include "runtime/code/python/code_object.h"
+#include "runtime/code/python/frames.h"
 #include "runtime/code/python/interpreter.h"
 #include "runtime/code/python/memo.h"
 
@@ -100,13 +101,39 @@ static const char *innermost_frame(const struct hr_python *python) {
     return layout->thread_frame ? found : pointer_in(found, layout->cframe_frame);
 }
 
+static void read_with_care(void *can_peek) {
+    struct hr_python_frames frames;
+    struct hr_python_thread thread = {.handle = pthread_self()};
+    *(bool *)can_peek = hr_python_frames_read(&thread, &frames);
+}
+
+/* A modified Python may have other structures than its version says, and a direct read would then
+ * crash. So frames must first have made sense to a peek, if there can be one. */
+static bool is_trusted(const struct hr_python *python) {
+    enum { MOST_TRIES = 64 };
+    static int tries;
+    static bool cannot_tell;
+    if (hr_python_is_confirmed() || HR_LOAD(cannot_tell))
+        return true;
+    if (HR_LOAD(tries) >= MOST_TRIES || python->is_finalising())
+        return false;
+    __atomic_add_fetch(&tries, 1, __ATOMIC_RELAXED);
+    bool can_peek;
+    hr_call_uninterrupted(read_with_care, &can_peek);
+    if (can_peek)
+        hr_python_count_failure(); /* Which no longer counts once it is confirmed. */
+    else
+        HR_STORE(cannot_tell, true);
+    return !can_peek || hr_python_is_confirmed();
+}
+
 uintptr_t hr_python_call_site(void) {
     enum { MAX_FRAMES = 16 };
     const struct hr_python *python = hr_python();
-    if (!python) {
-        hr_python_note_refusal();
+    if (!python)
+        hr_python_count_failure();
+    if (!python || !is_trusted(python))
         return 0;
-    }
     const struct hr_python_layout *layout = &python->layout;
     const char *frame = innermost_frame(python);
     uintptr_t site = 0;

@@ -133,26 +133,33 @@ static void search_interpreter(struct reading *reading, uintptr_t interpreter, b
     }
 }
 
-void hr_python_frames_read(const struct hr_python_thread *thread, struct hr_python_frames *frames) {
+/* False, and perhaps a note, if this thread cannot peek. */
+static bool begin_peeking(struct hr_peeker *peeker) {
+    __typeof__(peeking) verdict = HR_ACQUIRE(peeking);
+    char byte;
+    if (verdict == NOT_ASKED)
+        return hr_peek_once((uintptr_t)&peeking, &byte, 1) && hr_peek_begin(peeker);
+    if (verdict == ALLOWED && hr_peek_begin(peeker))
+        return true;
+    hr_note(HR_NOTE_EXPLAINS, "python",
+            verdict == FORBIDDEN
+                ? "Samples do not name Python functions, because the kernel or a seccomp filter "
+                  "refuses process_vm_readv, with which Headroom reads them safely."
+                : "Samples do not name Python functions from when the program added a seccomp "
+                  "filter, which might kill it on process_vm_readv.");
+    return false;
+}
+
+bool hr_python_frames_read(const struct hr_python_thread *thread, struct hr_python_frames *frames) {
     frames->count = 0;
     frames->is_cut = false;
-    if (HR_ACQUIRE(peeking) == FORBIDDEN)
-        hr_note(HR_NOTE_EXPLAINS, "python",
-                "Samples do not name Python functions, because the kernel or a seccomp filter "
-                "refuses process_vm_readv, with which Headroom reads them safely.");
-    if (HR_ACQUIRE(peeking) != ALLOWED)
-        return;
     const struct hr_python *python = hr_python();
     struct reading reading; /* Too large to clear. */
     reading.layout = &python->layout;
     reading.thread = thread;
     reading.result = frames;
-    if (!hr_peek_begin(&reading.peeker)) {
-        hr_note(HR_NOTE_EXPLAINS, "python",
-                "Samples do not name Python functions from when the program added a seccomp "
-                "filter, which might kill it on process_vm_readv.");
-        return;
-    }
+    if (!begin_peeking(&reading.peeker))
+        return false;
     /* The main interpreter comes last, and calls the others. */
     uintptr_t interpreter =
         hr_python_field((const void *)python->runtime, python->layout.runtime_interpreters);
@@ -161,4 +168,7 @@ void hr_python_frames_read(const struct hr_python_thread *thread, struct hr_pyth
         search_interpreter(&reading, interpreter, !next);
         interpreter = next;
     }
+    if (frames->count > (frames->is_cut ? 1 : 0))
+        hr_python_confirm();
+    return true;
 }

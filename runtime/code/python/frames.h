@@ -24,10 +24,11 @@ struct hr_python_frames {
     } frames[HR_MAX_PYTHON_FRAMES]; /* Innermost first. */
 };
 
-/* For our own thread. No frames are read until it has found an interpreter and leave to peek. */
+/* For our own thread. Once there is an interpreter, it finds out whether peeks work. */
 void hr_python_frames_prepare(void);
 
-/* Safe in a signal handler, but may change errno. It takes some 40 KiB of stack. */
-void hr_python_frames_read(const struct hr_python_thread *thread, struct hr_python_frames *frames);
+/* False if the thread cannot peek. Safe in a signal handler, but may change errno. It takes some
+ * 40 KiB of stack. */
+bool hr_python_frames_read(const struct hr_python_thread *thread, struct hr_python_frames *frames);
 
 #endif

@@ -2,10 +2,15 @@
 
 #include "runtime/base/dynamic.h"
 #include "runtime/base/loader.h"
-#include "runtime/base/messages.h"
 
 #define NOT_NAMED "Python functions and lines are not named, because "
 #define UNDERSTOOD " Headroom reads the usual builds of CPython 3.9 to 3.13."
+
+/* An interpreter that is starting its first frame has none to show. */
+enum { TELLING_FAILURES = 4 };
+
+static int failures;
+static bool is_confirmed;
 
 static struct hr_python python;
 static struct hr_code_range code;
@@ -89,7 +94,22 @@ const struct hr_python *hr_python(void) {
     return HR_ACQUIRE(is_found) && !refusal ? &python : NULL;
 }
 
-void hr_python_note_refusal(void) {
-    if (HR_ACQUIRE(is_found) && refusal)
-        hr_note(HR_NOTE_EXPLAINS, "python", refusal);
+void hr_python_count_failure(void) {
+    if (HR_LOAD(failures) < TELLING_FAILURES)
+        __atomic_add_fetch(&failures, 1, __ATOMIC_RELAXED);
+}
+
+void hr_python_confirm(void) {
+    if (!HR_LOAD(is_confirmed))
+        HR_STORE(is_confirmed, true);
+}
+
+bool hr_python_is_confirmed(void) { return HR_LOAD(is_confirmed); }
+
+const char *hr_python_trouble(void) {
+    if (!HR_ACQUIRE(is_found) || HR_LOAD(is_confirmed) || HR_LOAD(failures) == 0)
+        return NULL;
+    if (refusal || HR_LOAD(failures) < TELLING_FAILURES)
+        return refusal;
+    return NOT_NAMED "this Python's structures are not those of its version." UNDERSTOOD;
 }

@@ -36,9 +36,16 @@ struct hr_code_range hr_python_code(void);
 /* NULL unless the process has an interpreter that is understood. */
 const struct hr_python *hr_python(void);
 
-/* Notes why not, if there is one. Many programs link Python and never run it, so this is for when
- * its code is seen at work. */
-void hr_python_note_refusal(void);
+/* Many programs link Python and never run it, so the profile says why it has no names only once the
+ * interpreter has been seen at work and no frame could be read. */
+void hr_python_count_failure(void);
+
+/* A frame has been read, so the structures are those that the version should have. */
+void hr_python_confirm(void);
+bool hr_python_is_confirmed(void);
+
+/* That note, or NULL. */
+const char *hr_python_trouble(void);
 
 /* A pointer in one of Python's structures, or in a copy of one. */
 HR_INLINE uintptr_t hr_python_field(const void *structure, int offset) {

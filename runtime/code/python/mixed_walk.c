@@ -107,13 +107,18 @@ static bool merge(struct merging *merging) {
     return native->is_complete;
 }
 
-static bool visit_native(const struct hr_mixed_walk *walk) {
+/* A frame in `running` should have had Python frames. */
+static bool visit_native(const struct hr_mixed_walk *walk, struct hr_code_range running) {
     if (walk->is_lost)
         return false;
-    do
+    do {
+        if (hr_range_holds(running, walk->native->pc)) {
+            hr_python_count_failure();
+            running = (struct hr_code_range){0};
+        }
         if (!walk->visit(walk->state, walk->native->pc))
             return false;
-    while (hr_walk_step(walk->native));
+    } while (hr_walk_step(walk->native));
     return walk->native->is_complete;
 }
 
@@ -126,11 +131,12 @@ static void walk_with_room(void *argument) {
     struct request *request = argument;
     const struct hr_mixed_walk *walk = request->walk;
     struct hr_python_frames frames;
-    hr_python_frames_read(&walk->thread, &frames);
+    bool has_looked = hr_python_frames_read(&walk->thread, &frames);
     struct merging merging = {walk, hr_python(), hr_python_code(), &frames, 0, 0};
     line_up(&merging);
     if (merging.next == frames.count)
-        request->is_complete = visit_native(walk);
+        request->is_complete = 
+            visit_native(walk, has_looked ? merging.python->loop : (struct hr_code_range){0});
     else if (walk->is_lost)
         visit_python(&merging, frames.count - merging.next);
     else
@@ -138,11 +144,8 @@ static void walk_with_room(void *argument) {
 }
 
 bool hr_walk_through_python(const struct hr_mixed_walk *walk) {
-    if (!hr_python()) {
-        if (!walk->is_lost)
-            hr_python_note_refusal();
-        return visit_native(walk);
-    }
+    if (!hr_python())
+        return visit_native(walk, hr_python_code());
     struct request request = {walk, false};
     hr_call_uninterrupted(walk_with_room, &request);
     return request.is_complete;
