@@ -95,8 +95,8 @@ static void list_function(struct hr_catalogue *catalogue, GHashTable *known,
         g_hash_table_insert(known, routine_key(function, function->file), routine);
     }
     routine->size_bytes = hr_saturating_add(MAX(routine->size_bytes, 0), function->size_bytes);
-    if (routine->size_bytes ==
-        0) { /* Python's or generated: its name is none of the C library's. */
+    /* It is Python's or generated, so its name is none of the C library's. */
+    if (routine->size_bytes == 0) {
         routine->size_bytes = -1;
         routine->category = routine->library->category;
     }

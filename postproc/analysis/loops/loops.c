@@ -201,7 +201,12 @@ struct hr_loops *hr_loops_analyse(const struct hr_profile *profile,
     else
         result->missing = "Loops are analysed only in x86-64 code.";
     double sampled_s = result->sampled_s = analysis.sampled_s > 0 ? analysis.sampled_s : NAN;
-    hr_sum_up_loops(result, analysis.user_s / sampled_s, analysis.decoded_s / sampled_s);
+    bool is_script = profile->named_code.count > 0 && analysis.decoded_s == 0 && !result->missing;
+    if (is_script)
+        result->missing =
+            "Loops are analysed only in compiled code, not in Python or generated code.";
+    hr_sum_up_loops(result, is_script ? NAN : analysis.user_s / sampled_s,
+                    analysis.decoded_s / sampled_s);
 
     for (size_t row = 0; row < profile->functions.count; row++) {
         hr_flow_free(analysis.functions[row].flow);

@@ -1,6 +1,7 @@
 /* Compilers and flags of the hot source files. */
 #include "postproc/analysis/code/build.h"
 #include "postproc/analysis/code/functions.h"
+#include "postproc/analysis/code/scripts.h"
 #include "postproc/util/paths.h"
 #include "postproc/util/words.h"
 #include "postproc/views/report/views.h"
@@ -31,9 +32,10 @@ struct hr_section *hr_add_build(const struct hr_run_model *run, struct hr_docume
                   0);
     HR_ADD_COLUMN(record, "vector_isa", hr_known_text(build->vector_isa), "Machine's vector units",
                   HR_KIND_TEXT, "The widest that every node has", 0);
-    const char *no_samples = hr_functions_of(run)->missing;
+    const char *reason = hr_functions_of(run)->missing;
+    reason = reason ? reason : hr_why_nothing_to_rebuild(run);
     hr_explain_null(record, "score",
-                    no_samples ? no_samples : "no sample lies in a known function of user code.");
+                    reason ? reason : "no sample lies in a known function of user code.");
     hr_explain_null(record, "vector_isa", "the profile does not describe the processor.");
     add_summary(record, build);
     return record;

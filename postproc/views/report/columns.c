@@ -114,6 +114,12 @@ void hr_show_top_rows(struct hr_section *table, const char *share_key) {
     table->brief = true;
 }
 
+void hr_note_unnamed_python(struct hr_section *table, const struct hr_run_model *run) {
+    const char *trouble = hr_run_note(run, "python");
+    if (trouble)
+        hr_add_note(table, "%s", trouble);
+}
+
 double hr_thread_time_s(const struct hr_run_model *run) {
     double sum_s = 0;
     for (size_t i = 0; i < run->rank_count; i++)

@@ -28,6 +28,9 @@ enum { HR_TOP_ROWS = 3 };
 /* For the summary: text shows a sorted table's first rows, while `share_key` is noticeable. */
 void hr_show_top_rows(struct hr_section *table, const char *share_key);
 
+/* For a table of functions or places: why it has no Python names, if it should have had. */
+void hr_note_unnamed_python(struct hr_section *table, const struct hr_run_model *run);
+
 /* The time of all counted threads, of which the views' shares are parts. */
 double hr_thread_time_s(const struct hr_run_model *run);
 /* The same with one thread for each rank. */

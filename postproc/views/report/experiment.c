@@ -1,5 +1,6 @@
 /* What was run, when, and on what. */
 #include "postproc/analysis/code/build.h"
+#include "postproc/analysis/code/scripts.h"
 #include "postproc/analysis/machine/topology.h"
 #include "postproc/isa/cpu.h"
 #include "postproc/views/report/views.h"
@@ -67,8 +68,11 @@ static void add_run_columns(struct hr_section *record, const struct hr_run_model
                   HR_KIND_TEXT, "Build id of the library that measured it", 0);
     HR_ADD_COLUMN(record, "nodes", run->hosts->len, "Nodes", HR_KIND_COUNT,
                   "Hosts that the ranks ran on", 0);
+    const char *not_compiled = hr_why_nothing_to_rebuild(run);
     hr_explain_null(record, "compilation_options",
-                    "the hottest user code does not name its compiler. Build it with -g.");
+                    not_compiled
+                        ? not_compiled
+                        : "the hottest user code does not name its compiler. Build it with -g.");
 }
 
 /* All zeros is a node of which nothing is known. */

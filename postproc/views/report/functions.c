@@ -1,8 +1,10 @@
 /* Sampled time by function, library and category. */
 #include "postproc/analysis/code/functions.h"
 #include "postproc/analysis/code/join.h"
+#include "postproc/analysis/code/scripts.h"
 #include "postproc/analysis/paths/inclusive.h"
 #include "postproc/views/function_id.h"
+#include "postproc/views/report/columns.h"
 #include "postproc/views/report/path_figures.h"
 #include "postproc/views/report/views.h"
 
@@ -127,6 +129,7 @@ static void add_functions(const struct hr_run_model *run, struct hr_document *do
     HR_EACH(note, &run->profile, notes)
         if (strcmp(note->topic, "symbols") == 0)
             hr_add_note(table, "%s", note->text);
+    hr_note_unnamed_python(table, run);
     if (functions->missing)
         hr_explain_null(table, "coverage", functions->missing);
 }
@@ -174,7 +177,8 @@ static void add_imbalance(const struct hr_run_model *run, struct hr_document *do
         hr_add_note(table, "No function's imbalance stands out from the sampling noise.");
 }
 
-static void add_libraries(const struct hr_functions *functions, struct hr_document *document) {
+static void add_libraries(const struct hr_run_model *run, struct hr_document *document) {
+    const struct hr_functions *functions = hr_functions_of(run);
     const struct hr_library_time *times = functions->libraries;
     struct hr_section *table = hr_add_table(document, "libraries", "Libraries",
                                             "Sampled CPU time by file", functions->library_count);
@@ -195,6 +199,13 @@ static void add_libraries(const struct hr_functions *functions, struct hr_docume
                   HR_DETAIL);
     HR_ADD_COLUMN(table, "path", hr_known_text(times[row].library->path), "Path", HR_KIND_TEXT,
                   "Where it was loaded from", HR_DETAIL);
+    double share;
+    g_autofree char *package = hr_busy_package(run, &share);
+    if (package)
+        hr_add_note(table,
+                    "The installed package %s has %s of the time, and counts as a library. If it "
+                    "is yours, run with HEADROOM_USER_CODE='*/%s/*'.",
+                    package, hr_show(HR_KIND_SHARE, share).text, package);
 }
 
 static void add_categories(const struct hr_functions *functions, struct hr_document *document) {
@@ -218,6 +229,6 @@ void hr_view_functions(const struct hr_run_model *run, struct hr_document *docum
     add_sampling(run, document);
     add_functions(run, document);
     add_imbalance(run, document);
-    add_libraries(hr_functions_of(run), document);
+    add_libraries(run, document);
     add_categories(hr_functions_of(run), document);
 }

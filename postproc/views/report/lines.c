@@ -1,6 +1,7 @@
 /* Hot source lines, and the lines that call libraries. */
 #include "postproc/analysis/code/lines.h"
 #include "postproc/analysis/code/functions.h"
+#include "postproc/analysis/code/scripts.h"
 #include "postproc/util/paths.h"
 #include "postproc/views/function_id.h"
 #include "postproc/views/report/views.h"
@@ -34,7 +35,8 @@ static void add_line_columns(struct hr_section *table, const struct hr_line_time
                  hr_function_id(functions->catalogue, lines[row].routine));
 }
 
-static void add_hot_lines(const struct hr_functions *functions, struct hr_document *document) {
+static void add_hot_lines(const struct hr_run_model *run, struct hr_document *document) {
+    const struct hr_functions *functions = hr_functions_of(run);
     g_autoptr(GArray) list = hr_hot_lines(functions);
     struct hr_section *table =
         hr_add_table(document, "lines", "Hot source lines",
@@ -42,13 +44,15 @@ static void add_hot_lines(const struct hr_functions *functions, struct hr_docume
     add_line_columns(table, (void *)list->data, functions);
     if (functions->missing)
         hr_add_note(table, "No source lines: %s", functions->missing);
+    else if (list->len == 0 && hr_why_nothing_to_rebuild(run))
+        hr_add_note(table, "No sample has a source line. %s", hr_why_nothing_to_rebuild(run));
     else if (list->len == 0)
         hr_add_note(table, "No sample has a source line: compile with -g, or install the "
                            "program's debug files.");
 }
 
-static void add_library_callers(const struct hr_functions *functions,
-                                struct hr_document *document) {
+static void add_library_callers(const struct hr_run_model *run, struct hr_document *document) {
+    const struct hr_functions *functions = hr_functions_of(run);
     g_autoptr(GArray) list = hr_library_callers(functions->catalogue);
     const struct hr_line_time *lines = (void *)list->data;
     struct hr_section *table = hr_add_table(
@@ -60,10 +64,13 @@ static void add_library_callers(const struct hr_functions *functions,
                   "The library that holds it", HR_OPTIONAL);
     add_line_columns(table, lines, functions);
     hr_explain_null(table, "function", "the sampler could not unwind from there to user code.");
-    hr_explain_null(table, "source", "the caller is unknown, or was compiled without -g.");
+    hr_explain_null(table, "source",
+                    hr_why_nothing_to_rebuild(run)
+                        ? "the caller is unknown, or has no lines."
+                        : "the caller is unknown, or was compiled without -g.");
 }
 
 void hr_view_lines(const struct hr_run_model *run, struct hr_document *document) {
-    add_hot_lines(hr_functions_of(run), document);
-    add_library_callers(hr_functions_of(run), document);
+    add_hot_lines(run, document);
+    add_library_callers(run, document);
 }

@@ -1,5 +1,6 @@
 /* The source text around the lines that take time. */
 #include "postproc/analysis/code/functions.h"
+#include "postproc/analysis/code/scripts.h"
 #include "postproc/analysis/source/excerpts.h"
 #include "postproc/util/paths.h"
 #include "postproc/views/report/columns.h"
@@ -133,6 +134,8 @@ static void explain_gaps(struct hr_section *listing, const struct hr_run_model *
     const char *no_samples = hr_functions_of(run)->missing;
     if (excerpts->files->len == 0 && no_samples)
         hr_add_note(listing, "No source text: %s", no_samples);
+    else if (excerpts->costs.files->len == 0 && hr_why_nothing_to_rebuild(run))
+        hr_add_note(listing, "No source text. %s", hr_why_nothing_to_rebuild(run));
     else if (excerpts->costs.files->len == 0)
         hr_add_note(listing, "No source text, as no time has a source line: compile with -g, or "
                              "install the program's debug files.");

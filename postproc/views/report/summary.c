@@ -93,6 +93,7 @@ static void add_functions(const struct hr_run_model *run, struct hr_document *do
     hr_add_function_worth(table, run);
     hr_sort_rows(table, "share", true);
     hr_show_top_rows(table, "share");
+    hr_note_unnamed_python(table, run);
 }
 
 static void add_footer(const struct hr_run_model *run, struct hr_document *document) {
