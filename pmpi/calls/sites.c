@@ -28,9 +28,10 @@ struct hr_site *hr_site_beyond_bindings(struct hr_mpi_thread *mpi, struct hr_sit
             site->is_in_mpi4py = hr_is_in_mpi4py(frame.pc);
         }
         site->examined = true;
-        uintptr_t python_line = site->is_in_mpi4py ? hr_python_call_site() : 0;
-        if (python_line)
-            return hr_place_at(&mpi->sites, python_line, site->place.kind);
+        if (site->is_in_mpi4py) {
+            uintptr_t line = hr_python_call_site();
+            return line ? hr_place_at(&mpi->sites, line, site->place.kind) : site;
+        }
         if (!hr_can_step_by(site->binding_frame))
             break;
         hr_frame_step(&frame, site->binding_frame);

@@ -1,13 +1,15 @@
-"""python_stress.py SEED STEPS: makes and frees frames, code and threads as fast as it can.
+"""python_stress.py SEED STEPS: makes and frees frames, code, threads and processes.
 
 It prints a sum that depends only on its arguments, and ends while daemon threads still run."""
 
 import functools
 import gc
+import os
 import random
 import signal
 import sys
 import threading
+import warnings
 
 
 def leaf(x):
@@ -69,9 +71,22 @@ def collects(rng):
     return gc.collect(0) * 0
 
 
+def forks(rng):
+    if rng.randrange(20):
+        return 0
+    child = os.fork()
+    if child == 0:
+        os._exit((calls(rng) + recursion(rng) + threads(rng)) % 100)
+    return os.waitpid(child, 0)[1]
+
+
 def churn(rng):
     return rng.choice([calls, callbacks, recursion, exceptions, generators, compiles, threads,
-                       collects])(rng)
+                       collects, forks])(rng)
+
+
+def on_signal(*_):
+    return 0
 
 
 def for_ever(rng):
@@ -80,8 +95,9 @@ def for_ever(rng):
 
 
 seed, steps = map(int, sys.argv[1:])
+warnings.simplefilter("ignore")  # Of forks beside threads.
 sys.setswitchinterval(1e-4)
-signal.signal(signal.SIGVTALRM, lambda *_: leaf(0))
+signal.signal(signal.SIGVTALRM, on_signal)
 signal.setitimer(signal.ITIMER_VIRTUAL, 0.001, 0.001)
 generator = random.Random(seed)
 print(sum(churn(generator) for _ in range(steps)))

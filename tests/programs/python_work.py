@@ -72,6 +72,10 @@ class Grid:
         burn()
 
 
+def asleep():
+    time.sleep(2 * EACH_S)
+
+
 def first_thread():
     burn()
 
@@ -97,7 +101,7 @@ into_team()
 in_standard_library()
 recursive(700)
 Grid()
-threads = [threading.Thread(target=target) for target in (first_thread, second_thread)]
+threads = [threading.Thread(target=target) for target in (first_thread, second_thread, asleep)]
 for thread in threads:
     thread.start()
 for thread in threads:

@@ -24,8 +24,10 @@ class Python:
         self.version = tuple(map(int, self.config["VERSION"].split(".")))
         self.include = f"-isystem {self.config['INCLUDEPY']}"
 
-    def has(self, module):
-        return call([self.path, "-c", f"import {module}"], status=None).returncode == 0
+    def has_mpi4py(self):
+        """One that can load the system's MPI."""
+        script = "import mpi4py; mpi4py.rc.initialize = False; import mpi4py.MPI"
+        return call([self.path, "-c", script], status=None).returncode == 0
 
 
 def fetch(action, folder, *packages):

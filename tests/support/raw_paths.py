@@ -5,10 +5,11 @@ import os
 
 from support.tables import table
 
+BLOCKED = 3
 MARKERS = {2: "[cut]", 3: "[recursion]", 4: "[rare]", 5: "[fork]"}
 
 
-def seconds_by_path(profile, times="path_times", hidden=()):
+def seconds_by_path(profile, times="path_times", hidden=(), blocked=False):
     """Keys are tuples of names, outermost first, without frames in the `hidden` modules."""
     modules = {row["module"]: os.path.basename(row["path"]) for row in table(profile, "modules")}
     functions = table(profile, "functions")
@@ -22,7 +23,7 @@ def seconds_by_path(profile, times="path_times", hidden=()):
         known.append((known[row["parent"]] if row["parent"] >= 0 else ()) + shown)
     seconds = collections.Counter()
     for row in table(profile, times):
-        if row.get("activity") != 3:  # Blocked.
+        if (row.get("activity") == BLOCKED) == blocked:
             seconds[paths[row["rank"]][row["context"]]] += row["time_s"]
     return seconds
 

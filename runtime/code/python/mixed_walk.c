@@ -135,7 +135,7 @@ static void walk_with_room(void *argument) {
     struct merging merging = {walk, hr_python(), hr_python_code(), &frames, 0, 0};
     line_up(&merging);
     if (merging.next == frames.count)
-        request->is_complete = 
+        request->is_complete =
             visit_native(walk, has_looked ? merging.python->loop : (struct hr_code_range){0});
     else if (walk->is_lost)
         visit_python(&merging, frames.count - merging.next);

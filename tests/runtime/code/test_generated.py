@@ -32,7 +32,7 @@ def notes(profile):
 @pytest.mark.parametrize("way", ["plain", "untidy", "late", "reused", "rewritten", "rubbish", "huge",
                                  "killed"])
 def test_announced_code_has_its_names(headroom, jit, way):
-    profile = profile_of(headroom, jit, way, status=137 if way == "killed" else 0)
+    profile = profile_of(headroom, jit, way, status=-9 if way == "killed" else 0)
     if not profile.exists():
         headroom("recover", profile)
     functions = headroom.report(profile)["functions"]

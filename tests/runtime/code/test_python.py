@@ -1,7 +1,9 @@
 """Python's functions and lines in samples, in call paths and as the call sites of mpi4py."""
 
 import json
+import os
 import re
+import shutil
 
 import pytest
 
@@ -41,6 +43,7 @@ def test_python_frames_replace_the_interpreters(headroom, build, python):
     library = build("gcc -O2 -g -fopenmp -shared -fPIC python_callee.c", "libcallee.so")
     profile = headroom.profile(python.path, PROGRAMS / "python_work.py", library, env=PASSIVE)
     paths, report = seconds_by_path(profile, hidden=GLUE), headroom.report(profile)
+    blocked = seconds_by_path(profile, hidden=GLUE, blocked=True)
     method = "Grid.__init__" if python.version >= (3, 11) else "__init__"
     expected = [
         ("<module>", "plain", "burn"), ("<module>", "consumer", "generator", "burn"),
@@ -55,11 +58,15 @@ def test_python_frames_replace_the_interpreters(headroom, build, python):
     assert (hottest["name"], hottest["category"]) == ("burn", "user")
     assert report["lines"][0]["source"] == \
         f"python_work.py:{line_with('python_work.py', 'The hot line.')}"
-    assert row(report["libraries"], name="fractions.py")["category"] == "system"
+    assert row(report["libraries"], module="fractions.py")["category"] == "system"
     assert not notes(profile)
     with timing():
         assert {path: seconds_under(paths, *path) for path in expected} == \
             pytest.approx(dict.fromkeys(expected, 0.16), abs=0.04)
+        assert seconds_under(blocked, "Thread.run" if python.version >= (3, 11) else "run",
+                             "asleep") == pytest.approx(0.32, abs=0.08)
+        assert seconds_under(blocked, "into_team", "team_work", "team_work [OpenMP body 0]",
+                             "beside_team") == pytest.approx(0.16, abs=0.08)
         total_s = sum(paths.values())
         assert seconds_under(paths, "[cut]") < 0.01 * total_s
         assert seconds_under(paths, "_PyEval_EvalFrameDefault") < 0.01 * total_s
@@ -69,8 +76,8 @@ def test_python_frames_replace_the_interpreters(headroom, build, python):
 
 @retrying
 def test_mpi4py_calls_have_python_lines_as_their_sites(headroom, python):
-    if not python.has("mpi4py"):
-        pytest.skip(f"{python.path} has no mpi4py")
+    if not python.has_mpi4py():
+        pytest.skip(f"{python.path} has no mpi4py for this MPI")
     profile = headroom.profile(python.path, PROGRAMS / "python_sites.py", ranks=2,
                                env={"OMPI_MCA_mpi_yield_when_idle": 1})
     sites = headroom.report(profile, "--all")["mpi_sites"]
@@ -105,11 +112,27 @@ def test_numpy_is_a_library_that_a_line_calls_and_nobody_is_told_to_rebuild_it(h
     caller = report["library_callers"][0]
     assert (caller["function"], caller["file"], caller["line"]) == ("relax", str(script), 5)
     assert caller["callee_module"].startswith("_multiarray_umath")
-    assert {library["name"] for library in report["libraries"]
+    assert {library["module"] for library in report["libraries"]
             if library["category"] == "user"} <= {"solver.py", "<string>"}
     assert not [finding for finding in report["findings"] if "ebuild" in json.dumps(finding)]
-    for view in ["summary", "lines", "build", "experiment", "loops"]:
+    assert report["loop_metrics"]["time_in_loops"] is None
+    assert "numpy.sort(grid)" in headroom("report", "--view", "source", profile).stdout
+    for view in ["summary", "lines", "build", "experiment", "loops", "source"]:
         assert not re.search(r"-g\b", headroom("report", "--view", view, profile).stdout), view
+
+
+def test_an_installed_package_is_a_library_until_the_user_claims_it(headroom):
+    package = headroom.folder / "site-packages/solver"
+    package.mkdir(parents=True)
+    (package / "__init__.py").write_text(BURN)
+    command = [DEBIAN, "-c", "import solver; solver.burn()"]
+    profile = headroom.profile(*command, env={"PYTHONPATH": package.parent})
+    assert row(headroom.report(profile)["functions"], name="burn")["category"] == "system"
+    [pattern] = re.findall("HEADROOM_USER_CODE='(.*)'",
+                           headroom("report", "--view", "functions", profile).stdout)
+    claimed = headroom.report(profile, "--user-code", pattern)
+    assert row(claimed["functions"], name="burn")["category"] == "user"
+    assert "installed package" not in json.dumps(claimed)
 
 
 @retrying
@@ -135,8 +158,33 @@ def test_an_embedded_interpreter_runs_below_its_host(headroom, build, python, li
             assert found == pytest.approx(0.2, abs=0.04), function
 
 
+# What each function of python_stress.py may call, apart from expressions within it.
+CALLS = {
+    "<module>": "churn calls", "for_ever": "calls callbacks recursion generators",
+    "churn": "calls callbacks recursion exceptions generators compiles threads collects forks",
+    "calls": "leaf", "callbacks": "leaf", "recursion": "deep", "deep": "deep",
+    "exceptions": "fails", "fails": "fails", "generators": "delegates", "delegates": "delegates",
+    "compiles": "made", "<start>": "<module> for_ever calls recursion"}
+
+
+def impossible_calls(profile):
+    known = {*CALLS, *" ".join(CALLS.values()).split()}
+    found = set()
+    for path in [*seconds_by_path(profile), *seconds_by_path(profile, blocked=True)]:
+        names = ["made" if name.startswith("made_") else name for name in path]
+        if "_find_and_load" in names or "_handle_fromlist" in names:
+            continue
+        names = [name for at, name in enumerate(names) if name in known
+                 and not (name == "<module>" and "compiles" in names[:at])]
+        callers = ["<start>", *names] if "[cut]" not in path else [None, *names]
+        found |= {path for caller, callee in zip(callers, names)
+                  if caller and callee not in CALLS.get(caller, "").split()}
+    return found
+
+
 def test_churn_and_shutdown_harm_nothing_and_invent_no_names(headroom, python):
-    command = [python.path, PROGRAMS / "python_stress.py", 1, 4000]
+    seed, steps = os.environ.get("TEST_PYTHON_STRESS", "1 4000").split()
+    command = [python.path, PROGRAMS / "python_stress.py", seed, steps]
     done = headroom("run", "-q", "-o", "a.h5", "--", *command, env={"HEADROOM_SAMPLE_RATE": 1000})
     assert (done.stdout, done.stderr) == (call(command).stdout, "")
     profile = headroom.folder / "a.h5"
@@ -149,6 +197,7 @@ def test_churn_and_shutdown_harm_nothing_and_invent_no_names(headroom, python):
         name = place["function"].rpartition(".")[2]
         assert name.startswith("<") or source[place["first_line"] - 1].startswith(f"def {name}(")
         assert place["first_line"] <= place["line"] <= len(source)
+    assert not impossible_calls(profile)
     for place in table(profile, "named_code"):
         if place["function"].startswith("made_"):
             assert files[place["module"]] == f"<made {place['function'][len('made_'):]}>"
@@ -174,8 +223,22 @@ def test_an_interpreter_that_is_not_understood_is_said_to_be(headroom, build, fl
     profile = headroom.profile(build(f"gcc -O2 -rdynamic {flags} python_impostor.c", "python3"))
     assert reason in notes(profile)
     assert reason in " ".join(headroom("report", profile).stdout.split())
-    hottest = headroom.report(profile)["functions"][0]
+    report = headroom.report(profile)
+    hottest = report["functions"][0]
     assert (hottest["name"], hottest["category"]) == ("interpret", "system")
+    assert not re.search(r"-g\b", json.dumps(report))
+
+
+def test_an_interpreter_with_other_structures_is_not_harmed(headroom, build):
+    (headroom.folder / "mpi4py").mkdir()
+    shutil.copy(build("mpicc.openmpi -O2 -shared -fPIC python_binding.c", "MPI.so"),
+                headroom.folder / "mpi4py")
+    call(["mpicc.openmpi", "-O2", "-rdynamic", "-DCOMPLETE", "-DVERSION=0x030b02f0", "-o", "python3",
+          PROGRAMS / "python_impostor.c", headroom.folder / "mpi4py/MPI.so"], cwd=headroom.folder)
+    profile = headroom.profile("./python3", ranks=1)
+    assert "not those of its version" in notes(profile)
+    site = row(headroom.report(profile)["mpi_sites"], function="MPI_Barrier")
+    assert (site["caller"], site["calls"]) == ("barrier", 100)
 
 
 @pytest.mark.parametrize("flags, is_named", [
