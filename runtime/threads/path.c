@@ -83,17 +83,17 @@ static inline bool take_frame(void *state, uintptr_t address) {
 static bool add_stack(struct taking *taking, const struct hr_slot *slot) {
     struct hr_walk *walk = taking->walk;
     hr_view_stack(&walk->stack, HR_LOAD(slot->stack_low), HR_LOAD(slot->stack_high));
-    struct hr_code_range python = hr_python_code();
+    struct hr_python_code python = hr_python_code();
     uintptr_t first_sp = hr_walk_sp(walk);
     size_t first_step = taking->steps;
     bool is_in_python;
-    while (!(is_in_python = hr_range_holds(python, walk->pc))) {
+    while (!(is_in_python = hr_is_interpreter(&python, walk->pc))) {
         if (!take_frame(taking, walk->pc))
             return taking->is_borrowed;
         if (!hr_walk_step(walk))
             break;
     }
-    if (!is_in_python && (walk->is_complete || !python.end))
+    if (!is_in_python && (walk->is_complete || !python.module.end))
         return walk->is_complete;
     struct hr_mixed_walk mixed = {
         .native = walk,

@@ -105,7 +105,8 @@ static void add_sites(const struct hr_run_model *run, struct hr_document *docume
                                             "By function and place, summed over ranks", list->len);
     table->text_rows = TEXT_SITES;
     add_call_columns(table, run, list, true);
-    hr_note_unnamed_python(table, run);
+    if (list->len > 0)
+        hr_note_unnamed_python(table, run);
 }
 
 static const char *range_of(struct hr_document *document, int bin) {

@@ -3,6 +3,8 @@
 #include "runtime/base/dynamic.h"
 #include "runtime/base/loader.h"
 
+#include <stdlib.h>
+
 #define NOT_NAMED "Python functions and lines are not named, because "
 #define UNDERSTOOD " Headroom reads the usual builds of CPython 3.9 to 3.13."
 
@@ -13,7 +15,7 @@ static int failures;
 static bool is_confirmed;
 
 static struct hr_python python;
-static struct hr_code_range code;
+static struct hr_python_code code;
 static const char *refusal;
 static bool is_found; /* Publishes the others. */
 
@@ -69,6 +71,11 @@ static const char *understand(const struct symbols *symbols,
     return NULL;
 }
 
+static bool wants_jit(void) {
+    const char *setting = getenv("PYTHON_JIT");
+    return python.layout.minor_version >= 13 && setting && *setting && *setting != '0';
+}
+
 void hr_python_examine(const struct dl_phdr_info *info, const struct hr_loaded_module *module) {
     /* Of two, as when an extension links libpython, calls are bound to the first. */
     if (HR_LOAD(is_found))
@@ -80,14 +87,14 @@ void hr_python_examine(const struct dl_phdr_info *info, const struct hr_loaded_m
         refusal = understand(&symbols, module);
     else
         return;
-    code = (struct hr_code_range){module->code_start, module->code_end};
+    code = (struct hr_python_code){{module->code_start, module->code_end}, !refusal && wants_jit()};
     if (!refusal && !module->row.is_program)
         hr_keep_loaded((const void *)python.loop.start);
     HR_PUBLISH(is_found, true);
 }
 
-struct hr_code_range hr_python_code(void) {
-    return HR_ACQUIRE(is_found) ? code : (struct hr_code_range){0};
+struct hr_python_code hr_python_code(void) {
+    return HR_ACQUIRE(is_found) ? code : (struct hr_python_code){0};
 }
 
 const struct hr_python *hr_python(void) {

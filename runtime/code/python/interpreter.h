@@ -30,8 +30,17 @@ void hr_python_examine(const struct dl_phdr_info *info, const struct hr_loaded_m
 
 /* The rest is safe in a signal handler. */
 
-/* The code of the module that holds an interpreter, understood or not; else all zeros. */
-struct hr_code_range hr_python_code(void);
+/* Where an interpreter's own code is, understood or not. All zeros if there is none. */
+struct hr_python_code {
+    struct hr_code_range module;
+    bool has_jit; /* Its compiler is on, which writes code to memory that is in no module. */
+};
+
+struct hr_python_code hr_python_code(void);
+
+HR_INLINE bool hr_is_interpreter(const struct hr_python_code *code, uintptr_t address) {
+    return hr_range_holds(code->module, address) || (code->has_jit && !hr_module_at(address));
+}
 
 /* NULL unless the process has an interpreter that is understood. */
 const struct hr_python *hr_python(void);

@@ -5,7 +5,7 @@
 struct merging {
     const struct hr_mixed_walk *walk;
     const struct hr_python *python;
-    struct hr_code_range interpreter;
+    struct hr_python_code interpreter;
     const struct hr_python_frames *frames;
     size_t next;
     /* Without anchors: calls of the bytecode loop, less Python frames. */
@@ -16,7 +16,7 @@ struct merging {
  * one Python frame; after that any number, which have their anchors in its native frame. */
 static bool step(struct merging *merging, struct hr_walk *native, size_t *python_frames) {
     const struct hr_python_frames *frames = merging->frames;
-    bool is_interpreter = hr_range_holds(merging->interpreter, native->pc);
+    bool is_interpreter = hr_is_interpreter(&merging->interpreter, native->pc);
     bool is_loop = hr_range_holds(merging->python->loop, native->pc);
     bool goes_on = hr_walk_step(native);
     size_t end = merging->next;
@@ -69,7 +69,7 @@ static bool starts_in_interface(struct merging merging) {
     struct hr_walk native = *merging.walk->native;
     size_t python_frames = 0;
     while (!python_frames && step(&merging, &native, &python_frames))
-        if (!python_frames && !hr_range_holds(merging.interpreter, native.pc))
+        if (!python_frames && !hr_is_interpreter(&merging.interpreter, native.pc))
             return true;
     return false;
 }
@@ -93,7 +93,7 @@ static bool merge(struct merging *merging) {
         uintptr_t pc = native->pc;
         size_t python_frames;
         goes_on = step(merging, native, &python_frames);
-        bool is_interpreter = hr_range_holds(merging->interpreter, pc);
+        bool is_interpreter = hr_is_interpreter(&merging->interpreter, pc);
         keeps_interpreter &= is_interpreter;
         bool is_shown = is_interpreter
                             ? !python_frames && (keeps_interpreter || merging->python->is_user_code)
@@ -145,7 +145,7 @@ static void walk_with_room(void *argument) {
 
 bool hr_walk_through_python(const struct hr_mixed_walk *walk) {
     if (!hr_python())
-        return visit_native(walk, hr_python_code());
+        return visit_native(walk, hr_python_code().module);
     struct request request = {walk, false};
     hr_call_uninterrupted(walk_with_room, &request);
     return request.is_complete;

@@ -213,6 +213,15 @@ def test_the_stubs_of_x_perf_stay_out_of_paths(headroom, python):
         assert seconds_under(paths, "<module>", "outer", "burn") == pytest.approx(0.2, abs=0.04)
 
 
+@retrying
+def test_what_pythons_own_jit_compiles_counts_for_its_function(headroom, python):
+    if "--enable-experimental-jit" not in python.config["CONFIG_ARGS"]:
+        pytest.skip("this Python has no JIT")
+    report = headroom.measure(python.path, "-c", BURN + "burn()", env={"PYTHON_JIT": 1})
+    with timing():
+        assert row(report["functions"], name="burn")["wall_s"] == pytest.approx(0.2, abs=0.04)
+
+
 @pytest.mark.parametrize("flags, reason", [
     ("-DVERSION=0x030e00f0", "too new"), ("-DVERSION=0x030d00b1", "a pre-release"),
     ("-DVERSION=0x030d00f0 -DMARK=_Py_DecRefShared", "a free-threaded build"),
