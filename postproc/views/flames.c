@@ -1,12 +1,13 @@
 #include "postproc/views/flames.h"
 
+#include "postproc/util/names.h"
 #include "postproc/views/function_id.h"
 
 #include <math.h>
 #include <string.h>
 
 /* What a page may spend on the two tables, and about what their parts take as JSON. */
-enum { PAGE_BYTES = 1 << 20, FRAME_BYTES = 60, CALL_BYTES = 40, VALUE_BYTES = 14 };
+enum { PAGE_BYTES = 1 << 20, FRAME_BYTES = 90, CALL_BYTES = 45, VALUE_BYTES = 14 };
 
 struct hr_flames hr_flames_new(const char *const *series) {
     return (struct hr_flames){.series = series,
@@ -37,8 +38,9 @@ static uint32_t add_marker(struct hr_flames *flames, const char *name, const cha
 }
 
 uint32_t hr_add_flame_root(struct hr_flames *flames, const char *name) {
-    return hr_add_flame_call(
-        flames, (struct hr_flame_call){flames->calls->len, add_marker(flames, name, "root"), NULL});
+    return hr_add_flame_call(flames,
+                             (struct hr_flame_call){.caller = flames->calls->len,
+                                                    .frame = add_marker(flames, name, "root")});
 }
 
 const char *hr_flame_kind(enum hr_callee_kind kind, enum hr_category category, bool waits) {
@@ -125,7 +127,7 @@ static void sum_the_rest(struct hr_flames *flames, struct branch *branches) {
             continue;
         if (!branches[caller].rest)
             branches[caller].rest =
-                hr_add_flame_call(flames, (struct hr_flame_call){caller, frame, NULL});
+                hr_add_flame_call(flames, (struct hr_flame_call){.caller = caller, .frame = frame});
         branches[call].rest = branches[caller].rest;
         for (size_t series = 0; series < flames->series_count; series++)
             hr_flame_times(flames, branches[call].rest)[series] +=
@@ -190,8 +192,16 @@ static struct hr_section *add_hidden_table(struct hr_document *document, const c
     return table;
 }
 
+/* NULL where it is the same. */
+static const char *brief_name(struct hr_document *document, const char *name) {
+    g_autofree char *brief = hr_brief_name(name);
+    return g_str_equal(brief, name) ? NULL : hr_adopt_text(document, g_steal_pointer(&brief));
+}
+
 static void add_frame_columns(struct hr_section *table, const struct hr_flame_frame **frames) {
     HR_ADD_COLUMN(table, "name", frames[row]->name, "Function", HR_KIND_TEXT, "Its name", 0);
+    HR_ADD_COLUMN(table, "brief_name", brief_name(table->document, frames[row]->name), "In brief",
+                  HR_KIND_TEXT, "For a narrow box", 0);
     HR_ADD_COLUMN(table, "kind", frames[row]->kind, "Kind", HR_KIND_TEXT,
                   "root, user, library, mpi, wait, cut or rest", 0);
     HR_ADD_COLUMN(table, "module", frames[row]->module, "Module", HR_KIND_TEXT,
@@ -223,6 +233,8 @@ struct hr_section *hr_add_flames(struct hr_flames *flames, bool whole, const cha
                   HR_KIND_ID, "A row of the table of frames", 0);
     HR_ADD_COLUMN(paths, "verdict", call_at(flames, calls[row].call)->verdict, "Verdict",
                   HR_KIND_TEXT, "On its change", 0);
+    HR_ADD_COLUMN(paths, "path", hr_positive(call_at(flames, calls[row].call)->path), "Path",
+                  HR_KIND_ID, "Its row among the paths that changed", 0);
     HR_ADD_COLUMN(paths, "self_s", own_times(flames, calls[row].call, document), "Own time",
                   HR_KIND_SECONDS, "Without callees, in each series", HR_MAP);
     if (row_after[flames->frames->len - 1])

@@ -1,8 +1,8 @@
 /* Trees of calls as two tables, which only the page's flame graph and the exports read:
  *
- *     flames       a row for each frame: name, kind, module, file, line, function_id
- *     flame_paths  a row for each call, depth first: depth, frame (a row of `flames`), verdict, and
- *                  self_s, its own time in each series in which it has any
+ *     flames       a row for each frame: name, brief_name, kind, module, file, line, function_id
+ *     flame_paths  a row for each call, depth first: depth, frame (a row of `flames`), verdict,
+ * path, and self_s, its own time in each series in which it has any
  *
  * A series is a rank, all ranks, or one side of a comparison. */
 #ifndef HR_POSTPROC_VIEWS_FLAMES_H
@@ -23,6 +23,7 @@ struct hr_flame_call {
     uint32_t caller; /* An earlier call; for a root, itself. */
     uint32_t frame;
     const char *verdict; /* Or NULL. */
+    int64_t path;        /* The id of its row in the table of paths that changed, or 0. */
 };
 
 /* It copies no strings. Declare it as `g_auto(hr_flames) x = hr_flames_new(series)`. */

@@ -12,7 +12,7 @@
                       HR_KIND_TEXT, "Where the path ends", 0);                                     \
         HR_ADD_COLUMN(table, "called_from",                                                        \
                       hr_adopt_text((table)->document, hr_nearest_callers(paths, index)),          \
-                      "Called from", HR_KIND_TEXT, "Its nearest callers, from the inside out", 0); \
+                      "Called from", HR_KIND_TEXT, "Its nearest callers, from the outside in", 0); \
         HR_ADD_COLUMN(table, "path",                                                               \
                       hr_adopt_text((table)->document, hr_whole_path(paths, index)), "Path",       \
                       HR_KIND_TEXT, "All its functions, joined by ;", HR_DETAIL);                  \

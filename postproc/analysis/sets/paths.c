@@ -1,5 +1,7 @@
 #include "postproc/analysis/sets/paths.h"
 
+#include "postproc/util/names.h"
+
 #include <math.h>
 
 /* A path has changed as a whole if this much of it changed at much its own rate, and no one callee
@@ -7,7 +9,7 @@
 #define NEARLY_ALL 0.8
 #define SIMILAR_RATE 2
 
-enum { BRIEF_FRAMES = 4 };
+enum { BRIEF_FRAMES = 4, NEAREST_CALLERS = 2 };
 
 static int by_depth(const void *left, const void *right) {
     const struct hr_program_part *a = *(void *const *)left, *b = *(void *const *)right;
@@ -89,26 +91,27 @@ void hr_find_explaining_paths(GArray *paths) {
     }
 }
 
-static char *path_text(const GArray *paths, size_t index, const char *separator, size_t most) {
+char *hr_whole_path(const GArray *paths, size_t index) {
     GString *text = g_string_new(hr_path_at(paths, index)->part->name);
-    for (size_t shown = 1; (index = hr_path_at(paths, index)->caller) && shown <= most; shown++) {
-        g_string_prepend(text, separator);
-        g_string_prepend(text, shown < most ? hr_path_at(paths, index)->part->name : "…");
-    }
+    while ((index = hr_path_at(paths, index)->caller))
+        g_string_prepend(g_string_prepend_c(text, ';'), hr_path_at(paths, index)->part->name);
     return g_string_free(text, false);
 }
 
-char *hr_whole_path(const GArray *paths, size_t index) {
-    return path_text(paths, index, ";", SIZE_MAX);
+/* The path's last functions, with "…" for any before them. The root has none. */
+static char *last_functions(const GArray *paths, size_t index, size_t most) {
+    g_autoptr(GPtrArray) names = g_ptr_array_new_null_terminated(0, g_free, true);
+    for (; index && names->len < most; index = hr_path_at(paths, index)->caller)
+        g_ptr_array_insert(names, 0, hr_brief_name(hr_path_at(paths, index)->part->name));
+    if (index)
+        g_ptr_array_insert(names, 0, g_strdup("…"));
+    return names->len ? g_strjoinv(" > ", (char **)names->pdata) : NULL;
 }
 
 char *hr_brief_path(const GArray *paths, size_t index) {
-    return path_text(paths, index, " > ", BRIEF_FRAMES);
+    return last_functions(paths, index, BRIEF_FRAMES);
 }
 
 char *hr_nearest_callers(const GArray *paths, size_t index) {
-    const char *names[BRIEF_FRAMES] = {0};
-    for (size_t i = 0; i + 1 < BRIEF_FRAMES && (index = hr_path_at(paths, index)->caller); i++)
-        names[i] = hr_path_at(paths, index)->part->name;
-    return names[0] ? g_strjoinv(" < ", (char **)names) : NULL;
+    return last_functions(paths, hr_path_at(paths, index)->caller, NEAREST_CALLERS);
 }

@@ -34,7 +34,7 @@ static inline struct hr_shared_path *hr_path_at(const GArray *paths, size_t inde
 /* "main;solve;dot", or for people "… > solve > dot". The caller frees them. */
 char *hr_whole_path(const GArray *paths, size_t index);
 char *hr_brief_path(const GArray *paths, size_t index);
-/* "solve < main", which a narrow column may cut at its end; NULL for an outermost function. */
+/* As that, without the last function; NULL for an outermost one. */
 char *hr_nearest_callers(const GArray *paths, size_t index);
 
 #endif

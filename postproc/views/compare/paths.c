@@ -87,8 +87,8 @@ static void explain_missing_paths(struct hr_section *table,
         }
 }
 
-static void add_table(const struct hr_comparison *comparison, struct hr_document *document) {
-    g_autoptr(GArray) list = list_named_paths(comparison, 0);
+static void add_table(const struct hr_comparison *comparison, const GArray *list,
+                      struct hr_document *document) {
     const struct named_path *paths = (void *)list->data;
     g_autofree const struct hr_difference **rows = g_new(const struct hr_difference *, list->len);
     for (guint i = 0; i < list->len; i++)
@@ -102,6 +102,8 @@ static void add_table(const struct hr_comparison *comparison, struct hr_document
     HR_ADD_PATH_COLUMNS(table, paths[row].changes->paths, paths[row].index);
     HR_ADD_FIELD(table, hr_side_field, comparison->runs[rows[row]->side]);
     hr_add_change_columns(table, rows);
+    HR_ADD_COLUMN(table, "id", row + 1, "#", HR_KIND_ID, "The path's number in this report",
+                  HR_DETAIL);
     hr_flag_column(table, "variability", HR_OPTIONAL);
     if (comparison->side_count == 2)
         hr_flag_column(table, "run", HR_DETAIL);
@@ -136,8 +138,17 @@ static uint32_t frame_for(struct hr_flames *flames, GHashTable *known,
     return GPOINTER_TO_UINT(frame);
 }
 
+/* Its id in the table, or 0. */
+static int64_t id_among(const GArray *named, const struct hr_path_changes *changes, size_t index) {
+    const struct named_path *paths = (void *)named->data;
+    for (guint i = 0; hr_path_at(changes->paths, index)->explains && i < named->len; i++)
+        if (paths[i].changes == changes && paths[i].index == index)
+            return i + 1;
+    return 0;
+}
+
 static void add_tree(struct hr_flames *flames, const struct hr_path_changes *changes,
-                     const char *name) {
+                     const GArray *named, const char *name) {
     g_autoptr(GHashTable) frames = g_hash_table_new(NULL, NULL);
     uint32_t root = hr_add_flame_root(flames, name);
     for (guint i = 0; i < changes->paths->len; i++) {
@@ -145,20 +156,22 @@ static void add_tree(struct hr_flames *flames, const struct hr_path_changes *cha
         if (i > 0)
             hr_add_flame_call(flames, (struct hr_flame_call){root + path->caller,
                                                              frame_for(flames, frames, path->part),
-                                                             verdict_for_picture(changes, i)});
+                                                             verdict_for_picture(changes, i),
+                                                             id_among(named, changes, i)});
         for (size_t after = 0; after < 2; after++)
             hr_flame_times(flames, root + i)[after] = hr_part_mean(
                 changes->benchmark->repeats[after ? changes->side : 0], path->part, HR_PART_SELF_S);
     }
 }
 
-static void add_flames(const struct hr_comparison *comparison, struct hr_document *document) {
+static void add_flames(const struct hr_comparison *comparison, const GArray *named,
+                       struct hr_document *document) {
     static const char *const series[] = {"before", "after", NULL};
     g_auto(hr_flames) flames = hr_flames_new(series);
     for (guint i = 0; i < comparison->path_changes->len; i++) {
         const struct hr_path_changes *changes = comparison->path_changes->pdata[i];
         if (changes->paths->len > 0)
-            add_tree(&flames, changes,
+            add_tree(&flames, changes, named,
                      hr_printed(document, "%s, r0 to %s", changes->benchmark->name,
                                 comparison->runs[changes->side]));
     }
@@ -168,6 +181,7 @@ static void add_flames(const struct hr_comparison *comparison, struct hr_documen
 }
 
 void hr_compare_call_paths(const void *comparison, struct hr_document *document) {
-    add_table(comparison, document);
-    add_flames(comparison, document);
+    g_autoptr(GArray) named = list_named_paths(comparison, 0);
+    add_table(comparison, named, document);
+    add_flames(comparison, named, document);
 }

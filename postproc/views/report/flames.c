@@ -1,6 +1,7 @@
 /* The tree of calls for the page's flame graph, and for the exports. */
 #include "postproc/views/flames.h"
 #include "postproc/analysis/paths/spent.h"
+#include "postproc/analysis/run/useful_time.h"
 #include "postproc/views/report/views.h"
 
 #include <gsl/gsl_sort_double.h>
@@ -51,16 +52,35 @@ static void add_calls(struct hr_flames *flames, const struct hr_call_tree *tree,
         uint32_t *frame = &frame_of_callee[node->callee];
         if (!*frame)
             *frame = hr_add_flame_frame(flames, frame_of(node));
-        hr_add_flame_call(flames, (struct hr_flame_call){node->parent, *frame, NULL});
+        hr_add_flame_call(flames, (struct hr_flame_call){.caller = node->parent, .frame = *frame});
     }
 }
 
+/* For each node, whether its path passes through a chosen function. NULL chooses all. */
+static bool *choose_nodes(const struct hr_call_tree *tree, const bool *functions) {
+    bool *wanted = g_new(bool, tree->node_count);
+    wanted[HR_CALL_ROOT] = !functions;
+    for (size_t i = HR_CALL_ROOT + 1; i < tree->node_count; i++)
+        wanted[i] = !functions || wanted[tree->nodes[i].parent] || functions[tree->nodes[i].callee];
+    return wanted;
+}
+
+static const char *root_name(const struct hr_run_model *run, const struct hr_view_options *options,
+                             struct hr_document *document) {
+    const char *part = options->chosen_functions ? ", through the chosen function" : "";
+    if (options->only_rank)
+        return hr_printed(document, "Rank %d%s", options->only_rank->row->rank, part);
+    return hr_printed(document, "All %s%s", run->rank_count > 1 ? "ranks" : "threads", part);
+}
+
 /* To the first series, and to `own` unless that is 0. */
-static void add_times(struct hr_flames *flames, const struct hr_call_tree *tree,
+static void add_times(struct hr_flames *flames, const struct hr_call_tree *tree, const bool *wanted,
                       const struct hr_run_rank *rank, size_t own) {
     g_autoptr(GArray) list = hr_spent_times(tree, rank);
     for (guint i = 0; i < list->len; i++) {
         const struct hr_spent_time *spent = &g_array_index(list, struct hr_spent_time, i);
+        if (!wanted[spent->node])
+            continue;
         hr_flame_times(flames, spent->node)[0] += spent->time_s;
         if (own)
             hr_flame_times(flames, spent->node)[own] += spent->time_s;
@@ -70,9 +90,17 @@ static void add_times(struct hr_flames *flames, const struct hr_call_tree *tree,
 static void add_notes(struct hr_section *table, const struct hr_call_tree *tree, size_t offered) {
     if (hr_row_count(table) == 0) {
         hr_add_note(table, "No call paths: %s",
-                    tree->missing ? tree->missing : "none has any time on the ranks asked for.");
+                    tree->missing ? tree->missing : "none of those asked for has any time.");
         return;
     }
+    double core_wait_s = hr_lacks_cores(tree->run) ? hr_sum_useful_time(tree->run).core_wait_s : 0;
+    if (core_wait_s > 0)
+        hr_add_note(
+            table, "Threads waited about %s for a core in their own code, which no path holds.%s",
+            hr_show(HR_KIND_SECONDS, core_wait_s).text,
+            tree->run->rank_count > 1
+                ? " Inside MPI such waits count, so its share is larger than with free cores."
+                : "");
     if (offered > 0 && offered < tree->run->rank_count)
         hr_add_note(table,
                     "Of %s, the page offers those with the most and the least useful time, and "
@@ -95,12 +123,11 @@ void hr_view_flames(const struct hr_run_model *run, const struct hr_view_options
             series[++offered] = hr_printed(document, "%d", run->ranks[i].row->rank);
 
     g_auto(hr_flames) flames = hr_flames_new(series);
-    add_calls(&flames, tree,
-              only ? hr_printed(document, "Rank %d", only->row->rank)
-                   : (run->rank_count > 1 ? "All ranks" : "All threads"));
+    g_autofree bool *wanted = choose_nodes(tree, options->chosen_functions);
+    add_calls(&flames, tree, root_name(run, options, document));
     for (size_t i = 0, own = 0; i < run->rank_count; i++)
         if (!only || only == &run->ranks[i])
-            add_times(&flames, tree, &run->ranks[i], chosen[i] ? ++own : 0);
+            add_times(&flames, tree, wanted, &run->ranks[i], chosen[i] ? ++own : 0);
     struct hr_section *table = hr_add_flames(
         &flames, whole, "Flame graph",
         "Where the time goes, by call path. Choose a box to zoom in, and one above it to zoom out",

@@ -3,6 +3,7 @@
 #include "postproc/analysis/code/join.h"
 #include "postproc/analysis/run/place.h"
 #include "postproc/util/paths.h"
+#include "postproc/views/function_id.h"
 #include "postproc/views/report/views.h"
 
 #include <inttypes.h>
@@ -88,6 +89,13 @@ static const char *place_text(struct hr_document *document, const struct hr_loop
         return hr_printed(document, "%s:%d", hr_file_name(loop->file), loop->first_line);
     return hr_printed(document, "%s:%d-%d", hr_file_name(loop->file), loop->first_line,
                       loop->last_line);
+}
+
+static int64_t function_id_of(const struct hr_run_model *run, const struct hr_loop *loop) {
+    const struct hr_catalogue *catalogue = hr_catalogue_of(run);
+    if (loop->inlined_call >= 0)
+        return hr_function_id(catalogue, hr_inlined_routine(catalogue, loop->inlined_call));
+    return catalogue->routine_of_function[loop->function - run->profile.functions.rows];
 }
 
 static void add_identity(struct hr_section *table, const struct hr_loop *loops) {
@@ -238,6 +246,7 @@ static void add_loops(const struct hr_run_model *run, const struct hr_loops *all
     add_body(table, all->loops);
     add_totals(table, all->loops);
     add_location(table, &run->profile, all->loops);
+    HR_ADD_FIELD(table, hr_function_id_field, function_id_of(run, &all->loops[row]));
     explain_columns(table, run, all);
 }
 
@@ -248,7 +257,8 @@ static bool can_gain(const struct hr_loop *loop) {
     return false;
 }
 
-static void add_gains(const struct hr_loops *all, struct hr_document *document) {
+static void add_gains(const struct hr_run_model *run, const struct hr_loops *all,
+                      struct hr_document *document) {
     g_autofree struct hr_loop *loops = g_new0(struct hr_loop, all->count);
     size_t count = 0;
     unsigned needs = 0;
@@ -268,6 +278,7 @@ static void add_gains(const struct hr_loops *all, struct hr_document *document) 
     HR_ADD_COLUMN(table, "obstacles",
                   hr_adopt_text(document, hr_loop_obstacles_text(loops[row].needs)), "In the way",
                   HR_KIND_TEXT, "What stands in the way of its vector gains", 0);
+    HR_ADD_FIELD(table, hr_function_id_field, function_id_of(run, &loops[row]));
     g_autofree char *text = hr_loop_needs_text(needs);
     if (needs)
         hr_add_note(table,
@@ -278,6 +289,6 @@ static void add_gains(const struct hr_loops *all, struct hr_document *document) 
 void hr_view_loops(const struct hr_run_model *run, struct hr_document *document) {
     hr_add_loop_metrics(run, document);
     add_loops(run, hr_run_loops(run), document);
-    add_gains(hr_run_loops(run), document);
+    add_gains(run, hr_run_loops(run), document);
     hr_add_loop_profiles(run, document);
 }

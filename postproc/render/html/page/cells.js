@@ -1,12 +1,12 @@
 // One value of a table or a record.
 import {html, percent} from "./dom.js";
 import {fileName, showCell} from "./format.js";
-import {functionKey, functionLinks, linkToText} from "./links.js";
+import {linkOfCell, onwardLinks} from "./links.js";
+import {namePieces} from "./names.js";
 import {withTip} from "./tip.js";
 
 // Longer text may be cut to fit.
 const SHORT_TEXT = 24;
-const NAME_A_LINE = ["source", "site"];
 
 export function isWords(column) {
   return column.kind === "text" || Boolean(column.list || column.map);
@@ -27,15 +27,20 @@ function unknownCell(section, column) {
   return column.nullBecause ? withTip(mark, ["Not measured", column.nullBecause]) : mark;
 }
 
+// A name that may be cut takes the focus, so that the keyboard gets its tip too.
 function wordsCell(section, column, row) {
   const text = showCell(column, row[column.key]);
   const brief = column.key === "file" ? fileName(text) : text;
-  const content = column.key === functionKey(section)
-    ? functionLinks(section, row)
-    : html("span", {class: "name"}, NAME_A_LINE.includes(column.key) && linkToText(row, brief) ||
-      brief);
-  const cell = html("span", {class: `words ${brief.length > SHORT_TEXT ? "long" : ""}`}, content);
-  return text.length > SHORT_TEXT || brief !== text ? withTip(cell, [column.label, text]) : cell;
+  const isLong = brief.length > SHORT_TEXT;
+  const hasTip = isLong || brief !== text;
+  const label = () => (isLong ? namePieces(brief) : brief);
+  const name = linkOfCell(section, column, row, label()) ||
+    html("span", {tabindex: hasTip && 0}, label());
+  name.classList.add("name");
+  const onward = onwardLinks(section, column, row);
+  const cell = html("span", {class: `words ${isLong ? "long" : ""}`}, name,
+    onward.length > 0 && html("span", {class: "onward"}, onward));
+  return hasTip ? withTip(cell, [column.label, text]) : cell;
 }
 
 export function cellContent(section, column, row) {

@@ -1,8 +1,10 @@
 // Excerpts of source text, with each line's time in the margin.
+import {placeListeners, recordPlace} from "./address.js";
 import {columnOf, groupBy, largest, sumOf} from "./data.js";
 import {button, fill, html} from "./dom.js";
 import {counted, fileName, showCell} from "./format.js";
-import {linkTo, placeListeners, placeOfFunction, rowsAt} from "./links.js";
+import {linkTo, placeOfFunction, rowsAt} from "./links.js";
+import {namePieces} from "./names.js";
 import {columnHelp, withTip} from "./tip.js";
 
 const FIRST_EXCERPTS = 4;
@@ -26,8 +28,13 @@ function marginCell(column, row, hottest) {
 
 function functionsOfExcerpt(rows) {
   const named = groupBy(rows.filter((row) => row.function), (row) => row.function);
-  return [...named].map(([name, [row]]) =>
-    linkTo("functions", placeOfFunction(name, row), name)).filter(Boolean);
+  return [...named].map(([name, [row]]) => {
+    const place = placeOfFunction(name, row);
+    const link = linkTo("functions", place, namePieces(name)) ||
+      linkTo("flames", place, namePieces(name));
+    if (link) link.classList.add("name");
+    return link && withTip(html("span", {class: "long"}, link), ["Function", name]);
+  });
 }
 
 function excerptView(section, rows, marked, hottest) {
@@ -58,27 +65,25 @@ export function listingView(section) {
   const hottest = largest(section.rows.map((row) =>
     sumOf(Object.keys(MARGINS).map((key) => row[key]))));
   const element = html("div", {class: "listing"});
-  const draw = (place, limit) => {
-    const marked = new Set(place ? rowsAt(section, place) : []);
-    const wanted = excerpts.filter((rows) => !place || rows.some((row) => marked.has(row)));
-    const shown = wanted.slice(0, limit);
+  const draw = (place) => {
+    const linked = rowsAt(section, place);
+    const marked = new Set(linked);
+    const wanted = excerpts.filter((rows) => !linked || rows.some((row) => marked.has(row)));
+    const shown = place.excerpts === "all" ? wanted : wanted.slice(0, FIRST_EXCERPTS);
     const showAll = () => {
-      draw(place, Infinity);
+      draw({...place, excerpts: "all"});
+      recordPlace(section.key, {...place, excerpts: "all"}, false);
       element.querySelectorAll(".scroller")[shown.length].focus();
     };
     fill(element, shown.map((rows) => excerptView(section, rows, marked, hottest)),
       html("p", {class: "status", "aria-live": "polite"},
         shown.length < excerpts.length &&
           `${shown.length} of ${counted(excerpts.length, "excerpt")}. `,
-        place && [html("a", {href: `#${section.key}`}, "Show all"), " "],
+        linked && [html("a", {href: `#${section.key}`}, "Show all"), " "],
         shown.length < wanted.length &&
           button({class: "more", click: showAll}, `Show ${wanted.length - shown.length} more`)));
   };
-  let isNarrowed = false;
-  placeListeners.set(section.key, {showPlace(place) {
-    if (place || isNarrowed) draw(place, FIRST_EXCERPTS);
-    isNarrowed = Boolean(place);
-  }});
-  draw(null, FIRST_EXCERPTS);
+  placeListeners.set(section.key, {showPlace: draw});
+  draw({});
   return element;
 }

@@ -1,9 +1,9 @@
 // Lays the page out as a chapter for each view, and connects its controls.
+import {startAddress} from "./address.js";
 import {groupBy, report} from "./data.js";
 import {fill, html} from "./dom.js";
 import {capitalised} from "./format.js";
 import {headline} from "./headline.js";
-import {addressedPlace, placeListeners} from "./links.js";
 import {panelOf} from "./section.js";
 import {startTips} from "./tip.js";
 
@@ -39,18 +39,6 @@ function drawPage() {
     html("footer", {}, `Headroom ${report.version}. ~ marks an estimate.`));
 }
 
-function followAddress() {
-  const {key, place} = addressedPlace();
-  for (const [own, listener] of placeListeners) listener.showPlace(own === key ? place : null);
-  const target = document.getElementById(key);
-  if (!target) return;
-  if (place) target.querySelectorAll("details").forEach((details) => (details.open = true));
-  target.scrollIntoView();
-  const marked = target.querySelector(".marked");
-  if (marked) marked.scrollIntoView({block: "nearest"});
-  target.focus({preventScroll: true});
-}
-
 function markCurrentChapter() {
   const reached = [...document.querySelectorAll(".chapter")]
     .filter((chapter) => chapter.getBoundingClientRect().top < window.innerHeight / 3);
@@ -76,7 +64,6 @@ systemIsDark.addEventListener("change", ({matches}) => setDark(matches));
 connectSwitch("explain", "explain", false);
 drawPage();
 startTips();
-followAddress();
+startAddress();
 markCurrentChapter();
-window.addEventListener("hashchange", followAddress);
 window.addEventListener("scroll", markCurrentChapter, {passive: true});

@@ -1,9 +1,9 @@
 // A section as a panel: its picture if it has one, its figures, and what was not measured.
+import {placeListeners} from "./address.js";
 import {cardsView} from "./cards.js";
 import {groupBy} from "./data.js";
 import {html, prose} from "./dom.js";
 import {capitalised, counted} from "./format.js";
-import {placeListeners} from "./links.js";
 import {listingView} from "./listing.js";
 import {pictureOf} from "./pictures/index.js";
 import {recordView} from "./record.js";

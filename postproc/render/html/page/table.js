@@ -1,4 +1,6 @@
-// A table that sorts, filters and folds.
+// A table that sorts, filters and folds. Beside what a link sets, its place in the address has
+// {filter, sort, columns, rows}.
+import {recordPlace} from "./address.js";
 import {cellContent, isWords} from "./cells.js";
 import {isThinned} from "./data.js";
 import {button, fill, html} from "./dom.js";
@@ -18,12 +20,9 @@ export class Table {
     this.isTree = this.forest.length < section.rows.length;
     this.filled = section.columns.filter(({key, kind}) =>
       kind !== "depth" && key !== "function_id" && section.rows.some((row) => row[key] != null));
-    this.allColumns = false;
-    this.filter = "";
-    this.place = null;
-    this.sort = null;
+    this.place = {};
     const isShort = section.rows.length <= 1.5 * FIRST_ROWS || section.columns[0].key === "metric";
-    this.limit = isShort ? Infinity : FIRST_ROWS;
+    this.firstRows = isShort ? Infinity : FIRST_ROWS;
 
     this.head = html("thead");
     this.body = html("tbody");
@@ -38,7 +37,18 @@ export class Table {
   }
 
   get columns() {
-    return this.filled.filter(({detail}) => this.allColumns || !detail);
+    return this.filled.filter(({detail}) => this.place.columns === "all" || !detail);
+  }
+
+  get limit() {
+    return Math.max(this.firstRows, Number(this.place.rows) || 0);
+  }
+
+  // In the address it is the column's key, after a minus for a descending order.
+  get sort() {
+    const [, minus, wanted] = (this.place.sort || "").match(/^(-?)([^]*)/);
+    const column = this.filled.find(({key}) => key === wanted);
+    return column && {column, direction: minus ? -1 : 1};
   }
 
   makeTools() {
@@ -48,33 +58,33 @@ export class Table {
       "aria-label": `Filter ${this.section.title || this.section.key}`,
       input: () => this.change({filter: this.search.value}),
     });
-    const toggleColumns = (event) => {
-      this.allColumns = !this.allColumns;
-      event.target.setAttribute("aria-pressed", this.allColumns);
-      this.drawColumns();
-    };
+    const toggleColumns = () => this.change({columns: this.place.columns === "all" ? "" : "all"});
+    this.toggle = button({"aria-pressed": "false", click: toggleColumns}, "All columns");
     return html("div", {class: "tools"},
-      this.filled.some(({detail}) => detail) &&
-        button({"aria-pressed": "false", click: toggleColumns}, "All columns"),
+      this.filled.some(({detail}) => detail) && this.toggle,
       this.section.rows.length > FEW_ROWS && this.search);
   }
 
-  change(state) {
-    Object.assign(this, state);
-    this.drawRows();
+  change(changes) {
+    this.showPlace({...this.place, ...changes});
+    recordPlace(this.section.key, this.place, false);
   }
 
-  // Narrows the table to the rows at a place in the source, or with null widens it again.
+  // The headings stay unless the columns change, since one of them may have the focus.
   showPlace(place) {
-    if (!place && !this.place) return;
-    this.search.value = "";
-    this.change({place, filter: ""});
+    const sameColumns = place.columns === this.place.columns;
+    this.place = place;
+    this.search.value = place.filter || "";
+    this.toggle.setAttribute("aria-pressed", place.columns === "all");
+    if (sameColumns) this.drawRows();
+    else this.drawColumns();
   }
 
   sortBy(column) {
     const first = column.kind === "text" || column.kind === "id" ? 1 : -1;
     const again = this.sort && this.sort.column === column;
-    this.change({sort: {column, direction: again ? -this.sort.direction : first}});
+    const direction = again ? -this.sort.direction : first;
+    this.change({sort: (direction < 0 ? "-" : "") + column.key});
   }
 
   drawColumns() {
@@ -112,15 +122,18 @@ export class Table {
   }
 
   rowOf(node) {
-    return html("tr", {}, this.columns.map((column, i) =>
-      html("td", {class: !isWords(column) && "number", "data-key": column.key},
-        i === 0 && this.isTree && this.folder(node),
-        cellContent(this.section, column, node.row))));
+    return html("tr", {}, this.columns.map((column, i) => {
+      const content = cellContent(this.section, column, node.row);
+      return html("td", {class: !isWords(column) && "number", "data-key": column.key},
+        i === 0 && this.isTree
+          ? html("div", {class: "branch"}, this.folder(node), html("div", {}, content)) : content);
+    }));
   }
 
   drawRows() {
-    const atPlace = this.place && new Set(rowsAt(this.section, this.place));
-    const matches = matcher(this.filled, this.filter);
+    const linked = rowsAt(this.section, this.place);
+    const atPlace = linked && new Set(linked);
+    const matches = matcher(this.filled, this.place.filter || "");
     const nodes = listNodes(this.forest,
       (row) => (!atPlace || atPlace.has(row)) && matches(row), this.sort);
     fill(this.body, nodes.slice(0, this.limit).map((node) => this.rowOf(node)));
@@ -136,12 +149,12 @@ export class Table {
     const {section, place} = this;
     const shown = Math.min(listed, this.limit);
     const showMore = () => {
-      this.change({limit: this.limit + MORE_ROWS});
+      this.change({rows: this.limit + MORE_ROWS});
       this.element.querySelector(".scroller").focus({preventScroll: true});
     };
     fill(this.status,
       shown < section.rows.length && `${shown} of ${counted(section.rows.length, "row")}. `,
-      place && [`Only ${place.function}${place.line ? ` at line ${place.line}` : ""}. `,
+      place.function && [`Only ${place.function}${place.line ? ` at line ${place.line}` : ""}. `,
         html("a", {href: `#${section.key}`}, "Show all"), " "],
       isThinned(section) && `Of ${show("count", section.rowCount)} rows, this page keeps the ` +
         "first and each column's highest and lowest. JSON and CSV have them all. ",

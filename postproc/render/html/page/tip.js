@@ -42,6 +42,8 @@ export function columnHelp(column) {
 
 export function startTips() {
   document.addEventListener("pointerover", (event) => showTip(event.target));
+  // A tap moves the focus after the pointer has come, which would hide the tip again.
+  document.addEventListener("click", ({target}) => target.isConnected && showTip(target));
   document.addEventListener("focusin", (event) => showTip(event.target));
   document.addEventListener("focusout", hideTip);
   document.addEventListener("keydown", (event) => event.key === "Escape" && hideTip());

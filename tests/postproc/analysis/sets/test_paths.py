@@ -28,7 +28,7 @@ def test_the_one_caller_that_got_slower_is_named(compare, headroom):
     report = compare([BASE], [{**BASE, "main;check;dot": 16}])
     (path,) = report["paths"]
     assert (path["path"], path["name"], path["called_from"], path["verdict"]) == (
-        "main;check;dot", "dot", "check < main", "slower")
+        "main;check;dot", "dot", "main > check", "slower")
     assert (path["before_s"], path["after_s"]) == pytest.approx((10, 16))
     text = " ".join(headroom("compare", "old", "new").stdout.split())
     assert ("The path that changed most in r1 is main > check > dot. It takes 60.0% longer, "

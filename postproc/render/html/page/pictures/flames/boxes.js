@@ -2,18 +2,18 @@
 // width}, and its width is in seconds.
 import {groupBy, rowsOf, sumOf} from "../../data.js";
 
-// The roots of the trees of calls. A call is {frame, caller, callees, self, verdict}, where `self`
-// has the seconds of each series, and a frame is a row of the table `flames` with its `id`.
+// The roots of the trees of calls. A call is {frame, parent, callees, self, verdict, path}, where
+// `self` has the seconds of each series, and a frame is a row of the table `flames` with its `id`.
 export function readCalls(section) {
   const frames = section.rows.map((row, id) => ({...row, id}));
-  const path = [{callees: []}];
-  for (const {depth, frame, self_s: self, verdict} of rowsOf("flame_paths")) {
-    const caller = depth > 0 ? path[depth] : null;
-    const call = {frame: frames[frame], caller, callees: [], self: self || {}, verdict};
-    path[depth].callees.push(call);
-    path[depth + 1] = call;
+  const stack = [{callees: []}];
+  for (const {depth, frame, self_s: self, verdict, path} of rowsOf("flame_paths")) {
+    const parent = depth > 0 ? stack[depth] : null;
+    const call = {frame: frames[frame], parent, callees: [], self: self || {}, verdict, path};
+    stack[depth].callees.push(call);
+    stack[depth + 1] = call;
   }
-  return path[0].callees;
+  return stack[0].callees;
 }
 
 // A call and all below it.
@@ -54,14 +54,14 @@ function boxOfShares(frame, parent, shares) {
 
 export function childrenOf(box) {
   if (!box.children) {
-    const byFrame = groupBy(box.shares.filter(({next}) => next.caller), ({next}) => next.frame);
+    const byFrame = groupBy(box.shares.filter(({next}) => next.parent), ({next}) => next.frame);
     box.children = widestFirst([...byFrame].map(([frame, shares]) =>
-      boxOfShares(frame, box, shares.map(({next, seconds}) => ({next: next.caller, seconds})))));
+      boxOfShares(frame, box, shares.map(({next, seconds}) => ({next: next.parent, seconds})))));
   }
   return box.children;
 }
 
-// From the root to the box.
+// From the root to the box, or to the call.
 export function lineageOf(box) {
   return box.parent ? [...lineageOf(box.parent), box] : [box];
 }

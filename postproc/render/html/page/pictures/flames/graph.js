@@ -1,11 +1,16 @@
 // Draws boxes in rows that hang from the root, and moves through them by pointer and keyboard.
 import {fill, html, percent} from "../../dom.js";
+import {headAndEnding} from "../../names.js";
 import {hideTip, showTip, withTip} from "../../tip.js";
 import {childrenOf, lineageOf} from "./boxes.js";
-import {cutInTheMiddle, distinctNames} from "./labels.js";
+import {distinctNames} from "./labels.js";
 
-// As a share of the graph's width. Zooming brings out the narrower ones.
-const NARROWEST_BOX = 0.002;
+const KEPT_LETTERS = 4;
+
+// As a share of the graph's width: about two pixels. Zooming brings out the narrower ones.
+function narrowestBox() {
+  return Math.max(0.002, 2.5 / window.innerWidth);
+}
 
 export class FlameGraph {
   constructor(zoomTo) {
@@ -18,6 +23,7 @@ export class FlameGraph {
   // `lookOf` gives {classes, style} for a box, and `describe` the lines of its tip.
   draw(zoomed, lookOf, describe) {
     Object.assign(this, {zoomed, lookOf, describe, drawn: new Map(), rows: []});
+    this.narrowest = narrowestBox();
     const above = lineageOf(zoomed).slice(0, -1);
     const nameOf = ({frame}) => distinctNames([frame]).get(frame);
     above.forEach((box, depth) => this.place(box, nameOf(box), depth, 0, 1));
@@ -33,7 +39,7 @@ export class FlameGraph {
     const element = html("div", {id: `flame-${this.drawn.size}`, class: `flame ${classes}`,
       role: "treeitem", "aria-level": depth + 1, click: () => this.zoomTo(box),
       style: `--row:${depth};left:${percent(left)};width:${percent(width)};${style}`},
-    cutInTheMiddle(name));
+    headAndEnding(name, KEPT_LETTERS));
     this.drawn.set(box, withTip(element, () => this.describe(box)));
     if (!this.rows[depth]) this.rows[depth] = [];
     this.rows[depth].push(box);
@@ -42,7 +48,7 @@ export class FlameGraph {
   placeWithChildren(box, name, depth, left) {
     const shareOf = ({width}) => width / this.zoomed.width;
     this.place(box, name, depth, left, shareOf(box));
-    const children = childrenOf(box).filter((child) => shareOf(child) >= NARROWEST_BOX);
+    const children = childrenOf(box).filter((child) => shareOf(child) >= this.narrowest);
     const names = distinctNames(children.map(({frame}) => frame));
     for (const child of children) {
       this.placeWithChildren(child, names.get(child.frame), depth + 1, left);

@@ -1,9 +1,12 @@
 // A flame graph with its controls. Its state is in the address, as in #flames?rank=3&zoom=0.7
+import {placeListeners, recordPlace} from "../../address.js";
 import {button, fill, html} from "../../dom.js";
 import {fileName, show} from "../../format.js";
-import {linksFromFrame, placeListeners, recordPlace} from "../../links.js";
+import {linksFromFrame} from "../../links.js";
 import {legend} from "../figure.js";
-import {bottomUp, followRoute, readCalls, routeTo, timeWithin, topDown} from "./boxes.js";
+import {
+  bottomUp, callsFrom, followRoute, readCalls, routeTo, timeWithin, topDown,
+} from "./boxes.js";
 import {FlameGraph} from "./graph.js";
 import {changeOfRuns, timeOfRanks} from "./subjects.js";
 
@@ -34,7 +37,7 @@ class FlamePanel {
     this.element = html("figure", {class: "flame-graph"},
       this.makeTools(), this.caption, this.found, this.detail, this.graph.element, this.legend);
     placeListeners.set(section.key, this);
-    this.showPlace(null);
+    this.showPlace({});
   }
 
   makeTools() {
@@ -48,20 +51,28 @@ class FlamePanel {
     this.search = html("input", {type: "search", placeholder: "Search",
       "aria-label": "Search the flame graph",
       input: () => this.change({find: this.search.value, function: "", id: ""},
-        Boolean(this.place.find))});
+        !this.place.find)});
     this.reset = button({click: () => this.change({zoom: ""})}, "Reset zoom");
     return html("div", {class: "tools"},
       canInvert && this.directions, variants.size > 1 && this.chooser, this.search, this.reset);
   }
 
-  change(changes, replacesStep = false) {
+  change(changes, isNewStep = true) {
     this.showPlace({...this.place, ...changes});
-    recordPlace(this.section.key, this.place, replacesStep);
+    recordPlace(this.section.key, this.place, isNewStep);
+  }
+
+  // A link from the table of paths that changed gives the number of its row.
+  placeOfPath(number) {
+    for (const [value, {root}] of this.subject.variants) {
+      const call = callsFrom(root).find(({path}) => String(path) === number);
+      if (call) return {[this.subject.key]: value, zoom: routeTo(call)};
+    }
+    return {};
   }
 
   showPlace(place) {
-    if (!place && this.place && Object.keys(this.place).length === 0) return;
-    this.place = place || {};
+    this.place = place.path ? this.placeOfPath(place.path) : place;
     const {key, variants, canInvert} = this.subject;
     const chosen = variants.has(this.place[key]) ? this.place[key] : "";
     const direction = canInvert && this.place.direction === "up" ? "up" : "";
@@ -74,7 +85,7 @@ class FlamePanel {
   draw(variant, direction) {
     const {subject} = this;
     const root = (direction ? bottomUp : topDown)(variant.root, variant.secondsOf);
-    root.frame = {...root.frame, name: variant.label};
+    root.frame = {...root.frame, name: variant.label, brief_name: null};
     const zoomed = followRoute(root, this.place.zoom || "");
     const matches = frameMatcher(this.place);
     const lookOf = (box) => {
