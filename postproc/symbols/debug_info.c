@@ -3,6 +3,7 @@
 #include "postproc/symbols/checksums.h"
 #include "postproc/symbols/declared_names.h"
 #include "postproc/symbols/names.h"
+#include "runtime/format/categories.h"
 
 #include <dwarf.h>
 #include <glib.h>
@@ -225,23 +226,13 @@ bool hr_debug_definition(struct hr_debug_info *info, uint64_t start, struct hr_d
     return true;
 }
 
-static bool is_system_header(const char *file) {
-    static const char *const folders[] = {"/usr/include/", "/include/c++/",  "/lib/gcc/",
-                                          "/lib/clang/",   "/openmpi/ompi/", "/include/boost/",
-                                          "/rustc/",       "/rustlib/src/"};
-    for (size_t i = 0; i < G_N_ELEMENTS(folders); i++)
-        if (strstr(file, folders[i]))
-            return true;
-    return false;
-}
-
 static void describe_call(struct hr_debug_info *info, struct scope *unit, struct scope *call) {
     if (call->is_described)
         return;
     call->is_described = true;
     call->site = place_of(info, unit, &call->die, DW_AT_call_file, DW_AT_call_line);
     call->definition = place_of(info, unit, &call->die, DW_AT_decl_file, DW_AT_decl_line);
-    call->is_from_system = is_system_header(call->definition.file);
+    call->is_from_system = hr_is_system_header(call->definition.file);
     const char *name = hr_die_text(&call->die, DW_AT_name);
     call->is_outlined = hr_is_outlined_body(name) ||
                         hr_is_outlined_body(hr_die_text(&call->die, DW_AT_linkage_name)) ||
@@ -263,7 +254,7 @@ size_t hr_debug_frames(struct hr_debug_info *info, uint64_t address,
     for (size_t depth = scopes_at(info, unit, address, scopes); depth-- > 1;) {
         struct scope *call = scopes[depth];
         describe_call(info, unit, call);
-        if (call->is_from_system || is_system_header(place.file)) {
+        if (call->is_from_system || hr_is_system_header(place.file)) {
             place = call->site.line ? call->site : place;
         } else if (!call->is_outlined && !is_same_function(info, call, scopes[depth - 1])) {
             *--first = (struct hr_debug_frame){place, call->definition, call->die};

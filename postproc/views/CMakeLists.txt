@@ -13,4 +13,4 @@ hr_layer(postproc/views
           report/free_cores.c report/unseen.c
           report/waits.c scaling/advice.c scaling/fits.c scaling/losses.c scaling/placement.c
           scaling/speedup.c
-          report/source.c)
+          report/files.c report/source.c report/system.c useful_parts.c)

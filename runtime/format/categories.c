@@ -201,3 +201,13 @@ enum hr_category hr_function_category(enum hr_category module, const char *symbo
     return first_match(function_rules, sizeof function_rules / sizeof *function_rules, name,
                        module);
 }
+
+bool hr_is_system_header(const char *file) {
+    static const char *const folders[] = {"/usr/include/", "/include/c++/",  "/lib/gcc/",
+                                          "/lib/clang/",   "/openmpi/ompi/", "/include/boost/",
+                                          "/rustc/",       "/rustlib/src/"};
+    for (size_t i = 0; i < sizeof folders / sizeof *folders; i++)
+        if (strstr(file, folders[i]))
+            return true;
+    return false;
+}

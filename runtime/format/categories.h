@@ -31,4 +31,7 @@ const char *hr_gpu_runtime(const char *path);
 /* Refines a module's category by a function's symbol, as libc holds several kinds of work. */
 enum hr_category hr_function_category(enum hr_category module, const char *symbol);
 
+/* Whether a source file is a compiler's or a standard library's, though compiled into user code. */
+bool hr_is_system_header(const char *file);
+
 #endif

@@ -6,6 +6,11 @@
 
 static size_t number_length(const char *text) { return strspn(text, "0123456789*"); }
 
+uint64_t hr_name_folder(const char *path) {
+    const char *slash = strrchr(path, '/');
+    return hr_hash(HR_HASH_START, path, slash ? (size_t)(slash - path) : strlen(path));
+}
+
 uint64_t hr_name_shape(const char *name) {
     uint64_t shape = HR_HASH_START;
     while (*name) {

@@ -6,8 +6,12 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* More names of one shape than this become a pattern. */
-enum { HR_MOST_LIKE_NAMES = 4 };
+/* More names of one shape than the first become a pattern. So do more in one folder than the second
+ * that have one length, which is all that names from mkstemp or a hash have in common. */
+enum { HR_MOST_LIKE_NAMES = 4, HR_MOST_NAMES_OF_ONE_LENGTH = 12 };
+
+/* The same for all paths in one folder. */
+uint64_t hr_name_folder(const char *path);
 
 /* The same for names and patterns that differ only in their numbers. */
 uint64_t hr_name_shape(const char *name);

@@ -23,6 +23,8 @@ enum usage_kind {
     MAJOR_FAULTS,
     READ_BYTES,
     WRITTEN_BYTES,
+    READ_CALLS,
+    WRITE_CALLS,
     MIGRATIONS,
     USAGE_KINDS
 };
@@ -101,6 +103,8 @@ static void account(struct hr_slot *slot, bool counts) {
     int64_t ours = HR_LOAD(*slot->own_bytes_read);
     now[READ_BYTES] = hr_number_after(task_file(tid, "io", text), "rchar") - ours;
     now[WRITTEN_BYTES] = hr_number_after(text, "wchar");
+    now[READ_CALLS] = hr_number_after(text, "syscr");
+    now[WRITE_CALLS] = hr_number_after(text, "syscw");
     for (int kind = 0; kind < USAGE_KINDS; kind++) {
         if (now[kind] < 0)
             continue;
@@ -152,6 +156,8 @@ static void collect_thread(const struct hr_snapshot *snapshot, struct hr_slot *s
     row->major_faults = count_of(usage, MAJOR_FAULTS);
     row->read_bytes = count_of(usage, READ_BYTES);
     row->written_bytes = count_of(usage, WRITTEN_BYTES);
+    row->read_calls = count_of(usage, READ_CALLS);
+    row->write_calls = count_of(usage, WRITE_CALLS);
     row->migrations = count_of(usage, MIGRATIONS);
     row->binding = binding_text(&usage->binding, snapshot->profile);
 }

@@ -19,6 +19,7 @@ struct hr_function_time {
     double rank_by_s;                 /* As in struct hr_row_name. */
     int64_t samples;
     double cpu_s, useful_s; /* Summed over threads, without callees. */
+    double system_s;        /* The part of cpu_s in page faults and system calls. */
     double coverage;
     /* In its machine code: with what was inlined into it, and without its own inlined copies. This
      * is what exact counts are divided by. */
@@ -64,6 +65,11 @@ struct hr_functions {
     double user_code;    /* Share of cpu_s. */
     const char *missing; /* Why there are no samples and how to get them, or NULL. */
 };
+
+/* Whether the time is the kernel's, which the sample's instruction had only entered. */
+static inline bool hr_is_in_kernel(const struct hr_sample *sample) {
+    return sample->activity == HR_FAULTS || sample->activity == HR_CALLS_SYSTEM;
+}
 
 extern const char *const hr_category_keys[HR_CATEGORY_COUNT];   /* "user", "mpi", ... */
 extern const char *const hr_category_titles[HR_CATEGORY_COUNT]; /* "User code", "MPI", ... */

@@ -76,6 +76,13 @@ static enum hr_category category_in_state(enum hr_category category, int state) 
     return state == HR_OMP_IMBALANCE || state == HR_OMP_OVERHEAD ? HR_CATEGORY_OPENMP : category;
 }
 
+/* Calls for files and memory have categories of their own. */
+static enum hr_category category_of(const struct hr_sample *sample, enum hr_category of_code) {
+    bool is_named = sample->activity == HR_CALLS_SYSTEM && of_code != HR_CATEGORY_USER;
+    return category_in_state(hr_is_in_kernel(sample) && !is_named ? HR_CATEGORY_SYSTEM : of_code,
+                             sample->state);
+}
+
 static void add_to_location(struct hr_location_time *time, const struct hr_sample *sample) {
     time->cpu_s += sample->cpu_s;
     if (!sample->folded) {
@@ -93,6 +100,7 @@ static void add_to_row(struct pass *pass, uint32_t index, const struct hr_sample
     partial->thread_s += sample->cpu_s;
     partial->thread_useful_s += sample->state == HR_USEFUL ? sample->cpu_s : 0;
     sums->time.samples = hr_saturating_add(sums->time.samples, sample->samples);
+    sums->time.system_s += sample->activity < 0 ? NAN : hr_is_in_kernel(sample) ? sample->cpu_s : 0;
     if (counted)
         add_counters(pass, sample, counted, sums);
 }
@@ -134,7 +142,7 @@ static void add_sample(struct pass *pass, const struct hr_sample *sample, unsign
     }
     for (guint i = 0; parts && i < parts->len; i++)
         add_part(pass, g_array_index(parts, struct hr_name_part, i), *sample, counted);
-    pass->tally.category_s[category_in_state(routine->category, sample->state)] += sample->cpu_s;
+    pass->tally.category_s[category_of(sample, routine->category)] += sample->cpu_s;
 }
 
 static void add_moment(struct hr_moments *moments, double value) {

@@ -1,7 +1,7 @@
 # What to change, best first.
 hr_layer(postproc/analysis/findings
-  USES postproc/analysis/mpi postproc/analysis/threads postproc/analysis/machine
+  USES postproc/analysis/mpi postproc/analysis/system postproc/analysis/machine
        postproc/analysis/loops postproc/analysis/paths postproc/analysis/memory
   SOURCES memory_growth.c
-          code.c finder.c findings.c load.c mpi.c system.c threads.c
+          code.c finder.c findings.c load.c mpi.c files.c guesses.c kernel.c polling.c stay_words.c threads.c
           together.c unseen.c)

@@ -57,10 +57,16 @@ double hr_speedup_saving(const struct hr_run_model *run, double saved_s);
 void hr_find_in_placement(struct hr_finder *finder);
 void hr_find_in_mpi(struct hr_finder *finder);
 void hr_find_in_threads(struct hr_finder *finder);
-void hr_find_off_cpu(struct hr_finder *finder);
+void hr_find_in_kernel(struct hr_finder *finder);
+/* For a profile that does not say where threads were blocked. */
+void hr_guess_at_blocking(struct hr_finder *finder);
 void hr_find_memory_growth(struct hr_finder *finder);
 /* Says in the finding on an unfinished run whether a lack of memory ended it. */
 void hr_add_memory_verdict(const struct hr_run_model *run, struct hr_finding *incomplete);
+/* It may withdraw a finding on imbalance between ranks, so it comes after those. */
+void hr_find_in_files(struct hr_finder *finder);
+/* Returns the part of the busiest rank's `waited_s` that it claims. */
+double hr_find_polling(struct hr_finder *finder, double waited_s);
 void hr_find_in_build(struct hr_finder *finder);
 void hr_find_in_loops(struct hr_finder *finder);
 /* It corrects what the others found, so it comes after them. */

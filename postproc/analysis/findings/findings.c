@@ -190,7 +190,9 @@ static void *find_all(const struct hr_run_model *run) {
         if (!run->lacks_ranks)
             hr_find_in_mpi(&finder);
         hr_find_in_threads(&finder);
-        hr_find_off_cpu(&finder);
+        hr_find_in_files(&finder);
+        hr_find_in_kernel(&finder);
+        hr_guess_at_blocking(&finder);
         hr_find_in_build(&finder);
         hr_find_in_loops(&finder);
         hr_find_unseen_work(&finder);

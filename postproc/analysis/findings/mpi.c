@@ -5,6 +5,7 @@
 #include "postproc/analysis/mpi/calls.h"
 #include "postproc/analysis/mpi/ending.h"
 #include "postproc/analysis/paths/site_callers.h"
+#include "postproc/analysis/system/file_times.h"
 
 #include <math.h>
 
@@ -70,9 +71,8 @@ static void find_imbalance(struct hr_finder *finder) {
                         "Whole nodes are late: look for a slow node (srun --exclude).");
 }
 
-static void find_serialisation(struct hr_finder *finder, double io_s) {
+static void find_serialisation(struct hr_finder *finder, double waited_s) {
     const struct hr_run_model *run = finder->run;
-    double waited_s = run->metrics.ideal_s - run->metrics.max_outside_s - io_s;
     struct hr_finding *finding =
         hr_add_loss_finding(finder, "serialisation", "waits", hr_speedup_saving(run, waited_s),
                             "Ranks take turns to wait for each other");
@@ -141,6 +141,17 @@ static void find_transfer(struct hr_finder *finder) {
     advise_on_messages(run, finding);
 }
 
+static void describe_mpi_file(const struct hr_run_model *run, struct hr_finding *finding) {
+    const struct hr_file_time *files = hr_file_times_of(run), *chief = NULL;
+    for (size_t i = 0; i < hr_file_names_of(run)->all->len; i++)
+        if (files[i].mpi_s > (chief ? chief->mpi_s : 0))
+            chief = &files[i];
+    if (chief)
+        hr_add_sentence(finding->evidence, "%s has %s that move %s.", hr_file_name_text(chief->name),
+                        hr_show_count((size_t)chief->mpi_calls, "call").text,
+                        HR_SIZE((double)chief->mpi_bytes_written + (double)chief->mpi_bytes_read));
+}
+
 /* Returns the seconds of the run that MPI-IO costs. */
 static double find_file_access(struct hr_finder *finder) {
     const struct hr_run_model *run = finder->run;
@@ -155,6 +166,7 @@ static double find_file_access(struct hr_finder *finder) {
     finding->saves = HR_SAVES_TURNS;
     hr_add_sentence(finding->evidence, "File access through MPI takes %s of the run.",
                     HR_PERCENT(io_s / run->elapsed_s));
+    describe_mpi_file(run, finding);
     const GPtrArray *sites = hr_mpi_calls_of(run)->sites->rows;
     for (size_t i = 0; i < sites->len; i++) {
         const struct hr_call_sum *site = sites->pdata[i];
@@ -174,6 +186,8 @@ void hr_find_in_mpi(struct hr_finder *finder) {
     if (!finder->run->uses_mpi)
         return;
     find_imbalance(finder);
-    find_serialisation(finder, find_file_access(finder));
+    const struct hr_metrics *metrics = &finder->run->metrics;
+    double turns_s = metrics->ideal_s - metrics->max_outside_s - find_file_access(finder);
+    find_serialisation(finder, turns_s - hr_find_polling(finder, turns_s));
     find_transfer(finder);
 }

@@ -1,5 +1,5 @@
 /* Losses between the threads of a rank. */
-#include "postproc/analysis/findings/finder.h"
+#include "postproc/analysis/findings/stay_words.h"
 #include "postproc/analysis/paths/inclusive.h"
 #include "postproc/analysis/threads/regions.h"
 
@@ -104,6 +104,7 @@ static void find_locks(struct hr_finder *finder) {
                     "Mutexes, conditions, barriers and joins take %s of the "
                     "threads' time.",
                     HR_PERCENT(loss.share));
+    hr_describe_waits_in(finder->run, HR_LOCK, finding);
     hr_add_sentence(finding->advice,
                     "Hold locks for less time, split them, and give threads equal work.");
 }

@@ -1,4 +1,5 @@
 /* Gives a profile's samples to the blocks of its functions, and lists the loops that ran. */
+#include "postproc/analysis/code/functions.h"
 #include "postproc/analysis/code/join.h"
 #include "postproc/analysis/loops/analysis.h"
 #include "runtime/format/categories.h"
@@ -109,7 +110,7 @@ static void place_samples(struct analysis *analysis) {
         if (visits->len && g_array_index(visits, struct visit, 0).rank != sample->rank)
             find_busiest(analysis, visits);
         analysis->sampled_s += sample->cpu_s;
-        if (is_user_code(analysis, sample->module)) {
+        if (is_user_code(analysis, sample->module) && !hr_is_in_kernel(sample)) {
             analysis->user_s += sample->cpu_s;
             if (analysis->profile->code.count)
                 place_sample(analysis, sample, visits);

@@ -40,6 +40,11 @@ const struct hr_path_time *hr_path_times_of(const struct hr_call_tree *tree,
     return *count ? &tree->run->profile.path_times.rows[span.begin] : NULL;
 }
 
+int32_t hr_parent_of_context(const struct hr_call_tree *tree, const struct hr_run_rank *rank,
+                             int32_t context) {
+    return tree->run->profile.contexts.rows[context_row(tree, rank->row->rank, context)].parent;
+}
+
 /* A call site on all threads of a rank. */
 struct site_time {
     int32_t function;

@@ -14,6 +14,10 @@ const struct hr_context *hr_contexts_of(const struct hr_call_tree *tree,
 
 bool hr_is_of_counted_thread(const struct hr_run_rank *rank, const struct hr_path_time *row);
 
+/* The caller's row among the rank's in /contexts, or -1. */
+int32_t hr_parent_of_context(const struct hr_call_tree *tree, const struct hr_run_rank *rank,
+                             int32_t context);
+
 /* As hr_self_times, but in any order, and a node may come several times. */
 GArray *hr_unmerged_self_times(const struct hr_call_tree *tree, const struct hr_run_rank *rank);
 

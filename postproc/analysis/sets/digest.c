@@ -7,6 +7,7 @@
 #include "postproc/analysis/paths/spent.h"
 #include "postproc/analysis/run/place.h"
 #include "postproc/analysis/sets/path_times.h"
+#include "postproc/analysis/system/file_times.h"
 #include "postproc/analysis/threads/counters.h"
 #include "postproc/analysis/threads/regions.h"
 #include "postproc/util/paths.h"
@@ -227,6 +228,17 @@ static void add_memory(struct hr_digest *digest, const struct hr_run_model *run)
         digest->figures[HR_RUN_GROWTH_BYTES_PER_S] = usage->fastest->growth.bytes_per_s;
 }
 
+static void add_useful_time(struct hr_digest *digest, const struct hr_run_model *run) {
+    if (!run->timed)
+        return;
+    struct hr_split split = hr_sum_splits(run, run->threads, run->thread_count);
+    struct hr_kernel_totals totals = hr_kernel_totals_of(run);
+    memcpy(&digest->figures[HR_RUN_PARTS_S], split.part_s, sizeof split.part_s);
+    digest->figures[HR_RUN_FILES_S] = hr_file_io_s(run);
+    digest->figures[HR_RUN_FUTEX_S] = totals.futex_s;
+    digest->figures[HR_RUN_POLLING_S] = totals.polling_s;
+}
+
 /* Unknown unless every counted thread has it: a sum over some would pass for less work. */
 static double useful_count(const struct hr_run_model *run, int id) {
     const struct hr_counter_sum *sum = id < 0 ? NULL : &hr_counters_of(run)->sums[id];
@@ -271,6 +283,7 @@ struct hr_digest *hr_digest_new(const struct hr_run_model *run) {
     add_samples(digest, run);
     add_paths(digest, run);
     add_memory(digest, run);
+    add_useful_time(digest, run);
     add_regions(digest, run);
     add_mpi_calls(digest, run);
     return digest;

@@ -5,6 +5,7 @@
 
 #include "postproc/analysis/paths/callees.h"
 #include "postproc/analysis/run/run.h"
+#include "postproc/analysis/threads/split.h"
 #include "runtime/format/categories.h"
 
 enum hr_run_figure {
@@ -18,7 +19,11 @@ enum hr_run_figure {
     HR_RUN_CPU_S, /* Sampled. */
     HR_RUN_PEAK_BYTES, /* This and the next are of the worst rank. */
     HR_RUN_GROWTH_BYTES_PER_S,
-    HR_RUN_EFFICIENCIES,
+    HR_RUN_FILES_S, /* In calls on files, on a CPU or blocked. */
+    HR_RUN_FUTEX_S,
+    HR_RUN_POLLING_S,
+    HR_RUN_PARTS_S, /* Of useful time. */
+    HR_RUN_EFFICIENCIES = HR_RUN_PARTS_S + HR_PART_COUNT,
     HR_RUN_SPEEDUPS = HR_RUN_EFFICIENCIES + HR_EFFICIENCY_COUNT,
     HR_RUN_CATEGORY_S = HR_RUN_SPEEDUPS + HR_SPEEDUP_COUNT,
     HR_RUN_FIGURE_COUNT = HR_RUN_CATEGORY_S + HR_CATEGORY_COUNT

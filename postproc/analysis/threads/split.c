@@ -1,6 +1,7 @@
 #include "postproc/analysis/threads/split.h"
 
 #include "postproc/analysis/run/useful_time.h"
+#include "postproc/util/sums.h"
 
 #include <math.h>
 
@@ -58,4 +59,25 @@ struct hr_split hr_sum_splits(const struct hr_run_model *run, const struct hr_ru
             sum.part_s[part] += split.part_s[part];
     }
     return sum;
+}
+
+struct hr_kernel_totals hr_kernel_totals_of(const struct hr_run_model *run) {
+    if (!run->timed)
+        return (struct hr_kernel_totals){NAN, NAN, NAN, NAN, -1};
+    struct hr_kernel_totals totals = {.sampled_kernel_s = hr_why_no_activities(run) ? NAN : 0};
+    for (size_t i = 0; i < run->thread_count; i++) {
+        const struct hr_thread *row = run->threads[i].row;
+        if (!run->threads[i].counted)
+            continue;
+        totals.kernel_s += row->system_s;
+        totals.futex_s += row->looks < 0 ? NAN : row->futex_s;
+        totals.polling_s += row->looks < 0 ? NAN : row->polling_s;
+        totals.looks =
+            MIN(totals.looks, row->looks) < 0 ? -1 : hr_saturating_add(totals.looks, row->looks);
+    }
+    HR_EACH(sample, &run->profile, samples)
+        if (sample->activity > HR_COMPUTES &&
+            hr_run_thread(run, sample->rank, sample->thread)->counted)
+            totals.sampled_kernel_s += sample->cpu_s;
+    return totals;
 }

@@ -18,6 +18,16 @@ struct hr_split hr_split_of(const struct hr_run_model *run, const struct hr_run_
 struct hr_split hr_sum_splits(const struct hr_run_model *run, const struct hr_run_thread *threads,
                               size_t count);
 
+/* Summed over counted threads, in any state. Unknown is NaN or -1. */
+struct hr_kernel_totals {
+    double kernel_s;         /* As the kernel books it. */
+    double sampled_kernel_s; /* Page faults and system calls. */
+    double futex_s, polling_s;
+    int64_t looks;
+};
+
+struct hr_kernel_totals hr_kernel_totals_of(const struct hr_run_model *run);
+
 /* Why the samples do not tell the kernel's time from the program's, or NULL if they do. */
 const char *hr_why_no_activities(const struct hr_run_model *run);
 

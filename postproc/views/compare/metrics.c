@@ -5,6 +5,7 @@
 #include "postproc/views/metric_fields.h"
 #include "postproc/views/report/views.h"
 #include "postproc/views/side_by_side.h"
+#include "postproc/views/useful_parts.h"
 
 #include <math.h>
 
@@ -138,6 +139,22 @@ static void add_memory(const struct hr_comparison *comparison, struct hr_documen
                         "`headroom report --view memory` on that run gives the reason.");
 }
 
+static void add_useful_time(const struct hr_comparison *comparison, struct hr_document *document) {
+    g_autoptr(GArray) metrics = new_metrics();
+    for (int part = 0; part < HR_PART_COUNT; part++)
+        list_means(metrics, comparison, hr_part_fields[part], HR_RUN_PARTS_S + part, document);
+    list_means(metrics, comparison, hr_file_io_field, HR_RUN_FILES_S, document);
+    list_means(metrics, comparison, hr_futex_field, HR_RUN_FUTEX_S, document);
+    list_means(metrics, comparison, hr_polling_field, HR_RUN_POLLING_S, document);
+    struct hr_section *table = add_metric_table(
+        comparison, "useful_time", "Useful time",
+        "Its five parts, file I/O among them, and two waits apart from it, summed over threads",
+        metrics, document);
+    for (size_t side = 0; side < comparison->side_count; side++)
+        hr_explain_null(table, hr_printed(document, "shown.r%zu", side),
+                        "`headroom report --view system` on that run gives the reason.");
+}
+
 static double category_s(const GPtrArray *repeats, int category) {
     return hr_run_mean(repeats, HR_RUN_CATEGORY_S + category);
 }
@@ -172,6 +189,7 @@ void hr_compare_metrics(const void *comparison, struct hr_document *document) {
         return;
     add_global_metrics(comparison, document);
     add_speedups(comparison, document);
+    add_useful_time(comparison, document);
     add_categories(comparison, document);
     add_memory(comparison, document);
 }

@@ -3,12 +3,15 @@
 #include "postproc/analysis/code/join.h"
 #include "postproc/analysis/code/scripts.h"
 #include "postproc/analysis/paths/inclusive.h"
+#include "postproc/analysis/threads/split.h"
 #include "postproc/views/function_id.h"
 #include "postproc/views/report/columns.h"
 #include "postproc/views/report/path_figures.h"
 #include "postproc/views/report/views.h"
 
 #include <math.h>
+
+static const double KERNEL_MATTERS = 0.02;
 
 static void add_sampling(const struct hr_run_model *run, struct hr_document *document) {
     const struct hr_functions *functions = hr_functions_of(run);
@@ -47,6 +50,13 @@ static void add_function_columns(struct hr_section *table, const struct hr_run_m
     HR_ADD_COLUMN(table, "wall_s", times[row].wall_s, "Time", HR_KIND_SECONDS,
                   "Time with respect to wall time: coverage × profiled time", 0);
     hr_add_inclusive_columns(table, run);
+    bool kernel_matters =
+        hr_kernel_totals_of(run).sampled_kernel_s > KERNEL_MATTERS * hr_functions_of(run)->cpu_s;
+    HR_ADD_COLUMN(table, "system_s", if_sampled(&times[row], times[row].system_s), "In kernel",
+                  HR_KIND_SECONDS,
+                  "The part of its CPU time in page faults and system calls, summed over threads",
+                  HR_ESTIMATE | (kernel_matters ? 0 : HR_DETAIL));
+    hr_explain_null(table, "system_s", hr_why_no_activities(run));
     HR_ADD_COLUMN(table, "calls", hr_known(times[row].calls), "Calls", HR_KIND_COUNT,
                   "Exact calls by all threads", 0);
     HR_ADD_COLUMN(table, "time_per_call_s", times[row].call_s, "Each call", HR_KIND_SECONDS,

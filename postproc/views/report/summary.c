@@ -133,6 +133,7 @@ void hr_view_summary(const struct hr_run_model *run, const struct hr_view_option
         hr_add_last_calls(run, HR_IN_BRIEF, document);
     run = turn_to_free_cores(run, document);
     hr_add_efficiency_tree(run, document);
+    hr_add_useful_time_line(run, document);
     hr_add_speedups(run, HR_IN_BRIEF, document);
     hr_add_extreme_ranks(run, document);
     hr_add_mpi_functions(run, HR_IN_BRIEF, document);

@@ -55,6 +55,7 @@ void hr_view_regions(const struct hr_run_model *run, struct hr_document *documen
 void hr_view_timeline(const struct hr_run_model *run, struct hr_document *document);
 void hr_view_memory(const struct hr_run_model *run, struct hr_document *document);
 void hr_view_phases(const struct hr_run_model *run, struct hr_document *document);
+void hr_view_system(const struct hr_run_model *run, struct hr_document *document);
 void hr_view_counters(const struct hr_run_model *run, struct hr_document *document);
 void hr_view_run(const struct hr_run_model *run, struct hr_document *document);
 void hr_view_efficiency(const struct hr_run_model *run, struct hr_document *document);
@@ -96,8 +97,12 @@ void hr_add_mpi_functions(const struct hr_run_model *run, enum hr_detail detail,
 void hr_add_phases(const struct hr_run_model *run, enum hr_detail detail,
                    struct hr_document *document);
 void hr_add_memory_line(const struct hr_run_model *run, struct hr_section *prose);
+void hr_add_useful_time_line(const struct hr_run_model *run, struct hr_document *document);
 void hr_add_efficiency_tree(const struct hr_run_model *run, struct hr_document *document);
 void hr_add_extreme_ranks(const struct hr_run_model *run, struct hr_document *document);
+
+/* A part of the system view. */
+void hr_add_files(const struct hr_run_model *run, struct hr_document *document);
 
 /* Tables that `headroom compare` sets side by side. */
 struct hr_section *hr_add_build(const struct hr_run_model *run, struct hr_document *document);

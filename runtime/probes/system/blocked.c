@@ -9,6 +9,7 @@
 #include "runtime/probes/system/pace.h"
 
 #include <math.h>
+#include <sys/resource.h>
 
 /* Where a thread was last found blocked. */
 struct sighting {
@@ -27,12 +28,24 @@ struct watch {
     int64_t off_cpu; /* Not yet booked: no sample may weigh more. */
     int64_t weighed[HR_STATE_COUNT];
     int64_t looks;
+    /* Of `switches`: at the last visit, and at some moment before the thread was last awake. */
+    int64_t switches_at_visit, switches_before_awake;
     bool is_refused;
     struct hr_found_blocked found;
     struct sighting last;
 };
 
 static double seconds_per_tick;
+/* How often the program's threads have given up a core to wait. While this stands still, one that
+ * is off its core has only been preempted, and needs no look. */
+static int64_t switches;
+
+static int64_t count_switches(void) {
+    struct rusage all, own;
+    if (getrusage(RUSAGE_SELF, &all) != 0 || getrusage(RUSAGE_THREAD, &own) != 0 || !own.ru_nvcsw)
+        return switches + 1; /* This kernel does not say. */
+    return all.ru_nvcsw - own.ru_nvcsw;
+}
 
 static struct watch *watch_of(const struct hr_slot *slot) {
     return hr_probe_data(&hr_blocked_probe, slot);
@@ -44,8 +57,8 @@ static void book(struct hr_slot *slot, enum hr_state state, int64_t ticks) {
     struct watch *watch = watch_of(slot);
     const struct sighting *last = &watch->last;
     int64_t nanoseconds = (int64_t)(1e9 * seconds_per_tick * (double)ticks);
-    if (last->seen_in == HR_USEFUL)
-        hr_book_blocked(slot, &watch->found, state, ticks);
+    if (last->seen_in == HR_USEFUL || state == HR_USEFUL)
+        hr_book_blocked(slot, &watch->found, last->seen_in, state, ticks);
     if (state == HR_MPI)
         HR_BUMP(*last->poll_site_ticks, ticks);
     hr_book_request(last->file, &last->call, nanoseconds);
@@ -78,12 +91,15 @@ static bool look(struct hr_slot *slot, enum hr_state state, int64_t cpu_ns) {
     hr_sanitizer_look_away(false);
     watch->looks++;
     watch->is_refused = sight == HR_NOT_ALLOWED;
+    if (sight == HR_SEEN_RUNNING)
+        watch->switches_before_awake = switches;
     if (sight != HR_SEEN_BLOCKED || HR_LOAD(slot->record.state) != state)
         return false;
     last->cpu_ns = cpu_ns;
     last->seen_in = state;
     last->counts_as = state == HR_USEFUL ? hr_state_of_call(slot, &last->call) : state;
-    if (last->counts_as == HR_MPI && !last->poll_site_ticks)
+    if ((last->counts_as == HR_MPI && !last->poll_site_ticks) ||
+        hr_is_wait_for_gpu(&last->path.frames))
         last->counts_as = HR_USEFUL;
     last->file = hr_file_of_call(&last->call);
     return true;
@@ -93,11 +109,17 @@ static int64_t measured_ticks(const struct hr_slot *slot, enum hr_state state, i
     return hr_record_totals(&slot->record, now).ticks[state] - slot->record.moved[state];
 }
 
+static bool may_be_blocked(const struct hr_slot *slot, int64_t off_cpu, int64_t passed) {
+    /* Our own thread and interrupts take a little from one that never blocks. */
+    enum { NEGLIGIBLE_PART = 32 };
+    const struct watch *watch = watch_of(slot);
+    return off_cpu > passed / NEGLIGIBLE_PART && switches != watch->switches_before_awake &&
+           hr_nanoseconds(slot->cpu_clock) == watch->cpu_ns;
+}
+
 /* A visit that finds a thread in a state stands for its time in that state since the last such
  * visit. Returns whether it found the thread newly blocked. */
 static bool visit(struct hr_slot *slot) {
-    /* Our own thread and interrupts take a little from one that never blocks. */
-    enum { NEGLIGIBLE_PART = 32 };
     struct watch *watch = watch_of(slot);
     struct sighting *last = &watch->last;
     enum hr_state state = HR_LOAD(slot->record.state);
@@ -116,10 +138,12 @@ static bool visit(struct hr_slot *slot) {
     int64_t ticks = hr_min(in_state - watch->weighed[state], watch->off_cpu);
     watch->weighed[state] = in_state;
     watch->visited_at = now;
+    if (cpu_ns != watch->cpu_ns)
+        watch->switches_before_awake = watch->switches_at_visit;
+    watch->switches_at_visit = switches;
     watch->cpu_ns = cpu_ns;
     if (ticks <= 0 ||
-        (!stayed && (off_cpu <= passed / NEGLIGIBLE_PART ||
-                     hr_nanoseconds(slot->cpu_clock) != cpu_ns || !look(slot, state, cpu_ns))))
+        !(stayed || (may_be_blocked(slot, off_cpu, passed) && look(slot, state, cpu_ns))))
         return false;
     watch->off_cpu -= ticks;
     if (last->counts_as == HR_MPI)
@@ -137,9 +161,10 @@ static void make_room_for_path(void) {
 /* The lock is taken for one thread at a time, so that one which starts or ends hardly waits. */
 static bool visit_all(void) {
     bool any_blocked = false;
+    HR_STORE(switches, count_switches());
     HR_EACH_SLOT(slot) {
         struct watch *watch = watch_of(slot);
-        if (HR_LOAD(watch->is_refused) ||
+        if (HR_LOAD(watch->is_refused) || HR_LOAD(slot->role) == HR_ROLE_MPI ||
             (!is_watched(HR_LOAD(slot->record.state)) && !HR_LOAD(watch->last.unbooked)))
             continue;
         make_room_for_path();
@@ -173,6 +198,7 @@ static void begin_thread(struct hr_slot *slot) {
     settle_sleep(slot);
     watch->visited_at = hr_now();
     watch->cpu_ns = watch->last.cpu_ns = 0;
+    watch->switches_at_visit = watch->switches_before_awake = HR_LOAD(switches);
 }
 
 static void reset(int64_t now) {

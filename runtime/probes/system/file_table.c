@@ -37,11 +37,9 @@ static bool try_to_take(void) {
 
 static void give_back(void) { __atomic_clear(&is_taken, __ATOMIC_RELEASE); }
 
-/* Names from mkstemp or a hash have only their folder and their length in common. */
 static struct key key_of(const char *path) {
-    const char *slash = strrchr(path, '/');
     size_t length = strlen(path);
-    uint64_t folder = hr_hash(HR_HASH_START, path, slash ? (size_t)(slash - path) : length);
+    uint64_t folder = hr_name_folder(path);
     return (struct key){.name = hr_hash(HR_HASH_START, path, length),
                         .groups = {hr_name_shape(path), folder + length, folder}};
 }
@@ -55,9 +53,9 @@ static int add(struct key key, const char *path) {
 
 /* The pattern for a name's like, made now if enough of them have rows; or HR_NO_FILE_ROW. */
 static int pattern_for(struct key key, enum likeness likeness) {
-    enum { MOST_OF_ONE_LENGTH = 12, MOST_IN_CROWDED_FOLDER = 4 };
+    enum { MOST_IN_CROWDED_FOLDER = 4 };
     bool is_crowded = count > HR_MAX_FILES / 2;
-    const int most[] = {HR_MOST_LIKE_NAMES, MOST_OF_ONE_LENGTH,
+    const int most[] = {HR_MOST_LIKE_NAMES, HR_MOST_NAMES_OF_ONE_LENGTH,
                         is_crowded ? MOST_IN_CROWDED_FOLDER : HR_MAX_FILES};
     int like = 0, last = 0;
     for (int row = 0; row < count; row++) {

@@ -1,5 +1,6 @@
 #include "runtime/probes/system/hidden_waits.h"
 
+#include "runtime/code/gpu_code.h"
 #include "runtime/format/sampled.h"
 #include "runtime/probes/system/system_calls.h"
 
@@ -42,6 +43,13 @@ enum hr_state hr_state_of_call(const struct hr_slot *slot, const struct hr_kerne
     return sleeps(call) && hr_last_call_was_failed_poll(&slot->record) ? HR_MPI : HR_USEFUL;
 }
 
+bool hr_is_wait_for_gpu(const struct hr_frames *frames) {
+    for (size_t at = 0; at < frames->depth; at++)
+        if (hr_is_gpu_code(frames->addresses[at]))
+            return true;
+    return false;
+}
+
 static void move(struct hr_record *record, enum hr_state from, enum hr_state to, int64_t ticks) {
     HR_BUMP(record->moved[from], -ticks);
     HR_BUMP(record->moved[to], ticks);
@@ -56,14 +64,14 @@ static void move_waiting_threads(int64_t ticks) {
     }
 }
 
-void hr_book_blocked(struct hr_slot *slot, struct hr_found_blocked *found, enum hr_state state,
-                     int64_t ticks) {
+void hr_book_blocked(struct hr_slot *slot, struct hr_found_blocked *found, enum hr_state seen_in,
+                     enum hr_state state, int64_t ticks) {
     const struct hr_record *main = HR_LOAD(hr_main);
     if (state == HR_LOCK && HR_LOAD(main->state) == HR_MPI)
         state = HR_MPI_IDLE;
     if (state == HR_MPI && &slot->record == main)
         move_waiting_threads(ticks);
-    move(&slot->record, HR_USEFUL, state, ticks);
+    move(&slot->record, seen_in, state, ticks);
     found->ticks[state] += ticks;
     found->samples++;
 }

@@ -24,7 +24,7 @@ static enum hr_sight explain_failure(int error) {
                 "There is no /proc/self/task/*/syscall here, so Headroom cannot tell where threads "
                 "were blocked. Mount /proc.");
     else
-        return HR_SEEN_RUNNING; /* Such as a lack of descriptors, which passes. */
+        return HR_NOT_SEEN;
     return HR_NOT_ALLOWED;
 }
 
@@ -46,19 +46,6 @@ static int read_state(pid_t tid, char text[TEXT_BYTES]) {
     return is_ours ? error : EBADF;
 }
 
-static void take_path(const struct hr_slot *slot, struct hr_frame frame, struct hr_path *path) {
-    /* A fibre's stack could be freed while we read it. */
-    if (frame.sp < slot->stack_low || frame.sp >= slot->stack_high) {
-        path->frames.addresses[0] = frame.pc;
-        path->frames.addresses[1] = HR_CONTEXT_CUT;
-        path->frames.depth = 2;
-        return;
-    }
-    struct hr_walk walk;
-    hr_walk_from_frame(&walk, frame);
-    hr_take_path(path, slot, &walk);
-}
-
 enum hr_sight hr_look_at(const struct hr_slot *slot, struct hr_kernel_call *call,
                          struct hr_path *path) {
     char text[TEXT_BYTES], *rest = text;
@@ -74,6 +61,8 @@ enum hr_sight hr_look_at(const struct hr_slot *slot, struct hr_kernel_call *call
         return HR_SEEN_RUNNING;
     call->number = count == MOST_WORDS ? (int)words[0] : -1;
     memcpy(call->arguments, words + 1, sizeof call->arguments);
-    take_path(slot, (struct hr_frame){.pc = words[count - 1], .sp = words[count - 2]}, path);
+    struct hr_walk walk;
+    hr_walk_from_frame(&walk, (struct hr_frame){.pc = words[count - 1], .sp = words[count - 2]});
+    hr_take_path(path, slot, &walk);
     return HR_SEEN_BLOCKED;
 }

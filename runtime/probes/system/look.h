@@ -8,6 +8,7 @@
 enum hr_sight {
     HR_SEEN_BLOCKED,
     HR_SEEN_RUNNING, /* Or ready to. */
+    HR_NOT_SEEN,     /* For now, as when descriptors have run out. */
     HR_NOT_ALLOWED,  /* A note for the profile says why. */
 };
 

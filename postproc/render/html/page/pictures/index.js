@@ -10,6 +10,9 @@ import {machinePicture} from "./machine.js";
 import {memoryPicture} from "./memory.js";
 import {scalingPicture} from "./scaling.js";
 import {statesPicture} from "./states.js";
+import {
+  comparedUsefulTimePicture, filesPicture, usefulTimeByRankPicture, usefulTimePicture,
+} from "./system.js";
 import {timelinePicture} from "./timeline.js";
 import {trafficPicture} from "./traffic.js";
 
@@ -17,6 +20,9 @@ const PICTURES = {
   report: {
     ranks: statesPicture,
     threads: statesPicture,
+    useful_time: usefulTimePicture,
+    system_ranks: usefulTimeByRankPicture,
+    files: filesPicture,
     timeline: timelinePicture,
     memory: memoryPicture,
     traffic: trafficPicture,
@@ -33,6 +39,7 @@ const PICTURES = {
     symbols: differencesPicture,
     libraries: differencesPicture,
     flames: differenceFlamesPicture,
+    useful_time: comparedUsefulTimePicture,
     categories: comparedCategoriesPicture,
     loop_coverage: comparedCoveragePicture,
     loop_curves: comparedLoopSpeedupsPicture,

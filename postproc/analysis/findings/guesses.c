@@ -1,8 +1,10 @@
-/* Losses to the machine: time in file I/O or asleep. */
+/* File I/O and sleeps, told apart by a thread's traffic alone. That is all that can be done where
+ * the kernel allowed no look at blocked threads, and for older profiles. */
 #include "postproc/analysis/code/functions.h"
 #include "postproc/analysis/findings/finder.h"
 #include "postproc/analysis/run/groups.h"
 #include "postproc/analysis/run/useful_time.h"
+#include "postproc/analysis/system/stays.h"
 
 #include <math.h>
 
@@ -13,7 +15,9 @@ static const double NOTICEABLE_SLEEP = 0.1;
 
 /* Useful time in which it neither ran nor wanted to. */
 static double blocked_s(const struct hr_run_model *run, const struct hr_run_thread *thread) {
-    return thread->counted ? fmax(hr_useful_time_of(run, thread).blocked_s, 0) : 0;
+    return thread->counted && thread->row->looks < 0
+               ? fmax(hr_useful_time_of(run, thread).blocked_s, 0)
+               : 0;
 }
 
 static bool uses_files(const struct hr_run_thread *thread) {
@@ -31,7 +35,8 @@ struct caller {
 /* Adds each thread's CPU time in I/O functions to `io_s`, and returns their callers. */
 static struct hr_groups *add_io_samples(const struct hr_run_model *run, double *io_s) {
     struct hr_groups *callers = hr_groups_new(sizeof(struct caller));
-    if (hr_functions_of(run)->category_s[HR_CATEGORY_IO] < 0.005 * run->elapsed_s)
+    if (!hr_why_no_activities(run) ||
+        hr_functions_of(run)->category_s[HR_CATEGORY_IO] < 0.005 * run->elapsed_s)
         return callers;
     const struct hr_catalogue *catalogue = hr_catalogue_of(run);
     HR_EACH(sample, &run->profile, samples) {
@@ -94,17 +99,24 @@ static void find_sleep(struct hr_finder *finder) {
     double share = asleep_s / (run->elapsed_s * (double)run->counted_threads);
     if (share < NOTICEABLE_SLEEP || run->threads_unmeasured)
         return;
-    struct hr_finding *finding = hr_add_finding(finder, "off_cpu", "threads", HR_TIER_CHECK,
-                                                "Threads sleep in the program's code");
+    const char *refusal = hr_run_note(run, "blocked");
+    struct hr_finding *finding =
+        hr_add_finding(finder, "off_cpu", "threads", refusal ? HR_TIER_HEALTHY : HR_TIER_CHECK,
+                       "Threads are blocked in the program's code");
     finding->weight = 1 + share;
     hr_add_sentence(finding->evidence,
                     "For about %s of their time they are off the CPU, with little file I/O.",
                     HR_PERCENT(share));
-    hr_add_sentence(finding->advice,
-                    "Look for sleeps, and for waits on a GPU, a pipe or a child process.");
+    if (refusal)
+        hr_add_sentence(finding->evidence, "%s", refusal);
+    hr_add_sentence(
+        finding->advice,
+        "Look for sleeps, and for waits on other threads, a GPU, a pipe or a child process.");
 }
 
-void hr_find_off_cpu(struct hr_finder *finder) {
+void hr_guess_at_blocking(struct hr_finder *finder) {
+    if (!hr_why_no_looks(finder->run))
+        return;
     find_file_io(finder);
     find_sleep(finder);
 }

@@ -1,0 +1,278 @@
+/* Time in file I/O, with a finding for each cause. docs/system.md has the model. */
+#include "postproc/analysis/findings/stay_words.h"
+#include "postproc/analysis/system/file_times.h"
+#include "postproc/util/paths.h"
+
+#include <math.h>
+
+/* What the same data costs once the cause is gone. tests/bench/predictions.py checks them. */
+static const double BUFFERED_CALL_S = 20e-9, SYSTEM_CALL_S = 1e-6, BYTES_PER_S = 1e9;
+static const double COST_ERROR = 3; /* A factor, either way. */
+/* A rank with this share of a cause's time is alone in it. */
+static const double NEARLY_ALL = 0.9;
+
+enum direction { READS, WRITES, DIRECTIONS };
+
+/* The arrays are parallel to the run's threads. */
+struct loss {
+    double *time_s, *left_s; /* The latter is what the remedy leaves of the former. */
+    double direction_s[DIRECTIONS];
+    struct hr_groups *sums;
+};
+
+struct losses {
+    const struct hr_run_model *run;
+    double *transfer_s[DIRECTIONS]; /* Each thread's, over which its calls and bytes are spread. */
+    struct loss of[HR_IO_CAUSE_COUNT];
+};
+
+static enum direction direction_of(const struct hr_stay *stay) {
+    enum hr_call_family family = hr_family_of(stay);
+    return family == HR_CALL_READ ? READS : family == HR_CALL_WRITE ? WRITES : DIRECTIONS;
+}
+
+static double known(int64_t count) { return fmax((double)count, 0); }
+
+static double calls_of(const struct hr_thread *row, enum direction direction) {
+    return known(direction == READS ? row->read_calls : row->write_calls);
+}
+
+static double bytes_of(const struct hr_thread *row, enum direction direction) {
+    return known(direction == READS ? row->read_bytes : row->written_bytes);
+}
+
+/* Small requests are slow on a file that is new or has just been synchronised, so there they go
+ * with that cause. */
+static enum hr_io_cause blame_for(const struct hr_run_model *run, const struct hr_stay *stay,
+                                  enum hr_io_cause cause) {
+    if (cause != HR_IO_SMALL || !stay->name)
+        return cause;
+    const double *time_s = hr_file_times_of(run)[stay->name->index].causes.time_s;
+    enum hr_io_cause other =
+        time_s[HR_IO_SYNC] > time_s[HR_IO_METADATA] ? HR_IO_SYNC : HR_IO_METADATA;
+    return time_s[other] > time_s[HR_IO_SMALL] / 2 ? other : cause;
+}
+
+static double left_after_remedy_s(const struct losses *losses, const struct hr_stay *stay,
+                                  enum hr_io_cause cause, enum hr_io_cause blamed, double time_s) {
+    enum direction direction = direction_of(stay);
+    if (direction == DIRECTIONS || cause == HR_IO_BULK || !stay->thread)
+        return 0;
+    const struct hr_thread *row = stay->thread->row;
+    double share = time_s / losses->transfer_s[direction][stay->thread - losses->run->threads];
+    double calls = share * calls_of(row, direction), bytes = share * bytes_of(row, direction);
+    if (cause == HR_IO_SMALL)
+        bytes = fmin(bytes, 2 * calls * hr_small_request_bytes(stay));
+    double call_s = blamed == HR_IO_SMALL ? BUFFERED_CALL_S : SYSTEM_CALL_S;
+    return fmin(calls * call_s + bytes / BYTES_PER_S, time_s);
+}
+
+static void add_stay(struct losses *losses, const struct hr_stay *stay) {
+    struct hr_io_causes causes = hr_causes_of(stay);
+    for (int cause = 0; cause < HR_IO_CAUSE_COUNT; cause++) {
+        double time_s = causes.time_s[cause];
+        if (!(time_s > 0))
+            continue;
+        enum hr_io_cause blamed = blame_for(losses->run, stay, cause);
+        struct loss *loss = &losses->of[blamed];
+        hr_add_to_threads(losses->run, stay, time_s, loss->time_s);
+        hr_add_to_threads(losses->run, stay,
+                          left_after_remedy_s(losses, stay, cause, blamed, time_s), loss->left_s);
+        if (direction_of(stay) != DIRECTIONS)
+            loss->direction_s[direction_of(stay)] += time_s;
+        if ((int)blamed == cause)
+            hr_add_stay(losses->run, loss->sums, stay, time_s);
+    }
+}
+
+static struct losses sum_losses(const struct hr_run_model *run) {
+    size_t count = run->thread_count;
+    struct losses losses = {run, .transfer_s = {g_new0(double, count), g_new0(double, count)}};
+    for (int cause = 0; cause < HR_IO_CAUSE_COUNT; cause++)
+        losses.of[cause] =
+            (struct loss){g_new0(double, count), g_new0(double, count), .sums = hr_new_stay_sums()};
+    HR_EACH_STAY(stay, run) {
+        struct hr_io_causes causes = hr_causes_of(stay);
+        for (int cause = 0; direction_of(stay) != DIRECTIONS && cause < HR_IO_CAUSE_COUNT; cause++)
+            if (causes.time_s[cause] > 0)
+                hr_add_to_threads(run, stay, causes.time_s[cause],
+                                  losses.transfer_s[direction_of(stay)]);
+    }
+    HR_EACH_STAY(stay, run)
+    if (hr_is_programs_own(run, stay))
+        add_stay(&losses, stay);
+    return losses;
+}
+
+static void clear_losses(struct losses *losses) {
+    for (int cause = 0; cause < HR_IO_CAUSE_COUNT; cause++) {
+        g_free(losses->of[cause].time_s);
+        g_free(losses->of[cause].left_s);
+        hr_groups_free(losses->of[cause].sums);
+    }
+    g_free(losses->transfer_s[READS]);
+    g_free(losses->transfer_s[WRITES]);
+}
+
+/* What is known of a loss, for its finding's words. */
+struct picture {
+    enum hr_io_cause cause;
+    enum direction direction;
+    const struct hr_stay *chief;
+    const struct hr_run_thread *worst;
+    bool on_one_rank;
+};
+
+static struct picture picture_of(const struct hr_run_model *run, const struct loss *loss,
+                                 enum hr_io_cause cause) {
+    size_t worst = 0;
+    double all_s = 0, on_rank_s = 0;
+    for (size_t i = 0; i < run->thread_count; i++)
+        worst = loss->time_s[i] > loss->time_s[worst] ? i : worst;
+    for (size_t i = 0; i < run->thread_count; i++) {
+        all_s += loss->time_s[i];
+        on_rank_s += run->threads[i].rank == run->threads[worst].rank ? loss->time_s[i] : 0;
+    }
+    return (struct picture){cause,
+                            loss->direction_s[READS] > loss->direction_s[WRITES] ? READS : WRITES,
+                            hr_largest_stay_sum(loss->sums)->longest, &run->threads[worst],
+                            run->rank_count > 1 && on_rank_s >= NEARLY_ALL * all_s};
+}
+
+struct words {
+    const char *title, *advice;
+};
+
+static struct words words_for_small(const struct picture *picture) {
+    if (picture->direction == READS)
+        return (struct words){"The program makes many small reads",
+                              "Read 64 KiB or more at once and take the items from that buffer, "
+                              "as fread does, or map the file."};
+    return (struct words){"The program makes many small writes",
+                          "Collect 64 KiB or more in a buffer for each write: use fwrite without "
+                          "fflush, '\\n' in place of std::endl, and no FLUSH in Fortran."};
+}
+
+static struct words words_for_sync(const struct picture *picture) {
+    if (hr_family_of(picture->chief) == HR_CALL_WRITE)
+        return (struct words){"Each write waits for the disk (O_SYNC)",
+                              "Open the file without O_SYNC or O_DSYNC, and call fsync only where "
+                              "the data must survive a crash."};
+    return (struct words){"The program waits for the disk in fsync",
+                          "Call fsync once at the end, or only at checkpoints. Without it, data "
+                          "is lost only if the node itself goes down."};
+}
+
+static struct words words_for_metadata(const struct picture *picture) {
+    if (picture->chief->name && picture->chief->name->folded)
+        return (struct words){"Opening, closing and examining many files takes time",
+                              "Keep the data in one file that stays open (HDF5, or an archive), "
+                              "in place of many small ones."};
+    return (struct words){"Opening, closing and examining a file takes time",
+                          "Open the file once and keep it open, and do not ask for its status "
+                          "in a loop."};
+}
+
+static struct words words_for_bulk(const struct picture *picture) {
+    if (picture->on_one_rank)
+        return (struct words){"One rank does all the file I/O",
+                              "Let each rank read or write its own part, with MPI-IO, parallel "
+                              "HDF5 or a file of its own."};
+    return (struct words){"The program waits for file I/O",
+                          "Move less data or less often, compress it, or use node-local scratch."};
+}
+
+static struct words words_for_paging(const struct picture *picture) {
+    (void)picture;
+    return (struct words){"The program waits for pages from a disk",
+                          "Read a mapped file in order or ahead of use (madvise with "
+                          "MADV_WILLNEED). If it maps none, the node is swapping: ask for more "
+                          "memory."};
+}
+
+static struct words (*const words_for[HR_IO_CAUSE_COUNT])(const struct picture *) = {
+    words_for_small, words_for_sync, words_for_metadata, words_for_bulk, words_for_paging};
+
+static void describe(const struct hr_run_model *run, const struct loss *loss,
+                     const struct picture *picture, struct hr_finding *finding) {
+    const struct hr_thread *row = picture->worst->row;
+    double share = fmin(loss->time_s[picture->worst - run->threads] / run->elapsed_s, 1);
+    hr_add_sentence(finding->evidence, "That is about %s of the run.", HR_PERCENT(share));
+    hr_describe_stays(run, loss->sums, finding);
+    if (finding->place.file && finding->place.line > 0)
+        g_string_append_printf(finding->title, ", at %s:%d", hr_file_name(finding->place.file),
+                               finding->place.line);
+    double calls = calls_of(row, picture->direction);
+    if (calls > 0 && loss->direction_s[picture->direction] > 0)
+        hr_add_sentence(
+            finding->evidence, "The thread makes %s of %s on average.",
+            hr_show_count((size_t)calls, picture->direction == READS ? "read" : "write").text,
+            HR_SIZE(bytes_of(row, picture->direction) / calls));
+    if (picture->on_one_rank)
+        hr_add_sentence(finding->evidence, "Rank %d does it alone, and the others wait.",
+                        row->rank);
+}
+
+/* The caller frees it. */
+static double *savings_s(const struct hr_run_model *run, const struct loss *loss, double cost) {
+    double *saved_s = g_new(double, run->thread_count);
+    for (size_t i = 0; i < run->thread_count; i++)
+        saved_s[i] = fmax(loss->time_s[i] - cost * loss->left_s[i], 0);
+    return saved_s;
+}
+
+static void set_range(const struct hr_run_model *run, const struct loss *loss,
+                      enum hr_io_cause cause, struct hr_finding *finding) {
+    if (isnan(finding->speedup))
+        return;
+    /* How much of the data need not move, and how fast the storage is, only the user knows. */
+    if (cause == HR_IO_BULK || cause == HR_IO_PAGING) {
+        finding->speedup_low = 1;
+        return;
+    }
+    g_autofree double *least_s = savings_s(run, loss, COST_ERROR);
+    g_autofree double *most_s = savings_s(run, loss, 1 / COST_ERROR);
+    double error = HR_USUAL_ERROR * (finding->speedup - 1);
+    finding->speedup_low = fmin(hr_speedup_without_work(run, least_s), finding->speedup - error);
+    finding->speedup_high = fmax(hr_speedup_without_work(run, most_s), finding->speedup + error);
+}
+
+/* Advice to divide the work better would miss the cause. */
+static void withdraw_imbalance(struct hr_finder *finder, const struct hr_finding *cause) {
+    static const double MOST = 0.7;
+    for (guint i = 0; i < finder->findings->len; i++) {
+        const struct hr_finding *other = finder->findings->pdata[i];
+        if (strcmp(other->kind, "rank_imbalance") == 0 &&
+            1 - 1 / cause->weight >= MOST * (1 - 1 / other->weight)) {
+            g_ptr_array_remove_index(finder->findings, i);
+            return;
+        }
+    }
+}
+
+static void add_finding(struct hr_finder *finder, struct loss *loss, enum hr_io_cause cause) {
+    const struct hr_run_model *run = finder->run;
+    if (!hr_largest_stay_sum(loss->sums))
+        return;
+    struct picture picture = picture_of(run, loss, cause);
+    for (size_t i = 0; cause == HR_IO_BULK && picture.on_one_rank && i < run->thread_count; i++)
+        loss->left_s[i] = loss->time_s[i] / (double)run->rank_count;
+    struct words words = words_for[cause](&picture);
+    g_autofree double *saved_s = savings_s(run, loss, 1);
+    struct hr_finding *finding =
+        hr_add_work_finding(finder, "file_io", "system", saved_s, words.title);
+    if (!finding)
+        return;
+    set_range(run, loss, cause, finding);
+    describe(run, loss, &picture, finding);
+    hr_add_sentence(finding->advice, "%s", words.advice);
+    if (picture.on_one_rank)
+        withdraw_imbalance(finder, finding);
+}
+
+void hr_find_in_files(struct hr_finder *finder) {
+    struct losses losses = sum_losses(finder->run);
+    for (int cause = 0; cause < HR_IO_CAUSE_COUNT; cause++)
+        add_finding(finder, &losses.of[cause], cause);
+    clear_losses(&losses);
+}

@@ -1,0 +1,64 @@
+/* Ranks that wait for MPI by polling it and sleeping in between. */
+#include "postproc/analysis/findings/stay_words.h"
+
+#include <math.h>
+
+static const double NOTICEABLE_SHARE = 0.05;
+
+/* A program may poll several times before each sleep, and a sleep is a voluntary switch. */
+static double sleeps_of(const struct hr_thread *row) {
+    int64_t sleeps = row->voluntary_switches > 0 ? MIN(row->failed_polls, row->voluntary_switches)
+                                                 : row->failed_polls;
+    return fmax((double)sleeps, 1);
+}
+
+/* A long wait ends half a sleep late. One that takes a single sleep may have needed none. */
+static double overslept_s(const struct hr_thread *row) {
+    double last_sleeps = CLAMP((double)row->polled_waits / sleeps_of(row), 0, 1);
+    return row->polling_s * last_sleeps * (1 + last_sleeps) / 2;
+}
+
+double hr_find_polling(struct hr_finder *finder, double waited_s) {
+    const struct hr_run_model *run = finder->run;
+    const struct hr_thread *worst = NULL;
+    double late_s = 0;
+    for (const struct hr_run_thread *thread = run->threads;
+         thread < run->threads + run->thread_count; thread++) {
+        if (!thread->counted || !(thread->row->polling_s > 0))
+            continue;
+        worst = !worst || thread->row->polling_s > worst->polling_s ? thread->row : worst;
+        late_s = fmax(late_s, overslept_s(thread->row));
+    }
+    if (!worst)
+        return 0;
+    /* Oversleeping costs the run only what it makes the busiest rank wait. */
+    double saved_s = fmin(late_s, fmax(waited_s, 0));
+    struct hr_finding *finding =
+        hr_add_loss_finding(finder, "polling", "system", hr_speedup_saving(run, saved_s),
+                            "Ranks oversleep between polls of MPI");
+    if (finding) {
+        finding->saves = HR_SAVES_TURNS;
+        if (!isnan(finding->speedup)) {
+            finding->speedup_low = hr_speedup_saving(run, saved_s / 2);
+            finding->speedup_high = hr_speedup_saving(run, fmin(2 * late_s, waited_s));
+        }
+    } else if (worst->polling_s >= NOTICEABLE_SHARE * run->elapsed_s) {
+        finding = hr_add_finding(finder, "polling", "system", HR_TIER_CHECK,
+                                 "Ranks wait by polling MPI and sleeping");
+        saved_s = 0;
+    } else {
+        return 0;
+    }
+    hr_add_sentence(finding->evidence,
+                    "Rank %d sleeps between polls for about %s of the run, %s at a time. That "
+                    "counts as waiting in MPI.",
+                    worst->rank, HR_PERCENT(fmin(worst->polling_s / run->elapsed_s, 1)),
+                    HR_SECONDS(worst->polling_s / sleeps_of(worst)));
+    hr_describe_waits_in(run, HR_MPI, finding);
+    hr_add_sentence(finding->advice, "%s",
+                    saved_s > 0 ? "Call MPI_Wait or MPI_Probe in place of the loop, or sleep for "
+                                  "much less than a step takes."
+                                : "The sleeps themselves cost little: see `--view waits` for whom "
+                                  "the ranks wait. MPI_Wait would answer sooner.");
+    return saved_s;
+}
