@@ -84,6 +84,7 @@ struct hr_section {
     const char *key, *title, *help;
     const char *view;      /* The document's `view` when it was added, or NULL. */
     const char *null_text; /* What text shows for null, if not a dash. Not copied. */
+    const char *missing;   /* Why a table could not be filled, or NULL. Not copied. */
     enum hr_shape shape;
     size_t text_rows; /* Text shows only this many rows unless --all is given; 0 for all. */
     bool data_only;   /* Text leaves it out, unless --table names it. */

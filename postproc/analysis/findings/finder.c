@@ -1,6 +1,6 @@
 #include "postproc/analysis/findings/finder.h"
 
-#include "postproc/analysis/paths/lookup.h"
+#include "postproc/analysis/paths/names.h"
 
 #include <math.h>
 

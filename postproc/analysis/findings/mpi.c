@@ -15,20 +15,51 @@ static const struct hr_call_sum *worst_site(const struct hr_run_model *run, size
     return hr_groups_largest(hr_mpi_calls_of(run)->sites, member_offset);
 }
 
+/* The compiler makes a site of each call of a wrapper that it inlines. This gives the place of that
+ * call, or one without a function if the site is the only copy of its line. */
+static struct hr_source_place call_of_inlined_wrapper(const struct hr_run_model *run,
+                                                      const struct hr_call_sum *site) {
+    const struct hr_profile *profile = &run->profile;
+    struct hr_source_place own = hr_source_place_of(profile, site->key.module, site->key.offset);
+    struct hr_source_place call = hr_inlined_at(profile, site->key.module, site->key.offset);
+    call.module = own.module;
+    const GPtrArray *sites = hr_mpi_calls_of(run)->sites->rows;
+    for (guint i = 0; call.function && i < sites->len; i++) {
+        const struct hr_call_sum *other = sites->pdata[i];
+        if (other == site || other->function != site->function)
+            continue;
+        struct hr_source_place place =
+            hr_source_place_of(profile, other->key.module, other->key.offset);
+        if (place.line == own.line && g_strcmp0(place.file, own.file) == 0)
+            return call;
+    }
+    return (struct hr_source_place){0};
+}
+
+static bool is_called_for_others(const struct hr_run_model *run, const struct hr_call_sum *site) {
+    return hr_main_site_caller(run, site->key, offsetof(struct hr_site_caller, time_s)) ||
+           call_of_inlined_wrapper(run, site).function;
+}
+
 /* A site in a wrapper or a library says little, so the finding's place is then its main caller. */
 static void describe_site(const struct hr_run_model *run, struct hr_finding *finding,
                           const char *lead, const struct hr_call_sum *site, double site_s,
                           size_t caller_member) {
     g_autofree char *place = hr_locate_finding(finding, run, site->key.module, site->key.offset);
+    g_autofree char *from = NULL, *behalf = NULL;
     const struct hr_site_caller *caller = hr_main_site_caller(run, site->key, caller_member);
-    if (!caller) {
-        hr_add_sentence(finding->evidence, "%s in %s at %s.", lead, site->function->name, place);
-        return;
+    struct hr_source_place call = call_of_inlined_wrapper(run, site);
+    if (caller) {
+        double share = fmin(G_STRUCT_MEMBER(double, caller, caller_member) / site_s, 1);
+        from = hr_locate_finding(finding, run, caller->key.module, caller->key.offset);
+        behalf = g_strdup_printf(", %.0f%% of it on behalf of %s", 100 * share, from);
+    } else if (call.function) {
+        finding->place = call;
+        from = hr_source_place_text(&call);
+        behalf = g_strdup_printf(", on behalf of %s", from);
     }
-    g_autofree char *from = hr_locate_finding(finding, run, caller->key.module, caller->key.offset);
-    hr_add_sentence(finding->evidence, "%s in %s at %s, %.0f%% of it on behalf of %s.", lead,
-                    site->function->name, place,
-                    100 * fmin(G_STRUCT_MEMBER(double, caller, caller_member) / site_s, 1), from);
+    hr_add_sentence(finding->evidence, "%s in %s at %s%s.", lead, site->function->name, place,
+                    behalf ? behalf : "");
 }
 
 static const struct hr_call_sum *describe_waiting_site(const struct hr_run_model *run,
@@ -55,14 +86,19 @@ static void find_imbalance(struct hr_finder *finder) {
     hr_add_sentence(finding->evidence,
                     "The others wait for %s, with up to %s of work against a mean of %s.", who,
                     HR_SECONDS(metrics->max_outside_s), HR_SECONDS(metrics->mean_outside_s));
+    const struct hr_call_sum *site = worst_site(run, offsetof(struct hr_call_sum, waiting_s));
+    struct hr_source_place late_code = {0};
     if (lateness->user_functions->len > 0) {
         const struct hr_extra_time *time = (void *)lateness->user_functions->data;
         g_autofree char *place = hr_locate_finding_by_way_of(finding, time->routine, time->via);
         hr_add_sentence(finding->evidence, "%s takes %s longer there.", place,
                         HR_SECONDS(time->extra_s));
-    } else {
-        describe_waiting_site(run, finding);
+        late_code = finding->place;
     }
+    if (!late_code.function || (site && is_called_for_others(run, site)))
+        describe_waiting_site(run, finding);
+    if (late_code.function)
+        finding->place = late_code;
     hr_add_sentence(finding->advice,
                     "Divide the work by its cost, or turn on the program's load balancing.");
     if (metrics->efficiency[HR_EFF_MPI_BALANCE_BETWEEN_NODES] <
@@ -147,7 +183,8 @@ static void describe_mpi_file(const struct hr_run_model *run, struct hr_finding 
         if (files[i].mpi_s > (chief ? chief->mpi_s : 0))
             chief = &files[i];
     if (chief)
-        hr_add_sentence(finding->evidence, "%s has %s that move %s.", hr_file_name_text(chief->name),
+        hr_add_sentence(finding->evidence, "%s has %s that move %s.",
+                        hr_file_name_text(chief->name),
                         hr_show_count((size_t)chief->mpi_calls, "call").text,
                         HR_SIZE((double)chief->mpi_bytes_written + (double)chief->mpi_bytes_read));
 }

@@ -1,6 +1,8 @@
 /* Losses between the threads of a rank. */
 #include "postproc/analysis/findings/stay_words.h"
 #include "postproc/analysis/paths/inclusive.h"
+#include "postproc/analysis/paths/names.h"
+#include "postproc/analysis/paths/user_lines.h"
 #include "postproc/analysis/threads/regions.h"
 
 #include <math.h>
@@ -42,6 +44,29 @@ static struct loss add_loss(struct hr_finder *finder, enum hr_state state,
     return (struct loss){finding, lost_s / all_s};
 }
 
+/* A library's region is not the user's to change. Returns false for one in user code. */
+static bool advise_on_library(const struct hr_run_model *run, struct hr_finding *finding,
+                              const struct hr_region_sum *region) {
+    const struct hr_library *library = hr_library_at(hr_catalogue_of(run), region->key.module);
+    if (!*library->path || library->category == HR_CATEGORY_USER ||
+        library->category == HR_CATEGORY_OPENMP)
+        return false;
+    struct hr_user_line line = hr_line_behind_regions(run, library);
+    if (line.place.function) {
+        finding->place = line.place;
+        g_autofree char *place = hr_source_place_text(&line.place),
+                        *name = hr_short_name(line.callee);
+        hr_add_sentence(finding->evidence,
+                        "It is in %s, whose regions run most for the call of %s in %s.",
+                        library->name, name, place);
+    }
+    hr_add_sentence(
+        finding->advice,
+        "Give %s fewer and larger problems, or fewer threads, or call it from your own threads.",
+        library->name);
+    return true;
+}
+
 /* Names the region with most of a loss, if regions hold a fair part of it. */
 static const struct hr_region_sum *describe_region(const struct hr_run_model *run,
                                                    struct hr_finding *finding, size_t member_offset,
@@ -64,10 +89,12 @@ static void find_imbalance(struct hr_finder *finder) {
         return;
     hr_add_sentence(finding->evidence, "Threads wait at barriers for %s of their time.",
                     HR_PERCENT(loss.share));
-    bool in_region = describe_region(finder->run, finding,
-                                     offsetof(struct hr_region_sum, imbalance_s), HR_OMP_IMBALANCE);
+    const struct hr_region_sum *region = describe_region(
+        finder->run, finding, offsetof(struct hr_region_sum, imbalance_s), HR_OMP_IMBALANCE);
+    if (region && advise_on_library(finder->run, finding, region))
+        return;
     const struct hr_function_time *uneven =
-        in_region ? NULL : hr_most_imbalanced(hr_named_functions_of(finder->run), false);
+        region ? NULL : hr_most_imbalanced(hr_named_functions_of(finder->run), false);
     if (uneven) {
         const struct hr_routine *user = hr_callee_times_of(finder->run)[uneven->id].user;
         g_autofree char *place = user && user != uneven->routine
@@ -77,8 +104,8 @@ static void find_imbalance(struct hr_finder *finder) {
     }
     hr_add_sentence(
         finding->advice, "%s",
-        in_region ? "Try schedule(dynamic) or schedule(guided) on its loops, or smaller tasks."
-                  : "Give threads equal work, or let them take it from a queue.");
+        region ? "Try schedule(dynamic) or schedule(guided) on its loops, or smaller tasks."
+               : "Give threads equal work, or let them take it from a queue.");
 }
 
 static void find_locks(struct hr_finder *finder) {
@@ -91,8 +118,11 @@ static void find_locks(struct hr_finder *finder) {
                     "Locks, and the barrier waits that they cause, take %s of the "
                     "threads' time.",
                     HR_PERCENT(loss.share));
-    if (describe_region(finder->run, finding, offsetof(struct hr_region_sum, state_s[HR_LOCK]),
-                        HR_LOCK)) {
+    const struct hr_region_sum *region = describe_region(
+        finder->run, finding, offsetof(struct hr_region_sum, state_s[HR_LOCK]), HR_LOCK);
+    if (region && advise_on_library(finder->run, finding, region))
+        return;
+    if (region) {
         hr_add_sentence(finding->advice,
                         "Move work out of the critical section, or replace it with a "
                         "reduction clause, omp atomic or a copy for each thread.");
@@ -120,18 +150,18 @@ static void find_overhead(struct hr_finder *finder) {
     const struct hr_region_sum *region =
         describe_region(finder->run, finding,
                         offsetof(struct hr_region_sum, state_s[HR_OMP_OVERHEAD]), HR_OMP_OVERHEAD);
-    if (region && region->wall_s < SHORT_REGION_S * region->starts.most) {
+    bool is_short = region && region->wall_s < SHORT_REGION_S * region->starts.most;
+    if (is_short)
         hr_add_sentence(finding->evidence, "It starts %s and lasts %s each time.",
                         hr_show_count((size_t)region->starts.most, "time").text,
                         HR_SECONDS(region->wall_s / region->starts.most));
-        hr_add_sentence(finding->advice,
-                        "Open one region round the outer loop, or keep small loops serial "
-                        "with an if() clause.");
-    } else {
-        hr_add_sentence(finding->advice,
-                        "Use larger chunks, as in schedule(dynamic,64), larger tasks, and "
-                        "nowait where no barrier is needed.");
-    }
+    if (!region || !advise_on_library(finder->run, finding, region))
+        hr_add_sentence(finding->advice, "%s",
+                        is_short
+                            ? "Open one region round the outer loop, or keep small loops serial "
+                              "with an if() clause."
+                            : "Use larger chunks, as in schedule(dynamic,64), larger tasks, and "
+                              "nowait where no barrier is needed.");
     const char *policy = hr_run_setting(finder->run, "OMP_WAIT_POLICY");
     if (policy && g_ascii_strcasecmp(policy, "passive") == 0)
         hr_add_sentence(finding->advice,

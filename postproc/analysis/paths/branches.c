@@ -9,6 +9,7 @@ struct twig {
     size_t number;
     struct twig *parent, *first_child, *next_sibling;
     struct hr_branch branch;
+    bool is_under_user_code;
 };
 
 static double weight_s(const struct twig *twig) {
@@ -22,6 +23,8 @@ static struct twig *twig_under(struct hr_groups *twigs, struct twig *parent,
     if (!twig->number) {
         twig->number = twigs->rows->len;
         twig->parent = parent;
+        twig->is_under_user_code =
+            parent && (parent->is_under_user_code || hr_is_user_node(parent->branch.node));
         twig->branch = (struct hr_branch){node, .depth = parent ? parent->branch.depth + 1 : 0};
     }
     return twig;
@@ -80,16 +83,32 @@ static bool starts_a_tree(const struct hr_call_node *node, const bool *chosen) {
     return chosen ? chosen[node->callee] : node->parent == HR_CALL_ROOT;
 }
 
+static bool *find_ways_to_user_code(const struct hr_call_tree *tree) {
+    bool *leads_there = g_new0(bool, tree->node_count);
+    for (size_t i = tree->node_count; i-- > 0;) {
+        const struct hr_call_node *node = &tree->nodes[i];
+        leads_there[i] |=
+            hr_is_user_node(node) && !hr_callee_at(&tree->callees, node->callee)->is_stub;
+        leads_there[node->parent] |= leads_there[i];
+    }
+    return leads_there;
+}
+
+static bool is_library_call(const struct twig *twig) {
+    return twig->is_under_user_code && !hr_is_user_node(twig->branch.node);
+}
+
 /* Without `chosen`, the trees start at the root's children. */
 GArray *hr_callees_beneath(const struct hr_call_tree *tree, const struct hr_node_time *times,
                            const bool *chosen, struct hr_pruning pruning) {
     g_autoptr(hr_groups) twigs = hr_groups_new(sizeof(struct twig));
+    g_autofree bool *leads_to_user_code = find_ways_to_user_code(tree);
     g_autofree struct twig **twig_of_node = g_new0(struct twig *, tree->node_count);
     for (size_t i = HR_CALL_ROOT + 1; i < tree->node_count; i++) {
         const struct hr_call_node *node = &tree->nodes[i];
         struct twig *parent = twig_of_node[node->parent];
-        bool is_hidden = parent && pruning.hides_mpi && parent->parent &&
-                         parent->branch.node->kind == HR_CALLEE_MPI;
+        bool is_hidden =
+            parent && pruning.hides_internals && is_library_call(parent) && !leads_to_user_code[i];
         if ((!parent && !starts_a_tree(node, chosen)) || is_hidden ||
             !(hr_call_weight_s(&times[i].inclusive) > 0))
             continue;
@@ -120,6 +139,33 @@ GArray *hr_callers_beneath(const struct hr_call_tree *tree, const struct hr_node
     return list_in_preorder(twigs, pruning);
 }
 
+bool *hr_top_shared_functions(const struct hr_call_tree *tree, const struct hr_node_time *times,
+                              size_t count, double least_share) {
+    size_t callees = tree->callees.all->len;
+    g_autofree double *own_s = g_new0(double, callees);
+    g_autofree size_t *paths = g_new0(size_t, callees);
+    for (uint32_t i = HR_CALL_ROOT + 1; i < tree->node_count; i++) {
+        const struct hr_call_node *node = &tree->nodes[i];
+        if (times[i].self.useful_s > 0)
+            own_s[tree->nodes[hr_library_entry(tree, i)].callee] += times[i].self.useful_s;
+        paths[node->callee] +=
+            node->kind == HR_CALLEE_CODE && !node->recurs && times[i].inclusive.useful_s > 0;
+    }
+    bool *chosen = g_new0(bool, callees);
+    while (count-- > 0) {
+        double most_s = least_share * times[HR_CALL_ROOT].inclusive.useful_s;
+        bool *top = NULL;
+        for (size_t id = 0; id < callees; id++)
+            if (!chosen[id] && paths[id] > 1 && own_s[id] > most_s) {
+                most_s = own_s[id];
+                top = &chosen[id];
+            }
+        if (top)
+            *top = true;
+    }
+    return chosen;
+}
+
 static uint32_t busiest_child(const struct hr_call_tree *tree, uint32_t parent) {
     uint32_t busiest = tree->nodes[parent].first_child;
     for (uint32_t node = busiest; node != HR_CALL_ROOT; node = tree->nodes[node].next_sibling)
@@ -137,7 +183,7 @@ GArray *hr_hot_path(const struct hr_call_tree *tree) {
          tree->times[node].inclusive.useful_s > HOT * tree->times[HR_CALL_ROOT].inclusive.useful_s;
          node = busiest_child(tree, node)) {
         g_array_append_val(path, node);
-        if (tree->nodes[node].routine->category == HR_CATEGORY_USER)
+        if (hr_is_user_node(&tree->nodes[node]))
             in_user_code = path->len;
     }
     return in_user_code ? g_array_set_size(path, MIN(path->len, in_user_code + 1)) : path;

@@ -16,7 +16,7 @@ struct hr_branch {
 struct hr_pruning {
     size_t most;
     double least_share;
-    bool hides_mpi; /* Leaves out what MPI functions call. */
+    bool hides_internals; /* Leaves out what a library does for user code, unless it calls back. */
 };
 
 /* These take the tree's `times` or one rank's, and give struct hr_branch in preorder, with the
@@ -30,6 +30,13 @@ GArray *hr_callees_beneath(const struct hr_call_tree *tree, const struct hr_node
 /* Each chosen function, and beneath it its callers, with the part of its time that they lead to. */
 GArray *hr_callers_beneath(const struct hr_call_tree *tree, const struct hr_node_time *times,
                            const bool *chosen, struct hr_pruning pruning);
+
+/* The `count` functions in which most useful time ends, of those that several paths reach and that
+ * have `least_share` of it. A library's function includes its internals. The caller frees the
+ * flags.
+ */
+bool *hr_top_shared_functions(const struct hr_call_tree *tree, const struct hr_node_time *times,
+                              size_t count, double least_share);
 
 /* The nodes, as uint32_t, through which most useful time runs. It ends where that time scatters, or
  * at the library function that the last user code calls. The caller frees it. */

@@ -54,13 +54,13 @@ static void link_children(struct hr_call_tree *tree) {
     }
 }
 
-static double complete_share(const struct hr_call_tree *tree) {
-    double complete_s = 0, all_s = 0;
-    for (size_t node = 0; node < tree->node_count; node++) {
-        all_s += tree->times[node].self.cpu_s;
-        complete_s += tree->nodes[node].cut ? 0 : tree->times[node].self.cpu_s;
-    }
-    return all_s > 0 ? complete_s / all_s : NAN;
+static void find_complete_shares(struct hr_call_tree *tree) {
+    struct hr_call_time cut = {0}, all = tree->times[HR_CALL_ROOT].inclusive;
+    for (size_t node = 0; node < tree->node_count; node++)
+        if (tree->nodes[node].cut)
+            hr_add_call_time(&cut, &tree->times[node].self);
+    tree->complete = all.cpu_s > 0 ? fmax(1 - cut.cpu_s / all.cpu_s, 0) : NAN;
+    tree->complete_blocked = all.blocked_s > 0 ? fmax(1 - cut.blocked_s / all.blocked_s, 0) : NAN;
 }
 
 static void *new_tree(const struct hr_run_model *run) {
@@ -75,7 +75,7 @@ static void *new_tree(const struct hr_run_model *run) {
     tree->node_count = tree->descent->nodes->len;
     hr_add_up_callees(tree, tree->times);
     link_children(tree);
-    tree->complete = complete_share(tree);
+    find_complete_shares(tree);
     return tree;
 }
 
@@ -89,6 +89,16 @@ static void free_tree(void *data) {
 
 const struct hr_call_tree *hr_call_tree_of(const struct hr_run_model *run) {
     return hr_run_cached(run, "call tree", new_tree, free_tree);
+}
+
+uint32_t hr_library_entry(const struct hr_call_tree *tree, uint32_t node) {
+    uint32_t entry = node;
+    for (uint32_t up = node; up != HR_CALL_ROOT; up = tree->nodes[up].parent) {
+        if (hr_is_user_node(&tree->nodes[up]))
+            return entry;
+        entry = up;
+    }
+    return node;
 }
 
 char *hr_call_path_text(const struct hr_call_tree *tree, uint32_t node) {

@@ -45,6 +45,7 @@ struct hr_call_tree {
     size_t node_count;
     struct hr_node_time *times; /* For each node, over all ranks. */
     double complete;            /* Share of sampled CPU time whose path is not cut; or NaN. */
+    double complete_blocked;    /* The same of blocked time. */
     struct hr_callees callees;
     struct hr_descent *descent; /* Private. */
 };
@@ -59,7 +60,7 @@ struct hr_path_place {
     const struct hr_location *location; /* Of that frame, or NULL. */
     const char *file;                   /* "" if unknown. */
     int line;                           /* 0 if unknown. */
-    /* In an OpenMP region, the node of its body or else of the function that forks; or the root. */
+    /* Tells OpenMP regions apart by the path of their outermost fork; 0 outside them. */
     uint32_t region;
 };
 
@@ -69,6 +70,14 @@ struct hr_path_place hr_place_of_time(const struct hr_call_tree *tree,
 /* For a context that another table refers to. */
 struct hr_path_place hr_place_of_context(const struct hr_call_tree *tree, int32_t rank,
                                          int32_t context);
+
+/* The library function that the nearest user code calls on the way to a node, which is the one that
+ * its author knows. It is the node itself in user code, or if the path has none. */
+uint32_t hr_library_entry(const struct hr_call_tree *tree, uint32_t node);
+
+static inline bool hr_is_user_node(const struct hr_call_node *node) {
+    return node->routine->category == HR_CATEGORY_USER;
+}
 
 /* "main;solve;dot". The caller frees it. */
 char *hr_call_path_text(const struct hr_call_tree *tree, uint32_t node);

@@ -1,7 +1,9 @@
 #include "postproc/analysis/paths/descent.h"
 
+#include "postproc/analysis/run/groups.h"
+
 /* Ranks that all differ cannot grow the tree without bound: further callees count as rare. */
-enum { MAX_NODES = 1 << 20 };
+enum { MAX_NODES = 1 << 20, MAX_DEPTH = 1000 };
 
 /* Which frames are being left out. */
 enum stage {
@@ -71,16 +73,36 @@ static uint32_t add_node(struct hr_descent *descent, uint32_t parent, uint32_t i
     return descent->nodes->len - 1;
 }
 
-/* A function that calls itself stays one node. */
+static bool is_task_of(const struct hr_routine *task, const struct hr_routine *function) {
+    return *task->parent && strcmp(task->parent, function->name) == 0;
+}
+
+/* Recursion goes back to the function's last node, if all frames since then occur further out too
+ * or are its own tasks. So a path stays short, and keeps every function. Gives the root otherwise.
+ */
+static uint32_t earlier_call(const struct hr_descent *descent, uint32_t node, uint32_t callee) {
+    const struct hr_routine *function = hr_callee_at(descent->callees, callee)->routine;
+    for (; node != HR_CALL_ROOT; node = node_at(descent, node)->parent) {
+        const struct hr_call_node *frame = node_at(descent, node);
+        if (frame->callee == callee)
+            return node;
+        if (!frame->recurs && !is_task_of(frame->routine, function))
+            break;
+    }
+    return HR_CALL_ROOT;
+}
+
 static uint32_t child_of(struct hr_descent *descent, uint32_t parent, uint32_t callee) {
-    if (node_at(descent, parent)->callee == callee)
-        return parent;
     struct edge edge = {parent, callee, 0};
     const struct edge *known = g_hash_table_lookup(descent->edges, &edge);
     if (known)
         return known->child;
+    uint32_t earlier = earlier_call(descent, parent, callee);
+    if (earlier != HR_CALL_ROOT)
+        return earlier;
     uint32_t rare = descent->callees->markers[HR_CALLEE_RARE];
-    if (descent->nodes->len >= MAX_NODES && callee != rare)
+    bool is_full = descent->nodes->len >= MAX_NODES || node_at(descent, parent)->depth >= MAX_DEPTH;
+    if (is_full && callee != rare)
         return child_of(descent, parent, rare);
     if (descent->finished)
         return parent;
@@ -96,7 +118,7 @@ static uint32_t marker_under(struct hr_descent *descent, uint32_t parent,
 
 static void enter(struct hr_descent *descent, struct cursor *cursor, uint32_t callee) {
     uint32_t node = cursor->place.node;
-    if (cursor->stage == IN_CYCLE && node_at(descent, node)->callee != callee)
+    if (cursor->stage == IN_CYCLE && !is_on_path(descent, node, callee))
         node = marker_under(descent, node, HR_CALLEE_CYCLE);
     cursor->place.node = child_of(descent, node, callee);
     cursor->stage = IN_CODE;
@@ -165,21 +187,28 @@ static void enter_code(struct hr_descent *descent, struct cursor *cursor, uint32
         if (frame.nameless)
             return;
     }
-    if (*frame.routine->parent) {
-        bool is_outermost =
-            cursor->place.region == HR_CALL_ROOT || cursor->place.region == cursor->place.node;
+    if (*frame.routine->parent)
         enter_body(descent, cursor, id);
-        cursor->place.region = is_outermost ? cursor->place.node : cursor->place.region;
-    } else if (belongs_to_caller(descent, cursor, &frame))
+    else if (belongs_to_caller(descent, cursor, &frame))
         cursor->stage = IN_CODE;
     else
         enter(descent, cursor, id);
 }
 
-static void leave_code(struct cursor *cursor, enum stage stage) {
+struct fork {
+    struct hr_group_key key;
+    uint32_t region;
+};
+
+static void leave_code(struct hr_descent *descent, struct cursor *cursor, enum stage stage) {
     cursor->stage = stage;
-    if (stage == IN_OPENMP && cursor->place.region == HR_CALL_ROOT)
-        cursor->place.region = cursor->place.node;
+    if (stage != IN_OPENMP || cursor->place.region)
+        return;
+    struct fork *fork = hr_group_row(
+        descent->forks, (struct hr_group_key){.offset = (uintptr_t)cursor->place.location,
+                                              .tag = cursor->place.node});
+    fork->region = fork->region ? fork->region : descent->forks->rows->len;
+    cursor->place.region = fork->region;
 }
 
 static uint32_t id_of(const struct hr_descent *descent, const struct hr_routine *routine) {
@@ -197,7 +226,7 @@ static bool follow_callee(struct hr_descent *descent, struct cursor *cursor, uin
     if (stage == IN_CODE)
         enter_code(descent, cursor, id);
     else
-        leave_code(cursor, stage);
+        leave_code(descent, cursor, stage);
     return stage == IN_CODE;
 }
 
@@ -266,7 +295,7 @@ static void follow(struct hr_descent *descent, struct cursor *cursor,
         cursor->stage = cursor->stage == IN_CODE ? IN_CYCLE : cursor->stage;
         break;
     case HR_CONTEXT_FORK:
-        leave_code(cursor, IN_OPENMP);
+        leave_code(descent, cursor, IN_OPENMP);
         break;
     default:
         follow_address(descent, cursor, context->module, context->offset,
@@ -319,6 +348,7 @@ struct hr_descent *hr_descend(const struct hr_run_model *run, struct hr_callees 
                             .edges = g_hash_table_new_full(hash_edge, is_same_edge, g_free, NULL),
                             .cursors = g_hash_table_new(hash_cursor, is_same_cursor),
                             .cursor_list = g_ptr_array_new_with_free_func(g_free),
+                            .forks = hr_groups_new(sizeof(struct fork)),
                             .cursor_of_context = g_new(uint32_t, run->profile.contexts.count)};
     add_node(descent, HR_CALL_ROOT, callees->markers[HR_CALLEE_ALL]);
     for (size_t rank = 0; rank < run->rank_count; rank++) {
@@ -341,6 +371,7 @@ void hr_descent_free(struct hr_descent *descent) {
     g_hash_table_unref(descent->edges);
     g_hash_table_unref(descent->cursors);
     g_ptr_array_unref(descent->cursor_list);
+    hr_groups_free(descent->forks);
     g_free(descent->cursor_of_context);
     g_free(descent);
 }

@@ -20,6 +20,7 @@ struct hr_descent {
     GHashTable *edges;              /* From a parent and a callee to the child. */
     GHashTable *cursors;            /* Each distinct state of the descent, kept once. */
     GPtrArray *cursor_list;
+    struct hr_groups *forks;     /* By node and call site. */
     uint32_t *cursor_of_context; /* For each row of /contexts, an index into that list. */
     bool finished;               /* From then on, no node is added. */
 };

@@ -57,14 +57,6 @@ static void add_samples(struct pass *pass) {
     }
 }
 
-/* The function that the user's code itself calls, which is the one that its author knows. */
-static const struct hr_routine *entry_of(const struct hr_call_tree *tree, uint32_t node) {
-    while (tree->nodes[node].routine->category != HR_CATEGORY_USER && tree->nodes[node].depth > 1 &&
-           tree->nodes[tree->nodes[node].parent].routine->category != HR_CATEGORY_USER)
-        node = tree->nodes[node].parent;
-    return tree->nodes[node].routine;
-}
-
 static void add_paths(struct pass *pass, const struct hr_call_tree *tree,
                       const struct hr_run_rank *rank) {
     size_t count = 0;
@@ -76,10 +68,9 @@ static void add_paths(struct pass *pass, const struct hr_call_tree *tree,
         struct hr_path_place place = hr_place_of_time(tree, row);
         /* The rows of several threads are never the main one's. */
         size_t slot = row->thread < 0 ? rank->thread_count - 1 : (size_t)row->thread;
-        add_time(pass, &rank->threads[slot],
-                 pass->by == HR_BY_USER_CODE && place.user ? entry_of(tree, place.node)
-                                                           : tree->nodes[place.node].routine,
-                 place.user, row->time_s);
+        uint32_t node =
+            pass->by == HR_BY_USER_CODE ? hr_library_entry(tree, place.node) : place.node;
+        add_time(pass, &rank->threads[slot], tree->nodes[node].routine, place.user, row->time_s);
     }
 }
 

@@ -1,16 +1,13 @@
 #include "postproc/analysis/paths/lookup.h"
 
 #include "postproc/analysis/paths/inclusive.h"
-#include "postproc/analysis/run/place.h"
+#include "postproc/analysis/paths/names.h"
+#include "postproc/util/names.h"
 
 enum { NAMED_CHOICES = 5 };
 
 /* Only the functions with the best fit are chosen. */
-enum fit { NO_FIT, PART, LAST_PART, ANY_CASE, SHORT_NAME, WHOLE_NAME };
-
-char *hr_short_name(const struct hr_routine *routine) {
-    return hr_source_place_text(&(struct hr_source_place){.function = routine->name});
-}
+enum fit { NO_FIT, PART, LAST_PART, ANY_CASE, BRIEF_NAME, SHORT_NAME, WHOLE_NAME };
 
 /* In lower case, without spaces, and without "()" or an underscore at the end. */
 static char *loosened(const char *name) {
@@ -32,6 +29,9 @@ static enum fit fit_of(const struct hr_routine *routine, const char *typed, cons
         return WHOLE_NAME;
     if (strcmp(name, typed) == 0)
         return SHORT_NAME;
+    g_autofree char *brief = hr_brief_name(routine->name);
+    if (strcmp(brief, typed) == 0)
+        return BRIEF_NAME;
     g_autofree char *whole = loosened(routine->name), *shortened = loosened(name);
     if (strcmp(whole, loose) == 0 || strcmp(shortened, loose) == 0)
         return ANY_CASE;

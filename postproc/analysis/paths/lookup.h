@@ -8,7 +8,4 @@
  * of several. It may lack parameters, scopes and Fortran's underscore, and be in any case. */
 bool *hr_find_callees(const struct hr_run_model *run, const char *typed, struct hr_error *error);
 
-/* Without C++ parameters. The caller frees it. */
-char *hr_short_name(const struct hr_routine *routine);
-
 #endif

@@ -103,6 +103,14 @@ static inline double hr_without_chance(double extreme_s, double sum_s, size_t co
     return fabs(extreme_s - mean_s) <= hr_chance_s(mean_s, count, sample_s) ? mean_s : extreme_s;
 }
 
+/* Members that take turns to wait may each run the subject just while another one sets the pace.
+ * This is how much of its time that may hide. Short turns are mostly jitter, which hides little. */
+static inline double hr_hidden_by_turns_s(double turns_s, double length_s) {
+    static const double JITTER =
+        0.1; /* At this share of the length, they hide as much as they take. */
+    return turns_s > 0 && length_s > 0 ? turns_s * turns_s / (JITTER * length_s) : 0;
+}
+
 /* Of wall time. */
 struct hr_saved {
     double low_s, likely_s, high_s;

@@ -14,6 +14,7 @@ struct hr_teams {
     const struct hr_call_tree *tree;
     const struct hr_run_model *timed; /* Gives the threads' states and the elapsed time. */
     double sample_s;                  /* What one sample stands for. */
+    double unseen_work_s; /* The most useful time that samples missed on a main thread. */
     size_t stretch_count;
     struct hr_stretch_time *times; /* For each rank, those of all stretches. */
     struct hr_team_work *work;     /* Private. */
@@ -21,9 +22,6 @@ struct hr_teams {
 
 struct hr_teams *hr_teams_new(const struct hr_call_tree *tree, const struct hr_run_model *timed);
 void hr_teams_free(struct hr_teams *teams);
-
-/* All that a rank waits for the others, with calls that have no path and its wait at the end. */
-double hr_rank_wait_s(const struct hr_run_rank *rank);
 
 /* Adds to `saved`, whose rows are struct hr_saved, what a rank saves without each subject in the
  * stretches whose bits are set. */

@@ -4,7 +4,7 @@
 
 #include "postproc/analysis/code/functions.h"
 #include "postproc/analysis/paths/inclusive.h"
-#include "postproc/analysis/paths/order.h"
+#include "postproc/analysis/paths/items.h"
 #include "postproc/analysis/paths/teams.h"
 #include "postproc/util/words.h"
 
@@ -75,7 +75,7 @@ static double steady_saving_s(const struct hr_teams *teams, const struct hr_join
 }
 
 /* `turns_s` is what even the busiest rank waits. Totals cannot tell for whose work, so it may all
- * go with the subject, or hide as much of the subject's time. */
+ * go with the subject, or hide some of the subject's time. */
 static void add_superstep(struct pass *pass, const struct superstep *superstep) {
     const struct hr_teams *teams = pass->teams;
     size_t ranks = teams->timed->rank_count;
@@ -91,6 +91,7 @@ static void add_superstep(struct pass *pass, const struct superstep *superstep) 
     qsort(members, ranks, sizeof *members, hr_less_slack_first);
     sum_ranks(pass, superstep, members);
     double with_turns = length_s > turns_s ? length_s / (length_s - turns_s) : 1;
+    double hidden_s = hr_hidden_by_turns_s(turns_s, length_s);
     uint32_t subject = 0;
     for (const struct job_saving *job; (job = hr_pop_subject(&pass->in_superstep, &subject));) {
         double on_every_rank_s =
@@ -99,9 +100,9 @@ static void add_superstep(struct pass *pass, const struct superstep *superstep) 
         double rest_in_a_row_s = fmax(all_work_s - job->low.sum_s, 0);
         double high_s =
             fmin(steady_saving_s(teams, &job->high, members) + turns_s, job->high.sum_s);
-        double low_s = fmax(fmax(on_every_rank_s, length_s - rest_in_a_row_s),
-                            steady_saving_s(teams, &job->low, members) - turns_s);
-        low_s = fmin(low_s, high_s);
+        double low_s = fmax(on_every_rank_s - hidden_s,
+                            steady_saving_s(teams, &job->low, members) - fmax(turns_s, hidden_s));
+        low_s = fmin(fmax(fmax(low_s, length_s - rest_in_a_row_s), 0), high_s);
         double likely_s = with_turns * steady_saving_s(teams, &job->likely, members);
         pass->saved[subject].low_s += low_s;
         pass->saved[subject].likely_s += CLAMP(likely_s, low_s, high_s);
@@ -155,17 +156,26 @@ static void add_supersteps(struct pass *pass) {
 
 struct savings {
     struct hr_saved *saved; /* For each subject. */
-    double elapsed_s, sample_s;
+    double elapsed_s, sample_s, unseen_work_s;
+    double cut_s; /* The part of the run that useful time with a cut path stands for. */
 };
+
+static double cut_share(const struct hr_call_tree *tree) {
+    double cut_s = 0;
+    for (size_t node = 0; node < tree->node_count; node++)
+        cut_s += tree->nodes[node].cut ? tree->times[node].self.useful_s : 0;
+    return hr_ratio_or_0(cut_s, tree->times[HR_CALL_ROOT].inclusive.useful_s);
+}
 
 static void *find_savings(const struct hr_run_model *run) {
     const struct hr_call_tree *tree = hr_call_tree_of(run);
-    struct hr_teams *teams = hr_teams_new(tree, run);
+    struct hr_teams *teams = hr_teams_new(tree, hr_on_free_cores(run));
     struct pass pass = {teams, g_new0(struct hr_saved, hr_subject_count(tree)),
                         hr_by_subject_new(tree, sizeof(struct hr_saved)),
                         hr_by_subject_new(tree, sizeof(struct job_saving))};
     add_supersteps(&pass);
-    struct savings savings = {pass.saved, teams->timed->elapsed_s, teams->sample_s};
+    struct savings savings = {pass.saved, teams->timed->elapsed_s, teams->sample_s,
+                              teams->unseen_work_s, cut_share(tree) * teams->timed->elapsed_s};
     hr_by_subject_free(&pass.on_rank);
     hr_by_subject_free(&pass.in_superstep);
     hr_teams_free(teams);
@@ -212,9 +222,10 @@ static struct hr_worth worth_of(const struct hr_run_model *run, uint32_t subject
         return (struct hr_worth){NAN, NAN, NAN};
     const struct savings *savings = hr_run_cached(run, "savings", find_savings, free_savings);
     struct hr_saved saved = savings->saved[subject];
+    saved.high_s += savings->unseen_work_s;
     /* A path that is cut short may have come through any function that has callees. */
     if (time->inclusive.useful_s > time->self.useful_s)
-        saved.high_s += (1 - tree->complete) * savings->elapsed_s;
+        saved.high_s += savings->cut_s;
     double samples = fmax(time->inclusive.useful_s / savings->sample_s, 1);
     double share = fmin(saved.likely_s / savings->elapsed_s, 1);
     double sampled_s = fmin(saved.likely_s, time->inclusive.useful_s);

@@ -4,6 +4,10 @@
 #define HR_POSTPROC_ANALYSIS_PATHS_WORTH_H
 
 #include "postproc/analysis/paths/call_tree.h"
+#include "postproc/analysis/run/free_cores.h"
+
+/* On a busy node, it is that on free cores. */
+#define HR_READ_FOR_WORTH (HR_READ_PATHS | HR_READ_FREE_CORES)
 
 /* Beyond this, too little of the run is left to divide by. */
 #define HR_MAX_WORTH 20.0

@@ -67,16 +67,22 @@ struct hr_source_place hr_source_place_of(const struct hr_profile *profile, uint
     return place;
 }
 
-char *hr_inlined_at_text(const struct hr_profile *profile, uint64_t module, uint64_t offset) {
+struct hr_source_place hr_inlined_at(const struct hr_profile *profile, uint64_t module,
+                                     uint64_t offset) {
+    struct hr_source_place place = {0};
     const struct hr_location *location = hr_profile_location(profile, module, offset);
     if (!location)
-        return NULL;
+        return place;
     struct hr_location site = hr_outside_headers(profile, location);
     if (site.inlined_call < 0)
-        return NULL;
+        return place;
     step_out(profile, &site);
-    struct hr_source_place place = {0};
     describe(profile, &site, &place);
+    return place;
+}
+
+char *hr_inlined_at_text(const struct hr_profile *profile, uint64_t module, uint64_t offset) {
+    struct hr_source_place place = hr_inlined_at(profile, module, offset);
     return place.function ? hr_source_place_text(&place) : NULL;
 }
 

@@ -20,7 +20,10 @@ struct hr_source_place hr_source_place_of(const struct hr_profile *profile, uint
 /* "solve (cg.c:42)", "solve+0x1f", "libfoo.so+0x1a2b" or "other". The caller frees it. */
 char *hr_source_place_text(const struct hr_source_place *place);
 
-/* If that place is in an inlined function, the text of the place that calls it; else NULL. */
+/* If that place is in an inlined function, the place that calls it, or its text. Else the function,
+ * or the text, is NULL. */
+struct hr_source_place hr_inlined_at(const struct hr_profile *profile, uint64_t module,
+                                     uint64_t offset);
 char *hr_inlined_at_text(const struct hr_profile *profile, uint64_t module, uint64_t offset);
 
 /* A call that was inlined from a header is moved to the line that calls the header's function, as a

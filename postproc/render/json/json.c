@@ -114,6 +114,8 @@ static bool has_null(const struct hr_section *section, size_t column) {
 
 static void describe(const struct hr_section *section, json_t *unknown, json_t *estimates,
                      json_t *notes) {
+    if (section->missing)
+        json_object_set_new(unknown, section->key, json_string(section->missing));
     for (size_t i = 0; i < section->columns->len; i++) {
         const struct hr_column *column = hr_column_at(section, i);
         g_autofree char *path = g_strconcat(section->key, ".", column->field.key, NULL);

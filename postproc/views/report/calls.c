@@ -1,7 +1,10 @@
 /* The call tree: from the top down, and from a function up to its callers. */
 #include "postproc/analysis/paths/branches.h"
 #include "postproc/analysis/paths/inclusive.h"
-#include "postproc/analysis/paths/lookup.h"
+#include "postproc/analysis/paths/names.h"
+#include "postproc/analysis/run/free_cores.h"
+#include "postproc/util/names.h"
+#include "postproc/views/function_id.h"
 #include "postproc/views/report/path_figures.h"
 #include "postproc/views/report/views.h"
 
@@ -38,6 +41,15 @@ static bool is_only_child(const GArray *list, guint row) {
     return next == list->len || branches[next].depth < branches[row].depth;
 }
 
+/* An OpenMP body need not repeat the name of the function that it stands under. */
+static char *name_in_tree(const struct scope *scope, const struct hr_routine *routine,
+                          const struct hr_routine *above) {
+    if (scope->options->every_path)
+        return g_strdup(routine->name);
+    bool is_its_body = above && hr_body_label(routine) && strcmp(routine->parent, above->name) == 0;
+    return is_its_body ? g_strdup(hr_body_label(routine)) : hr_brief_name(routine->name);
+}
+
 /* A deep tree would leave no room for names, so there an only child stands right under its parent.
  */
 static void add_indented_names(struct hr_section *table, const struct scope *scope,
@@ -48,15 +60,18 @@ static void add_indented_names(struct hr_section *table, const struct scope *sco
         deepest = MAX(deepest, branches[i].depth);
     g_autofree int32_t *indents = g_new(int32_t, list->len);
     g_autofree int32_t *indent_at_depth = g_new0(int32_t, deepest + 1);
+    g_autofree const struct hr_routine **routine_at_depth =
+        g_new0(const struct hr_routine *, deepest + 1);
     g_autofree const char **names = g_new(const char *, list->len);
     for (guint i = 0; i < list->len; i++) {
         int32_t depth = branches[i].depth;
         bool follows = deepest > EASY_DEPTH && is_only_child(list, i);
         indents[i] = indent_at_depth[depth] = depth ? indent_at_depth[depth - 1] + !follows : 0;
         const struct hr_routine *routine = branches[i].node->routine;
-        g_autofree char *name = hr_short_name(routine);
-        names[i] = hr_printed(table->document, "%s%s", follows ? "↳ " : "",
-                              scope->options->every_path ? routine->name : name);
+        routine_at_depth[depth] = routine;
+        g_autofree char *name =
+            name_in_tree(scope, routine, depth ? routine_at_depth[depth - 1] : NULL);
+        names[i] = hr_printed(table->document, "%s%s", follows ? "↳ " : "", name);
     }
     HR_ADD_COLUMN(table, "name", names[row], "Function", HR_KIND_TEXT, help, 0);
     HR_ADD_COLUMN(table, "depth", indents[row], "Depth", HR_KIND_DEPTH, "Its level in the tree", 0);
@@ -70,6 +85,7 @@ static const char *module_of(const struct hr_branch *branch) {
 static void add_module(struct hr_section *table, const struct hr_branch *branches) {
     HR_ADD_COLUMN(table, "module", module_of(&branches[row]), "Module", HR_KIND_TEXT,
                   "The executable or library that holds it", HR_OPTIONAL);
+    HR_ADD_FIELD(table, hr_function_id_field, branches[row].node->callee);
 }
 
 /* Text leaves out a kind of time that the run hardly has. */
@@ -128,7 +144,31 @@ static void add_worth(struct hr_section *table, const struct scope *scope, const
     hr_add_worth_columns(table, scope->run, worths);
 }
 
-static void add_notes(struct hr_section *table, const struct scope *scope) {
+static void say_how_complete(struct hr_section *table, const struct hr_call_tree *tree) {
+    const struct hr_call_time *all = &tree->times[HR_CALL_ROOT].inclusive;
+    if (!isnan(tree->complete))
+        hr_add_note(table, "%s of the run's sampled CPU time has a complete path.",
+                    hr_show(HR_KIND_SHARE, tree->complete).text);
+    if ((1 - tree->complete_blocked) * all->blocked_s > NOTICEABLE * hr_call_weight_s(all))
+        hr_add_note(table, "So has %s of its blocked time.",
+                    hr_show(HR_KIND_SHARE, tree->complete_blocked).text);
+}
+
+static void say_if_nameless(struct hr_section *table, const struct scope *scope,
+                            const GArray *list) {
+    for (guint i = 0; i < list->len; i++) {
+        const struct hr_call_node *node = g_array_index(list, struct hr_branch, i).node;
+        if (hr_is_user_node(node) && hr_callee_at(&scope->tree->callees, node->callee)->nameless) {
+            hr_add_note(table,
+                        "%s+0x… is a function without a symbol. For names, run a build that is "
+                        "not stripped, or install its debug symbols.",
+                        node->routine->library->name);
+            return;
+        }
+    }
+}
+
+static void add_notes(struct hr_section *table, const struct scope *scope, const GArray *list) {
     const char *why = hr_why_no_worth(scope->run);
     if (scope->tree->missing) {
         hr_add_note(table, "No call paths: %s", scope->tree->missing);
@@ -138,19 +178,19 @@ static void add_notes(struct hr_section *table, const struct scope *scope) {
         hr_add_note(table, "No path has any time there.");
         return;
     }
-    if (!isnan(scope->tree->complete))
-        hr_add_note(table, "%s of the run's sampled time has a complete path.",
-                    hr_show(HR_KIND_SHARE, scope->tree->complete).text);
+    say_how_complete(table, scope->tree);
+    say_if_nameless(table, scope, list);
     if (hr_run_note(scope->run, "paths"))
         hr_add_note(table, "%s", hr_run_note(scope->run, "paths"));
     if (why)
         hr_add_note(table, "No worth is given: %s", why);
     else
-        hr_add_note(table,
-                    "Worth is the speedup of the whole job if that call cost nothing on any rank.");
+        hr_add_note(
+            table, "Worth is the speedup of the whole job if that call cost nothing on any rank%s.",
+            hr_on_free_cores(scope->run) != scope->run ? ", and no thread waited for a core" : "");
     if (!scope->options->every_path)
-        hr_add_note(table, "Paths under 1%% are left out (--all). --function NAME shows a "
-                           "function's callers, and --rank N one rank.");
+        hr_add_note(table, "--all adds paths under 1%% and the insides of libraries. --function "
+                           "NAME shows a function's callers, and --rank N one rank.");
 }
 
 static void add_tree(const struct scope *scope, struct hr_document *document) {
@@ -170,27 +210,7 @@ static void add_tree(const struct scope *scope, struct hr_document *document) {
     hr_flag_column(table, "inclusive_s", HR_OPTIONAL);
     add_worth(table, scope, list, chosen);
     add_module(table, branches);
-    add_notes(table, scope);
-}
-
-static bool *choose_top_functions(const struct scope *scope) {
-    const struct hr_callee_time *times = hr_callee_times_of(scope->run);
-    size_t count = scope->tree->callees.all->len;
-    bool *chosen = g_new0(bool, count);
-    double all_s = scope->tree->times[HR_CALL_ROOT].inclusive.useful_s;
-    for (int round = 0; round < TOP_FUNCTIONS; round++) {
-        double most_s = 5 * NOTICEABLE * all_s;
-        bool *top = NULL;
-        for (uint32_t id = 0; id < count; id++)
-            if (!chosen[id] && times[id].paths > 1 && times[id].time.self.useful_s > most_s &&
-                hr_callee_at(&scope->tree->callees, id)->kind == HR_CALLEE_CODE) {
-                most_s = times[id].time.self.useful_s;
-                top = &chosen[id];
-            }
-        if (top)
-            *top = true;
-    }
-    return chosen;
+    add_notes(table, scope, list);
 }
 
 /* Once a caller has only one chain of callers left, the tree has told that already. */
@@ -213,7 +233,9 @@ static void drop_plain_chains(GArray *list) {
 
 static void add_callers(const struct scope *scope, struct hr_document *document) {
     const bool *chosen = scope->options->chosen_functions;
-    g_autofree bool *top = chosen ? NULL : choose_top_functions(scope);
+    g_autofree bool *top =
+        chosen ? NULL
+               : hr_top_shared_functions(scope->tree, scope->times, TOP_FUNCTIONS, 5 * NOTICEABLE);
     g_autoptr(GArray) list =
         hr_callers_beneath(scope->tree, scope->times, chosen ? chosen : top, for_reading(scope));
     if (!chosen)
@@ -224,6 +246,7 @@ static void add_callers(const struct scope *scope, struct hr_document *document)
         hr_printed(document, "%s%s", chosen ? "Its callers" : "Callers of the top functions",
                    scope->of_whom),
         "Each function above those that call it, with its time on those paths", list->len);
+    table->missing = scope->tree->missing;
     if (scope->options->is_for_people) {
         add_indented_names(table, scope, list, "It calls the one that it stands under");
     } else {
@@ -266,6 +289,7 @@ static void add_paths(const struct scope *scope, struct hr_document *document) {
                     "Only the %d paths with most time are listed. The others count in their "
                     "callers' inclusive times.",
                     MOST_PATHS);
+    table->missing = tree->missing;
     if (tree->missing)
         hr_add_note(table, "No call paths: %s", tree->missing);
 }
@@ -278,6 +302,9 @@ static void add_totals(const struct scope *scope, struct hr_document *document) 
     HR_ADD_COLUMN(record, "complete_paths", tree->complete, "Complete paths", HR_KIND_SHARE,
                   "Share of the sampled CPU time whose path starts at main or a thread's start", 0);
     hr_explain_null(record, NULL, tree->missing ? tree->missing : hr_why_no_samples(scope->run));
+    HR_ADD_COLUMN(record, "complete_blocked_paths", tree->complete_blocked, "Of blocked time",
+                  HR_KIND_SHARE, "The same share of the sampled time off the CPU", 0);
+    hr_explain_null(record, NULL, tree->missing);
 }
 
 void hr_view_calls(const struct hr_run_model *run, const struct hr_view_options *options,

@@ -2,8 +2,8 @@
 
 #include "postproc/analysis/paths/branches.h"
 #include "postproc/analysis/paths/inclusive.h"
-#include "postproc/analysis/paths/lookup.h"
 #include "postproc/analysis/paths/site_callers.h"
+#include "postproc/util/names.h"
 #include "postproc/views/report/columns.h"
 
 #include <math.h>
@@ -143,7 +143,7 @@ void hr_add_hot_path(const struct hr_run_model *run, struct hr_document *documen
         if (!is_shown[i])
             continue;
         g_autofree char *name =
-            hr_short_name(tree->nodes[g_array_index(path, uint32_t, i)].routine);
+            hr_brief_name(tree->nodes[g_array_index(path, uint32_t, i)].routine->name);
         g_autofree char *valid = g_utf8_make_valid(name, -1);
         g_autofree char *cut =
             g_utf8_substring(valid, 0, MIN(g_utf8_strlen(valid, -1), NAME_CHARACTERS));

@@ -1,5 +1,6 @@
 #include "postproc/views/report/views.h"
 
+#include "postproc/analysis/paths/worth.h"
 #include "postproc/analysis/run/free_cores.h"
 
 enum { FOR_FINDINGS = HR_READ_ALL & ~HR_READ_TIMELINE };
@@ -42,11 +43,11 @@ const struct hr_report_view hr_report_views[] = {
      .parts = {{"counters rates thread_rates resources", HR_READ_SAMPLES,
                 .add = hr_view_counters}}},
     {"functions", "Time by function, library and category",
-     .parts = {{"sampling functions imbalanced_functions libraries categories",
-                HR_READ_SAMPLES | HR_READ_PATHS, .add = hr_view_functions}},
+     .parts = {{"sampling functions imbalanced_functions libraries categories", HR_READ_FOR_WORTH,
+                .add = hr_view_functions}},
      .csv_table = "functions"},
     {"calls", "The call tree, callers, and what each function is worth",
-     .parts = {{"call_tree callers call_paths unwinding", HR_READ_SAMPLES | HR_READ_PATHS,
+     .parts = {{"call_tree callers call_paths unwinding", HR_READ_FOR_WORTH,
                 .add_with_options = hr_view_calls},
                {"", HR_READ_SAMPLES | HR_READ_PATHS, .add_with_options = hr_view_flames}},
      .csv_table = "call_paths"},
