@@ -1,9 +1,10 @@
 #!/usr/bin/python3
 """Time `headroom report` on generated profiles, against reading all their datasets with h5py.
 
-    tests/bench/report_scale.py PREFIX [THREADS...]
+    tests/bench/report_scale.py PREFIX [--paths] [THREADS...]
 
-The default is 100,000 and 1,000,000 threads. The larger one needs 4 GiB and a few minutes.
+The default is 100,000 and 1,000,000 threads. The larger one needs 4 GiB and a few minutes. With
+--paths, each thread is a rank and has call paths, and the default is 10,000 and 100,000.
 """
 
 import importlib
@@ -19,7 +20,9 @@ import numpy
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 synthetic: Any = importlib.import_module("support.synthetic")
 
-TEAM, RANKS_IN_NODE = 8, 16
+WITH_PATHS = "--paths" in sys.argv
+TEAM, RANKS_IN_NODE = (1, 128) if WITH_PATHS else (8, 16)
+TRUNK = 10  # Frames that all paths share. Beneath them, each sample and site has two of its own.
 SAMPLES, SITES, REGIONS, PEERS, BINS, FUNCTIONS = 20, 20, 4, 6, 48, 500
 WINDOW_S = 100.0
 RUNS = 3
@@ -62,6 +65,17 @@ def write_profile(path: Path, threads: int) -> None:
                   useful_s=random.uniform(15, 20, threads * REGIONS))
     add_by_rank("mpi_sites", SITES, module=1, offset=starts[cycle(SITES, ranks)], calls=1000,
                 time_s=random.random(ranks * SITES), transfer_s=0.01)
+    if WITH_PATHS:
+        ends = SAMPLES + SITES
+        parents = [*range(-1, TRUNK - 1), *[TRUNK - 1] * ends, *range(TRUNK, TRUNK + ends)]
+        sampled, sites = (tables[name].reshape(ranks, -1) for name in ("samples", "mpi_sites"))
+        shared = numpy.tile(starts[-TRUNK - ends:], (ranks, 1))
+        add_by_rank("contexts", len(parents), module=1, parent=numpy.tile(parents, ranks),
+                    offset=numpy.hstack([shared, sampled["offset"], sites["offset"]]).ravel())
+        add_by_rank("path_times", SAMPLES, context=TRUNK + ends + cycle(SAMPLES, ranks),
+                    samples=1000, time_s=tables["samples"]["cpu_s"])
+        add_by_rank("mpi_paths", SITES, context=TRUNK + ends + SAMPLES + cycle(SITES, ranks),
+                    module=1, offset=tables["mpi_sites"]["offset"], time_s=1)
     add_by_rank("traffic", PEERS, peer=random.integers(ranks, size=ranks * PEERS), messages=1000,
                 bytes=random.integers(1 << 30, size=ranks * PEERS))
     add_by_rank("timeline", BINS, begin_s=cycle(BINS, ranks) * WINDOW_S / BINS,
@@ -101,7 +115,8 @@ if __name__ == "__main__":
     if len(sys.argv) < 2:
         sys.exit(__doc__)
     print("| Threads | Format | Reading | Report | Ratio | Memory |\n|--:|---|--:|--:|--:|--:|")
-    for count in map(int, sys.argv[2:] or ["100000", "1000000"]):
+    counts = [int(word) for word in sys.argv[2:] if word != "--paths"]
+    for count in counts or ([10_000, 100_000] if WITH_PATHS else [100_000, 1_000_000]):
         with tempfile.TemporaryDirectory() as folder:
             # In a child, since a process inherits its parent's peak memory.
             if (child := os.fork()) == 0:
