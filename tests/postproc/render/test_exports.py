@@ -2,8 +2,6 @@
 
 import json
 import re
-import shutil
-import subprocess
 import xml.etree.ElementTree as ElementTree
 from pathlib import Path
 
@@ -12,6 +10,7 @@ import pytest
 from support.browser import Browser
 from support.flames import stacks_of, two_ranks, with_paths
 from support.harness import call
+from support.npm import npm_package
 from support.sets import serial
 from support.synthetic import IS_BLOCKED, MPI, Synthetic
 
@@ -44,6 +43,13 @@ def folded(headroom, *arguments):
 def test_folded_stacks_count_mpi_time_once(headroom, profile):
     assert folded(headroom, profile) == stacks_of(0, 1)
     assert folded(headroom, "--rank", " 1 ", profile) == stacks_of(1)
+
+
+def test_a_function_narrows_the_stacks_to_those_through_it(headroom, profile):
+    assert folded(headroom, "--function", "dot", profile) == {
+        "main;solve;dot": 6, "main;output;dot": 2}
+    assert folded(headroom, "--function", "solve", "--rank", 1, profile) == {
+        stack: seconds for stack, seconds in stacks_of(1).items() if "solve" in stack}
 
 
 def test_blocked_time_counts_except_on_threads_that_only_help(headroom, tmp_path):
@@ -104,17 +110,11 @@ def test_pprof_reads_them(headroom, profile, awkward):
 @pytest.fixture
 def speedscope(tmp_path):
     """A function that loads a file into speedscope, and gives its table of functions."""
-    if not shutil.which("npm"):
-        pytest.skip("speedscope is installed with npm, which is missing")
-    try:
-        call(["npm", "install", "--prefer-offline", "--ignore-scripts", "--no-audit", "--prefix",
-              tmp_path, "speedscope@1.25.0"], timeout=60)
-    except (AssertionError, subprocess.TimeoutExpired):
-        pytest.skip("npm could not fetch speedscope")
+    package = npm_package(tmp_path, "speedscope", "1.25.0")
     browser = Browser(tmp_path / "chromium", webgl=True)
 
     def table_of(file):
-        browser.open(tmp_path / "node_modules/speedscope/dist/release/index.html")
+        browser.open(package / "dist/release/index.html")
         browser.until(lambda: browser.texts("#file"))
         browser.find("#file").send_keys(str(file))
         browser.until(lambda: "Sandwich" in browser.find("body").text)

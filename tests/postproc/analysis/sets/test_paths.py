@@ -127,6 +127,26 @@ def test_scaling_counts_the_busiest_thread_and_not_those_that_wait_for_it(headro
     assert row(paths, path="main;read")["lost_s"] == pytest.approx(1.5) and len(paths) == 1
 
 
+def test_real_runs_name_the_caller_that_changed_and_the_one_that_stops_scaling(headroom, build):
+    program = build("mpicc -O2 -g two_callers.c", "two_callers")
+    one, slower, two = (headroom.profile(program, check_s, ranks=ranks)
+                        for ranks, check_s in [(1, 0.4), (1, 0.9), (2, 0.4)])
+    (path,) = (path for path in document(headroom, "compare", one, slower)["paths"]
+               if not path["is_wait"])
+    assert path["path"] == "main;check;dot"
+    assert (path["before_s"], path["after_s"]) == pytest.approx((0.4, 0.9), abs=0.08)
+    (path,) = (path for path in document(headroom, "scaling", one, two)["paths"]
+               if not path["is_wait"])
+    assert (path["path"], path["lost_s"]) == ("main;check;dot", pytest.approx(0.2, abs=0.08))
+
+
+def test_cpp_paths_are_brief_in_words_and_whole_as_data(compare):
+    path = "main;md::Run::go(int, char**);md::Verlet::run(int);a;b;md::Pair<float>::force(int)"
+    report = compare([{path: 10}], [{path: 20}])
+    assert list(verdicts(report)) == [path] and report["paths"][0]["called_from"] == "… > a > b"
+    assert "is … > Verlet::run > a > b > Pair::force. It takes 100.0% longer" in notes(report)
+
+
 def test_scaling_without_paths_says_so(headroom, tmp_path):
     repeats(tmp_path / "sweep", {"dot": 60})
     repeated(tmp_path / "sweep", BASE, BASE)

@@ -163,6 +163,15 @@ def test_hostile_names_stay_text(browser, page):
     assert browser.texts(".flame.found") == [names[1]] and browser.texts("img") == []
 
 
+def test_time_without_a_core_is_said_to_be_missing(browser, page):
+    run = Synthetic()
+    run.rank(3, [{"cpu_s": 1, "runnable_s": 2}])
+    run.path("main", cpu_s=1)
+    page(run, "--view", "calls")
+    assert browser.texts("#flames .note") == [
+        "Threads waited about 2.00 s for a core in their own code, which no path holds."]
+
+
 def test_a_profile_without_paths_says_so(browser, page):
     page(serial({"solve": 1}))
     assert "has no call paths" in browser.find("#view-calls").text
@@ -213,6 +222,6 @@ def test_the_difference_graph_colours_only_what_changed(browser, visit, tmp_path
     assert browser.texts(".flame.poor") == ["grows", "comes"]
     assert browser.texts(".flame.good") == ["shrinks", "goes"]
     assert min(browser.contrasts(".flame")) >= 4.5
-    box(browser, "grows").click()
+    browser.control("#paths tbody", "grows").click()
     assert zoomed(browser) == ["grows", "app · 20.0 s to 30.0 s · +50.0% slower"]
     assert set(browser.column("paths", "name")) == {"grows", "shrinks", "comes", "goes"}

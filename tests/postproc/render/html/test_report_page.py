@@ -147,16 +147,16 @@ def test_a_finding_leads_to_its_function_loop_and_line(browser, visit, headroom,
     finding, card = report["findings"][number - 1], f"#findings .card:nth-child({number})"
     assert finding["function"] == "sixty"
 
-    for label, table, key in [("Function", "functions", "name"), ("Loop", "loops", "function"),
-                              ("Source", "lines", "function")]:
+    for label, table, key in [("Function", "functions", "name"), ("Loop", "loops", "function")]:
         assert "thirty" in browser.column(table, key)
         browser.control(card, label).click()
         browser.until(lambda: browser.script("return document.activeElement.id") == table)
         assert browser.column(table, key) == ["sixty"]
-    assert browser.column("lines", "source") == [f"hot.c:{finding['line']}"]
+    browser.control(card, "Source").click()
+    assert browser.texts('.marked [data-key="line"]') == [str(finding["line"])]
     browser.driver.back()
     browser.until(lambda: browser.column("loops", "function") == ["sixty"])
-    assert "thirty" in browser.column("lines", "function")
+    assert browser.texts(".marked") == []
 
     curves = sum(len(m["curve"]) for m in report["loop_metrics"].values() if isinstance(m, dict))
     assert len(browser.texts("#loop_metrics figure:first-child .mark")) == curves > 0

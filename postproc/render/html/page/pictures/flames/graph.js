@@ -37,7 +37,7 @@ export class FlameGraph {
   place(box, name, depth, left, width) {
     const {classes, style = ""} = this.lookOf(box);
     const element = html("div", {id: `flame-${this.drawn.size}`, class: `flame ${classes}`,
-      role: "treeitem", "aria-level": depth + 1, click: () => this.zoomTo(box),
+      role: "treeitem", "aria-level": depth + 1, "aria-label": name, click: () => this.zoomTo(box),
       style: `--row:${depth};left:${percent(left)};width:${percent(width)};${style}`},
     headAndEnding(name, KEPT_LETTERS));
     this.drawn.set(box, withTip(element, () => this.describe(box)));

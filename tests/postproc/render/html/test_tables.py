@@ -1,0 +1,64 @@
+"""What all tables share: their state in the address, and long names."""
+
+import pytest
+from selenium.webdriver.common.keys import Keys
+
+from support.flames import two_ranks, with_paths
+from support.synthetic import Synthetic
+
+LONG = "solver::Euler<std::vector<double> >::compute_the_numerical_flux_"
+PARAMETERS = "(int, double const (*) [3], solver::Mesh const&, solver::Boundary const&)"
+
+
+def names(browser):
+    return browser.column("functions", "name")
+
+
+def test_reload_and_back_keep_what_tables_show(browser, visit, tmp_path):
+    visit("report", two_ranks().write(tmp_path / "run.h5"))
+    browser.control("#ranks thead", "Useful").click()
+    browser.control("#ranks thead", "Useful").click()
+    browser.control("#functions", "All columns").click()
+    browser.control("#functions thead", "Function").click()
+    browser.find("#functions input").send_keys("app o")
+    shown = names(browser)
+    assert shown[:2] == ["dot", "lost"] and "exp" not in shown
+    browser.driver.refresh()
+    assert names(browser) == shown and browser.column("functions", "samples")
+    assert browser.find("#functions input").get_property("value") == "app o"
+    assert browser.column("ranks", "rank") == ["1", "0"]
+
+    browser.control("#functions tbody tr:nth-child(2)", "paths").send_keys(Keys.ENTER)
+    assert browser.texts(".flame.found") == ["lost"] and names(browser) == shown
+    browser.driver.back()
+    browser.until(lambda: browser.texts(".flame.found") == [])
+    assert browser.column("functions", "name")[1] == "lost"
+    assert browser.texts("#functions tr:nth-child(2) :focus") == ["paths"]
+
+    browser.script("location.hash = '#functions?sort=-nothing&rows=x&nowhere.filter=a&file=b'")
+    browser.until(lambda: browser.column("ranks", "rank") == ["0", "1"])
+
+
+@pytest.mark.parametrize("width, media", [(1000, "screen"), (390, "screen"), (700, "print")])
+def test_long_names_keep_their_ending_and_their_column(browser, visit, tmp_path, width, media):
+    run = with_paths({f"main;a;b;c;{LONG}{axis}{PARAMETERS} [OpenMP body 1]": 1 for axis in "xy"})
+    with browser.as_wide_as(width):
+        visit("report", run.write(tmp_path / "run.h5"), media=media)
+        assert browser.script("return document.documentElement.scrollWidth") <= width
+        for table in ["functions", "call_tree"]:
+            whole = browser.each(
+                f'#{table} [data-key="name"] .long .name > :nth-child(even)',
+                "e.scrollWidth <= e.clientWidth && e.getBoundingClientRect().right <= "
+                "e.closest('td').getBoundingClientRect().right && e.textContent.trim()")
+            assert all(whole) and {"l_flux_x", "l_flux_y"} <= set(whole)
+
+
+def test_a_cut_name_gives_its_tip_to_a_tap_and_to_the_keyboard(browser, visit, tmp_path):
+    run = Synthetic()
+    run.rank(1)
+    run.sample(run.function(f"{LONG}x{PARAMETERS}"), cpu_s=1)
+    visit("report", "--view", "functions", run.write(tmp_path / "run.h5"))
+    browser.find("#functions th:last-child button").send_keys(Keys.TAB)
+    assert browser.texts("#tip p") == [f"{LONG}x{PARAMETERS}"]
+    browser.find("#categories .mark").click()
+    assert browser.find("#tip").is_displayed() and browser.texts("#tip b") == ["Coverage"]
