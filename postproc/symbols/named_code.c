@@ -1,5 +1,7 @@
 #include "postproc/symbols/named_code.h"
 
+#include "runtime/format/categories.h"
+
 #include <glib.h>
 
 /* For any table whose rows start with a module. */
@@ -20,6 +22,22 @@ bool hr_is_named_module(const struct hr_profile *profile, uint64_t module) {
     return find_module(profile, HR_TABLE_named_code, module);
 }
 
+/* Python calls the top level of every file <module>. A library's gets its name added. The user's
+ * own does not, so that two versions of a script can be compared whatever their files are called.
+ */
+static const char *readable_name(struct hr_profile *profile, const char *function,
+                                 const char *file) {
+    if (strcmp(function, "<module>") != 0 || !g_str_has_suffix(file, ".py") ||
+        hr_module_category(file, false, NULL) == HR_CATEGORY_USER)
+        return function;
+    g_autofree char *path = g_str_has_suffix(file, "/__init__.py")
+                                ? g_path_get_dirname(file)
+                                : g_strndup(file, strlen(file) - strlen(".py"));
+    g_autofree char *module = g_path_get_basename(path);
+    g_autofree char *name = g_strdup_printf("<module %s>", module);
+    return hr_profile_text(profile, name);
+}
+
 static int32_t function_row(struct hr_profile *profile, GHashTable *known,
                             const struct hr_named_place *place, const char *file) {
     g_autofree char *key = g_strdup_printf("%" G_GUINT64_FORMAT " %d %s", place->module,
@@ -33,7 +51,7 @@ static int32_t function_row(struct hr_profile *profile, GHashTable *known,
     *function = (struct hr_function){.module = place->module,
                                      .offset = place->offset,
                                      .symbol = place->function,
-                                     .name = place->function,
+                                     .name = readable_name(profile, place->function, file),
                                      .parent = "",
                                      .file = file,
                                      .line = place->first_line,

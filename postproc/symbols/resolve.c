@@ -89,6 +89,9 @@ static char *name_or_offset(const struct lookup *lookup, const char *symbol, uin
     if (*symbol)
         return hr_readable_name(symbol, is_fortran);
     g_autofree char *file = g_path_get_basename(lookup->image.module->path);
+    char *python_tag = strstr(file, ".cpython-"); /* Which is longer than most names. */
+    if (python_tag && g_str_has_suffix(python_tag, ".so"))
+        g_stpcpy(python_tag, ".so");
     return g_strdup_printf("%s+0x%" PRIx64, file, start);
 }
 

@@ -116,8 +116,17 @@ static uint32_t marker_under(struct hr_descent *descent, uint32_t parent,
     return child_of(descent, parent, descent->callees->markers[kind]);
 }
 
+/* An MPI function is shown as called by the Python that asked mpi4py for it. */
+static uint32_t outside_mpi4py(const struct hr_descent *descent, uint32_t node) {
+    while (strstr(node_at(descent, node)->routine->library->path, "/mpi4py/MPI."))
+        node = node_at(descent, node)->parent;
+    return node;
+}
+
 static void enter(struct hr_descent *descent, struct cursor *cursor, uint32_t callee) {
     uint32_t node = cursor->place.node;
+    if (hr_callee_at(descent->callees, callee)->kind == HR_CALLEE_MPI)
+        node = outside_mpi4py(descent, node);
     if (cursor->stage == IN_CYCLE && !is_on_path(descent, node, callee))
         node = marker_under(descent, node, HR_CALLEE_CYCLE);
     cursor->place.node = child_of(descent, node, callee);
@@ -239,6 +248,11 @@ static bool may_follow_tail_call(const struct hr_callee *frame) {
     return frame->nameless || (category != HR_CATEGORY_SYSTEM && category != HR_CATEGORY_MPI);
 }
 
+/* The runtime leaves out the interpreter's frames, so what follows one came by no tail call. */
+static bool is_of_python(const struct hr_routine *stub) {
+    return g_str_has_prefix(stub->name, "Py") || g_str_has_prefix(stub->name, "_Py");
+}
+
 /* A function that ends in a call has left the stack, but its caller's instruction still names it.
  * If it is the `next` frame after all, the two become one node. That may be NULL. */
 static void follow_call(struct hr_descent *descent, struct cursor *cursor,
@@ -249,6 +263,8 @@ static void follow_call(struct hr_descent *descent, struct cursor *cursor,
     uint32_t id = id_of(descent, called);
     if (hr_callee_at(descent->callees, id)->is_stub) {
         if (!next || !may_follow_tail_call(hr_callee_at(descent->callees, id_of(descent, next))))
+            return;
+        if (is_of_python(called) && !next->library->is_program)
             return;
         id = hr_callee_behind_stub(descent->callees, next->library, called->name);
     }

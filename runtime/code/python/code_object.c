@@ -166,6 +166,12 @@ static bool find_offset(const struct hr_python_layout *layout, uintptr_t address
            *offset / INSTRUCTION_BYTES <= (int64_t)hr_python_field(code, HR_PY_OBJECT_SIZE);
 }
 
+/* It has some five frames for each import, which Python's own tracebacks leave out too. */
+static bool is_import_machinery(const char *file) {
+    static const char start[] = "<frozen importlib._bootstrap";
+    return strncmp(file, start, strlen(start)) == 0;
+}
+
 uintptr_t hr_python_name(struct hr_peeker *peeker, const struct hr_python_layout *layout,
                          uintptr_t address, uintptr_t instruction) {
     char code[HR_PY_CODE_BYTES], file[MAX_FILE_NAME], function[HR_MAX_NAME];
@@ -182,5 +188,7 @@ uintptr_t hr_python_name(struct hr_peeker *peeker, const struct hr_python_layout
         !read_string(peeker, layout, name_string, function, sizeof function) ||
         !read_string(peeker, layout, file_string, file, sizeof file))
         return 0;
+    if (is_import_machinery(file))
+        return hr_name_code(HR_PYTHON_ITSELF, "[import]", 0, 0);
     return hr_name_code(file, function, first_line, line_of(peeker, layout, code, offset));
 }

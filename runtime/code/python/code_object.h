@@ -5,6 +5,9 @@
 #include "runtime/base/peek.h"
 #include "runtime/code/python/layout.h"
 
+/* The file of the functions that stand for parts of Python itself. */
+#define HR_PYTHON_ITSELF "[python]"
+
 /* For code that the interpreter puts between two of the program's frames. */
 enum { HR_PYTHON_HIDDEN = 1 };
 

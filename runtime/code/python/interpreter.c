@@ -58,6 +58,7 @@ static const char *understand(const struct symbols *symbols,
     const ElfW(Sym) *loop = hr_definition(&symbols->dynamic, "_PyEval_EvalFrameDefault", NULL);
     python = (struct hr_python){
         .layout = *layout,
+        .is_the_program = python.is_the_program,
         .runtime = address_of(symbols, "_PyRuntime"),
         .this_thread_state = (void *(*)(void))address_of(symbols, "PyGILState_GetThisThreadState"),
         .is_finalising = (int (*)(void))address_of(symbols, version >= 13 ? "Py_IsFinalizing"
@@ -80,6 +81,8 @@ void hr_python_examine(const struct dl_phdr_info *info, const struct hr_loaded_m
     /* Of two, as when an extension links libpython, calls are bound to the first. */
     if (HR_LOAD(is_found))
         return;
+    if (module->row.is_program)
+        python.is_the_program = module->category == HR_CATEGORY_SYSTEM;
     struct symbols symbols = {hr_dynamic_of(info), info->dlpi_addr};
     if (address_of(&symbols, "PyPy_GetVersion"))
         refusal = NOT_NAMED "this is PyPy." UNDERSTOOD;
@@ -113,8 +116,10 @@ void hr_python_confirm(void) {
 
 bool hr_python_is_confirmed(void) { return HR_LOAD(is_confirmed); }
 
+bool hr_python_is_in_doubt(void) { return HR_LOAD(failures) > 0 && !HR_LOAD(is_confirmed); }
+
 const char *hr_python_trouble(void) {
-    if (!HR_ACQUIRE(is_found) || HR_LOAD(is_confirmed) || HR_LOAD(failures) == 0)
+    if (!HR_ACQUIRE(is_found) || !hr_python_is_in_doubt())
         return NULL;
     if (refusal || HR_LOAD(failures) < TELLING_FAILURES)
         return refusal;

@@ -20,6 +20,7 @@ struct hr_python {
     struct hr_python_layout layout;
     uintptr_t runtime;         /* _PyRuntime. */
     struct hr_code_range loop; /* The function that runs bytecode. */
+    bool is_the_program;       /* The process is `python`, and no host that embeds it. */
     bool is_user_code;         /* As when it is linked into the user's own program. */
     void *(*this_thread_state)(void);
     int (*is_finalising)(void);
@@ -52,6 +53,7 @@ void hr_python_count_failure(void);
 /* A frame has been read, so the structures are those that the version should have. */
 void hr_python_confirm(void);
 bool hr_python_is_confirmed(void);
+bool hr_python_is_in_doubt(void); /* It has failed and is not confirmed. */
 
 /* That note, or NULL. */
 const char *hr_python_trouble(void);

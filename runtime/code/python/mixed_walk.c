@@ -1,6 +1,8 @@
 #include "runtime/code/python/mixed_walk.h"
 
 #include "runtime/base/own_stack.h"
+#include "runtime/code/named_code.h"
+#include "runtime/code/python/code_object.h"
 
 struct merging {
     const struct hr_mixed_walk *walk;
@@ -107,19 +109,33 @@ static bool merge(struct merging *merging) {
     return native->is_complete;
 }
 
-/* A frame in `running` should have had Python frames. */
-static bool visit_native(const struct hr_mixed_walk *walk, struct hr_code_range running) {
+/* For a stack without Python frames. It should have had some if it has a frame in `running`. Unless
+ * `stand_in` is 0, it takes the place of the interpreter's frames. */
+static bool visit_native(const struct hr_mixed_walk *walk, struct hr_code_range running,
+                         uintptr_t stand_in) {
+    struct hr_code_range interpreter = hr_python_code().module;
     if (walk->is_lost)
         return false;
-    do {
-        if (hr_range_holds(running, walk->native->pc)) {
+    for (bool goes_on = true; goes_on;) {
+        uintptr_t pc = walk->native->pc;
+        goes_on = hr_walk_step(walk->native);
+        if (hr_range_holds(running, pc)) {
             hr_python_count_failure();
             running = (struct hr_code_range){0};
         }
-        if (!walk->visit(walk->state, walk->native->pc))
+        /* The outermost frame is the program's _start. */
+        bool is_replaced = stand_in && goes_on && hr_range_holds(interpreter, pc);
+        if (!walk->visit(walk->state, is_replaced ? stand_in : pc))
             return false;
-    } while (hr_walk_step(walk->native));
+    }
     return walk->native->is_complete;
+}
+
+/* While it starts or ends, `python` runs no Python code. Its `main` is not the script's. */
+static uintptr_t idle_interpreter(const struct hr_python *python) {
+    return python->is_the_program && !hr_python_is_in_doubt()
+               ? hr_name_code(HR_PYTHON_ITSELF, "[interpreter]", 0, 0)
+               : 0;
 }
 
 struct request {
@@ -134,9 +150,11 @@ static void walk_with_room(void *argument) {
     bool has_looked = hr_python_frames_read(&walk->thread, &frames);
     struct merging merging = {walk, hr_python(), hr_python_code(), &frames, 0, 0};
     line_up(&merging);
-    if (merging.next == frames.count)
+    if (!has_looked)
+        request->is_complete = visit_native(walk, (struct hr_code_range){0}, 0);
+    else if (merging.next == frames.count)
         request->is_complete =
-            visit_native(walk, has_looked ? merging.python->loop : (struct hr_code_range){0});
+            visit_native(walk, merging.python->loop, idle_interpreter(merging.python));
     else if (walk->is_lost)
         visit_python(&merging, frames.count - merging.next);
     else
@@ -145,7 +163,7 @@ static void walk_with_room(void *argument) {
 
 bool hr_walk_through_python(const struct hr_mixed_walk *walk) {
     if (!hr_python())
-        return visit_native(walk, hr_python_code().module);
+        return visit_native(walk, hr_python_code().module, 0);
     struct request request = {walk, false};
     hr_call_uninterrupted(walk_with_room, &request);
     return request.is_complete;

@@ -80,7 +80,8 @@ def test_mpi4py_calls_have_python_lines_as_their_sites(headroom, python):
         pytest.skip(f"{python.path} has no mpi4py for this MPI")
     profile = headroom.profile(python.path, PROGRAMS / "python_sites.py", ranks=2,
                                env={"OMPI_MCA_mpi_yield_when_idle": 1})
-    sites = headroom.report(profile, "--all")["mpi_sites"]
+    report = headroom.report(profile, "--all")
+    sites = report["mpi_sites"]
 
     def place(function, mark):
         return f"{function} (python_sites.py:{line_with('python_sites.py', mark)})"
@@ -92,6 +93,7 @@ def test_mpi4py_calls_have_python_lines_as_their_sites(headroom, python):
         place("write_checkpoint", "# again"): 8, place("in_thread", "# thread"): 2,
         "made_first (<string>:1)": 10, "made_again (<string>:1)": 20}
     assert row(sites, function="MPI_Bcast")["site"] == pickled
+    assert row(report["call_paths"], path="<module>;solve;exchange_halo;MPI_Barrier")
     paths = seconds_by_path(profile, "mpi_paths", hidden=GLUE)
     with timing():
         assert sites[0]["site"] == place("exchange_halo", "# halo")
@@ -115,6 +117,13 @@ def test_numpy_is_a_library_that_a_line_calls_and_nobody_is_told_to_rebuild_it(h
     assert {library["module"] for library in report["libraries"]
             if library["category"] == "user"} <= {"solver.py", "<string>"}
     assert not [finding for finding in report["findings"] if "ebuild" in json.dumps(finding)]
+    paths = [path["path"] for path in report["call_paths"]]
+    assert "<module>;[import];<module numpy>" in paths
+    assert {path.split(";")[0] for path in paths} <= \
+        {"<module>", "[import]", "[interpreter]", "[start and exit]", "[Headroom]"}
+    interpreter = os.path.basename(os.path.realpath(DEBIAN))
+    assert not [function for function in report["functions"]
+                if function["name"].startswith("Py") and function["module"] != interpreter]
     assert report["loop_metrics"]["time_in_loops"] is None
     assert "numpy.sort(grid)" in headroom("report", "--view", "source", profile).stdout
     for view in ["summary", "lines", "build", "experiment", "loops", "source"]:
@@ -172,7 +181,7 @@ def impossible_calls(profile):
     found = set()
     for path in [*seconds_by_path(profile), *seconds_by_path(profile, blocked=True)]:
         names = ["made" if name.startswith("made_") else name for name in path]
-        if "_find_and_load" in names or "_handle_fromlist" in names:
+        if "[import]" in names:
             continue
         names = [name for at, name in enumerate(names) if name in known
                  and not (name == "<module>" and "compiles" in names[:at])]
