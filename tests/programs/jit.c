@@ -64,7 +64,7 @@ static void write_many(void) {
     fclose(map);
 }
 
-static void before_running(const char *first, const char *second) {
+static void before_running(const char *first, const char *second, int rank) {
     if (is("huge"))
         write_many();
     if (is("pipe"))
@@ -77,7 +77,7 @@ static void before_running(const char *first, const char *second) {
     } else if (!is("pipe") && !is("late")) {
         append(first, "first_kernel");
         if (first != second && !is("rewritten"))
-            append(second, "second_kernel");
+            append(second, rank == 0 ? "second_kernel" : "only_on_rank_1");
     }
     if (is("rubbish"))
         write_rubbish(first);
@@ -108,14 +108,14 @@ int main(int count, char **arguments) {
     memcpy(second, is("calling") ? CALL : LOOP, is("calling") ? sizeof CALL : sizeof LOOP);
     mprotect(page, PAGE, PROT_READ | PROT_EXEC);
 
-    before_running(first, second);
+    before_running(first, second, rank);
     run(first, 0.3);
     if (is("reused") || is("rewritten"))
         announce(is("reused") ? "a" : "w", "%lx %zx %s\n", second, "second_kernel");
     if (is("calling"))
         ((void (*)(void (*)(void)))second)(in_library);
     else
-        run(second, rank == 0 ? 0.1 : 0);
+        run(second, 0.1);
     if (is("late")) {
         append(first, "first_kernel");
         append(second, "second_kernel");
@@ -125,10 +125,6 @@ int main(int count, char **arguments) {
         raise(SIGKILL);
     }
 #ifdef WITH_MPI
-    if (rank == 1) {
-        append(second, "only_on_rank_1");
-        run(second, 0.1);
-    }
     MPI_Finalize();
 #endif
 }
