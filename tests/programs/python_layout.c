@@ -74,6 +74,9 @@ _Static_assert(HR_PY_TYPE_NAME == offsetof(PyTypeObject, tp_name), "");
 _Static_assert(HR_PY_BYTES_DATA == offsetof(PyBytesObject, ob_sval), "");
 _Static_assert(HR_PY_STRING_STATE == offsetof(PyASCIIObject, state), "");
 _Static_assert(HR_PY_THREAD_NEXT == offsetof(PyThreadState, next), "");
+_Static_assert(HR_PY_MAIN_INTERPRETER ==
+                   offsetof(struct pyinterpreters, main) - offsetof(struct pyinterpreters, head),
+               "");
 #if PY_MINOR_VERSION >= 12
 _Static_assert((int)HR_PY_OWNED_BY_C_STACK == FRAME_OWNED_BY_CSTACK, "");
 #endif

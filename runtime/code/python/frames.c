@@ -1,6 +1,7 @@
 #include "runtime/code/python/frames.h"
 
 #include "runtime/base/messages.h"
+#include "runtime/base/readable.h"
 #include "runtime/code/named_code.h"
 #include "runtime/code/python/code_object.h"
 #include "runtime/code/python/interpreter.h"
@@ -18,6 +19,7 @@ struct reading {
     const struct hr_python_layout *layout;
     const struct hr_python_thread *thread;
     struct hr_python_frames *result;
+    struct hr_readable stack_pages;
     struct hr_peeker peeker;
 };
 
@@ -26,21 +28,42 @@ void hr_python_frames_prepare(void) {
         HR_PUBLISH(peeking, hr_allow_peeking() ? ALLOWED : FORBIDDEN);
 }
 
-static uintptr_t field(struct reading *reading, uintptr_t structure, int offset) {
-    return structure ? hr_peek_word(&reading->peeker, structure + (uintptr_t)offset) : 0;
+static bool is_on_stack(const struct reading *reading, uintptr_t address) {
+    return reading->thread->stack_low <= address && address < reading->thread->stack_high;
 }
 
-/* To name a line takes several peeks, and callers seldom change. But code can die, and other code
- * take its address. So a caller's line is named afresh the less often the longer it has stayed the
- * same, and at most one use in TRUST is of a name that is out of date. */
-static uintptr_t line_of_caller(struct reading *reading, uintptr_t code, uintptr_t instruction) {
+/* The thread's stack stays while we read, so it needs no peek. `size` is in whole words. */
+static bool copy(struct reading *reading, uintptr_t address, uintptr_t *words, size_t size) {
+    if (!is_on_stack(reading, address) || !is_on_stack(reading, address + size - 1))
+        return hr_peek(&reading->peeker, address, words, size);
+    for (size_t at = 0; at < size; at += sizeof *words)
+        if (!hr_read_word(&reading->stack_pages, address + at, words++))
+            return false;
+    return true;
+}
+
+static uintptr_t field(struct reading *reading, uintptr_t structure, int offset) {
+    uintptr_t word;
+    return structure && copy(reading, structure + (uintptr_t)offset, &word, sizeof word) ? word : 0;
+}
+
+/* Code that is compiled from a string is the kind that comes and goes. */
+static bool is_lasting(uintptr_t address) {
+    return !hr_is_named(address) ||
+           *hr_named_module(hr_named_module_number(address))->row.path != '<';
+}
+
+/* To name a line takes several peeks. But code can die, and other code take its address. So a line
+ * is named afresh the less often the longer it has stayed the same, and at most one use in TRUST
+ * is of a name that is out of date. */
+static uintptr_t line_at(struct reading *reading, uintptr_t code, uintptr_t instruction) {
     enum { TRUST = 64, MOST_USES = 32 * TRUST, USES_SHIFT = 52 };
     uint64_t key = hr_memo_mix(hr_memo_mix(0, code), instruction);
     uint64_t known = hr_memo_get(&lines, key), uses = known >> USES_SHIFT;
     uintptr_t address = known & ((UINT64_C(1) << USES_SHIFT) - 1);
     if (uses % (1 + uses / TRUST) == 0) {
         uintptr_t fresh = hr_python_name(&reading->peeker, reading->layout, code, instruction);
-        uses = fresh == address ? uses : 0;
+        uses = fresh == address && is_lasting(fresh) ? uses : 0;
         address = fresh;
     }
     uses = uses < MOST_USES ? uses + 1 : MOST_USES - TRUST;
@@ -55,8 +78,7 @@ static bool add_frame(struct reading *reading, const char *frame, uintptr_t anch
     struct hr_python_frames *result = reading->result;
     uintptr_t code = hr_python_field(frame, layout->frame_code);
     uintptr_t instruction = hr_python_instruction(layout, frame);
-    uintptr_t address = result->count ? line_of_caller(reading, code, instruction)
-                                      : hr_python_name(&reading->peeker, layout, code, instruction);
+    uintptr_t address = line_at(reading, code, instruction);
     if (hr_is_named(address))
         result->frames[result->count++] = (struct hr_python_frame){address, anchor};
     return address;
@@ -70,14 +92,15 @@ static bool add_frames(struct reading *reading, uintptr_t state) {
     uintptr_t address = layout->thread_frame ? field(reading, state, layout->thread_frame)
                                              : field(reading, cframe, layout->cframe_frame);
     /* A frame may end where its memory does. */
-    size_t frame_bytes = layout->code_instructions
-                             ? (size_t)(layout->frame_owner | layout->frame_is_entry) + 1
-                             : (size_t)layout->frame_instruction + sizeof(int32_t);
+    int last_field = layout->code_instructions ? layout->frame_owner | layout->frame_is_entry
+                                               : layout->frame_instruction;
+    size_t frame_bytes = ((size_t)last_field / sizeof(uintptr_t) + 1) * sizeof(uintptr_t);
     size_t unanchored = result->count;
     for (int step = 0; address; step++) {
-        char frame[HR_PY_FRAME_BYTES];
+        uintptr_t words[HR_PY_FRAME_BYTES / sizeof(uintptr_t)];
+        const char *frame = (const char *)words;
         if (result->count == HR_MAX_PYTHON_FRAMES || step == 2 * HR_MAX_PYTHON_FRAMES ||
-            !hr_peek(&reading->peeker, address, frame, frame_bytes))
+            !copy(reading, address, words, frame_bytes))
             return false;
         if (hr_python_is_marker(layout, frame)) {
             while (unanchored < result->count)
@@ -104,8 +127,7 @@ static bool is_own(struct reading *reading, uintptr_t state) {
 static bool is_borrowed(struct reading *reading, uintptr_t state) {
     if (!reading->layout->thread_cframe)
         return is_own(reading, state);
-    uintptr_t cframe = field(reading, state, reading->layout->thread_cframe);
-    return reading->thread->stack_low <= cframe && cframe < reading->thread->stack_high;
+    return is_on_stack(reading, field(reading, state, reading->layout->thread_cframe));
 }
 
 /* True if the state is the thread's and is running code. */
@@ -158,13 +180,16 @@ bool hr_python_frames_read(const struct hr_python_thread *thread, struct hr_pyth
     reading.layout = &python->layout;
     reading.thread = thread;
     reading.result = frames;
+    reading.stack_pages = (struct hr_readable){0};
     if (!begin_peeking(&reading.peeker))
         return false;
     /* The main interpreter comes last, and calls the others. */
-    uintptr_t interpreter =
-        hr_python_field((const void *)python->runtime, python->layout.runtime_interpreters);
+    const char *list = (const char *)python->runtime + python->layout.runtime_interpreters;
+    uintptr_t interpreter = hr_python_field(list, 0);
+    uintptr_t last = hr_python_field(list, HR_PY_MAIN_INTERPRETER);
     for (int i = 0; interpreter && i < MAX_INTERPRETERS && !frames->is_cut; i++) {
-        uintptr_t next = field(&reading, interpreter, python->layout.interpreter_next);
+        uintptr_t next =
+            interpreter == last ? 0 : field(&reading, interpreter, python->layout.interpreter_next);
         search_interpreter(&reading, interpreter, !next);
         interpreter = next;
     }

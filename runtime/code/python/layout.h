@@ -13,6 +13,7 @@ enum {
     HR_PY_BYTES_DATA = 32,
     HR_PY_STRING_STATE = 32,
     HR_PY_THREAD_NEXT = 8,
+    HR_PY_MAIN_INTERPRETER = 8, /* From the head of their list. */
 };
 
 /* Bits of a string's state. Its kind is the size of a character. */
