@@ -22,9 +22,9 @@ def melt(bench: Bench, cells: int, steps: int) -> list[str | Path]:
     return ["lmp", "-log", "none", "-in", path]
 
 
-def water_box(bench: Bench) -> list[str | Path]:
+def water_box(bench: Bench, threads: int = 2) -> list[str | Path]:
     subprocess.run([HERE.parent / "testbed/water-box", bench.folder / "water"], check=True)
-    return ["gmx_mpi", "mdrun", "-ntomp", "2", "-s", bench.folder / "water/topol.tpr"]
+    return ["gmx_mpi", "mdrun", "-ntomp", str(threads), "-s", bench.folder / "water/topol.tpr"]
 
 
 def own_time(output: str) -> float:
