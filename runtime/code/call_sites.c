@@ -2,6 +2,7 @@
 
 #include "runtime/base/peek.h"
 #include "runtime/base/readable.h"
+#include "runtime/code/eh_frame.h"
 #include "runtime/code/modules.h"
 
 static bool is_in_module(uintptr_t address) {
@@ -27,4 +28,10 @@ static bool read_code(uintptr_t address, void *into, size_t size) {
 
 struct hr_call_instruction hr_call_before(uintptr_t return_address) {
     return hr_decode_call_before(return_address, read_code);
+}
+
+bool hr_hands_over_to(uintptr_t callee, uintptr_t function) {
+    enum { LARGEST_SEARCHED = 2048 };
+    size_t size = hr_function_start(callee) == callee ? hr_function_size(callee) : 0;
+    return size <= LARGEST_SEARCHED && hr_decode_jump_to(function, callee, size, read_code);
 }

@@ -35,7 +35,7 @@ static const uint8_t *nearest_entry(uintptr_t address, uintptr_t *start) {
 
 struct description {
     const uint8_t *entry;
-    uintptr_t start;
+    uintptr_t start, size;
     int64_t code_unit, data_unit;
     uint64_t address_encoding;
     bool is_signal_frame;
@@ -100,15 +100,20 @@ static bool describe(uintptr_t address, struct description *description) {
     if (!back_to_common || !read_common(description->entry + 4 - back_to_common, description))
         return false;
     read_encoded(&cursor, description->address_encoding);
-    uint64_t size = read_encoded(&cursor, description->address_encoding);
+    description->size = read_encoded(&cursor, description->address_encoding);
     hr_read_block(&cursor);
     description->own = cursor;
-    return address - description->start < size;
+    return address - description->start < description->size;
 }
 
 uintptr_t hr_function_start(uintptr_t address) {
     struct description description;
     return describe(address, &description) ? description.start : 0;
+}
+
+size_t hr_function_size(uintptr_t address) {
+    struct description description;
+    return describe(address, &description) ? description.size : 0;
 }
 
 /* Runs the instructions that build the table, row by row. */

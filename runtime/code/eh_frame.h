@@ -38,7 +38,8 @@ bool hr_frame_layout_at(uintptr_t address, struct hr_frame_layout *layout);
 
 struct hr_cursor hr_saved_expression(const struct hr_frame_layout *layout, struct hr_saved saved);
 
-/* Where the function that holds an address starts, or 0. */
+/* Where the function that holds an address starts, and its size; or 0. */
 uintptr_t hr_function_start(uintptr_t address);
+size_t hr_function_size(uintptr_t address);
 
 #endif

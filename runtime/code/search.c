@@ -30,7 +30,7 @@ static void go_back(struct hr_walk *walk, const struct position *position) {
 static bool enters(uintptr_t target, uintptr_t pc) {
     uintptr_t function = hr_function_start(pc);
     if (function)
-        return target == function;
+        return target == function || hr_hands_over_to(target, function);
     return target <= pc && !hr_function_start(target) && hr_module_at(target) == hr_module_at(pc);
 }
 

@@ -125,6 +125,16 @@ KEPT void tangled(void) {
     NO_TAIL_CALL();
 }
 
+/* The kernel does not tell a blocked thread's frame pointer, which this frame's rule needs. */
+KEPT void sleeps(int bytes) {
+    volatile char *more = alloca((size_t)bytes);
+    more[0] = 1;
+    nap(100);
+    NO_TAIL_CALL();
+}
+
+KEPT void tail_call(int bytes) { sleeps(bytes + 1); }
+
 static jmp_buf way_out;
 
 __attribute__((noreturn, noinline)) void never_returns(void) {
@@ -177,6 +187,7 @@ int main(int count, char **words) {
     tangled();
     if (!setjmp(way_out))
         ends_in_a_call();
+    tail_call(count);
     run_fibre();
     pthread_t handle;
     pthread_create(&handle, NULL, thread, NULL);

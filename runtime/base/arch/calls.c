@@ -4,11 +4,14 @@
 
 enum {
     CALL_RELATIVE = 0xe8,
+    JUMP_RELATIVE = 0xe9,
+    JUMP_SHORT = 0xeb,
     INDIRECT = 0xff,
     CALL_THROUGH_SLOT = 0x15, /* After INDIRECT: the target is in a word of the GOT. */
     JUMP_THROUGH_SLOT = 0x25,
     BOUNDS_PREFIX = 0xf2,
     LONGEST_CALL = 7,
+    LONGEST_JUMP = 6,
 };
 
 /* For an instruction that ends at `end` with these four bytes. */
@@ -61,4 +64,28 @@ struct hr_call_instruction hr_decode_call_before(uintptr_t return_address, hr_co
     for (size_t bytes = 2; !exists && bytes <= LONGEST_CALL; bytes++)
         exists = indirect_call_bytes(end - bytes) == bytes;
     return (struct hr_call_instruction){exists, target};
+}
+
+static uintptr_t jump_target(const uint8_t *code, uintptr_t address, hr_code_reader read) {
+    if (code[0] == JUMP_SHORT || code[0] >> 4 == 7) /* The second is conditional. */
+        return address + 2 + (uintptr_t)(int8_t)code[1];
+    if (code[0] == 0x0f && code[1] >> 4 == 8) /* And so is this. */
+        return relative_address(code + 2, address + 6);
+    if (code[0] == INDIRECT && code[1] == JUMP_THROUGH_SLOT)
+        return read_slot(read, relative_address(code + 2, address + 6));
+    return code[0] == JUMP_RELATIVE ? beyond_stub(read, relative_address(code + 1, address + 5))
+                                    : 0;
+}
+
+bool hr_decode_jump_to(uintptr_t target, uintptr_t start, size_t size, hr_code_reader read) {
+    enum { PIECE = 256 };
+    for (uintptr_t piece = start, end = start + size; piece < end; piece += PIECE) {
+        uint8_t code[PIECE + LONGEST_JUMP] = {0};
+        if (!read(piece, code, end - piece < sizeof code ? end - piece : sizeof code))
+            return false;
+        for (size_t at = 0; at < PIECE && piece + at < end; at++)
+            if (jump_target(code + at, piece + at, read) == target)
+                return true;
+    }
+    return false;
 }

@@ -1,4 +1,4 @@
-/* Decodes the instruction before a return address. Safe in a signal handler. */
+/* Decodes calls and jumps. Safe in a signal handler. */
 #ifndef HR_ARCH_CALLS_H
 #define HR_ARCH_CALLS_H
 
@@ -13,6 +13,9 @@ struct hr_call_instruction {
 typedef bool (*hr_code_reader)(uintptr_t address, void *into, size_t size);
 
 struct hr_call_instruction hr_decode_call_before(uintptr_t return_address, hr_code_reader read);
+
+/* Whether some of the bytes at `start` read as a jump to `target`, or to a PLT stub for it. */
+bool hr_decode_jump_to(uintptr_t target, uintptr_t start, size_t size, hr_code_reader read);
 
 /* Rules out small numbers and nearly all floating-point ones. */
 HR_INLINE bool hr_may_be_code(uintptr_t word) { return word >> 16 && !(word >> 56); }

@@ -48,6 +48,7 @@ def test_paths_go_through_every_kind_of_frame(headroom, build, compiler):
         assert seconds_through(paths, "[cut]") < 0.01
         found = {names: seconds_through(paths, *names) for names in HARD_PATHS}
         assert found == pytest.approx(dict.fromkeys(HARD_PATHS, 0.1), abs=0.03)
+        assert seconds_through(seconds_by_path(profile, blocked=True), "main", "sleeps") > 0.03
 
 
 def test_a_stripped_program_has_complete_paths(headroom, build):
