@@ -95,3 +95,20 @@ uint64_t hr_target_of_call_ending(const struct hr_image *image, uint64_t last_by
     const uint8_t *opcode = hr_image_bytes(image, last_byte - OPERAND_BYTES, 1);
     return opcode && *opcode == 0xe8 ? hr_branch_target(image, last_byte - OPERAND_BYTES) : 0;
 }
+
+bool hr_next_branch(const struct hr_image *image, uint64_t *at, uint64_t end,
+                    struct hr_branch *found) {
+    const uint8_t *code = is_x86_64(image) ? hr_image_bytes(image, *at, end - *at) : NULL;
+    for (; code && *at + 1 + OPERAND_BYTES <= end; ++*at, code++) {
+        uint64_t next = *at + 1 + OPERAND_BYTES;
+        if (code[0] == 0xe8 || code[0] == 0xe9)
+            *found = (struct hr_branch){.target = next + operand_at(code + 1)};
+        else if (code[0] == 0xff && (code[1] == 0x15 || code[1] == 0x25) && next < end)
+            *found = (struct hr_branch){.slot = next + 1 + operand_at(code + 2)};
+        else
+            continue;
+        ++*at;
+        return true;
+    }
+    return false;
+}

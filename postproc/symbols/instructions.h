@@ -30,4 +30,14 @@ uint64_t hr_branch_target(const struct hr_image *image, uint64_t address);
 /* If the bytes up to this last one read as a direct call, its target; else 0. */
 uint64_t hr_target_of_call_ending(const struct hr_image *image, uint64_t last_byte);
 
+/* Only one of the two is not 0. */
+struct hr_branch {
+    uint64_t target;
+    uint64_t slot; /* For a branch through the GOT. */
+};
+
+/* Finds the next bytes from `*at` on that read as a call or a far jump, and moves into them. */
+bool hr_next_branch(const struct hr_image *image, uint64_t *at, uint64_t end,
+                    struct hr_branch *found);
+
 #endif

@@ -1,5 +1,6 @@
 #include "postproc/symbols/resolve.h"
 
+#include "postproc/symbols/allocations.h"
 #include "postproc/symbols/debug_info.h"
 #include "postproc/symbols/extents.h"
 #include "postproc/symbols/inlining.h"
@@ -260,6 +261,19 @@ static void keep_hot_code(struct lookup *lookup, const struct hr_location *first
     }
 }
 
+static void keep_allocations(struct lookup *lookup) {
+    struct hr_profile *profile = lookup->profile;
+    g_autoptr(GArray) calls = hr_find_allocator_calls(&lookup->image, lookup->extents, profile);
+    for (unsigned i = 0; i < calls->len; i++) {
+        struct hr_allocator_call call = g_array_index(calls, struct hr_allocator_call, i);
+        struct hr_source_line place;
+        int32_t inlined_call = hr_add_inlined_calls(lookup->inlining, call.address, &place);
+        struct hr_allocation *row = add_rows(profile, HR_TABLE_allocations, 1);
+        *row = (struct hr_allocation){call.function, place.line,
+                                      hr_profile_text(profile, place.file), inlined_call};
+    }
+}
+
 static void keep_checksum(struct lookup *lookup, GHashTable *checksums, const char *file) {
     const char *md5 = g_hash_table_lookup(checksums, file);
     if (!md5)
@@ -304,8 +318,10 @@ static void resolve_module(struct hr_profile *profile, const struct hr_module *m
         resolve_location(&lookup, &first[i]);
     if (category != HR_CATEGORY_OTHER)
         keep_hot_code(&lookup, first, count);
-    if (lookup.debug_info)
+    if (lookup.debug_info) {
         keep_checksums(&lookup, first, count);
+        keep_allocations(&lookup);
+    }
     hr_inlining_free(lookup.inlining);
     g_hash_table_unref(lookup.sources);
     g_hash_table_unref(lookup.functions);
@@ -345,7 +361,8 @@ static int compare_code_lines(const void *left, const void *right) {
 
 void hr_resolve_symbols(struct hr_profile *profile) {
     profile->functions.count = profile->sources.count = profile->source_files.count = 0;
-    profile->inlined_functions.count = profile->inlined_calls.count = 0;
+    profile->inlined_functions.count = profile->inlined_calls.count = profile->allocations.count =
+        0;
     profile->code.count = profile->code_lines.count = profile->code_tables.count = 0;
     HR_EACH(location, profile, locations)
         *location = (struct hr_location){location->module,

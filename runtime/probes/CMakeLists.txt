@@ -7,7 +7,7 @@ hr_layer(runtime/probes
           children.c descendants.c quota.c sampler/useful_cpu.c
           paths/context_tree.c paths/paths.c paths/ring.c
           code_names.c
-          memory/limit.c memory/memory.c
+          memory/limit.c memory/memory.c memory/repeats.c
           phases/phases.c
           system/blocked.c system/file_table.c system/files.c system/hidden_waits.c system/look.c
           system/pace.c system/system_calls.c

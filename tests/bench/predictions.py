@@ -1,12 +1,15 @@
 #!/usr/bin/python3
 """Compare the speedup predicted from a flawed run alone with what its fix really gains.
 
-    tests/bench/predictions.py PREFIX [PAIR...]
+    tests/bench/predictions.py PREFIX [--busy] [PAIR...]
 
-Prints the tables of docs/waits.md and, for the names that start with worth, of docs/calls.md. It
-takes six minutes, and wants two otherwise idle cores.
+Prints the tables of docs/waits.md, of docs/calls.md for the names that start with worth, and of
+docs/memory.md and docs/system.md for the advice of findings. It takes ten minutes, and wants two
+otherwise idle cores. With --busy, the runs that give a finding are profiled beside two busy loops.
+The pair lulesh needs a build without MPI, named by the variable LULESH.
 """
 
+import contextlib
 import json
 import os
 import re
@@ -14,7 +17,8 @@ import shutil
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -82,6 +86,38 @@ REMOVALS = {
 WORTH_TOLERANCE = 0.05
 
 
+@dataclass
+class Advised:
+    """A flaw for which the first finding gives the gain. Commands are run in a scratch folder."""
+    name: str
+    kind: str
+    build: str  # With {programs} for tests/programs. It may be empty.
+    flawed: str
+    fixed: str = ""  # If it is empty, the fix is the variables that the advice names.
+    threads: int = 1
+    tolerance: float = 0.15
+
+
+FAULTING = "gcc -O2 -g -fopenmp {programs}/faulting.c -lm -o faulting"
+ADVISED = [
+    Advised("faults-heap", "page_faults", FAULTING, "./faulting heap 700"),
+    Advised("faults-heaps", "page_faults", FAULTING, "./faulting heaps 500", threads=2),
+    Advised("faults-large", "page_faults", FAULTING, "./faulting large 60", threads=2),
+    Advised("faults-private", "page_faults", FAULTING, "./faulting private 25", threads=2),
+    Advised("faults-mixed", "page_faults", FAULTING, "./faulting mixed 500"),
+    Advised("faults-mapped", "page_faults", FAULTING, "./faulting mapped 150",
+            "./faulting kept 150"),
+    Advised("faults-c++", "page_faults", "g++ -O2 -g -fopenmp {programs}/faulting.cpp -o vector",
+            "./vector 50", threads=2),
+    Advised("faults-fortran", "page_faults",
+            "gfortran -O2 -g -fopenmp {programs}/faulting.f90 -o work", "./work 50"),
+    Advised("faults-numpy", "page_faults", "", "/usr/bin/python3 {programs}/faulting.py 1024 400"),
+    Advised("first-touch", "page_faults", FAULTING, "./faulting once 1500"),
+    Advised("small-blocks", "allocator", FAULTING, "./faulting small 200", "./faulting reused 200"),
+    Advised("lulesh", "page_faults", "", os.environ.get("LULESH", "") + " -s 30 -i 100"),
+]
+
+
 def output_of(command: list[str], folder: Path, threads: int = 1) -> str:
     return subprocess.run(command, cwd=folder, env={**ENVIRONMENT, "OMP_NUM_THREADS": str(threads)},
                           check=True, capture_output=True, text=True).stdout
@@ -139,7 +175,63 @@ def compare_worth(removal: Removal, headroom: str, folder: Path) -> bool:
     return all(abs(error) <= WORTH_TOLERANCE for error in errors)
 
 
-def main(prefix: Path, names: list[str], folder: Path) -> bool:
+def words_of(command: str) -> list[str]:
+    return [word.format(programs=PROGRAMS) for word in command.split()]
+
+
+def wall_seconds(command: list[str], folder: Path, threads: int) -> float:
+    start = time.perf_counter()
+    output_of(command, folder, threads)
+    return time.perf_counter() - start
+
+
+@contextlib.contextmanager
+def busy_loops(count: int) -> Iterator[None]:
+    loops = [subprocess.Popen(["sh", "-c", "while :; do :; done"]) for _ in range(count)]
+    try:
+        yield
+    finally:
+        for loop in loops:
+            loop.kill()
+            loop.wait()
+
+
+def follow_advice(pair: Advised, headroom: str, folder: Path, busy: bool) -> bool:
+    """The finding is that of one run. Each version is then timed as a whole, at its quickest."""
+    if pair.build:
+        output_of(words_of(pair.build), folder)
+    flawed, profile = words_of(pair.flawed), f"{pair.name}.h5"
+    output_of(flawed, folder, pair.threads)  # The host of a guest also pays for a first touch.
+    with busy_loops(2 if busy else 0):
+        output_of([headroom, "run", "-o", profile, "--", *flawed], folder, pair.threads)
+    report = output_of([headroom, "report", "-f", "json", "--view", "findings", profile], folder)
+    finding = next(found for found in json.loads(report)["findings"]
+                   if found["kind"] not in ("displaced", "shared_core"))
+    if finding["kind"] != pair.kind or finding["speedup"] is None:
+        print(f"| {pair.name} | The first finding is: {finding['title']} | | | | |", flush=True)
+        return False
+    settings = re.findall(r"\b[A-Z_]+=\S*\w", finding["advice"])
+    fixed = words_of(pair.fixed) or ["env", *settings, *flawed]
+    times = [[wall_seconds(command, folder, pair.threads) for command in (flawed, fixed)]
+             for _ in range(RUNS)]
+    measured = min(before for before, _ in times) / min(after for _, after in times)
+    error = finding["speedup"] / measured - 1
+    print(f"| {pair.name} | {'The source' if pair.fixed else 'The variables'} "
+          f"| {finding['speedup']:.2f} | {finding['speedup_low']:.2f} to "
+          f"{finding['speedup_high']:.2f} | {measured:.2f} | {error:+.1%} |", flush=True)
+    return bool(abs(error) <= pair.tolerance)
+
+
+def compare_advised(pairs: list[Advised], headroom: str, folder: Path, busy: bool) -> bool:
+    if any(pair.name == "lulesh" for pair in pairs) and not os.environ.get("LULESH"):
+        print("The pair lulesh is left out, as LULESH is not set.", file=sys.stderr)
+        pairs = [pair for pair in pairs if pair.name != "lulesh"]
+    print("\n| Flaw | Fix | Predicted | Range | Measured | Error |")
+    print("|---|---|--:|--:|--:|--:|")
+    return all([follow_advice(pair, headroom, folder, busy) for pair in pairs])
+
+
+def main(prefix: Path, names: list[str], folder: Path, busy: bool) -> bool:
     pairs = [pair for pair in PAIRS if pair.name in names or not names]
     removals = [removal for name, removal in REMOVALS.items() if name in names or not names]
     if any(pair.name == "lammps" for pair in pairs) and not shutil.which("lmp"):
@@ -154,12 +246,16 @@ def main(prefix: Path, names: list[str], folder: Path) -> bool:
     held = [compare(pair, headroom, folder) for pair in pairs]
     if removals:
         print("\n| Pattern | Function | Worth | Measured | Error |\n|---|---|--:|--:|--:|")
-    return all(held + [compare_worth(removal, headroom, folder) for removal in removals])
+    held += [compare_worth(removal, headroom, folder) for removal in removals]
+    advised = [pair for pair in ADVISED if pair.name in names or not names]
+    return (not advised or compare_advised(advised, headroom, folder, busy)) and all(held)
 
 
 if __name__ == "__main__":
-    known = [*(pair.name for pair in PAIRS), *REMOVALS]
-    if len(sys.argv) < 2 or set(sys.argv[2:]) - set(known):
+    known = [*(pair.name for pair in PAIRS), *REMOVALS, *(pair.name for pair in ADVISED)]
+    chosen = [word for word in sys.argv[2:] if word != "--busy"]
+    if len(sys.argv) < 2 or set(chosen) - set(known):
         sys.exit(f"{__doc__}\nPairs: {' '.join(known)}")
     with tempfile.TemporaryDirectory() as scratch:
-        sys.exit(0 if main(Path(sys.argv[1]).resolve(), sys.argv[2:], Path(scratch)) else 1)
+        sys.exit(0 if main(Path(sys.argv[1]).resolve(), chosen, Path(scratch), "--busy" in sys.argv)
+                 else 1)

@@ -3,14 +3,19 @@
  *   faulting MODE [STEPS]
  *
  *   heap      64 blocks of 64 KiB at each step, which glibc trims off its heap again
+ *   heaps     the same in each thread
  *   large     an array of 48 MiB at each step, which glibc maps and unmaps, filled by all threads
  *   private   each thread has such an array of its own, of 72 MiB
  *   mixed     first touches a table of 256 MiB once, and then does as `heap`
  *   mapped    maps and unmaps 16 MiB itself at each step
+ *   kept      the same with one mapping for all steps
+ *   small     100,000 blocks of 1 to 4 KiB at each step, of which 16 live at a time
+ *   reused    the same work in buffers that are kept
  *   once      first touches STEPS MiB, and reads it */
 #define _DEFAULT_SOURCE
 #include <math.h>
 #include <omp.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -40,6 +45,11 @@ KEPT static void heap(void) {
         result = reduce(blocks[block], COUNT);
         free(blocks[block]); /* heap frees */
     }
+}
+
+KEPT static void heaps(void) {
+#pragma omp parallel
+    heap();
 }
 
 KEPT static double *new_array(long count) {
@@ -73,13 +83,32 @@ KEPT static void each_own(void) {
     }
 }
 
-KEPT static void mapped(void) {
-    double *array = mmap(NULL, 16 << 20, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANON, -1, 0);
+KEPT static void mapped(bool keeps) {
+    static double *array;
+    enum { ACCESS = PROT_READ | PROT_WRITE, KIND = MAP_PRIVATE | MAP_ANON };
+    if (!keeps || !array)
+        array = mmap(NULL, 16 << 20, ACCESS, KIND, -1, 0); /* mapped allocates */
     for (int i = 0; i < 16 * PER_MIB; i++)
         array[i] = i; /* mapped touches */
     result = reduce(array, 16L * PER_MIB);
-    munmap(array, 16 << 20); /* mapped frees */
+    if (!keeps)
+        munmap(array, 16 << 20); /* mapped frees */
     result = 0;
+}
+
+KEPT static void small(bool reuses) {
+    enum { LIVE = 16, COUNT = 16, MOST_BYTES = 4096 };
+    static double kept[LIVE][MOST_BYTES / sizeof(double)], *blocks[LIVE];
+    for (unsigned turn = 0; turn < 100000; turn++) {
+        size_t bytes = 1100 + turn * 2654435761U % (MOST_BYTES - 1100);
+        double **block = &blocks[turn % LIVE];
+        if (!reuses)
+            free(*block);                                    /* small frees */
+        *block = reuses ? kept[turn % LIVE] : malloc(bytes); /* small allocates */
+        for (int i = 0; i < COUNT; i++)
+            (*block)[i] = i + turn;
+        result = reduce(*block, COUNT);
+    }
 }
 
 static double *volatile table;
@@ -101,12 +130,18 @@ int main(int argc, char **argv) {
     for (int step = 0; step < steps; step++)
         if (strcmp(mode, "heap") == 0 || strcmp(mode, "mixed") == 0)
             heap();
+        else if (strcmp(mode, "heaps") == 0)
+            heaps();
         else if (strcmp(mode, "large") == 0)
             large();
         else if (strcmp(mode, "private") == 0)
             each_own();
         else if (strcmp(mode, "mapped") == 0)
-            mapped();
+            mapped(false);
+        else if (strcmp(mode, "kept") == 0)
+            mapped(true);
+        else if (strcmp(mode, "small") == 0 || strcmp(mode, "reused") == 0)
+            small(strcmp(mode, "reused") == 0);
     printf("Loop time of %f\n", omp_get_wtime() - start);
     return 0;
 }

@@ -2,6 +2,6 @@
 hr_layer(postproc/analysis/findings
   USES postproc/analysis/mpi postproc/analysis/system postproc/analysis/machine
        postproc/analysis/loops postproc/analysis/paths postproc/analysis/memory
-  SOURCES memory_growth.c
+  SOURCES allocator.c memory_growth.c page_faults.c
           code.c finder.c findings.c load.c mpi.c files.c guesses.c kernel.c polling.c stay_words.c threads.c
           together.c unseen.c)

@@ -60,6 +60,8 @@ void hr_find_in_threads(struct hr_finder *finder);
 void hr_find_in_kernel(struct hr_finder *finder);
 /* For a profile that does not say where threads were blocked. */
 void hr_guess_at_blocking(struct hr_finder *finder);
+void hr_find_page_faults(struct hr_finder *finder);
+void hr_find_in_allocator(struct hr_finder *finder);
 void hr_find_memory_growth(struct hr_finder *finder);
 /* Says in the finding on an unfinished run whether a lack of memory ended it. */
 void hr_add_memory_verdict(const struct hr_run_model *run, struct hr_finding *incomplete);

@@ -193,6 +193,8 @@ static void *find_all(const struct hr_run_model *run) {
         hr_find_in_files(&finder);
         hr_find_in_kernel(&finder);
         hr_guess_at_blocking(&finder);
+        hr_find_page_faults(&finder);
+        hr_find_in_allocator(&finder);
         hr_find_in_build(&finder);
         hr_find_in_loops(&finder);
         hr_find_unseen_work(&finder);

@@ -122,5 +122,7 @@ void hr_forget_inlining(struct hr_profile *profile) {
     if (profile->code_lines.rows != HR_SKIPPED_ROWS)
         HR_EACH(line, profile, code_lines)
             line->inlined_call = -1;
+    HR_EACH(allocation, profile, allocations)
+        allocation->inlined_call = -1;
     profile->inlined_calls.count = profile->inlined_functions.count = 0;
 }

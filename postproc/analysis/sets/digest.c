@@ -226,6 +226,8 @@ static void add_memory(struct hr_digest *digest, const struct hr_run_model *run)
     digest->figures[HR_RUN_PEAK_BYTES] = usage->largest->peak_bytes;
     if (usage->fastest)
         digest->figures[HR_RUN_GROWTH_BYTES_PER_S] = usage->fastest->growth.bytes_per_s;
+    const struct hr_memory_costs *costs = &hr_page_faults_of(run)->all;
+    memcpy(&digest->figures[HR_RUN_MEMORY_COSTS_S], costs->cost_s, sizeof costs->cost_s);
 }
 
 static void add_useful_time(struct hr_digest *digest, const struct hr_run_model *run) {

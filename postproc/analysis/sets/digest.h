@@ -3,6 +3,7 @@
 #ifndef HR_POSTPROC_ANALYSIS_SETS_DIGEST_H
 #define HR_POSTPROC_ANALYSIS_SETS_DIGEST_H
 
+#include "postproc/analysis/memory/faults.h"
 #include "postproc/analysis/paths/callees.h"
 #include "postproc/analysis/run/run.h"
 #include "postproc/analysis/threads/split.h"
@@ -16,14 +17,15 @@ enum hr_run_figure {
     HR_RUN_CYCLES,       /* In useful time. */
     HR_RUN_PROFILED_S,
     HR_RUN_USER_CODE,
-    HR_RUN_CPU_S, /* Sampled. */
+    HR_RUN_CPU_S,      /* Sampled. */
     HR_RUN_PEAK_BYTES, /* This and the next are of the worst rank. */
     HR_RUN_GROWTH_BYTES_PER_S,
     HR_RUN_FILES_S, /* In calls on files, on a CPU or blocked. */
     HR_RUN_FUTEX_S,
     HR_RUN_POLLING_S,
     HR_RUN_PARTS_S, /* Of useful time. */
-    HR_RUN_EFFICIENCIES = HR_RUN_PARTS_S + HR_PART_COUNT,
+    HR_RUN_MEMORY_COSTS_S = HR_RUN_PARTS_S + HR_PART_COUNT,
+    HR_RUN_EFFICIENCIES = HR_RUN_MEMORY_COSTS_S + HR_MEMORY_COST_COUNT,
     HR_RUN_SPEEDUPS = HR_RUN_EFFICIENCIES + HR_EFFICIENCY_COUNT,
     HR_RUN_CATEGORY_S = HR_RUN_SPEEDUPS + HR_SPEEDUP_COUNT,
     HR_RUN_FIGURE_COUNT = HR_RUN_CATEGORY_S + HR_CATEGORY_COUNT

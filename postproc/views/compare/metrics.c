@@ -132,6 +132,9 @@ static void add_memory(const struct hr_comparison *comparison, struct hr_documen
     g_autoptr(GArray) metrics = new_metrics();
     for (size_t i = 0; i < G_N_ELEMENTS(fields); i++)
         list_means(metrics, comparison, fields[i], HR_RUN_PEAK_BYTES + i, document);
+    for (int cost = 0; cost < HR_MEMORY_COST_COUNT; cost++)
+        list_means(metrics, comparison, hr_memory_cost_fields[cost], HR_RUN_MEMORY_COSTS_S + cost,
+                   document);
     struct hr_section *table =
         add_metric_table(comparison, "memory", "Memory", "Means over repeats", metrics, document);
     for (size_t side = 0; side < comparison->side_count; side++)

@@ -54,6 +54,7 @@ void hr_view_traffic(const struct hr_run_model *run, struct hr_document *documen
 void hr_view_regions(const struct hr_run_model *run, struct hr_document *document);
 void hr_view_timeline(const struct hr_run_model *run, struct hr_document *document);
 void hr_view_memory(const struct hr_run_model *run, struct hr_document *document);
+void hr_view_page_faults(const struct hr_run_model *run, struct hr_document *document);
 void hr_view_phases(const struct hr_run_model *run, struct hr_document *document);
 void hr_view_system(const struct hr_run_model *run, struct hr_document *document);
 void hr_view_counters(const struct hr_run_model *run, struct hr_document *document);
@@ -81,6 +82,9 @@ void hr_view_counts(const struct hr_run_model *run, const struct hr_view_options
 /* One screen, made of the tops of other views. */
 void hr_view_summary(const struct hr_run_model *run, const struct hr_view_options *options,
                      struct hr_document *document);
+
+/* By enum hr_memory_cost. */
+extern const struct hr_field hr_memory_cost_fields[];
 
 /* Tables that the summary shows too. */
 enum hr_detail { HR_IN_FULL, HR_IN_BRIEF };

@@ -20,7 +20,8 @@ _Static_assert(HR_MAX_MODULES + HR_MAX_NAMED_MODULES < 1 << 13 && HR_CONTEXT_KIN
 struct row {
     const struct hr_place *site;
     int16_t file, slot, system_call;
-    uint16_t context, state, activity;
+    uint16_t context, state;
+    uint8_t activity, repeated;
     uint32_t samples; /* All before it is the key. */
     int64_t time;
 };
@@ -169,6 +170,7 @@ void hr_context_tree_add(struct hr_context_tree *tree, const struct hr_frames *f
                                .context = context,
                                .state = event->state,
                                .activity = event->activity,
+                               .repeated = event->repeated,
                                .samples = 1,
                                .time = event->time});
 }
@@ -197,6 +199,7 @@ static void collect_row(const struct row *row, const struct hr_snapshot *snapsho
                                   .context = context,
                                   .state = row->state,
                                   .activity = row->activity,
+                                  .repeated = row->repeated,
                                   .system_call = row->system_call,
                                   .file = row->file,
                                   .samples = row->samples,

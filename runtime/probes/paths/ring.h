@@ -13,7 +13,7 @@ struct hr_path_event {
     int16_t file;                /* Row of /files, or -1. */
     int16_t slot;                /* Its position. */
     int16_t system_call;         /* Or -1. */
-    uint8_t state, activity;
+    uint8_t state, activity : 7, repeated : 1;
 };
 
 enum { HR_RING_WORDS = 1024 };

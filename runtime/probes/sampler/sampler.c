@@ -6,6 +6,7 @@
 #include "runtime/code/modules.h"
 #include "runtime/code/static_libgomp.h"
 #include "runtime/probes/counters/counters.h"
+#include "runtime/probes/memory/repeats.h"
 #include "runtime/probes/paths/paths.h"
 #include "runtime/probes/sampler/activity.h"
 #include "runtime/probes/sampler/sample_table.h"
@@ -28,6 +29,7 @@ struct thread_sampler {
     int64_t sampled_cpu_ns; /* CPU time that samples have accounted for. */
     uint32_t taken, drained;
     struct hr_activity_history history;
+    struct hr_fault_history fault_history;
     struct hr_sample_table *table;
     struct hr_raw_sample ring[RING_SAMPLES];
     struct hr_path path;
@@ -86,6 +88,8 @@ static void take_sample(void *context) {
                                   .activity = (uint8_t)sample->activity};
     if (sample->activity == HR_CALLS_SYSTEM)
         describe_call(&call, &sampler->path, &event);
+    else if (sample->activity == HR_FAULTS)
+        event.repeated = hr_fault_repeats(&sampler->fault_history);
     if (!hr_push_path(hr_sample_paths(slot), &sampler->path, &event)) {
         HR_BUMP(sampler->sampled_cpu_ns, -sample->cpu_ns); /* As with a full ring of samples. */
         return;

@@ -7,7 +7,7 @@ import {
   comparedCoveragePicture, comparedLoopSpeedupsPicture, loopProfilesPicture, loopSpeedupsPicture,
 } from "./loops.js";
 import {machinePicture} from "./machine.js";
-import {memoryPicture} from "./memory.js";
+import {memoryLinesPicture, memoryPicture} from "./memory.js";
 import {scalingPicture} from "./scaling.js";
 import {statesPicture} from "./states.js";
 import {
@@ -25,6 +25,7 @@ const PICTURES = {
     files: filesPicture,
     timeline: timelinePicture,
     memory: memoryPicture,
+    memory_lines: memoryLinesPicture,
     traffic: trafficPicture,
     flames: flamesPicture,
     pus: machinePicture,

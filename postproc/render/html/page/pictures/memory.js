@@ -1,10 +1,15 @@
-// Resident memory as the run went on, for nodes against their limit and for ranks.
-import {largest, rowsOf, smallest} from "../data.js";
-import {show} from "../format.js";
+// Resident memory as the run went on, for nodes against their limit and for ranks, and the lines
+// that pay for it.
+import {columnOf, largest, rowsOf, smallest} from "../data.js";
+import {fileName, show} from "../format.js";
 import {linearAxis, roundTicks} from "./axes.js";
 import {curves, seriesStyle} from "./curves.js";
 import {figure, idRange, sideBySide} from "./figure.js";
+import {stackedBars} from "./stacks.js";
 
+const MEMORY_COST_TONES = {first_touch_s: "series-4", repeated_s: "series-5",
+  mapping_s: "series-1", allocator_s: "series-2"};
+const MEMORY_LINES_DRAWN = 10;
 const NAMED_CURVES = 4;
 const MARK_EVERY = 6;
 // A limit further off than this would press the curves flat, so only the caption gives it.
@@ -62,4 +67,16 @@ export function memoryPicture() {
       nodes[0].limit_bytes),
     ranks.length > 1 &&
       memoryChart("By rank", ranks, (row) => idRange("Rank", [row.rank, row.last_rank]), null));
+}
+
+export function memoryLinesPicture(section) {
+  const parts = Object.entries(MEMORY_COST_TONES)
+    .map(([key, tone]) => ({key, tone, label: columnOf(section, key).label}));
+  const bars = section.rows.slice(0, MEMORY_LINES_DRAWN).map((row) => ({
+    label: row.file ? `${fileName(row.file)}:${row.line}` : row.place,
+    name: row.place,
+    values: parts.map(({key}) => row[key]),
+    remark: `${row.does}, ${show("share", row.share)}`,
+  }));
+  return figure("The most costly lines", stackedBars(bars, parts, "seconds"));
 }
