@@ -27,14 +27,14 @@ bool hr_is_named_module(const struct hr_profile *profile, uint64_t module) {
  */
 static const char *readable_name(struct hr_profile *profile, const char *function,
                                  const char *file) {
-    if (strcmp(function, "<module>") != 0 || !g_str_has_suffix(file, ".py") ||
+    if (strcmp(function, "<module>") != 0 ||
         hr_module_category(file, false, NULL) == HR_CATEGORY_USER)
         return function;
-    g_autofree char *path = g_str_has_suffix(file, "/__init__.py")
-                                ? g_path_get_dirname(file)
-                                : g_strndup(file, strlen(file) - strlen(".py"));
-    g_autofree char *module = g_path_get_basename(path);
-    g_autofree char *name = g_strdup_printf("<module %s>", module);
+    g_auto(GStrv) parts = g_regex_split_simple("(?:^<frozen |/)([^/]*?)(?:>|(?:/__init__)?[.]py)$",
+                                               file, G_REGEX_RAW, 0);
+    if (g_strv_length(parts) < 2)
+        return function;
+    g_autofree char *name = g_strdup_printf("<module %s>", parts[1]);
     return hr_profile_text(profile, name);
 }
 
