@@ -1,4 +1,5 @@
 /* Losses between the threads of a rank. */
+#include "postproc/analysis/findings/python.h"
 #include "postproc/analysis/findings/stay_words.h"
 #include "postproc/analysis/paths/inclusive.h"
 #include "postproc/analysis/paths/names.h"
@@ -134,6 +135,8 @@ static void find_locks(struct hr_finder *finder) {
                     "Mutexes, conditions, barriers and joins take %s of the "
                     "threads' time.",
                     HR_PERCENT(loss.share));
+    if (hr_advise_on_gil(finder->run, finding))
+        return;
     hr_describe_waits_in(finder->run, HR_LOCK, finding);
     hr_add_sentence(finding->advice,
                     "Hold locks for less time, split them, and give threads equal work.");

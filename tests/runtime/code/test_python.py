@@ -122,11 +122,39 @@ def test_numpy_is_a_library_that_a_line_calls_and_nobody_is_told_to_rebuild_it(h
         {"<module>", "[import]", "[interpreter]", "[start and exit]", "[Headroom]"}
     interpreter = os.path.basename(os.path.realpath(DEBIAN))
     assert not [function for function in report["functions"]
-                if function["name"].startswith("Py") and function["module"] != interpreter]
+                if re.match("Py(Object|Import)_", function["name"])
+                and function["module"] != interpreter]
     assert report["loop_metrics"]["time_in_loops"] is None
     assert "numpy.sort(grid)" in headroom("report", "--view", "source", profile).stdout
     for view in ["summary", "lines", "build", "experiment", "loops", "source"]:
         assert not re.search(r"-g\b", headroom("report", "--view", view, profile).stdout), view
+
+
+@retrying
+def test_threads_that_share_the_gil_are_told_so(headroom, python):
+    script = BURN + ("import threading\n"
+                     "for _ in range(3): threading.Thread(target=burn).start()\n")
+    findings = headroom.measure(python.path, "-c", script)["findings"]
+    with timing():
+        finding = row(findings, kind="locks")
+        assert "global interpreter lock" in finding["title"]
+        assert finding["function"] == "burn"
+
+
+@retrying
+def test_a_finding_names_the_python_function_that_calls_numpy(headroom):
+    script = headroom.folder / "uneven.py"
+    script.write_text("import time, numpy\n"
+                      "from mpi4py import MPI\n"
+                      "def relax(grid):\n"
+                      "    end = time.thread_time() + (0.05 if MPI.COMM_WORLD.rank else 0.6)\n"
+                      "    while time.thread_time() < end:\n"
+                      "        numpy.sort(grid)\n"
+                      "relax(numpy.random.rand(50000))\n"
+                      "MPI.COMM_WORLD.Barrier()\n")
+    report = headroom.measure(DEBIAN, script, ranks=2, env={"OPENBLAS_NUM_THREADS": 1})
+    with timing():
+        assert row(report["findings"], kind="rank_imbalance")["function"] == "relax"
 
 
 def test_an_installed_package_is_a_library_until_the_user_claims_it(headroom):

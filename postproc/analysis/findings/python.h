@@ -1,0 +1,10 @@
+/* Advice that is particular to Python. Private to this folder. */
+#ifndef HR_POSTPROC_ANALYSIS_FINDINGS_PYTHON_H
+#define HR_POSTPROC_ANALYSIS_FINDINGS_PYTHON_H
+
+#include "postproc/analysis/findings/finder.h"
+
+/* Completes a finding on locks, and returns true, if much of the waiting is for the GIL. */
+bool hr_advise_on_gil(const struct hr_run_model *run, struct hr_finding *finding);
+
+#endif
