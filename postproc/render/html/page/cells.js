@@ -1,5 +1,5 @@
 // One value of a table or a record.
-import {html, percent} from "./dom.js";
+import {html, percent, svg} from "./dom.js";
 import {fileName, showCell} from "./format.js";
 import {linkOfCell, onwardLinks} from "./links.js";
 import {namePieces} from "./names.js";
@@ -20,6 +20,14 @@ export function gradeOf(efficiency) {
 export function bar(share, tone = "") {
   return html("span", {class: `bar ${tone}`, "aria-hidden": "true"},
     html("span", {style: `width:${percent(share)}`}));
+}
+
+// A list of shares, as a column for each.
+function sparkline(column, shares) {
+  const height = (share) => Math.min(Math.max(share, 0.03), 1).toFixed(2);
+  const outline = shares.map((share, i) => (share == null ? "" : `M${i} 1v-${height(share)}h1V1z`));
+  return svg("svg", {class: "spark", viewBox: `0 0 ${shares.length} 1`, preserveAspectRatio: "none",
+    role: "img", "aria-label": showCell(column, shares)}, svg("path", {d: outline.join("")}));
 }
 
 function unknownCell(section, column) {
@@ -50,6 +58,7 @@ export function cellContent(section, column, row) {
     return [withTip(html("span", {tabindex: 0}, value), [value, row.help]),
       html("small", {class: "explained"}, row.help)];
   }
+  if (column.list && column.bar) return sparkline(column, value);
   if (isWords(column)) return wordsCell(section, column, row);
   const tone = column.kind === "efficiency" ? gradeOf(value) : "";
   if (column.key.startsWith("at.")) {

@@ -53,14 +53,9 @@ export function show(kind, value) {
   return value == null ? UNKNOWN : (SHOW_BY_KIND[kind] || String)(value);
 }
 
-function sparkOf(share) {
-  return share == null ? " " : "▁▂▃▄▅▆▇█"[Math.round(7 * Math.min(Math.max(share, 0), 1))];
-}
-
 export function showCell(column, value) {
   const one = (item) => (column.signed && item > 0 ? "+" : "") + show(column.kind, item);
   if (value == null) return UNKNOWN;
-  if (column.list && column.bar) return value.map(sparkOf).join("");
   if (column.list) return value.map(one).join(", ");
   if (column.map) {
     return Object.entries(value).map(([name, item]) => `${name}: ${one(item)}`).join(", ");

@@ -3,6 +3,7 @@
 import {addressOf} from "./address.js";
 import {columnOf, groupBy, report, sectionOf} from "./data.js";
 import {html} from "./dom.js";
+import {fileName} from "./format.js";
 
 // Where a function's name leads, besides its own row.
 const PLACES_OF_A_FUNCTION = {loops: "loops", lines: "lines", source_lines: "source",
@@ -10,6 +11,8 @@ const PLACES_OF_A_FUNCTION = {loops: "loops", lines: "lines", source_lines: "sou
 
 const TABLES_OF_FUNCTIONS = ["functions", "imbalanced_functions", "symbols", "flames", "call_tree",
   "callers", "call_paths"];
+
+const PLACE_KEYS = ["source", "site", "place", "called_from"];
 
 const rowIndexes = new Map();
 
@@ -102,7 +105,10 @@ export function linkOfCell(section, {key}, row, label) {
   if (report.command === "compare" && section.key === "paths" && key === "name") {
     return sectionOf("flames") ? anchorTo("flames", {path: row.id}, label) : null;
   }
-  return ["source", "site", "called_from"].includes(key) ? linkToText(row, label) : null;
+  const {source_file: file = row.file, line} = row;
+  const namesLine = PLACE_KEYS.includes(key) && file &&
+    row[key].includes(`${fileName(file)}:${line}`);
+  return namesLine ? linkToText({file, line}, label) : null;
 }
 
 // What follows a function's name in its own row, and in those of its loops.

@@ -1,7 +1,7 @@
 // Excerpts of source text, with each line's time in the margin.
 import {placeListeners, recordPlace} from "./address.js";
 import {columnOf, groupBy, largest, sumOf} from "./data.js";
-import {button, fill, html} from "./dom.js";
+import {button, fill, html, prose} from "./dom.js";
 import {counted, fileName, showCell} from "./format.js";
 import {linkTo, placeOfFunction, rowsAt} from "./links.js";
 import {namePieces} from "./names.js";
@@ -48,10 +48,11 @@ function excerptView(section, rows, marked, hottest) {
   const heading = (column) => html("th", {scope: "col", class: "number"},
     withTip(html("span", {tabindex: 0}, column.label), columnHelp(column)),
     html("small", {class: "explained"}, column.help));
-  const [{file}] = rows;
+  const [{file, caveat}] = rows;
   return html("div", {class: "excerpt"},
     html("h4", {}, withTip(html("code", {tabindex: 0}, fileName(file)), ["File", file])),
     html("p", {class: "trail"}, functionsOfExcerpt(rows)),
+    caveat && html("p", {class: "note caveat"}, prose(caveat)),
     html("div", {class: "scroller", tabindex: 0, role: "region",
       "aria-label": `${fileName(file)} from line ${rows[0].line}`},
     html("table", {},

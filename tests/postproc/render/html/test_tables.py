@@ -1,9 +1,11 @@
-"""What all tables share: their state in the address, and long names."""
+"""What all tables and pictures share: their state in the address, long names, and phones."""
 
 import pytest
 from selenium.webdriver.common.keys import Keys
 
+from support.cluster import cluster
 from support.flames import two_ranks, with_paths
+from support.sets import repeats
 from support.synthetic import Synthetic
 
 LONG = "solver::Euler<std::vector<double> >::compute_the_numerical_flux_"
@@ -62,3 +64,17 @@ def test_a_cut_name_gives_its_tip_to_a_tap_and_to_the_keyboard(browser, visit, t
     assert browser.texts("#tip p") == [f"{LONG}x{PARAMETERS}"]
     browser.find("#categories .mark").click()
     assert browser.find("#tip").is_displayed() and browser.texts("#tip b") == ["Coverage"]
+
+
+def test_on_a_phone_charts_keep_their_text_and_bars_their_width(browser, visit, tmp_path):
+    with browser.as_wide_as(390):
+        visit("report", "--view", "timeline", cluster(tmp_path / "run.h5", ranks=4, straggler=1))
+        ticks = browser.each(".chart > text.middle", "e.getBoundingClientRect().toJSON()")[:-2]
+        assert len(ticks) >= 3 and min(tick["height"] for tick in ticks) >= 11
+        assert all(left["right"] < right["left"] for left, right in zip(ticks, ticks[1:]))
+        assert set(browser.each("#timeline .spark", "e.role")) == {"img"}
+
+        visit("compare", *(repeats(tmp_path / side, {f"{LONG}x": time_s, f"{LONG}y": 5}, count=2)
+                           for side, time_s in [("old", 5), ("new", 9)]))
+        assert min(browser.each("#symbols .change", "e.offsetWidth")) >= 150
+        assert browser.texts("#symbols .label .name > :nth-child(2)") == ["l_flux_x", "l_flux_y"]

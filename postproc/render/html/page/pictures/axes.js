@@ -1,4 +1,5 @@
 // Scales, and the frame of a chart.
+import {largest} from "../data.js";
 import {svg} from "../dom.js";
 
 export function roundTicks(low, high, wanted = 5) {
@@ -22,18 +23,37 @@ function scaleOf(axis, from, to) {
   return (value) => from + ((to - from) * (warp(value) - warp(axis.low))) / span;
 }
 
+// A chart is scaled to fit, so for a narrow window it is drawn narrow, or its text would shrink.
+function fittedSize(width, height) {
+  const [MARGINS, LEAST_WIDTH, LEAST_OF_HEIGHT] = [74, 280, 0.78];
+  const fitted = Math.min(width, Math.max((window.innerWidth || Infinity) - MARGINS, LEAST_WIDTH));
+  return [fitted, height * Math.max(fitted / width, LEAST_OF_HEIGHT)];
+}
+
+// Every second or third tick, where the labels of all would touch.
+function ticksThatFit(axis, room) {
+  const LETTER_WIDTH = 7;
+  const letters = largest(axis.ticks.map((tick) => tickText(axis, tick).length), 0) + 1;
+  const step = Math.ceil((LETTER_WIDTH * letters * (axis.ticks.length - 1)) / room) || 1;
+  return axis.ticks.filter((_, i) => i % step === 0);
+}
+
+function tickText(axis, tick) {
+  return String(axis.showTick ? axis.showTick(tick) : tick);
+}
+
 // `draw(x, y)` gives what stands in the frame, from the functions that turn values into pixels.
-export function framed({across, up, width = 520, height = 300, left = 52}, draw) {
+export function framed({across, up, left = 52, ...wanted}, draw) {
+  const [width, height] = fittedSize(wanted.width || 520, wanted.height || 300);
   const [right, top, bottom] = [width - 18, 10, height - 42];
   const [x, y] = [scaleOf(across, left, right), scaleOf(up, bottom, top)];
-  const text = (axis, tick) => (axis.showTick || String)(tick);
   return svg("svg", {viewBox: `0 0 ${width} ${height}`, class: "chart"},
     up.ticks.map((tick) => [
       up.grid !== false && svg("path", {class: "grid", d: `M${left} ${y(tick)}H${right}`}),
-      svg("text", {x: left - 7, y: y(tick) + 4, class: "end"}, text(up, tick))]),
-    across.ticks.map((tick) => [
+      svg("text", {x: left - 7, y: y(tick) + 4, class: "end"}, tickText(up, tick))]),
+    ticksThatFit(across, right - left).map((tick) => [
       svg("path", {class: "axis", d: `M${x(tick)} ${bottom}v4`}),
-      svg("text", {x: x(tick), y: bottom + 17, class: "middle"}, text(across, tick))]),
+      svg("text", {x: x(tick), y: bottom + 17, class: "middle"}, tickText(across, tick))]),
     svg("path", {class: "axis", d: `M${left} ${bottom}H${right}`}),
     svg("text", {x: (left + right) / 2, y: height - 5, class: "middle"}, across.label),
     svg("text", {class: "middle", transform: `translate(11 ${(top + bottom) / 2}) rotate(-90)`},

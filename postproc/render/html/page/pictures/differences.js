@@ -2,6 +2,7 @@
 import {columnOf, largest} from "../data.js";
 import {html, percent} from "../dom.js";
 import {show, showCell} from "../format.js";
+import {barLabel} from "../names.js";
 import {asMark, figure, legend} from "./figure.js";
 
 const MOST_DIFFERENCES = 20;
@@ -32,7 +33,7 @@ export function differencesPicture(section) {
     const change = showCell(columnOf(section, "relative"), row.relative);
     const noise = NOISE_SIGMAS * row.sigma;
     return [
-      html("span", {class: "label"}, name),
+      barLabel(name),
       asMark(html("span", {class: "change"}, noise > 0 && span("noise", -noise, noise),
         span(VERDICT_TONES[row.verdict] || "guide", Math.min(row.relative, 0),
           Math.max(row.relative, 0))),

@@ -2,6 +2,7 @@
 import {largest, sumOf} from "../data.js";
 import {html, percent} from "../dom.js";
 import {show} from "../format.js";
+import {barLabel} from "../names.js";
 import {asMark, legend} from "./figure.js";
 
 const THIN_FROM = 24;
@@ -18,7 +19,7 @@ export function stackedBars(bars, parts, kind, {plain = false} = {}) {
     const pieces = each(({tone}, value) =>
       html("span", {class: tone, style: `width:${percent(value / full)}`}));
     return [
-      html("span", {class: "label"}, labelled && label),
+      barLabel(labelled && label),
       asMark(html("span", {class: "stack"}, pieces),
         [name, ...each((part, value) => `${part.label}: ${show(kind, value)}`)]),
       html("span", {class: "remark"}, labelled && remark),
