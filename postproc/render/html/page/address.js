@@ -85,7 +85,8 @@ function followLink(event) {
     Object.fromEntries(partsOf(place).filter(([name]) => !LINKED_PARTS.includes(name)))]));
   const {sort, columns} = places.get(key) || {};
   const address = addressOf(key, places.set(key, {...linked.get(key), sort, columns}));
-  window.history[address === window.location.hash ? "replaceState" : "pushState"](null, "", address);
+  const isNewStep = address !== window.location.hash;
+  window.history[isNewStep ? "pushState" : "replaceState"](null, "", address);
   followAddress();
 }
 

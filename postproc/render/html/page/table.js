@@ -109,7 +109,7 @@ export class Table {
   }
 
   folder(node) {
-    const style = `margin-left:${node.depth * 1.1}em`;
+    const style = `--depth:${node.depth}`;
     if (node.children.length === 0) return html("span", {class: "folder", style});
     const toggle = (event) => {
       const position = event.target.closest("tr").sectionRowIndex;

@@ -142,6 +142,15 @@ def test_on_a_phone_names_keep_what_tells_them_apart(browser, page):
         assert zoomed(browser)[0] == f"{long}x(int, double*)"
 
 
+def test_a_label_is_as_short_as_its_neighbours_allow(browser, page):
+    page(with_paths({"main;md::Pair::force(int);md::Pair::force(int) [OpenMP body 2]": 4,
+                     "main;md::pack(int)": 2, "main;md::pack(double)": 2,
+                     "main;md::io::dump()": 2}))
+    assert rows(browser)[2:] == [
+        {"Pair::force": 40, "md::pack(int)": 20, "md::pack(double)": 20, "io::dump": 20},
+        {"[omp 2]": 40}]
+
+
 @pytest.mark.parametrize("media, scheme", [("screen", "light"), ("screen", "dark"),
                                            ("print", "dark")])
 def test_names_are_legible_in_each_theme(browser, page, media, scheme):

@@ -52,7 +52,8 @@ def test_axe_finds_no_fault_in_paths_and_text(browser, visit, profile, tmp_path)
         browser.find('.flame[aria-level="3"]').click()
         browser.script(axe)
         faults = browser.driver.execute_async_script(
-            "axe.run('#view-calls, #view-source', {resultTypes: ['violations']}).then(arguments[0])")
+            "axe.run('#view-calls, #view-source', {resultTypes: ['violations']})"
+            ".then(arguments[0])")
         assert [(fault["id"], fault["nodes"][0]["html"]) for fault in faults["violations"]] == []
 
 

@@ -1,11 +1,8 @@
 // Draws boxes in rows that hang from the root, and moves through them by pointer and keyboard.
 import {fill, html, percent} from "../../dom.js";
-import {headAndEnding} from "../../names.js";
 import {hideTip, showTip, withTip} from "../../tip.js";
 import {childrenOf, lineageOf} from "./boxes.js";
-import {distinctNames} from "./labels.js";
-
-const KEPT_LETTERS = 4;
+import {labelsOf} from "./labels.js";
 
 // As a share of the graph's width: about two pixels. Zooming brings out the narrower ones.
 function narrowestBox() {
@@ -25,33 +22,33 @@ export class FlameGraph {
     Object.assign(this, {zoomed, lookOf, describe, drawn: new Map(), rows: []});
     this.narrowest = narrowestBox();
     const above = lineageOf(zoomed).slice(0, -1);
-    const nameOf = ({frame}) => distinctNames([frame]).get(frame);
-    above.forEach((box, depth) => this.place(box, nameOf(box), depth, 0, 1));
-    this.placeWithChildren(zoomed, nameOf(zoomed), above.length, 0);
+    const labelOf = ({frame}) => labelsOf([frame]).get(frame);
+    above.forEach((box, depth) => this.place(box, labelOf(box), depth, 0, 1));
+    this.placeWithChildren(zoomed, labelOf(zoomed), above.length, 0);
     above.forEach((box) => this.drawn.get(box).classList.add("above"));
     hideTip();
     fill(this.element, [...this.drawn.values()]).style.setProperty("--rows", this.rows.length);
     this.makeCurrent(zoomed);
   }
 
-  place(box, name, depth, left, width) {
+  place(box, {name, pieces}, depth, left, width) {
     const {classes, style = ""} = this.lookOf(box);
     const element = html("div", {id: `flame-${this.drawn.size}`, class: `flame ${classes}`,
       role: "treeitem", "aria-level": depth + 1, "aria-label": name, click: () => this.zoomTo(box),
       style: `--row:${depth};left:${percent(left)};width:${percent(width)};${style}`},
-    headAndEnding(name, KEPT_LETTERS));
+    pieces);
     this.drawn.set(box, withTip(element, () => this.describe(box)));
     if (!this.rows[depth]) this.rows[depth] = [];
     this.rows[depth].push(box);
   }
 
-  placeWithChildren(box, name, depth, left) {
+  placeWithChildren(box, label, depth, left) {
     const shareOf = ({width}) => width / this.zoomed.width;
-    this.place(box, name, depth, left, shareOf(box));
+    this.place(box, label, depth, left, shareOf(box));
     const children = childrenOf(box).filter((child) => shareOf(child) >= this.narrowest);
-    const names = distinctNames(children.map(({frame}) => frame));
+    const labels = labelsOf(children.map(({frame}) => frame), box.frame);
     for (const child of children) {
-      this.placeWithChildren(child, names.get(child.frame), depth + 1, left);
+      this.placeWithChildren(child, labels.get(child.frame), depth + 1, left);
       left += shareOf(child);
     }
   }

@@ -1,16 +1,38 @@
 // Names that fit in a narrow box, and still tell it from its neighbours.
 import {groupBy} from "../../data.js";
 import {fileName} from "../../format.js";
+import {headAndEnding} from "../../names.js";
+
+const KEPT_LETTERS = 4;
+
+// Right below the function that it came from, an OpenMP body need not repeat that name.
+function briefName({name, brief_name: brief}, above) {
+  const own = above ? `${briefName(above)} [OpenMP body ` : null;
+  const text = brief || name;
+  return text.replace(own && text.startsWith(own) ? own : "[OpenMP body ", "[omp ");
+}
 
 const EVER_LONGER_NAMES = [
-  ({name, brief_name: brief}) => (brief || name).replace("[OpenMP body ", "[omp "),
+  briefName,
   ({name}) => name,
   ({name, file, module}) => `${name} (${fileName(file || module || "")})`,
 ];
 
 // A Map from each of these frames to the shortest name that no other of them has.
-export function distinctNames(frames, [nameOf, ...longer] = EVER_LONGER_NAMES) {
-  return new Map([...groupBy(frames, nameOf)].flatMap(([name, alike]) =>
+function distinctNames(frames, above, [nameOf, ...longer] = EVER_LONGER_NAMES) {
+  return new Map([...groupBy(frames, (frame) => nameOf(frame, above))].flatMap(([name, alike]) =>
     (alike.length > 1 && longer.length > 0
-      ? [...distinctNames(alike, longer)] : alike.map((frame) => [frame, name]))));
+      ? [...distinctNames(alike, above, longer)] : alike.map((frame) => [frame, name]))));
+}
+
+// A Map from each of these neighbours to {name, pieces}. A box that is too narrow cuts the end of
+// its name, unless that is what tells it from those that start alike, as with flux_x and flux_y.
+export function labelsOf(frames, above) {
+  const names = distinctNames(frames, above);
+  const byStart = groupBy(names.values(), (name) => name.slice(0, KEPT_LETTERS));
+  return new Map([...names].map(([frame, name]) => {
+    const others = byStart.get(name.slice(0, KEPT_LETTERS)).filter((other) => other !== name);
+    const endingTells = others.some((other) => !other.endsWith(name.slice(-KEPT_LETTERS)));
+    return [frame, {name, pieces: headAndEnding(name, endingTells ? KEPT_LETTERS : Infinity)}];
+  }));
 }
