@@ -48,23 +48,27 @@ static Dwarf_Die declaration_of(Dwarf_Die die) {
     return die;
 }
 
-static int language_of(Dwarf_Die *die) {
-    Dwarf_Die unit;
-    return dwarf_diecu(die, &unit, NULL, NULL) ? dwarf_srclang(&unit) : -1;
+/* The unit that tells a function's language. dwz, which distributions run on their debug files,
+ * moves declarations to shared units that name none. */
+static Dwarf_Die unit_of(Dwarf_Die *function) {
+    Dwarf_Die declaration = declaration_of(*function), unit = {0};
+    if (!dwarf_diecu(&declaration, &unit, NULL, NULL) || !dwarf_hasattr(&unit, DW_AT_language))
+        dwarf_diecu(function, &unit, NULL, NULL);
+    return unit;
 }
 
 bool hr_declared_in_fortran(Dwarf_Die *die) {
-    Dwarf_Die declaration = declaration_of(*die), unit;
-    int language = language_of(&declaration);
+    Dwarf_Die unit = unit_of(die);
+    int language = unit.addr ? dwarf_srclang(&unit) : -1;
     return language == DW_LANG_Fortran77 || language == DW_LANG_Fortran90 ||
            language == DW_LANG_Fortran95 || language == DW_LANG_Fortran03 ||
            language == DW_LANG_Fortran08 ||
-           (dwarf_diecu(&declaration, &unit, NULL, NULL) &&
-            strstr(hr_die_text(&unit, DW_AT_producer), "Fortran"));
+           (unit.addr && strstr(hr_die_text(&unit, DW_AT_producer), "Fortran"));
 }
 
-static bool is_cplusplus(Dwarf_Die *die) {
-    int language = language_of(die);
+static bool is_cplusplus(Dwarf_Die *function) {
+    Dwarf_Die unit = unit_of(function);
+    int language = unit.addr ? dwarf_srclang(&unit) : -1;
     return language == DW_LANG_C_plus_plus || language == DW_LANG_C_plus_plus_03 ||
            language == DW_LANG_C_plus_plus_11 || language == DW_LANG_C_plus_plus_14;
 }
@@ -84,7 +88,7 @@ static GArray *children_of(struct hr_declared_names *names, Dwarf_Die *parent) {
 /* The namespace, type, module or function around a DIE. DIEs do not point to their parents, and
  * dwarf_getscopes_die reads the unit from its start each time. A DIE lies after its parent and
  * before that one's next sibling, so a binary search at each level finds it. */
-static bool find_scope(struct hr_declared_names *names, Dwarf_Die *die, Dwarf_Die *scope) {
+static bool find_parent(struct hr_declared_names *names, Dwarf_Die *die, Dwarf_Die *scope) {
     Dwarf_Die parent;
     bool found = false;
     if (!dwarf_diecu(die, &parent, NULL, NULL))
@@ -105,11 +109,19 @@ static bool find_scope(struct hr_declared_names *names, Dwarf_Die *die, Dwarf_Di
         if (parent.addr == die->addr)
             return found;
         if (dwarf_tag(&parent) != DW_TAG_lexical_block) {
-            *scope = declaration_of(parent);
+            *scope = parent;
             found = true;
         }
     }
     return false;
+}
+
+/* The declaration of that parent, which has its name and lies in its own scope. */
+static bool find_scope(struct hr_declared_names *names, Dwarf_Die *die, Dwarf_Die *scope) {
+    if (!find_parent(names, die, scope))
+        return false;
+    *scope = declaration_of(*scope);
+    return true;
 }
 
 static bool is_outlined(Dwarf_Die *die) {
@@ -242,26 +254,68 @@ static void append_parameters(struct hr_declared_names *names, Dwarf_Die *functi
     g_string_append_printf(name, "(%s)%s", list->str, is_const ? " const" : "");
 }
 
-/* A lambda is the operator() of a type without a name. Only its line tells it from the others. */
-static bool append_lambda(struct hr_declared_names *names, Dwarf_Die *function, GString *name) {
-    Dwarf_Die closure, owner;
-    if (!g_str_has_prefix(hr_die_text(function, DW_AT_name), "operator()") ||
-        !find_scope(names, function, &closure) || dwarf_hasattr(&closure, DW_AT_name))
+static bool is_call_operator(Dwarf_Die *function) {
+    return g_str_has_prefix(hr_die_text(function, DW_AT_name), "operator()");
+}
+
+/* The type of a lambda has no name, and an operator(). */
+static bool is_closure(struct hr_declared_names *names, Dwarf_Die *type) {
+    int tag = dwarf_tag(type);
+    if ((tag != DW_TAG_structure_type && tag != DW_TAG_class_type) ||
+        dwarf_hasattr(type, DW_AT_name))
         return false;
-    if (find_scope(names, &closure, &owner)) {
-        append_qualified(names, &owner, name, 0);
-        g_string_append(name, "::");
+    GArray *members = children_of(names, type);
+    for (guint i = 0; i < members->len; i++)
+        if (is_call_operator(&g_array_index(members, Dwarf_Die, i)))
+            return true;
+    return false;
+}
+
+static int64_t position_of(Dwarf_Die *die) {
+    int line = 0, column = 0;
+    dwarf_decl_line(die, &line);
+    dwarf_decl_column(die, &column);
+    return (int64_t)line * G_MAXINT + column;
+}
+
+static int count_closures_before(struct hr_declared_names *names, Dwarf_Die *block,
+                                 int64_t position, int depth) {
+    GArray *children = children_of(names, block);
+    int count = 0;
+    for (guint i = 0; i < children->len; i++) {
+        Dwarf_Die *child = &g_array_index(children, Dwarf_Die, i);
+        if (dwarf_tag(child) == DW_TAG_lexical_block && depth < MAX_DEPTH)
+            count += count_closures_before(names, child, position, depth + 1);
+        else
+            count += is_closure(names, child) && position_of(child) < position;
     }
-    int line = 0;
-    if (dwarf_decl_line(function, &line) != 0)
-        dwarf_decl_line(&closure, &line);
-    g_string_append_printf(name, "{lambda:%d}", line);
+    return count;
+}
+
+/* A lambda goes by its number in its function. Unlike its line, that outlasts an edit further up,
+ * so that two builds can be compared. */
+static bool append_lambda(struct hr_declared_names *names, Dwarf_Die *function, GString *name,
+                          int depth) {
+    Dwarf_Die closure, parent;
+    if (!is_call_operator(function) || !find_scope(names, function, &closure) ||
+        !is_closure(names, &closure))
+        return false;
+    if (find_parent(names, &closure, &parent)) {
+        Dwarf_Die owner = declaration_of(parent);
+        if (depth == MAX_DEPTH || !append_lambda(names, &owner, name, depth + 1))
+            append_qualified(names, &owner, name, 0);
+        g_string_append(name, "::");
+    } else if (!dwarf_diecu(&closure, &parent, NULL, NULL)) {
+        return false;
+    }
+    g_string_append_printf(name, "{lambda#%d}",
+                           1 + count_closures_before(names, &parent, position_of(&closure), 0));
     return true;
 }
 
 static char *new_name(struct hr_declared_names *names, Dwarf_Die *function,
                       Dwarf_Die *declaration) {
-    bool is_fortran = hr_declared_in_fortran(declaration);
+    bool is_fortran = hr_declared_in_fortran(function);
     const char *symbol = hr_die_text(function, DW_AT_linkage_name);
     const char *own = hr_die_text(function, DW_AT_name);
     if (!*symbol)
@@ -269,11 +323,11 @@ static char *new_name(struct hr_declared_names *names, Dwarf_Die *function,
     if (*symbol)
         return hr_readable_name(symbol, is_fortran);
     /* A public function without a mangled name is main, or extern "C". */
-    bool has_signature = is_cplusplus(declaration) && !dwarf_hasattr(declaration, DW_AT_external);
-    if (!*own || is_outlined(declaration) || (!is_fortran && !is_cplusplus(declaration)))
+    bool has_signature = is_cplusplus(function) && !dwarf_hasattr(declaration, DW_AT_external);
+    if (!*own || is_outlined(declaration) || (!is_fortran && !is_cplusplus(function)))
         return g_strdup(own);
     GString *name = g_string_new("");
-    if (!append_lambda(names, declaration, name)) {
+    if (!append_lambda(names, declaration, name, 0)) {
         append_qualified(names, declaration, name, 0);
         if (has_signature || (!is_fortran && strstr(name->str, "::")))
             append_parameters(names, declaration, name);

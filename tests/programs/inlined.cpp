@@ -33,5 +33,6 @@ int main(int argc, char **argv) {
     grid::fill(corners);
     hidden(argv[0]);
     std::vector<int> once(1);
-    std::for_each(once.begin(), once.end(), [](int) ALWAYS { SPIN(0.06); }); /* lambda */
+    std::generate(once.begin(), once.end(), [argc] { return argc; });
+    std::for_each(once.begin(), once.end(), [](int) ALWAYS { SPIN(0.06); });
 }

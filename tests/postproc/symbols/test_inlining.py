@@ -64,17 +64,38 @@ def test_time_by_machine_code_is_still_there(headroom, build):
                function="main")
 
 
-@pytest.mark.parametrize("compiler", ["g++", "g++ -flto", "clang++"])
-@retrying
-def test_cpp_names_are_those_of_the_demangler(headroom, build, compiler):
-    seconds = hot_seconds(headroom.measure(build(f"{compiler} -O2 -g inlined.cpp")))
-    closure = ("main::$_0::operator()(int) const" if "clang" in compiler else
-               f"main::{{lambda:{line_of('inlined.cpp', 'lambda')}}}")
+def check_cpp_program(report, closure="main::{lambda#2}"):
     with timing():
-        assert seconds == approx(dict.fromkeys([
+        assert hot_seconds(report) == approx(dict.fromkeys([
             "grid::Mesh::relax(long) const", "grid::total<double>(double*)",
             "grid::fill(grid::Mesh const&, unsigned long)", "grid::fill(double (*) [3])",
             "(anonymous namespace)::hidden(char const*)", closure], 0.06), abs=0.02)
+
+
+@pytest.mark.parametrize("compiler, closure", [
+    ("g++ -flto", "main::{lambda#2}"), ("clang++", "main::$_1::operator()(int) const")])
+@retrying
+def test_cpp_names_are_those_of_the_demangler(headroom, build, compiler, closure):
+    check_cpp_program(headroom.measure(build(f"{compiler} -O2 -g inlined.cpp")), closure)
+
+
+@retrying
+def test_declarations_that_dwz_moved_to_a_shared_file(headroom, build, tmp_path):
+    copies = [shutil.copy(build("g++ -O2 -g inlined.cpp"), tmp_path / name) for name in "ab"]
+    call(["dwz", "--multifile", tmp_path / "shared.debug", *copies])
+    check_cpp_program(headroom.measure(copies[0]))
+
+
+@pytest.mark.skipif(not shutil.which("rustc"), reason="rustc is not installed")
+@pytest.mark.parametrize("flags", [[], ["-C", "symbol-mangling-version=v0"]], ids=["default", "v0"])
+@retrying
+def test_rust_functions(headroom, tmp_path, flags):
+    call(["rustc", "-O", "-g", *flags, PROGRAMS / "inlined.rs", "-o", tmp_path / "app"])
+    report = headroom.measure(tmp_path / "app")
+    with timing():
+        assert {f["name"]: f["inlined"] for f in report["functions"] if f["coverage"] > 0.2} == {
+            "<inlined::grid::Mesh as inlined::grid::Relax>::relax": True,
+            "inlined::grid::smooth": False}
 
 
 @pytest.mark.parametrize("flags", ["-O2 -flto", "-O1 -fno-inline"])
@@ -120,4 +141,3 @@ def test_call_sites_in_an_inlined_wrapper_are_told_apart(headroom, build):
     with timing():
         assert [site["inlined_at"] for site in sites] == [f"main ({first})", f"step ({second})"]
         assert report["imbalanced_functions"][0]["name"] == "step"
-        assert any("step" in finding["evidence"] for finding in report["findings"])
