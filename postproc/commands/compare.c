@@ -1,4 +1,5 @@
 /* `headroom compare`. */
+#include "postproc/analysis/sets/inlining.h"
 #include "postproc/commands/commands.h"
 #include "postproc/commands/sets.h"
 #include "postproc/views/compare/views.h"
@@ -19,7 +20,7 @@ static const struct hr_set_view views[] = {
     {0}};
 
 struct choices {
-    gboolean is_gate;
+    gboolean is_gate, no_inlined;
     char *benchmark;
     GStrv counts;
 };
@@ -34,6 +35,8 @@ static bool parse_options(int *argc, char ***argv, struct choices *choices, doub
          "Smaller changes never count (default: 5%)", "PERCENT"},
         {"benchmark", 0, 0, G_OPTION_ARG_FILENAME, &choices->benchmark,
          "Compare only this benchmark of a suite", "NAME"},
+        {"no-inlined", 0, 0, G_OPTION_ARG_NONE, &choices->no_inlined,
+         "Count inlined code for the function that it was inlined into", NULL},
         {"counts", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &choices->counts,
          "Join a profile from `headroom count`: once for each side, in order", "FILE"},
         {0}};
@@ -111,6 +114,9 @@ int hr_command_compare(int argc, char **argv) {
         parsed ? read_benchmarks(argv, counts, collection, &error) : NULL;
     if (!benchmarks || (wanted && !keep_benchmark(benchmarks, wanted, &error)))
         return hr_complain("%s", error.message);
+    for (guint i = 0; i < benchmarks->len; i++)
+        if (!hr_level_inlining(benchmarks->pdata[i], choices.no_inlined, &error))
+            return hr_complain("%s", error.message);
     comparison.paths = argv;
     hr_comparison_build(&comparison, g_steal_pointer(&benchmarks));
 

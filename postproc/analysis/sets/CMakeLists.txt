@@ -1,5 +1,5 @@
 # Several runs: repeats, scaling and comparisons.
 hr_layer(postproc/analysis/sets
   USES postproc/analysis/findings
-  SOURCES collect.c comparison.c digest.c losses.c path_changes.c path_times.c paths.c
+  SOURCES collect.c comparison.c digest.c inlining.c losses.c path_changes.c path_times.c paths.c
           repeats.c study.c suite.c)

@@ -27,7 +27,7 @@ void hr_skip(struct hr_collection *collection, const char *path, const char *rea
 
 static struct hr_digest *read_profile(const char *path, const char *counts,
                                       struct hr_error *error) {
-    g_autoptr(hr_run_model) run = hr_load_with_counts(path, counts, error);
+    g_autoptr(hr_run_model) run = hr_load_with_counts(path, counts, false, error);
     if (!run)
         return NULL;
     if (!run->timed || !(run->elapsed_s > 0)) {

@@ -122,6 +122,10 @@ static void add_samples(struct hr_digest *digest, const struct hr_run_model *run
     digest->no_samples_because = g_intern_string(functions->missing);
     if (functions->missing)
         return;
+    if (run->profile.inlined_calls.count > 0)
+        digest->inlining = HR_INLINING_APART;
+    else if (run->profile.source_files.count == 0)
+        digest->inlining = HR_INLINING_UNKNOWN;
     digest->figures[HR_RUN_PROFILED_S] = functions->profiled_s;
     digest->figures[HR_RUN_USER_CODE] = functions->user_code;
     digest->figures[HR_RUN_CPU_S] = functions->cpu_s;
@@ -247,9 +251,11 @@ static double useful_count(const struct hr_run_model *run, int id) {
     return sum && sum->threads == run->counted_threads && sum->useful > 0 ? sum->useful : NAN;
 }
 
-struct hr_run_model *hr_load_with_counts(const char *path, const char *counts,
+struct hr_run_model *hr_load_with_counts(const char *path, const char *counts, bool merges_inlining,
                                          struct hr_error *error) {
     g_autoptr(hr_run_model) run = hr_run_load(path, HR_READ_ALL, error);
+    if (run && merges_inlining)
+        hr_forget_inlining(&run->profile);
     return run && (!counts || hr_run_join_counts(run, counts, error)) ? g_steal_pointer(&run)
                                                                       : NULL;
 }

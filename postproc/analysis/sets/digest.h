@@ -80,6 +80,13 @@ struct hr_program_part {
     } call; /* Of a call path, whose name is that of its last function. */
 };
 
+enum hr_inlining_state {
+    HR_INLINING_NONE,    /* No inlined function was seen, or no function at all. */
+    HR_INLINING_UNKNOWN, /* The profile is old, or its code had no debug information. */
+    HR_INLINING_APART,   /* Inlined functions have parts of their own. */
+    HR_INLINING_MERGED,  /* They count for their callers, though the profile knows them. */
+};
+
 /* The strings are interned. */
 struct hr_digest {
     const char *path;
@@ -92,14 +99,15 @@ struct hr_digest {
 
     bool has_profile;   /* Without one, nothing below is set. */
     int ranks, threads; /* Threads of all ranks. */
-    int threads_asked;  /* OMP_NUM_THREADS, or 0. */
+    enum hr_inlining_state inlining;
+    int threads_asked; /* OMP_NUM_THREADS, or 0. */
     const char *unknown_because, *no_samples_because, *no_paths_because;
     double figures[HR_RUN_FIGURE_COUNT];
     GHashTable *parts[HR_PART_KINDS]; /* Key to struct hr_program_part; NULL if not measured. */
 };
 
 /* Loads a profile, and joins the count profile `counts` to it unless that is NULL. */
-struct hr_run_model *hr_load_with_counts(const char *path, const char *counts,
+struct hr_run_model *hr_load_with_counts(const char *path, const char *counts, bool merges_inlining,
                                          struct hr_error *error);
 
 struct hr_digest *hr_digest_new(const struct hr_run_model *run);

@@ -97,7 +97,9 @@ const struct hr_digest *hr_typical_run(const GPtrArray *repeats) {
 struct hr_run_model *hr_load_typical_run(const GPtrArray *repeats) {
     const struct hr_digest *typical = hr_typical_run(repeats);
     struct hr_error ignored; /* It was read a moment ago. */
-    return typical ? hr_load_with_counts(typical->path, typical->counts, &ignored) : NULL;
+    return typical ? hr_load_with_counts(typical->path, typical->counts,
+                                         typical->inlining == HR_INLINING_MERGED, &ignored)
+                   : NULL;
 }
 
 bool hr_repeats_differ(const GPtrArray *repeats, size_t member_offset) {

@@ -1,4 +1,5 @@
 /* What was compared, whether it ran, and whether anything got slower. */
+#include "postproc/analysis/sets/inlining.h"
 #include "postproc/util/words.h"
 #include "postproc/views/compare/views.h"
 #include "postproc/views/side_by_side.h"
@@ -190,6 +191,9 @@ static void add_runs(const struct hr_comparison *comparison, struct hr_document 
                   "To blame", HR_KIND_TEXT, "The function that adds most to a regression", 0);
     for (size_t side = 1; side < comparison->side_count; side++)
         explain_verdict(table, comparison, side, tallies[side]);
+    if (hr_has_merged_inlining(comparison->benchmarks))
+        hr_add_note(table, "Inlined functions count for their callers here, as under --no-inlined "
+                           "or beside a profile that does not tell them apart.");
 }
 
 static void add_status(const struct hr_comparison *comparison, struct hr_document *document) {
