@@ -76,9 +76,9 @@ static void take_steps(const GArray *steps, const struct hr_run_model *run,
     }
 }
 
-static bool shows_calls(const GArray *steps) {
+static bool shows(const GArray *steps, const char *view) {
     for (guint i = 0; i < steps->len; i++)
-        if (strcmp(g_array_index(steps, struct step, i).view, "calls") == 0)
+        if (strcmp(g_array_index(steps, struct step, i).view, view) == 0)
             return true;
     return false;
 }
@@ -102,7 +102,7 @@ static bool choose_rank(const struct hr_run_model *run, char *typed,
 int hr_command_report(int argc, char **argv) {
     g_autofree char *details = describe_views();
     g_autofree char *user_code = NULL, *counts = NULL, *sort = NULL, *source = NULL;
-    gboolean idle_cores = FALSE, no_source = FALSE, no_inlined = FALSE;
+    gboolean idle_cores = FALSE, no_source = FALSE, force_source = FALSE, no_inlined = FALSE;
     g_autofree char *rank = NULL, *function = NULL;
     const GOptionEntry options[] = {
         {"user-code", 0, 0, G_OPTION_ARG_FILENAME, &user_code,
@@ -111,6 +111,8 @@ int hr_command_report(int argc, char **argv) {
          "Join a profile that `headroom count` made of the same build", "FILE"},
         {"source", 0, 0, G_OPTION_ARG_FILENAME, &source,
          "Look for source files in and around this folder", "DIR"},
+        {"force-source", 0, 0, G_OPTION_ARG_NONE, &force_source,
+         "Show files in that folder even if they have changed", NULL},
         {"no-source", 0, 0, G_OPTION_ARG_NONE, &no_source,
          "Leave source text out, as for a page that you share", NULL},
         {"no-inlined", 0, 0, G_OPTION_ARG_NONE, &no_inlined,
@@ -119,7 +121,7 @@ int hr_command_report(int argc, char **argv) {
          "ORDER"},
         {"rank", 0, 0, G_OPTION_ARG_FILENAME, &rank, "Show only this rank's call paths", "N"},
         {"function", 0, 0, G_OPTION_ARG_FILENAME, &function,
-         "Show this function's callers and callees", "NAME"},
+         "Show this function's callers and callees, or its source", "NAME"},
         {"idle-cores", 0, 0, G_OPTION_ARG_NONE, &idle_cores,
          "Give each idle core its own row in the placement view", NULL},
         {0}};
@@ -140,9 +142,13 @@ int hr_command_report(int argc, char **argv) {
         return hr_complain("%s", error.message);
     if (source && !g_file_test(source, G_FILE_TEST_IS_DIR))
         return hr_complain("--source takes a folder, and %s is none", source);
+    if (force_source && !source)
+        return hr_complain("--force-source needs the folder of the sources: add --source DIR");
     g_autoptr(GArray) steps = plan_steps(chosen, &output);
-    if ((rank || function) && !shows_calls(steps))
-        return hr_complain("--%s applies only to the calls view", rank ? "rank" : "function");
+    if (rank && !shows(steps, "calls"))
+        return hr_complain("--rank applies only to the calls view");
+    if (function && !shows(steps, "calls") && !shows(steps, "source"))
+        return hr_complain("--function applies only to the calls view and the source view");
     g_autoptr(hr_run_model) run = hr_run_load(argv[0], reads_of(steps), &error);
     if (!run)
         return hr_complain("%s", error.message);
@@ -162,6 +168,7 @@ int hr_command_report(int argc, char **argv) {
                                       .idle_cores = idle_cores || output.all,
                                       .every_node = output.all,
                                       .without_source = no_source,
+                                      .forces_source = force_source,
                                       .source_tree = source};
     if ((function && !functions) || (rank && !choose_rank(run, rank, &choices, &error)))
         return hr_complain("%s", error.message);

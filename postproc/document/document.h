@@ -64,7 +64,7 @@ enum hr_shape {
     HR_TABLE,  /* A JSON array of objects. */
     HR_CARDS,  /* A table of prose: text numbers the rows and gives each a paragraph. */
     /* A table of lines of source, with the columns `line`, `text` and, in the first row of each
-     * excerpt, `heading`. Text puts its shares in the margin. */
+     * excerpt, `heading` and perhaps `caveat`. Text puts its shares in the margin. */
     HR_LISTING,
 };
 

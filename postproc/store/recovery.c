@@ -2,7 +2,6 @@
 
 #include "postproc/store/liveness.h"
 #include "postproc/symbols/resolve.h"
-#include "postproc/symbols/source_files.h"
 #include "runtime/format/hdf5/file.h"
 #include "runtime/format/publish.h"
 #include "runtime/format/spool.h"
@@ -166,9 +165,10 @@ bool hr_recover_spool(const char *folder, const char *elsewhere, enum hr_job_kno
     if (knowledge == HR_JOB_LAUNCHER_ENDED)
         note_memory_kills(profile);
     if (!recovery->already_written) {
-        hr_resolve_symbols(profile);
-        if (knowledge != HR_JOB_UNKNOWN) /* The job is our own. */
-            hr_record_source_files(profile);
+        if (knowledge == HR_JOB_UNKNOWN)
+            hr_resolve_symbols(profile);
+        else
+            hr_resolve_own_job(profile);
         if (!hr_file_write(recovery->wanted, profile, recovery->written, error))
             return hr_fail(error,
                            "%s. The data is kept: `headroom recover -o OTHER %s` writes it "

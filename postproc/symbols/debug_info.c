@@ -3,6 +3,7 @@
 #include "postproc/symbols/checksums.h"
 #include "postproc/symbols/declared_names.h"
 #include "postproc/symbols/names.h"
+#include "postproc/symbols/source_fit.h"
 #include "runtime/format/categories.h"
 
 #include <dwarf.h>
@@ -306,14 +307,73 @@ static void add_checksums(struct hr_debug_info *info, Dwarf_Die *unit, GHashTabl
     }
 }
 
-GHashTable *hr_debug_checksums(struct hr_debug_info *info) {
-    GHashTable *checksums = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
+/* The first scope of each unit in which some address was looked up. */
+static GPtrArray *units_looked_into(struct hr_debug_info *info) {
+    GPtrArray *units = g_ptr_array_new();
     g_autoptr(GHashTable) done = g_hash_table_new(NULL, NULL);
     for (guint i = 0; i < info->units->len; i++) {
         struct scope *unit = &g_array_index(info->units, struct scope, i);
         if (g_hash_table_add(done, unit->die.addr) &&
             g_hash_table_contains(info->inner, full_unit(unit).addr))
-            add_checksums(info, &unit->die, checksums);
+            g_ptr_array_add(units, unit);
     }
+    return units;
+}
+
+GHashTable *hr_debug_checksums(struct hr_debug_info *info) {
+    GHashTable *checksums = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
+    g_autoptr(GPtrArray) units = units_looked_into(info);
+    for (guint i = 0; i < units->len; i++)
+        add_checksums(info, &((struct scope *)units->pdata[i])->die, checksums);
     return checksums;
+}
+
+/* gcc and clang give the column of a token. nvcc hands them a text of its own, and where gcc
+ * writes the table without the assembler, each column comes one row late. */
+static bool has_token_columns(const struct scope *unit) {
+    Dwarf_Die die = full_unit(unit);
+    const char *producer = hr_die_text(&die, DW_AT_producer);
+    return (g_str_has_prefix(producer, "GNU") || strstr(producer, "clang")) &&
+           !hr_declared_in_fortran(&die) && !strstr(hr_die_text(&die, DW_AT_name), ".cudafe") &&
+           !strstr(producer, "-gno-as-loc-support");
+}
+
+static GArray *marks_of_file(GHashTable *marks, const char *file) {
+    GArray *list = g_hash_table_lookup(marks, file);
+    if (!list) {
+        list = g_array_new(false, false, sizeof(struct hr_code_mark));
+        g_hash_table_insert(marks, g_strdup(file), list);
+    }
+    return list;
+}
+
+static void add_marks(struct hr_debug_info *info, struct scope *unit, GHashTable *marks) {
+    Dwarf_Lines *rows = NULL;
+    size_t count = 0;
+    if (dwarf_getsrclines(&unit->die, &rows, &count) != 0)
+        return;
+    bool has_columns = has_token_columns(unit);
+    const char *file = NULL;
+    GArray *list = NULL;
+    for (size_t i = 0; i < count; i++) {
+        Dwarf_Line *row = dwarf_onesrcline(rows, i);
+        struct hr_source_line place = line_of(info, unit, row);
+        if (place.line <= 0)
+            continue;
+        if (place.file != file)
+            list = marks_of_file(marks, file = place.file);
+        struct hr_code_mark mark = {place.line, 0};
+        if (has_columns)
+            dwarf_linecol(row, &mark.column);
+        g_array_append_val(list, mark);
+    }
+}
+
+GHashTable *hr_debug_marks(struct hr_debug_info *info) {
+    GHashTable *marks =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_array_unref);
+    g_autoptr(GPtrArray) units = units_looked_into(info);
+    for (guint i = 0; i < units->len; i++)
+        add_marks(info, units->pdata[i], marks);
+    return marks;
 }

@@ -58,4 +58,8 @@ const char *hr_debug_inlined_symbol(struct hr_debug_info *info, uint64_t address
  * "" where two units saw different texts. The caller frees the table. */
 GHashTable *hr_debug_checksums(struct hr_debug_info *info);
 
+/* From path to an array of struct hr_code_mark, for all rows of those units' line tables. The
+ * caller frees the table, which may outlive `info`. */
+GHashTable *hr_debug_marks(struct hr_debug_info *info);
+
 #endif

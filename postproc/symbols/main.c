@@ -1,7 +1,6 @@
 /* headroom-resolve: reads a packed profile on standard input and writes it out resolved. It is a
  * process of its own so that neither its libraries nor its faults reach the profiled program. */
 #include "postproc/symbols/resolve.h"
-#include "postproc/symbols/source_files.h"
 #include "runtime/format/pack.h"
 
 #include <errno.h>
@@ -20,8 +19,7 @@ static bool resolve(struct hr_profile *profile, struct hr_error *error) {
     g_autoptr(GByteArray) input = read_input();
     if (!hr_unpack(input->data, input->len, profile, error))
         return false;
-    hr_resolve_symbols(profile);
-    hr_record_source_files(profile);
+    hr_resolve_own_job(profile);
     size_t size = 0;
     g_autofree void *output = profile->out_of_memory ? NULL : hr_pack(profile, true, &size);
     if (!output)

@@ -7,6 +7,7 @@
 #include "postproc/symbols/instructions.h"
 #include "postproc/symbols/named_code.h"
 #include "postproc/symbols/names.h"
+#include "postproc/symbols/source_files.h"
 #include "postproc/symbols/switch_tables.h"
 #include "runtime/format/categories.h"
 
@@ -296,7 +297,8 @@ static void keep_checksums(struct lookup *lookup, const struct hr_location *firs
 }
 
 static void resolve_module(struct hr_profile *profile, const struct hr_module *module,
-                           enum hr_category category, struct hr_location *first, size_t count) {
+                           enum hr_category category, struct hr_location *first, size_t count,
+                           GHashTable *marks) {
     struct lookup lookup = {.profile = profile, .is_user_code = category == HR_CATEGORY_USER};
     struct hr_error error;
     if (!hr_image_open(&lookup.image, module, &error)) {
@@ -322,6 +324,9 @@ static void resolve_module(struct hr_profile *profile, const struct hr_module *m
         keep_checksums(&lookup, first, count);
         keep_allocations(&lookup);
     }
+    if (lookup.debug_info && marks)
+        g_hash_table_insert(marks, g_memdup2(&module->module, sizeof module->module),
+                            hr_debug_marks(lookup.debug_info));
     hr_inlining_free(lookup.inlining);
     g_hash_table_unref(lookup.sources);
     g_hash_table_unref(lookup.functions);
@@ -331,7 +336,7 @@ static void resolve_module(struct hr_profile *profile, const struct hr_module *m
 }
 
 /* Resolves either the modules of user code or the rest. Both tables are sorted by module. */
-static void resolve_modules(struct hr_profile *profile, bool user_code) {
+static void resolve_modules(struct hr_profile *profile, bool user_code, GHashTable *marks) {
     const char *patterns = "";
     HR_EACH(setting, profile, settings)
         if (strcmp(setting->name, "HEADROOM_USER_CODE") == 0)
@@ -348,7 +353,7 @@ static void resolve_modules(struct hr_profile *profile, bool user_code) {
             continue;
         enum hr_category category = hr_module_category(module->path, module->is_program, patterns);
         if ((category == HR_CATEGORY_USER) == user_code)
-            resolve_module(profile, module, category, locations + begin, end - begin);
+            resolve_module(profile, module, category, locations + begin, end - begin, marks);
     }
 }
 
@@ -359,7 +364,7 @@ static int compare_code_lines(const void *left, const void *right) {
     return (a->offset > b->offset) - (a->offset < b->offset);
 }
 
-void hr_resolve_symbols(struct hr_profile *profile) {
+static void resolve(struct hr_profile *profile, GHashTable *marks) {
     profile->functions.count = profile->sources.count = profile->source_files.count = 0;
     profile->inlined_functions.count = profile->inlined_calls.count = profile->allocations.count =
         0;
@@ -373,10 +378,19 @@ void hr_resolve_symbols(struct hr_profile *profile) {
                                          .inlined_call = -1,
                                          .callee = -1};
     hr_profile_distinct(profile);
-    resolve_modules(profile, true); /* First, so that it has the room in /code. */
-    resolve_modules(profile, false);
+    resolve_modules(profile, true, marks); /* First, so that it has the room in /code. */
+    resolve_modules(profile, false, marks);
     hr_resolve_named_code(profile);
     if (profile->code_lines.count)
         qsort(profile->code_lines.rows, profile->code_lines.count, sizeof(struct hr_code_line),
               compare_code_lines);
+}
+
+void hr_resolve_symbols(struct hr_profile *profile) { resolve(profile, NULL); }
+
+void hr_resolve_own_job(struct hr_profile *profile) {
+    g_autoptr(GHashTable) marks = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free,
+                                                        (GDestroyNotify)g_hash_table_unref);
+    resolve(profile, marks);
+    hr_record_source_files(profile, marks);
 }

@@ -14,4 +14,8 @@ enum { HR_MAX_CODE_BYTES = 4 << 20 };
  * standard input and writes the resolved one on standard output. */
 void hr_resolve_symbols(struct hr_profile *profile);
 
+/* The same, and reads the source files to record their checksums. Whoever reads a spool later must
+ * not vouch for their own files because someone else's data names them. */
+void hr_resolve_own_job(struct hr_profile *profile);
+
 #endif

@@ -1,6 +1,7 @@
 #include "postproc/analysis/source/excerpts.h"
 
 #include "postproc/analysis/code/functions.h"
+#include "runtime/format/categories.h"
 
 enum { MAX_CHOSEN_LINES = 250, CONTEXT_LINES = 3, MAX_CHARACTERS = 240, TAB_WIDTH = 8 };
 static const double MIN_WEIGHT = 0.002;
@@ -36,10 +37,12 @@ static double weight_of(const struct hr_excerpts *all, const struct hr_line_cost
                  share_of(line->blocked_site_s, all->thread_s);
     double below = share_of(line->callee_s, all->cpu_s) + share_of(line->mpi_s, all->rank_time_s) +
                    share_of(line->blocked_s, all->thread_s);
-    return MAX(own, CALLER_WEIGHT * below);
+    if (line->is_wanted)
+        return MAX(own, share_of(line->self_s, all->cpu_s) + below);
+    return hr_is_system_header(line->file->recorded.file) ? own : MAX(own, CALLER_WEIGHT * below);
 }
 
-static GArray *choose_lines(const struct hr_excerpts *all) {
+static GArray *choose_lines(const struct hr_excerpts *all, bool only_wanted) {
     const GPtrArray *files = all->costs.files;
     GArray *choices = g_array_new(false, false, sizeof(struct choice));
     for (guint i = 0; i < files->len; i++) {
@@ -47,7 +50,8 @@ static GArray *choose_lines(const struct hr_excerpts *all) {
         g_hash_table_iter_init(&lines, ((struct hr_costed_file *)files->pdata[i])->lines);
         for (void *line = NULL; g_hash_table_iter_next(&lines, NULL, &line);) {
             struct choice choice = {line, weight_of(all, line)};
-            if (choice.weight >= MIN_WEIGHT)
+            if (only_wanted ? choice.line->is_wanted && choice.weight > 0
+                            : choice.weight >= MIN_WEIGHT)
                 g_array_append_val(choices, choice);
         }
     }
@@ -106,18 +110,33 @@ static void free_file(void *data) {
     g_free(file);
 }
 
+/* The OpenMP bodies of a function are part of its text. */
+static bool *with_bodies(const struct hr_catalogue *catalogue, const bool *chosen) {
+    const struct hr_routine *routines = catalogue->routines;
+    g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
+    for (size_t i = 0; i < catalogue->routine_count; i++)
+        if (chosen[i])
+            g_hash_table_add(names, (char *)routines[i].name);
+    bool *wanted = g_new(bool, catalogue->routine_count);
+    for (size_t i = 0; i < catalogue->routine_count; i++)
+        wanted[i] = chosen[i] || g_hash_table_contains(names, routines[i].parent);
+    return wanted;
+}
+
 struct hr_excerpts *hr_excerpts_new(const struct hr_run_model *run, double rank_time_s,
-                                    const char *tree) {
+                                    const struct hr_source_wishes *wishes) {
+    g_autofree bool *wanted =
+        wishes->functions ? with_bodies(hr_catalogue_of(run), wishes->functions) : NULL;
     struct hr_excerpts *result = g_new(struct hr_excerpts, 1);
     *result =
-        (struct hr_excerpts){.costs = hr_line_costs(run),
+        (struct hr_excerpts){.costs = hr_line_costs(run, wanted),
                              .cpu_s = hr_functions_of(run)->cpu_s,
                              .rank_time_s = rank_time_s,
                              .files = g_ptr_array_new_with_free_func(free_file),
                              .excerpts = g_array_new(false, false, sizeof(struct hr_excerpt))};
     result->thread_s = result->cpu_s + result->costs.blocked_s;
-    g_autoptr(GArray) choices = choose_lines(result);
-    g_autoptr(hr_source_search) search = hr_source_search_new(run, tree);
+    g_autoptr(GArray) choices = choose_lines(result, wanted != NULL);
+    g_autoptr(hr_source_search) search = hr_source_search_new(run, wishes);
     const struct choice *all = (void *)choices->data;
     for (guint begin = 0, end = 0; begin < choices->len; begin = end) {
         struct hr_excerpt_file *file = g_new0(struct hr_excerpt_file, 1);

@@ -28,9 +28,8 @@ typedef struct hr_excerpts {
     GArray *excerpts; /* struct hr_excerpt, likewise */
 } hr_excerpts;
 
-/* `tree` is as in search.h. */
 struct hr_excerpts *hr_excerpts_new(const struct hr_run_model *run, double rank_time_s,
-                                    const char *tree);
+                                    const struct hr_source_wishes *wishes);
 void hr_excerpts_free(struct hr_excerpts *excerpts);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(hr_excerpts, hr_excerpts_free)
 

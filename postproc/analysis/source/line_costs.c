@@ -14,6 +14,7 @@ struct costing {
     GHashTable *by_text;  /* Checksum and file name to struct hr_costed_file. */
     GPtrArray **chains;   /* For each location its lines, outermost first; NULL until needed. */
     bool *has_paths;      /* For each rank. */
+    const bool *wanted;
 };
 
 static char *file_key(uint64_t module, const char *file) {
@@ -50,6 +51,10 @@ static struct hr_line_cost *line_of(struct costing *costing, uint64_t module,
         line = g_new(struct hr_line_cost, 1);
         *line = (struct hr_line_cost){.file = file, .line = frame->line, .routine = frame->routine};
         g_hash_table_insert(file->lines, GINT_TO_POINTER(frame->line), line);
+    }
+    if (costing->wanted && costing->wanted[frame->routine - costing->catalogue->routines]) {
+        line->is_wanted = true;
+        line->routine = frame->routine;
     }
     return line;
 }
@@ -240,7 +245,7 @@ static void free_file(void *data) {
     g_free(file);
 }
 
-struct hr_line_costs hr_line_costs(const struct hr_run_model *run) {
+struct hr_line_costs hr_line_costs(const struct hr_run_model *run, const bool *wanted) {
     const struct hr_profile *profile = &run->profile;
     struct hr_line_costs result = {g_ptr_array_new_with_free_func(free_file), 0};
     g_autoptr(GHashTable) by_name = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -256,7 +261,8 @@ struct hr_line_costs hr_line_costs(const struct hr_run_model *run) {
                               recorded,
                               by_text,
                               chains,
-                              has_paths};
+                              has_paths,
+                              wanted};
     HR_EACH(row, profile, source_files)
         g_hash_table_insert(recorded, file_key(row->module, row->file), row);
     add_samples(&costing, hr_functions_of(run));

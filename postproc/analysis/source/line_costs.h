@@ -22,7 +22,8 @@ struct hr_line_cost {
     double blocked_s;                 /* Sampled time off the CPU outside MPI, likewise. */
     /* Parts of those three for which it is the last line of user code. */
     double library_s, mpi_site_s, blocked_site_s;
-    int on_path; /* For the walk over the paths. */
+    bool is_wanted; /* It has code of a function that the user asked for. */
+    int on_path;    /* For the walk over the paths. */
 };
 
 struct hr_line_costs {
@@ -31,7 +32,7 @@ struct hr_line_costs {
 };
 
 /* It needs samples and paths. Without paths, `callee_s` and `blocked_s` are 0, and MPI time stays
- * at its call sites. */
-struct hr_line_costs hr_line_costs(const struct hr_run_model *run);
+ * at its call sites. `wanted` is NULL, or has a flag for each routine of the catalogue. */
+struct hr_line_costs hr_line_costs(const struct hr_run_model *run, const bool *wanted);
 
 #endif

@@ -1,5 +1,7 @@
 #include "postproc/analysis/source/search.h"
 
+#include "postproc/symbols/languages.h"
+#include "postproc/symbols/source_fit.h"
 #include "postproc/util/paths.h"
 
 #include <dirent.h>
@@ -10,11 +12,14 @@ enum { MAX_TREE_ENTRIES = 200000, MAX_FOLDERS_UP = 6, MAX_TAIL_PARTS = 16 };
 struct hr_source_search {
     const struct hr_run_model *run;
     const char *tree;
+    bool is_forced;
     GHashTable *namesakes; /* From a file name to its paths in the tree. NULL until needed. */
 };
 
-struct hr_source_search *hr_source_search_new(const struct hr_run_model *run, const char *tree) {
-    return g_memdup2(&(struct hr_source_search){run, tree, NULL}, sizeof(struct hr_source_search));
+struct hr_source_search *hr_source_search_new(const struct hr_run_model *run,
+                                              const struct hr_source_wishes *wishes) {
+    struct hr_source_search search = {run, wishes->tree, wishes->is_forced, NULL};
+    return g_memdup2(&search, sizeof search);
 }
 
 void hr_source_search_free(struct hr_source_search *search) {
@@ -66,7 +71,7 @@ static const GPtrArray *namesakes_of(struct hr_source_search *search, const char
 }
 
 static bool try_path(const char *path, const char *md5, struct hr_found_source *found) {
-    g_autoptr(hr_source_text) text = hr_source_text_read(path);
+    g_autoptr(hr_source_text) text = hr_source_text_read(path, NULL);
     g_autofree char *its_md5 = text ? hr_source_text_md5(text) : NULL;
     if (g_strcmp0(its_md5, md5) != 0)
         return false;
@@ -113,23 +118,20 @@ static struct hr_found_source find_by_checksum(struct hr_source_search *search,
     for (guint i = 0; namesakes && i < namesakes->len; i++)
         if (try_path(namesakes->pdata[i], recorded->md5, &found))
             return found;
+    const char *why = NULL;
+    g_autoptr(hr_source_text) other =
+        hr_source_text_read(namesakes ? namesakes->pdata[0] : recorded->file, &why);
+    if (why && !(namesakes && namesakes->len > 1))
+        return not_shown(HR_SOURCE_UNREADABLE, why);
     if (namesakes)
         return not_shown(HR_SOURCE_CHANGED, "has changed since the build: no file of its name "
                                             "under --source has the text that was built");
-    if (g_file_test(recorded->file, G_FILE_TEST_IS_REGULAR))
-        return not_shown(HR_SOURCE_CHANGED,
-                         "has changed since the build, or cannot be read. Name a tree that has the "
-                         "text of that time with --source DIR");
+    if (other)
+        return not_shown(HR_SOURCE_CHANGED, "has changed since the build");
     return not_shown(HR_SOURCE_MISSING,
                      search->tree
                          ? "is neither where it was built nor under --source"
                          : "is no longer where it was built. Name its tree with --source DIR");
-}
-
-static bool looks_like_source(const char *file) {
-    return g_regex_match_simple(
-        "[.]([ch](c|h|pp|xx|[+][+])?|[ti](cc|pp|nl|nc)|cuh?|f(or|pp|tn|[0-9][0-9])?|rs|pyx?)$",
-        file, G_REGEX_RAW | G_REGEX_CASELESS, 0);
 }
 
 /* How many folders two paths of one file name share at their ends. */
@@ -151,6 +153,11 @@ static const char *nearest_namesake(const GPtrArray *namesakes, const char *file
         most = MAX(most, folders);
     }
     return nearest;
+}
+
+static struct hr_source_text *read_code(const char *path, const char **why) {
+    *why = "has no checksum in this profile, and is not named like source code";
+    return hr_language_of(path) == HR_NO_KNOWN_LANGUAGE ? NULL : hr_source_text_read(path, why);
 }
 
 static struct hr_found_source refuse(enum hr_source_evidence evidence) {
@@ -178,12 +185,13 @@ static struct hr_found_source find_without_checksum(struct hr_source_search *sea
         return not_shown(
             HR_SOURCE_UNVERIFIED,
             "has no checksum in this profile, and several files under --source could be it");
-    g_autoptr(hr_source_text) text = looks_like_source(path) ? hr_source_text_read(path) : NULL;
+    const char *why = NULL;
+    g_autoptr(hr_source_text) text = read_code(path, &why);
+    if (!text)
+        return not_shown(HR_SOURCE_UNREADABLE, why ? why : "is a link to nothing");
     bool confirmed = false;
-    enum hr_source_evidence evidence =
-        text ? hr_judge_source(&search->run->profile, recorded->module, recorded->file, text,
-                               &confirmed)
-             : HR_SOURCE_UNREAD;
+    enum hr_source_evidence evidence = hr_judge_source(&search->run->profile, recorded->module,
+                                                       recorded->file, text, NULL, &confirmed);
     if (evidence == HR_SOURCE_NEWER || evidence == HR_SOURCE_MISFIT)
         return refuse(evidence);
     if (!confirmed)
@@ -198,6 +206,12 @@ static struct hr_found_source find_without_checksum(struct hr_source_search *sea
 
 struct hr_found_source hr_find_source(struct hr_source_search *search,
                                       const struct hr_source_file *recorded) {
-    return *recorded->md5 ? find_by_checksum(search, recorded)
-                          : find_without_checksum(search, recorded);
+    struct hr_found_source found = *recorded->md5 ? find_by_checksum(search, recorded)
+                                                  : find_without_checksum(search, recorded);
+    const GPtrArray *namesakes =
+        search->is_forced && !found.text ? namesakes_of(search, recorded->file) : NULL;
+    const char *path = namesakes ? nearest_namesake(namesakes, recorded->file) : NULL, *why = NULL;
+    if (path && (found.text = read_code(path, &why)))
+        found.path = g_strdup(path);
+    return found;
 }

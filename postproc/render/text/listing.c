@@ -114,6 +114,9 @@ static void write_excerpt(struct hr_terminal *terminal, const struct layout *lay
     hr_write_cut(terminal, HR_INK_BOLD, heading->str,
                  terminal->style.all ? SIZE_MAX : terminal->style.width - MARGIN);
     hr_end_line(terminal);
+    size_t caveat = (size_t)hr_find_column(layout->section, "caveat");
+    if (has_value(layout->section, first, caveat))
+        hr_write_wrapped(terminal, HR_INK_FAIR, text_at(layout, first, caveat), MARGIN);
     size_t indent = SIZE_MAX; /* What all its lines have, which only takes room. */
     for (size_t row = first; row < end; row++) {
         const char *text = text_at(layout, row, layout->text);

@@ -3,6 +3,7 @@
 #include "postproc/analysis/code/scripts.h"
 #include "postproc/analysis/source/excerpts.h"
 #include "postproc/util/paths.h"
+#include "postproc/views/function_id.h"
 #include "postproc/views/report/columns.h"
 #include "postproc/views/report/views.h"
 
@@ -44,6 +45,15 @@ static const char *heading_of(struct hr_document *document, const struct listed_
                             excerpt->hottest->line, excerpt->hottest->routine->name);
 }
 
+static const char *caveat_of(const struct listed_line *line) {
+    enum hr_source_status status = line->excerpt->file->found.status;
+    if (line->line > line->excerpt->first_line || status == HR_SOURCE_VERIFIED)
+        return NULL;
+    return status == HR_SOURCE_PLAUSIBLE
+               ? "No checksum confirms this text."
+               : "This may not be the text that was built, so times may stand beside wrong lines.";
+}
+
 static void add_margin(struct hr_section *table, const struct hr_excerpts *all,
                        const struct listed_line *lines) {
     double cpu_s = all->cpu_s, rank_time_s = all->rank_time_s;
@@ -68,7 +78,8 @@ static void add_margin(struct hr_section *table, const struct hr_excerpts *all,
                   HR_KIND_SECONDS, "Summed over threads", HR_DETAIL);
 }
 
-static struct hr_section *add_listing(const struct hr_excerpts *excerpts, const GArray *list,
+static struct hr_section *add_listing(const struct hr_catalogue *catalogue,
+                                      const struct hr_excerpts *excerpts, const GArray *list,
                                       struct hr_document *document) {
     const struct listed_line *lines = (void *)list->data;
     struct hr_section *table =
@@ -81,6 +92,8 @@ static struct hr_section *add_listing(const struct hr_excerpts *excerpts, const 
                   HR_DETAIL);
     HR_ADD_COLUMN(table, "heading", heading_of(document, &lines[row]), "Heading", HR_KIND_TEXT,
                   "In the first row of an excerpt, its hottest line", HR_DETAIL);
+    HR_ADD_COLUMN(table, "caveat", caveat_of(&lines[row]), "Caveat", HR_KIND_TEXT,
+                  "In the first row of an excerpt whose file is not verified", HR_DETAIL);
     add_margin(table, excerpts, lines);
     HR_ADD_COLUMN(table, "line", lines[row].line, "Line", HR_KIND_ID, "Line in its file", 0);
     HR_ADD_COLUMN(table, "text",
@@ -92,12 +105,13 @@ static struct hr_section *add_listing(const struct hr_excerpts *excerpts, const 
                   HR_DETAIL);
     HR_ADD_COLUMN(table, "file", lines[row].excerpt->file->costs->recorded.file, "File",
                   HR_KIND_TEXT, "Its full path when it was compiled", HR_DETAIL);
+    HR_ADD_FIELD(table, hr_function_id_field, hr_function_id(catalogue, lines[row].cost.routine));
     return table;
 }
 
 static void add_files(const GPtrArray *list, struct hr_document *document) {
-    static const char *const statuses[HR_SOURCE_STATUS_COUNT] = {"verified", "plausible", "changed",
-                                                                 "missing", "unverified"};
+    static const char *const statuses[HR_SOURCE_STATUS_COUNT] = {
+        "verified", "plausible", "changed", "missing", "unreadable", "unverified"};
     const struct hr_excerpt_file *const *files = (void *)list->pdata;
     struct hr_section *table =
         hr_add_table(document, "source_files", "Source files",
@@ -106,7 +120,7 @@ static void add_files(const GPtrArray *list, struct hr_document *document) {
     HR_ADD_COLUMN(table, "file", files[row]->costs->recorded.file, "File", HR_KIND_TEXT,
                   "Its full path when it was compiled", 0);
     HR_ADD_COLUMN(table, "status", statuses[files[row]->found.status], "Status", HR_KIND_TEXT,
-                  "Only a verified or plausible file is shown", 0);
+                  "Without --force-source, only a verified or plausible file is shown", 0);
     HR_ADD_COLUMN(table, "path", files[row]->found.path, "Read from", HR_KIND_TEXT,
                   "Where its text was found", HR_OPTIONAL);
     HR_ADD_COLUMN(
@@ -117,8 +131,10 @@ static void add_files(const GPtrArray *list, struct hr_document *document) {
 
 static void note_files(struct hr_section *listing, const GPtrArray *files) {
     size_t doubtful = 0;
+    bool hides_changed = false;
     for (guint i = 0; i < files->len; i++) {
         const struct hr_excerpt_file *file = files->pdata[i];
+        hides_changed |= file->found.status == HR_SOURCE_CHANGED && !file->found.text;
         if (file->found.reason && doubtful++ < NOTED_FILES)
             hr_add_note(listing, "%s%s %s.", file->found.text ? "" : "Not shown: ",
                         file->found.path ? file->found.path : file->costs->recorded.file,
@@ -127,10 +143,13 @@ static void note_files(struct hr_section *listing, const GPtrArray *files) {
     if (doubtful > NOTED_FILES)
         hr_add_note(listing, "For %s more that could not be verified, see --table source_files.",
                     hr_show_count(doubtful - NOTED_FILES, "file").text);
+    if (hides_changed)
+        hr_add_note(listing, "Name a tree that has the text of the build with --source DIR. With "
+                             "--force-source too, a changed file is shown all the same.");
 }
 
 static void explain_gaps(struct hr_section *listing, const struct hr_run_model *run,
-                         const struct hr_excerpts *excerpts) {
+                         const struct hr_excerpts *excerpts, bool is_for_function) {
     const char *no_samples = hr_functions_of(run)->missing;
     if (excerpts->files->len == 0 && no_samples)
         hr_add_note(listing, "No source text: %s", no_samples);
@@ -139,6 +158,8 @@ static void explain_gaps(struct hr_section *listing, const struct hr_run_model *
     else if (excerpts->costs.files->len == 0)
         hr_add_note(listing, "No source text, as no time has a source line: compile with -g, or "
                              "install the program's debug files.");
+    else if (excerpts->files->len == 0 && is_for_function)
+        hr_add_note(listing, "No source text, as that function's time has no source line.");
     else if (excerpts->files->len == 0)
         hr_add_note(listing,
                     "No source text, as no line with debug information takes noticeable time.");
@@ -153,14 +174,18 @@ void hr_view_source(const struct hr_run_model *run, const struct hr_view_options
     if (options->without_source) {
         g_autoptr(GArray) no_lines = g_array_new(false, false, sizeof(struct listed_line));
         g_autoptr(GPtrArray) no_files = g_ptr_array_new();
-        hr_add_note(add_listing(&(struct hr_excerpts){0}, no_lines, document),
+        hr_add_note(add_listing(NULL, &(struct hr_excerpts){0}, no_lines, document),
                     "Source text is left out by --no-source.");
         add_files(no_files, document);
         return;
     }
-    g_autoptr(hr_excerpts) excerpts =
-        hr_excerpts_new(run, hr_rank_time_s(run), options->source_tree);
+    const struct hr_source_wishes wishes = {options->source_tree, options->forces_source,
+                                            options->chosen_functions};
+    g_autoptr(hr_excerpts) excerpts = hr_excerpts_new(run, hr_rank_time_s(run), &wishes);
     g_autoptr(GArray) lines = list_lines(excerpts->excerpts);
-    explain_gaps(add_listing(excerpts, lines, document), run, excerpts);
+    struct hr_section *listing = add_listing(hr_catalogue_of(run), excerpts, lines, document);
+    if (wishes.functions)
+        listing->text_rows = 0;
+    explain_gaps(listing, run, excerpts, wishes.functions != NULL);
     add_files(excerpts->files, document);
 }

@@ -18,6 +18,7 @@ struct hr_view_options {
     bool every_node;         /* Else a table that has many rows for each node stops early. */
     bool without_source;     /* No source text is read. */
     const char *source_tree; /* A folder to look for it in, or NULL. */
+    bool forces_source;      /* Files there are shown even if they have changed. */
     const struct hr_run_rank *only_rank; /* For call paths; NULL for all ranks. */
     const bool *chosen_functions;        /* NULL, or a flag for each callee of the call tree. */
     bool every_path;                     /* Else the call tree has only the main ones. */

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import sys
 
 import pytest
 from pytest import approx
@@ -53,6 +54,7 @@ def test_changes_after_the_run(headroom, tmp_path, compiler):
 @pytest.mark.parametrize("compiler, new_text, copied, expected", [
     ("gcc", "SPIN(0.80);", False, ("changed", False)),    # It is newer than the program.
     ("gcc", "\n\nSPIN(0.08);", True, ("changed", False)),  # Its lines do not fit.
+    ("gcc", "  SPIN(0.08);", True, ("changed", False)),   # Its columns do not.
     ("clang", "SPIN(0.80);", True, ("changed", False)),   # Only the compiler's checksum tells.
     ("clang", "SPIN(0.08);", False, ("verified", True)),  # It was merely touched.
 ])
@@ -62,6 +64,34 @@ def test_changes_between_the_build_and_the_run(headroom, compiler, new_text, cop
     program_s = project.source.stat().st_mtime + (1 if copied else -1)
     os.utime(project.program, (program_s, program_s))
     assert project.outcome(headroom.profile(project.program)) == expected
+
+
+def test_fortran_that_moved_inside_its_last_procedure(headroom, tmp_path):
+    source, program = tmp_path / "inlined.f90", tmp_path / "app"
+    source.write_text((PROGRAMS / source.name).read_text())
+    call(["gfortran", "-O2", "-g", source, "-o", program], cwd=tmp_path)
+
+    def status():
+        return row(headroom.measure(program)["source_files"], file=str(source))["status"]
+
+    assert status() == "verified"
+    source.write_text(source.read_text().replace("integer :: i\n    do i = 1, steps\n      x = x * "
+                                                 "0.9999997", "integer :: i\n\n    ! Relax.\n    do"
+                                                 " i = 1, steps\n      x = x * 0.9999997"))
+    os.utime(program)  # As a copy would.
+    assert status() == "changed"
+
+
+@pytest.mark.parametrize("edit, expected", [("pass", "verified"),
+                                            ("open(__file__, 'a').write('#')", "changed")])
+def test_a_script_must_stay_as_it_is_while_it_runs(headroom, tmp_path, edit, expected):
+    script = tmp_path / "work.py"
+    script.write_text("import time\n\n\ndef work():\n    while time.process_time() < 0.2:\n"
+                      f"        sum(range(9999))\n\n\nwork()\n{edit}\n")
+    report = headroom.measure(sys.executable, script)
+    assert row(report["source_files"], file=str(script))["status"] == expected
+    assert [line["function"] for line in report["source_lines"]
+            if line["text"].strip() == "sum(range(9999))"] == ["work"] * (expected == "verified")
 
 
 def test_a_tree_that_the_job_cannot_see(headroom, tmp_path):

@@ -103,6 +103,7 @@ def test_margins_hold_each_kind_of_time(report, source):
     hottest = [line for line in result["source_lines"] if line["excerpt"] == 1]
     assert [line["line"] for line in hottest] == list(range(42, 49))
     assert hottest[0]["heading"] == "cg.c:45 in dot"
+    assert not margin(result, "caveat")
 
 
 def test_a_line_that_recurs_counts_once_and_idle_time_not_at_all(report, source):
@@ -135,6 +136,7 @@ def test_inlined_code_is_a_callee_of_the_line_that_calls_it(report, source):
     assert margin(result, "callee_s") == {5: 10, 25: 10}
     assert margin(result, "function") == {5: "main", 25: "solve", 45: "dot"}
     assert row(result["functions"], name="dot")["cpu_s"] == 10
+    assert margin(result, "function_id")[45] == row(result["functions"], name="dot")["function_id"]
     assert row(result["functions"], name="solve")["compiled_s"] == 10
 
 
@@ -163,6 +165,34 @@ def test_a_changed_file_is_not_shown(report, text, source):
     assert outcome(report(run, "--source", source.parent)) == ("changed", False)
     shown = " ".join(text(run, "--view", "source").split())
     assert "has changed since the build" in shown and "statement" not in shown
+
+
+@pytest.mark.parametrize("evidence", [AS_FOUND, NEWER])
+def test_a_forced_file_has_a_warning_on_each_excerpt(report, text, source, evidence):
+    run = hot_program(source, text="what was built", evidence=evidence)
+    options = ["--view", "source", "--source", source.parent, "--force-source"]
+    result = report(run, *options)
+    assert outcome(result) == ("changed", True)
+    assert margin(result, "caveat").keys() == margin(result, "heading").keys() == {2, 42}
+    assert text(run, *options).count("This may not be the text that was built") == 2
+    assert "--force-source" in text(run, "--view", "source")
+
+
+def test_one_function_has_all_its_lines_and_no_others(report, source):
+    run = hot_program(source)
+    body = run.function("solve [OpenMP body 0]", file=run.file, line=33, parent="solve")
+    run.path(run.at(5), run.at(21), cpu_s=0.004)
+    run.path(run.at(5), run.at(32), body, cpu_s=0.008)
+    assert margin(report(run), "cpu_s").keys() == {45}
+    assert margin(report(run, "--view", "source", "--function", "solve"), "cpu_s") == approx(
+        {21: 0.004, 33: 0.008})
+
+
+def test_system_code_that_only_leads_to_the_time_is_left_out(report, source):
+    run = Program(source)
+    starter = run.function("std::thread::run", file="/usr/include/c++/12/thread", line=9)
+    run.path(starter, run.at(45), cpu_s=10)
+    assert outcome(report(run)) == ("verified", True)
 
 
 @pytest.mark.parametrize("moved_to, given", [
@@ -208,12 +238,15 @@ def test_a_profile_cannot_put_other_files_in_a_page(headroom, tmp_path, name):
     for spelling in [private, tree / ".." / private.relative_to(tmp_path)]:
         for options in [{"evidence": UNREAD}, {"text": "a guess"}]:
             profile = hot_program(spelling, **options).write(headroom.new_name())
-            page = headroom("report", "--format", "html", "--source", tree, profile).stdout
+            page = headroom("report", "--format", "html", "--source", tree, "--force-source",
+                            profile).stdout
             assert "source_lines" in page and "statement_45" not in page
 
 
-@pytest.mark.parametrize("kind", ["pipe", "folder", "loop", "huge", "binary", "empty"])
-def test_what_is_no_text_file_is_harmless(headroom, tmp_path, kind):
+@pytest.mark.parametrize("kind, reason", [
+    ("pipe", "is not a regular file"), ("folder", None), ("loop", "cannot be opened"),
+    ("huge", "is larger than 16 MiB"), ("binary", "is not text"), ("empty", "is empty")])
+def test_what_is_no_text_file_is_harmless(headroom, tmp_path, kind, reason):
     path = tmp_path / "cg.c"
     content = {"binary": b"statement\0" * 60}.get(kind, b"")
     {"pipe": lambda: os.mkfifo(path), "folder": path.mkdir,
@@ -222,7 +255,9 @@ def test_what_is_no_text_file_is_harmless(headroom, tmp_path, kind):
         os.truncate(path, 1 << 36)
     for evidence in [AS_FOUND, UNREAD]:
         profile = hot_program(path, text=content, evidence=evidence).write(headroom.new_name())
-        assert not outcome(headroom.report(profile, "--source", tmp_path))[1]
+        result = headroom.report(profile, "--source", tmp_path, "--force-source")
+        assert not outcome(result)[1]
+        assert not reason or result["source_files"][0]["reason"] == f"It {reason}."
 
 
 def test_lines_beyond_the_file_are_left_out(report, source):
@@ -269,3 +304,4 @@ def test_source_must_be_a_folder(headroom, source):
     profile = hot_program(source).write(headroom.new_name())
     done = headroom("report", "--source", source, profile, status=2)
     assert "--source takes a folder" in done.stderr
+    assert "add --source DIR" in headroom("report", "--force-source", profile, status=2).stderr
