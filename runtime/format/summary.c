@@ -10,7 +10,7 @@
 
 /* A thread hardly ran if it was active, or on a CPU, for less than this share of the window. */
 static const double HARDLY = 0.02;
-/* A thread is busy if it was on a CPU for this share of its useful time. */
+/* A thread is busy if it ran or was ready to for this share of its useful time. */
 static const double BUSY = 0.25;
 /* Children that use a CPU for less than this share of the window are not what it is spent on. */
 static const double TELLING_CHILDREN = 0.1;
@@ -23,13 +23,18 @@ static double in_calls_s(const struct hr_thread *thread) {
     return thread->state_s[HR_MPI] - fmax(thread->polling_s, 0);
 }
 
+/* On a busy node, a thread that only got little of a core is no less a worker. */
+static double wanted_core_s(const struct hr_thread *thread) {
+    return thread->cpu_s + fmax(thread->runnable_s, 0);
+}
+
 static bool is_helper(const struct hr_thread *thread) {
     return thread->role == HR_ROLE_MPI || thread->role == HR_ROLE_GPU;
 }
 
 static bool is_busy(const struct hr_thread *thread, double window_s) {
     return !is_helper(thread) && thread->state_s[HR_USEFUL] >= HARDLY * window_s &&
-           thread->cpu_s - in_calls_s(thread) >= BUSY * thread->state_s[HR_USEFUL];
+           wanted_core_s(thread) - in_calls_s(thread) >= BUSY * thread->state_s[HR_USEFUL];
 }
 
 /* A watchdog sleeps in the program's own code, so only CPU time tells it from a worker. Where no

@@ -8,12 +8,14 @@
 #include "runtime/probes/process_count.h"
 
 #include <errno.h>
+#include <pthread.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 static struct hr_process_count cpu_ns;
+static bool has_forked;
 
 /* Asks without taking a child's status, and does not see our helpers. */
 static bool has_children(void) {
@@ -48,7 +50,7 @@ static void account_process(bool counts) {
     int64_t now_ns = waited_for_ns();
     if (now_ns >= 0 && any_left)
         now_ns += hr_descendants_cpu_ns();
-    if (now_ns >= 0 && (any_left || now_ns < cpu_ns.last) && discards_children()) {
+    if (now_ns >= 0 && (any_left || HR_LOAD(has_forked)) && discards_children()) {
         cpu_ns.last = hr_min(cpu_ns.last, now_ns);
         hr_note(HR_NOTE_EXPLAINS, "children",
                 "The program ignores SIGCHLD, so the kernel forgets the CPU time of its child "
@@ -58,12 +60,40 @@ static void account_process(bool counts) {
     errno = saved;
 }
 
+/* Children that the kernel will forget must be read while they live. Returns the next pause. */
+static int64_t glance(void) {
+    enum { SHORTEST_PAUSE_NS = 20000000, PAUSE_OVER_COST = 1000 };
+    static int64_t next_ns, spent_ns, first_ns;
+    if (!discards_children())
+        return INT64_MAX;
+    int64_t now_ns = hr_nanoseconds(CLOCK_MONOTONIC);
+    if (now_ns < next_ns)
+        return next_ns - now_ns;
+    int64_t start_ns = hr_nanoseconds(CLOCK_THREAD_CPUTIME_ID);
+    hr_lock(&hr_slots_lock);
+    account_process(hr_clock_runs());
+    hr_unlock(&hr_slots_lock);
+    /* A budget, with an allowance that lets a short run be read often. */
+    const int64_t allowance_ns = 10000000;
+    first_ns = first_ns ? first_ns : now_ns;
+    spent_ns += hr_nanoseconds(CLOCK_THREAD_CPUTIME_ID) - start_ns;
+    next_ns =
+        hr_max(now_ns + SHORTEST_PAUSE_NS, first_ns + PAUSE_OVER_COST * (spent_ns - allowance_ns));
+    return next_ns - now_ns;
+}
+
+static void after_fork_in_parent(void) { HR_STORE(has_forked, true); }
+
 /* The account outlives exec, so it may hold the children of the shell that started the program. */
-static void start(void) { account_process(false); }
+static void start(void) {
+    account_process(false);
+    pthread_atfork(NULL, after_fork_in_parent, NULL);
+}
 
 static void reset(int64_t now) {
     (void)now;
     cpu_ns.total = 0;
+    HR_STORE(has_forked, false);
 }
 
 static void collect_rank(const struct hr_snapshot *snapshot) {
@@ -74,5 +104,6 @@ struct hr_probe hr_children_probe = {
     .start = start,
     .account_process = account_process,
     .reset = reset,
+    .glance = glance,
     .collect_rank = collect_rank,
 };
