@@ -11,7 +11,7 @@ static const struct hr_set_view views[] = {
      "elapsed benchmarks symbols libraries", false},
     {"paths", hr_compare_call_paths, "The call paths that changed", "paths", false},
     {"metrics", hr_compare_metrics, "Times, efficiencies, speedups, categories and memory",
-     "metrics speedups useful_time categories memory", false},
+     "metrics speedups useful_time unseen categories memory", false},
     {"functions", hr_compare_functions, "The function tables side by side", "functions", false},
     {"build", hr_compare_build, "Compilers and flags", "build sources", false},
     {"loops", hr_compare_loops, "Loop metrics, cumulated speedups and loop profiles",

@@ -89,7 +89,8 @@ struct hr_section {
     size_t text_rows; /* Text shows only this many rows unless --all is given; 0 for all. */
     bool data_only;   /* Text leaves it out, unless --table names it. */
     bool text_only;   /* Says again what another section holds, so JSON and CSV leave it out. */
-    bool brief;       /* Text drops the "more rows" line, and evidence after the first card. */
+    bool brief;       /* Text drops the "more rows" line, and evidence after `last_full_card`. */
+    size_t last_full_card;
     struct hr_abridging abridging;
     size_t row_count;
     GArray *columns;  /* struct hr_column */

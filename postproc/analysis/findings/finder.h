@@ -55,6 +55,8 @@ double hr_speedup_saving(const struct hr_run_model *run, double saved_s);
 #define HR_SIZE(value) hr_show(HR_KIND_BYTES, value).text
 
 void hr_find_in_placement(struct hr_finder *finder);
+/* It adds what hr_find_in_threads could not be sure of, so it comes after that. */
+void hr_find_locks_under_load(struct hr_finder *finder);
 void hr_find_in_mpi(struct hr_finder *finder);
 void hr_find_in_threads(struct hr_finder *finder);
 void hr_find_in_kernel(struct hr_finder *finder);
@@ -71,7 +73,8 @@ void hr_find_in_files(struct hr_finder *finder);
 double hr_find_polling(struct hr_finder *finder, double waited_s);
 void hr_find_in_build(struct hr_finder *finder);
 void hr_find_in_loops(struct hr_finder *finder);
-/* It corrects what the others found, so it comes after them. */
-void hr_find_unseen_work(struct hr_finder *finder);
+/* These two correct what the others found, so they come after them. */
+void hr_find_gpu_waits(struct hr_finder *finder);
+void hr_find_children(struct hr_finder *finder);
 
 #endif

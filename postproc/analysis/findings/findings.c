@@ -197,7 +197,9 @@ static void *find_all(const struct hr_run_model *run) {
         hr_find_in_allocator(&finder);
         hr_find_in_build(&finder);
         hr_find_in_loops(&finder);
-        hr_find_unseen_work(&finder);
+        hr_find_locks_under_load(&finder);
+        hr_find_gpu_waits(&finder);
+        hr_find_children(&finder);
         find_caveats(&finder);
     }
     for (size_t i = 0; i < finder.findings->len; i++) {

@@ -154,7 +154,8 @@ static bool is_also_displaced(const struct hr_node_placement *node, const struct
 }
 
 /* The kernel sums the time that it held the cgroup back over PUs, so that is the larger. */
-static enum hr_misplacement_kind outside_cause(const struct hr_node_placement *node, const struct hr_thread_placement *thread) {
+static enum hr_misplacement_kind outside_cause(const struct hr_node_placement *node,
+                                               const struct hr_thread_placement *thread) {
     const struct hr_rank *rank = thread->thread->rank->row;
     double telling_s = 0.5 * runnable_s(thread);
     if (rank->cpu_quota > 0 && rank->throttled_s > telling_s)
@@ -286,9 +287,10 @@ static struct hr_misplacement describe(const struct hr_run_model *run,
     double span_s = affected->worst->thread->rank->span_s;
     double cost_s = kind <= HR_THROTTLED && run->timed ? runnable_s(affected->worst) : NAN;
     GString *text = g_string_new("");
-    g_string_append_printf(text, "This affects %s of %s. ",
-                           hr_show(HR_KIND_COUNT, (double)affected->threads).text,
-                           hr_show_count(run->counted_threads, "thread").text);
+    if (run->counted_threads > 1)
+        g_string_append_printf(text, "This affects %s of %s. ",
+                               hr_show(HR_KIND_COUNT, (double)affected->threads).text,
+                               hr_show_count(run->counted_threads, "thread").text);
     describe_example(text, kind, affected);
     /* On the two PUs of one core both threads run, only more slowly. */
     if (kind == HR_SHARED_CORE && cost_s < 0.01 * span_s) {

@@ -1,5 +1,8 @@
-/* This follows /contexts itself, as the call tree folds an offload runtime's frames into OpenMP's. */
+/* This follows /contexts itself, as the call tree folds an offload runtime's frames into OpenMP's.
+ */
 #include "postproc/analysis/paths/gpu.h"
+
+#include "postproc/analysis/run/free_cores.h"
 
 #include <math.h>
 
@@ -81,7 +84,8 @@ static const char *call_name(const struct analysis *analysis, const struct hr_co
 /* NULL for a thread of the runtime's own, in which nothing of the program's called it. */
 static struct hr_gpu_wait *wait_of(struct analysis *analysis, int32_t rank, struct entry entry) {
     const struct hr_call_tree *tree = hr_call_tree_of(analysis->run);
-    const struct hr_context *rows = &analysis->run->profile.contexts.rows[row_of(analysis, rank, 0)];
+    const struct hr_context *rows =
+        &analysis->run->profile.contexts.rows[row_of(analysis, rank, 0)];
     int32_t parent = rows[entry.context].parent;
     if (parent < 0)
         return NULL;
@@ -193,6 +197,11 @@ static const struct analysis *analysis_of(const struct hr_run_model *run) {
 
 const struct hr_gpu_use *hr_gpu_use_of(const struct hr_run_model *run) {
     return &analysis_of(run)->use;
+}
+
+double hr_gpu_share_of(const struct hr_run_model *run) {
+    double longest_s = hr_gpu_use_of(run)->longest_s, elapsed_s = hr_on_free_cores(run)->elapsed_s;
+    return longest_s > elapsed_s ? 1 : longest_s / elapsed_s;
 }
 
 bool hr_is_under_gpu(const struct hr_run_model *run, const struct hr_path_time *time) {

@@ -18,7 +18,9 @@ struct hr_children hr_children_of(const struct hr_run_model *run) {
     HR_EACH(thread, &run->profile, threads)
         own_s += thread->cpu_s;
     children.share = children.cpu_s == 0 ? 0 : children.cpu_s / (children.cpu_s + own_s);
-    children.matter =
-        run->timed && children.most_cpu_s >= fmax(NOTICEABLE_S, NOTICEABLE_SHARE * run->elapsed_s);
+    children.too_low_because = hr_run_note(run, "children");
+    children.matter = run->timed && (children.too_low_because ||
+                                     children.most_cpu_s >=
+                                         fmax(NOTICEABLE_S, NOTICEABLE_SHARE * run->elapsed_s));
     return children;
 }

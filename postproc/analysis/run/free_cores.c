@@ -6,8 +6,9 @@
 
 #include <math.h>
 
-/* A smaller loss distorts the figures less than the model would. */
-static const double NOTICEABLE_SPEEDUP = 1.03;
+/* A load that changes time and efficiency by less distorts the figures less than the model would.
+ */
+static const double NOTICEABLE_SPEEDUP = 1.03, NOTICEABLE_FLATTERY = 1.1;
 
 struct free_cores {
     struct hr_run_model *variant; /* NULL if the run is as good as on free cores. */
@@ -26,7 +27,8 @@ static double *serial_times_s(const struct hr_run_model *run) {
     return serial_s;
 }
 
-/* An MPI call can be late by one turn off the core, whose mean length the kernel's counts give. */
+/* An MPI call can be late by one turn off the core, whose mean length the kernel's counts give. One
+ * that copies data is also slowed as any work is. */
 static double most_wake_s(const struct hr_run_model *run) {
     g_autofree double *calls = g_new0(double, run->thread_count);
     HR_EACH(site, &run->profile, mpi_sites)
@@ -35,7 +37,9 @@ static double most_wake_s(const struct hr_run_model *run) {
     for (size_t i = 0; i < run->thread_count; i++) {
         const struct hr_run_thread *thread = &run->threads[i];
         double turn_s = hr_core_wait_s(thread) / (double)MAX(thread->row->involuntary_switches, 1);
-        most_s = fmax(most_s, calls[i] * fmax(turn_s, run->info->sample_period_s));
+        double on_core = hr_share_on_core(thread->row);
+        double slowed_s = on_core > 0 ? fmax(thread->transfer_s, 0) * (1 / on_core - 1) : 0;
+        most_s = fmax(most_s, calls[i] * fmax(turn_s, run->info->sample_period_s) + slowed_s);
     }
     return most_s;
 }
@@ -140,9 +144,17 @@ static struct hr_load_cost fill_variant(const struct hr_run_model *run,
         if (hr_enters_efficiencies(run, thread) && delay_s < thread->rank->span_s)
             slowdown = fmax(slowdown, thread->rank->span_s / (thread->rank->span_s - delay_s));
     }
-    double speedup = run->elapsed_s / (needed_s + turns.likely_s + undecided_s);
+    double speedup = fmax(run->elapsed_s / (needed_s + turns.likely_s + undecided_s), 1);
     return (struct hr_load_cost){speedup, fmin(slowdown, speedup),
-                                 run->elapsed_s / variant->elapsed_s};
+                                 fmax(run->elapsed_s / variant->elapsed_s, speedup)};
+}
+
+/* A load that only slows the workers with less to do costs no time, but hides that they wait. */
+static bool is_distorted(const struct hr_run_model *run, const struct hr_run_model *variant,
+                         struct hr_load_cost cost) {
+    return cost.speedup >= NOTICEABLE_SPEEDUP ||
+           run->metrics.efficiency[HR_EFF_PARALLEL] >=
+               NOTICEABLE_FLATTERY * variant->metrics.efficiency[HR_EFF_PARALLEL];
 }
 
 static void *estimate(const struct hr_run_model *run) {
@@ -152,12 +164,12 @@ static void *estimate(const struct hr_run_model *run) {
         return result;
     struct hr_run_model *variant = hr_new_variant(run);
     struct hr_load_cost cost = fill_variant(run, variant);
-    if (cost.speedup >= NOTICEABLE_SPEEDUP && isfinite(cost.high)) {
+    if (isfinite(cost.high))
         hr_settle_variant(variant, run);
+    if (isfinite(cost.high) && is_distorted(run, variant, cost))
         *result = (struct free_cores){variant, cost};
-    } else {
+    else
         hr_free_variant(variant);
-    }
     return result;
 }
 

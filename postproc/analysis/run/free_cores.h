@@ -8,8 +8,8 @@
 
 #define HR_READ_FREE_CORES (HR_READ_SAMPLES | HR_READ_REGIONS)
 
-/* A variant that `run` owns, for any analysis; or `run` itself if it lost no time that way. Its
- * samples and paths are those that were measured. */
+/* A variant that `run` owns, for any analysis; or `run` itself if the load made no difference.
+ * Its samples and paths are those that were measured. */
 const struct hr_run_model *hr_on_free_cores(const struct hr_run_model *run);
 
 /* How much faster the run would be on free cores. All are 1 if it lost no time that way. */

@@ -4,7 +4,7 @@
 #include <string.h>
 
 static const enum hr_table_id OWN_TABLES[] = {HR_TABLE_ranks, HR_TABLE_threads, HR_TABLE_regions,
-                                              HR_TABLE_mpi_sites};
+                                              HR_TABLE_phases, HR_TABLE_mpi_sites};
 
 struct hr_run_model *hr_new_variant(const struct hr_run_model *run) {
     struct hr_run_model *variant = g_memdup2(run, sizeof *run);
@@ -41,17 +41,35 @@ static double ratio(double after_s, double before_s) {
     return before_s > 0 ? after_s / before_s : 1;
 }
 
+/* A part of a thread's time changes in each state as the whole does. Returns its new length over
+ * its old one. */
+static double scale_states(const struct hr_run_thread *before, const struct hr_run_thread *after,
+                           double state_s[HR_STATE_COUNT]) {
+    double before_s = 0, after_s = 0;
+    for (int state = 0; state < HR_STATE_COUNT; state++) {
+        before_s += state_s[state];
+        state_s[state] *= ratio(after->state_s[state], before->state_s[state]);
+        after_s += state_s[state];
+    }
+    return ratio(after_s, before_s);
+}
+
 static void scale_regions(struct hr_run_model *variant, const struct hr_run_model *run) {
     HR_EACH(region, &variant->profile, regions) {
         const struct hr_run_thread *before = hr_run_thread(run, region->rank, region->thread);
+        region->wall_s *=
+            scale_states(before, &variant->threads[before - run->threads], region->state_s);
+    }
+}
+
+static void scale_phases(struct hr_run_model *variant, const struct hr_run_model *run) {
+    HR_EACH(phase, &variant->profile, phases) {
+        const struct hr_run_thread *before = hr_run_thread(run, phase->rank, phase->thread);
         const struct hr_run_thread *after = &variant->threads[before - run->threads];
-        double before_s = 0, after_s = 0;
-        for (int state = 0; state < HR_STATE_COUNT; state++) {
-            before_s += region->state_s[state];
-            region->state_s[state] *= ratio(after->state_s[state], before->state_s[state]);
-            after_s += region->state_s[state];
-        }
-        region->wall_s *= ratio(after_s, before_s);
+        phase->wall_s *= scale_states(before, after, phase->state_s);
+        phase->transfer_s *= ratio(after->transfer_s, before->transfer_s);
+        if (phase->transfer_s > phase->state_s[HR_MPI])
+            phase->transfer_s = phase->state_s[HR_MPI];
     }
 }
 
@@ -84,6 +102,7 @@ void hr_settle_variant(struct hr_run_model *variant, const struct hr_run_model *
         memcpy(variant->profile.threads.rows[i].state_s, variant->threads[i].state_s,
                sizeof variant->threads[i].state_s);
     scale_regions(variant, run);
+    scale_phases(variant, run);
     scale_sites(variant, run);
     hr_compute_loads(variant);
 }

@@ -4,8 +4,8 @@
 
 #include "postproc/analysis/run/run.h"
 
-/* It shares the tables of `run`, which must outlive it, but for /ranks, /threads, /regions and
- * /mpi_sites. Needs HR_READ_REGIONS. */
+/* It shares the tables of `run`, which must outlive it, but for /ranks, /threads, /regions,
+ * /phases and /mpi_sites. Needs HR_READ_REGIONS. */
 struct hr_run_model *hr_new_variant(const struct hr_run_model *run);
 void hr_free_variant(struct hr_run_model *variant);
 

@@ -4,7 +4,10 @@
 #include "postproc/analysis/code/join.h"
 #include "postproc/analysis/memory/usage.h"
 #include "postproc/analysis/mpi/calls.h"
+#include "postproc/analysis/paths/gpu.h"
 #include "postproc/analysis/paths/spent.h"
+#include "postproc/analysis/run/children.h"
+#include "postproc/analysis/run/free_cores.h"
 #include "postproc/analysis/run/place.h"
 #include "postproc/analysis/sets/path_times.h"
 #include "postproc/analysis/system/file_times.h"
@@ -251,6 +254,16 @@ static double useful_count(const struct hr_run_model *run, int id) {
     return sum && sum->threads == run->counted_threads && sum->useful > 0 ? sum->useful : NAN;
 }
 
+static void add_unseen(struct hr_digest *digest, const struct hr_run_model *run) {
+    const struct hr_run_model *free_run = hr_on_free_cores(run);
+    digest->figures[HR_RUN_FREE_ELAPSED_S] = free_run->elapsed_s;
+    digest->figures[HR_RUN_FREE_EFFICIENCY] = free_run->metrics.efficiency[HR_EFF_PARALLEL];
+    digest->figures[HR_RUN_CHILDREN_CPU_S] = hr_children_of(run).cpu_s;
+    const struct hr_gpu_use *gpu = hr_gpu_use_of(run);
+    digest->figures[HR_RUN_GPU_WAIT_S] =
+        gpu->runtime && hr_why_no_looks(run) ? NAN : gpu->longest_s;
+}
+
 struct hr_run_model *hr_load_with_counts(const char *path, const char *counts, bool merges_inlining,
                                          struct hr_error *error) {
     g_autoptr(hr_run_model) run = hr_run_load(path, HR_READ_ALL, error);
@@ -293,6 +306,7 @@ struct hr_digest *hr_digest_new(const struct hr_run_model *run) {
     add_memory(digest, run);
     add_useful_time(digest, run);
     add_regions(digest, run);
+    add_unseen(digest, run);
     add_mpi_calls(digest, run);
     return digest;
 }

@@ -13,8 +13,12 @@ enum hr_run_figure {
     HR_RUN_ELAPSED_S,
     HR_RUN_TOTAL_S,
     HR_RUN_USEFUL_S,
-    HR_RUN_INSTRUCTIONS, /* In useful time. */
-    HR_RUN_CYCLES,       /* In useful time. */
+    HR_RUN_INSTRUCTIONS,   /* In useful time. */
+    HR_RUN_CYCLES,         /* In useful time. */
+    HR_RUN_FREE_ELAPSED_S, /* As on free cores. */
+    HR_RUN_FREE_EFFICIENCY,
+    HR_RUN_CHILDREN_CPU_S,
+    HR_RUN_GPU_WAIT_S, /* On the thread that waits longest. */
     HR_RUN_PROFILED_S,
     HR_RUN_USER_CODE,
     HR_RUN_CPU_S,      /* Sampled. */

@@ -144,7 +144,7 @@ static void write_card(struct hr_terminal *terminal, const struct hr_section *ca
             g_ptr_array_add(paragraphs, g_strdup(text->str));
     }
     hr_write_wrapped(terminal, HR_INK_BOLD, heading->str, CARD_INDENT);
-    for (size_t i = cards->brief && row > 0; i < paragraphs->len; i++) {
+    for (size_t i = cards->brief && row > cards->last_full_card; i < paragraphs->len; i++) {
         hr_move_to(terminal, CARD_INDENT);
         hr_write(terminal, HR_INK_PLAIN, i > 0 ? "→ " : "");
         hr_write_wrapped(terminal, HR_INK_PLAIN, paragraphs->pdata[i], terminal->column);

@@ -187,12 +187,33 @@ static void add_categories(const struct hr_comparison *comparison, struct hr_doc
                        "Coverage", HR_KIND_SHARE, "Its share of all sampled CPU time", 0);
 }
 
+static void add_unseen(const struct hr_comparison *comparison, struct hr_document *document) {
+    static const struct hr_field fields[] = {
+        {"free_elapsed_s", "Elapsed on free cores", HR_KIND_SECONDS,
+         "Without every wait that the load can explain", HR_ESTIMATE},
+        {"free_parallel", "Efficiency on free cores", HR_KIND_EFFICIENCY,
+         "The parallel efficiency, likewise", HR_ESTIMATE},
+        {"children_cpu_s", "Child processes", HR_KIND_SECONDS, "Their CPU time", 0},
+        {"gpu_wait_s", "Waiting for a GPU", HR_KIND_SECONDS,
+         "Spinning and blocked, on the thread that waits longest", HR_ESTIMATE},
+    };
+    g_autoptr(GArray) metrics = new_metrics();
+    for (size_t i = 0; i < G_N_ELEMENTS(fields); i++)
+        list_means(metrics, comparison, fields[i], HR_RUN_FREE_ELAPSED_S + i, document);
+    struct hr_section *table = add_metric_table(comparison, "unseen", "Load, children and GPU",
+                                                "Means over repeats", metrics, document);
+    for (size_t side = 0; side < comparison->side_count; side++)
+        hr_explain_null(table, hr_printed(document, "shown.r%zu", side),
+                        "`headroom report --view all` on that run gives the reason.");
+}
+
 void hr_compare_metrics(const void *comparison, struct hr_document *document) {
     if (!only_repeats(comparison))
         return;
     add_global_metrics(comparison, document);
     add_speedups(comparison, document);
     add_useful_time(comparison, document);
+    add_unseen(comparison, document);
     add_categories(comparison, document);
     add_memory(comparison, document);
 }

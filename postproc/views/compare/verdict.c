@@ -155,6 +155,7 @@ static void explain_verdict(struct hr_section *table, const struct hr_comparison
         hr_add_note(table, "Nothing in %s is slower by more than both the noise and %g%%.", run,
                     100 * comparison->threshold);
     hr_name_changed_paths(table, comparison, side);
+    hr_name_unseen_changes(table, comparison, side);
     if (tally.judged < tally.benchmarks)
         hr_add_note(table,
                     "One run on each side gives differences but no verdict: for %s, compare "

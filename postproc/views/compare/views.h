@@ -21,6 +21,10 @@ GPtrArray *hr_describe_regressions(const struct hr_comparison *comparison, size_
 void hr_name_changed_paths(struct hr_section *table, const struct hr_comparison *comparison,
                            size_t side);
 
+/* Adds a note for each of the load, child processes and waits for a GPU, if it changed. */
+void hr_name_unseen_changes(struct hr_section *table, const struct hr_comparison *comparison,
+                            size_t side);
+
 /* "takes 20.0% longer, 1.20 s instead of 1.00 s" and the like. */
 void hr_append_change(GString *text, const struct hr_difference *row);
 

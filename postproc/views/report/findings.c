@@ -45,6 +45,9 @@ void hr_add_findings(const struct hr_run_model *run, enum hr_detail detail,
     if (detail == HR_IN_BRIEF) {
         cards->text_rows = HR_TOP_ROWS;
         cards->brief = true;
+        /* The load comes first, and must not crowd out the evidence for the program's own fault. */
+        cards->last_full_card = list->len > 1 && findings[0]->saves == HR_SAVES_CORE_WAITS &&
+                                findings[1]->tier <= HR_TIER_MEASURED;
     } else if (run->timed && run->elapsed_s > 0 && !isnan(run->own_cost_s)) {
         hr_add_note(cards, "Headroom's own cost was about %s, %s of the run.",
                     hr_show(HR_KIND_SECONDS, run->own_cost_s).text,

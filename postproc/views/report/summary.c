@@ -68,7 +68,8 @@ static void add_heading(const struct hr_run_model *run, struct hr_document *docu
         g_string_append_printf(line, ". Headroom's own cost: ~%s",
                                hr_show(HR_KIND_SHARE, run->own_cost_s / run->elapsed_s).text);
     hr_add_note(prose, "%s.%s", line->str,
-                hr_has_finding(hr_findings_of(run), "too_short") ? " Too short a run to trust." : "");
+                hr_has_finding(hr_findings_of(run), "too_short") ? " Too short a run to trust."
+                                                                 : "");
     hr_add_memory_line(run, prose);
     warn_if_incomplete(run, prose);
 }
@@ -116,8 +117,9 @@ static const struct hr_run_model *turn_to_free_cores(const struct hr_run_model *
     if (free_run != run)
         hr_add_note(
             add_prose(document, "busy_node", NULL),
-            "Below: the run as on free cores, in ~%s. `--view efficiency` has it as measured.",
-            hr_show(HR_KIND_SECONDS, free_run->elapsed_s).text);
+            "Below: the run as on free cores, in ~%s%s. `--view efficiency` has it as measured.",
+            hr_show(HR_KIND_SECONDS, free_run->elapsed_s).text,
+            run->counted_threads > 1 ? " or more" : "");
     return free_run;
 }
 

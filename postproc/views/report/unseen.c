@@ -1,14 +1,16 @@
 /* Work that is not profiled: that of child processes, and that of GPUs. */
 #include "postproc/analysis/paths/gpu.h"
 #include "postproc/analysis/run/children.h"
+#include "postproc/analysis/system/stays.h"
+#include "postproc/views/function_id.h"
 #include "postproc/views/report/views.h"
 
 #include <math.h>
 
 static void add_children(const struct hr_run_model *run, struct hr_document *document) {
     struct hr_children children = hr_children_of(run);
-    struct hr_section *record = hr_add_record(document, "children", "Child processes",
-                                              "Only their CPU time is measured");
+    struct hr_section *record =
+        hr_add_record(document, "children", "Child processes", "Only their CPU time is measured");
     HR_ADD_COLUMN(record, "cpu_s", children.cpu_s, "CPU time", HR_KIND_SECONDS,
                   "Of all ranks' children and theirs, running or ended", 0);
     HR_ADD_COLUMN(record, "share", children.share, "Of the job's", HR_KIND_SHARE,
@@ -19,11 +21,18 @@ static void add_children(const struct hr_run_model *run, struct hr_document *doc
     HR_ADD_COLUMN(record, "rank", children.busiest ? children.busiest->row->rank : HR_NULL_INTEGER,
                   "Most on rank", HR_KIND_ID, "The rank whose children used most",
                   children.busiest && run->rank_count > 1 ? 0 : HR_DETAIL);
+    if (children.too_low_because)
+        hr_add_note(record, "%s", children.too_low_because);
 }
 
-static void explain_times(struct hr_section *section, const struct hr_gpu_use *gpu) {
+static double if_looked(const struct hr_run_model *run, double value) {
+    return hr_gpu_use_of(run)->runtime && hr_why_no_looks(run) ? NAN : value;
+}
+
+static void explain_times(struct hr_section *section, const struct hr_run_model *run) {
+    const struct hr_gpu_use *gpu = hr_gpu_use_of(run);
     hr_explain_null(section, "spinning_s", gpu->missing);
-    hr_explain_null(section, "blocked_s", gpu->missing ? gpu->missing : gpu->not_looked);
+    hr_explain_null(section, "blocked_s", gpu->missing ? gpu->missing : hr_why_no_looks(run));
 }
 
 static void add_gpu(const struct hr_run_model *run, struct hr_document *document) {
@@ -37,14 +46,12 @@ static void add_gpu(const struct hr_run_model *run, struct hr_document *document
                   flags & HR_DETAIL);
     HR_ADD_COLUMN(record, "spinning_s", gpu->spinning_s, "Spinning", HR_KIND_SECONDS,
                   "On a CPU beneath it, summed over the program's threads", flags);
-    HR_ADD_COLUMN(record, "blocked_s", gpu->blocked_s, "Blocked", HR_KIND_SECONDS,
+    HR_ADD_COLUMN(record, "blocked_s", if_looked(run, gpu->blocked_s), "Blocked", HR_KIND_SECONDS,
                   "Off the CPU beneath it, likewise", flags);
-    HR_ADD_COLUMN(record, "share",
-                  gpu->longest_s > run->elapsed_s ? 1 : gpu->longest_s / run->elapsed_s,
-                  "Of the run", HR_KIND_SHARE, "Both, on the thread that waits longest",
-                  flags | HR_BAR);
-    explain_times(record, gpu);
-    hr_explain_null(record, "share", gpu->missing);
+    HR_ADD_COLUMN(record, "share", if_looked(run, hr_gpu_share_of(run)), "Of the run",
+                  HR_KIND_SHARE, "Both, on the thread that waits longest", flags | HR_BAR);
+    explain_times(record, run);
+    hr_explain_null(record, "share", gpu->missing ? gpu->missing : hr_why_no_looks(run));
     if (!gpu->runtime)
         hr_add_note(record, "No call of a GPU's runtime was seen.");
 }
@@ -72,17 +79,19 @@ static void add_gpu_waits(const struct hr_run_model *run, struct hr_document *do
                   "Spinning and blocked", HR_ESTIMATE);
     HR_ADD_COLUMN(table, "spinning_s", waits[row]->spinning_s, "Spinning", HR_KIND_SECONDS,
                   "On a CPU", HR_ESTIMATE);
-    HR_ADD_COLUMN(table, "blocked_s", gpu->not_looked ? NAN : waits[row]->blocked_s, "Blocked",
+    HR_ADD_COLUMN(table, "blocked_s", if_looked(run, waits[row]->blocked_s), "Blocked",
                   HR_KIND_SECONDS, "Off the CPU", HR_ESTIMATE);
     HR_ADD_COLUMN(table, "function", waits[row]->caller.user ? waits[row]->caller.user->name : NULL,
                   "Called from", HR_KIND_TEXT, "The nearest function in user code", 0);
+    HR_ADD_FIELD(table, hr_function_id_field,
+                 hr_function_id(hr_catalogue_of(run), waits[row]->caller.user));
     HR_ADD_COLUMN(table, "file", hr_known_text(waits[row]->caller.file), "File", HR_KIND_TEXT,
                   "Of that call", HR_DETAIL);
     HR_ADD_COLUMN(table, "line", hr_positive(waits[row]->caller.line), "Line", HR_KIND_ID,
                   "Of that call", 0);
     HR_ADD_COLUMN(table, "path", path_of(run, waits[row], document), "Path", HR_KIND_TEXT,
                   "Names joined by ;, from main or a thread's start routine", HR_OPTIONAL);
-    explain_times(table, gpu);
+    explain_times(table, run);
 }
 
 void hr_view_unseen(const struct hr_run_model *run, struct hr_document *document) {

@@ -67,7 +67,8 @@ const struct hr_report_view hr_report_views[] = {
                 .add_with_options = hr_view_counts}},
      .csv_table = "function_counts"},
     {"unseen", "Child processes, and waits for a GPU",
-     .parts = {{"children gpu gpu_waits", HR_READ_SAMPLES | HR_READ_PATHS, .add = hr_view_unseen}},
+     .parts = {{"children gpu gpu_waits", HR_READ_FREE_CORES | HR_READ_PATHS,
+                .add = hr_view_unseen}},
      .csv_table = "gpu_waits"},
     {"placement", "Where threads ran, and their bindings",
      .parts = {{"placement placement_problems node_placement thread_placement topology "

@@ -128,6 +128,25 @@ static void warn_of_mixtures(struct hr_section *record, const struct hr_study *s
     }
 }
 
+static void warn_of_load(struct hr_section *record, const struct hr_study *study) {
+    static const double NOTICEABLE = 0.1;
+    const struct hr_point *worst = NULL;
+    double most = NOTICEABLE;
+    for (const struct hr_point *point = study->points; point <= hr_last_point(study); point++) {
+        double lost = 1 - hr_run_mean(point->repeats, HR_RUN_FREE_ELAPSED_S) /
+                              hr_run_mean(point->repeats, HR_RUN_ELAPSED_S);
+        if (lost > most) {
+            most = lost;
+            worst = point;
+        }
+    }
+    if (worst)
+        hr_add_note(record,
+                    "Warning: at %s, waits for a core took up to %s of the time. "
+                    "`headroom report` on that run says why.",
+                    worst->layout, hr_show(HR_KIND_SHARE, most).text);
+}
+
 void hr_scaling_advice(const void *subject, struct hr_document *document) {
     const struct hr_study *study = subject;
     const struct hr_point *chosen = study->points[0].fastest, *fastest = chosen;
@@ -164,4 +183,5 @@ void hr_scaling_advice(const void *subject, struct hr_document *document) {
         name_worst_path(record, study);
     }
     warn_of_mixtures(record, study);
+    warn_of_load(record, study);
 }
