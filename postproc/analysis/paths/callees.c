@@ -126,12 +126,15 @@ static const struct hr_library *library_of_marker(const struct hr_callees *calle
 }
 
 uint32_t hr_mpi_callee(struct hr_callees *callees, const char *name) {
-    g_autofree char *key = mpi_key(name);
     uint32_t id = 0;
+    if (find(callees->mpi_by_spelling, name, &id))
+        return id;
+    g_autofree char *key = mpi_key(name);
     if (!find(callees->mpi_by_name, key, &id)) {
         id = make_up(callees, mpi_library(callees), name, HR_CATEGORY_MPI, HR_CALLEE_MPI);
         g_hash_table_insert(callees->mpi_by_name, g_steal_pointer(&key), GUINT_TO_POINTER(id));
     }
+    g_hash_table_insert(callees->mpi_by_spelling, g_strdup(name), GUINT_TO_POINTER(id));
     return id;
 }
 
@@ -158,6 +161,7 @@ void hr_callees_init(struct hr_callees *callees, const struct hr_run_model *run)
         .by_name = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
         .by_bare_name = g_hash_table_new(g_str_hash, g_str_equal),
         .mpi_by_name = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+        .mpi_by_spelling = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
         .made_up = g_ptr_array_new_with_free_func(g_free)};
     for (size_t i = 0; i < catalogue->routine_count; i++) {
         const struct hr_routine *routine = &catalogue->routines[i];
@@ -179,5 +183,6 @@ void hr_callees_clear(struct hr_callees *callees) {
     g_hash_table_unref(callees->by_name);
     g_hash_table_unref(callees->by_bare_name);
     g_hash_table_unref(callees->mpi_by_name);
+    g_hash_table_unref(callees->mpi_by_spelling);
     g_ptr_array_unref(callees->made_up);
 }

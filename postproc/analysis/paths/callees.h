@@ -43,6 +43,7 @@ struct hr_callees {
     GArray *all; /* struct hr_callee */
     uint32_t markers[HR_CALLEE_KIND_COUNT];
     GHashTable *by_name, *by_bare_name, *mpi_by_name;
+    GHashTable *mpi_by_spelling; /* Spares the work of making a key for mpi_by_name. */
     GPtrArray *made_up;
 };
 
