@@ -95,7 +95,8 @@ static bool *find_ways_to_user_code(const struct hr_call_tree *tree) {
 }
 
 static bool is_library_call(const struct twig *twig) {
-    return twig->is_under_user_code && !hr_is_user_node(twig->branch.node);
+    return twig->is_under_user_code && !hr_is_user_node(twig->branch.node) &&
+           !twig->branch.node->is_decorator;
 }
 
 /* Without `chosen`, the trees start at the root's children. */
@@ -174,6 +175,10 @@ static uint32_t busiest_child(const struct hr_call_tree *tree, uint32_t parent) 
     return busiest;
 }
 
+static bool is_mere_passage(const struct hr_call_node *node) {
+    return *node->routine->parent || node->is_decorator;
+}
+
 GArray *hr_hot_path(const struct hr_call_tree *tree) {
     static const double HOT = 0.1; /* Of all useful time. */
     GArray *path = g_array_new(false, false, sizeof(uint32_t));
@@ -182,6 +187,8 @@ GArray *hr_hot_path(const struct hr_call_tree *tree) {
          node != HR_CALL_ROOT &&
          tree->times[node].inclusive.useful_s > HOT * tree->times[HR_CALL_ROOT].inclusive.useful_s;
          node = busiest_child(tree, node)) {
+        if (is_mere_passage(&tree->nodes[node]))
+            continue;
         g_array_append_val(path, node);
         if (hr_is_user_node(&tree->nodes[node]))
             in_user_code = path->len;

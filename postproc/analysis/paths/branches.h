@@ -39,7 +39,8 @@ bool *hr_top_shared_functions(const struct hr_call_tree *tree, const struct hr_n
                               size_t count, double least_share);
 
 /* The nodes, as uint32_t, through which most useful time runs. It ends where that time scatters, or
- * at the library function that the last user code calls. The caller frees it. */
+ * at the library function that the last user code calls. OpenMP bodies are left out. The caller
+ * frees it. */
 GArray *hr_hot_path(const struct hr_call_tree *tree);
 
 #endif

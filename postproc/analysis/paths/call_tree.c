@@ -96,7 +96,7 @@ uint32_t hr_library_entry(const struct hr_call_tree *tree, uint32_t node) {
     for (uint32_t up = node; up != HR_CALL_ROOT; up = tree->nodes[up].parent) {
         if (hr_is_user_node(&tree->nodes[up]))
             return entry;
-        entry = up;
+        entry = tree->nodes[up].is_decorator ? entry : up;
     }
     return node;
 }

@@ -18,6 +18,9 @@ struct hr_call_node {
     uint32_t first_child, next_sibling; /* Only those with time, and the longest first. */
     bool recurs;                        /* An ancestor is the same function. */
     bool cut;                           /* It is a marker of unknown callers, or beneath one. */
+    /* A Python library's decorator, or nameless code that it calls: the function comes further in.
+     */
+    bool is_decorator;
 };
 
 /* Summed over threads. */

@@ -68,6 +68,9 @@ static uint32_t add_node(struct hr_descent *descent, uint32_t parent, uint32_t i
         node.depth = node_at(descent, parent)->depth + 1;
         node.recurs = is_on_path(descent, parent, id);
         node.cut = node_at(descent, parent)->cut || node.kind == HR_CALLEE_CUT;
+        node.is_decorator = !hr_is_user_node(&node) &&
+                            (strstr(node.routine->name, ".<locals>.") ||
+                             (callee->nameless && node_at(descent, parent)->is_decorator));
     }
     g_array_append_val(descent->nodes, node);
     return descent->nodes->len - 1;

@@ -99,10 +99,12 @@ static void *name_functions(const struct hr_run_model *run) {
             add_part(&parts[id], callee->shown_as, 1);
         if (parts[id])
             turn_into_shares(parts[id]);
-        bool is_function = callee->kind == HR_CALLEE_CODE || callee->kind == HR_CALLEE_MPI;
+        bool needs_row =
+            callee->kind == HR_CALLEE_MPI ||
+            (callee->kind == HR_CALLEE_CODE && callee->routine->category != HR_CATEGORY_MPI);
         names[id] =
             (struct hr_row_name){callee->routine, parts[id],
-                                 is_function ? hr_call_weight_s(&times[id].time.inclusive) : 0};
+                                 needs_row ? hr_call_weight_s(&times[id].time.inclusive) : 0};
     }
     struct hr_functions *functions = hr_new_functions(run, names, count);
     for (size_t id = 0; id < count; id++)

@@ -20,8 +20,9 @@ const struct hr_callee_time *hr_callee_times_of(const struct hr_run_model *run);
 
 /* As hr_functions_of, with the names that paths give: nameless code in a library goes by the
  * function through which it was entered, and MPI's bindings and our wrappers by the MPI function.
- * Functions whose time is all in callees have rows too. A row's `id` is that of its callee. Its
- * sums by library and category are not to be used, as they follow those names. */
+ * Functions whose time is all in callees have rows too, unless they are MPI's inner ones. A row's
+ * `id` is that of its callee. Its sums by library and category are not to be used, as they follow
+ * those names. */
 const struct hr_functions *hr_named_functions_of(const struct hr_run_model *run);
 
 /* Of a row of that table: its share of the sampled CPU time with callees, or NaN without paths. */

@@ -17,6 +17,11 @@ struct chain {
 struct site {
     struct hr_group_key key;
     int64_t index;
+};
+
+/* A function that holds sites. One that several places call is a wrapper for all of them. */
+struct holder {
+    struct hr_group_key key;
     struct chain first;
     size_t shared; /* How many levels all its paths have in common. */
     bool is_seen, is_in_library, has_several;
@@ -24,7 +29,7 @@ struct site {
 
 struct pass {
     const struct hr_call_tree *tree;
-    struct hr_groups *sites, *callers;
+    struct hr_groups *sites, *holders, *callers;
 };
 
 static bool is_user_code(const struct pass *pass, uint64_t module) {
@@ -51,26 +56,31 @@ static bool differ(const struct hr_context *a, const struct hr_context *b) {
            (a->module != b->module || a->offset != b->offset);
 }
 
-static void compare_path(struct pass *pass, struct site *site, const struct chain *chain,
+static void compare_path(struct pass *pass, struct holder *holder, const struct chain *chain,
                          const struct hr_mpi_path_time *call) {
     if (!(call->time_s >= NOTICEABLE * call->site->time_s))
         return;
-    if (!site->is_seen)
-        *site = (struct site){site->key, .first = *chain, .shared = MAX_LEVELS, .is_seen = true,
-                              .is_in_library = !is_user_code(pass, site->key.module)};
-    for (size_t i = 0; i < MIN(site->shared, MIN(chain->length, site->first.length)); i++)
-        if (differ(chain->calls[i], site->first.calls[i])) {
-            site->shared = i;
-            site->has_several = true;
+    if (!holder->is_seen)
+        *holder =
+            (struct holder){holder->key, .first = *chain, .shared = MAX_LEVELS, .is_seen = true,
+                            .is_in_library = !is_user_code(pass, call->site->module)};
+    for (size_t i = 0; i < MIN(holder->shared, MIN(chain->length, holder->first.length)); i++)
+        if (differ(chain->calls[i], holder->first.calls[i])) {
+            holder->shared = i;
+            holder->has_several = true;
         }
 }
 
-static void add_path(struct pass *pass, struct site *site, const struct chain *chain,
+static void add_path(struct pass *pass, struct holder *holder, const struct chain *chain,
                      const struct hr_mpi_path_time *call) {
-    if (!site->is_in_library && !site->has_several)
+    if (!holder->is_in_library && !holder->has_several)
         return;
+    struct site *site =
+        hr_group_row(pass->sites, (struct hr_group_key){call->site->module, call->site->offset,
+                                                        call->site->function});
+    site->index = site->index ? site->index : pass->sites->rows->len;
     const struct hr_context *frame =
-        chain->calls[site->is_in_library ? 0 : MIN(site->shared, chain->length - 1)];
+        chain->calls[holder->is_in_library ? 0 : MIN(holder->shared, chain->length - 1)];
     struct hr_site_caller *caller = hr_group_row(
         pass->callers, (struct hr_group_key){frame->module, frame->offset, site->index});
     caller->site = site->key;
@@ -85,7 +95,7 @@ static void add_path(struct pass *pass, struct site *site, const struct chain *c
 }
 
 static void each_path(struct pass *pass,
-                      void (*visit)(struct pass *, struct site *, const struct chain *,
+                      void (*visit)(struct pass *, struct holder *, const struct chain *,
                                     const struct hr_mpi_path_time *)) {
     const struct hr_run_model *run = pass->tree->run;
     for (const struct hr_run_rank *rank = run->ranks; rank < run->ranks + run->rank_count; rank++) {
@@ -94,24 +104,25 @@ static void each_path(struct pass *pass,
         g_autoptr(GArray) calls = hr_mpi_path_times(pass->tree, rank);
         for (guint i = 0; i < calls->len; i++) {
             const struct hr_mpi_path_time *call = &g_array_index(calls, struct hr_mpi_path_time, i);
-            struct hr_group_key key = {call->site->module, call->site->offset,
-                                       call->site->function};
+            const struct hr_routine *routine = hr_compiled_routine_at(
+                pass->tree->callees.catalogue, call->site->module, call->site->offset);
+            struct hr_group_key key = {(uintptr_t)routine,
+                                       routine->function ? 0 : call->site->offset, 0};
             struct chain chain = chain_of(pass, contexts, call);
             if (chain.length > 0)
-                visit(pass, hr_group_row(pass->sites, key), &chain, call);
+                visit(pass, hr_group_row(pass->holders, key), &chain, call);
         }
     }
 }
 
 static void *find_callers(const struct hr_run_model *run) {
     g_autoptr(hr_groups) sites = hr_groups_new(sizeof(struct site));
+    g_autoptr(hr_groups) holders = hr_groups_new(sizeof(struct holder));
     struct hr_groups *callers = hr_groups_new(sizeof(struct hr_site_caller));
     if (run->profile.mpi_paths.count == 0)
         return callers;
-    struct pass pass = {hr_call_tree_of(run), sites, callers};
+    struct pass pass = {hr_call_tree_of(run), sites, holders, callers};
     each_path(&pass, compare_path);
-    for (guint i = 0; i < sites->rows->len; i++)
-        ((struct site *)sites->rows->pdata[i])->index = i;
     each_path(&pass, add_path);
     hr_groups_sort(callers, offsetof(struct hr_site_caller, time_s));
     return callers;

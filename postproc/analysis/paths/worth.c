@@ -157,7 +157,9 @@ static void add_supersteps(struct pass *pass) {
 struct savings {
     struct hr_saved *saved; /* For each subject. */
     double elapsed_s, sample_s, unseen_work_s;
-    double cut_s; /* The part of the run that useful time with a cut path stands for. */
+    double cut_s;      /* The part of the run that useful time with a cut path stands for. */
+    double doubtful_s; /* Waits that were put down to a busy node, and may be for the program's
+                          work. */
 };
 
 static double cut_share(const struct hr_call_tree *tree) {
@@ -174,8 +176,13 @@ static void *find_savings(const struct hr_run_model *run) {
                         hr_by_subject_new(tree, sizeof(struct hr_saved)),
                         hr_by_subject_new(tree, sizeof(struct job_saving))};
     add_supersteps(&pass);
-    struct savings savings = {pass.saved, teams->timed->elapsed_s, teams->sample_s,
-                              teams->unseen_work_s, cut_share(tree) * teams->timed->elapsed_s};
+    struct savings savings = {
+        pass.saved,
+        teams->timed->elapsed_s,
+        teams->sample_s,
+        teams->unseen_work_s,
+        cut_share(tree) * teams->timed->elapsed_s,
+        fmax(run->elapsed_s / hr_load_cost_of(run).low - teams->timed->elapsed_s, 0)};
     hr_by_subject_free(&pass.on_rank);
     hr_by_subject_free(&pass.in_superstep);
     hr_teams_free(teams);
@@ -222,6 +229,7 @@ static struct hr_worth worth_of(const struct hr_run_model *run, uint32_t subject
         return (struct hr_worth){NAN, NAN, NAN};
     const struct savings *savings = hr_run_cached(run, "savings", find_savings, free_savings);
     struct hr_saved saved = savings->saved[subject];
+    saved.high_s += CLAMP(time->inclusive.useful_s - saved.high_s, 0, savings->doubtful_s);
     saved.high_s += savings->unseen_work_s;
     /* A path that is cut short may have come through any function that has callees. */
     if (time->inclusive.useful_s > time->self.useful_s)

@@ -11,6 +11,7 @@ struct placed_column {
     const struct hr_field *field;
     char *label;
     size_t width, bar_width;
+    size_t indent; /* The deepest, in a tree. */
 };
 
 static bool is_words(const struct hr_field *field) {
@@ -41,6 +42,7 @@ static GArray *measure(const struct hr_section *table, size_t rows, bool all) {
             hr_cell_text(table, row, index, text);
             size_t indent = columns->len == 0 ? indent_of(table, row) : 0;
             column.width = MAX(column.width, indent + hr_text_width(text->str));
+            column.indent = MAX(column.indent, indent);
             has_value |= text->len > 0 && !hr_cell_is_null(field, hr_cell_at(table, row, index));
         }
         if (!has_value)
@@ -84,8 +86,9 @@ static size_t comfortable_width(const GArray *columns) {
     size_t width = total_width(columns);
     for (size_t i = 0; i < columns->len; i++) {
         const struct placed_column *column = &g_array_index(columns, struct placed_column, i);
-        if (is_words(column->field) && column->width > COMFORTABLE_NAME)
-            width -= column->width - COMFORTABLE_NAME;
+        size_t comfortable = COMFORTABLE_NAME + column->indent;
+        if (is_words(column->field) && column->width > comfortable)
+            width -= column->width - comfortable;
     }
     return width;
 }

@@ -236,8 +236,10 @@ static void add_callers(const struct scope *scope, struct hr_document *document)
     g_autofree bool *top =
         chosen ? NULL
                : hr_top_shared_functions(scope->tree, scope->times, TOP_FUNCTIONS, 5 * NOTICEABLE);
+    struct hr_pruning pruning = for_reading(scope);
+    pruning.least_share *= chosen ? 1 : 3;
     g_autoptr(GArray) list =
-        hr_callers_beneath(scope->tree, scope->times, chosen ? chosen : top, for_reading(scope));
+        hr_callers_beneath(scope->tree, scope->times, chosen ? chosen : top, pruning);
     if (!chosen)
         drop_plain_chains(list);
     const struct hr_branch *branches = (void *)list->data;

@@ -133,6 +133,7 @@ void hr_view_summary(const struct hr_run_model *run, const struct hr_view_option
     hr_add_findings(run, HR_IN_BRIEF, document);
     if (run->cut_short)
         hr_add_last_calls(run, HR_IN_BRIEF, document);
+    const struct hr_run_model *measured = run;
     run = turn_to_free_cores(run, document);
     hr_add_efficiency_tree(run, document);
     hr_add_useful_time_line(run, document);
@@ -141,7 +142,7 @@ void hr_view_summary(const struct hr_run_model *run, const struct hr_view_option
     hr_add_mpi_functions(run, HR_IN_BRIEF, document);
     hr_add_regions(run, HR_IN_BRIEF, document);
     hr_add_phases(run, HR_IN_BRIEF, document);
-    add_functions(run, document);
-    hr_add_hot_path(run, document);
+    add_functions(measured, document);
+    hr_add_hot_path(measured, document);
     add_footer(run, document);
 }

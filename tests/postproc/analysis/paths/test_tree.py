@@ -190,3 +190,20 @@ def test_an_old_profile_says_that_it_has_no_paths(headroom):
     for profile in old, TESTS / "runtime/format/format-1.h5":
         assert "No call paths" in headroom("report", "--view", "calls", profile).stdout
     assert "needs call paths" in headroom("report", "--function", "main", old, status=2).stderr
+
+
+def test_a_wrapper_has_callers_even_at_a_site_that_only_one_reaches(report):
+    run = one_rank(4, threads=[dict(mpi_s=4)])
+    run.mpi_path("main", "forces", "reduce", call="MPI_Recv", time_s=2)
+    run.mpi_path("main", "output", "reduce", call="MPI_Bcast", time_s=1)
+    run.mpi_path("main", "halo", call="MPI_Wait", time_s=1)
+    assert [(c["function"], c["called_from"], c["time_s"]) for c in report(run)["mpi_callers"]] == [
+        ("MPI_Recv", "forces", 2), ("MPI_Bcast", "output", 1)]
+
+
+def test_a_python_decorator_does_not_hide_the_function(text):
+    run, numpy = one_rank(), "/usr/lib/python3/dist-packages/numpy/linalg.py"
+    api, solve, check = (run.function(name, numpy) for name in ("f.<locals>.api", "solve", "check"))
+    run.path("main", api, nameless(run, BLAS), solve, check, cpu_s=1)
+    assert names_in(text(run, "--view", "calls"), "Call tree")[-1].strip() == "solve"
+    assert "main → solve (100%)" in text(run)

@@ -132,6 +132,16 @@ def test_waits_for_a_core_are_left_out(report):
     assert functions(report, run)["half"]["worth"] == approx(2, rel=0.01)
 
 
+def test_on_a_busy_node_a_wait_may_be_for_work_or_for_the_load(report):
+    steps = [[{"first": 20}, {"first": 100}], [{"second": 30}, {}]]
+    run = mpi_run(steps)
+    for rank, thread in zip(run.tables["ranks"], run.tables["threads"]):
+        rank["window_s"] *= 1.5
+        thread.update(runnable_s=65, mpi_s=1.5 * thread["mpi_s"], useful_s=1.5 * thread["useful_s"])
+    second = functions(report, run)["second"]
+    assert second["worth_low"] <= true_worth(steps, "second") <= 1.01 * second["worth_high"]
+
+
 @pytest.mark.parametrize("is_cut", [False, True])
 def test_time_that_may_be_any_functions_widens_the_range(report, is_cut):
     run = Synthetic()
