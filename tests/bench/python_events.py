@@ -2,7 +2,7 @@
 
 from time import perf_counter_ns, thread_time_ns
 
-from mpi4py import MPI  # type: ignore
+from mpi4py import MPI
 
 SPIN_NS, SENDS = 500_000_000, 20000
 # A longer gap is another process's turn on the core.

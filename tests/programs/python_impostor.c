@@ -4,6 +4,10 @@
 
 #include <stdlib.h>
 
+#ifndef VERSION
+#define VERSION 0x030b02f0
+#endif
+
 const unsigned long Py_Version = VERSION;
 
 const char *Py_GetVersion(void) { return ""; }

@@ -21,7 +21,8 @@ def calls(rng):
 
 
 def callbacks(rng):
-    return functools.reduce(lambda a, b: a + leaf(b), sorted(range(rng.randrange(1, 200)), key=leaf))
+    numbers = sorted(range(rng.randrange(1, 200)), key=leaf)
+    return functools.reduce(lambda a, b: a + leaf(b), numbers)
 
 
 def deep(depth):

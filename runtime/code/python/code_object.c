@@ -74,11 +74,16 @@ HR_INLINE int next_byte(struct table *table) {
     return table->buffer[table->next++];
 }
 
+static int next_signed_byte(struct table *table) {
+    int byte = next_byte(table);
+    return byte > INT8_MAX ? byte - (UINT8_MAX + 1) : byte;
+}
+
 /* 3.9 has pairs: the bytes of code before a line starts, and the step to that line. */
 static int64_t lines_from_starts(struct table *table, int64_t wanted) {
     int64_t lines = 0;
     for (int64_t at = 0, bytes; (bytes = next_byte(table)) >= 0 && (at += bytes) <= wanted;)
-        lines += (int8_t)next_byte(table);
+        lines += next_signed_byte(table);
     return lines;
 }
 
@@ -87,7 +92,7 @@ static int64_t lines_from_ranges(struct table *table, int64_t wanted) {
     enum { NO_LINE = -128 };
     int64_t lines = 0;
     for (int64_t at = 0, bytes; at <= wanted && (bytes = next_byte(table)) >= 0; at += bytes) {
-        int64_t step = (int8_t)next_byte(table);
+        int64_t step = next_signed_byte(table);
         lines += step == NO_LINE ? 0 : step;
     }
     return lines;

@@ -29,8 +29,8 @@ def notes(profile):
 
 
 @retrying
-@pytest.mark.parametrize("way", ["plain", "untidy", "late", "reused", "rewritten", "rubbish", "huge",
-                                 "killed"])
+@pytest.mark.parametrize("way", ["plain", "untidy", "late", "reused", "rewritten", "rubbish",
+                                 "huge", "killed"])
 def test_announced_code_has_its_names(headroom, jit, way):
     profile = profile_of(headroom, jit, way, status=-9 if way == "killed" else 0)
     if not profile.exists():
@@ -47,7 +47,8 @@ def test_announced_code_has_its_names(headroom, jit, way):
     assert table(profile, "ranks")[0]["peak_memory_bytes"] < 32 << 20
 
 
-@pytest.mark.parametrize("way, reason", [("stale", "an earlier process"), ("pipe", "not a plain file")])
+@pytest.mark.parametrize("way, reason", [("stale", "an earlier process"),
+                                         ("pipe", "not a plain file")])
 def test_a_map_that_is_not_the_processs_own_names_nothing(headroom, jit, way, reason):
     profile = profile_of(headroom, jit, way)
     assert headroom.report(profile)["functions"][0]["name"] == "[other]"
@@ -69,7 +70,8 @@ def test_generated_code_can_be_a_caller(headroom, jit):
 def test_each_rank_has_its_own_map(headroom, build):
     program = build("mpicc.openmpi -O2 -g -DWITH_MPI jit.c")
     functions = headroom.report(profile_of(headroom, program, "plain", ranks=2))["functions"]
-    rows = [row(functions, name=name) for name in ("first_kernel", "second_kernel", "only_on_rank_1")]
+    rows = [row(functions, name=name)
+            for name in ("first_kernel", "second_kernel", "only_on_rank_1")]
     assert [function["threads"] for function in rows] == [2, 1, 1]
     with timing():
         assert [function["max_thread_s"] for function in rows] == \

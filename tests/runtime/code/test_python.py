@@ -176,7 +176,8 @@ def test_an_installed_package_is_a_library_until_the_user_claims_it(headroom):
 def test_an_embedded_interpreter_runs_below_its_host(headroom, build, python, linking):
     config = python.config
     if linking == "shared":
-        libraries = f"-L{config['LIBDIR']} -Wl,-rpath,{config['LIBDIR']} -lpython{config['VERSION']}"
+        folder = config["LIBDIR"]
+        libraries = f"-L{folder} -Wl,-rpath,{folder} -lpython{config['VERSION']}"
     elif python.path == DEBIAN:
         libraries = f"-no-pie -rdynamic {config['LIBPL']}/{config['LIBRARY']} -lexpat -lz -lm"
     else:
@@ -243,7 +244,8 @@ def test_churn_and_shutdown_harm_nothing_and_invent_no_names(headroom, python):
 def test_the_stubs_of_x_perf_stay_out_of_paths(headroom, python):
     if not python.config.get("PY_HAVE_PERF_TRAMPOLINE"):
         pytest.skip("this Python has no -X perf")
-    script = BURN + "def outer(): burn()\nouter()\nimport os; os.unlink(f'/tmp/perf-{os.getpid()}.map')"
+    script = BURN + ("def outer(): burn()\nouter()\n"
+                     "import os; os.unlink(f'/tmp/perf-{os.getpid()}.map')")
     paths = seconds_by_path(headroom.profile(python.path, "-X", "perf", "-c", script))
     with timing():
         assert seconds_under(paths, "<module>", "outer", "burn") == pytest.approx(0.2, abs=0.04)
@@ -278,8 +280,9 @@ def test_an_interpreter_with_other_structures_is_not_harmed(headroom, build):
     (headroom.folder / "mpi4py").mkdir()
     shutil.copy(build("mpicc.openmpi -O2 -shared -fPIC python_binding.c", "MPI.so"),
                 headroom.folder / "mpi4py")
-    call(["mpicc.openmpi", "-O2", "-rdynamic", "-DCOMPLETE", "-DVERSION=0x030b02f0", "-o", "python3",
-          PROGRAMS / "python_impostor.c", headroom.folder / "mpi4py/MPI.so"], cwd=headroom.folder)
+    call(["mpicc.openmpi", "-O2", "-rdynamic", "-DCOMPLETE", "-DVERSION=0x030b02f0",
+          PROGRAMS / "python_impostor.c", headroom.folder / "mpi4py/MPI.so", "-o", "python3"],
+         cwd=headroom.folder)
     profile = headroom.profile("./python3", ranks=1)
     assert "not those of its version" in notes(profile)
     site = row(headroom.report(profile)["mpi_sites"], function="MPI_Barrier")
