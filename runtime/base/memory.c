@@ -17,3 +17,14 @@ void hr_deallocate(void *memory, size_t size) {
     if (memory)
         munmap(memory, size);
 }
+
+void *hr_allocate_once(void **pointer, size_t size) {
+    void *there = HR_ACQUIRE(*pointer), *fresh = there ? NULL : hr_allocate(size);
+    if (!fresh)
+        return there;
+    if (__atomic_compare_exchange_n(pointer, &there, fresh, false, __ATOMIC_ACQ_REL,
+                                    __ATOMIC_ACQUIRE))
+        return fresh;
+    hr_deallocate(fresh, size);
+    return there;
+}

@@ -9,4 +9,7 @@
 HR_EXPORT void *hr_allocate(size_t size);
 HR_EXPORT void hr_deallocate(void *memory, size_t size);
 
+/* Fills a pointer that starts as NULL, and returns it. Threads and signal handlers may race. */
+void *hr_allocate_once(void **pointer, size_t size);
+
 #endif

@@ -1,21 +1,32 @@
 #include "runtime/code/generated.h"
 
+#include "runtime/base/memory.h"
 #include "runtime/code/named_code.h"
 #include "runtime/code/perf_map.h"
 
 enum { INDEX_BITS = 14, MAX_STAND_INS = 1 << (INDEX_BITS - 1), LOWEST_CODE = 4096 };
 
 /* A stand-in is the number of its row, as an offset in a module of their own. */
-static struct stand_in { uintptr_t address, name; } stand_ins[MAX_STAND_INS];
-static uint16_t stand_in_index[1 << INDEX_BITS]; /* Row number plus one. */
+static struct stand_in { uintptr_t address, name; } * stand_ins;
+static uint16_t *stand_in_index; /* Row number plus one. */
 static uint16_t stand_in_count, stand_in_module;
 
+static bool prepare_stand_ins(void) {
+    if (!stand_ins)
+        stand_ins = hr_allocate(MAX_STAND_INS * sizeof *stand_ins);
+    if (!stand_in_index)
+        stand_in_index = hr_allocate(sizeof *stand_in_index << INDEX_BITS);
+    if (stand_ins && stand_in_index && !stand_in_module)
+        stand_in_module = hr_name_module("[unannounced]");
+    return stand_in_module;
+}
+
 static uintptr_t stand_in_for(uintptr_t address) {
-    if (!stand_in_module && !(stand_in_module = hr_name_module("[unannounced]")))
+    if (!prepare_stand_ins())
         return 0;
     size_t at = hr_spread(address, INDEX_BITS);
     while (stand_in_index[at] && stand_ins[stand_in_index[at] - 1].address != address)
-        at = (at + 1) % HR_LENGTH(stand_in_index);
+        at = (at + 1) % (1 << INDEX_BITS);
     if (!stand_in_index[at]) {
         if (stand_in_count == MAX_STAND_INS)
             return 0;
@@ -42,9 +53,9 @@ void hr_generated_code_catch_up(void) {
         return;
     hr_lock(&hr_modules_lock);
     /* The first name counts, since a later one is for code that has taken its place. */
-    for (struct stand_in *each = stand_ins; each < stand_ins + stand_in_count; each++)
-        if (!each->name)
-            each->name = hr_perf_map_name(each->address);
+    for (size_t i = 0; i < stand_in_count; i++)
+        if (!stand_ins[i].name)
+            stand_ins[i].name = hr_perf_map_name(stand_ins[i].address);
     hr_unlock(&hr_modules_lock);
 }
 

@@ -1,5 +1,6 @@
 #include "runtime/code/named_code.h"
 
+#include "runtime/base/memory.h"
 #include "runtime/base/messages.h"
 #include "runtime/base/options.h"
 
@@ -17,25 +18,37 @@ enum { UNKNOWN = 0 };
 
 static const char OTHER_FILES[] = "<other files>";
 
-static struct file {
+struct file {
     uint64_t key;
     bool is_transient; /* Made while the program runs, perhaps without end. */
     struct hr_loaded_module module;
-} files[HR_MAX_NAMED_MODULES];
+};
 
-static struct line {
+struct line {
     uint64_t key;
     const char *function;
     uintptr_t address;
     int32_t first_line, line;
-} lines[MAX_LINES];
+};
 
-static char texts[TEXT_BYTES];
+/* Most processes never need these, and `ulimit -v` and mlockall count even untouched memory. */
+static struct tables {
+    struct file files[HR_MAX_NAMED_MODULES];
+    struct line lines[MAX_LINES];
+    char texts[TEXT_BYTES];
+    /* Hash tables of row numbers plus one, at most half full. A row is complete before it is
+     * entered, and one that loses the race for its entry is never used. */
+    uint16_t file_index[1 << FILE_INDEX_BITS], line_index[1 << LINE_INDEX_BITS];
+} * tables;
 static size_t file_count, line_count, text_count;
 
-/* Hash tables of row numbers plus one, at most half full. A row is complete before it is entered,
- * and one that loses the race for its entry is never used. */
-static uint16_t file_index[1 << FILE_INDEX_BITS], line_index[1 << LINE_INDEX_BITS];
+bool hr_named_code_prepare(void) {
+    if (hr_allocate_once((void **)&tables, sizeof *tables))
+        return true;
+    hr_note(HR_NOTE_EXPLAINS, "symbols",
+            "Python or generated code has no names, because memory ran out.");
+    return false;
+}
 
 /* Takes `amount` of a table, and returns where, or -1. Transient code gets only the first half, so
  * that a program that compiles strings in a loop leaves room for its files. */
@@ -62,7 +75,7 @@ static bool enter(uint16_t *entry, int64_t row) {
 static const char *keep_text(const char *text, bool is_transient) {
     size_t size = strlen(text) + 1;
     int64_t at = take(&text_count, size, TEXT_BYTES, is_transient);
-    return at < 0 ? NULL : memcpy(texts + at, text, size);
+    return at < 0 ? NULL : memcpy(tables->texts + at, text, size);
 }
 
 /* Python's <string> and the like. Its own frozen modules are few. */
@@ -99,7 +112,7 @@ static int64_t add_file(const char *name, uint64_t key) {
     const char *path = is_last_resort ? name : keep_path(name);
     if (!path)
         return -1;
-    files[row] =
+    tables->files[row] =
         (struct file){.key = key,
                       .is_transient = is_transient(name),
                       .module = {.category = category_of(path),
@@ -113,39 +126,43 @@ static int64_t add_file(const char *name, uint64_t key) {
 }
 
 static const struct file *file_named(const char *name) {
+    if (!hr_named_code_prepare())
+        return NULL;
     uint64_t key = hr_hash(HR_HASH_START, name, strlen(name));
     int64_t added = -1;
-    for (size_t at = hr_spread(key, FILE_INDEX_BITS);; at = (at + 1) % HR_LENGTH(file_index)) {
-        if (!HR_ACQUIRE(file_index[at])) {
+    for (size_t at = hr_spread(key, FILE_INDEX_BITS);;
+         at = (at + 1) % HR_LENGTH(tables->file_index)) {
+        if (!HR_ACQUIRE(tables->file_index[at])) {
             if (added < 0 && (added = add_file(name, key)) < 0)
                 return NULL;
-            enter(&file_index[at], added);
+            enter(&tables->file_index[at], added);
         }
-        const struct file *file = &files[HR_ACQUIRE(file_index[at]) - 1];
+        const struct file *file = &tables->files[HR_ACQUIRE(tables->file_index[at]) - 1];
         if (file->key == key)
             return file;
     }
 }
 
 static uintptr_t address_in(const struct file *file, uint32_t offset) {
-    return hr_named_address((uint16_t)(HR_MAX_MODULES + 1 + (file - files)), offset);
+    return hr_named_address((uint16_t)(HR_MAX_MODULES + 1 + (file - tables->files)), offset);
 }
 
 static const struct file *file_numbered(uint16_t number) {
-    return &files[number - HR_MAX_MODULES - 1];
+    return &tables->files[number - HR_MAX_MODULES - 1];
 }
 
 /* The entry of the index that has an address, or the empty one where it belongs. */
 static uint16_t *entry_for(uintptr_t address) {
     size_t at = hr_spread(address, LINE_INDEX_BITS);
-    for (uint16_t row; (row = HR_ACQUIRE(line_index[at])) && lines[row - 1].address != address;)
-        at = (at + 1) % HR_LENGTH(line_index);
-    return &line_index[at];
+    for (uint16_t row;
+         (row = HR_ACQUIRE(tables->line_index[at])) && tables->lines[row - 1].address != address;)
+        at = (at + 1) % HR_LENGTH(tables->line_index);
+    return &tables->line_index[at];
 }
 
 static const struct line *line_at(uintptr_t address) {
     uint16_t row = HR_ACQUIRE(*entry_for(address));
-    return row && lines[row - 1].address == address ? &lines[row - 1] : NULL;
+    return row && tables->lines[row - 1].address == address ? &tables->lines[row - 1] : NULL;
 }
 
 /* Finds or adds a line. `wanted.function` is copied unless it `is_kept` already. */
@@ -167,10 +184,10 @@ static const struct line *intern(const struct file *file, struct line wanted, bo
             ((added = take(&line_count, 1, MAX_LINES, file->is_transient)) < 0 ||
              !(is_kept || (wanted.function = keep_text(wanted.function, file->is_transient)))))
             return NULL;
-        lines[added] = wanted;
+        tables->lines[added] = wanted;
         uint16_t *entry = entry_for(wanted.address);
         if (enter(entry, added))
-            return &lines[added];
+            return &tables->lines[added];
     }
 }
 
@@ -241,7 +258,7 @@ static void collect_file(const struct file *file, struct hr_profile *profile) {
 }
 
 void hr_named_code_collect(struct hr_profile *profile) {
-    for (size_t at = 0; HR_LOAD(file_count) && at < HR_LENGTH(file_index); at++)
-        if (HR_ACQUIRE(file_index[at]))
-            collect_file(&files[file_index[at] - 1], profile);
+    for (size_t at = 0; HR_ACQUIRE(tables) && at < HR_LENGTH(tables->file_index); at++)
+        if (HR_ACQUIRE(tables->file_index[at]))
+            collect_file(&tables->files[tables->file_index[at] - 1], profile);
 }

@@ -22,6 +22,9 @@ HR_INLINE uintptr_t hr_named_address(uint16_t module_number, uint32_t offset) {
 
 HR_INLINE uint16_t hr_named_module_number(uintptr_t address) { return (uint16_t)(address >> 32); }
 
+/* Maps the tables, as the first name would. False, with a note, if there is no memory. */
+bool hr_named_code_prepare(void);
+
 /* The address of a line of a function. Once the tables are full, that of unknown code in the file.
  */
 uintptr_t hr_name_code(const char *file, const char *function, int first_line, int line);

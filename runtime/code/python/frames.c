@@ -181,7 +181,7 @@ bool hr_python_frames_read(const struct hr_python_thread *thread, struct hr_pyth
     reading.thread = thread;
     reading.result = frames;
     reading.stack_pages = (struct hr_readable){0};
-    if (!begin_peeking(&reading.peeker))
+    if (!hr_named_code_prepare() || !begin_peeking(&reading.peeker))
         return false;
     /* The main interpreter comes last, and calls the others. */
     const char *list = (const char *)python->runtime + python->layout.runtime_interpreters;

@@ -27,8 +27,8 @@ struct hr_python_frames {
 /* For our own thread. Once there is an interpreter, it finds out whether peeks work. */
 void hr_python_frames_prepare(void);
 
-/* False if the thread cannot peek. Safe in a signal handler, but may change errno. It takes some
- * 40 KiB of stack. */
+/* False if the thread cannot peek, or there is no memory for names. Safe in a signal handler, but
+ * may change errno. It takes some 40 KiB of stack. */
 bool hr_python_frames_read(const struct hr_python_thread *thread, struct hr_python_frames *frames);
 
 #endif

@@ -7,10 +7,13 @@
 
 enum { HR_MEMO_BITS = 11 };
 
+struct hr_memo_entry {
+    uint64_t check, value;
+};
+
+/* Starts as zeros, and takes memory at its first entry. */
 struct hr_memo {
-    struct hr_memo_entry {
-        uint64_t check, value;
-    } pairs[1 << HR_MEMO_BITS][2];
+    void *entries; /* In pairs. */
 };
 
 /* 0 if there is none. */
