@@ -91,6 +91,11 @@ static void account(struct hr_slot *slot, bool counts) {
     now[CPU_NS] = hr_nanoseconds(slot->cpu_clock);
     if (now[CPU_NS] < 0)
         return;
+    usage->binding = (struct binding){0};
+    sched_getaffinity(tid, sizeof usage->binding, usage->binding.sets);
+    /* The rest cannot change while the thread does not run. */
+    if (now[CPU_NS] > 0 && now[CPU_NS] == usage->last[CPU_NS])
+        return;
     usage->last_pu =
         tid == gettid() ? read_own_scheduling(now) : read_other_scheduling(tid, now, text);
     if (now[VOLUNTARY_SWITCHES] + now[INVOLUNTARY_SWITCHES] == 0) {
@@ -112,8 +117,6 @@ static void account(struct hr_slot *slot, bool counts) {
         usage->total[kind] += counts ? hr_max(0, now[kind] - usage->last[kind]) : 0;
         usage->last[kind] = now[kind];
     }
-    usage->binding = (struct binding){0};
-    sched_getaffinity(tid, sizeof usage->binding, usage->binding.sets);
 }
 
 static void reset(int64_t now) {

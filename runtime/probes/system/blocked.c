@@ -109,12 +109,13 @@ static int64_t measured_ticks(const struct hr_slot *slot, enum hr_state state, i
     return hr_record_totals(&slot->record, now).ticks[state] - slot->record.moved[state];
 }
 
+/* Asking first whether it runs just now would be cheaper, but brief waits would end meanwhile and
+ * so be found too seldom. */
 static bool may_be_blocked(const struct hr_slot *slot, int64_t off_cpu, int64_t passed) {
     /* Our own thread and interrupts take a little from one that never blocks. */
     enum { NEGLIGIBLE_PART = 32 };
     const struct watch *watch = watch_of(slot);
-    return off_cpu > passed / NEGLIGIBLE_PART && switches != watch->switches_before_awake &&
-           hr_nanoseconds(slot->cpu_clock) == watch->cpu_ns;
+    return off_cpu > passed / NEGLIGIBLE_PART && switches != watch->switches_before_awake;
 }
 
 /* A visit that finds a thread in a state stands for its time in that state since the last such

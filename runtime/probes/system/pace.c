@@ -6,13 +6,22 @@ enum { EARLY_PART = 50, LATER_PART = 900 };
 enum { BUSY_PAUSE = 4 * MS, CALM_PAUSE = 40 * MS, CALM_AFTER = 500 * MS };
 static const int64_t EARLY = INT64_C(3000) * MS;
 
+/* A program that has never blocked is soon left alone. */
+static int64_t wanted_pause(const struct hr_pace *pace, int64_t now) {
+    if (!pace->last_blocked)
+        return hr_clamp((now - pace->start) / 4, BUSY_PAUSE, CALM_PAUSE);
+    return now - pace->last_blocked < CALM_AFTER ? BUSY_PAUSE : CALM_PAUSE;
+}
+
 int64_t hr_next_pause(struct hr_pace *pace, int64_t now, int64_t cost, bool found_blocked) {
+    bool is_early = now - pace->start < EARLY;
+    /* The first walk through some code is slow once, which must not cost a short run its looks. */
+    if (is_early)
+        cost = hr_min(cost, 4 * (pace->cost + WAKING_UP));
     pace->cost += (cost - pace->cost) / 4;
     if (found_blocked)
         pace->last_blocked = now;
-    int64_t affordable =
-        (pace->cost + WAKING_UP) * (now - pace->start < EARLY ? EARLY_PART : LATER_PART);
-    int64_t mean =
-        hr_max(affordable, now - pace->last_blocked < CALM_AFTER ? BUSY_PAUSE : CALM_PAUSE);
+    int64_t affordable = (pace->cost + WAKING_UP) * (is_early ? EARLY_PART : LATER_PART);
+    int64_t mean = hr_max(affordable, wanted_pause(pace, now));
     return mean / 2 + (mean * (int64_t)hr_spread((uint64_t)now, RANDOM_BITS) >> RANDOM_BITS);
 }
