@@ -12,6 +12,7 @@ from pathlib import Path
 
 from cost_of_events import background, mpi_events, openmp_events
 from cost_of_jobs import real_programs, start_and_end
+from cost_of_looks import looks
 from cost_of_memory import memory, paths
 from cost_of_python import python
 from cost_setup import HERE, Bench, parse_tool
@@ -24,7 +25,7 @@ def large_report(bench: Bench) -> None:
 
 PARTS = {"mpi": mpi_events, "openmp": openmp_events, "background": background,
          "programs": real_programs, "start": start_and_end, "memory": memory,
-         "paths": paths, "python": python, "report": large_report}
+         "paths": paths, "python": python, "looks": looks, "report": large_report}
 
 
 def main() -> None:

@@ -83,9 +83,9 @@ static KEPT void synchronous(void) {
 
 static KEPT void many_files(void) {
     int file = fixed ? create("parts.dat", O_TRUNC) : -1;
-    for (long part = 0; part < 300 * percent; part++) {
+    for (long part = 0; part < 100 * percent; part++) {
         char name[64];
-        compute(8000);
+        compute(10000);
         snprintf(name, sizeof name, "part-%d-%ld.dat", getpid(), part);
         if (!fixed)
             file = open(name, O_WRONLY | O_CREAT, 0600); /* many-files */

@@ -173,7 +173,8 @@ class Synthetic:
         samples = max(round(cpu_s / self.run["sample_period_s"]), 1)
         if columns.get("activity") != IS_BLOCKED:
             leaf = self.frame(frames[-1]) if isinstance(frames[-1], str) else frames[-1]
-            self.sample(leaf if "offset" in leaf else {}, cpu_s, rank, thread, state)
+            self.sample(leaf if "offset" in leaf else {}, cpu_s, rank, thread, state,
+                        activity=columns.get("activity", COMPUTES))
         return self.add("path_times", rank=rank, thread=thread, state=STATES.index(state),
                         context=self.context(*frames, rank=rank), samples=samples, time_s=cpu_s,
                         **columns)

@@ -8,6 +8,7 @@
 /* What the same data costs once the cause is gone. tests/bench/predictions.py checks them. */
 static const double BUFFERED_CALL_S = 20e-9, SYSTEM_CALL_S = 1e-6, BYTES_PER_S = 1e9;
 static const double COST_ERROR = 3; /* A factor, either way. */
+static const double TICK_S = 0.004; /* A usual kernel samples no more often. */
 /* A rank with this share of a cause's time is alone in it. */
 static const double NEARLY_ALL = 0.9;
 
@@ -67,6 +68,21 @@ static double left_after_remedy_s(const struct losses *losses, const struct hr_s
     return fmin(calls * call_s + bytes / BYTES_PER_S, time_s);
 }
 
+/* The C library's few instructions round a system call end with it. */
+static double wrapper_factor(const struct hr_run_model *run, const struct hr_stay *stay) {
+    static const double MOST = 1.25; /* More is no mere wrapper, or is chance. */
+    const struct hr_call_tree *tree = hr_call_tree_of(run);
+    const struct hr_split *parts = hr_stays_of(run)->node_parts;
+    uint32_t node = hr_place_of_time(tree, stay->row).node;
+    if (hr_is_blocked(stay) || tree->nodes[node].routine->category == HR_CATEGORY_USER)
+        return 1;
+    double own_s = parts[node].part_s[HR_COMPUTES];
+    for (uint32_t child = tree->nodes[node].first_child; child;
+         child = tree->nodes[child].next_sibling)
+        own_s += parts[child].part_s[HR_COMPUTES];
+    return fmin(1 + own_s / parts[node].part_s[HR_CALLS_SYSTEM], MOST);
+}
+
 static void add_stay(struct losses *losses, const struct hr_stay *stay) {
     struct hr_io_causes causes = hr_causes_of(stay);
     for (int cause = 0; cause < HR_IO_CAUSE_COUNT; cause++) {
@@ -75,7 +91,9 @@ static void add_stay(struct losses *losses, const struct hr_stay *stay) {
             continue;
         enum hr_io_cause blamed = blame_for(losses->run, stay, cause);
         struct loss *loss = &losses->of[blamed];
-        hr_add_to_threads(losses->run, stay, time_s, loss->time_s);
+        hr_add_to_threads(losses->run, stay,
+                          time_s * (blamed == HR_IO_SMALL ? wrapper_factor(losses->run, stay) : 1),
+                          loss->time_s);
         hr_add_to_threads(losses->run, stay,
                           left_after_remedy_s(losses, stay, cause, blamed, time_s), loss->left_s);
         if (direction_of(stay) != DIRECTIONS)
@@ -232,7 +250,9 @@ static void set_range(const struct hr_run_model *run, const struct loss *loss,
     }
     g_autofree double *least_s = savings_s(run, loss, COST_ERROR);
     g_autofree double *most_s = savings_s(run, loss, 1 / COST_ERROR);
-    double error = HR_USUAL_ERROR * (finding->speedup - 1);
+    /* What is left of the run is known only as well as its samples allow. */
+    double samples_left = run->elapsed_s / finding->speedup / TICK_S;
+    double error = (finding->speedup - 1) * fmax(HR_USUAL_ERROR, fmin(2 / sqrt(samples_left), 0.5));
     finding->speedup_low = fmin(hr_speedup_without_work(run, least_s), finding->speedup - error);
     finding->speedup_high = fmax(hr_speedup_without_work(run, most_s), finding->speedup + error);
 }

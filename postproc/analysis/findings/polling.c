@@ -42,7 +42,7 @@ double hr_find_polling(struct hr_finder *finder, double waited_s) {
             finding->speedup_low = hr_speedup_saving(run, saved_s / 2);
             finding->speedup_high = hr_speedup_saving(run, fmin(2 * late_s, waited_s));
         }
-    } else if (worst->polling_s >= NOTICEABLE_SHARE * run->elapsed_s) {
+    } else if (worst->polling_s >= NOTICEABLE_SHARE * finder->measured->elapsed_s) {
         finding = hr_add_finding(finder, "polling", "system", HR_TIER_CHECK,
                                  "Ranks wait by polling MPI and sleeping");
         saved_s = 0;
@@ -52,13 +52,14 @@ double hr_find_polling(struct hr_finder *finder, double waited_s) {
     hr_add_sentence(finding->evidence,
                     "Rank %d sleeps between polls for about %s of the run, %s at a time. That "
                     "counts as waiting in MPI.",
-                    worst->rank, HR_PERCENT(fmin(worst->polling_s / run->elapsed_s, 1)),
+                    worst->rank,
+                    HR_PERCENT(fmin(worst->polling_s / finder->measured->elapsed_s, 1)),
                     HR_SECONDS(worst->polling_s / sleeps_of(worst)));
     hr_describe_waits_in(run, HR_MPI, finding);
     hr_add_sentence(finding->advice, "%s",
                     saved_s > 0 ? "Call MPI_Wait or MPI_Probe in place of the loop, or sleep for "
                                   "much less than a step takes."
-                                : "The sleeps themselves cost little: see `--view waits` for whom "
-                                  "the ranks wait. MPI_Wait would answer sooner.");
+                                : "See `--view waits` for whom the ranks wait. MPI_Wait or "
+                                  "MPI_Probe would answer sooner.");
     return saved_s;
 }

@@ -1,6 +1,7 @@
 #include "postproc/analysis/system/stays.h"
 
 #include "postproc/analysis/paths/times.h"
+#include "postproc/analysis/run/place.h"
 #include "runtime/format/sampled.h"
 
 #include <math.h>
@@ -208,6 +209,16 @@ struct hr_path_place hr_place_of_stay(const struct hr_run_model *run, const stru
     while (place.user && hr_is_system_header(place.file) &&
            (context = hr_parent_of_context(tree, stay->rank, context)) >= 0)
         place = hr_place_of_context(tree, stay->row->rank, context);
+    if (!place.user)
+        return end;
     place.node = end.node;
-    return place.user ? place : end;
+    if (!place.location)
+        return place;
+    struct hr_location site = hr_outside_headers(&run->profile, place.location);
+    if (site.inlined_call != place.location->inlined_call) {
+        place.user = hr_routine_of(hr_catalogue_of(run), site.module, &site);
+        place.file = site.file;
+        place.line = site.line;
+    }
+    return place;
 }

@@ -50,7 +50,7 @@ static inline enum hr_call_family hr_family_of(const struct hr_stay *stay) {
 void hr_add_to_threads(const struct hr_run_model *run, const struct hr_stay *stay, double seconds,
                        double *thread_s);
 
-/* As hr_place_of_time, but past the templates of a standard library too. */
+/* As hr_place_of_time, but past the templates of a standard library and inlined headers too. */
 struct hr_path_place hr_place_of_stay(const struct hr_run_model *run, const struct hr_stay *stay);
 
 /* Why it is unknown where some threads were blocked, or NULL. */
