@@ -89,6 +89,7 @@ static const struct {
     {"threads", "useful_cpu_s", AMOUNT_OR_UNKNOWN},
     {"threads", "system_s", AMOUNT_OR_UNKNOWN},
     {"threads", "futex_s", AMOUNT_OR_UNKNOWN},
+    {"threads", "seen_blocked_s", AMOUNT_OR_UNKNOWN},
     {"threads", "polling_s", AMOUNT_OR_UNKNOWN},
     {"mpi_sites", "calls", AMOUNT},
     {"mpi_sites", "sizes", AMOUNT},

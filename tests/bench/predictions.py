@@ -115,6 +115,12 @@ ADVISED = [
     Advised("first-touch", "page_faults", FAULTING, "./faulting once 1500"),
     Advised("small-blocks", "allocator", FAULTING, "./faulting small 200", "./faulting reused 200"),
     Advised("lulesh", "page_faults", "", os.environ.get("LULESH", "") + " -s 30 -i 100"),
+    *(Advised(name, "file_io", "gcc -O2 -g {programs}/io_pairs.c -o io", f"./io {name} flawed",
+              f"./io {name} fixed")
+      for name in ("small-writes", "small-reads", "fsyncs", "synchronous", "many-files")),
+    *(Advised(name, kind, "mpicc -O2 -g -DWITH_MPI {programs}/io_pairs.c -o io",
+              f"mpirun -n 2 ./io {name} flawed", f"mpirun -n 2 ./io {name} fixed")
+      for name, kind in (("one-writer", "file_io"), ("oversleeping", "polling"))),
 ]
 
 
@@ -180,9 +186,10 @@ def words_of(command: str) -> list[str]:
 
 
 def wall_seconds(command: list[str], folder: Path, threads: int) -> float:
+    """By the program's own timer if it has one, which leaves out the start of MPI."""
     start = time.perf_counter()
-    output_of(command, folder, threads)
-    return time.perf_counter() - start
+    own = re.findall(r"Loop time of (\S+)", output_of(command, folder, threads))
+    return max(map(float, own), default=time.perf_counter() - start)
 
 
 @contextlib.contextmanager

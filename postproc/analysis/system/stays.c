@@ -63,7 +63,7 @@ static void fit_activity(const struct hr_run_model *run, const struct hr_run_ran
 }
 
 /* What a second of a row for several threads comes to on the counted ones. */
-struct pooled {
+struct hr_pooled {
     double part[HR_ACTIVITY_COUNT], core_wait[HR_ACTIVITY_COUNT];
 };
 
@@ -76,9 +76,9 @@ static double core_wait_per_s(const struct hr_run_model *run, const struct hr_ru
     return cpu_s > 0 ? part_s(run, thread, HR_WAITS_FOR_CORE) / cpu_s : 0;
 }
 
-static struct pooled fit_rank(const struct hr_run_model *run, const struct hr_run_rank *rank,
-                              const struct hr_path_time *rows, size_t count,
-                              struct hr_stays *stays) {
+static struct hr_pooled fit_rank(const struct hr_run_model *run, const struct hr_run_rank *rank,
+                                 const struct hr_path_time *rows, size_t count,
+                                 struct hr_stays *stays) {
     struct hr_fit several = {0}, *fits = &stays->fits[rank->threads - run->threads];
     for (size_t i = 0; i < count; i++) {
         struct hr_fit *fit = rows[i].thread < 0 ? &several : &fits[rows[i].thread];
@@ -89,7 +89,7 @@ static struct pooled fit_rank(const struct hr_run_model *run, const struct hr_ru
             fit->waits_s[rows[i].state] += rows[i].time_s;
         }
     }
-    struct pooled pooled = {0};
+    struct hr_pooled pooled = {0};
     for (int activity = 0; activity < HR_ACTIVITY_COUNT; activity++) {
         fit_activity(run, rank, activity, several.of[activity], stays);
         for (size_t slot = 1; several.of[activity].sampled_s > 0 && slot < rank->thread_count;
@@ -113,7 +113,7 @@ static double scale_of_wait(const struct hr_run_thread *thread, const struct hr_
 
 static struct hr_stay scaled(const struct hr_run_model *run, const struct hr_run_rank *rank,
                              const struct hr_path_time *row, const struct hr_stays *stays,
-                             const struct pooled *pooled) {
+                             const struct hr_pooled *pooled) {
     struct hr_stay stay = {row, rank, .counted = true, .time_s = row->time_s};
     if (row->thread < 0) {
         stay.time_s *= row->state == HR_USEFUL ? pooled->part[row->activity] : 1;
@@ -128,7 +128,7 @@ static struct hr_stay scaled(const struct hr_run_model *run, const struct hr_run
 }
 
 static void add_to_path(const struct hr_call_tree *tree, const struct hr_stay *stay,
-                        const struct pooled *pooled, struct hr_stays *stays) {
+                        const struct hr_pooled *pooled, struct hr_stays *stays) {
     const struct hr_path_time *row = stay->row;
     double *parts_s = stays->node_parts[hr_place_of_time(tree, row).node].part_s;
     parts_s[row->activity] += stay->time_s;
@@ -142,7 +142,8 @@ static void add_rank(const struct hr_call_tree *tree, const struct hr_run_rank *
     const struct hr_run_model *run = tree->run;
     size_t count = 0;
     const struct hr_path_time *rows = hr_path_times_of(tree, rank, &count);
-    struct pooled pooled = fit_rank(run, rank, rows, count, stays);
+    struct hr_pooled pooled = stays->pools[rank - run->ranks] =
+        fit_rank(run, rank, rows, count, stays);
     for (size_t i = 0; i < count; i++) {
         const struct hr_path_time *row = &rows[i];
         if (!(row->time_s > 0) || (row->state != HR_USEFUL && row->activity != HR_IS_BLOCKED))
@@ -162,10 +163,10 @@ static void add_rank(const struct hr_call_tree *tree, const struct hr_run_rank *
 static void *find_stays(const struct hr_run_model *run) {
     const struct hr_call_tree *tree = hr_call_tree_of(run);
     struct hr_stays *stays = g_new(struct hr_stays, 1);
-    *stays = (struct hr_stays){g_array_new(false, false, sizeof(struct hr_stay)),
-                               g_new0(struct hr_split, tree->node_count),
-                               g_new0(double, run->thread_count),
-                               g_new0(struct hr_fit, run->thread_count)};
+    *stays = (struct hr_stays){
+        g_array_new(false, false, sizeof(struct hr_stay)),
+        g_new0(struct hr_split, tree->node_count), g_new0(double, run->thread_count),
+        g_new0(struct hr_pooled, run->rank_count), g_new0(struct hr_fit, run->thread_count)};
     g_autoptr(GHashTable) calls = g_hash_table_new(NULL, NULL);
     HR_EACH(call, &run->profile, system_calls)
         if (call->number >= 0)
@@ -180,12 +181,19 @@ static void free_stays(void *pointer) {
     g_array_unref(stays->all);
     g_free(stays->node_parts);
     g_free(stays->unseen_s);
+    g_free(stays->pools);
     g_free(stays->fits);
     g_free(stays);
 }
 
 const struct hr_stays *hr_stays_of(const struct hr_run_model *run) {
     return hr_run_cached(run, "stays", find_stays, free_stays);
+}
+
+struct hr_stay hr_stay_of_row(const struct hr_run_model *run, const struct hr_run_rank *rank,
+                              const struct hr_path_time *row) {
+    const struct hr_stays *stays = hr_stays_of(run);
+    return scaled(run, rank, row, stays, &stays->pools[rank - run->ranks]);
 }
 
 void hr_add_to_threads(const struct hr_run_model *run, const struct hr_stay *stay, double seconds,
@@ -195,7 +203,7 @@ void hr_add_to_threads(const struct hr_run_model *run, const struct hr_stay *sta
         return;
     }
     const struct hr_fit *fits = hr_stays_of(run)->fits;
-    double sampled_s = stay->row->time_s * seconds / stay->time_s;
+    double sampled_s = stay->time_s > 0 ? stay->row->time_s * seconds / stay->time_s : 0;
     size_t first = (size_t)(stay->rank->threads - run->threads);
     for (size_t i = first + 1; i < first + stay->rank->thread_count; i++)
         if (run->threads[i].counted)

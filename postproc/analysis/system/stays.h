@@ -23,7 +23,8 @@ struct hr_stays {
     GArray *all;                 /* struct hr_stay, rank by rank */
     struct hr_split *node_parts; /* For each node of the call tree, its own useful time. */
     double *unseen_s;            /* For each thread, blocked useful time that no look explains. */
-    struct hr_fit *fits;         /* Private. */
+    struct hr_pooled *pools;     /* Private, like the next. */
+    struct hr_fit *fits;
 };
 
 /* Computed on first use and freed with the run. */
@@ -45,6 +46,10 @@ static inline bool hr_waits_for_page(const struct hr_stay *stay) {
 static inline enum hr_call_family hr_family_of(const struct hr_stay *stay) {
     return stay->call ? (enum hr_call_family)stay->call->family : HR_CALL_OTHER;
 }
+
+/* Any row in useful time, also of instructions or page faults, without its call and file. */
+struct hr_stay hr_stay_of_row(const struct hr_run_model *run, const struct hr_run_rank *rank,
+                              const struct hr_path_time *row);
 
 /* Adds `seconds` of a stay in useful time to its threads, in an array parallel to the run's. */
 void hr_add_to_threads(const struct hr_run_model *run, const struct hr_stay *stay, double seconds,

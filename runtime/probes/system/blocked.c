@@ -237,7 +237,7 @@ static void collect_thread(const struct hr_snapshot *snapshot, struct hr_slot *s
     thread->polled_waits = HR_LOAD(slot->record.polls.waits);
     thread->looks = watch->is_refused || !is_on() ? -1 : watch->looks;
     if (thread->looks < 0 && watch->found.samples == 0)
-        thread->futex_s = thread->polling_s = NAN;
+        thread->seen_blocked_s = thread->futex_s = thread->polling_s = NAN;
 }
 
 struct hr_probe hr_blocked_probe = {

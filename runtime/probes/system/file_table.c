@@ -1,5 +1,6 @@
 #include "runtime/probes/system/file_table.h"
 
+#include "runtime/base/memory.h"
 #include "runtime/format/name_patterns.h"
 
 #include <sched.h>
@@ -14,12 +15,14 @@ struct key {
     enum likeness likeness; /* Of a pattern's names. */
 };
 
-/* Apart, so that a search reads few pages. */
-static struct key keys[HR_MAX_FILES];
-static struct file {
+struct file {
     char path[HR_FILE_NAME_BYTES];
     struct hr_file_use use;
-} files[HR_MAX_FILES];
+};
+
+/* Mapped for the first file. The keys are apart, so that a search reads few pages. */
+static struct key *keys;
+static struct file *files;
 static int count;
 static bool is_taken;
 
@@ -90,10 +93,16 @@ static int find_or_add(const char *path) {
     return count < HR_MAX_FILES ? add((struct key){.is_pattern = true}, "") : count - 1;
 }
 
+static bool has_table(void) {
+    if (!keys && (keys = hr_allocate(HR_MAX_FILES * (sizeof *keys + sizeof *files))))
+        files = (struct file *)(keys + HR_MAX_FILES);
+    return keys;
+}
+
 int hr_file_row(const char *path) {
     if (!try_to_take())
         return HR_NO_FILE_ROW;
-    int row = find_or_add(path);
+    int row = has_table() ? find_or_add(path) : HR_NO_FILE_ROW;
     give_back();
     return row;
 }
@@ -105,7 +114,8 @@ struct hr_file_use *hr_file_use(int row) {
 void hr_file_table_clear(void) {
     if (!try_to_take())
         return;
-    memset(files, 0, (size_t)count * sizeof *files);
+    if (count > 0)
+        memset(files, 0, (size_t)count * sizeof *files);
     count = 0;
     give_back();
 }

@@ -16,8 +16,8 @@ struct hr_file_use {
     bool is_synchronous;
 };
 
-/* The row for a path, or HR_NO_FILE_ROW if another thread keeps the table for too long. The caller
- * must not be interrupted. */
+/* The row for a path, or HR_NO_FILE_ROW without memory or if another thread keeps the table for too
+ * long. The caller must not be interrupted. */
 int hr_file_row(const char *path);
 
 HR_EXPORT struct hr_file_use *hr_file_use(int row);

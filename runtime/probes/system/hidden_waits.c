@@ -95,6 +95,7 @@ void hr_fit_hidden_waits(const struct hr_snapshot *snapshot, const struct hr_fou
         state_s[HR_USEFUL] -= more_s;
     }
     state_s[HR_USEFUL] = fmax(state_s[HR_USEFUL], 0);
+    thread->seen_blocked_s = found_s[HR_USEFUL];
     thread->futex_s = scale * (found_s[HR_LOCK] + found_s[HR_MPI_IDLE]);
     thread->polling_s = scale * found_s[HR_MPI];
 }

@@ -1,7 +1,6 @@
 #include "runtime/probes/system/look.h"
 
 #include "runtime/base/messages.h"
-#include "runtime/code/modules.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -47,17 +46,6 @@ static int read_state(pid_t tid, char text[TEXT_BYTES]) {
     return is_ours ? error : EBADF;
 }
 
-static void take_path(const struct hr_slot *slot, struct hr_frame frame, struct hr_path *path) {
-    struct hr_walk walk;
-    hr_walk_from_frame(&walk, frame);
-    hr_take_path(path, slot, &walk);
-}
-
-static bool is_cut_in_wrapper(const struct hr_frames *frames) {
-    return frames->depth > 1 && frames->addresses[frames->depth - 1] == HR_CONTEXT_CUT &&
-           hr_module_at(frames->addresses[frames->depth - 2]) == hr_module_at((uintptr_t)take_path);
-}
-
 enum hr_sight hr_look_at(const struct hr_slot *slot, struct hr_kernel_call *call,
                          struct hr_path *path) {
     char text[TEXT_BYTES], *rest = text;
@@ -73,11 +61,8 @@ enum hr_sight hr_look_at(const struct hr_slot *slot, struct hr_kernel_call *call
         return HR_SEEN_RUNNING;
     call->number = count == MOST_WORDS ? (int)words[0] : -1;
     memcpy(call->arguments, words + 1, sizeof call->arguments);
-    struct hr_frame frame = {.pc = words[count - 1], .sp = words[count - 2]};
-    take_path(slot, frame, path);
-    /* The kernel does not give the frame pointer, but a wrapper that waits has noted its own. */
-    if (is_cut_in_wrapper(&path->frames) &&
-        (frame.fp = HR_LOAD(slot->record.entered_at)) > frame.sp)
-        take_path(slot, frame, path);
+    struct hr_walk walk;
+    hr_walk_from_frame(&walk, (struct hr_frame){.pc = words[count - 1], .sp = words[count - 2]});
+    hr_take_path(path, slot, &walk);
     return HR_SEEN_BLOCKED;
 }
