@@ -16,6 +16,9 @@ enum { HR_MAX_NAMED_MODULES = 2048, HR_MAX_NAME = 512 };
 
 HR_INLINE bool hr_is_named(uintptr_t address) { return address >> 48 == HR_NAMED_BIT >> 48; }
 
+/* For an address from a stack. It may be garbage, which must not pass for a named one. */
+HR_INLINE uintptr_t hr_as_native(uintptr_t address) { return hr_is_named(address) ? 0 : address; }
+
 HR_INLINE uintptr_t hr_named_address(uint16_t module_number, uint32_t offset) {
     return HR_NAMED_BIT | (uintptr_t)module_number << 32 | offset;
 }

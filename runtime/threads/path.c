@@ -88,7 +88,7 @@ static bool add_stack(struct taking *taking, const struct hr_slot *slot) {
     size_t first_step = taking->steps;
     bool is_in_python;
     while (!(is_in_python = hr_is_interpreter(&python, walk->pc))) {
-        if (!take_frame(taking, walk->pc))
+        if (!take_frame(taking, hr_as_native(walk->pc)))
             return taking->is_borrowed;
         if (!hr_walk_step(walk))
             break;

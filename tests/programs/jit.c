@@ -91,6 +91,15 @@ static void in_library(void) {
         __asm__ volatile("" ::"r"(memset(block, 1, sizeof block)) : "memory");
 }
 
+/* Works while its return address looks like one that Headroom makes up for a name. */
+__attribute__((noinline)) void with_forged_caller(void) {
+    volatile unsigned long *slot = (unsigned long *)__builtin_frame_address(0) + 1, real = *slot;
+    *slot = 1UL << 50 | 0xfff0UL << 32 | 0x1000;
+    for (double end = cpu_seconds() + 0.1; cpu_seconds() < end;)
+        continue;
+    *slot = real;
+}
+
 int main(int count, char **arguments) {
     int rank = 0;
 #ifdef WITH_MPI
@@ -109,6 +118,8 @@ int main(int count, char **arguments) {
     mprotect(page, PAGE, PROT_READ | PROT_EXEC);
 
     before_running(first, second, rank);
+    if (is("forged"))
+        with_forged_caller();
     run(first, 0.3);
     if (is("reused") || is("rewritten"))
         announce(is("reused") ? "a" : "w", "%lx %zx %s\n", second, "second_kernel");

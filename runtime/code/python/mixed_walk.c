@@ -92,7 +92,7 @@ static bool merge(struct merging *merging) {
     struct hr_walk *native = walk->native;
     bool keeps_interpreter = walk->is_at_leaf && starts_in_interface(*merging);
     for (bool goes_on = true, follows_loop = false; goes_on;) {
-        uintptr_t pc = native->pc;
+        uintptr_t pc = hr_as_native(native->pc);
         size_t python_frames;
         goes_on = step(merging, native, &python_frames);
         bool is_interpreter = hr_is_interpreter(&merging->interpreter, pc);
@@ -117,7 +117,7 @@ static bool visit_native(const struct hr_mixed_walk *walk, struct hr_code_range 
     if (walk->is_lost)
         return false;
     for (bool goes_on = true; goes_on;) {
-        uintptr_t pc = walk->native->pc;
+        uintptr_t pc = hr_as_native(walk->native->pc);
         goes_on = hr_walk_step(walk->native);
         if (hr_range_holds(running, pc)) {
             hr_python_count_failure();
