@@ -47,12 +47,13 @@ bool hr_advise_on_gil(const struct hr_run_model *run, struct hr_finding *finding
     if (!worst || gil_s < other_s || gil_s < LEAST_SHARE * locks_s)
         return false;
     g_string_assign(finding->title, "Threads queue for Python's global interpreter lock");
-    hr_add_sentence(finding->evidence, "%s of that is waiting for the interpreter's lock.",
+    hr_add_sentence(finding->evidence,
+                    "%s of the waits that were seen are for the interpreter's lock.",
                     HR_PERCENT(gil_s / locks_s));
     const struct hr_routine *user = hr_place_of_stay(run, worst).user;
     if (user) {
         g_autofree char *place = hr_locate_finding_in(finding, user);
-        hr_add_sentence(finding->evidence, "Most of it is in %s.", place);
+        hr_add_sentence(finding->evidence, "Most of them are in %s.", place);
     }
     hr_add_sentence(finding->advice,
                     "Only one thread runs Python at a time: use ranks or processes in place of "

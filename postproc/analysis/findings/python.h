@@ -4,7 +4,9 @@
 
 #include "postproc/analysis/findings/finder.h"
 
-/* Completes a finding on locks, and returns true, if much of the waiting is for the GIL. */
+/* Completes a finding on locks, and returns true, if much of the waiting is for the GIL. `run`
+ * is as measured: the model of free cores cannot tell those waits from waits for a slowed thread.
+ */
 bool hr_advise_on_gil(const struct hr_run_model *run, struct hr_finding *finding);
 
 #endif

@@ -135,7 +135,7 @@ static void find_locks(struct hr_finder *finder) {
                     "Mutexes, conditions, barriers and joins take %s of the "
                     "threads' time.",
                     HR_PERCENT(loss.share));
-    if (hr_advise_on_gil(finder->run, finding))
+    if (hr_advise_on_gil(finder->measured, finding))
         return;
     hr_describe_waits_in(finder->run, HR_LOCK, finding);
     hr_add_sentence(finding->advice,
