@@ -133,17 +133,26 @@ static const char *symbol_of_slot(struct hr_extents *extents, uint64_t slot) {
     return g_hash_table_lookup(extents->slots, GSIZE_TO_POINTER(slot));
 }
 
+static const char *const stub_sections[] = {".plt", ".plt.sec", ".plt.got"};
+
+static uint64_t stub_size(const GElf_Shdr *section) {
+    return section->sh_entsize ? section->sh_entsize : PLT_STUB_BYTES;
+}
+
+static const char *target_of_stub(struct hr_extents *extents, uint64_t start, uint64_t size) {
+    uint64_t slot = hr_stub_slot(extents->image, start, size);
+    return slot ? symbol_of_slot(extents, slot) : NULL;
+}
+
 static bool find_stub(struct hr_extents *extents, uint64_t address, struct hr_extent *extent) {
-    static const char *const sections[] = {".plt", ".plt.sec", ".plt.got"};
-    for (size_t i = 0; i < G_N_ELEMENTS(sections); i++) {
+    for (size_t i = 0; i < G_N_ELEMENTS(stub_sections); i++) {
         GElf_Shdr header;
-        if (!hr_image_section(extents->image, sections[i], &header) ||
+        if (!hr_image_section(extents->image, stub_sections[i], &header) ||
             address - header.sh_addr >= header.sh_size)
             continue;
-        uint64_t size = header.sh_entsize ? header.sh_entsize : PLT_STUB_BYTES;
+        uint64_t size = stub_size(&header);
         *extent = (struct hr_extent){address - (address - header.sh_addr) % size, size, "", ""};
-        uint64_t slot = hr_stub_slot(extents->image, extent->start, size);
-        const char *target = slot ? symbol_of_slot(extents, slot) : NULL;
+        const char *target = target_of_stub(extents, extent->start, size);
         if (target && *target) {
             g_autofree char *symbol = g_strconcat(target, "@plt", NULL);
             extent->symbol = g_string_chunk_insert_const(extents->text, symbol);
@@ -151,6 +160,29 @@ static bool find_stub(struct hr_extents *extents, uint64_t address, struct hr_ex
         return true;
     }
     return false;
+}
+
+GArray *hr_starts_named(struct hr_extents *extents, const char *prefix) {
+    GArray *starts = g_array_new(false, false, sizeof(uint64_t));
+    for (guint i = 0; i < extents->symbols->len; i++) {
+        const struct hr_extent *extent = &g_array_index(extents->symbols, struct symbol, i).extent;
+        if (g_str_has_prefix(extent->symbol, prefix))
+            g_array_append_vals(starts, &extent->start, 1);
+    }
+    for (size_t i = 0; i < G_N_ELEMENTS(stub_sections); i++) {
+        GElf_Shdr header;
+        if (!hr_image_section(extents->image, stub_sections[i], &header) ||
+            !hr_image_bytes(extents->image, header.sh_addr, header.sh_size))
+            continue;
+        uint64_t size = stub_size(&header);
+        for (uint64_t stub = 0; stub < header.sh_size / size; stub++) {
+            uint64_t start = header.sh_addr + stub * size;
+            const char *target = target_of_stub(extents, start, size);
+            if (target && g_str_has_prefix(target, prefix))
+                g_array_append_val(starts, start);
+        }
+    }
+    return starts;
 }
 
 /* .eh_frame_hdr as every linker writes it. Offsets count from its own address. */

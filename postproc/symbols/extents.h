@@ -6,6 +6,8 @@
 
 #include <glib.h>
 
+#include <glib.h>
+
 /* Its text lives as long as the hr_extents that it came from. */
 struct hr_extent {
     uint64_t start, size;
@@ -21,5 +23,9 @@ void hr_extents_free(struct hr_extents *extents);
 
 /* Finds the function whose bounds hold the address, never one that is merely near. */
 bool hr_extent_at(struct hr_extents *extents, uint64_t address, struct hr_extent *extent);
+
+/* The addresses of the functions and PLT stubs whose symbols begin with `prefix`, as an array of
+ * uint64_t that the caller frees. */
+GArray *hr_starts_named(struct hr_extents *extents, const char *prefix);
 
 #endif

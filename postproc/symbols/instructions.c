@@ -27,27 +27,27 @@ uint64_t hr_stub_slot(const struct hr_image *image, uint64_t stub, uint64_t size
     return stub + at + 6 + operand_at(code + at + 2);
 }
 
-static bool operand_refers_to(const struct hr_segment *segment, uint64_t at, uint64_t function) {
+static bool is_branch(uint8_t opcode) { return opcode == 0xe8 || opcode == 0xe9; }
+
+uint64_t hr_operand_address(const struct hr_segment *segment, uint64_t at) {
     if (at < OPCODE_BYTES || at > segment->size || segment->size - at < OPERAND_BYTES)
-        return false;
+        return 0;
     const uint8_t *operand = segment->bytes + at;
-    int64_t value = operand_at(operand);
-    if (segment->start + at + OPERAND_BYTES + value == function) /* call, jmp or lea from %rip */
-        return operand[-1] == 0xe8 || operand[-1] == 0xe9 ||
-               (operand[-2] == 0x8d && (operand[-1] & 0xc7) == 0x05);
+    if (is_branch(operand[-1]) || (operand[-2] == 0x8d && (operand[-1] & 0xc7) == 0x05))
+        return segment->start + at + OPERAND_BYTES + operand_at(operand); /* Or lea from %rip. */
     /* Without PIE: mov of 32 or 64 bits to a register. */
-    return (uint64_t)value == function && (operand[-1] & 0xf8) == 0xb8;
+    return (operand[-1] & 0xf8) == 0xb8 ? (uint64_t)operand_at(operand) : 0;
 }
 
 uint64_t hr_nearest_reference(const struct hr_image *image, uint64_t function) {
     struct hr_segment segment;
-    if (!is_x86_64(image) || !hr_image_segment(image, function, &segment))
+    if (!function || !is_x86_64(image) || !hr_image_segment(image, function, &segment))
         return 0;
     uint64_t origin = function - segment.start;
     for (uint64_t distance = 1; distance < SEARCH_BYTES && distance < segment.size; distance++) {
-        if (operand_refers_to(&segment, origin - distance, function))
+        if (hr_operand_address(&segment, origin - distance) == function)
             return function - distance;
-        if (operand_refers_to(&segment, origin + distance, function))
+        if (hr_operand_address(&segment, origin + distance) == function)
             return function + distance;
     }
     return 0;
@@ -87,7 +87,7 @@ uint64_t hr_table_entry(const struct hr_image *image, const struct hr_table_refe
 uint64_t hr_branch_target(const struct hr_image *image, uint64_t address) {
     const uint8_t *code =
         is_x86_64(image) ? hr_image_bytes(image, address, 1 + OPERAND_BYTES) : NULL;
-    bool branches = code && (code[0] == 0xe8 || code[0] == 0xe9);
+    bool branches = code && is_branch(code[0]);
     return branches ? address + 1 + OPERAND_BYTES + operand_at(code + 1) : 0;
 }
 
@@ -101,7 +101,7 @@ bool hr_next_branch(const struct hr_image *image, uint64_t *at, uint64_t end,
     const uint8_t *code = is_x86_64(image) ? hr_image_bytes(image, *at, end - *at) : NULL;
     for (; code && *at + 1 + OPERAND_BYTES <= end; ++*at, code++) {
         uint64_t next = *at + 1 + OPERAND_BYTES;
-        if (code[0] == 0xe8 || code[0] == 0xe9)
+        if (is_branch(code[0]))
             *found = (struct hr_branch){.target = next + operand_at(code + 1)};
         else if (code[0] == 0xff && (code[1] == 0x15 || code[1] == 0x25) && next < end)
             *found = (struct hr_branch){.slot = next + 1 + operand_at(code + 2)};

@@ -8,6 +8,10 @@
 /* The address of the GOT slot that a PLT stub jumps through, or 0. */
 uint64_t hr_stub_slot(const struct hr_image *image, uint64_t stub, uint64_t size);
 
+/* If the bytes `at` so far into a segment read as the operand of an instruction that branches to an
+ * address or takes one, that address; else 0. */
+uint64_t hr_operand_address(const struct hr_segment *segment, uint64_t at);
+
 /* An address within the nearest instruction that calls `function` or takes its address, or 0. */
 uint64_t hr_nearest_reference(const struct hr_image *image, uint64_t function);
 

@@ -3,6 +3,7 @@
 #include "postproc/symbols/allocations.h"
 #include "postproc/symbols/debug_info.h"
 #include "postproc/symbols/extents.h"
+#include "postproc/symbols/forks.h"
 #include "postproc/symbols/inlining.h"
 #include "postproc/symbols/instructions.h"
 #include "postproc/symbols/named_code.h"
@@ -16,8 +17,6 @@
 
 /* Of OpenMP constructs inside one another, when looking for the function that holds them all. */
 enum { MAX_NESTING = 8 };
-/* Between taking a body's address and passing it on, a compiler stores the shared variables. */
-enum { MAX_BYTES_BEFORE_FORK = 1024 };
 
 /* One module being resolved. */
 struct lookup {
@@ -26,6 +25,7 @@ struct lookup {
     struct hr_extents *extents;
     struct hr_debug_info *debug_info; /* NULL if there is none, or it is not user code. */
     struct hr_inlining *inlining;
+    struct hr_forks *forks;
     bool is_user_code;
     GHashTable *functions; /* Start address to 1 + row. */
     GHashTable *sources;   /* File and producer to 1 + row. */
@@ -69,21 +69,6 @@ static char *user_of_body(struct lookup *lookup, uint64_t body) {
         body = user.start;
     }
     return g_strdup("");
-}
-
-/* Without a symbol, a body is known by the call to libgomp that follows its address. */
-static bool find_stripped_parent(struct lookup *lookup, uint64_t body, struct hr_extent *parent) {
-    uint64_t reference = hr_nearest_reference(&lookup->image, body);
-    if (!reference || !hr_extent_at(lookup->extents, reference, parent))
-        return false;
-    uint64_t end = MIN(reference + MAX_BYTES_BEFORE_FORK, parent->start + parent->size);
-    for (uint64_t at = reference; at < end; at++) {
-        uint64_t target = hr_branch_target(&lookup->image, at);
-        struct hr_extent callee;
-        if (target && hr_extent_at(lookup->extents, target, &callee) && callee.start == target)
-            return g_str_has_prefix(callee.symbol, "GOMP_parallel");
-    }
-    return false;
 }
 
 static char *name_or_offset(const struct lookup *lookup, const char *symbol, uint64_t start,
@@ -130,7 +115,7 @@ static void name_if_stripped_body(struct lookup *lookup, const struct hr_locatio
     struct hr_function *function = &lookup->profile->functions.rows[location->function];
     struct hr_extent user;
     if (*function->symbol || function->offset != location->offset ||
-        !find_stripped_parent(lookup, function->offset, &user))
+        !hr_find_forker(lookup->forks, function->offset, &user))
         return;
     g_autofree char *parent = name_or_offset(lookup, user.symbol, user.start, false);
     g_autofree char *label = g_strdup_printf("OpenMP body +0x%" PRIx64, function->offset);
@@ -314,6 +299,7 @@ static void resolve_module(struct hr_profile *profile, const struct hr_module *m
     /* Inflating the C library's debug sections alone would take longer than all the rest. */
     lookup.debug_info = lookup.is_user_code ? hr_debug_info_new(&lookup.image) : NULL;
     lookup.inlining = hr_inlining_new(profile, module->module, lookup.debug_info);
+    lookup.forks = hr_forks_new(&lookup.image, lookup.extents);
     lookup.functions = g_hash_table_new(NULL, NULL);
     lookup.sources = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (size_t i = 0; i < count; i++)
@@ -327,6 +313,7 @@ static void resolve_module(struct hr_profile *profile, const struct hr_module *m
     if (lookup.debug_info && marks)
         g_hash_table_insert(marks, g_memdup2(&module->module, sizeof module->module),
                             hr_debug_marks(lookup.debug_info));
+    hr_forks_free(lookup.forks);
     hr_inlining_free(lookup.inlining);
     g_hash_table_unref(lookup.sources);
     g_hash_table_unref(lookup.functions);

@@ -26,6 +26,19 @@ __asm__(".pushsection .text\n"
         ".popsection");
 extern const uintptr_t marks[6] __attribute__((visibility("hidden")));
 
+/* Many nameless functions, of which the last is handed to libgomp by `forker`. */
+enum { NAMELESS_FUNCTIONS = 40, NAMELESS_BYTES = 8 };
+__asm__(".pushsection .text\n"
+        ".Lnameless: .rept 40\n .cfi_startproc\n .fill 8, 1, 0x90\n .cfi_endproc\n .endr\n"
+        "GOMP_parallel_stand_in: ret\n .size GOMP_parallel_stand_in, 1\n"
+        "forker: lea .Lnameless + 39 * 8(%rip), %rdi\n call GOMP_parallel_stand_in\n"
+        "lea .Lnameless + 38 * 8(%rip), %rdi\n call named\n call GOMP_parallel_stand_in\n"
+        ".size forker, . - forker\n"
+        ".data\n .balign 8\n"
+        "first_nameless: .quad .Lnameless\n"
+        ".popsection");
+extern const uintptr_t first_nameless __attribute__((visibility("hidden")));
+
 enum { TARGET_LINE = __LINE__ + 1 };
 static __attribute__((noinline)) int target(int value) { return value * value + 1; }
 
@@ -122,6 +135,19 @@ static void tells_what_a_direct_call_calls(void **state) {
     hr_profile_free(&profile);
 }
 
+static void finds_an_openmp_body_among_many_nameless_functions(void **state) {
+    (void)state;
+    struct hr_profile profile = {0};
+    add_own_module(&profile);
+    for (uintptr_t i = 0; i < NAMELESS_FUNCTIONS; i++)
+        add_sample(&profile, first_nameless + i * NAMELESS_BYTES, HR_USEFUL);
+    resolve(&profile);
+    for (uintptr_t i = 0; i < NAMELESS_FUNCTIONS; i++)
+        assert_string_equal(function_at(&profile, first_nameless + i * NAMELESS_BYTES)->parent,
+                            i == NAMELESS_FUNCTIONS - 1 ? "forker" : "");
+    hr_profile_free(&profile);
+}
+
 static void expect_note_and_no_names(struct hr_profile *profile, const char *cause) {
     add_sample(profile, (uintptr_t)target, HR_USEFUL);
     resolve(profile);
@@ -149,6 +175,7 @@ int main(void) {
         cmocka_unit_test(never_gives_an_address_to_its_neighbour),
         cmocka_unit_test(keeps_the_code_and_lines_of_sampled_functions_only),
         cmocka_unit_test(tells_what_a_direct_call_calls),
+        cmocka_unit_test(finds_an_openmp_body_among_many_nameless_functions),
         cmocka_unit_test(gives_no_names_from_another_file),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
