@@ -1,8 +1,6 @@
 /* Time in the instructions of malloc and free, as for very many small blocks. */
-#include "postproc/analysis/findings/finder.h"
+#include "postproc/analysis/findings/memory_gain.h"
 #include "postproc/analysis/memory/remedies.h"
-
-#include <math.h>
 
 /* Of the threads' time. Most programs in C++ or Python spend some there, and have no better way. */
 static const double NOTICEABLE = 0.1;
@@ -31,25 +29,16 @@ void hr_find_in_allocator(struct hr_finder *finder) {
     const struct hr_run_model *run = finder->run;
     const struct hr_page_faults *faults = hr_page_faults_of(finder->measured);
     double all_s = faults->all.cost_s[HR_ALLOCATOR];
-    if (faults->missing || hr_share_of_threads(run, all_s) < NOTICEABLE)
+    if (faults->missing || all_s < HR_LEAST_MEMORY_COST_S ||
+        hr_share_of_threads(run, all_s) < NOTICEABLE)
         return;
     struct hr_memory_site site = hr_top_memory_site(faults, HR_ALLOCATOR);
     if (!site.top)
         return;
-    g_autofree double *all_saved_s = g_new(double, run->thread_count);
-    g_autofree double *saved_s = g_new(double, run->thread_count);
-    for (size_t i = 0; i < run->thread_count; i++) {
-        all_saved_s[i] = faults->threads[i].cost_s[HR_ALLOCATOR];
-        saved_s[i] = all_saved_s[i] * site.time_s / all_s;
-    }
-    struct hr_finding *finding = hr_add_work_finding(finder, "allocator", "memory", saved_s, title);
+    g_auto(hr_memory_savings) savings = hr_savings_by_reuse(finder->measured, site.time_s / all_s);
+    struct hr_finding *finding = hr_add_memory_finding(finder, "allocator", &savings, title);
     if (!finding)
         finding = hr_add_finding(finder, "allocator", "memory", HR_TIER_CHECK, title);
-    /* Reuse has its own costs, and also saves instructions around the calls. */
-    if (!isnan(finding->speedup)) {
-        finding->speedup_low = 1 + (finding->speedup - 1) / 2;
-        finding->speedup_high = (1 + HR_USUAL_ERROR) * hr_speedup_without_work(run, all_saved_s);
-    }
     add_evidence(finder, &site, finding);
     if (hr_uses_glibc_malloc(finder->measured))
         hr_add_sentence(finding->advice,

@@ -1,5 +1,5 @@
 /* Page faults: those for memory that is given back and taken again, and those of a first touch. */
-#include "postproc/analysis/findings/finder.h"
+#include "postproc/analysis/findings/memory_gain.h"
 #include "postproc/analysis/memory/allocating_lines.h"
 #include "postproc/analysis/memory/remedies.h"
 #include "postproc/analysis/memory/usage.h"
@@ -10,32 +10,20 @@
 static const double TELLING_LINE = 0.02;
 /* Faults that come once, or that have no known remedy, must take this share of the time. */
 static const double NOTICEABLE = 0.1;
+/* With fewer faults than this for each second of mapping, the calls are the cost by themselves. */
+static const double FAULTS_AMID_MAPPING = 0.05;
 static const double SWING_BYTES = 1 << 20;
 
-/* What each thread would save: the likely seconds, and the ends of their range. */
-enum { LOW, LIKELY, HIGH, ESTIMATES };
-struct savings {
-    double *thread_s[ESTIMATES];
-};
-
-static struct savings new_savings(const struct hr_run_model *run) {
-    struct savings savings;
-    for (int estimate = 0; estimate < ESTIMATES; estimate++)
-        savings.thread_s[estimate] = g_new0(double, run->thread_count);
-    return savings;
-}
-
-/* Frees the savings. NULL if the gain is too small to mention. */
-static struct hr_finding *add_with_range(struct hr_finder *finder, struct savings *savings,
+struct hr_finding *hr_add_memory_finding(struct hr_finder *finder, const char *kind,
+                                         const struct hr_memory_savings *savings,
                                          const char *title) {
+    double *const *thread_s = savings->thread_s;
     struct hr_finding *finding =
-        hr_add_work_finding(finder, "page_faults", "memory", savings->thread_s[LIKELY], title);
+        hr_add_work_finding(finder, kind, "memory", thread_s[HR_SAVES_LIKELY], title);
     if (finding && !isnan(finding->speedup)) {
-        finding->speedup_low = hr_speedup_without_work(finder->run, savings->thread_s[LOW]);
-        finding->speedup_high = hr_speedup_without_work(finder->run, savings->thread_s[HIGH]);
+        finding->speedup_low = hr_speedup_without_work(finder->run, thread_s[HR_SAVES_LEAST]);
+        finding->speedup_high = hr_speedup_without_work(finder->run, thread_s[HR_SAVES_MOST]);
     }
-    for (int estimate = 0; estimate < ESTIMATES; estimate++)
-        g_free(savings->thread_s[estimate]);
     return finding;
 }
 
@@ -103,29 +91,6 @@ static bool swings(const struct hr_run_model *run) {
     return false;
 }
 
-/* Two standard errors of a thread's sampled time in a cost. */
-static double sampling_error_s(const struct hr_run_model *run, const struct hr_run_thread *thread,
-                               double cost_s) {
-    double cpu_s = fmax(thread->row->cpu_s, cost_s);
-    return cpu_s > 0 ? 2 * sqrt(run->info->sample_period_s * cost_s * (1 - cost_s / cpu_s)) : 0;
-}
-
-static struct savings save_refaults(const struct hr_run_model *run) {
-    const struct hr_page_faults *faults = hr_page_faults_of(run);
-    const double *all_s = faults->all.cost_s;
-    double repeated = all_s[HR_REFAULTS] / (all_s[HR_REFAULTS] + all_s[HR_FIRST_TOUCH]);
-    struct savings savings = new_savings(run);
-    for (size_t i = 0; i < run->thread_count; i++) {
-        const double *cost_s = faults->threads[i].cost_s;
-        double saved_s = cost_s[HR_REFAULTS] + repeated * cost_s[HR_MAPPING];
-        double error_s = sampling_error_s(run, &run->threads[i], saved_s);
-        savings.thread_s[LIKELY][i] = saved_s;
-        savings.thread_s[LOW][i] = fmax(0.85 * saved_s - error_s, 0);
-        savings.thread_s[HIGH][i] = saved_s + error_s;
-    }
-    return savings;
-}
-
 static void advise_on_refaults(const struct hr_run_model *run, struct hr_finding *finding) {
     const struct hr_page_faults *faults = hr_page_faults_of(run);
     double half_s = faults->all.cost_s[HR_MAPPING] / 2;
@@ -166,20 +131,41 @@ static void find_other_refaults(struct hr_finder *finder) {
                     "(/proc/sys/kernel/numa_balancing).");
 }
 
+static void find_mapping(struct hr_finder *finder) {
+    const struct hr_page_faults *faults = hr_page_faults_of(finder->measured);
+    double seconds = faults->all.cost_s[HR_MAPPING];
+    if (seconds < HR_LEAST_MEMORY_COST_S || hr_share_of_threads(finder->run, seconds) < NOTICEABLE)
+        return;
+    struct hr_finding *finding = add_without_gain(finder, seconds, "Mapping memory takes time");
+    finding->place = hr_top_memory_site(faults, HR_MAPPING).top->place;
+    g_autofree char *place = hr_source_place_text(&finding->place);
+    hr_add_sentence(finding->evidence,
+                    "Calls such as mmap, munmap and mprotect take %s of the threads' time, most at "
+                    "%s.",
+                    HR_PERCENT(hr_share_of_threads(finder->run, seconds)), place);
+    hr_add_sentence(finding->advice,
+                    "At %s, map or lock only what is used, and keep it from one step to the next.",
+                    place);
+}
+
 static void find_refaults(struct hr_finder *finder) {
     const struct hr_run_model *run = finder->measured;
     const struct hr_page_faults *faults = hr_page_faults_of(run);
     const double *all_s = faults->all.cost_s;
-    if (!(all_s[HR_REFAULTS] > 0))
+    if (all_s[HR_REFAULTS] + all_s[HR_FIRST_TOUCH] < FAULTS_AMID_MAPPING * all_s[HR_MAPPING]) {
+        find_mapping(finder);
+        return;
+    }
+    if (all_s[HR_REFAULTS] < HR_LEAST_MEMORY_COST_S)
         return;
     if (!hr_top_memory_line(faults, HR_MAPPING, HR_LINE_FREES) && !(faults->by_allocator_s > 0) &&
         !swings(run)) {
         find_other_refaults(finder);
         return;
     }
-    struct savings savings = save_refaults(run);
-    struct hr_finding *finding =
-        add_with_range(finder, &savings, "Memory is freed and then faulted in again");
+    g_auto(hr_memory_savings) savings = hr_savings_by_keeping(run, finder->run);
+    struct hr_finding *finding = hr_add_memory_finding(finder, "page_faults", &savings,
+                                                       "Memory is freed and then faulted in again");
     if (!finding)
         return;
     hr_add_sentence(finding->evidence,
@@ -193,35 +179,18 @@ static void find_refaults(struct hr_finder *finder) {
 
 /* False where most of the new memory came in huge pages already. */
 static bool has_small_pages(const struct hr_run_model *run) {
-    const struct hr_memory_usage *usage = hr_memory_usage_of(run);
-    double pages = 0, faults = 0;
-    for (size_t i = 0; i < run->rank_count; i++) {
-        const struct hr_rank_memory *rank = &usage->ranks[i];
-        if (!rank->row || rank->bin_count == 0)
-            continue;
-        pages +=
-            (rank->peak_bytes - (double)rank->bins[0].most_bytes) / (double)rank->row->page_bytes;
+    double faults = 0;
+    for (size_t i = 0; i < run->rank_count; i++)
         faults += hr_fault_count(run, i);
-    }
-    return faults >= pages / 2;
-}
-
-/* A huge page must still be cleared, and the kernel may have none at hand. */
-static struct savings save_first_touches(const struct hr_run_model *run) {
-    static const double saved[ESTIMATES] = {[LOW] = 0, [LIKELY] = 0.65, [HIGH] = 0.9};
-    struct savings savings = new_savings(run);
-    for (size_t i = 0; i < run->thread_count; i++)
-        for (int estimate = 0; estimate < ESTIMATES; estimate++)
-            savings.thread_s[estimate][i] =
-                saved[estimate] * hr_page_faults_of(run)->threads[i].cost_s[HR_FIRST_TOUCH];
-    return savings;
+    return run->profile.memory.count > 0 &&
+           faults * (double)run->profile.memory.rows[0].page_bytes >= hr_new_bytes(run) / 2;
 }
 
 static bool main_threads_touch(const struct hr_run_model *run) {
     const struct hr_page_faults *faults = hr_page_faults_of(run);
     double main_s = 0;
     for (size_t i = 0; i < run->rank_count; i++)
-        main_s += faults->threads[run->ranks[i].threads - run->threads].cost_s[HR_FIRST_TOUCH];
+        main_s += faults->thread_s[HR_FIRST_TOUCH][run->ranks[i].threads - run->threads];
     return run->counted_threads > run->rank_count &&
            main_s > 0.9 * faults->all.cost_s[HR_FIRST_TOUCH];
 }
@@ -231,15 +200,15 @@ static void find_first_touches(struct hr_finder *finder) {
     const struct hr_run_model *run = finder->measured;
     double seconds = hr_page_faults_of(run)->all.cost_s[HR_FIRST_TOUCH];
     /* While one thread sets the data up, the others wait, so its own share counts too. */
-    double first_s = hr_page_faults_of(run)->threads[0].cost_s[HR_FIRST_TOUCH];
-    if (fmax(hr_share_of_threads(finder->run, seconds), first_s / finder->run->elapsed_s) <
-        NOTICEABLE)
+    double first_s = hr_page_faults_of(run)->thread_s[HR_FIRST_TOUCH][0];
+    if (seconds < HR_LEAST_MEMORY_COST_S || fmax(hr_share_of_threads(finder->run, seconds),
+                                                 first_s / finder->run->elapsed_s) < NOTICEABLE)
         return;
     const char *setting = has_small_pages(run) ? hr_huge_page_setting(run) : NULL;
     struct hr_finding *finding = NULL;
     if (setting) {
-        struct savings savings = save_first_touches(run);
-        finding = add_with_range(finder, &savings, title);
+        g_auto(hr_memory_savings) savings = hr_savings_by_huge_pages(run);
+        finding = hr_add_memory_finding(finder, "page_faults", &savings, title);
     } else {
         finding = add_without_gain(finder, seconds, title);
     }

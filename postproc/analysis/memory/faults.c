@@ -1,6 +1,7 @@
 #include "postproc/analysis/memory/faults.h"
 
 #include "postproc/analysis/memory/usage.h"
+#include "postproc/analysis/paths/gpu.h"
 #include "postproc/analysis/paths/times.h"
 #include "postproc/analysis/system/stays.h"
 #include "postproc/symbols/allocations.h"
@@ -17,11 +18,9 @@ struct tally {
     GHashTable *mapping_calls; /* From the number of each to its name. */
     GHashTable *touchers;      /* Routines that are on the path of some page fault. */
     uint8_t *roles;            /* For each node, that of the outermost allocator on its path. */
-    double *thread_scale;      /* For each thread, useful CPU time over what was sampled of it. */
     /* Of the rank that is being summed. */
     const struct hr_run_rank *rank;
     bool may_repeat;
-    struct hr_memory_costs workers; /* From rows that stand for several threads. */
 };
 
 double hr_memory_costs_sum(const struct hr_memory_costs *costs) {
@@ -167,60 +166,29 @@ static struct hr_path_place past_wrapper(const struct tally *tally, const struct
     return caller.location && g_hash_table_contains(tally->touchers, caller.user) ? caller : place;
 }
 
-static void add_to_line(struct tally *tally, const struct hr_path_time *row,
-                        enum hr_memory_deed deed, enum hr_memory_cost cost) {
-    struct hr_path_place place =
-        hr_place_of_stay(tally->run, &(struct hr_stay){row, .rank = tally->rank});
+static void add_to_line(struct tally *tally, const struct hr_stay *stay, enum hr_memory_deed deed,
+                        enum hr_memory_cost cost) {
+    struct hr_path_place place = hr_place_of_stay(tally->run, stay);
     if (deed != HR_LINE_TOUCHES)
-        place = past_wrapper(tally, row, place);
+        place = past_wrapper(tally, stay->row, place);
     const struct hr_routine *routine =
         place.user ? place.user : tally->tree->nodes[place.node].routine;
     struct hr_group_key key = {(uintptr_t)routine, g_str_hash(place.file),
                                (int64_t)place.line * HR_DEED_COUNT + deed};
     struct hr_memory_line *line = hr_group_row(tally->faults->lines, key);
-    line->costs.cost_s[cost] += row->time_s;
-    if (line->place.function && row->time_s <= line->node_s)
+    line->costs.cost_s[cost] += stay->time_s;
+    if (line->place.function && stay->time_s <= line->node_s)
         return;
     line->deed = deed;
     line->routine = routine;
     line->node = place.node;
-    line->node_s = row->time_s;
+    line->node_s = stay->time_s;
     line->place = hr_place_in_routine(routine, place.file, place.line);
     if (!place.line && place.location && routine->function &&
         place.location->offset >= routine->function->offset) {
         line->place.offset = place.location->offset;
         line->place.offset_in_function = place.location->offset - routine->function->offset;
     }
-}
-
-static void add_to_threads(struct tally *tally, const struct hr_path_time *row,
-                           enum hr_memory_cost cost) {
-    struct hr_memory_costs *costs =
-        row->thread < 0
-            ? &tally->workers
-            : &tally->faults->threads[&tally->rank->threads[row->thread] - tally->run->threads];
-    costs->cost_s[cost] += row->time_s;
-    tally->faults->all.cost_s[cost] += row->time_s;
-}
-
-/* Each worker gets as much as its own samples have of that activity. */
-static void share_among_workers(struct tally *tally) {
-    static const enum hr_activity activities[HR_MEMORY_COST_COUNT] = {[HR_FIRST_TOUCH] = HR_FAULTS,
-                                                                      [HR_REFAULTS] = HR_FAULTS,
-                                                                      [HR_MAPPING] =
-                                                                          HR_CALLS_SYSTEM,
-                                                                      [HR_ALLOCATOR] = HR_COMPUTES};
-    const struct hr_run_model *run = tally->run;
-    const struct hr_run_thread *workers = tally->rank->threads + 1;
-    size_t count = tally->rank->thread_count - 1;
-    struct hr_split sum = hr_sum_splits(run, workers, count);
-    for (const struct hr_run_thread *worker = workers; worker < workers + count; worker++)
-        for (int cost = 0; worker->counted && cost < HR_MEMORY_COST_COUNT; cost++) {
-            double part_s = hr_split_of(run, worker).part_s[activities[cost]];
-            if (part_s > 0)
-                tally->faults->threads[worker - run->threads].cost_s[cost] +=
-                    tally->workers.cost_s[cost] * part_s / sum.part_s[activities[cost]];
-        }
 }
 
 static bool passes_through(const struct hr_call_tree *tree, uint32_t node, const char *prefix) {
@@ -236,23 +204,24 @@ static bool calls_kernel_itself(const struct hr_profile *profile, const struct h
     return callee >= 0 && g_str_has_prefix(profile->functions.rows[callee].symbol, call);
 }
 
-static enum hr_memory_deed add_mapping(struct tally *tally, const struct hr_path_time *row,
+static enum hr_memory_deed add_mapping(struct tally *tally, const struct hr_stay *stay,
                                        const struct hr_path_place *place, const char *call) {
     struct hr_page_faults *faults = tally->faults;
     bool by_allocator = tally->roles[place->node] != HR_NO_ALLOCATOR || g_str_equal(call, "brk");
     if (by_allocator)
-        faults->by_allocator_s += row->time_s;
+        faults->by_allocator_s += stay->time_s;
     else if (calls_kernel_itself(&tally->run->profile, place, call))
-        faults->by_program_s += row->time_s;
+        faults->by_program_s += stay->time_s;
     if (passes_through(tally->tree, place->node, "malloc_trim"))
-        faults->trimming_s += row->time_s;
-    if (row->thread != 0 && g_str_equal(call, "munmap"))
-        faults->workers_unmap_s += row->time_s;
+        faults->trimming_s += stay->time_s;
+    if (stay->row->thread != 0 && g_str_equal(call, "munmap"))
+        faults->workers_unmap_s += stay->time_s;
     return g_str_equal(call, "munmap") || g_str_equal(call, "madvise") ? HR_LINE_FREES
                                                                        : HR_LINE_MAPS;
 }
 
-static void add_row(struct tally *tally, const struct hr_path_time *row) {
+static void add_stay(struct tally *tally, const struct hr_stay *stay) {
+    const struct hr_path_time *row = stay->row;
     const char *call = g_hash_table_lookup(tally->mapping_calls, GINT_TO_POINTER(row->system_call));
     struct hr_path_place place = hr_place_of_time(tally->tree, row);
     enum hr_allocator_role role = tally->roles[place.node];
@@ -263,14 +232,15 @@ static void add_row(struct tally *tally, const struct hr_path_time *row) {
         cost = repeats ? HR_REFAULTS : HR_FIRST_TOUCH;
     } else if (row->activity == HR_CALLS_SYSTEM && call) {
         cost = HR_MAPPING;
-        deed = add_mapping(tally, row, &place, call);
+        deed = add_mapping(tally, stay, &place, call);
     } else if (row->activity != HR_COMPUTES || role == HR_NO_ALLOCATOR) {
         return;
     }
     if (role != HR_NO_ALLOCATOR)
         deed = role == HR_ALLOCATES ? HR_LINE_ALLOCATES : HR_LINE_FREES;
-    add_to_threads(tally, row, cost);
-    add_to_line(tally, row, deed, cost);
+    hr_add_to_threads(tally->run, stay, stay->time_s, tally->faults->thread_s[cost]);
+    tally->faults->all.cost_s[cost] += stay->time_s;
+    add_to_line(tally, stay, deed, cost);
 }
 
 static int more_costly_first(const void *left, const void *right) {
@@ -279,39 +249,19 @@ static int more_costly_first(const void *left, const void *right) {
     return (a < b) - (a > b);
 }
 
-static double *find_scales(const struct hr_run_model *run) {
-    double *scales = g_new0(double, run->thread_count);
-    HR_EACH(sample, &run->profile, samples)
-        if (sample->state == HR_USEFUL)
-            scales[hr_run_thread(run, sample->rank, sample->thread) - run->threads] +=
-                sample->cpu_s;
-    for (size_t i = 0; i < run->thread_count; i++) {
-        const struct hr_split split = hr_split_of(run, &run->threads[i]);
-        double cpu_s =
-            split.part_s[HR_COMPUTES] + split.part_s[HR_FAULTS] + split.part_s[HR_CALLS_SYSTEM];
-        scales[i] = !run->threads[i].counted      ? 0
-                    : scales[i] > 0 && cpu_s >= 0 ? cpu_s / scales[i]
-                                                  : 1;
-    }
-    return scales;
-}
-
 static void add_rank(struct tally *tally, size_t index) {
     const struct hr_run_model *run = tally->run;
     tally->rank = &run->ranks[index];
     tally->may_repeat = may_repeat(&hr_memory_usage_of(run)->ranks[index]);
-    tally->workers = (struct hr_memory_costs){0};
-    const double *scales = &tally->thread_scale[tally->rank->threads - run->threads];
     size_t count = 0;
     const struct hr_path_time *rows = hr_path_times_of(tally->tree, tally->rank, &count);
-    for (size_t i = 0; i < count; i++) {
-        struct hr_path_time row = rows[i];
-        row.time_s *= row.thread < 0 ? 1 : scales[row.thread];
-        if (row.state == HR_USEFUL && row.time_s > 0)
-            add_row(tally, &row);
+    for (const struct hr_path_time *row = rows; row < rows + count; row++) {
+        if (row->state != HR_USEFUL || row->activity == HR_IS_BLOCKED || !(row->time_s > 0))
+            continue;
+        struct hr_stay stay = hr_stay_of_row(run, tally->rank, row);
+        if (stay.counted && stay.time_s > 0 && !hr_is_under_gpu(run, row))
+            add_stay(tally, &stay);
     }
-    if (hr_memory_costs_sum(&tally->workers) > 0)
-        share_among_workers(tally);
 }
 
 static void add_rows(const struct hr_run_model *run, struct hr_page_faults *faults) {
@@ -319,8 +269,7 @@ static void add_rows(const struct hr_run_model *run, struct hr_page_faults *faul
     g_autoptr(GHashTable) calls = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) touchers = g_hash_table_new(NULL, NULL);
     g_autofree uint8_t *roles = find_roles(tree);
-    g_autofree double *scales = find_scales(run);
-    struct tally tally = {run, tree, faults, calls, touchers, roles, .thread_scale = scales};
+    struct tally tally = {run, tree, faults, calls, touchers, .roles = roles};
     HR_EACH(call, &run->profile, system_calls)
         if (call->family == HR_CALL_MEMORY && call->number >= 0)
             g_hash_table_insert(calls, GINT_TO_POINTER(call->number), (void *)call->name);
@@ -332,7 +281,8 @@ static void add_rows(const struct hr_run_model *run, struct hr_page_faults *faul
 
 static void *new_faults(const struct hr_run_model *run) {
     struct hr_page_faults *faults = g_new0(struct hr_page_faults, 1);
-    faults->threads = g_new0(struct hr_memory_costs, run->thread_count);
+    for (int cost = 0; cost < HR_MEMORY_COST_COUNT; cost++)
+        faults->thread_s[cost] = g_new0(double, run->thread_count);
     faults->lines = hr_groups_new(sizeof(struct hr_memory_line));
     faults->missing = hr_why_no_activities(run);
     if (!faults->missing)
@@ -346,7 +296,8 @@ static void *new_faults(const struct hr_run_model *run) {
 
 static void free_faults(void *pointer) {
     struct hr_page_faults *faults = pointer;
-    g_free(faults->threads);
+    for (int cost = 0; cost < HR_MEMORY_COST_COUNT; cost++)
+        g_free(faults->thread_s[cost]);
     hr_groups_free(faults->lines);
     g_free(faults);
 }

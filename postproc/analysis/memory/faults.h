@@ -42,8 +42,8 @@ struct hr_memory_line {
 struct hr_page_faults {
     const char *missing; /* Why nothing below is known, or NULL. */
     struct hr_memory_costs all;
-    struct hr_memory_costs *threads; /* Parallel to the run's threads. */
-    struct hr_groups *lines;         /* struct hr_memory_line, the most costly first. */
+    double *thread_s[HR_MEMORY_COST_COUNT]; /* Each is parallel to the run's threads. */
+    struct hr_groups *lines;                /* struct hr_memory_line, the most costly first. */
     /* Parts of the time in HR_MAPPING. */
     double by_allocator_s, by_program_s; /* The rest has callers that tell neither. */
     double trimming_s;                   /* In calls of malloc_trim. */

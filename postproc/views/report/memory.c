@@ -13,7 +13,7 @@ static const struct hr_field growth_field = {
     "growth_bytes_per_s", "Growth each second", HR_KIND_BYTES,
     "Steady growth, after start-up. 0 for memory that levels off or is given back", HR_ESTIMATE};
 static const struct hr_field fullness_field = {
-    "limit_share", "Of the limit", HR_KIND_SHARE,
+    "limit_share", "In use, with other processes", HR_KIND_SHARE,
     "The most in use under the fullest limit, with other processes and without pages of files", 0};
 static const struct hr_field kind_field = {"limit_kind", "Limit set by", HR_KIND_TEXT,
                                            "cgroup, slurm or node: whichever is lowest", 0};
@@ -201,9 +201,10 @@ void hr_add_memory_line(const struct hr_run_model *run, struct hr_section *prose
         g_string_append(line, " in a rank");
     if (usage->fullest) {
         g_autofree char *limit = hr_name_limit(run, usage->fullest);
-        g_string_append_printf(line, "; %s of %s was in use",
-                               hr_show(HR_KIND_SHARE, hr_pool_fullness(usage->fullest)).text,
-                               limit);
+        bool has_others = usage->fullest->others_bytes > usage->fullest->peak_bytes / 10;
+        g_string_append_printf(
+            line, "; %s%s of %s was in use", has_others ? "with other processes, " : "",
+            hr_show(HR_KIND_SHARE, hr_pool_fullness(usage->fullest)).text, limit);
     }
     hr_add_note(prose, "Peak memory: %s.", line->str);
 }
