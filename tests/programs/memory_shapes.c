@@ -4,6 +4,7 @@
  *   memory_shapes fill     touches 2 MiB more of one array at each step
  *   memory_shapes spike    holds 150 MiB for a moment
  *   memory_shapes killed   leaks until it holds 100 MiB, and then dies as the kernel would end it
+ *   memory_shapes starved  leaks 8 MiB at each step, and crashes once malloc fails
  *
  * With MPI, rank 0 does nothing. */
 #define _DEFAULT_SOURCE
@@ -33,6 +34,8 @@ static void follow(const char *shape) {
     for (size_t step = 0; step < STEPS; step++, wait_for_step(&next))
         if (strcmp(shape, "leak") == 0 || strcmp(shape, "killed") == 0) {
             blocks[step] = memset(malloc(STEP_BYTES), 1, STEP_BYTES);
+        } else if (strcmp(shape, "starved") == 0) {
+            blocks[step] = memset(malloc((size_t)8 * MIB), 1, (size_t)8 * MIB);
         } else if (strcmp(shape, "fill") == 0) {
             memset(blocks[0] + step * STEP_BYTES, 1, STEP_BYTES);
         } else if (strcmp(shape, "spike") == 0 && step == STEPS / 5) {

@@ -87,8 +87,10 @@ void hr_add_memory_verdict(const struct hr_run_model *run, struct hr_finding *in
     if (verdict.blame != HR_BLAME_LIKELY)
         return;
     g_string_assign(incomplete->title, "The run did not finish, and probably ran out of memory");
-    g_string_assign(incomplete->advice,
-                    "Ask for more memory, as with sbatch --mem, or put fewer ranks on each node. "
-                    "The figures cover only the time that was saved.");
+    g_string_printf(incomplete->advice, "%s The figures cover only the time that was saved.",
+                    verdict.pool->kind == HR_LIMIT_ULIMIT
+                        ? "Raise `ulimit -v` and `ulimit -d`, or spread the data over more ranks."
+                        : "Ask for more memory, as with sbatch --mem, or put fewer ranks on each "
+                          "node.");
     incomplete->view = "memory";
 }

@@ -14,7 +14,7 @@ enum { RECENT_BINS = 3 };
 
 struct signs {
     double rise_bytes_per_s;
-    bool has_silent_rank, has_abort, kernel_killed;
+    bool has_silent_rank, has_abort, has_crash, kernel_killed;
 };
 
 static double recent_rise(const struct hr_rank_memory *rank) {
@@ -36,6 +36,7 @@ static void add_signs(const struct hr_rank_memory *rank, struct signs *signs) {
     signs->has_abort |= !row->complete && *row->ending &&
                         (!g_str_has_prefix(row->ending, "SIG") ||
                          g_str_equal(row->ending, "SIGABRT") || g_str_equal(row->ending, "SIGBUS"));
+    signs->has_crash |= !row->complete && g_str_equal(row->ending, "SIGSEGV");
     signs->kernel_killed |= rank->row->kill_seen_s >= end_s - HR_SILENCE_S;
 }
 
@@ -46,6 +47,9 @@ static enum hr_memory_blame blame_for(const struct hr_memory_pool *pool, const s
                     pool->lately_bytes + UNSEEN_S * signs->rise_bytes_per_s >= pool->limit_bytes;
     if (signs->kernel_killed && (signs->has_silent_rank || lacks_ranks))
         return HR_BLAME_LIKELY;
+    /* Nobody is killed for a ulimit. An allocation fails instead, which may have been large. */
+    if (pool->kind == HR_LIMIT_ULIMIT && (signs->has_abort || signs->has_crash))
+        return at_limit ? HR_BLAME_LIKELY : HR_BLAME_POSSIBLE;
     if (signs->has_silent_rank && at_limit)
         return HR_BLAME_LIKELY;
     if (signs->has_silent_rank ? fullness >= NEARLY_FULL : signs->has_abort && at_limit)
@@ -103,7 +107,9 @@ char *hr_memory_verdict_text(const struct hr_run_model *run,
     g_string_append_c(text, '.');
     if (verdict->blame == HR_BLAME_LIKELY && verdict->kernel_killed)
         g_string_append(text, " The node's kernel killed a process for lack of memory just then.");
-    else if (verdict->blame == HR_BLAME_UNLIKELY &&
+    else if (verdict->blame > HR_BLAME_UNLIKELY && pool->kind == HR_LIMIT_ULIMIT)
+        g_string_append(text, " That counts all that is mapped, and makes allocations fail.");
+    else if (verdict->blame == HR_BLAME_UNLIKELY && pool->kind != HR_LIMIT_ULIMIT &&
              pool->lately_bytes >= NEARLY_FULL * pool->limit_bytes)
         g_string_append(text, " But the ranks there had time to save, and a lack of memory gives "
                               "none.");

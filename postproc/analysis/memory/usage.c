@@ -240,7 +240,8 @@ char *hr_name_limit(const struct hr_run_model *run, const struct hr_memory_pool 
     static const char *const names[HR_LIMIT_KIND_COUNT] = {
         [HR_LIMIT_NODE] = "the node's",
         [HR_LIMIT_SLURM] = "the Slurm job's limit of",
-        [HR_LIMIT_CGROUP] = "the cgroup's limit of"};
+        [HR_LIMIT_CGROUP] = "the cgroup's limit of",
+        [HR_LIMIT_ULIMIT] = "a process's ulimit of"};
     bool has_several = run->hosts->len > 1;
     return g_strconcat(names[pool->kind], " ", hr_show(HR_KIND_BYTES, pool->limit_bytes).text,
                        has_several ? " on " : NULL, (char *)run->hosts->pdata[pool->node], NULL);

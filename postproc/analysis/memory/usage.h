@@ -24,7 +24,8 @@ struct hr_memory_pool {
     size_t node;
     enum hr_limit_kind kind;
     double limit_bytes;
-    double peak_bytes, lately_bytes; /* With what other processes held under it at the end. */
+    double peak_bytes, lately_bytes; /* With `others_bytes`. */
+    /* What other processes held at the end; for a ulimit, what was mapped but not resident. */
     double others_bytes;
     double growth_bytes_per_s; /* The ranks' steady growth, if that can reach the limit. */
     double until_limit_s;      /* From the end of the run; NaN without such growth. */

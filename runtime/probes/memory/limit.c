@@ -5,6 +5,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 
 static char text[8192];
 
@@ -89,6 +90,21 @@ struct hr_memory_use hr_memory_use_under(const struct hr_memory_limit *limit) {
     bool is_known = limit->kind == HR_LIMIT_NODE && available >= 0 && available <= limit->bytes;
     return (struct hr_memory_use){is_known ? limit->bytes - available : -1,
                                   hr_bytes_after(text, "\nShmem:")};
+}
+
+static void tighten(struct hr_ulimit *limit, int resource, int64_t used_bytes) {
+    struct rlimit set;
+    if (getrlimit(resource, &set) != 0 || set.rlim_cur == 0 || set.rlim_cur > INT64_MAX)
+        return;
+    if (limit->bytes < 0 || (int64_t)set.rlim_cur - used_bytes < limit->bytes - limit->used_bytes)
+        *limit = (struct hr_ulimit){(int64_t)set.rlim_cur, used_bytes};
+}
+
+struct hr_ulimit hr_find_ulimit(int64_t mapped_bytes, int64_t data_bytes) {
+    struct hr_ulimit limit = {.bytes = -1};
+    tighten(&limit, RLIMIT_AS, mapped_bytes);
+    tighten(&limit, RLIMIT_DATA, data_bytes);
+    return limit;
 }
 
 int64_t hr_memory_kills(void) {

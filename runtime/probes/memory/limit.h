@@ -30,4 +30,11 @@ int64_t hr_memory_kills(void);
 /* A figure that /proc gives in kibibytes after `label`, or -1. */
 int64_t hr_bytes_after(const char *text, const char *label);
 
+struct hr_ulimit {
+    int64_t bytes, used_bytes; /* The first is -1 without a limit. */
+};
+
+/* Whichever of `ulimit -v` and `ulimit -d` leaves less room, given VmSize and VmData. */
+struct hr_ulimit hr_find_ulimit(int64_t mapped_bytes, int64_t data_bytes);
+
 #endif

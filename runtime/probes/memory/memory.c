@@ -18,7 +18,7 @@ static const int64_t FIRST_WIDTH_NS = 40000000, LONGEST_LOOK_INTERVAL_NS = 25000
 
 struct look {
     int64_t resident, peak, shared, file; /* Resident bytes. */
-    int64_t reserved;
+    int64_t reserved, mapped;
     int64_t held; /* Not pages of files, which the kernel can drop. It includes swapped pages. */
     int64_t faults;
 };
@@ -33,7 +33,7 @@ static struct hr_memory_limit limit;
 static struct hr_memory_use use;
 static int64_t held_at_use, most_shared_bytes, kills;
 static double kill_seen_s = NAN;
-static int64_t least_saved_room;
+static double least_saved_room = 1; /* As a share of the limit. */
 static bool save_is_wanted;
 
 static bool take_look(struct look *look) {
@@ -47,6 +47,7 @@ static bool take_look(struct look *look) {
                           .shared = hr_max(hr_bytes_after(status, "RssShmem"), 0),
                           .file = hr_max(hr_bytes_after(status, "RssFile"), 0),
                           .reserved = hr_max(hr_bytes_after(status, "VmData"), 0),
+                          .mapped = hr_max(hr_bytes_after(status, "VmSize"), 0),
                           .faults = usage.ru_minflt + usage.ru_majflt};
     look->held =
         hr_max(look->resident - look->file, 0) + hr_max(hr_bytes_after(status, "VmSwap"), 0);
@@ -108,9 +109,23 @@ static void find_limit_once(void) {
         return;
     limit_is_found = true;
     limit = hr_find_memory_limit();
-    least_saved_room = limit.bytes;
     most_shared_bytes = -1;
     kills = hr_memory_kills();
+}
+
+/* The columns on the limit that has the least room: the shared one, or the process's own. */
+static struct hr_memory tightest_limit(void) {
+    struct hr_ulimit own = hr_find_ulimit(latest.mapped, latest.reserved);
+    int64_t shared_room = limit.bytes - hr_max(use.used_bytes, latest.held);
+    if (own.bytes > 0 && (limit.bytes < 0 || own.bytes - own.used_bytes < shared_room))
+        return (struct hr_memory){.limit_kind = HR_LIMIT_ULIMIT,
+                                  .limit_id = (uint64_t)getpid(),
+                                  .limit_bytes = own.bytes,
+                                  .used_bytes = own.used_bytes};
+    return (struct hr_memory){.limit_kind = (int32_t)limit.kind,
+                              .limit_id = limit.id,
+                              .limit_bytes = limit.bytes,
+                              .used_bytes = use.used_bytes};
 }
 
 /* The kernel kills without warning, so a save is made each time that the room under the limit has
@@ -119,10 +134,14 @@ static void find_limit_once(void) {
 static void watch_room(void) {
     enum { GROWTH_PART = 32, LEAST_GROWTH_BYTES = 4 << 20, LAST_ROOM_PART = 32 };
     if (latest.held - held_at_use < hr_max(held_at_use / GROWTH_PART, LEAST_GROWTH_BYTES) ||
-        least_saved_room <= limit.bytes / LAST_ROOM_PART || limit.bytes < 0)
+        least_saved_room * LAST_ROOM_PART <= 1)
         return;
     read_use();
-    int64_t room = limit.bytes - hr_max(use.used_bytes, latest.held);
+    struct hr_memory tightest = tightest_limit();
+    if (tightest.limit_bytes <= 0)
+        return;
+    double room =
+        1 - (double)hr_max(tightest.used_bytes, latest.held) / (double)tightest.limit_bytes;
     if (room < least_saved_room / 2) {
         least_saved_room = room;
         HR_STORE(save_is_wanted, true);
@@ -171,20 +190,18 @@ static void collect_limit(const struct hr_snapshot *snapshot, double now_s) {
         kill_seen_s = now_s;
     kills = hr_max(kills, kills_now);
     struct hr_memory *row = HR_ADD(snapshot->profile, memory);
+    if (!row)
+        return;
     struct hr_place allocator = hr_known_place((uintptr_t)malloc);
-    if (row)
-        *row = (struct hr_memory){.rank = snapshot->rank->rank,
-                                  .limit_kind = (int32_t)limit.kind,
-                                  .limit_id = limit.id,
-                                  .limit_bytes = limit.bytes,
-                                  .used_bytes = use.used_bytes,
-                                  .all_shared_bytes = most_shared_bytes,
-                                  .held_bytes = latest.held,
-                                  .page_bytes = getpagesize(),
-                                  .kills = kills,
-                                  .kill_seen_s = kill_seen_s,
-                                  .malloc_module = allocator.module,
-                                  .malloc_offset = allocator.offset};
+    *row = tightest_limit();
+    row->rank = snapshot->rank->rank;
+    row->all_shared_bytes = most_shared_bytes;
+    row->held_bytes = latest.held;
+    row->page_bytes = getpagesize();
+    row->kills = kills;
+    row->kill_seen_s = kill_seen_s;
+    row->malloc_module = allocator.module;
+    row->malloc_offset = allocator.offset;
 }
 
 static void collect_rank(const struct hr_snapshot *snapshot) {

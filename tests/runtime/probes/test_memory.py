@@ -50,6 +50,16 @@ def test_a_killed_job_was_saved_close_to_its_limit(headroom, build, limit, verdi
     assert headroom.report(profile)["memory"]["out_of_memory"] == verdict
 
 
+@pytest.mark.parametrize("option", ["-v", "-d"])
+def test_a_crash_at_a_ulimit_is_put_down_to_memory(headroom, build, option):
+    script = f'ulimit -c 0; ulimit -S {option} 360000; exec "$0" starved'
+    result = headroom.report(headroom.profile("sh", "-c", script, build(SHAPES), status=None))
+    memory = result["memory"]
+    assert (memory["limit_kind"], memory["limit_bytes"]) == ("ulimit", 360000 * 1024)
+    assert memory["out_of_memory"] == "likely"
+    assert "ulimit -v" in result["findings"][0]["advice"]
+
+
 def run_with_mounts(headroom, script, *command):
     """Profiles a command after a script that mounts stand-ins for the kernel's files."""
     if call([*PRIVATE_MOUNTS, "true"], status=None).returncode:

@@ -1,0 +1,114 @@
+"""The gains and advice for page faults, from profiles whose every number is chosen."""
+
+import random
+
+import pytest
+from pytest import approx
+
+from support.harness import row
+from support.memory import add_memory
+from support.synthetic import CALLS_SYSTEM, FAULTS, IS_BLOCKED, Synthetic
+
+MUNMAP, MEMORY_FAMILY = 11, 5
+LIBC = "/lib/libc.so.6"
+
+
+class Faulting(Synthetic):
+    """Ranks of 10 s, in which `step` touches memory and frees it."""
+
+    def __init__(self, allocator=LIBC):
+        super().__init__()
+        self.add("system_calls", number=MUNMAP, name="munmap", family=MEMORY_FAMILY)
+        self.function("main", file="app.c", line=1)
+        self.function("step", file="app.c", line=20)
+        self.malloc = self.function("malloc", module=allocator)
+        for name in ("free", "malloc_trim", "munmap"):
+            self.function(name, module=LIBC)
+
+    def add_rank(self, repeated_s=0, first_s=0, unmap_s=0, locked_s=0, freeing="free", new=1):
+        rank = self.rank(10, [{"looks": 1000, "cpu_s": 10 - locked_s}])["rank"]
+        add_memory(self, lambda at: 50 + new * (at > 0), rank=rank, window_s=10, limit=10**6,
+                   faults=256 * new / 48 + 10000 * bool(repeated_s),
+                   malloc_module=self.malloc["module"], malloc_offset=self.malloc["offset"])
+        unmapping = ("main", "step", freeing, "munmap")
+        for path, seconds, columns in [
+                (("main",), 10 - repeated_s - first_s - unmap_s - locked_s, {}),
+                (("main", "step"), repeated_s, {"activity": FAULTS, "repeated": 1}),
+                (("main", "step"), first_s, {"activity": FAULTS}),
+                (unmapping, unmap_s, {"activity": CALLS_SYSTEM, "system_call": MUNMAP}),
+                (unmapping, locked_s, {"activity": IS_BLOCKED, "system_call": MUNMAP})]:
+            if seconds:
+                self.path(*path, cpu_s=seconds, rank=rank, **columns)
+        return self
+
+
+def finding_of(report, run):
+    return row(report(run)["findings"], kind="page_faults")
+
+
+def test_keeping_memory_saves_the_faults_the_unmapping_and_the_waits_for_that(report):
+    result = report(Faulting().add_rank(repeated_s=3, unmap_s=1, locked_s=1))
+    finding = result["findings"][0]
+    assert finding["speedup"] == approx(10 / (10 - 4 * 1.03 - 1), rel=0.002)
+    assert finding["speedup_low"] < 10 / 6 and finding["speedup_high"] > finding["speedup"]
+    assert (finding["function"], finding["line"]) == ("step", 20)
+    assert (result["page_faults"]["repeated_s"], result["page_faults"]["mapping_s"]) == (
+        approx(3), approx(1))
+
+
+def test_the_samples_noise_among_many_ranks_does_not_decide_the_gain(report):
+    run, chance = Faulting(), random.Random(1)
+    for _ in range(200):
+        run.add_rank(repeated_s=chance.gauss(8, 0.08), unmap_s=0.001)
+    assert finding_of(report, run)["speedup"] == approx(10 / (10 - 8 * 1.03), rel=0.04)
+
+
+def test_a_rank_that_does_not_fault_holds_the_others_back(report):
+    run = Faulting().add_rank(repeated_s=5, unmap_s=1).add_rank(repeated_s=1, unmap_s=0.2)
+    assert finding_of(report, run)["speedup"] == approx(10 / (10 - 1.2 * 1.03), rel=0.005)
+
+
+@pytest.mark.parametrize("allocator, words", [
+    (LIBC, "MALLOC_MMAP_MAX_=0 MALLOC_TRIM_THRESHOLD_=-1"),
+    ("/lib/libjemalloc.so.2", "MALLOC_CONF=dirty_decay_ms:-1"),
+    ("/lib/libtcmalloc_minimal.so.4", "TCMALLOC_RELEASE_RATE=0"),
+    ("/lib/libother.so", "For step (app.c:20), allocate the buffer once"),
+])
+def test_the_settings_are_those_of_the_runs_allocator(report, allocator, words):
+    advice = finding_of(report, Faulting(allocator).add_rank(repeated_s=3, unmap_s=1))["advice"]
+    assert words in advice
+    assert ("MALLOC_TRIM" in advice) == (allocator == LIBC)
+
+
+def test_settings_that_were_tried_are_not_given_again(report):
+    run = Faulting().add_rank(repeated_s=3, unmap_s=1)
+    run.add("settings", name="MALLOC_MMAP_MAX_", value="0")
+    run.add("settings", name="MALLOC_TRIM_THRESHOLD_", value="-1")
+    assert finding_of(report, run)["advice"].startswith("For step (app.c:20)")
+
+
+def test_no_setting_stops_malloc_trim(report):
+    run = Faulting().add_rank(repeated_s=3, unmap_s=1, freeing="malloc_trim")
+    assert finding_of(report, run)["advice"].startswith("Call malloc_trim less often")
+
+
+@pytest.mark.parametrize("times, title", [
+    ({"repeated_s": 3}, "Page faults keep recurring"),
+    ({"unmap_s": 3}, "Mapping memory takes time"),
+    ({"first_s": 3, "new": 10000}, "The first touch of new memory takes time"),
+])
+def test_without_a_known_remedy_no_gain_is_promised(report, times, title):
+    finding = report(Faulting().add_rank(**times))["findings"][0]
+    assert (finding["kind"], finding["title"], finding["speedup"]) == ("page_faults", title, None)
+
+
+def test_huge_pages_save_all_but_the_clearing(report):
+    run = Faulting().add_rank(first_s=3, new=10**10 // 2**20)
+    run.add("machines", huge_pages="madvise")
+    finding = finding_of(report, run)
+    assert (finding["speedup"], finding["speedup_low"]) == (approx(10 / 8, rel=0.001), 1)
+    assert "glibc.malloc.hugetlb=1" in finding["advice"]
+
+
+def test_a_short_first_touch_is_healthy(report):
+    assert report(Faulting().add_rank(first_s=0.5, new=1000))["findings"][0]["kind"] == "healthy"
