@@ -51,7 +51,13 @@ enum hr_context_kind {
 };
 
 /* What sets the lowest limit on a rank's memory. */
-enum hr_limit_kind { HR_LIMIT_NODE, HR_LIMIT_SLURM, HR_LIMIT_CGROUP, HR_LIMIT_ULIMIT, HR_LIMIT_KIND_COUNT };
+enum hr_limit_kind {
+    HR_LIMIT_NODE,
+    HR_LIMIT_SLURM,
+    HR_LIMIT_CGROUP,
+    HR_LIMIT_ULIMIT,
+    HR_LIMIT_KIND_COUNT
+};
 
 /* Who started a thread. */
 enum hr_role {

@@ -91,19 +91,32 @@ static bool swings(const struct hr_run_model *run) {
     return false;
 }
 
+static bool is_most_of_mapping(const struct hr_page_faults *faults, double seconds) {
+    return seconds > fmax(faults->all.cost_s[HR_MAPPING], HR_LEAST_MEMORY_COST_S) / 2;
+}
+
 static void advise_on_refaults(const struct hr_run_model *run, struct hr_finding *finding) {
     const struct hr_page_faults *faults = hr_page_faults_of(run);
-    double half_s = faults->all.cost_s[HR_MAPPING] / 2;
     g_autofree char *settings = hr_keeping_settings(run);
     g_autofree char *place = hr_source_place_text(&finding->place);
     const char *change = hr_reuse_advice(finding->place.file);
-    if (faults->trimming_s > half_s)
+    if (is_most_of_mapping(faults, faults->trimming_s))
         hr_add_sentence(finding->advice, "Call malloc_trim less often, or not at all.");
-    else if (faults->by_program_s > half_s)
+    else if (is_most_of_mapping(faults, faults->by_program_s))
         hr_add_sentence(finding->advice,
                         "The program gives the memory back itself, so no setting of malloc helps. "
                         "Map what %s uses once, and keep it.",
                         place);
+    else if (is_most_of_mapping(faults, faults->by_python_s))
+        hr_add_sentence(finding->advice,
+                        "Python gives back the memory of its small objects, whatever malloc is "
+                        "set to. At %s, keep fewer of them at a time, as with a generator, or put "
+                        "the numbers in an array.",
+                        place);
+    else if (is_most_of_mapping(faults, faults->all.cost_s[HR_MAPPING] - faults->by_allocator_s))
+        hr_add_sentence(finding->advice,
+                        "It is not malloc that gives the memory back, but a library. For %s, %s.",
+                        place, change);
     else if (settings)
         hr_add_sentence(finding->advice,
                         "Run with %s, so that malloc keeps freed memory, at the price of staying "
@@ -175,6 +188,9 @@ static void find_refaults(struct hr_finder *finder) {
                     HR_PERCENT(hr_share_of_threads(finder->run, all_s[HR_MAPPING])));
     name_lines(run, HR_REFAULTS, finding);
     advise_on_refaults(run, finding);
+    /* The remedy there is another way of working, whose own cost is unknown. */
+    if (is_most_of_mapping(faults, faults->by_python_s))
+        finding->speedup = finding->speedup_low = finding->speedup_high = NAN;
 }
 
 /* False where most of the new memory came in huge pages already. */

@@ -204,6 +204,13 @@ static bool calls_kernel_itself(const struct hr_profile *profile, const struct h
     return callee >= 0 && g_str_has_prefix(profile->functions.rows[callee].symbol, call);
 }
 
+/* The interpreter's own frames are not in a path, so its calls seem to come from a line of Python.
+ */
+static bool is_interpreters(const struct hr_call_tree *tree, const struct hr_path_place *place) {
+    const struct hr_routine *caller = tree->nodes[tree->nodes[place->node].parent].routine;
+    return g_str_has_suffix(caller->library->name, ".py");
+}
+
 static enum hr_memory_deed add_mapping(struct tally *tally, const struct hr_stay *stay,
                                        const struct hr_path_place *place, const char *call) {
     struct hr_page_faults *faults = tally->faults;
@@ -212,6 +219,8 @@ static enum hr_memory_deed add_mapping(struct tally *tally, const struct hr_stay
         faults->by_allocator_s += stay->time_s;
     else if (calls_kernel_itself(&tally->run->profile, place, call))
         faults->by_program_s += stay->time_s;
+    else if (is_interpreters(tally->tree, place))
+        faults->by_python_s += stay->time_s;
     if (passes_through(tally->tree, place->node, "malloc_trim"))
         faults->trimming_s += stay->time_s;
     if (stay->row->thread != 0 && g_str_equal(call, "munmap"))

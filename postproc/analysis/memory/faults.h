@@ -45,9 +45,9 @@ struct hr_page_faults {
     double *thread_s[HR_MEMORY_COST_COUNT]; /* Each is parallel to the run's threads. */
     struct hr_groups *lines;                /* struct hr_memory_line, the most costly first. */
     /* Parts of the time in HR_MAPPING. */
-    double by_allocator_s, by_program_s; /* The rest has callers that tell neither. */
-    double trimming_s;                   /* In calls of malloc_trim. */
-    double workers_unmap_s;              /* Other threads than the main one free mapped blocks. */
+    double by_allocator_s, by_program_s, by_python_s; /* The rest is some library's. */
+    double trimming_s;                                /* In calls of malloc_trim. */
+    double workers_unmap_s; /* Other threads than the main one free mapped blocks. */
 };
 
 /* Computed on first use and freed with the run. */

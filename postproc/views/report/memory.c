@@ -6,8 +6,10 @@
 
 enum { MAX_RANK_ROWS = 256, TEXT_ROWS = 16 };
 
-static const char *const limit_kinds[HR_LIMIT_KIND_COUNT] = {
-    [HR_LIMIT_NODE] = "node", [HR_LIMIT_SLURM] = "slurm", [HR_LIMIT_CGROUP] = "cgroup", [HR_LIMIT_ULIMIT] = "ulimit"};
+static const char *const limit_kinds[HR_LIMIT_KIND_COUNT] = {[HR_LIMIT_NODE] = "node",
+                                                             [HR_LIMIT_SLURM] = "slurm",
+                                                             [HR_LIMIT_CGROUP] = "cgroup",
+                                                             [HR_LIMIT_ULIMIT] = "ulimit"};
 
 static const struct hr_field growth_field = {
     "growth_bytes_per_s", "Growth each second", HR_KIND_BYTES,
@@ -16,7 +18,8 @@ static const struct hr_field fullness_field = {
     "limit_share", "All that counts against it", HR_KIND_SHARE,
     "The most in use under the fullest limit, with other processes and without pages of files", 0};
 static const struct hr_field kind_field = {"limit_kind", "Limit set by", HR_KIND_TEXT,
-                                           "cgroup, slurm, ulimit or node: whichever is tightest", 0};
+                                           "cgroup, slurm, ulimit or node: whichever is tightest",
+                                           0};
 static const struct hr_field until_field = {
     "until_limit_s", "Limit reached in", HR_KIND_SECONDS,
     "From the end of what was measured, if the growth went on", HR_ESTIMATE};
@@ -207,9 +210,9 @@ void hr_add_memory_line(const struct hr_run_model *run, struct hr_section *prose
         g_string_append(line, " in a rank");
     if (usage->fullest) {
         g_autofree char *limit = hr_name_limit(run, usage->fullest);
-        g_string_append_printf(
-            line, "; %s%s of %s was in use", what_else_counts(usage->fullest),
-            hr_show(HR_KIND_SHARE, hr_pool_fullness(usage->fullest)).text, limit);
+        g_string_append_printf(line, "; %s%s of %s was in use", what_else_counts(usage->fullest),
+                               hr_show(HR_KIND_SHARE, hr_pool_fullness(usage->fullest)).text,
+                               limit);
     }
     hr_add_note(prose, "Peak memory: %s.", line->str);
 }

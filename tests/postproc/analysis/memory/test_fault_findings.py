@@ -92,6 +92,13 @@ def test_no_setting_stops_malloc_trim(report):
     assert finding_of(report, run)["advice"].startswith("Call malloc_trim less often")
 
 
+def test_no_setting_stops_a_library_that_unmaps_for_itself(report):
+    run = Faulting()
+    run.function("pool_release", module="/usr/lib/libpool.so")
+    run.add_rank(repeated_s=3, unmap_s=1, freeing="pool_release")
+    assert finding_of(report, run)["advice"].startswith("It is not malloc")
+
+
 @pytest.mark.parametrize("times, title", [
     ({"repeated_s": 3}, "Page faults keep recurring"),
     ({"unmap_s": 3}, "Mapping memory takes time"),

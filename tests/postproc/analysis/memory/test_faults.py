@@ -131,6 +131,17 @@ def test_numpy_temporaries(headroom):
 
 @small_pages
 @retrying
+def test_pythons_small_objects_do_not_come_from_malloc(headroom):
+    script = headroom.folder / "objects.py"
+    script.write_text("for step in range(16):\n    len([(i, i / 2) for i in range(300000)])\n")
+    finding = own_findings(headroom.measure("/usr/bin/python3", script))[0]
+    with timing():
+        assert (finding["kind"], finding["line"], finding["speedup"]) == ("page_faults", 2, None)
+        assert "small objects" in finding["advice"]
+
+
+@small_pages
+@retrying
 def test_no_setting_helps_a_program_that_maps_for_itself(headroom, build):
     finding = check_repeated(headroom.measure(build(IN_C), "mapped", 60), "faulting.c", "mapped")
     with timing():
