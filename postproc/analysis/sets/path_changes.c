@@ -61,6 +61,10 @@ static bool stands_out(const struct hr_difference *row, double threshold) {
     double size_s = fabs(row->change.difference);
     double noise_s = hypot(sqrt(row->sample_s * (row->before_s + row->after_s)),
                            ASSUMED_SCATTER * hypot(row->before_s, row->after_s));
+    /* A wait takes up the scatter of all the work that it waits for, however short it is itself. */
+    double all_s = fmax(row->before_s, row->after_s) / row->coverage;
+    if (row->part->is_waiting && size_s < ASSUMED_SCATTER * all_s)
+        return false;
     return is_large_enough(row) && size_s > threshold * row->before_s &&
            size_s > SIGMAS_WITHOUT_REPEATS * noise_s;
 }

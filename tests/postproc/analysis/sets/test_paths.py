@@ -71,6 +71,12 @@ def test_single_runs_name_a_large_difference_without_a_verdict(compare):
     assert "The path that differs most" in notes(report) and "no verdict" in notes(report)
 
 
+def test_single_runs_do_not_name_a_wait_that_the_scatter_of_work_explains(compare):
+    before = {**BASE, "main;MPI_Bcast": 0.1, "main;MPI_Barrier": 1}
+    after = {**BASE, "main;MPI_Bcast": 2, "main;MPI_Barrier": 9}
+    assert list(verdicts(compare([before], [after], factors=[1]))) == ["main;MPI_Barrier"]
+
+
 def noisy_runs(folder, random, count, slower=1):
     """Sixty paths with counting noise, on a machine whose speed varies by 3% from run to run."""
     for repeat in range(count):
