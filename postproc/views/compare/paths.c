@@ -98,9 +98,9 @@ static void add_table(const struct hr_comparison *comparison, const GArray *list
         "Time with callees, summed over threads. A wait, as in MPI, has a row of its own",
         list->len);
     table->text_rows = TEXT_ROWS;
-    HR_ADD_FIELD(table, hr_benchmark_field, rows[row]->benchmark->name);
+    HR_ADD_FIELD(table, hr_benchmark_field, paths[row].changes->benchmark->name);
     HR_ADD_PATH_COLUMNS(table, paths[row].changes->paths, paths[row].index);
-    HR_ADD_FIELD(table, hr_side_field, comparison->runs[rows[row]->side]);
+    HR_ADD_FIELD(table, hr_side_field, comparison->runs[paths[row].changes->side]);
     hr_add_change_columns(table, rows);
     HR_ADD_COLUMN(table, "id", row + 1, "#", HR_KIND_ID, "The path's number in this report",
                   HR_DETAIL);
