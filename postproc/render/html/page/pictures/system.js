@@ -43,13 +43,16 @@ export function comparedUsefulTimePicture({rows}) {
 }
 
 export function filesPicture(section) {
-  const causes = Object.entries(FILE_CAUSE_TONES).map(([key, tone]) => ({...columnOf(section, key), tone}));
-  const bars = section.rows.filter((row) => row.blocked_s != null).slice(0, DRAWN_FILES).map((row) => {
+  const causes = Object.entries(FILE_CAUSE_TONES)
+    .map(([key, tone]) => ({...columnOf(section, key), tone}));
+  const known = section.rows.filter((row) => row.blocked_s != null);
+  const bars = known.slice(0, DRAWN_FILES).map((row) => {
     const values = causes.map(({key}) => row[key]);
     const total = row.blocked_s + row.system_s + row.mpi_io_s;
     return {label: row.name, name: row.path || row.name, remark: show("seconds", total),
       values: [...values, Math.max(total - sumOf(values), 0)]};
   });
-  return bars.length > 0 && figure("Time by file, summed over threads",
-    stackedBars(bars, [...causes, {label: "Waiting for another process", tone: "idle"}], "seconds"));
+  const parts = [...causes, {label: "Waiting for another process", tone: "idle"}];
+  return bars.length > 0 &&
+    figure("Time by file, summed over threads", stackedBars(bars, parts, "seconds"));
 }
