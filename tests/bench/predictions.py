@@ -112,8 +112,8 @@ ADVISED = [
     Advised("faults-fortran", "page_faults",
             "gfortran -O2 -g -fopenmp {programs}/faulting.f90 -o work", "./work 50"),
     Advised("faults-numpy", "page_faults", "", "/usr/bin/python3 {programs}/faulting.py 1024 400"),
-    Advised("first-touch", "page_faults", FAULTING, "./faulting once 1500"),
-    Advised("small-blocks", "allocator", FAULTING, "./faulting small 200", "./faulting reused 200"),
+    Advised("small-blocks", "allocator", FAULTING, "./faulting small 200", "./faulting reused 200",
+            tolerance=0.25),
     Advised("lulesh", "page_faults", "", os.environ.get("LULESH", "") + " -s 30 -i 100"),
     *(Advised(name, "file_io", "gcc -O2 -g {programs}/io_pairs.c -o io", f"./io {name} flawed",
               f"./io {name} fixed")

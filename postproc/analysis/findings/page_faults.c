@@ -234,9 +234,13 @@ static void find_first_touches(struct hr_finder *finder) {
                     "Page faults that come once for each page take %s of the threads' time.",
                     HR_PERCENT(hr_share_of_threads(finder->run, seconds)));
     name_lines(run, HR_FIRST_TOUCH, finding);
+    /* What a huge page costs depends on how scattered the free memory is, so there is only a range.
+     */
+    finding->speedup = NAN;
     if (setting)
-        hr_add_sentence(finding->advice, "Run with %s, for huge pages (glibc 2.35 or later).",
-                        setting);
+        hr_add_sentence(finding->advice,
+                        "Try %s, for huge pages (glibc 2.35 or later): it gains %s at most.",
+                        setting, hr_show(HR_KIND_SPEEDUP, finding->speedup_high).text);
     if (main_threads_touch(run))
         hr_add_sentence(finding->advice, "Initialise the data in a parallel loop, which also "
                                          "puts each page near its thread.");

@@ -109,11 +109,12 @@ def test_without_a_known_remedy_no_gain_is_promised(report, times, title):
     assert (finding["kind"], finding["title"], finding["speedup"]) == ("page_faults", title, None)
 
 
-def test_huge_pages_save_all_but_the_clearing(report):
+def test_huge_pages_have_only_a_range(report):
     run = Faulting().add_rank(first_s=3, new=10**10 // 2**20)
     run.add("machines", huge_pages="madvise")
     finding = finding_of(report, run)
-    assert (finding["speedup"], finding["speedup_low"]) == (approx(10 / 8, rel=0.001), 1)
+    assert (finding["speedup"], finding["speedup_low"]) == (None, 1)
+    assert finding["speedup_high"] == approx(10 / 7, rel=0.04)
     assert "glibc.malloc.hugetlb=1" in finding["advice"]
 
 
