@@ -1,4 +1,4 @@
-"""Real programs that pay for page faults and for the allocator, at lines that their source marks."""
+"""Programs that pay for page faults and for the allocator, at lines marked in their source."""
 
 import json
 import re
