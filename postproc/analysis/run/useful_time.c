@@ -48,6 +48,15 @@ static double useful_cpu_s(const struct hr_run_thread *thread, struct sampled sa
     return fmin(fmax(fmin(cpu_s, row->cpu_s), useful_s - absent_s), useful_s);
 }
 
+/* The kernel's totals do not say in which state a thread slept. The looks do, but are samples. */
+static double most_blocked_s(const struct hr_thread *row, double absent_in_waits_s,
+                             double all_blocked_s) {
+    static const double MISSED_BY_LOOKS = 1.5;
+    return row->looks >= 0 && row->seen_blocked_s >= 0
+               ? fmax(MISSED_BY_LOOKS * row->seen_blocked_s, all_blocked_s - absent_in_waits_s)
+               : INFINITY;
+}
+
 static struct hr_useful_time split(const struct hr_run_thread *thread, struct sampled sampled) {
     const struct hr_thread *row = thread->row;
     if (isnan(row->cpu_s))
@@ -60,6 +69,8 @@ static struct hr_useful_time split(const struct hr_run_thread *thread, struct sa
     /* Otherwise waits for a core are taken to divide as CPU time does. */
     double core_wait_s = spins || row->cpu_s <= 0 ? 0 : runnable_s * cpu_s / row->cpu_s;
     double blocked_s = fmax(fmin(off_s - core_wait_s, all_blocked_s), 0);
+    blocked_s = fmin(blocked_s,
+                     most_blocked_s(row, fmax(waits_s - (row->cpu_s - cpu_s), 0), all_blocked_s));
     /* What the kernel does not count as either is time that a hypervisor took, or an error. */
     blocked_s = fmax(blocked_s, off_s - runnable_s);
     return (struct hr_useful_time){cpu_s, blocked_s, off_s - blocked_s};

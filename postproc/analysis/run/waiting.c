@@ -17,7 +17,7 @@ struct model {
     struct hr_network network;
     struct hr_link widest; /* The slower link, if the job uses it. */
     struct hr_meetings *meetings;
-    bool lacks_cores;
+    double core_wait_s;  /* The longest of a thread that lacks a core, or 0. */
     double uncompared_s; /* In synchronising collectives that the network model had to split. */
 };
 
@@ -95,18 +95,22 @@ static double bounded_transfer_s(const struct hr_mpi_time *row, struct hr_link l
 }
 
 /* On a busy node a rank can lose its core in any call, which moves no data. So a measured time is
- * believed only up to a multiple of the model's, and for the share that the thread had a core. */
+ * believed only up to about the model's, and for the share that the thread had a core; but no more
+ * is taken off than its own and a partner's waits for a core can explain. */
 static double without_core_waits_s(const struct model *model, const struct hr_mpi_time *row,
                                    const struct hr_mpi_site *site, double transfer_s) {
-    static const double MODEL_ERROR = 4;
+    static const double BANDWIDTH_ERROR = 4;
     struct hr_link link = model->widest;
     double messages = fmax(row->messages, (double)row->calls);
     double bytes = row->bytes;
     if (row->route == HR_ROUTE_POSTED && site->calls > 0)
         bytes = fmax(bytes, (double)site->bytes_sent * (double)row->calls / (double)site->calls);
-    double modelled_s = messages * link.latency_s + bytes / link.bytes_per_s;
-    double on_core = hr_share_on_core(hr_run_thread(model->run, site->rank, site->thread)->row);
-    return fmin(transfer_s, fmax(fmin(on_core * transfer_s, MODEL_ERROR * modelled_s), modelled_s));
+    double latency_s = messages * link.latency_s, moving_s = bytes / link.bytes_per_s;
+    const struct hr_run_thread *thread = hr_run_thread(model->run, site->rank, site->thread);
+    double believed_s =
+        fmin(hr_share_on_core(thread->row) * transfer_s, latency_s + BANDWIDTH_ERROR * moving_s);
+    double unexplained_s = transfer_s * (1 - 2 * model->core_wait_s / thread->state_s[HR_MPI]);
+    return fmin(transfer_s, fmax(fmax(believed_s, unexplained_s), latency_s + moving_s));
 }
 
 static double synchronised_transfer_s(struct model *model, const struct hr_mpi_time *row) {
@@ -180,7 +184,7 @@ static bool split_times(struct model *model, const struct hr_rank_rows *rows) {
         if (!site)
             continue;
         double transfer_s = transfer_s_of(model, row, partners);
-        if (model->lacks_cores &&
+        if (model->core_wait_s > 0 &&
             (row->route == HR_ROUTE_POSTED || row->route == HR_ROUTE_SYNCHRONISED))
             transfer_s = without_core_waits_s(model, row, site, transfer_s);
         site->transfer_s += transfer_s;
@@ -235,7 +239,9 @@ void hr_derive_waits(struct hr_run_model *run) {
     g_autofree struct hr_rank_rows *ranks = split_by_rank(&run->profile, count);
     struct model model = {
         .run = run, .network = choose_network(run), .meetings = hr_compare_arrivals(run, ranks)};
-    model.lacks_cores = hr_lacks_cores(run);
+    for (size_t i = 0; run->timed && i < run->thread_count; i++)
+        if (hr_lacks_core(&run->threads[i]))
+            model.core_wait_s = fmax(model.core_wait_s, hr_core_wait_s(&run->threads[i]));
     model.widest = run->hosts->len > 1 ? model.network.between_nodes : model.network.within_node;
     for (size_t i = 0; i < count; i++) {
         bool any_compared = hr_weigh_arrivals(model.meetings, &ranks[i]);

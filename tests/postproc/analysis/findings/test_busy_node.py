@@ -40,6 +40,15 @@ def test_a_fault_outlasts_the_load(headroom, build, source, arguments, options, 
         assert speedup is None or losses(result)[1]["speedup"] == approx(speedup, rel=0.15)
 
 
+@retrying
+def test_so_do_repeated_page_faults(headroom, build):
+    program = build("gcc -O2 -g -fopenmp faulting.c -lm")
+    load, faults = losses(headroom.report(under_load(headroom, program, "heap", 150)))[:2]
+    with timing():
+        assert (load["kind"], faults["kind"]) == ("displaced", "page_faults")
+        assert faults["line"] and faults["speedup"] > 1.5
+
+
 @pytest.mark.parametrize("source, pattern, options", [
     (MPI, "rank-skew", TWO_RANKS), (OPENMP, "thread-skew", TWO_THREADS)])
 @retrying

@@ -2,6 +2,7 @@
 
 import math
 
+import pytest
 from pytest import approx
 
 from support.harness import row
@@ -72,17 +73,36 @@ def test_work_from_a_queue_only_shows_who_had_a_core(report):
     assert losses(report(run)) == [("displaced", approx(10 / 7.5))]
 
 
-def test_losing_the_core_inside_a_call_moves_no_data(report):
+def with_slow_sends(thread):
+    """Two ranks spend 4 s of 10 in 1,000 small sends."""
     run = Synthetic()
     for rank in range(2):
-        run.rank(10, [at_half_speed(3, 10, involuntary_switches=1000)], has_mpi_times=1,
-                 late_s=math.nan, late_calls=-1)
+        run.rank(10, [thread], has_mpi_times=1, late_s=math.nan, late_calls=-1)
         run.mpi_call("MPI_Isend", 4, "p2p", calls=1000, rank=rank, transfer_s=math.nan)
         run.add("mpi_times", rank=rank, peer=-1, calls=1000, messages=1000, bytes=8000, time_s=4,
                 time_class=20)
-    result = report(run)
+    return run
+
+
+def test_losing_the_core_inside_a_call_moves_no_data(report):
+    result = report(with_slow_sends(at_half_speed(3, 10, involuntary_switches=1000)))
     assert result["efficiency"]["mpi_transfer"] > 0.99
     assert [kind for kind, _ in losses(result)] == ["displaced"]
+
+
+def test_a_light_load_does_not_excuse_a_slow_network(report):
+    result = report(with_slow_sends(dict(mpi_s=4, cpu_s=9.4, runnable_s=0.6, useful_cpu_s=5.64,
+                                         involuntary_switches=150)))
+    assert result["efficiency"]["mpi_transfer"] == approx(1 - (4 - 2 * 0.6) / 10)
+    assert [kind for kind, _ in losses(result)][:2] == ["displaced", "network"]
+
+
+@pytest.mark.parametrize("seen_s, elapsed_s", [(0, 3), (1, 4)])
+def test_looks_tell_whether_a_thread_slept_in_its_work_or_its_waits(report, seen_s, elapsed_s):
+    run = Synthetic()
+    run.rank(10, [dict(useful_s=7, omp_imbalance_s=3, useful_cpu_s=3, cpu_s=4.5, runnable_s=4.5,
+                       looks=100, seen_blocked_s=seen_s)] * 2)
+    assert report(run)["free_cores"]["elapsed_s"] == approx(elapsed_s)
 
 
 def test_a_worker_with_little_of_a_core_still_counts(report):
