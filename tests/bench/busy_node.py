@@ -78,6 +78,6 @@ if __name__ == "__main__":
     print("| Program | Slowed by | The load's finding | Own fault, free | Own fault, busy "
           "| False findings |\n|---|--:|--:|--:|--:|---|")
     with tempfile.TemporaryDirectory() as scratch:
+        installed = harness.Headroom(Path(sys.argv[1]).resolve(), Path(scratch))
         for chosen in sys.argv[2:] or CASES:
-            compare(chosen, harness.Headroom(Path(sys.argv[1]).resolve(), Path(scratch)),
-                    harness.Builder(Path(scratch)))
+            compare(chosen, installed, harness.Builder(Path(scratch)))

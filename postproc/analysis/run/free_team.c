@@ -80,6 +80,18 @@ static void set_states(const struct hr_run_thread *thread, double useful_s, doub
         deal_out(left_s, 1 << HR_IDLE, thread->state_s, free_s);
 }
 
+/* What a team's locks would cost if its waits for them are its own. Those who get a lock first wait
+ * as long again at the barrier. */
+static double queueing_s(const struct hr_run_rank *rank, const size_t *slots, size_t count) {
+    double lock_s = 0;
+    for (size_t i = 0; i < count; i++) {
+        const struct hr_run_thread *thread = &rank->threads[slots[i]];
+        if (thread->row->team_member)
+            lock_s += thread->state_s[HR_LOCK] * hr_share_on_core(thread->row);
+    }
+    return 2 * lock_s / (double)count;
+}
+
 struct hr_free_team hr_free_the_team(const struct hr_run_model *run, const struct hr_run_rank *rank,
                                      double serial_s, struct hr_run_thread *free_threads) {
     g_autofree struct hr_worker *workers = g_new(struct hr_worker, rank->thread_count);
@@ -116,5 +128,9 @@ struct hr_free_team hr_free_the_team(const struct hr_run_model *run, const struc
                    whole.work_s * (1 - in_mpi_s / whole.measured_s), waits,
                    free_threads[slots[i]].state_s);
     }
-    return (struct hr_free_team){whole, turns.likely_s - turns.certain_s};
+    double uneven_s = 0;
+    for (size_t i = 0; i < count; i++)
+        uneven_s += (busiest_s - workers[i].work_s) / (double)count;
+    double likely_s = fmax(turns.likely_s, queueing_s(rank, slots, count) - 2 * uneven_s);
+    return (struct hr_free_team){whole, likely_s - turns.certain_s};
 }

@@ -73,6 +73,12 @@ def test_work_from_a_queue_only_shows_who_had_a_core(report):
     assert losses(report(run)) == [("displaced", approx(10 / 7.5))]
 
 
+def test_waits_for_locks_are_named_and_not_promised_as_the_loads(report):
+    run = Synthetic()
+    run.rank(12, [at_half_speed(3, 12, "lock_s") | dict(lock_s=3, omp_imbalance_s=3)] * 2)
+    assert losses(report(run)) == [("displaced", approx(2)), ("locks", None)]
+
+
 def with_slow_sends(thread):
     """Two ranks spend 4 s of 10 in 1,000 small sends."""
     run = Synthetic()
