@@ -148,7 +148,7 @@ def measure(program: Callable[[str], list[str]], versions: list[str], ranks: int
         wrapper = [headroom, "run", "-o", str(profile), "--"]
         profiled.append((seconds_of([*wrapper, *program(versions[0])], ranks, folder), profile))
         seconds.append([seconds_of(program(version), ranks, folder) for version in versions])
-    first, *others = map(min, zip(*seconds))
+    first, *others = (min(run[i] for run in seconds) for i in range(len(versions)))
     report = output_of([headroom, "report", "-f", "json", str(min(profiled)[1])], folder)
     return json.loads(report), [first / other for other in others]
 

@@ -138,7 +138,8 @@ struct hr_rank_items hr_list_items(const struct hr_call_tree *tree, const struct
     size_t count = 0;
     const struct hr_context *contexts = hr_contexts_of(tree, rank, &count);
     struct pass pass = {tree, rank, timed,
-                        contexts ? stretches + (contexts - tree->run->profile.contexts.rows) : NULL,
+                        contexts ? stretches + (contexts - tree->run->profile.contexts.rows)
+                                 : stretches,
                         .rows = hr_path_times_of(tree, rank, &count)};
     pass.end = count ? pass.rows + count : pass.rows;
     pass.list.items =

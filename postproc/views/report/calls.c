@@ -58,11 +58,11 @@ static void add_indented_names(struct hr_section *table, const struct scope *sco
     int32_t deepest = 0;
     for (guint i = 0; i < list->len; i++)
         deepest = MAX(deepest, branches[i].depth);
-    g_autofree int32_t *indents = g_new(int32_t, list->len);
+    g_autofree int32_t *indents = g_new0(int32_t, list->len);
     g_autofree int32_t *indent_at_depth = g_new0(int32_t, deepest + 1);
     g_autofree const struct hr_routine **routine_at_depth =
         g_new0(const struct hr_routine *, deepest + 1);
-    g_autofree const char **names = g_new(const char *, list->len);
+    g_autofree const char **names = g_new0(const char *, list->len);
     for (guint i = 0; i < list->len; i++) {
         int32_t depth = branches[i].depth;
         bool follows = deepest > EASY_DEPTH && is_only_child(list, i);

@@ -7,7 +7,7 @@ import pytest
 from pytest import approx
 
 from support.harness import TESTS, row
-from support.synthetic import CUT, FORK, IS_BLOCKED, RARE_CALLS, RECURSION, Synthetic
+from support.synthetic import CUT, FORK, IS_BLOCKED, RARE_CALLS, RECURSION, STATES, Synthetic
 
 LIBC, GOMP, BLAS = "/lib/libc.so.6", "/lib/libgomp.so.1", "/lib/libblas.so.3"
 
@@ -141,7 +141,7 @@ def test_the_terminal_shows_the_users_part_of_the_tree(text):
     assert names_in(printed, "Callers of the top functions") == [
         "cblas_dgemm", "  Dense::factor", "  test_gemm"]
     assert "      dgemm_" in text(library_run(), "--view", "calls", "--all")
-    assert "main → Dense::factor → cblas_dgemm (75%)" in text(library_run()).replace(" (75%) →", " →")
+    assert "main → Dense::factor (75%) → cblas_dgemm (75%)" in text(library_run())
 
 
 @pytest.mark.parametrize("typed", ["dgemm_", "DGEMM", " dgemm() "])
@@ -207,3 +207,35 @@ def test_a_python_decorator_does_not_hide_the_function(text):
     run.path("main", api, nameless(run, BLAS), solve, check, cpu_s=1)
     assert names_in(text(run, "--view", "calls"), "Call tree")[-1].strip() == "solve"
     assert "main → solve (100%)" in text(run)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_any_frames_in_any_order_keep_their_time(report, text, seed):
+    choose = random.Random(seed)
+    run, cpu_s, mpi_s = Synthetic(), 0, 0
+    frames = [CUT, FORK, RARE_CALLS, RECURSION, "main", "_start", "<a>(", run.function("f@plt"),
+              run.function("main [OpenMP body 0]", parent="main"), nameless(run, None),
+              run.function("__libc_start_main", LIBC), run.function("GOMP_parallel", GOMP),
+              run.function("wrap_MPI_Recv", "/opt/lib/headroom/mpi.so"), nameless(run, BLAS)]
+    for rank in range(4):
+        threads = choose.randint(1, 3)
+        run.rank(50, threads=[dict(mpi_s=9, lock_s=choose.choice([0, 5]))] * threads)
+        for _ in range(40 * (rank != 2)):
+            path = choose.choices(frames, k=choose.randint(1, 7))
+            time_s = choose.choice([0, 0.25, 1])
+            if choose.random() < 0.3:
+                mpi_s += time_s
+                run.mpi_path(*path, "<a>(", call="MPI_Recv", time_s=time_s, rank=rank)
+                continue
+            cpu_s += time_s
+            added = run.path(*path, cpu_s=time_s, rank=rank, state=choose.choice(STATES))
+            added["thread"] = choose.randrange(-1, threads)
+    found = report(run)
+    tops = [path for path in found["call_paths"] if path["depth"] == 0]
+    assert [sum(top[key] for top in tops) for key in ("inclusive_s", "inclusive_mpi_s")] == approx(
+        [cpu_s, mpi_s])
+    for function in found["functions"]:
+        assert function["coverage"] <= function["inclusive_coverage"] <= 1
+        assert 1 <= (function["worth_low"] or 1) <= (function["worth_high"] or 20)
+    assert "No path has any time there" in text(run, "--rank", 2)
+    assert "Top functions" in text(run)

@@ -88,7 +88,8 @@ def random_job(seed):
     """Up to four phases, in any order in the text. In every third job, members then swap roles."""
     choose = random.Random(seed)
     members, count = choose.randint(2, 5), choose.randint(1, 4)
-    steps = [[{name: choose.uniform(5, 100) for name in choose.sample("abcde", choose.randint(2, 4))}
+    steps = [[{name: choose.uniform(5, 100)
+               for name in choose.sample("abcde", choose.randint(2, 4))}
               for _ in range(members)] for _ in range(count)]
     turns = members if seed % 3 == 0 else 1
     return ([step[turn:] + step[:turn] for turn in range(turns) for step in steps],
