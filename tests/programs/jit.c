@@ -1,5 +1,8 @@
 /* Generates two counting loops, and runs the first for 0.3 s and the second for 0.1 s. The argument
  * says how it announces them in perf's map file, whose name it prints. */
+#ifndef _GNU_SOURCE
+#define _GNU_SOURCE
+#endif
 #include "burn.h"
 
 #include <fcntl.h>
@@ -91,10 +94,11 @@ static void in_library(void) {
         __asm__ volatile("" ::"r"(memset(block, 1, sizeof block)) : "memory");
 }
 
-/* Works while its return address looks like one that Headroom makes up for a name. */
-__attribute__((noinline)) void with_forged_caller(void) {
-    volatile unsigned long *slot = (unsigned long *)__builtin_frame_address(0) + 1, real = *slot;
-    *slot = 1UL << 50 | 0xfff0UL << 32 | 0x1000;
+/* Works while the interrupted address looks like one that Headroom makes up for a name. */
+static void forge_address(int number, siginfo_t *information, void *context) {
+    (void)number, (void)information;
+    volatile greg_t *slot = &((ucontext_t *)context)->uc_mcontext.gregs[REG_RIP], real = *slot;
+    *slot = 1L << 50 | 0xfff0L << 32 | 0x1000;
     for (double end = cpu_seconds() + 0.1; cpu_seconds() < end;)
         continue;
     *slot = real;
@@ -118,8 +122,11 @@ int main(int count, char **arguments) {
     mprotect(page, PAGE, PROT_READ | PROT_EXEC);
 
     before_running(first, second, rank);
-    if (is("forged"))
-        with_forged_caller();
+    if (is("forged")) {
+        sigaction(SIGUSR1,
+                  &(struct sigaction){.sa_sigaction = forge_address, .sa_flags = SA_SIGINFO}, NULL);
+        raise(SIGUSR1);
+    }
     run(first, 0.3);
     if (is("reused") || is("rewritten"))
         announce(is("reused") ? "a" : "w", "%lx %zx %s\n", second, "second_kernel");

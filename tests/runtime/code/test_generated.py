@@ -61,10 +61,10 @@ def test_names_stay_text(headroom, jit):
     assert "\033[31m" not in headroom("report", "--view", "functions", profile).stdout
 
 
-def test_a_return_address_cannot_pass_for_a_name(headroom, jit):
+def test_a_garbage_address_cannot_pass_for_a_name(headroom, jit):
     paths = seconds_by_path(profile_of(headroom, jit, "forged"))
-    forged = [path for path in paths if "with_forged_caller" in path]
-    assert forged and all("[unknown]" in path or "[cut]" in path for path in forged)
+    forged = [path for path in paths if "forge_address" in path]
+    assert forged and all("[unknown]" in path for path in forged)
 
 
 def test_generated_code_can_be_a_caller(headroom, jit):
