@@ -2,6 +2,7 @@
 
 #include "postproc/analysis/code/build.h"
 #include "postproc/analysis/code/functions.h"
+#include "postproc/util/paths.h"
 
 static const double LARGE_SHARE = 0.2;
 
@@ -43,4 +44,16 @@ char *hr_busy_package(const struct hr_run_model *run, double *share) {
         }
     }
     return busiest;
+}
+
+bool hr_is_main_script(const struct hr_profile *profile, const struct hr_library *library) {
+    if (library->category != HR_CATEGORY_USER || !g_str_has_suffix(library->name, ".py"))
+        return false;
+    g_auto(GStrv) words = NULL;
+    if (!g_shell_parse_argv(profile->run.rows->command, NULL, &words, NULL))
+        return false;
+    for (char **word = words; *word; word++)
+        if (g_str_has_suffix(*word, ".py"))
+            return strcmp(hr_file_name(*word), library->name) == 0;
+    return false;
 }

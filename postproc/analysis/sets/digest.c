@@ -2,6 +2,7 @@
 
 #include "postproc/analysis/code/functions.h"
 #include "postproc/analysis/code/join.h"
+#include "postproc/analysis/code/scripts.h"
 #include "postproc/analysis/memory/usage.h"
 #include "postproc/analysis/mpi/calls.h"
 #include "postproc/analysis/paths/gpu.h"
@@ -46,11 +47,14 @@ static bool is_waiting(enum hr_category category) {
            category == HR_CATEGORY_PTHREAD;
 }
 
-/* A program keeps its identity under another name, and a library under another version. */
-static char *library_key(const struct hr_library *library) {
+/* A program or script keeps its identity under another name, and a library under another version.
+ */
+static char *library_key(const struct hr_profile *profile, const struct hr_library *library) {
     const char *version = strstr(library->name, ".so.");
     if (library->is_program)
         return g_strdup("");
+    if (hr_is_main_script(profile, library))
+        return g_strdup("[script]");
     return version ? g_strndup(library->name, version + strlen(".so") - library->name)
                    : g_strdup(library->name);
 }
@@ -64,7 +68,7 @@ static const char *build_id(const struct hr_profile *profile, const char *path) 
 
 /* A function that is known by its address alone is the same only within one build. */
 static char *function_key(const struct hr_profile *profile, const struct hr_routine *routine) {
-    g_autofree char *library = library_key(routine->library);
+    g_autofree char *library = library_key(profile, routine->library);
     if (!routine->function || routine->only_inlined || *routine->function->symbol)
         return g_strconcat(library, "/", routine->function ? routine->name : "", NULL);
     return g_strdup_printf("%s/%s/%" G_GINT64_MODIFIER "x", library,
@@ -92,8 +96,9 @@ static void add_function(struct hr_digest *digest, const struct hr_profile *prof
     add_part(digest, &part);
 }
 
-static void add_library(struct hr_digest *digest, const struct hr_library_time *row) {
-    g_autofree char *key = library_key(row->library);
+static void add_library(struct hr_digest *digest, const struct hr_profile *profile,
+                        const struct hr_library_time *row) {
+    g_autofree char *key = library_key(profile, row->library);
     struct hr_program_part part = new_part(HR_LIBRARY, key, row->library->name);
     part.is_waiting = is_waiting(row->library->category);
     part.figures[HR_PART_CPU_S] = row->cpu_s;
@@ -141,7 +146,7 @@ static void add_samples(struct hr_digest *digest, const struct hr_run_model *run
             add_function(digest, &run->profile, &functions->rows[i]);
     for (size_t i = 0; i < functions->library_count; i++)
         if (!functions->libraries[i].library->is_program)
-            add_library(digest, &functions->libraries[i]);
+            add_library(digest, &run->profile, &functions->libraries[i]);
 }
 
 static void add_timed(struct hr_digest *digest, enum hr_part_kind kind, const char *name,

@@ -158,7 +158,10 @@ static void say_if_nameless(struct hr_section *table, const struct scope *scope,
                             const GArray *list) {
     for (guint i = 0; i < list->len; i++) {
         const struct hr_call_node *node = g_array_index(list, struct hr_branch, i).node;
-        if (hr_is_user_node(node) && hr_callee_at(&scope->tree->callees, node->callee)->nameless) {
+        bool is_compiled = *node->routine->library->path == '/' &&
+                           !g_str_has_suffix(node->routine->library->name, ".py");
+        if (hr_is_user_node(node) && is_compiled &&
+            hr_callee_at(&scope->tree->callees, node->callee)->nameless) {
             hr_add_note(table,
                         "%s+0x… is a function without a symbol. For names, run a build that is "
                         "not stripped, or install its debug symbols.",

@@ -157,6 +157,15 @@ def test_a_finding_names_the_python_function_that_calls_numpy(headroom):
         assert row(report["findings"], kind="rank_imbalance")["function"] == "relax"
 
 
+def test_a_script_is_compared_under_another_name(headroom):
+    profiles = []
+    for name in ["before.py", "after.py"]:
+        (headroom.folder / name).write_text(BURN + "burn()")
+        profiles.append(headroom.profile(DEBIAN, name))
+    comparison = json.loads(headroom("compare", "--format", "json", *profiles).stdout)
+    assert row(comparison["symbols"], name="burn")
+
+
 def test_an_installed_package_is_a_library_until_the_user_claims_it(headroom):
     package = headroom.folder / "site-packages/solver"
     package.mkdir(parents=True)
