@@ -100,6 +100,8 @@ static void find_lines(const struct hr_profile *profile, const struct hr_flow *f
     loop->inlined_call = owning_call(profile, rows, test->inlined_call);
     const struct hr_inlined_function *inlined = hr_inlined_function_of(profile, loop->inlined_call);
     struct line anchor = line_within(profile, test, loop->inlined_call);
+    if (!anchor.file)
+        return;
     struct line start = inlined ? (struct line){inlined->file, inlined->line}
                                 : (struct line){loop->function->file, loop->function->line};
     loop->name = inlined ? inlined->name : loop->function->name;

@@ -111,7 +111,8 @@ def test_waiting_shows_at_the_call_and_at_the_lines_that_lead_there(headroom, bu
         return row(report["source_lines"], file=str(PROGRAMS / "inlined_mpi.c"),
                    line=line_of("inlined_mpi.c", comment))
 
-    assert line("calls MPI")["mpi_s"] == approx(row(report["mpi"], function="MPI_Barrier")["time_s"])
+    assert line("calls MPI")["mpi_s"] == approx(
+        row(report["mpi"], function="MPI_Barrier")["time_s"])
     assert line("calls MPI")["mpi_s"] == approx(
         line("first meeting")["mpi_s"] + line("second meeting")["mpi_s"])
     assert line("steps")["mpi_s"] == approx(line("second meeting")["mpi_s"])
