@@ -38,6 +38,10 @@ CASES = {
 }
 
 
+def elapsed_s(report: Report) -> float:
+    return float(report["run"]["elapsed_s"])
+
+
 def figure(reports: list[Report], kind: str, key: str = "speedup") -> str:
     """The median over the runs that have the finding."""
     found = [f for report in reports for f in report["findings"] if f["kind"] == kind]
@@ -59,11 +63,11 @@ def compare(name: str, headroom: Any, build: Any) -> None:
                 **headroom.report(path, "--view", "efficiency")}
 
     # Other work on the machine only adds time, so the quickest free run is used.
-    free = min((report(profile()) for _ in range(RUNS)), key=lambda run: run["run"]["elapsed_s"])
+    free = min((report(profile()) for _ in range(RUNS)), key=elapsed_s)
     with load.two_busy_cores():
         paths = [profile() for _ in range(RUNS)]
     busy = [report(path) for path in paths]
-    slowdown = statistics.median(run["run"]["elapsed_s"] for run in busy) / free["run"]["elapsed_s"]
+    slowdown = statistics.median(map(elapsed_s, busy)) / elapsed_s(free)
     low, high = (figure(busy, "displaced", f"speedup_{end}") for end in ("low", "high"))
     others = {finding["kind"] for run in busy for finding in run["findings"]
               if finding["basis"] == "measured"} - {"displaced", case.kind}
