@@ -1,11 +1,11 @@
 #include "postproc/analysis/memory/allocating_lines.h"
 
-enum { NAMED_LINES = 6 };
+enum { NAMED_LINES = 6, MOST_HELPERS = 2 };
 
-/* A routine's lines that allocate, as arrays of struct hr_source_place by line. */
+/* A routine's lines that reach an allocator most directly. */
 struct lines {
-    GArray *direct;
-    GArray *by_helper; /* They call an inlined function, which calls the allocator. */
+    size_t helpers; /* The inlined functions in between. */
+    GArray *places; /* struct hr_source_place, by line */
 };
 
 static int compare_lines(const void *left, const void *right) {
@@ -15,23 +15,24 @@ static int compare_lines(const void *left, const void *right) {
 
 static void free_lines(void *pointer) {
     struct lines *lines = pointer;
-    g_array_unref(lines->direct);
-    g_array_unref(lines->by_helper);
+    g_array_unref(lines->places);
     g_free(lines);
 }
 
-static void add_frame(GHashTable *index, const struct hr_source_frame *frame, bool is_direct) {
+static void add_frame(GHashTable *index, const struct hr_source_frame *frame, size_t helpers) {
     struct hr_source_place place = hr_place_in_routine(frame->routine, frame->file, frame->line);
     if (!place.file || place.line <= 0 || hr_is_system_header(place.file))
         return;
     struct lines *lines = g_hash_table_lookup(index, frame->routine);
     if (!lines) {
         lines = g_new(struct lines, 1);
-        *lines = (struct lines){g_array_new(false, false, sizeof place),
-                                g_array_new(false, false, sizeof place)};
+        *lines = (struct lines){helpers, g_array_new(false, false, sizeof place)};
         g_hash_table_insert(index, (void *)frame->routine, lines);
     }
-    GArray *places = is_direct ? lines->direct : lines->by_helper;
+    if (helpers > lines->helpers)
+        return;
+    GArray *places = helpers < lines->helpers ? g_array_set_size(lines->places, 0) : lines->places;
+    lines->helpers = helpers;
     if (!g_array_binary_search(places, &place, compare_lines, NULL))
         g_array_sort(g_array_append_val(places, place), compare_lines);
 }
@@ -52,9 +53,8 @@ static void *new_index(const struct hr_run_model *run) {
         struct hr_source_frame frames[HR_MAX_SOURCE_FRAMES];
         size_t count =
             hr_source_frames_of(hr_catalogue_of(run), function->module, &location, frames);
-        add_frame(index, &frames[count - 1], true);
-        if (count > 1)
-            add_frame(index, &frames[count - 2], false);
+        for (size_t helpers = 0; helpers < count && helpers <= MOST_HELPERS; helpers++)
+            add_frame(index, &frames[count - 1 - helpers], helpers);
     }
     return index;
 }
@@ -83,7 +83,7 @@ static const GArray *search_path(const struct hr_run_model *run, uint32_t node, 
     for (; node != end; node = nodes[node].parent) {
         const struct lines *lines = g_hash_table_lookup(index, nodes[node].routine);
         if (lines)
-            return lines->direct->len > 0 ? lines->direct : lines->by_helper;
+            return lines->places;
     }
     return NULL;
 }
