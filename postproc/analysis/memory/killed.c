@@ -58,7 +58,7 @@ static enum hr_memory_blame blame_for(const struct hr_memory_pool *pool, const s
 }
 
 static bool is_worse(const struct hr_memory_verdict *a, const struct hr_memory_verdict *b) {
-    if (a->blame != b->blame)
+    if (!b->pool || a->blame != b->blame)
         return a->blame > b->blame;
     return a->pool->lately_bytes / a->pool->limit_bytes >
            b->pool->lately_bytes / b->pool->limit_bytes;

@@ -95,7 +95,8 @@ static struct hr_items scaled(struct hr_document *document, const double *curve,
 }
 
 static void add_curves(struct hr_section *table, const struct hr_memory_usage *usage,
-                       const double *const *curves) {
+                       const GPtrArray *list) {
+    const double *const *curves = (void *)list->pdata;
     struct hr_document *document = table->document;
     double full = 1;
     for (size_t row = 0; row < table->row_count; row++)
@@ -139,9 +140,9 @@ static void add_nodes(const struct hr_run_model *run, struct hr_document *docume
     HR_ADD_FIELD(table, labelled(growth_field, "Growth/s", HR_OPTIONAL),
                  nodes[row].growth_bytes_per_s);
     HR_ADD_FIELD(table, hr_with_flags(until_field, HR_DETAIL), until_limit_s(nodes[row].soonest));
-    g_autofree const double **curves = g_new(const double *, run->hosts->len);
+    g_autoptr(GPtrArray) curves = g_ptr_array_new();
     for (size_t i = 0; i < run->hosts->len; i++)
-        curves[i] = nodes[i].resident_bytes;
+        g_ptr_array_add(curves, (void *)nodes[i].resident_bytes);
     add_curves(table, usage, curves);
 }
 
@@ -168,11 +169,11 @@ static struct band band_of(const struct hr_memory_usage *usage, size_t first, si
 static void add_ranks(const struct hr_run_model *run, struct hr_document *document) {
     const struct hr_memory_usage *usage = hr_memory_usage_of(run);
     size_t in_band = (run->rank_count + MAX_RANK_ROWS - 1) / MAX_RANK_ROWS, count = 0;
-    g_autofree struct band *bands = g_new(struct band, MAX_RANK_ROWS);
-    const double *curves[MAX_RANK_ROWS] = {0};
+    g_autofree struct band *bands = g_new0(struct band, MAX_RANK_ROWS);
+    g_autoptr(GPtrArray) curves = g_ptr_array_new();
     for (size_t first = 0; first < run->rank_count && !usage->missing; first += in_band, count++) {
         bands[count] = band_of(usage, first, MIN(first + in_band, run->rank_count));
-        curves[count] = bands[count].curve;
+        g_ptr_array_add(curves, bands[count].curve);
     }
     struct hr_section *table = hr_add_table(
         document, "memory_ranks", "Memory by rank",
