@@ -14,6 +14,7 @@ import re
 import subprocess
 import tempfile
 from collections.abc import Callable
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -24,7 +25,9 @@ from cost_setup import Bench, Tool, print_table
 Report = dict[str, Any]
 # By a timer's name: its seconds, and the share of the run that Headroom gives the same work.
 Timers = dict[str, tuple[float, float]]
-PERF = ["perf", "record", "-q", "-e", "cpu-clock", "-F", "199", "--call-graph", "dwarf,60000"]
+PERF = "perf record -q --no-inherit -e cpu-clock -F 199 --call-graph dwarf,60000"
+# perf cannot unwind from the stack on which the profile is written.
+ENDING = re.compile("MPI_Finalize|hr_finish_profile")
 
 
 def perf_shares(data: list[Path], profile: Path) -> dict[str, float]:
@@ -41,9 +44,8 @@ def perf_shares(data: list[Path], profile: Path) -> dict[str, float]:
         script = subprocess.run(["perf", "script", "-i", path, "--no-inline", "-F", "ip,sym,dso"],
                                 check=True, capture_output=True, text=True).stdout
         samples = script.split("\n\n")
-        edges = [at for at, sample in enumerate(samples) if re.search("MPI_(Init|Finalize) ", sample)]
-        start, end = max(zip(edges, edges[1:]), key=lambda gap: gap[1] - gap[0])
-        for sample in samples[start + 1:end]:
+        start = max((at for at, text in enumerate(samples) if "MPI_Init" in text), default=-1)
+        for sample in takewhile(lambda text: not ENDING.search(text), samples[start + 1:]):
             frames = [(module, int(address, 16))
                       for address, module in re.findall(r"(?m)^\s*(\w+) .*\((.*)\)$", sample)]
             for frame in frames:
@@ -53,7 +55,7 @@ def perf_shares(data: list[Path], profile: Path) -> dict[str, float]:
                                         "")
             hits.update({names[frame] for frame in frames})
             total += 1
-    return {name: count / total for name, count in hits.items()}
+    return {name: hits[name] / total for *_, name in extents}
 
 
 def share(report: Report, name: str) -> float:
@@ -108,7 +110,7 @@ def hpcc(bench: Bench) -> list[str | Path]:
 
 def compare(bench: Bench, title: str, command: list[str | Path],
             timers: Callable[[Report, str, Path], Timers]) -> None:
-    with_perf = ["sh", "-c", f'exec {" ".join(PERF)} -o perf-$$.data "$@"', "sh", "env",
+    with_perf = ["sh", "-c", f'exec {PERF} -o perf-$$.data "$@"', "sh", "env",
                  *(f"{name}={value}" for name, value in bench.headroom.variables.items())]
     output = bench.run(Tool("perf"), 2, [*with_perf, *command])[0]
     profile = bench.scratch / "profile.h5"
@@ -116,10 +118,10 @@ def compare(bench: Bench, title: str, command: list[str | Path],
         [bench.prefix / "bin/headroom", "report", "--all", "--format", "json", profile],
         check=True, capture_output=True).stdout)
     perfs = perf_shares(list(bench.scratch.glob("perf-*.data")), profile)
-    pairs = {row["name"]: (row["inclusive_coverage"], perfs.get(row["name"], 0))
+    pairs = {row["name"]: (row["inclusive_coverage"], perfs[row["name"]])
              for row in report["functions"]
-             if row["category"] != "mpi" and not row["inlined"] and not row["parent"] and
-             max(row["inclusive_coverage"], perfs.get(row["name"], 0)) > 0.02}
+             if row["name"] in perfs and row["category"] != "mpi" and
+             max(row["inclusive_coverage"], perfs[row["name"]]) > 0.02}
     worst = sorted(pairs, key=lambda name: -abs(pairs[name][0] - pairs[name][1]))[:3]
     rows = [(f"perf: {name[:50]}", *pairs[name]) for name in worst]
     rows += [(f"timer: {timer}", ours, seconds / report["run"]["elapsed_s"])
