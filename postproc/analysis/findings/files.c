@@ -6,7 +6,8 @@
 #include <math.h>
 
 /* What the same data costs once the cause is gone. tests/bench/predictions.py checks them. */
-static const double BUFFERED_CALL_S = 20e-9, SYSTEM_CALL_S = 1e-6, BYTES_PER_S = 1e9;
+static const double BUFFERED_CALL_S = 20e-9, SYSTEM_CALL_S = 1e-6;
+static const double READ_BYTES_PER_S = 4e9, WRITTEN_BYTES_PER_S = 1e9;
 static const double COST_ERROR = 3; /* A factor, either way. */
 static const double TICK_S = 0.004; /* A usual kernel samples no more often. */
 /* A rank with this share of a cause's time is alone in it. */
@@ -65,7 +66,8 @@ static double left_after_remedy_s(const struct losses *losses, const struct hr_s
     if (cause == HR_IO_SMALL)
         bytes = fmin(bytes, 2 * calls * hr_small_request_bytes(stay));
     double call_s = blamed == HR_IO_SMALL ? BUFFERED_CALL_S : SYSTEM_CALL_S;
-    return fmin(calls * call_s + bytes / BYTES_PER_S, time_s);
+    double bytes_per_s = direction == READS ? READ_BYTES_PER_S : WRITTEN_BYTES_PER_S;
+    return fmin(calls * call_s + bytes / bytes_per_s, time_s);
 }
 
 /* The C library's few instructions round a system call end with it. */
