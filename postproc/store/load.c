@@ -47,8 +47,8 @@ static uint64_t tables_to_skip(unsigned reads) {
         {HR_READ_REGIONS, HR_TABLE_BIT(regions)},
         {HR_READ_TIMELINE, HR_TABLE_BIT(timeline)},
         {HR_READ_MEMORY, HR_TABLE_BIT(memory_bins)},
-        {HR_READ_PATHS,
-         HR_TABLE_BIT(contexts) | HR_TABLE_BIT(path_times) | HR_TABLE_BIT(mpi_paths) | HR_TABLE_BIT(files)},
+        {HR_READ_PATHS, HR_TABLE_BIT(contexts) | HR_TABLE_BIT(path_times) |
+                            HR_TABLE_BIT(mpi_paths) | HR_TABLE_BIT(files)},
         {HR_READ_CODE, HR_TABLE_BIT(code) | HR_TABLE_BIT(code_lines) | HR_TABLE_BIT(code_tables)},
     };
     uint64_t skipped = 0;

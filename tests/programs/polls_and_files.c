@@ -12,6 +12,7 @@ static void wait_politely(int round) {
         MPI_Irecv(&value, 1, MPI_INT, 0, 0, MPI_COMM_WORLD, &request);
         while (MPI_Test(&request, &done, MPI_STATUS_IGNORE), !done)
             nap(2);
+        MPI_Wait(&request, MPI_STATUS_IGNORE);
         return;
     }
     while (MPI_Iprobe(0, 0, MPI_COMM_WORLD, &done, MPI_STATUS_IGNORE), !done)

@@ -7,9 +7,10 @@
 
 /* What the same data costs once the cause is gone. tests/bench/predictions.py checks them. */
 static const double BUFFERED_CALL_S = 20e-9, SYSTEM_CALL_S = 1e-6;
-static const double READ_BYTES_PER_S = 4e9, WRITTEN_BYTES_PER_S = 1e9;
-static const double COST_ERROR = 3; /* A factor, either way. */
-static const double TICK_S = 0.004; /* A usual kernel samples no more often. */
+static const double READ_BYTES_PER_S = 2e9, WRITTEN_BYTES_PER_S = 1e9;
+static const double COST_ERROR = 3;    /* A factor, either way. */
+static const double LARGE_ERROR = 0.5; /* Of the gain. */
+static const double TICK_S = 0.004;    /* A usual kernel samples no more often. */
 /* A rank with this share of a cause's time is alone in it. */
 static const double NEARLY_ALL = 0.9;
 
@@ -241,8 +242,9 @@ static double *savings_s(const struct hr_run_model *run, const struct loss *loss
     return saved_s;
 }
 
-static void set_range(const struct hr_run_model *run, const struct loss *loss,
+static void set_range(const struct hr_finder *finder, const struct loss *loss,
                       enum hr_io_cause cause, struct hr_finding *finding) {
+    const struct hr_run_model *run = finder->run;
     if (isnan(finding->speedup))
         return;
     /* How much of the data need not move, and how fast the storage is, only the user knows. */
@@ -254,8 +256,13 @@ static void set_range(const struct hr_run_model *run, const struct loss *loss,
     g_autofree double *most_s = savings_s(run, loss, 1 / COST_ERROR);
     /* What is left of the run is known only as well as its samples allow. */
     double samples_left = run->elapsed_s / finding->speedup / TICK_S;
-    double error = (finding->speedup - 1) * fmax(HR_USUAL_ERROR, fmin(2 / sqrt(samples_left), 0.5));
-    finding->speedup_low = fmin(hr_speedup_without_work(run, least_s), finding->speedup - error);
+    double gain = finding->speedup - 1;
+    double error = gain * fmax(HR_USUAL_ERROR, fmin(2 / sqrt(samples_left), LARGE_ERROR));
+    /* On a busy node the kernel's own threads wait for cores too, which makes a disk seem slower.
+     */
+    double shortfall = cause == HR_IO_SYNC && run != finder->measured ? gain * LARGE_ERROR : error;
+    finding->speedup_low =
+        fmin(hr_speedup_without_work(run, least_s), finding->speedup - shortfall);
     finding->speedup_high = fmax(hr_speedup_without_work(run, most_s), finding->speedup + error);
 }
 
@@ -285,7 +292,7 @@ static void add_finding(struct hr_finder *finder, struct loss *loss, enum hr_io_
         hr_add_work_finding(finder, "file_io", "system", saved_s, words.title);
     if (!finding)
         return;
-    set_range(run, loss, cause, finding);
+    set_range(finder, loss, cause, finding);
     describe(run, loss, &picture, finding);
     hr_add_sentence(finding->advice, "%s", words.advice);
     if (picture.on_one_rank)

@@ -52,10 +52,13 @@ static void add_function_columns(struct hr_section *table, const struct hr_run_m
     hr_add_inclusive_columns(table, run);
     bool kernel_matters =
         hr_kernel_totals_of(run).sampled_kernel_s > KERNEL_MATTERS * hr_functions_of(run)->cpu_s;
-    HR_ADD_COLUMN(table, "system_s", if_sampled(&times[row], times[row].system_s), "In kernel",
-                  HR_KIND_SECONDS,
-                  "The part of its CPU time in page faults and system calls, summed over threads",
+    HR_ADD_COLUMN(table, "system_share", times[row].system_s / times[row].cpu_s, "In kernel",
+                  HR_KIND_SHARE,
+                  "The share of its CPU time that is in page faults and system calls",
                   HR_ESTIMATE | (kernel_matters ? 0 : HR_DETAIL));
+    HR_ADD_COLUMN(table, "system_s", if_sampled(&times[row], times[row].system_s), "Kernel time",
+                  HR_KIND_SECONDS, "That time, summed over threads", HR_ESTIMATE | HR_DETAIL);
+    hr_explain_null(table, "system_share", hr_why_no_activities(run));
     hr_explain_null(table, "system_s", hr_why_no_activities(run));
     HR_ADD_COLUMN(table, "calls", hr_known(times[row].calls), "Calls", HR_KIND_COUNT,
                   "Exact calls by all threads", 0);

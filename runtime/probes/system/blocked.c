@@ -79,6 +79,14 @@ static void settle_sleep(struct hr_slot *slot) {
     last->unbooked = 0;
 }
 
+/* Waking takes a thread longer than a look takes us, unless we lose our core in the middle. Its
+ * stack and its descriptors may then have changed under our eyes. */
+static bool may_be_stale(const struct hr_slot *slot, int64_t began_at, int64_t cpu_ns) {
+    static const double LONG_LOOK_S = 200e-6;
+    return seconds_per_tick * (double)(hr_now() - began_at) > LONG_LOOK_S &&
+           hr_nanoseconds(slot->cpu_clock) != cpu_ns;
+}
+
 /* Returns whether the thread is blocked. */
 static bool look(struct hr_slot *slot, enum hr_state state, int64_t cpu_ns) {
     struct watch *watch = watch_of(slot);
@@ -86,6 +94,7 @@ static bool look(struct hr_slot *slot, enum hr_state state, int64_t cpu_ns) {
     struct hr_polls *polls = &slot->record.polls;
     HR_STORE(polls->asked, HR_LOAD(polls->failed_at));
     last->poll_site_ticks = HR_LOAD(polls->site_ticks);
+    int64_t began_at = hr_now();
     hr_sanitizer_look_away(true);
     enum hr_sight sight = hr_look_at(slot, &last->call, &last->path);
     hr_sanitizer_look_away(false);
@@ -95,13 +104,15 @@ static bool look(struct hr_slot *slot, enum hr_state state, int64_t cpu_ns) {
         watch->switches_before_awake = switches;
     if (sight != HR_SEEN_BLOCKED || HR_LOAD(slot->record.state) != state)
         return false;
+    last->file = hr_file_of_call(&last->call);
+    if (may_be_stale(slot, began_at, cpu_ns))
+        return false;
     last->cpu_ns = cpu_ns;
     last->seen_in = state;
     last->counts_as = state == HR_USEFUL ? hr_state_of_call(slot, &last->call) : state;
     if ((last->counts_as == HR_MPI && !last->poll_site_ticks) ||
         hr_is_wait_for_gpu(&last->path.frames))
         last->counts_as = HR_USEFUL;
-    last->file = hr_file_of_call(&last->call);
     return true;
 }
 

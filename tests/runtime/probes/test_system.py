@@ -1,13 +1,13 @@
 """Real runs whose time in the kernel, blocked and in files is known beforehand."""
 
 import contextlib
-import os
 import subprocess
 
 import pytest
 from pytest import approx
 
 from support.harness import retrying, row, timing
+from support.load import two_busy_cores
 from support.places import line_of
 from support.tables import table
 
@@ -26,21 +26,6 @@ def parts_of(report):
 
 def under(report, function, key):
     return sum(path[key] for path in report["system_paths"] if function in path["path"].split(";"))
-
-
-@contextlib.contextmanager
-def beside_two_busy_loops():
-    """They and all that is started meanwhile share at most two PUs, however large the machine."""
-    allowed = os.sched_getaffinity(0)
-    os.sched_setaffinity(0, sorted(allowed)[:2])
-    loops = [subprocess.Popen(["sh", "-c", "while :; do :; done"]) for _ in range(2)]
-    try:
-        yield
-    finally:
-        os.sched_setaffinity(0, allowed)
-        for loop in loops:
-            loop.kill()
-            loop.wait()
 
 
 @retrying
@@ -77,7 +62,7 @@ def test_every_second_has_a_part_and_a_path(headroom, build):
 @retrying
 def test_a_thread_that_is_only_preempted_is_not_looked_at(headroom, build):
     program = build(KERNEL_TIME)
-    with beside_two_busy_loops():
+    with two_busy_cores():
         profile = headroom.profile(program, "never-blocks")
     (thread,) = table(profile, "threads")
     with timing():  # It may block while it starts.
@@ -158,7 +143,7 @@ def test_first_finding_on_files(headroom, build, name, words, is_busy):
     if "sync" in name:
         needs_a_disk(headroom.folder)
     program = build("gcc -O2 -g io_pairs.c")
-    with beside_two_busy_loops() if is_busy else contextlib.nullcontext():
+    with two_busy_cores() if is_busy else contextlib.nullcontext():
         profile = headroom.profile(program, name, "flawed", 60 if name == "many-files" else 15)
     with timing():
         assert_names_cause_and_line(headroom.report(profile, "--view", "findings"), name, words)
