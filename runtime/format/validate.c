@@ -366,8 +366,10 @@ bool hr_profile_validate(struct hr_profile *profile, struct hr_error *error) {
     size_t ranks = (size_t)profile->run.rows->ranks;
     struct check check = {profile, calloc(ranks, sizeof *check.slots),
                           calloc(ranks, sizeof *check.contexts)};
-    bool valid = check.slots && check.contexts ? count_slots(&check, error)
-                                               : hr_fail(error, "out of memory");
+    bool valid = check.slots && check.contexts;
+    if (!valid)
+        hr_fail(error, "out of memory");
+    valid = valid && count_slots(&check, error);
     if (valid)
         find_contexts(&check);
     for (enum hr_table_id table = 0; valid && table < HR_TABLE_COUNT; table++)

@@ -15,7 +15,7 @@ def share_of_core(bench: Bench, program: str, mode: str, rate: dict[str, str]) -
 
 
 def looks(bench: Bench) -> None:
-    """With sampling off the thread still saves the run, so the difference bounds the cost."""
+    """With sampling off the thread still saves, so the difference bounds the cost."""
     program = bench.compile("gcc", "blocking.c", "-pthread")
     rows = [["threads", "sampling off", "default", "difference", "looks in 12 s"]]
     for mode in ("asleep", "waking", "busy"):

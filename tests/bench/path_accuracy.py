@@ -18,7 +18,7 @@ from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
-import h5py
+import h5py  # type: ignore[import]
 from cost_of_jobs import melt, water_box
 from cost_setup import Bench, Tool, print_table
 
@@ -59,7 +59,8 @@ def perf_shares(data: list[Path], profile: Path) -> dict[str, float]:
 
 
 def share(report: Report, name: str) -> float:
-    return sum(row["inclusive_coverage"] for row in report["functions"] if name in row["name"])
+    return float(sum(row["inclusive_coverage"] for row in report["functions"]
+                     if name in row["name"]))
 
 
 def number(pattern: str, text: str) -> float:
@@ -118,7 +119,7 @@ def compare(bench: Bench, title: str, command: list[str | Path],
         [bench.prefix / "bin/headroom", "report", "--all", "--format", "json", profile],
         check=True, capture_output=True).stdout)
     perfs = perf_shares(list(bench.scratch.glob("perf-*.data")), profile)
-    pairs = {row["name"]: (row["inclusive_coverage"], perfs[row["name"]])
+    pairs = {row["name"]: (float(row["inclusive_coverage"]), perfs[row["name"]])
              for row in report["functions"]
              if row["name"] in perfs and row["category"] != "mpi" and
              max(row["inclusive_coverage"], perfs[row["name"]]) > 0.02}

@@ -115,9 +115,10 @@ static double *volatile table;
 
 KEPT static void once(int mebibytes) {
     double *array = malloc((size_t)mebibytes << 20); /* once allocates */
-    for (int i = 0; i < mebibytes * PER_MIB; i++)
+    int count = mebibytes * PER_MIB;
+    for (int i = 0; i < count; i++)
         array[i] = i; /* once touches */
-    result = reduce(array, (long)mebibytes * PER_MIB);
+    result = count > 0 ? reduce(array, count) : 0;
     table = array;
 }
 

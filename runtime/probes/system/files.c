@@ -24,6 +24,7 @@ static bool read_descriptor(int descriptor, char path[PATH_MAX]) {
     *--start = '\0';
     for (unsigned left = (unsigned)descriptor; left || !*start; left /= 10)
         *--start = (char)('0' + left % 10);
+    /* NOLINTNEXTLINE(bugprone-not-null-terminated-result): the digits follow. */
     start = memcpy(start - (sizeof FOLDER - 1), FOLDER, sizeof FOLDER - 1);
     long length =
         syscall(SYS_readlinkat, AT_FDCWD, descriptor == AT_FDCWD ? "/proc/thread-self/cwd" : start,

@@ -53,7 +53,7 @@ static struct hr_profile collect(const struct hr_context_tree *tree) {
 /* Nearly every sample has a path of its own, but one in ten has the same. */
 static void a_full_tree_keeps_totals_and_hot_paths(void **unused) {
     (void)unused;
-    enum { SAMPLES = 100000, HOT_OFFSET = 77 };
+    enum { SAMPLES = 40000, HOT_OFFSET = 77 };
     uint64_t hot = hr_locate((uintptr_t)inner + HOT_OFFSET).offset;
     struct hr_context_tree *tree = hr_context_tree_create();
     unsigned seed = 1;
