@@ -124,10 +124,13 @@ struct node {
 static void enter(const struct node *node) {
     for (guint i = 0; node->chain && i < node->chain->len; i++) {
         struct hr_line_cost *line = node->chain->pdata[i];
-        if (!line || line->on_path++)
+        if (!line)
             continue;
-        bool is_last = i == node->chain->len - 1;
-        line->callee_s += node->cpu_s - (is_last ? node->own_s : 0);
+        /* A line's own time is no callee's, even where the line has called itself. */
+        line->callee_s -= i == node->chain->len - 1 ? node->own_s : 0;
+        if (line->on_path++)
+            continue;
+        line->callee_s += node->cpu_s;
         line->mpi_s += node->mpi_s;
         line->blocked_s += node->blocked_s;
     }

@@ -113,6 +113,14 @@ def test_a_line_that_recurs_counts_once_and_idle_time_not_at_all(report, source)
     assert margin(report(run), "callee_s") == approx({5: 6, 25: 6, 46: 6})
 
 
+def test_a_line_that_calls_itself_is_not_its_own_callee(report, source):
+    run = Program(source)
+    run.path(run.at(25), cpu_s=2)
+    run.path(run.at(25), run.at(25), cpu_s=5)
+    run.path(run.at(25), run.at(25), run.at(45), cpu_s=3)
+    assert margin(report(run), "callee_s") == approx({25: 3})
+
+
 def test_paths_share_the_exact_time_of_a_call_site(report, source):
     run = Program(source)
     run.thread = {"mpi_s": 9}
