@@ -27,6 +27,7 @@ struct crew {
     /* What even the busiest thread waits: at locks, and at barriers where another is last each
      * time. It is below 0 by chance, or if threads work while the main one is elsewhere. */
     double turns_s;
+    double life_s; /* The work of one of the threads that used the busiest worker's slot. */
     struct hr_member *workers;         /* All counted threads but the main one, by rising slack. */
     struct item_span *items_of_thread; /* From HR_MAIN_OVERHEAD, which is below 0. */
 };
@@ -80,12 +81,18 @@ static void measure_work(struct crew *crew, const struct hr_run_rank *rank, doub
         hr_ratio_or_0(sum_of(crew->items_of_thread[HR_SEVERAL_THREADS]), (double)workers);
     double most_s = crew->work_s = crew->main_work_s = sum_of(crew->items_of_thread[0]);
     crew->busy = crew->main_work_s > 0;
+    crew->life_s = INFINITY;
+    double busiest_worker_s = 0;
     for (struct hr_member *worker = crew->workers; worker < crew->workers + workers; worker++) {
         double work_s = each_s + sum_of(crew->items_of_thread[worker->index]);
         worker->slack_s = -work_s;
         crew->work_s += work_s;
         crew->busy += work_s > 0;
         most_s = fmax(most_s, work_s);
+        if (work_s > busiest_worker_s) {
+            busiest_worker_s = work_s;
+            crew->life_s = work_s / (double)MAX(rank->threads[worker->index].row->lives, 1);
+        }
     }
     crew->size = workers + 1;
     crew->is_shared = crew->work_s > crew->main_work_s;
@@ -248,6 +255,13 @@ static double less_hidden_s(double saved_s, double turns_s, double length_s, dou
         0);
 }
 
+/* The path of a thread that is no OpenMP worker does not tell who started it. It may be a function
+ * of the main thread that waits for threads, or that lasts as long as one of them. */
+static bool may_start_threads(const struct crew *crew, const struct crew_part *part) {
+    return !crew->is_region && (part->main_wait_s > 0 || (work_of(part) == part->main_s &&
+                                                          part->main_s >= EVEN * crew->life_s));
+}
+
 /* Turns may shrink with any work. They surely go only with a caller of the whole region. */
 static struct hr_saved saving_in(const struct crew *crew, const struct crew_part *part,
                                  double steady_s) {
@@ -265,9 +279,8 @@ static struct hr_saved saving_in(const struct crew *crew, const struct crew_part
     double high_s = fmax(likely_s, fmin(steady_s + crew->turns_s, all_s));
     if (crew->busy > 1 && crew->work_s >= EVEN * crew->length_s * (double)crew->busy)
         high_s = fmax(high_s, fmin(all_s / (double)crew->busy, crew->length_s + crew->turns_s));
-    /* It may start the threads that it waits for, whose paths do not tell. */
-    if (!crew->is_region)
-        high_s = fmax(high_s, part->main_wait_s > 0 ? part->main_s + part->main_wait_s : 0);
+    if (may_start_threads(crew, part))
+        high_s = fmax(high_s, part->main_s + part->main_wait_s);
     return (struct hr_saved){low_s + part->overhead_s, likely_s + part->overhead_s,
                              high_s + part->overhead_s};
 }

@@ -3,6 +3,7 @@
 #include "postproc/analysis/paths/worth.h"
 
 #include "postproc/analysis/code/functions.h"
+#include "postproc/analysis/paths/entry.h"
 #include "postproc/analysis/paths/inclusive.h"
 #include "postproc/analysis/paths/items.h"
 #include "postproc/analysis/paths/teams.h"
@@ -176,6 +177,7 @@ static void *find_savings(const struct hr_run_model *run) {
                         hr_by_subject_new(tree, sizeof(struct hr_saved)),
                         hr_by_subject_new(tree, sizeof(struct job_saving))};
     add_supersteps(&pass);
+    hr_save_all_with_entries(tree, teams->timed->elapsed_s, pass.saved);
     struct savings savings = {
         pass.saved,
         teams->timed->elapsed_s,
@@ -263,6 +265,8 @@ char *hr_worth_text(struct hr_worth worth) {
         return NULL;
     if (!isnan(worth.speedup))
         return g_strdup(hr_show(HR_KIND_SPEEDUP, worth.speedup).text);
+    if (isinf(worth.high) && worth.low < 1 + PROMISED_ERROR)
+        return g_strdup("1× or more");
     int digits = worth.low < 2 && worth.high < 2 ? 2 : worth.low < 10;
     return isinf(worth.high) ? g_strdup_printf("over %.*f×", digits, worth.low)
                              : g_strdup_printf("%.*f–%.*f×", digits, worth.low, digits, worth.high);

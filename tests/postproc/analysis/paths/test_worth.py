@@ -125,6 +125,27 @@ def test_a_caller_of_a_region_takes_its_overhead_and_turns_along(report):
         [100 / 70, 100 / 50], rel=0.02)
 
 
+def test_a_function_may_take_along_the_threads_that_it_starts(report):
+    """The main thread works beside one that it starts, and never waits for it."""
+    run = Synthetic()
+    run.rank(100, threads=[{}, dict(role=1, team_member=0, lives=1)])
+    run.path("main", "MAIN", "run", "solve", cpu_s=95)
+    run.path("main", "MAIN", "run", "log", cpu_s=5)
+    run.path("worker", "solve", cpu_s=100, thread=1)
+    found = functions(report, run)
+    assert [found[name]["worth_text"] for name in ("main", "MAIN")] == ["over 20×"] * 2
+    assert (found["run"]["worth"], found["run"]["worth_high"]) == (None, None)
+    assert found["log"]["worth_high"] < 1.06
+
+
+def test_main_does_not_take_along_what_runs_before_it(report):
+    run = Synthetic()
+    run.rank(100)
+    run.path("constructor", cpu_s=25)
+    run.path("main", "solve", cpu_s=75)
+    assert functions(report, run)["main"]["worth"] == approx(4)
+
+
 def test_waits_for_a_core_are_left_out(report):
     run = Synthetic()
     run.rank(200, threads=[dict(cpu_s=100, runnable_s=100)])
