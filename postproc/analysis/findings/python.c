@@ -60,3 +60,13 @@ bool hr_advise_on_gil(const struct hr_run_model *run, struct hr_finding *finding
                     "threads, or move the work into calls that release the lock, as NumPy's do.");
     return true;
 }
+
+bool hr_advise_on_serial_python(const struct hr_routine *routine, struct hr_finding *finding) {
+    if (!g_str_has_suffix(routine->library->name, ".py"))
+        return false;
+    hr_add_sentence(finding->advice,
+                    "Only one thread runs Python at a time: divide that work among ranks or "
+                    "processes, or give it to a library that uses the threads. Or run with fewer "
+                    "threads, as with OMP_NUM_THREADS=1.");
+    return true;
+}

@@ -9,4 +9,7 @@
  */
 bool hr_advise_on_gil(const struct hr_run_model *run, struct hr_finding *finding);
 
+/* Completes a finding on serial code, and returns true, if the code at `routine` is Python. */
+bool hr_advise_on_serial_python(const struct hr_routine *routine, struct hr_finding *finding);
+
 #endif

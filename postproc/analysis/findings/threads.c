@@ -189,6 +189,8 @@ static void find_serial_code(struct hr_finder *finder) {
         g_autofree char *place = hr_locate_finding_by_way_of(finding, time->routine, time->via);
         hr_add_sentence(finding->evidence, "The main thread spends %s more than the others in %s.",
                         HR_SECONDS(time->extra_s), place);
+        if (hr_advise_on_serial_python(time->routine, finding))
+            return;
     }
     hr_add_sentence(finding->advice, "Put that code in a parallel region, or %s.",
                     run->uses_mpi ? "use more ranks with a lower OMP_NUM_THREADS"

@@ -99,6 +99,24 @@ static bool is_library_call(const struct twig *twig) {
            !twig->branch.node->is_decorator;
 }
 
+/* What a language's library puts between a caller and the function that it means to call. */
+static bool is_plumbing(const struct hr_call_node *node) {
+    static const char *const prefixes[] = {"std::rt::lang_start",          "std::panicking::try",
+                                           "std::panicking::catch_unwind", "std::sys::backtrace::",
+                                           "std::sys_common::backtrace::", "core::ops::function::",
+                                           "std::_Function_handler<",      "std::__invoke"};
+    for (size_t i = 0; i < G_N_ELEMENTS(prefixes); i++)
+        if (g_str_has_prefix(node->routine->name, prefixes[i]))
+            return true;
+    return node->is_decorator;
+}
+
+/* It keeps its row if it has much time of its own, as when its callee is inlined. */
+static bool is_passed_over(const struct hr_call_node *node, const struct hr_node_time *time) {
+    return is_plumbing(node) &&
+           hr_call_weight_s(&time->self) < 0.1 * hr_call_weight_s(&time->inclusive);
+}
+
 /* Without `chosen`, the trees start at the root's children. */
 GArray *hr_callees_beneath(const struct hr_call_tree *tree, const struct hr_node_time *times,
                            const bool *chosen, struct hr_pruning pruning) {
@@ -113,6 +131,10 @@ GArray *hr_callees_beneath(const struct hr_call_tree *tree, const struct hr_node
         if ((!parent && !starts_a_tree(node, chosen)) || is_hidden ||
             !(hr_call_weight_s(&times[i].inclusive) > 0))
             continue;
+        if (parent && pruning.hides_internals && is_passed_over(node, &times[i])) {
+            twig_of_node[i] = parent;
+            continue;
+        }
         twig_of_node[i] = twig_under(twigs, parent, node);
         add_time(twig_of_node[i], &times[i]);
     }
@@ -176,7 +198,7 @@ static uint32_t busiest_child(const struct hr_call_tree *tree, uint32_t parent) 
 }
 
 static bool is_mere_passage(const struct hr_call_node *node) {
-    return *node->routine->parent || node->is_decorator;
+    return *node->routine->parent || is_plumbing(node);
 }
 
 GArray *hr_hot_path(const struct hr_call_tree *tree) {

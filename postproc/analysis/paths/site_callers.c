@@ -27,9 +27,15 @@ struct holder {
     bool is_seen, is_in_library, has_several;
 };
 
+/* A row of `calls` by its address, or of `lines` by its place in the source. */
+struct call {
+    struct hr_group_key key;
+    const struct hr_context *first; /* The first that was seen on the same line. */
+};
+
 struct pass {
     const struct hr_call_tree *tree;
-    struct hr_groups *sites, *holders, *callers;
+    struct hr_groups *sites, *holders, *callers, *calls, *lines;
 };
 
 static bool is_user_code(const struct pass *pass, uint64_t module) {
@@ -50,10 +56,37 @@ static struct chain chain_of(const struct pass *pass, const struct hr_context *c
     return chain;
 }
 
+static const struct hr_context *find_first_on_line(struct pass *pass,
+                                                   const struct hr_context *context) {
+    const struct hr_catalogue *catalogue = pass->tree->callees.catalogue;
+    struct hr_source_frame frames[HR_MAX_SOURCE_FRAMES];
+    size_t count = hr_source_frames_of(
+        catalogue, context->module,
+        hr_catalogue_location(catalogue, context->module, context->offset), frames);
+    if (frames[count - 1].line <= 0)
+        return context;
+    uint64_t hash = 0; /* Of the lines through which it was inlined, too. */
+    for (size_t i = 0; i < count; i++)
+        hash = (hash * 1000003 + (uintptr_t)frames[i].routine) * 1000003 + (uint64_t)frames[i].line;
+    struct call *line = hr_group_row(
+        pass->lines, (struct hr_group_key){context->module, hash, frames[count - 1].line});
+    return line->first = line->first ? line->first : context;
+}
+
+/* Compilers copy calls, as when they unroll a loop. One stands for all copies. */
+static const struct hr_context *first_on_line(struct pass *pass, const struct hr_context *context) {
+    if (context->kind != HR_CONTEXT_ADDRESS)
+        return context;
+    struct call *call =
+        hr_group_row(pass->calls, (struct hr_group_key){context->module, context->offset, 0});
+    return call->first = call->first ? call->first : find_first_on_line(pass, context);
+}
+
 /* A rare call that was moved to the start of its function may be any other. */
-static bool differ(const struct hr_context *a, const struct hr_context *b) {
+static bool differ(struct pass *pass, const struct hr_context *a, const struct hr_context *b) {
     return a->kind == HR_CONTEXT_ADDRESS && b->kind == HR_CONTEXT_ADDRESS &&
-           (a->module != b->module || a->offset != b->offset);
+           (a->module != b->module || a->offset != b->offset) &&
+           first_on_line(pass, a) != first_on_line(pass, b);
 }
 
 static void compare_path(struct pass *pass, struct holder *holder, const struct chain *chain,
@@ -65,7 +98,7 @@ static void compare_path(struct pass *pass, struct holder *holder, const struct 
             (struct holder){holder->key, .first = *chain, .shared = MAX_LEVELS, .is_seen = true,
                             .is_in_library = !is_user_code(pass, call->site->module)};
     for (size_t i = 0; i < MIN(holder->shared, MIN(chain->length, holder->first.length)); i++)
-        if (differ(chain->calls[i], holder->first.calls[i])) {
+        if (differ(pass, chain->calls[i], holder->first.calls[i])) {
             holder->shared = i;
             holder->has_several = true;
         }
@@ -79,8 +112,8 @@ static void add_path(struct pass *pass, struct holder *holder, const struct chai
         hr_group_row(pass->sites, (struct hr_group_key){call->site->module, call->site->offset,
                                                         call->site->function});
     site->index = site->index ? site->index : pass->sites->rows->len;
-    const struct hr_context *frame =
-        chain->calls[holder->is_in_library ? 0 : MIN(holder->shared, chain->length - 1)];
+    const struct hr_context *frame = first_on_line(
+        pass, chain->calls[holder->is_in_library ? 0 : MIN(holder->shared, chain->length - 1)]);
     struct hr_site_caller *caller = hr_group_row(
         pass->callers, (struct hr_group_key){frame->module, frame->offset, site->index});
     caller->site = site->key;
@@ -118,10 +151,12 @@ static void each_path(struct pass *pass,
 static void *find_callers(const struct hr_run_model *run) {
     g_autoptr(hr_groups) sites = hr_groups_new(sizeof(struct site));
     g_autoptr(hr_groups) holders = hr_groups_new(sizeof(struct holder));
+    g_autoptr(hr_groups) calls = hr_groups_new(sizeof(struct call));
+    g_autoptr(hr_groups) lines = hr_groups_new(sizeof(struct call));
     struct hr_groups *callers = hr_groups_new(sizeof(struct hr_site_caller));
     if (run->profile.mpi_paths.count == 0)
         return callers;
-    struct pass pass = {hr_call_tree_of(run), sites, holders, callers};
+    struct pass pass = {hr_call_tree_of(run), sites, holders, callers, calls, lines};
     each_path(&pass, compare_path);
     each_path(&pass, add_path);
     hr_groups_sort(callers, offsetof(struct hr_site_caller, time_s));

@@ -50,7 +50,7 @@ struct site_time {
     int32_t function;
     uint64_t module, offset;
     const struct hr_mpi_site *row;
-    double finished_s, unfinished_s; /* Exact. A call that never returned has no path. */
+    double finished_s, unfinished_s; /* Exact. A call that never returned was not unwound. */
     double sampled_s;
 };
 
@@ -109,6 +109,36 @@ static const char *function_name(const struct hr_call_tree *tree, int32_t id) {
     return function ? function->name : "MPI";
 }
 
+/* Samples show the path of a call that never returned: it is the one to its site on which they
+ * found most time beyond the `finished` calls'. Gives a row among the rank's contexts, or -1. */
+static int32_t context_of_open_call(const struct hr_call_tree *tree, const struct hr_run_rank *rank,
+                                    const struct site_time *site, const GArray *finished) {
+    static const double LEAST_SEEN = 0.1; /* Of its time. On a busy node, samples see a part. */
+    size_t count = 0, row_count = 0;
+    const struct hr_context *contexts = hr_contexts_of(tree, rank, &count);
+    g_autofree double *excess_s = g_new0(double, count + 1);
+    const struct hr_path_time *rows = hr_path_times_of(tree, rank, &row_count);
+    for (size_t i = 0; i < row_count; i++)
+        excess_s[rows[i].context] += rows[i].state == HR_MPI ? rows[i].time_s : 0;
+    for (unsigned i = 0; i < finished->len; i++) {
+        const struct hr_mpi_path_time *call = &g_array_index(finished, struct hr_mpi_path_time, i);
+        if (call->context >= 0)
+            excess_s[call->context] -= call->time_s;
+    }
+    int32_t best = -1;
+    double most_s = LEAST_SEEN * site->unfinished_s;
+    for (size_t i = count; i-- > 0;) { /* Children come after their parents. */
+        if (contexts[i].module == site->module && contexts[i].offset == site->offset &&
+            excess_s[i] > most_s) {
+            best = (int32_t)i;
+            most_s = excess_s[i];
+        }
+        if (contexts[i].parent >= 0)
+            excess_s[contexts[i].parent] += excess_s[i];
+    }
+    return best;
+}
+
 GArray *hr_mpi_path_times(const struct hr_call_tree *tree, const struct hr_run_rank *rank) {
     GArray *times = g_array_new(false, false, sizeof(struct hr_mpi_path_time));
     if (tree->missing)
@@ -138,7 +168,13 @@ GArray *hr_mpi_path_times(const struct hr_call_tree *tree, const struct hr_run_r
             site->row, 0, site->unfinished_s + (site->sampled_s > 0 ? 0 : site->finished_s), -1};
         if (!(time.time_s > 0))
             continue;
-        time.node = hr_end_at_site(tree->descent, site->row, function_name(tree, site->function));
+        const char *function = function_name(tree, site->function);
+        if (site->unfinished_s > 0)
+            time.context = context_of_open_call(tree, rank, site, times);
+        time.node = time.context < 0
+                        ? hr_end_at_site(tree->descent, site->row, function)
+                        : hr_end_in_mpi(tree->descent, rows->contexts.begin + (size_t)time.context,
+                                        function);
         g_array_append_val(times, time);
     }
     return times;

@@ -41,6 +41,26 @@ void hr_add_function_worth(struct hr_section *table, const struct hr_run_model *
     hr_add_worth_columns(table, run, worths);
 }
 
+void hr_add_useful_share_with_callees(struct hr_section *table, const struct hr_run_model *run,
+                                      double useful_s) {
+    const struct hr_functions *functions = hr_named_functions_of(run);
+    const struct hr_callee_time *times = hr_callee_times_of(run);
+    double all_s = hr_call_tree_of(run)->times[HR_CALL_ROOT].inclusive.useful_s;
+    g_autofree double *shares = g_new(double, functions->count);
+    bool differs = false;
+    for (size_t i = 0; i < functions->count; i++) {
+        double own = functions->rows[i].useful_s / useful_s;
+        shares[i] = all_s > 0
+                        ? fmax(times[functions->rows[i].id].time.inclusive.useful_s / all_s, own)
+                        : NAN;
+        differs |= own >= 0.01 && shares[i] > own + 0.05;
+    }
+    if (differs)
+        HR_ADD_COLUMN(table, "inclusive_share", shares[row], "With callees", HR_KIND_SHARE,
+                      "Its share of useful time with callees, on which its worth rests",
+                      HR_OPTIONAL);
+}
+
 void hr_add_inclusive_columns(struct hr_section *table, const struct hr_run_model *run) {
     const struct hr_function_time *rows = hr_named_functions_of(run)->rows;
     const struct hr_callee_time *times = hr_callee_times_of(run);

@@ -91,6 +91,7 @@ static void add_functions(const struct hr_run_model *run, struct hr_document *do
                   "The executable or library that holds it", HR_OPTIONAL);
     HR_ADD_COLUMN(table, "share", times[row].useful_s / useful_s, "Of useful time", HR_KIND_SHARE,
                   "Its CPU time over all useful time, less waits for a core", HR_BAR);
+    hr_add_useful_share_with_callees(table, run, useful_s);
     hr_add_function_worth(table, run);
     hr_sort_rows(table, "share", true);
     hr_show_top_rows(table, "share");

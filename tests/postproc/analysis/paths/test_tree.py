@@ -188,7 +188,7 @@ def test_an_old_profile_says_that_it_has_no_paths(headroom):
         assert "no call paths" in found["not_measured"][f"functions.{key}"]
     assert "no call paths" in found["not_measured"]["call_paths"]
     for profile in old, TESTS / "runtime/format/format-1.h5":
-        assert "No call paths" in headroom("report", "--view", "calls", profile).stdout
+        assert "an earlier Headroom" in headroom("report", "--view", "calls", profile).stdout
     assert "needs call paths" in headroom("report", "--function", "main", old, status=2).stderr
 
 
@@ -199,6 +199,64 @@ def test_a_wrapper_has_callers_even_at_a_site_that_only_one_reaches(report):
     run.mpi_path("main", "halo", call="MPI_Wait", time_s=1)
     assert [(c["function"], c["called_from"], c["time_s"]) for c in report(run)["mpi_callers"]] == [
         ("MPI_Recv", "forces", 2), ("MPI_Bcast", "output", 1)]
+
+
+def copy_of(run, address, **changes):
+    """One more instruction in the same function, by default on the same line."""
+    known = row(run.tables["locations"], **address)
+    copy = {**address, "offset": address["offset"] + len(run.tables["locations"])}
+    run.add("locations", **{**known, **copy, **changes})
+    return copy
+
+
+def test_copies_of_a_call_on_one_line_are_one_caller(report):
+    run = one_rank(7, threads=[dict(mpi_s=7)])
+    call = run.function("step", file="app.c", line=10)
+    for place, time_s in (call, 2), (copy_of(run, call), 4), (copy_of(run, call, line=11), 1):
+        run.mpi_path("main", place, "reduce", call="MPI_Allreduce", time_s=time_s)
+    assert [(c["line"], c["time_s"]) for c in report(run)["mpi_callers"]] == [(10, 6), (11, 1)]
+
+
+def test_a_call_that_never_returned_has_the_path_that_samples_saw(report):
+    run = Synthetic()
+    site, call = run.frame("reduce"), run.mpi_function("MPI_Barrier")
+    run.rank(8, complete=0, threads=[dict(
+        mpi_s=8, last_state=STATES.index("mpi"), last_state_s=3, last_call=call,
+        last_call_module=site["module"], last_call_offset=site["offset"])])
+    run.mpi_path("main", "solve", "reduce", call="MPI_Barrier", time_s=5)
+    run.tables["mpi_sites"][0]["time_s"] = 8
+    inside = run.function("PMPI_Barrier", "/lib/libmpi.so.40")
+    run.path("main", "solve", "reduce", inside, cpu_s=5, state="mpi")
+    run.path("main", "output", "reduce", inside, cpu_s=3, state="mpi")
+    found = {f["name"]: f["inclusive_mpi_s"] for f in report(run)["functions"]}
+    assert [found[name] for name in ("main", "solve", "output")] == approx([8, 5, 3])
+
+
+def test_a_languages_plumbing_is_passed_over_unless_it_does_the_work(text):
+    run = one_rank(2)
+    run.path("main", "std::rt::lang_start_internal", "app::main", cpu_s=1.5)
+    run.path("main", "std::_Function_handler<void ()>::_M_invoke", cpu_s=0.5)
+    assert [name.strip() for name in names_in(text(run, "--view", "calls"), "Call tree")] == [
+        "main", "app::main", "_Function_handler::_M_invoke"]
+    assert "lang_start_internal" in text(run, "--view", "calls", "--all")
+    assert "main → app::main (75%)" in text(run)
+
+
+def test_the_summary_shows_what_a_worth_rests_on(text):
+    run = one_rank(10)
+    run.path("main", "solve", cpu_s=1)
+    run.path("main", "solve", "dot", cpu_s=7)
+    run.path("main", "rest", cpu_s=2)
+    line, = (line for line in text(run).splitlines() if line.split()[:1] == ["solve"])
+    assert "10.0%" in line and "80.0%" in line
+
+
+def test_serial_python_is_not_sent_into_a_parallel_region(report):
+    run = one_rank(10, threads=[{}, dict(useful_s=1)])
+    run.path(run.function("relax", "/app/heat.py"), cpu_s=10)
+    run.path("worker", cpu_s=1, thread=1)
+    advice = row(report(run)["findings"], kind="serial_code")["advice"]
+    assert "ranks or processes" in advice and "parallel region" not in advice
 
 
 def test_a_python_decorator_does_not_hide_the_function(text):
