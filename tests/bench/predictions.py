@@ -117,7 +117,8 @@ ADVISED = [
     Advised("lulesh", "page_faults", "", os.environ.get("LULESH", "") + " -s 30 -i 100"),
     *(Advised(name, "file_io", "gcc -O2 -g {programs}/io_pairs.c -o io", f"./io {name} flawed",
               f"./io {name} fixed")
-      for name in ("small-writes", "small-reads", "fsyncs", "synchronous", "many-files")),
+      for name in ("small-writes", "small-reads", "fsyncs", "synchronous", "many-files",
+                   "reopening", "flushing", "text")),
     *(Advised(name, kind, "mpicc -O2 -g -DWITH_MPI {programs}/io_pairs.c -o io",
               f"mpirun -n 2 ./io {name} flawed", f"mpirun -n 2 ./io {name} fixed")
       for name, kind in (("one-writer", "file_io"), ("oversleeping", "polling"))),

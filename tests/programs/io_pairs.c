@@ -95,6 +95,43 @@ static KEPT void many_files(void) {
     }
 }
 
+static KEPT void reopening(void) {
+    fclose(fopen("log.txt", "w"));
+    FILE *stream = fopen("log.txt", "a");
+    for (long step = 0; step < 1500 * percent; step++) {
+        compute(3000);
+        fputs("One more step is done.\n", stream);
+        if (!fixed)
+            stream = (fclose(stream), fopen("log.txt", "a")); /* reopening */
+    }
+    fclose(stream);
+}
+
+static KEPT void flushing(void) {
+    FILE *stream = fopen("log.txt", "w");
+    for (long step = 0; step < 8000 * percent; step++) {
+        compute(300);
+        fputs("One more step is done.\n", stream);
+        if (!fixed)
+            fflush(stream); /* flushing */
+    }
+    fclose(stream);
+}
+
+static KEPT void text(void) {
+    FILE *stream = fopen("field.txt", "w");
+    for (long row = 0; row < 30000 * percent; row++) {
+        double value = 1.1 * (double)row;
+        if (row % 100 == 0)
+            compute(10000);
+        if (fixed)
+            fwrite(&value, sizeof value, 1, stream);
+        else
+            fprintf(stream, "%.10e\n", value); /* text */
+    }
+    fclose(stream);
+}
+
 #ifdef WITH_MPI
 static int rank, ranks;
 
@@ -141,6 +178,9 @@ int main(int argc, char **argv) {
         {"fsyncs", fsyncs},
         {"synchronous", synchronous},
         {"many-files", many_files},
+        {"reopening", reopening},
+        {"flushing", flushing},
+        {"text", text},
 #ifdef WITH_MPI
         {"one-writer", one_writer},
         {"oversleeping", oversleeping},

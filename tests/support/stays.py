@@ -26,12 +26,17 @@ class Stays(Synthetic):
         self.add("files", rank=rank, path=path, read_s=sizes, write_s=sizes, **columns)
         return sum(file["rank"] == rank for file in self.tables["files"]) - 1
 
-    def stay(self, call, seconds, blocked=False, **columns):
+    def in_library(self, *names, cpu_s, callers=("main", "save"), **columns):
+        """Time in nested functions of the C library."""
+        for name in names:
+            if all(function["name"] != name for function in self.tables["functions"]):
+                self.function(name, module="/lib/libc.so.6")
+        return self.path(*callers, *names, cpu_s=cpu_s, **columns)
+
+    def stay(self, call, seconds, blocked=False, through=(), **columns):
         """Time in a system call that `save` makes."""
-        if all(function["name"] != call for function in self.tables["functions"]):
-            self.function(call, module="/lib/libc.so.6")
-        return self.path("main", "save", call, cpu_s=seconds, system_call=CALLS[call][0],
-                         activity=IS_BLOCKED if blocked else CALLS_SYSTEM, **columns)
+        return self.in_library(*through, call, cpu_s=seconds, system_call=CALLS[call][0],
+                               activity=IS_BLOCKED if blocked else CALLS_SYSTEM, **columns)
 
 
 def small_writer():

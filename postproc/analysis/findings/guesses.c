@@ -4,7 +4,7 @@
 #include "postproc/analysis/findings/finder.h"
 #include "postproc/analysis/run/groups.h"
 #include "postproc/analysis/run/useful_time.h"
-#include "postproc/analysis/system/stays.h"
+#include "postproc/analysis/system/file_times.h"
 
 #include <math.h>
 
@@ -15,7 +15,7 @@ static const double NOTICEABLE_SLEEP = 0.1;
 
 /* Useful time in which it neither ran nor wanted to. */
 static double blocked_s(const struct hr_run_model *run, const struct hr_run_thread *thread) {
-    return thread->counted && thread->row->looks < 0
+    return thread->counted && thread->row->looks < 0 && !(hr_guessed_sync_s(run, thread) > 0)
                ? fmax(hr_useful_time_of(run, thread).blocked_s, 0)
                : 0;
 }

@@ -62,6 +62,28 @@ static void find_blocking(struct hr_finder *finder) {
                            : advice_on_blocking(chief));
 }
 
+/* Headroom's own thread stands still with the others when a job is stopped. */
+static void find_unexplained(struct hr_finder *finder) {
+    static const double TOO_MUCH = 0.25;
+    const struct hr_run_model *run = finder->run;
+    double unseen_s = 0;
+    for (size_t i = 0; i < run->thread_count; i++)
+        unseen_s += run->threads[i].counted ? hr_stays_of(run)->unseen_s[i] : 0;
+    double share = fmin(unseen_s / (run->elapsed_s * (double)run->counted_threads), 1);
+    if (!(share >= TOO_MUCH) || run->threads_unmeasured || hr_why_no_looks(run))
+        return;
+    struct hr_finding *finding = hr_add_finding(finder, "off_cpu", "system", HR_TIER_HEALTHY,
+                                                "Threads stood still, for no cause that was seen");
+    finding->weight = 1 + share;
+    hr_add_sentence(finding->evidence,
+                    "For about %s of their time they neither ran nor were found waiting.",
+                    HR_PERCENT(share));
+    hr_add_sentence(
+        finding->advice,
+        "Run it again if the job was stopped (Ctrl-Z, a debugger, scontrol suspend). Otherwise its "
+        "threads end too soon for a look, or its virtual machine lacks cores.");
+}
+
 static const char *advice_on_calls(const struct hr_stay *stay) {
     if (hr_family_of(stay) == HR_CALL_FUTEX)
         return "Threads wake each other too often. Hand over work in larger pieces, and take "
@@ -90,5 +112,6 @@ static void find_system_calls(struct hr_finder *finder) {
 
 void hr_find_in_kernel(struct hr_finder *finder) {
     find_blocking(finder);
+    find_unexplained(finder);
     find_system_calls(finder);
 }

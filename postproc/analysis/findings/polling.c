@@ -18,6 +18,20 @@ static double overslept_s(const struct hr_thread *row) {
     return row->polling_s * last_sleeps * (1 + last_sleeps) / 2;
 }
 
+/* The model of free cores takes all turns that ranks take for the load's fault. But if every rank
+ * oversleeps, so does the one that the others wait for. Returns what that adds to its run. */
+static double taken_for_load_s(const struct hr_finder *finder, double waited_s) {
+    const struct hr_run_model *run = finder->run;
+    double least_s = finder->measured->elapsed_s - run->elapsed_s;
+    for (size_t i = 0; i < run->rank_count; i++) {
+        double rank_s = 0;
+        for (size_t slot = 0; slot < run->ranks[i].thread_count; slot++)
+            rank_s = fmax(rank_s, overslept_s(run->ranks[i].threads[slot].row));
+        least_s = fmin(least_s, rank_s - fmax(waited_s, 0));
+    }
+    return fmax(least_s, 0);
+}
+
 double hr_find_polling(struct hr_finder *finder, double waited_s) {
     const struct hr_run_model *run = finder->run;
     const struct hr_thread *worst = NULL;
@@ -33,14 +47,15 @@ double hr_find_polling(struct hr_finder *finder, double waited_s) {
         return 0;
     /* Oversleeping costs the run only what it makes the busiest rank wait. */
     double saved_s = fmin(late_s, fmax(waited_s, 0));
+    double longer = 1 + taken_for_load_s(finder, waited_s) / run->elapsed_s;
     struct hr_finding *finding =
-        hr_add_loss_finding(finder, "polling", "system", hr_speedup_saving(run, saved_s),
+        hr_add_loss_finding(finder, "polling", "system", longer * hr_speedup_saving(run, saved_s),
                             "Ranks oversleep between polls of MPI");
     if (finding) {
         finding->saves = HR_SAVES_TURNS;
         if (!isnan(finding->speedup)) {
             finding->speedup_low = hr_speedup_saving(run, saved_s / 2);
-            finding->speedup_high = hr_speedup_saving(run, fmin(2 * late_s, waited_s));
+            finding->speedup_high = longer * hr_speedup_saving(run, fmin(2 * late_s, waited_s));
         }
     } else if (worst->polling_s >= NOTICEABLE_SHARE * finder->measured->elapsed_s) {
         finding = hr_add_finding(finder, "polling", "system", HR_TIER_CHECK,
@@ -57,9 +72,10 @@ double hr_find_polling(struct hr_finder *finder, double waited_s) {
                     HR_SECONDS(worst->polling_s / sleeps_of(worst)));
     hr_describe_waits_in(run, HR_MPI, finding);
     hr_add_sentence(finding->advice, "%s",
-                    saved_s > 0 ? "Call MPI_Wait or MPI_Probe in place of the loop, or sleep for "
-                                  "much less than a step takes."
-                                : "See `--view waits` for whom the ranks wait. MPI_Wait or "
-                                  "MPI_Probe would answer sooner.");
+                    finding->tier == HR_TIER_MEASURED
+                        ? "Call MPI_Wait or MPI_Probe in place of the loop, or sleep for "
+                          "much less than a step takes."
+                        : "See `--view waits` for whom the ranks wait. MPI_Wait or "
+                          "MPI_Probe would answer sooner.");
     return saved_s;
 }

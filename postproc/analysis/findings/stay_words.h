@@ -9,10 +9,10 @@
 bool hr_is_programs_own(const struct hr_run_model *run, const struct hr_stay *stay);
 
 /* These name the largest sum in the evidence, and make it the finding's place. The second takes it
- * from the blocked time in one state. Both do nothing if there is none. */
+ * from the blocked time in one state, and returns it. Both do nothing if there is none. */
 void hr_describe_stays(const struct hr_run_model *run, const struct hr_groups *sums,
                        struct hr_finding *finding);
-void hr_describe_waits_in(const struct hr_run_model *run, enum hr_state state,
-                          struct hr_finding *finding);
+const struct hr_stay_sum *hr_describe_waits_in(const struct hr_run_model *run, enum hr_state state,
+                                               struct hr_finding *finding);
 
 #endif

@@ -109,6 +109,24 @@ static void find_imbalance(struct hr_finder *finder) {
                : "Give threads equal work, or let them take it from a queue.");
 }
 
+/* A thread with none of the user's code on its whole path is a library's worker without a task,
+ * unless it is at a lock or a barrier. */
+static bool advise_on_idle_pool(const struct hr_run_model *run, const struct hr_stay_sum *wait,
+                                struct hr_finding *finding) {
+    if (!wait || wait->place.user || wait->longest->row->thread == 0 ||
+        hr_call_tree_of(run)->nodes[wait->place.node].cut)
+        return false;
+    g_autofree char *path = hr_call_path_text(hr_call_tree_of(run), wait->place.node);
+    if (g_regex_match_simple("mutex|rwlock|barrier", path, G_REGEX_RAW | G_REGEX_CASELESS, 0))
+        return false;
+    g_string_assign(finding->title, "A library's pool of threads waits for work");
+    hr_add_sentence(finding->evidence, "None of the program's code is on that path.");
+    hr_add_sentence(
+        finding->advice,
+        "Give the pool more of the work that the main thread does alone, or fewer threads.");
+    return true;
+}
+
 static void find_locks(struct hr_finder *finder) {
     struct loss loss = add_loss(finder, HR_LOCK, WITH_LOCK_BARRIERS, "locks", "regions",
                                 "Threads queue for locks");
@@ -137,7 +155,9 @@ static void find_locks(struct hr_finder *finder) {
                     HR_PERCENT(loss.share));
     if (hr_advise_on_gil(finder->measured, finding))
         return;
-    hr_describe_waits_in(finder->run, HR_LOCK, finding);
+    if (advise_on_idle_pool(finder->run, hr_describe_waits_in(finder->run, HR_LOCK, finding),
+                            finding))
+        return;
     hr_add_sentence(finding->advice,
                     "Hold locks for less time, split them, and give threads equal work.");
 }

@@ -147,6 +147,25 @@ const struct hr_file_time *hr_file_times_of(const struct hr_run_model *run) {
     return hr_run_cached(run, "file times", sum_files, g_free);
 }
 
+static void *guess_syncs(const struct hr_run_model *run) {
+    /* A wait for the disk takes at most this many times its CPU time. */
+    static const double MOST_OVER_CPU = 100;
+    double *sync_s = g_new0(double, run->thread_count);
+    HR_EACH_STAY(stay, run)
+    if (stay->thread && stay->counted && stay->thread->row->looks < 0)
+        sync_s[stay->thread - run->threads] += hr_causes_of(stay).time_s[HR_IO_SYNC];
+    for (size_t i = 0; i < run->thread_count; i++) {
+        double unseen_s = hr_stays_of(run)->unseen_s[i];
+        sync_s[i] = unseen_s < MOST_OVER_CPU * sync_s[i] ? unseen_s : 0;
+    }
+    return sync_s;
+}
+
+double hr_guessed_sync_s(const struct hr_run_model *run, const struct hr_run_thread *thread) {
+    const double *sync_s = hr_run_cached(run, "guessed syncs", guess_syncs, g_free);
+    return sync_s[thread - run->threads];
+}
+
 double hr_file_io_s(const struct hr_run_model *run) {
     double sum_s = hr_why_no_looks(run) ? NAN : 0;
     HR_EACH_STAY(stay, run) {

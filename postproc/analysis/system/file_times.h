@@ -42,6 +42,10 @@ struct hr_file_time {
 /* Parallel to the `all` of hr_file_names_of. Computed on first use and freed with the run. */
 const struct hr_file_time *hr_file_times_of(const struct hr_run_model *run);
 
+/* Where no look was allowed, a thread that was sampled in fsync or its like is taken to have been
+ * blocked there. Returns its blocked time then, and else 0. */
+double hr_guessed_sync_s(const struct hr_run_model *run, const struct hr_run_thread *thread);
+
 /* The counted threads' time in file I/O of any cause, or NaN. */
 double hr_file_io_s(const struct hr_run_model *run);
 

@@ -85,7 +85,7 @@ static void add_mpi_io(struct hr_section *table, const struct hr_run_model *run,
                   "In MPI_File calls on it, summed over ranks", flags);
     HR_ADD_COLUMN(table, "mpi_io_share", files[row].longest_mpi_s / run->elapsed_s, "MPI-IO of run",
                   HR_KIND_SHARE, "That time on the rank that has most, over the elapsed time",
-                  HR_DETAIL);
+                  flags);
     HR_ADD_COLUMN(table, "mpi_calls", files[row].mpi_calls, "Calls", HR_KIND_COUNT,
                   "MPI_File calls on it", flags | HR_OPTIONAL);
     HR_ADD_COLUMN(table, "mpi_written_bytes", files[row].mpi_bytes_written, "Written",
@@ -111,7 +111,8 @@ void hr_add_files(const struct hr_run_model *run, struct hr_document *document) 
         if_seen *
             (files[row].longest_s > run->elapsed_s ? 1 : files[row].longest_s / run->elapsed_s),
         "Of the run", HR_KIND_SHARE,
-        "Blocked and system time on the thread that has most, over the elapsed time", HR_ESTIMATE);
+        "Blocked and system time outside MPI on the thread that has most, over the elapsed time",
+        HR_ESTIMATE);
     HR_ADD_COLUMN(table, "blocked_s", if_seen * files[row].blocked_s, "Blocked", HR_KIND_SECONDS,
                   "Off the CPU in calls on it, summed over threads", HR_ESTIMATE);
     HR_ADD_COLUMN(table, "system_s", if_sampled * files[row].system_s, "System", HR_KIND_SECONDS,

@@ -5,6 +5,7 @@
 #include "runtime/format/sampled.h"
 #include "runtime/probes/system/system_calls.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <string.h>
@@ -44,8 +45,11 @@ static bool read_name(uintptr_t address, char name[PATH_MAX]) {
     long memory = syscall(SYS_openat, AT_FDCWD, "/proc/thread-self/mem", O_RDONLY | O_CLOEXEC);
     if (memory < 0)
         return false;
-    long got = hr_max(syscall(SYS_pread64, memory, name, PATH_MAX - 1, address), 0);
-    syscall(SYS_close, memory);
+    long got = syscall(SYS_pread64, memory, name, PATH_MAX - 1, address);
+    /* Any other answer comes from a file that the program has put at that number meanwhile. */
+    if (got > 0 || (got < 0 && errno == EIO))
+        syscall(SYS_close, memory);
+    got = hr_max(got, 0);
     __atomic_add_fetch(&hr_own_bytes_read, got, __ATOMIC_RELAXED);
     return memchr(name, '\0', (size_t)got) != NULL;
 }

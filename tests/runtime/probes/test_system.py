@@ -137,14 +137,15 @@ def needs_a_disk(folder):
     ("small-writes", "small writes", False), ("small-writes", "small writes", True),
     ("small-reads", "small reads", False), ("synchronous", "O_SYNC", False),
     ("fsyncs", "fsync", False), ("fsyncs", "fsync", True),
-    ("many-files", "many files", False), ("many-files", "many files", True)])
+    ("many-files", "many files", False), ("many-files", "many files", True),
+    ("reopening", "Opening", False), ("text", "Formatting", False)])
 @retrying
 def test_first_finding_on_files(headroom, build, name, words, is_busy):
     if "sync" in name:
         needs_a_disk(headroom.folder)
     program = build("gcc -O2 -g io_pairs.c")
     with two_busy_cores() if is_busy else contextlib.nullcontext():
-        profile = headroom.profile(program, name, "flawed", 60 if name == "many-files" else 15)
+        profile = headroom.profile(program, name, "flawed", 60 if name in ("many-files", "text") else 15)
     with timing():
         assert_names_cause_and_line(headroom.report(profile, "--view", "findings"), name, words)
 

@@ -82,6 +82,91 @@ def test_causes_are_told_apart(report, call, file, thread, words):
     assert words in finding["title"] and finding["line"] == 20
 
 
+@pytest.mark.parametrize("function, call, words, left_s", [
+    ("H5Fflush", "write", "small writes", 4), ("std::ostream::flush()", "write", "small writes", 4),
+    ("fopen", "openat", "Opening", 4), ("fprintf", "write", "Formatting", 5),
+    ("std::istream::_M_extract<double>(double&)", "read", "Parsing", 5)])
+def test_a_librarys_work_for_a_file_counts(report, function, call, words, left_s):
+    run = Stays()
+    run.looked_at(10)
+    run.path("main", cpu_s=4)
+    run.in_library(function, cpu_s=5)
+    run.stay(call, 1, through=[function], file=run.file("/out/data", size=30))
+    finding = first_finding(report, run)
+    assert words in finding["title"] and finding["line"] == 20
+    assert finding["speedup"] == approx(10 / left_s)
+
+
+def test_formatting_in_memory_is_no_file_io(report):
+    run = Stays()
+    run.looked_at(10)
+    run.in_library("std::ostream::_M_insert<double>(double)", cpu_s=9.9)
+    run.stay("write", 0.1, file=run.file("/out/data", size=1 << 20))
+    assert all(finding["kind"] != "file_io" for finding in report(run)["findings"])
+
+
+def test_a_lone_writer_of_text_is_not_called_imbalance(report):
+    run = Stays()
+    run.looked_at(10)
+    run.looked_at(10, dict(mpi_s=6))
+    run.path("main", cpu_s=4)
+    run.in_library("fprintf", cpu_s=5.8)
+    run.stay("write", 0.2, through=["fprintf"], file=run.file("/out/field", size=4096))
+    (finding,) = report(run)["findings"]
+    assert "One rank" in finding["title"] and finding["speedup"] == approx(10 / 4.2)
+
+
+def test_fewer_syncs_are_not_advised_for_one_that_moves_much_data(report):
+    run = Stays()
+    run.looked_at(10, dict(cpu_s=5, written_bytes=4 * 10**9))
+    run.stay("fsync", 5, blocked=True, file=run.file("/out/data"))
+    finding = first_finding(report, run)
+    assert "once" not in finding["advice"] and finding["speedup_low"] == 1
+
+
+def test_without_looks_a_thread_that_syncs_is_taken_to_wait_there(report):
+    run = Stays()
+    run.looked_at(10, dict(cpu_s=5, looks=-1))
+    run.path("main", cpu_s=4)
+    run.stay("fsync", 1, file=run.file("/out/log"))
+    (finding,) = report(run)["findings"]
+    assert (finding["speedup"], finding["speedup_low"]) == approx((2.5, 1))
+    assert "assumes" in finding["evidence"]
+
+
+def test_a_fifth_is_not_called_most(report):
+    run = Stays()
+    run.looked_at(10, dict(cpu_s=5))
+    for name in "a", "bb", "ccc", "dddd", "eeeee":
+        run.stay("fsync", 1, blocked=True, file=run.file(f"/out/{name}"))
+    assert "The largest part is in fsync" in first_finding(report, run)["evidence"]
+
+
+def test_a_job_that_was_stopped_is_not_healthy(report):
+    run = Stays()
+    run.looked_at(10, dict(cpu_s=4))
+    (finding,) = report(run)["findings"]
+    assert finding["kind"] == "off_cpu" and "60.0%" in finding["evidence"]
+
+
+@pytest.mark.parametrize("through, is_idle", [("sem_wait", True), ("pthread_mutex_lock", False)])
+def test_a_librarys_idle_workers_are_not_told_to_split_locks(report, through, is_idle):
+    run = Stays()
+    run.looked_at(10, {}, dict(cpu_s=4, lock_s=6))
+    run.function("worker", module="/usr/lib/libtbb.so.12")
+    run.stay("futex", 6, blocked=True, callers=["worker"], through=[through], thread=1,
+             state="lock")
+    assert ("pool" in first_finding(report, run)["title"]) == is_idle
+
+
+def test_oversleeping_keeps_its_number_on_a_busy_node(report):
+    run = Stays()
+    for _ in range(2):
+        run.looked_at(14, dict(mpi_s=6, cpu_s=4, runnable_s=4, polling_s=6, failed_polls=100,
+                               polled_waits=100))
+    assert row(report(run)["findings"], kind="polling")["speedup"] == approx(10 / 4)
+
+
 def test_a_page_from_disk_is_file_io(report):
     run = Stays()
     run.looked_at(10, dict(cpu_s=5))
