@@ -1,5 +1,7 @@
 #include "postproc/analysis/sets/losses.h"
 
+#include "postproc/analysis/sets/path_times.h"
+
 #include <math.h>
 
 /* A path is named if it loses this share of the run, and of its own time, and so many times the
@@ -61,7 +63,8 @@ GArray *hr_paths_that_lose(const struct hr_study *study) {
         path->after_s = hr_time_at(last, path->part);
         path->before_s = path->after_s - lost_s;
         /* Threads wait because another path has too much to do, and that one is named. */
-        bool waits_for_threads = path->part->is_waiting && path->part->call.kind != HR_CALLEE_MPI;
+        bool waits_for_threads = path->part->is_waiting && path->part->call.kind != HR_CALLEE_MPI &&
+                                 !hr_waits_for_lock(path->part->call.kind, path->part->name);
         path->stands_out = !waits_for_threads && lost_s > LEAST_LOSS_OF_RUN * last->elapsed.mean &&
                            lost_s > LEAST_LOSS_OF_PATH * path->after_s &&
                            lost_s > COUNTING_SIGMAS * counting_noise_s(last, path->part);

@@ -19,18 +19,27 @@ static int by_thread(const void *left, const void *right) {
     return (a->thread > b->thread) - (a->thread < b->thread);
 }
 
+bool hr_waits_for_lock(enum hr_callee_kind kind, const char *name) {
+    return kind == HR_CALLEE_OPENMP_LOCK || strstr(name, "pthread_mutex_") ||
+           strstr(name, "pthread_rwlock_") || strstr(name, "pthread_spin_");
+}
+
+static void add_on_thread(const struct hr_spent_time *spent, size_t thread, struct thread_sum *last,
+                          struct hr_path_sum *sum) {
+    sum->time_s += spent->time_s;
+    sum->samples += spent->samples;
+    if (last->thread != thread)
+        *last = (struct thread_sum){thread, 0};
+    /* A row of several threads is no one thread's. */
+    last->time_s += spent->thread < 0 ? 0 : spent->time_s;
+    sum->critical_s = fmax(sum->critical_s, last->time_s);
+}
+
 static void add_work(const struct hr_call_tree *tree, const struct hr_spent_time *spent,
                      size_t thread, struct thread_sum *threads, struct hr_path_sum *sums) {
     for (uint32_t node = spent->node;; node = tree->nodes[node].parent) {
-        if (!hr_node_waits(&tree->nodes[node])) {
-            sums[node].time_s += spent->time_s;
-            sums[node].samples += spent->samples;
-            if (threads[node].thread != thread)
-                threads[node] = (struct thread_sum){thread, 0};
-            /* A row of several threads is no one thread's. */
-            threads[node].time_s += spent->thread < 0 ? 0 : spent->time_s;
-            sums[node].critical_s = fmax(sums[node].critical_s, threads[node].time_s);
-        }
+        if (!hr_node_waits(&tree->nodes[node]))
+            add_on_thread(spent, thread, &threads[node], &sums[node]);
         if (node == HR_CALL_ROOT)
             return;
     }
@@ -62,12 +71,15 @@ struct hr_path_sum *hr_sum_paths(const struct hr_call_tree *tree) {
             thread += i == 0 || spent[i].thread != spent[i - 1].thread;
             sum->self_s += spent[i].time_s;
             sum->with_waits_s += spent[i].time_s;
-            if (hr_node_waits(&tree->nodes[spent[i].node])) {
+            const struct hr_call_node *node = &tree->nodes[spent[i].node];
+            if (!hr_node_waits(node)) {
+                add_work(tree, &spent[i], thread, threads, sums);
+            } else if (hr_waits_for_lock(node->kind, node->routine->name)) {
+                add_on_thread(&spent[i], thread, &threads[spent[i].node], sum);
+            } else {
                 sum->time_s += spent[i].time_s;
                 sum->samples += spent[i].samples;
                 sum->critical_s += spent[i].time_s / (double)run->rank_count;
-            } else {
-                add_work(tree, &spent[i], thread, threads, sums);
             }
         }
     }

@@ -133,6 +133,22 @@ def test_scaling_counts_the_busiest_thread_and_not_those_that_wait_for_it(headro
     assert row(paths, path="main;read")["lost_s"] == pytest.approx(1.5) and len(paths) == 1
 
 
+@pytest.mark.parametrize("function, library", [("gomp_mutex_lock_slow", "libgomp.so.1"),
+                                               ("pthread_mutex_lock", "libc.so.6")])
+def test_scaling_names_the_lock_at_which_threads_take_turns(headroom, tmp_path, function, library):
+    for threads in [1, 4]:
+        run, work_s = Synthetic(), 8 / threads
+        run.rank(8, [{"lock_s": 8 - work_s}] * threads)
+        lock = run.function(function, f"/usr/lib/{library}")
+        for thread in range(threads):
+            run.path("main", "tally", cpu_s=work_s, thread=thread)
+            if threads > 1:
+                run.path("main", "tally", lock, cpu_s=8 - work_s, thread=thread, state="lock")
+        save(run, tmp_path / f"sweep/{threads}.h5")
+    (path,) = document(headroom, "scaling", "sweep")["paths"]
+    assert path["path"].startswith("main;tally;") and path["lost_s"] == pytest.approx(6)
+
+
 def test_real_runs_name_the_caller_that_changed_and_the_one_that_stops_scaling(headroom, build):
     program = build("mpicc -O2 -g two_callers.c", "two_callers")
     one, slower, two = (headroom.profile(program, check_s, ranks=ranks)
