@@ -114,9 +114,12 @@ int hr_command_compare(int argc, char **argv) {
         parsed ? read_benchmarks(argv, counts, collection, &error) : NULL;
     if (!benchmarks || (wanted && !keep_benchmark(benchmarks, wanted, &error)))
         return hr_complain("%s", error.message);
-    for (guint i = 0; i < benchmarks->len; i++)
-        if (!hr_level_inlining(benchmarks->pdata[i], choices.no_inlined, &error))
+    for (guint i = 0; i < benchmarks->len; i++) {
+        const struct hr_benchmark *benchmark = benchmarks->pdata[i];
+        if (!hr_level_inlining(benchmark->repeats, benchmark->side_count, choices.no_inlined,
+                               &error))
             return hr_complain("%s", error.message);
+    }
     comparison.paths = argv;
     hr_comparison_build(&comparison, g_steal_pointer(&benchmarks));
 

@@ -1,4 +1,5 @@
 /* `headroom scaling`. */
+#include "postproc/analysis/sets/inlining.h"
 #include "postproc/commands/commands.h"
 #include "postproc/commands/sets.h"
 #include "postproc/launch/sweep/plan.h"
@@ -57,7 +58,8 @@ int hr_command_scaling(int argc, char **argv) {
     bool read = parse_options(&argc, &argv, &study, &output, &error);
     for (int i = 0; read && i < argc; i++)
         read = hr_collect(collection, argv[i], &error);
-    if (!read || !hr_study_build(&study, collection, &error))
+    if (!read || !hr_study_build(&study, collection, &error) ||
+        !hr_level_inlining(study.sets, study.point_count, false, &error))
         return hr_complain("%s", error.message);
 
     const struct hr_digest *first = study.runs->pdata[0];

@@ -22,13 +22,13 @@ static bool merge_inlining(struct hr_digest *digest, struct hr_error *error) {
     return true;
 }
 
-bool hr_level_inlining(const struct hr_benchmark *benchmark, bool always, struct hr_error *error) {
+bool hr_level_inlining(GPtrArray *const *sets, size_t count, bool always, struct hr_error *error) {
     bool merges = always;
-    for (size_t side = 0; side < benchmark->side_count; side++)
-        merges |= any_is(benchmark->repeats[side], HR_INLINING_UNKNOWN);
-    for (size_t side = 0; merges && side < benchmark->side_count; side++)
-        for (guint i = 0; i < benchmark->repeats[side]->len; i++) {
-            struct hr_digest *digest = benchmark->repeats[side]->pdata[i];
+    for (size_t set = 0; set < count; set++)
+        merges |= any_is(sets[set], HR_INLINING_UNKNOWN);
+    for (size_t set = 0; merges && set < count; set++)
+        for (guint i = 0; i < sets[set]->len; i++) {
+            struct hr_digest *digest = sets[set]->pdata[i];
             if (digest->inlining == HR_INLINING_APART && !merge_inlining(digest, error))
                 return false;
         }

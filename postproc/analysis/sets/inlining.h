@@ -5,9 +5,9 @@
 
 #include "postproc/analysis/sets/suite.h"
 
-/* If some run of the benchmark cannot know of inlining, or `always`, it reads again those that do,
+/* If some run of these sets cannot know of inlining, or `always`, it reads again those that do,
  * and counts their inlined code for the function that it was inlined into. */
-bool hr_level_inlining(const struct hr_benchmark *benchmark, bool always, struct hr_error *error);
+bool hr_level_inlining(GPtrArray *const *sets, size_t count, bool always, struct hr_error *error);
 
 /* Whether that changed some run. */
 bool hr_has_merged_inlining(const GPtrArray *benchmarks);

@@ -4,6 +4,7 @@ import pytest
 from pytest import approx
 
 from support.sets import document, notes, save, serial
+from support.synthetic import Synthetic
 
 
 def profile(path, knows_lines, inlines):
@@ -37,3 +38,19 @@ def test_the_same_work_shows_no_change(headroom, tmp_path, knows_lines, inlines,
     for side in ["r0", "r1"]:
         assert {f["name"]: f["wall_s"][side] for f in report["functions"]} == approx(seconds)
     assert ("count for their callers" in notes(report)) == ("dot" not in seconds)
+
+
+def test_a_sweep_that_an_earlier_headroom_began(headroom, tmp_path):
+    for threads in [1, 2]:
+        run = Synthetic()
+        run.rank(10, [{}] + [{"useful_s": 1}] * (threads - 1))
+        solve = run.function("solve")
+        if threads == 2:
+            run.add("inlined_functions", module=run.module(), name="dot", file="/cg.c", line=1)
+            run.add("inlined_calls", function=0, file="/cg.c", line=9)
+            run.add("source_files", module=run.module(), file="/cg.c")
+            run.tables["locations"][0].update(file="/cg.c", line=2, inlined_call=0)
+        run.sample(solve, 10)
+        save(run, tmp_path / f"sweep/{threads}.h5")
+    losses = document(headroom, "scaling", "sweep")["functions"]
+    assert {f["name"]: f["lost_s"] for f in losses} == approx({"solve": 5})
