@@ -46,6 +46,22 @@ static size_t length_without_suffixes(const char *symbol) {
     return kept + strcspn(symbol + kept, ".@");
 }
 
+/* libiberty decodes $u20$, but leaves the escapes of letters beyond ASCII, as in gr$uf6$n. */
+static char *with_letters(const char *name) {
+    GString *text = g_string_new("");
+    while (*name) {
+        char *end = NULL;
+        guint64 code = g_str_has_prefix(name, "$u") ? g_ascii_strtoull(name + 2, &end, 16) : 0;
+        if (code && *end == '$' && code <= G_MAXINT32 && g_unichar_isgraph((gunichar)code)) {
+            g_string_append_unichar(text, (gunichar)code);
+            name = end + 1;
+        } else {
+            g_string_append_c(text, *name++);
+        }
+    }
+    return g_string_free(text, false);
+}
+
 /* Rust's legacy names are valid C++ names too, so they come first. They may hold dots of their own,
  * and end in a hash that changes with every build, which the demangler drops. */
 static char *rust_name(const char *symbol) {
@@ -54,7 +70,8 @@ static char *rust_name(const char *symbol) {
     const char *hash = g_str_has_prefix(symbol, "_ZN") ? g_strrstr(symbol, "17h") : NULL;
     size_t kept = hash ? (size_t)(hash - symbol) : 0;
     g_autofree char *plain = g_strndup(symbol, kept + strcspn(symbol + kept, ".@"));
-    return rust_demangle(plain, DMGL_NO_OPTS);
+    g_autofree char *name = rust_demangle(plain, DMGL_NO_OPTS);
+    return name ? with_letters(name) : NULL;
 }
 
 char *hr_readable_name(const char *symbol, bool is_fortran) {

@@ -27,7 +27,9 @@ static size_t operator_length(const char *text) {
         return 0;
     if (g_str_has_prefix(text + word, "()"))
         return word + 2;
-    return word + (text[word] == ' ' ? strcspn(text + word, "(") : strspn(text + word, "<>=-"));
+    if (text[word] == ' ' || text[word] == '"')
+        return word + strcspn(text + word, "(");
+    return word + strspn(text + word, "<>=-");
 }
 
 static const char *past_qualifiers(const char *at) {
@@ -47,6 +49,9 @@ static GString *without_brackets(const char *name) {
         const char *end = strchr("(<", *at) ? past_brackets(at) : NULL;
         if (g_str_has_prefix(at, unnamed)) {
             at += strlen(unnamed);
+        } else if (end && *at == '<' && g_str_has_suffix(text->str, "::")) {
+            g_string_truncate(text, text->len - 2); /* Rust's sum::<f64> */
+            at = end;
         } else if (end && text->len > 0 && !strchr(" .:", text->str[text->len - 1])) {
             /* What comes before the name of a function is its return type. */
             g_string_erase(text, 0, *at == '(' ? (gssize)last_word : 0);
@@ -67,8 +72,10 @@ char *hr_brief_name(const char *name) {
     /* A lambda goes by the function that holds it. */
     g_string_replace(text, "}::operator()", "}", 0);
     const char *start = text->str + text->len;
+    const char *last_operator = g_strrstr(text->str, "::operator");
     for (int scopes = 0, angle = 0; start > text->str; start--) {
-        angle += (*start == '>') - (*start == '<' && angle > 0);
+        bool is_in_operator = last_operator && start >= last_operator;
+        angle += is_in_operator ? 0 : (*start == '>') - (*start == '<' && angle > 0);
         bool starts_scope = start - text->str >= 2 && g_str_has_prefix(start - 2, "::");
         if (starts_scope && *start != '{' && angle == 0 && ++scopes == KEPT_SCOPES)
             break;

@@ -45,6 +45,7 @@ static void reads_both_manglings_of_rust(void **state) {
         {"_ZN59_$LT$a..grid..Mesh$LT$f64$GT$$u20$as$u20$a..grid..Relax$GT$"
          "5relax17hf7059478dc828928E.llvm.1234",
          "<a::grid::Mesh<f64> as a::grid::Relax>::relax"},
+        {"_ZN1r13gr$uf6$$udf$e17hf7059478dc828928E", "r::größe"},
         {"_RNvXNtCs6xxl1lAjzDf_1a4gridINtB2_4MeshdENtB2_5Relax5relax.cold",
          "<a::grid::Mesh<f64> as a::grid::Relax>::relax"},
         {"_RNCINvNtCsjrHSEGnQ3l9_3std2rt10lang_startuE0Cs6xxl1lAjzDf_1a",

@@ -27,6 +27,11 @@ static void cpp_names_lose_what_says_least(void **state G_GNUC_UNUSED) {
         {"md::Matrix::operator<(md::Matrix const&) const", "Matrix::operator<"},
         {"md::Matrix::operator*(double)", "Matrix::operator*"},
         {"operator new(unsigned long)", "operator new"},
+        {"md::v2::Stream<int>::operator>>(int)", "Stream::operator>>"},
+        {"md::v2::Handle::operator->() const", "Handle::operator->"},
+        {"operator\"\" _km(long double)", "operator\"\" _km"},
+        {"app::inner::call::<app::main::{closure#0}>", "inner::call"},
+        {"std::rt::lang_start::<()>::{closure#0}", "rt::lang_start::{closure#0}"},
         {"core::iter::sum", "iter::sum"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++)
