@@ -46,16 +46,64 @@ static void write_cell(const struct hr_section *section, size_t row, size_t colu
         hr_json_cell(section, row, column, out);
 }
 
+/* Scripts take columns by their number. These tables of `report` have gained columns in the middle,
+ * where people want them, so CSV starts with the released ones. */
+static const struct {
+    const char *table, *columns;
+} released_columns[] = {
+    {"findings", "title speedup evidence advice kind basis view function file line"},
+    {"functions",
+     "name module coverage wall_s calls time_per_call_s flops max_thread_s threads gflops ipc "
+     "coverage_deviation time_deviation_s size_bytes cpu_s samples category parent file line "
+     "symbol"},
+    {"last_calls", "ranks count where function inside for_s site caller file line module"},
+    {"late_functions", "function extra_s late_s others_s file line"},
+    {"loops",
+     "id function place coverage paths cycles_per_iteration iterations_per_entry gflops "
+     "bottleneck level vector_bits vector_share array_access_efficiency no_scalar_integer "
+     "fp_vectorised fully_vectorised only_fp_arithmetic needs busiest_unit instructions "
+     "flops_per_iteration bytes_loaded bytes_stored calls strides.zero strides.unit "
+     "strides.constant strides.unknown strides.indirect inclusive_coverage cumulated_coverage "
+     "busiest_thread_s entries iterations flops depth module address file line last_line"},
+    {"mpi_sites",
+     "function site caller file line module kind share time_s waiting_s transfer_s calls "
+     "bytes_sent bytes_read mean_bytes max_rank_s max_rank sizes"},
+    {"regions",
+     "region caller file line module share wall_s starts threads efficiency imbalance overhead "
+     "locks mean_s useful_s mpi_s mpi_idle_s omp_imbalance_s omp_overhead_s lock_s idle_s"},
+    {"wait_sites", "function site caller file line module waiting_s transfer_s waiting calls"},
+};
+
+/* The indexes of the columns. The caller frees them. */
+static size_t *column_order(const struct hr_section *table) {
+    const char *listed = "";
+    for (size_t i = 0; i < G_N_ELEMENTS(released_columns); i++)
+        if (g_str_equal(table->document->command, "report") &&
+            g_str_equal(table->key, released_columns[i].table))
+            listed = released_columns[i].columns;
+    g_auto(GStrv) released = g_strsplit(listed, " ", -1);
+    size_t *order = g_new(size_t, table->columns->len), count = 0;
+    for (char **key = released; *key; key++)
+        for (size_t column = 0; column < table->columns->len; column++)
+            if (g_str_equal(*key, hr_column_at(table, column)->field.key))
+                order[count++] = column;
+    for (size_t column = 0; column < table->columns->len; column++)
+        if (!g_strv_contains((const char **)released, hr_column_at(table, column)->field.key))
+            order[count++] = column;
+    return order;
+}
+
 static void write_table(const struct hr_section *table, FILE *out) {
     size_t columns = table->columns->len;
-    for (size_t column = 0; column < columns; column++) {
-        write_text(hr_column_at(table, column)->field.key, out);
-        fputc(column + 1 < columns ? ',' : '\n', out);
+    g_autofree size_t *order = column_order(table);
+    for (size_t i = 0; i < columns; i++) {
+        write_text(hr_column_at(table, order[i])->field.key, out);
+        fputc(i + 1 < columns ? ',' : '\n', out);
     }
     for (size_t row = 0; row < hr_row_count(table); row++)
-        for (size_t column = 0; column < columns; column++) {
-            write_cell(table, row, column, out);
-            fputc(column + 1 < columns ? ',' : '\n', out);
+        for (size_t i = 0; i < columns; i++) {
+            write_cell(table, row, order[i], out);
+            fputc(i + 1 < columns ? ',' : '\n', out);
         }
 }
 

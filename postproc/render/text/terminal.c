@@ -1,5 +1,6 @@
 #include "postproc/render/text/terminal.h"
 
+#include "postproc/render/text/shorten.h"
 #include "postproc/util/words.h"
 
 #include <math.h>
@@ -57,24 +58,8 @@ void hr_write(struct hr_terminal *terminal, enum hr_ink ink, const char *text) {
     terminal->column += hr_text_width(text);
 }
 
-/* Of a long C++ name, the parameters say least. */
-static char *without_parameters(const char *text) {
-    GString *kept = g_string_new("");
-    int depth = 0;
-    for (const char *at = text; *at; at++) {
-        bool opens =
-            *at == '(' && at > text && (g_ascii_isalnum(at[-1]) || at[-1] == '>') && at[1] != ')';
-        if (depth == 0)
-            g_string_append_len(kept, opens ? "(…)" : at, opens ? -1 : 1);
-        depth += depth == 0 ? opens : (*at == '(') - (*at == ')');
-    }
-    if (depth > 0)
-        g_string_assign(kept, text);
-    return g_string_free(kept, FALSE);
-}
-
 void hr_write_cut(struct hr_terminal *terminal, enum hr_ink ink, const char *text, size_t width) {
-    g_autofree char *shorter = hr_text_width(text) > width ? without_parameters(text) : NULL;
+    g_autofree char *shorter = hr_text_width(text) > width ? hr_shorten_name(text, width) : NULL;
     text = shorter ? shorter : text;
     size_t whole = hr_text_width(text), passed = 0;
     if (whole <= width) {

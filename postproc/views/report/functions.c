@@ -55,7 +55,7 @@ static void add_function_columns(struct hr_section *table, const struct hr_run_m
     HR_ADD_COLUMN(table, "system_share", times[row].system_s / times[row].cpu_s, "In kernel",
                   HR_KIND_SHARE,
                   "The share of its CPU time that is in page faults and system calls",
-                  HR_ESTIMATE | (kernel_matters ? 0 : HR_DETAIL));
+                  HR_ESTIMATE | (kernel_matters ? HR_OPTIONAL : HR_DETAIL));
     HR_ADD_COLUMN(table, "system_s", if_sampled(&times[row], times[row].system_s), "Kernel time",
                   HR_KIND_SECONDS, "That time, summed over threads", HR_ESTIMATE | HR_DETAIL);
     hr_explain_null(table, "system_share", hr_why_no_activities(run));

@@ -89,6 +89,30 @@ def test_hostile_names_stay_text(text):
     assert len(rows) == 4 and rows[0]["host"].startswith("'=cmd(\"x\"),\\x1b")
 
 
+@pytest.mark.parametrize("name, shown", [
+    ("CalcHourglassForceForElems(Domain&, double*, double*, double*, int, int) [OpenMP body 0]",
+     "CalcHourglassForceForElems"),
+    ("grid::v2::Mesh<std::vector<double, std::allocator<double> >, std::less<int>, 3>::operator<"
+     "(grid::v2::Mesh<std::vector<double, std::allocator<double> >, 3> const&) const",
+     "::Mesh::operator< "),
+    ("an_outer_namespace::and_another_namespace::and_a_third_one_of_some_length::Neighbours::build(int)",
+     " Neighbours::build"),
+], ids=["body", "template", "namespaces"])
+def test_a_long_name_keeps_the_function(text, name, shown):
+    run = Synthetic()
+    run.rank(10)
+    run.path(name, cpu_s=10)
+    assert shown in text(run, "--table", "functions", env={"COLUMNS": 86})
+
+
+def test_released_csv_columns_keep_their_numbers(headroom, tmp_path):
+    profile = busy_run().write(tmp_path / "run.h5")
+    for line in (ROOT / "tests/postproc/render/released_columns.txt").read_text().splitlines():
+        table, released = line.split()
+        header = headroom("report", "-f", "csv", "--table", table, profile).stdout.split("\n")[0]
+        assert f"{header},".startswith(f"{released},"), table
+
+
 def test_csv_and_json_agree(text, report):
     found = report(busy_run())
     metrics = csv.DictReader(io.StringIO(text(busy_run(), "--format", "csv")))
