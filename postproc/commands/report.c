@@ -99,9 +99,21 @@ static bool choose_rank(const struct hr_run_model *run, char *typed,
                                          hr_show_count((size_t)run->info->ranks, "rank").text);
 }
 
+/* A shell leaves the ~ of --source=~/app as it is. A file stands for its folder. */
+static bool find_source_folder(char **typed, struct hr_error *error) {
+    bool is_home = g_str_equal(*typed, "~") || g_str_has_prefix(*typed, "~/");
+    g_autofree char *path = g_strconcat(is_home ? g_get_home_dir() : "", *typed + is_home, NULL);
+    if (!g_file_test(path, G_FILE_TEST_EXISTS))
+        return hr_fail(error, "--source takes a folder, and \"%s\" is none", *typed);
+    g_free(*typed);
+    *typed = g_file_test(path, G_FILE_TEST_IS_DIR) ? g_strdup(path) : g_path_get_dirname(path);
+    return true;
+}
+
 int hr_command_report(int argc, char **argv) {
     g_autofree char *details = describe_views();
-    g_autofree char *user_code = NULL, *counts = NULL, *sort = NULL, *source = NULL;
+    g_autofree char *user_code = NULL, *counts = NULL, *sort = NULL;
+    g_auto(GStrv) source = NULL;
     gboolean idle_cores = FALSE, no_source = FALSE, force_source = FALSE, no_inlined = FALSE;
     g_autofree char *rank = NULL, *function = NULL;
     const GOptionEntry options[] = {
@@ -109,8 +121,8 @@ int hr_command_report(int argc, char **argv) {
          "Libraries to count as user code; ! before one excludes it", "PATTERN,..."},
         {"counts", 0, 0, G_OPTION_ARG_FILENAME, &counts,
          "Join a profile that `headroom count` made of the same build", "FILE"},
-        {"source", 0, 0, G_OPTION_ARG_FILENAME, &source,
-         "Look for source files in and around this folder", "DIR"},
+        {"source", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &source,
+         "Look for source files in and around this folder; may be repeated", "DIR"},
         {"force-source", 0, 0, G_OPTION_ARG_NONE, &force_source,
          "Show files in that folder even if they have changed", NULL},
         {"no-source", 0, 0, G_OPTION_ARG_NONE, &no_source,
@@ -140,8 +152,9 @@ int hr_command_report(int argc, char **argv) {
     const struct hr_report_view *chosen = choose_view(&output, rank || function, &error);
     if (!chosen)
         return hr_complain("%s", error.message);
-    if (source && !g_file_test(source, G_FILE_TEST_IS_DIR))
-        return hr_complain("--source takes a folder, and %s is none", source);
+    for (char **tree = source; tree && *tree; tree++)
+        if (!find_source_folder(tree, &error))
+            return hr_complain("%s", error.message);
     if (force_source && !source)
         return hr_complain("--force-source needs the folder of the sources: add --source DIR");
     g_autoptr(GArray) steps = plan_steps(chosen, &output);
@@ -169,7 +182,7 @@ int hr_command_report(int argc, char **argv) {
                                       .every_node = output.all,
                                       .without_source = no_source,
                                       .forces_source = force_source,
-                                      .source_tree = source};
+                                      .source_trees = source};
     if ((function && !functions) || (rank && !choose_rank(run, rank, &choices, &error)))
         return hr_complain("%s", error.message);
 

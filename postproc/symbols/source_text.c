@@ -70,3 +70,28 @@ char *hr_source_text_line(const struct hr_source_text *text, int line) {
 char *hr_source_text_md5(const struct hr_source_text *text) {
     return g_compute_checksum_for_data(G_CHECKSUM_MD5, (const guchar *)text->bytes, text->size);
 }
+
+static bool is_md5_of(const GString *bytes, const char *md5) {
+    g_autofree char *own =
+        g_compute_checksum_for_data(G_CHECKSUM_MD5, (const guchar *)bytes->str, bytes->len);
+    return g_str_equal(own, md5);
+}
+
+bool hr_source_text_has_md5(const struct hr_source_text *text, const char *md5) {
+    g_autoptr(GString) bytes = g_string_new(text->bytes);
+    if (is_md5_of(bytes, md5))
+        return true;
+    /* Not g_string_replace, whose time grows with the square of the size. */
+    static const char *const line_ends[] = {"\n", "\r\n"};
+    for (size_t i = 0; i < G_N_ELEMENTS(line_ends); i++) {
+        g_string_truncate(bytes, 0);
+        for (const char *at = text->bytes; *at; at++)
+            if (*at == '\n')
+                g_string_append(bytes, line_ends[i]);
+            else if (*at != '\r' || at[1] != '\n')
+                g_string_append_c(bytes, *at);
+        if (is_md5_of(bytes, md5))
+            return true;
+    }
+    return false;
+}

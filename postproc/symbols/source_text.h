@@ -28,4 +28,7 @@ static inline int hr_source_line_count(const struct hr_source_text *text) {
 char *hr_source_text_line(const struct hr_source_text *text, int line);
 char *hr_source_text_md5(const struct hr_source_text *text);
 
+/* Also if only its line ends differ, as git on Windows turns LF into CRLF. */
+bool hr_source_text_has_md5(const struct hr_source_text *text, const char *md5);
+
 #endif

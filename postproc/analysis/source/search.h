@@ -26,8 +26,8 @@ typedef struct hr_source_search hr_source_search;
 
 /* What the user asked for. */
 struct hr_source_wishes {
-    const char *tree;      /* A folder to look in, or NULL. */
-    bool is_forced;        /* Source code in that tree is shown whatever speaks against it. */
+    char *const *trees;    /* Folders to look in, and then NULL; or NULL. */
+    bool is_forced;        /* Source code in those trees is shown whatever speaks against it. */
     const bool *functions; /* NULL, or for each routine of the catalogue whether to show it. */
 };
 

@@ -2,20 +2,23 @@
 #include "postproc/analysis/code/lines.h"
 #include "postproc/analysis/code/functions.h"
 #include "postproc/analysis/code/scripts.h"
-#include "postproc/util/paths.h"
+#include "postproc/analysis/code/short_files.h"
 #include "postproc/views/function_id.h"
 #include "postproc/views/report/views.h"
 
-static const char *source_of(struct hr_document *document, const struct hr_line_time *line) {
-    return line->line > 0 ? hr_printed(document, "%s:%d", hr_file_name(line->file), line->line)
-                          : NULL;
+static const char *source_of(const struct hr_run_model *run, struct hr_document *document,
+                             const struct hr_line_time *line) {
+    return line->line > 0
+               ? hr_printed(document, "%s:%d", hr_short_file(run, line->file), line->line)
+               : NULL;
 }
 
 static void add_line_columns(struct hr_section *table, const struct hr_line_time *lines,
-                             const struct hr_functions *functions) {
+                             const struct hr_run_model *run) {
+    const struct hr_functions *functions = hr_functions_of(run);
     table->text_rows = 20;
-    HR_ADD_COLUMN(table, "source", source_of(table->document, &lines[row]), "Source", HR_KIND_TEXT,
-                  "File name and line", 0);
+    HR_ADD_COLUMN(table, "source", source_of(run, table->document, &lines[row]), "Source",
+                  HR_KIND_TEXT, "File name and line", 0);
     HR_ADD_COLUMN(table, "function", lines[row].routine ? lines[row].routine->name : NULL,
                   "Function", HR_KIND_TEXT, "The function that holds the line", 0);
     HR_ADD_COLUMN(table, "coverage", lines[row].cpu_s / functions->cpu_s, "Coverage", HR_KIND_SHARE,
@@ -41,7 +44,7 @@ static void add_hot_lines(const struct hr_run_model *run, struct hr_document *do
     struct hr_section *table =
         hr_add_table(document, "lines", "Hot source lines",
                      "Sampled CPU time in user code, without callees", list->len);
-    add_line_columns(table, (void *)list->data, functions);
+    add_line_columns(table, (void *)list->data, run);
     if (functions->missing)
         hr_add_note(table, "No source lines: %s", functions->missing);
     else if (list->len == 0 && hr_why_nothing_to_rebuild(run))
@@ -62,7 +65,7 @@ static void add_library_callers(const struct hr_run_model *run, struct hr_docume
                   "Where the time was spent", 0);
     HR_ADD_COLUMN(table, "callee_module", lines[row].callee->library->name, "Library", HR_KIND_TEXT,
                   "The library that holds it", HR_OPTIONAL);
-    add_line_columns(table, lines, functions);
+    add_line_columns(table, lines, run);
     hr_explain_null(table, "function", "the sampler could not unwind from there to user code.");
     hr_explain_null(table, "source",
                     hr_why_nothing_to_rebuild(run)

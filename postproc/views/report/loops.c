@@ -1,8 +1,8 @@
 /* The loops view: the program's loop metrics, each loop, its gains, and the profiles. */
 #include "postproc/analysis/loops/loops.h"
 #include "postproc/analysis/code/join.h"
+#include "postproc/analysis/code/short_files.h"
 #include "postproc/analysis/run/place.h"
-#include "postproc/util/paths.h"
 #include "postproc/views/function_id.h"
 #include "postproc/views/report/views.h"
 
@@ -82,12 +82,13 @@ struct hr_section *hr_add_loop_metrics(const struct hr_run_model *run,
     return record;
 }
 
-static const char *place_text(struct hr_document *document, const struct hr_loop *loop) {
+static const char *place_text(const struct hr_run_model *run, struct hr_document *document,
+                              const struct hr_loop *loop) {
     if (!loop->first_line)
         return hr_printed(document, "+0x%" PRIx64, loop->offset - loop->function->offset);
     if (loop->first_line == loop->last_line)
-        return hr_printed(document, "%s:%d", hr_file_name(loop->file), loop->first_line);
-    return hr_printed(document, "%s:%d-%d", hr_file_name(loop->file), loop->first_line,
+        return hr_printed(document, "%s:%d", hr_short_file(run, loop->file), loop->first_line);
+    return hr_printed(document, "%s:%d-%d", hr_short_file(run, loop->file), loop->first_line,
                       loop->last_line);
 }
 
@@ -98,13 +99,14 @@ static int64_t function_id_of(const struct hr_run_model *run, const struct hr_lo
     return catalogue->routine_of_function[loop->function - run->profile.functions.rows];
 }
 
-static void add_identity(struct hr_section *table, const struct hr_loop *loops) {
+static void add_identity(struct hr_section *table, const struct hr_run_model *run,
+                         const struct hr_loop *loops) {
     HR_ADD_COLUMN(table, "id", loops[row].number, "#", HR_KIND_ID,
                   "The loop's number in this report", 0);
     HR_ADD_COLUMN(table, "function", loops[row].name, "Function", HR_KIND_TEXT,
                   "The function that holds it", 0);
-    HR_ADD_COLUMN(table, "place", place_text(table->document, &loops[row]), "Place", HR_KIND_TEXT,
-                  "Its source lines, or else its offset in the function", 0);
+    HR_ADD_COLUMN(table, "place", place_text(run, table->document, &loops[row]), "Place",
+                  HR_KIND_TEXT, "Its source lines, or else its offset in the function", 0);
     HR_ADD_COLUMN(table, "coverage", loops[row].coverage, "Coverage", HR_KIND_SHARE,
                   "Share of all sampled time, without inner loops and callees", 0);
 }
@@ -240,7 +242,7 @@ static void add_loops(const struct hr_run_model *run, const struct hr_loops *all
     struct hr_section *table =
         hr_add_table(document, "loops", "Loops", "The loops of user code that ran", all->count);
     table->text_rows = TEXT_ROWS;
-    add_identity(table, all->loops);
+    add_identity(table, run, all->loops);
     add_shape(table, all->loops, hr_counts_fit_times(run) ? all->sampled_s : NAN);
     add_gain_columns(table, all->loops, HR_DETAIL);
     add_body(table, all->loops);
@@ -272,7 +274,7 @@ static void add_gains(const struct hr_run_model *run, const struct hr_loops *all
                      "How many times faster each loop could be, at most", count);
     table->text_rows = TEXT_ROWS;
     table->data_only = count == 0;
-    add_identity(table, loops);
+    add_identity(table, run, loops);
     hr_flag_column(table, "function", HR_OPTIONAL);
     add_gain_columns(table, loops, 0);
     HR_ADD_COLUMN(table, "obstacles",

@@ -1,8 +1,8 @@
 /* The source text around the lines that take time. */
 #include "postproc/analysis/code/functions.h"
 #include "postproc/analysis/code/scripts.h"
+#include "postproc/analysis/code/short_files.h"
 #include "postproc/analysis/source/excerpts.h"
-#include "postproc/util/paths.h"
 #include "postproc/views/function_id.h"
 #include "postproc/views/report/columns.h"
 #include "postproc/views/report/views.h"
@@ -36,12 +36,13 @@ static GArray *list_lines(const GArray *excerpts) {
 /* A margin is empty where there is no time, or only what rounding leaves of a difference. */
 static double if_any(double seconds) { return seconds > 1e-9 ? seconds : NAN; }
 
-static const char *heading_of(struct hr_document *document, const struct listed_line *line) {
+static const char *heading_of(const struct hr_run_model *run, struct hr_document *document,
+                              const struct listed_line *line) {
     const struct hr_excerpt *excerpt = line->excerpt;
     return line->line > excerpt->first_line
                ? NULL
                : hr_printed(document, "%s:%d in %s",
-                            hr_file_name(excerpt->file->costs->recorded.file),
+                            hr_short_file(run, excerpt->file->costs->recorded.file),
                             excerpt->hottest->line, excerpt->hottest->routine->name);
 }
 
@@ -78,7 +79,7 @@ static void add_margin(struct hr_section *table, const struct hr_excerpts *all,
                   HR_KIND_SECONDS, "Summed over threads", HR_DETAIL);
 }
 
-static struct hr_section *add_listing(const struct hr_catalogue *catalogue,
+static struct hr_section *add_listing(const struct hr_run_model *run,
                                       const struct hr_excerpts *excerpts, const GArray *list,
                                       struct hr_document *document) {
     const struct listed_line *lines = (void *)list->data;
@@ -90,7 +91,7 @@ static struct hr_section *add_listing(const struct hr_catalogue *catalogue,
     table->abridging.never = true;
     HR_ADD_COLUMN(table, "excerpt", lines[row].number, "Excerpt", HR_KIND_ID, "1 is the hottest",
                   HR_DETAIL);
-    HR_ADD_COLUMN(table, "heading", heading_of(document, &lines[row]), "Heading", HR_KIND_TEXT,
+    HR_ADD_COLUMN(table, "heading", heading_of(run, document, &lines[row]), "Heading", HR_KIND_TEXT,
                   "In the first row of an excerpt, its hottest line", HR_DETAIL);
     HR_ADD_COLUMN(table, "caveat", caveat_of(&lines[row]), "Caveat", HR_KIND_TEXT,
                   "In the first row of an excerpt whose file is not verified", HR_DETAIL);
@@ -105,7 +106,8 @@ static struct hr_section *add_listing(const struct hr_catalogue *catalogue,
                   HR_DETAIL);
     HR_ADD_COLUMN(table, "file", lines[row].excerpt->file->costs->recorded.file, "File",
                   HR_KIND_TEXT, "Its full path when it was compiled", HR_DETAIL);
-    HR_ADD_FIELD(table, hr_function_id_field, hr_function_id(catalogue, lines[row].cost.routine));
+    HR_ADD_FIELD(table, hr_function_id_field,
+                 hr_function_id(hr_catalogue_of(run), lines[row].cost.routine));
     return table;
 }
 
@@ -174,16 +176,16 @@ void hr_view_source(const struct hr_run_model *run, const struct hr_view_options
     if (options->without_source) {
         g_autoptr(GArray) no_lines = g_array_new(false, false, sizeof(struct listed_line));
         g_autoptr(GPtrArray) no_files = g_ptr_array_new();
-        hr_add_note(add_listing(NULL, &(struct hr_excerpts){0}, no_lines, document),
+        hr_add_note(add_listing(run, &(struct hr_excerpts){0}, no_lines, document),
                     "Source text is left out by --no-source.");
         add_files(no_files, document);
         return;
     }
-    const struct hr_source_wishes wishes = {options->source_tree, options->forces_source,
+    const struct hr_source_wishes wishes = {options->source_trees, options->forces_source,
                                             options->chosen_functions};
     g_autoptr(hr_excerpts) excerpts = hr_excerpts_new(run, hr_rank_time_s(run), &wishes);
     g_autoptr(GArray) lines = list_lines(excerpts->excerpts);
-    struct hr_section *listing = add_listing(hr_catalogue_of(run), excerpts, lines, document);
+    struct hr_section *listing = add_listing(run, excerpts, lines, document);
     if (wishes.functions)
         listing->text_rows = 0;
     explain_gaps(listing, run, excerpts, wishes.functions != NULL);

@@ -13,12 +13,12 @@ enum hr_flame_tables { HR_NO_FLAMES, HR_PAGE_FLAMES, HR_WHOLE_FLAMES };
 /* What the user chose to see. */
 struct hr_view_options {
     enum hr_flame_tables flames;
-    bool counts_by_name;     /* Else the counts view sorts by hits. */
-    bool idle_cores;         /* Each has a row of its own. */
-    bool every_node;         /* Else a table that has many rows for each node stops early. */
-    bool without_source;     /* No source text is read. */
-    const char *source_tree; /* A folder to look for it in, or NULL. */
-    bool forces_source;      /* Files there are shown even if they have changed. */
+    bool counts_by_name;       /* Else the counts view sorts by hits. */
+    bool idle_cores;           /* Each has a row of its own. */
+    bool every_node;           /* Else a table that has many rows for each node stops early. */
+    bool without_source;       /* No source text is read. */
+    char *const *source_trees; /* Folders to look for it in, or NULL. */
+    bool forces_source;        /* Files there are shown even if they have changed. */
     const struct hr_run_rank *only_rank; /* For call paths; NULL for all ranks. */
     const bool *chosen_functions;        /* NULL, or a flag for each callee of the call tree. */
     bool every_path;                     /* Else the call tree has only the main ones. */

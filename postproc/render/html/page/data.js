@@ -57,3 +57,8 @@ export function largest(values, least = -Infinity) {
 export function smallest(values, most = Infinity) {
   return values.reduce((least, value) => (value != null && value < least ? value : least), most);
 }
+
+// The source files that a table's rows name, each once.
+export function filesOf({rows}) {
+  return [...new Set(rows.map(({file}) => file).filter(Boolean))];
+}

@@ -75,6 +75,13 @@ export function capitalised(key) {
   return key.charAt(0).toUpperCase() + key.slice(1).replace(/[-_]/g, " ");
 }
 
+// The shortest end of a path that none of the other paths has: "cg.c" or "mesh/util.c".
+export function shortFile(path, paths) {
+  const parts = path.split("/");
+  const isShared = (end) => paths.some((other) => other !== path && other.endsWith(`/${end}`));
+  return parts.map((_, i) => parts.slice(-1 - i).join("/")).find((end) => !isShared(end)) || path;
+}
+
 export function fileName(path) {
   return path.slice(path.lastIndexOf("/") + 1);
 }

@@ -1,8 +1,8 @@
 // Excerpts of source text, with each line's time in the margin.
 import {placeListeners, recordPlace} from "./address.js";
-import {columnOf, groupBy, largest, sumOf} from "./data.js";
+import {columnOf, filesOf, groupBy, largest, sumOf} from "./data.js";
 import {button, fill, html, prose} from "./dom.js";
-import {counted, fileName, showCell} from "./format.js";
+import {counted, shortFile, showCell} from "./format.js";
 import {linkTo, placeOfFunction, rowsAt} from "./links.js";
 import {namePieces} from "./names.js";
 import {columnHelp, withTip} from "./tip.js";
@@ -49,12 +49,13 @@ function excerptView(section, rows, marked, hottest) {
     withTip(html("span", {tabindex: 0}, column.label), columnHelp(column)),
     html("small", {class: "explained"}, column.help));
   const [{file, caveat}] = rows;
+  const name = shortFile(file, filesOf(section));
   return html("div", {class: "excerpt"},
-    html("h4", {}, withTip(html("code", {tabindex: 0}, fileName(file)), ["File", file])),
+    html("h4", {}, withTip(html("code", {tabindex: 0}, name), ["File", file])),
     html("p", {class: "trail"}, functionsOfExcerpt(rows)),
     caveat && html("p", {class: "note caveat"}, prose(caveat)),
     html("div", {class: "scroller", tabindex: 0, role: "region",
-      "aria-label": `${fileName(file)} from line ${rows[0].line}`},
+      "aria-label": `${name} from line ${rows[0].line}`},
     html("table", {},
       html("thead", {}, html("tr", {},
         [...margins, ...["line", "text"].map((key) => columnOf(section, key))].map(heading))),

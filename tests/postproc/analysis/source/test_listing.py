@@ -3,6 +3,7 @@
 import csv
 import hashlib
 import io
+import json
 import os
 
 import pytest
@@ -217,6 +218,36 @@ def test_a_moved_tree_is_found_by_its_checksum(report, tmp_path, moved_to, given
     assert result["source_files"][0]["path"] == str(moved)
 
 
+@pytest.mark.parametrize("options", [["--source=~/deep"], ["--source", "home/deep/new/cg.c"],
+                                     ["--source", "home", "--source", "elsewhere"]])
+def test_the_tree_as_people_name_it(text, tmp_path, options):
+    write_source(tmp_path / "home/deep/new/cg.c")
+    (tmp_path / "elsewhere").mkdir()
+    shown = text(hot_program("/nonexistent/cg.c"), "--format", "json", *options,
+                 env={"HOME": tmp_path / "home"})
+    assert outcome(json.loads(shown)) == ("verified", True)
+
+
+@pytest.mark.parametrize("built, found", [("\n", "\r\n"), ("\r\n", "\n")])
+def test_other_line_ends_are_the_same_text(report, source, built, found):
+    write_source(source, TEXT.replace("\n", found))
+    assert outcome(report(hot_program(source, text=TEXT.replace("\n", built)))) == (
+        "verified", True)
+
+
+def test_two_files_of_one_name_are_told_apart(report, tmp_path):
+    run = hot_program("/nonexistent/mesh/cg.c")
+    other = "/nonexistent/flow/cg.c"
+    run.path(run.function("relax", file=other, line=45), cpu_s=1)
+    run.add("source_files", module=run.module(), file=other, evidence=AS_FOUND, md5="0" * 32)
+    write_source(tmp_path / "new/mesh/cg.c")
+    result = report(run, "--source", "new", "--force-source")
+    assert [line["source"] for line in result["lines"]] == ["mesh/cg.c:45", "flow/cg.c:45"]
+    assert margin(result, "heading")[42] == "mesh/cg.c:45 in dot"
+    assert row(result["source_files"], file=other)["status"] == "missing"
+    assert {line["file"] for line in result["source_lines"]} == {run.file}
+
+
 def test_a_tree_beside_the_profile_needs_no_option(report, tmp_path):
     write_source(tmp_path / "src/cg.c")
     assert outcome(report(hot_program("/nonexistent/src/cg.c"))) == ("verified", True)
@@ -310,6 +341,6 @@ def test_no_source_leaves_the_text_out(text, source):
 
 def test_source_must_be_a_folder(headroom, source):
     profile = hot_program(source).write(headroom.new_name())
-    done = headroom("report", "--source", source, profile, status=2)
+    done = headroom("report", "--source", source.parent / "typo", profile, status=2)
     assert "--source takes a folder" in done.stderr
     assert "add --source DIR" in headroom("report", "--force-source", profile, status=2).stderr

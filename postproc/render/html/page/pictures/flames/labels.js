@@ -1,6 +1,6 @@
 // Names that fit in a narrow box, and still tell it from its neighbours.
-import {groupBy} from "../../data.js";
-import {fileName} from "../../format.js";
+import {filesOf, groupBy} from "../../data.js";
+import {fileName, shortFile} from "../../format.js";
 import {headAndEnding} from "../../names.js";
 
 const KEPT_LETTERS = 4;
@@ -15,12 +15,14 @@ function briefName({name, brief_name: brief}, above) {
 const EVER_LONGER_NAMES = [
   briefName,
   ({name}) => name,
-  ({name, file, module}) => `${name} (${fileName(file || module || "")})`,
+  ({name, file, module}, above, rows) =>
+    `${name} (${file ? shortFile(file, filesOf({rows})) : fileName(module || "")})`,
 ];
 
 // A Map from each of these frames to the shortest name that no other of them has.
 function distinctNames(frames, above, [nameOf, ...longer] = EVER_LONGER_NAMES) {
-  return new Map([...groupBy(frames, (frame) => nameOf(frame, above))].flatMap(([name, alike]) =>
+  const byName = groupBy(frames, (frame) => nameOf(frame, above, frames));
+  return new Map([...byName].flatMap(([name, alike]) =>
     (alike.length > 1 && longer.length > 0
       ? [...distinctNames(alike, above, longer)] : alike.map((frame) => [frame, name]))));
 }

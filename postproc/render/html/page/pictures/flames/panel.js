@@ -1,7 +1,8 @@
 // A flame graph with its controls. Its state is in the address, as in #flames?rank=3&zoom=0.7
 import {placeListeners, recordPlace} from "../../address.js";
+import {filesOf} from "../../data.js";
 import {button, fill, html} from "../../dom.js";
-import {fileName, show} from "../../format.js";
+import {shortFile, show} from "../../format.js";
 import {linksFromFrame} from "../../links.js";
 import {legend} from "../figure.js";
 import {
@@ -22,13 +23,14 @@ function frameMatcher({find, function: name, id}) {
     frame.kind !== "root" && words.every((word) => frame.name.toLowerCase().includes(word));
 }
 
-function whereDefined({module, file, line}) {
-  return [file && fileName(file) + (line ? `:${line}` : ""), module].filter(Boolean).join(" in ");
+function whereDefined({module, file, line}, files) {
+  const source = file && shortFile(file, files) + (line ? `:${line}` : "");
+  return [source, module].filter(Boolean).join(" in ");
 }
 
 class FlamePanel {
   constructor(section, subject) {
-    Object.assign(this, {section, subject});
+    Object.assign(this, {section, subject, files: filesOf(section)});
     this.graph = new FlameGraph((box) => this.change({zoom: routeTo(box)}));
     this.caption = html("figcaption");
     this.detail = html("div", {class: "zoomed", "aria-live": "polite"});
@@ -94,7 +96,7 @@ class FlamePanel {
       return {classes: `${classes} ${matches(box) ? "found" : "dimmed"}`, style};
     };
     const describe = (box) =>
-      [box.frame.name, whereDefined(box.frame), ...subject.figuresOf(box, variant)];
+      [box.frame.name, whereDefined(box.frame, this.files), ...subject.figuresOf(box, variant)];
     this.graph.draw(zoomed, lookOf, describe);
 
     const [name, ...figures] = describe(zoomed).filter(Boolean);
