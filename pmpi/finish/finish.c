@@ -75,12 +75,14 @@ static __typeof__(&hr_write_in_parallel) load_writer(struct hr_error *error) {
 
 static void print_summary(MPI_Comm world, int rank, const struct hr_profile *snapshot,
                           const char *wanted, const char *written) {
-    struct hr_summary mine = hr_summarise(snapshot), all = {0};
+    struct hr_summary mine = hr_summarise(snapshot);
+    double times[] = {mine.elapsed_s, mine.core_wait_s}, longest[HR_LENGTH(times)] = {0};
     double sums[] = {mine.ranks, mine.threads, mine.useful_s, mine.unmeasured};
     double totals[HR_LENGTH(sums)] = {0};
     PMPI_Reduce(sums, totals, HR_LENGTH(sums), MPI_DOUBLE, MPI_SUM, 0, world);
-    PMPI_Reduce(&mine.elapsed_s, &all.elapsed_s, 1, MPI_DOUBLE, MPI_MAX, 0, world);
-    all = (struct hr_summary){.elapsed_s = all.elapsed_s,
+    PMPI_Reduce(times, longest, HR_LENGTH(times), MPI_DOUBLE, MPI_MAX, 0, world);
+    struct hr_summary all = {.elapsed_s = longest[0],
+                             .core_wait_s = longest[1],
                               .ranks = totals[0],
                               .threads = totals[1],
                               .useful_s = totals[2],

@@ -14,6 +14,8 @@ static const double HARDLY = 0.02;
 static const double BUSY = 0.25;
 /* Children that use a CPU for less than this share of the window are not what it is spent on. */
 static const double TELLING_CHILDREN = 0.1;
+/* A wait for a core distorts the figures from this share of the window, and this length. */
+static const double TELLING_CORE_WAIT = 0.1, TELLING_CORE_WAIT_S = 0.05;
 
 static double active_s(const struct hr_thread *thread) {
     return thread->state_s[HR_USEFUL] + thread->state_s[HR_MPI];
@@ -58,9 +60,14 @@ static bool any_busy(const struct hr_thread *threads, size_t count, double windo
     return false;
 }
 
-/* `counted` may be NULL. Also sums the useful time of the threads that count. */
+static void add_thread(const struct hr_thread *thread, struct hr_summary *summary) {
+    summary->useful_s += thread->state_s[HR_USEFUL];
+    summary->core_wait_s = fmax(summary->core_wait_s, thread->runnable_s);
+}
+
+/* `counted` may be NULL. Also adds the threads that count to the summary's times. */
 static size_t count_threads(const struct hr_thread *threads, size_t count, double window_s,
-                            bool *counted, double *useful_s) {
+                            bool *counted, struct hr_summary *summary) {
     bool busy = any_busy(threads, count, window_s);
     size_t total = 0;
     for (size_t i = 0; i < count; i++) {
@@ -68,20 +75,20 @@ static size_t count_threads(const struct hr_thread *threads, size_t count, doubl
         if (counted)
             counted[i] = in;
         total += in;
-        *useful_s += in ? threads[i].state_s[HR_USEFUL] : 0;
+        if (in)
+            add_thread(&threads[i], summary);
     }
     if (total > 0 || count == 0)
         return total;
     if (counted)
         counted[0] = true;
-    *useful_s += threads[0].state_s[HR_USEFUL];
+    add_thread(&threads[0], summary);
     return 1;
 }
 
 size_t hr_counted_threads(const struct hr_thread *threads, size_t count, double window_s,
                           bool *counted) {
-    double useful_s = 0;
-    return count_threads(threads, count, window_s, counted, &useful_s);
+    return count_threads(threads, count, window_s, counted, &(struct hr_summary){0});
 }
 
 /* Where a note does not state its effect, as in older profiles, these two topics imply it. */
@@ -148,7 +155,7 @@ struct hr_summary hr_summarise(const struct hr_profile *profile) {
             end++;
         if (end > first)
             summary.threads += (double)count_threads(&profile->threads.rows[first], end - first,
-                                                     rank->window_s, NULL, &summary.useful_s);
+                                                     rank->window_s, NULL, &summary);
         summary.elapsed_s = fmax(summary.elapsed_s, rank->window_s);
         summary.ranks++;
         first = end;
@@ -184,8 +191,13 @@ static void judge(const struct hr_summary *summary, char *out, size_t size) {
         snprintf(out, size, "parallel efficiency not measured");
         return;
     }
-    snprintf(out, size, "parallel efficiency %s, possible speedup %sx", two_places(efficiency).text,
-             two_places(1 / efficiency).text);
+    char caveat[96] = " if perfectly parallel";
+    if (summary->core_wait_s > fmax(TELLING_CORE_WAIT * summary->elapsed_s, TELLING_CORE_WAIT_S))
+        snprintf(caveat, sizeof caveat,
+                 ", both distorted: a thread waited for a core for %lld%% of the run",
+                 llround(100 * fmin(summary->core_wait_s / summary->elapsed_s, 1)));
+    snprintf(out, size, "parallel efficiency %s, possible speedup %sx%s",
+             two_places(efficiency).text, two_places(1 / efficiency).text, caveat);
 }
 
 void hr_print_summary(const struct hr_summary *summary, const char *wanted, const char *written) {

@@ -16,9 +16,9 @@ const char *hr_threads_unmeasured(const struct hr_profile *profile);
 /* The useful share of the counted threads' time. NaN if they had none. */
 double hr_parallel_efficiency(double useful_s, double threads, double elapsed_s);
 
-/* What the closing lines need. Over ranks, `elapsed_s` is a maximum and the rest are sums. */
+/* What the closing lines need. Over ranks, the first two are maxima and the rest are sums. */
 struct hr_summary {
-    double elapsed_s;
+    double elapsed_s, core_wait_s; /* The wait of the counted thread that lacked a core most. */
     double ranks, threads, useful_s, unmeasured;
     int missing_ranks;
 };

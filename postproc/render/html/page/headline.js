@@ -16,13 +16,23 @@ function tile(sectionKey, row, key, label) {
     html("b", {}, showFigure(column, row[key])), html("span", {}, label)), columnHelp(column));
 }
 
+const MEASURED_TILES = [
+  ["run", "elapsed_s", "Elapsed time"],
+  ["efficiency", "parallel", "Parallel efficiency"],
+  ["speedups", "perfect_runtime_and_balance", "If perfectly parallel"],
+];
+
+// Measured efficiencies of a busy node say more about the load than about the program.
+const BUSY_NODE_TILES = [
+  ["run", "elapsed_s", "Elapsed, waiting for cores"],
+  ["free_cores", "elapsed_s", "On free cores"],
+  ["free_cores", "parallel", "Efficiency on free cores"],
+];
+
 function reportTiles() {
   if (recordOf("run").kind === "count") return [];
-  return [
-    ["run", "elapsed_s", "Elapsed time"],
-    ["efficiency", "parallel", "Parallel efficiency"],
-    ["speedups", "perfect_runtime_and_balance", "If perfectly parallel"],
-  ].map(([section, key, label]) => tile(section, recordOf(section), key, label));
+  return (recordOf("free_cores").busy_node ? BUSY_NODE_TILES : MEASURED_TILES)
+    .map(([section, key, label]) => tile(section, recordOf(section), key, label));
 }
 
 function scalingTiles() {
