@@ -5,6 +5,7 @@
 #include "runtime/base/helper.h"
 #include "runtime/base/messages.h"
 #include "runtime/probes/descendants.h"
+#include "runtime/probes/grandchildren.h"
 #include "runtime/probes/process_count.h"
 
 #include <errno.h>
@@ -15,7 +16,7 @@
 #include <unistd.h>
 
 static struct hr_process_count cpu_ns;
-static bool has_forked;
+static bool has_forked, had_orphans;
 
 /* Asks without taking a child's status, and does not see our helpers. */
 static bool has_children(void) {
@@ -45,11 +46,14 @@ static bool discards_children(void) {
 
 static void account_process(bool counts) {
     int saved = errno;
-    bool any_left = has_children();
+    bool any_left = has_children() || hr_has_grandchildren();
     /* In this order, a child that is waited for in between is missed once, not counted twice. */
     int64_t now_ns = waited_for_ns();
     if (now_ns >= 0 && any_left)
-        now_ns += hr_descendants_cpu_ns();
+        now_ns += hr_descendants_cpu_ns(&had_orphans);
+    /* An orphan's time leaves the sum when it ends. */
+    if (now_ns >= 0 && had_orphans)
+        cpu_ns.last = hr_min(cpu_ns.last, now_ns);
     if (now_ns >= 0 && (any_left || HR_LOAD(has_forked)) && discards_children()) {
         cpu_ns.last = hr_min(cpu_ns.last, now_ns);
         hr_note(HR_NOTE_EXPLAINS, "children",
@@ -64,11 +68,11 @@ static void account_process(bool counts) {
 static int64_t glance(void) {
     enum { SHORTEST_PAUSE_NS = 20000000, PAUSE_OVER_COST = 1000 };
     static int64_t next_ns, spent_ns, first_ns;
-    if (!discards_children())
-        return INT64_MAX;
     int64_t now_ns = hr_nanoseconds(CLOCK_MONOTONIC);
     if (now_ns < next_ns)
         return next_ns - now_ns;
+    if (!discards_children() && !hr_has_grandchildren())
+        return INT64_MAX;
     int64_t start_ns = hr_nanoseconds(CLOCK_THREAD_CPUTIME_ID);
     hr_lock(&hr_slots_lock);
     account_process(hr_clock_runs());
@@ -88,6 +92,7 @@ static void after_fork_in_parent(void) { HR_STORE(has_forked, true); }
 static void start(void) {
     account_process(false);
     pthread_atfork(NULL, after_fork_in_parent, NULL);
+    hr_watch_for_grandchildren();
 }
 
 static void reset(int64_t now) {

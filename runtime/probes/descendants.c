@@ -3,6 +3,7 @@
 
 #include "runtime/base/memory.h"
 #include "runtime/base/small_file.h"
+#include "runtime/probes/grandchildren.h"
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -67,27 +68,35 @@ static int compare_pid(const void *wanted, const void *process) {
     return *(const pid_t *)wanted - ((const struct process *)process)->pid;
 }
 
-static bool descends_from(const struct census *census, const struct process *process, pid_t self) {
+enum kinship { STRANGER, DESCENDANT, ORPHAN };
+
+static enum kinship kinship_of(const struct census *census, const struct process *process,
+                               pid_t self) {
+    enum kinship kinship = STRANGER;
     /* The bound is for ids that were reused while the list was read. */
     for (size_t steps = 0; process && steps < census->count; steps++) {
         if (process->parent == self)
-            return true;
+            return DESCENDANT;
+        if (hr_is_grandchild(process->pid))
+            kinship = ORPHAN;
         process = bsearch(&process->parent, census->processes, census->count, sizeof *process,
                           compare_pid);
     }
-    return false;
+    return kinship;
 }
 
-int64_t hr_descendants_cpu_ns(void) {
+int64_t hr_descendants_cpu_ns(bool *has_orphans) {
     struct census *census = hr_allocate(sizeof *census);
     if (!census)
         return 0;
     list_candidates(census);
     int64_t clock_ticks = 0;
     pid_t self = getpid();
-    for (size_t i = 0; i < census->count; i++)
-        if (descends_from(census, &census->processes[i], self))
-            clock_ticks += census->processes[i].clock_ticks;
+    for (size_t i = 0; i < census->count; i++) {
+        enum kinship kinship = kinship_of(census, &census->processes[i], self);
+        clock_ticks += kinship != STRANGER ? census->processes[i].clock_ticks : 0;
+        *has_orphans |= kinship == ORPHAN;
+    }
     hr_deallocate(census, sizeof *census);
     return clock_ticks * (1000000000 / sysconf(_SC_CLK_TCK));
 }

@@ -5,7 +5,8 @@
 #include "runtime/base/base.h"
 
 /* Their CPU time, with that of the children that they have waited for. It leaves out our helpers
- * and the daemons that an MPI library starts. Uses no malloc. */
-int64_t hr_descendants_cpu_ns(void);
+ * and the daemons that an MPI library starts. Sets the flag if it has counted one whose parent has
+ * ended. Uses no malloc. */
+int64_t hr_descendants_cpu_ns(bool *has_orphans);
 
 #endif

@@ -58,6 +58,21 @@ static void never_waited_for(void) {
     expect(read(done[0], &byte, 1) == 1, "the child's word");
 }
 
+/* Its parent ends at once, so the kernel never adds its time to ours. */
+static void orphan(void) {
+    int lives[2];
+    char byte = 0;
+    expect(pipe(lives) == 0, "pipe");
+    if (fork() == 0) {
+        setsid();
+        start_child(0.4);
+        _exit(0);
+    }
+    close(lives[1]);
+    wait_for_all();
+    expect(read(lives[0], &byte, 1) == 0, "the daemon's end");
+}
+
 static void ignored(void) {
     signal(SIGCHLD, SIG_IGN);
     workers();
@@ -84,6 +99,7 @@ int main(int argc, char **argv) {
                                                 {"workers", workers},
                                                 {"grandchild", grandchild},
                                                 {"never-waited-for", never_waited_for},
+                                                {"orphan", orphan},
                                                 {"ignored", ignored},
                                                 {"a-third", a_third},
                                                 {"between-regions", between_regions},

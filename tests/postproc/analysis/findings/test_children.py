@@ -51,6 +51,15 @@ def test_children_that_the_kernel_forgets_are_read_while_they_live(headroom, bui
         assert result["children"]["cpu_s"] > 0.2
 
 
+@retrying
+def test_so_is_a_daemon(headroom, build):
+    result = headroom.measure(build(CHILDREN), "orphan")
+    assert result["children"]["cpu_s"] < 0.42
+    with timing():
+        assert result["children"]["cpu_s"] > 0.2
+        assert kinds(result) - {"displaced"} == {"child_processes"}
+
+
 def test_headrooms_helpers_and_the_shells_children_are_not_the_programs(headroom, build):
     program = build(CHILDREN)
     script = f"HEADROOM_DISABLE=yes {program} workers; exec {program} none"
