@@ -76,12 +76,26 @@ static void drop_advice_on_runtimes_code(struct hr_finder *finder) {
     }
 }
 
+/* As hwloc does for many programs that then use no GPU. One that does must also set up a context or
+ * its kernels, which takes far longer than a sample. */
+static bool only_lists_devices(const struct hr_gpu_use *gpu) {
+    const GPtrArray *waits = gpu->waits->rows;
+    for (size_t i = 0; i < waits->len; i++)
+        if (!g_regex_match_simple(
+                "Get(Platform|Device)(IDs|Info|Count|Properties)|DeviceGet(Count|Name|Attribute)",
+                ((struct hr_gpu_wait *)waits->pdata[i])->call, G_REGEX_RAW, 0))
+            return false;
+    return waits->len > 0;
+}
+
 void hr_find_gpu_waits(struct hr_finder *finder) {
     const struct hr_gpu_use *gpu = hr_gpu_use_of(finder->measured);
     if (!gpu->runtime)
         return;
     double share = hr_gpu_share_of(finder->measured);
     drop_advice_on_runtimes_code(finder);
+    if (share < NOTICEABLE_SHARE && only_lists_devices(gpu) && !hr_why_no_looks(finder->measured))
+        return;
     if (share >= NOTICEABLE_SHARE)
         hr_allow_for_unseen_work(finder, &(struct hr_unseen_work){.what = "the GPU",
                                                                   .wait_s = gpu->longest_s,

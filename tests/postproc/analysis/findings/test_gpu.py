@@ -112,6 +112,13 @@ def test_runtimes_and_advice(report, library, entry, runtime, advice):
     assert advice in finding["advice"]
 
 
+@pytest.mark.parametrize("entry, seconds, found", [
+    ("clGetPlatformIDs", 0.1, False), ("clGetPlatformIDs", 1, True), ("clFinish", 0.1, True)])
+def test_a_short_look_for_devices_is_no_use_of_one(report, entry, seconds, found):
+    result = report(waiting_in("libOpenCL.so.1", entry, seconds=seconds))
+    assert ("gpu_wait" in kinds(result)) == found
+
+
 def test_a_cuda_runtime_that_is_linked_into_the_program(report):
     result = report(waiting_in("libcuda.so.1", "cudaMemcpy", "libcudart_static_4d8b", "inner"))
     assert row(result["gpu_waits"], call="cudaMemcpy")["function"] == "solve"
