@@ -23,7 +23,10 @@ static void add_samples(const struct hr_functions *functions, struct hr_source_b
         const struct hr_library *library = hr_library_at(functions->catalogue, location->module);
         if (source >= 0 && library->category == HR_CATEGORY_USER) {
             sources[source].library = library;
-            sources[source].cpu_s += functions->locations[location - profile->locations.rows].cpu_s;
+            const struct hr_location_time *time =
+                &functions->locations[location - profile->locations.rows];
+            sources[source].cpu_s += time->cpu_s;
+            sources[source].instructions_s += time->cpu_s - time->kernel_s;
         }
     }
 }

@@ -10,6 +10,7 @@ struct hr_source_build {
     const char *file; /* "" for a library's code without debug information. */
     struct hr_flags flags;
     double cpu_s, coverage;
+    double instructions_s; /* Without the kernel's time, which no flag changes. */
 };
 
 struct hr_build {

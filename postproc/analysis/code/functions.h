@@ -45,7 +45,8 @@ struct hr_library_time {
 
 struct hr_location_time {
     double cpu_s;
-    double exact_s; /* Less what was folded into a function's first address. */
+    double kernel_s; /* The part in page faults and system calls. */
+    double exact_s;  /* Less what was folded into a function's first address. */
     int64_t exact_samples;
 };
 

@@ -85,6 +85,7 @@ static enum hr_category category_of(const struct hr_sample *sample, enum hr_cate
 
 static void add_to_location(struct hr_location_time *time, const struct hr_sample *sample) {
     time->cpu_s += sample->cpu_s;
+    time->kernel_s += hr_is_in_kernel(sample) ? sample->cpu_s : 0;
     if (!sample->folded) {
         time->exact_s += sample->cpu_s;
         time->exact_samples = hr_saturating_add(time->exact_samples, sample->samples);

@@ -22,9 +22,10 @@ static void find_flag(struct hr_finder *finder, enum hr_check check, const char 
     for (const struct hr_source_build *source = build->sources;
          source < build->sources + build->count; source++)
         if (source->flags.verdicts[check] == HR_VERDICT_FAILED) {
-            hottest = hottest ? hottest : source;
-            failing_s += source->cpu_s;
-            unoptimised_s += source->flags.unoptimised ? source->cpu_s : 0;
+            hottest =
+                hottest && hottest->instructions_s >= source->instructions_s ? hottest : source;
+            failing_s += source->instructions_s;
+            unoptimised_s += source->flags.unoptimised ? source->instructions_s : 0;
         }
     for (size_t i = 0; i < finder->run->thread_count; i++)
         useful_s +=
