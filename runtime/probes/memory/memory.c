@@ -32,6 +32,7 @@ static bool limit_is_found;
 static struct hr_memory_limit limit;
 static struct hr_memory_use use;
 static int64_t held_at_use, most_shared_bytes, kills;
+static int64_t earlier_shared_bytes; /* On the node, before this process made any. */
 static double kill_seen_s = NAN;
 static double least_saved_room = 1; /* As a share of the limit. */
 static bool save_is_wanted;
@@ -101,6 +102,9 @@ static void add_look(const struct look *look, int64_t now_ns) {
 static void read_use(void) {
     use = hr_memory_use_under(&limit);
     held_at_use = latest.held;
+    /* Files in /dev/shm and other jobs would hide that ranks have the same pages. */
+    if (limit.kind != HR_LIMIT_CGROUP && use.shared_bytes >= 0)
+        use.shared_bytes = hr_max(use.shared_bytes - earlier_shared_bytes, 0);
     most_shared_bytes = hr_max(most_shared_bytes, use.shared_bytes);
 }
 
@@ -171,6 +175,11 @@ static bool wants_save(void) {
     return __atomic_exchange_n(&save_is_wanted, false, __ATOMIC_RELAXED);
 }
 
+static void start(void) {
+    const struct hr_memory_limit node = {.kind = HR_LIMIT_NODE};
+    earlier_shared_bytes = hr_max(hr_memory_use_under(&node).shared_bytes, 0);
+}
+
 /* The first bin has no length, and holds what the window began with. */
 static void reset(int64_t now) {
     (void)now;
@@ -222,6 +231,7 @@ static void collect_rank(const struct hr_snapshot *snapshot) {
 }
 
 struct hr_probe hr_memory_probe = {
+    .start = start,
     .reset = reset,
     .tick = tick,
     .wants_save = wants_save,

@@ -7,6 +7,7 @@ import pytest
 from pytest import approx
 
 from support.harness import call, retrying, row, timing
+from support.jobs import table_array
 from support.memory import MIB
 
 SHAPES = "gcc -O2 -g memory_shapes.c"
@@ -101,3 +102,13 @@ def test_the_launcher_notices_the_kernels_kill(headroom):
                              "-c", dies)
     assert result["memory"]["out_of_memory"] == "likely"
     assert "kernel killed a process" in result["findings"][0]["evidence"]
+
+
+def test_shared_memory_from_before_the_run_is_not_the_jobs(headroom, build):
+    """The job's part of the node's shared memory tells how much of it the ranks have in common."""
+    figures = re.sub(r"(?m)^Shmem: +\d+", "Shmem: 500000", Path("/proc/meminfo").read_text())
+    (headroom.folder / "meminfo").write_text(figures)
+    run_with_mounts(headroom, "mount --bind meminfo /proc/meminfo; export SLURM_MEM_PER_NODE=50",
+                    build(SHAPES), "none")
+    profile, = headroom.folder.glob("*.h5")
+    assert table_array(profile, "memory")[0]["all_shared_bytes"] == 0
