@@ -101,6 +101,10 @@ char *hr_memory_verdict_text(const struct hr_run_model *run,
                            hr_show(HR_KIND_BYTES, pool->lately_bytes).text,
                            hr_show(HR_KIND_SHARE, pool->lately_bytes / pool->limit_bytes).text,
                            limit);
+    if (pool->kind != HR_LIMIT_ULIMIT && pool->others_bytes > (1 - FULL) * pool->lately_bytes)
+        g_string_append_printf(
+            text, " (the ranks there held %s of it)",
+            hr_show(HR_KIND_BYTES, pool->lately_bytes - pool->others_bytes).text);
     if (verdict->blame > HR_BLAME_UNLIKELY && verdict->rise_bytes_per_s >= 1 << 20)
         g_string_append_printf(text, ", and it rose by %s a second",
                                hr_show(HR_KIND_BYTES, verdict->rise_bytes_per_s).text);

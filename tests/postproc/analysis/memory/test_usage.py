@@ -36,6 +36,8 @@ def temporaries(seed):
     pytest.param(lambda at: 100 + 480 * at + 300 * (at > 0.6), id="with one step"),
     pytest.param(lambda at: 100 + 30 * math.floor(16 * at), id="many stairs"),
     pytest.param(lambda at: 100 + 480 * at + 200 * (20 * at % 1), id="beneath a sawtooth"),
+    pytest.param(lambda at: 100 + 480 * at + 2000 * (7 * at % 1 > 0.01),
+                 id="beneath temporaries with few gaps"),
 ])
 def test_steady_growth_is_found(report, shape):
     result = report(one_rank(shape, limit=100000))
@@ -142,6 +144,11 @@ def test_a_killed_job_says_whether_memory_ended_it(report, held, ending, options
     assert (result["memory"]["out_of_memory"], finding["kind"]) == (verdict, "incomplete")
     assert ("out of memory" in finding["title"]) == (verdict == "likely")
     assert f"{held} MiB was in use" in finding["evidence"]
+
+
+def test_the_verdict_tells_the_jobs_memory_from_that_of_others(report):
+    run = one_rank(lambda at: 50, {"complete": 0}, limit_kind=NODE, used_bytes=500 * MIB)
+    assert "the ranks there held 50 MiB" in report(run)["findings"][0]["evidence"]
 
 
 def test_a_steep_rise_is_followed_past_the_last_save(report):
