@@ -124,8 +124,9 @@ static void find_caveats(struct hr_finder *finder) {
     if (run->elapsed_s < TRUSTED_LENGTH_S) {
         struct hr_finding *finding = hr_add_finding(
             finder, "too_short", "efficiency", HR_TIER_CAVEAT, "The run is too short to trust");
-        hr_add_sentence(finding->evidence, "In %s, start-up and chance weigh heavily.",
-                        HR_SECONDS(run->elapsed_s));
+        hr_add_sentence(finding->evidence, "In %s%s, start-up and chance weigh heavily.",
+                        HR_SECONDS(run->elapsed_s),
+                        run != finder->measured ? " on free cores" : "");
         hr_add_sentence(finding->advice, "Profile a case that runs for 10 seconds or more.");
     }
     if (run->own_cost_s > NOTICEABLE_COST * run->elapsed_s) {

@@ -5,7 +5,7 @@ import re
 import pytest
 from pytest import approx
 
-from support.harness import PASSIVE, retrying, row, timing
+from support.harness import PASSIVE, call, retrying, row, timing
 from support.load import two_busy_cores
 
 pytestmark = pytest.mark.alone
@@ -74,3 +74,15 @@ def test_the_summary_agrees_with_the_functions_view(headroom, build):
         assert result["free_cores"]["elapsed_s"] == approx(0.3, rel=0.1)
         assert float(share) / 100 == approx(row(result["functions"], name="in_parent")["coverage"],
                                             abs=0.05)
+
+
+@pytest.mark.parametrize("source, ranks", [(MPI, 2), (OPENMP, 0)])
+@retrying
+def test_the_closing_line_names_the_load(headroom, build, source, ranks):
+    with two_busy_cores():
+        done = call([*headroom.launcher(headroom.new_name(), ranks), build(source),
+                     "rank-skew" if ranks else "thread-skew", "1,1", "compute"],
+                    cwd=headroom.folder, env={"OMP_NUM_THREADS": 1 if ranks else 2})
+    with timing():
+        told = re.search(r"both distorted: a thread waited for a core for (\d+)%", done.stderr)
+        assert told and int(told[1]) > 25

@@ -46,6 +46,14 @@ def test_figures_are_those_of_the_json(browser, visit, profile):
     assert tables - {"estimates", "notes"} <= set(browser.each(".panel", "e.id"))
 
 
+def test_a_busy_nodes_tiles_are_for_free_cores(browser, visit, tmp_path):
+    run = Synthetic()
+    run.rank(20, [dict(cpu_s=10, useful_cpu_s=10, runnable_s=10)])
+    visit("report", run.write(tmp_path / "busy.h5"))
+    assert [text.lstrip("~") for text in browser.texts(".tile b")] == ["20.0 s", "10.0 s", "1.00"]
+    assert browser.texts(".tile span")[1:] == ["On free cores", "Efficiency on free cores"]
+
+
 def test_pictures_show_the_straggler(browser, visit, profile):
     visit("report", profile)
     assert widths(browser, "#ranks .stack .useful") == pytest.approx(
