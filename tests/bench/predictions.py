@@ -112,8 +112,7 @@ ADVISED = [
     Advised("faults-fortran", "page_faults",
             "gfortran -O2 -g -fopenmp {programs}/faulting.f90 -o work", "./work 50"),
     Advised("faults-numpy", "page_faults", "", "/usr/bin/python3 {programs}/faulting.py 1024 400"),
-    Advised("small-blocks", "allocator", FAULTING, "./faulting small 200", "./faulting reused 200",
-            tolerance=0.25),
+    Advised("small-blocks", "allocator", FAULTING, "./faulting small 200", "./faulting reused 200"),
     Advised("lulesh", "page_faults", "", os.environ.get("LULESH", "") + " -s 30 -i 100"),
     *(Advised(name, "file_io", "gcc -O2 -g {programs}/io_pairs.c -o io", f"./io {name} flawed",
               f"./io {name} fixed")
@@ -215,7 +214,7 @@ def follow_advice(pair: Advised, headroom: str, folder: Path, busy: bool) -> boo
     report = output_of([headroom, "report", "-f", "json", "--view", "findings", profile], folder)
     finding = next(found for found in json.loads(report)["findings"]
                    if found["kind"] not in ("displaced", "shared_core"))
-    if finding["kind"] != pair.kind or finding["speedup"] is None:
+    if finding["kind"] != pair.kind or finding["speedup_high"] is None:
         print(f"| {pair.name} | The first finding is: {finding['title']} | | | | |", flush=True)
         return False
     settings = re.findall(r"\b[A-Z_]+=\S*\w", finding["advice"])
@@ -223,9 +222,12 @@ def follow_advice(pair: Advised, headroom: str, folder: Path, busy: bool) -> boo
     times = [[wall_seconds(command, folder, pair.threads) for command in (flawed, fixed)]
              for _ in range(RUNS)]
     measured = min(before for before, _ in times) / min(after for _, after in times)
-    error = finding["speedup"] / measured - 1
+    # A finding that has only a range is as far off as its nearest point.
+    nearest = min(max(measured, finding["speedup_low"]), finding["speedup_high"])
+    error = (finding["speedup"] or nearest) / measured - 1
+    predicted = f"{finding['speedup']:.2f}" if finding["speedup"] else "-"
     print(f"| {pair.name} | {'The source' if pair.fixed else 'The variables'} "
-          f"| {finding['speedup']:.2f} | {finding['speedup_low']:.2f} to "
+          f"| {predicted} | {finding['speedup_low']:.2f} to "
           f"{finding['speedup_high']:.2f} | {measured:.2f} | {error:+.1%} |", flush=True)
     return bool(abs(error) <= pair.tolerance)
 

@@ -5,6 +5,7 @@
  *   heap      64 blocks of 64 KiB at each step, which glibc trims off its heap again
  *   heaps     the same in each thread
  *   large     an array of 48 MiB at each step, which glibc maps and unmaps, filled by all threads
+ *   last      the same in a function that ends in its call of free
  *   private   each thread has such an array of its own, of 72 MiB
  *   mixed     first touches a table of 256 MiB once, and then does as `heap`
  *   mapped    maps and unmaps 16 MiB itself at each step
@@ -71,6 +72,14 @@ KEPT static void large(void) {
     result = 0;
 }
 
+KEPT static void last(void) {
+    double *array = malloc(48L * PER_MIB * sizeof *array); /* last allocates */
+    for (int i = 0; i < 48 * PER_MIB; i++)
+        array[i] = i; /* last touches */
+    result = reduce(array, 48L * PER_MIB);
+    free(array);
+}
+
 KEPT static void each_own(void) {
 #pragma omp parallel
     {
@@ -135,6 +144,8 @@ int main(int argc, char **argv) {
             heaps();
         else if (strcmp(mode, "large") == 0)
             large();
+        else if (strcmp(mode, "last") == 0)
+            last();
         else if (strcmp(mode, "private") == 0)
             each_own();
         else if (strcmp(mode, "mapped") == 0)

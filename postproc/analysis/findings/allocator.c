@@ -2,6 +2,8 @@
 #include "postproc/analysis/findings/memory_gain.h"
 #include "postproc/analysis/memory/remedies.h"
 
+#include <math.h>
+
 /* Of the threads' time. Most programs in C++ or Python spend some there, and have no better way. */
 static const double NOTICEABLE = 0.1;
 
@@ -40,6 +42,8 @@ void hr_find_in_allocator(struct hr_finder *finder) {
     if (!finding)
         finding = hr_add_finding(finder, "allocator", "memory", HR_TIER_CHECK, title);
     add_evidence(finder, &site, finding);
+    finding->speedup = NAN;
+    hr_tell_range(finder, finding, "Reuse also changes the code around the calls");
     if (hr_uses_glibc_malloc(finder->measured))
         hr_add_sentence(finding->advice,
                         "Another allocator needs no change of the source, and may win a part of "

@@ -1,4 +1,4 @@
-/* What the findings on page faults and on the allocator share. Private to this folder. */
+/* What the findings on page faults, the allocator and growth share. Private to this folder. */
 #ifndef HR_POSTPROC_ANALYSIS_FINDINGS_MEMORY_GAIN_H
 #define HR_POSTPROC_ANALYSIS_FINDINGS_MEMORY_GAIN_H
 
@@ -12,5 +12,11 @@
 struct hr_finding *hr_add_memory_finding(struct hr_finder *finder, const char *kind,
                                          const struct hr_memory_savings *savings,
                                          const char *title);
+
+/* Adds "WHY, so expect a speedup of 2× to 5×." to the evidence, if the finding has a range. */
+void hr_tell_range(const struct hr_finder *finder, struct hr_finding *finding, const char *why);
+
+/* Whether the first touches are mostly those of steady growth, and not those of start-up. */
+bool hr_growth_takes_most_new_memory(const struct hr_run_model *run);
 
 #endif

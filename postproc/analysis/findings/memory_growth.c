@@ -1,5 +1,5 @@
 /* Memory that grows steadily, and when it would reach its limit. */
-#include "postproc/analysis/findings/finder.h"
+#include "postproc/analysis/findings/memory_gain.h"
 #include "postproc/analysis/memory/killed.h"
 
 #include <math.h>
@@ -9,6 +9,8 @@ static const double NOTICEABLE_BYTES = 16 << 20, NOTICEABLE_SHARE = 0.05;
 static const double NEAR_RUNS = 10;
 /* Few sites let a job run for longer. */
 static const double LONGEST_JOB_S = 7 * 86400;
+/* A limit that is nearer than this has been reached, as far as the looks can tell. */
+static const double AT_LIMIT_S = 0.05;
 
 static bool is_noticeable(const struct hr_run_model *run, const struct hr_rank_memory *rank) {
     const struct hr_growth *growth = &rank->growth;
@@ -34,7 +36,7 @@ static void describe_limit(const struct hr_run_model *run, const struct hr_memor
                            struct hr_finding *finding) {
     g_autofree char *limit = hr_name_limit(run, pool);
     double run_s = HR_MEMORY_STEPS * hr_memory_usage_of(run)->step_s;
-    if (pool->until_limit_s == 0) {
+    if (pool->until_limit_s < AT_LIMIT_S) {
         g_string_append(finding->title, ", and has reached its limit");
         hr_add_sentence(finding->evidence, "%s is in use, against %s.", HR_SIZE(pool->lately_bytes),
                         limit);
@@ -45,6 +47,28 @@ static void describe_limit(const struct hr_run_model *run, const struct hr_memor
     hr_add_sentence(finding->evidence, "At this rate, %s is reached %s after the %s measured.",
                     limit, hr_show_duration(pool->until_limit_s).text,
                     hr_show_duration(run_s).text);
+}
+
+bool hr_growth_takes_most_new_memory(const struct hr_run_model *run) {
+    const struct hr_rank_memory *ranks = hr_memory_usage_of(run)->ranks;
+    double grown_bytes = 0;
+    for (size_t i = 0; i < run->rank_count; i++)
+        grown_bytes += ranks[i].growth.bytes;
+    return grown_bytes > hr_new_bytes(run) / 2;
+}
+
+/* Memory that is kept has a first touch, and samples find its line. */
+static void name_line(const struct hr_run_model *run, struct hr_finding *finding) {
+    const struct hr_page_faults *faults = hr_page_faults_of(run);
+    double all_s = faults->all.cost_s[HR_FIRST_TOUCH];
+    if (!(all_s >= HR_LEAST_MEMORY_COST_S) || !hr_growth_takes_most_new_memory(run))
+        return;
+    struct hr_memory_site site = hr_top_memory_site(faults, HR_FIRST_TOUCH);
+    if (site.time_s < 0.75 * all_s)
+        return;
+    finding->place = site.top->place;
+    g_autofree char *place = hr_source_place_text(&finding->place);
+    hr_add_sentence(finding->evidence, "Most new memory is first touched at %s.", place);
 }
 
 void hr_find_memory_growth(struct hr_finder *finder) {
@@ -70,6 +94,7 @@ void hr_find_memory_growth(struct hr_finder *finder) {
     describe_ranks(run, worst, growing, finding);
     if (usage->soonest)
         describe_limit(run, usage->soonest, finding);
+    name_line(run, finding);
     hr_add_sentence(finding->advice, "%s",
                     isinf(worst->growth.most_to_come_bytes)
                         ? "Look for what each step allocates and never frees, or for a list that "

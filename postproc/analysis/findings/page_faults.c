@@ -13,6 +13,8 @@ static const double NOTICEABLE = 0.1;
 /* With fewer faults than this for each second of mapping, the calls are the cost by themselves. */
 static const double FAULTS_AMID_MAPPING = 0.05;
 static const double SWING_BYTES = 1 << 20;
+/* A range whose ends are further apart than this says more than the estimate does. */
+static const double WIDE_RANGE = 2;
 
 struct hr_finding *hr_add_memory_finding(struct hr_finder *finder, const char *kind,
                                          const struct hr_memory_savings *savings,
@@ -21,10 +23,24 @@ struct hr_finding *hr_add_memory_finding(struct hr_finder *finder, const char *k
     struct hr_finding *finding =
         hr_add_work_finding(finder, kind, "memory", thread_s[HR_SAVES_LIKELY], title);
     if (finding && !isnan(finding->speedup)) {
-        finding->speedup_low = hr_speedup_without_work(finder->run, thread_s[HR_SAVES_LEAST]);
-        finding->speedup_high = hr_speedup_without_work(finder->run, thread_s[HR_SAVES_MOST]);
+        /* Where another rank limits the gain, both ends meet, and are no surer for that. */
+        double error = HR_USUAL_ERROR * (finding->speedup - 1);
+        finding->speedup_low = fmin(hr_speedup_without_work(finder->run, thread_s[HR_SAVES_LEAST]),
+                                    finding->speedup - error);
+        finding->speedup_high = fmax(hr_speedup_without_work(finder->run, thread_s[HR_SAVES_MOST]),
+                                     finding->speedup + error);
     }
     return finding;
+}
+
+void hr_tell_range(const struct hr_finder *finder, struct hr_finding *finding, const char *why) {
+    if (finder->run->lacks_ranks || !(finding->speedup_high > 1))
+        return;
+    bool is_open = finding->speedup_high >= HR_MAX_SPEEDUP;
+    hr_add_sentence(finding->evidence, "%s, so expect a speedup of %s %s%s.", why,
+                    hr_show(HR_KIND_SPEEDUP, finding->speedup_low).text,
+                    is_open ? "or more" : "to ",
+                    is_open ? "" : hr_show(HR_KIND_SPEEDUP, finding->speedup_high).text);
 }
 
 static struct hr_finding *add_without_gain(struct hr_finder *finder, double seconds,
@@ -70,7 +86,8 @@ static void name_lines(const struct hr_run_model *run, enum hr_memory_cost cost,
     name_allocation(run, cost, &site, freeing, finding->evidence);
     if (freeing) {
         g_autofree char *freed = hr_source_place_text(&freeing->place);
-        hr_add_sentence(finding->evidence, "It is given back at %s.", freed);
+        hr_add_sentence(finding->evidence, "It is given back %s %s.",
+                        freeing->ends_routine ? "at the end of" : "at", freed);
     }
 }
 
@@ -191,6 +208,8 @@ static void find_refaults(struct hr_finder *finder) {
     /* The remedy there is another way of working, whose own cost is unknown. */
     if (is_most_of_mapping(faults, faults->by_python_s))
         finding->speedup = finding->speedup_low = finding->speedup_high = NAN;
+    if (finding->speedup_high > WIDE_RANGE * finding->speedup_low)
+        hr_tell_range(finder, finding, "The time that would be left is hard to tell");
 }
 
 /* False where most of the new memory came in huge pages already. */
@@ -219,6 +238,9 @@ static void find_first_touches(struct hr_finder *finder) {
     double first_s = hr_page_faults_of(run)->thread_s[HR_FIRST_TOUCH][0];
     if (seconds < HR_LEAST_MEMORY_COST_S || fmax(hr_share_of_threads(finder->run, seconds),
                                                  first_s / finder->run->elapsed_s) < NOTICEABLE)
+        return;
+    /* The growth is then the fault, and its finding names the line. */
+    if (hr_has_finding(finder->findings, "memory_growth") && hr_growth_takes_most_new_memory(run))
         return;
     const char *setting = has_small_pages(run) ? hr_huge_page_setting(run) : NULL;
     struct hr_finding *finding = NULL;

@@ -118,6 +118,13 @@ static bool fills_container(const struct hr_call_tree *tree, const struct hr_mem
     return false;
 }
 
+/* A constructor, or an expression with a temporary array, allocates where it touches. */
+static bool has_line(const GArray *places, const struct hr_source_place *line) {
+    return places &&
+           g_strcmp0(g_array_index(places, struct hr_source_place, 0).file, line->file) == 0 &&
+           g_array_binary_search((GArray *)places, line, compare_lines, NULL);
+}
+
 char *hr_allocating_lines(const struct hr_run_model *run, const struct hr_memory_line *touching,
                           const struct hr_memory_line *freeing) {
     const struct hr_call_tree *tree = hr_call_tree_of(run);
@@ -126,14 +133,11 @@ char *hr_allocating_lines(const struct hr_run_model *run, const struct hr_memory
     uint32_t owner = freeing ? find_owner(tree, touching->node, freeing->node) : HR_CALL_ROOT;
     const GArray *places =
         owner == HR_CALL_ROOT ? NULL : search_path(run, owner, tree->nodes[owner].parent);
-    if (!places)
-        places = search_path(run, touching->node, owner);
-    if (!places)
-        return NULL;
-    /* A constructor, or an expression with a temporary array, allocates where it touches. */
-    const struct hr_source_place *first = (const void *)places->data;
-    if (g_strcmp0(first->file, touching->place.file) == 0 &&
-        g_array_binary_search((GArray *)places, &touching->place, compare_lines, NULL))
+    const GArray *nearer = search_path(run, touching->node, owner);
+    if (has_line(places, &touching->place) || has_line(nearer, &touching->place))
         return hr_source_place_text(&touching->place);
-    return list_lines(places);
+    /* One of very many lines would be a poor guess. */
+    if (!places || (nearer && places->len > NAMED_LINES))
+        places = nearer;
+    return places ? list_lines(places) : NULL;
 }

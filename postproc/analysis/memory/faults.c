@@ -166,10 +166,25 @@ static struct hr_path_place past_wrapper(const struct tally *tally, const struct
     return caller.location && g_hash_table_contains(tally->touchers, caller.user) ? caller : place;
 }
 
+/* A function that ends in a call of free has left the stack by then, so the path has its name but
+ * only its caller's line. */
+static const struct hr_routine *tail_caller(const struct tally *tally, struct hr_path_place place) {
+    const struct hr_call_node *nodes = tally->tree->nodes;
+    const struct hr_routine *routine =
+        nodes[nodes[hr_library_entry(tally->tree, place.node)].parent].routine;
+    int32_t callee = place.location ? place.location->callee : -1;
+    bool has_left = callee >= 0 && routine != place.user &&
+                    routine->function == &tally->run->profile.functions.rows[callee];
+    return has_left && g_hash_table_contains(tally->touchers, routine) ? routine : NULL;
+}
+
 static void add_to_line(struct tally *tally, const struct hr_stay *stay, enum hr_memory_deed deed,
                         enum hr_memory_cost cost) {
     struct hr_path_place place = hr_place_of_stay(tally->run, stay);
-    if (deed != HR_LINE_TOUCHES)
+    const struct hr_routine *ended = deed == HR_LINE_FREES ? tail_caller(tally, place) : NULL;
+    if (ended)
+        place = (struct hr_path_place){place.node, ended, .file = ended->file};
+    else if (deed != HR_LINE_TOUCHES)
         place = past_wrapper(tally, stay->row, place);
     const struct hr_routine *routine =
         place.user ? place.user : tally->tree->nodes[place.node].routine;
@@ -180,6 +195,7 @@ static void add_to_line(struct tally *tally, const struct hr_stay *stay, enum hr
     if (line->place.function && stay->time_s <= line->node_s)
         return;
     line->deed = deed;
+    line->ends_routine = ended != NULL;
     line->routine = routine;
     line->node = place.node;
     line->node_s = stay->time_s;

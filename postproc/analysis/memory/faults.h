@@ -35,7 +35,8 @@ struct hr_memory_line {
     enum hr_memory_deed deed;
     const struct hr_routine *routine;
     struct hr_source_place place;
-    uint32_t node; /* The end of its most costly row of /path_times. */
+    bool ends_routine; /* It is the routine's tail call, which has no known line. */
+    uint32_t node;     /* The end of its most costly row of /path_times. */
     double node_s;
 };
 

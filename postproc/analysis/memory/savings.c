@@ -8,6 +8,8 @@
 /* A fault leaves the TLB and the caches cold, which slows the instructions after it. This is their
  * loss for each second in the kernel, as in the programs of tests/bench/predictions.py. */
 static const double AFTER_FAULTS[HR_SAVING_ESTIMATES] = {0, 0.03, 0.12};
+/* The most of the other time that this loss is taken to be. */
+static const double MOST_AFTER_FAULTS[HR_SAVING_ESTIMATES] = {0, 1.0 / 3, 0.6};
 /* But new pages come warm from being cleared, and memory that was kept may not. */
 static const double LEAST_KEPT = 0.9;
 /* One core clears a huge page about this fast. */
@@ -123,7 +125,8 @@ struct hr_memory_savings hr_savings_by_keeping(const struct hr_run_model *run,
             fmin(kernel_s[i] + error_s[i], (kernel_s[i] + cpu_s) / 2)};
         for (int estimate = 0; estimate < HR_SAVING_ESTIMATES; estimate++) {
             double saved_s = sampled_s[estimate];
-            saved_s += fmin(AFTER_FAULTS[estimate] * saved_s, fmax(cpu_s - saved_s, 0) / 3);
+            saved_s += fmin(AFTER_FAULTS[estimate] * saved_s,
+                            MOST_AFTER_FAULTS[estimate] * fmax(cpu_s - saved_s, 0));
             if (estimate != HR_SAVES_LEAST)
                 saved_s += repeated * locked_s[i] +
                            waits_that_go(unloaded, i, saved_s, cpu_s + locked_s[i]);

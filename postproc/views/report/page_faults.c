@@ -1,5 +1,6 @@
 /* The time that page faults and the allocator take, in all and by line. */
 #include "postproc/analysis/memory/allocating_lines.h"
+#include "postproc/analysis/run/free_cores.h"
 #include "postproc/views/function_id.h"
 #include "postproc/views/report/columns.h"
 #include "postproc/views/report/views.h"
@@ -19,6 +20,12 @@ const struct hr_field hr_memory_cost_fields[HR_MEMORY_COST_COUNT] = {
                       "The instructions of malloc, free and their like", HR_ESTIMATE},
 };
 
+/* Samples are of CPU time, so waits for a core are not part of the whole either. */
+static double share_of(const struct hr_run_model *run, const struct hr_memory_costs *costs) {
+    double seconds = hr_memory_costs_sum(costs);
+    return isnan(seconds) ? NAN : hr_share_of_threads(hr_on_free_cores(run), seconds);
+}
+
 static void add_totals(const struct hr_run_model *run, struct hr_document *document) {
     const struct hr_page_faults *faults = hr_page_faults_of(run);
     struct hr_section *record = hr_add_record(document, "page_faults", "Page faults and allocation",
@@ -30,9 +37,8 @@ static void add_totals(const struct hr_run_model *run, struct hr_document *docum
                   "As the kernel counts them, in any state", 0);
     for (int cost = 0; cost < HR_MEMORY_COST_COUNT; cost++)
         HR_ADD_FIELD(record, hr_memory_cost_fields[cost], faults->all.cost_s[cost]);
-    HR_ADD_COLUMN(record, "share", hr_memory_costs_sum(&faults->all) / hr_thread_time_s(run),
-                  "Share of the threads' time", HR_KIND_SHARE, "Of those four together",
-                  HR_ESTIMATE);
+    HR_ADD_COLUMN(record, "share", share_of(run, &faults->all), "Share of the threads' time",
+                  HR_KIND_SHARE, "Of those four together, as on free cores", HR_ESTIMATE);
     hr_explain_null(record, "count", "the profile has no memory over time.");
     hr_explain_null(record, NULL, faults->missing);
 }
@@ -64,8 +70,8 @@ static void add_lines(const struct hr_run_model *run, struct hr_document *docume
                   "Line", HR_KIND_TEXT, "Its function, file and number", 0);
     HR_ADD_COLUMN(table, "does", deed_of(lines[row]), "It", HR_KIND_TEXT,
                   "touches once, touches again, allocates, frees or maps", 0);
-    HR_ADD_COLUMN(table, "share", hr_memory_costs_sum(&lines[row]->costs) / hr_thread_time_s(run),
-                  "Share", HR_KIND_SHARE, "Of all threads' time", HR_ESTIMATE);
+    HR_ADD_COLUMN(table, "share", share_of(run, &lines[row]->costs), "Share", HR_KIND_SHARE,
+                  "Of all threads' time, as on free cores", HR_ESTIMATE);
     HR_ADD_COLUMN(table, "allocated_at", allocated_at(run, lines[row], document), "Allocated at",
                   HR_KIND_TEXT, "The nearest lines on its path whose code calls an allocator",
                   HR_OPTIONAL | HR_ESTIMATE);

@@ -36,7 +36,7 @@ const struct hr_report_view hr_report_views[] = {
      .parts = {{"timeline", HR_READ_TIMELINE, .add = hr_view_timeline}}},
     {"memory", "Memory over time, its limit, and page faults",
      .parts = {{"memory memory_nodes memory_ranks", HR_READ_MEMORY, .add = hr_view_memory},
-               {"page_faults memory_lines", HR_READ_MEMORY | HR_READ_SAMPLES | HR_READ_PATHS,
+               {"page_faults memory_lines", HR_READ_MEMORY | HR_READ_FREE_CORES | HR_READ_PATHS,
                 .add = hr_view_page_faults}},
      .csv_table = "memory_ranks"},
     {"phases", "An efficiency tree for each named phase",

@@ -6,7 +6,7 @@ import pytest
 from pytest import approx
 
 from support.harness import row
-from support.memory import add_memory
+from support.memory import MIB, add_memory
 from support.synthetic import CALLS_SYSTEM, FAULTS, IS_BLOCKED, Synthetic
 
 MUNMAP, MEMORY_FAMILY = 11, 5
@@ -66,6 +66,32 @@ def test_the_samples_noise_among_many_ranks_does_not_decide_the_gain(report):
 def test_a_rank_that_does_not_fault_holds_the_others_back(report):
     run = Faulting().add_rank(repeated_s=5, unmap_s=1).add_rank(repeated_s=1, unmap_s=0.2)
     assert finding_of(report, run)["speedup"] == approx(10 / (10 - 1.2 * 1.03), rel=0.005)
+
+
+@pytest.mark.parametrize("repeated_s, is_told", [(3, False), (9.3, True)])
+def test_a_gain_that_rests_on_few_samples_has_its_range_in_words(report, repeated_s, is_told):
+    finding = finding_of(report, Faulting().add_rank(repeated_s=repeated_s, unmap_s=0.5))
+    assert ("so expect a speedup of" in finding["evidence"]) == is_told
+
+
+def test_shares_leave_out_waits_for_a_core(report):
+    run = Faulting().add_rank(repeated_s=3, unmap_s=1)
+    run.tables["ranks"][0]["window_s"] = 20
+    run.tables["threads"][0].update(useful_s=20, runnable_s=10)
+    result = report(run)
+    assert result["page_faults"]["share"] == approx(0.4)
+    assert result["memory_lines"][0]["share"] == approx(0.3)
+
+
+def test_a_leak_has_one_finding_with_the_line_of_its_first_touch(report):
+    run = Faulting().add_rank(first_s=3)
+    run.tables["memory"].clear()
+    run.tables["memory_bins"].clear()
+    add_memory(run, lambda at: 50 + 1000 * at, window_s=10, limit=10**5, faults=5400)
+    result = report(run)
+    finding, = result["findings"]
+    assert (finding["kind"], finding["function"], finding["line"]) == ("memory_growth", "step", 20)
+    assert result["memory"]["growth_bytes_per_s"] == approx(100 * MIB)
 
 
 @pytest.mark.parametrize("allocator, words", [

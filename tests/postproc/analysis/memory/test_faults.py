@@ -118,6 +118,19 @@ def test_a_large_array_at_each_step(headroom, build, command, source, name, argu
     assert settings_in(check_repeated(result, source, name)) == KEEPING | more
 
 
+@small_pages
+@retrying
+def test_a_function_that_ends_by_freeing(headroom, build):
+    result = headroom.measure(build(IN_C), "last", 12)
+    finding = check_repeated(result, "faulting.c", "last")
+    with timing():
+        assert "given back at the end of last." in finding["evidence"]
+        # Compiler flags do nothing for the time in the kernel.
+        shares = [float(found["evidence"].split("%")[0]) / 100 for found in result["findings"]
+                  if found["kind"] == "target"]
+        assert sum(shares) + result["page_faults"]["share"] < 1.05
+
+
 @retrying
 def test_numpy_temporaries(headroom):
     result = headroom.measure("/usr/bin/python3", PROGRAMS / "faulting.py", 1024, 250)
@@ -154,6 +167,8 @@ def test_many_small_blocks(headroom, build):
     finding = own_findings(headroom.measure(build(IN_C), "small", 60))[0]
     with timing():
         assert finding["kind"] == "allocator"
+        assert finding["speedup"] is None and 1 < finding["speedup_low"] < finding["speedup_high"]
+        assert f"speedup of {finding['speedup_low']:.2f}× to" in finding["evidence"]
         assert place_after("allocates most", finding) == marked("faulting.c", "small allocates")
         assert place_after("frees most", finding) == marked("faulting.c", "small frees")
 
