@@ -320,6 +320,8 @@ static char *new_name(struct hr_declared_names *names, Dwarf_Die *function,
     const char *own = hr_die_text(function, DW_AT_name);
     if (!*symbol)
         symbol = hr_die_text(function, DW_AT_MIPS_linkage_name); /* Before DWARF 4. */
+    if (!*symbol && is_fortran && g_str_has_prefix(own, "master.") && !is_outlined(declaration))
+        symbol = own; /* gfortran made it up, for a procedure with ENTRY statements. */
     if (*symbol)
         return hr_readable_name(symbol, is_fortran);
     /* A public function without a mangled name is main, or extern "C". */

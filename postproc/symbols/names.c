@@ -74,9 +74,41 @@ static char *rust_name(const char *symbol) {
     return name ? with_letters(name) : NULL;
 }
 
+/* gcc moves the body of a coroutine to a function that takes its frame, and names that type after
+ * the coroutine's symbol: the body of _Z4stepv is _Z4stepPZ4stepvE14_Z4stepv.Frame.actor. */
+static char *coroutine_name(const char *symbol) {
+    const char *end = g_str_has_prefix(symbol, "_Z") ? strstr(symbol, ".Frame") : NULL;
+    for (const char *start = end; start && start > symbol; start--) {
+        char length[24];
+        g_snprintf(length, sizeof length, "%zu", (size_t)(end - start) + strlen(".Frame"));
+        if ((size_t)(start - symbol) > strlen(length) &&
+            g_str_has_prefix(start - strlen(length), length)) {
+            g_autofree char *own = g_strndup(start, (size_t)(end - start));
+            return hr_readable_name(own, false);
+        }
+    }
+    return NULL;
+}
+
+/* gfortran moves the body of a procedure with ENTRY statements to master.0.NAME. */
+static char *entries_name(const char *symbol) {
+    if (!g_str_has_prefix(symbol, "master.") || !g_ascii_isdigit(symbol[strlen("master.")]))
+        return NULL;
+    const char *own = symbol + strlen("master.");
+    own += strspn(own, "0123456789");
+    int length = *own == '.' ? (int)strcspn(++own, ".") : 0;
+    if (length == 0 || g_ascii_isdigit(own[length + !!own[length]]))
+        return NULL; /* A compiler's copy of a C function `master`, as in master.0.isra.0. */
+    return g_strdup_printf("%.*s [all entries]", length - (own[length - 1] == '_'), own);
+}
+
 char *hr_readable_name(const char *symbol, bool is_fortran) {
     g_autofree char *plain = g_strndup(symbol, length_without_suffixes(symbol));
-    g_autofree char *name = rust_name(symbol);
+    g_autofree char *name = coroutine_name(symbol);
+    if (!name)
+        name = entries_name(symbol);
+    if (!name)
+        name = rust_name(symbol);
     if (!name)
         name = cplus_demangle_v3(plain, DMGL_PARAMS | DMGL_ANSI | DMGL_RET_DROP);
     if (!name)

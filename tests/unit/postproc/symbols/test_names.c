@@ -36,6 +36,21 @@ static void makes_names_readable(void **state) {
     assert_string_equal(fortran, "dgemm");
 }
 
+static void names_a_body_that_gcc_moved_after_its_function(void **state) {
+    (void)state;
+    static const char *const examples[][2] = {
+        {"_Z4coroPZ4corovE14_Z4corov.Frame.actor", "coro()"},
+        {"master.0.work_", "work [all entries]"},
+        {"master.12.work_.constprop.0", "work [all entries]"},
+        {"master.0.isra.0", "master"},
+        {"master.1", "master"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(examples); i++) {
+        g_autofree char *name = hr_readable_name(examples[i][0], false);
+        assert_string_equal(name, examples[i][1]);
+    }
+}
+
 /* The symbols are as rustc 1.95 made them, with suffixes of the kinds that LLVM adds. */
 static void reads_both_manglings_of_rust(void **state) {
     (void)state;
@@ -84,6 +99,7 @@ static void recognises_outlined_bodies(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(makes_names_readable),
+        cmocka_unit_test(names_a_body_that_gcc_moved_after_its_function),
         cmocka_unit_test(reads_both_manglings_of_rust),
         cmocka_unit_test(recognises_outlined_bodies),
     };
