@@ -69,6 +69,35 @@ static bool stands_out(const struct hr_difference *row, double threshold) {
            size_s > SIGMAS_WITHOUT_REPEATS * noise_s;
 }
 
+static bool is_numbered(const char *name) {
+    static const char *const marks[] = {"[OpenMP body", "[OpenMP task", "{lambda", "::$_",
+                                        "{closure#"};
+    for (size_t i = 0; i < G_N_ELEMENTS(marks); i++)
+        if (strstr(name, marks[i]))
+            return true;
+    return false;
+}
+
+/* Compilers number the OpenMP bodies and lambdas of a function, so one more renames those after it.
+ * Where one is new or gone and another changed the other way, only their caller can be judged. */
+static void pass_over_renumbered(GArray *paths) {
+    enum { LONGER = 1, SHORTER = 2, NEW_OR_GONE = 4, RENUMBERED = 7 };
+    g_autofree unsigned *signs = g_new0(unsigned, paths->len); /* Among each path's callees. */
+    for (guint i = 1; i < paths->len; i++) {
+        const struct hr_shared_path *path = hr_path_at(paths, i);
+        if (path->stands_out && is_numbered(path->part->name))
+            signs[path->caller] |= (path->after_s > path->before_s ? LONGER : SHORTER) |
+                                   (path->before_s == 0 || path->after_s == 0 ? NEW_OR_GONE : 0);
+    }
+    g_autofree bool *is_passed = g_new0(bool, paths->len);
+    for (guint i = 1; i < paths->len; i++) {
+        struct hr_shared_path *path = hr_path_at(paths, i);
+        is_passed[i] = is_passed[path->caller] ||
+                       (signs[path->caller] == RENUMBERED && is_numbered(path->part->name));
+        path->stands_out &= !is_passed[i];
+    }
+}
+
 static void judge(const struct hr_path_changes *changes, double threshold) {
     for (guint i = changes->paths->len; i-- > 0;) {
         struct hr_shared_path *path = hr_path_at(changes->paths, i);
@@ -79,6 +108,7 @@ static void judge(const struct hr_path_changes *changes, double threshold) {
             row->outcome = row->beyond_noise ? hr_outcome_of(row, threshold) : HR_UNCHANGED;
         path->stands_out = stands_out(row, threshold);
     }
+    pass_over_renumbered(changes->paths);
     hr_find_explaining_paths(changes->paths);
 }
 

@@ -49,6 +49,18 @@ def test_a_change_is_named_once_where_it_lies(compare, changes, expected):
     assert verdicts(compare([BASE], [after])) == expected
 
 
+@pytest.mark.parametrize("seconds, expected", [
+    ([0, 20, 5], {}), ([10, 20, 5], {"main;solve": "slower"}),
+    ([5, 20], {"main;solve;solve [OpenMP body 0]": "faster",
+               "main;solve;solve [OpenMP body 1]": "slower"}),
+], ids=["a short one in front", "a long one in front", "the same two"])
+def test_a_new_region_renumbers_the_others(compare, seconds, expected):
+    def bodies(times):
+        return {f"main;solve;solve [OpenMP body {number}]": time
+                for number, time in enumerate(times) if time}
+    assert verdicts(compare([bodies([20, 5])], [bodies(seconds)])) == expected
+
+
 def test_work_comes_before_the_wait_that_it_causes(compare):
     def ranks(extra_s):
         return [{"main;step;flux": 10 + extra_s, "main;step;MPI_Barrier": 1},
