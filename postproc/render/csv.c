@@ -127,8 +127,11 @@ static void write_records(const struct hr_document *document, FILE *out) {
 void hr_render_csv(const struct hr_document *document, FILE *out) {
     const struct hr_section *section =
         document->csv_table ? hr_find_section(document, document->csv_table) : NULL;
-    for (size_t i = 0; (!section || section->text_only) && i < document->sections->len; i++)
+    bool is_found = section && !section->text_only;
+    for (size_t i = 0; !is_found && i < document->sections->len; i++) {
         section = document->sections->pdata[i];
+        is_found = !section->text_only;
+    }
     if (section && section->shape != HR_RECORD)
         write_table(section, out);
     else

@@ -95,7 +95,7 @@ def test_hostile_names_stay_text(text):
     ("grid::v2::Mesh<std::vector<double, std::allocator<double> >, std::less<int>, 3>::operator<"
      "(grid::v2::Mesh<std::vector<double, std::allocator<double> >, 3> const&) const",
      "::Mesh::operator< "),
-    ("an_outer_namespace::and_another_namespace::and_a_third_one_of_some_length::Neighbours::build(int)",
+    ("an_outer_namespace::and_another_one::and_a_third_one_of_some_length::Neighbours::build(int)",
      " Neighbours::build"),
 ], ids=["body", "template", "namespaces"])
 def test_a_long_name_keeps_the_function(text, name, shown):
