@@ -272,6 +272,17 @@ static double *savings_s(const struct hr_run_model *run, const struct loss *loss
     return saved_s;
 }
 
+/* Brief system calls leave caches cold, and an interpreter's work round them has no name of its
+ * own. Both pass for the program's instructions, and end with the calls. */
+static void add_unseen_work(const struct hr_run_model *run, const struct loss *loss,
+                            const struct hr_io_picture *picture, double *saved_s) {
+    static const double COMPILED = 0.15, INTERPRETED = 0.4, MOST_OF_REST = 1.0 / 3;
+    double part = g_str_has_suffix(picture->source_file, ".py") ? INTERPRETED : COMPILED;
+    for (size_t i = 0; picture->cause != HR_IO_SYNC && i < run->thread_count; i++)
+        saved_s[i] += fmin(part * loss->time_s[i],
+                           MOST_OF_REST * fmax(run->threads[i].state_s[HR_USEFUL] - saved_s[i], 0));
+}
+
 static void set_range(const struct hr_finder *finder, const struct loss *loss,
                       const struct hr_io_picture *picture, struct hr_finding *finding) {
     int cause = picture->cause;
@@ -286,6 +297,7 @@ static void set_range(const struct hr_finder *finder, const struct loss *loss,
     }
     g_autofree double *least_s = savings_s(run, loss, COST_ERROR);
     g_autofree double *most_s = savings_s(run, loss, 1 / COST_ERROR);
+    add_unseen_work(run, loss, picture, most_s);
     /* What is left of the run is known only as well as its samples allow. */
     double samples_left = run->elapsed_s / finding->speedup / TICK_S;
     double gain = finding->speedup - 1;

@@ -55,7 +55,8 @@ double hr_find_polling(struct hr_finder *finder, double waited_s) {
         finding->saves = HR_SAVES_TURNS;
         if (!isnan(finding->speedup)) {
             finding->speedup_low = hr_speedup_saving(run, saved_s / 2);
-            finding->speedup_high = longer * hr_speedup_saving(run, fmin(2 * late_s, waited_s));
+            double longest = fmin(2 * longer - 1, finder->measured->elapsed_s / run->elapsed_s);
+            finding->speedup_high = longest * hr_speedup_saving(run, fmin(2 * late_s, waited_s));
         }
     } else if (worst->polling_s >= NOTICEABLE_SHARE * finder->measured->elapsed_s) {
         finding = hr_add_finding(finder, "polling", "system", HR_TIER_CHECK,

@@ -142,5 +142,8 @@ const char *hr_file_path_text(const struct hr_file_name *name) {
 
 const char *hr_file_name_text(const struct hr_file_name *name) {
     const char *last = hr_file_name(name->path);
-    return *last && strcmp(last, "*") != 0 ? last : hr_file_path_text(name);
+    /* A launcher gives each rank a terminal such as /dev/pts/3, and "3" says nothing. */
+    bool is_device =
+        g_str_has_prefix(name->path, "/dev/") && !g_str_has_prefix(name->path, "/dev/shm/");
+    return *last && strcmp(last, "*") != 0 && !is_device ? last : hr_file_path_text(name);
 }

@@ -56,7 +56,7 @@ static void add_totals(const struct hr_run_model *run, struct hr_document *docum
     hr_explain_null(record, NULL, hr_why_no_looks(run));
     if (totals.sampled_kernel_s - totals.kernel_s > MATTERS * useful_s(run))
         hr_add_note(record, "The kernel books its entries and exits to the program, so the samples "
-                            "find more where visits are brief.");
+                            "find more where visits are brief, and are nearer the truth.");
 }
 
 /* The call and its caller for a stay, and else the function with most of the part; or NULL. */
@@ -99,10 +99,10 @@ static void add_parts(const struct hr_run_model *run, struct hr_document *docume
                   "Of the useful time", HR_ESTIMATE | HR_BAR);
     if (isnan(split.part_s[HR_COMPUTES] + all_s))
         explain_parts(run, table);
-    HR_ADD_COLUMN(table, "place",
-                  split.part_s[row] >= HR_NOTICEABLE * all_s ? chief_place(run, (int)row, document)
-                                                             : NULL,
-                  "Most is in", HR_KIND_TEXT, "The function or system call that has most of it", 0);
+    HR_ADD_COLUMN(
+        table, "place",
+        split.part_s[row] >= HR_NOTICEABLE * all_s ? chief_place(run, (int)row, document) : NULL,
+        "Chiefly in", HR_KIND_TEXT, "The function or system call with the largest part of it", 0);
     HR_ADD_COLUMN(table, "part",
                   hr_printed(document, "%.*s",
                              (int)(strlen(hr_part_fields[row].key) - strlen("_s")),

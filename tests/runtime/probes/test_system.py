@@ -38,7 +38,6 @@ def test_every_second_has_a_part_and_a_path(headroom, build):
     assert (fetch["call"], fetch["line"]) == ("read", line_of("kernel_time.c", "fetch"))
     assert fetch["file"] == str(headroom.folder / "slow.fifo")
     assert fetch["path"].startswith("main;")
-    assert row(report["blocked"], function="rest")["file"] is None
     fifo = row(report["files"], name="slow.fifo")
     assert (fifo["kind"], fifo["cause"]) == ("pipe", "waiting")
     assert "Useful time is ~" in headroom("report", profile).stdout
@@ -49,7 +48,8 @@ def test_every_second_has_a_part_and_a_path(headroom, build):
         assert 0.15 < under(report, "touch", "page_faults_s") < 0.45
         assert parts["page_faults"] + parts["system_calls"] == approx(thread["system_s"], rel=0.2)
         assert fetch["time_s"] == approx(0.4, abs=0.1) == fifo["blocked_s"]
-        assert row(report["blocked"], function="rest")["time_s"] == approx(0.2, abs=0.1)
+        rest = row(report["blocked"], function="rest")
+        assert (rest["time_s"], rest["file"]) == (approx(0.2, abs=0.1), None)
         touch, compute = (row(report["functions"], name=name) for name in ("touch", "compute"))
         assert touch["system_s"] > 0.7 * touch["cpu_s"] and compute["system_s"] < 0.05
         in_loops = sum(loop["coverage"] for loop in report["loops"] if loop["function"] == "touch")

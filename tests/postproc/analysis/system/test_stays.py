@@ -134,6 +134,16 @@ def test_without_looks_a_thread_that_syncs_is_taken_to_wait_there(report):
     assert "assumes" in finding["evidence"]
 
 
+def test_a_terminal_goes_by_its_whole_path(report):
+    run = Stays()
+    run.looked_at(10)
+    run.path("main", cpu_s=5)
+    run.stay("write", 5, file=run.file("/dev/pts/0", size=11))
+    finding = first_finding(report, run)
+    assert "write on /dev/pts/0" in finding["evidence"] and "setvbuf" in finding["advice"]
+    assert finding["speedup_high"] == approx(10 / (10 - 1.15 * 5))
+
+
 def test_a_fifth_is_not_called_most(report):
     run = Stays()
     run.looked_at(10, dict(cpu_s=5))
