@@ -25,6 +25,10 @@ struct job_saving {
 struct pass {
     const struct hr_teams *teams;
     struct hr_saved *saved; /* For each subject, over the supersteps so far. */
+    /* Waits that the run on free cores leaves out, but that may be for the program's own work. */
+    double doubtful_s;
+    double *despite_s;          /* For each subject, what it surely saves even then. */
+    double *work_s, all_work_s; /* For each subject, and for all: summed over ranks. */
     struct hr_by_subject on_rank, in_superstep;
 };
 
@@ -91,6 +95,7 @@ static void add_superstep(struct pass *pass, const struct superstep *superstep) 
         members[i] = (struct hr_member){superstep->times[i].wait_s - turns_s, i};
     qsort(members, ranks, sizeof *members, hr_less_slack_first);
     sum_ranks(pass, superstep, members);
+    pass->all_work_s += all_work_s;
     double with_turns = length_s > turns_s ? length_s / (length_s - turns_s) : 1;
     double hidden_s = hr_hidden_by_turns_s(turns_s, length_s);
     uint32_t subject = 0;
@@ -101,8 +106,11 @@ static void add_superstep(struct pass *pass, const struct superstep *superstep) 
         double rest_in_a_row_s = fmax(all_work_s - job->low.sum_s, 0);
         double high_s =
             fmin(steady_saving_s(teams, &job->high, members) + turns_s, job->high.sum_s);
-        double low_s = fmax(on_every_rank_s - hidden_s,
-                            steady_saving_s(teams, &job->low, members) - fmax(turns_s, hidden_s));
+        double steady_s = steady_saving_s(teams, &job->low, members) - fmax(turns_s, hidden_s);
+        double low_s = fmax(on_every_rank_s - hidden_s, steady_s);
+        pass->despite_s[subject] +=
+            fmax(fmax(on_every_rank_s - hidden_s, steady_s - pass->doubtful_s), 0);
+        pass->work_s[subject] += job->low.sum_s;
         low_s = fmin(fmax(fmax(low_s, length_s - rest_in_a_row_s), 0), high_s);
         double likely_s = with_turns * steady_saving_s(teams, &job->likely, members);
         pass->saved[subject].low_s += low_s;
@@ -158,9 +166,8 @@ static void add_supersteps(struct pass *pass) {
 struct savings {
     struct hr_saved *saved; /* For each subject. */
     double elapsed_s, sample_s, unseen_work_s;
-    double cut_s;      /* The part of the run that useful time with a cut path stands for. */
-    double doubtful_s; /* Waits that were put down to a busy node, and may be for the program's
-                          work. */
+    double cut_s; /* The part of the run that useful time with a cut path stands for. */
+    double doubtful_s;
 };
 
 static double cut_share(const struct hr_call_tree *tree) {
@@ -170,21 +177,39 @@ static double cut_share(const struct hr_call_tree *tree) {
     return hr_ratio_or_0(cut_s, tree->times[HR_CALL_ROOT].inclusive.useful_s);
 }
 
+/* The more of the doubtful waits are real, the longer the run and the smaller the share that a
+ * subject saves: until the rest would take as long as if ranks did it in a row. */
+static double least_share_saved(const struct pass *pass, size_t subject) {
+    double elapsed_s = pass->teams->timed->elapsed_s, saved_s = pass->despite_s[subject];
+    double rest_s = fmax(pass->all_work_s - pass->work_s[subject], 0);
+    double length_s = CLAMP(rest_s + saved_s, elapsed_s, elapsed_s + pass->doubtful_s);
+    return hr_ratio_or_0(fmax(saved_s, length_s - rest_s), length_s);
+}
+
 static void *find_savings(const struct hr_run_model *run) {
     const struct hr_call_tree *tree = hr_call_tree_of(run);
     struct hr_teams *teams = hr_teams_new(tree, hr_on_free_cores(run));
-    struct pass pass = {teams, g_new0(struct hr_saved, hr_subject_count(tree)),
-                        hr_by_subject_new(tree, sizeof(struct hr_saved)),
-                        hr_by_subject_new(tree, sizeof(struct job_saving))};
+    size_t subjects = hr_subject_count(tree);
+    double elapsed_s = teams->timed->elapsed_s;
+    g_autofree double *work_s = g_new0(double, subjects), *despite_s = g_new0(double, subjects);
+    struct pass pass = {.teams = teams,
+                        .saved = g_new0(struct hr_saved, subjects),
+                        .doubtful_s =
+                            fmax(run->elapsed_s / hr_load_cost_of(run).low - elapsed_s, 0),
+                        .despite_s = despite_s,
+                        .work_s = work_s,
+                        .on_rank = hr_by_subject_new(tree, sizeof(struct hr_saved)),
+                        .in_superstep = hr_by_subject_new(tree, sizeof(struct job_saving))};
     add_supersteps(&pass);
-    hr_save_all_with_entries(tree, teams->timed->elapsed_s, pass.saved);
-    struct savings savings = {
-        pass.saved,
-        teams->timed->elapsed_s,
-        teams->sample_s,
-        teams->unseen_work_s,
-        cut_share(tree) * teams->timed->elapsed_s,
-        fmax(run->elapsed_s / hr_load_cost_of(run).low - teams->timed->elapsed_s, 0)};
+    for (size_t i = 0; pass.doubtful_s > 0 && i < subjects; i++)
+        pass.saved[i].low_s = fmin(pass.saved[i].low_s, elapsed_s * least_share_saved(&pass, i));
+    hr_save_all_with_entries(tree, elapsed_s, pass.saved);
+    struct savings savings = {pass.saved,
+                              elapsed_s,
+                              teams->sample_s,
+                              teams->unseen_work_s,
+                              cut_share(tree) * elapsed_s,
+                              pass.doubtful_s};
     hr_by_subject_free(&pass.on_rank);
     hr_by_subject_free(&pass.in_superstep);
     hr_teams_free(teams);

@@ -154,14 +154,26 @@ def test_waits_for_a_core_are_left_out(report):
     assert functions(report, run)["half"]["worth"] == approx(2, rel=0.01)
 
 
+def on_a_busy_node(run):
+    for rank, thread in zip(run.tables["ranks"], run.tables["threads"]):
+        thread.update(runnable_s=rank["window_s"] / 2, mpi_s=1.5 * thread["mpi_s"],
+                      useful_s=1.5 * thread["useful_s"])
+        rank["window_s"] *= 1.5
+    return run
+
+
 def test_on_a_busy_node_a_wait_may_be_for_work_or_for_the_load(report):
     steps = [[{"first": 20}, {"first": 100}], [{"second": 30}, {}]]
-    run = mpi_run(steps)
-    for rank, thread in zip(run.tables["ranks"], run.tables["threads"]):
-        rank["window_s"] *= 1.5
-        thread.update(runnable_s=65, mpi_s=1.5 * thread["mpi_s"], useful_s=1.5 * thread["useful_s"])
-    second = functions(report, run)["second"]
+    second = functions(report, on_a_busy_node(mpi_run(steps)))["second"]
     assert second["worth_low"] <= true_worth(steps, "second") <= 1.01 * second["worth_high"]
+
+
+def test_on_a_busy_node_the_low_end_allows_for_ranks_that_take_turns(report):
+    steps = [[{"read": 50}, {}], [{"flux": 25, "edges": 20}, {"flux": 25, "chemistry": 60}]]
+    found = functions(report, on_a_busy_node(mpi_run(steps)))
+    for name in "read", "flux", "edges", "chemistry":
+        assert found[name]["worth_low"] <= 1.01 * true_worth(steps, name), name
+    assert found["flux"]["worth_low"] > 1.1 and found["main"]["worth_text"] == "over 20×"
 
 
 @pytest.mark.parametrize("is_cut", [False, True])
