@@ -248,6 +248,11 @@ static bool has_a_cost(const struct hr_callee *callee, const struct hr_call_time
              time->useful_s > 0.5 * (time->cpu_s + time->blocked_s)));
 }
 
+/* With its waits for locks and threads, which a busy node may or may not have caused. */
+static double outside_mpi_s(const struct hr_call_time *time) {
+    return fmax(time->cpu_s + time->blocked_s - time->mpi_s, time->useful_s);
+}
+
 static struct hr_worth worth_of(const struct hr_run_model *run, uint32_t subject, uint32_t callee,
                                 const struct hr_node_time *time) {
     const struct hr_call_tree *tree = hr_call_tree_of(run);
@@ -256,7 +261,7 @@ static struct hr_worth worth_of(const struct hr_run_model *run, uint32_t subject
         return (struct hr_worth){NAN, NAN, NAN};
     const struct savings *savings = hr_run_cached(run, "savings", find_savings, free_savings);
     struct hr_saved saved = savings->saved[subject];
-    saved.high_s += CLAMP(time->inclusive.useful_s - saved.high_s, 0, savings->doubtful_s);
+    saved.high_s += CLAMP(outside_mpi_s(&time->inclusive) - saved.high_s, 0, savings->doubtful_s);
     saved.high_s += savings->unseen_work_s;
     /* A path that is cut short may have come through any function that has callees. */
     if (time->inclusive.useful_s > time->self.useful_s)

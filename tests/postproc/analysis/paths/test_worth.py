@@ -176,6 +176,17 @@ def test_on_a_busy_node_the_low_end_allows_for_ranks_that_take_turns(report):
     assert found["flux"]["worth_low"] > 1.1 and found["main"]["worth_text"] == "over 20×"
 
 
+def test_on_a_busy_node_a_functions_waits_for_locks_may_be_its_own(report):
+    run = Synthetic()
+    run.rank(150, threads=[dict(useful_s=90, lock_s=60, cpu_s=100, runnable_s=50),
+                           dict(useful_s=15, lock_s=60, cpu_s=50, runnable_s=25)])
+    run.path("main", "serial", cpu_s=50)
+    for thread in 0, 1:
+        run.path("main", "tally", FORK, "add", cpu_s=10, thread=thread)
+        run.path("main", "tally", FORK, cpu_s=40, thread=thread, state="lock")
+    assert (functions(report, run)["tally"]["worth_high"] or math.inf) >= 100 / 50 / 1.01
+
+
 @pytest.mark.parametrize("is_cut", [False, True])
 def test_time_that_may_be_any_functions_widens_the_range(report, is_cut):
     run = Synthetic()
