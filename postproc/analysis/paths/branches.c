@@ -95,8 +95,10 @@ static bool *find_ways_to_user_code(const struct hr_call_tree *tree) {
 }
 
 static bool is_library_call(const struct twig *twig) {
-    return twig->is_under_user_code && !hr_is_user_node(twig->branch.node) &&
-           !twig->branch.node->is_decorator;
+    const struct hr_call_node *node = twig->branch.node;
+    return (twig->is_under_user_code ||
+            g_str_has_prefix(node->routine->library->name, "libc.so")) &&
+           !hr_is_user_node(node) && !node->is_decorator;
 }
 
 /* What a language's library puts between a caller and the function that it means to call. */

@@ -29,7 +29,9 @@ struct hr_call_time {
     double cpu_s;     /* Sampled, in any state. */
     double blocked_s; /* Sampled, off the CPU and outside MPI, on counted threads. */
     double mpi_s;     /* Wall time inside MPI calls. Only an MPI function has it as its own. */
-    double useful_s;  /* The part of the first two times that is no wait for ranks or threads. */
+    /* The part of the first two times that is no wait for ranks or threads, nor the sleep of a
+     * library's own thread. */
+    double useful_s;
 };
 
 /* For ranking. MPI time overlaps the other two, as a rank spins or sleeps inside MPI. */

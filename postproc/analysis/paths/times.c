@@ -192,14 +192,25 @@ bool hr_is_of_counted_thread(const struct hr_run_rank *rank, const struct hr_pat
     return row->thread < 0 || rank->threads[row->thread].counted;
 }
 
+/* Such as the one that watches over a pool of processes. */
+static bool is_librarys_own_thread(const struct hr_call_tree *tree, const struct hr_path_time *row,
+                                   struct hr_path_place place) {
+    const struct hr_call_node *node =
+        &g_array_index(tree->descent->nodes, struct hr_call_node, place.node);
+    return row->thread != 0 && !place.user && !place.region && !node->cut;
+}
+
 /* A library's helper thread may sleep through the whole run, which costs nobody any time. */
-static struct hr_call_time time_of(const struct hr_run_rank *rank, const struct hr_path_time *row) {
+static struct hr_call_time time_of(const struct hr_call_tree *tree, const struct hr_run_rank *rank,
+                                   const struct hr_path_time *row, struct hr_path_place place) {
     double useful_s = row->state == HR_USEFUL ? row->time_s : 0;
     if (row->activity != HR_IS_BLOCKED)
         return (struct hr_call_time){row->samples, row->time_s, .useful_s = useful_s};
     if (row->state == HR_MPI || !hr_is_of_counted_thread(rank, row))
         return (struct hr_call_time){0};
-    return (struct hr_call_time){.blocked_s = row->time_s, .useful_s = useful_s};
+    return (struct hr_call_time){.blocked_s = row->time_s,
+                                 .useful_s =
+                                     is_librarys_own_thread(tree, row, place) ? 0 : useful_s};
 }
 
 GArray *hr_unmerged_self_times(const struct hr_call_tree *tree, const struct hr_run_rank *rank) {
@@ -207,7 +218,8 @@ GArray *hr_unmerged_self_times(const struct hr_call_tree *tree, const struct hr_
     size_t count = 0;
     const struct hr_path_time *rows = hr_path_times_of(tree, rank, &count);
     for (size_t i = 0; i < count; i++) {
-        struct hr_self_time self = {hr_place_of_time(tree, &rows[i]).node, time_of(rank, &rows[i])};
+        struct hr_path_place place = hr_place_of_time(tree, &rows[i]);
+        struct hr_self_time self = {place.node, time_of(tree, rank, &rows[i], place)};
         if (hr_call_weight_s(&self.time) > 0)
             g_array_append_val(list, self);
     }

@@ -242,6 +242,18 @@ def test_a_languages_plumbing_is_passed_over_unless_it_does_the_work(text):
     assert "main → app::main (75%)" in text(run)
 
 
+def test_a_librarys_sleeping_thread_is_neither_hot_nor_worth_anything(report, text):
+    run = one_rank(10, threads=[dict(useful_s=4, lock_s=6), dict(role=1, cpu_s=0)])
+    run.path("main", "solve", cpu_s=4)
+    watch = run.function("Pool._handle_workers", "/usr/lib/python3.11/multiprocessing/pool.py")
+    run.path(watch, run.function("poll", LIBC), run.function("__poll_inner", LIBC), cpu_s=10,
+             thread=1, activity=IS_BLOCKED)
+    assert "main → solve (100%)" in text(run)
+    poll = row(report(run)["call_paths"], name="poll")
+    assert (poll["inclusive_blocked_s"], poll["worth_low"]) == (10, None)
+    assert "__poll_inner" not in text(run, "--view", "calls")
+
+
 def test_the_summary_shows_what_a_worth_rests_on(text):
     run = one_rank(10)
     run.path("main", "solve", cpu_s=1)
