@@ -45,14 +45,12 @@ void hr_add_useful_share_with_callees(struct hr_section *table, const struct hr_
                                       double useful_s) {
     const struct hr_functions *functions = hr_named_functions_of(run);
     const struct hr_callee_time *times = hr_callee_times_of(run);
-    double all_s = hr_call_tree_of(run)->times[HR_CALL_ROOT].inclusive.useful_s;
     g_autofree double *shares = g_new(double, functions->count);
     bool differs = false;
     for (size_t i = 0; i < functions->count; i++) {
         double own = functions->rows[i].useful_s / useful_s;
-        shares[i] = all_s > 0
-                        ? fmax(times[functions->rows[i].id].time.inclusive.useful_s / all_s, own)
-                        : NAN;
+        shares[i] =
+            fmax(fmin(times[functions->rows[i].id].time.inclusive.useful_s / useful_s, 1), own);
         differs |= own >= 0.01 && shares[i] > own + 0.05;
     }
     if (differs)
