@@ -12,7 +12,6 @@
 #include "runtime/code/generated.h"
 #include "runtime/code/gpu_code.h"
 #include "runtime/code/named_code.h"
-#include "runtime/code/python/interpreter.h"
 
 #include <elf.h>
 #include <link.h>
@@ -41,6 +40,7 @@ static size_t listed_count;
 static unsigned long long seen_loads, seen_unloads;
 
 static int unloaders, holders;
+static hr_module_observer observer;
 
 /* The modules change only under the loader's lock, so a child finds them whole. */
 static void after_fork_in_child(void) {
@@ -48,7 +48,8 @@ static void after_fork_in_child(void) {
     holders = 0;
 }
 
-void hr_modules_start(void) {
+void hr_modules_start(hr_module_observer on_load) {
+    observer = on_load;
     hr_module_list_start();
     pthread_atfork(NULL, NULL, after_fork_in_child);
 }
@@ -156,7 +157,8 @@ static struct hr_loaded_module *add(const struct dl_phdr_info *info, struct hr_l
     HR_STORE(module->code_end, found->code_end);
     HR_STORE(module->unwind_index, found->unwind_index);
     HR_PUBLISH(module->loaded, true);
-    hr_python_examine(info, module);
+    if (observer)
+        observer(info, module);
     return module;
 }
 

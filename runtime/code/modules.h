@@ -6,6 +6,7 @@
 #include "runtime/code/places.h"
 #include "runtime/format/profile.h"
 
+#include <link.h>
 #include <pthread.h>
 
 enum { HR_MAX_MODULES = 4096 };
@@ -22,8 +23,11 @@ struct hr_loaded_module {
 /* Guards changes to the modules, and the tables of samples. */
 extern struct hr_lock hr_modules_lock;
 
-/* Makes the modules safe to use across fork. */
-void hr_modules_start(void);
+/* Is told of each module as a refresh finds it, under the loader's lock. */
+typedef void (*hr_module_observer)(const struct dl_phdr_info *, const struct hr_loaded_module *);
+
+/* Also makes the modules safe to use across fork. */
+void hr_modules_start(hr_module_observer on_load);
 
 /* Catches up with dlopen and dlclose, and calls `then`, if given, under the loader's lock and ours.
  * The caller holds no lock of ours, and cannot be interrupted. */

@@ -8,6 +8,7 @@
 #include "runtime/base/sanitizers.h"
 #include "runtime/base/this_process.h"
 #include "runtime/code/modules.h"
+#include "runtime/code/python/interpreter.h"
 #include "runtime/process/description.h"
 #include "runtime/process/exit.h"
 #include "runtime/process/probes.h"
@@ -62,7 +63,7 @@ void hr_begin_process(void) {
     hr_messages_start();
     hr_options_note_folder();
     hr_note_command();
-    hr_modules_start();
+    hr_modules_start(hr_python_examine);
     pthread_atfork(NULL, NULL, after_fork_in_child);
     hr_exit_watch();
     if (may_follow && !has_slots)

@@ -107,7 +107,7 @@ struct hr_slot *hr_slot_reserve(enum hr_role role) {
         slot = new_slot();
     if (slot) {
         slot->state = HR_RESERVED;
-        slot->role = role;
+        HR_STORE(slot->role, role);
         HR_STORE(slot->start, NULL);
         slot->stack_bytes = 0;
         program_threads += role != HR_ROLE_MPI;

@@ -35,7 +35,7 @@ struct watch {
     struct sighting last;
 };
 
-static double seconds_per_tick;
+static double seconds_per_tick; /* Guarded by hr_slots_lock. */
 /* How often the program's threads have given up a core to wait. While this stands still, one that
  * is off its core has only been preempted, and needs no look. */
 static int64_t switches;
@@ -76,7 +76,7 @@ static void settle_sleep(struct hr_slot *slot) {
     const struct hr_polls *polls = &slot->record.polls;
     if (last->unbooked)
         book(slot, HR_LOAD(polls->answered) == polls->asked ? HR_MPI : HR_USEFUL, last->unbooked);
-    last->unbooked = 0;
+    HR_STORE(last->unbooked, 0);
 }
 
 /* Waking takes a thread longer than a look takes us, unless we lose our core in the middle. Its
@@ -159,7 +159,7 @@ static bool visit(struct hr_slot *slot) {
         return false;
     watch->off_cpu -= ticks;
     if (last->counts_as == HR_MPI)
-        last->unbooked += ticks;
+        HR_BUMP(last->unbooked, ticks);
     else
         book(slot, last->counts_as, ticks);
     return !stayed;
@@ -196,7 +196,9 @@ static int64_t glance(void) {
     if (!is_on())
         return INT64_MAX;
     int64_t start_ns = hr_nanoseconds(CLOCK_THREAD_CPUTIME_ID);
+    hr_lock(&hr_slots_lock);
     seconds_per_tick = hr_seconds_per_tick();
+    hr_unlock(&hr_slots_lock);
     bool any_blocked = hr_clock_runs() && visit_all();
     int64_t cost_ns = hr_nanoseconds(CLOCK_THREAD_CPUTIME_ID) - start_ns;
     hr_lock(&hr_slots_lock);
@@ -219,7 +221,8 @@ static void reset(int64_t now) {
         struct watch *watch = watch_of(slot);
         watch->visited_at = now;
         watch->cpu_ns = slot->state == HR_OCCUPIED ? hr_nanoseconds(slot->cpu_clock) : 0;
-        watch->off_cpu = watch->looks = watch->last.unbooked = 0;
+        watch->off_cpu = watch->looks = 0;
+        HR_STORE(watch->last.unbooked, 0);
         watch->found = (struct hr_found_blocked){0};
         watch->weighed[HR_USEFUL] = measured_ticks(slot, HR_USEFUL, now);
         watch->weighed[HR_LOCK] = measured_ticks(slot, HR_LOCK, now);

@@ -220,7 +220,7 @@ def test_other_views_do_not_run_llvm(headroom, tmp_path):
     run = Assembled(tmp_path)
     run.code("dot", loop(BODIES["dot"]), hot=1)
     profile = run.write(tmp_path / "run.h5")
-    for view in "functions", "counts", "efficiency", "loops":
+    for view in "functions", "counts", "ranks", "loops":
         headroom("report", "--view", view, profile, env={"PATH": tmp_path})
         assert (tmp_path / "ran").exists() == (view == "loops")
 
