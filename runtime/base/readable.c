@@ -34,3 +34,12 @@ static bool learn_page(struct hr_readable *known, uintptr_t address) {
 bool hr_probe_memory(struct hr_readable *known, uintptr_t address, size_t size) {
     return learn_page(known, address) && learn_page(known, address + size - 1);
 }
+
+__attribute__((no_sanitize("address", "thread"))) bool hr_read_bytes(uintptr_t address, void *into,
+                                                                     size_t size) {
+    if (!hr_can_read(&(struct hr_readable){0}, address, size))
+        return false;
+    for (size_t i = 0; i < size; i++)
+        ((uint8_t *)into)[i] = ((const volatile uint8_t *)address)[i];
+    return true;
+}

@@ -20,6 +20,9 @@ HR_INLINE bool hr_can_read(struct hr_readable *known, uintptr_t address, size_t 
            hr_probe_memory(known, address, size);
 }
 
+/* Copies at most a page, which no other thread may unmap meanwhile. False if it is not there. */
+bool hr_read_bytes(uintptr_t address, void *into, size_t size);
+
 /* The memory is not ours to read, as the sanitizers see it. */
 static inline __attribute__((no_sanitize("address", "thread"))) bool
 hr_read_word(struct hr_readable *known, uintptr_t address, uintptr_t *word) {

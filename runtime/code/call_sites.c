@@ -9,20 +9,10 @@ static bool is_in_module(uintptr_t address) {
     return hr_unwind_index_at(address) || hr_module_at(address);
 }
 
-/* Code is not ours to read, as the sanitizers see it. */
-static __attribute__((no_sanitize("address", "thread"))) bool
-read_module(uintptr_t address, uint8_t *bytes, size_t size) {
-    if (!hr_can_read(&(struct hr_readable){0}, address, size))
-        return false;
-    for (size_t i = 0; i < size; i++)
-        bytes[i] = ((const volatile uint8_t *)address)[i];
-    return true;
-}
-
 /* Nothing keeps another thread from unmapping generated code, or what a stray word points to. */
 static bool read_code(uintptr_t address, void *into, size_t size) {
     return is_in_module(address) && is_in_module(address + size - 1)
-               ? read_module(address, into, size)
+               ? hr_read_bytes(address, into, size)
                : hr_peek_once(address, into, size);
 }
 

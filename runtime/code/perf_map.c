@@ -39,7 +39,7 @@ static int open_map(struct stat *status) {
                    ? (int)syscall(SYS_openat, AT_FDCWD, path,
                                   O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY)
                    : -1;
-    if (file >= 0 && fstat(file, status) == 0 && S_ISREG(status->st_mode) &&
+    if (file >= 0 && syscall(SYS_fstat, file, status) == 0 && S_ISREG(status->st_mode) &&
         status->st_uid == geteuid())
         return file;
     if (file >= 0)

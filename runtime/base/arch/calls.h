@@ -2,7 +2,9 @@
 #ifndef HR_ARCH_CALLS_H
 #define HR_ARCH_CALLS_H
 
-#include "runtime/base/base.h"
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
 
 struct hr_call_instruction {
     bool exists;
@@ -18,6 +20,6 @@ struct hr_call_instruction hr_decode_call_before(uintptr_t return_address, hr_co
 bool hr_decode_jump_to(uintptr_t target, uintptr_t start, size_t size, hr_code_reader read);
 
 /* Rules out small numbers and nearly all floating-point ones. */
-HR_INLINE bool hr_may_be_code(uintptr_t word) { return word >> 16 && !(word >> 56); }
+static inline bool hr_may_be_code(uintptr_t word) { return word >> 16 && !(word >> 56); }
 
 #endif

@@ -3,7 +3,7 @@
 #ifndef HR_ARCH_KERNEL_ENTRIES_H
 #define HR_ARCH_KERNEL_ENTRIES_H
 
-#include "runtime/base/base.h"
+#include "runtime/base/arch/calls.h"
 
 #include <ucontext.h>
 
@@ -15,7 +15,8 @@ struct hr_kernel_call {
 };
 
 /* False unless the thread has just come back from a system call. */
-bool hr_returns_from_call(const ucontext_t *context, struct hr_kernel_call *call);
+bool hr_returns_from_call(const ucontext_t *context, hr_code_reader read,
+                          struct hr_kernel_call *call);
 
 enum hr_retry {
     HR_FIRST_TRY,
@@ -23,6 +24,6 @@ enum hr_retry {
     HR_RESUMES_COPY /* So was this string instruction, but those also stop for any interrupt. */
 };
 
-enum hr_retry hr_retry_of(const ucontext_t *context);
+enum hr_retry hr_retry_of(const ucontext_t *context, hr_code_reader read);
 
 #endif

@@ -1,6 +1,7 @@
 #include "runtime/probes/sampler/activity.h"
 
 #include "runtime/base/clock.h"
+#include "runtime/base/readable.h"
 
 /* The calling thread's CPUCLOCK_PROF and CPUCLOCK_VIRT, which the C library has no names for. */
 enum { USER_AND_SYSTEM_CLOCK = -4, USER_CLOCK = -3 };
@@ -19,9 +20,9 @@ enum hr_activity hr_activity_of(const ucontext_t *context, struct hr_activity_hi
                                 struct hr_kernel_call *call) {
     bool in_kernel = was_in_kernel(history);
     history->faults <<= 1;
-    if (hr_returns_from_call(context, call))
+    if (hr_returns_from_call(context, hr_read_bytes, call))
         return HR_CALLS_SYSTEM;
-    enum hr_retry retry = hr_retry_of(context);
+    enum hr_retry retry = hr_retry_of(context, hr_read_bytes);
     history->faults |= in_kernel && retry != HR_FIRST_TRY;
     /* The kernel leaves with interrupts off, and books a tick that falls due meanwhile to the
      * program. Amid faults, a second try shows that the time was a fault's all the same. */
