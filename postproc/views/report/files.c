@@ -1,4 +1,5 @@
 /* Time by file, with its causes and with MPI-IO. */
+#include "postproc/analysis/run/free_cores.h"
 #include "postproc/analysis/system/file_times.h"
 #include "postproc/util/sums.h"
 #include "postproc/views/report/views.h"
@@ -100,19 +101,20 @@ void hr_add_files(const struct hr_run_model *run, struct hr_document *document) 
     const struct hr_file_time *files = (void *)list->data;
     const char *unseen = hr_why_no_looks(run);
     double if_seen = unseen ? NAN : 1, if_sampled = run->info->sample_period_s > 0 ? 1 : NAN;
+    /* A file's time holds no waits for a core, so neither may the whole. */
+    double free_s = run->timed ? hr_on_free_cores(run)->elapsed_s : NAN;
     struct hr_section *table = hr_add_table(
         document, "files", "Files",
         "Those that samples found in use, and those of MPI-IO. * stands for many", list->len);
     table->text_rows = TEXT_ROWS;
     HR_ADD_COLUMN(table, "name", hr_file_name_text(files[row].name), "File", HR_KIND_TEXT,
                   "Its name, with * where many like names differ", 0);
-    HR_ADD_COLUMN(
-        table, "share",
-        if_seen *
-            (files[row].longest_s > run->elapsed_s ? 1 : files[row].longest_s / run->elapsed_s),
-        "Of the run", HR_KIND_SHARE,
-        "Blocked and system time outside MPI on the thread that has most, over the elapsed time",
-        HR_ESTIMATE);
+    HR_ADD_COLUMN(table, "share",
+                  if_seen * (files[row].longest_s > free_s ? 1 : files[row].longest_s / free_s),
+                  "Of the run", HR_KIND_SHARE,
+                  "Blocked and system time outside MPI on the thread that has most, over the run's "
+                  "time on free cores",
+                  HR_ESTIMATE);
     HR_ADD_COLUMN(table, "blocked_s", if_seen * files[row].blocked_s, "Blocked", HR_KIND_SECONDS,
                   "Off the CPU in calls on it, summed over threads", HR_ESTIMATE);
     HR_ADD_COLUMN(table, "system_s", if_sampled * files[row].system_s, "System", HR_KIND_SECONDS,

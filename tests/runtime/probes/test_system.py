@@ -144,8 +144,9 @@ def test_first_finding_on_files(headroom, build, name, words, is_busy):
     if "sync" in name:
         needs_a_disk(headroom.folder)
     program = build("gcc -O2 -g io_pairs.c")
+    percent = 60 if name in ("many-files", "text") else 15
     with two_busy_cores() if is_busy else contextlib.nullcontext():
-        profile = headroom.profile(program, name, "flawed", 60 if name in ("many-files", "text") else 15)
+        profile = headroom.profile(program, name, "flawed", percent)
     with timing():
         assert_names_cause_and_line(headroom.report(profile, "--view", "findings"), name, words)
 

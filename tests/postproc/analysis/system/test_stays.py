@@ -144,6 +144,14 @@ def test_a_terminal_goes_by_its_whole_path(report):
     assert finding["speedup_high"] == approx(10 / (10 - 1.15 * 5))
 
 
+def test_a_files_share_is_the_same_on_a_busy_node(report):
+    run = Stays()
+    run.looked_at(20, dict(cpu_s=10, runnable_s=10))
+    run.path("main", cpu_s=2)
+    run.stay("write", 8, file=run.file("/out/rows.dat", size=8))
+    assert report(run, "--table", "files")["files"][0]["share"] == approx(0.8)
+
+
 def test_a_fifth_is_not_called_most(report):
     run = Stays()
     run.looked_at(10, dict(cpu_s=5))
