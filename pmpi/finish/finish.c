@@ -83,10 +83,10 @@ static void print_summary(MPI_Comm world, int rank, const struct hr_profile *sna
     PMPI_Reduce(times, longest, HR_LENGTH(times), MPI_DOUBLE, MPI_MAX, 0, world);
     struct hr_summary all = {.elapsed_s = longest[0],
                              .core_wait_s = longest[1],
-                              .ranks = totals[0],
-                              .threads = totals[1],
-                              .useful_s = totals[2],
-                              .unmeasured = totals[3]};
+                             .ranks = totals[0],
+                             .threads = totals[1],
+                             .useful_s = totals[2],
+                             .unmeasured = totals[3]};
     if (rank == 0 && !hr_options()->quiet && hr_stderr_is_original())
         hr_print_summary(&all, wanted, written);
 }

@@ -1,6 +1,7 @@
 /* What ran, and how well. */
 #include "postproc/analysis/findings/together.h"
 #include "postproc/analysis/mpi/ending.h"
+#include "postproc/analysis/run/useful_time.h"
 #include "postproc/analysis/threads/times.h"
 #include "postproc/views/report/columns.h"
 #include "postproc/views/report/views.h"
@@ -58,13 +59,15 @@ void hr_view_run(const struct hr_run_model *run, struct hr_document *document) {
         hr_add_note(record, "Note on %s: %s", note->topic, note->text);
 }
 
-void hr_add_efficiency_tree(const struct hr_run_model *run, struct hr_document *document) {
+struct hr_section *hr_add_efficiency_tree(const struct hr_run_model *run,
+                                          struct hr_document *document) {
     struct hr_section *tree =
         hr_add_record(document, "efficiency", "Efficiency",
                       "1 is perfect, and each parent is the product of its children");
     for (int id = 0; id < HR_EFFICIENCY_COUNT; id++)
         HR_ADD_FIELD(tree, hr_efficiency_field(run, id), run->metrics.efficiency[id]);
     hr_explain_null(tree, NULL, hr_run_unknown_because(run));
+    return tree;
 }
 
 /* The summary leaves out a speedup of 1.00, which says nothing that the tree does not. */
@@ -87,7 +90,9 @@ void hr_add_speedups(const struct hr_run_model *run, enum hr_detail detail,
 }
 
 void hr_view_efficiency(const struct hr_run_model *run, struct hr_document *document) {
-    hr_add_efficiency_tree(run, document);
+    struct hr_section *tree = hr_add_efficiency_tree(run, document);
+    if (hr_lacks_cores(run))
+        hr_add_note(tree, "This is as measured, while threads waited for cores.");
     hr_add_speedups(run, HR_IN_FULL, document);
 }
 

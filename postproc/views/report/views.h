@@ -103,7 +103,8 @@ void hr_add_phases(const struct hr_run_model *run, enum hr_detail detail,
                    struct hr_document *document);
 void hr_add_memory_line(const struct hr_run_model *run, struct hr_section *prose);
 void hr_add_useful_time_line(const struct hr_run_model *run, struct hr_document *document);
-void hr_add_efficiency_tree(const struct hr_run_model *run, struct hr_document *document);
+struct hr_section *hr_add_efficiency_tree(const struct hr_run_model *run,
+                                          struct hr_document *document);
 void hr_add_extreme_ranks(const struct hr_run_model *run, struct hr_document *document);
 
 /* A part of the system view. */

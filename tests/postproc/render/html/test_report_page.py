@@ -52,6 +52,7 @@ def test_a_busy_nodes_tiles_are_for_free_cores(browser, visit, tmp_path):
     visit("report", run.write(tmp_path / "busy.h5"))
     assert [text.lstrip("~") for text in browser.texts(".tile b")] == ["20.0 s", "10.0 s", "1.00"]
     assert browser.texts(".tile span")[1:] == ["On free cores", "Efficiency on free cores"]
+    assert "as measured" in browser.find("#efficiency").text
 
 
 def test_pictures_show_the_straggler(browser, visit, profile):
