@@ -33,9 +33,8 @@ static void describe_ranks(const struct hr_run_model *run, const struct hr_rank_
 }
 
 static void describe_limit(const struct hr_run_model *run, const struct hr_memory_pool *pool,
-                           struct hr_finding *finding) {
+                           double run_s, struct hr_finding *finding) {
     g_autofree char *limit = hr_name_limit(run, pool);
-    double run_s = HR_MEMORY_STEPS * hr_memory_usage_of(run)->step_s;
     if (pool->until_limit_s < AT_LIMIT_S) {
         g_string_append(finding->title, ", and has reached its limit");
         hr_add_sentence(finding->evidence, "%s is in use, against %s.", HR_SIZE(pool->lately_bytes),
@@ -92,8 +91,9 @@ void hr_find_memory_growth(struct hr_finder *finder) {
     struct hr_finding *finding =
         hr_add_finding(finder, "memory_growth", "memory", tier, "Memory grows steadily");
     describe_ranks(run, worst, growing, finding);
+    /* Other ranks may have outlived one that was killed. */
     if (usage->soonest)
-        describe_limit(run, usage->soonest, finding);
+        describe_limit(run, usage->soonest, worst->bins[worst->bin_count - 1].end_s, finding);
     name_line(run, finding);
     hr_add_sentence(finding->advice, "%s",
                     isinf(worst->growth.most_to_come_bytes)

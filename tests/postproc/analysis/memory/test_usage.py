@@ -151,6 +151,15 @@ def test_the_verdict_tells_the_jobs_memory_from_that_of_others(report):
     assert "the ranks there held 50 MiB" in report(run)["findings"][0]["evidence"]
 
 
+def test_the_time_of_the_limit_counts_from_the_end_of_the_rank_that_grows(report):
+    run = Synthetic()
+    for rank, (window_s, shape) in enumerate([(48, lambda at: 100), (24, lambda at: 480 * at)]):
+        run.rank(window_s, complete=0)
+        add_memory(run, shape, rank=rank, window_s=window_s)
+    growth = row(report(run)["findings"], kind="memory_growth")
+    assert "21 s after the 24 s measured" in growth["evidence"]
+
+
 def test_a_steep_rise_is_followed_past_the_last_save(report):
     run = Synthetic()
     run.rank(1, complete=0)
