@@ -109,6 +109,8 @@ ADVISED = [
             "./faulting kept 150"),
     Advised("faults-c++", "page_faults", "g++ -O2 -g -fopenmp {programs}/faulting.cpp -o vector",
             "./vector 50", threads=2),
+    Advised("faults-push", "page_faults", "g++ -O2 -g -fopenmp {programs}/faulting.cpp -o vector",
+            "./vector 20 grown"),
     Advised("faults-fortran", "page_faults",
             "gfortran -O2 -g -fopenmp {programs}/faulting.f90 -o work", "./work 50"),
     Advised("faults-numpy", "page_faults", "", "/usr/bin/python3 {programs}/faulting.py 1024 400"),

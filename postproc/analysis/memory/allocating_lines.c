@@ -104,20 +104,6 @@ static char *list_lines(const GArray *places) {
     return g_string_free(list, false);
 }
 
-/* A container's constructor, or its growth, that was not inlined. */
-static bool fills_container(const struct hr_call_tree *tree, const struct hr_memory_line *line) {
-    for (uint32_t node = line->node;
-         node != HR_CALL_ROOT && tree->nodes[node].routine != line->routine;
-         node = tree->nodes[node].parent) {
-        const char *name = tree->nodes[node].routine->name;
-        if (strstr(name, "::vector<") &&
-            (strstr(name, ">::vector(") || strstr(name, ">::_M_default_append") ||
-             strstr(name, ">::_M_realloc_") || strstr(name, ">::__append")))
-            return true;
-    }
-    return false;
-}
-
 /* A constructor, or an expression with a temporary array, allocates where it touches. */
 static bool has_line(const GArray *places, const struct hr_source_place *line) {
     return places &&
@@ -128,7 +114,7 @@ static bool has_line(const GArray *places, const struct hr_source_place *line) {
 char *hr_allocating_lines(const struct hr_run_model *run, const struct hr_memory_line *touching,
                           const struct hr_memory_line *freeing) {
     const struct hr_call_tree *tree = hr_call_tree_of(run);
-    if (fills_container(tree, touching))
+    if (touching->fills_container)
         return hr_source_place_text(&touching->place);
     uint32_t owner = freeing ? find_owner(tree, touching->node, freeing->node) : HR_CALL_ROOT;
     const GArray *places =

@@ -166,6 +166,20 @@ static struct hr_path_place past_wrapper(const struct tally *tally, const struct
     return caller.location && g_hash_table_contains(tally->touchers, caller.user) ? caller : place;
 }
 
+/* A container's constructor, or its growth, that was not inlined. */
+static bool fills_container(const struct hr_call_tree *tree, uint32_t node,
+                            const struct hr_routine *user) {
+    for (; node != HR_CALL_ROOT && tree->nodes[node].routine != user;
+         node = tree->nodes[node].parent) {
+        const char *name = tree->nodes[node].routine->name;
+        if (strstr(name, "::vector<") &&
+            (strstr(name, ">::vector(") || strstr(name, ">::_M_default_append") ||
+             strstr(name, ">::_M_realloc_") || strstr(name, ">::__append")))
+            return true;
+    }
+    return false;
+}
+
 /* A function that ends in a call of free has left the stack by then, so the path has its name but
  * only its caller's line. */
 static const struct hr_routine *tail_caller(const struct tally *tally, struct hr_path_place place) {
@@ -173,7 +187,7 @@ static const struct hr_routine *tail_caller(const struct tally *tally, struct hr
     const struct hr_routine *routine =
         nodes[nodes[hr_library_entry(tally->tree, place.node)].parent].routine;
     int32_t callee = place.location ? place.location->callee : -1;
-    bool has_left = callee >= 0 && routine != place.user &&
+    bool has_left = callee >= 0 && routine != place.user && !hr_is_system_header(routine->file) &&
                     routine->function == &tally->run->profile.functions.rows[callee];
     return has_left && g_hash_table_contains(tally->touchers, routine) ? routine : NULL;
 }
@@ -192,6 +206,7 @@ static void add_to_line(struct tally *tally, const struct hr_stay *stay, enum hr
                                (int64_t)place.line * HR_DEED_COUNT + deed};
     struct hr_memory_line *line = hr_group_row(tally->faults->lines, key);
     line->costs.cost_s[cost] += stay->time_s;
+    line->fills_container |= fills_container(tally->tree, place.node, routine);
     if (line->place.function && stay->time_s <= line->node_s)
         return;
     line->deed = deed;
@@ -245,6 +260,16 @@ static enum hr_memory_deed add_mapping(struct tally *tally, const struct hr_stay
                                                                        : HR_LINE_MAPS;
 }
 
+static void add_bulk_writes(struct tally *tally, const struct hr_stay *stay, uint32_t node) {
+    const char *name = tally->tree->nodes[node].routine->name;
+    if (!strstr(name, "memset") && !strstr(name, "memcpy") && !strstr(name, "memmove"))
+        return;
+    if (stay->row->activity == HR_COMPUTES)
+        tally->faults->bulk_computing_s += stay->time_s;
+    else if (stay->row->activity == HR_FAULTS && stay->row->repeated && tally->may_repeat)
+        tally->faults->bulk_refaults_s += stay->time_s;
+}
+
 static void add_stay(struct tally *tally, const struct hr_stay *stay) {
     const struct hr_path_time *row = stay->row;
     const char *call = g_hash_table_lookup(tally->mapping_calls, GINT_TO_POINTER(row->system_call));
@@ -252,6 +277,7 @@ static void add_stay(struct tally *tally, const struct hr_stay *stay) {
     enum hr_allocator_role role = tally->roles[place.node];
     enum hr_memory_deed deed = HR_LINE_TOUCHES;
     enum hr_memory_cost cost = HR_ALLOCATOR;
+    add_bulk_writes(tally, stay, place.node);
     if (row->activity == HR_FAULTS) {
         bool repeats = row->repeated && tally->may_repeat;
         cost = repeats ? HR_REFAULTS : HR_FIRST_TOUCH;

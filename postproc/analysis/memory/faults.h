@@ -35,8 +35,9 @@ struct hr_memory_line {
     enum hr_memory_deed deed;
     const struct hr_routine *routine;
     struct hr_source_place place;
-    bool ends_routine; /* It is the routine's tail call, which has no known line. */
-    uint32_t node;     /* The end of its most costly row of /path_times. */
+    bool fills_container; /* It makes or enlarges a std::vector, and so allocates too. */
+    bool ends_routine;    /* It is the routine's tail call, which has no known line. */
+    uint32_t node;        /* The end of its most costly row of /path_times. */
     double node_s;
 };
 
@@ -49,6 +50,8 @@ struct hr_page_faults {
     double by_allocator_s, by_program_s, by_python_s; /* The rest is some library's. */
     double trimming_s;                                /* In calls of malloc_trim. */
     double workers_unmap_s; /* Other threads than the main one free mapped blocks. */
+    /* In memset, memcpy and memmove: the repeated faults, and their own instructions. */
+    double bulk_refaults_s, bulk_computing_s;
 };
 
 /* Computed on first use and freed with the run. */

@@ -12,6 +12,9 @@ static const double AFTER_FAULTS[HR_SAVING_ESTIMATES] = {0, 0.03, 0.12};
 static const double MOST_AFTER_FAULTS[HR_SAVING_ESTIMATES] = {0, 1.0 / 3, 0.6};
 /* But new pages come warm from being cleared, and memory that was kept may not. */
 static const double LEAST_KEPT = 0.9;
+/* Above all in memset and memcpy, which then run at one core's speed to memory, if the blocks are
+ * larger than a usual last cache. */
+static const double BULK_BYTES_PER_S = 8.5e9, CACHED_BYTES = 32 << 20;
 /* One core clears a huge page about this fast. */
 static const double CLEARED_BYTES_PER_S = 10e9;
 /* The kernel samples no more often than at its own tick. */
@@ -106,6 +109,29 @@ static double waits_that_go(const struct hr_run_model *unloaded, size_t thread, 
     return saved_s * fmin(waits_s / cpu_s, 0.05);
 }
 
+/* How far the rank's memory rises and falls in the second half of the run. */
+static double swing_bytes(const struct hr_rank_memory *rank) {
+    double most = 0, least = INFINITY;
+    for (size_t i = rank->bin_count / 2; i < rank->bin_count; i++) {
+        most = fmax(most, (double)rank->bins[i].most_bytes - (double)rank->bins[i].file_bytes);
+        least = fmin(least, (double)rank->bins[i].least_bytes);
+    }
+    return most - least;
+}
+
+/* What memset and memcpy would take longer on memory that was kept, summed over threads. */
+static double cold_writes_s(const struct hr_run_model *run) {
+    const struct hr_page_faults *faults = hr_page_faults_of(run);
+    const struct hr_rank_memory *ranks = hr_memory_usage_of(run)->ranks;
+    double faults_s = faults->all.cost_s[HR_REFAULTS] + faults->all.cost_s[HR_FIRST_TOUCH];
+    double bytes = 0;
+    for (size_t i = 0; i < run->rank_count; i++)
+        if (ranks[i].row && swing_bytes(&ranks[i]) > CACHED_BYTES)
+            bytes += hr_fault_count(run, i) * (double)ranks[i].row->page_bytes;
+    double needed_s = bytes * faults->bulk_refaults_s / faults_s / BULK_BYTES_PER_S;
+    return CLAMP(needed_s - faults->bulk_computing_s, 0, faults->bulk_refaults_s / 2);
+}
+
 struct hr_memory_savings hr_savings_by_keeping(const struct hr_run_model *run,
                                                const struct hr_run_model *unloaded) {
     const struct hr_page_faults *faults = hr_page_faults_of(run);
@@ -115,6 +141,7 @@ struct hr_memory_savings hr_savings_by_keeping(const struct hr_run_model *run,
     for (size_t i = 0; i < run->thread_count; i++)
         kernel_s[i] = faults->thread_s[HR_REFAULTS][i] + repeated * faults->thread_s[HR_MAPPING][i];
     g_autofree double *error_s = smooth(run, kernel_s), *locked_s = waits_for_mappings(run);
+    double cold = cold_writes_s(run) / (all_s[HR_REFAULTS] + repeated * all_s[HR_MAPPING]);
     struct hr_memory_savings savings = new_savings(run);
     for (size_t i = 0; i < run->thread_count; i++) {
         double cpu_s = useful_cpu_s(run, i);
@@ -127,6 +154,7 @@ struct hr_memory_savings hr_savings_by_keeping(const struct hr_run_model *run,
             double saved_s = sampled_s[estimate];
             saved_s += fmin(AFTER_FAULTS[estimate] * saved_s,
                             MOST_AFTER_FAULTS[estimate] * fmax(cpu_s - saved_s, 0));
+            saved_s *= 1 - (estimate == HR_SAVES_MOST ? cold / 2 : cold);
             if (estimate != HR_SAVES_LEAST)
                 saved_s += repeated * locked_s[i] +
                            waits_that_go(unloaded, i, saved_s, cpu_s + locked_s[i]);

@@ -74,6 +74,19 @@ def test_a_gain_that_rests_on_few_samples_has_its_range_in_words(report, repeate
     assert ("so expect a speedup of" in finding["evidence"]) == is_told
 
 
+@pytest.mark.parametrize("mebibytes, cold_s", [(4, 0), (200, 1)])
+def test_memset_is_slower_on_kept_memory_that_no_cache_holds(report, mebibytes, cold_s):
+    run = Faulting()
+    run.function("memset", module=LIBC)
+    run.rank(10, [{"looks": 1000}])
+    add_memory(run, lambda at: 50 + mebibytes * (round(192 * at) % 2), window_s=10, limit=10**6,
+               faults=8.5e9 / 4096 / 49)
+    run.path("main", cpu_s=4)
+    run.path("main", "step", "memset", cpu_s=5, activity=FAULTS, repeated=1)
+    run.path("main", "step", "free", "munmap", cpu_s=1, activity=CALLS_SYSTEM, system_call=MUNMAP)
+    assert finding_of(report, run)["speedup"] == approx(10 / (10 - (6 - cold_s) * 1.03), rel=0.005)
+
+
 def test_shares_leave_out_waits_for_a_core(report):
     run = Faulting().add_rank(repeated_s=3, unmap_s=1)
     run.tables["ranks"][0]["window_s"] = 20

@@ -106,6 +106,8 @@ def test_a_first_touch_gets_no_advice_to_keep_memory(headroom, build):
     pytest.param(IN_C, "faulting.c", "private", ["private", 8], {"MALLOC_ARENA_MAX": "1"},
                  id="in each thread"),
     pytest.param("g++ -O2 -g -fopenmp faulting.cpp", "faulting.cpp", "vector", [15], {}, id="C++"),
+    pytest.param("g++ -O2 -g -fopenmp faulting.cpp", "faulting.cpp", "grown", [6, "grown"], {},
+                 id="push_back"),
     pytest.param("g++ -O0 -g -fopenmp faulting.cpp", "faulting.cpp", "vector", [8], {},
                  id="C++ without inlining"),
     pytest.param("gfortran -O2 -g -fopenmp faulting.f90", "faulting.f90", "work", [15], {},
@@ -115,7 +117,9 @@ def test_a_first_touch_gets_no_advice_to_keep_memory(headroom, build):
 def test_a_large_array_at_each_step(headroom, build, command, source, name, arguments, more):
     result = headroom.measure(build(command), *arguments, threads=2 if more else 1)
     result["findings"] = [found for found in result["findings"] if found["kind"] != "optimisation"]
-    assert settings_in(check_repeated(result, source, name)) == KEEPING | more
+    finding = check_repeated(result, source, name)
+    assert settings_in(finding) == KEEPING | more
+    assert "std::" not in finding["evidence"]
 
 
 @small_pages
