@@ -96,7 +96,6 @@ static bool ask_to_stop(void) {
 static void *serve(void *unused) {
     pthread_setname_np(pthread_self(), "headroom");
     use_plain_locale();
-    thread_vector = hr_thread_vector(pthread_self());
     HR_STORE(thread_id, gettid());
     int64_t earlier_cpu_ns = HR_LOAD(cpu_ns);
     int64_t start = hr_nanoseconds(CLOCK_MONOTONIC), next_save = start + FIRST_SAVE_NS;
@@ -146,8 +145,10 @@ void hr_service_start(void) {
     sem_init(&hr_tick_requests, 0, 0);
     HR_STORE(running, true);
     int failure = hr_start_own_thread(&thread, serve, NULL);
-    if (!failure)
+    if (!failure) {
+        thread_vector = hr_thread_vector(thread);
         return;
+    }
     HR_STORE(running, false);
     HR_TELL_PROBES(stop);
     hr_note(HR_NOTE_EXPLAINS, "samples",
