@@ -82,8 +82,9 @@ static inline uintptr_t hr_jump_target(const jmp_buf destination) {
 }
 
 /* The block from malloc in which glibc lists a thread's thread-local data. The thread's own pointer
- * to it skips one entry. */
-static inline const void *hr_thread_vector(pthread_t thread) {
+ * to it skips one entry. pthread_create sets it, but ThreadSanitizer takes it for the thread's. */
+static inline __attribute__((no_sanitize("thread"))) const void *
+hr_thread_vector(pthread_t thread) {
     enum { ENTRY_BYTES = 16 };
     return ((const char *const *)thread)[1] - ENTRY_BYTES;
 }
