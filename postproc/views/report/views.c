@@ -31,7 +31,7 @@ const struct hr_report_view hr_report_views[] = {
      .parts = {{"regions", HR_READ_REGIONS, .add = hr_view_regions}}},
     {"system", "Useful time in the kernel and blocked, by call, file and path",
      .parts = {{"useful_time system system_ranks blocked system_calls files system_paths",
-                HR_READ_SAMPLES | HR_READ_PATHS, .add = hr_view_system}}},
+                HR_READ_FREE_CORES | HR_READ_PATHS, .add = hr_view_system}}},
     {"timeline", "Each rank's useful time as the run goes on",
      .parts = {{"timeline", HR_READ_TIMELINE, .add = hr_view_timeline}}},
     {"memory", "Memory over time, its limit, and page faults",

@@ -24,8 +24,13 @@ def hybrid(headroom, build):
     return headroom.profile(program, ranks=2, threads=2)
 
 
-def test_each_view_and_table_alone_is_as_in_the_whole_report(headroom, hybrid):
-    with h5py.File(hybrid) as file:
+@pytest.mark.parametrize("busy", [False, True])
+def test_each_view_and_table_alone_is_as_in_the_whole_report(headroom, hybrid, busy):
+    with h5py.File(hybrid, "r+") as file:
+        # A run whose threads waited for cores needs more tables.
+        threads = file["threads"][()]
+        threads["runnable_s"] = busy * threads["cpu_s"]
+        file["threads"][...] = threads
         for table in ["samples", "thread_pus", "regions", "timeline", "code", "code_lines"]:
             assert len(file[table]) > 0
     whole = tables_of(headroom, "report", hybrid)
