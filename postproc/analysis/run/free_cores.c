@@ -30,16 +30,14 @@ static double *serial_times_s(const struct hr_run_model *run) {
 /* An MPI call can be late by one turn off the core, whose mean length the kernel's counts give. One
  * that copies data is also slowed as any work is. */
 static double most_wake_s(const struct hr_run_model *run) {
-    g_autofree double *calls = g_new0(double, run->thread_count);
-    HR_EACH(site, &run->profile, mpi_sites)
-        calls[hr_run_thread(run, site->rank, site->thread) - run->threads] += (double)site->calls;
     double most_s = 0;
     for (size_t i = 0; i < run->thread_count; i++) {
         const struct hr_run_thread *thread = &run->threads[i];
         double turn_s = hr_core_wait_s(thread) / (double)MAX(thread->row->involuntary_switches, 1);
         double on_core = hr_share_on_core(thread->row);
         double slowed_s = on_core > 0 ? fmax(thread->transfer_s, 0) * (1 / on_core - 1) : 0;
-        most_s = fmax(most_s, calls[i] * fmax(turn_s, run->info->sample_period_s) + slowed_s);
+        most_s =
+            fmax(most_s, thread->mpi_calls * fmax(turn_s, run->info->sample_period_s) + slowed_s);
     }
     return most_s;
 }

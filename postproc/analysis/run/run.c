@@ -211,6 +211,8 @@ static struct hr_run_model *adopt(const char *path, struct hr_profile *profile) 
         pad_threads(run, &run->ranks[i]);
         run->counted_threads += run->ranks[i].counted_threads;
     }
+    HR_EACH(site, &run->profile, mpi_sites)
+        thread_of(run, site->rank, site->thread)->mpi_calls += (double)site->calls;
     hr_derive_waits(run);
     split_mpi_time(run);
     hr_compute_loads(run);

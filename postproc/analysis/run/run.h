@@ -15,6 +15,7 @@ struct hr_run_thread {
     bool counted;
     double state_s[HR_STATE_COUNT]; /* They sum to the rank's `span_s`. */
     double transfer_s, mpi_io_s;    /* Parts of state_s[HR_MPI]. */
+    double mpi_calls;
 };
 
 struct hr_run_rank {

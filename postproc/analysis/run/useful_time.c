@@ -13,8 +13,23 @@ double hr_core_wait_s(const struct hr_run_thread *thread) {
            (spun_s > 0 ? fmax(1 - spun_s / (row->cpu_s + row->runnable_s), 0) : 1);
 }
 
+/* Ranks that yield while they wait in MPI hand a core back and forth within microseconds. Only a
+ * call's last such turn can delay the program. */
+static double harmless_turns_s(const struct hr_run_thread *thread) {
+    static const double HANDOVER_S = 20e-6;
+    const struct hr_thread *row = thread->row;
+    double waits_s = thread->rank->span_s - thread->state_s[HR_USEFUL];
+    if (thread->mpi_calls == 0 || waits_s <= 0 || !(row->cpu_s > 0))
+        return 0;
+    double spinning = fmax(1 - fmax(row->useful_cpu_s, 0) / row->cpu_s, 0);
+    double in_mpi_s = hr_core_wait_s(thread) * spinning * thread->state_s[HR_MPI] / waits_s;
+    double turns = fmax((double)row->involuntary_switches - thread->mpi_calls, 0);
+    return fmin(turns * HANDOVER_S, in_mpi_s);
+}
+
 bool hr_lacks_core(const struct hr_run_thread *thread) {
-    return thread->counted && hr_core_wait_s(thread) > DISTORTING_SHARE * thread->rank->span_s;
+    return thread->counted && hr_core_wait_s(thread) - harmless_turns_s(thread) >
+                                  DISTORTING_SHARE * thread->rank->span_s;
 }
 
 bool hr_lacks_cores(const struct hr_run_model *run) {

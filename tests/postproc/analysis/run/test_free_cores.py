@@ -79,6 +79,16 @@ def test_waits_for_locks_are_named_and_not_promised_as_the_loads(report):
     assert losses(report(run)) == [("displaced", approx(2)), ("locks", None)]
 
 
+@pytest.mark.parametrize("switches, displaced", [(400_000, False), (600, True)])
+def test_ranks_that_yield_to_each_other_while_they_wait_are_no_load(report, switches, displaced):
+    run = Synthetic()
+    for rank in range(2):
+        run.rank(10, [dict(useful_s=6, mpi_s=4, useful_cpu_s=0.1, cpu_s=2, runnable_s=2,
+                           involuntary_switches=switches)])
+        run.mpi_call("MPI_Recv", 4, "p2p", calls=500, rank=rank)
+    assert ("displaced" in dict(losses(report(run)))) == displaced
+
+
 def with_slow_sends(thread):
     """Two ranks spend 4 s of 10 in 1,000 small sends."""
     run = Synthetic()
