@@ -30,8 +30,9 @@ PERF = "perf record -q --no-inherit -e cpu-clock -F 199 --call-graph dwarf,60000
 ENDING = re.compile("MPI_Finalize|hr_finish_profile")
 
 
-def perf_shares(data: list[Path], profile: Path) -> dict[str, float]:
-    """Inclusive shares between MPI_Init and MPI_Finalize, by the profile's names for addresses."""
+def perf_shares(data: list[Path], profile: Path) -> tuple[dict[str, float], float]:
+    """Inclusive shares between MPI_Init and MPI_Finalize, by the profile's names for addresses,
+    and the share of paths that perf completed."""
     with h5py.File(profile) as file:
         modules = {row["module"]: os.path.realpath(row["path"].decode())
                    for row in file["modules"][:]}
@@ -39,7 +40,7 @@ def perf_shares(data: list[Path], profile: Path) -> dict[str, float]:
                    for row in file["functions"][:]]
     names: dict[tuple[str, int], str] = {}
     hits: collections.Counter[str] = collections.Counter()
-    total = 0
+    total = complete = 0
     for path in data:
         script = subprocess.run(["perf", "script", "-i", path, "--no-inline", "-F", "ip,sym,dso"],
                                 check=True, capture_output=True, text=True).stdout
@@ -55,12 +56,14 @@ def perf_shares(data: list[Path], profile: Path) -> dict[str, float]:
                                         "")
             hits.update({names[frame] for frame in frames})
             total += 1
-    return {name: hits[name] / total for *_, name in extents}
+            complete += "__libc_start" in sample
+    return {name: hits[name] / total for *_, name in extents}, complete / total
 
 
 def share(report: Report, name: str) -> float:
+    """A function's OpenMP bodies bear its name, and its own share holds them already."""
     return float(sum(row["inclusive_coverage"] for row in report["functions"]
-                     if name in row["name"]))
+                     if name in row["name"] and "[OpenMP body" not in row["name"]))
 
 
 def number(pattern: str, text: str) -> float:
@@ -90,7 +93,8 @@ def hpcc_timers(report: Report, output: str, folder: Path) -> Timers:
     text = (folder / "hpccoutf.txt").read_text()
     shares = {tuple(row["path"].split(";")): row["inclusive_coverage"]
               for row in report["call_paths"]}
-    solver = tuple(os.path.commonprefix([path for path in shares if "cblas_dtrsm" in path]))
+    # The function that HPL times is three calls below main.
+    solver = next(path[:4] for path in shares if "cblas_dtrsm" in path)
     flops = 2e-9 * number(r"DGEMM_N=(\d+)", text) ** 3
     return {
         "HPL": (number(r"HPL_time=(\S+)", text), shares[solver]),
@@ -118,17 +122,18 @@ def compare(bench: Bench, title: str, command: list[str | Path],
     report = json.loads(subprocess.run(
         [bench.prefix / "bin/headroom", "report", "--all", "--format", "json", profile],
         check=True, capture_output=True).stdout)
-    perfs = perf_shares(list(bench.scratch.glob("perf-*.data")), profile)
+    perfs, complete = perf_shares(list(bench.scratch.glob("perf-*.data")), profile)
+    # The tree leaves out or merges the runtimes' own frames.
     pairs = {row["name"]: (float(row["inclusive_coverage"]), perfs[row["name"]])
              for row in report["functions"]
-             if row["name"] in perfs and row["category"] != "mpi" and
+             if row["name"] in perfs and row["category"] not in ("mpi", "openmp") and
              max(row["inclusive_coverage"], perfs[row["name"]]) > 0.02}
     worst = sorted(pairs, key=lambda name: -abs(pairs[name][0] - pairs[name][1]))[:3]
     rows = [(f"perf: {name[:50]}", *pairs[name]) for name in worst]
     rows += [(f"timer: {timer}", ours, seconds / report["run"]["elapsed_s"])
              for timer, (seconds, ours) in timers(report, output, bench.scratch).items()]
     print_table(f"{title}: {report['unwinding']['complete_paths']:.2%} of the time has a complete "
-                f"path. Of {len(pairs)} functions, those furthest from perf",
+                f"path, and {complete:.1%} for perf. Of {len(pairs)} functions, the furthest",
                 [["", "Headroom", "other", "points"],
                  *([name, f"{ours:.1%}", f"{other:.1%}", f"{100 * (ours - other):+.1f}"]
                    for name, ours, other in rows)])
@@ -141,8 +146,8 @@ def main() -> None:
     prefix = parser.parse_args().prefix.resolve()
     with tempfile.TemporaryDirectory() as folder:
         bench = Bench(prefix, Path(folder), [], 1)
-        compare(bench, "LAMMPS", melt(bench, 20, 600), lammps_timers)
-        compare(bench, "GROMACS", [*water_box(bench, threads=1), "-nsteps", "1500"], gromacs_timers)
+        compare(bench, "LAMMPS", melt(bench, 20, 1500), lammps_timers)
+        compare(bench, "GROMACS", [*water_box(bench, threads=1), "-nsteps", "6000"], gromacs_timers)
         compare(bench, "hpcc", hpcc(bench), hpcc_timers)
 
 
