@@ -36,10 +36,12 @@ def mpi_events(bench: Bench) -> None:
 def background(bench: Bench) -> None:
     outputs = bench.interleave([bench.none, bench.headroom, *bench.peers],
                                lambda tool: bench.run(tool, 2, [bench.events["gcc"], "spin"])[0])
-    lost = medians(outputs, "lost_ns_per_s")
-    bench.added_ns["second"] = lost["Headroom"] - lost[bench.none.name]
+    at_first, later = medians(outputs, "at_first"), medians(outputs, "later")
+    bench.added_ns["second"] = later["Headroom"] - later[bench.none.name]
     print_table("Interruptions of a busy thread 30 frames deep, by samples and a tool's own thread",
-                [[tool, f"{1e-7 * ns:.2f}%"] for tool, ns in lost.items()])
+                [["", "first half second", "from the fifth second"],
+                 *([tool, f"{1e-7 * at_first[tool]:.2f}%", f"{1e-7 * ns:.2f}%"]
+                   for tool, ns in later.items())])
 
 
 @dataclass

@@ -149,14 +149,21 @@ static void measure_openmp(void) {
 
 /* Spins on the clock, and sums the short gaps in which something else had the core. The tool's part
  * is the difference to a run without it. */
-static void print_interruptions(void) {
+static double lost_ns_per_s(double seconds) {
     double lost_ns = 0, last = now_ns();
-    for (double end = last + 5e8; last < end;) {
+    for (double end = last + 1e9 * seconds; last < end;) {
         double now = now_ns();
         lost_ns += now - last > 500 && now - last < 2e5 ? now - last : 0;
         last = now;
     }
-    printf("lost_ns_per_s %f\n", 2 * lost_ns);
+    return lost_ns / seconds;
+}
+
+/* A run's first seconds touch new pages, and Headroom's thread wakes most often in them. */
+static void print_interruptions(void) {
+    double at_first = lost_ns_per_s(0.5);
+    lost_ns_per_s(3.5);
+    printf("at_first %f\nlater %f\n", at_first, lost_ns_per_s(2));
 }
 
 static void print_peak_memory(void) {

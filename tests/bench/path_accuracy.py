@@ -127,6 +127,7 @@ def compare(bench: Bench, title: str, command: list[str | Path],
     pairs = {row["name"]: (float(row["inclusive_coverage"]), perfs[row["name"]])
              for row in report["functions"]
              if row["name"] in perfs and row["category"] not in ("mpi", "openmp") and
+             "libheadroom" not in row["module"] and
              max(row["inclusive_coverage"], perfs[row["name"]]) > 0.02}
     worst = sorted(pairs, key=lambda name: -abs(pairs[name][0] - pairs[name][1]))[:3]
     rows = [(f"perf: {name[:50]}", *pairs[name]) for name in worst]
