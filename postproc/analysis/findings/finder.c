@@ -41,13 +41,32 @@ static double waits_for_threads_s(const struct hr_run_thread *thread) {
     return thread->state_s[HR_OMP_IMBALANCE] + thread->state_s[HR_LOCK];
 }
 
-/* A rank gains what the thread gains that the others wait for. One that waits longer than they do
- * would only wait longer still. */
+/* What the main thread saves while its team is idle. In regions it is taken to save the same share
+ * of its work as they do. `saved_s` is by slot. */
+static double serial_saving_s(const struct hr_run_rank *rank, const double *saved_s) {
+    double idle_s = INFINITY, useful_s = 0, workers_saved_s = 0;
+    for (size_t slot = 1; slot < rank->thread_count; slot++) {
+        const struct hr_run_thread *worker = &rank->threads[slot];
+        if (!worker->counted || !worker->row->team_member)
+            continue;
+        idle_s = fmin(idle_s, worker->state_s[HR_IDLE]);
+        useful_s += worker->state_s[HR_USEFUL];
+        workers_saved_s += fmax(saved_s[slot], 0);
+    }
+    if (useful_s <= 0)
+        return 0;
+    double in_regions_s = fmax(rank->threads[0].state_s[HR_USEFUL] - idle_s, 0);
+    return fmin(fmax(saved_s[0] - in_regions_s * workers_saved_s / useful_s, 0), idle_s);
+}
+
+/* A rank gains what is saved in serial code, and what the thread gains that the others wait for.
+ * One that waits longer than they do would only wait longer still. */
 static void sum_by_rank(const struct hr_run_model *run, const double *thread_saved_s,
                         double *saved_s, double *work_s) {
     for (size_t i = 0; i < run->rank_count; i++) {
         const struct hr_run_thread *first = run->ranks[i].threads;
         const struct hr_run_thread *end = first + run->ranks[i].thread_count;
+        double serial_s = serial_saving_s(&run->ranks[i], thread_saved_s + (first - run->threads));
         double least_waits_s = INFINITY;
         for (const struct hr_run_thread *thread = first; thread < end; thread++)
             if (thread->counted && thread_saved_s[thread - run->threads] > 0)
@@ -57,7 +76,10 @@ static void sum_by_rank(const struct hr_run_model *run, const double *thread_sav
             if (!thread->counted || !(own_s > 0))
                 continue;
             double slack_s = waits_for_threads_s(thread) - least_waits_s;
-            saved_s[i] = fmax(saved_s[i], (own_s - slack_s) * (double)run->loads[i].threads);
+            double gain_s = own_s - slack_s;
+            if (thread != first && thread->row->team_member)
+                gain_s += serial_s;
+            saved_s[i] = fmax(saved_s[i], gain_s * (double)run->loads[i].threads);
             work_s[i] += own_s;
         }
         work_s[i] = fmin(work_s[i], saved_s[i]);

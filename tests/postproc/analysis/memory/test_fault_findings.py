@@ -63,6 +63,17 @@ def test_the_samples_noise_among_many_ranks_does_not_decide_the_gain(report):
     assert finding_of(report, run)["speedup"] == approx(10 / (10 - 8 * 1.03), rel=0.04)
 
 
+def test_serial_unmapping_is_saved_too_where_a_worker_is_the_slowest(report):
+    run = Faulting()
+    run.rank(10, [dict(omp_imbalance_s=1), dict(idle_s=2)])
+    add_memory(run, lambda at: 50, rank=0, window_s=10, limit=10**6, faults=10000)
+    run.path("main", "step", "free", "munmap", cpu_s=2, activity=CALLS_SYSTEM, system_call=MUNMAP)
+    for thread, half_s in enumerate([3.5, 4]):
+        run.path("main", cpu_s=half_s, thread=thread)
+        run.path("main", "step", cpu_s=half_s, thread=thread, activity=FAULTS, repeated=1)
+    assert finding_of(report, run)["speedup"] == approx(10 / (10 - (2 + 4) * 1.03), rel=0.05)
+
+
 def test_a_rank_that_does_not_fault_holds_the_others_back(report):
     run = Faulting().add_rank(repeated_s=5, unmap_s=1).add_rank(repeated_s=1, unmap_s=0.2)
     assert finding_of(report, run)["speedup"] == approx(10 / (10 - 1.2 * 1.03), rel=0.005)
