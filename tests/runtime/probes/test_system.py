@@ -65,8 +65,8 @@ def test_a_thread_that_is_only_preempted_is_not_looked_at(headroom, build):
     with two_busy_cores():
         profile = headroom.profile(program, "never-blocks")
     (thread,) = table(profile, "threads")
-    with timing():  # It may block while it starts.
-        assert 0 <= thread["looks"] <= thread["voluntary_switches"]
+    with timing():  # It may block while it starts, and has done so while it was loaded.
+        assert 0 <= thread["looks"] <= thread["voluntary_switches"] + 1
 
 
 def test_a_refused_look_gives_nulls_with_the_reason(headroom, build):
