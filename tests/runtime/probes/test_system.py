@@ -123,7 +123,7 @@ def test_sleeps_between_polls_are_mpi_and_files_have_their_mpi_io(mpi):
 
 def assert_names_cause_and_line(report, name, words):
     first = own_findings(report)[0]
-    assert words in first["title"] and first["speedup"] > 1.1, report["findings"]
+    assert words in first["title"] and (first["speedup"] or 1) > 1.1, report["findings"]
     assert first["line"] == line_of("io_pairs.c", name)
 
 
