@@ -46,7 +46,7 @@ def test_so_do_repeated_page_faults(headroom, build):
     load, faults = losses(headroom.report(under_load(headroom, program, "heap", 150)))[:2]
     with timing():
         assert (load["kind"], faults["kind"]) == ("displaced", "page_faults")
-        assert faults["line"] and faults["speedup"] > 1.5
+        assert faults["line"] and (faults["speedup"] or 1) > 1.5
 
 
 @pytest.mark.parametrize("source, pattern, options", [

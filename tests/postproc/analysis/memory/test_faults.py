@@ -48,6 +48,7 @@ def check_repeated(result, source, name):
         assert place_after("touched", finding) == marked(source, f"{name} touches")
         assert place_after("allocated", finding) == marked(source, f"{name} allocates")
         assert f"({source}:{finding['line']})" == marked(source, f"{name} touches")
+        assert finding["speedup"], "the samples were too few to leave any time"
         assert 1 < finding["speedup_low"] < finding["speedup"] < finding["speedup_high"]
     return finding
 
