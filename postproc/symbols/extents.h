@@ -6,8 +6,6 @@
 
 #include <glib.h>
 
-#include <glib.h>
-
 /* Its text lives as long as the hr_extents that it came from. */
 struct hr_extent {
     uint64_t start, size;

@@ -67,13 +67,16 @@ char *hr_source_text_line(const struct hr_source_text *text, int line) {
     return g_strndup(start, strcspn(start, "\r\n"));
 }
 
+static char *md5_of(const char *bytes, size_t size) {
+    return g_compute_checksum_for_data(G_CHECKSUM_MD5, (const guchar *)bytes, size);
+}
+
 char *hr_source_text_md5(const struct hr_source_text *text) {
-    return g_compute_checksum_for_data(G_CHECKSUM_MD5, (const guchar *)text->bytes, text->size);
+    return md5_of(text->bytes, text->size);
 }
 
 static bool is_md5_of(const GString *bytes, const char *md5) {
-    g_autofree char *own =
-        g_compute_checksum_for_data(G_CHECKSUM_MD5, (const guchar *)bytes->str, bytes->len);
+    g_autofree char *own = md5_of(bytes->str, bytes->len);
     return g_str_equal(own, md5);
 }
 

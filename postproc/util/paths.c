@@ -9,6 +9,8 @@ const char *hr_file_name(const char *path) {
     return slash ? slash + 1 : path;
 }
 
+bool hr_is_python_file(const char *path) { return g_str_has_suffix(path, ".py"); }
+
 /* By the signature, since a profile too damaged to open may still be worth keeping. */
 bool hr_is_hdf5(const char *path) {
     static const char signature[] = "\x89HDF\r\n\x1a\n";

@@ -7,6 +7,8 @@
 /* The part of a path after its last slash. */
 const char *hr_file_name(const char *path);
 
+bool hr_is_python_file(const char *path);
+
 /* Whether a regular file starts as HDF5 does. */
 bool hr_is_hdf5(const char *path);
 

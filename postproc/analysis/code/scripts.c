@@ -47,13 +47,13 @@ char *hr_busy_package(const struct hr_run_model *run, double *share) {
 }
 
 bool hr_is_main_script(const struct hr_profile *profile, const struct hr_library *library) {
-    if (library->category != HR_CATEGORY_USER || !g_str_has_suffix(library->name, ".py"))
+    if (library->category != HR_CATEGORY_USER || !hr_is_python_file(library->name))
         return false;
     g_auto(GStrv) words = NULL;
     if (!g_shell_parse_argv(profile->run.rows->command, NULL, &words, NULL))
         return false;
     for (char **word = words; *word; word++)
-        if (g_str_has_suffix(*word, ".py"))
+        if (hr_is_python_file(*word))
             return strcmp(hr_file_name(*word), library->name) == 0;
     return false;
 }

@@ -12,7 +12,6 @@ static const double BUFFERED_CALL_S = 20e-9, SYSTEM_CALL_S = 1e-6;
 static const double READ_BYTES_PER_S = 2e9, WRITTEN_BYTES_PER_S = 1e9;
 static const double COST_ERROR = 3;    /* A factor, either way. */
 static const double LARGE_ERROR = 0.5; /* Of the gain. */
-static const double TICK_S = 0.004;    /* A usual kernel samples no more often. */
 /* A rank with this share of a cause's time is alone in it. */
 static const double NEARLY_ALL = 0.9;
 
@@ -277,7 +276,7 @@ static double *savings_s(const struct hr_run_model *run, const struct loss *loss
 static void add_unseen_work(const struct hr_run_model *run, const struct loss *loss,
                             const struct hr_io_picture *picture, double *saved_s) {
     static const double COMPILED = 0.15, INTERPRETED = 0.4, MOST_OF_REST = 1.0 / 3;
-    double part = g_str_has_suffix(picture->source_file, ".py") ? INTERPRETED : COMPILED;
+    double part = hr_is_python_file(picture->source_file) ? INTERPRETED : COMPILED;
     for (size_t i = 0; picture->cause != HR_IO_SYNC && i < run->thread_count; i++)
         saved_s[i] += fmin(part * loss->time_s[i],
                            MOST_OF_REST * fmax(run->threads[i].state_s[HR_USEFUL] - saved_s[i], 0));
@@ -299,7 +298,7 @@ static void set_range(const struct hr_finder *finder, const struct loss *loss,
     g_autofree double *most_s = savings_s(run, loss, 1 / COST_ERROR);
     add_unseen_work(run, loss, picture, most_s);
     /* What is left of the run is known only as well as its samples allow. */
-    double samples_left = run->elapsed_s / finding->speedup / TICK_S;
+    double samples_left = run->elapsed_s / finding->speedup / HR_USUAL_TICK_S;
     double gain = finding->speedup - 1;
     double error = gain * fmax(HR_USUAL_ERROR, fmin(2 / sqrt(samples_left), LARGE_ERROR));
     /* On a busy node the kernel's own threads wait for cores too, which makes a disk seem slower.

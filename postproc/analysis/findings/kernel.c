@@ -3,8 +3,6 @@
 #include "postproc/analysis/findings/stay_words.h"
 #include "postproc/analysis/system/file_times.h"
 
-#include <math.h>
-
 static const double NOTICEABLE_SHARE = 0.1;
 
 static bool is_file_io(const struct hr_stay *stay) {
@@ -26,7 +24,7 @@ static double sum_stays(const struct hr_run_model *run, bool blocked, struct hr_
         hr_add_stay(run, sums, stay, stay->time_s);
         sum_s += stay->time_s;
     }
-    return fmin(sum_s / (run->elapsed_s * (double)run->counted_threads), 1);
+    return hr_share_of_threads(run, sum_s);
 }
 
 static const char *advice_on_blocking(const struct hr_stay *stay) {
@@ -69,7 +67,7 @@ static void find_unexplained(struct hr_finder *finder) {
     double unseen_s = 0;
     for (size_t i = 0; i < run->thread_count; i++)
         unseen_s += run->threads[i].counted ? hr_stays_of(run)->unseen_s[i] : 0;
-    double share = fmin(unseen_s / (run->elapsed_s * (double)run->counted_threads), 1);
+    double share = hr_share_of_threads(run, unseen_s);
     if (!(share >= TOO_MUCH) || run->threads_unmeasured || hr_why_no_looks(run))
         return;
     struct hr_finding *finding = hr_add_finding(finder, "off_cpu", "system", HR_TIER_HEALTHY,

@@ -1,6 +1,7 @@
 #include "postproc/analysis/findings/python.h"
 
 #include "postproc/analysis/findings/stay_words.h"
+#include "postproc/util/paths.h"
 
 static const double LEAST_SHARE = 0.05;
 
@@ -62,7 +63,7 @@ bool hr_advise_on_gil(const struct hr_run_model *run, struct hr_finding *finding
 }
 
 bool hr_advise_on_serial_python(const struct hr_routine *routine, struct hr_finding *finding) {
-    if (!g_str_has_suffix(routine->library->name, ".py"))
+    if (!hr_is_python_file(routine->library->name))
         return false;
     hr_add_sentence(finding->advice,
                     "Only one thread runs Python at a time: divide that work among ranks or "

@@ -5,6 +5,7 @@
 #include "postproc/analysis/paths/times.h"
 #include "postproc/analysis/system/stays.h"
 #include "postproc/symbols/allocations.h"
+#include "postproc/util/paths.h"
 
 #include <math.h>
 
@@ -28,10 +29,6 @@ double hr_memory_costs_sum(const struct hr_memory_costs *costs) {
     for (int cost = 0; cost < HR_MEMORY_COST_COUNT; cost++)
         sum += costs->cost_s[cost];
     return sum;
-}
-
-double hr_share_of_threads(const struct hr_run_model *run, double seconds) {
-    return fmin(seconds / (run->elapsed_s * (double)run->counted_threads), 1);
 }
 
 static void keep_top(const struct hr_memory_line *line, enum hr_memory_cost cost,
@@ -239,7 +236,7 @@ static bool calls_kernel_itself(const struct hr_profile *profile, const struct h
  */
 static bool is_interpreters(const struct hr_call_tree *tree, const struct hr_path_place *place) {
     const struct hr_routine *caller = tree->nodes[tree->nodes[place->node].parent].routine;
-    return g_str_has_suffix(caller->library->name, ".py");
+    return hr_is_python_file(caller->library->name);
 }
 
 static enum hr_memory_deed add_mapping(struct tally *tally, const struct hr_stay *stay,

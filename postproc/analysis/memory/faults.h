@@ -59,9 +59,6 @@ const struct hr_page_faults *hr_page_faults_of(const struct hr_run_model *run);
 
 double hr_memory_costs_sum(const struct hr_memory_costs *costs);
 
-/* Of the time of all counted threads. */
-double hr_share_of_threads(const struct hr_run_model *run, double seconds);
-
 struct hr_source_place hr_place_in_routine(const struct hr_routine *routine, const char *file,
                                            int line);
 

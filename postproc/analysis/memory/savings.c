@@ -17,8 +17,6 @@ static const double LEAST_KEPT = 0.9;
 static const double BULK_BYTES_PER_S = 8.5e9, CACHED_BYTES = 32 << 20;
 /* One core clears a huge page about this fast. */
 static const double CLEARED_BYTES_PER_S = 10e9;
-/* The kernel samples no more often than at its own tick. */
-static const double USUAL_TICK_S = 0.004;
 
 static struct hr_memory_savings new_savings(const struct hr_run_model *run) {
     struct hr_memory_savings savings;
@@ -40,7 +38,7 @@ static double useful_cpu_s(const struct hr_run_model *run, size_t thread) {
 
 /* Of the sampled time in something that has this share of a thread's CPU time. */
 static double variance_of(const struct hr_run_model *run, double share, double cpu_s) {
-    return fmax(run->info->sample_period_s, USUAL_TICK_S) * cpu_s * share * fmax(1 - share, 0);
+    return fmax(run->info->sample_period_s, HR_USUAL_TICK_S) * cpu_s * share * fmax(1 - share, 0);
 }
 
 static bool is_in_group(const struct hr_run_model *run, size_t thread, bool of_main_threads) {

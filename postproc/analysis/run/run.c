@@ -76,6 +76,10 @@ const char *hr_run_unknown_because(const struct hr_run_model *run) {
     return "no time would be left to compare with.";
 }
 
+double hr_share_of_threads(const struct hr_run_model *run, double seconds) {
+    return fmin(seconds / (run->elapsed_s * (double)run->counted_threads), 1);
+}
+
 void *hr_run_cached(const struct hr_run_model *run, const char *name,
                     void *(*compute)(const struct hr_run_model *), GDestroyNotify destroy) {
     GData **cache = (GData **)&run->cache;

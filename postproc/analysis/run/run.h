@@ -9,6 +9,9 @@
 
 enum { HR_PHASE_BITS = 64 }; /* In `phases` of /mpi_times. */
 
+/* A usual kernel samples no more often than at this tick. */
+#define HR_USUAL_TICK_S 0.004
+
 struct hr_run_thread {
     const struct hr_thread *row;
     const struct hr_run_rank *rank;
@@ -82,6 +85,9 @@ const char *hr_run_unknown_because(const struct hr_run_model *run);
 const char *hr_run_waits_unknown_because(const struct hr_run_model *run);
 
 bool hr_enters_efficiencies(const struct hr_run_model *run, const struct hr_run_thread *thread);
+
+/* Of the time of all counted threads. */
+double hr_share_of_threads(const struct hr_run_model *run, double seconds);
 
 /* Adds every thread to `loads`, which start as zeros, and sets `metrics`. */
 void hr_compute_loads(struct hr_run_model *run);

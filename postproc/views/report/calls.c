@@ -4,6 +4,7 @@
 #include "postproc/analysis/paths/names.h"
 #include "postproc/analysis/run/free_cores.h"
 #include "postproc/util/names.h"
+#include "postproc/util/paths.h"
 #include "postproc/views/function_id.h"
 #include "postproc/views/report/path_figures.h"
 #include "postproc/views/report/views.h"
@@ -159,7 +160,7 @@ static void say_if_nameless(struct hr_section *table, const struct scope *scope,
     for (guint i = 0; i < list->len; i++) {
         const struct hr_call_node *node = g_array_index(list, struct hr_branch, i).node;
         bool is_compiled = *node->routine->library->path == '/' &&
-                           !g_str_has_suffix(node->routine->library->name, ".py");
+                           !hr_is_python_file(node->routine->library->name);
         if (hr_is_user_node(node) && is_compiled &&
             hr_callee_at(&scope->tree->callees, node->callee)->nameless) {
             hr_add_note(table,
