@@ -3,6 +3,7 @@
 #ifndef HR_POSTPROC_ANALYSIS_LOOPS_LOOPS_H
 #define HR_POSTPROC_ANALYSIS_LOOPS_LOOPS_H
 
+#include "postproc/analysis/loops/observed.h"
 #include "runtime/format/profile.h"
 
 #include <glib.h>
@@ -83,6 +84,7 @@ struct hr_loop {
     double gain[HR_WHAT_IF_COUNT];  /* coverage * (1 - 1/s), and 0 where s is unknown. */
 
     double entries, iterations, flops; /* Exact totals, from a count profile. */
+    struct hr_loop_observed observed;
 };
 
 struct hr_what_if_result {

@@ -252,7 +252,8 @@ static struct hr_loop unknown_loop(const struct hr_function_study *function, int
                             .ratio = {NAN, NAN, NAN, NAN},
                             .entries = NAN,
                             .iterations = NAN,
-                            .flops = NAN};
+                            .flops = NAN,
+                            .observed = hr_loop_unobserved("The profile holds no registers.")};
 }
 
 bool hr_study_loop(const struct hr_profile *profile, const struct hr_exact_counts *counts,
