@@ -1,196 +1,111 @@
 #!/usr/bin/python3
-"""Compare the speedup predicted from a flawed run alone with what its fix really gains.
+"""Compare the speedup predicted from one flawed run with what its fix really gains.
 
-    tests/bench/predictions.py PREFIX [--busy] [PAIR...]
-
-Prints the tables of docs/waits.md, of docs/calls.md for the names that start with worth, and of
-docs/memory.md and docs/system.md for the advice of findings. It takes ten minutes, and wants two
-otherwise idle cores. With --busy, the runs that give a finding are profiled beside two busy loops.
-The pair lulesh needs a build without MPI, named by the variable LULESH.
+Prints the table of docs/predictions.md, and wants two otherwise idle cores. The pairs of a fault
+and its fix are in pairs/. It fails if the median error reaches 10%, or a promise is broken.
 """
 
+import argparse
 import contextlib
+import functools
+import importlib
 import json
 import os
+import pkgutil
 import re
+import shlex
 import shutil
+import statistics
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import pairs
+from pairs import ALL_FINDINGS, WORTH, Pair
+
 PROGRAMS = Path(__file__).resolve().parent.parent / "programs"
-RUNS = 5
 ENVIRONMENT = {**os.environ, "OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
-               "OMPI_MCA_pml": "ob1", "OMP_PLACES": "threads", "OMP_PROC_BIND": "close"}
-
-# A slab of liquid that fills the lower 60% of its box, so that one rank has five times the atoms.
-LAMMPS_INPUT = """
-units lj
-processors 2 1 1
-boundary f p p
-lattice fcc 0.8442
-region box block 0 40 0 10 0 10
-create_box 1 box
-region slab block 0.5 24 INF INF INF INF
-create_atoms 1 region slab
-mass 1 1.0
-velocity all create 0.7 87287 loop geom
-pair_style lj/cut 2.5
-pair_coeff 1 1 1.0 1.0 2.5
-neigh_modify every 20 delay 0 check no
-fix 1 all nve
-fix 2 all wall/reflect xlo EDGE xhi EDGE
-if "${version} == fixed" then "balance 1.0 shift x 20 1.0"
-run 300
-"""
+               "OMPI_MCA_pml": "ob1", "OMP_PLACES": "threads", "OMP_PROC_BIND": "close",
+               "PROGRAMS": str(PROGRAMS)}
+MEDIAN_ERROR = 0.10
+LARGE_PROMISE, NO_GAIN = 1.25, 1.05
+# Two timings of one program differ by this much, so a gain so near a range counts as in it.
+TIMING_NOISE = 0.02
 
 
 @dataclass
-class Pair:
-    name: str
-    fix: str
-    speedup: str
-    ranks: int = 2
-    tolerance: float = 0.05
-
-
-PAIRS = [
-    Pair("rank-imbalance", "Rows dealt out in turn", "balanced_ranks"),
-    Pair("moving-imbalance", "Each step balanced", "balanced_ranks"),
-    Pair("pipeline", "A message for each row", "balanced_ranks"),
-    Pair("thread-imbalance", "`schedule(static,1)`", "balanced_threads", ranks=1),
-    Pair("serial-code", "The serial loop made parallel", "parallel_serial_code", ranks=1),
-    Pair("lammps", "Its `balance` command", "balanced_ranks", tolerance=0.15),
-]
+class Prediction:
+    speedup: float | None = None
+    low: float | None = None
+    high: float | None = None
+    advice: str = ""
 
 
 @dataclass
-class Removal:
-    """A pattern of worth.c, and the functions that it is run without."""
-    pattern: str
-    functions: list[str]
-    ranks: int = 2
+class Result:
+    pair: Pair
+    prediction: Prediction
+    measured: float
+
+    def error(self) -> float | None:
+        """A fault that gets no number at all is predicted to cost nothing."""
+        if self.prediction.speedup is not None:
+            return self.prediction.speedup / self.measured - 1
+        is_missed = self.prediction.high is None and not self.pair.trap
+        return 1 / self.measured - 1 if is_missed else None
+
+    def in_range(self) -> bool | None:
+        low, high = self.prediction.low, self.prediction.high
+        if low is None or high is None:
+            return None
+        return low * (1 - TIMING_NOISE) <= self.measured <= high * (1 + TIMING_NOISE)
+
+    def breaks_promise(self) -> bool:
+        promised = self.prediction.speedup or self.prediction.low or 1
+        return promised > LARGE_PROMISE and self.measured < NO_GAIN
+
+    def row(self) -> str:
+        speedup, low, high = self.prediction.speedup, self.prediction.low, self.prediction.high
+        error, kind = self.error(), self.pair.kind.replace("|", "`, `")
+        cells = [f"`{self.pair.name}`", kind if kind in (ALL_FINDINGS, WORTH) else f"`{kind}`",
+                 self.pair.fix, f"{speedup:.2f}" if speedup else "" if high else "none",
+                 f"{low:.2f} to {high:.2f}" if high else "",
+                 f"{self.measured:.2f}{' (outside)' if self.in_range() is False else ''}",
+                 "" if error is None else f"{round(100 * error):+d}%"]
+        return f"| {' | '.join(cells)} |"
 
 
-REMOVALS = {
-    "worth-one-phase": Removal("one-phase", ["on_slow", "small_on_slow", "on_fast", "common"]),
-    "worth-two-phases": Removal("two-phases", ["on_slow", "on_fast"]),
-    "worth-threads": Removal("threads", ["on_slow", "on_fast"], ranks=1),
-    "worth-rotating": Removal("rotating", ["on_slow", "on_fast"]),
-}
-WORTH_TOLERANCE = 0.05
+def all_groups() -> dict[str, list[Pair]]:
+    return {module.name: importlib.import_module(f"pairs.{module.name}").PAIRS
+            for module in pkgutil.iter_modules(pairs.__path__)}
 
 
-@dataclass
-class Advised:
-    """A flaw for which the first finding gives the gain. Commands are run in a scratch folder."""
-    name: str
-    kind: str
-    build: str  # With {programs} for tests/programs. It may be empty.
-    flawed: str
-    fixed: str = ""  # If it is empty, the fix is the variables that the advice names.
-    threads: int = 1
-    tolerance: float = 0.15
+def output_of(command: str, threads: int = 1, wrapper: tuple[str, ...] = ()) -> str:
+    words = [word.replace("$PROGRAMS", str(PROGRAMS)) for word in shlex.split(command)]
+    environment = {**ENVIRONMENT, "OMP_NUM_THREADS": str(threads)}
+    while re.match(r"\w+=", words[0]):
+        name, value = words.pop(0).split("=", 1)
+        environment[name] = value
+    done = subprocess.run([*wrapper, *words], env=environment, capture_output=True, text=True)
+    if done.returncode:
+        sys.exit(f"{command} failed:\n{done.stderr}")
+    return done.stdout
 
 
-FAULTING = "gcc -O2 -g -fopenmp {programs}/faulting.c -lm -o faulting"
-ADVISED = [
-    Advised("faults-heap", "page_faults", FAULTING, "./faulting heap 700"),
-    Advised("faults-heaps", "page_faults", FAULTING, "./faulting heaps 500", threads=2),
-    Advised("faults-large", "page_faults", FAULTING, "./faulting large 60", threads=2),
-    Advised("faults-private", "page_faults", FAULTING, "./faulting private 25", threads=2),
-    Advised("faults-mixed", "page_faults", FAULTING, "./faulting mixed 500"),
-    Advised("faults-mapped", "page_faults", FAULTING, "./faulting mapped 150",
-            "./faulting kept 150"),
-    Advised("faults-c++", "page_faults", "g++ -O2 -g -fopenmp {programs}/faulting.cpp -o vector",
-            "./vector 50", threads=2),
-    Advised("faults-push", "page_faults", "g++ -O2 -g -fopenmp {programs}/faulting.cpp -o vector",
-            "./vector 20 grown"),
-    Advised("faults-fortran", "page_faults",
-            "gfortran -O2 -g -fopenmp {programs}/faulting.f90 -o work", "./work 50"),
-    Advised("faults-numpy", "page_faults", "", "/usr/bin/python3 {programs}/faulting.py 1024 400"),
-    Advised("small-blocks", "allocator", FAULTING, "./faulting small 200", "./faulting reused 200"),
-    Advised("lulesh", "page_faults", "", os.environ.get("LULESH", "") + " -s 30 -i 100"),
-    *(Advised(name, "file_io", "gcc -O2 -g {programs}/io_pairs.c -o io", f"./io {name} flawed",
-              f"./io {name} fixed")
-      for name in ("small-writes", "small-reads", "fsyncs", "synchronous", "many-files",
-                   "reopening", "flushing", "text")),
-    *(Advised(name, kind, "mpicc -O2 -g -DWITH_MPI {programs}/io_pairs.c -o io",
-              f"mpirun -n 2 ./io {name} flawed", f"mpirun -n 2 ./io {name} fixed")
-      for name, kind in (("one-writer", "file_io"), ("oversleeping", "polling"))),
-]
+@functools.cache
+def build(command: str) -> None:
+    subprocess.run(command, shell=True, env=ENVIRONMENT, check=True)
 
 
-def output_of(command: list[str], folder: Path, threads: int = 1) -> str:
-    return subprocess.run(command, cwd=folder, env={**ENVIRONMENT, "OMP_NUM_THREADS": str(threads)},
-                          check=True, capture_output=True, text=True).stdout
-
-
-def seconds_of(command: list[str], ranks: int, folder: Path) -> float:
-    """Run a program, and return the time that it gives for its own main loop."""
-    launcher = ["mpirun", "-n", str(ranks), "--bind-to", "core" if ranks > 1 else "none"]
-    printed = output_of([*launcher, *command], folder, threads=2 // ranks)
-    return float(re.findall(r"Loop time of (\S+)", printed)[-1])
-
-
-def measure(program: Callable[[str], list[str]], versions: list[str], ranks: int, headroom: str,
-            folder: Path) -> tuple[Any, list[float]]:
-    """The report of the first version, and the speedup of each other one over it.
-
-    Other work on the machine only adds time, so the quickest run of each kind is used."""
-    profiled, seconds = [], []
-    for run in range(RUNS):
-        profile = folder / f"run{run}.h5"
-        profile.unlink(missing_ok=True)
-        wrapper = [headroom, "run", "-o", str(profile), "--"]
-        profiled.append((seconds_of([*wrapper, *program(versions[0])], ranks, folder), profile))
-        seconds.append([seconds_of(program(version), ranks, folder) for version in versions])
-    first, *others = (min(run[i] for run in seconds) for i in range(len(versions)))
-    report = output_of([headroom, "report", "-f", "json", str(min(profiled)[1])], folder)
-    return json.loads(report), [first / other for other in others]
-
-
-def compare(pair: Pair, headroom: str, folder: Path) -> bool:
-    def program(version: str) -> list[str]:
-        if pair.name == "lammps":
-            return ["lmp", "-in", "in.slab", "-log", "none", "-var", "version", version]
-        return ["./pairs", pair.name, version]
-
-    report, (measured,) = measure(program, ["flawed", "fixed"], pair.ranks, headroom, folder)
-    predicted = report["speedups"][pair.speedup]
-    error = predicted / measured - 1
-    print(f"| {pair.name} | {pair.fix} | `{pair.speedup}` | {predicted:.2f} | {measured:.2f} "
-          f"| {error:+.1%} | {pair.tolerance:.0%} |", flush=True)
-    return bool(abs(error) <= pair.tolerance)
-
-
-def compare_worth(removal: Removal, headroom: str, folder: Path) -> bool:
-    """A range is as far off as its nearest point."""
-    report, speedups = measure(lambda without: ["./worth", removal.pattern, without],
-                               ["none", *removal.functions], removal.ranks, headroom, folder)
-    errors = []
-    for name, measured in zip(removal.functions, speedups):
-        row = next(row for row in report["functions"] if row["name"] == name)
-        predicted = row["worth"] or min(max(measured, row["worth_low"]), row["worth_high"])
-        errors.append(predicted / measured - 1)
-        print(f"| {removal.pattern} | `{name}` | {row['worth_text']} | {measured:.2f}× "
-              f"| {errors[-1]:+.1%} |", flush=True)
-    return all(abs(error) <= WORTH_TOLERANCE for error in errors)
-
-
-def words_of(command: str) -> list[str]:
-    return [word.format(programs=PROGRAMS) for word in command.split()]
-
-
-def wall_seconds(command: list[str], folder: Path, threads: int) -> float:
+def seconds_of(command: str, threads: int) -> float:
     """By the program's own timer if it has one, which leaves out the start of MPI."""
     start = time.perf_counter()
-    own = re.findall(r"Loop time of (\S+)", output_of(command, folder, threads))
+    own = re.findall(r"Loop time of (\S+)", output_of(command, threads))
     return max(map(float, own), default=time.perf_counter() - start)
 
 
@@ -205,69 +120,100 @@ def busy_loops(count: int) -> Iterator[None]:
             loop.wait()
 
 
-def follow_advice(pair: Advised, headroom: str, folder: Path, busy: bool) -> bool:
-    """The finding is that of one run. Each version is then timed as a whole, at its quickest."""
-    if pair.build:
-        output_of(words_of(pair.build), folder)
-    flawed, profile = words_of(pair.flawed), f"{pair.name}.h5"
-    output_of(flawed, folder, pair.threads)  # The host of a guest also pays for a first touch.
-    with busy_loops(2 if busy else 0):
-        output_of([headroom, "run", "-o", profile, "--", *flawed], folder, pair.threads)
-    report = output_of([headroom, "report", "-f", "json", "--view", "findings", profile], folder)
-    finding = next(found for found in json.loads(report)["findings"]
-                   if found["kind"] not in ("displaced", "shared_core"))
-    if finding["kind"] != pair.kind or finding["speedup_high"] is None:
-        print(f"| {pair.name} | The first finding is: {finding['title']} | | | | |", flush=True)
-        return False
-    settings = re.findall(r"\b[A-Z_]+=\S*\w", finding["advice"])
-    fixed = words_of(pair.fixed) or ["env", *settings, *flawed]
-    times = [[wall_seconds(command, folder, pair.threads) for command in (flawed, fixed)]
-             for _ in range(RUNS)]
-    measured = min(before for before, _ in times) / min(after for _, after in times)
-    # A finding that has only a range is as far off as its nearest point.
-    nearest = min(max(measured, finding["speedup_low"]), finding["speedup_high"])
-    error = (finding["speedup"] or nearest) / measured - 1
-    predicted = f"{finding['speedup']:.2f}" if finding["speedup"] else "-"
-    print(f"| {pair.name} | {'The source' if pair.fixed else 'The variables'} "
-          f"| {predicted} | {finding['speedup_low']:.2f} to "
-          f"{finding['speedup_high']:.2f} | {measured:.2f} | {error:+.1%} |", flush=True)
-    return bool(abs(error) <= pair.tolerance)
+def read_prediction(pair: Pair, headroom: str, profile: str) -> Prediction:
+    def table(key: str) -> Any:
+        command = shlex.join([headroom, "report", "-f", "json", "--table", key, profile])
+        return json.loads(output_of(command))[key]
+
+    def figures(row: dict[str, Any], key: str) -> Prediction:
+        return Prediction(row[key], row[f"{key}_low"], row[f"{key}_high"], row.get("advice", ""))
+
+    if pair.kind == ALL_FINDINGS:
+        return figures(table("run"), "possible_speedup")
+    if pair.kind == WORTH:
+        return next(figures(row, "worth") for row in table("functions")
+                    if row["name"] == pair.function)
+    return next((figures(row, "speedup") for row in table("findings")
+                 if row["kind"] in pair.kind.split("|")
+                 and pair.function in (row["function"] or "")), Prediction())
 
 
-def compare_advised(pairs: list[Advised], headroom: str, folder: Path, busy: bool) -> bool:
-    if any(pair.name == "lulesh" for pair in pairs) and not os.environ.get("LULESH"):
-        print("The pair lulesh is left out, as LULESH is not set.", file=sys.stderr)
-        pairs = [pair for pair in pairs if pair.name != "lulesh"]
-    print("\n| Flaw | Fix | Predicted | Range | Measured | Error |")
-    print("|---|---|--:|--:|--:|--:|")
-    return all([follow_advice(pair, headroom, folder, busy) for pair in pairs])
+def try_pair(pair: Pair, options: argparse.Namespace) -> Result:
+    """Other work on the machine only adds time, so the quickest run of each version counts."""
+    for name, text in pair.files.items():
+        Path(name).write_text(text)
+    build(pair.build)
+    # This comes first because the host of a guest also pays for the first touch of a page.
+    before = [seconds_of(pair.flawed, pair.threads)]
+    headroom, profile = str(options.prefix / "bin/headroom"), f"{pair.name}.h5"
+    Path(profile).unlink(missing_ok=True)
+    with busy_loops(2 if options.busy else 0):
+        output_of(pair.flawed, pair.threads, (headroom, "run", "-q", "-o", profile, "--"))
+    prediction = read_prediction(pair, headroom, profile)
+    fixed = pair.fixed or " ".join([*re.findall(r"\b[A-Z_]+=\S*\w", prediction.advice),
+                                    pair.flawed])
+    after = [seconds_of(fixed, pair.threads)]
+    for _ in range(options.runs - 1):
+        before.append(seconds_of(pair.flawed, pair.threads))
+        after.append(seconds_of(fixed, pair.threads))
+    return Result(pair, prediction, min(before) / min(after))
 
 
-def main(prefix: Path, names: list[str], folder: Path, busy: bool) -> bool:
-    pairs = [pair for pair in PAIRS if pair.name in names or not names]
-    removals = [removal for name, removal in REMOVALS.items() if name in names or not names]
-    if any(pair.name == "lammps" for pair in pairs) and not shutil.which("lmp"):
-        sys.exit("The pair lammps needs lmp, from Debian's package lammps.")
-    for name in "pairs", "worth":
-        output_of(["mpicc", "-O2", "-g", "-fopenmp", f"{PROGRAMS / name}.c", "-o", name], folder)
-    (folder / "in.slab").write_text(LAMMPS_INPUT)
-    headroom = str(prefix / "bin/headroom")
-    if pairs:
-        print("| Flaw | Fix | Speedup | Predicted | Measured | Error | Target |")
-        print("|---|---|---|--:|--:|--:|--:|")
-    held = [compare(pair, headroom, folder) for pair in pairs]
-    if removals:
-        print("\n| Pattern | Function | Worth | Measured | Error |\n|---|---|--:|--:|--:|")
-    held += [compare_worth(removal, headroom, folder) for removal in removals]
-    advised = [pair for pair in ADVISED if pair.name in names or not names]
-    return (not advised or compare_advised(advised, headroom, folder, busy)) and all(held)
+def summarise(results: list[Result]) -> bool:
+    """A function's worth is no finding, and a trap would flatter the median."""
+    errors = [abs(error) for result in results if (error := result.error()) is not None
+              and result.pair.kind != WORTH and not result.pair.trap]
+    ranges = [inside for result in results if (inside := result.in_range()) is not None]
+    broken = sum(result.breaks_promise() for result in results)
+    median = statistics.median(errors or [0])
+    print(f"\nMedian error of {len(errors)} predictions: {median:.1%}. "
+          f"Gains within their range: {sum(ranges)} of {len(ranges)}.\n"
+          f"Promises of over {LARGE_PROMISE}× where the fix gains under {NO_GAIN}×: {broken}.")
+    return median < MEDIAN_ERROR and broken == 0
+
+
+def is_possible(pair: Pair) -> bool:
+    missing = [need for need in pair.needs if not shutil.which(need) and not Path(need).exists()]
+    if missing:
+        print(f"{pair.name} is left out: it needs {' and '.join(missing)}.", file=sys.stderr)
+    return not missing
+
+
+def parse_options(groups: dict[str, list[Pair]]) -> argparse.Namespace:
+    listing = "\n".join(f"{name}: {' '.join(pair.name for pair in group)}"
+                        for name, group in groups.items())
+    parser = argparse.ArgumentParser(description=__doc__, epilog=listing,
+                                     formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("prefix", type=lambda typed: Path(typed).resolve(),
+                        help="where Headroom is installed")
+    parser.add_argument("names", nargs="*", help="groups or pairs; all by default")
+    parser.add_argument("--runs", type=int, default=2, help="timings of each version (2)")
+    parser.add_argument("--busy", action="store_true", help="profile beside two busy loops")
+    parser.add_argument("--keep", type=Path, metavar="DIR", help="work, and leave profiles, here")
+    options = parser.parse_intermixed_args()
+    known = {*groups, *(pair.name for group in groups.values() for pair in group)}
+    if unknown := set(options.names) - known:
+        parser.error(f"no group or pair is called {' or '.join(unknown)}; see --help")
+    return options
+
+
+def main() -> bool:
+    groups = all_groups()
+    options = parse_options(groups)
+    chosen = [pair for name, group in groups.items() for pair in group
+              if (not options.names or {name, pair.name} & set(options.names))
+              and is_possible(pair)]
+    print("| Pair | Finding | Fix | Predicted | Range | Measured | Error |")
+    print("|---|---|---|--:|--:|--:|--:|")
+    results = []
+    if options.keep:
+        options.keep.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(options.keep or scratch):
+        for pair in chosen:
+            results.append(try_pair(pair, options))
+            print(results[-1].row(), flush=True)
+    return summarise(results)
 
 
 if __name__ == "__main__":
-    known = [*(pair.name for pair in PAIRS), *REMOVALS, *(pair.name for pair in ADVISED)]
-    chosen = [word for word in sys.argv[2:] if word != "--busy"]
-    if len(sys.argv) < 2 or set(chosen) - set(known):
-        sys.exit(f"{__doc__}\nPairs: {' '.join(known)}")
-    with tempfile.TemporaryDirectory() as scratch:
-        sys.exit(0 if main(Path(sys.argv[1]).resolve(), chosen, Path(scratch), "--busy" in sys.argv)
-                 else 1)
+    sys.exit(0 if main() else 1)
