@@ -3,5 +3,6 @@ hr_layer(postproc/analysis/findings
   USES postproc/analysis/mpi postproc/analysis/system postproc/analysis/machine
        postproc/analysis/loops postproc/analysis/paths postproc/analysis/memory
   SOURCES allocator.c memory_growth.c page_faults.c
+          loops.c
           code.c finder.c findings.c load.c mpi.c files.c file_words.c guesses.c kernel.c polling.c stay_words.c threads.c
           python.c together.c children.c gpu.c unseen.c)
