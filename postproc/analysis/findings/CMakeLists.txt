@@ -5,4 +5,5 @@ hr_layer(postproc/analysis/findings
   SOURCES allocator.c memory_growth.c page_faults.c
           loops.c
           code.c finder.c findings.c load.c mpi.c files.c file_words.c guesses.c kernel.c polling.c stay_words.c threads.c
+          loop_advice.c
           python.c together.c children.c gpu.c unseen.c)
