@@ -73,8 +73,8 @@ static __typeof__(&hr_write_in_parallel) load_writer(struct hr_error *error) {
                                                              error);
 }
 
-static void print_summary(MPI_Comm world, int rank, const struct hr_profile *snapshot,
-                          const char *wanted, const char *written) {
+static void close_job(MPI_Comm world, int rank, const struct hr_profile *snapshot,
+                      const char *written) {
     struct hr_summary mine = hr_summarise(snapshot);
     double times[] = {mine.elapsed_s, mine.core_wait_s}, longest[HR_LENGTH(times)] = {0};
     double sums[] = {mine.ranks, mine.threads, mine.useful_s, mine.unmeasured};
@@ -87,8 +87,8 @@ static void print_summary(MPI_Comm world, int rank, const struct hr_profile *sna
                              .threads = totals[1],
                              .useful_s = totals[2],
                              .unmeasured = totals[3]};
-    if (rank == 0 && !hr_options()->quiet && hr_stderr_is_original())
-        hr_print_summary(&all, wanted, written);
+    if (rank == 0 && !hr_options()->quiet)
+        hr_close_job(&all, written);
 }
 
 static bool write_together(MPI_Comm world, int rank, const struct hr_profile *snapshot) {
@@ -117,7 +117,7 @@ static bool write_together(MPI_Comm world, int rank, const struct hr_profile *sn
     if (result == HR_WRITTEN) {
         if (rank == 0)
             hr_output_written();
-        print_summary(world, rank, snapshot, hr_output_wanted(), written);
+        close_job(world, rank, snapshot, written);
     } else if (rank == 0 && !hr_output_is_spooled()) {
         hr_output_complain(error.message);
     } else if (rank == 0 && result == HR_WRITE_FAILED) {

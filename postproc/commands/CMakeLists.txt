@@ -1,7 +1,7 @@
 # Options, and one file for each command.
 hr_layer(postproc/commands
   USES postproc/views postproc/render postproc/launch
-  SOURCES arguments.c compare.c count.c doctor.c output.c recover.c report.c run.c scaling.c sets.c
+  SOURCES arguments.c compare.c count.c doctor.c headline.c output.c recover.c report.c run.c scaling.c sets.c
           sweep.c)
 
 add_executable(headroom main.c)

@@ -1,5 +1,6 @@
 #include "postproc/commands/cli.h"
 #include "postproc/commands/commands.h"
+#include "runtime/format/summary.h"
 
 #include <locale.h>
 #include <stdio.h>
@@ -51,6 +52,8 @@ int main(int argc, char **argv) {
         puts("headroom " HR_VERSION);
         return HR_EXIT_OK;
     }
+    if (argc == 3 && strcmp(argv[1], HR_HEADLINE_OPTION) == 0)
+        return hr_command_headline(argv[2]);
     const char *names[G_N_ELEMENTS(commands) + 1] = {NULL};
     for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
         names[i] = commands[i].name;

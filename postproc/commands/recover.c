@@ -1,5 +1,6 @@
 #include "postproc/commands/cli.h"
 #include "postproc/commands/commands.h"
+#include "postproc/launch/closing.h"
 #include "postproc/launch/ledger.h"
 #include "postproc/store/recovery.h"
 #include "postproc/util/words.h"

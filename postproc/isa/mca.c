@@ -1,10 +1,15 @@
 #include "postproc/isa/mca.h"
 
 #include "postproc/isa/isa.h"
+#include "runtime/format/publish.h"
 
-#include <glib/gstdio.h>
+#include <errno.h>
 #include <jansson.h>
 #include <math.h>
+#include <signal.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <unistd.h>
 
 enum {
     OLDEST_LLVM = 13, /* The first whose JSON lists regions. */
@@ -55,27 +60,33 @@ static int iterations_for(const struct hr_mca_job *job) {
     return iterations;
 }
 
+/* The analysis for a job's closing line is killed if it is late, and must leave nothing behind. */
+static void prepare_child(gpointer input) {
+    dup2(*(int *)input, STDIN_FILENO);
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+}
+
 /* The caller frees both results. The report is NULL if the call failed. */
 static json_t *call(const struct tool *tool, const char *input, int iterations, bool explain,
                     char **complaints) {
-    g_autofree char *path = NULL, *output = NULL;
+    g_autofree char *output = NULL;
     g_autoptr(GError) failure = NULL;
-    int descriptor = g_file_open_tmp("headroom-XXXXXX.s", &path, &failure);
+    int descriptor = memfd_create("headroom", MFD_CLOEXEC);
     g_autofree char *triple = g_strconcat("-mtriple=", hr_isa_triple, NULL);
     g_autofree char *model = g_strconcat("-mcpu=", tool->model, NULL);
     g_autofree char *repeats = g_strdup_printf("-iterations=%d", iterations);
     const char *pressure = explain ? "-resource-pressure=true" : "-resource-pressure=false";
     const char *words[] = {tool->program, triple,  model,
                            repeats,       "-json", "-instruction-info=false",
-                           pressure,      path,    NULL};
+                           pressure,      "-",     NULL};
     int status = -1;
-    if (descriptor >= 0) {
-        g_close(descriptor, NULL);
-        if (g_file_set_contents_full(path, input, -1, G_FILE_SET_CONTENTS_NONE, 0600, &failure))
-            g_spawn_sync(NULL, (char **)words, NULL, G_SPAWN_CLOEXEC_PIPES, NULL, NULL, &output,
-                         complaints, &status, &failure);
-        g_unlink(path);
-    }
+    if (descriptor >= 0 && hr_write_at(descriptor, input, strlen(input), 0))
+        g_spawn_sync(NULL, (char **)words, NULL, G_SPAWN_CLOEXEC_PIPES, prepare_child, &descriptor,
+                     &output, complaints, &status, &failure);
+    else
+        *complaints = g_strdup(g_strerror(errno));
+    if (descriptor >= 0)
+        close(descriptor);
     if (!*complaints)
         *complaints = g_strdup(failure ? failure->message : "");
     return status == 0 ? json_loads(output, JSON_ALLOW_NUL, NULL) : NULL;

@@ -1,5 +1,6 @@
 #include "postproc/launch/outcome.h"
 
+#include "postproc/launch/closing.h"
 #include "postproc/launch/ledger.h"
 #include "postproc/launch/preload.h"
 #include "postproc/store/failure.h"

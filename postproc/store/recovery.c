@@ -5,7 +5,6 @@
 #include "runtime/format/hdf5/file.h"
 #include "runtime/format/publish.h"
 #include "runtime/format/spool.h"
-#include "runtime/format/summary.h"
 
 #include <sys/stat.h>
 #include <unistd.h>
@@ -178,9 +177,4 @@ bool hr_recover_spool(const char *folder, const char *elsewhere, enum hr_job_kno
     if (!recovery->running)
         hr_spool_remove(folder);
     return true;
-}
-
-void hr_print_closing_lines(const struct hr_recovery *recovery) {
-    struct hr_summary summary = hr_summarise(&recovery->profile);
-    hr_print_summary(&summary, recovery->wanted, recovery->written);
 }

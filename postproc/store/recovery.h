@@ -35,7 +35,4 @@ struct hr_recovery {
 bool hr_recover_spool(const char *folder, const char *elsewhere, enum hr_job_knowledge knowledge,
                       struct hr_recovery *recovery, struct hr_error *error);
 
-/* The lines that end a job, on stderr. */
-void hr_print_closing_lines(const struct hr_recovery *recovery);
-
 #endif

@@ -1,5 +1,6 @@
 #include "runtime/base/helper.h"
 
+#include "runtime/base/clock.h"
 #include "runtime/base/loader.h"
 #include "runtime/base/memory.h"
 #include "runtime/base/messages.h"
@@ -19,11 +20,13 @@
 extern __typeof__(clone) __clone;
 
 enum { STACK_BYTES = 256 << 10, KILLED = -1, NOT_LOADED = -2, STATUS_OF_LOADER = 127 };
+enum { GRACE_NS = 100000000 };
 
 struct helper {
     const char *path;
     char *const *arguments, **environment;
     int input, output;
+    int64_t limit_ns; /* Or 0. */
     sigset_t mask;
     int *outcome; /* 0, an errno, KILLED or NOT_LOADED. */
 };
@@ -40,6 +43,25 @@ static void raise_stack_limit(void) {
     setrlimit(RLIMIT_STACK, &limit);
 }
 
+/* A file system that does not answer can hold up posix_spawn, and a killed helper's end too. */
+static bool die_after(int64_t nanoseconds) {
+    struct sigevent event = {.sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGKILL};
+    struct itimerspec when = {.it_value = {nanoseconds / 1000000000, nanoseconds % 1000000000}};
+    int timer = 0;
+    return syscall(SYS_timer_create, CLOCK_MONOTONIC, &event, &timer) == 0 &&
+           syscall(SYS_timer_settime, timer, 0, &when, NULL) == 0;
+}
+
+static int wait_until(pid_t child, int64_t deadline_ns) {
+    int status = 0;
+    while (waitpid(child, &status, WNOHANG) == 0) {
+        if ((int64_t)hr_nanoseconds(CLOCK_MONOTONIC) > deadline_ns)
+            kill(child, SIGKILL);
+        nanosleep(&(struct timespec){0, 1000000}, NULL);
+    }
+    return status;
+}
+
 static int spawn_and_wait(const struct helper *helper) {
     /* Either may have a standard stream's number, if the program has closed those. */
     int input = helper->input < 0 ? -1 : fcntl(helper->input, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
@@ -48,7 +70,11 @@ static int spawn_and_wait(const struct helper *helper) {
     if ((helper->input >= 0 && dup2(input, STDIN_FILENO) < 0) ||
         (helper->output >= 0 && dup2(output, STDOUT_FILENO) < 0))
         return errno;
-    if (!hr_stderr_is_original() && dup2(open("/dev/null", O_WRONLY), STDERR_FILENO) < 0)
+    if ((helper->limit_ns || !hr_stderr_is_original()) &&
+        dup2(open("/dev/null", O_WRONLY), STDERR_FILENO) < 0)
+        return errno;
+    int64_t deadline_ns = (int64_t)hr_nanoseconds(CLOCK_MONOTONIC) + helper->limit_ns;
+    if (helper->limit_ns && !die_after(helper->limit_ns + GRACE_NS))
         return errno;
     raise_stack_limit();
     posix_spawnattr_t attributes;
@@ -58,7 +84,9 @@ static int spawn_and_wait(const struct helper *helper) {
     pid_t child;
     int status = 0, failure = posix_spawn(&child, helper->path, NULL, &attributes,
                                           helper->arguments, helper->environment);
-    if (!failure)
+    if (!failure && helper->limit_ns)
+        status = wait_until(child, deadline_ns);
+    else if (!failure)
         waitpid(child, &status, 0);
     if (WIFSIGNALED(status))
         return KILLED;
@@ -98,7 +126,8 @@ static int run(struct helper *helper, char *stack) {
     return outcome;
 }
 
-bool hr_helper_run(const char *const *arguments, int input, int output, struct hr_error *error) {
+static bool run_helper(const char *const *arguments, int input, int output, double limit_s,
+                       struct hr_error *error) {
     size_t count = 0, kept = 0;
     while (environ && environ[count])
         count++;
@@ -115,15 +144,27 @@ bool hr_helper_run(const char *const *arguments, int input, int output, struct h
                                        .arguments = (char *const *)arguments,
                                        .environment = environment,
                                        .input = input,
-                                       .output = output},
+                                       .output = output,
+                                       .limit_ns = (int64_t)(1e9 * limit_s)},
                       memory);
     }
-    hr_deallocate(memory, size);
+    /* A child that is stuck before its exec still uses this memory. */
+    if (failure != KILLED || limit_s == 0)
+        hr_deallocate(memory, size);
     if (failure == KILLED)
         return hr_fail(error, "%s was killed", path);
     if (failure == NOT_LOADED)
         return hr_fail(error, "%s could not load its libraries", path);
     return !failure || hr_fail(error, "cannot run %s: %s", path, strerror(failure));
+}
+
+bool hr_helper_run(const char *const *arguments, int input, int output, struct hr_error *error) {
+    return run_helper(arguments, input, output, 0, error);
+}
+
+bool hr_helper_run_within(double limit_s, const char *const *arguments, int output,
+                          struct hr_error *error) {
+    return run_helper(arguments, -1, output, limit_s, error);
 }
 
 int64_t hr_helpers_cpu_ns(void) {

@@ -14,6 +14,11 @@
 HR_EXPORT bool hr_helper_run(const char *const *arguments, int input, int output,
                              struct hr_error *error);
 
+/* The same for work that the job can do without. The helper is killed after `limit_s`, and is not
+ * waited for if it is stuck in the kernel. Its errors are not shown. */
+bool hr_helper_run_within(double limit_s, const char *const *arguments, int output,
+                          struct hr_error *error);
+
 /* What helpers have added to the CPU time of the process's children; -1 while one runs. */
 int64_t hr_helpers_cpu_ns(void);
 

@@ -16,6 +16,6 @@ void hr_notes_collect(struct hr_profile *profile);
 void hr_messages_start(void);
 
 /* False once descriptor 2 is another file: a program that closed it may keep its data there. */
-HR_EXPORT bool hr_stderr_is_original(void);
+bool hr_stderr_is_original(void);
 
 #endif

@@ -16,6 +16,8 @@ static const double BUSY = 0.25;
 static const double TELLING_CHILDREN = 0.1;
 /* A wait for a core distorts the figures from this share of the window, and this length. */
 static const double TELLING_CORE_WAIT = 0.1, TELLING_CORE_WAIT_S = 0.05;
+/* A shorter job would be slowed by its analysis, and for a larger one that would take too long. */
+static const double SHORTEST_ANALYSED_S = 0.5, MOST_ANALYSED_THREADS = 4096;
 
 static double active_s(const struct hr_thread *thread) {
     return thread->state_s[HR_USEFUL] + thread->state_s[HR_MPI];
@@ -158,11 +160,19 @@ struct hr_summary hr_summarise(const struct hr_profile *profile) {
                                                      rank->window_s, NULL, &summary);
         summary.elapsed_s = fmax(summary.elapsed_s, rank->window_s);
         summary.ranks++;
+        summary.cut_short |= !rank->complete;
         first = end;
     }
     HR_EACH(run, profile, run)
         summary.missing_ranks = run->ranks - (int)profile->ranks.count;
     return summary;
+}
+
+double hr_headline_budget_s(const struct hr_summary *summary) {
+    if (summary->elapsed_s < SHORTEST_ANALYSED_S || summary->threads > MOST_ANALYSED_THREADS ||
+        (summary->missing_ranks > 0 && !summary->cut_short))
+        return 0;
+    return fmin(summary->elapsed_s, fmin(1.5 + 0.01 * summary->elapsed_s, 4));
 }
 
 struct decimal {
@@ -177,32 +187,47 @@ static struct decimal two_places(double value) {
     return result;
 }
 
-static void judge(const struct hr_summary *summary, char *out, size_t size) {
+static void describe_efficiency(const struct hr_summary *summary, char *out, size_t size) {
     double efficiency =
         hr_parallel_efficiency(summary->useful_s, summary->threads, summary->elapsed_s);
-    if (summary->missing_ranks > 0) {
-        snprintf(out, size,
-                 "%d more left no data here. For the whole job, preload every rank and give all "
-                 "the same absolute HEADROOM_OUTPUT",
-                 summary->missing_ranks);
-        return;
-    }
-    if (summary->unmeasured > 0 || !(efficiency > 0)) {
+    if (summary->unmeasured > 0 || !(efficiency > 0))
         snprintf(out, size, "parallel efficiency not measured");
-        return;
-    }
-    char caveat[96] = " if perfectly parallel";
-    if (summary->core_wait_s > fmax(TELLING_CORE_WAIT * summary->elapsed_s, TELLING_CORE_WAIT_S))
-        snprintf(caveat, sizeof caveat,
-                 ", both distorted: a thread waited for a core for %lld%% of the run",
+    else if (summary->core_wait_s >
+             fmax(TELLING_CORE_WAIT * summary->elapsed_s, TELLING_CORE_WAIT_S))
+        snprintf(out, size,
+                 "parallel efficiency %s (distorted: a thread waited for a core for %lld%% of the "
+                 "run)",
+                 two_places(efficiency).text,
                  llround(100 * fmin(summary->core_wait_s / summary->elapsed_s, 1)));
-    snprintf(out, size, "parallel efficiency %s, possible speedup %sx%s",
-             two_places(efficiency).text, two_places(1 / efficiency).text, caveat);
+    else
+        snprintf(out, size, "parallel efficiency %s", two_places(efficiency).text);
 }
 
-void hr_print_summary(const struct hr_summary *summary, const char *wanted, const char *written) {
-    char verdict[192], name[PATH_MAX], lines[PATH_MAX + 512];
-    judge(summary, verdict, sizeof verdict);
+/* The verdict ends its line. */
+static void judge(const struct hr_summary *summary, const char *headline, char *out, size_t size) {
+    char efficiency[128];
+    describe_efficiency(summary, efficiency, sizeof efficiency);
+    bool has_headline = strchr(headline, '\n') != NULL;
+    if (summary->cut_short)
+        snprintf(out, size, "%s",
+                 has_headline ? headline : "possible speedup unknown, as the run did not finish\n");
+    else if (summary->missing_ranks > 0)
+        snprintf(out, size,
+                 "%d more left no data here. For the whole job, preload every rank and give all "
+                 "the same absolute HEADROOM_OUTPUT\n",
+                 summary->missing_ranks);
+    else if (has_headline)
+        snprintf(out, size, "%s, %s", efficiency, headline);
+    else
+        snprintf(out, size, "%s; %s\n", efficiency,
+                 summary->elapsed_s < SHORTEST_ANALYSED_S ? "too short a run to judge"
+                                                          : "the report has the possible speedup");
+}
+
+void hr_print_summary(const struct hr_summary *summary, const char *headline, const char *wanted,
+                      const char *written) {
+    char verdict[HR_HEADLINE_BYTES + 192], name[PATH_MAX], lines[sizeof verdict + PATH_MAX + 320];
+    judge(summary, headline, verdict, sizeof verdict);
     hr_shell_quote(written, name, sizeof name);
     for (char *at = name; *at; at++)
         if ((unsigned char)*at < ' ' || *at == 0x7f) /* It could steer a terminal. */
@@ -211,7 +236,7 @@ void hr_print_summary(const struct hr_summary *summary, const char *wanted, cons
     long long ranks = llround(summary->ranks), threads = llround(summary->threads);
     int length = snprintf(
         lines, sizeof lines,
-        "headroom: %s s on %lld rank%s, %lld thread%s: %s\n%s"
+        "headroom: %s s on %lld rank%s, %lld thread%s: %s%s"
         "headroom: for what to change, run: headroom report %s\n",
         two_places(summary->elapsed_s).text, ranks, ranks == 1 ? "" : "s", threads,
         threads == 1 ? "" : "s", verdict,

@@ -21,11 +21,21 @@ struct hr_summary {
     double elapsed_s, core_wait_s; /* The wait of the counted thread that lacked a core most. */
     double ranks, threads, useful_s, unmeasured;
     int missing_ranks;
+    bool cut_short; /* Some rank did not reach its end. */
 };
 
 struct hr_summary hr_summarise(const struct hr_profile *profile);
 
-/* The lines that end a job, on stderr, in one write and whatever the locale. */
-void hr_print_summary(const struct hr_summary *summary, const char *wanted, const char *written);
+/* `headroom --headline PROFILE` prints the possible speedup and the first finding, as one line. */
+#define HR_HEADLINE_OPTION "--headline"
+enum { HR_HEADLINE_BYTES = 1024 };
+
+/* How long the end of this job may wait for that. 0 if it is not to be asked for. */
+double hr_headline_budget_s(const struct hr_summary *summary);
+
+/* The lines that end a job, on stderr, in one write and whatever the locale. They do without a
+ * `headline` that is not a whole line. */
+void hr_print_summary(const struct hr_summary *summary, const char *headline, const char *wanted,
+                      const char *written);
 
 #endif

@@ -1,5 +1,5 @@
 # The start and end of a process, the window, snapshots, our own thread and the output.
 hr_layer(runtime/process
   USES runtime/probes
-  SOURCES description.c exec.c exit.c launch.c namespaces.c naming.c output.c probes.c run_command.c
+  SOURCES closing.c description.c exec.c exit.c launch.c namespaces.c naming.c output.c probes.c run_command.c
           service.c signals.c snapshot.c start.c thread_start.c topology.c unloading.c window.c)

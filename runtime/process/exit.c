@@ -9,6 +9,7 @@
 #include "runtime/base/own_work.h"
 #include "runtime/base/this_process.h"
 #include "runtime/code/walk.h"
+#include "runtime/process/closing.h"
 #include "runtime/process/run_command.h"
 #include "runtime/process/service.h"
 #include "runtime/process/signals.h"
@@ -145,6 +146,7 @@ static void announce(struct departure departure) {
     departure.caller = hr_caller_frame(__builtin_frame_address(0));
     if (has_work_left())
         hr_call_on_own_stack(depart, &departure);
+    hr_close_at_once();
 }
 
 void hr_mpi_aborting(int code) {
@@ -191,6 +193,7 @@ static void on_process_exit(int status, void *unused) {
         fcloseall();
         _exit(status);
     }
+    hr_close_at_exit(status & 0xff);
     announce((struct departure){.way = BY_EXIT, .status = status & 0xff});
 }
 

@@ -6,4 +6,4 @@ hr_layer(postproc/analysis/findings
           loops.c
           code.c finder.c findings.c load.c mpi.c files.c file_words.c guesses.c kernel.c polling.c stay_words.c threads.c
           loop_advice.c
-          python.c together.c children.c gpu.c unseen.c)
+          python.c together.c headline.c children.c gpu.c unseen.c)

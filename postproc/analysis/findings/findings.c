@@ -205,8 +205,8 @@ static void *find_all(const struct hr_run_model *run) {
     }
     for (size_t i = 0; i < finder.findings->len; i++) {
         struct hr_finding *finding = finder.findings->pdata[i];
-        /* A missing rank may be the one that decides how long the run takes. */
-        if (run->lacks_ranks)
+        /* What is missing, a rank or the rest of the run, may decide how long that takes. */
+        if (!run->complete)
             finding->speedup = finding->speedup_low = finding->speedup_high = NAN;
         settle_range(finding);
     }

@@ -5,6 +5,8 @@
 #include "postproc/analysis/run/place.h"
 #include "postproc/analysis/run/run.h"
 
+#define HR_READ_FOR_FINDINGS (HR_READ_ALL & ~HR_READ_TIMELINE)
+
 /* What a finding rests on. Each tier ranks above the next, whatever the speedups. */
 enum hr_tier {
     HR_TIER_ALARM,    /* The run did not end well, or cannot be judged. */

@@ -34,7 +34,7 @@ struct hr_finding *hr_add_memory_finding(struct hr_finder *finder, const char *k
 }
 
 void hr_tell_range(const struct hr_finder *finder, struct hr_finding *finding, const char *why) {
-    if (finder->run->lacks_ranks || !(finding->speedup_high > 1))
+    if (!finder->measured->complete || !(finding->speedup_high > 1))
         return;
     bool is_open = finding->speedup_high >= HR_MAX_SPEEDUP;
     hr_add_sentence(finding->evidence, "%s, so expect a speedup of %s %s%s.", why,

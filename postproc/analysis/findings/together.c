@@ -9,8 +9,6 @@
 
 #include <math.h>
 
-enum estimate { LOW, LIKELY, HIGH };
-
 /* Seconds of a rank's mean thread. */
 struct rank_saving {
     double work_s;
@@ -39,7 +37,9 @@ static double least_saving_s(const struct hr_run_model *run, size_t rank, double
 
 static void add_to_ranks(const struct hr_run_model *run, const struct hr_finding *finding,
                          double speedup, struct rank_saving *ranks) {
-    double scale = saved_s(run, speedup) / saved_s(run, finding->speedup);
+    /* A finding that has only a range keeps the speedup of its ranks' seconds as its weight. */
+    double scale = saved_s(run, speedup) /
+                   saved_s(run, isnan(finding->speedup) ? finding->weight : finding->speedup);
     for (size_t i = 0; i < run->rank_count; i++) {
         double threads = (double)MAX(run->loads[i].threads, 1);
         double all_s = finding->rank_saved_s ? scale * finding->rank_saved_s[i] / threads
@@ -55,11 +55,23 @@ static void add_to_ranks(const struct hr_run_model *run, const struct hr_finding
     }
 }
 
+bool hr_counts_together(const struct hr_finding *finding) {
+    return !isnan(finding->speedup) || (finding->saves != HR_SAVES_UNSTATED &&
+                                        finding->speedup_low >= 1 && finding->speedup_high > 1);
+}
+
+/* A finding that has only a range promises its low end. */
+static double speedup_at(const struct hr_finding *finding, enum hr_range_point point) {
+    if (point == HR_AT_MOST)
+        return finding->speedup_high;
+    return point == HR_AT_LEAST || isnan(finding->speedup) ? finding->speedup_low
+                                                           : finding->speedup;
+}
+
 static void add_finding(const struct hr_run_model *run, const struct hr_finding *finding,
-                        enum estimate estimate, struct savings *savings) {
-    double speedup =
-        (double[]){finding->speedup_low, finding->speedup, finding->speedup_high}[estimate];
-    if (!(speedup > 1 && finding->speedup > 1))
+                        enum hr_range_point point, struct savings *savings) {
+    double speedup = speedup_at(finding, point);
+    if (!hr_counts_together(finding) || !(speedup > 1))
         return;
     if (finding->saves == HR_SAVES_CORE_WAITS) {
         savings->on_free_cores *= speedup;
@@ -109,48 +121,19 @@ static double elapsed_after_s(const struct hr_run_model *run, const struct savin
     return mean_s + imbalance_s + turns_s + transfer_s;
 }
 
-static double speedup_together(const struct hr_run_model *measured, enum estimate estimate) {
+double hr_speedup_together(const struct hr_run_model *measured, enum hr_range_point point) {
     const GPtrArray *findings = hr_findings_of(measured);
     const struct hr_run_model *run = hr_on_free_cores(measured);
     g_autofree struct rank_saving *ranks = g_new0(struct rank_saving, run->rank_count);
     struct savings savings = {.ranks = ranks, .best_speedup = 1, .on_free_cores = 1};
     for (size_t i = 0; i < findings->len; i++)
-        add_finding(run, findings->pdata[i], estimate, &savings);
+        add_finding(run, findings->pdata[i], point, &savings);
     /* Findings on the load may claim the same waits for a core. */
     struct hr_load_cost load = hr_load_cost_of(measured);
-    double unloaded = fmin(savings.on_free_cores, estimate == HIGH ? load.high : load.speedup);
+    double unloaded = fmin(savings.on_free_cores, point == HR_AT_MOST ? load.high : load.speedup);
     if (savings.best_speedup == 1)
         return unloaded;
     double together = run->elapsed_s / elapsed_after_s(run, &savings);
     /* Estimates that together leave no time have overlapped. */
     return unloaded * fmax(savings.best_speedup, together < HR_MAX_SPEEDUP ? together : 1);
-}
-
-static const char *unknown_because(const struct hr_run_model *run) {
-    if (!run->timed || run->elapsed_s <= 0 || run->lacks_ranks)
-        return hr_run_unknown_because(run);
-    if (run->cut_short)
-        return "the run did not finish.";
-    const GPtrArray *findings = hr_findings_of(run);
-    bool has_number = false;
-    for (size_t i = 0; i < findings->len; i++) {
-        const struct hr_finding *finding = findings->pdata[i];
-        if (finding->tier == HR_TIER_MEASURED && finding->weight >= HR_MAX_SPEEDUP)
-            return "nearly all the time is lost, and the rest is too uncertain to divide by.";
-        has_number |= !isnan(finding->speedup);
-    }
-    if (has_number)
-        return NULL;
-    return hr_has_finding(findings, "gpu_wait") ? "the GPU's work is not measured."
-                                                : run->threads_unmeasured;
-}
-
-struct hr_possible_speedup hr_possible_speedup_of(const struct hr_run_model *run) {
-    const char *because = unknown_because(run);
-    if (because)
-        return (struct hr_possible_speedup){NAN, NAN, NAN, because};
-    double likely = speedup_together(run, LIKELY);
-    return (struct hr_possible_speedup){.speedup = likely,
-                                        .low = fmin(speedup_together(run, LOW), likely),
-                                        .high = fmax(speedup_together(run, HIGH), likely)};
 }

@@ -4,11 +4,12 @@
 
 #include "postproc/analysis/findings/findings.h"
 
-struct hr_possible_speedup {
-    double speedup, low, high;   /* All NaN, or 1 and more. */
-    const char *unknown_because; /* NULL if they are known. */
-};
+enum hr_range_point { HR_AT_LEAST, HR_LIKELY, HR_AT_MOST };
 
-struct hr_possible_speedup hr_possible_speedup_of(const struct hr_run_model *run);
+/* Whether the finding has a number or a range that enters the figure. */
+bool hr_counts_together(const struct hr_finding *finding);
+
+/* 1 or more, for a complete run. */
+double hr_speedup_together(const struct hr_run_model *measured, enum hr_range_point point);
 
 #endif

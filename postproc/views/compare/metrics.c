@@ -118,7 +118,7 @@ static void add_speedups(const struct hr_comparison *comparison, struct hr_docum
     for (int id = 0; id < HR_SPEEDUP_COUNT; id++)
         list_means(metrics, comparison, hr_speedup_fields[id], HR_RUN_SPEEDUPS + id, document);
     struct hr_section *table = add_metric_table(
-        comparison, "speedups", "Possible speedups",
+        comparison, "speedups", "Parallel bounds",
         "How much faster each run would be if one thing changed", metrics, document);
     explain_means(table, comparison);
 }

@@ -1,5 +1,5 @@
 /* What ran, and how well. */
-#include "postproc/analysis/findings/together.h"
+#include "postproc/analysis/findings/headline.h"
 #include "postproc/analysis/mpi/ending.h"
 #include "postproc/analysis/run/useful_time.h"
 #include "postproc/analysis/threads/times.h"
@@ -9,7 +9,7 @@
 #include <math.h>
 
 static void add_possible_speedup(const struct hr_run_model *run, struct hr_section *record) {
-    struct hr_possible_speedup possible = hr_possible_speedup_of(run);
+    struct hr_headline possible = hr_headline_of(run);
     HR_ADD_COLUMN(record, "possible_speedup", possible.speedup, "Possible speedup", HR_KIND_SPEEDUP,
                   "From acting on all findings that have a number, with no second saved twice",
                   HR_ESTIMATE);
@@ -17,6 +17,8 @@ static void add_possible_speedup(const struct hr_run_model *run, struct hr_secti
                   "The same from the low end of each finding's range", HR_ESTIMATE | HR_DETAIL);
     HR_ADD_COLUMN(record, "possible_speedup_high", possible.high, "At most", HR_KIND_SPEEDUP,
                   "The same from the high end of each", HR_ESTIMATE | HR_DETAIL);
+    HR_ADD_COLUMN(record, "possible_speedup_omits", hr_known_text(possible.omits), "Or more, as",
+                  HR_KIND_TEXT, "Why more may be gained than that figure counts", 0);
     hr_explain_null(record, "possible_speedup", possible.unknown_because);
     hr_explain_null(record, "possible_speedup_low", possible.unknown_because);
     hr_explain_null(record, "possible_speedup_high", possible.unknown_because);
@@ -74,8 +76,8 @@ struct hr_section *hr_add_efficiency_tree(const struct hr_run_model *run,
 void hr_add_speedups(const struct hr_run_model *run, enum hr_detail detail,
                      struct hr_document *document) {
     struct hr_section *record =
-        hr_add_record(document, "speedups", "Possible speedups",
-                      "How much faster the run would be if one thing changed");
+        hr_add_record(document, "speedups", "Parallel bounds",
+                      "The most that an ideal in one respect could gain, with the same work");
     bool all_slight = true;
     for (int id = 0; id < HR_SPEEDUP_COUNT; id++) {
         double speedup = run->metrics.speedup[id];
@@ -86,7 +88,8 @@ void hr_add_speedups(const struct hr_run_model *run, enum hr_detail detail,
         all_slight &= speedup <= 1 + HR_NOTICEABLE;
     }
     hr_explain_null(record, NULL, hr_run_unknown_because(run));
-    record->data_only = detail == HR_IN_BRIEF ? all_slight || run->lacks_ranks : !run->timed;
+    record->data_only =
+        detail == HR_IN_BRIEF ? all_slight || !run->complete : !run->timed || run->cut_short;
 }
 
 void hr_view_efficiency(const struct hr_run_model *run, struct hr_document *document) {

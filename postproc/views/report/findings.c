@@ -1,10 +1,17 @@
 /* What to change, best first. */
-#include "postproc/analysis/findings/findings.h"
+#include "postproc/analysis/findings/headline.h"
 #include "postproc/util/words.h"
 #include "postproc/views/report/columns.h"
 #include "postproc/views/report/views.h"
 
 #include <math.h>
+
+static char *title_with_headline(const struct hr_run_model *run) {
+    struct hr_headline headline = hr_headline_of(run);
+    g_autofree char *figure = hr_headline_text(&headline, "×");
+    return g_strconcat("Findings: possible speedup ", headline.unknown_because ? "" : "~", figure,
+                       NULL);
+}
 
 void hr_add_findings(const struct hr_run_model *run, enum hr_detail detail,
                      struct hr_document *document) {
@@ -12,8 +19,9 @@ void hr_add_findings(const struct hr_run_model *run, enum hr_detail detail,
                                                      "check", "bound",    "caveat"};
     const GPtrArray *list = hr_findings_of(run);
     const struct hr_finding **findings = (void *)list->pdata;
+    g_autofree char *title = detail == HR_IN_BRIEF ? title_with_headline(run) : NULL;
     struct hr_section *cards = hr_add_table(
-        document, "findings", "Findings",
+        document, "findings", title ? title : "Findings",
         "Measured losses first, by what they are worth; then checks and bounds", list->len);
     cards->shape = HR_CARDS;
     HR_ADD_COLUMN(cards, "title", findings[row]->title->str, "Finding", HR_KIND_TEXT,

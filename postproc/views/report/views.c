@@ -1,17 +1,16 @@
 #include "postproc/views/report/views.h"
 
+#include "postproc/analysis/findings/findings.h"
 #include "postproc/analysis/paths/worth.h"
 #include "postproc/analysis/run/free_cores.h"
 
-enum { FOR_FINDINGS = HR_READ_ALL & ~HR_READ_TIMELINE };
-
 const struct hr_report_view hr_report_views[] = {
     {"summary", "One screen: the default for text",
-     .parts = {{"", FOR_FINDINGS, .add_with_options = hr_view_summary}}},
+     .parts = {{"", HR_READ_FOR_FINDINGS, .add_with_options = hr_view_summary}}},
     {"findings", "What to change, and what it is worth",
-     .parts = {{"findings", FOR_FINDINGS, .add = hr_view_findings}}},
+     .parts = {{"findings", HR_READ_FOR_FINDINGS, .add = hr_view_findings}}},
     {"efficiency", "What ran, the efficiency tree and the speedups",
-     .parts = {{"run", FOR_FINDINGS, .add = hr_view_run},
+     .parts = {{"run", HR_READ_FOR_FINDINGS, .add = hr_view_run},
                {"efficiency speedups", .add = hr_view_efficiency},
                {"free_cores", HR_READ_FREE_CORES, .add = hr_view_free_cores},
                {"states", HR_READ_SAMPLES, .add = hr_view_states}}},

@@ -37,8 +37,8 @@ def busy_run(name="solve", ranks=4):
 def test_summary_fits_one_screen(text):
     lines = text(busy_run(ranks=64)).splitlines()
     assert len(lines) <= 60 and max(map(len, lines)) <= 100
-    titles = [line for line in lines if line[:1].isupper()]
-    assert titles == ["Findings", "Efficiency", "Possible speedups", "Slowest and fastest rank",
+    titles = [line.partition(":")[0] for line in lines if line[:1].isupper()]
+    assert titles == ["Findings", "Efficiency", "Parallel bounds", "Slowest and fastest rank",
                       "Top MPI calls", "Top OpenMP regions", "Top functions"]
 
 

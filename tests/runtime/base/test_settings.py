@@ -22,8 +22,7 @@ def test_a_german_locale_changes_no_number_and_no_text(headroom, build, german, 
     result = preloaded(headroom, build(command), "german", launcher=launcher, env={
         **german, "HEADROOM_SAMPLE_RATE": "62.5", "HEADROOM_NETWORK": "0.5,2.5,10,1",
         "HEADROOM_NAME": name + "x"})
-    assert re.match(r"headroom: \d+\.\d\d s on .* efficiency \d\.\d\d, possible speedup \d+\.\d",
-                    result.stderr)
+    assert re.match(r"headroom: \d+\.\d\d s on .* efficiency \d\.\d\d", result.stderr)
     run = table_array(headroom.folder / "a.h5", "run")[0]
     assert (run["sample_period_s"], run["name"].decode()) == (0.016, name + "x")
     assert headroom.report("a.h5")["run"]["complete"]

@@ -2,24 +2,23 @@
 import {gradeOf} from "./cells.js";
 import {columnOf, recordOf, report, rowsOf, sectionOf} from "./data.js";
 import {html} from "./dom.js";
-import {counted, showFigure} from "./format.js";
+import {counted, show, showFigure} from "./format.js";
 import {columnHelp, withTip} from "./tip.js";
 
 const KICKERS = {report: "Performance report", scaling: "Scaling study", compare: "Comparison"};
 
 // A tile shows one cell, under a label that stands without its table.
-function tile(sectionKey, row, key, label) {
+function tile(sectionKey, row, key, label, target = sectionKey) {
   if (!row || row[key] == null) return null;
   const column = columnOf(sectionOf(sectionKey), key);
   const tone = column.kind === "efficiency" ? gradeOf(row[key]) : "";
-  return withTip(html("a", {class: `tile ${tone}`, href: `#${sectionKey}`},
+  return withTip(html("a", {class: `tile ${tone}`, href: `#${target}`},
     html("b", {}, showFigure(column, row[key])), html("span", {}, label)), columnHelp(column));
 }
 
 const MEASURED_TILES = [
   ["run", "elapsed_s", "Elapsed time"],
   ["efficiency", "parallel", "Parallel efficiency"],
-  ["speedups", "perfect_runtime_and_balance", "If perfectly parallel"],
 ];
 
 // Measured efficiencies of a busy node say more about the load than about the program.
@@ -29,10 +28,29 @@ const BUSY_NODE_TILES = [
   ["free_cores", "parallel", "Efficiency on free cores"],
 ];
 
+function wordTile(word, label, tone) {
+  return html("a", {class: `tile ${tone}`, href: "#findings"},
+    html("b", {}, word), html("span", {}, label));
+}
+
+function speedupTile(run) {
+  const {possible_speedup_low: low, possible_speedup_high: high} = run;
+  if (run.possible_speedup == null) return wordTile("Unknown", "Possible speedup", "");
+  const range = high > low ? ` (${show("number", low)} to ${show("number", high)})` : "";
+  const more = run.possible_speedup_omits ? ` or more, as ${run.possible_speedup_omits}` : "";
+  return tile("run", run, "possible_speedup", `Possible speedup${range}${more}`, "findings");
+}
+
+// The efficiency of a hang says nothing about the program.
 function reportTiles() {
-  if (recordOf("run").kind === "count") return [];
-  return (recordOf("free_cores").busy_node ? BUSY_NODE_TILES : MEASURED_TILES)
-    .map(([section, key, label]) => tile(section, recordOf(section), key, label));
+  const run = recordOf("run");
+  if (run.kind === "count" || !("possible_speedup" in run)) return [];
+  if (run.complete === false) {
+    return [tile("run", run, "elapsed_s", "Time on record"),
+      wordTile("Incomplete", "No speedup is predicted", "poor")];
+  }
+  return [...(recordOf("free_cores").busy_node ? BUSY_NODE_TILES : MEASURED_TILES)
+    .map(([section, key, label]) => tile(section, recordOf(section), key, label)), speedupTile(run)];
 }
 
 function scalingTiles() {

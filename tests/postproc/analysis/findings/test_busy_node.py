@@ -84,5 +84,5 @@ def test_the_closing_line_names_the_load(headroom, build, source, ranks):
                      "rank-skew" if ranks else "thread-skew", "1,1", "compute"],
                     cwd=headroom.folder, env={"OMP_NUM_THREADS": 1 if ranks else 2})
     with timing():
-        told = re.search(r"both distorted: a thread waited for a core for (\d+)%", done.stderr)
+        told = re.search(r"distorted: a thread waited for a core for (\d+)%", done.stderr)
         assert told and int(told[1]) > 25

@@ -55,6 +55,8 @@ def test_a_killed_run_promises_nothing(report):
     found = report(run)
     assert found["run"]["possible_speedup"] is None
     assert "did not finish" in found["not_measured"]["run.possible_speedup"]
+    finding = row(found["findings"], kind="serial_code")
+    assert [finding[f"speedup{end}"] for end in ("_low", "", "_high")] == [None] * 3
 
 
 def test_ending_waits_gains_between_the_best_finding_and_a_perfect_run(report):

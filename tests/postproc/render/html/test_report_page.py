@@ -37,7 +37,9 @@ def test_figures_are_those_of_the_json(browser, visit, profile):
     assert widths(browser, "#efficiency .bar span") == pytest.approx(
         list(report["efficiency"].values()), abs=1e-3)
     assert browser.texts("#findings h4") == [finding["title"] for finding in report["findings"]]
-    assert browser.texts(".tile b") == ["10.0 s", "0.60", "1.65×"]
+    likely, low, high = (report["run"][f"possible_speedup{end}"] for end in ("", "_low", "_high"))
+    assert browser.texts(".tile b") == ["10.0 s", "0.60", f"~{likely:.2f}×"]
+    assert browser.texts(".tile span")[2].startswith(f"Possible speedup ({low:.2f} to {high:.2f})")
     assert browser.column("ranks", "useful_s") == [
         f"{rank['useful_s']:.2f} s" for rank in report["ranks"]]
     assert browser.column("mpi", "bytes_sent") == ["11.7 KiB"]
@@ -50,9 +52,21 @@ def test_a_busy_nodes_tiles_are_for_free_cores(browser, visit, tmp_path):
     run = Synthetic()
     run.rank(20, [dict(cpu_s=10, useful_cpu_s=10, runnable_s=10)])
     visit("report", run.write(tmp_path / "busy.h5"))
-    assert [text.lstrip("~") for text in browser.texts(".tile b")] == ["20.0 s", "10.0 s", "1.00"]
-    assert browser.texts(".tile span")[1:] == ["On free cores", "Efficiency on free cores"]
+    assert [text.lstrip("~") for text in browser.texts(".tile b")] == [
+        "20.0 s", "10.0 s", "1.00", "2.00×"]
+    assert browser.texts(".tile span")[1:3] == ["On free cores", "Efficiency on free cores"]
     assert "as measured" in browser.find("#efficiency").text
+
+
+def test_a_hung_run_is_promised_nothing(browser, visit, tmp_path):
+    run = Synthetic()
+    for rank in range(2):
+        run.rank(10, [dict(mpi_s=9.3)], complete=0)
+        run.mpi_call("MPI_Recv", 9.3, rank=rank)
+    visit("report", run.write(tmp_path / "hung.h5"))
+    assert browser.texts(".tile b") == ["10.0 s", "Incomplete"]
+    assert "×" not in browser.find("header.headline").text + browser.find("#findings").text
+    assert not any(browser.each("#speedups .value", "e.checkVisibility()"))
 
 
 def test_pictures_show_the_straggler(browser, visit, profile):

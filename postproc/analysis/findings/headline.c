@@ -1,0 +1,85 @@
+#include "postproc/analysis/findings/headline.h"
+
+#include "postproc/analysis/findings/finder.h"
+#include "postproc/analysis/findings/together.h"
+#include "postproc/analysis/loops/loops.h"
+
+#include <math.h>
+
+/* Whether acting on it could save time that the figure does not count. */
+static bool is_uncounted_gain(const struct hr_finding *finding) {
+    static const char *const not_about_time[] = {"healthy", "debug_information", "memory_growth",
+                                                 NULL};
+    return !hr_counts_together(finding) && finding->tier != HR_TIER_CAVEAT &&
+           finding->saves != HR_SAVES_CORE_WAITS && !g_strv_contains(not_about_time, finding->kind);
+}
+
+static const char *unknown_because(const struct hr_run_model *run) {
+    if (run->cut_short)
+        return "the run did not finish.";
+    if (!run->timed || run->elapsed_s <= 0 || run->lacks_ranks)
+        return hr_run_unknown_because(run);
+    const GPtrArray *findings = hr_findings_of(run);
+    bool has_number = false, has_other_loss = false;
+    for (size_t i = 0; i < findings->len; i++) {
+        const struct hr_finding *finding = findings->pdata[i];
+        if (finding->tier == HR_TIER_MEASURED && finding->weight >= HR_MAX_SPEEDUP)
+            return "nearly all the time is lost, and the rest is too uncertain to divide by.";
+        has_number |= hr_counts_together(finding);
+        has_other_loss |= finding->tier <= HR_TIER_MEASURED && is_uncounted_gain(finding);
+    }
+    if (has_number)
+        return NULL;
+    if (hr_has_finding(findings, "gpu_wait"))
+        return "the GPU's work is not measured.";
+    if (run->threads_unmeasured)
+        return run->threads_unmeasured;
+    return has_other_loss ? "only a trial can tell what the findings gain." : NULL;
+}
+
+static void describe_omissions(const struct hr_run_model *run, struct hr_headline *headline) {
+    const GPtrArray *findings = hr_findings_of(run);
+    const struct hr_loops *loops = hr_run_loops(run);
+    size_t count = 0;
+    for (size_t i = 0; i < findings->len; i++)
+        count += is_uncounted_gain(findings->pdata[i]);
+    /* A compute node may lack it where the login node does not, so this has to show. */
+    if (loops->count > 0 && !*loops->model)
+        g_strlcpy(headline->omits, "loops need llvm-mca", sizeof headline->omits);
+    else if (count > 0)
+        g_snprintf(headline->omits, sizeof headline->omits, "%s %s no number",
+                   hr_show_count(count, "finding").text, count == 1 ? "has" : "have");
+    else if (run->threads_unmeasured)
+        g_strlcpy(headline->omits, "some work is not measured", sizeof headline->omits);
+}
+
+struct hr_headline hr_headline_of(const struct hr_run_model *run) {
+    struct hr_headline headline = {NAN, NAN, NAN, .unknown_because = unknown_because(run),
+                                   .first = hr_findings_of(run)->pdata[0]};
+    if (headline.unknown_because)
+        return headline;
+    headline.speedup = hr_speedup_together(run, HR_LIKELY);
+    headline.low = fmin(hr_speedup_together(run, HR_AT_LEAST), headline.speedup);
+    headline.high = fmax(hr_speedup_together(run, HR_AT_MOST), headline.speedup);
+    describe_omissions(run, &headline);
+    return headline;
+}
+
+char *hr_headline_text(const struct hr_headline *headline, const char *times_sign) {
+    GString *text = g_string_new("");
+    if (headline->unknown_because) {
+        /* A reason may go on with advice, which is not for a headline. */
+        const char *reason = headline->unknown_because, *end = strstr(reason, ". ");
+        g_string_printf(text, "unknown, as %.*s", (int)(end ? end - reason : INT_MAX), reason);
+        if (g_str_has_suffix(text->str, "."))
+            g_string_truncate(text, text->len - 1);
+        return g_string_free(text, FALSE);
+    }
+    g_string_printf(text, "%s%s", hr_show(HR_KIND_NUMBER, headline->speedup).text, times_sign);
+    if (headline->high > headline->low)
+        g_string_append_printf(text, " (%s to %s)", hr_show(HR_KIND_NUMBER, headline->low).text,
+                               hr_show(HR_KIND_NUMBER, headline->high).text);
+    if (*headline->omits)
+        g_string_append_printf(text, " or more, as %s", headline->omits);
+    return g_string_free(text, FALSE);
+}

@@ -1,0 +1,52 @@
+/* `headroom --headline FILE`: the end of a job's closing line. It runs inside the job, so it takes
+ * care to be the one that suffers if memory or time is short. */
+#include "postproc/analysis/findings/headline.h"
+#include "postproc/commands/cli.h"
+#include "postproc/commands/commands.h"
+#include "postproc/util/words.h"
+#include "runtime/format/summary.h"
+
+#include <signal.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+enum { TITLE_CHARACTERS = 100, LAST_RESORT_S = 10 };
+static const rlim_t MOST_BYTES = 1 << 30;
+
+static void limit_self(void) {
+    /* Whoever started it should kill it sooner, but may have been killed too. */
+    sigset_t none;
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, NULL);
+    signal(SIGALRM, SIG_DFL);
+    alarm(LAST_RESORT_S);
+    signal(SIGCHLD, SIG_DFL); /* If the program ignored it, llvm-mca's status would be lost. */
+    setrlimit(RLIMIT_DATA, &(struct rlimit){MOST_BYTES, MOST_BYTES});
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+    g_file_set_contents_full("/proc/self/oom_score_adj", "1000", -1, G_FILE_SET_CONTENTS_NONE, 0,
+                             NULL);
+}
+
+static void append_title(GString *line, const struct hr_finding *finding) {
+    g_autoptr(GString) title = g_string_new("");
+    hr_append_printable(title, finding->title->str);
+    g_autofree char *cut = g_utf8_substring(
+        title->str, 0, MIN(g_utf8_strlen(title->str, -1), (glong)TITLE_CHARACTERS));
+    g_string_append_printf(line, "%s%s", cut, strlen(cut) < title->len ? "..." : "");
+}
+
+int hr_command_headline(const char *profile) {
+    limit_self();
+    struct hr_error error;
+    g_autoptr(hr_run_model) run = hr_run_load(profile, HR_READ_FOR_FINDINGS, &error);
+    if (!run)
+        return hr_complain("%s", error.message);
+    struct hr_headline headline = hr_headline_of(run);
+    g_autofree char *figure = hr_headline_text(&headline, "x");
+    g_autoptr(GString) line = g_string_new("possible speedup ");
+    hr_append_printable(line, figure);
+    g_string_append(line, ". First finding: ");
+    append_title(line, headline.first);
+    g_string_append_c(line, '\n');
+    return write(STDOUT_FILENO, line->str, line->len) > 0 ? HR_EXIT_OK : HR_EXIT_ERROR;
+}

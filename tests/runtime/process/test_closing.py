@@ -1,0 +1,104 @@
+"""The lines that end a job: their headline, and what working it out may do to the job."""
+
+import os
+import re
+import time
+from pathlib import Path
+
+import pytest
+
+from support.harness import PASSIVE, call, retrying, timing
+
+OPENMP = "gcc -O2 -g -fopenmp closing.c"
+MPI = "mpicc.openmpi -O2 -g -DWITH_MPI closing.c"
+EVERY_WAY = pytest.mark.parametrize("way", ["mpi", "spool", "preload", "run"])
+NO_FIGURE = r"parallel efficiency \d\.\d\d[^;]*; "
+
+
+@pytest.fixture
+def close(headroom, build):
+    """Runs the program, and gives what its closing line says after the size of the job."""
+    def run(way, seconds, ending="return", env=None, status=0):
+        with_mpi = way in ("mpi", "spool")
+        launcher = (["env", f"LD_PRELOAD={headroom.library}", "HEADROOM_OUTPUT=a.h5"]
+                    if way == "preload" else headroom.launcher("a.h5", 2 if with_mpi else 0))
+        (headroom.folder / "a.h5").unlink(missing_ok=True)
+        done = call([*launcher, build(MPI if with_mpi else OPENMP), seconds, ending],
+                    cwd=headroom.folder, status=status,
+                    env={**PASSIVE, "HEADROOM_COLLECTIVE": "no" if way == "spool" else "yes",
+                         **(env or {})})
+        first, second = (line for line in done.stderr.splitlines() if line.startswith("headroom:"))
+        assert second.endswith(f"headroom report {headroom.folder}/a.h5") and done.stdout == ""
+        return re.fullmatch(r"headroom: \d+\.\d\d s on .*? threads: (.*)", first)[1]
+    return run
+
+
+def stand_in(folder, script):
+    """An environment in which this script is llvm-mca."""
+    (folder / "llvm-mca").write_text(f"#!/bin/sh\ncd {folder}\n{script}\n")
+    (folder / "llvm-mca").chmod(0o755)
+    return {"PATH": f"{folder}:{os.environ['PATH']}"}
+
+
+@EVERY_WAY
+@retrying
+def test_the_line_the_summary_and_json_give_one_figure(headroom, close, way):
+    verdict = close(way, 1)
+    with timing():
+        assert "possible speedup " in verdict
+    figure, title = re.search(r"possible speedup (.*)\. First finding: (.*)", verdict).groups()
+    report = headroom.report("a.h5")
+    likely, low, high = (report["run"][f"possible_speedup{end}"] for end in ("", "_low", "_high"))
+    shown = re.match(r"(\S+)x \((\S+) to (\S+)\)", figure).groups()
+    assert list(map(float, shown)) == pytest.approx([likely, low, high], rel=0.0051)
+    assert title == report["findings"][0]["title"]
+    summary = headroom("report", "a.h5", env={"COLUMNS": 200}).stdout
+    assert f"Findings: possible speedup ~{figure.replace('x (', '× (')}\n" in summary
+    with timing():
+        assert likely > 1.3
+
+
+@pytest.mark.parametrize("way", ["mpi", "preload"])
+def test_a_short_job_is_not_analysed(close, tmp_path, way):
+    verdict = close(way, 0.03, env=stand_in(tmp_path, ": > ran"))
+    assert re.fullmatch(NO_FIGURE + "too short a run to judge", verdict)
+    assert not (tmp_path / "ran").exists()
+
+
+@pytest.mark.parametrize("way", ["mpi", "run"])
+@retrying
+def test_a_late_analysis_is_killed_and_holds_nothing_up(close, tmp_path, way):
+    script = 'cat result left > seen; echo "$$ $LD_PRELOAD" > started; exec sleep 100'
+    start = time.monotonic()
+    verdict = close(way, 0.7, env=stand_in(tmp_path, script))
+    assert re.fullmatch(NO_FIGURE + "the report has the possible speedup", verdict)
+    assert time.monotonic() - start < 50
+    with timing():
+        assert (tmp_path / "started").exists()
+        (process,) = (tmp_path / "started").read_text().split()
+        state = Path(f"/proc/{process}/stat")
+        assert not state.exists() or ") Z " in state.read_text()
+        assert way != "mpi" or (tmp_path / "seen").read_text() == "done\ndone\n"
+
+
+@retrying
+def test_the_line_says_so_if_loops_are_not_in_its_figure(close, tmp_path):
+    verdict = close("run", 0.7, env=stand_in(tmp_path, "exit 1"))
+    with timing():
+        assert ") or more, as loops need llvm-mca. First" in verdict
+
+
+@pytest.mark.parametrize("ending", ["quick", "fail"])
+def test_a_rank_in_haste_does_not_wait_for_the_figure(close, tmp_path, ending):
+    keep_going = {"OMPI_MCA_orte_abort_on_non_zero_status": 0}
+    verdict = close("mpi", 0.6, ending, {**stand_in(tmp_path, ": > ran"), **keep_going}, None)
+    assert re.fullmatch(NO_FIGURE + "the report has the possible speedup", verdict)
+    assert not (tmp_path / "ran").exists()
+
+
+def test_a_killed_run_says_so_and_promises_nothing(headroom, close):
+    verdict = close("run", 0.6, "kill", status=None)
+    assert verdict.startswith("possible speedup unknown, as the run did not finish")
+    summary = headroom("report", "a.h5").stdout
+    assert "Findings: possible speedup unknown, as the run did not finish\n" in summary
+    assert "(speedup" not in summary and "Parallel bounds" not in summary
