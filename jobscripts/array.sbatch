@@ -16,6 +16,9 @@ launcher=srun # or mpirun
 # -------------------------------------------------------------------------------------------------
 set -euo pipefail
 
+# Some versions of Slurm set SLURM_NTASKS only after --ntasks.
+tasks=${SLURM_NTASKS:-$((SLURM_JOB_NUM_NODES * ${SLURM_NTASKS_PER_NODE:-1}))}
+
 # The sweep passes the count to the launcher as --cpus-per-task, and binds threads to those cores.
-headroom sweep --launcher "$launcher" --ranks "$SLURM_NTASKS" --threads "$SLURM_ARRAY_TASK_ID" \
+headroom sweep --launcher "$launcher" --ranks "$tasks" --threads "$SLURM_ARRAY_TASK_ID" \
     --repeat "$repeats" -o "array-$SLURM_ARRAY_JOB_ID/$SLURM_ARRAY_TASK_ID" -- "${program[@]}"

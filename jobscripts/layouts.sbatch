@@ -15,8 +15,11 @@ launcher=srun # or mpirun
 # -------------------------------------------------------------------------------------------------
 set -uo pipefail
 
+# Some versions of Slurm set SLURM_NTASKS only after --ntasks.
+tasks=${SLURM_NTASKS:-$((SLURM_JOB_NUM_NODES * ${SLURM_NTASKS_PER_NODE:-1}))}
+
 # The allocation has a task for each core. The sweep regroups them with --cpus-per-task.
-headroom sweep --launcher "$launcher" --cores "$SLURM_NTASKS" --threads "$threads" \
+headroom sweep --launcher "$launcher" --cores "$tasks" --threads "$threads" \
     --repeat "$repeats" -o "$results" -- "${program[@]}"
 status=$?
 # Status 1 says that some runs failed, and the rest are still worth reading.

@@ -16,8 +16,11 @@ launcher=srun # or mpirun
 # -------------------------------------------------------------------------------------------------
 set -uo pipefail
 
+# Some versions of Slurm set SLURM_NTASKS only after --ntasks.
+tasks=${SLURM_NTASKS:-$((SLURM_JOB_NUM_NODES * ${SLURM_NTASKS_PER_NODE:-1}))}
+
 # The sweep gives each run its own --cpus-per-task, and binds its threads to those cores.
-headroom sweep --launcher "$launcher" --ranks "$SLURM_NTASKS" --threads "$threads" \
+headroom sweep --launcher "$launcher" --ranks "$tasks" --threads "$threads" \
     --repeat "$repeats" -o "$results" -- "${program[@]}"
 status=$?
 # Status 1 says that some runs failed, and the rest are still worth reading.

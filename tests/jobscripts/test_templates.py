@@ -18,6 +18,7 @@ class Jobs:
     def __init__(self, slurm, headroom):
         self.slurm, self.headroom = slurm, headroom
         self.folder = headroom.folder
+        self.has_no_task_count = False
 
     def submit(self, template, options=None, settings=None, before=(), after=()):
         """Copy a template, change its #SBATCH `options` and its `settings`, and submit it."""
@@ -28,7 +29,9 @@ class Jobs:
             value = f"({shlex.join(map(str, value))})" if isinstance(value, list) else value
             top, found = re.subn(f"(?m)^{name}=.*", lambda _: f"{name}={value}", top)
             assert found == 1, f"{template} has no {name}"
-        (self.folder / template).write_text(top + dashes + rest)
+        # As in Slurm 23.02.0 and 23.02.1, which do not derive these from --ntasks-per-node.
+        early_slurm = "\nunset SLURM_NTASKS SLURM_NPROCS" if self.has_no_task_count else ""
+        (self.folder / template).write_text(top + early_slurm + dashes + rest)
         path = f"{self.headroom.command.parent}:/usr/bin:/bin"
         # mpirun gives both nodes, which are one machine, the same files for shared memory.
         return self.slurm.submit(*before, template, *after, cwd=self.folder,
@@ -63,6 +66,7 @@ def assert_each_thread_has_its_own_core(report):
 
 @pytest.mark.parametrize("launcher", ["srun", "mpirun"])
 def test_hybrid_on_two_nodes(jobs, headroom, program, launcher):
+    jobs.has_no_task_count = launcher == "srun"
     job = jobs.submit("hybrid.sbatch", {"ntasks-per-node": 1, "cpus-per-task": 2},
                       {"program": program, "launcher": launcher})
     assert "Parallel efficiency" in jobs.output(job)
@@ -76,6 +80,7 @@ def test_hybrid_on_two_nodes(jobs, headroom, program, launcher):
 
 @pytest.mark.parametrize("launcher", ["srun", "mpirun"])
 def test_thread_sweep(jobs, headroom, program, launcher):
+    jobs.has_no_task_count = launcher == "srun"
     job = jobs.submit("thread-sweep.sbatch", {"cpus-per-task": 2},
                       {"program": program, "threads": "1,2", "repeats": 1, "launcher": launcher,
                        "results": "'my results'"})
@@ -89,6 +94,7 @@ def test_thread_sweep(jobs, headroom, program, launcher):
 
 @pytest.mark.parametrize("launcher", ["srun", "mpirun"])
 def test_layouts_on_two_nodes(jobs, headroom, program, launcher):
+    jobs.has_no_task_count = launcher == "srun"
     job = jobs.submit("layouts.sbatch", {"ntasks-per-node": 2},
                       {"program": program, "threads": "1,2", "repeats": 1, "launcher": launcher})
     assert "Use the layout" in jobs.output(job)
@@ -101,6 +107,7 @@ def test_layouts_on_two_nodes(jobs, headroom, program, launcher):
 
 @pytest.mark.parametrize("launcher", ["srun", "mpirun"])
 def test_array_with_a_dependent_analysis(jobs, program, launcher):
+    jobs.has_no_task_count = launcher == "srun"
     array = jobs.submit("array.sbatch", {"array": "1,2", "cpus-per-task": 2},
                         {"program": program, "repeats": 1, "launcher": launcher})
     analysis = jobs.submit("array-analysis.sbatch", before=[f"--dependency=afterany:{array}"],
