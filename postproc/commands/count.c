@@ -125,6 +125,16 @@ static bool run_is_over(const char *folder, int tasks) {
     return over;
 }
 
+static bool another_task_runs(const char *folder, int tasks) {
+    bool runs = false;
+    for (int i = 1; !runs && i < tasks; i++) {
+        struct hr_task *task = hr_task_read(folder, (own_task() + i) % tasks);
+        runs = task && !task->ended;
+        hr_task_free(task);
+    }
+    return runs;
+}
+
 /* A name that the tasks of one run agree on without talking. */
 static char *shared_key(const struct count *count) {
     const char *space = g_getenv("PMIX_NAMESPACE"), *job = g_getenv("SLURM_JOB_ID");
@@ -135,7 +145,8 @@ static char *shared_key(const struct count *count) {
     return g_strdup_printf("%016" PRIx64, hr_hash(HR_HASH_START, identity, strlen(identity)));
 }
 
-/* The last task to end writes the profile. */
+/* The last task to end writes the profile. It waits a while for tasks that have not started, which
+ * may never run `headroom count`. */
 static int count_among_peers(const struct count *count, int tasks) {
     g_autofree char *key = shared_key(count), *folder = run_folder(count, key);
     g_autofree char *claim = g_build_filename(folder, "writer", NULL);
@@ -153,7 +164,7 @@ static int count_among_peers(const struct count *count, int tasks) {
          waited_s = (g_get_monotonic_time() - start) / G_USEC_PER_SEC) {
         if ((waited_s >= PATIENCE_S || run_is_over(folder, tasks)) && g_mkdir(claim, 0700) == 0)
             return finish(count, folder, &child);
-        if (!failed)
+        if (!failed && another_task_runs(folder, tasks))
             break;
         g_usleep(POLL_US);
     }

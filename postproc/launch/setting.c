@@ -2,6 +2,7 @@
 
 #include "runtime/format/output_name.h"
 
+#include <fcntl.h>
 #include <glib.h>
 #include <unistd.h>
 
@@ -20,10 +21,28 @@ bool hr_setting_is_on(const char *value) {
 }
 
 /* A shell from `srun --pty` has the variables of a task too, but its input is a terminal. */
+/* The shell of `srun --pty` is a task, and the commands typed into it inherit its number. They have
+ * its terminal, wherever their input comes from. The tasks of a further srun have none, and those
+ * of mpirun have variables of their own. */
+static bool is_typed_in_a_step(void) {
+    if (!g_getenv("SLURM_PTY_PORT") || g_getenv("OMPI_COMM_WORLD_RANK") ||
+        g_getenv("MPI_LOCALRANKID"))
+        return false;
+    int terminal = open("/dev/tty", O_RDONLY | O_NOCTTY | O_NONBLOCK | O_CLOEXEC);
+    if (terminal >= 0)
+        close(terminal);
+    return terminal >= 0;
+}
+
 const char *hr_task_number(void) {
+    /* What `srun --pty` starts itself leads the session of its terminal, and may have peers. */
+    bool is_pty_task = g_getenv("SLURM_PTY_PORT") && getsid(0) == getpid() &&
+                       g_strcmp0(g_getenv("SLURM_STEP_NUM_TASKS"), "1") != 0;
+    if (!is_pty_task && (isatty(STDIN_FILENO) || is_typed_in_a_step()))
+        return NULL;
     const char *names[] = {"OMPI_COMM_WORLD_RANK", "PMI_RANK", "PMIX_RANK",
                            g_getenv("SLURM_STEP_ID") ? "SLURM_PROCID" : NULL, NULL};
-    for (const char **name = names; *name && !isatty(STDIN_FILENO); name++)
+    for (const char **name = names; *name; name++)
         if (g_getenv(*name))
             return g_getenv(*name);
     return NULL;
