@@ -48,9 +48,8 @@ static bool parse_options(int *argc, char ***argv, struct options *given, struct
         {0}};
     const struct hr_command_help help = {
         "-o DIR [--] COMMAND...", "Profile a command at several numbers of threads and ranks.",
-        "{ranks}, {threads} and {cores} in the command stand for each run's counts, and may have "
-        "a\n"
-        "factor, as in {cores*1000}. The same command line resumes a sweep that was interrupted.\n"
+        "{ranks}, {threads} and {cores} in the command stand for each run's counts, also as in\n"
+        "{cores*1e3} or {4096/ranks}. The same command line resumes a sweep that was interrupted.\n"
         "The exit status is 1 if a run failed. Read the results with `headroom scaling DIR`.",
         entries, true};
     if (!hr_parse_arguments(&help, argc, argv, NULL, error))
@@ -111,9 +110,7 @@ static bool take_step(const struct hr_sweep *sweep, struct step step, guint numb
     fprintf(stderr, "[%u/%u] %s × %s%s, run %d: ", number, total,
             hr_show_count(step.layout.ranks, "rank").text,
             hr_show_count(step.layout.threads, "thread").text,
-            hr_oversubscribed(&sweep->launcher, step.layout) ? " (more than the cores, unbound)"
-                                                             : "",
-            step.repeat);
+            hr_crowding_remark(&sweep->launcher, step.layout), step.repeat);
     double elapsed_s = 0;
     struct hr_error error;
     bool done = hr_attempt_run(sweep, step.layout, step.repeat, &elapsed_s, &error);
@@ -125,7 +122,8 @@ static bool take_step(const struct hr_sweep *sweep, struct step step, guint numb
     return done;
 }
 
-static int take_steps(const struct hr_sweep *sweep, const GArray *steps, guint total) {
+static int take_steps(const struct hr_sweep *sweep, const GArray *steps, guint total,
+                      bool is_weak) {
     guint kept = total - steps->len, failed = 0;
     if (kept)
         hr_tell("Keeping %s in %s.", hr_show_count(kept, "finished run").text, sweep->folder);
@@ -139,10 +137,10 @@ static int take_steps(const struct hr_sweep *sweep, const GArray *steps, guint t
     }
     if (failed)
         hr_tell("%u of %u runs failed. The same command tries those again.", failed, total);
-    g_autofree char *next =
-        hr_quote_command((char *[]){"headroom", "scaling", (char *)sweep->folder, NULL});
+    g_autofree char *folder = hr_quote_command((char *[]){(char *)sweep->folder, NULL});
     if (failed < total)
-        hr_tell("Read the results with: %s", next);
+        hr_tell("Read the results with: headroom scaling %s%s%s", is_weak ? "--weak " : "",
+                *sweep->folder == '-' ? "-- " : "", folder);
     return failed ? EXIT_RUNS_FAILED : HR_EXIT_OK;
 }
 
@@ -179,7 +177,8 @@ int hr_command_sweep(int argc, char **argv) {
         (given.dry_run || claim_folder(given.folder, argv, &error))) {
         g_autoptr(GArray) steps = steps_left(&sweep, layouts, repeats);
         status = given.dry_run ? print_steps(&sweep, steps)
-                               : take_steps(&sweep, steps, layouts->len * repeats);
+                               : take_steps(&sweep, steps, layouts->len * repeats,
+                                            hr_sizes_grow_with_cores(sweep.command, layouts));
     } else
         status = hr_complain("%s", error.message);
     hr_launcher_clear(&sweep.launcher);

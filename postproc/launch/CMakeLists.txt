@@ -1,6 +1,7 @@
 # Starts programs: children, the preload, launchers, sweeps and callgrind.
 hr_layer(postproc/launch
   USES postproc/analysis/run
-  SOURCES child.c closing.c ledger.c outcome.c preload.c setting.c witness.c count/callgrind.c count/gather.c
-          count/launcher.c count/module.c count/task.c sweep/attempt.c sweep/launcher.c
+  SOURCES child.c closing.c ledger.c outcome.c preload.c setting.c witness.c count/callgrind.c
+          count/gather.c count/launcher.c count/module.c count/task.c
+          sweep/allocation.c sweep/attempt.c sweep/launcher.c sweep/placeholders.c
           sweep/logged.c sweep/plan.c)

@@ -58,16 +58,23 @@ class Slurm:
         return states
 
 
-@pytest.fixture(scope="session")
-def slurm():
+@contextlib.contextmanager
+def cluster(**settings):
+    """`settings` are variables for testbed/local-slurm."""
     # Not under pytest's own folder, whose path is too long for a socket.
     folder = Path(tempfile.mkdtemp(prefix="slurm-", dir="/tmp"))
     folder.chmod(0o755)
     try:
         call([LOCAL_SLURM, "start", folder],
              env={"LS_NODES": NODES, "LS_CPUS": CPUS_PER_NODE, "LS_PORT": free_ports(NODES + 1),
-                  "LS_KILLWAIT": 2})
+                  "LS_KILLWAIT": 2, **settings})
         yield Slurm(folder)
     finally:
         call([LOCAL_SLURM, "stop", folder])
         shutil.rmtree(folder)
+
+
+@pytest.fixture(scope="session")
+def slurm():
+    with cluster() as started:
+        yield started

@@ -42,13 +42,6 @@ static enum hr_launcher_kind kind_of(const char *program) {
     return strstr(version, "HYDRA") ? HR_LAUNCHER_HYDRA : HR_LAUNCHER_USER;
 }
 
-static bool mentions_ranks(const char *const *words) {
-    for (; *words; words++)
-        if (g_regex_match_simple("[{] *(ranks|cores)", *words, G_REGEX_RAW | G_REGEX_CASELESS, 0))
-            return true;
-    return false;
-}
-
 static bool parse_launcher(const char *text, bool sweeps_ranks, struct hr_launcher *launcher,
                            struct hr_error *error) {
     g_autoptr(GError) failure = NULL;
@@ -60,10 +53,14 @@ static bool parse_launcher(const char *text, bool sweeps_ranks, struct hr_launch
         return hr_fail(error, "the launcher %s was not found; name one with --launcher", program);
 
     launcher->kind = HR_LAUNCHER_USER;
-    if (mentions_ranks((const char *const *)launcher->words))
+    if (!hr_check_placeholders((const char *const *)launcher->words, error))
+        return false;
+    if (hr_mentions_ranks((const char *const *)launcher->words))
         return true;
     if (!launcher->words[1] || hr_launcher_named(program) == HR_SRUN)
         launcher->kind = kind_of(program);
+    if (launcher->kind == HR_LAUNCHER_SRUN)
+        launcher->allocation = hr_find_allocation();
     if (launcher->kind != HR_LAUNCHER_USER || !sweeps_ranks)
         return true;
     if (!is_mpi_launcher(program))
@@ -77,11 +74,13 @@ static bool parse_launcher(const char *text, bool sweeps_ranks, struct hr_launch
 bool hr_launcher_choose(const char *wanted, bool sweeps_ranks, const char *const *command,
                         struct hr_launcher *launcher, struct hr_error *error) {
     bool in_allocation = g_getenv("SLURM_JOB_ID");
-    *launcher = (struct hr_launcher){HR_LAUNCHER_NONE, NULL, in_allocation ? 0 : usable_cores()};
+    *launcher = (struct hr_launcher){.cores = in_allocation ? 0 : usable_cores()};
+    if (!hr_check_placeholders(command, error))
+        return false;
     bool launches_itself = hr_starts_ranks(command[0]);
     if (wanted ? !g_ascii_strcasecmp(wanted, "none") : launches_itself) {
         launcher->kind = sweeps_ranks || launches_itself ? HR_LAUNCHER_USER : HR_LAUNCHER_NONE;
-        return !sweeps_ranks || mentions_ranks(command) ||
+        return !sweeps_ranks || hr_mentions_ranks(command) ||
                hr_fail(error, "a command that starts its own ranks needs {ranks} for their number");
     }
     if (wanted)
@@ -100,6 +99,36 @@ bool hr_oversubscribed(const struct hr_launcher *launcher, struct hr_job_layout 
     return is_local && launcher->cores && layout.ranks * layout.threads > launcher->cores;
 }
 
+const char *hr_crowding_remark(const struct hr_launcher *launcher, struct hr_job_layout layout) {
+    if (hr_needs_hardware_threads(&launcher->allocation, layout))
+        return " (more than the cores, on hardware threads)";
+    return hr_oversubscribed(launcher, layout) ? " (more than the cores, unbound)" : "";
+}
+
+static bool has_option(const struct hr_launcher *launcher, const char *pattern) {
+    for (char **word = launcher->words + 1; *word; word++)
+        if (g_regex_match_simple(pattern, *word, G_REGEX_RAW, 0))
+            return true;
+    return false;
+}
+
+/* Where an option of ours would clash with one of the user's, it is left out. */
+static char *srun_options(const struct hr_launcher *launcher, struct hr_job_layout layout) {
+    GString *options = g_string_new(
+        "--ntasks={ranks} --cpus-per-task={threads} --cpu-bind=cores --kill-on-bad-exit");
+    /* Or a CPU may be a hardware thread, and two threads of the program get one core. */
+    if (!hr_needs_hardware_threads(&launcher->allocation, layout) &&
+        !has_option(launcher, "^(--threads-per-core|--extra-node-info|-B)"))
+        g_string_append(options, " --threads-per-core=1");
+    /* All of the job's memory. Under DefMemPerCPU a small step would get only its CPUs' share. */
+    if (launcher->allocation.exists && !has_option(launcher, "^--mem($|=|-per)"))
+        g_string_append(options, " --mem=0");
+    /* Or it would wait for ever for the CPUs of the step around it, as in `srun --pty bash`. */
+    if (g_getenv("SLURM_STEP_ID") && !has_option(launcher, "^--exclusive"))
+        g_string_append(options, " --overlap");
+    return g_string_free(options, false);
+}
+
 /* mpirun would put a rank on each of a node's slots, however many threads it has. So in an
  * allocation it is told how many go on a node, as srun spreads them. 0 leaves that to mpirun. */
 static int ranks_on_a_node(struct hr_job_layout layout) {
@@ -114,8 +143,7 @@ static char *own_options(const struct hr_launcher *launcher, struct hr_job_layou
     int on_a_node = ranks_on_a_node(layout);
     switch (launcher->kind) {
     case HR_LAUNCHER_SRUN:
-        return g_strdup(
-            "--ntasks={ranks} --cpus-per-task={threads} --cpu-bind=cores --kill-on-bad-exit");
+        return srun_options(launcher, layout);
     case HR_LAUNCHER_OPEN_MPI:
         if (on_a_node)
             return g_strdup_printf("-n {ranks} --map-by ppr:%d:node:PE={threads} --bind-to core",

@@ -2,7 +2,8 @@
 #ifndef HR_POSTPROC_LAUNCH_SWEEP_LAUNCHER_H
 #define HR_POSTPROC_LAUNCH_SWEEP_LAUNCHER_H
 
-#include "postproc/launch/sweep/plan.h"
+#include "postproc/launch/sweep/allocation.h"
+#include "postproc/launch/sweep/placeholders.h"
 
 enum hr_launcher_kind {
     HR_LAUNCHER_NONE,
@@ -16,6 +17,7 @@ struct hr_launcher {
     enum hr_launcher_kind kind;
     GStrv words; /* Owned. */
     int cores;   /* Usable on this machine; 0 in an allocation, where Slurm knows. */
+    struct hr_job_allocation allocation; /* Set only for srun. */
 };
 
 /* `wanted` is the value of --launcher, or NULL to choose one for `command`. */
@@ -25,6 +27,9 @@ void hr_launcher_clear(struct hr_launcher *launcher);
 
 /* Whether the layout is known to have more threads than there are cores. It then runs unbound. */
 bool hr_oversubscribed(const struct hr_launcher *launcher, struct hr_job_layout layout);
+
+/* For a line of progress: how the layout's threads have to share cores, or "" if they do not. */
+const char *hr_crowding_remark(const struct hr_launcher *launcher, struct hr_job_layout layout);
 
 /* Appends the words that come before the program. */
 void hr_launcher_append(const struct hr_launcher *launcher, struct hr_job_layout layout,

@@ -115,26 +115,3 @@ GArray *hr_plan_layouts(const char *ranks, const char *threads, const char *core
     g_array_sort(layouts, by_cores);
     return g_steal_pointer(&layouts);
 }
-
-static gboolean fill_placeholder(const GMatchInfo *match, GString *word, gpointer data) {
-    const struct hr_job_layout *layout = data;
-    g_autofree char *name = g_match_info_fetch(match, 1);
-    g_autofree char *factor = g_match_info_fetch(match, 2);
-    gint64 count = !g_ascii_strcasecmp(name, "ranks")     ? layout->ranks
-                   : !g_ascii_strcasecmp(name, "threads") ? layout->threads
-                                                          : layout->ranks * layout->threads;
-    if (factor && *factor)
-        count *= g_ascii_strtoll(factor, NULL, 10);
-    g_string_append_printf(word, "%" G_GINT64_FORMAT, count);
-    return false;
-}
-
-void hr_append_filled(GPtrArray *command, const char *const *words, struct hr_job_layout layout) {
-    /* ${threads} belongs to a shell. Words are bytes: they need not be UTF-8. */
-    g_autoptr(GRegex) placeholder =
-        g_regex_new("(?<![$])[{] *(ranks|threads|cores) *(?:[*] *([0-9]{1,11}) *)?[}]",
-                    G_REGEX_RAW | G_REGEX_CASELESS, 0, NULL);
-    for (; *words; words++)
-        g_ptr_array_add(command, g_regex_replace_eval(placeholder, *words, -1, 0, 0,
-                                                      fill_placeholder, &layout, NULL));
-}

@@ -1,4 +1,4 @@
-/* Which layouts a sweep runs, and the command line of each. */
+/* Which layouts a sweep runs. */
 #ifndef HR_POSTPROC_LAUNCH_SWEEP_PLAN_H
 #define HR_POSTPROC_LAUNCH_SWEEP_PLAN_H
 
@@ -22,9 +22,5 @@ GArray *hr_parse_counts(const char *option, const char *text, struct hr_error *e
  * order of cores. The caller frees the array of struct hr_job_layout. */
 GArray *hr_plan_layouts(const char *ranks, const char *threads, const char *cores,
                         struct hr_error *error);
-
-/* Appends copies of `words` to `command`, with {ranks}, {threads} and {cores} filled in. Each may
- * have a factor, as in {cores*1000}. Other braces stay as they are. */
-void hr_append_filled(GPtrArray *command, const char *const *words, struct hr_job_layout layout);
 
 #endif

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import signal
 import subprocess
 import time
@@ -139,7 +140,29 @@ def test_a_core_count_is_divided_in_every_way(headroom):
         f"app {layout} '${{threads}}' '{{other}}'" for layout in ("6x1", "3x2", "2x3", "1x6")]
 
 
+def test_placeholders_multiply_and_divide(headroom):
+    filled = {"{cores*1e3}": "6000", "{1000 * cores}": "6000", "{ranks*threads}": "6",
+              "{threads*0.1}": "0.3", "{4096/ranks}": "2048", "{cores/4}": "1.5",
+              "{3e6/threads}": "1000000", "{cores*99999999999}": "599999999994",
+              "{cores*1e+15}": "6000000000000000"}
+    foreign = ["{threads++}", "{threads: 4}", "{ranks,threads}", "{threads*=2}", "{1..4}"]
+    (line,) = planned(headroom, "-n", 2, "-t", 3, "app", *filled, *foreign)
+    assert shlex.split(line.partition(" -- app ")[2]) == [*filled.values(), *foreign]
+
+
+@pytest.mark.parametrize("size, option", [
+    ("{cores*0.01}", "--weak "), ("{threads/100}", "--weak "), ("{ranks*0.01}", ""),
+    ("0.0{threads}", "")])
+def test_the_next_step_knows_of_work_that_grows(headroom, size, option):
+    said = headroom("sweep", "-t", "1,2", "-o", "my runs", "sleep", size).stderr
+    assert f"headroom scaling {option}'my runs'" in said
+
+
 @pytest.mark.parametrize("arguments, cause", [
+    *((["-t", "2", "true", f"n={text}"], f"cannot fill in {text}") for text in [
+        "{cores+1}", "{cores*10k}", "{cores*1,000}", "{2^threads}", "{cores/0}", "{cores*}",
+        "{(cores+1)*2}"]),
+    (["-n", "2", "--launcher=mpirun -n {ranks-1}", "true"], "cannot fill in"),
     (["true"], "--threads"), (["-t", "2"], "name a command"), (["-t", "1,two", "true"], '"two"'),
     (["-t", "0", "true"], '"0"'), (["-t", "4-2", "true"], "backwards"),
     (["-t", "1-9999999", "true"], "more than 1000"), (["--cores=8", "-t", "3", "true"], "divide"),
