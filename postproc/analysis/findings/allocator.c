@@ -47,5 +47,6 @@ void hr_find_in_allocator(struct hr_finder *finder) {
     if (hr_uses_glibc_malloc(finder->measured))
         hr_add_sentence(finding->advice,
                         "Another allocator needs no change of the source, and may win a part of "
-                        "it: preload jemalloc, tcmalloc or mimalloc.");
+                        "it: add jemalloc, tcmalloc or mimalloc to LD_PRELOAD. `headroom tune` "
+                        "tries those that are installed.");
 }

@@ -29,14 +29,17 @@ static double sum_stays(const struct hr_run_model *run, bool blocked, struct hr_
 
 static const char *advice_on_blocking(const struct hr_stay *stay) {
     if (hr_family_of(stay) == HR_CALL_CHILD)
-        return "Work on while the child process runs, or do its job in the program.";
+        return "Start the child process earlier and do other work while it runs, or do its job in "
+               "the program.";
     if (hr_family_of(stay) == HR_CALL_FUTEX)
-        return "It waits for a timer, or for another process. Work on meanwhile.";
+        return "It waits for a timer, or for another process. Shorten that wait, or do other work "
+               "meanwhile.";
     if (stay->file && stay->file->kind == HR_FILE_STORED)
         return "Another process may hold a lock on that file. Give each a file of its own.";
     if (hr_family_of(stay) == HR_CALL_WRITE)
         return "The reader is slower than the program. Write less, or to a file.";
-    return "The other end sets the pace. Speed that up, or work on while waiting for it.";
+    return "The program at the other end of that pipe or connection sets the pace. Speed that up, "
+           "or do other work while waiting for it.";
 }
 
 static void find_blocking(struct hr_finder *finder) {
@@ -79,7 +82,7 @@ static void find_unexplained(struct hr_finder *finder) {
     hr_add_sentence(
         finding->advice,
         "Run it again if the job was stopped (Ctrl-Z, a debugger, scontrol suspend). Otherwise its "
-        "threads end too soon for a look, or its virtual machine lacks cores.");
+        "threads end too soon to be seen waiting, or its virtual machine lacks cores.");
 }
 
 static const char *advice_on_calls(const struct hr_stay *stay) {
@@ -88,8 +91,9 @@ static const char *advice_on_calls(const struct hr_stay *stay) {
                "locks less often.";
     if (hr_family_of(stay) == HR_CALL_POLL || hr_family_of(stay) == HR_CALL_SLEEP ||
         g_strcmp0(hr_call_name(stay), "sched_yield") == 0)
-        return "That is a thread spinning while it waits, which only looks like work. Find what "
-               "it waits for, and block on that.";
+        return "That is a thread spinning while it waits, which only looks like work. Find what it "
+               "waits for, and use a call that sleeps until then, such as pthread_cond_wait or "
+               "poll with a timeout.";
     return "Move the call out of the loop, or keep its result.";
 }
 

@@ -100,11 +100,13 @@ static void find_imbalance(struct hr_finder *finder) {
     if (late_code.function)
         finding->place = late_code;
     hr_add_sentence(finding->advice,
-                    "Divide the work by its cost, or turn on the program's load balancing.");
+                    "Give the busy ranks a smaller part of the problem: divide it by what each "
+                    "part costs and not by its size, or turn on the program's load balancing.");
     if (metrics->efficiency[HR_EFF_MPI_BALANCE_BETWEEN_NODES] <
         metrics->efficiency[HR_EFF_MPI_BALANCE_IN_NODES])
         hr_add_sentence(finding->advice,
-                        "Whole nodes are late: look for a slow node (srun --exclude).");
+                        "Whole nodes are late. If their work is the same as the others', run "
+                        "without them (sbatch --exclude=NODE) and tell your site.");
 }
 
 static void find_serialisation(struct hr_finder *finder, double waited_s) {
@@ -122,12 +124,14 @@ static void find_serialisation(struct hr_finder *finder, double waited_s) {
     const struct hr_call_sum *site = describe_waiting_site(run, finding);
     if (site && strcmp(site->function->kind, "collective") == 0)
         hr_add_sentence(finding->advice,
-                        "The slow rank changes from step to step: balance each step, or "
-                        "synchronise less often (MPI_Iallreduce, fewer barriers).");
+                        "The slow rank changes from step to step: give all ranks equal work in "
+                        "each step, or make them meet less often. Remove barriers, and start "
+                        "reductions early with MPI_Iallreduce.");
     else
-        hr_add_sentence(finding->advice,
-                        "Shorten the chain of dependencies: send smaller blocks earlier, "
-                        "and compute between MPI_Irecv and MPI_Wait.");
+        hr_add_sentence(
+            finding->advice,
+            "Each rank waits for a result of another. Send each part as soon as it is ready, and "
+            "between MPI_Irecv and MPI_Wait do the work that does not need it.");
 }
 
 static void advise_on_messages(const struct hr_run_model *run, struct hr_finding *finding) {
@@ -215,7 +219,8 @@ static double find_file_access(struct hr_finder *finder) {
     }
     hr_add_sentence(finding->advice,
                     "Write less often and in large collective calls (MPI_File_write_at_all), "
-                    "and stripe the file over more servers (lfs setstripe).");
+                    "and on Lustre spread the file over more servers (lfs setstripe -c 8 FOLDER, "
+                    "before it is created).");
     return io_s;
 }
 

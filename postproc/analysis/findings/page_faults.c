@@ -266,7 +266,8 @@ static void find_first_touches(struct hr_finder *finder) {
     if (main_threads_touch(run))
         hr_add_sentence(finding->advice, "Initialise the data in a parallel loop, which also "
                                          "puts each page near its thread.");
-    hr_add_sentence(finding->advice, "Only less memory, or a longer run, shrinks %s.",
+    hr_add_sentence(finding->advice,
+                    "To shrink %s, use less memory. In a longer run it matters less.",
                     finding->advice->len ? "the rest" : "this share");
 }
 

@@ -105,7 +105,8 @@ static void find_imbalance(struct hr_finder *finder) {
     }
     hr_add_sentence(
         finding->advice, "%s",
-        region ? "Try schedule(dynamic) or schedule(guided) on its loops, or smaller tasks."
+        region ? "Add schedule(dynamic) or schedule(guided) to its loops, so that a thread that is "
+                 "done takes more work. If it uses tasks, make them smaller."
                : "Give threads equal work, or let them take it from a queue.");
 }
 
@@ -158,8 +159,8 @@ static void find_locks(struct hr_finder *finder) {
     if (advise_on_idle_pool(finder->run, hr_describe_waits_in(finder->run, HR_LOCK, finding),
                             finding))
         return;
-    hr_add_sentence(finding->advice,
-                    "Hold locks for less time, split them, and give threads equal work.");
+    hr_add_sentence(finding->advice, "Do less while a lock is held, give separate data separate "
+                                     "locks, and give threads equal work.");
 }
 
 static void find_overhead(struct hr_finder *finder) {
@@ -168,8 +169,10 @@ static void find_overhead(struct hr_finder *finder) {
     struct hr_finding *finding = loss.finding;
     if (!finding)
         return;
-    hr_add_sentence(finding->evidence, "Forks, joins and scheduling take %s of the threads' time.",
-                    HR_PERCENT(loss.share));
+    hr_add_sentence(
+        finding->evidence,
+        "Starting and ending regions, and handing out work, take %s of the threads' time.",
+        HR_PERCENT(loss.share));
     const struct hr_region_sum *region =
         describe_region(finder->run, finding,
                         offsetof(struct hr_region_sum, state_s[HR_OMP_OVERHEAD]), HR_OMP_OVERHEAD);
@@ -179,12 +182,13 @@ static void find_overhead(struct hr_finder *finder) {
                         hr_show_count((size_t)region->starts.most, "time").text,
                         HR_SECONDS(region->wall_s / region->starts.most));
     if (!region || !advise_on_library(finder->run, finding, region))
-        hr_add_sentence(finding->advice, "%s",
-                        is_short
-                            ? "Open one region round the outer loop, or keep small loops serial "
-                              "with an if() clause."
-                            : "Use larger chunks, as in schedule(dynamic,64), larger tasks, and "
-                              "nowait where no barrier is needed.");
+        hr_add_sentence(
+            finding->advice, "%s",
+            is_short
+                ? "Open one region round the outer loop, in place of one in each iteration, or "
+                  "keep small loops serial with a clause such as if(n > 10000)."
+                : "Hand out work in larger chunks, as in schedule(dynamic,64), or in larger tasks. "
+                  "Add nowait to a loop if the code after it does not need its results.");
     const char *policy = hr_run_setting(finder->run, "OMP_WAIT_POLICY");
     if (policy && g_ascii_strcasecmp(policy, "passive") == 0)
         hr_add_sentence(finding->advice,

@@ -36,9 +36,11 @@ static const struct {
     [HR_UNBOUND] = {"unbound", "Threads are not bound to a core",
                     "Bind ranks (srun --cpu-bind=cores, or mpirun --map-by slot:PE=N --bind-to "
                     "core), and set OMP_PLACES=cores OMP_PROC_BIND=close."},
-    [HR_SPANS_NUMA] = {"spans_numa", "A rank spans NUMA domains",
-                       "Run one rank in each NUMA domain (mpirun --map-by numa:PE=N), or bind "
-                       "the threads and let each be the first to touch its own data."},
+    [HR_SPANS_NUMA] =
+        {"spans_numa", "A rank spans NUMA domains",
+         "Run one rank in each NUMA domain (mpirun --map-by numa:PE=N), or bind "
+         "the threads (OMP_PROC_BIND=close) and initialise each array in a parallel loop like the "
+         "one that uses it, so that it lies in their part of the memory."},
 };
 
 struct crowd {
