@@ -111,3 +111,8 @@ const struct hr_microarchitecture *hr_microarchitecture(const struct hr_machine 
             return &processors[i].microarchitecture;
     return NULL;
 }
+
+bool hr_slows_down_at_512_bits(const struct hr_microarchitecture *cpu) {
+    return g_strv_contains((const char *[]){"skylake-avx512", "cascadelake", "cooperlake", NULL},
+                           cpu->target);
+}

@@ -4,6 +4,8 @@
 
 #include "runtime/format/schema.h"
 
+#include <stdbool.h>
+
 enum hr_vector_units { HR_ISA_UNKNOWN, HR_ISA_SSE2, HR_ISA_AVX, HR_ISA_AVX2, HR_ISA_AVX512 };
 
 /* From the `vector_isa` of /machines. */
@@ -20,5 +22,8 @@ struct hr_microarchitecture {
 
 /* NULL for a processor that is not listed. */
 const struct hr_microarchitecture *hr_microarchitecture(const struct hr_machine *machine);
+
+/* Whether code with 512-bit vectors lowers the clock by enough to undo their gain at times. */
+bool hr_slows_down_at_512_bits(const struct hr_microarchitecture *cpu);
 
 #endif

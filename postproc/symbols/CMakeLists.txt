@@ -5,7 +5,7 @@ find_library(IBERTY_LIBRARY iberty REQUIRED)
 hr_layer(postproc/symbols
   USES runtime/format
   LIBRARIES PkgConfig::LIBDW PkgConfig::GLIB ${IBERTY_LIBRARY} ${CMAKE_DL_LIBS}
-  SOURCES allocations.c checksums.c debug_info.c declared_names.c extents.c forks.c image.c
+  SOURCES allocations.c blas_names.c checksums.c debug_info.c declared_names.c extents.c forks.c image.c
           inlining.c instructions.c languages.c named_code.c names.c resolve.c source_files.c
           source_fit.c source_text.c switch_tables.c)
 

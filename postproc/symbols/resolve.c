@@ -1,6 +1,7 @@
 #include "postproc/symbols/resolve.h"
 
 #include "postproc/symbols/allocations.h"
+#include "postproc/symbols/blas_names.h"
 #include "postproc/symbols/debug_info.h"
 #include "postproc/symbols/extents.h"
 #include "postproc/symbols/forks.h"
@@ -132,16 +133,19 @@ static void add_function(struct lookup *lookup, const struct hr_extent *extent) 
         g_autofree char *compiler = hr_image_compiler(&lookup->image);
         source = source_row(lookup, "", compiler);
     }
+    g_autofree char *blas =
+        *extent->symbol || !lookup->is_user_code ? NULL : hr_blas_symbol_in(&lookup->image, extent);
     struct hr_function *function = add_rows(profile, HR_TABLE_functions, 1);
-    *function = (struct hr_function){.module = lookup->image.module->module,
-                                     .offset = extent->start,
-                                     .size_bytes = (int64_t)extent->size,
-                                     .symbol = hr_profile_text(profile, extent->symbol),
-                                     .parent = "",
-                                     .file = hr_profile_text(profile, definition.place.file),
-                                     .line = definition.place.line,
-                                     .source = source,
-                                     .code_start = -1};
+    *function =
+        (struct hr_function){.module = lookup->image.module->module,
+                             .offset = extent->start,
+                             .size_bytes = (int64_t)extent->size,
+                             .symbol = hr_profile_text(profile, blas ? blas : extent->symbol),
+                             .parent = "",
+                             .file = hr_profile_text(profile, definition.place.file),
+                             .line = definition.place.line,
+                             .source = source,
+                             .code_start = -1};
     name_function(lookup, function, &definition);
 }
 

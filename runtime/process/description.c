@@ -52,6 +52,8 @@ static bool is_recorded(const char *name) {
                                            "TCMALLOC_*",
                                            "MIMALLOC_*",
                                            "GLIBC_TUNABLES",
+                                           "OPENBLAS_CORETYPE",
+                                           "CONDA_PREFIX",
                                            "SLURM_JOB_ID",
                                            "SLURM_JOB_NAME",
                                            "SLURM_JOB_NODELIST",

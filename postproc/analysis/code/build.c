@@ -1,18 +1,8 @@
 #include "postproc/analysis/code/build.h"
 
 #include "postproc/analysis/code/functions.h"
-#include "postproc/isa/cpu.h"
 
 #include <math.h>
-
-/* One binary has to run on all nodes. */
-static const char *narrowest_isa(const struct hr_profile *profile) {
-    const char *narrowest = NULL;
-    HR_EACH(machine, profile, machines)
-        if (!narrowest || hr_isa_named(machine->vector_isa) < hr_isa_named(narrowest))
-            narrowest = machine->vector_isa;
-    return narrowest ? narrowest : "";
-}
 
 /* Fills in the time and library of one element for each row of /sources. */
 static void add_samples(const struct hr_functions *functions, struct hr_source_build *sources) {
@@ -58,17 +48,18 @@ static void *analyse(const struct hr_run_model *run) {
     const struct hr_functions *functions = hr_functions_of(run);
     const struct hr_profile *profile = &run->profile;
     struct hr_build *build = g_new0(struct hr_build, 1);
-    build->vector_isa = narrowest_isa(profile);
+    build->target = hr_target_of(profile);
     build->sources = g_new0(struct hr_source_build, profile->sources.count + 1);
     add_samples(functions, build->sources);
     for (size_t i = 0; i < profile->sources.count; i++) {
         struct hr_source_build source = build->sources[i];
         if (source.cpu_s <= 0)
             continue;
+        source.row = (int32_t)i;
         source.file = profile->sources.rows[i].file;
         source.coverage = source.cpu_s / functions->cpu_s;
         source.flags =
-            hr_flags_read(profile->sources.rows[i].producer, *source.file, build->vector_isa);
+            hr_flags_read(profile->sources.rows[i].producer, *source.file, &build->target);
         build->sources[build->count++] = source;
     }
     qsort(build->sources, build->count, sizeof *build->sources, compare_sources);
@@ -86,4 +77,13 @@ static void free_build(void *data) {
 
 const struct hr_build *hr_build_of(const struct hr_run_model *run) {
     return hr_run_cached(run, "build", analyse, free_build);
+}
+
+const struct hr_source_build *hr_build_of_function(const struct hr_run_model *run,
+                                                   const struct hr_function *function) {
+    const struct hr_build *build = hr_build_of(run);
+    for (size_t i = 0; i < build->count; i++)
+        if (build->sources[i].row == function->source)
+            return &build->sources[i];
+    return NULL;
 }

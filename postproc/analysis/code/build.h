@@ -6,6 +6,7 @@
 #include "postproc/analysis/code/flags.h"
 
 struct hr_source_build {
+    int32_t row; /* Of /sources. */
     const struct hr_library *library;
     const char *file; /* "" for a library's code without debug information. */
     struct hr_flags flags;
@@ -19,10 +20,14 @@ struct hr_build {
     double score;                   /* NaN without samples in user code. */
     double failing[HR_CHECK_COUNT]; /* Coverage of the sources that fail each check. */
     double unknown[HR_CHECK_COUNT]; /* And of those for which it is unknown. */
-    const char *vector_isa;         /* What every node of the run has, or "". */
+    struct hr_target target;
 };
 
 /* Computed on first use and freed with the run. */
 const struct hr_build *hr_build_of(const struct hr_run_model *run);
+
+/* NULL unless it is user code with samples. */
+const struct hr_source_build *hr_build_of_function(const struct hr_run_model *run,
+                                                   const struct hr_function *function);
 
 #endif

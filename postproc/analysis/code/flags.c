@@ -1,7 +1,6 @@
 #include "postproc/analysis/code/flags.h"
 
-#include "postproc/isa/cpu.h"
-
+#include <fnmatch.h>
 #include <glib.h>
 
 /* What a command line has said so far. */
@@ -11,7 +10,60 @@ struct reading {
     int added;      /* The widest that a -m flag turns on, */
     int allowed;    /* and that none turns off. */
     bool is_native; /* Taken to have been compiled on the kind of node that ran it. */
+    const char *march, *mtune, *switched_off; /* NULL if not given. */
+    int width;                                /* That was asked for, or 0. */
+    bool asks_to_vectorise;
+    unsigned abilities;
 };
+
+/* Options that turn abilities on and off. */
+static const struct {
+    const char *patterns;
+    unsigned on, off;
+} switches[] = {
+    {"-ffast-math -Ofast -ffp-model=fast -fast", HR_REORDERS | HR_IGNORES_ERRNO, 0},
+    {"-fno-fast-math", 0, HR_REORDERS | HR_IGNORES_ERRNO},
+    {"-fassociative-math -funsafe-math-optimizations -fp-model=fast* -hfp[34]", HR_REORDERS, 0},
+    {"-fno-associative-math -fno-unsafe-math-optimizations -fp-model=precise -fp-model=strict "
+     "-fp-model=source -fp-model=consistent precise strict source consistent",
+     0, HR_REORDERS},
+    {"-fno-math-errno", HR_IGNORES_ERRNO, 0},
+    {"-fmath-errno", 0, HR_IGNORES_ERRNO},
+    {"-fopenmp -fopenmp=* -fopenmp-simd -qopenmp -qopenmp-simd -fiopenmp -mp -mp=* -homp",
+     HR_OBEYS_OMP_SIMD, 0},
+    {"-flto -flto=* -fltrans -ipo -Minline*", HR_INLINES_ACROSS_FILES, 0},
+};
+
+static bool is_among(const char *option, const char *patterns) {
+    g_auto(GStrv) each = g_strsplit(patterns, " ", -1);
+    for (char **pattern = each; *pattern; pattern++)
+        if (fnmatch(*pattern, option, 0) == 0)
+            return true;
+    return false;
+}
+
+static void read_loop_option(struct reading *reading, const char *option) {
+    for (size_t i = 0; i < G_N_ELEMENTS(switches); i++)
+        if (is_among(option, switches[i].patterns))
+            reading->abilities = (reading->abilities | switches[i].on) & ~switches[i].off;
+    if (is_among(option, "-fno-tree-vectorize -fno-tree-loop-vectorize -fno-vectorize -no-vec "
+                         "-Mnovect -hvector0")) {
+        reading->switched_off = option;
+    } else if (is_among(option, "-ftree-vectorize -ftree-loop-vectorize -fvectorize -vec "
+                                "-Mvect* -hvector[123]")) {
+        /* In gcc the option for loops alone outweighs the general one, wherever it stands. */
+        if (!reading->switched_off || !strstr(reading->switched_off, "loop") ||
+            strstr(option, "loop"))
+            reading->switched_off = NULL;
+        reading->asks_to_vectorise = true;
+    } else if (is_among(option, "-mprefer-vector-width=none -qopt-zmm-usage=high")) {
+        reading->width = 512;
+    } else if (is_among(option, "-mprefer-vector-width=* -hpreferred_vector_width=*")) {
+        reading->width = (int)g_ascii_strtoll(strchr(option, '=') + 1, NULL, 10);
+    } else if (g_str_has_prefix(option, "-mtune=")) {
+        reading->mtune = option + strlen("-mtune=");
+    }
+}
 
 static void read_optimisation(struct reading *reading, const char *level) {
     if (g_ascii_isdigit(*level))
@@ -23,6 +75,7 @@ static void read_optimisation(struct reading *reading, const char *level) {
 static void read_target(struct reading *reading, const char *name) {
     reading->is_native = !g_ascii_strcasecmp(name, "native") || !g_ascii_strcasecmp(name, "host");
     reading->target = hr_target_isa(name);
+    reading->march = name;
 }
 
 static void read_extension(struct reading *reading, const char *name) {
@@ -69,46 +122,129 @@ static enum hr_check_verdict judge_target(const struct reading *reading, int mac
     return verdict(MIN(reached, reading->allowed) >= machine);
 }
 
-static void judge_options(struct hr_flags *flags, bool is_intel, const char *vector_isa) {
-    bool optimises_by_default =
-        is_intel && !strstr(flags->options, "-g ") && !g_str_has_suffix(flags->options, "-g");
-    struct reading reading = {
-        .level = optimises_by_default ? 2 : 0, .target = HR_ISA_SSE2, .allowed = HR_ISA_AVX512};
-    g_auto(GStrv) options = g_strsplit(flags->options, " ", -1);
-    for (char **option = options; *option; option++)
-        read_option(&reading, *option, is_intel);
-    flags->unoptimised = reading.level == 0;
-    flags->verdicts[HR_CHECK_OPTIMISATION] = verdict(reading.level >= 2);
-    flags->verdicts[HR_CHECK_TARGET] = judge_target(&reading, hr_isa_named(vector_isa));
+/* From gcc 12 on, -O2 vectorises only loops that need no extra code: those of a known length. */
+static bool vectorises(const struct hr_flags *flags, const struct reading *reading) {
+    int least_level = flags->identity.family == HR_GCC ? 3 : 2;
+    return !reading->switched_off &&
+           reading->level >= (reading->asks_to_vectorise ? 2 : least_level);
 }
 
-struct hr_flags hr_flags_read(const char *producer, bool has_debug_info, const char *vector_isa) {
+/* The machine's whole width is used once the target is right. */
+static bool has_full_width(const struct hr_flags *flags, const struct reading *reading) {
+    enum hr_vector_units isa = hr_isa_named(flags->target.vector_isa);
+    if (reading->width)
+        return reading->width >= (isa == HR_ISA_AVX512 ? 512 : 256);
+    if (isa != HR_ISA_AVX512)
+        return true;
+    const char *tuned_for = reading->mtune ? reading->mtune : reading->march;
+    if (flags->verdicts[HR_CHECK_TARGET] != HR_VERDICT_PASSED &&
+        (flags->for_target.stays_at_256_bits || !reading->mtune))
+        return !flags->for_target.stays_at_256_bits;
+    if (!tuned_for || strcmp(tuned_for, "native") == 0)
+        return flags->target.is_amd && !hr_is_intel(flags->identity);
+    return !hr_prefers_256_bits(flags->identity, tuned_for);
+}
+
+static void judge_options(struct hr_flags *flags) {
+    bool is_intel = hr_is_intel(flags->identity);
+    bool optimises_by_default =
+        is_intel && !strstr(flags->options, "-g ") && !g_str_has_suffix(flags->options, "-g");
+    struct reading reading = {.level = optimises_by_default ? 2 : 0,
+                              .target = HR_ISA_SSE2,
+                              .allowed = HR_ISA_AVX512,
+                              .abilities = is_intel ? HR_REORDERS : 0};
+    g_auto(GStrv) options = g_strsplit(flags->options, " ", -1);
+    for (char **option = options; *option; option++) {
+        read_option(&reading, *option, is_intel);
+        read_loop_option(&reading, *option);
+    }
+    int machine = hr_isa_named(flags->target.vector_isa);
+    flags->level = reading.level;
+    flags->unoptimised = reading.level == 0;
+    flags->verdicts[HR_CHECK_OPTIMISATION] = verdict(reading.level >= 2);
+    flags->verdicts[HR_CHECK_TARGET] = judge_target(&reading, machine);
+    flags->switched_off = g_strdup(reading.switched_off);
+    flags->caps_width = reading.width && !has_full_width(flags, &reading);
+    /* gcc records -march=native as a list of all that the CPU has and lacks. */
+    flags->bars_units = reading.allowed < machine && !strstr(flags->options, "l1-cache-size");
+    flags->abilities = reading.abilities | (reading.level >= 2 ? HR_OPTIMISES : 0) |
+                       (vectorises(flags, &reading) ? HR_VECTORISES : 0) |
+                       (flags->verdicts[HR_CHECK_TARGET] != HR_VERDICT_FAILED ? HR_HAS_TARGET : 0) |
+                       (has_full_width(flags, &reading) ? HR_FULL_WIDTH : 0);
+}
+
+struct hr_flags hr_flags_read(const char *producer, bool has_debug_info,
+                              const struct hr_target *target) {
     const char *options = strstr(producer, " -");
     while (options && !g_ascii_isalpha(options[2]) && options[2] != '-') /* A dash in its name. */
         options = strstr(options + 1, " -");
-    bool is_intel = strstr(producer, "Intel(R)");
     struct hr_flags flags = {.compiler = options ? g_strndup(producer, options - producer)
                                                  : g_strdup(producer),
                              .options = g_strdup(options ? options + 1 : ""),
                              .verdicts = {[HR_CHECK_DEBUG] = verdict(has_debug_info)},
-                             .fixes = {"-g", "-O2", is_intel ? "-xHost" : "-march=native"}};
+                             .target = *target};
     char *driver = strstr(flags.compiler, " /"); /* clang records its own path as well. */
     if (driver)
         *driver = '\0';
+    flags.identity = hr_compiler_named(flags.compiler);
+    flags.for_target = hr_flags_for_target(flags.identity, target);
     if (options)
-        judge_options(&flags, is_intel, vector_isa);
+        judge_options(&flags);
+    else if (!flags.for_target.stays_at_256_bits)
+        flags.abilities = HR_FULL_WIDTH;
     return flags;
 }
 
 void hr_flags_clear(struct hr_flags *flags) {
     g_free(flags->compiler);
     g_free(flags->options);
+    g_free(flags->switched_off);
+}
+
+static void add_flag(GString *text, bool is_needed, const char *flag) {
+    if (is_needed && *flag)
+        g_string_append_printf(text, "%s%s", text->len ? " " : "", flag);
+}
+
+static void add_vectoriser(GString *text, const struct hr_flags *flags) {
+    add_flag(text, flags->level < (flags->identity.family == HR_GCC ? 3 : 2), "-O3");
+    if (flags->switched_off)
+        add_flag(text, true,
+                 strstr(flags->switched_off, "loop") ? "-ftree-loop-vectorize"
+                                                     : hr_dialect_of(flags->identity)->vectorise);
+}
+
+char *hr_flags_to_gain(const struct hr_flags *flags, unsigned wanted) {
+    const struct hr_dialect *dialect = hr_dialect_of(flags->identity);
+    bool has_avx512 = hr_isa_named(flags->target.vector_isa) == HR_ISA_AVX512;
+    unsigned lacking = wanted & ~flags->abilities;
+    GString *text = g_string_new("");
+    if (lacking & HR_VECTORISES)
+        add_vectoriser(text, flags);
+    else
+        add_flag(text, lacking & HR_OPTIMISES, "-O2");
+    if (lacking & HR_HAS_TARGET) {
+        add_flag(text, !strstr(flags->options, flags->for_target.text) || !flags->bars_units,
+                 flags->for_target.text);
+        add_flag(text, flags->bars_units, has_avx512 ? "-mavx512f -mavx512vl" : "-mavx2");
+    }
+    add_flag(text, lacking & HR_FULL_WIDTH,
+             has_avx512 ? dialect->full_width : "-mprefer-vector-width=256");
+    add_flag(text, lacking & HR_REORDERS, dialect->reorder);
+    add_flag(text, (lacking & HR_IGNORES_ERRNO) && !(lacking & HR_REORDERS), dialect->no_errno);
+    add_flag(text, lacking & HR_OBEYS_OMP_SIMD, dialect->omp_simd);
+    add_flag(text, lacking & HR_INLINES_ACROSS_FILES, dialect->across_files);
+    return g_string_free(text, false);
 }
 
 char *hr_flags_missing(const struct hr_flags *flags) {
-    GString *missing = g_string_new("");
-    for (int check = 0; check < HR_CHECK_COUNT; check++)
-        if (flags->verdicts[check] == HR_VERDICT_FAILED)
-            g_string_append_printf(missing, "%s%s", missing->len ? " " : "", flags->fixes[check]);
+    unsigned wanted =
+        flags->verdicts[HR_CHECK_OPTIMISATION] == HR_VERDICT_FAILED ? HR_OPTIMISES : 0;
+    if (flags->verdicts[HR_CHECK_TARGET] == HR_VERDICT_FAILED)
+        wanted |= HR_HAS_TARGET | HR_FULL_WIDTH;
+    GString *missing =
+        g_string_new(flags->verdicts[HR_CHECK_DEBUG] == HR_VERDICT_FAILED ? "-g" : "");
+    g_autofree char *others = hr_flags_to_gain(flags, wanted);
+    add_flag(missing, true, others);
     return g_string_free(missing, false);
 }

@@ -71,6 +71,9 @@ void hr_add_memory_verdict(const struct hr_run_model *run, struct hr_finding *in
 void hr_find_in_files(struct hr_finder *finder);
 /* Returns the part of the busiest rank's `waited_s` that it claims. */
 double hr_find_polling(struct hr_finder *finder, double waited_s);
+void hr_find_slow_blas(struct hr_finder *finder);
+/* It withdraws findings on threads and on their cores, so it comes after those. */
+void hr_find_blas_threads(struct hr_finder *finder);
 void hr_find_in_build(struct hr_finder *finder);
 void hr_find_in_loops(struct hr_finder *finder);
 /* These two correct what the others found, so they come after them. */

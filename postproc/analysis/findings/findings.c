@@ -196,9 +196,11 @@ static void *find_all(const struct hr_run_model *run) {
         hr_guess_at_blocking(&finder);
         hr_find_page_faults(&finder);
         hr_find_in_allocator(&finder);
+        hr_find_slow_blas(&finder);
         hr_find_in_build(&finder);
         hr_find_in_loops(&finder);
         hr_find_locks_under_load(&finder);
+        hr_find_blas_threads(&finder);
         hr_find_gpu_waits(&finder);
         hr_find_children(&finder);
         find_caveats(&finder);

@@ -1,6 +1,7 @@
 /* Findings on loops: what vectorising them would gain. */
 #include "postproc/analysis/loops/loops.h"
-#include "postproc/analysis/findings/finder.h"
+#include "postproc/analysis/findings/loop_advice.h"
+#include "postproc/analysis/libraries/blas.h"
 
 #include <math.h>
 
@@ -41,18 +42,16 @@ static void find_loop(struct hr_finder *finder, const struct hr_loop *loop) {
                     "It takes %s of the run, and would be at most %s faster fully "
                     "vectorised, with its data in L1.",
                     HR_PERCENT(share), hr_show(HR_KIND_SPEEDUP, ratio).text);
-    g_autofree char *needs = hr_loop_needs_text(loop->needs);
-    if (*needs)
-        hr_add_sentence(finding->advice, "That needs: %s.", needs);
-    else
-        hr_add_sentence(finding->advice, "Build with -O3 -march=native, or put omp simd on it.");
+    hr_tell_of_like_model(finder, finding);
+    hr_advise_on_loop(finder, loop, finding);
 }
 
 void hr_find_in_loops(struct hr_finder *finder) {
     const struct hr_loops *loops = hr_run_loops(finder->measured);
     g_autoptr(GPtrArray) ranked = g_ptr_array_new();
     for (size_t i = 0; i < loops->count; i++)
-        g_ptr_array_add(ranked, &loops->loops[i]);
+        if (!hr_is_plain_blas(finder->measured, loops->loops[i].function))
+            g_ptr_array_add(ranked, &loops->loops[i]);
     g_ptr_array_sort(ranked, larger_saving_first);
     for (size_t i = 0; i < MIN(ranked->len, NAMED_LOOPS); i++)
         find_loop(finder, ranked->pdata[i]);

@@ -46,6 +46,8 @@ enum hr_loop_need {
     HR_NEEDS_CALLS_INLINED = 1 << 4,
     HR_NEEDS_LOOP_SPLIT = 1 << 5,   /* It holds other loops. */
     HR_NEEDS_WIDER_TARGET = 1 << 6, /* It was built for narrower vectors than the machine has. */
+    HR_NEEDS_NO_ERRNO = 1 << 7,     /* Its only branches guard a square root. */
+    HR_NEEDS_KNOWN_COUNT = 1 << 8,  /* It leaves on a test of its data. */
 };
 
 /* One iteration along the path that takes most of a loop's time, without inner loops and callees.

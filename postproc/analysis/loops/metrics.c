@@ -18,7 +18,9 @@ static const struct {
                   {"branches", "branches removed"},
                   {"calls", "calls inlined"},
                   {"nest", "inner loops split off"},
-                  {"SSE", "-march=native"}};
+                  {"SSE", "-march=native"},
+                  {"errno", "-fno-math-errno"},
+                  {"early exit", "a known length"}};
 
 static char *list_needs(unsigned needs, bool as_remedies) {
     GString *text = g_string_new(NULL);

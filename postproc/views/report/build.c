@@ -30,8 +30,8 @@ struct hr_section *hr_add_build(const struct hr_run_model *run, struct hr_docume
                   "Share of checks passed, weighted by time: debug information, -O2 or higher, and "
                   "a target that uses the machine's vector units. Unknown checks do not count",
                   0);
-    HR_ADD_COLUMN(record, "vector_isa", hr_known_text(build->vector_isa), "Machine's vector units",
-                  HR_KIND_TEXT, "The widest that every node has", 0);
+    HR_ADD_COLUMN(record, "vector_isa", hr_known_text(build->target.vector_isa),
+                  "Machine's vector units", HR_KIND_TEXT, "The widest that every node has", 0);
     const char *reason = hr_functions_of(run)->missing;
     reason = reason ? reason : hr_why_nothing_to_rebuild(run);
     hr_explain_null(record, "score",

@@ -156,12 +156,12 @@ BUILDS = [  # The producer; then on an AVX2 machine: optimised, uses the vector 
     (f"{GCC} -march=x86-64 -mavx -g -Ofast", True, False, "-march=native"),
     (f"{GCC} -mavx2 -march=x86-64 -g -Os", False, True, "-O2"),
     (f"{GCC} -march=znver3 -mavx -mavx2 -mno-avx512f -g -O2", True, True, ""),
-    (f"{GCC} -march=haswell -mno-avx2 -g -O2", True, False, "-march=native"),
+    (f"{GCC} -march=haswell -mno-avx2 -g -O2", True, False, "-march=native -mavx2"),
     (f"{GCC} -march=nextgen -g -O2", True, None, ""),
     ("clang version 14.0.6", None, None, ""),
     ("clang version 14.0.6 /usr/bin/clang -x c -O2 -march=native -g", True, True, ""),
     (f"{IFORT} -O3 -g -axCORE-AVX2,AVX", True, True, ""),
-    (f"{IFORT} -g -xSSE4.2", False, False, "-O2 -xHost"),
+    (f"{IFORT} -g -xSSE4.2", False, False, "-O2 -xCORE-AVX2"),
 ]
 
 

@@ -1,0 +1,224 @@
+/* Findings on a BLAS that is slower than it need be: a plain one, and OpenBLAS with kernels for
+ * another CPU. docs/libraries.md has the measurements behind the factors. */
+#include "postproc/analysis/libraries/blas.h"
+#include "postproc/analysis/code/build.h"
+#include "postproc/analysis/code/functions.h"
+#include "postproc/analysis/code/packages.h"
+#include "postproc/analysis/findings/memory_gain.h"
+
+#include <math.h>
+
+/* Of the threads' time. With less, a finding without a number is not worth reading. */
+static const double NOTICEABLE = 0.1;
+/* A likely speedup from which one that cannot be promised still ranks among the measured. */
+static const double WORTH_TRYING = 1.1;
+
+enum end { LOW, LIKELY, HIGH, END_COUNT };
+
+/* How many times faster code would be. */
+struct gain {
+    double factor[END_COUNT];
+};
+
+static const struct gain NO_GAIN = {{1, 1, 1}};
+
+/* Sums the time of functions whose gain is above 1, and gives the run's speedup. `gains` is
+ * parallel to /functions. */
+static struct hr_finding *add_gains(struct hr_finder *finder, const struct gain *gains,
+                                    const char *title) {
+    const struct hr_run_model *run = finder->run;
+    const struct hr_catalogue *catalogue = hr_catalogue_of(finder->measured);
+    g_autofree double *saved_s = g_new0(double, END_COUNT * run->thread_count);
+    double all_s = 0, unsure_s = 0;
+    HR_EACH(sample, &run->profile, samples) {
+        const struct hr_location *location =
+            hr_catalogue_location(catalogue, sample->module, sample->offset);
+        if (!location || location->function < 0 || sample->state != HR_USEFUL ||
+            hr_is_in_kernel(sample) || !(gains[location->function].factor[HIGH] > 1))
+            continue;
+        const double *factor = gains[location->function].factor;
+        size_t thread = (size_t)(hr_run_thread(run, sample->rank, sample->thread) - run->threads);
+        for (int end = 0; end < END_COUNT; end++)
+            saved_s[end * run->thread_count + thread] += sample->cpu_s * (1 - 1 / factor[end]);
+        all_s += sample->cpu_s;
+        unsure_s += factor[LOW] > 1 ? 0 : sample->cpu_s;
+    }
+    double share = hr_share_of_threads(run, all_s);
+    struct hr_finding *finding =
+        unsure_s < all_s / 2 ? hr_add_work_finding(finder, "slow_library", "functions",
+                                                   saved_s + LIKELY * run->thread_count, title)
+                             : NULL;
+    if (!finding && !(share >= NOTICEABLE))
+        return NULL;
+    if (!finding) {
+        double likely = hr_speedup_without_work(run, saved_s + LIKELY * run->thread_count);
+        finding = hr_add_finding(finder, "slow_library", "functions",
+                                 likely >= WORTH_TRYING ? HR_TIER_MEASURED : HR_TIER_CHECK, title);
+        finding->weight = likely;
+    }
+    finding->speedup_low = fmax(hr_speedup_without_work(run, saved_s + LOW * run->thread_count), 1);
+    finding->speedup_high = hr_speedup_without_work(run, saved_s + HIGH * run->thread_count);
+    return finding;
+}
+
+/* The profile has no sizes. But the smaller the matrices are, the more of a routine's time goes on
+ * checking arguments and starting loops. */
+static double share_in_loops(const struct hr_blas_routine *routine, double checks_share) {
+    return routine->known_s > 0 ? routine->loops_s / routine->known_s * (1 - checks_share) : 0;
+}
+
+static struct gain gain_of_plain(const struct hr_blas_routine *routine, double in_loops) {
+    static const struct gain on_vectors = {{1, 1, 4}}, on_small = {{1, 1, 8}},
+                             on_one_matrix = {{1, 1.5, 7}}, on_middling = {{1.2, 5, 16}},
+                             on_large = {{2, 9, 25}}, if_vectorised = {{1.2, 3, 10}};
+    static const double SMALL = 0.8, LARGE = 0.9;
+    if (routine->level == 1)
+        return on_vectors;
+    if (in_loops < SMALL)
+        return on_small;
+    if (routine->level == 2)
+        return on_one_matrix;
+    if (routine->vector_s > routine->loops_s / 2)
+        return if_vectorised;
+    return in_loops < LARGE ? on_middling : on_large;
+}
+
+static void advise_on_switch(const struct hr_run_model *run, const struct hr_library *library,
+                             GString *advice) {
+    enum hr_packager packager = hr_packager_of(run, library);
+    bool is_apart = !library->is_program && strstr(library->name, "blas");
+    if (strstr(library->name, "flexiblas"))
+        hr_add_sentence(advice, "Choose another of those that `flexiblas list` names, and put its "
+                                "name in the variable FLEXIBLAS.");
+    else if (strstr(library->name, "gslcblas"))
+        hr_add_sentence(advice, "Link with -lopenblas in place of -lgslcblas, or without a rebuild "
+                                "add libopenblas.so.0 to LD_PRELOAD.");
+    else if (packager == HR_CONDA)
+        hr_add_sentence(advice, "Switch to OpenBLAS: conda install \"libblas=*=*openblas\".");
+    else if (packager == HR_SPACK)
+        hr_add_sentence(advice, "Install the program again with ^openblas in its Spack spec.");
+    else if (packager == HR_PIP)
+        hr_add_sentence(advice, "Install that package from a wheel, which brings OpenBLAS (pip "
+                                "install --force-reinstall --only-binary :all: NAME).");
+    else if (is_apart && packager == HR_DEBIAN)
+        hr_add_sentence(advice,
+                        "Install OpenBLAS (apt install libopenblas0), which takes its place with "
+                        "no rebuild. Without root, put a folder that has OpenBLAS's %s first in "
+                        "LD_LIBRARY_PATH.",
+                        library->name);
+    else if (is_apart)
+        hr_add_sentence(advice,
+                        "Link with -lopenblas in place of -lblas, or use MKL or BLIS. To try "
+                        "it with no rebuild, add libopenblas.so.0 to LD_PRELOAD.");
+    else
+        hr_add_sentence(advice, "Leave that copy out of the build, and link with -lopenblas, or "
+                                "with MKL or BLIS.");
+    if (run->counted_threads > 1)
+        hr_add_sentence(advice,
+                        "Then set OPENBLAS_NUM_THREADS=1, as the program has %s of its own.",
+                        run->rank_count > 1 ? "ranks" : "threads");
+}
+
+static void find_plain(struct hr_finder *finder) {
+    const struct hr_run_model *run = finder->measured;
+    const struct hr_blas *blas = hr_blas_of(run);
+    size_t count = run->profile.functions.count, top = 0;
+    double level_s[4] = {0}, small_s = 0;
+    for (size_t i = 0; i < count; i++) {
+        level_s[blas->routines[i].level] += blas->routines[i].cpu_s;
+        top = blas->routines[i].cpu_s > blas->routines[top].cpu_s ? i : top;
+    }
+    double all_s = level_s[1] + level_s[2] + level_s[3];
+    if (!(all_s > 0))
+        return;
+    g_autofree struct gain *gains = g_new(struct gain, count);
+    for (size_t i = 0; i < count; i++) {
+        const struct hr_blas_routine *routine = &blas->routines[i];
+        double in_loops = share_in_loops(routine, blas->letters_s / (blas->letters_s + all_s));
+        gains[i] = routine->level ? gain_of_plain(routine, in_loops) : NO_GAIN;
+        small_s += routine->level == 3 && gains[i].factor[LOW] == 1 ? routine->cpu_s : 0;
+    }
+    struct hr_finding *finding =
+        add_gains(finder, gains, "Linear algebra runs on an untuned reference BLAS");
+    if (!finding)
+        return;
+    const struct hr_catalogue *catalogue = hr_catalogue_of(run);
+    const struct hr_routine *routine = &catalogue->routines[catalogue->routine_of_function[top]];
+    g_free(hr_locate_finding_in(finding, routine));
+    hr_add_sentence(finding->evidence,
+                    "The BLAS in %s works in plain loops, and takes %s of the threads' time, most "
+                    "in %s.",
+                    routine->library->name,
+                    HR_PERCENT(fmin(hr_share_of_threads(finder->run, all_s), 1)), routine->name);
+    if (level_s[3] - small_s > all_s / 2)
+        hr_tell_range(finder, finding,
+                      "A tuned one is many times faster on matrices, unless they are very small or "
+                      "thin. Their sizes are not recorded");
+    else if (small_s > all_s / 4)
+        hr_tell_range(finder, finding,
+                      "The matrices seem small, and on those a tuned one may be no faster");
+    else
+        hr_tell_range(finder, finding,
+                      "Much of that is on vectors, where a tuned one gains only if they fit in the "
+                      "cache");
+    advise_on_switch(run, routine->library, finding->advice);
+}
+
+/* OpenBLAS ends the name of each kernel with the CPU that it is for. */
+static enum hr_vector_units units_of_kernel(const char *symbol) {
+    static const char *const cores[] = {
+        [HR_ISA_SSE2] = " PRESCOTT KATMAI CORE2 PENRYN DUNNINGTON NEHALEM ATOM OPTERON BARCELONA ",
+        [HR_ISA_AVX] = " SANDYBRIDGE ",
+        [HR_ISA_AVX2] = " HASWELL ZEN "};
+    if (!g_pattern_match_simple("?gemm_kernel*_*", symbol) &&
+        !g_pattern_match_simple("?trmm_kernel*_*", symbol))
+        return HR_ISA_UNKNOWN;
+    g_autofree char *word = g_strdup_printf(" %s ", strrchr(symbol, '_') + 1);
+    for (enum hr_vector_units units = HR_ISA_SSE2; units <= HR_ISA_AVX2; units++)
+        if (strstr(cores[units], word))
+            return units;
+    return HR_ISA_UNKNOWN;
+}
+
+static void find_wrong_kernels(struct hr_finder *finder) {
+    /* Some CPUs with AVX-512 do no more in a cycle with it than without. */
+    static const struct gain from[] = {
+        [HR_ISA_SSE2] = {{2, 3.5, 8}}, [HR_ISA_AVX] = {{1, 1.5, 4}}, [HR_ISA_AVX2] = {{1, 1.2, 2}}};
+    const struct hr_run_model *run = finder->measured;
+    const struct hr_functions *times = hr_functions_of(run);
+    enum hr_vector_units machine = hr_isa_named(hr_build_of(run)->target.vector_isa);
+    g_autofree struct gain *gains = g_new0(struct gain, run->profile.functions.count + 1);
+    const struct hr_routine *top = NULL;
+    double all_s = 0;
+    for (const struct hr_function_time *row = times->rows; row < times->rows + times->count;
+         row++) {
+        const struct hr_function *function = row->routine->function;
+        enum hr_vector_units units =
+            function && !row->routine->only_inlined ? units_of_kernel(function->symbol) : 0;
+        if (!units || units >= machine || machine < HR_ISA_AVX2)
+            continue;
+        gains[function - run->profile.functions.rows] = from[units];
+        top = top ? top : row->routine;
+        all_s += row->useful_s;
+    }
+    struct hr_finding *finding =
+        top ? add_gains(finder, gains, "OpenBLAS uses routines for an older CPU") : NULL;
+    if (!finding)
+        return;
+    g_free(hr_locate_finding_in(finding, top));
+    hr_add_sentence(finding->evidence,
+                    "%s and its like take %s of the threads' time, and do not use this CPU's %s.",
+                    top->name, HR_PERCENT(fmin(hr_share_of_threads(finder->run, all_s), 1)),
+                    machine == HR_ISA_AVX512 ? "AVX-512" : "AVX2");
+    hr_tell_range(finder, finding, "CPUs differ in what wider vectors give");
+    hr_add_sentence(finding->advice, "Set OPENBLAS_CORETYPE=%s on these nodes%s.",
+                    machine == HR_ISA_AVX512 ? "SkylakeX" : "Haswell",
+                    hr_run_setting(run, "OPENBLAS_CORETYPE")
+                        ? ", in place of its present value"
+                        : ", or install a newer OpenBLAS, which knows their CPU");
+}
+
+void hr_find_slow_blas(struct hr_finder *finder) {
+    find_plain(finder);
+    find_wrong_kernels(finder);
+}

@@ -1,0 +1,126 @@
+/* A BLAS whose own threads compete with the program's for cores, or spin for want of work. */
+#include "postproc/analysis/libraries/blas_threads.h"
+#include "postproc/analysis/findings/finder.h"
+#include "postproc/analysis/machine/placement.h"
+#include "postproc/analysis/run/useful_time.h"
+
+#include <math.h>
+
+/* Of the threads' time. */
+static const double NOTICEABLE_SPIN = 0.1;
+/* Of all CPU time. A pool with less, such as one that only spins at the start, explains no waits.
+ */
+static const double BUSY_POOL = 0.15;
+
+static const char *variable_of(const struct hr_blas_threads *threads) {
+    if (threads->kind == HR_BLAS_MKL)
+        return "MKL_NUM_THREADS";
+    if (threads->kind == HR_BLAS_BLIS)
+        return "BLIS_NUM_THREADS";
+    /* A build of OpenBLAS for OpenMP ignores its own variable. */
+    return threads->are_openmp ? "OMP_NUM_THREADS" : "OPENBLAS_NUM_THREADS";
+}
+
+/* On the node where ranks have fewest; 0 if unknown. */
+static int cores_for_each_rank(const struct hr_run_model *run) {
+    const struct hr_placement *placement = hr_placement_of(run);
+    int fewest = 0;
+    for (size_t i = 0; i < placement->node_count; i++) {
+        const struct hr_node_placement *node = &placement->nodes[i];
+        int ranks = 0, bound = 0;
+        for (unsigned at = 0; at < node->threads->len; at++) {
+            const struct hr_thread_placement *thread = node->threads->pdata[at];
+            ranks += thread->thread->row->thread == 0;
+            if (thread->binding)
+                bound = MAX(bound, thread->binding->counts[HR_LEVEL_CORE]);
+        }
+        if (!node->topology || !ranks)
+            continue;
+        int cores = (node->allowed ? node->allowed->counts : node->topology->counts)[HR_LEVEL_CORE];
+        cores = MAX(bound ? MIN(cores / ranks, bound) : cores / ranks, 1);
+        fewest = fewest ? MIN(fewest, cores) : cores;
+    }
+    return fewest;
+}
+
+/* Those losses are how the crowding shows, and go with it. */
+static void withdraw_symptoms(struct hr_finder *finder) {
+    static const char *const kinds[] = {
+        "oversubscribed",   "shared_core",     "unbound",     "locks",
+        "thread_imbalance", "openmp_overhead", "serial_code", "system_calls",
+        "rank_imbalance",   "serialisation",   NULL};
+    for (unsigned i = finder->findings->len; i-- > 0;)
+        if (g_strv_contains(kinds, ((struct hr_finding *)finder->findings->pdata[i])->kind))
+            g_ptr_array_remove_index(finder->findings, i);
+}
+
+/* Then the wait for cores is not all the job's own doing. */
+static bool has_other_load(const struct hr_run_model *run) {
+    const struct hr_placement *placement = hr_placement_of(run);
+    for (size_t i = 0; i < placement->problem_count; i++)
+        if (placement->problems[i].kind >= HR_DISPLACED &&
+            placement->problems[i].kind <= HR_THROTTLED)
+            return true;
+    return false;
+}
+
+static void find_crowding(struct hr_finder *finder, const struct hr_blas_threads *threads,
+                          int cores) {
+    static const char title[] = "The BLAS starts more threads than there are cores";
+    const struct hr_run_model *run = finder->measured;
+    /* Each caller that has several threads goes through the one pool, so they are best alone. */
+    int advised = threads->callers > 1 ? 1 : cores;
+    withdraw_symptoms(finder);
+    double speedup = run->elapsed_s / threads->alone_s;
+    struct hr_finding *finding =
+        advised == 1 && !has_other_load(run)
+            ? hr_add_loss_finding(finder, "slow_library", "threads", speedup, title)
+            : NULL;
+    if (!finding)
+        finding = hr_add_finding(finder, "slow_library", "threads", HR_TIER_MEASURED, title);
+    finding->saves = HR_SAVES_CORE_WAITS;
+    /* How long threads spin is up to the scheduler, and varies widely between runs. */
+    finding->speedup_low = 1 + (finding->speedup - 1) / 3;
+    finding->speedup_high = finding->speedup * 1.6;
+    finding->place.module = threads->library->name;
+    hr_add_sentence(
+        finding->evidence,
+        "%s has %s for %zu busy threads, of which %s started %zu. They spend %s of their "
+        "time spinning while they wait for each other.",
+        run->rank_count > 1 ? "Each rank" : "The program",
+        hr_show_count((size_t)cores, "core").text, threads->callers + threads->pool,
+        threads->library->name, threads->pool,
+        HR_PERCENT(threads->spin_s / hr_placement_of(run)->cpu_s));
+    hr_add_sentence(
+        finding->advice,
+        "Set %s=%d, and profile again: this hides other losses between threads and ranks.",
+        variable_of(threads), advised);
+}
+
+/* The pool has cores, so its spinning costs them but little time. */
+static void explain_spinning(struct hr_finder *finder, const struct hr_blas_threads *threads) {
+    for (unsigned i = 0; i < finder->findings->len; i++) {
+        struct hr_finding *finding = finder->findings->pdata[i];
+        if (strcmp(finding->kind, "system_calls") != 0 ||
+            !strstr(finding->evidence->str, "sched_yield"))
+            continue;
+        g_string_printf(finding->advice,
+                        "The threads of %s spin while they have no work. Give it larger matrices, "
+                        "or try %s=1 and use the cores for more ranks or jobs.",
+                        threads->library->name, variable_of(threads));
+    }
+}
+
+void hr_find_blas_threads(struct hr_finder *finder) {
+    const struct hr_run_model *run = finder->measured;
+    struct hr_blas_threads threads = hr_blas_threads_of(run);
+    if (!threads.library)
+        return;
+    int cores = cores_for_each_rank(run);
+    if (cores && hr_lacks_cores(run) &&
+        threads.pool_cpu_s >= BUSY_POOL * hr_placement_of(run)->cpu_s &&
+        threads.callers <= (size_t)cores && threads.callers + threads.pool > (size_t)cores)
+        find_crowding(finder, &threads, cores);
+    else if (hr_share_of_threads(run, threads.spin_s) >= NOTICEABLE_SPIN)
+        explain_spinning(finder, &threads);
+}

@@ -1,0 +1,114 @@
+"""A slow BLAS is known by its code, whatever file holds it, and a tuned one is never taken for it."""
+
+import os
+import re
+
+import pytest
+from pytest import approx
+
+from support.assembled import SKYLAKE_SP, ZEN_3, Assembled, loop
+from support.harness import retrying, timing
+
+FOLDER = "/usr/lib/x86_64-linux-gnu"
+REFERENCE = {"LD_LIBRARY_PATH": f"{FOLDER}/blas:{FOLDER}/lapack"}
+SHARED = "gcc -O2 -g blas_calls.c -llapack -lblas"
+STATIC = f"gcc -O2 blas_calls.c {FOLDER}/lapack/liblapack.a {FOLDER}/blas/libblas.a -lgfortran -lm"
+UNTUNED = "Linear algebra runs on an untuned reference BLAS"
+MULTIPLY = loop("movsd xmm0, [rsi+8*rax]; mulsd xmm0, xmm1; addsd xmm0, [rdi+8*rax];"
+                "movsd [rdi+8*rax], xmm0")
+
+
+def slow(report, title=""):
+    return [finding for finding in report["findings"]
+            if finding["kind"] == "slow_library" and title in finding["title"]]
+
+
+def settings_in(finding):
+    return dict(re.findall(r"\b([A-Z_]+)=(\w+)", finding["advice"]))
+
+
+@pytest.mark.parametrize("command, remedy", [
+    (SHARED, "apt install libopenblas0"), (STATIC, "link with -lopenblas"),
+    (f"{STATIC} -s", "link with -lopenblas"), (f"{STATIC} -s -no-pie", "link with -lopenblas")])
+def test_reference_is_found_shared_static_and_stripped(headroom, build, command, remedy):
+    report = headroom.measure(build(command), "dgemm", 400, 5, env=REFERENCE)
+    finding, = slow(report)
+    assert finding["title"] == UNTUNED and finding["function"] == "dgemm_"
+    assert remedy in finding["advice"] and finding["speedup_high"] > 2
+    assert "vectorise_loop" not in [other["kind"] for other in report["findings"]]
+
+
+def test_numpy_on_the_reference(headroom):
+    script = "import numpy; a = numpy.ones((500, 500)); [a @ a.T.copy() for _ in range(4)]"
+    finding, = slow(headroom.measure("/usr/bin/python3", "-c", script, env=REFERENCE))
+    assert finding["function"] == "dgemm_" and "libblas.so.3" in finding["evidence"]
+
+
+@pytest.mark.parametrize("arguments", [("dgemm", 2, 6_000_000), ("ddot", 1_000_000, 200)])
+def test_nothing_is_promised_for_tiny_matrices_or_for_vectors(headroom, build, arguments):
+    finding, = slow(headroom.measure(build(SHARED), *arguments, env=REFERENCE))
+    assert finding["speedup"] is None and finding["speedup_low"] == 1 < finding["speedup_high"]
+
+
+@pytest.mark.parametrize("name", ["openblas-serial", "blis-serial", "atlas"])
+@pytest.mark.parametrize("arguments", [("dgemm", 3, 600_000), ("dsyev", 150, 10)])
+def test_a_tuned_blas_is_not_taken_for_it_even_under_the_reference_lapack(headroom, build, blas,
+                                                                         name, arguments):
+    folders = f"{FOLDER}/lapack:{blas(name)['LD_LIBRARY_PATH']}"
+    report = headroom.measure(build(SHARED), *arguments, env={"LD_LIBRARY_PATH": folders})
+    assert report["sampling"]["samples"] > 0 and not slow(report, UNTUNED)
+
+
+def test_generic_kernels_are_gone_once_the_advice_is_followed(headroom, build, blas):
+    if "avx2" not in open("/proc/cpuinfo").read():
+        pytest.skip("OpenBLAS has no better kernels for a CPU without AVX2")
+    command = build(SHARED), "dgemm", 300, 60
+    generic = {**blas("openblas-serial"), "OPENBLAS_CORETYPE": "Prescott"}
+    finding, = slow(headroom.measure(*command, env=generic))
+    assert "PRESCOTT" in finding["function"] and finding["speedup_low"] > 1.2
+    assert not slow(headroom.measure(*command, env={**generic, **settings_in(finding)}))
+
+
+@pytest.mark.alone
+@pytest.mark.parametrize("name, compiler, options, variable", [
+    ("openblas-pthread", "mpicc.openmpi -DWITH_MPI", dict(ranks=2), "OPENBLAS_NUM_THREADS"),
+    ("openblas-openmp", "mpicc.openmpi -DWITH_MPI", dict(ranks=2), "OMP_NUM_THREADS"),
+    ("openblas-pthread", "gcc -fopenmp", {}, "OPENBLAS_NUM_THREADS")])
+@retrying
+def test_too_many_threads_name_their_variable(headroom, build, blas, name, compiler, options,
+                                              variable):
+    if len(os.sched_getaffinity(0)) != 2:
+        pytest.skip("the threads are counted for two cores")
+    program = build(SHARED.replace("gcc", compiler))
+
+    def crowding(**settings):
+        env = {**blas(name), "OMP_NUM_THREADS": 2, "OPENBLAS_NUM_THREADS": 2, **settings}
+        return slow(headroom.measure(program, "dgemm", 400, 30, env=env, **options), "threads")
+
+    found = crowding()
+    with timing():
+        assert [settings_in(finding) for finding in found] == [{variable: "1"}]
+    assert options or not crowding(**settings_in(found[0]))
+
+
+@pytest.mark.parametrize("name, text, speedup", [
+    ("dgemm_", MULTIPLY, 10 / (5 + 5 / 9)), ("cblas_dgemm", MULTIPLY, 10 / (5 + 5 / 9)),
+    ("dgemm_", loop("vmovupd ymm0, [rsi]; vfmadd231pd ymm2, ymm0, ymm1"), 10 / (5 + 5 / 3)),
+    ("dgemm_", "hot: mulsd xmm0, xmm1; call kernel; ret", None),  # It only checks and passes on.
+    ("dgemm", MULTIPLY, None), ("dgemm_block_", MULTIPLY, None)])
+def test_a_bundled_copy_is_known_by_its_loops(report, tmp_path, name, text, speedup):
+    run = Assembled(tmp_path)
+    run.code(name, text, hot=5)
+    run.sample(run.function("rest"), 5)
+    assert [finding["speedup"] for finding in slow(report(run))] == (
+        [approx(speedup, 1e-3)] if speedup else [])
+
+
+@pytest.mark.parametrize("kernel, cpu, core, has_number", [
+    ("PRESCOTT", ZEN_3, "Haswell", True), ("ZEN", ZEN_3, None, False),
+    ("HASWELL", SKYLAKE_SP, "SkylakeX", False), ("SKYLAKEX", SKYLAKE_SP, None, False)])
+def test_kernels_are_held_against_the_cpu(report, tmp_path, kernel, cpu, core, has_number):
+    run = Assembled(tmp_path, cpu)
+    run.sample(run.function(f"dgemm_kernel_{kernel}", "/opt/libopenblas.so.0"), 8)
+    assert [(settings_in(found), found["speedup"] is not None) for found in slow(report(run))] == (
+        [({"OPENBLAS_CORETYPE": core}, has_number)] if core else [])
