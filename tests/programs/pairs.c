@@ -7,7 +7,7 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { STEPS = 40, ROWS = 200, OPERATIONS = 400 };
+enum { STEPS = 80, ROWS = 200, OPERATIONS = 400 };
 static int rank, ranks;
 static bool fixed;
 static volatile double sink;
@@ -71,6 +71,84 @@ static void serial_code(int step) {
         row(ROWS / 2);
 }
 
+static void locks(int step) {
+    (void)step;
+    long done = 0;
+#pragma omp parallel for schedule(static, 1)
+    for (int i = 0; i < ROWS; i++) {
+        row(ROWS / 10);
+        if (fixed)
+            row(ROWS / 3);
+#pragma omp critical
+        {
+            if (!fixed)
+                row(ROWS / 3);
+            done++;
+        }
+    }
+    sink = (double)done;
+}
+
+static void short_row(int index) {
+    double x = index;
+    for (int i = 0; i < OPERATIONS; i++)
+        x = x * 0.999999 + 1e-9;
+    if (x < 0)
+        sink = x;
+}
+
+/* The flaw opens a region for each pair of rows, and the fix one for them all. */
+static void tiny_regions(int step) {
+    (void)step;
+    int rows = 100 * ROWS, rows_in_region = fixed ? rows : 2;
+    for (int first = 0; first < rows; first += rows_in_region)
+#pragma omp parallel for
+        for (int i = 0; i < rows_in_region; i++)
+            short_row(i);
+}
+
+static void many_sums(int step) {
+    (void)step;
+    static double sums[100 * ROWS];
+    int count = 100 * ROWS, in_message = fixed ? count : 1;
+    for (int i = 0; i < count / 2; i++)
+        short_row(i);
+    for (int i = 0; i < count; i += in_message)
+        MPI_Allreduce(MPI_IN_PLACE, &sums[i], in_message, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
+}
+
+/* Only the edge of the field is needed next door, but the flaw sends all of it. */
+static void whole_field(int step) {
+    enum { CELLS = 1 << 20, EDGE = 1 << 10 };
+    static double mine[CELLS], theirs[CELLS];
+    int count = fixed ? EDGE : CELLS;
+    for (int i = 0; step == 0 && i < CELLS; i++)
+        mine[i] = theirs[i] = i;
+    for (int i = 0; i < 4; i++) {
+        for (int j = 0; j < ROWS / 20; j++)
+            row(ROWS / 2);
+        MPI_Sendrecv(mine, count, MPI_DOUBLE, (rank + 1) % ranks, 0, theirs, count, MPI_DOUBLE,
+                     (rank + ranks - 1) % ranks, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    }
+}
+
+static void small_mpi_writes(int step) {
+    enum { VALUES = 4096 };
+    static MPI_File file;
+    static double values[VALUES];
+    if (step == 0)
+        MPI_File_open(MPI_COMM_WORLD, "values", MPI_MODE_CREATE | MPI_MODE_WRONLY, MPI_INFO_NULL,
+                      &file);
+    for (int i = 0; i < ROWS / 3; i++)
+        row(ROWS / 2);
+    int in_call = fixed ? VALUES : 1;
+    for (int i = 0; i < VALUES; i += in_call)
+        MPI_File_write_at_all(file, (MPI_Offset)sizeof *values * (rank * VALUES + i), &values[i],
+                              in_call, MPI_DOUBLE, MPI_STATUS_IGNORE);
+    if (step == STEPS - 1)
+        MPI_File_close(&file);
+}
+
 int main(int argc, char **argv) {
     static const struct {
         const char *name;
@@ -79,7 +157,12 @@ int main(int argc, char **argv) {
                  {"moving-imbalance", moving_imbalance},
                  {"pipeline", pipeline},
                  {"thread-imbalance", thread_imbalance},
-                 {"serial-code", serial_code}};
+                 {"serial-code", serial_code},
+                 {"locks", locks},
+                 {"tiny-regions", tiny_regions},
+                 {"many-sums", many_sums},
+                 {"whole-field", whole_field},
+                 {"small-mpi-writes", small_mpi_writes}};
     int provided;
     MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &provided);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);

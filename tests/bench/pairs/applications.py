@@ -25,11 +25,15 @@ if "${version} == fixed" then "balance 1.0 shift x 20 1.0"
 run 600
 """
 LAMMPS = "mpirun -n 2 lmp -in in.slab -log none -var version"
+GROMACS = ("mpirun -n 2 gmx_mpi mdrun -s water/topol.tpr -ntomp 1 -nsteps 800 -notunepme "
+           "-noconfout -nobackup")
 LULESH = os.environ.get("LULESH", "lulesh2.0")
 
 PAIRS = [
     Pair("lammps-slab", "rank_imbalance", "Its `balance` command", f"{LAMMPS} flawed",
          f"{LAMMPS} fixed", files={"in.slab": SLAB}, needs=["lmp"]),
+    Pair("gromacs-pme", "rank_imbalance", "No separate rank for PME", f"{GROMACS} -npme 1",
+         f"{GROMACS} -npme 0", "$PROGRAMS/../testbed/water-box water", needs=["gmx_mpi"]),
     Pair("lulesh", "page_faults", "The advised `malloc` settings", f"{LULESH} -s 30 -i 100",
          needs=[LULESH]),
 ]

@@ -3,6 +3,9 @@
 from pairs import Pair
 
 BUILD = "mpicc -O2 -g -fopenmp $PROGRAMS/pairs.c -o pairs"
+EVEN_THREADS = "mpirun -n 1 --bind-to none ./pairs thread-imbalance fixed"
+ALONE = "mpirun -n 1 --bind-to none ./pairs many-sums fixed"
+BESIDE_LOOP = f"taskset -c 0 yes >/dev/null & taskset -c 0 {ALONE}; kill $!"
 
 
 def on_ranks(name: str, kind: str, fix: str) -> Pair:
@@ -21,4 +24,13 @@ PAIRS = [
     on_ranks("pipeline", "serialisation", "A message for each row"),
     on_threads("thread-imbalance", "thread_imbalance", "`schedule(static,1)`"),
     on_threads("serial-code", "serial_code", "The serial loop made parallel"),
+    on_threads("locks", "locks", "Work moved out of `critical`"),
+    on_threads("tiny-regions", "openmp_overhead", "One region for many"),
+    on_ranks("many-sums", "network", "One `MPI_Allreduce` for many"),
+    on_ranks("whole-field", "network", "Only the edge is sent"),
+    on_ranks("small-mpi-writes", "mpi_io", "One call for each step"),
+    Pair("one-core", "shared_core|oversubscribed", "A core for each thread",
+         f"OMP_PLACES={{0}} {EVEN_THREADS}", EVEN_THREADS, BUILD, threads=2),
+    Pair("neighbour", "displaced", "No other process on the core",
+         f"sh -c '{BESIDE_LOOP}'", f"taskset -c 0 {ALONE}", BUILD),
 ]
