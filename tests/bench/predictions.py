@@ -94,7 +94,7 @@ def output_of(command: str, threads: int = 1, wrapper: tuple[str, ...] = ()) -> 
     done = subprocess.run([*wrapper, *words], env=environment, capture_output=True, text=True)
     if done.returncode:
         sys.exit(f"{command} failed:\n{done.stderr}")
-    return done.stdout
+    return done.stdout + done.stderr
 
 
 @functools.cache
@@ -102,10 +102,10 @@ def build(command: str) -> None:
     subprocess.run(command, shell=True, env=ENVIRONMENT, check=True)
 
 
-def seconds_of(command: str, threads: int) -> float:
+def seconds_of(command: str, pair: Pair) -> float:
     """By the program's own timer if it has one, which leaves out the start of MPI."""
     start = time.perf_counter()
-    own = re.findall(r"Loop time of (\S+)", output_of(command, threads))
+    own = re.findall(pair.timer, output_of(command, pair.threads))
     return max(map(float, own), default=time.perf_counter() - start)
 
 
@@ -122,8 +122,8 @@ def busy_loops(count: int) -> Iterator[None]:
 
 def read_prediction(pair: Pair, headroom: str, profile: str) -> Prediction:
     def table(key: str) -> Any:
-        command = shlex.join([headroom, "report", "-f", "json", "--table", key, profile])
-        return json.loads(output_of(command))[key]
+        command = [headroom, "report", "-f", "json", "--table", key, profile]
+        return json.loads(subprocess.check_output(command))[key]
 
     def figures(row: dict[str, Any], key: str) -> Prediction:
         return Prediction(row[key], row[f"{key}_low"], row[f"{key}_high"], row.get("advice", ""))
@@ -144,7 +144,7 @@ def try_pair(pair: Pair, options: argparse.Namespace) -> Result:
         Path(name).write_text(text)
     build(pair.build)
     # This comes first because the host of a guest also pays for the first touch of a page.
-    before = [seconds_of(pair.flawed, pair.threads)]
+    before = [seconds_of(pair.flawed, pair)]
     headroom, profile = str(options.prefix / "bin/headroom"), f"{pair.name}.h5"
     Path(profile).unlink(missing_ok=True)
     with busy_loops(2 if options.busy else 0):
@@ -152,10 +152,10 @@ def try_pair(pair: Pair, options: argparse.Namespace) -> Result:
     prediction = read_prediction(pair, headroom, profile)
     fixed = pair.fixed or " ".join([*re.findall(r"\b[A-Z_]+=\S*\w", prediction.advice),
                                     pair.flawed])
-    after = [seconds_of(fixed, pair.threads)]
+    after = [seconds_of(fixed, pair)]
     for _ in range(options.runs - 1):
-        before.append(seconds_of(pair.flawed, pair.threads))
-        after.append(seconds_of(fixed, pair.threads))
+        before.append(seconds_of(pair.flawed, pair))
+        after.append(seconds_of(fixed, pair))
     return Result(pair, prediction, min(before) / min(after))
 
 

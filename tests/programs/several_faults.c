@@ -21,7 +21,7 @@
 
 #define KEPT __attribute__((noinline))
 
-enum { STEPS = 50, ROWS = 16, CELLS = 1 << 16, SHORT = 1024 };
+enum { STEPS = 36, ROWS = 16, CELLS = 1 << 16, SHORT = 1024 };
 static const char *faults;
 static bool fixed;
 static int rank, ranks, file;
@@ -74,7 +74,7 @@ static void row(void) {
     static _Thread_local _Alignas(64) double x[SHORT], y[SHORT];
     recur(150000);
     if (has("off-path") && rank == 0) {
-        recur(600000);
+        recur(900000);
         return;
     }
     if (has("faults"))

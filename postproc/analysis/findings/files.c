@@ -301,11 +301,10 @@ static void set_range(const struct hr_finder *finder, const struct loss *loss,
     double samples_left = run->elapsed_s / finding->speedup / HR_USUAL_TICK_S;
     double gain = finding->speedup - 1;
     double error = gain * fmax(HR_USUAL_ERROR, fmin(2 / sqrt(samples_left), LARGE_ERROR));
-    /* On a busy node the kernel's own threads wait for cores too, which makes a disk seem slower.
-     */
-    double shortfall = cause == HR_IO_SYNC && run != finder->measured ? gain * LARGE_ERROR : error;
-    finding->speedup_low =
-        fmin(hr_speedup_without_work(run, least_s), finding->speedup - shortfall);
+    /* A disk is shared, and its delays differ that much from one run to the next. */
+    if (cause == HR_IO_SYNC)
+        error = gain * LARGE_ERROR;
+    finding->speedup_low = fmin(hr_speedup_without_work(run, least_s), finding->speedup - error);
     finding->speedup_high = fmax(hr_speedup_without_work(run, most_s), finding->speedup + error);
 }
 

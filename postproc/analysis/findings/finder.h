@@ -10,7 +10,7 @@
 #define HR_MAX_SPEEDUP 1000.0
 /* A smaller gain is within the noise between two runs. */
 #define HR_WORTH_MENTIONING 1.03
-/* Of the gain. The fixes in tests/bench/predictions.py come within this of what was predicted. */
+/* Of the gain. Most fixes in tests/bench/predictions.py come this near to what was predicted. */
 #define HR_USUAL_ERROR 0.15
 
 struct hr_finder {

@@ -161,11 +161,19 @@ static void free_finding(void *pointer) {
     g_free(finding);
 }
 
+/* The speedup of a finding on waits is for ending them all, which few fixes do. */
+static double usual_low(const struct hr_finding *finding) {
+    static const double LEAST_OF_WAITS = 0.7;
+    bool ends_waits = finding->saves != HR_SAVES_UNSTATED && finding->saves != HR_SAVES_WORK;
+    return ends_waits ? 1 / (1 - LEAST_OF_WAITS * (1 - 1 / finding->speedup))
+                      : finding->speedup - HR_USUAL_ERROR * (finding->speedup - 1);
+}
+
 static void settle_range(struct hr_finding *finding) {
     double speedup = finding->speedup, error = HR_USUAL_ERROR * (speedup - 1);
     bool is_bound = finding->tier == HR_TIER_BOUND;
     if (isnan(finding->speedup_low))
-        finding->speedup_low = is_bound && !isnan(speedup) ? 1 : speedup - error;
+        finding->speedup_low = is_bound && !isnan(speedup) ? 1 : usual_low(finding);
     if (isnan(finding->speedup_high))
         finding->speedup_high = is_bound ? speedup : speedup + error;
     if (finding->speedup_low > speedup)

@@ -20,21 +20,22 @@ static const char *unknown_because(const struct hr_run_model *run) {
     if (!run->timed || run->elapsed_s <= 0 || run->lacks_ranks)
         return hr_run_unknown_because(run);
     const GPtrArray *findings = hr_findings_of(run);
-    bool has_number = false, has_other_loss = false;
+    bool promises = false, has_range = false, has_other_loss = false;
     for (size_t i = 0; i < findings->len; i++) {
         const struct hr_finding *finding = findings->pdata[i];
         if (finding->tier == HR_TIER_MEASURED && finding->weight >= HR_MAX_SPEEDUP)
             return "nearly all the time is lost, and the rest is too uncertain to divide by.";
-        has_number |= hr_counts_together(finding);
+        promises |= finding->speedup > 1 || finding->speedup_low > 1;
+        has_range |= hr_counts_together(finding);
         has_other_loss |= finding->tier <= HR_TIER_MEASURED && is_uncounted_gain(finding);
     }
-    if (has_number)
+    if (promises)
         return NULL;
     if (hr_has_finding(findings, "gpu_wait"))
         return "the GPU's work is not measured.";
     if (run->threads_unmeasured)
         return run->threads_unmeasured;
-    return has_other_loss ? "only a trial can tell what the findings gain." : NULL;
+    return has_other_loss && !has_range ? "only a trial can tell what the findings gain." : NULL;
 }
 
 static void describe_omissions(const struct hr_run_model *run, struct hr_headline *headline) {

@@ -10,6 +10,7 @@
 #include <math.h>
 
 static const double SMALL_MESSAGE_BYTES = 4096;
+static const double MOST_OF_TRANSFER = 1.25;
 
 static const struct hr_call_sum *worst_site(const struct hr_run_model *run, size_t member_offset) {
     return hr_groups_largest(hr_mpi_calls_of(run)->sites, member_offset);
@@ -168,6 +169,12 @@ static void find_transfer(struct hr_finder *finder) {
     if (!finding)
         return;
     finding->saves = HR_SAVES_TRANSFER;
+    /* Fewer calls also end the brief waits in them, which count as turns. */
+    double most_s =
+        fmin(run->elapsed_s - run->metrics.max_outside_s, MOST_OF_TRANSFER * transfer_s);
+    if (!isnan(finding->speedup))
+        finding->speedup_high =
+            fmax(hr_speedup_saving(run, most_s), 1 + (1 + HR_USUAL_ERROR) * (finding->speedup - 1));
     hr_add_sentence(finding->evidence, "%s %s of the run.",
                     split ? "Transfers take about" : "MPI takes",
                     HR_PERCENT(transfer_s / run->elapsed_s));

@@ -16,13 +16,21 @@ struct loss {
     double share;               /* Of all threads' time. */
 };
 
-/* What to do with waits at barriers that are caused by locks. The values are factors. */
-enum lock_barriers { LESS_LOCK_BARRIERS = -1, AS_MEASURED = 0, WITH_LOCK_BARRIERS = 1 };
+/* A rank's time in a state, with the waits at barriers given to their causes. */
+static double caused_by_s(const struct hr_run_model *run, size_t rank, enum hr_state state) {
+    const double *state_s = run->loads[rank].state_s;
+    double by_locks_s = fmin(hr_regions_of(run)->lock_barrier_s[rank], state_s[HR_OMP_IMBALANCE]);
+    double by_forks_s =
+        fmin(hr_regions_of(run)->skew_s[rank], state_s[HR_OMP_IMBALANCE] - by_locks_s);
+    const double moved_s[HR_STATE_COUNT] = {[HR_OMP_IMBALANCE] = -by_locks_s - by_forks_s,
+                                            [HR_LOCK] = by_locks_s,
+                                            [HR_OMP_OVERHEAD] = by_forks_s};
+    return state_s[state] + moved_s[state];
+}
 
 /* Adds the finding for the time lost to one state. */
-static struct loss add_loss(struct hr_finder *finder, enum hr_state state,
-                            enum lock_barriers lock_barriers, const char *kind, const char *view,
-                            const char *title) {
+static struct loss add_loss(struct hr_finder *finder, enum hr_state state, const char *kind,
+                            const char *view, const char *title) {
     const struct hr_run_model *run = finder->run;
     g_autofree double *saved_s = g_new0(double, run->rank_count);
     double lost_s = 0, all_s = 0;
@@ -31,11 +39,8 @@ static struct loss add_loss(struct hr_finder *finder, enum hr_state state,
         double threads = (double)load->threads;
         if (load->threads == 0)
             continue;
-        double caused_s =
-            fmin(hr_regions_of(run)->lock_barrier_s[i], load->state_s[HR_OMP_IMBALANCE]);
-        double rank_s = load->state_s[state] + lock_barriers * caused_s;
-        saved_s[i] = rank_s;
-        lost_s += rank_s;
+        saved_s[i] = caused_by_s(run, i, state);
+        lost_s += saved_s[i];
         all_s += threads * run->elapsed_s;
     }
     double speedup = hr_speedup_without(&run->metrics, run->loads, run->rank_count, saved_s);
@@ -83,8 +88,8 @@ static const struct hr_region_sum *describe_region(const struct hr_run_model *ru
 }
 
 static void find_imbalance(struct hr_finder *finder) {
-    struct loss loss = add_loss(finder, HR_OMP_IMBALANCE, LESS_LOCK_BARRIERS, "thread_imbalance",
-                                "regions", "Some threads have more work than others");
+    struct loss loss = add_loss(finder, HR_OMP_IMBALANCE, "thread_imbalance", "regions",
+                                "Some threads have more work than others");
     struct hr_finding *finding = loss.finding;
     if (!finding)
         return;
@@ -129,8 +134,7 @@ static bool advise_on_idle_pool(const struct hr_run_model *run, const struct hr_
 }
 
 static void find_locks(struct hr_finder *finder) {
-    struct loss loss = add_loss(finder, HR_LOCK, WITH_LOCK_BARRIERS, "locks", "regions",
-                                "Threads queue for locks");
+    struct loss loss = add_loss(finder, HR_LOCK, "locks", "regions", "Threads queue for locks");
     struct hr_finding *finding = loss.finding;
     if (!finding)
         return;
@@ -164,7 +168,7 @@ static void find_locks(struct hr_finder *finder) {
 }
 
 static void find_overhead(struct hr_finder *finder) {
-    struct loss loss = add_loss(finder, HR_OMP_OVERHEAD, AS_MEASURED, "openmp_overhead", "regions",
+    struct loss loss = add_loss(finder, HR_OMP_OVERHEAD, "openmp_overhead", "regions",
                                 "The OpenMP runtime takes time");
     struct hr_finding *finding = loss.finding;
     if (!finding)
@@ -197,8 +201,8 @@ static void find_overhead(struct hr_finder *finder) {
 
 static void find_serial_code(struct hr_finder *finder) {
     const struct hr_run_model *run = finder->run;
-    struct loss loss = add_loss(finder, HR_IDLE, AS_MEASURED, "serial_code", "functions",
-                                "Serial code leaves threads idle");
+    struct loss loss =
+        add_loss(finder, HR_IDLE, "serial_code", "functions", "Serial code leaves threads idle");
     struct hr_finding *finding = loss.finding;
     if (!finding)
         return;

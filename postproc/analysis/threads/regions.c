@@ -2,6 +2,9 @@
 
 #include <math.h>
 
+/* A fork does not start all threads at once: the news takes this long to reach a worker. */
+static const double FORK_SKEW_S = 0.5e-6;
+
 static struct hr_region_sum *sum_of(struct hr_regions *regions, const struct hr_region *row) {
     return hr_group_row(regions->sums, (struct hr_group_key){row->module, row->offset, 0});
 }
@@ -13,24 +16,30 @@ static void add_row(struct hr_region_sum *sum, const struct hr_region *row) {
     sum->wall_s = sum->wall.most;
     for (int state = 0; state < HR_STATE_COUNT; state++)
         sum->state_s[state] += row->state_s[state];
+    sum->rank_starts += (double)row->starts;
+    sum->rank_team++;
     sum->rank_lock_s += row->state_s[HR_LOCK];
     sum->rank_imbalance_s += row->state_s[HR_OMP_IMBALANCE];
 }
 
 /* Threads that queue for a lock reach the next barrier in that order, so those at the front wait
  * there as long as those at the back waited for the lock. */
-static double finish_rank(struct hr_region_sum *sum) {
+static void finish_rank(struct hr_regions *regions, size_t rank, struct hr_region_sum *sum) {
     double caused_s = fmin(sum->rank_lock_s, sum->rank_imbalance_s);
+    double rest_s = sum->rank_imbalance_s - caused_s;
     sum->lock_barrier_s += caused_s;
-    sum->imbalance_s += sum->rank_imbalance_s - caused_s;
-    sum->rank_lock_s = sum->rank_imbalance_s = 0;
-    return caused_s;
+    sum->imbalance_s += rest_s;
+    regions->lock_barrier_s[rank] += caused_s;
+    regions->skew_s[rank] +=
+        fmin(rest_s, sum->rank_starts * fmax(sum->rank_team - 1, 0) * FORK_SKEW_S);
+    sum->rank_lock_s = sum->rank_imbalance_s = sum->rank_starts = sum->rank_team = 0;
 }
 
 static void *sum_regions(const struct hr_run_model *run) {
     struct hr_regions *regions = g_new(struct hr_regions, 1);
     regions->sums = hr_groups_new(sizeof(struct hr_region_sum));
     regions->lock_barrier_s = g_new0(double, run->rank_count);
+    regions->skew_s = g_new0(double, run->rank_count);
     const struct hr_region *rows = run->profile.regions.rows;
     size_t count = run->profile.regions.count;
     for (size_t first = 0, end = 0; first < count; first = end) {
@@ -38,7 +47,7 @@ static void *sum_regions(const struct hr_run_model *run) {
             add_row(sum_of(regions, &rows[end]), &rows[end]);
         size_t rank = (size_t)(hr_run_rank(run, rows[first].rank) - run->ranks);
         for (size_t i = first; i < end; i++)
-            regions->lock_barrier_s[rank] += finish_rank(sum_of(regions, &rows[i]));
+            finish_rank(regions, rank, sum_of(regions, &rows[i]));
     }
     hr_groups_sort(regions->sums, offsetof(struct hr_region_sum, wall_s));
     return regions;
@@ -48,6 +57,7 @@ static void free_regions(void *pointer) {
     struct hr_regions *regions = pointer;
     hr_groups_free(regions->sums);
     g_free(regions->lock_barrier_s);
+    g_free(regions->skew_s);
     g_free(regions);
 }
 

@@ -10,14 +10,15 @@ struct hr_region_sum {
     struct hr_rank_peak starts, wall, team; /* Of starts, wall_s and threads. */
     double wall_s;                          /* On the rank that spent longest in it. */
     double state_s[HR_STATE_COUNT];
-    double lock_barrier_s;                /* The part of its imbalance that locks caused. */
-    double imbalance_s;                   /* The rest. */
-    double rank_lock_s, rank_imbalance_s; /* Of the rank being summed. */
+    double lock_barrier_s; /* The part of its imbalance that locks caused. */
+    double imbalance_s;    /* The rest. */
+    double rank_lock_s, rank_imbalance_s, rank_starts, rank_team; /* Of the rank being summed. */
 };
 
 struct hr_regions {
     struct hr_groups *sums; /* struct hr_region_sum, by falling wall time */
     double *lock_barrier_s; /* For each of the run's ranks, over all regions. */
+    double *skew_s; /* Likewise: the imbalance that comes from forks, and not from uneven work. */
 };
 
 const struct hr_regions *hr_regions_of(const struct hr_run_model *run);

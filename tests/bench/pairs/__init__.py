@@ -13,8 +13,8 @@ WORTH = "worth"  # In place of a kind: the worth of `function`.
 class Pair:
     """Commands run in a scratch folder, and $PROGRAMS in them is tests/programs.
 
-    `flawed` and `fixed` are plain commands, which may start with VARIABLE=value. One that prints
-    "Loop time of SECONDS" is timed by that, and any other as a whole."""
+    `flawed` and `fixed` are plain commands, which may start with VARIABLE=value. One whose output
+    matches `timer` is timed by that, and any other as a whole."""
     name: str
     kind: str  # Of the finding. Several, joined by |, mean the first finding of any of them.
     fix: str  # A few words for the table.
@@ -24,5 +24,6 @@ class Pair:
     threads: int = 1
     function: str = ""  # Takes only a finding whose function has this in its name.
     trap: bool = False  # The fix gains nothing, so no finding is the right answer too.
+    timer: str = r"Loop time of (\S+)"
     files: dict[str, str] = field(default_factory=dict)  # Written before the build.
     needs: list[str] = field(default_factory=list)  # Programs or paths; it is left out without.

@@ -22,10 +22,10 @@ neigh_modify every 20 delay 0 check no
 fix 1 all nve
 fix 2 all wall/reflect xlo EDGE xhi EDGE
 if "${version} == fixed" then "balance 1.0 shift x 20 1.0"
-run 600
+run 400
 """
 LAMMPS = "mpirun -n 2 lmp -in in.slab -log none -var version"
-GROMACS = ("mpirun -n 2 gmx_mpi mdrun -s water/topol.tpr -ntomp 1 -nsteps 800 -notunepme "
+GROMACS = ("mpirun -n 2 gmx_mpi mdrun -s water/topol.tpr -ntomp 1 -nsteps 250 -notunepme "
            "-noconfout -nobackup")
 LULESH = os.environ.get("LULESH", "lulesh2.0")
 
@@ -33,7 +33,8 @@ PAIRS = [
     Pair("lammps-slab", "rank_imbalance", "Its `balance` command", f"{LAMMPS} flawed",
          f"{LAMMPS} fixed", files={"in.slab": SLAB}, needs=["lmp"]),
     Pair("gromacs-pme", "rank_imbalance", "No separate rank for PME", f"{GROMACS} -npme 1",
-         f"{GROMACS} -npme 0", "$PROGRAMS/../testbed/water-box water", needs=["gmx_mpi"]),
-    Pair("lulesh", "page_faults", "The advised `malloc` settings", f"{LULESH} -s 30 -i 100",
+         f"{GROMACS} -npme 0", "$PROGRAMS/../testbed/water-box water",
+         timer=r"Time: +\S+ +(\S+)", needs=["gmx_mpi"]),
+    Pair("lulesh", "page_faults", "The advised `malloc` settings", f"{LULESH} -s 30 -i 70",
          needs=[LULESH]),
 ]

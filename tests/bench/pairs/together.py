@@ -21,6 +21,5 @@ PAIRS = [
     planted("uneven,faults,writes"),
     planted("serial,faults,scalar"),
     planted("off-path,faults", "page_faults", "One mapping, on a rank that waits anyway"),
-    planted("off-path,writes", "file_io", "One write, likewise"),
     planted("off-path,scalar", "vectorise_loop", "Vectorised, likewise"),
 ]

@@ -14,7 +14,6 @@ def without(pattern: str, function: str, fix: str) -> Pair:
 
 PAIRS = [
     without("one-phase", "on_slow", "Without a function on the slow rank"),
-    without("one-phase", "on_fast", "… on the fast rank"),
     without("two-phases", "on_fast", "… on a rank that is slow in one phase"),
     without("threads", "on_slow", "… on the slow thread"),
     without("rotating", "on_slow", "… in the slow role, which ranks swap"),

@@ -57,6 +57,21 @@ def test_short_regions_are_overhead(report):
     assert "1,000,000 times" in finding["evidence"] and "if() clause" in finding["advice"]
 
 
+def test_barrier_waits_as_brief_as_a_fork_are_no_imbalance(report):
+    def with_starts(starts):
+        run = Synthetic()
+        region = run.function("axpy")
+        threads = [dict(useful_s=6, omp_overhead_s=2, omp_imbalance_s=2),
+                   dict(useful_s=8, omp_overhead_s=2)]
+        run.rank(10, threads)
+        for slot, states in enumerate(threads):
+            run.add("regions", thread=slot, starts=0 if slot else starts, **region, **states)
+        return dict(gains(report(run)))
+
+    assert with_starts(10) == approx({"openmp_overhead": 10 / 8, "thread_imbalance": 10 / 9})
+    assert with_starts(10**7) == approx({"openmp_overhead": 10 / 7})
+
+
 def test_serial_code_is_named(report):
     run = Synthetic()
     run.rank(10, [{}, dict(idle_s=4)])

@@ -24,8 +24,8 @@ def test_one_finding_gives_its_own_figure_and_range(report):
     run.rank(10, [{}, dict(omp_imbalance_s=5)])
     found = report(run)
     finding = row(found["findings"], kind="thread_imbalance")
-    assert finding["speedup_low"] < finding["speedup"] == approx(4 / 3)
-    assert finding["speedup_high"] > finding["speedup"]
+    assert [finding[f"speedup{end}"] for end in ("_low", "", "_high")] == approx(
+        [10 / (10 - 0.7 * 2.5), 4 / 3, 1 + 1.15 / 3])
     for end in "_low", "", "_high":
         assert found["run"][f"possible_speedup{end}"] == approx(finding[f"speedup{end}"])
 

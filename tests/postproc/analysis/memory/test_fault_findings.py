@@ -168,5 +168,33 @@ def test_huge_pages_have_only_a_range(report):
     assert "glibc.malloc.hugetlb=1" in finding["advice"]
 
 
+def test_findings_without_a_number_are_not_headlined_as_nothing_to_gain(report, text):
+    alone = Faulting().add_rank(unmap_s=3)
+    assert report(alone)["run"]["possible_speedup"] is None
+    assert "possible speedup unknown, as only a trial can tell" in text(alone)
+
+    beside_imbalance = Faulting().add_rank(unmap_s=3)
+    beside_imbalance.rank(5)
+    assert report(beside_imbalance)["run"]["possible_speedup_omits"] == "1 finding has no number"
+    assert "~1.33× (1.21 to 1.38) or more, as 1 finding has no number" in text(beside_imbalance)
+
+    with_range = Faulting().add_rank(first_s=3, new=10**10 // 2**20)
+    with_range.add("machines", huge_pages="madvise")
+    found = report(with_range)
+    assert [found["run"][f"possible_speedup{end}"] for end in ("_low", "", "_high")] == approx(
+        [1, 1, found["findings"][0]["speedup_high"]])
+
+
+def test_faults_on_a_late_rank_and_its_lateness_are_not_both_saved_in_full(report):
+    run = Faulting().add_rank(repeated_s=4, unmap_s=1)
+    run.rank(10, [dict(mpi_s=6)])
+    run.mpi_call("MPI_Barrier", 6, rank=1)
+    found = report(run)
+    saved_s = 10 - 10 / row(found["findings"], kind="page_faults")["speedup"]
+    assert row(found["findings"], kind="rank_imbalance")["speedup"] == approx(10 / 7)
+    assert saved_s == approx(5, abs=0.2)
+    assert found["run"]["possible_speedup"] == approx(10 / ((10 - saved_s + 4) / 2), rel=0.01)
+
+
 def test_a_short_first_touch_is_healthy(report):
     assert report(Faulting().add_rank(first_s=0.5, new=1000))["findings"][0]["kind"] == "healthy"
