@@ -51,7 +51,7 @@ static void call(const char *name, int n, int n2, double *a, double *b, double *
 }
 
 static double *filled(size_t count, unsigned seed) {
-    double *values = malloc(count * sizeof *values);
+    double *values = calloc(count, sizeof *values);
     for (size_t i = 0; i < count; i++) /* Either half is a normal float too. */
         values[i] = 1 + (rand_r(&seed) % 4096) / 4096.0 + 0x1.8p-22;
     return values;
@@ -78,7 +78,8 @@ int main(int argc, char **argv) {
         for (long i = 0; i < calls; i++)
             call(argv[1], n, n2, a, b, c, pivots);
         clock_gettime(CLOCK_MONOTONIC, &end);
-        printf("%.6f\n", (double)(end.tv_sec - start.tv_sec) + (end.tv_nsec - start.tv_nsec) / 1e9);
+        printf("%.6f\n",
+               (double)(end.tv_sec - start.tv_sec) + (double)(end.tv_nsec - start.tv_nsec) / 1e9);
     }
 #ifdef WITH_MPI
     MPI_Finalize();

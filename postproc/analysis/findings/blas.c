@@ -20,10 +20,8 @@ struct gain {
     double factor[END_COUNT];
 };
 
-static const struct gain NO_GAIN = {{1, 1, 1}};
-
-/* Sums the time of functions whose gain is above 1, and gives the run's speedup. `gains` is
- * parallel to /functions. */
+/* Adds the finding, unless it is too small to mention. `gains` is parallel to /functions, with
+ * zeros for those that stay as they are. */
 static struct hr_finding *add_gains(struct hr_finder *finder, const struct gain *gains,
                                     const char *title) {
     const struct hr_run_model *run = finder->run;
@@ -131,11 +129,12 @@ static void find_plain(struct hr_finder *finder) {
     double all_s = level_s[1] + level_s[2] + level_s[3];
     if (!(all_s > 0))
         return;
-    g_autofree struct gain *gains = g_new(struct gain, count);
+    g_autofree struct gain *gains = g_new0(struct gain, count);
     for (size_t i = 0; i < count; i++) {
         const struct hr_blas_routine *routine = &blas->routines[i];
         double in_loops = share_in_loops(routine, blas->letters_s / (blas->letters_s + all_s));
-        gains[i] = routine->level ? gain_of_plain(routine, in_loops) : NO_GAIN;
+        if (routine->level)
+            gains[i] = gain_of_plain(routine, in_loops);
         small_s += routine->level == 3 && gains[i].factor[LOW] == 1 ? routine->cpu_s : 0;
     }
     struct hr_finding *finding =

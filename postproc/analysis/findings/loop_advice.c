@@ -148,18 +148,18 @@ static void describe_build(const struct subject *subject, unsigned lacking) {
 /* "#pragma omp simd before the loop, with -fopenmp-simd". The caller frees it. */
 static char *directive(const struct subject *subject, const char *clause) {
     g_autofree char *flag = hr_flags_to_gain(&subject->source->flags, HR_OBEYS_OMP_SIMD);
-    return g_strdup_printf("`%s simd%s` on the line before it%s%s",
+    return g_strdup_printf("`%s simd%s` on the line before the loop%s%s",
                            subject->is_fortran ? "!$omp" : "#pragma omp", clause,
                            *flag ? ", and build with " : "", flag);
 }
 
 static void tell_of_reordering(const struct subject *subject) {
     g_autofree char *words = directive(subject, " reduction(+:total)");
-    hr_add_sentence(subject->finding->advice,
-                    "That lets the compiler reorder arithmetic, so results may change in the last "
-                    "digits, and tests for NaN may fail. To allow it in this loop alone, put %s "
-                    "instead.",
-                    words);
+    hr_add_sentence(
+        subject->finding->advice,
+        "%s lets the compiler reorder arithmetic: results may change in the last digits, and tests "
+        "for NaN may fail. To allow that in this loop alone, leave the flag out and put %s.",
+        hr_dialect_of(subject->source->flags.identity)->reorder, words);
 }
 
 static void tell_of_overlap(const struct subject *subject) {

@@ -190,7 +190,7 @@ static void find_overhead(struct hr_finder *finder) {
             finding->advice, "%s",
             is_short
                 ? "Open one region round the outer loop, in place of one in each iteration, or "
-                  "keep small loops serial with a clause such as if(n > 10000)."
+                  "keep small loops serial with an if() clause, such as if(n > 10000)."
                 : "Hand out work in larger chunks, as in schedule(dynamic,64), or in larger tasks. "
                   "Add nowait to a loop if the code after it does not need its results.");
     const char *policy = hr_run_setting(finder->run, "OMP_WAIT_POLICY");

@@ -36,7 +36,10 @@ static enum hr_blas_kind *kind_at(const struct hr_catalogue *catalogue, const st
 
 static void mark_tuned(const struct hr_catalogue *catalogue, struct hr_blas *blas) {
     for (size_t i = 0; i < catalogue->library_count; i++)
-        blas->kinds[i] = tuned_kind(catalogue->libraries[i].name);
+        /* Debian's BLIS is a libblas.so.3 without any of its own symbols. */
+        blas->kinds[i] = g_pattern_match_simple("*/blis*/libblas*", catalogue->libraries[i].path)
+                             ? HR_BLAS_BLIS
+                             : tuned_kind(catalogue->libraries[i].name);
     HR_EACH(function, catalogue->profile, functions) {
         enum hr_blas_kind *kind = kind_at(catalogue, blas, function->module);
         if (!*kind && !strchr(function->symbol, '@')) /* A stub leads to another library. */

@@ -23,7 +23,7 @@ CHAIN = loop("vmulsd xmm0, xmm0, xmm1; vaddsd xmm0, xmm0, [rsi+8*rax]; vmovsd [r
 
 
 def flags_in(text):
-    return re.findall(r"(?<![\w`-])-[A-Za-z][\w=:.-]*\w", text)
+    return list(dict.fromkeys(re.findall(r"(?<![\w`-])-[A-Za-z][\w=:.-]*\w", text)))
 
 
 def built(folder, cpu, producer, text=SCALAR, file="a.c", program="/opt/app"):
@@ -40,8 +40,9 @@ def built(folder, cpu, producer, text=SCALAR, file="a.c", program="/opt/app"):
     (ZEN_3, {GCC: "-march=znver3", "GNU C17 10.2.1": "-march=znver2", IFORT: "-march=core-avx2",
              "GNU C 4.8.5": "-march=haswell", "mycc 1.0": "-march=native"}),
     (ZEN_5, {GCC: "-march=x86-64-v4", "GNU C17 13.2.0": "-march=znver4",
-             "GNU Fortran2008 14.2.0": "-march=znver5", "GNU C++14 8.5.0 20210514 (Red Hat 8.5.0-4)":
-             f"-march=skylake-avx512 {WIDE}", CLANG: f"-march=x86-64-v4 {WIDE}",
+             "GNU Fortran2008 14.2.0": "-march=znver5",
+             "GNU C++14 8.5.0 20210514 (Red Hat 8.5.0-4)": f"-march=skylake-avx512 {WIDE}",
+             CLANG: f"-march=x86-64-v4 {WIDE}",
              "AMD clang version 17.0.6 (CLANG: AOCC_5.0.0-Build#1377)": "-march=znver5",
              IFORT: "-march=skylake-avx512 -qopt-zmm-usage=high",
              "nvfortran 24.5-1": "-tp=zen4 -Mvect=simd:512"}),
@@ -72,7 +73,8 @@ def test_different_nodes_get_what_all_of_them_have(report, tmp_path):
     (ZEN_3, "GNU C17 11.3.0 -O2", SCALAR, "a.c", ["-O3", "-march=znver3"], "vectorises nothing"),
     (ZEN_3, f"{GCC} -march=znver3 -O3 -fno-tree-vectorize", SCALAR, "a.c", ["-ftree-vectorize"],
      "built with -fno-tree-vectorize"),
-    (ZEN_3, f"{GCC} -march=znver3 -O3", SUM, "a.c", ["-ffast-math", "-fopenmp-simd"], "last digits"),
+    (ZEN_3, f"{GCC} -march=znver3 -O3", SUM, "a.c", ["-ffast-math", "-fopenmp-simd"],
+     "last digits"),
     (ZEN_3, f"{GCC} -march=znver3 -O3 -fopenmp", SUM, "a.f90", ["-ffast-math"],
      "!$omp simd reduction"),
     (ZEN_3, f"{GCC} -march=znver3 -O3", SCALAR, "a.cpp", ["-fopenmp-simd", "-fopt-info-vec-missed"],

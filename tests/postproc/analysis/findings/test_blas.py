@@ -1,4 +1,4 @@
-"""A slow BLAS is known by its code, whatever file holds it, and a tuned one is never taken for it."""
+"""A slow BLAS is known by its code, in any file, and a tuned one is never taken for it."""
 
 import os
 import re
@@ -52,8 +52,7 @@ def test_nothing_is_promised_for_tiny_matrices_or_for_vectors(headroom, build, a
 
 @pytest.mark.parametrize("name", ["openblas-serial", "blis-serial", "atlas"])
 @pytest.mark.parametrize("arguments", [("dgemm", 3, 600_000), ("dsyev", 150, 10)])
-def test_a_tuned_blas_is_not_taken_for_it_even_under_the_reference_lapack(headroom, build, blas,
-                                                                         name, arguments):
+def test_tuned_blas_under_the_reference_lapack_is_no_fault(headroom, build, blas, name, arguments):
     folders = f"{FOLDER}/lapack:{blas(name)['LD_LIBRARY_PATH']}"
     report = headroom.measure(build(SHARED), *arguments, env={"LD_LIBRARY_PATH": folders})
     assert report["sampling"]["samples"] > 0 and not slow(report, UNTUNED)
