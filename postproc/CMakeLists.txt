@@ -2,8 +2,10 @@ pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET GLOBAL jansson>=2.10)
 
 # The layers, from the bottom up. Each says in its own CMakeLists.txt what it uses.
 add_subdirectory(util)
-add_subdirectory(symbols)
 add_subdirectory(isa)
+add_subdirectory(flow)
+add_subdirectory(registers)
+add_subdirectory(symbols)
 add_subdirectory(store)
 add_subdirectory(analysis/run)
 add_subdirectory(analysis/code)

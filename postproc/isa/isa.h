@@ -57,6 +57,9 @@ struct hr_instruction {
     int8_t addend;  /* A register that enters by HR_SUM whatever `combine` says. */
     bool is_linear; /* It writes `result` to one general register or to memory. */
     struct hr_linear result;
+    bool clears;         /* It sets a register to zero by combining it with itself. */
+    bool compares;       /* It sets the flags by `result`, and writes nothing else. */
+    bool taken_if_equal; /* For a branch: it is taken when what was compared is equal. */
 
     struct hr_linear address;
     int memory_bytes; /* 0 without a memory operand. */
@@ -74,6 +77,9 @@ static inline bool hr_is_fp_arithmetic(const struct hr_instruction *instruction)
 
 /* The `architecture` of /machines that this code is for. */
 extern const char hr_isa_architecture[];
+
+/* The number of the stack pointer, and of each general register in the order of /registers. */
+extern const int8_t hr_isa_stack_pointer, hr_isa_sampled_registers[HR_SAMPLED_REGISTERS];
 
 /* Decodes the instruction at the start of `bytes`. Bytes that are none give false, and an
  * instruction of length 1 that stops. */

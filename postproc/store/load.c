@@ -49,7 +49,8 @@ static uint64_t tables_to_skip(unsigned reads) {
         {HR_READ_MEMORY, HR_TABLE_BIT(memory_bins)},
         {HR_READ_PATHS, HR_TABLE_BIT(contexts) | HR_TABLE_BIT(path_times) |
                             HR_TABLE_BIT(mpi_paths) | HR_TABLE_BIT(files)},
-        {HR_READ_CODE, HR_TABLE_BIT(code) | HR_TABLE_BIT(code_lines) | HR_TABLE_BIT(code_tables)},
+        {HR_READ_CODE, HR_TABLE_BIT(code) | HR_TABLE_BIT(code_lines) | HR_TABLE_BIT(code_tables) |
+                           HR_TABLE_BIT(loop_samples) | HR_TABLE_BIT(loop_addresses)},
     };
     uint64_t skipped = 0;
     for (size_t i = 0; i < G_N_ELEMENTS(groups); i++)

@@ -3,7 +3,7 @@ find_library(IBERTY_LIBRARY iberty REQUIRED)
 
 # Names, source lines and machine code for addresses. Never linked into the profiled program.
 hr_layer(postproc/symbols
-  USES runtime/format
+  USES postproc/registers
   LIBRARIES PkgConfig::LIBDW PkgConfig::GLIB ${IBERTY_LIBRARY} ${CMAKE_DL_LIBS}
   SOURCES allocations.c blas_names.c checksums.c debug_info.c declared_names.c extents.c forks.c image.c
           inlining.c instructions.c languages.c named_code.c names.c resolve.c source_files.c

@@ -1,5 +1,6 @@
 #include "postproc/symbols/resolve.h"
 
+#include "postproc/registers/reduce.h"
 #include "postproc/symbols/allocations.h"
 #include "postproc/symbols/blas_names.h"
 #include "postproc/symbols/debug_info.h"
@@ -372,6 +373,7 @@ static void resolve(struct hr_profile *profile, GHashTable *marks) {
     resolve_modules(profile, true, marks); /* First, so that it has the room in /code. */
     resolve_modules(profile, false, marks);
     hr_resolve_named_code(profile);
+    hr_reduce_registers(profile);
     if (profile->code_lines.count)
         qsort(profile->code_lines.rows, profile->code_lines.count, sizeof(struct hr_code_line),
               compare_code_lines);

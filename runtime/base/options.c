@@ -132,6 +132,8 @@ static const char *parse_value(const struct parser *parser, enum option option, 
         return parse_counters(parser, value);
     case SAMPLE_RATE:
         return parse_sample_rate(parser, value);
+    case REGISTERS:
+        return parse_switch(parser, value, &options->registers);
     case QUIET:
         return parse_switch(parser, value, &options->quiet);
     case COLLECTIVE:

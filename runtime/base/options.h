@@ -15,7 +15,7 @@ struct hr_options {
     char counters[HR_MAX_COUNTERS][HR_COUNTER_NAME_BYTES];
     int counter_count;
     double sample_period_s;
-    bool quiet, collective, disabled;
+    bool registers, quiet, collective, disabled;
     struct hr_network network;
     char user_code[1024], name[256], comment[1024];
     char complaints[4][400]; /* A value that cannot be read gives one of these, and its default. */

@@ -202,6 +202,8 @@ bool hr_profile_list_locations(struct hr_profile *profile) {
         list_location(profile, sample->module, sample->offset, sample->state == HR_USEFUL);
         list_location(profile, sample->caller_module, sample->caller_offset, false);
     }
+    HR_EACH(sample, profile, registers)
+        list_location(profile, sample->module, sample->offset, true);
     HR_EACH(context, profile, contexts)
         list_location(profile, context->module, context->offset, false);
     HR_EACH(path, profile, mpi_paths)

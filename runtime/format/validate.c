@@ -76,6 +76,7 @@ static const struct {
     {"inlined_calls", "caller", EARLIER_INLINED_CALL},
     {NULL, "inlined_call", INLINED_CALL_ROW},
     {NULL, "exit_status", ANY},
+    {NULL, "step_bytes", ANY},
     {NULL, "file_time_ns", ANY},
     {NULL, "late_s", AMOUNT_OR_UNKNOWN},
     {NULL, "own_cost_s", AMOUNT_OR_UNKNOWN},

@@ -9,6 +9,7 @@ hr_layer(runtime/probes
           code_names.c
           memory/limit.c memory/memory.c memory/repeats.c
           phases/phases.c
+          registers/pool.c registers/registers.c
           system/blocked.c system/file_table.c system/files.c system/hidden_waits.c system/look.c
           system/pace.c system/system_calls.c
           sampler/activity.c sampler/sample_table.c sampler/sampler.c)

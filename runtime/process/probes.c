@@ -9,6 +9,7 @@
 #include "runtime/probes/paths/paths.h"
 #include "runtime/probes/phases/phases.h"
 #include "runtime/probes/quota.h"
+#include "runtime/probes/registers/registers.h"
 #include "runtime/probes/sampler/sampler.h"
 #include "runtime/probes/sampler/useful_cpu.h"
 #include "runtime/probes/system/blocked.h"
@@ -26,6 +27,7 @@ void hr_add_own_probes(void) {
     hr_add_probe(&hr_children_probe);
     hr_add_probe(&hr_quota_probe);
     hr_add_probe(&hr_sampler_probe);
+    hr_add_probe(&hr_registers_probe);
     hr_add_probe(&hr_blocked_probe);
     hr_add_probe(&hr_paths_probe);
     hr_add_probe(&hr_code_names_probe);

@@ -41,7 +41,7 @@ def read_schema():
     """For each table, its columns as (name, type, shape)."""
     folder = ROOT / "runtime/format"
     lengths = dict(re.findall(r"(HR_\w+) = (\d+)", (folder / "states.h").read_text()))
-    text = (folder / "tables.def").read_text() + (folder / "count_tables.def").read_text()
+    text = "".join((folder / f"{part}tables.def").read_text() for part in ("", "loop_", "count_"))
     schema = {}
     for macro, arguments in re.findall(r"^HR_(TABLE|COLUMN|ARRAY|STATES)\((.*)\)$", text, re.M):
         words = arguments.split(", ")

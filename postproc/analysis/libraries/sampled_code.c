@@ -1,6 +1,6 @@
 #include "postproc/analysis/libraries/sampled_code.h"
 
-#include "postproc/analysis/loops/flow.h"
+#include "postproc/flow/flow.h"
 
 struct flows {
     GHashTable *by_function;

@@ -28,6 +28,10 @@ bool hr_study_loop(const struct hr_profile *profile, const struct hr_exact_count
                    const struct hr_function_study *function, int loop, double sampled_s,
                    struct hr_loop_study *study);
 
+/* Sets each loop's `observed`. `functions` is parallel to /functions. */
+void hr_observe_loops(const struct hr_profile *profile, const struct hr_function_study *functions,
+                      struct hr_loop_study *studies, size_t count);
+
 /* Sets the cycles, bottlenecks, ratios and gains of the loops that matter, and in `result` what
  * concerns the machine. */
 void hr_cost_loops(const struct hr_profile *profile, struct hr_loop_study *studies, size_t count,

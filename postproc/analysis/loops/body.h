@@ -2,8 +2,8 @@
 #ifndef HR_POSTPROC_ANALYSIS_LOOPS_BODY_H
 #define HR_POSTPROC_ANALYSIS_LOOPS_BODY_H
 
-#include "postproc/analysis/loops/flow.h"
 #include "postproc/analysis/loops/loops.h"
+#include "postproc/flow/flow.h"
 
 /* A place holds a value from one iteration to the next: a register, or after those a slot, which
  * is memory at a fixed address that the body writes. */

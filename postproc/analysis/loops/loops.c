@@ -27,19 +27,6 @@ static bool is_user_code(const struct analysis *analysis, uint64_t module) {
     return g_hash_table_contains(analysis->user_modules, &module);
 }
 
-/* The rows of /code_tables that belong to a module. */
-static size_t tables_of(const struct hr_profile *profile, uint64_t module,
-                        const struct hr_code_table **first) {
-    size_t count = 0;
-    HR_EACH(row, profile, code_tables) {
-        if (row->module != module && count)
-            break;
-        if (row->module == module && count++ == 0)
-            *first = row;
-    }
-    return count;
-}
-
 /* NULL if the profile lacks its code. */
 static struct hr_function_study *decode_function(struct analysis *analysis, size_t row) {
     const struct hr_profile *profile = analysis->profile;
@@ -52,11 +39,7 @@ static struct hr_function_study *decode_function(struct analysis *analysis, size
             (size_t)function->size_bytes > profile->code.count - analysis->decoded_bytes)
             return NULL;
         analysis->decoded_bytes += (size_t)function->size_bytes;
-        const struct hr_code_table *tables = NULL;
-        size_t table_count = tables_of(profile, function->module, &tables);
-        struct hr_flow *flow =
-            hr_flow_new(&profile->code.rows[function->code_start].byte,
-                        (size_t)function->size_bytes, function->offset, tables, table_count);
+        struct hr_flow *flow = hr_flow_of_function(profile, function);
         *study = (struct hr_function_study){function, flow, g_new0(double, flow->block_count),
                                             g_new0(double, flow->loop_count)};
     }
@@ -135,6 +118,8 @@ static GArray *study_loops(struct analysis *analysis, const struct hr_exact_coun
                 g_array_append_val(studies, study);
             }
     }
+    hr_observe_loops(analysis->profile, analysis->functions, (struct hr_loop_study *)studies->data,
+                     studies->len);
     return studies;
 }
 

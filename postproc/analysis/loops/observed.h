@@ -1,5 +1,5 @@
 /* What the registers in samples show of a loop's data: how much there is, how fast it comes in, and
- * how long the loop runs. docs/loops.md has the definitions. */
+ * how long the loop runs. docs/registers.md has the definitions. */
 #ifndef HR_POSTPROC_ANALYSIS_LOOPS_OBSERVED_H
 #define HR_POSTPROC_ANALYSIS_LOOPS_OBSERVED_H
 
@@ -16,6 +16,9 @@ struct hr_loop_observed {
     /* The least that one thread is known to touch. It may be known where the footprint is not, as
      * when only some of the addresses can be followed. 0 if nothing is known. */
     double least_footprint_bytes;
+    /* One thread's footprint together with those of the loops that take turns with this one, as far
+     * as they are known. */
+    double interleaved_bytes;
     const char *no_footprint;
 
     /* Who else was in the loop, and so shares caches and memory. Both are at least 1. */
@@ -47,6 +50,7 @@ struct hr_loop_observed {
 static inline struct hr_loop_observed hr_loop_unobserved(const char *reason) {
     return (struct hr_loop_observed){.thread_footprint_bytes = NAN,
                                      .rank_footprint_bytes = NAN,
+                                     .interleaved_bytes = NAN,
                                      .no_footprint = reason,
                                      .threads = 1,
                                      .node_ranks = 1,

@@ -253,7 +253,7 @@ static struct hr_loop unknown_loop(const struct hr_function_study *function, int
                             .entries = NAN,
                             .iterations = NAN,
                             .flops = NAN,
-                            .observed = hr_loop_unobserved("The profile holds no registers.")};
+                            .observed = hr_loop_unobserved(NULL)};
 }
 
 bool hr_study_loop(const struct hr_profile *profile, const struct hr_exact_counts *counts,

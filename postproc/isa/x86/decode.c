@@ -2,6 +2,8 @@
 #include "postproc/isa/x86/decoded.h"
 
 const char hr_isa_architecture[] = "x86_64";
+const int8_t hr_isa_stack_pointer = 4;
+const int8_t hr_isa_sampled_registers[] = {0, 2, 1, 3, 6, 7, 5, 4, 8, 9, 10, 11, 12, 13, 14, 15};
 
 enum { X87 = HR_FLAGS + 1, FIRST_MASK };
 
@@ -171,6 +173,25 @@ static bool find_linear(const struct hr_x86 *decoded, uint64_t next, struct hr_l
     }
 }
 
+static bool find_comparison(const struct hr_x86 *decoded, struct hr_linear *result) {
+    const ZydisDecodedOperand *first = &decoded->operands[0], *second = first + 1;
+    if (decoded->info.mnemonic == ZYDIS_MNEMONIC_CMP) {
+        *result = combination(decoded, 1, -1);
+        return true;
+    }
+    if (decoded->info.mnemonic != ZYDIS_MNEMONIC_TEST ||
+        first->type != ZYDIS_OPERAND_TYPE_REGISTER || second->type != first->type ||
+        second->reg.value != first->reg.value)
+        return false;
+    *result = scaled(first, 1, 0);
+    return true;
+}
+
+static bool is_taken_if_equal(ZydisMnemonic name) {
+    return name == ZYDIS_MNEMONIC_JZ || name == ZYDIS_MNEMONIC_JLE || name == ZYDIS_MNEMONIC_JNL ||
+           name == ZYDIS_MNEMONIC_JBE || name == ZYDIS_MNEMONIC_JNB || name == ZYDIS_MNEMONIC_JNS;
+}
+
 static bool only_hints(const struct hr_x86 *decoded) {
     ZydisInstructionCategory category = decoded->info.meta.category;
     return category == ZYDIS_CATEGORY_NOP || category == ZYDIS_CATEGORY_WIDENOP ||
@@ -198,6 +219,9 @@ bool hr_isa_decode(const uint8_t *bytes, size_t size, uint64_t offset, struct hr
         return true;
     find_data(&decoded, out);
     out->is_linear = find_linear(&decoded, next, &out->result);
+    out->clears = clears_register(&decoded);
+    out->compares = find_comparison(&decoded, &out->result);
+    out->taken_if_equal = is_taken_if_equal(decoded.info.mnemonic);
     if (decoded.info.mnemonic == ZYDIS_MNEMONIC_LEA) {
         out->reads = 0;
         for (int i = 0; i < 2; i++)

@@ -20,6 +20,9 @@
 
 enum { HR_CACHE_LINE = 64 };
 
+/* Of the addresses that the kernel gives a program, unless it asks for higher ones. */
+enum { HR_ADDRESS_BITS = 47 };
+
 /* DWARF's numbers. BP is rbx, in which a function that realigns the stack may keep its base. */
 enum { HR_DWARF_BP = 3, HR_DWARF_FP = 6, HR_DWARF_SP = 7, HR_DWARF_RETURN = 16, HR_REGISTER_COUNT };
 

@@ -7,7 +7,9 @@
 void hr_layout_measure(const struct hr_profile *profile, enum hr_table_id table,
                        struct hr_layout *layout) {
     const struct hr_table_schema *schema = &hr_schema[table];
-    *layout = (struct hr_layout){.rows = profile->tables[table].count};
+    /* Registers may hold the program's data, so they stay out even if the resolver has failed. */
+    *layout =
+        (struct hr_layout){.rows = table == HR_TABLE_registers ? 0 : profile->tables[table].count};
     for (size_t i = 0; i < schema->column_count; i++) {
         const struct hr_column_schema *column = &schema->columns[i];
         size_t width = column->type == HR_TEXT ? 1 : hr_type_size(column->type) * column->length;

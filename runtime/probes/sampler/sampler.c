@@ -8,6 +8,7 @@
 #include "runtime/probes/counters/counters.h"
 #include "runtime/probes/memory/repeats.h"
 #include "runtime/probes/paths/paths.h"
+#include "runtime/probes/registers/registers.h"
 #include "runtime/probes/sampler/activity.h"
 #include "runtime/probes/sampler/sample_table.h"
 #include "runtime/probes/sampler/useful_cpu.h"
@@ -94,6 +95,7 @@ static void take_sample(void *context) {
         HR_BUMP(sampler->sampled_cpu_ns, -sample->cpu_ns); /* As with a full ring of samples. */
         return;
     }
+    hr_registers_sample(slot, context, sample);
     hr_useful_cpu_sample(slot, sample->cpu_ns);
     HR_PUBLISH(sampler->taken, sampler->taken + 1);
 }

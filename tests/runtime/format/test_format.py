@@ -18,7 +18,7 @@ HEADING = "\n## Tables\n"
 
 def tables_as_markdown():
     folder = ROOT / "runtime/format"
-    text = (folder / "tables.def").read_text() + (folder / "count_tables.def").read_text()
+    text = "".join((folder / f"{part}tables.def").read_text() for part in ("", "loop_", "count_"))
     lines = []
     for macro, arguments in re.findall(r"^HR_(TABLE|COLUMN|ARRAY|STATES)\((.*)\)$", text, re.M):
         words, texts = arguments.split(", "), re.findall(r'"(.*?)"(?:, |$)', arguments)

@@ -1,6 +1,6 @@
 /* The control flow of one function: its instructions, basic blocks and nested loops. */
-#ifndef HR_POSTPROC_ANALYSIS_LOOPS_FLOW_H
-#define HR_POSTPROC_ANALYSIS_LOOPS_FLOW_H
+#ifndef HR_POSTPROC_FLOW_FLOW_H
+#define HR_POSTPROC_FLOW_FLOW_H
 
 #include "postproc/isa/isa.h"
 
@@ -33,6 +33,9 @@ struct hr_flow {
 /* `tables` are the rows of /code_tables for the code's module. */
 struct hr_flow *hr_flow_new(const uint8_t *code, size_t size, uint64_t offset,
                             const struct hr_code_table *tables, size_t table_count);
+/* The same for a function whose code the profile holds. */
+struct hr_flow *hr_flow_of_function(const struct hr_profile *profile,
+                                    const struct hr_function *function);
 void hr_flow_free(struct hr_flow *flow);
 
 /* The instruction that starts at an offset, or -1. */

@@ -1,5 +1,5 @@
 /* Cuts a function's code into basic blocks and connects them. */
-#include "postproc/analysis/loops/flow.h"
+#include "postproc/flow/flow.h"
 
 #include <stdlib.h>
 
@@ -115,6 +115,27 @@ struct hr_flow *hr_flow_new(const uint8_t *code, size_t size, uint64_t offset,
     connect_blocks(flow, (struct tables){tables, table_count}, targets);
     hr_flow_find_loops(flow);
     return flow;
+}
+
+/* The rows of /code_tables that belong to a module. */
+static size_t tables_of(const struct hr_profile *profile, uint64_t module,
+                        const struct hr_code_table **first) {
+    size_t count = 0;
+    HR_EACH(row, profile, code_tables) {
+        if (row->module != module && count)
+            break;
+        if (row->module == module && count++ == 0)
+            *first = row;
+    }
+    return count;
+}
+
+struct hr_flow *hr_flow_of_function(const struct hr_profile *profile,
+                                    const struct hr_function *function) {
+    const struct hr_code_table *tables = NULL;
+    size_t table_count = tables_of(profile, function->module, &tables);
+    return hr_flow_new(&profile->code.rows[function->code_start].byte, (size_t)function->size_bytes,
+                       function->offset, tables, table_count);
 }
 
 void hr_flow_free(struct hr_flow *flow) {

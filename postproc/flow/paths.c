@@ -1,6 +1,6 @@
 /* The ways round a loop. With each inner loop as one step, and the edges back to the header cut,
  * a loop's blocks form a graph without cycles. */
-#include "postproc/analysis/loops/flow.h"
+#include "postproc/flow/flow.h"
 
 #include <math.h>
 

@@ -1,7 +1,7 @@
 /* Finds nested loops: each strongly connected set of blocks is one, and those that remain in it
  * without its header are its inner loops. Unlike dominators, this also finds the loops with several
  * entries that jump threading leaves. Nothing recurses, since a function may be huge. */
-#include "postproc/analysis/loops/flow.h"
+#include "postproc/flow/flow.h"
 
 /* Deeper cycles stay paths of the loop that holds them, which bounds the work. */
 enum { MAX_DEPTH = 32 };

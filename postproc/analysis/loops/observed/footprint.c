@@ -1,0 +1,183 @@
+/* Estimates the memory that a loop touches from where its streams were seen. */
+#include "postproc/analysis/loops/observed/track.h"
+#include "postproc/util/spans.h"
+
+#include <stdlib.h>
+
+/* Before a pattern among addresses is more than chance. */
+enum { FEWEST_FOR_A_PATTERN = 8 };
+
+/* One stream's sightings in one span. Their sources are its positions. */
+struct group {
+    const struct hr_track *track;
+    int stream;
+    const struct hr_sighting *sightings;
+    size_t count;
+};
+
+static size_t sample_of(const struct group *group, size_t sighting) {
+    return (size_t)((const struct hr_position *)group->sightings[sighting].source -
+                    hr_positions_of(group->track, group->stream));
+}
+
+/* Iterations before the sample's. Where the code does not tell, the most that were seen left on
+ * the way to the same end fall short of the start by about one part in their number. */
+static double iterations_done(const struct hr_track *track, int stream, size_t sample) {
+    const struct hr_loop_sample *own = &track->samples[sample];
+    if (own->left < 1)
+        return 0;
+    if (own->trips >= own->left)
+        return (double)(own->trips - own->left);
+    double end = hr_end_of(track, stream, sample), alike = 0, longest = 0;
+    for (size_t i = 0; i < track->count; i++) {
+        alike += hr_end_of(track, stream, i) == end;
+        longest = fmax(longest, (double)track->samples[i].left);
+    }
+    double left = (double)own->left;
+    return floor(
+        fmin((left - 1) / fmax(alike, 1), longest * (1 + 1 / (double)track->count) - left));
+}
+
+/* The stretch that the loop was passing through. */
+static struct hr_sighting sighting_of(const struct hr_track *track, int stream, size_t sample) {
+    const struct hr_position *at = &hr_positions_of(track, stream)[sample];
+    double start = at->address - iterations_done(track, stream, sample) * at->step;
+    double end = hr_end_of(track, stream, sample); /* fmin and fmax pass over NaN. */
+    double width = fmin(fabs(at->step), track->streams[stream].line_bytes);
+    return (struct hr_sighting){fmin(start, end), fmax(start, end) + width, 1.0 / HR_BURST, at};
+}
+
+static int compare_numbers(const void *left, const void *right) {
+    double a = *(const double *)left, b = *(const double *)right;
+    return (a > b) - (a < b);
+}
+
+/* A long step skips lines, but an outer loop may fill them in, as when it walks columns. */
+static double density_of_strides(const struct group *group, double step) {
+    g_autofree double *phases = g_new(double, group->count);
+    for (size_t i = 0; i < group->count; i++)
+        phases[i] = fmod(((const struct hr_position *)group->sightings[i].source)->address, step);
+    qsort(phases, group->count, sizeof *phases, compare_numbers);
+    double widest = phases[0] + step - phases[group->count - 1];
+    for (size_t i = 1; i < group->count; i++)
+        widest = fmax(widest, phases[i] - phases[i - 1]);
+    double count = (double)group->count,
+           covered = (step - widest) * (count + 1) / fmax(count - 1, 1);
+    bool is_chance = widest * count < (log(count) + 4) * step && count >= FEWEST_FOR_A_PATTERN;
+    return is_chance ? 1
+                     : fmin(1, (covered + group->track->streams[group->stream].line_bytes) / step);
+}
+
+static double common_divisor(double a, double b) {
+    while (b > 0) {
+        double rest = fmod(a, b);
+        a = b;
+        b = rest;
+    }
+    return a;
+}
+
+/* Rows that end at regular distances may be parts of longer ones, or a thread's chunks. */
+static double density_of_rows(const struct group *group, double step) {
+    g_autofree const struct hr_loop_sample **samples =
+        g_new(const struct hr_loop_sample *, group->count);
+    g_autofree double *ends = g_new(double, group->count);
+    for (size_t i = 0; i < group->count; i++) {
+        samples[i] = &group->track->samples[sample_of(group, i)];
+        ends[i] = hr_end_of(group->track, group->stream, sample_of(group, i));
+        if (isnan(ends[i]))
+            return 1;
+    }
+    qsort(ends, group->count, sizeof *ends, compare_numbers);
+    double pitch = 0, rows = 1;
+    for (size_t i = 1; i < group->count; i++) {
+        pitch = common_divisor(pitch, ends[i] - ends[i - 1]);
+        rows += ends[i] != ends[i - 1];
+    }
+    double row_bytes = hr_trip_count(samples, group->count) * step;
+    if (fmod(pitch, HR_LINE_BYTES) != 0 || fmod(row_bytes, HR_LINE_BYTES) != 0)
+        row_bytes += HR_LINE_BYTES - fmin(step, HR_LINE_BYTES); /* Lines that are partly used. */
+    return rows >= FEWEST_FOR_A_PATTERN && row_bytes < pitch ? row_bytes / pitch : 1;
+}
+
+static double density_of(const struct group *group) {
+    double step =
+        fabs(((const struct hr_position *)group->sightings[group->count / 2].source)->step);
+    if (step > group->track->streams[group->stream].line_bytes)
+        return density_of_strides(group, step);
+    return density_of_rows(group, step);
+}
+
+static const char *add_stepping(const struct hr_track *track, int stream, GArray *pieces) {
+    g_autofree struct hr_sighting *sightings = g_new(struct hr_sighting, track->count);
+    g_autofree struct hr_span *spans = g_new(struct hr_span, track->count);
+    size_t count = 0, alone = 0;
+    for (size_t i = 0; i < track->count; i++)
+        if (!isnan(hr_positions_of(track, stream)[i].address))
+            sightings[count++] = sighting_of(track, stream, i);
+    size_t span_count = hr_find_spans(sightings, count, spans);
+    for (const struct hr_span *span = spans; span < spans + span_count; span++) {
+        struct group group = {track, stream, sightings + span->first, span->count};
+        struct hr_piece piece = {span->low, span->high, density_of(&group), stream};
+        g_array_append_val(pieces, piece);
+        alone += span->count <= 2 ? span->count : 0;
+    }
+    if (count < HR_ENOUGH_SAMPLES)
+        return track->count < HR_ENOUGH_SAMPLES
+                   ? HR_TOO_FEW_SAMPLES
+                   : "The loop loads some of its pointers from memory that samples do not keep.";
+    /* Places that were seen once or twice stand for about as many that were never seen. */
+    return 5 * alone > count ? "The loop's data lies in too many separate places." : NULL;
+}
+
+static const char *add_scattered(const struct hr_profile *profile, const struct hr_track *track,
+                                 int stream, GArray *pieces) {
+    guint before = pieces->len;
+    const struct hr_loop_sample *first = track->samples, *last = first + track->count - 1;
+    HR_EACH(range, profile, loop_ranges)
+        if (range->stream == &track->streams[stream] - profile->loop_streams.rows &&
+            range->rank == first->rank && range->thread >= first->thread &&
+            range->thread <= last->thread && range->low < range->high) {
+            struct hr_piece piece = {(double)range->low, (double)range->high, 1, stream};
+            g_array_append_val(pieces, piece);
+        }
+    if (pieces->len > before)
+        return NULL;
+    return track->count < HR_ENOUGH_SAMPLES
+               ? HR_TOO_FEW_SAMPLES
+               : "Some of the loop's addresses come from its data, and too few samples show them.";
+}
+
+const char *hr_find_pieces(const struct hr_profile *profile, const struct hr_track *track,
+                           GArray *pieces) {
+    const char *missing = NULL;
+    for (int stream = 0; stream < track->stream_count; stream++) {
+        const char *reason = track->streams[stream].scattered
+                                 ? add_scattered(profile, track, stream, pieces)
+                                 : add_stepping(track, stream, pieces);
+        missing = missing ? missing : reason;
+    }
+    return missing;
+}
+
+/* Where pieces overlap, the densest counts. */
+double hr_bytes_of(const struct hr_piece *pieces, size_t count) {
+    if (count == 0)
+        return 0;
+    g_autofree double *edges = g_new(double, 2 * count);
+    g_autofree double *densities = g_new0(double, 2 * count);
+    for (size_t i = 0; i < count; i++) {
+        edges[2 * i] = pieces[i].low;
+        edges[2 * i + 1] = pieces[i].high;
+    }
+    qsort(edges, 2 * count, sizeof *edges, compare_numbers);
+    for (const struct hr_piece *piece = pieces; piece < pieces + count; piece++) {
+        const double *edge = bsearch(&piece->low, edges, 2 * count, sizeof *edges, compare_numbers);
+        for (; edge && *edge < piece->high; edge++)
+            densities[edge - edges] = fmax(densities[edge - edges], piece->density);
+    }
+    double bytes = 0;
+    for (size_t i = 1; i < 2 * count; i++)
+        bytes += densities[i - 1] * (edges[i] - edges[i - 1]);
+    return bytes;
+}

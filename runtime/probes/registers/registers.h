@@ -1,0 +1,17 @@
+/* Keeps the registers and the top of the stack of some samples, from which the resolver computes
+ * the addresses of loops. A few threads of a few ranks stand for all. */
+#ifndef HR_REGISTERS_H
+#define HR_REGISTERS_H
+
+#include "runtime/probes/sampler/sample_table.h"
+#include "runtime/threads/probe.h"
+
+#include <ucontext.h>
+
+extern struct hr_probe hr_registers_probe;
+
+/* For the thread itself, with each of its samples. Safe in a signal handler. */
+void hr_registers_sample(const struct hr_slot *slot, const ucontext_t *context,
+                         const struct hr_raw_sample *sample);
+
+#endif
