@@ -10,8 +10,10 @@
 static bool is_uncounted_gain(const struct hr_finding *finding) {
     static const char *const not_about_time[] = {"healthy", "debug_information", "memory_growth",
                                                  NULL};
-    return !hr_counts_together(finding) && finding->tier != HR_TIER_CAVEAT &&
-           finding->saves != HR_SAVES_CORE_WAITS && !g_strv_contains(not_about_time, finding->kind);
+    bool is_costless_load =
+        finding->saves == HR_SAVES_CORE_WAITS && strcmp(finding->view, "placement") == 0;
+    return !hr_counts_together(finding) && finding->tier != HR_TIER_CAVEAT && !is_costless_load &&
+           !g_strv_contains(not_about_time, finding->kind);
 }
 
 static const char *unknown_because(const struct hr_run_model *run) {

@@ -20,6 +20,7 @@ struct savings {
     struct rank_saving *ranks;
     double elapsed_s[HR_SAVING_COUNT]; /* What the findings of each sort would save on their own. */
     double best_speedup;
+    double best_on_free_cores;
     double on_free_cores; /* The speedup from the findings on the load, which the others assume. */
 };
 
@@ -56,8 +57,7 @@ static void add_to_ranks(const struct hr_run_model *run, const struct hr_finding
 }
 
 bool hr_counts_together(const struct hr_finding *finding) {
-    return !isnan(finding->speedup) || (finding->saves != HR_SAVES_UNSTATED &&
-                                        finding->speedup_low >= 1 && finding->speedup_high > 1);
+    return finding->speedup > 1 || (finding->speedup_low >= 1 && finding->speedup_high > 1);
 }
 
 /* A finding that has only a range promises its low end. */
@@ -75,6 +75,7 @@ static void add_finding(const struct hr_run_model *run, const struct hr_finding 
         return;
     if (finding->saves == HR_SAVES_CORE_WAITS) {
         savings->on_free_cores *= speedup;
+        savings->best_on_free_cores = fmax(savings->best_on_free_cores, speedup);
         return;
     }
     savings->best_speedup = fmax(savings->best_speedup, speedup);
@@ -125,12 +126,14 @@ double hr_speedup_together(const struct hr_run_model *measured, enum hr_range_po
     const GPtrArray *findings = hr_findings_of(measured);
     const struct hr_run_model *run = hr_on_free_cores(measured);
     g_autofree struct rank_saving *ranks = g_new0(struct rank_saving, run->rank_count);
-    struct savings savings = {.ranks = ranks, .best_speedup = 1, .on_free_cores = 1};
+    struct savings savings = {
+        .ranks = ranks, .best_speedup = 1, .best_on_free_cores = 1, .on_free_cores = 1};
     for (size_t i = 0; i < findings->len; i++)
         add_finding(run, findings->pdata[i], point, &savings);
     /* Findings on the load may claim the same waits for a core. */
     struct hr_load_cost load = hr_load_cost_of(measured);
     double unloaded = fmin(savings.on_free_cores, point == HR_AT_MOST ? load.high : load.speedup);
+    unloaded = fmax(unloaded, savings.best_on_free_cores);
     if (savings.best_speedup == 1)
         return unloaded;
     double together = run->elapsed_s / elapsed_after_s(run, &savings);
