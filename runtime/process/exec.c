@@ -3,6 +3,7 @@
 #include "runtime/base/loader.h"
 #include "runtime/base/own_stack.h"
 #include "runtime/base/this_process.h"
+#include "runtime/process/closing.h"
 #include "runtime/process/exit.h"
 #include "runtime/threads/stage.h"
 
@@ -52,6 +53,7 @@ static void begin_if_runnable(void *target) {
 static void begin(int folder, const char *file, bool searches_path) {
     if (file && hr_is_measuring() && hr_is_own_process())
         hr_call_on_own_stack(begin_if_runnable, &(struct target){folder, file, searches_path});
+    hr_close_at_once();
 }
 
 static int failed(int result) {

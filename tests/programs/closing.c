@@ -2,7 +2,7 @@
  * With MPI, rank 0 leaves a line in the buffer of the file "result", and rank 1 makes the file
  * "left" after MPI_Finalize.
  *
- *   closing SECONDS return|fail|quick|kill
+ *   closing SECONDS return|fail|quick|exec|kill
  */
 #include "burn.h"
 
@@ -41,6 +41,8 @@ int main(int argc, char **argv) {
     signal(SIGCHLD, on_child);
     if (strcmp(argv[2], "quick") == 0)
         _exit(0);
+    if (strcmp(argv[2], "exec") == 0)
+        execlp("true", "true", (char *)NULL);
     if (strcmp(argv[2], "kill") == 0)
         raise(SIGTERM);
     return strcmp(argv[2], "fail") == 0;

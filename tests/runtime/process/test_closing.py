@@ -88,7 +88,7 @@ def test_the_line_says_so_if_loops_are_not_in_its_figure(close, tmp_path):
         assert ") or more, as loops need llvm-mca. First" in verdict
 
 
-@pytest.mark.parametrize("ending", ["quick", "fail"])
+@pytest.mark.parametrize("ending", ["quick", "exec", "fail"])
 def test_a_rank_in_haste_does_not_wait_for_the_figure(close, tmp_path, ending):
     keep_going = {"OMPI_MCA_orte_abort_on_non_zero_status": 0}
     verdict = close("mpi", 0.6, ending, {**stand_in(tmp_path, ": > ran"), **keep_going}, None)

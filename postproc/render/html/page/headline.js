@@ -49,8 +49,9 @@ function reportTiles() {
     return [tile("run", run, "elapsed_s", "Time on record"),
       wordTile("Incomplete", "No speedup is predicted", "poor")];
   }
-  return [...(recordOf("free_cores").busy_node ? BUSY_NODE_TILES : MEASURED_TILES)
-    .map(([section, key, label]) => tile(section, recordOf(section), key, label)), speedupTile(run)];
+  const measured = recordOf("free_cores").busy_node ? BUSY_NODE_TILES : MEASURED_TILES;
+  return [...measured.map(([section, key, label]) => tile(section, recordOf(section), key, label)),
+    speedupTile(run)];
 }
 
 function scalingTiles() {
