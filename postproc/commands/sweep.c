@@ -8,7 +8,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <signal.h>
 #include <stdio.h>
 #include <sys/file.h>
 #include <unistd.h>
@@ -132,8 +131,7 @@ static int take_steps(const struct hr_sweep *sweep, const GArray *steps, guint t
         failed += !take_step(sweep, g_array_index(steps, struct step, i), kept + i + 1, total);
     if (hr_interruption()) {
         hr_tell("The same command resumes the sweep.");
-        signal(hr_interruption(), SIG_DFL);
-        raise(hr_interruption());
+        hr_die_if_interrupted();
     }
     if (failed)
         hr_tell("%u of %u runs failed. The same command tries those again.", failed, total);

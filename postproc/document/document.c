@@ -133,9 +133,16 @@ void hr_add_item(struct hr_document *document, struct hr_items *items, const cha
     if (items->count == 0)
         items->first = document->items->len;
     g_assert(items->first + items->count == document->items->len);
-    struct hr_item item = {keep(document, name), isfinite(value) ? value : NAN};
+    struct hr_item item = {keep(document, name), isfinite(value) ? value : NAN, NULL};
     g_array_append_val(document->items, item);
     items->count++;
+}
+
+void hr_add_text_item(struct hr_document *document, struct hr_items *items, const char *name,
+                      const char *text) {
+    hr_add_item(document, items, name, 0);
+    g_array_index(document->items, struct hr_item, document->items->len - 1).text =
+        keep(document, text);
 }
 
 struct hr_items hr_list_of(struct hr_document *document, const double *values, size_t count) {

@@ -51,6 +51,7 @@ union hr_cell {
 struct hr_item {
     const char *name; /* NULL in a list. */
     double value;
+    const char *text; /* Its value in a column of text, and else NULL. */
 };
 
 struct hr_column {
@@ -60,7 +61,7 @@ struct hr_column {
 };
 
 enum hr_shape {
-    HR_RECORD, /* One row: a JSON object, and a line for each field in text. */
+    HR_RECORD, /* One row: a JSON object, and a line for each field in text. No row: null. */
     HR_TABLE,  /* A JSON array of objects. */
     HR_CARDS,  /* A table of prose: text numbers the rows and gives each a paragraph. */
     /* A table of lines of source, with the columns `line`, `text` and, in the first row of each
@@ -99,7 +100,7 @@ struct hr_section {
 };
 
 typedef struct hr_document {
-    const char *command; /* "report", "scaling" or "compare" */
+    const char *command; /* "report", "scaling", "compare" or "tune" */
     const char *title;
     const char *view;      /* Given to the sections that are added next. Not copied. */
     const char *csv_table; /* Key of the section that CSV writes, if not the first. Not copied. */
@@ -146,6 +147,8 @@ struct hr_items hr_list_of(struct hr_document *document, const double *values, s
 /* `items` starts as zeros, and must be finished before any others are begun. */
 void hr_add_item(struct hr_document *document, struct hr_items *items, const char *name,
                  double value);
+void hr_add_text_item(struct hr_document *document, struct hr_items *items, const char *name,
+                      const char *text);
 
 /* A field with "`object`." before its key. */
 struct hr_field hr_field_within(struct hr_document *document, const char *object,

@@ -4,4 +4,4 @@ hr_layer(postproc/launch
   SOURCES child.c closing.c ledger.c outcome.c preload.c setting.c witness.c count/callgrind.c
           count/gather.c count/launcher.c count/module.c count/task.c
           sweep/allocation.c sweep/attempt.c sweep/launcher.c sweep/placeholders.c
-          sweep/logged.c sweep/plan.c)
+          sweep/logged.c sweep/orphans.c sweep/plan.c)

@@ -98,30 +98,63 @@ static GStrv forward_by_mpirun(char **command, char **names) {
 
 /* For an mpirun further down, which may have -x options: the lists that mix with those, in Open MPI
  * 4 and in Open MPI 5. */
-static void forward_from_scripts(char ***environment, const char *commas, const char *semicolons) {
-    const char *harvested = "PMIX_MCA_pmdl_ompi_include_envars";
-    append_to(environment, "OMPI_MCA_" OPEN_MPI_LIST "_internal", ";", semicolons);
-    *environment = g_environ_setenv(*environment, harvested, "OMPI_*,OPAL_*", FALSE);
-    append_to(environment, harvested, ",", commas);
-}
+#define OPEN_MPI_4_LIST "OMPI_MCA_" OPEN_MPI_LIST "_internal"
+#define OPEN_MPI_5_LIST "PMIX_MCA_pmdl_ompi_include_envars"
+#define OPEN_MPI_5_DEFAULT "OMPI_*,OPAL_*"
 
-/* MPICH's launcher forwards everything unasked, and so does srun unless it is told otherwise. */
-GStrv hr_forward_to_ranks(char **command, char ***environment) {
-    g_autoptr(GPtrArray) forwarded = names_to_forward(*environment);
-    char **names = (char **)forwarded->pdata;
-    g_autofree char *commas = g_strjoinv(",", names), *semicolons = g_strjoinv(";", names);
+/* srun forwards everything unless it is told otherwise. MPICH's launcher always does. */
+static void forward_by_srun(char **names, char ***environment) {
+    g_autofree char *commas = g_strjoinv(",", names);
     const char *exported = g_environ_getenv(*environment, "SLURM_EXPORT_ENV");
     if (exported && g_ascii_strcasecmp(exported, "NONE") == 0)
         *environment = g_environ_setenv(*environment, "SLURM_EXPORT_ENV", commas, TRUE);
     else if (exported && g_ascii_strncasecmp(exported, "ALL", 3) != 0)
         append_to(environment, "SLURM_EXPORT_ENV", ",", commas);
+}
 
-    if (g_environ_getenv(*environment, "OMPI_MCA_" OPEN_MPI_LIST))
+void hr_forward_by_environment(char **names, char ***environment) {
+    g_autofree char *commas = g_strjoinv(",", names), *semicolons = g_strjoinv(";", names);
+    forward_by_srun(names, environment);
+    if (g_environ_getenv(*environment, "OMPI_MCA_" OPEN_MPI_LIST)) {
         append_to(environment, "OMPI_MCA_" OPEN_MPI_LIST, ";", semicolons);
-    else if (is_open_mpi_launcher(command[0]))
+        return;
+    }
+    append_to(environment, OPEN_MPI_4_LIST, ";", semicolons);
+    *environment = g_environ_setenv(*environment, OPEN_MPI_5_LIST, OPEN_MPI_5_DEFAULT, FALSE);
+    append_to(environment, OPEN_MPI_5_LIST, ",", commas);
+}
+
+char *hr_forwarding_script(char **names) {
+    g_autofree char *commas = g_strjoinv(",", names), *semicolons = g_strjoinv(";", names);
+    GString *script = g_string_new(
+        "if [ -n \"${@list+set}\" ]; then\n"
+        "    export @list=\"${@list:+$@list;}@semicolons\"\n"
+        "else\n"
+        "    export @four=\"${@four:+$@four;}@semicolons\"\n"
+        "    export @five=\"${@five:-" OPEN_MPI_5_DEFAULT "},@commas\"\n"
+        "fi\n"
+        "case ${SLURM_EXPORT_ENV-ALL} in\n"
+        "[Aa][Ll][Ll]*) ;;\n"
+        "'' | [Nn][Oo][Nn][Ee]) export SLURM_EXPORT_ENV=@commas ;;\n"
+        "*) export SLURM_EXPORT_ENV=\"$SLURM_EXPORT_ENV,@commas\" ;;\n"
+        "esac\n");
+    g_string_replace(script, "@list", "OMPI_MCA_" OPEN_MPI_LIST, 0);
+    g_string_replace(script, "@four", OPEN_MPI_4_LIST, 0);
+    g_string_replace(script, "@five", OPEN_MPI_5_LIST, 0);
+    g_string_replace(script, "@commas", commas, 0);
+    g_string_replace(script, "@semicolons", semicolons, 0);
+    return g_string_free(script, FALSE);
+}
+
+GStrv hr_forward_to_ranks(char **command, char ***environment) {
+    g_autoptr(GPtrArray) forwarded = names_to_forward(*environment);
+    char **names = (char **)forwarded->pdata;
+    if (!g_environ_getenv(*environment, "OMPI_MCA_" OPEN_MPI_LIST) &&
+        is_open_mpi_launcher(command[0])) {
+        forward_by_srun(names, environment);
         return forward_by_mpirun(command, names);
-    else
-        forward_from_scripts(environment, commas, semicolons);
+    }
+    hr_forward_by_environment(names, environment);
     return g_strdupv(command);
 }
 

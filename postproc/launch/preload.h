@@ -20,6 +20,11 @@ bool hr_add_preload(char ***environment, struct hr_error *error);
  * nodes. Changes the environment, and returns the command to run, which the caller frees. */
 GStrv hr_forward_to_ranks(char **command, char ***environment);
 
+/* The same for other variables, through the environment alone, so that it works from a script. */
+void hr_forward_by_environment(char **names, char ***environment);
+/* Lines for a shell that do just that. The caller frees them. */
+char *hr_forwarding_script(char **names);
+
 /* Why the loader will ignore LD_PRELOAD for a program, as in "is statically linked", or NULL. */
 const char *hr_preload_obstacle(const char *program);
 

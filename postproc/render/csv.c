@@ -26,7 +26,9 @@ static void write_items(const struct hr_section *section, union hr_cell cell, FI
             g_string_append_c(text, ' ');
         if (item->name)
             g_string_append_printf(text, "%s=", item->name);
-        if (!isnan(item->value))
+        if (item->text)
+            g_string_append(text, item->text);
+        else if (!isnan(item->value))
             g_string_append_printf(text, item->value == floor(item->value) ? "%.0f" : "%.12g",
                                    item->value);
     }

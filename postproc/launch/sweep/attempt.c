@@ -10,6 +10,8 @@
 #include <stdio.h>
 #include <unistd.h>
 
+enum { GRACE_S = 30 };
+
 char *hr_attempt_path(const struct hr_sweep *sweep, struct hr_job_layout layout, int repeat,
                       const char *ending) {
     g_autofree char *name =
@@ -121,7 +123,9 @@ bool hr_attempt_run(const struct hr_sweep *sweep, struct hr_job_layout layout, i
     if (g_mkdir_with_parents(scratch, 0777))
         return hr_fail(error, "cannot make %s: %s", scratch, g_strerror(errno));
 
-    int status = hr_run_logged(command, environment, log, (unsigned)sweep->timeout_s, error);
+    struct hr_logged run = {command, environment, log, .limit_s = sweep->timeout_s,
+                            .grace_s = GRACE_S};
+    int status = hr_run_logged(&run, error);
     /* A program that is told to stop may well do so in good order, with half of its work done. */
     if (hr_interruption())
         return hr_fail(error, "interrupted");

@@ -1,17 +1,21 @@
 #include "postproc/launch/sweep/logged.h"
 
 #include "postproc/launch/child.h"
+#include "postproc/launch/sweep/orphans.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <glib.h>
+#include <math.h>
 #include <signal.h>
+#include <sys/prctl.h>
 #include <sys/stat.h>
+#include <sys/time.h>
 #include <unistd.h>
 
-enum { GRACE_S = 30, STATUS_TIMED_OUT = 124, STATUS_NOT_STARTED = 126 };
+enum { STATUS_NOT_STARTED = 126 };
 
-static volatile sig_atomic_t running_group, interruption, stops_asked;
+static volatile sig_atomic_t running_group, grace_s, interruption, stops_asked, continued;
 
 /* A signal handler. Asks first, so that a launcher can end its ranks, and insists after that. */
 static void stop_child(int signal_number) {
@@ -20,10 +24,12 @@ static void stop_child(int signal_number) {
         interruption = signal_number;
     if (running_group) {
         kill(-running_group, stops_asked++ ? SIGKILL : SIGTERM);
-        alarm(GRACE_S);
+        alarm((unsigned)grace_s);
     }
     errno = saved_errno;
 }
+
+static void note_continuation(int signal_number) { continued = signal_number; }
 
 void hr_catch_interruptions(void) {
     static const int signals[] = {SIGINT, SIGTERM, SIGHUP, SIGALRM};
@@ -34,9 +40,19 @@ void hr_catch_interruptions(void) {
         if (before.sa_handler != SIG_IGN || signals[i] == SIGALRM)
             sigaction(signals[i], &action, NULL);
     }
+    action.sa_handler = note_continuation;
+    sigaction(SIGCONT, &action, NULL);
+    signal(SIGCHLD, SIG_DFL); /* If it is ignored, every command seems to succeed. */
 }
 
 int hr_interruption(void) { return interruption; }
+
+void hr_die_if_interrupted(void) {
+    if (interruption) {
+        signal(interruption, SIG_DFL);
+        raise(interruption);
+    }
+}
 
 /* Each run reads a redirected file from its start. A pipe or a terminal cannot be read twice. */
 static bool rewind_input(void) {
@@ -54,31 +70,46 @@ static void close_others_on_exec(void) {
     }
 }
 
-struct logged {
-    char **command, **environment;
-    int log;
+struct streams {
+    const struct hr_logged *run;
+    int log, errors; /* Neither is a standard stream. */
 };
 
 static void exec_logged(const void *context) {
     static const int signals[] = {SIGINT, SIGTERM, SIGHUP, SIGCHLD, SIGPIPE};
-    const struct logged *logged = context;
+    const struct streams *streams = context;
+    const struct hr_logged *run = streams->run;
     setpgid(0, 0); /* So that one signal reaches everything that a script has started. */
     for (size_t i = 0; i < G_N_ELEMENTS(signals); i++)
         signal(signals[i], SIG_DFL);
-    /* Through a copy, since dup2 would leave a log that is a standard stream closed on exec. */
-    int log = fcntl(logged->log, F_DUPFD, STDERR_FILENO + 1);
-    dup2(log, STDOUT_FILENO);
-    dup2(log, STDERR_FILENO);
-    if (logged->log == STDIN_FILENO || !rewind_input())
-        dup2(open("/dev/null", O_RDONLY), STDIN_FILENO);
+    prctl(PR_SET_PDEATHSIG, SIGTERM); /* For when we are killed outright. */
+    dup2(streams->log, STDOUT_FILENO);
+    dup2(streams->errors, STDERR_FILENO);
+    if (run->input || !rewind_input())
+        dup2(open(run->input ? run->input : "/dev/null", O_RDONLY), STDIN_FILENO);
     close_others_on_exec();
-    execvpe(logged->command[0], logged->command, logged->environment);
+    execvpe(run->command[0], run->command, run->environment);
 }
 
-static void wait_with_limit(struct hr_child *child, unsigned timeout_s) {
+/* Above the standard streams, of which some may be closed. */
+static int open_log(const char *path, struct hr_error *error) {
+    int opened = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_APPEND | O_CLOEXEC, 0666);
+    if (opened < 0) {
+        hr_fail(error, "cannot write %s: %s", path, g_strerror(errno));
+        return -1;
+    }
+    int moved = fcntl(opened, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    close(opened);
+    return moved;
+}
+
+static void wait_with_limit(struct hr_child *child, const struct hr_logged *run) {
     stops_asked = 0;
+    grace_s = (sig_atomic_t)run->grace_s;
     running_group = child->pid;
-    alarm(timeout_s);
+    long long limit_us = llround(ceil(run->limit_s * 1e6));
+    struct itimerval timer = {.it_value = {limit_us / G_USEC_PER_SEC, limit_us % G_USEC_PER_SEC}};
+    setitimer(ITIMER_REAL, &timer, NULL);
     if (interruption && !stops_asked)
         stop_child(interruption);
     hr_child_reap(child, 0);
@@ -86,27 +117,41 @@ static void wait_with_limit(struct hr_child *child, unsigned timeout_s) {
     alarm(0);
 }
 
-int hr_run_logged(char **command, char **environment, const char *log, unsigned timeout_s,
-                  struct hr_error *error) {
-    struct logged logged = {command, environment,
-                            open(log, O_WRONLY | O_CREAT | O_TRUNC | O_APPEND | O_CLOEXEC, 0666)};
-    if (logged.log < 0) {
-        hr_fail(error, "cannot write %s: %s", log, g_strerror(errno));
-        return STATUS_NOT_STARTED;
-    }
+static bool run_to_end(struct hr_logged *run, struct hr_child *child, struct hr_error *error) {
+    struct streams streams = {run, open_log(run->log, error), -1};
+    if (streams.log < 0)
+        return false;
+    streams.errors = run->errors ? open_log(run->errors, error) : streams.log;
+    continued = 0;
+    gint64 start_us = g_get_monotonic_time();
+    bool started =
+        streams.errors >= 0 && hr_child_start(run->command[0], exec_logged, &streams, child, error);
+    if (started)
+        wait_with_limit(child, run);
+    run->elapsed_s = (double)(g_get_monotonic_time() - start_us) / G_USEC_PER_SEC;
+    run->was_suspended = continued;
+    close(streams.log);
+    if (run->errors && streams.errors >= 0)
+        close(streams.errors);
+    return started;
+}
+
+int hr_run_logged(struct hr_logged *run, struct hr_error *error) {
+    g_autoptr(GArray) earlier = hr_adopt_orphans();
     struct hr_child child;
-    bool started = hr_child_start(command[0], exec_logged, &logged, &child, error);
-    close(logged.log);
-    if (!started)
+    if (!run_to_end(run, &child, error))
         return STATUS_NOT_STARTED;
-    wait_with_limit(&child, timeout_s);
+    if (stops_asked || interruption || child.exit_status)
+        hr_end_orphans(earlier, stops_asked ? child.pid : 0, stops_asked > 1 ? 0 : run->grace_s);
     if (child.exec_errno) {
-        hr_fail(error, "cannot run %s: %s", command[0], g_strerror(child.exec_errno));
+        hr_fail(error, "cannot run %s: %s", run->command[0], g_strerror(child.exec_errno));
         return STATUS_NOT_STARTED;
     }
-    if (stops_asked && !interruption) {
-        hr_fail(error, "stopped at the limit of %u s", timeout_s);
-        return STATUS_TIMED_OUT;
+    run->timed_out = stops_asked && !interruption;
+    if (run->timed_out) {
+        hr_fail(error, "stopped at the limit of %.*f s", run->limit_s != floor(run->limit_s),
+                run->limit_s);
+        return HR_STATUS_TIMED_OUT;
     }
     if (child.signal)
         hr_fail(error, "killed by signal %d (%s)", child.signal, g_strsignal(child.signal));

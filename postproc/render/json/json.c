@@ -31,7 +31,10 @@ static void write_items(const struct hr_section *section, union hr_cell cell, bo
             hr_json_string(item->name, out);
             fputs(": ", out);
         }
-        hr_json_number(item->value, out);
+        if (item->text)
+            hr_json_string(item->text, out);
+        else
+            hr_json_number(item->value, out);
     }
     fputc(named ? '}' : ']', out);
 }
@@ -79,6 +82,10 @@ static char *joint(const char *before, const char *after, const char *separator)
 
 static void write_section(const struct hr_section *section, FILE *out) {
     bool record = section->shape == HR_RECORD;
+    if (record && section->row_count == 0) {
+        fputs("null", out);
+        return;
+    }
     size_t columns = section->columns->len, rows = hr_row_count(section);
     g_autoptr(GPtrArray) joints = g_ptr_array_new_with_free_func(free);
     for (size_t i = 0; i <= columns; i++)

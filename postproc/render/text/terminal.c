@@ -138,7 +138,7 @@ static void append_items(const struct hr_section *section, const struct hr_field
             hr_append_printable(text, item->name);
             g_string_append(text, ": ");
         }
-        g_string_append(text, hr_show(field->kind, item->value).text);
+        hr_append_printable(text, item->text ? item->text : hr_show(field->kind, item->value).text);
     }
 }
 

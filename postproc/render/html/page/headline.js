@@ -5,7 +5,9 @@ import {html} from "./dom.js";
 import {counted, show, showFigure} from "./format.js";
 import {columnHelp, withTip} from "./tip.js";
 
-const KICKERS = {report: "Performance report", scaling: "Scaling study", compare: "Comparison"};
+const KICKERS = {
+  report: "Performance report", scaling: "Scaling study", compare: "Comparison", tune: "Tuning",
+};
 
 // A tile shows one cell, under a label that stands without its table.
 function tile(sectionKey, row, key, label, target = sectionKey) {
