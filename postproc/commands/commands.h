@@ -7,6 +7,7 @@ int hr_command_count(int argc, char **argv);
 int hr_command_report(int argc, char **argv);
 int hr_command_recover(int argc, char **argv);
 int hr_command_doctor(int argc, char **argv);
+int hr_command_tune(int argc, char **argv);
 int hr_command_sweep(int argc, char **argv);
 int hr_command_scaling(int argc, char **argv);
 int hr_command_compare(int argc, char **argv);

@@ -13,6 +13,7 @@ static const struct {
 } commands[] = {
     {"run", hr_command_run, "Run a command and profile it"},
     {"report", hr_command_report, "Show where the time went and what to change"},
+    {"tune", hr_command_tune, "Try settings that need no rebuild, and measure what they gain"},
     {"sweep", hr_command_sweep, "Profile a command at several numbers of threads and ranks"},
     {"scaling", hr_command_scaling, "Show how a program scales, and how many threads to use"},
     {"compare", hr_command_compare, "Compare runs, and tell changes from noise"},

@@ -1,7 +1,9 @@
-# Starts programs: children, the preload, launchers, sweeps and callgrind.
+# Starts programs: children, the preload, launchers, sweeps, tunings and callgrind.
 hr_layer(postproc/launch
-  USES postproc/analysis/run
+  USES postproc/analysis/tuning
   SOURCES child.c closing.c ledger.c outcome.c preload.c setting.c witness.c count/callgrind.c
           count/gather.c count/launcher.c count/module.c count/task.c
           sweep/allocation.c sweep/attempt.c sweep/launcher.c sweep/placeholders.c
-          sweep/logged.c sweep/orphans.c sweep/plan.c)
+          sweep/logged.c sweep/orphans.c sweep/plan.c
+          tune/folder.c tune/journal.c tune/libraries.c tune/runs.c tune/script.c tune/selection.c
+          tune/subject.c)

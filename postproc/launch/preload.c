@@ -126,18 +126,17 @@ void hr_forward_by_environment(char **names, char ***environment) {
 
 char *hr_forwarding_script(char **names) {
     g_autofree char *commas = g_strjoinv(",", names), *semicolons = g_strjoinv(";", names);
-    GString *script = g_string_new(
-        "if [ -n \"${@list+set}\" ]; then\n"
-        "    export @list=\"${@list:+$@list;}@semicolons\"\n"
-        "else\n"
-        "    export @four=\"${@four:+$@four;}@semicolons\"\n"
-        "    export @five=\"${@five:-" OPEN_MPI_5_DEFAULT "},@commas\"\n"
-        "fi\n"
-        "case ${SLURM_EXPORT_ENV-ALL} in\n"
-        "[Aa][Ll][Ll]*) ;;\n"
-        "'' | [Nn][Oo][Nn][Ee]) export SLURM_EXPORT_ENV=@commas ;;\n"
-        "*) export SLURM_EXPORT_ENV=\"$SLURM_EXPORT_ENV,@commas\" ;;\n"
-        "esac\n");
+    GString *script = g_string_new("if [ -n \"${@list+set}\" ]; then\n"
+                                   "    export @list=\"${@list:+$@list;}@semicolons\"\n"
+                                   "else\n"
+                                   "    export @four=\"${@four:+$@four;}@semicolons\"\n"
+                                   "    export @five=\"${@five:-" OPEN_MPI_5_DEFAULT "},@commas\"\n"
+                                   "fi\n"
+                                   "case ${SLURM_EXPORT_ENV-ALL} in\n"
+                                   "[Aa][Ll][Ll]*) ;;\n"
+                                   "'' | [Nn][Oo][Nn][Ee]) export SLURM_EXPORT_ENV=@commas ;;\n"
+                                   "*) export SLURM_EXPORT_ENV=\"$SLURM_EXPORT_ENV,@commas\" ;;\n"
+                                   "esac\n");
     g_string_replace(script, "@list", "OMPI_MCA_" OPEN_MPI_LIST, 0);
     g_string_replace(script, "@four", OPEN_MPI_4_LIST, 0);
     g_string_replace(script, "@five", OPEN_MPI_5_LIST, 0);

@@ -1,7 +1,7 @@
 # Every view, of one run or of several.
 hr_layer(postproc/views
-  USES postproc/analysis/sets postproc/analysis/source postproc/document
-  SOURCES flames.c function_id.c compare/paths.c report/flames.c scaling/paths.c
+  USES postproc/analysis/sets postproc/analysis/source postproc/analysis/tuning postproc/document
+  SOURCES flames.c function_id.c tune.c compare/paths.c report/flames.c scaling/paths.c
           report/memory.c report/page_faults.c
           metric_fields.c side_by_side.c compare/changes.c compare/functions.c compare/metrics.c
           compare/verdict.c report/build.c report/columns.c report/counters.c report/counts.c

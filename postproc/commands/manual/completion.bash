@@ -38,6 +38,8 @@ _headroom() {
     --view) choices=$(_headroom_listed Views <<<"$help") ;;
     -f | --format) choices=$(_headroom_formats <<<"$help") ;;
     --sort) choices="hits name" ;;
+    --try) choices="all $(sed -n 's/^\([[:alnum:]][^ ]*\) .*/\1/p' \
+        "$(dirname "$(realpath "$(command -v "$program")")")/../share/headroom/candidates.txt")" ;;
     --launcher) choices="srun mpirun none" ;;
     *)
         # With no reply, bash offers files.

@@ -1,0 +1,210 @@
+#include "postproc/launch/tune/runs.h"
+
+#include "postproc/launch/sweep/logged.h"
+#include "postproc/launch/tune/folder.h"
+#include "postproc/launch/tune/journal.h"
+#include "postproc/util/complain.h"
+#include "postproc/util/words.h"
+#include "runtime/format/spool.h"
+
+#include <fcntl.h>
+#include <math.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { GRACE_S = 3, LAST_LINE_BYTES = 200 };
+static const double CHECK_LIMIT_FACTOR = 10, CHECK_LIMIT_SLACK_S = 10;
+#define FIRST "first"
+
+static double used_s(const struct hr_sitting *sitting) {
+    return (double)(g_get_monotonic_time() - sitting->start_us) / G_USEC_PER_SEC;
+}
+
+static double left_s(void *context) {
+    const struct hr_sitting *sitting = context;
+    return sitting->is_broken || hr_interruption() ? -1 : sitting->budget_s - used_s(sitting);
+}
+
+/* Each choice keeps only its latest logs. A combination's name may be too long for a file. */
+static char *log_path(const struct hr_sitting *sitting, const char *name, const char *ending) {
+    g_autofree char *file = g_strdup_printf("%.200s.%s", name, ending);
+    return g_build_filename(sitting->folder, "logs", file, NULL);
+}
+
+/* Adds the last line of a log, which usually has the cause, and says where the rest is. */
+static void cite_log(const char *errors, const char *output, struct hr_error *failure) {
+    struct stat status;
+    const char *path = !stat(errors, &status) && status.st_size > 0 ? errors : output;
+    char tail[LAST_LINE_BYTES + 1] = "";
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    bool has_text =
+        file >= 0 && !fstat(file, &status) &&
+        pread(file, tail, LAST_LINE_BYTES, MAX(status.st_size - LAST_LINE_BYTES, 0)) > 0;
+    if (file >= 0)
+        close(file);
+    const char *newline = strrchr(g_strchomp(tail), '\n'), *line = newline ? newline + 1 : tail;
+    if (g_regex_match_simple("[a-zA-Z]", line, G_REGEX_RAW, 0))
+        hr_fail(failure, "%s, after \"%s\"", failure->message, line);
+    if (has_text)
+        hr_fail(failure, "%s; see %s", failure->message, path);
+}
+
+/* Slurm ends a job's steps before it signals the script. That is no failure of theirs. */
+static void await_interruption(void) {
+    int waits = g_getenv("SLURM_JOB_ID") ? 200 : 5;
+    while (waits-- > 0 && !hr_interruption())
+        g_usleep(10000);
+}
+
+static enum hr_ending run_within_budget(struct hr_sitting *sitting, struct hr_logged *run,
+                                        double limit_s, struct hr_error *failure) {
+    int status = 0;
+    do {
+        double budget_s = left_s(sitting);
+        if (budget_s <= 0)
+            return HR_ABANDONED;
+        run->limit_s = fmin(limit_s, budget_s);
+        run->grace_s = GRACE_S;
+        status = hr_run_logged(run, failure);
+    } while (run->was_suspended);
+    if (status != 0 && !run->timed_out)
+        await_interruption();
+    /* A program that is told to stop may well do so in good order, with half of its work done. */
+    if (hr_interruption() || (run->timed_out && run->limit_s < limit_s))
+        return HR_ABANDONED;
+    if (status == 0)
+        return HR_RAN;
+    if (!run->timed_out)
+        cite_log(run->errors ? run->errors : run->log, run->log, failure);
+    return run->timed_out ? HR_CUT_OFF : HR_FAILED;
+}
+
+static void name_log(char ***environment, const char *variable, const struct hr_sitting *sitting,
+                     const char *name, const char *ending) {
+    g_autofree char *path = log_path(sitting, name, ending);
+    g_autofree char *absolute = g_canonicalize_filename(path, NULL);
+    *environment = g_environ_setenv(*environment, variable, absolute, true);
+}
+
+static enum hr_ending check_run(struct hr_sitting *sitting, hr_choice choice, const char *name,
+                                struct hr_error *failure) {
+    g_auto(GStrv) environment = hr_environment_of(sitting->subject, choice);
+    name_log(&environment, "TUNE_OUTPUT", sitting, name, "out");
+    name_log(&environment, "TUNE_ERRORS", sitting, name, "err");
+    name_log(&environment, "TUNE_REFERENCE", sitting, FIRST, "out");
+    g_autofree char *output = log_path(sitting, name, "out");
+    g_autofree char *log = log_path(sitting, name, "check");
+    struct hr_logged run = {(char *[]){"/bin/sh", "-c", (char *)sitting->check, NULL}, environment,
+                            log, .input = output};
+    double limit_s =
+        choice ? CHECK_LIMIT_FACTOR * sitting->check_s + CHECK_LIMIT_SLACK_S : INFINITY;
+    enum hr_ending ending = run_within_budget(sitting, &run, limit_s, failure);
+    if (!choice)
+        sitting->check_s = run.elapsed_s;
+    return ending == HR_RAN || ending == HR_ABANDONED ? ending : HR_FAILED_CHECK;
+}
+
+/* Finishes the line of progress that the caller has begun. */
+static enum hr_ending run_and_check(struct hr_sitting *sitting, char **command, hr_choice choice,
+                                    const char *name, double limit_s, double *seconds,
+                                    struct hr_error *failure) {
+    g_auto(GStrv) environment = hr_environment_of(sitting->subject, choice);
+    g_autofree char *output = log_path(sitting, name, "out");
+    g_autofree char *errors = log_path(sitting, name, "err");
+    struct hr_logged run = {command, environment, output, errors, .input = sitting->input};
+    enum hr_ending ending = run_within_budget(sitting, &run, limit_s, failure);
+    if (ending == HR_RAN && sitting->check)
+        ending = check_run(sitting, choice, name, failure);
+    if (ending == HR_RAN) {
+        *seconds = run.elapsed_s;
+        hr_tell("%s", hr_show(HR_KIND_SECONDS, *seconds).text);
+    } else if (ending == HR_ABANDONED) {
+        hr_tell("%s", hr_interruption() ? "interrupted" : "stopped at the end of the budget");
+    } else {
+        hr_tell("%s", ending == HR_CUT_OFF  ? "cut off"
+                      : ending == HR_FAILED ? "failed"
+                                            : "failed the check");
+    }
+    if (choice || ending == HR_RAN || ending == HR_ABANDONED)
+        return ending;
+    sitting->is_broken = true;
+    hr_fail(&sitting->error, "%s with no setting changed%s: %s",
+            ending == HR_FAILED_CHECK ? "the check fails" : "the command fails",
+            g_str_equal(name, FIRST) ? "" : ", though it did not at first", failure->message);
+    return HR_ABANDONED;
+}
+
+static void begin_line(const struct hr_sitting *sitting, const char *what, const char *name) {
+    fprintf(stderr, "[%.0f/%.0f s] %s %s: ", used_s(sitting), sitting->budget_s, what, name);
+}
+
+static enum hr_ending run_choice(void *context, enum hr_stage stage, hr_choice choice,
+                                 double limit_s, double *seconds, struct hr_error *failure) {
+    static const char *const doing[HR_STAGE_COUNT] = {"warm up", "screen", "combine", "confirm"};
+    struct hr_sitting *sitting = context;
+    g_auto(GStrv) command = hr_command_of(sitting->subject, choice);
+    g_autofree char *name = hr_choice_name(sitting->subject->tried, choice);
+    begin_line(sitting, doing[stage], name);
+    return run_and_check(sitting, command, choice, name, limit_s, seconds, failure);
+}
+
+static void keep_timing(void *context, const struct hr_timing *timing) {
+    struct hr_sitting *sitting = context;
+    g_autofree char *journal = g_build_filename(sitting->folder, HR_JOURNAL_NAME, NULL);
+    sitting->is_broken |=
+        !hr_journal_add(journal, sitting->subject->tried, timing, &sitting->error);
+}
+
+struct hr_runner hr_runner_of(struct hr_sitting *sitting) {
+    return (struct hr_runner){run_choice, left_s, keep_timing, sitting};
+}
+
+/* `headroom run` before the baseline's command. */
+static GStrv profiling_command(const struct hr_subject *subject, const char *scratch) {
+    g_autoptr(GString) output = g_string_new(scratch);
+    g_string_replace(output, "%", "%%", 0);
+    g_string_append(output, "/" HR_PROFILE_NAME);
+    g_autofree char *self = g_file_read_link("/proc/self/exe", NULL);
+    g_auto(GStrv) command = hr_command_of(subject, 0);
+    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+    g_strv_builder_add_many(words, self ? self : "headroom", "run", "--quiet", "-o", output->str,
+                            "--", NULL);
+    g_strv_builder_addv(words, (const char **)command);
+    return g_strv_builder_end(words);
+}
+
+/* A script may run several programs. The largest profile stands in for the longest run. It moves to
+ * `kept`, unless that is NULL, and the rest goes. */
+static void empty_scratch(const char *scratch, const char *kept) {
+    g_autoptr(GDir) folder = g_dir_open(scratch, 0, NULL);
+    off_t largest = 0;
+    for (const char *name; folder && (name = g_dir_read_name(folder));) {
+        g_autofree char *path = g_build_filename(scratch, name, NULL);
+        struct stat status;
+        if (kept && g_str_has_suffix(name, ".h5") && !stat(path, &status) &&
+            status.st_size > largest && !rename(path, kept))
+            largest = status.st_size;
+        else if (unlink(path))
+            hr_spool_remove(path);
+    }
+    rmdir(scratch);
+}
+
+bool hr_make_first_run(struct hr_sitting *sitting) {
+    g_autofree char *folder = g_canonicalize_filename(sitting->folder, NULL);
+    g_autofree char *scratch = g_build_filename(folder, ".first", NULL);
+    g_autofree char *profile = g_build_filename(folder, HR_PROFILE_NAME, NULL);
+    g_autofree char *journal = g_build_filename(folder, HR_JOURNAL_NAME, NULL);
+    g_auto(GStrv) command = profiling_command(sitting->subject, scratch);
+    empty_scratch(scratch, NULL);
+    g_mkdir_with_parents(scratch, 0777);
+    double run_s = 0;
+    struct hr_error failure;
+    begin_line(sitting, "profile", "baseline");
+    bool ran = run_and_check(sitting, command, 0, FIRST, INFINITY, &run_s, &failure) == HR_RAN;
+    empty_scratch(scratch, ran ? profile : NULL);
+    if (ran && !hr_journal_start(journal, run_s, sitting->check_s, &sitting->error))
+        sitting->is_broken = true;
+    return ran && !sitting->is_broken;
+}

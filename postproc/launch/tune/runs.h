@@ -1,0 +1,27 @@
+/* Makes the runs of one sitting, checks them, and shows the progress. */
+#ifndef HR_POSTPROC_LAUNCH_TUNE_RUNS_H
+#define HR_POSTPROC_LAUNCH_TUNE_RUNS_H
+
+#include "postproc/analysis/tuning/stopwatch.h"
+#include "postproc/launch/tune/subject.h"
+
+#define HR_PROFILE_NAME "profile.h5"
+
+struct hr_sitting {
+    const struct hr_subject *subject;
+    const char *folder;
+    const char *input, *check; /* May be NULL. */
+    gint64 start_us;
+    double budget_s;
+
+    double check_s;        /* What the latest check of the baseline took. */
+    bool is_broken;        /* The baseline failed, or the journal cannot be written, */
+    struct hr_error error; /* and then this says so. */
+};
+
+/* Profiles the baseline, and starts the journal. False if it did not end well, or in time. */
+bool hr_make_first_run(struct hr_sitting *sitting);
+
+struct hr_runner hr_runner_of(struct hr_sitting *sitting);
+
+#endif
