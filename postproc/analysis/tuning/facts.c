@@ -15,18 +15,22 @@ static const double NOTICEABLE = 0.03;
 static const int64_t LARGE_BYTES = 64 << 20;
 
 /* The kinds of finding that a setting could have a bearing on. */
-static const char *const kinds[] = {
-    "allocator",      "cpu_quota",       "displaced",        "file_io",       "first_touch",
-    "gpu_wait",       "locks",           "memory_bound",     "memory_growth", "mpi_io",
-    "network",        "openmp_overhead", "oversubscribed",   "page_faults",   "polling",
-    "rank_imbalance", "serial_code",     "serialisation",    "shared_core",   "slow_library",
-    "spans_numa",     "system_calls",    "thread_imbalance", "unbound",       NULL};
+static const char kinds[] =
+    "allocator, blas_kernels, blas_threads, cpu_quota, displaced, file_io, first_touch, gpu_wait, "
+    "locks, memory_bound, memory_growth, mpi_io, network, openmp_overhead, oversubscribed, "
+    "page_faults, polling, rank_imbalance, serial_code, serialisation, shared_core, slow_library, "
+    "spans_numa, system_calls, thread_imbalance, unbound";
 
-/* Faults of a first touch share their kind with repeated ones, but need another remedy. */
+/* Where findings of one kind need different remedies, each has a name of its own here. */
 static const char *kind_of(const struct hr_finding *finding) {
-    bool first =
-        g_str_equal(finding->kind, "page_faults") && strstr(finding->title->str, "first touch");
-    return first ? "first_touch" : finding->kind;
+    bool is_library = g_str_equal(finding->kind, "slow_library");
+    if (is_library && g_str_equal(finding->view, "threads"))
+        return "blas_threads";
+    if (is_library && strstr(finding->advice->str, "OPENBLAS_CORETYPE="))
+        return "blas_kernels";
+    if (g_str_equal(finding->kind, "page_faults") && strstr(finding->title->str, "first touch"))
+        return "first_touch";
+    return finding->kind;
 }
 
 static const struct hr_finding *finding_of(const struct hr_run_model *run, const char *kind) {
@@ -34,6 +38,17 @@ static const struct hr_finding *finding_of(const struct hr_run_model *run, const
     for (guint i = 0; findings && i < findings->len; i++)
         if (g_str_equal(kind_of(findings->pdata[i]), kind))
             return findings->pdata[i];
+    return NULL;
+}
+
+char *hr_advised_value(const struct hr_run_model *run, const char *variable) {
+    const GPtrArray *findings = run ? hr_findings_of(run) : NULL;
+    g_autofree char *start = g_strconcat(" ", variable, "=", NULL);
+    for (guint i = 0; findings && i < findings->len; i++) {
+        const char *found = strstr(((struct hr_finding *)findings->pdata[i])->advice->str, start);
+        if (found)
+            return g_strndup(found + strlen(start), strcspn(found + strlen(start), " ,."));
+    }
     return NULL;
 }
 
@@ -93,7 +108,8 @@ static bool spends_time_in(const struct hr_run_model *run, const char *library_p
 
 /* Not one with 64-bit integers, whose callers would get wrong results from any other. */
 static bool has_blas(const struct hr_run_model *run) {
-    return spends_time_in(run, "^lib(?!.*64)(c?blas|lapack|openblas|blis|flexiblas|[st]?atlas)");
+    return spends_time_in(
+        run, "^lib(?!.*64)(c?blas|gslcblas|lapack|openblas|blis|flexiblas|[st]?atlas)");
 }
 
 static bool has_threaded_blas(const struct hr_run_model *run) {
@@ -153,11 +169,10 @@ bool hr_check_fact_name(const char *name, struct hr_error *error) {
             return true;
         g_string_append_printf(names, "%s, ", traits[i].name);
     }
-    if (g_strv_contains(kinds, name) || g_str_has_prefix(name, USES))
-        return true;
-    g_autofree char *findings = g_strjoinv(", ", (char **)kinds);
-    return hr_fail(error, "there is no fact \"%.100s\"; choose from %s" USES "LIBRARY, %s", name,
-                   names->str, findings);
+    g_auto(GStrv) findings = g_strsplit(kinds, ", ", -1);
+    return g_strv_contains((const char *const *)findings, name) || g_str_has_prefix(name, USES) ||
+           hr_fail(error, "there is no fact \"%.100s\"; choose from %s" USES "LIBRARY, %s", name,
+                   names->str, kinds);
 }
 
 bool hr_fact_holds(const struct hr_run_model *run, const char *name) {

@@ -17,6 +17,9 @@ bool hr_needs_are_met(const struct hr_run_model *run, const struct hr_candidate 
 /* Whether it is worth a try. Sets its `reason` and predictions. */
 bool hr_suggest(const struct hr_run_model *run, struct hr_candidate *candidate);
 
+/* The value that some finding's advice gives a variable, or NULL. The caller frees it. */
+char *hr_advised_value(const struct hr_run_model *run, const char *variable);
+
 /* The most threads that a rank has, and the cores that there are for each rank; 0 if unknown. */
 int hr_threads_of_a_rank(const struct hr_run_model *run);
 int hr_cores_of_a_rank(const struct hr_run_model *run);

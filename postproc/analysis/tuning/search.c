@@ -10,12 +10,14 @@ enum {
     CLEAR_RUNS = 2,   /* Of screening, for a candidate whose gain is plain. */
     MOST_RUNS = 6,    /* For any other. */
     FEWEST_PAIRS = 3, /* To compare two choices, unless the budget ends after two. */
-    USUAL_PAIRS = 5,  /* To confirm, so that the range is of some use. */
+    USUAL_PAIRS = 5,  /* To confirm, unless the range is narrow before that. */
     MOST_PAIRS_TO_COMBINE = 6,
     MOST_PAIRS = 16,
     MOST_FINALISTS = 2,
 };
 static const double ASSUMED_NOISE = 0.05, LEAST_NOISE = 0.005;
+/* Of the gain, either way. */
+static const double NARROW_RANGE = 0.15;
 /* Each finalist is tested again after each pair, so each test gets a part of the false alarms. The
  * unit test simulates what they come to. */
 static const double CONFIRMING_P = HR_FALSE_ALARM_RATE / 5, COMBINING_P = HR_FALSE_ALARM_RATE;
@@ -53,12 +55,14 @@ static bool is_promising(const struct search *search, const struct entry *entry)
     return !entry->is_out && gain_of(entry) >= fmax(least_gain(), error_of(search, entry));
 }
 
-/* Of the promising candidates among these, the fastest; -1 if there is none. */
+/* Of the promising candidates among these, the fastest; -1 if there is none. A near tie goes to
+ * the earlier, since the table starts with plain settings, which are safer than libraries. */
 static int leader_among(const struct search *search, hr_choice among) {
     int leader = -1;
     for (guint i = 0; i < search->candidates->len; i++)
         if ((among & HR_ONLY(i)) && is_promising(search, &search->entries[i]) &&
-            (leader < 0 || gain_of(&search->entries[i]) > gain_of(&search->entries[leader])))
+            (leader < 0 ||
+             gain_of(&search->entries[i]) > gain_of(&search->entries[leader]) + least_gain()))
             leader = (int)i;
     return leader;
 }
@@ -240,10 +244,16 @@ static hr_choice combine(struct search *search, int leader) {
     return choice;
 }
 
+static bool is_confirmed(const struct duel *duel) {
+    bool is_narrow = duel->low > (1 - NARROW_RANGE) * duel->gain;
+    return has_won(duel, CONFIRMING_P) &&
+           duel->logs.count >= (is_narrow ? FEWEST_PAIRS : USUAL_PAIRS);
+}
+
 static enum hr_fate confirm(struct search *search, hr_choice choice) {
     struct duel duel = {0};
     while (duel.state == GOING && duel.logs.count < MOST_PAIRS && !has_lost(&duel) &&
-           !(duel.logs.count >= USUAL_PAIRS && has_won(&duel, CONFIRMING_P))) {
+           !is_confirmed(&duel)) {
         bool was_cut_short = search->result.is_cut_short;
         add_pair(search, &duel,
                  hr_time_pair(search->watch, HR_CONFIRMING, choice, 0, duel.logs.count, 0));

@@ -76,7 +76,7 @@ static bool run_once(struct hr_stopwatch *watch, struct hr_timing *timing, hr_ch
         timing->failed = choice;
         timing->failure = g_strdup(failure.message);
     }
-    watch->runs_since_baseline = choice ? watch->runs_since_baseline + 1 : 0;
+    watch->since_baseline_s = choice ? watch->since_baseline_s + *seconds : 0;
     if (!choice && timing->ending == HR_RAN && timing->stage != HR_WARMING) {
         g_array_append_val(watch->baselines_s, *seconds);
         watch->run_s = recent_baseline_s(watch->baselines_s);
@@ -112,8 +112,9 @@ static const struct hr_timing *keep(struct hr_stopwatch *watch, struct hr_timing
 const struct hr_timing *hr_time_alone(struct hr_stopwatch *watch, hr_choice choice, size_t index,
                                       size_t rivals, double reserve_s) {
     const struct hr_timing *known = hr_known_timing(watch, HR_SCREENING, choice, 0, index);
-    bool is_due = watch->baselines_s->len == 0 ||
-                  watch->runs_since_baseline >= MIN(rivals, RUNS_BETWEEN_BASELINES);
+    /* By time and not by count, or a slow baseline would eat the budget of much faster rivals. */
+    double interval_s = ((double)MIN(rivals, RUNS_BETWEEN_BASELINES) - 0.5) * watch->run_s;
+    bool is_due = watch->baselines_s->len == 0 || watch->since_baseline_s >= interval_s;
     double cost_s = hr_expected_cost_s(watch, choice) + (is_due ? hr_expected_cost_s(watch, 0) : 0);
     if (known || !get_ready(watch, cost_s + reserve_s))
         return known;

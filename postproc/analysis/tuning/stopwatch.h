@@ -46,7 +46,7 @@ typedef struct hr_stopwatch {
     bool is_warm; /* The command has run, so its files are cached. */
     bool abandoned;
     GArray *baselines_s;
-    size_t runs_since_baseline;
+    double since_baseline_s;
 } hr_stopwatch;
 
 void hr_stopwatch_init(struct hr_stopwatch *watch);

@@ -55,7 +55,7 @@ bool hr_insist_on_candidates(GPtrArray *table, const char *list, struct hr_error
     return true;
 }
 
-/* False if one of them stands for a count that is not known. */
+/* False if one of them stands for a value that is not known. */
 static bool fill_placeholders(struct hr_candidate *candidate, const struct hr_run_model *run) {
     const struct {
         const char *text;
@@ -71,6 +71,10 @@ static bool fill_placeholders(struct hr_candidate *candidate, const struct hr_ru
             if (g_string_replace(filled, placeholders[i].text, count, 0) && !placeholders[i].count)
                 known = false;
         }
+        g_autofree char *variable = g_strndup(*setting, strcspn(*setting, "="));
+        g_autofree char *advised = hr_advised_value(run, variable);
+        if (g_string_replace(filled, "{advised}", advised ? advised : "", 0) && !advised)
+            known = false;
         g_free(*setting);
         *setting = g_string_free(filled, false);
     }

@@ -21,11 +21,10 @@ static void drop_own_preload(void) {
         g_unsetenv("LD_PRELOAD");
 }
 
-static bool mentions(const char *const *words, const char *pattern) {
-    for (; *words; words++)
-        if (g_regex_match_simple(pattern, *words, G_REGEX_RAW | G_REGEX_CASELESS, 0))
-            return true;
-    return false;
+static bool has_placeholders(const char *const *command) {
+    g_autoptr(GPtrArray) filled = g_ptr_array_new_null_terminated(0, g_free, true);
+    hr_append_filled(filled, command, (struct hr_job_layout){1, 1});
+    return !g_strv_equal(command, (const char *const *)filled->pdata);
 }
 
 /* Of those with the most cores, the one with today's OMP_NUM_THREADS, or else the fewest threads.
@@ -49,17 +48,16 @@ bool hr_subject_init(struct hr_subject *subject, const char *const *command,
                                    .tried = g_ptr_array_new_with_free_func(hr_candidate_free)};
     drop_own_preload();
     if (!options->ranks && !options->threads && !options->cores)
-        return !(options->launcher ||
-                 mentions(command, "(?<![$])[{] *(ranks|threads|cores) *([*][ 0-9]+)?[}]")) ||
+        return !(options->launcher || has_placeholders(command)) ||
                hr_fail(error, "say which layouts to try with --cores, --ranks or --threads");
     subject->layouts = hr_plan_layouts(options->ranks, options->threads, options->cores, error);
     if (!subject->layouts)
         return false;
     if (subject->layouts->len > HR_MAX_TRIED / 2)
         return hr_fail(error, "at most %d layouts can be tried", HR_MAX_TRIED / 2);
-    if (!options->cores && mentions(command, "(?<![$])[{] *(ranks|threads|cores) *[*]"))
-        return hr_fail(error, "with a factor in a placeholder, layouts would not do the same work; "
-                              "for weak scaling, use `headroom sweep`");
+    if (hr_sizes_grow_with_cores(command, subject->layouts))
+        return hr_fail(error, "the problem grows with the cores, so these layouts would not do the "
+                              "same work; for weak scaling, use `headroom sweep`");
     subject->baseline = baseline_among(subject->layouts);
     /* For threads alone, a sweep would use srun in an allocation. A script would not expect that.
      */

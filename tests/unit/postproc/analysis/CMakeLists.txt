@@ -1,1 +1,2 @@
 hr_unit_test(flow postproc_analysis_loops)
+hr_unit_test(search postproc_analysis_tuning)
