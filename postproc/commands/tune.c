@@ -206,6 +206,7 @@ static bool tune(struct hr_sitting *sitting, struct hr_subject *subject, GPtrArr
                                .folder = sitting->folder,
                                .is_checked = sitting->check,
                                .profile = run ? profile : NULL,
+                               .profiled_s = run && run->uses_mpi ? run->elapsed_s : NAN,
                                .tried = subject->tried,
                                .absent = absent,
                                .result = &result,

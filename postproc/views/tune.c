@@ -11,6 +11,8 @@
 static const double RUNS_TO_SCREEN = 3, RUNS_TO_CONFIRM = 12;
 /* With more noise than this, a gain that is worth having could have been missed. */
 static const double TELLING_NOISE = 0.02;
+/* Of the whole command's time. */
+static const double TELLING_START = 0.1;
 
 static struct hr_items items_of(struct hr_document *document, char **settings) {
     struct hr_items items = {0};
@@ -69,7 +71,10 @@ static int by_merit(const void *left, const void *right) {
 
 static void add_trial_notes(const struct hr_tuning *tuning, const struct hr_trial *trials,
                             struct hr_section *table) {
-    for (const struct hr_trial *trial = trials; trial < trials + table->row_count; trial++) {
+    bool has_prediction = false;
+    for (size_t row = 0; row < table->row_count; row++) {
+        const struct hr_trial *trial = &trials[row];
+        has_prediction |= candidate_of(tuning->tried, trial->choice)->predicted_high > 1;
         g_autofree char *name = hr_choice_name(tuning->tried, trial->choice);
         const char *hint = candidate_of(tuning->tried, trial->choice)->hint;
         if (trial->failure)
@@ -81,6 +86,12 @@ static void add_trial_notes(const struct hr_tuning *tuning, const struct hr_tria
         else if (hint && (trial->fate == HR_FATE_NO_GAIN || trial->fate == HR_FATE_REFUTED))
             hr_add_note(table, "%s: %s", name, hint);
     }
+    double outside_s = tuning->result->baseline_s - tuning->profiled_s;
+    if (has_prediction && outside_s > TELLING_START * tuning->result->baseline_s)
+        hr_add_note(table,
+                    "About %s of each run goes to starting and ending MPI. The measured speedups "
+                    "include that, and the predicted ones do not.",
+                    hr_show(HR_KIND_SECONDS, outside_s).text);
     g_autoptr(GString) absent = g_string_new("");
     for (guint i = 0; i < tuning->absent->len; i++)
         g_string_append_printf(absent, "%s%s", i ? ", " : "", (char *)tuning->absent->pdata[i]);

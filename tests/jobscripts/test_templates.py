@@ -8,6 +8,7 @@ import pytest
 from pytest import approx
 
 from support.harness import PASSIVE, TESTS, call, row
+from support.jobs import wait_until
 from support.sets import document
 
 HYBRID = "mpicc.openmpi -O2 -g -fopenmp -DWITH_MPI parallel.c"
@@ -115,6 +116,29 @@ def test_array_with_a_dependent_analysis(jobs, program, launcher):
     assert re.search(r"\n +1x1 .*\n +1x2 ", jobs.output(analysis))
     assert jobs.slurm.states(array) == {"COMPLETED"}
     assert "1x2" in (jobs.folder / f"array-{array}/scaling.html").read_text()
+
+
+def test_a_tuning_on_two_nodes_is_cancelled_and_resumed(jobs):
+    """Ranks on n2 are slow unless they have two threads."""
+    script = ('echo $SLURMD_NODENAME $OMP_NUM_THREADS; '
+              '[ $SLURMD_NODENAME != n2 -o $OMP_NUM_THREADS = 2 ] || sleep 0.4')
+    (jobs.folder / "headroom").mkdir()
+    unwanted = ["keep-memory", "huge-pages", "jemalloc", "tcmalloc", "mimalloc", "openblas-serial"]
+    (jobs.folder / "headroom/candidates.txt").write_text(" off\n".join([*unwanted, ""]))
+
+    def submit():
+        return jobs.submit("tune.sbatch", {"ntasks-per-node": 2},
+                           {"program": ["sh", "-c", script], "threads": "1,2",
+                            "check": "'grep -q \"n2 $OMP_NUM_THREADS\"'"},
+                           before=[f"--export=ALL,XDG_CONFIG_HOME={jobs.folder}"])
+
+    first, journal = submit(), jobs.folder / "tuning/runs.tsv"
+    wait_until(lambda: journal.exists() and "screen" in journal.read_text(), pause=0.02)
+    jobs.slurm("scancel", first)
+    assert jobs.slurm.wait(first) == {"CANCELLED"}
+    output = jobs.output(submit())
+    assert "Resuming after" in output and "failed" not in journal.read_text().partition("\n")[2]
+    assert "srun --ntasks=2 --cpus-per-task=2" in (jobs.folder / "tuning/tuned.sh").read_text()
 
 
 def test_a_sweep_in_an_allocation_goes_past_a_point_too_large(jobs, headroom, program):

@@ -132,11 +132,13 @@ static bool is_racing(const struct search *search, guint index) {
     if (led && gain + 3 * error < gain_of(led) - 3 * error_of(search, led) &&
         hr_candidates_clash(candidate, search->candidates->pdata[leader]))
         return false;
-    /* One disturbed run must not end what a finding speaks for. */
-    if (entry->runs == 1 && candidate->predicted_high >= HR_LEAST_GAIN)
+    /* One disturbed run must not end what a finding speaks for, or be all that "no gain" rests on.
+     */
+    if (entry->runs == 1 && (!led || candidate->predicted_high >= HR_LEAST_GAIN))
         return true;
+    double hope = entry->runs == 2 ? fmax(entry->gains[0], entry->gains[1]) : gain;
     bool is_clear = entry->runs >= CLEAR_RUNS && gain - 3 * error > least_gain();
-    return !is_clear && gain + error >= least_gain();
+    return !is_clear && fmax(gain + error, hope) >= least_gain();
 }
 
 static hr_choice racing(const struct search *search) {
@@ -172,9 +174,13 @@ static void screen(struct search *search) {
 
 /* ---- Two choices side by side ---- */
 
+/* Logarithms are of nanoseconds, since hr_change_between takes no negative values. */
+static const double NS = 1e9;
+
 struct duel {
     struct hr_series logs, against_logs;
     double gain, low, high, p_value; /* The range holds the gain 95 times in 100. */
+    size_t wins;                     /* Pairs with a gain worth having. */
     enum { GOING, OUT_OF_TIME, FAILED } state;
 };
 
@@ -183,12 +189,13 @@ static void add_pair(struct search *search, struct duel *duel, const struct hr_t
         duel->state = timing ? FAILED : OUT_OF_TIME;
         return;
     }
-    hr_series_add(&duel->logs, log(timing->seconds));
-    hr_series_add(&duel->against_logs, log(timing->against_s));
+    hr_series_add(&duel->logs, log(timing->seconds * NS));
+    hr_series_add(&duel->against_logs, log(timing->against_s * NS));
     struct hr_change change = hr_change_between(&duel->logs, &duel->against_logs, 0);
     double pairs = (double)duel->logs.count;
     double margin =
         pairs < 2 ? NAN : gsl_cdf_tdist_Qinv(0.025, 2 * pairs - 2) * change.sigma * sqrt(2 / pairs);
+    duel->wins += timing->against_s >= HR_LEAST_GAIN * timing->seconds;
     duel->gain = change.difference;
     duel->low = duel->gain - margin;
     duel->high = duel->gain + margin;
@@ -199,27 +206,33 @@ static bool has_won(const struct duel *duel, double p_value) {
     return duel->state != FAILED && duel->gain >= least_gain() && duel->p_value <= p_value;
 }
 
-/* More runs would hardly make it win. */
+/* More runs would hardly make it win. One disturbed run can sink the mean, so pairs count too. */
 static bool has_lost(const struct duel *duel) {
     size_t pairs = duel->logs.count;
-    return (pairs >= 2 && duel->high < least_gain()) || (pairs >= FEWEST_PAIRS && duel->gain < 0) ||
-           (pairs >= USUAL_PAIRS && duel->gain < least_gain() / 2);
+    bool is_behind = (pairs >= FEWEST_PAIRS && duel->gain < 0) ||
+                     (pairs >= USUAL_PAIRS && duel->gain < least_gain() / 2);
+    return (pairs >= 2 && duel->high < least_gain()) || (is_behind && 2 * duel->wins <= pairs);
 }
 
 static void fill_trial(struct hr_trial *trial, const struct duel *duel, double against_gain) {
     trial->runs = duel->logs.count;
-    trial->seconds = exp(duel->logs.mean);
+    trial->seconds = exp(duel->logs.mean) / NS;
     trial->speedup = exp(against_gain + duel->gain);
 }
 
-/* Whether `larger` is faster than the `choice` that it contains. */
-static bool helps(struct search *search, hr_choice choice, hr_choice larger) {
+/* `larger` against a `choice` that it contains. */
+static struct duel weigh(struct search *search, hr_choice choice, hr_choice larger) {
     struct duel duel = {0};
     while (duel.state == GOING && duel.logs.count < MOST_PAIRS_TO_COMBINE && !has_lost(&duel) &&
            !(duel.logs.count >= FEWEST_PAIRS && has_won(&duel, COMBINING_P)))
         add_pair(search, &duel,
                  hr_time_pair(search->watch, HR_COMBINING, larger, choice, duel.logs.count,
                               reserve_s(search, choice)));
+    return duel;
+}
+
+static bool helps(struct search *search, hr_choice choice, hr_choice larger) {
+    struct duel duel = weigh(search, choice, larger);
     if (duel.state == FAILED || duel.logs.count == 0)
         return false;
     double choice_gain = log(trial_of(search, choice)->speedup);
@@ -241,7 +254,15 @@ static hr_choice combine(struct search *search, int leader) {
         if (helps(search, choice, choice | HR_ONLY(next)))
             choice |= HR_ONLY(next);
     }
-    return choice;
+    /* The leader may have led by luck, so it has to earn its place too. */
+    hr_choice rest = choice & ~HR_ONLY(leader);
+    if (!rest || trial_of(search, choice)->failure)
+        return choice;
+    struct duel duel = weigh(search, rest, choice);
+    if (duel.state != GOING || has_won(&duel, COMBINING_P))
+        return choice;
+    trial_of(search, choice)->fate = HR_FATE_ADDS_NOTHING;
+    return rest;
 }
 
 static bool is_confirmed(const struct duel *duel) {
@@ -272,11 +293,19 @@ static enum hr_fate confirm(struct search *search, hr_choice choice) {
                   : duel.state == OUT_OF_TIME  ? HR_FATE_PROMISING
                                                : HR_FATE_REFUTED;
     if (trial->fate == HR_FATE_BEST)
-        search->result.baseline_s = exp(duel.against_logs.mean);
+        search->result.baseline_s = exp(duel.against_logs.mean) / NS;
     return trial->fate;
 }
 
 /* ---- The whole search ---- */
+
+/* Whether it, or one of its candidates alone, has had a run that failed. */
+static bool has_failed(struct search *search, hr_choice choice) {
+    bool failed = trial_of(search, choice)->failure;
+    for (guint i = 0; i < search->candidates->len; i++)
+        failed |= (choice & HR_ONLY(i)) && search->entries[i].is_out;
+    return failed;
+}
 
 /* Returns the winner, or 0. */
 static hr_choice find_winner(struct search *search) {
@@ -286,8 +315,7 @@ static hr_choice find_winner(struct search *search) {
         if (leader < 0)
             break;
         hr_choice choice = combine(search, leader);
-        enum hr_fate fate =
-            trial_of(search, choice)->failure ? HR_FATE_FAILED : confirm(search, choice);
+        enum hr_fate fate = has_failed(search, choice) ? HR_FATE_FAILED : confirm(search, choice);
         if (fate == HR_FATE_BEST)
             return choice;
         if (fate == HR_FATE_PROMISING)

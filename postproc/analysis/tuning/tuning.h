@@ -9,6 +9,7 @@ struct hr_tuning {
     const char *folder;      /* As the user named it. */
     bool is_checked;         /* It has a --check. */
     const char *profile;     /* NULL if there is none. */
+    double profiled_s;       /* In it, from MPI_Init to MPI_Finalize; else NaN. */
     const GPtrArray *tried;  /* struct hr_candidate */
     const GPtrArray *absent; /* The names of those that lack a library. */
     const struct hr_search_result *result;

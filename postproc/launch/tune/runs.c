@@ -13,7 +13,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { GRACE_S = 3, LAST_LINE_BYTES = 200 };
+enum { GRACE_S = 3, TAIL_BYTES = 2048 };
 static const double CHECK_LIMIT_FACTOR = 10, CHECK_LIMIT_SLACK_S = 10;
 #define FIRST "first"
 
@@ -32,22 +32,29 @@ static char *log_path(const struct hr_sitting *sitting, const char *name, const 
     return g_build_filename(sitting->folder, "logs", file, NULL);
 }
 
-/* Adds the last line of a log, which usually has the cause, and says where the rest is. */
-static void cite_log(const char *errors, const char *output, struct hr_error *failure) {
+/* The last line with words in it, but for our own remark on the profile. The caller frees it. */
+static char *last_line_of(const char *path) {
+    char tail[TAIL_BYTES + 1] = "";
     struct stat status;
-    const char *path = !stat(errors, &status) && status.st_size > 0 ? errors : output;
-    char tail[LAST_LINE_BYTES + 1] = "";
     int file = open(path, O_RDONLY | O_CLOEXEC);
-    bool has_text =
-        file >= 0 && !fstat(file, &status) &&
-        pread(file, tail, LAST_LINE_BYTES, MAX(status.st_size - LAST_LINE_BYTES, 0)) > 0;
+    bool has_text = file >= 0 && !fstat(file, &status) &&
+                    pread(file, tail, TAIL_BYTES, MAX(status.st_size - TAIL_BYTES, 0)) > 0;
     if (file >= 0)
         close(file);
-    const char *newline = strrchr(g_strchomp(tail), '\n'), *line = newline ? newline + 1 : tail;
-    if (g_regex_match_simple("[a-zA-Z]", line, G_REGEX_RAW, 0))
-        hr_fail(failure, "%s, after \"%s\"", failure->message, line);
-    if (has_text)
-        hr_fail(failure, "%s; see %s", failure->message, path);
+    g_auto(GStrv) lines = g_strsplit(tail, "\n", -1);
+    for (guint i = has_text ? g_strv_length(lines) : 0; i-- > 0;)
+        if (g_regex_match_simple("^(?!headroom: no profile).*[a-zA-Z]", lines[i], G_REGEX_RAW, 0))
+            return g_strdup(g_strstrip(lines[i]));
+    return NULL;
+}
+
+/* The last line of a log usually has the cause. */
+static void cite_logs(const struct hr_logged *run, struct hr_error *failure) {
+    g_autofree char *complaint = run->errors ? last_line_of(run->errors) : NULL;
+    g_autofree char *output = last_line_of(run->log);
+    if (complaint || output)
+        hr_fail(failure, "%s, after \"%.200s\"; see %s", failure->message,
+                complaint ? complaint : output, complaint ? run->errors : run->log);
 }
 
 /* Slurm ends a job's steps before it signals the script. That is no failure of theirs. */
@@ -76,7 +83,7 @@ static enum hr_ending run_within_budget(struct hr_sitting *sitting, struct hr_lo
     if (status == 0)
         return HR_RAN;
     if (!run->timed_out)
-        cite_log(run->errors ? run->errors : run->log, run->log, failure);
+        cite_logs(run, failure);
     return run->timed_out ? HR_CUT_OFF : HR_FAILED;
 }
 
