@@ -12,6 +12,8 @@
 static const double NOTICEABLE = 0.1;
 /* A likely speedup from which one that cannot be promised still ranks among the measured. */
 static const double WORTH_TRYING = 1.1;
+/* A tuned BLAS has more to set up in each call, which on tiny data adds this much time. */
+static const double SLOWER_AT_WORST = 0.5;
 
 enum end { LOW, LIKELY, HIGH, END_COUNT };
 
@@ -144,18 +146,20 @@ static void find_plain(struct hr_finder *finder) {
     const struct hr_catalogue *catalogue = hr_catalogue_of(run);
     const struct hr_routine *routine = &catalogue->routines[catalogue->routine_of_function[top]];
     g_free(hr_locate_finding_in(finding, routine));
+    double share = fmin(hr_share_of_threads(finder->run, all_s), 1);
+    if (finding->speedup_low < HR_WORTH_MENTIONING && isnan(finding->speedup))
+        finding->speedup_low = 1 / (1 + share * SLOWER_AT_WORST);
     hr_add_sentence(finding->evidence,
                     "The BLAS in %s works in plain loops, and takes %s of the threads' time, most "
                     "in %s.",
-                    routine->library->name,
-                    HR_PERCENT(fmin(hr_share_of_threads(finder->run, all_s), 1)), routine->name);
+                    routine->library->name, HR_PERCENT(share), routine->name);
     if (level_s[3] - small_s > all_s / 2)
         hr_tell_range(finder, finding,
                       "A tuned one is many times faster on matrices, unless they are very small or "
                       "thin. Their sizes are not recorded");
     else if (small_s > all_s / 4)
         hr_tell_range(finder, finding,
-                      "The matrices seem small, and on those a tuned one may be no faster");
+                      "The matrices seem small, and on those a tuned one may even be slower");
     else
         hr_tell_range(finder, finding,
                       "Much of that is on vectors, where a tuned one gains only if they fit in the "

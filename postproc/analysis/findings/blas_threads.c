@@ -11,6 +11,8 @@ static const double NOTICEABLE_SPIN = 0.1;
 /* Of all CPU time. A pool with less, such as one that only spins at the start, explains no waits.
  */
 static const double BUSY_POOL = 0.15;
+/* Of its cores' time. A job that had this much was not held back by other processes. */
+static const double FILLED = 0.85;
 
 static const char *variable_of(const struct hr_blas_threads *threads) {
     if (threads->kind == HR_BLAS_MKL)
@@ -44,19 +46,25 @@ static int cores_for_each_rank(const struct hr_run_model *run) {
 }
 
 /* Those losses are how the crowding shows, and go with it. */
-static void withdraw_symptoms(struct hr_finder *finder) {
+static void withdraw_symptoms(struct hr_finder *finder, bool is_alone) {
     static const char *const kinds[] = {
         "oversubscribed",   "shared_core",     "unbound",     "locks",
         "thread_imbalance", "openmp_overhead", "serial_code", "system_calls",
         "rank_imbalance",   "serialisation",   NULL};
-    for (unsigned i = finder->findings->len; i-- > 0;)
-        if (g_strv_contains(kinds, ((struct hr_finding *)finder->findings->pdata[i])->kind))
+    for (unsigned i = finder->findings->len; i-- > 0;) {
+        const struct hr_finding *finding = finder->findings->pdata[i];
+        if (g_strv_contains(kinds, finding->kind) ||
+            (is_alone && finding->saves == HR_SAVES_CORE_WAITS))
             g_ptr_array_remove_index(finder->findings, i);
+    }
 }
 
 /* Then the wait for cores is not all the job's own doing. */
-static bool has_other_load(const struct hr_run_model *run) {
+static bool has_other_load(const struct hr_run_model *run, int cores) {
     const struct hr_placement *placement = hr_placement_of(run);
+    /* Threads that yield to each other can look as if others had kept them from their cores. */
+    if (placement->cpu_s >= FILLED * run->elapsed_s * cores * (double)run->rank_count)
+        return false;
     for (size_t i = 0; i < placement->problem_count; i++)
         if (placement->problems[i].kind >= HR_DISPLACED &&
             placement->problems[i].kind <= HR_THROTTLED)
@@ -70,10 +78,11 @@ static void find_crowding(struct hr_finder *finder, const struct hr_blas_threads
     const struct hr_run_model *run = finder->measured;
     /* Each caller that has several threads goes through the one pool, so they are best alone. */
     int advised = threads->callers > 1 ? 1 : cores;
-    withdraw_symptoms(finder);
+    bool is_alone = !has_other_load(run, cores);
+    withdraw_symptoms(finder, is_alone);
     double speedup = run->elapsed_s / threads->alone_s;
     struct hr_finding *finding =
-        advised == 1 && !has_other_load(run)
+        advised == 1 && is_alone
             ? hr_add_loss_finding(finder, "slow_library", "threads", speedup, title)
             : NULL;
     if (!finding)

@@ -61,9 +61,9 @@ PAIRS = [
     switch("blas-tiny", "./blas_calls dgemm_t 3 15000000", trap=True),
     switch("blas-vectors", "./blas_calls ddot 12000000 80", trap=True),
     Pair("blas-kernels", "slow_library", "The advised `OPENBLAS_CORETYPE`",
-         f"{SERIAL} OPENBLAS_CORETYPE=Prescott ./blas_calls dsyev 500 8",
-         f"{TUNED} ./blas_calls dsyev 500 8", BUILD),
+         f"{SERIAL} OPENBLAS_CORETYPE=Prescott ./blas_calls dgetrf 1200 12",
+         f"{TUNED} ./blas_calls dgetrf 1200 12", BUILD),
     Pair("blas-threads", "slow_library", "The advised `OPENBLAS_NUM_THREADS`",
          f"LD_LIBRARY_PATH=blas/openblas-pthread OPENBLAS_CORETYPE={CORE} OMP_PROC_BIND=false "
-         "./blas_threads dgemm 160 4000", build=BUILD, threads=2),
+         "./blas_threads dgetrf 400 200", build=BUILD, threads=2),
 ]

@@ -47,7 +47,7 @@ def test_numpy_on_the_reference(headroom):
 @pytest.mark.parametrize("arguments", [("dgemm", 2, 6_000_000), ("ddot", 1_000_000, 200)])
 def test_nothing_is_promised_for_tiny_matrices_or_for_vectors(headroom, build, arguments):
     finding, = slow(headroom.measure(build(SHARED), *arguments, env=REFERENCE))
-    assert finding["speedup"] is None and finding["speedup_low"] == 1 < finding["speedup_high"]
+    assert finding["speedup"] is None and finding["speedup_low"] < 1 < finding["speedup_high"]
 
 
 @pytest.mark.parametrize("name", ["openblas-serial", "blis-serial", "atlas"])
