@@ -12,8 +12,8 @@
 static const double NOTICEABLE = 0.1;
 /* A likely speedup from which one that cannot be promised still ranks among the measured. */
 static const double WORTH_TRYING = 1.1;
-/* A tuned BLAS has more to set up in each call, which on tiny data adds this much time. */
-static const double SLOWER_AT_WORST = 0.5;
+/* A tuned BLAS has more to set up in each call, which on tiny data can add this share of time. */
+static const double SLOWER_AT_WORST = 1;
 
 enum end { LOW, LIKELY, HIGH, END_COUNT };
 

@@ -8,7 +8,7 @@
 
 /* Of the threads' time. */
 static const double NOTICEABLE_SPIN = 0.1;
-/* Of all CPU time. A pool with less, such as one that only spins at the start, explains no waits.
+/* Of all busy time. A pool with less, such as one that only spins at the start, explains no waits.
  */
 static const double BUSY_POOL = 0.15;
 /* Of its cores' time. A job that had this much was not held back by other processes. */
@@ -126,8 +126,7 @@ void hr_find_blas_threads(struct hr_finder *finder) {
     if (!threads.library)
         return;
     int cores = cores_for_each_rank(run);
-    if (cores && hr_lacks_cores(run) &&
-        threads.pool_cpu_s >= BUSY_POOL * hr_placement_of(run)->cpu_s &&
+    if (cores && hr_lacks_cores(run) && threads.pool_busy_s >= BUSY_POOL * threads.all_busy_s &&
         threads.callers <= (size_t)cores && threads.callers + threads.pool > (size_t)cores)
         find_crowding(finder, &threads, cores);
     else if (hr_share_of_threads(run, threads.spin_s) >= NOTICEABLE_SPIN)

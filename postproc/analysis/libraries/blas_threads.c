@@ -8,8 +8,8 @@
 
 /* Of the time in OpenMP regions. With less, the team is the program's own. */
 static const double NEARLY_ALL = 0.9;
-/* Of the run. A thread with less CPU time does not count as busy. */
-static const double BUSY = 0.05;
+/* Of the run. A thread that is busy for less does not count as one of the pool, or as a caller. */
+static const double BUSY = 0.05, CALLER = 0.25;
 
 static bool is_tuned(const struct hr_run_model *run, uint64_t module) {
     return hr_blas_kind_of(run, module) > HR_BLAS_PLAIN;
@@ -86,16 +86,19 @@ static void add_rank(const struct hr_run_model *run, const struct hr_run_rank *r
          thread < rank->threads + rank->thread_count; thread++) {
         const struct sampled *sum = &sums[thread - run->threads];
         uint64_t module = employer_of(run, thread->row, team_owner);
+        double busy_s = fmax(thread->row->cpu_s, 0) + fmax(thread->row->runnable_s, 0);
+        threads->all_busy_s += busy_s;
         threads->spin_s += sum->spin_s;
-        if (module && sum->work_s + sum->spin_s > 0) {
+        if (module && busy_s >= BUSY * run->elapsed_s) {
             pool++;
             pool_work_s += sum->work_s;
-            threads->pool_cpu_s += sum->work_s + sum->spin_s;
+            threads->pool_busy_s += busy_s;
             threads->library = hr_library_at(hr_catalogue_of(run), module);
             threads->kind = hr_blas_kind_of(run, module);
             threads->are_openmp = thread->row->role == HR_ROLE_OPENMP;
         } else if (!module && thread->counted) {
-            callers += sum->work_s >= BUSY * run->elapsed_s;
+            callers +=
+                thread->row->thread == 0 || (sum->work_s > 0 && busy_s >= CALLER * run->elapsed_s);
             longest_s =
                 fmax(longest_s, sum->work_s + fmax(hr_useful_time_of(run, thread).blocked_s, 0) +
                                     fmax(thread->transfer_s, 0));
@@ -104,7 +107,6 @@ static void add_rank(const struct hr_run_model *run, const struct hr_run_rank *r
     callers = MAX(callers, 1);
     threads->pool = MAX(threads->pool, pool);
     threads->callers = MAX(threads->callers, callers);
-    threads->pool_work_s += pool_work_s;
     threads->alone_s = fmax(threads->alone_s, longest_s + pool_work_s / (double)callers);
 }
 
@@ -119,7 +121,5 @@ struct hr_blas_threads hr_blas_threads_of(const struct hr_run_model *run) {
     g_autofree struct sampled *sums = sum_samples(run);
     for (size_t i = 0; i < run->rank_count; i++)
         add_rank(run, &run->ranks[i], sums, team_owner, &threads);
-    if (threads.pool_cpu_s < BUSY * run->elapsed_s)
-        threads.library = NULL;
     return threads;
 }

@@ -9,9 +9,10 @@ struct hr_blas_threads {
     enum hr_blas_kind kind;
     bool are_openmp;      /* Its threads are those of an OpenMP team. */
     size_t pool, callers; /* The most in one rank: its threads, and the program's own. */
-    double pool_cpu_s;    /* Sums over ranks. */
-    double pool_work_s;   /* The part that is no spinning. */
-    double spin_s;        /* Of all threads, in the library or beneath it. */
+    /* Time on a core or ready for one, summed over ranks. CPU time would not do: a thread that
+     * keeps yielding its core has little. */
+    double pool_busy_s, all_busy_s;
+    double spin_s; /* Of all threads, in the library or beneath it. */
     /* The longest that a caller would take if it also did its share of the pool's work, and nobody
      * spun. */
     double alone_s;
