@@ -85,6 +85,59 @@ static struct hr_team *begin_region(const struct hr_omp_library *library, word *
     return team;
 }
 
+/* The thread's open regions, for GOMP_parallel_end. Some builds of libgomp call that themselves to
+ * end any region, and a tail call does not show which copy of the library it is meant for. */
+enum { MOST_OPEN_REGIONS = 64 };
+static HR_THREAD_LOCAL struct {
+    size_t count;
+    uint64_t are_split; /* A bit for each. */
+    const struct hr_omp_library *libraries[MOST_OPEN_REGIONS];
+} open_regions;
+
+/* Returns how many were open before. */
+HR_INLINE size_t open_region(const struct hr_omp_library *library, bool is_split) {
+    size_t depth = open_regions.count++;
+    if (depth < MOST_OPEN_REGIONS) {
+        uint64_t bit = UINT64_C(1) << depth;
+        open_regions.libraries[depth] = library;
+        open_regions.are_split = (open_regions.are_split & ~bit) | (is_split ? bit : 0);
+    }
+    return depth;
+}
+
+#define HR_SPLIT_REGION(name, arity)                                                               \
+    HR_EXPORT word name(PARAMETERS(arity)) {                                                       \
+        const struct hr_omp_library *library = hr_omp_library_of(HR_COMMON_NAMES, (void *)word0);  \
+        struct hr_team *team = open_region(library, true) < MOST_OPEN_REGIONS                      \
+                                   ? begin_region(library, &word0, &word1, (unsigned)word2, false, \
+                                                  __builtin_frame_address(0))                      \
+                                   : NULL;                                                         \
+        word result = CALL_REAL(name, arity);                                                      \
+        if (team)                                                                                  \
+            hr_team_enter(hr_this_thread(), (const struct hr_fork *)word1, 0,                      \
+                          library->team_size());                                                   \
+        return result;                                                                             \
+    }
+
+HR_EXPORT word GOMP_parallel_end(void) {
+    size_t depth = open_regions.count - 1;
+    bool is_known = depth < MOST_OPEN_REGIONS;
+    const struct hr_omp_library *library =
+        is_known ? open_regions.libraries[depth]
+                 : hr_omp_library_of(HR_COMMON_NAMES, __builtin_return_address(0));
+    bool is_split = is_known && open_regions.are_split >> depth & 1;
+    struct hr_record *self = is_split && library->is_gnu ? hr_this_thread() : NULL;
+    if (self)
+        hr_barrier_arrive(self, true);
+    word result = CALL_REAL(GOMP_parallel_end, 0);
+    if (self && self->omp)
+        hr_team_join(self, self->omp->unmeasured_depth ? NULL : self->omp->innermost);
+    /* The wrapper of a region that is not split restores the count in any case. */
+    if (is_split || open_regions.count > MOST_OPEN_REGIONS)
+        open_regions.count = depth;
+    return result;
+}
+
 #define HR_REGION(name, arity)                                                                     \
     HR_EXPORT word name(PARAMETERS(arity)) {                                                       \
         const struct hr_omp_library *library = hr_omp_library_of(HR_COMMON_NAMES, (void *)word0);  \
@@ -92,7 +145,9 @@ static struct hr_team *begin_region(const struct hr_omp_library *library, word *
                                             HR_ENTRY_##name == HR_ENTRY_GOMP_parallel_reductions,  \
                                             __builtin_frame_address(0));                           \
         HR_WHEN_UNWOUND(region_unwound);                                                           \
+        size_t depth = open_region(library, false);                                                \
         word result = CALL_REAL(name, arity);                                                      \
+        open_regions.count = depth;                                                                \
         if (library->is_gnu)                                                                       \
             hr_team_join(hr_this_thread(), team);                                                  \
         return result;                                                                             \
@@ -112,12 +167,30 @@ static enum hr_state task_creation_state(enum hr_omp_entry entry, word sixth, wo
         const struct hr_omp_library *library = hr_omp_library_of(HR_COMMON_NAMES, (void *)word0);  \
         HR_WHEN_UNWOUND(hr_wait_unwound);                                                          \
         struct hr_record *entered = NULL;                                                          \
-        if (library->is_gnu && hr_stub_task_body(&word0))                                          \
+        if (library->is_gnu && hr_stub_task_body(&word0) && (!word2 || hr_stub_task_body(&word2))) \
             entered = hr_enter(task_creation_state(HR_ENTRY_##name, word5, word6));                \
         word result = CALL_REAL(name, arity);                                                      \
         hr_leave(entered);                                                                         \
         return result;                                                                             \
     }
+
+/* Without a device, a target region is a task that the host runs, perhaps at a barrier. With one,
+ * libgomp looks the body up by its address, which must therefore stay. */
+HR_EXPORT word GOMP_target_ext(PARAMETERS(9)) {
+    enum { NOWAIT = 1 };
+    const struct hr_omp_library *library = hr_omp_library_of(HR_COMMON_NAMES, (void *)word1);
+    HR_WHEN_UNWOUND(hr_wait_unwound);
+    bool is_deferred = word6 & NOWAIT, has_dependences = word7;
+    struct hr_record *entered = NULL;
+    if (library->is_gnu && (is_deferred || has_dependences) && library->device_count &&
+        library->device_count() == 0 && hr_stub_task_body(&word1))
+        entered = hr_enter(is_deferred ? HR_OMP_OVERHEAD : HR_OMP_IMBALANCE);
+    word result = CALL_REAL(GOMP_target_ext, 9);
+    hr_leave(entered);
+    return result;
+}
+
+#define HR_OTHER(name)
 
 #define CALLERS_LIBRARY(family) hr_omp_library_of(family, __builtin_return_address(0))
 

@@ -15,6 +15,8 @@ static const struct {
     const char *name, *version;
 } entry_symbols[] = {
 #define HR_REGION(name, arity) {#name, NULL},
+#define HR_SPLIT_REGION(name, arity) {#name, NULL},
+#define HR_OTHER(name) {#name, NULL},
 #define HR_TASK(name, arity) {#name, NULL},
 #define HR_BARRIER(name) {#name, NULL},
 #define HR_GNU_WAIT(name, arity, state) {#name, NULL},
@@ -46,6 +48,7 @@ static void find_functions(struct hr_omp_library *library, void *marker, bool is
     library->team_size = (int (*)(void))hr_symbol_beside("omp_get_num_threads", marker);
     library->max_threads = (int (*)(void))hr_symbol_beside("omp_get_max_threads", marker);
     library->level = (int (*)(void))hr_symbol_beside("omp_get_level", marker);
+    library->device_count = (int (*)(void))hr_symbol_beside("omp_get_num_devices", marker);
     library->is_gnu &= library->team_size && library->max_threads && library->level;
     for (size_t i = 0; i < HR_LENGTH(entry_symbols); i++) {
         const char *name = entry_symbols[i].name, *version = entry_symbols[i].version;

@@ -11,6 +11,8 @@
 
 enum hr_omp_entry {
 #define HR_REGION(name, arity) HR_ENTRY_##name,
+#define HR_SPLIT_REGION(name, arity) HR_ENTRY_##name,
+#define HR_OTHER(name) HR_ENTRY_##name,
 #define HR_TASK(name, arity) HR_ENTRY_##name,
 #define HR_BARRIER(name) HR_ENTRY_##name,
 #define HR_GNU_WAIT(name, arity, state) HR_ENTRY_##name,
@@ -24,6 +26,7 @@ enum hr_omp_entry {
 struct hr_omp_library {
     bool is_gnu; /* Otherwise OMPT measures it, although it has the GOMP_ names too. */
     int (*thread_number)(void), (*team_size)(void), (*max_threads)(void), (*level)(void);
+    int (*device_count)(void); /* NULL before gcc 4.9. */
     void *entries[HR_OMP_ENTRY_COUNT];
 };
 

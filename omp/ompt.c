@@ -32,12 +32,60 @@ static struct hr_frame program_frame(const ompt_frame_t *reported, const void *r
     return frame;
 }
 
+/* An address in the runtime's code. */
+static uintptr_t runtime_code;
+
+/* False for a runtime that is linked statically, whose code cannot be told from the program's. */
+static bool is_in_runtime(const void *address) {
+    static const struct hr_loaded_module *found;
+    const struct hr_loaded_module *runtime = HR_ACQUIRE(found);
+    if (!runtime && (runtime = hr_module_at(HR_LOAD(runtime_code))))
+        HR_PUBLISH(found, runtime);
+    return runtime && runtime->category == HR_CATEGORY_OPENMP &&
+           hr_module_holds(runtime, (uintptr_t)address);
+}
+
+/* libomp reports two kinds of fork that are none of the program's. Each thread of a `teams`
+ * construct makes one to set its team up, and one starts the helpers that run target tasks. */
+static HR_THREAD_LOCAL bool has_joined_league;
+static HR_THREAD_LOCAL uint64_t internal_forks; /* A bit for each open fork, innermost lowest. */
+
+static bool starts_helpers(const void *return_address) {
+    const struct hr_slot *slot = hr_own_slot();
+    return slot && is_in_runtime(return_address) && is_in_runtime((const void *)slot->start) &&
+           slot->role != HR_ROLE_OPENMP_HELPER && !hr_region_around(hr_self);
+}
+
+/* Returns whether the fork is the runtime's own. */
+static bool begin_internal_fork(const void *return_address) {
+    bool sets_team_up = has_joined_league, is_for_helpers = starts_helpers(return_address);
+    has_joined_league = false;
+    if (sets_team_up)
+        hr_enter(HR_OMP_OVERHEAD);
+    else if (is_for_helpers)
+        hr_become_openmp_helper();
+    internal_forks = internal_forks << 1 | (sets_team_up || is_for_helpers);
+    return internal_forks & 1;
+}
+
+/* A region that ends the body of another is a tail call, which seems to come from the runtime. It
+ * gets an address of its own inside the call that started the other. */
+static uintptr_t address_of_region(const void *return_address) {
+    uintptr_t outer = hr_self && is_in_runtime(return_address) ? hr_region_around(hr_self) : 0;
+    return (outer ? outer : (uintptr_t)return_address) - 1;
+}
+
 static void on_parallel_begin(ompt_data_t *task, const ompt_frame_t *frame, ompt_data_t *parallel,
                               unsigned requested, int flags, const void *return_address) {
-    (void)task, (void)flags;
-    uintptr_t address = hr_ompt_region_body ? hr_ompt_region_body : (uintptr_t)return_address - 1;
+    (void)task;
+    uintptr_t address =
+        hr_ompt_region_body ? hr_ompt_region_body : address_of_region(return_address);
     hr_ompt_region_body = 0;
     hr_openmp_used(); /* First, as stepping through frames needs the modules. */
+    parallel->ptr = NULL;
+    if (begin_internal_fork(return_address))
+        return;
+    has_joined_league = flags & ompt_parallel_league;
     struct hr_fork *fork = hr_team_fork(hr_this_thread(), address, (int)requested,
                                         program_frame(frame, return_address));
     if (fork && fork->team->workers_exit_at_join)
@@ -51,21 +99,27 @@ static void on_parallel_end(ompt_data_t *parallel, ompt_data_t *task, int flags,
                             const void *return_address) {
     (void)parallel, (void)task, (void)flags, (void)return_address;
     struct hr_record *self = hr_self;
-    if (self && self->omp)
+    bool is_internal = internal_forks & 1;
+    internal_forks >>= 1;
+    if (self && self->omp && !is_internal)
         hr_team_join(self, self->omp->unmeasured_depth ? NULL : self->omp->innermost);
 }
 
 static void on_implicit_task(ompt_scope_endpoint_t endpoint, ompt_data_t *parallel,
                              ompt_data_t *task, unsigned size, unsigned index, int flags) {
-    (void)task, (void)flags;
+    (void)task;
     if (endpoint != ompt_scope_begin || !parallel)
         return;
+    if (HR_UNLIKELY(internal_forks & 1) && hr_self && hr_self->state == HR_OMP_OVERHEAD)
+        hr_leave(hr_self);
     /* Reading `parallel` misses the cache, and so will the fork. Prefetching overlaps the two. */
     if (hr_self && hr_self->omp)
         __builtin_prefetch(hr_self->omp->likely_next_fork);
     const struct hr_fork *fork = parallel->ptr;
     if (!fork)
         return;
+    if (flags & ompt_task_initial)
+        has_joined_league = true;
     struct hr_record *self = hr_this_thread();
     if (index != 0 || (self->omp && fork->team == self->omp->innermost))
         hr_team_enter(self, fork, (int)index, (int)size);
@@ -114,6 +168,21 @@ static void on_task_schedule(ompt_data_t *prior, ompt_task_status_t status, ompt
     next->value = RUNNING;
 }
 
+/* In a large team, threads combine their parts of a reduction while they are at the barrier. */
+static void on_reduction(ompt_sync_region_t kind, ompt_scope_endpoint_t endpoint,
+                         ompt_data_t *parallel, ompt_data_t *task, const void *return_address) {
+    (void)kind, (void)parallel, (void)task, (void)return_address;
+    static HR_THREAD_LOCAL enum hr_state resumed;
+    if (!hr_self)
+        return;
+    if (endpoint == ompt_scope_begin) {
+        resumed = hr_task_begin(hr_self);
+    } else if (resumed != HR_USEFUL) {
+        hr_task_end(hr_self, resumed);
+        resumed = HR_USEFUL;
+    }
+}
+
 static void on_mutex_acquire(ompt_mutex_t kind, unsigned hint, unsigned implementation,
                              ompt_wait_id_t lock, const void *return_address) {
     (void)hint, (void)implementation, (void)lock, (void)return_address;
@@ -134,9 +203,6 @@ static void on_nest_lock(ompt_scope_endpoint_t endpoint, ompt_wait_id_t lock,
     if (endpoint == ompt_scope_begin)
         on_mutex_acquired(ompt_mutex_nest_lock, lock, return_address);
 }
-
-/* An address in the runtime's code. */
-static uintptr_t runtime_code;
 
 static void note_unreported_worker(struct hr_slot *slot) {
     const struct hr_loaded_module *runtime = hr_module_at(HR_LOAD(runtime_code));
@@ -166,6 +232,7 @@ static int initialize(ompt_function_lookup_t lookup, int device, ompt_data_t *to
         if (set_callback(callbacks[i].event, callbacks[i].callback) != ompt_set_always)
             hr_note(HR_NOTE_HIDES_WAITS, "openmp",
                     "The OpenMP runtime does not report all of its waits to tools.");
+    set_callback(ompt_callback_reduction, (ompt_callback_t)on_reduction); /* It is optional. */
     HR_STORE(runtime_code, (uintptr_t)lookup);
     hr_ompt_active = true;
     return 1;

@@ -102,3 +102,24 @@ static bool look_up(struct hr_next *next) {
 LOCK(pthread_mutex_lock, pthread_mutex_trylock, pthread_mutex_t, may_try_mutex)
 LOCK(pthread_rwlock_rdlock, pthread_rwlock_tryrdlock, pthread_rwlock_t, may_try_rwlock)
 LOCK(pthread_rwlock_wrlock, pthread_rwlock_trywrlock, pthread_rwlock_t, may_try_rwlock)
+
+#if __has_include(<threads.h>)
+#include <threads.h>
+
+/* The C library's C11 functions do not come through those above. */
+/* clang-format off */
+WAIT(thrd_join, (thrd_t thread, int *value), (thread, value))
+WAIT(cnd_wait, (cnd_t *condition, mtx_t *mutex), (condition, mutex))
+WAIT(cnd_timedwait, (cnd_t *condition, mtx_t *mutex, deadline end), (condition, mutex, end))
+WAIT(mtx_timedlock, (mtx_t *mutex, deadline end), (mutex, end))
+/* clang-format on */
+
+static int try_c11_mutex(mtx_t *mutex) {
+    int outcome = mtx_trylock(mutex);
+    return outcome == thrd_busy ? EBUSY : outcome;
+}
+
+HR_INLINE bool may_try_c11_mutex(const mtx_t *mutex) { return (void)mutex, true; }
+
+LOCK(mtx_lock, try_c11_mutex, mtx_t, may_try_c11_mutex)
+#endif

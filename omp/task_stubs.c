@@ -25,9 +25,9 @@ bool hr_stub_task_body(uintptr_t *body) {
     return false;
 }
 
-void hr_run_task(void *data, int stub) {
+void hr_run_task(void *data, void *original, int stub) {
     struct hr_record *self = hr_this_thread();
     enum hr_state resumed = hr_task_begin(self);
-    ((void (*)(void *))HR_LOAD(bodies[stub]))(data);
+    ((void (*)(void *, void *))HR_LOAD(bodies[stub]))(data, original);
     hr_task_end(self, resumed);
 }

@@ -8,11 +8,12 @@
 #ifndef __ASSEMBLER__
 #include "runtime/api.h"
 
-/* Replaces a task's body by its stub. False if there are no more. */
+/* Replaces a task's body, or the function that copies its data, by its stub. False if there are no
+ * more. */
 bool hr_stub_task_body(uintptr_t *body);
 
-/* Each stub jumps here, with its number. */
-void hr_run_task(void *data, int stub);
+/* Each stub jumps here, with its number. Only a function that copies uses `original`. */
+void hr_run_task(void *data, void *original, int stub);
 #endif
 
 #endif

@@ -174,6 +174,16 @@ void hr_team_enter(struct hr_record *self, const struct hr_fork *fork, int index
     hr_switch_from(self, HR_OMP_OVERHEAD, HR_USEFUL, now);
 }
 
+uintptr_t hr_region_around(const struct hr_record *self) {
+    const struct hr_team *team = self->omp ? self->omp->innermost : NULL;
+    if (team)
+        return team->forks[team->instance % HR_FORKS].address;
+    if (!hr_region_is_open(self))
+        return 0;
+    team = (const void *)((const char *)self->open_region - offsetof(struct hr_team, open));
+    return team->forks[self->region_instance % HR_FORKS].address;
+}
+
 static struct hr_membership *membership_of(const struct hr_record *self) {
     return self->omp && !self->omp->unmeasured_depth ? self->omp->membership : NULL;
 }

@@ -107,6 +107,9 @@ struct hr_fork *hr_team_fork(struct hr_record *self, uintptr_t address, int max_
                              struct hr_frame caller);
 void hr_team_join(struct hr_record *self, struct hr_team *team);
 
+/* The address of the innermost measured region that the thread is in, or 0. */
+uintptr_t hr_region_around(const struct hr_record *self);
+
 /* An exception takes the thread out of the region that it started last. */
 void hr_team_abandon(struct hr_record *self);
 

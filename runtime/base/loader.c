@@ -86,6 +86,12 @@ const char *hr_own_file(const char *relative, char path[PATH_MAX]) {
     return path;
 }
 
+bool hr_is_own_plugin(const char *path) {
+    char folder[PATH_MAX];
+    hr_own_file("headroom/", folder);
+    return strncmp(path, folder, strlen(folder)) == 0;
+}
+
 void *hr_load_plugin(const char *file, const char *symbol, struct hr_error *error) {
     char relative[64], path[PATH_MAX];
     snprintf(relative, sizeof relative, "headroom/%s", file);

@@ -59,6 +59,9 @@ void hr_set_library_path(const char *path);
 /* The path of a file given relative to the folder of libheadroom.so. */
 const char *hr_own_file(const char *relative, char path[PATH_MAX]);
 
+/* Whether a library that was loaded by this path is in lib/headroom. */
+bool hr_is_own_plugin(const char *path);
+
 /* Loads lib/headroom/<file> out of the program's symbol scope, and returns its `symbol`. */
 HR_EXPORT void *hr_load_plugin(const char *file, const char *symbol, struct hr_error *error);
 

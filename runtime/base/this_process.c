@@ -3,9 +3,12 @@
 #include "runtime/base/clock.h"
 #include "runtime/base/small_file.h"
 
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 static pid_t own_pid;
@@ -18,6 +21,47 @@ void hr_note_process_start(void) {
 }
 
 bool hr_is_own_process(void) { return getpid() == own_pid; }
+
+/* Leaves `path` as it is unless this line of /proc/self/maps has a file at the address. */
+static bool take_file_at(const char *line, uintptr_t address, char path[PATH_MAX]) {
+    char *rest;
+    uintptr_t start = strtoull(line, &rest, 16), end = strtoull(rest + (*rest == '-'), &rest, 16);
+    const char *file = strchr(rest, '/');
+    if (address < start || address >= end || !file || strlen(file) >= PATH_MAX)
+        return false;
+    memcpy(path, file, strlen(file) + 1);
+    return true;
+}
+
+static void find_file_at(uintptr_t address, char path[PATH_MAX]) {
+    char piece[1024], line[PATH_MAX + 128];
+    size_t length = 0;
+    bool found = false;
+    long maps = syscall(SYS_openat, AT_FDCWD, "/proc/self/maps", O_RDONLY | O_CLOEXEC), got;
+    if (maps < 0)
+        return;
+    while (!found && (got = syscall(SYS_read, maps, piece, sizeof piece)) > 0) {
+        __atomic_add_fetch(&hr_own_bytes_read, got, __ATOMIC_RELAXED);
+        for (long at = 0; at < got && !found; at++) {
+            if (piece[at] == '\n') {
+                line[length] = '\0';
+                length = 0;
+                found = take_file_at(line, address, path);
+            } else if (length < sizeof line - 1) {
+                line[length++] = piece[at];
+            }
+        }
+    }
+    syscall(SYS_close, maps);
+}
+
+void hr_find_program(char path[PATH_MAX]) {
+    path[hr_max(0, readlink("/proc/self/exe", path, PATH_MAX - 1))] = '\0';
+    /* If the kernel loaded no interpreter, what it ran was the loader itself. That then puts the
+     * program's entry point in place of its own. */
+    if (!getauxval(AT_BASE))
+        find_file_at(getauxval(AT_ENTRY), path);
+}
 
 bool hr_only_this_thread_is_left(int *status) {
     /* The folder has two links, and one for each thread. The first thread stays as a zombie, which

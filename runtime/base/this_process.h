@@ -4,6 +4,8 @@
 
 #include "runtime/base/base.h"
 
+#include <limits.h>
+
 /* At load, and in a forked child that may yet be measured. */
 void hr_note_process_start(void);
 
@@ -20,5 +22,8 @@ HR_EXPORT double hr_process_age_s(void);
 
 /* The first as an integer, which leaves a thread's floating-point flags alone. */
 int64_t hr_process_start_unix_ns(void);
+
+/* The path of the executable, also after `ld.so ./app`. Empty if it is unknown. */
+void hr_find_program(char path[PATH_MAX]);
 
 #endif

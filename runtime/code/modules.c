@@ -1,5 +1,6 @@
 #include "runtime/code/modules.h"
 
+#include "runtime/base/dynamic.h"
 #include "runtime/base/loader.h"
 #include "runtime/base/messages.h"
 #include "runtime/base/module_list.h"
@@ -7,6 +8,7 @@
 #include "runtime/base/own_stack.h"
 #include "runtime/base/readable.h"
 #include "runtime/base/sanitizers.h"
+#include "runtime/base/this_process.h"
 #include "runtime/code/eh_frame.h"
 #include "runtime/code/frame_rules.h"
 #include "runtime/code/generated.h"
@@ -103,7 +105,7 @@ static struct hr_loaded_module read_segments(const struct dl_phdr_info *info, ch
 static void find_path(const struct dl_phdr_info *info, char path[PATH_MAX]) {
     char folder[PATH_MAX] = "";
     if (!*info->dlpi_name) {
-        path[hr_max(0, readlink("/proc/self/exe", path, PATH_MAX - 1))] = '\0';
+        hr_find_program(path);
     } else if (info->dlpi_addr == getauxval(AT_SYSINFO_EHDR)) {
         snprintf(path, PATH_MAX, "[vdso]");
     } else {
@@ -133,6 +135,7 @@ static struct hr_loaded_module *append(const struct hr_loaded_module *found, con
     module->row.path = kept_path;
     module->row.build_id = kept_id;
     module->category = hr_module_category(path, found->row.is_program, hr_options()->user_code);
+    module->is_own = hr_is_own_code((const void *)found->code_start) || hr_is_own_plugin(path);
     hr_note_if_gpu_code(module, path);
     HR_PUBLISH(module_count, module_count + 1);
     return module;
@@ -156,6 +159,8 @@ static struct hr_loaded_module *add(const struct dl_phdr_info *info, struct hr_l
     HR_STORE(module->code_start, found->code_start);
     HR_STORE(module->code_end, found->code_end);
     HR_STORE(module->unwind_index, found->unwind_index);
+    HR_STORE(module->starts_threads,
+             module->category == HR_CATEGORY_USER && hr_defines(info, "pthread_create"));
     HR_PUBLISH(module->loaded, true);
     if (observer)
         observer(info, module);

@@ -18,6 +18,8 @@ struct hr_loaded_module {
     enum hr_category category;
     struct hr_module row;
     bool searched_for_libgomp;
+    bool starts_threads; /* It is user code with a pthread_create of its own. */
+    bool is_own;         /* libheadroom.so, or a plugin of ours. */
 };
 
 /* Guards changes to the modules, and the tables of samples. */

@@ -65,7 +65,8 @@ enum hr_role {
     HR_ROLE_PROGRAM,
     HR_ROLE_OPENMP,
     HR_ROLE_MPI,
-    HR_ROLE_GPU, /* Only in a profile: while it runs, it passes for the program's. */
+    HR_ROLE_GPU,           /* Only in a profile: while it runs, it passes for the program's. */
+    HR_ROLE_OPENMP_HELPER, /* In no team of the program's: it sleeps until a task comes. */
     HR_ROLE_COUNT
 };
 

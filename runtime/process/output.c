@@ -160,7 +160,7 @@ static void gather_facts(const struct hr_world *world) {
         run->output = naming.output;
         run->mpi_library = hr_profile_text(&facts, world->mpi_library);
     }
-    program[hr_max(0, readlink("/proc/self/exe", program, sizeof program - 1))] = '\0';
+    hr_find_program(program);
 }
 
 void hr_output_choose(enum hr_reason reason, const struct hr_world *world) {

@@ -2,6 +2,7 @@
 
 #include "runtime/base/loader.h"
 #include "runtime/process/start.h"
+#include "runtime/process/thread_role.h"
 #include "runtime/threads/slots.h"
 
 #include <errno.h>
@@ -28,17 +29,6 @@ static void *run_in_slot(void *reserved) {
     return start(argument);
 }
 
-static enum hr_role role_of_child(void) {
-    switch (hr_self ? hr_self->state : HR_USEFUL) {
-    case HR_MPI:
-        return HR_ROLE_MPI;
-    case HR_OMP_OVERHEAD:
-        return HR_ROLE_OPENMP;
-    default:
-        return HR_ROLE_PROGRAM;
-    }
-}
-
 static size_t stack_bytes(const pthread_attr_t *attributes) {
     pthread_attr_t defaults;
     size_t bytes = 0;
@@ -48,18 +38,49 @@ static size_t stack_bytes(const pthread_attr_t *attributes) {
     return bytes;
 }
 
-HR_EXPORT int pthread_create(pthread_t *thread, const pthread_attr_t *attributes,
-                             void *(*start)(void *), void *argument) {
+/* NULL if the thread gets no slot. */
+static struct hr_slot *reserve_for(void *start, void *argument, const pthread_attr_t *attributes) {
     hr_begin_process();
     hr_slot_prepare_for_signals();
-    struct hr_slot *slot = hr_slot_reserve(role_of_child());
+    struct hr_slot *slot = hr_slot_reserve(hr_role_of_child(start));
     if (!slot)
-        return HR_NEXT(pthread_create)(thread, attributes, start, argument);
-    HR_STORE(slot->start, start);
+        return NULL;
+    HR_STORE(slot->start, (void *(*)(void *))start);
     slot->argument = argument;
     slot->stack_bytes = stack_bytes(attributes);
+    return slot;
+}
+
+HR_EXPORT int pthread_create(pthread_t *thread, const pthread_attr_t *attributes,
+                             void *(*start)(void *), void *argument) {
+    struct hr_slot *slot = reserve_for((void *)start, argument, attributes);
+    if (!slot)
+        return HR_NEXT(pthread_create)(thread, attributes, start, argument);
     int failure = HR_NEXT(pthread_create)(thread, attributes, run_in_slot, slot);
     if (failure)
         hr_slot_unreserve(slot);
     return failure;
 }
+
+#if __has_include(<threads.h>)
+#include <threads.h>
+
+static int run_c11_thread_in_slot(void *reserved) {
+    struct hr_slot *slot = reserved;
+    void *start = (void *)slot->start, *argument = slot->argument;
+    hr_slot_occupy(slot);
+    errno = 0;
+    return ((thrd_start_t)start)(argument);
+}
+
+/* The C library's does not come through pthread_create. */
+HR_EXPORT int thrd_create(thrd_t *thread, thrd_start_t start, void *argument) {
+    struct hr_slot *slot = reserve_for((void *)start, argument, NULL);
+    if (!slot)
+        return HR_NEXT(thrd_create)(thread, start, argument);
+    int outcome = HR_NEXT(thrd_create)(thread, run_c11_thread_in_slot, slot);
+    if (outcome != thrd_success)
+        hr_slot_unreserve(slot);
+    return outcome;
+}
+#endif

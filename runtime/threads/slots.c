@@ -165,7 +165,8 @@ void hr_slot_occupy(struct hr_slot *slot) {
     static const enum hr_state first_state[] = {[HR_ROLE_MAIN] = HR_USEFUL,
                                                 [HR_ROLE_PROGRAM] = HR_USEFUL,
                                                 [HR_ROLE_OPENMP] = HR_IDLE,
-                                                [HR_ROLE_MPI] = HR_MPI};
+                                                [HR_ROLE_MPI] = HR_MPI,
+                                                [HR_ROLE_OPENMP_HELPER] = HR_IDLE};
     hr_lock(&hr_slots_lock);
     slot->state = HR_OCCUPIED;
     slot->generations++;
@@ -206,6 +207,13 @@ static void vacate(void *occupied) {
     slot->state = HR_RESERVED;
     hr_unlock(&hr_slots_lock);
     hr_slot_unreserve(slot);
+}
+
+void hr_become_openmp_helper(void) {
+    hr_lock(&hr_slots_lock);
+    HR_STORE(hr_own_slot()->role, HR_ROLE_OPENMP_HELPER);
+    hr_unlock(&hr_slots_lock);
+    hr_switch_from(hr_self, HR_IDLE, HR_IDLE, hr_now());
 }
 
 void hr_slot_prepare_for_signals(void) {

@@ -74,6 +74,9 @@ void hr_slot_unreserve(struct hr_slot *slot);
 /* The calling thread takes a reserved slot, and gives it back when it ends. */
 void hr_slot_occupy(struct hr_slot *slot);
 
+/* The calling thread, which has a slot, turns out to be one. So are the threads that it starts. */
+void hr_become_openmp_helper(void);
+
 /* Gives the calling thread its stack for signals, if it has none yet. */
 void hr_slot_prepare_for_signals(void);
 

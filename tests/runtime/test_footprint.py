@@ -16,6 +16,7 @@ INTERPOSED = """
     pthread_cond_wait pthread_create pthread_join pthread_mutex_lock pthread_mutex_timedlock
     pthread_rwlock_rdlock pthread_rwlock_wrlock pthread_sigmask sem_clockwait sem_timedwait sem_wait
     sigaction signal sigprocmask sysv_signal
+    cnd_timedwait cnd_wait mtx_lock mtx_timedlock thrd_create thrd_join
     daemon execveat sigset ssignal
     __longjmp_chk _longjmp longjmp sigaltstack siglongjmp""".split()
 

@@ -180,11 +180,11 @@ static void find_overhead(struct hr_finder *finder) {
     const struct hr_region_sum *region =
         describe_region(finder->run, finding,
                         offsetof(struct hr_region_sum, state_s[HR_OMP_OVERHEAD]), HR_OMP_OVERHEAD);
-    bool is_short = region && region->wall_s < SHORT_REGION_S * region->starts.most;
+    bool is_short = region && region->wall.most < SHORT_REGION_S * region->starts.most;
     if (is_short)
         hr_add_sentence(finding->evidence, "It starts %s and lasts %s each time.",
                         hr_show_count((size_t)region->starts.most, "time").text,
-                        HR_SECONDS(region->wall_s / region->starts.most));
+                        HR_SECONDS(region->wall.most / region->starts.most));
     if (!region || !advise_on_library(finder->run, finding, region))
         hr_add_sentence(
             finding->advice, "%s",

@@ -4,6 +4,8 @@
 
 /* A fork does not start all threads at once: the news takes this long to reach a worker. */
 static const double FORK_SKEW_S = 0.5e-6;
+/* A thread that starts a region is in its states for this share of it, unless it nests others. */
+static const double OWN_WITHOUT_NESTING = 0.95;
 
 static struct hr_region_sum *sum_of(struct hr_regions *regions, const struct hr_region *row) {
     return hr_group_row(regions->sums, (struct hr_group_key){row->module, row->offset, 0});
@@ -13,9 +15,15 @@ static void add_row(struct hr_region_sum *sum, const struct hr_region *row) {
     hr_rank_peak_add(&sum->starts, row->rank, (double)row->starts);
     hr_rank_peak_add(&sum->wall, row->rank, row->wall_s);
     hr_rank_peak_add(&sum->team, row->rank, 1);
-    sum->wall_s = sum->wall.most;
-    for (int state = 0; state < HR_STATE_COUNT; state++)
+    sum->wall_s = fmax(sum->wall_s, row->wall_s);
+    double own_s = 0;
+    for (int state = 0; state < HR_STATE_COUNT; state++) {
         sum->state_s[state] += row->state_s[state];
+        own_s += row->state_s[state];
+    }
+    sum->rank_wall_s = fmax(sum->rank_wall_s, row->wall_s);
+    sum->rank_own_s += own_s;
+    sum->rank_nests |= own_s < OWN_WITHOUT_NESTING * row->wall_s;
     sum->rank_starts += (double)row->starts;
     sum->rank_team++;
     sum->rank_lock_s += row->state_s[HR_LOCK];
@@ -32,6 +40,10 @@ static void finish_rank(struct hr_regions *regions, size_t rank, struct hr_regio
     regions->lock_barrier_s[rank] += caused_s;
     regions->skew_s[rank] +=
         fmin(rest_s, sum->rank_starts * fmax(sum->rank_team - 1, 0) * FORK_SKEW_S);
+    if (sum->rank_nests)
+        sum->nested_s += fmax(0, sum->rank_wall_s * sum->rank_team - sum->rank_own_s);
+    sum->rank_nests = false;
+    sum->rank_wall_s = sum->rank_own_s = 0;
     sum->rank_lock_s = sum->rank_imbalance_s = sum->rank_starts = sum->rank_team = 0;
 }
 

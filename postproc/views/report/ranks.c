@@ -148,7 +148,8 @@ static struct hr_items counts_of(struct hr_document *document, const struct hr_c
 }
 
 static const char *role_name(int32_t role) {
-    static const char *const names[HR_ROLE_COUNT] = {"main", "program", "openmp", "mpi", "gpu"};
+    static const char *const names[HR_ROLE_COUNT] = {"main", "program", "openmp",
+                                                     "mpi",  "gpu",     "helper"};
     return role >= 0 && role < HR_ROLE_COUNT ? names[role] : NULL;
 }
 

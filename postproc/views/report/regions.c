@@ -7,13 +7,15 @@
 
 enum { TEXT_ROWS = 30 };
 
-/* A state's share of the region's time outside MPI. */
+/* A state's share of the region's time outside MPI. What a nested region loses is in its own row.
+ */
 static double share_of(const struct hr_run_model *run, const struct hr_region_sum *sum,
                        enum hr_state state) {
     const double *state_s = sum->state_s;
     double outside_s = state_s[HR_USEFUL] + state_s[HR_OMP_IMBALANCE] + state_s[HR_OMP_OVERHEAD] +
-                       state_s[HR_LOCK] + state_s[HR_IDLE];
-    return run->timed ? state_s[state] / outside_s : NAN;
+                       state_s[HR_LOCK] + state_s[HR_IDLE] + sum->nested_s;
+    double part_s = state_s[state] + (state == HR_USEFUL ? sum->nested_s : 0);
+    return run->timed ? part_s / outside_s : NAN;
 }
 
 void hr_add_regions(const struct hr_run_model *run, enum hr_detail detail,
@@ -29,20 +31,21 @@ void hr_add_regions(const struct hr_run_model *run, enum hr_detail detail,
     HR_ADD_COLUMN(table, "share", run->timed ? sums[row]->wall_s / run->elapsed_s : NAN,
                   "Of the run", HR_KIND_SHARE, "Its wall time over the elapsed time", 0);
     HR_ADD_COLUMN(table, "wall_s", sums[row]->wall_s, "Time", HR_KIND_SECONDS,
-                  "From fork to join, on the rank that spent longest in it", 0);
+                  "From fork to join, on the thread that started it for longest", 0);
     HR_ADD_COLUMN(table, "starts", sums[row]->starts.most, "Starts", HR_KIND_COUNT,
                   "The most times that one rank started it", HR_OPTIONAL);
     HR_ADD_COLUMN(table, "threads", sums[row]->team.most, "Threads", HR_KIND_COUNT,
                   "The most threads of one rank that took part", HR_DETAIL);
     HR_ADD_COLUMN(table, "efficiency", share_of(run, sums[row], HR_USEFUL), "Efficiency",
-                  HR_KIND_EFFICIENCY, "Useful share of its threads' time outside MPI", 0);
+                  HR_KIND_EFFICIENCY,
+                  "Share of its threads' time outside MPI that is useful, or in nested regions", 0);
     HR_ADD_COLUMN(table, "imbalance", share_of(run, sums[row], HR_OMP_IMBALANCE), "Imbalance",
                   HR_KIND_SHARE, "Share spent waiting at barriers or for tasks", 0);
     HR_ADD_COLUMN(table, "overhead", share_of(run, sums[row], HR_OMP_OVERHEAD), "Overhead",
                   HR_KIND_SHARE, "Share spent forking, joining and fetching work", HR_OPTIONAL);
     HR_ADD_COLUMN(table, "locks", share_of(run, sums[row], HR_LOCK), "Locks", HR_KIND_SHARE,
                   "Share spent waiting for locks", HR_OPTIONAL);
-    HR_ADD_COLUMN(table, "mean_s", sums[row]->wall_s / sums[row]->starts.most, "Each",
+    HR_ADD_COLUMN(table, "mean_s", sums[row]->wall.most / sums[row]->starts.most, "Each",
                   HR_KIND_SECONDS, "Mean time from fork to join", HR_OPTIONAL);
     g_autofree const double **state_s = g_new(const double *, list->len);
     for (size_t i = 0; i < list->len; i++)

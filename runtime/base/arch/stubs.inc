@@ -44,7 +44,7 @@ fill_slot:
     .size fill_slot, . - fill_slot
 .endm
 
-/* `count` functions of one argument, of which the i-th goes on as target(argument, i). */
+/* `count` functions of up to two arguments. The i-th goes on as target(first, second, i). */
 .macro HR_NUMBERED_STUBS name, count, target
     .globl \name
     .hidden \name
@@ -55,7 +55,7 @@ fill_slot:
     .set stub_number, 0
     .rept \count
     .balign 16
-    movl $stub_number, %esi
+    movl $stub_number, %edx
     jmp \target
     .set stub_number, stub_number + 1
     .endr
