@@ -41,8 +41,7 @@ static bool spins(const struct hr_run_model *run, const struct hr_sample *sample
         return true;
     if (!is_tuned(run, sample->module) || routine->library->is_program || sample->folded)
         return false;
-    struct hr_surroundings code = hr_surroundings_of(run, location);
-    return code.is_known && !code.moves_data && !code.in_kernel;
+    return hr_surroundings_of(run, location).only_watches;
 }
 
 struct sampled {

@@ -36,16 +36,20 @@ static const struct hr_flow *flow_of(const struct hr_run_model *run, struct hr_f
 
 static void look_at_loop(const struct hr_flow *flow, const struct hr_flow_loop *loop,
                          struct hr_surroundings *found) {
-    bool calls = false;
+    bool calls = false, works = false;
     for (unsigned i = 0; i < loop->blocks->len; i++) {
         const struct hr_block *block = &flow->blocks[g_array_index(loop->blocks, int, i)];
         for (int at = block->first; at < block->first + block->count; at++) {
             const struct hr_instruction *instruction = &flow->instructions[at];
             calls |= instruction->transfer == HR_CALLS;
+            works |=
+                instruction->work >= HR_WORK_MOVE ||
+                (instruction->transfer != HR_CALLS && (instruction->writes & HR_BIT(HR_MEMORY)));
             if (hr_is_fp_arithmetic(instruction))
                 found->vector_bits = MAX(found->vector_bits, instruction->data_bits);
         }
     }
+    found->only_watches = !works;
     found->in_kernel = found->vector_bits && !calls;
 }
 
@@ -61,8 +65,6 @@ struct hr_surroundings hr_surroundings_of(const struct hr_run_model *run,
         return found;
     found.is_known = true;
     const struct hr_block *block = &flow->blocks[flow->block_of[instruction]];
-    for (int at = block->first; at < block->first + block->count; at++)
-        found.moves_data |= flow->instructions[at].work >= HR_WORK_MOVE;
     if (block->loop != HR_NO_LOOP && !flow->loops[block->loop].has_inner)
         look_at_loop(flow, &flow->loops[block->loop], &found);
     return found;

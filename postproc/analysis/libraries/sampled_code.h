@@ -5,10 +5,11 @@
 #include "postproc/analysis/code/catalogue.h"
 
 struct hr_surroundings {
-    bool is_known;   /* The profile has the function's code. */
-    bool moves_data; /* Its basic block uses vector registers. */
-    bool in_kernel;  /* It lies in an innermost loop that has arithmetic and no calls. */
-    int vector_bits; /* The widest arithmetic of that loop. */
+    bool is_known;     /* The profile has the function's code. */
+    bool only_watches; /* It lies in an innermost loop that neither stores nor uses vector
+                          registers. */
+    bool in_kernel;    /* It lies in an innermost loop that has arithmetic and no calls. */
+    int vector_bits;   /* The widest arithmetic of that loop. */
 };
 
 /* Each function is decoded once, and freed with the run. */
