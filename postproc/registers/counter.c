@@ -19,57 +19,80 @@ static int only_way_in(const struct hr_flow *flow, int loop, int to) {
     return found;
 }
 
-/* What an instruction before the loop writes, if it uses only registers that are not `changed`. */
-static bool value_written(const struct hr_formulas *formulas,
-                          const struct hr_instruction *instruction, uint64_t changed,
-                          struct hr_formula *value) {
-    *value = (struct hr_formula){0};
-    if (instruction->clears)
-        return true;
-    if (!instruction->is_linear || (instruction->reads & (changed | HR_BIT(HR_MEMORY))))
-        return false;
+/* A formula on its way back through the code before the loop: `rest`, and multiples of what the
+ * registers hold at that point. */
+struct tracing {
+    struct hr_formula rest;
+    uint64_t factors[HR_FIRST_VECTOR];
+    uint64_t changed; /* Registers that hold something else in the loop. */
+};
+
+static bool trace_instruction(struct tracing *tracing, const struct hr_instruction *instruction) {
+    const struct hr_linear *result = &instruction->result;
     /* An address from the instruction pointer lacks the place at which its module was loaded. */
-    if (!instruction->reads && instruction->result.factors[0] == 1)
-        return false;
-    int header = formulas->flow->loops[formulas->loop].header;
-    *value = hr_formula_of_address(&instruction->result, formulas->at_block[header]);
+    bool is_followed = instruction->is_linear && !(instruction->reads >> HR_FIRST_VECTOR) &&
+                       (instruction->reads || result->factors[0] != 1);
+    tracing->changed |= instruction->writes;
+    for (int place = 0; place < HR_FIRST_VECTOR; place++) {
+        uint64_t factor = tracing->factors[place];
+        if (!factor || !(instruction->writes & HR_BIT(place)))
+            continue;
+        tracing->factors[place] = 0;
+        if (instruction->clears || !is_followed)
+            return instruction->clears;
+        tracing->rest.constant += factor * (uint64_t)result->constant;
+        for (int i = 0; i < 2; i++)
+            if (result->registers[i] != HR_NO_REGISTER)
+                tracing->factors[result->registers[i]] += factor * (uint64_t)result->factors[i];
+        break;
+    }
     return true;
 }
 
-/* What a register holds when the loop begins, in invariant symbols. */
-static bool first_value(const struct hr_formulas *formulas, int place, struct hr_formula *value) {
+/* Succeeds once the registers that are left still hold the same in the loop. */
+static bool end_tracing(const struct hr_formulas *formulas, const struct tracing *tracing,
+                        struct hr_formula *value) {
+    const struct hr_formula *places =
+        formulas->at_block[formulas->flow->loops[formulas->loop].header];
+    *value = tracing->rest;
+    for (int place = 0; place < HR_FIRST_VECTOR; place++) {
+        if (tracing->factors[place] && (tracing->changed & HR_BIT(place)))
+            return false;
+        *value = hr_formula_add(value, tracing->factors[place], &places[place]);
+    }
+    return true;
+}
+
+/* Looks for where the counter starts: at a constant, or at a distance from its bound. Without
+ * `with_bound` it leaves the registers that the loop does not change as they are. */
+static bool find_first(const struct hr_formulas *formulas, bool with_bound,
+                       struct hr_counted_exit *exit) {
     const struct hr_flow *flow = formulas->flow;
-    uint64_t changed = formulas->written;
-    int block = -1;
-    for (int depth = 0; place < HR_FIRST_VECTOR && depth < BLOCKS_BEFORE; depth++) {
+    const struct hr_formula *places = formulas->at_block[flow->loops[formulas->loop].header];
+    struct tracing tracing = {.rest = exit->difference, .changed = formulas->written};
+    for (int i = 0; i < exit->difference.count; i++) {
+        int symbol = exit->difference.symbols[i];
+        bool is_invariant = hr_is_invariant(formulas, symbol);
+        if (symbol >= HR_FIRST_VECTOR && !is_invariant)
+            return false;
+        if (symbol >= HR_FIRST_VECTOR || (is_invariant && !with_bound))
+            continue;
+        tracing.factors[symbol] = exit->difference.factors[i];
+        tracing.rest = hr_formula_add(&tracing.rest, -tracing.factors[symbol], &places[symbol]);
+    }
+    for (int depth = 0, block = -1; depth < BLOCKS_BEFORE; depth++) {
         block = only_way_in(flow, formulas->loop, block);
         if (block < 0)
             return false;
         int first = flow->blocks[block].first;
         for (int at = first + flow->blocks[block].count - 1; at >= first; at--) {
-            if (flow->instructions[at].writes & HR_BIT(place))
-                return value_written(formulas, &flow->instructions[at], changed, value);
-            changed |= flow->instructions[at].writes;
+            if (!trace_instruction(&tracing, &flow->instructions[at]))
+                return false;
+            if (end_tracing(formulas, &tracing, &exit->first))
+                return true;
         }
     }
     return false;
-}
-
-static bool find_first(const struct hr_formulas *formulas, struct hr_counted_exit *exit) {
-    exit->first = exit->difference;
-    const struct hr_formula *places =
-        formulas->at_block[formulas->flow->loops[formulas->loop].header];
-    for (int i = 0; i < exit->difference.count; i++) {
-        int symbol = exit->difference.symbols[i];
-        struct hr_formula value;
-        if (hr_is_invariant(formulas, symbol))
-            continue;
-        if (!first_value(formulas, symbol, &value))
-            return false;
-        value = hr_formula_add(&value, UINT64_MAX, &places[symbol]);
-        exit->first = hr_formula_add(&exit->first, exit->difference.factors[i], &value);
-    }
-    return true;
 }
 
 static bool only_tests(const struct hr_flow *flow, int loop, int index) {
@@ -99,7 +122,7 @@ static bool describe_exit(const struct hr_formulas *formulas, int block, int out
     if (branch->transfer != HR_BRANCHES || test->data_bits < 32 ||
         !hr_step_of(formulas, &exit->difference, &exit->step))
         return false;
-    exit->has_first = find_first(formulas, exit);
+    exit->has_first = find_first(formulas, false, exit) || find_first(formulas, true, exit);
     return true;
 }
 

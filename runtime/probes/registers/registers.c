@@ -60,12 +60,14 @@ static uintptr_t stack_word(struct hr_walk *walk, uintptr_t address) {
 
 /* Whatever repeats a function keeps its count in the frames above it, or calls MPI or OpenMP. */
 static uint64_t hash_callers(const struct hr_slot *slot, struct hr_walk *walk, uintptr_t from) {
+    uintptr_t caller = 0;
     if (hr_modules_hold()) {
-        if (hr_walk_step(walk) && hr_walk_sp(walk) - (uintptr_t)SAVED_WORDS * WORD > from)
-            from = hr_walk_sp(walk) - (uintptr_t)SAVED_WORDS * WORD;
+        caller = hr_walk_step(walk) ? walk->pc : 0;
         hr_modules_release();
     }
-    uint64_t hash = (uint64_t)HR_LOAD(slot->record.version);
+    if (caller && hr_walk_sp(walk) - (uintptr_t)SAVED_WORDS * WORD > from)
+        from = hr_walk_sp(walk) - (uintptr_t)SAVED_WORDS * WORD;
+    uint64_t hash = ((uint64_t)HR_LOAD(slot->record.version) << 32) + caller;
     for (size_t i = 0; i < CALLERS_WORDS; i++)
         hash = 31 * hash + stack_word(walk, from + i * WORD);
     return hash;

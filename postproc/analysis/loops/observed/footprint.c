@@ -7,6 +7,9 @@
 /* Before a pattern among addresses is more than chance. */
 enum { FEWEST_FOR_A_PATTERN = 8 };
 
+/* Pieces are compared in pairs, so only so many. */
+enum { MOST_JOINED = 256 };
+
 /* One stream's sightings in one span. Their sources are its positions. */
 struct group {
     const struct hr_track *track;
@@ -53,19 +56,45 @@ static int compare_numbers(const void *left, const void *right) {
 }
 
 /* A long step skips lines, but an outer loop may fill them in, as when it walks columns. */
-static double density_of_strides(const struct group *group, double step) {
+static void find_phases(const struct group *group, double step, struct hr_piece *piece) {
     g_autofree double *phases = g_new(double, group->count);
     for (size_t i = 0; i < group->count; i++)
         phases[i] = fmod(((const struct hr_position *)group->sightings[i].source)->address, step);
     qsort(phases, group->count, sizeof *phases, compare_numbers);
     double widest = phases[0] + step - phases[group->count - 1];
+    piece->phase = phases[0];
     for (size_t i = 1; i < group->count; i++)
-        widest = fmax(widest, phases[i] - phases[i - 1]);
-    double count = (double)group->count,
-           covered = (step - widest) * (count + 1) / fmax(count - 1, 1);
+        if (phases[i] - phases[i - 1] > widest) {
+            widest = phases[i] - phases[i - 1];
+            piece->phase = phases[i];
+        }
+    double count = (double)group->count;
+    double covered = (step - widest) * (count + 1) / fmax(count - 1, 1);
     bool is_chance = widest * count < (log(count) + 4) * step && count >= FEWEST_FOR_A_PATTERN;
-    return is_chance ? 1
-                     : fmin(1, (covered + group->track->streams[group->stream].line_bytes) / step);
+    piece->pitch = step;
+    piece->width =
+        is_chance ? step : fmin(step, covered + group->track->streams[group->stream].line_bytes);
+    piece->density = piece->width / step;
+}
+
+/* An unrolled loop with a long step has several streams in one range, each on lines of its own. */
+static void join_phases(struct hr_piece *pieces, size_t count) {
+    g_autoptr(GArray) arcs = g_array_new(FALSE, FALSE, sizeof(struct hr_piece));
+    for (struct hr_piece *own = pieces; count <= MOST_JOINED && own < pieces + count; own++) {
+        g_array_set_size(arcs, 0);
+        for (const struct hr_piece *other = pieces; own->pitch > 0 && other < pieces + count;
+             other++) {
+            double shared = fmin(own->high, other->high) - fmax(own->low, other->low);
+            if (other->pitch != own->pitch || 2 * shared < own->high - own->low)
+                continue;
+            double end = other->phase + other->width;
+            struct hr_piece parts[] = {{other->phase, fmin(end, own->pitch), .density = 1},
+                                       {0, fmax(0, end - own->pitch), .density = 1}};
+            g_array_append_vals(arcs, parts, G_N_ELEMENTS(parts));
+        }
+        if (arcs->len)
+            own->density = hr_bytes_of((struct hr_piece *)arcs->data, arcs->len) / own->pitch;
+    }
 }
 
 static double common_divisor(double a, double b) {
@@ -100,12 +129,14 @@ static double density_of_rows(const struct group *group, double step) {
     return rows >= FEWEST_FOR_A_PATTERN && row_bytes < pitch ? row_bytes / pitch : 1;
 }
 
-static double density_of(const struct group *group) {
-    double step =
-        fabs(((const struct hr_position *)group->sightings[group->count / 2].source)->step);
-    if (step > group->track->streams[group->stream].line_bytes)
-        return density_of_strides(group, step);
-    return density_of_rows(group, step);
+static struct hr_piece piece_of(const struct group *group, const struct hr_span *span) {
+    const struct hr_position *middle = group->sightings[group->count / 2].source;
+    struct hr_piece piece = {span->low, span->high, .stream = group->stream};
+    if (fabs(middle->step) > group->track->streams[group->stream].line_bytes)
+        find_phases(group, fabs(middle->step), &piece);
+    else
+        piece.density = density_of_rows(group, fabs(middle->step));
+    return piece;
 }
 
 static const char *add_stepping(const struct hr_track *track, int stream, GArray *pieces) {
@@ -118,7 +149,7 @@ static const char *add_stepping(const struct hr_track *track, int stream, GArray
     size_t span_count = hr_find_spans(sightings, count, spans);
     for (const struct hr_span *span = spans; span < spans + span_count; span++) {
         struct group group = {track, stream, sightings + span->first, span->count};
-        struct hr_piece piece = {span->low, span->high, density_of(&group), stream};
+        struct hr_piece piece = piece_of(&group, span);
         g_array_append_val(pieces, piece);
         alone += span->count <= 2 ? span->count : 0;
     }
@@ -138,7 +169,7 @@ static const char *add_scattered(const struct hr_profile *profile, const struct 
         if (range->stream == &track->streams[stream] - profile->loop_streams.rows &&
             range->rank == first->rank && range->thread >= first->thread &&
             range->thread <= last->thread && range->low < range->high) {
-            struct hr_piece piece = {(double)range->low, (double)range->high, 1, stream};
+            struct hr_piece piece = {(double)range->low, (double)range->high, 1, .stream = stream};
             g_array_append_val(pieces, piece);
         }
     if (pieces->len > before)
@@ -157,6 +188,7 @@ const char *hr_find_pieces(const struct hr_profile *profile, const struct hr_tra
                                  : add_stepping(track, stream, pieces);
         missing = missing ? missing : reason;
     }
+    join_phases((struct hr_piece *)pieces->data, pieces->len);
     return missing;
 }
 

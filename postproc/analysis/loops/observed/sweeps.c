@@ -158,13 +158,19 @@ static struct sweep measure_stream(const struct hr_track *track, const GArray *p
                           .step = step > line_bytes ? line_bytes : step,
                           .iterations_per_s = NAN,
                           .array = stream};
+    if (piece.width > 0) /* With the streams that an unrolled loop has beside it. */
+        sweep.step *= piece.density * piece.pitch / piece.width;
     g_autoptr(GArray) pairs = list_pairs(track, stream);
     double cycles = sweep.bytes / sweep.step * fmax(1, instructions / MOST_INSTRUCTIONS_A_CYCLE);
     struct advance advance;
     if (pairs->len < FEWEST_PAIRS)
         sweep.unknown = "Too few samples in a row fell in the loop.";
-    if (!find_true_advance(track, stream, pairs, cycles / MOST_HZ, &advance))
+    if (!find_true_advance(track, stream, pairs, cycles / MOST_HZ, &advance)) {
+        if (is_steady(&advance, 0.7))
+            sweep.unknown = "The loop's addresses advance steadily, but it may have swept all its "
+                            "data between two samples.";
         return sweep;
+    }
     if (advance.same_end >= 0.8 * advance.steady && advance.iterations > 0) {
         sweep.iterations_per_s = advance.iterations / advance.time_s;
         sweep.bytes_per_s = sweep.iterations_per_s * sweep.step;

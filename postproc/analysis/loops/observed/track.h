@@ -38,6 +38,9 @@ static inline double hr_end_of(const struct hr_track *track, int stream, size_t 
 struct hr_piece {
     double low, high, density;
     int stream;
+    /* With a long step, it touches `width` bytes from `phase` on in every `pitch`; else all are 0.
+     * The density is then that of all the streams that take this step through the range. */
+    double pitch, phase, width;
 };
 
 /* Appends the pieces of all streams. Returns why some are missing, or NULL. */

@@ -5,7 +5,10 @@
  * count on average. If that fits a count that never changes, their maximum is far more exact. */
 static double from_iterations_left(double mean, double most, double count) {
     double doubled = 2 * mean - 1, error = most / sqrt(3 * count);
-    return doubled < most - 2.5 * error ? doubled : floor(most + (most - 1) / count);
+    if (doubled < most - 2.5 * error)
+        return doubled;
+    /* The maximum falls short by one part in `count`. Under 1%, it is as likely to be exact. */
+    return count >= 100 ? most : floor(most + (most - 1) / count);
 }
 
 double hr_trip_count(const struct hr_loop_sample *const *samples, size_t count) {
