@@ -1,2 +1,3 @@
 hr_unit_test(flow postproc_analysis_loops)
 hr_unit_test(search postproc_analysis_tuning)
+hr_unit_test(sweeps postproc_analysis_loops)
