@@ -150,7 +150,7 @@ static char *directive(const struct subject *subject, const char *clause) {
     g_autofree char *flag = hr_flags_to_gain(&subject->source->flags, HR_OBEYS_OMP_SIMD);
     return g_strdup_printf("`%s simd%s` on the line before the loop%s%s",
                            subject->is_fortran ? "!$omp" : "#pragma omp", clause,
-                           *flag ? ", and build with " : "", flag);
+                           *flag ? ", building with " : "", flag);
 }
 
 static void tell_of_reordering(const struct subject *subject) {
@@ -176,7 +176,7 @@ static void tell_of_overlap(const struct subject *subject) {
                         "Allocatable arrays in place of pointers tell the compiler the same.");
     else
         hr_add_sentence(subject->finding->advice, "Or declare its pointers %s.",
-                        g_str_has_suffix(subject->loop->file, ".c") ? "restrict" : "__restrict");
+                        g_str_has_suffix(subject->source->file, ".c") ? "restrict" : "__restrict");
     if (*report)
         hr_add_sentence(subject->finding->advice, "With %s the compiler gives its own reason.",
                         report);
@@ -199,10 +199,14 @@ static void advise_on_flags(const struct subject *subject) {
                         "was written for narrower vectors. Make the longest loop the innermost.");
 }
 
+static bool is_fortran(const char *file) {
+    enum hr_language language = hr_language_of(file);
+    return language == HR_FIXED_FORTRAN || language == HR_FREE_FORTRAN;
+}
+
 void hr_advise_on_loop(const struct hr_finder *finder, const struct hr_loop *loop,
                        struct hr_finding *finding) {
     const struct hr_run_model *run = finder->measured;
-    enum hr_language language = hr_language_of(loop->file);
     struct subject subject = {.loop = loop,
                               .source = hr_build_of_function(run, loop->function),
                               .is_vectorised = loop->body.vector_share >= VECTORISED,
@@ -212,7 +216,7 @@ void hr_advise_on_loop(const struct hr_finder *finder, const struct hr_loop *loo
         .library = hr_library_at(hr_catalogue_of(run), loop->function->module), .file = ""};
     unknown.flags = hr_flags_read("", false, &hr_build_of(run)->target);
     subject.source = subject.source ? subject.source : &unknown;
-    subject.is_fortran = language == HR_FIXED_FORTRAN || language == HR_FREE_FORTRAN ||
+    subject.is_fortran = is_fortran(loop->file) || is_fortran(subject.source->file) ||
                          strstr(subject.source->flags.compiler, "Fortran");
     if (hr_demote_if_packaged(run, subject.source, finding)) {
         gsize advised = finding->advice->len;
