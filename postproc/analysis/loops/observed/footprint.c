@@ -23,36 +23,62 @@ static size_t sample_of(const struct group *group, size_t sighting) {
                     hr_positions_of(group->track, group->stream));
 }
 
-/* Iterations before the sample's. Where the code does not tell, the most that were seen left on
- * the way to the same end fall short of the start by about one part in their number. */
-static double iterations_done(const struct hr_track *track, int stream, size_t sample) {
-    const struct hr_loop_sample *own = &track->samples[sample];
-    if (own->left < 1)
-        return 0;
-    if (own->trips >= own->left)
-        return (double)(own->trips - own->left);
-    double end = hr_end_of(track, stream, sample), alike = 0, longest = 0;
-    for (size_t i = 0; i < track->count; i++) {
-        alike += hr_end_of(track, stream, i) == end;
-        longest = fmax(longest, (double)track->samples[i].left);
-    }
-    double left = (double)own->left;
-    return floor(
-        fmin((left - 1) / fmax(alike, 1), longest * (1 + 1 / (double)track->count) - left));
-}
-
-/* The stretch that the loop was passing through. */
-static struct hr_sighting sighting_of(const struct hr_track *track, int stream, size_t sample) {
-    const struct hr_position *at = &hr_positions_of(track, stream)[sample];
-    double start = at->address - iterations_done(track, stream, sample) * at->step;
-    double end = hr_end_of(track, stream, sample); /* fmin and fmax pass over NaN. */
-    double width = fmin(fabs(at->step), track->streams[stream].line_bytes);
-    return (struct hr_sighting){fmin(start, end), fmax(start, end) + width, 1.0 / HR_BURST, at};
-}
-
 static int compare_numbers(const void *left, const void *right) {
     double a = *(const double *)left, b = *(const double *)right;
     return (a > b) - (a < b);
+}
+
+/* Where the samples found a stream heading. It owns `sorted`. */
+struct ends {
+    double *sorted;
+    size_t count;
+    double most_left;
+};
+
+static struct ends list_ends(const struct hr_track *track, int stream) {
+    struct ends ends = {.sorted = g_new(double, track->count)};
+    for (size_t i = 0; i < track->count; i++) {
+        ends.sorted[ends.count] = hr_end_of(track, stream, i);
+        ends.count += !isnan(ends.sorted[ends.count]);
+        ends.most_left = fmax(ends.most_left, (double)track->samples[i].left);
+    }
+    qsort(ends.sorted, ends.count, sizeof *ends.sorted, compare_numbers);
+    return ends;
+}
+
+static size_t count_below(const struct ends *ends, double address) {
+    size_t low = 0, high = ends->count;
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        if (ends->sorted[middle] < address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+/* Iterations before the sample's. Where the code does not tell, the most that were seen left on
+ * the way to the same end fall short of the start by about one part in their number. */
+static double iterations_done(const struct hr_loop_sample *sample, const struct ends *ends,
+                              double end) {
+    if (sample->left < 1)
+        return 0;
+    if (sample->trips >= sample->left)
+        return (double)(sample->trips - sample->left);
+    double alike = (double)(count_below(ends, end + 1) - count_below(ends, end));
+    double left = (double)sample->left, longest = ends->most_left * (1 + 1 / (double)ends->count);
+    return floor(fmin((left - 1) / fmax(alike, 1), longest - left));
+}
+
+/* The stretch that the loop was passing through. */
+static struct hr_sighting sighting_of(const struct hr_track *track, int stream, size_t sample,
+                                      const struct ends *ends) {
+    const struct hr_position *at = &hr_positions_of(track, stream)[sample];
+    double end = hr_end_of(track, stream, sample); /* fmin and fmax pass over NaN. */
+    double start = at->address - iterations_done(&track->samples[sample], ends, end) * at->step;
+    double width = fmin(fabs(at->step), track->streams[stream].line_bytes);
+    return (struct hr_sighting){fmin(start, end), fmax(start, end) + width, 1.0 / HR_BURST, at};
 }
 
 /* A long step skips lines, but an outer loop may fill them in, as when it walks columns. */
@@ -143,9 +169,11 @@ static const char *add_stepping(const struct hr_track *track, int stream, GArray
     g_autofree struct hr_sighting *sightings = g_new(struct hr_sighting, track->count);
     g_autofree struct hr_span *spans = g_new(struct hr_span, track->count);
     size_t count = 0, alone = 0;
+    struct ends ends = list_ends(track, stream);
     for (size_t i = 0; i < track->count; i++)
         if (!isnan(hr_positions_of(track, stream)[i].address))
-            sightings[count++] = sighting_of(track, stream, i);
+            sightings[count++] = sighting_of(track, stream, i, &ends);
+    g_free(ends.sorted);
     size_t span_count = hr_find_spans(sightings, count, spans);
     for (const struct hr_span *span = spans; span < spans + span_count; span++) {
         struct group group = {track, stream, sightings + span->first, span->count};
