@@ -172,7 +172,7 @@ static bool conclude(struct hr_tuning tuning, const struct hr_sitting *sitting, 
         hr_die_if_interrupted();
     }
     g_autoptr(hr_document) document = hr_document_new("tune", tuning.command);
-    hr_view_tuning(&tuning, document);
+    hr_view_tuning(&tuning, output->format->is_for_terminal, document);
     return hr_output_write(output, document, error);
 }
 
@@ -206,7 +206,9 @@ static bool tune(struct hr_sitting *sitting, struct hr_subject *subject, GPtrArr
                                .folder = sitting->folder,
                                .is_checked = sitting->check,
                                .profile = run ? profile : NULL,
-                               .profiled_s = run && run->uses_mpi ? run->elapsed_s : NAN,
+                               .profiled_s = run ? run->elapsed_s : NAN,
+                               .total_s = run ? run->total_s : NAN,
+                               .has_layouts = subject->layouts,
                                .tried = subject->tried,
                                .absent = absent,
                                .result = &result,

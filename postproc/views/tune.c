@@ -13,6 +13,8 @@ static const double RUNS_TO_SCREEN = 3, RUNS_TO_CONFIRM = 12;
 static const double TELLING_NOISE = 0.02;
 /* Of the whole command's time. */
 static const double TELLING_START = 0.1;
+/* A cold start seldom explains a first run that is this much longer than the others. */
+static const double SUSPICIOUS_FACTOR = 4;
 
 static struct hr_items items_of(struct hr_document *document, char **settings) {
     struct hr_items items = {0};
@@ -86,12 +88,9 @@ static void add_trial_notes(const struct hr_tuning *tuning, const struct hr_tria
         else if (hint && (trial->fate == HR_FATE_NO_GAIN || trial->fate == HR_FATE_REFUTED))
             hr_add_note(table, "%s: %s", name, hint);
     }
-    double outside_s = tuning->result->baseline_s - tuning->profiled_s;
-    if (has_prediction && outside_s > TELLING_START * tuning->result->baseline_s)
-        hr_add_note(table,
-                    "About %s of each run goes to starting and ending MPI. The measured speedups "
-                    "include that, and the predicted ones do not.",
-                    hr_show(HR_KIND_SECONDS, outside_s).text);
+    if (has_prediction && tuning->profiled_s < (1 - TELLING_START) * tuning->total_s)
+        hr_add_note(table, "The measured speedups include the time to start and end the program, "
+                           "and the predicted ones do not.");
     g_autoptr(GString) absent = g_string_new("");
     for (guint i = 0; i < tuning->absent->len; i++)
         g_string_append_printf(absent, "%s%s", i ? ", " : "", (char *)tuning->absent->pdata[i]);
@@ -198,6 +197,8 @@ static void tell_no_gain(const struct hr_tuning *tuning, struct hr_section *verd
     else
         hr_add_note(verdict, "No gain: nothing was faster beyond the noise, by %.0f%% or more.",
                     100 * (HR_LEAST_GAIN - 1));
+    if (tuning->has_layouts)
+        hr_add_note(verdict, "Keep the baseline's layout: %s", tuning->command);
     if (tuning->result->noise > TELLING_NOISE)
         hr_add_note(verdict,
                     "Runs scatter by %.0f%%, so a gain under about %.0f%% may have been missed.",
@@ -251,10 +252,22 @@ static void add_verdict(const struct hr_tuning *tuning, struct hr_document *docu
         tell_no_gain(tuning, record);
     if (result->is_cut_short)
         tell_shortage(tuning, record);
+    if (tuning->profiled_s > SUSPICIOUS_FACTOR * result->baseline_s + 1)
+        hr_add_note(record,
+                    "The first run took %s, and later ones only %s. If those skip work, as after "
+                    "finding a restart file, have --check remove it.",
+                    hr_show(HR_KIND_SECONDS, tuning->profiled_s).text,
+                    hr_show(HR_KIND_SECONDS, result->baseline_s).text);
 }
 
-void hr_view_tuning(const struct hr_tuning *tuning, struct hr_document *document) {
+void hr_view_tuning(const struct hr_tuning *tuning, bool for_terminal,
+                    struct hr_document *document) {
+    document->view = "result";
+    document->csv_table = "trials";
+    if (!for_terminal)
+        add_verdict(tuning, document);
     add_trials(tuning, document);
     add_best(tuning, document);
-    add_verdict(tuning, document);
+    if (for_terminal)
+        add_verdict(tuning, document);
 }

@@ -5,6 +5,8 @@
 #include "postproc/analysis/tuning/tuning.h"
 #include "postproc/document/document.h"
 
-void hr_view_tuning(const struct hr_tuning *tuning, struct hr_document *document);
+/* On a terminal the verdict comes last, where it stays in sight. */
+void hr_view_tuning(const struct hr_tuning *tuning, bool for_terminal,
+                    struct hr_document *document);
 
 #endif

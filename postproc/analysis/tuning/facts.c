@@ -116,6 +116,27 @@ static bool has_threaded_blas(const struct hr_run_model *run) {
     return spends_time_in(run, "^lib.*(openblas|blis|mkl_)");
 }
 
+static bool holds_text(GMappedFile *file, const char *text) {
+    gsize size = g_mapped_file_get_length(file);
+    return size && memmem(g_mapped_file_get_contents(file), size, text, strlen(text));
+}
+
+/* Such a loop asks for its chunks through GOMP_loop_*runtime_next, or through an entry point of
+ * libomp that all dynamic schedules share. A file that cannot be read may have one. */
+static bool has_runtime_schedule(const struct hr_run_model *run) {
+    const struct hr_catalogue *catalogue = hr_catalogue_of(run);
+    for (size_t i = 0; i < catalogue->library_count; i++) {
+        const struct hr_library *library = &catalogue->libraries[i];
+        if (*library->path != '/' || library->category == HR_CATEGORY_OPENMP ||
+            library->category == HR_CATEGORY_OTHER)
+            continue;
+        g_autoptr(GMappedFile) file = g_mapped_file_new(library->path, false, NULL);
+        if (!file || holds_text(file, "_runtime_next") || holds_text(file, "__kmpc_dispatch_next"))
+            return true;
+    }
+    return false;
+}
+
 static bool has_threads(const struct hr_run_model *run) { return hr_threads_of_a_rank(run) > 1; }
 static bool has_openmp(const struct hr_run_model *run) { return run->profile.regions.count > 0; }
 static bool has_mpi(const struct hr_run_model *run) { return run->uses_mpi; }
@@ -157,6 +178,7 @@ static const struct {
               {"no_profile", has_no_profile, true},
               {"open_mpi", has_open_mpi, false},
               {"openmp", has_openmp, false},
+              {"runtime_schedule", has_runtime_schedule, false},
               {"spare_cores", has_spare_cores, false},
               {"srun", has_srun, false},
               {"threaded_blas", has_threaded_blas, false},

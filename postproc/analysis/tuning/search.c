@@ -8,6 +8,7 @@
 
 enum {
     CLEAR_RUNS = 2,   /* Of screening, for a candidate whose gain is plain. */
+    CLOSE_RUNS = 4,   /* For one such, with a close rival. */
     MOST_RUNS = 6,    /* For any other. */
     FEWEST_PAIRS = 3, /* To compare two choices, unless the budget ends after two. */
     USUAL_PAIRS = 5,  /* To confirm, unless the range is narrow before that. */
@@ -111,13 +112,26 @@ static bool take(struct search *search, const struct hr_timing *timing) {
 /* The time to keep back, so that this choice can still be confirmed. */
 static double reserve_s(const struct search *search, hr_choice choice) {
     size_t pairs = 0;
-    for (size_t i = 0; choice && i <= FEWEST_PAIRS; i++)
+    for (size_t i = 0; choice && i < FEWEST_PAIRS; i++)
         pairs += !hr_known_timing(search->watch, HR_CONFIRMING, choice, 0, i);
+    pairs += pairs > 0; /* One to spare. */
     return (double)pairs *
            (hr_expected_cost_s(search->watch, choice) + hr_expected_cost_s(search->watch, 0));
 }
 
 /* ---- Screening ---- */
+
+/* Whether some candidate that excludes it is about as fast. */
+static bool has_close_rival(const struct search *search, guint index) {
+    void *const *candidates = search->candidates->pdata;
+    const struct entry *entry = &search->entries[index];
+    for (guint i = 0; i < search->candidates->len; i++)
+        if (i != index && is_promising(search, &search->entries[i]) &&
+            fabs(gain_of(&search->entries[i]) - gain_of(entry)) < 2 * error_of(search, entry) &&
+            hr_candidates_clash(candidates[i], candidates[index]))
+            return true;
+    return false;
+}
 
 static bool is_racing(const struct search *search, guint index) {
     const struct hr_candidate *candidate = search->candidates->pdata[index];
@@ -137,7 +151,8 @@ static bool is_racing(const struct search *search, guint index) {
     if (entry->runs == 1 && (!led || candidate->predicted_high >= HR_LEAST_GAIN))
         return true;
     double hope = entry->runs == 2 ? fmax(entry->gains[0], entry->gains[1]) : gain;
-    bool is_clear = entry->runs >= CLEAR_RUNS && gain - 3 * error > least_gain();
+    size_t enough = has_close_rival(search, index) ? CLOSE_RUNS : CLEAR_RUNS;
+    bool is_clear = entry->runs >= enough && gain - 3 * error > least_gain();
     return !is_clear && fmax(gain + error, hope) >= least_gain();
 }
 
@@ -329,6 +344,22 @@ static hr_choice find_winner(struct search *search) {
     return 0;
 }
 
+/* What an earlier sitting confirmed still stands, if a newer leader has not got that far. */
+static hr_choice earlier_winner(struct search *search) {
+    const struct hr_runner *runner = g_steal_pointer(&search->watch->runner);
+    bool is_cut_short = search->result.is_cut_short;
+    hr_choice winner = 0;
+    for (guint i = search->watch->timings->len; !winner && i-- > 0;) {
+        const struct hr_timing *timing = search->watch->timings->pdata[i];
+        if (timing == hr_known_timing(search->watch, HR_CONFIRMING, timing->choice, 0, 0) &&
+            !has_failed(search, timing->choice) && confirm(search, timing->choice) == HR_FATE_BEST)
+            winner = timing->choice;
+    }
+    search->result.is_cut_short = is_cut_short;
+    search->watch->runner = runner;
+    return winner;
+}
+
 static enum hr_fate fate_in_screening(const struct search *search, guint index) {
     const struct entry *entry = &search->entries[index];
     if (entry->runs == 0)
@@ -350,6 +381,8 @@ struct hr_search_result hr_search(const GPtrArray *candidates, struct hr_stopwat
     for (guint i = 0; i < candidates->len; i++)
         trial_of(&search, HR_ONLY(i));
     hr_choice winner = find_winner(&search);
+    if (!winner)
+        winner = earlier_winner(&search);
     for (guint i = 0; i < candidates->len; i++)
         if (trial_of(&search, HR_ONLY(i))->fate == HR_FATE_NOT_TRIED)
             trial_of(&search, HR_ONLY(i))->fate = fate_in_screening(&search, i);

@@ -68,7 +68,9 @@ static double baseline_noise(const GArray *baselines_s) {
 static bool run_once(struct hr_stopwatch *watch, struct hr_timing *timing, hr_choice choice,
                      double *seconds) {
     struct hr_error failure = {""};
-    double limit_s = choice ? LIMIT_FACTOR * watch->run_s + LIMIT_SLACK_S : INFINITY;
+    /* A new sitting may be on a slower machine. */
+    double usual_s = watch->baselines_s->len ? watch->run_s : fmax(watch->run_s, watch->warm_up_s);
+    double limit_s = choice ? LIMIT_FACTOR * usual_s + LIMIT_SLACK_S : INFINITY;
     timing->ending = watch->runner->run(watch->runner->context, timing->stage, choice, limit_s,
                                         seconds, &failure);
     watch->abandoned = timing->ending == HR_ABANDONED;
@@ -90,10 +92,9 @@ static bool get_ready(struct hr_stopwatch *watch, double cost_s) {
     if (!watch->runner || watch->abandoned ||
         watch->runner->left_s(watch->runner->context) < cost_s)
         return false;
-    /* Its time stays, as the limit on others, in case this is a slower machine. */
     if (!watch->is_warm)
         watch->is_warm =
-            run_once(watch, &(struct hr_timing){.stage = HR_WARMING}, 0, &watch->run_s);
+            run_once(watch, &(struct hr_timing){.stage = HR_WARMING}, 0, &watch->warm_up_s);
     return watch->is_warm;
 }
 

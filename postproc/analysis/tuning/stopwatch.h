@@ -44,6 +44,7 @@ typedef struct hr_stopwatch {
 
     /* Of this sitting. */
     bool is_warm; /* The command has run, so its files are cached. */
+    double warm_up_s;
     bool abandoned;
     GArray *baselines_s;
     double since_baseline_s;

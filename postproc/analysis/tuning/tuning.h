@@ -5,11 +5,13 @@
 #include "postproc/analysis/tuning/search.h"
 
 struct hr_tuning {
-    const char *command;     /* The baseline's, quoted for a shell. */
-    const char *folder;      /* As the user named it. */
-    bool is_checked;         /* It has a --check. */
-    const char *profile;     /* NULL if there is none. */
-    double profiled_s;       /* In it, from MPI_Init to MPI_Finalize; else NaN. */
+    const char *command; /* The baseline's, quoted for a shell. */
+    const char *folder;  /* As the user named it. */
+    bool is_checked;     /* It has a --check. */
+    const char *profile; /* NULL if there is none. */
+    double profiled_s;   /* Its elapsed time, or NaN. With MPI, that starts at MPI_Init. */
+    double total_s;      /* Likewise, from the start of the process. */
+    bool has_layouts;
     const GPtrArray *tried;  /* struct hr_candidate */
     const GPtrArray *absent; /* The names of those that lack a library. */
     const struct hr_search_result *result;

@@ -32,9 +32,12 @@ static size_t row_bytes(const struct hr_section *table, size_t row) {
     for (size_t column = 0; column < table->columns->len; column++) {
         const struct hr_field *field = &hr_column_at(table, column)->field;
         union hr_cell cell = hr_cell_at(table, row, column);
-        bytes += field->kind == HR_KIND_TEXT ? text_bytes(cell.text) : NUMBER_BYTES;
-        for (size_t i = 0; hr_field_is_nested(field) && i < cell.items.count; i++)
-            bytes += text_bytes(hr_item_at(table, cell, i)->name) + NUMBER_BYTES;
+        bool is_text = field->kind == HR_KIND_TEXT && !hr_field_is_nested(field);
+        bytes += is_text ? text_bytes(cell.text) : NUMBER_BYTES;
+        for (size_t i = 0; hr_field_is_nested(field) && i < cell.items.count; i++) {
+            const struct hr_item *item = hr_item_at(table, cell, i);
+            bytes += text_bytes(item->name) + (item->text ? text_bytes(item->text) : NUMBER_BYTES);
+        }
     }
     return bytes;
 }

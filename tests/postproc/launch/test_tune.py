@@ -100,6 +100,18 @@ def test_a_schedule_gains_what_the_imbalance_predicts(headroom, build, compiler)
     retried(check)
 
 
+@pytest.mark.parametrize("command, has_one", [
+    ([TUNABLE, "schedule"], True),
+    (["gcc -O2 -g -fopenmp parallel.c", "thread-skew", "0.1,0.1", "sleep"], False)])
+def test_schedules_are_tried_only_where_a_loop_asks_for_one(headroom, build, command, has_one):
+    (headroom.folder / "table").write_text("asks A=1 needs=runtime_schedule")
+    with running([headroom.command, "tune", "--candidates", "table", "-o", "out", "--",
+                  build(command[0]), *command[1:]], headroom.folder,
+                 {**PASSIVE, "OMP_NUM_THREADS": 2}) as job:
+        trying = next(line for line in job.stderr if line.startswith("Trying"))
+    assert "bind-close" in trying and ("asks" in trying) == has_one
+
+
 def test_what_crashes_hangs_or_fails_the_check_never_wins(headroom):
     script = f"""
         case $FAST in
@@ -134,7 +146,7 @@ def test_lists_compose_and_runs_are_timed_without_headroom(headroom, build):
     preloads = (headroom.folder / "preloads").read_text().splitlines()
     assert set(preloads) == {users["LD_PRELOAD"], "libm.so.6", settings["LD_PRELOAD"]}
     assert preloads[0] == users["LD_PRELOAD"] != preloads[1]
-    assert "no such library: absent" in result["notes"][0]["text"]
+    assert "no such library: absent" in row(result["notes"], section="trials")["text"]
     for shell in ("sh", "bash"):
         after = exported(headroom, env={**users, "LD_PRELOAD": "libm.so.6"}, shell=shell)
         assert settings.items() <= after.items()

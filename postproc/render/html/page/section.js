@@ -10,7 +10,7 @@ import {recordView} from "./record.js";
 import {Table} from "./table.js";
 
 const TOLD_BY_PICTURES = ["timeline", "traffic", "threads", "categories", "loop_profiles"];
-const TOLD_BY_NOTES = ["recommendation", "runs"];
+const TOLD_BY_NOTES = ["recommendation", "runs", "tuning"];
 
 function folded(summary, content, attributes = {}) {
   return html("details", attributes, html("summary", {}, summary), content);

@@ -99,6 +99,7 @@ static struct outcome tune(struct world world, unsigned seed, int sittings) {
         g_array_set_size(watch.baselines_s, 0);
         g_auto(hr_search_result) result = hr_search(candidates, &watch);
         is_finished = !result.is_cut_short;
+        assert_true(result.best || !outcome.best.choice); /* No sitting loses a winner. */
         outcome.verdict = result.verdict;
         outcome.best = result.best ? *result.best : (struct hr_trial){0};
         outcome.first_fate = g_array_index(result.trials, struct hr_trial, 0).fate;
@@ -195,6 +196,16 @@ static void a_small_budget_gives_no_verdict_but_sittings_add_up(void **state) {
     assert_in_range(outcome.sittings, 2, 19);
 }
 
+static void a_later_sitting_improves_on_a_winner(void **state) {
+    (void)state;
+    struct world world = {quiet, {1.3, [7] = 2}, .budget_s = 13};
+    assert_int_equal(tune(world, 0, 1).best.choice, HR_ONLY(0));
+    for (int budget_s = 7; budget_s < 20; budget_s++) {
+        world.budget_s = budget_s;
+        assert_int_equal(tune(world, 0, 40).best.choice, HR_ONLY(0) | HR_ONLY(7));
+    }
+}
+
 static void time_is_kept_back_to_confirm_an_early_leader(void **state) {
     (void)state;
     struct outcome outcome = tune((struct world){quiet, {10}, .budget_s = 10}, 0, 1);
@@ -208,6 +219,7 @@ int main(void) {
         cmocka_unit_test(winners_combine_but_two_cures_of_one_loss_do_not),
         cmocka_unit_test(what_fails_at_any_stage_never_wins),
         cmocka_unit_test(a_small_budget_gives_no_verdict_but_sittings_add_up),
+        cmocka_unit_test(a_later_sitting_improves_on_a_winner),
         cmocka_unit_test(time_is_kept_back_to_confirm_an_early_leader),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
