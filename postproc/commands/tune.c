@@ -136,6 +136,7 @@ static struct hr_search_result search(struct hr_sitting *sitting, struct hr_stop
     watch->runner = &runner;
     result = hr_search(sitting->subject->tried, watch);
     watch->runner = NULL;
+    hr_end_sitting(sitting, hr_expected_cost_s(watch, 0));
     return result;
 }
 
@@ -198,7 +199,7 @@ static bool tune(struct hr_sitting *sitting, struct hr_subject *subject, GPtrArr
     hr_journal_read(journal, subject->tried, &watch);
     sitting->check_s = watch.check_s;
     g_auto(hr_search_result) result = search(sitting, &watch);
-    if (!has_run) {
+    if (!result.best && (!has_run || sitting->is_broken || hr_interruption())) {
         result.verdict = HR_UNDECIDED;
         result.is_cut_short = true;
     }

@@ -59,8 +59,7 @@ static void cite_logs(const struct hr_logged *run, struct hr_error *failure) {
 
 /* Slurm ends a job's steps before it signals the script. That is no failure of theirs. */
 static void await_interruption(void) {
-    int waits = g_getenv("SLURM_JOB_ID") ? 200 : 5;
-    while (waits-- > 0 && !hr_interruption())
+    for (int waits = g_getenv("SLURM_JOB_ID") ? 100 : 0; waits > 0 && !hr_interruption(); waits--)
         g_usleep(10000);
 }
 
@@ -138,12 +137,35 @@ static enum hr_ending run_and_check(struct hr_sitting *sitting, char **command, 
     sitting->is_broken = true;
     hr_fail(&sitting->error, "%s with no setting changed%s: %s",
             ending == HR_FAILED_CHECK ? "the check fails" : "the command fails",
-            g_str_equal(name, FIRST) ? "" : ", though it did not at first", failure->message);
+            g_str_equal(name, FIRST) ? "" : ", though it did not at first (finished runs are kept)",
+            failure->message);
     return HR_ABANDONED;
 }
 
 static void begin_line(const struct hr_sitting *sitting, const char *what, const char *name) {
     fprintf(stderr, "[%.0f/%.0f s] %s %s: ", used_s(sitting), sitting->budget_s, what, name);
+}
+
+static void write_timing(struct hr_sitting *sitting, const struct hr_timing *timing) {
+    g_autofree char *journal = g_build_filename(sitting->folder, HR_JOURNAL_NAME, NULL);
+    sitting->is_broken |=
+        !hr_journal_add(journal, sitting->subject->tried, timing, &sitting->error);
+}
+
+/* A failure is held against a candidate only once a later run has succeeded. The cause may be a
+ * full disk, or a Slurm job past its limit, which refuses steps for a while before it is ended. */
+static void keep_timing(void *context, const struct hr_timing *timing) {
+    struct hr_sitting *sitting = context;
+    if (timing->ending == HR_RAN)
+        write_timing(sitting, timing);
+    else
+        sitting->doubted = g_slist_append(sitting->doubted, (void *)timing);
+}
+
+static void keep_doubted(struct hr_sitting *sitting) {
+    for (const GSList *item = sitting->doubted; item; item = item->next)
+        write_timing(sitting, item->data);
+    g_clear_slist(&sitting->doubted, NULL);
 }
 
 static enum hr_ending run_choice(void *context, enum hr_stage stage, hr_choice choice,
@@ -153,14 +175,20 @@ static enum hr_ending run_choice(void *context, enum hr_stage stage, hr_choice c
     g_auto(GStrv) command = hr_command_of(sitting->subject, choice);
     g_autofree char *name = hr_choice_name(sitting->subject->tried, choice);
     begin_line(sitting, doing[stage], name);
-    return run_and_check(sitting, command, choice, name, limit_s, seconds, failure);
+    enum hr_ending ending =
+        run_and_check(sitting, command, choice, name, limit_s, seconds, failure);
+    if (ending == HR_RAN)
+        keep_doubted(sitting);
+    return ending;
 }
 
-static void keep_timing(void *context, const struct hr_timing *timing) {
-    struct hr_sitting *sitting = context;
-    g_autofree char *journal = g_build_filename(sitting->folder, HR_JOURNAL_NAME, NULL);
-    sitting->is_broken |=
-        !hr_journal_add(journal, sitting->subject->tried, timing, &sitting->error);
+void hr_end_sitting(struct hr_sitting *sitting, double run_s) {
+    struct hr_error failure;
+    if (sitting->doubted && left_s(sitting) >= run_s)
+        run_choice(sitting, HR_CONFIRMING, 0, INFINITY, &run_s, &failure);
+    if (!sitting->is_broken && !hr_interruption())
+        keep_doubted(sitting);
+    g_clear_slist(&sitting->doubted, NULL);
 }
 
 struct hr_runner hr_runner_of(struct hr_sitting *sitting) {

@@ -15,6 +15,7 @@ struct hr_sitting {
     double budget_s;
 
     double check_s;        /* What the latest check of the baseline took. */
+    GSList *doubted;       /* The timings that have failed since the last run that did not. */
     bool is_broken;        /* The baseline failed, or the journal cannot be written, */
     struct hr_error error; /* and then this says so. */
 };
@@ -23,5 +24,8 @@ struct hr_sitting {
 bool hr_make_first_run(struct hr_sitting *sitting);
 
 struct hr_runner hr_runner_of(struct hr_sitting *sitting);
+
+/* If the last runs failed, sees whether the baseline, which takes `run_s`, still works. */
+void hr_end_sitting(struct hr_sitting *sitting, double run_s);
 
 #endif

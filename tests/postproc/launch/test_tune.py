@@ -211,6 +211,16 @@ def test_a_baseline_that_fails_is_said_at_once(headroom, arguments, message):
     headroom("tune", "-o", "out", "true")
 
 
+def test_a_failure_of_everything_is_not_held_against_a_candidate(headroom):
+    """As when a Slurm job is past its limit, and srun starts no more steps."""
+    script = f'echo >>runs; [ $(wc -l <runs) -lt 3 -o -e mended ] || exit 1; {SLEEP}'
+    arguments = [*options(headroom, "fast FAST=1"), "--", "sh", "-c", script]
+    assert "did not at first" in headroom(*arguments, status=2).stderr
+    assert "not finished" in (headroom.folder / "out/tuned.sh").read_text()
+    (headroom.folder / "mended").touch()
+    assert tune(headroom, *arguments)["trials"][0]["speedup"] > 0
+
+
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM])
 def test_an_interrupted_tuning_leaves_nothing_running_and_resumes(headroom, ending):
     folder = headroom.folder
