@@ -1,6 +1,7 @@
 #include "postproc/commands/cli.h"
 #include "postproc/commands/commands.h"
 #include "postproc/isa/mca.h"
+#include "postproc/launch/measure_node.h"
 #include "postproc/launch/preload.h"
 
 struct check {
@@ -80,10 +81,41 @@ static void add_checks(struct hr_document *document) {
                   "What was found, and how to get what is lacking", 0);
 }
 
+static bool add_node_rates(struct hr_document *document, struct hr_error *error) {
+    static const char *const keys[] = {NULL, "core_l2_gb_per_s", "core_l3_gb_per_s",
+                                       "core_memory_gb_per_s"};
+    struct hr_machine_rates rates;
+    if (!hr_measure_node(&rates, error)) {
+        hr_machine_rates_clear(&rates);
+        return false;
+    }
+    struct hr_section *record =
+        hr_add_record(document, "node_rates", "How fast this node is",
+                      "Bandwidths of a triad, in which a stored byte counts twice");
+    HR_ADD_COLUMN(record, "clock_ghz", rates.clock_hz / 1e9, "Clock (GHz)", HR_KIND_NUMBER,
+                  "With one core busy", 0);
+    for (enum hr_data_level level = HR_IN_L2; level < HR_DATA_LEVEL_COUNT; level++)
+        HR_ADD_COLUMN(record, keys[level], rates.core_bytes_per_s[level] / 1e9,
+                      hr_printed(document, "One core from %s (GB/s)", hr_data_level_names[level]),
+                      HR_KIND_NUMBER, "With the other cores idle", 0);
+    HR_ADD_COLUMN(record, "node_memory_gb_per_s", rates.node_bytes_per_s / 1e9,
+                  "All cores from memory (GB/s)", HR_KIND_NUMBER, "A thread on each core", 0);
+    hr_explain_null(record, NULL, "this process may use only some of the cores; ask for them all");
+    HR_ADD_COLUMN(record, "file", rates.path, "Kept in", HR_KIND_TEXT,
+                  "Reports on runs on such a node read it", 0);
+    hr_machine_rates_clear(&rates);
+    return true;
+}
+
 int hr_command_doctor(int argc, char **argv) {
+    gboolean measures = FALSE;
+    const GOptionEntry entries[] = {
+        {"measure", 0, 0, G_OPTION_ARG_NONE, &measures,
+         "Also time this node's caches and memory for 3 seconds, and keep that for reports", NULL},
+        {0}};
     const struct hr_command_help help = {
         "", "Say what can be measured on this machine, and why not the rest.",
-        "On a cluster, run it on a compute node: srun -n 1 headroom doctor", NULL, false};
+        "On a cluster, run it on a compute node: srun -n 1 headroom doctor", entries, false};
     g_auto(hr_output) output = {0};
     struct hr_error error;
     if (!hr_parse_arguments(&help, &argc, &argv, &output, &error))
@@ -93,6 +125,8 @@ int hr_command_doctor(int argc, char **argv) {
             "doctor takes no operands and has no views; see `headroom doctor --help`");
     g_autoptr(hr_document) document = hr_document_new("doctor", "What can be measured here");
     add_checks(document);
+    if (measures && !add_node_rates(document, &error))
+        return hr_complain("%s", error.message);
     output.all = TRUE;
     return hr_output_write(&output, document, &error) ? HR_EXIT_OK
                                                       : hr_complain("%s", error.message);

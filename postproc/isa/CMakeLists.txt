@@ -8,4 +8,4 @@ target_link_libraries(hr_zydis INTERFACE ${ZYDIS_LIBRARY})
 hr_layer(postproc/isa
   USES postproc/util
   LIBRARIES hr_zydis PkgConfig::JANSSON
-  SOURCES cpu.c mca.c x86/assembly.c x86/classify.c x86/decode.c x86/models.c)
+  SOURCES cpu.c mca.c x86/assembly.c x86/benchmarks.c x86/classify.c x86/decode.c x86/models.c)

@@ -6,7 +6,7 @@ hr_layer(postproc/views
           metric_fields.c side_by_side.c compare/changes.c compare/functions.c compare/metrics.c
           compare/verdict.c report/build.c report/columns.c report/counters.c report/counts.c
           report/efficiency.c report/ending.c report/experiment.c report/findings.c
-          report/functions.c report/lines.c report/loop_profiles.c report/loops.c report/mpi.c
+          report/functions.c report/lines.c report/loop_data.c report/loop_profiles.c report/loops.c report/mpi.c
           report/phases.c report/placement.c report/placement_trees.c report/ranks.c
           report/regions.c report/summary.c report/timeline.c report/traffic.c report/views.c
           report/calls.c report/path_figures.c

@@ -76,6 +76,7 @@ void hr_find_slow_blas(struct hr_finder *finder);
 void hr_find_blas_threads(struct hr_finder *finder);
 void hr_find_in_build(struct hr_finder *finder);
 void hr_find_in_loops(struct hr_finder *finder);
+void hr_find_memory_bound(struct hr_finder *finder);
 /* These two correct what the others found, so they come after them. */
 void hr_find_gpu_waits(struct hr_finder *finder);
 void hr_find_children(struct hr_finder *finder);

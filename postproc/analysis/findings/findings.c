@@ -207,6 +207,7 @@ static void *find_all(const struct hr_run_model *run) {
         hr_find_slow_blas(&finder);
         hr_find_in_build(&finder);
         hr_find_in_loops(&finder);
+        hr_find_memory_bound(&finder);
         hr_find_locks_under_load(&finder);
         hr_find_blas_threads(&finder);
         hr_find_gpu_waits(&finder);

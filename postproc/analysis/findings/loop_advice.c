@@ -80,6 +80,13 @@ static void tell_of_exit(const struct subject *subject) {
          "Work through blocks of a fixed length, such as 64, and test once after each block.");
 }
 
+static void tell_of_variable(const struct subject *subject) {
+    tell(
+        subject,
+        "It writes one variable to memory in each iteration, as if that might be part of an array.",
+        "Keep the value in a plain local variable during the loop, and store it afterwards.");
+}
+
 static void tell_of_nest(const struct subject *subject) {
     tell(subject, "It holds other loops, and compilers vectorise only the innermost.",
          "Move its own work into a separate loop. If the inner loops are short, give them a "
@@ -96,7 +103,8 @@ static bool tell_of_obstacles(const struct subject *subject) {
                      {HR_NEEDS_DEPENDENCY_BROKEN, tell_of_dependency},
                      {HR_NEEDS_CONTIGUOUS_DATA, tell_of_strides},
                      {HR_NEEDS_KNOWN_COUNT, tell_of_exit},
-                     {HR_NEEDS_BRANCHES_REMOVED, tell_of_branches}};
+                     {HR_NEEDS_BRANCHES_REMOVED, tell_of_branches},
+                     {HR_NEEDS_LOCAL_VARIABLE, tell_of_variable}};
     int told = 0;
     for (size_t i = 0; i < G_N_ELEMENTS(obstacles) && told < TOLD_OBSTACLES; i++)
         if (subject->loop->needs & obstacles[i].need) {

@@ -88,6 +88,10 @@ static void count_figures(struct hr_body *body) {
         const struct hr_instruction *instruction = step->instruction;
         figures->calls += instruction->transfer == HR_CALLS;
         figures->flops += instruction->flops;
+        figures->adds += instruction->work == HR_WORK_FP_ADD;
+        figures->multiplies += instruction->work == HR_WORK_FP_MULTIPLY;
+        if (hr_is_fp_arithmetic(instruction))
+            figures->element_bits = MAX(figures->element_bits, instruction->element_bits);
         if (instruction->memory_bytes && ((instruction->reads | instruction->writes) >> HR_MEMORY))
             figures->accesses[step->stride]++;
         if (instruction->reads & HR_BIT(HR_MEMORY))

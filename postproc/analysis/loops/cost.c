@@ -1,5 +1,6 @@
 /* Costs the loops that matter, as they are and after each what-if. */
 #include "postproc/analysis/loops/analysis.h"
+#include "postproc/isa/cpu.h"
 #include "postproc/isa/mca.h"
 
 #include <math.h>
@@ -205,6 +206,8 @@ static bool choose_model(const char *program, const struct hr_machine *machine,
         if (!hr_mca_knows(program, *model, &error))
             continue;
         result->model = g_string_chunk_insert(result->text, *model);
+        result->model_is_other_vendors =
+            strcmp(machine->vendor, "AuthenticAMD") == 0 && !g_str_has_prefix(*model, "znver");
         if (!exact)
             add_sentence(result, &result->assumed,
                          "There is no model of this CPU (%s) in %s, so that of %s is assumed.",
@@ -237,6 +240,7 @@ void hr_cost_loops(const struct hr_profile *profile, struct hr_loop_study *studi
                    struct hr_loops *result) {
     const struct hr_machine *machine = first_machine(profile);
     result->machine_vector_bits = hr_isa_vector_bits(machine);
+    result->machine_fuses = hr_isa_named(machine->vector_isa) >= HR_ISA_AVX2;
     if (!result->machine_vector_bits) {
         result->machine_vector_bits = 128;
         add_sentence(result, &result->assumed,

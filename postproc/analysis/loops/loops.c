@@ -41,7 +41,7 @@ static struct hr_function_study *decode_function(struct analysis *analysis, size
         analysis->decoded_bytes += (size_t)function->size_bytes;
         struct hr_flow *flow = hr_flow_of_function(profile, function);
         *study = (struct hr_function_study){function, flow, g_new0(double, flow->block_count),
-                                            g_new0(double, flow->loop_count)};
+                                            g_new0(struct hr_loop_tally, flow->loop_count)};
     }
     return study;
 }
@@ -61,8 +61,11 @@ static void place_sample(struct analysis *analysis, const struct hr_sample *samp
     function->block_s[block] += sample->cpu_s;
     struct visit visit = {function, sample->rank, sample->thread,
                           function->flow->blocks[block].loop, sample->cpu_s};
-    if (visit.loop != HR_NO_LOOP)
-        g_array_append_val(visits, visit);
+    if (visit.loop == HR_NO_LOOP)
+        return;
+    g_array_append_val(visits, visit);
+    for (int counter = 0; counter < HR_MAX_COUNTERS; counter++)
+        function->tallies[visit.loop].counts[counter] += sample->counts[counter];
 }
 
 static int compare_visits(gconstpointer left, gconstpointer right) {
@@ -70,6 +73,15 @@ static int compare_visits(gconstpointer left, gconstpointer right) {
     if (a->thread != b->thread)
         return a->thread - b->thread;
     return a->function != b->function ? (a->function < b->function ? -1 : 1) : a->loop - b->loop;
+}
+
+static void keep_visit(const struct visit *visit, double time_s) {
+    struct hr_loop_tally *tally = &visit->function->tallies[visit->loop];
+    struct hr_loop_visit kept = {visit->rank, visit->thread, time_s};
+    if (!tally->visits)
+        tally->visits = g_array_new(FALSE, FALSE, sizeof kept);
+    g_array_append_val(tally->visits, kept);
+    tally->busiest_s = fmax(tally->busiest_s, time_s);
 }
 
 /* Takes the visits of one rank, and empties the array. */
@@ -80,8 +92,8 @@ static void find_busiest(struct analysis *analysis, GArray *visits) {
         const struct visit *visit = &g_array_index(visits, struct visit, i);
         loop_s = visit->time_s + (i && compare_visits(visit - 1, visit) == 0 ? loop_s : 0);
         thread_s = visit->time_s + (i && visit[-1].thread == visit->thread ? thread_s : 0);
-        double *busiest_s = &visit->function->busiest_s[visit->loop];
-        *busiest_s = fmax(*busiest_s, loop_s);
+        if (i + 1 == visits->len || compare_visits(visit, visit + 1) != 0)
+            keep_visit(visit, loop_s);
         analysis->busiest_thread_s = fmax(analysis->busiest_thread_s, thread_s);
     }
     g_array_set_size(visits, 0);
@@ -169,8 +181,18 @@ static void analyse(struct analysis *analysis, const struct hr_exact_counts *cou
     keep_loops(studies, result);
 }
 
-struct hr_loops *hr_loops_analyse(const struct hr_profile *profile,
-                                  const struct hr_exact_counts *counts, const char *user_code) {
+static void clear_function(struct hr_function_study *function) {
+    for (int loop = 0; function->flow && loop < function->flow->loop_count; loop++)
+        g_clear_pointer(&function->tallies[loop].visits, g_array_unref);
+    hr_flow_free(function->flow);
+    g_free(function->block_s);
+    g_free(function->tallies);
+}
+
+/* `counts` may be NULL, and `user_code` is as in categories.h. */
+static struct hr_loops *analyse_profile(const struct hr_profile *profile,
+                                        const struct hr_exact_counts *counts,
+                                        const char *user_code) {
     struct hr_loops *result = g_new0(struct hr_loops, 1);
     result->text = g_string_chunk_new(256);
     result->model = "";
@@ -194,19 +216,18 @@ struct hr_loops *hr_loops_analyse(const struct hr_profile *profile,
     hr_sum_up_loops(result, is_script ? NAN : analysis.user_s / sampled_s,
                     analysis.decoded_s / sampled_s);
 
-    for (size_t row = 0; row < profile->functions.count; row++) {
-        hr_flow_free(analysis.functions[row].flow);
-        g_free(analysis.functions[row].block_s);
-        g_free(analysis.functions[row].busiest_s);
-    }
+    for (size_t row = 0; row < profile->functions.count; row++)
+        clear_function(&analysis.functions[row]);
     g_free(analysis.functions);
     g_hash_table_unref(analysis.user_modules);
     return result;
 }
 
-void hr_loops_free(struct hr_loops *loops) {
-    if (!loops)
-        return;
+static void free_loops(struct hr_loops *loops) {
+    for (size_t i = 0; i < loops->count; i++)
+        g_clear_pointer(&loops->loops[i].visits, g_array_unref);
+    hr_machine_rates_clear(&loops->roofs.rates);
+    g_free(loops->roofs.passed_over);
     for (enum hr_what_if what_if = 0; what_if < HR_WHAT_IF_COUNT; what_if++)
         g_free(loops->what_ifs[what_if].curve);
     g_string_chunk_free(loops->text);
@@ -215,9 +236,12 @@ void hr_loops_free(struct hr_loops *loops) {
 }
 
 static void *analyse_run(const struct hr_run_model *run) {
-    return hr_loops_analyse(&run->profile, hr_run_counts(run), hr_catalogue_of(run)->user_code);
+    struct hr_loops *loops =
+        analyse_profile(&run->profile, hr_run_counts(run), hr_catalogue_of(run)->user_code);
+    hr_add_outlooks(run, loops);
+    return loops;
 }
 
 const struct hr_loops *hr_run_loops(const struct hr_run_model *run) {
-    return hr_run_cached(run, "loops", analyse_run, (GDestroyNotify)hr_loops_free);
+    return hr_run_cached(run, "loops", analyse_run, (GDestroyNotify)free_loops);
 }

@@ -4,6 +4,7 @@
 #define HR_POSTPROC_ANALYSIS_LOOPS_LOOPS_H
 
 #include "postproc/analysis/loops/observed.h"
+#include "postproc/analysis/loops/outlook.h"
 #include "runtime/format/profile.h"
 
 #include <glib.h>
@@ -46,18 +47,30 @@ enum hr_loop_need {
     HR_NEEDS_CALLS_INLINED = 1 << 4,
     HR_NEEDS_LOOP_SPLIT = 1 << 5,   /* It holds other loops. */
     HR_NEEDS_WIDER_TARGET = 1 << 6, /* It was built for narrower vectors than the machine has. */
-    HR_NEEDS_NO_ERRNO = 1 << 7,     /* Its only branches guard a square root. */
-    HR_NEEDS_KNOWN_COUNT = 1 << 8,  /* It leaves on a test of its data. */
+    HR_NEEDS_NO_ERRNO = 1 << 7,     /* Its only branches are those by which sqrt sets errno. */
+    HR_NEEDS_KNOWN_COUNT = 1 << 8,  /* It ends on a test of its data. */
+    /* Each iteration stores to one variable, which is volatile or may be part of an array. */
+    HR_NEEDS_LOCAL_VARIABLE = 1 << 9,
+    /* Those that a rebuild meets. */
+    HR_NEEDS_ONLY_FLAGS = HR_NEEDS_FAST_MATH | HR_NEEDS_WIDER_TARGET | HR_NEEDS_NO_ERRNO,
 };
 
 /* One iteration along the path that takes most of a loop's time, without inner loops and callees.
  */
 struct hr_loop_body {
     int instructions, calls;
-    int vector_bits;     /* Width of most of its FP arithmetic, or else of its accesses; or 0. */
-    double vector_share; /* Of its instructions on FP or vector data, those that are packed. */
+    int vector_bits;      /* Width of most of its FP arithmetic, or else of its accesses; or 0. */
+    int element_bits;     /* Of its widest FP numbers, or 0. */
+    double vector_share;  /* Of its instructions on FP or vector data, those that are packed. */
+    int adds, multiplies; /* FP instructions that are not fused. */
     int flops, bytes_loaded, bytes_stored;
     int accesses[HR_STRIDE_COUNT];
+};
+
+/* A thread's time in a loop. */
+struct hr_loop_visit {
+    int32_t rank, thread;
+    double time_s;
 };
 
 struct hr_loop {
@@ -73,20 +86,25 @@ struct hr_loop {
     double paths;
     struct hr_loop_body body;
     unsigned needs; /* Bits of enum hr_loop_need. */
+    bool is_unoptimised;
+    bool has_fixed_work; /* Instructions that no what-if changes. */
 
     double coverage;           /* Share of all sampled time, without inner loops and callees. */
     double inclusive_coverage; /* With inner loops. */
     double cumulated_coverage; /* Of it and the loops before it in the list. */
     double busiest_s;          /* Its time on the thread that spent most in it. */
+    GArray *visits;            /* struct hr_loop_visit; NULL if no sample fell in it. */
+    double counts[HR_MAX_COUNTERS]; /* What each counter rose by in its samples. */
 
     double cycles;                  /* For an iteration, with all data in L1. */
-    const char *bottleneck;         /* "" if the cycles are unknown. */
+    const char *bottleneck;         /* With data in L1; "" if the cycles are unknown. */
     const char *busiest_unit;       /* LLVM's name for it, or "". */
     double ratio[HR_WHAT_IF_COUNT]; /* s, at least 1: how many times faster the loop would be. */
     double gain[HR_WHAT_IF_COUNT];  /* coverage * (1 - 1/s), and 0 where s is unknown. */
 
     double entries, iterations, flops; /* Exact totals, from a count profile. */
     struct hr_loop_observed observed;
+    struct hr_loop_outlook outlook;
 };
 
 struct hr_what_if_result {
@@ -109,7 +127,10 @@ struct hr_loops {
     double perfect_flow_complexity;
     struct hr_what_if_result what_ifs[HR_WHAT_IF_COUNT];
 
+    struct hr_roofs roofs;
     int machine_vector_bits;
+    bool machine_fuses; /* It has fused multiply-add. */
+    bool model_is_other_vendors;
     const char *model;   /* LLVM's name for the CPU whose model gave the cycles, or "". */
     const char *missing; /* Why there are no loops or no cycles, and how to get them; or NULL. */
     const char *assumed; /* What had to be assumed about the CPU, or NULL. */
@@ -120,17 +141,19 @@ extern const char *const hr_loop_level_names[HR_LOOP_LEVEL_COUNT]; /* "single" a
 extern const char *const hr_what_if_keys[HR_WHAT_IF_COUNT];        /* "no_scalar_integer" */
 extern const char *const hr_what_if_titles[HR_WHAT_IF_COUNT];      /* "No scalar integer" */
 
-/* Never fails. It runs llvm-mca, which takes up to seconds, so call it once and only when loops
- * are to be shown. `counts` may be NULL, and `user_code` is as in categories.h. */
-struct hr_loops *hr_loops_analyse(const struct hr_profile *profile,
-                                  const struct hr_exact_counts *counts, const char *user_code);
-void hr_loops_free(struct hr_loops *loops);
-
-/* The loops of a run, which analyses them on first use and owns them. */
+/* The loops of a run, which analyses them on first use and owns them. That runs llvm-mca, which
+ * takes up to seconds. Needs HR_READ_SAMPLES, HR_READ_CODE and HR_READ_PLACEMENT. */
 const struct hr_loops *hr_run_loops(const struct hr_run_model *run);
 
 static inline bool hr_loop_is_innermost(const struct hr_loop *loop) {
     return loop->level <= HR_LOOP_INNERMOST;
+}
+
+static inline int hr_moving_accesses(const struct hr_loop_body *body) {
+    int accesses = 0;
+    for (enum hr_stride stride = HR_STRIDE_UNIT; stride < HR_STRIDE_COUNT; stride++)
+        accesses += body->accesses[stride];
+    return accesses;
 }
 
 /* The mean score of a body's accesses by their strides; NaN if it has none. */

@@ -20,7 +20,8 @@ static const struct {
                   {"nest", "inner loops split off"},
                   {"SSE", "-march=native"},
                   {"errno", "-fno-math-errno"},
-                  {"early exit", "a known length"}};
+                  {"early exit", "a known length"},
+                  {"shared variable", "a local variable"}};
 
 static char *list_needs(unsigned needs, bool as_remedies) {
     GString *text = g_string_new(NULL);

@@ -245,7 +245,7 @@ static struct hr_loop unknown_loop(const struct hr_function_study *function, int
                             .file = "",
                             .level = level_of(shape),
                             .depth = shape->depth,
-                            .busiest_s = function->busiest_s[index],
+                            .busiest_s = function->tallies[index].busiest_s,
                             .cycles = NAN,
                             .bottleneck = "",
                             .busiest_unit = "",
@@ -274,9 +274,11 @@ bool hr_study_loop(const struct hr_profile *profile, const struct hr_exact_count
     if (!(sampled_s > 0 ? loop->inclusive_coverage > 0 : loop->iterations > 0))
         return false;
     loop->paths = hr_flow_count_paths(flow, index);
-    loop->needs = (loop->paths > 1 ? HR_NEEDS_BRANCHES_REMOVED : 0) |
-                  (shape->has_inner ? HR_NEEDS_LOOP_SPLIT : 0);
+    const struct hr_loop_tally *tally = &function->tallies[index];
+    loop->visits = tally->visits ? g_array_ref(tally->visits) : NULL;
+    memcpy(loop->counts, tally->counts, sizeof loop->counts);
     choose_paths(counts, function, index, study);
+    hr_find_obstacles(flow, index, study);
     find_lines(profile, flow, index, study);
     return true;
 }

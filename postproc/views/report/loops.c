@@ -4,12 +4,11 @@
 #include "postproc/analysis/code/short_files.h"
 #include "postproc/analysis/run/place.h"
 #include "postproc/views/function_id.h"
+#include "postproc/views/report/loop_columns.h"
 #include "postproc/views/report/views.h"
 
 #include <inttypes.h>
 #include <math.h>
-
-enum { TEXT_ROWS = 12 };
 
 static const char *const what_if_helps[] = {
     "Without scalar integer work. Loop control stays",
@@ -37,7 +36,7 @@ struct hr_section *hr_add_loop_metrics(const struct hr_run_model *run,
                                        struct hr_document *document) {
     const struct hr_loops *loops = hr_run_loops(run);
     struct hr_section *record =
-        hr_add_record(document, "loop_metrics", "Single-core speedups",
+        hr_add_record(document, "loop_metrics", "Bounds for data in L1",
                       "What changing the loops could gain at most, with all data in L1 cache");
     HR_ADD_COLUMN(record, "time_in_loops", loops->time_in_loops, "Time in loops", HR_KIND_SHARE,
                   "Share of the sampled time that is in loops of user code, without their callees",
@@ -99,8 +98,8 @@ static int64_t function_id_of(const struct hr_run_model *run, const struct hr_lo
     return catalogue->routine_of_function[loop->function - run->profile.functions.rows];
 }
 
-static void add_identity(struct hr_section *table, const struct hr_run_model *run,
-                         const struct hr_loop *loops) {
+void hr_add_loop_identity(struct hr_section *table, const struct hr_run_model *run,
+                          const struct hr_loop *loops) {
     HR_ADD_COLUMN(table, "id", loops[row].number, "#", HR_KIND_ID,
                   "The loop's number in this report", 0);
     HR_ADD_COLUMN(table, "function", loops[row].name, "Function", HR_KIND_TEXT,
@@ -109,6 +108,17 @@ static void add_identity(struct hr_section *table, const struct hr_run_model *ru
                   HR_KIND_TEXT, "Its source lines, or else its offset in the function", 0);
     HR_ADD_COLUMN(table, "coverage", loops[row].coverage, "Coverage", HR_KIND_SHARE,
                   "Share of all sampled time, without inner loops and callees", 0);
+}
+
+void hr_add_loop_function(struct hr_section *table, const struct hr_run_model *run,
+                          const struct hr_loop *loops) {
+    HR_ADD_FIELD(table, hr_function_id_field, function_id_of(run, &loops[row]));
+}
+
+static const char *bottleneck_of(const struct hr_loop *loop) {
+    static const char *const levels[] = {"L2 cache", "L2 cache", "L3 cache", "memory"};
+    return loop->outlook.bound == HR_BOUND_BY_MEMORY ? levels[loop->outlook.data_in]
+                                                     : hr_known_text(loop->bottleneck);
 }
 
 static void add_gain_columns(struct hr_section *table, const struct hr_loop *loops,
@@ -122,7 +132,7 @@ static void add_gain_columns(struct hr_section *table, const struct hr_loop *loo
 static void add_shape(struct hr_section *table, const struct hr_loop *loops, double sampled_s) {
     HR_ADD_COLUMN(table, "paths", loops[row].paths, "Paths", HR_KIND_COUNT,
                   "Ways once round it, with an inner loop as one step; a million at most", 0);
-    HR_ADD_COLUMN(table, "cycles_per_iteration", loops[row].cycles, "Cycles", HR_KIND_NUMBER,
+    HR_ADD_COLUMN(table, "cycles_per_iteration", loops[row].cycles, "L1 cycles", HR_KIND_NUMBER,
                   "For one iteration of the machine code with all data in L1, without inner loops "
                   "and callees",
                   HR_ESTIMATE);
@@ -132,8 +142,8 @@ static void add_shape(struct hr_section *table, const struct hr_loop *loops, dou
     HR_ADD_COLUMN(table, "gflops", loops[row].flops / (loops[row].coverage * sampled_s) / 1e9,
                   "GFLOP/s", HR_KIND_NUMBER,
                   "Counted flops over sampled time: the rate of one thread", 0);
-    HR_ADD_COLUMN(table, "bottleneck", hr_known_text(loops[row].bottleneck), "Bottleneck",
-                  HR_KIND_TEXT, "What limits its main path", 0);
+    HR_ADD_COLUMN(table, "bottleneck", bottleneck_of(&loops[row]), "Bottleneck", HR_KIND_TEXT,
+                  "What limits its main path", 0);
     HR_ADD_COLUMN(table, "level", hr_loop_level_names[loops[row].level], "Level", HR_KIND_TEXT,
                   "single, innermost, in-between or outermost", HR_OPTIONAL);
     HR_ADD_COLUMN(table, "vector_bits", hr_positive(loops[row].body.vector_bits), "Bits",
@@ -241,14 +251,18 @@ static void add_loops(const struct hr_run_model *run, const struct hr_loops *all
                       struct hr_document *document) {
     struct hr_section *table =
         hr_add_table(document, "loops", "Loops", "The loops of user code that ran", all->count);
-    table->text_rows = TEXT_ROWS;
-    add_identity(table, run, all->loops);
+    table->text_rows = HR_LOOP_TEXT_ROWS;
+    hr_add_loop_identity(table, run, all->loops);
     add_shape(table, all->loops, hr_counts_fit_times(run) ? all->sampled_s : NAN);
     add_gain_columns(table, all->loops, HR_DETAIL);
     add_body(table, all->loops);
     add_totals(table, all->loops);
     add_location(table, &run->profile, all->loops);
-    HR_ADD_FIELD(table, hr_function_id_field, function_id_of(run, &all->loops[row]));
+    HR_ADD_COLUMN(table, "bottleneck_in_l1", hr_known_text(all->loops[row].bottleneck),
+                  "Bottleneck in L1", HR_KIND_TEXT, "What would limit it with all data in L1",
+                  HR_DETAIL);
+    hr_add_loop_outlook(table, all->loops, HR_DETAIL);
+    hr_add_loop_function(table, run, all->loops);
     explain_columns(table, run, all);
 }
 
@@ -270,17 +284,17 @@ static void add_gains(const struct hr_run_model *run, const struct hr_loops *all
             needs |= all->loops[i].needs;
         }
     struct hr_section *table =
-        hr_add_table(document, "loop_gains", "Gains by loop",
+        hr_add_table(document, "loop_gains", "Bounds by loop, for data in L1",
                      "How many times faster each loop could be, at most", count);
-    table->text_rows = TEXT_ROWS;
+    table->text_rows = HR_LOOP_TEXT_ROWS;
     table->data_only = count == 0;
-    add_identity(table, run, loops);
+    hr_add_loop_identity(table, run, loops);
     hr_flag_column(table, "function", HR_OPTIONAL);
     add_gain_columns(table, loops, 0);
     HR_ADD_COLUMN(table, "obstacles",
                   hr_adopt_text(document, hr_loop_obstacles_text(loops[row].needs)), "In the way",
                   HR_KIND_TEXT, "What stands in the way of its vector gains", 0);
-    HR_ADD_FIELD(table, hr_function_id_field, function_id_of(run, &loops[row]));
+    hr_add_loop_function(table, run, loops);
     g_autofree char *text = hr_loop_needs_text(needs);
     if (needs)
         hr_add_note(table,
@@ -289,6 +303,7 @@ static void add_gains(const struct hr_run_model *run, const struct hr_loops *all
 }
 
 void hr_view_loops(const struct hr_run_model *run, struct hr_document *document) {
+    hr_add_loop_data(run, document);
     hr_add_loop_metrics(run, document);
     add_loops(run, hr_run_loops(run), document);
     add_gains(run, hr_run_loops(run), document);

@@ -1,3 +1,4 @@
 hr_unit_test(flow postproc_analysis_loops)
 hr_unit_test(search postproc_analysis_tuning)
 hr_unit_test(sweeps postproc_analysis_loops)
+hr_unit_test(balance postproc_analysis_loops)

@@ -8,6 +8,7 @@ import {
 } from "./loops.js";
 import {machinePicture} from "./machine.js";
 import {memoryLinesPicture, memoryPicture} from "./memory.js";
+import {rooflinePicture} from "./roofline.js";
 import {scalingPicture} from "./scaling.js";
 import {statesPicture} from "./states.js";
 import {
@@ -30,6 +31,7 @@ const PICTURES = {
     flames: flamesPicture,
     pus: machinePicture,
     categories: categoriesPicture,
+    loop_bounds: rooflinePicture,
     loop_metrics: loopSpeedupsPicture,
     loop_profiles: loopProfilesPicture,
   },

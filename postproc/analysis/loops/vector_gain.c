@@ -1,0 +1,75 @@
+/* What vectors gain in the core alone, for a loop that a compiler could vectorise. */
+#include "postproc/analysis/loops/analysis.h"
+
+static const double LINE_BITS = 512, SHORT_LOOP = 256;
+/* Entering a vector loop: tests of its length and of overlap. Summing the lanes at its end. */
+static const double ENTRY_CYCLES = 4, LANE_SUM_CYCLES = 12;
+
+const char *hr_why_no_vector_gain(const struct hr_loop *loop) {
+    if (loop->is_unoptimised)
+        return "It was built without optimisation, so its code says little of the optimised loop.";
+    if (loop->needs & ~HR_NEEDS_ONLY_FLAGS)
+        return "Its source must change first (see `needs`), and the gain depends on how.";
+    if (loop->has_fixed_work)
+        return "It has atomic, string or long double instructions, which have no vector form.";
+    if (!loop->body.flops && !hr_moving_accesses(&loop->body))
+        return "It has neither floating-point arithmetic nor arrays.";
+    return NULL;
+}
+
+/* Iterations of the source in one of the machine code, in which each array advances as far. */
+static double unrolling_of(const struct hr_loop *loop) {
+    double element_bytes = MAX(loop->body.vector_bits, 8) / 8.0;
+    return fmax(loop->observed.new_bytes_per_iteration / loop->observed.streams / element_bytes, 1);
+}
+
+/* A stencil loads each array at several offsets, and all but one of those vectors straddle two
+ * cache lines. Returns the share of the accesses that do. */
+static double straddling_share(const struct hr_loop *loop) {
+    const struct hr_loop_observed *observed = &loop->observed;
+    double aligned = (observed->streams + observed->written_streams) * unrolling_of(loop);
+    return observed->streams ? fmax(1 - aligned / MAX(hr_moving_accesses(&loop->body), 1), 0) : 0;
+}
+
+/* SSE has no fused multiply-add, so a build for this CPU has fewer instructions as well. */
+static double gain_from_fusing(const struct hr_loops *loops, const struct hr_loop *loop) {
+    const struct hr_loop_body *body = &loop->body;
+    bool is_bound_by_flops = strcmp(loop->bottleneck, "FP arithmetic") == 0 ||
+                             strcmp(loop->bottleneck, "dependencies") == 0;
+    if ((loop->needs & (HR_NEEDS_WIDER_TARGET | HR_NEEDS_FAST_MATH)) != HR_NEEDS_WIDER_TARGET ||
+        !is_bound_by_flops || !loops->machine_fuses)
+        return 1;
+    return 1 / (1 - (double)MIN(body->adds, body->multiplies) / body->instructions);
+}
+
+/* The elements of the source loop's last, partial vector are done one by one. */
+static double gain_with_trips(const struct hr_loop *loop, double gain, double lanes,
+                              double trip_count) {
+    double unrolling = unrolling_of(loop);
+    double elements = round(trip_count * unrolling), element_cycles = loop->cycles / unrolling;
+    double left_over = fmod(elements, lanes);
+    double fixed_cycles = ENTRY_CYCLES + (loop->needs & HR_NEEDS_FAST_MATH ? LANE_SUM_CYCLES : 0);
+    return elements / ((elements - left_over) / gain + left_over + fixed_cycles / element_cycles);
+}
+
+double hr_core_vector_gain(const struct hr_loops *loops, const struct hr_loop *loop,
+                           double trip_count) {
+    double bits = MAX(loop->body.vector_bits, 8);
+    double lanes = fmax(loops->machine_vector_bits / bits, 1);
+    double at_once =
+        fmax(MIN(loops->roofs.rates.datapath_bits, loops->machine_vector_bits) / bits, 1);
+    double gain = fmin(loop->ratio[HR_FULLY_VECTORISED], at_once);
+    if (strcmp(loop->bottleneck, "division") != 0)
+        gain /= 1 + straddling_share(loop) * loops->machine_vector_bits / LINE_BITS;
+    else if (loops->model_is_other_vendors) /* Intel divides 128 bits at a time, AMD a vector. */
+        gain = at_once;
+    gain *= gain_from_fusing(loops, loop);
+    /* Where its data is tiny, it cannot be long. */
+    double most_trips =
+        loop->observed.thread_footprint_bytes / loop->observed.new_bytes_per_iteration;
+    if (isnan(trip_count) && most_trips < SHORT_LOOP)
+        trip_count = fmax(most_trips, 1);
+    if (trip_count >= 1)
+        gain = gain_with_trips(loop, gain, lanes, trip_count);
+    return fmax(gain, 1);
+}

@@ -1,0 +1,209 @@
+"""Where a loop's data lies, what vectors gain there, and the findings that follow."""
+
+import json
+
+import pytest
+from pytest import approx
+
+from support.assembled import loop
+from support.harness import row
+from support.swept import CORES, DIVISIONS, KIB, MIB, NODE, TRIAD, Swept
+
+SUM = "vaddsd xmm0, xmm0, [rsi+8*rax]"
+NODE_FILE = f"""[node]
+cpu=Test CPU
+family=25
+model=1
+sockets=1
+numa_domains=1
+cores={CORES}
+l3_bytes={NODE["l3_bytes"]}
+memory_bytes={63 << 30}
+[rates]
+date=2025-01-31
+clock_ghz=3.2
+core_l2_gb_per_s=33
+core_l3_gb_per_s=22
+core_memory_gb_per_s=11
+"""
+
+
+@pytest.fixture
+def report(headroom, tmp_path):
+    """Of a run, with no rates but those that the test puts in tmp_path."""
+    folders = {"XDG_DATA_HOME": tmp_path / "user", "XDG_DATA_DIRS": tmp_path / "site"}
+
+    def of(run, *arguments, **variables):
+        return json.loads(headroom("report", "--format=json", *arguments,
+                                   run.write(headroom.new_name()),
+                                   env={**folders, **variables}).stdout)
+    return of
+
+
+def findings(result, kind):
+    return [finding for finding in result["findings"] if finding["kind"] == kind]
+
+
+def test_the_gain_falls_with_the_distance_of_the_data(report, tmp_path):
+    run = Swept(tmp_path)
+    for phase, size in enumerate([4 * KIB, 64 * KIB, 2 * MIB]):
+        run.sweep(f"size{phase}", TRIAD, 2, size, phase=phase)
+    run.sweep("size3", TRIAD, 3, 200 * MIB, iteration_s=2e-9, phase=3)
+    result = report(run, "--view=loops")
+    loops = [row(result["loops"], function=f"size{phase}") for phase in range(4)]
+    assert [found["data_in"] for found in loops] == ["L1", "L2", "L3", "memory"]
+    gains = [found["expected_gain"] for found in loops]
+    assert gains == sorted(gains, reverse=True) and gains[0] > 3 and gains[3] < 1.05
+    assert all(found["expected_gain_low"] <= found["expected_gain"] <= found["expected_gain_high"]
+               for found in loops)
+    assert {found["fully_vectorised"] for found in loops} == {loops[0]["fully_vectorised"]}
+    assert loops[3]["footprint_bytes"] == approx(600 * MIB, rel=0.1)
+    assert loops[3]["bytes_per_s"] == approx(12e9, rel=0.02)
+    assert (loops[3]["bottleneck"], loops[3]["bound_by"]) == ("memory", "memory")
+    assert loops[3]["bottleneck_in_l1"] == loops[0]["bottleneck"]
+    assert (loops[3]["flops_per_byte"], loops[3]["estimated_gflops"]) == approx((2 / 32, 1), rel=0.02)
+    bounds = result["loop_bounds"]
+    assert bounds["memory_gb_per_s"] == approx(16, rel=0.02)
+    for bound in "arithmetic", "memory":
+        assert bounds[f"bound_by_{bound}"] == approx(
+            sum(found["coverage"] for found in loops if found["bound_by"] == bound))
+
+
+def test_loops_that_take_turns_evict_each_other(report, tmp_path):
+    for phases, level in ((0, 1, 2), "L1"), ((0, 0, 0), "L2"):
+        run = Swept(tmp_path)
+        for number, phase in enumerate(phases):
+            run.sweep(f"loop{number}", TRIAD, 3, 8 * KIB, phase=phase)
+        assert {found["data_in"] for found in report(run, "--view=loops")["loops"]} == {level}
+
+
+def test_few_trips_limit_the_gain(report, tmp_path):
+    run = Swept(tmp_path)
+    for phase, trips in enumerate([3, 6, 64]):
+        run.sweep(f"trips{trips}", TRIAD, 3, 4 * KIB, trips=trips, phase=phase)
+    loops = report(run, "--view=loops")["loops"]
+    gains = {found["trip_count"]: found["expected_gain"] for found in loops}
+    assert gains[3] == 1 and gains[6] < 1.4 and gains[64] > 2.8
+
+
+def test_a_streaming_loop_is_promised_nothing(report, tmp_path):
+    run = Swept(tmp_path)
+    run.sweep("triad", TRIAD, 10, 200 * MIB, iteration_s=2e-9)
+    result = report(run)
+    assert [finding["kind"] for finding in result["findings"]] == ["memory_bound"]
+    finding, = result["findings"]
+    assert finding["speedup"] is None and "12.0 GB/s" in finding["evidence"]
+    assert "block of about 256 KiB" in finding["advice"] and "Single" in finding["advice"]
+    assert "Fuse" not in finding["advice"] and "fewer" not in finding["advice"]
+    without_llvm = report(run, PATH=tmp_path)
+    assert findings(without_llvm, "memory_bound")
+    assert without_llvm["loops"][0]["expected_gain"] is None
+
+
+def test_threads_share_the_l3_and_the_memory(report, tmp_path):
+    alone, crowd = Swept(tmp_path), Swept(tmp_path, threads=CORES)
+    alone.sweep("triad", TRIAD, 10, 4 * MIB)
+    assert report(alone, "--view=loops")["loops"][0]["data_in"] == "L3"
+    for name in "first", "second":
+        crowd.sweep(name, TRIAD, 5, 4 * MIB, iteration_s=6.4e-9)
+    result = report(crowd)
+    assert {found["data_in"] for found in result["loops"]} == {"memory"}
+    advice = row(result["findings"], kind="memory_bound")["advice"]
+    assert "32 threads share" in advice and "Fuse" in advice
+
+
+def test_one_rebuild_is_one_finding(report, tmp_path):
+    run = Swept(tmp_path, threads=2)
+    run.sweep("small", TRIAD, 3, 4 * KIB)
+    run.sweep("large", DIVISIONS, 4, 200 * MIB, iteration_s=5e-9, phase=1)
+    run.sweep("sum", SUM, 2, 4 * KIB, phase=2)
+    result = report(run)
+    saved = {found["function"]: found["busiest_thread_s"] * (1 - 1 / found["expected_gain"])
+             for found in result["loops"]}
+    assert row(result["loops"], function="large")["bound_by"] == "arithmetic"
+    both, reordered = findings(result, "vectorise_loop")
+    assert "and 1 more" in both["title"] and both["basis"] == "measured"
+    assert both["speedup"] == approx(10 / (10 - saved["small"] - saved["large"]))
+    assert 1 < both["speedup_low"] < both["speedup"] < both["speedup_high"]
+    assert reordered["speedup"] == approx(10 / (10 - saved["sum"]))
+    assert result["run"]["possible_speedup"] == approx(10 / (10 - sum(saved.values())))
+
+
+@pytest.mark.parametrize("body, needs", [
+    ("vaddsd xmm0, xmm0, [rsi+8*rax]; vmovsd [rdi+8*rax], xmm0", "dependency"),
+    ("mov edx, [r8+4*rax]; vmulsd xmm0, xmm1, [rsi+8*rdx]; vmovsd [rdi+8*rax], xmm0", "contiguous"),
+    (f"{TRIAD}; vcomisd xmm0, xmm2; ja out", "known length"),
+    (f"{SUM}; vmovsd [rdi], xmm0", "local variable")])
+def test_a_loop_that_must_be_rewritten_gets_no_number(report, tmp_path, body, needs):
+    run = Swept(tmp_path)
+    run.sweep("hard", body, 10, 4 * KIB, after="out: ret")
+    result = report(run)
+    found, = result["loops"]
+    assert needs in found["needs"] and found["fully_vectorised"] > 2
+    assert found["expected_gain"] is None and "source must change" in found["no_gain_because"]
+    assert row(result["findings"], kind="vectorise_loop")["speedup"] is None
+
+
+def test_the_test_that_sqrt_makes_for_errno_takes_only_a_flag(report, tmp_path):
+    run = Swept(tmp_path)
+    run.sweep("root", "vmovsd xmm0, [rsi+8*rax]; vucomisd xmm1, xmm0; ja negative;"
+              "vsqrtsd xmm0, xmm0, xmm0; back: vmovsd [rdi+8*rax], xmm0", 10, 4 * KIB,
+              after="negative: call elsewhere; jmp back")
+    found, = report(run, "--view=loops")["loops"]
+    assert found["needs"] == "-fno-math-errno" and found["expected_gain"] > 2
+
+
+def test_without_addresses_only_what_holds_at_any_level_is_said(report, tmp_path):
+    run = Swept(tmp_path)
+    run.code("triad", loop(TRIAD), hot=4)
+    run.code("wide", loop("lea rdx, [4*rax]; vmulpd ymm0, ymm1, [rsi+8*rdx];"
+                          "vmovupd [rdi+8*rdx], ymm0"), hot=3)
+    run.code("no_arrays", loop("vcvtsi2sd xmm1, xmm3, eax; vdivsd xmm1, xmm2, xmm1;"
+                               "vaddsd xmm0, xmm0, xmm1"), hot=2)
+    triad, wide, no_arrays = report(run, "--view=loops")["loops"]
+    assert [triad[key] for key in ("footprint_bytes", "data_in", "expected_gain")] == [None] * 3
+    assert "no addresses" in triad["no_data_because"] and triad["no_gain_because"]
+    assert wide["expected_gain"] == 1 and no_arrays["expected_gain"] > 2
+
+
+def test_counters_stand_in_for_addresses(report, tmp_path):
+    run = Swept(tmp_path)
+    run.code("triad", loop(TRIAD), hot=10)
+    iterations = 10 / 2e-9
+    counts = {"PAPI_TOT_INS": 6 * iterations, "PAPI_L3_TCM": iterations * 24 / 64}
+    run.tables["samples"][0]["counts"] = list(counts.values())
+    for number, (name, count) in enumerate(counts.items()):
+        run.add("counters", counter=number, name=name)
+        run.add("thread_counters", counter=number, total=count, useful=count)
+    found, = report(run, "--view=loops")["loops"]
+    assert (found["data_in"], found["bound_by"], found["rate_is_measured"]) == (
+        "memory", "memory", True)
+    assert found["bytes_per_s"] == approx(12e9) and found["expected_gain"] < 1.1
+
+
+@pytest.mark.parametrize("owner, text, used", [
+    ("user", NODE_FILE, True), ("site", NODE_FILE, True),
+    ("user", NODE_FILE.replace("model=1", "model=17"), False),
+    ("user", NODE_FILE.replace(str(63 << 30), str(128 << 30)), False)])
+def test_measured_rates_serve_only_their_kind_of_node(report, tmp_path, owner, text, used):
+    path = tmp_path / owner / "headroom/machines/compute.ini"
+    path.parent.mkdir(parents=True)
+    path.write_text(text)
+    run = Swept(tmp_path)
+    run.sweep("triad", TRIAD, 10, 64 * KIB)
+    result = report(run, "--view=loops")
+    assert result["loop_bounds"]["rates_file"] == (str(path) if used else None)
+    assert result["loop_bounds"]["l2_gb_per_s"] == (33 if used else 100)
+    assert (result["loops"][0]["expected_gain"] < 1.1) == used
+
+
+@pytest.mark.parametrize("text", [NODE_FILE.replace("_s=33", "_s=-1"), "not a key file"],
+                         ids=["negative", "garbage"])
+def test_a_bad_file_of_rates_is_named_and_passed_over(headroom, tmp_path, text):
+    path = tmp_path / "headroom/machines/compute.ini"
+    path.parent.mkdir(parents=True)
+    path.write_text(text)
+    run = Swept(tmp_path)
+    run.sweep("triad", TRIAD, 10, 64 * KIB)
+    said = " ".join(run.report(headroom, arguments=[], env={"XDG_DATA_HOME": tmp_path}).split())
+    assert "compute.ini was passed over" in said and "typical of this CPU" in said
