@@ -6,7 +6,7 @@
 
 static const struct hr_set_view views[] = {
     {"verdict", hr_compare_verdict, "What was compared, its status, and any regression",
-     "runs status", false},
+     "runs status settings", false},
     {"changes", hr_compare_changes, "Differences against noise, down to functions",
      "elapsed benchmarks symbols libraries", false},
     {"paths", hr_compare_call_paths, "The call paths that changed", "paths", false},
@@ -20,7 +20,7 @@ static const struct hr_set_view views[] = {
     {0}};
 
 struct choices {
-    gboolean is_gate, no_inlined;
+    gboolean is_gate, no_inlined, match;
     char *benchmark;
     GStrv counts;
 };
@@ -35,6 +35,8 @@ static bool parse_options(int *argc, char ***argv, struct choices *choices, doub
          "Smaller changes never count (default: 5%)", "PERCENT"},
         {"benchmark", 0, 0, G_OPTION_ARG_FILENAME, &choices->benchmark,
          "Compare only this benchmark of a suite", "NAME"},
+        {"match", 0, 0, G_OPTION_ARG_NONE, &choices->match,
+         "Compare folders of one benchmark each, whatever their names", NULL},
         {"no-inlined", 0, 0, G_OPTION_ARG_NONE, &choices->no_inlined,
          "Count inlined code for the function that it was inlined into", NULL},
         {"counts", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &choices->counts,
@@ -52,14 +54,16 @@ static bool parse_options(int *argc, char ***argv, struct choices *choices, doub
             hr_fail(error, "name two or more profiles or folders; see `headroom compare --help`"));
 }
 
-static GPtrArray *read_benchmarks(char **paths, char **counts, struct hr_collection *collection,
-                                  struct hr_error *error) {
+static GPtrArray *read_benchmarks(char **paths, char **counts, bool match,
+                                  struct hr_collection *collection, struct hr_error *error) {
     g_autoptr(GPtrArray) sides = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
     if (counts && g_strv_length(counts) != g_strv_length(paths)) {
         hr_fail(error, "give --counts once for each of the %u sides", g_strv_length(paths));
         return NULL;
     }
+    bool has_only_files = true;
     for (; *paths; paths++) {
+        has_only_files &= !g_file_test(*paths, G_FILE_TEST_IS_DIR);
         collection->counts = counts ? *counts++ : NULL;
         guint first = collection->digests->len;
         if (!hr_collect(collection, *paths, error))
@@ -69,7 +73,7 @@ static GPtrArray *read_benchmarks(char **paths, char **counts, struct hr_collect
             g_ptr_array_add(side, collection->digests->pdata[i]);
         g_ptr_array_add(sides, side);
     }
-    return hr_sort_into_benchmarks(sides);
+    return hr_sort_into_benchmarks(sides, match || has_only_files);
 }
 
 static bool keep_benchmark(GPtrArray *benchmarks, const char *name, struct hr_error *error) {
@@ -89,6 +93,14 @@ static int judge(const struct hr_comparison *comparison) {
     g_autoptr(GPtrArray) regressions = hr_describe_regressions(comparison, 0);
     for (guint i = 0; i < regressions->len; i++)
         hr_complain("%s", (const char *)regressions->pdata[i]);
+    g_autoptr(GPtrArray) remarks = g_ptr_array_new_with_free_func(g_free);
+    for (size_t side = 1; side < comparison->side_count; side++) {
+        hr_list_absences(comparison, side, remarks);
+        hr_list_mismatches(comparison, side, remarks);
+        hr_list_doubts(comparison, side, remarks);
+    }
+    for (guint i = 0; i < remarks->len; i++)
+        hr_complain("%s", (const char *)remarks->pdata[i]);
     if (regressions->len)
         return HR_EXIT_REGRESSION;
     if (!comparison->differences->len)
@@ -111,7 +123,7 @@ int hr_command_compare(int argc, char **argv) {
     g_autofree char *wanted = choices.benchmark;
     g_auto(GStrv) counts = choices.counts;
     g_autoptr(GPtrArray) benchmarks =
-        parsed ? read_benchmarks(argv, counts, collection, &error) : NULL;
+        parsed ? read_benchmarks(argv, counts, choices.match, collection, &error) : NULL;
     if (!benchmarks || (wanted && !keep_benchmark(benchmarks, wanted, &error)))
         return hr_complain("%s", error.message);
     for (guint i = 0; i < benchmarks->len; i++) {

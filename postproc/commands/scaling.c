@@ -6,8 +6,8 @@
 #include "postproc/views/scaling/views.h"
 
 static const struct hr_set_view views[] = {
-    {"advice", hr_scaling_advice, "How many threads to use, and in which layout", "recommendation",
-     false},
+    {"advice", hr_scaling_advice, "How many threads to use, and in which layout",
+     "recommendation failures", false},
     {"speedup", hr_scaling_speedup, "Time, speedup and efficiency; layouts in order",
      "points layouts", false},
     {"fits", hr_scaling_fits, "Fitted laws and their predictions", "fits predictions curves",
@@ -23,11 +23,13 @@ static const struct hr_set_view views[] = {
 
 static bool parse_options(int *argc, char ***argv, struct hr_study *study, struct hr_output *output,
                           struct hr_error *error) {
-    gboolean weak = false;
+    gboolean weak = false, strong = false;
     g_autofree char *efficiency = NULL;
     g_autofree char *predict = NULL;
     const GOptionEntry entries[] = {
         {"weak", 0, 0, G_OPTION_ARG_NONE, &weak, "The work grew in step with the threads", NULL},
+        {"strong", 0, 0, G_OPTION_ARG_NONE, &strong,
+         "The work was the same, whatever it looks like", NULL},
         {"efficiency", 0, 0, G_OPTION_ARG_FILENAME, &efficiency,
          "Recommend the largest count that keeps this (default: 70%)", "PERCENT"},
         {"predict", 0, 0, G_OPTION_ARG_FILENAME, &predict,
@@ -43,7 +45,9 @@ static bool parse_options(int *argc, char ***argv, struct hr_study *study, struc
         return false;
     if (study->target_efficiency == 0 || study->target_efficiency > 1)
         return hr_fail(error, "--efficiency must be above 0 and at most 100%%");
-    study->weak = weak;
+    if (weak && strong)
+        return hr_fail(error, "give --weak or --strong, not both");
+    study->said = weak ? HR_SCALING_WEAK : strong ? HR_SCALING_STRONG : HR_SCALING_UNSAID;
     study->predicted_threads = predict ? hr_parse_counts("--predict", predict, error) : NULL;
     if (predict && !study->predicted_threads)
         return false;

@@ -22,7 +22,8 @@ enum hr_field_flag {
     HR_DETAIL = 1 << 4,   /* Text leaves it out unless --all is given. */
     HR_MAP = 1 << 5,      /* A cell is named values of the field's kind: a JSON object. */
     HR_LIST = 1 << 6,     /* A cell is values of the field's kind: a JSON array. */
-    HR_LEVEL_1 = 1 << 7,  /* In a record, HR_LEVEL(n) makes the field a node of a tree. */
+    HR_FINE = 1 << 7,     /* An efficiency beside a limit: shown as by hr_show_fine. */
+    HR_LEVEL_1 = 1 << 8,  /* In a record, HR_LEVEL(n) makes the field a node of a tree. */
 };
 #define HR_LEVEL(level) ((level)*HR_LEVEL_1)
 

@@ -83,6 +83,10 @@ struct hr_shown hr_show(enum hr_kind kind, double value) {
     }
 }
 
+struct hr_shown hr_show_fine(double efficiency) {
+    return shown("%.3f", floor(1000 * efficiency + 1e-6) / 1000);
+}
+
 struct hr_shown hr_show_duration(double time_s) {
     static const struct {
         double length_s;

@@ -30,6 +30,9 @@ struct hr_shown {
 /* "12.3 ms", "4.2%", "1.33×" and so on; "-" for NaN. */
 struct hr_shown hr_show(enum hr_kind kind, double value);
 
+/* An efficiency as "0.696", rounded down so that it never seems to reach a limit that it misses. */
+struct hr_shown hr_show_fine(double efficiency);
+
 /* A rough time that may be long: "45 s", "12 min", "3.5 h" or "20 days". */
 struct hr_shown hr_show_duration(double time_s);
 

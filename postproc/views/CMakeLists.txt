@@ -12,5 +12,5 @@ hr_layer(postproc/views
           report/calls.c report/path_figures.c
           compare/unseen.c report/free_cores.c report/unseen.c
           report/waits.c scaling/advice.c scaling/fits.c scaling/losses.c scaling/placement.c
-          scaling/speedup.c
+          scaling/speedup.c scaling/caveats.c compare/settings.c compare/status.c
           report/files.c report/source.c report/system.c useful_parts.c)

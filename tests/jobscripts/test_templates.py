@@ -30,7 +30,7 @@ class Jobs:
             value = f"({shlex.join(map(str, value))})" if isinstance(value, list) else value
             top, found = re.subn(f"(?m)^{name}=.*", lambda _: f"{name}={value}", top)
             assert found == 1, f"{template} has no {name}"
-        # As in Slurm 23.02.0 and 23.02.1, which do not derive these from --ntasks-per-node.
+        # As in Slurm 23.02 before 23.02.5, which does not derive these from --ntasks-per-node.
         early_slurm = "\nunset SLURM_NTASKS SLURM_NPROCS" if self.has_no_task_count else ""
         (self.folder / template).write_text(top + early_slurm + dashes + rest)
         path = f"{self.headroom.command.parent}:/usr/bin:/bin"

@@ -47,3 +47,35 @@ def repeats(folder, functions, count=5, **options):
         run = serial(scaled, **options)
         save(run, folder / f"{run.program.rpartition('/')[2]}-{repeat}.h5")
     return folder
+
+
+def sweep_of(folder, times, command="./app", **columns):
+    """`times` maps (ranks, threads in each) to the times of its repeats, or to the reason why a run
+    failed. `command` may be a function of the layout. The files have a sweep's names."""
+    for (ranks, threads), values in times.items():
+        line = command(ranks, threads) if callable(command) else command
+        for repeat, value in enumerate(values, 1):
+            path = folder / f"ranks{ranks}-threads{threads}-run{repeat}.h5"
+            if isinstance(value, str):
+                fail(path, line, value)
+            else:
+                save(timed(value, threads, ranks, command=line, **columns), path)
+    return folder
+
+
+def fail(path, command, reason="exit status 1"):
+    """The record of a run that should have written `path`."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.with_name(f"{path.name}.failed").write_text(json.dumps(
+        {"status": "failed to run", "command": command, "program": command.split()[0],
+         "reason": reason}))
+
+
+def side_of(folder, times, program="/opt/app", settings=None, **columns):
+    """One run of `main` for each time."""
+    for repeat, seconds in enumerate(times):
+        run = serial({"main": seconds}, program, **columns)
+        for name, value in (settings or {}).items():
+            run.add("settings", name=name, value=value)
+        save(run, folder / f"{program.rpartition('/')[2]}-{repeat}.h5")
+    return folder

@@ -4,6 +4,9 @@
 
 #include <math.h>
 
+/* In single runs, so many samples on one side and none on the other are three times the noise. */
+enum { LEAST_SAMPLES_OF_NEW = 9 };
+
 static void add_elapsed(GArray *differences, const struct hr_benchmark *benchmark, size_t side) {
     struct hr_series before = hr_run_series(benchmark->repeats[0], HR_RUN_ELAPSED_S);
     struct hr_series after = hr_run_series(benchmark->repeats[side], HR_RUN_ELAPSED_S);
@@ -71,20 +74,39 @@ static void test_against_noise(struct hr_comparison *comparison, bool of_gate) {
         if (!isnan(row->change.p_value) && can_be_regression(row) == of_gate)
             tests[count++] = (struct hr_significance_test){row->change.p_value, row->coverage,
                                                            &row->beyond_noise};
-    hr_judge_together(tests, count);
+    double bar = hr_judge_together(tests, count);
+    for (struct hr_difference *row = hr_differences_begin(comparison);
+         row < hr_differences_end(comparison); row++)
+        if (can_be_regression(row) == of_gate)
+            row->level = hr_level_of(bar, row->coverage);
     g_free(tests);
 }
 
 enum hr_outcome hr_outcome_of(const struct hr_difference *row, double threshold) {
-    if (isnan(row->change.p_value))
+    bool has_repeats = !isnan(row->change.p_value);
+    bool has_samples = fabs(row->change.difference) >= LEAST_SAMPLES_OF_NEW * row->sample_s;
+    if ((row->before_s == 0 || row->after_s == 0) && (has_repeats || has_samples))
+        return row->before_s == 0 ? HR_NEW : HR_GONE;
+    if (!has_repeats)
         return HR_NO_VERDICT;
-    if (row->before_s == 0)
-        return HR_NEW;
-    if (row->after_s == 0)
-        return HR_GONE;
-    if (!row->beyond_noise || fabs(row->change.relative) <= threshold)
-        return HR_UNCHANGED;
+    if (fabs(row->change.relative) <= threshold)
+        return !row->part && hr_noise_limit(&row->change, row->level) >
+                                 hr_change_in_question(row, threshold) * row->before_s
+                   ? HR_UNDECIDED
+                   : HR_UNCHANGED;
+    if (!row->beyond_noise)
+        return HR_UNDECIDED;
     return row->change.relative > 0 ? HR_SLOWER : HR_FASTER;
+}
+
+double hr_change_in_question(const struct hr_difference *row, double threshold) {
+    double seen = fabs(row->change.relative);
+    return seen > threshold ? seen : fmax(threshold, HR_LARGEST_HIDDEN_CHANGE);
+}
+
+size_t hr_runs_needed(const struct hr_difference *row, double threshold) {
+    return hr_runs_to_tell(&row->change, hr_change_in_question(row, threshold) * row->before_s,
+                           row->level);
 }
 
 /* If a function is inlined or a library linked in, another gets its time and nothing is slower. */
@@ -155,7 +177,11 @@ struct hr_difference *hr_group_end(const struct hr_comparison *comparison,
 }
 
 bool hr_newly_fails(const struct hr_benchmark *benchmark, size_t side) {
-    return benchmark->failures[side]->len && !benchmark->failures[0]->len;
+    size_t failed_before = benchmark->failures[0]->len, failed = benchmark->failures[side]->len;
+    size_t good_before = benchmark->repeats[0]->len, good = benchmark->repeats[side]->len;
+    return failed && (!failed_before || (good_before && !good) ||
+                      hr_chance_of_failures(failed_before, failed_before + good_before, failed,
+                                            failed + good) <= HR_FALSE_ALARM_RATE);
 }
 
 bool hr_same_layout(const struct hr_benchmark *benchmark, size_t side) {

@@ -9,9 +9,13 @@
 /* Smaller parts could not matter, and each further test raises the bar for the others. */
 #define HR_LEAST_TESTED_COVERAGE 0.01
 
+/* Runs whose noise could hide a change in the elapsed time of this much do not show "no change". */
+#define HR_LARGEST_HIDDEN_CHANGE 0.25
+
 enum hr_outcome {
     HR_NO_VERDICT, /* There are no repeats. */
-    HR_UNCHANGED,  /* Within the noise or the threshold. */
+    HR_UNCHANGED,  /* Within the threshold. */
+    HR_UNDECIDED,  /* Beyond the threshold but within the noise, or the noise hides too much. */
     HR_FASTER,
     HR_SLOWER,
     HR_NEW,   /* It had no samples before. */
@@ -28,6 +32,7 @@ struct hr_difference {
     double coverage; /* The larger of the two. */
     double sample_s; /* The time that one sample stands for, on the side where that is more. */
     struct hr_change change;
+    double level; /* The p-value that it had to reach; 0 for a call path. */
     bool beyond_noise;
     enum hr_outcome outcome;
     bool is_regression;
@@ -69,7 +74,13 @@ enum hr_outcome hr_outcome_of(const struct hr_difference *row, double threshold)
 struct hr_difference *hr_group_end(const struct hr_comparison *comparison,
                                    const struct hr_difference *elapsed);
 
-/* Whether a benchmark fails on this side that never did on the first. */
+/* Of an undecided row: the change that is in question, as a fraction of the time before, and the
+ * runs on each side that would tell it, as hr_runs_to_tell gives them. */
+double hr_change_in_question(const struct hr_difference *row, double threshold);
+size_t hr_runs_needed(const struct hr_difference *row, double threshold);
+
+/* Whether a benchmark fails on this side that never did on the first, or always fails and did not
+ * there, or fails more often beyond chance. */
 bool hr_newly_fails(const struct hr_benchmark *benchmark, size_t side);
 
 bool hr_same_layout(const struct hr_benchmark *benchmark, size_t side);

@@ -11,6 +11,7 @@
 #include "postproc/analysis/run/free_cores.h"
 #include "postproc/analysis/run/place.h"
 #include "postproc/analysis/sets/path_times.h"
+#include "postproc/analysis/sets/settings.h"
 #include "postproc/analysis/system/file_times.h"
 #include "postproc/analysis/threads/counters.h"
 #include "postproc/analysis/threads/regions.h"
@@ -261,6 +262,8 @@ static double useful_count(const struct hr_run_model *run, int id) {
 
 static void add_unseen(struct hr_digest *digest, const struct hr_run_model *run) {
     const struct hr_run_model *free_run = hr_on_free_cores(run);
+    if (!run->threads_unmeasured)
+        digest->figures[HR_RUN_FREE_USEFUL_S] = free_run->metrics.state_s[HR_USEFUL];
     digest->figures[HR_RUN_FREE_ELAPSED_S] = free_run->elapsed_s;
     digest->figures[HR_RUN_FREE_EFFICIENCY] = free_run->metrics.efficiency[HR_EFF_PARALLEL];
     digest->figures[HR_RUN_CHILDREN_CPU_S] = hr_children_of(run).cpu_s;
@@ -292,6 +295,7 @@ struct hr_digest *hr_digest_new(const struct hr_run_model *run) {
         .ranks = run->info->ranks,
         .threads = (int)run->counted_threads,
         .threads_asked = asked ? (int)g_ascii_strtoll(asked, NULL, 10) : 0,
+        .settings = hr_recorded_settings(run),
         .unknown_because = g_intern_string(hr_run_unknown_because(run)),
     };
     double *figures = digest->figures;
@@ -320,6 +324,7 @@ void hr_digest_free(void *pointer) {
     struct hr_digest *digest = pointer;
     for (int kind = 0; kind < HR_PART_KINDS; kind++)
         g_clear_pointer(&digest->parts[kind], g_hash_table_unref);
+    g_clear_pointer(&digest->settings, g_hash_table_unref);
     g_free(digest);
 }
 
@@ -329,4 +334,14 @@ const char *hr_layout_name(const struct hr_digest *digest) {
             ? g_strdup_printf("%dr%dt", digest->ranks, digest->threads)
             : g_strdup_printf("%dx%d", digest->ranks, digest->threads / digest->ranks);
     return g_intern_string(name);
+}
+
+bool hr_read_sweep_name(const struct hr_digest *run, struct hr_digest *asked) {
+    g_auto(GStrv) pieces = g_regex_split_simple(
+        "ranks([1-9][0-9]{0,6})-threads([1-9][0-9]{0,6})-run", run->path, G_REGEX_RAW, 0);
+    guint count = g_strv_length(pieces);
+    gint64 ranks = count > 3 ? g_ascii_strtoll(pieces[count - 3], NULL, 10) : 0;
+    gint64 threads = count > 3 ? ranks * g_ascii_strtoll(pieces[count - 2], NULL, 10) : 0;
+    *asked = (struct hr_digest){.ranks = (int)ranks, .threads = (int)MIN(threads, G_MAXINT)};
+    return threads > 0;
 }

@@ -15,6 +15,7 @@ enum hr_run_figure {
     HR_RUN_USEFUL_S,
     HR_RUN_INSTRUCTIONS,   /* In useful time. */
     HR_RUN_CYCLES,         /* In useful time. */
+    HR_RUN_FREE_USEFUL_S,  /* As on free cores. */
     HR_RUN_FREE_ELAPSED_S, /* As on free cores. */
     HR_RUN_FREE_EFFICIENCY,
     HR_RUN_CHILDREN_CPU_S,
@@ -106,6 +107,7 @@ struct hr_digest {
     enum hr_inlining_state inlining;
     int threads_asked; /* OMP_NUM_THREADS, or 0. */
     const char *unknown_because, *no_samples_because, *no_paths_because;
+    GHashTable *settings; /* As hr_recorded_settings gives them. */
     double figures[HR_RUN_FIGURE_COUNT];
     GHashTable *parts[HR_PART_KINDS]; /* Key to struct hr_program_part; NULL if not measured. */
 };
@@ -119,5 +121,9 @@ void hr_digest_free(void *digest);
 
 /* "2x4" for 2 ranks of 4 threads, or "2r7t" for 7 threads in all. Interned. */
 const char *hr_layout_name(const struct hr_digest *digest);
+
+/* Sets the ranks and threads of `asked` to those that a sweep asked for, by the name that it gave
+ * the run. False, and 0, for other names. */
+bool hr_read_sweep_name(const struct hr_digest *run, struct hr_digest *asked);
 
 #endif

@@ -57,7 +57,7 @@ static void list_tests(const struct hr_path_changes *changes, GArray *tests) {
 
 static bool stands_out(const struct hr_difference *row, double threshold) {
     if (row->outcome != HR_NO_VERDICT)
-        return row->outcome != HR_UNCHANGED;
+        return row->outcome != HR_UNCHANGED && row->outcome != HR_UNDECIDED;
     double size_s = fabs(row->change.difference);
     double noise_s = hypot(sqrt(row->sample_s * (row->before_s + row->after_s)),
                            ASSUMED_SCATTER * hypot(row->before_s, row->after_s));
@@ -98,6 +98,12 @@ static void pass_over_renumbered(GArray *paths) {
     }
 }
 
+/* Unlike a function, a path is new or gone only beyond the noise. */
+static enum hr_outcome outcome_of_path(const struct hr_difference *row, double threshold) {
+    enum hr_outcome outcome = hr_outcome_of(row, threshold);
+    return row->beyond_noise || outcome == HR_UNCHANGED ? outcome : HR_UNDECIDED;
+}
+
 static void judge(const struct hr_path_changes *changes, double threshold) {
     for (guint i = changes->paths->len; i-- > 0;) {
         struct hr_shared_path *path = hr_path_at(changes->paths, i);
@@ -105,7 +111,7 @@ static void judge(const struct hr_path_changes *changes, double threshold) {
         if (speaks_for_caller(changes, i))
             changes->differences[path->caller].beyond_noise = row->beyond_noise;
         if (is_large_enough(row) && !isnan(row->change.p_value))
-            row->outcome = row->beyond_noise ? hr_outcome_of(row, threshold) : HR_UNCHANGED;
+            row->outcome = outcome_of_path(row, threshold);
         path->stands_out = stands_out(row, threshold);
     }
     pass_over_renumbered(changes->paths);

@@ -1,5 +1,7 @@
 #include "postproc/analysis/sets/study.h"
 
+#include "postproc/analysis/sets/failed_points.h"
+
 #include <stdlib.h>
 
 static int by_layout(const void *left, const void *right) {
@@ -8,7 +10,7 @@ static int by_layout(const void *left, const void *right) {
 }
 
 /* The time of a failed run is that of some unknown part of its work. */
-static GPtrArray *usable_runs(struct hr_collection *collection) {
+static GPtrArray *usable_runs(struct hr_collection *collection, GPtrArray *failed) {
     GPtrArray *runs = g_ptr_array_new();
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (guint i = 0; i < collection->digests->len; i++) {
@@ -18,6 +20,7 @@ static GPtrArray *usable_runs(struct hr_collection *collection) {
         if (digest->failure) {
             g_autofree char *reason = g_strconcat(digest->failure, ": ", digest->reason, NULL);
             hr_skip(collection, digest->path, reason);
+            g_ptr_array_add(failed, digest);
         } else {
             g_ptr_array_add(runs, digest);
         }
@@ -37,10 +40,12 @@ static void group_runs(struct hr_study *study) {
             size_t next = study->point_count++;
             study->layouts[next] = hr_layout_name(run);
             study->sets[next] = g_ptr_array_new();
-            study->points[next] = (struct hr_point){.layout = study->layouts[next],
-                                                    .ranks = run->ranks,
-                                                    .threads = run->threads,
-                                                    .repeats = study->sets[next]};
+            study->points[next] = (struct hr_point){
+                .layout = study->layouts[next],
+                .ranks = run->ranks,
+                .threads = run->threads,
+                .p = (double)run->threads / ((struct hr_digest *)runs->pdata[0])->threads,
+                .repeats = study->sets[next]};
         }
         g_ptr_array_add(hr_last_point(study)->repeats, run);
     }
@@ -50,7 +55,6 @@ static void measure_points(struct hr_study *study) {
     struct hr_point *end = study->points + study->point_count;
     for (struct hr_point *point = study->points; point < end; point++) {
         point->elapsed = hr_run_series(point->repeats, HR_RUN_ELAPSED_S);
-        point->p = (double)point->threads / study->points[0].threads;
         point->work = study->weak ? point->p : 1;
         point->speedup = hr_speedup_at(study, point->threads, point->elapsed.mean);
         point->efficiency = point->speedup / point->p;
@@ -75,7 +79,7 @@ static void fit_laws(struct hr_study *study) {
             hr_series_add(&timing->time, digest->figures[HR_RUN_ELAPSED_S] / point->work);
         }
     }
-    for (enum hr_law law = HR_AMDAHL; law <= HR_USL; law++) {
+    for (enum hr_law law = HR_AMDAHL; law <= HR_USL && !hr_work_is_in_doubt(study); law++) {
         struct hr_fit *fit = &study->fits[study->fit_count];
         if (!hr_fit_law(law, timings, study->thread_counts, fit))
             break;
@@ -89,13 +93,18 @@ static void fit_laws(struct hr_study *study) {
 
 bool hr_study_build(struct hr_study *study, struct hr_collection *collection,
                     struct hr_error *error) {
-    study->runs = usable_runs(collection);
+    g_autoptr(GPtrArray) failed = g_ptr_array_new();
+    study->runs = usable_runs(collection, failed);
     if (!study->runs->len) {
         const struct hr_digest *first = collection->digests->pdata[0];
         return hr_fail(error, "no run succeeded; %s %s: %s", first->path, first->failure,
                        first->reason);
     }
     group_runs(study);
+    study->failed_points = hr_list_failed_points(study, failed);
+    study->work = hr_judge_work(study->points, study->point_count);
+    study->weak = study->said == HR_SCALING_WEAK ||
+                  (study->said == HR_SCALING_UNSAID && study->work.kind == HR_WORK_GROWS);
     measure_points(study);
     fit_laws(study);
     return true;
@@ -107,6 +116,7 @@ void hr_study_clear(struct hr_study *study) {
     g_free(study->points);
     g_free(study->sets);
     g_free(study->layouts);
+    g_clear_pointer(&study->failed_points, g_array_unref);
     g_clear_pointer(&study->runs, g_ptr_array_unref);
     g_clear_pointer(&study->predicted_threads, g_array_unref);
 }

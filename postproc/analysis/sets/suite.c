@@ -12,6 +12,7 @@ struct entry {
     size_t side;
     const char *traits[TRAIT_COUNT]; /* Interned; NULL where a failed run does not show it. */
     const char *name;                /* Interned; grows trait by trait. */
+    const char *named_layout;
 };
 
 /* Folders such as run1 or 2 hold repeats, and say nothing about what ran. */
@@ -25,8 +26,7 @@ static const char *benchmark_folder(const char *subfolder) {
     return g_intern_string(kept->str);
 }
 
-/* Without the folders of absolute paths, since each side has its own. */
-static const char *arguments_of(const char *command) {
+const char *hr_arguments_of(const char *command) {
     g_auto(GStrv) words = NULL;
     if (!g_shell_parse_argv(command, NULL, &words, NULL))
         return g_intern_string("");
@@ -35,6 +35,12 @@ static const char *arguments_of(const char *command) {
         g_string_append_printf(arguments, "%s%s", arguments->len ? " " : "",
                                **word == '/' ? hr_file_name(*word) : *word);
     return g_intern_string(arguments->str);
+}
+
+/* The layout in a name from a sweep, or NULL. */
+static const char *named_layout(const struct hr_digest *digest) {
+    struct hr_digest asked;
+    return hr_read_sweep_name(digest, &asked) ? hr_layout_name(&asked) : NULL;
 }
 
 static GArray *list_entries(const GPtrArray *sides) {
@@ -46,17 +52,21 @@ static GArray *list_entries(const GPtrArray *sides) {
             struct entry entry = {digest,
                                   side,
                                   {benchmark_folder(digest->subfolder), digest->program,
-                                   arguments_of(digest->command),
+                                   hr_arguments_of(digest->command),
                                    digest->failure ? NULL : hr_layout_name(digest)},
-                                  g_intern_string("")};
+                                  g_intern_string(""),
+                                  named_layout(digest)};
             g_array_append_val(entries, entry);
         }
     }
     return entries;
 }
 
-/* Whether a record is of the profile that `other` is, on its own side or another. */
+/* Whether a record is of the profile that `other` is or of a repeat, on its own side or another. */
 static bool has_same_file_name(const struct entry *record, const struct entry *other) {
+    if (record->named_layout && other->named_layout)
+        return record->traits[FOLDER] == other->traits[FOLDER] &&
+               record->named_layout == other->named_layout;
     const char *wanted = hr_file_name(other->digest->path),
                *name = hr_file_name(record->digest->path);
     return record->traits[FOLDER] == other->traits[FOLDER] && g_str_has_prefix(name, wanted) &&
@@ -87,6 +97,10 @@ static void match_failure(struct entry *failed, const struct entry *entries, siz
     }
     if (best)
         memcpy(failed->traits, best->traits, sizeof failed->traits);
+    /* A point of a sweep that never succeeded is a benchmark of its own. */
+    if (failed->named_layout &&
+        (!best || (best->named_layout && best->named_layout != failed->named_layout)))
+        failed->traits[LAYOUT] = failed->named_layout;
 }
 
 /* The names so far under which some side has runs that differ in this trait. */
@@ -107,6 +121,55 @@ static GHashTable *names_to_split(const GArray *entries, enum trait trait) {
     return split;
 }
 
+bool hr_names_are_akin(const char *a, const char *b) {
+    enum { SHARED_LETTERS = 3 };
+    /* An ending such as .exe or .x says nothing. */
+    size_t a_length = strcspn(a, "."), b_length = strcspn(b, ".");
+    size_t shared = MIN(SHARED_LETTERS, MIN(a_length, b_length));
+    return !strncmp(a, b, shared) || !strncmp(a + a_length - shared, b + b_length - shared, shared);
+}
+
+/* Every program has main, and most share the functions of libraries. */
+static bool is_own_function(const struct hr_digest *run, const struct hr_program_part *part) {
+    return part->module == run->program && *part->name != '[' && !g_str_equal(part->name, "main") &&
+           g_str_equal(part->key + 1, part->name);
+}
+
+/* How many of a run's own functions have samples, in `other` too unless that is NULL. */
+static size_t count_own_functions(const struct hr_digest *run, const struct hr_digest *other) {
+    size_t count = 0;
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, run->parts[HR_FUNCTION]);
+    for (void *key, *part; g_hash_table_iter_next(&iterator, &key, &part);)
+        count += is_own_function(run, part) &&
+                 (!other || g_hash_table_contains(other->parts[HR_FUNCTION], key));
+    return count;
+}
+
+/* Two builds of a program may have any names, so it takes their functions to tell. */
+static bool are_other_programs(const struct hr_digest *a, const struct hr_digest *b) {
+    return a->parts[HR_FUNCTION] && b->parts[HR_FUNCTION] &&
+           !hr_names_are_akin(a->program, b->program) && count_own_functions(a, NULL) &&
+           count_own_functions(b, NULL) && !count_own_functions(a, b);
+}
+
+/* Adds the names under which the sides have one benchmark each, but not the same one. */
+static void split_across_sides(const GArray *entries, enum trait trait, GHashTable *split) {
+    g_autoptr(GHashTable) firsts = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < entries->len; i++) {
+        const struct entry *entry = &g_array_index(entries, struct entry, i);
+        const struct entry *first = g_hash_table_lookup(firsts, entry->name);
+        if (!*entry->traits[trait])
+            continue;
+        if (!first)
+            g_hash_table_insert(firsts, (void *)entry->name, (void *)entry);
+        else if (first->traits[trait] != entry->traits[trait] &&
+                 (trait == FOLDER ||
+                  (!*entry->name && are_other_programs(first->digest, entry->digest))))
+            g_hash_table_add(split, (void *)entry->name);
+    }
+}
+
 static void extend_name(struct entry *entry, enum trait trait) {
     const char *value = entry->traits[trait];
     if (!value || !*value)
@@ -115,13 +178,15 @@ static void extend_name(struct entry *entry, enum trait trait) {
     entry->name = g_intern_string(name);
 }
 
-static void name_entries(GArray *entries) {
+static void name_entries(GArray *entries, bool always_matches) {
     struct entry *first = (struct entry *)entries->data, *end = first + entries->len;
     for (struct entry *entry = first; entry < end; entry++)
         if (entry->digest->failure)
             match_failure(entry, first, entries->len);
     for (enum trait trait = FOLDER; trait < TRAIT_COUNT; trait++) {
         g_autoptr(GHashTable) split = names_to_split(entries, trait);
+        if (!always_matches && trait <= PROGRAM)
+            split_across_sides(entries, trait, split);
         for (struct entry *entry = first; entry < end; entry++) {
             if (!g_hash_table_contains(split, entry->name))
                 continue;
@@ -160,9 +225,9 @@ static int by_name(const void *left, const void *right) {
                       (*(struct hr_benchmark *const *)right)->name);
 }
 
-GPtrArray *hr_sort_into_benchmarks(const GPtrArray *sides) {
+GPtrArray *hr_sort_into_benchmarks(const GPtrArray *sides, bool always_matches) {
     g_autoptr(GArray) entries = list_entries(sides);
-    name_entries(entries);
+    name_entries(entries, always_matches);
     GPtrArray *benchmarks = g_ptr_array_new_with_free_func(free_benchmark);
     g_autoptr(GHashTable) named = g_hash_table_new(NULL, NULL);
     for (guint i = 0; i < entries->len; i++) {
@@ -178,6 +243,10 @@ GPtrArray *hr_sort_into_benchmarks(const GPtrArray *sides) {
     }
     g_ptr_array_sort(benchmarks, by_name);
     return benchmarks;
+}
+
+bool hr_is_missing(const struct hr_benchmark *benchmark, size_t side) {
+    return hr_attempts(benchmark, 0) && !hr_attempts(benchmark, side);
 }
 
 const char *hr_benchmark_status(const struct hr_benchmark *benchmark, size_t side) {

@@ -12,8 +12,23 @@ struct hr_benchmark {
 };
 
 /* `sides` holds an array of digests for each side. Returns struct hr_benchmark by name, which point
- * to those digests. The caller frees the array. */
-GPtrArray *hr_sort_into_benchmarks(const GPtrArray *sides);
+ * to those digests. The caller frees the array. Sides of one benchmark each are matched if
+ * `always_matches`, and otherwise unless they are plainly of different benchmarks. */
+GPtrArray *hr_sort_into_benchmarks(const GPtrArray *sides, bool always_matches);
+
+/* A command's arguments without the folders of absolute paths, since each side has its own.
+ * Interned. */
+const char *hr_arguments_of(const char *command);
+
+/* Whether two programs' names start or end alike, as app-old and app-new do. */
+bool hr_names_are_akin(const char *a, const char *b);
+
+static inline size_t hr_attempts(const struct hr_benchmark *benchmark, size_t side) {
+    return benchmark->repeats[side]->len + benchmark->failures[side]->len;
+}
+
+/* Whether the first side has the benchmark and this one does not. */
+bool hr_is_missing(const struct hr_benchmark *benchmark, size_t side);
 
 /* "success", "missing", or the status of a failure if any repeat failed. */
 const char *hr_benchmark_status(const struct hr_benchmark *benchmark, size_t side);

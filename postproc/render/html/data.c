@@ -22,7 +22,8 @@ static json_t *describe_column(const struct hr_column *column) {
         unsigned flag;
         const char *name;
     } flags[] = {{HR_ESTIMATE, "estimate"}, {HR_BAR, "bar"}, {HR_SIGNED, "signed"},
-                 {HR_DETAIL, "detail"},     {HR_MAP, "map"}, {HR_LIST, "list"}};
+                 {HR_DETAIL, "detail"},     {HR_MAP, "map"}, {HR_LIST, "list"},
+                 {HR_FINE, "fine"}};
     const struct hr_field *field = &column->field;
     json_t *about = json_pack("{ss ss? ss ss* ss* si}", "key", field->key, "label", field->label,
                               "kind", kind_names[field->kind], "help", field->help, "nullBecause",

@@ -156,7 +156,8 @@ void hr_cell_text(const struct hr_section *section, size_t row, size_t column, G
         double number = hr_cell_number(field, cell);
         if ((field->flags & HR_SIGNED) && number > 0)
             g_string_append_c(text, '+');
-        g_string_append(text, hr_show(field->kind, number).text);
+        g_string_append(text, field->flags & HR_FINE ? hr_show_fine(number).text
+                                                     : hr_show(field->kind, number).text);
     }
 }
 

@@ -15,7 +15,7 @@ const struct hr_field hr_benchmark_field = {"benchmark", "Benchmark", HR_KIND_TE
 const char *const hr_outcome_names[] = {[HR_NO_VERDICT] = NULL, [HR_UNCHANGED] = "no change",
                                         [HR_FASTER] = "faster", [HR_SLOWER] = "slower",
                                         [HR_NEW] = "new",       [HR_GONE] = "gone",
-                                        [HR_MOVED] = "moved"};
+                                        [HR_MOVED] = "moved",   [HR_UNDECIDED] = "cannot tell"};
 
 static double sigmas(const struct hr_change *change) {
     return change->difference == 0 && change->sigma == 0 ? 0
@@ -50,11 +50,11 @@ void hr_add_change_columns(struct hr_section *table, const struct hr_difference 
     HR_ADD_COLUMN(table, "variability",
                   hr_adopt_text(table->document, hr_variability_text(differences[row])),
                   "Against noise", HR_KIND_TEXT, "The change as a multiple of the noise", 0);
-    HR_ADD_COLUMN(table, "verdict", hr_outcome_names[differences[row]->outcome], "Verdict",
-                  HR_KIND_TEXT,
-                  "slower or faster beyond both the noise and the threshold, or no change. Also "
-                  "new, gone, and moved for time taken over from what is gone",
-                  0);
+    HR_ADD_COLUMN(
+        table, "verdict", hr_outcome_names[differences[row]->outcome], "Verdict", HR_KIND_TEXT,
+        "slower or faster beyond both the noise and the threshold; no change; or cannot tell, "
+        "for want of runs. Also new, gone, and moved for time taken over from what is gone",
+        0);
     HR_ADD_COLUMN(table, "regression", differences[row]->is_regression, "Regression", HR_KIND_FLAG,
                   "Whether it fails --fail-on-regression", HR_DETAIL);
 }
@@ -103,8 +103,24 @@ static const struct change_table {
 static bool belongs(const struct hr_difference *row, int kind) {
     if ((row->part ? (int)row->part->kind : -1) != kind)
         return false;
-    return kind != HR_FUNCTION || row->coverage >= INTERESTING_COVERAGE ||
-           (row->beyond_noise && row->outcome != HR_UNCHANGED);
+    return kind != HR_FUNCTION || row->coverage >= INTERESTING_COVERAGE || row->outcome == HR_NEW ||
+           row->outcome == HR_GONE || (row->beyond_noise && row->outcome != HR_UNCHANGED);
+}
+
+static int64_t more_runs(const struct hr_difference *row, double threshold) {
+    size_t runs = row->outcome == HR_UNDECIDED ? hr_runs_needed(row, threshold) : 0;
+    return runs ? (int64_t)(runs - MIN(row->change.runs[0], row->change.runs[1])) : HR_NULL_INTEGER;
+}
+
+static void add_noise_columns(struct hr_section *table, const struct hr_difference **differences,
+                              double threshold) {
+    HR_ADD_COLUMN(table, "noise",
+                  hr_noise_limit(&differences[row]->change, differences[row]->level) /
+                      differences[row]->before_s,
+                  "Noise", HR_KIND_SHARE, "The smallest change that these runs tell from noise",
+                  HR_DETAIL);
+    HR_ADD_COLUMN(table, "more_runs", more_runs(differences[row], threshold), "More runs",
+                  HR_KIND_COUNT, "On each side, that would tell where these cannot", HR_OPTIONAL);
 }
 
 static void add_notes(struct hr_section *table, const struct hr_comparison *comparison,
@@ -143,6 +159,7 @@ static void add_table(const struct hr_comparison *comparison, const struct chang
     hr_add_change_columns(table, differences);
     if (kind->kind >= 0)
         add_part_columns(table, differences);
+    add_noise_columns(table, differences, comparison->threshold);
     if (comparison->side_count == 2)
         hr_flag_column(table, "run", HR_DETAIL);
     if (kind->kind > HR_PROGRAM && comparison->benchmarks->len == 1)

@@ -1,10 +1,14 @@
-/* What was compared, whether it ran, and whether anything got slower. */
+/* What was compared, and whether anything got slower. */
 #include "postproc/analysis/sets/inlining.h"
 #include "postproc/util/words.h"
 #include "postproc/views/compare/views.h"
 #include "postproc/views/side_by_side.h"
 
 #include <math.h>
+
+enum { MOST_NAMED_DOUBTS = 5 };
+/* Of the time on its side. */
+#define LEAST_NAMED_NEW_FUNCTION 0.05
 
 /* The function that grew most among those that are slower or new, or else among all that explain
  * much of a longer run. NULL if there is none. */
@@ -73,21 +77,17 @@ static char *describe_group(const struct hr_comparison *comparison,
     return g_string_free(text, false);
 }
 
-static const char *failure_reason(const struct hr_benchmark *benchmark, size_t side) {
-    const GPtrArray *failures = benchmark->failures[side];
-    return failures->len ? ((const struct hr_digest *)failures->pdata[0])->reason : NULL;
-}
-
 GPtrArray *hr_describe_regressions(const struct hr_comparison *comparison, size_t only_side) {
     GPtrArray *sentences = g_ptr_array_new_with_free_func(g_free);
     for (guint i = 0; i < comparison->benchmarks->len; i++) {
         const struct hr_benchmark *benchmark = comparison->benchmarks->pdata[i];
         for (size_t side = 1; side < comparison->side_count; side++)
-            if ((!only_side || side == only_side) && hr_newly_fails(benchmark, side))
-                g_ptr_array_add(sentences, g_strdup_printf("Regression in %s, %s: %s (%s).",
-                                                           comparison->runs[side], benchmark->name,
-                                                           hr_benchmark_status(benchmark, side),
-                                                           failure_reason(benchmark, side)));
+            if ((!only_side || side == only_side) && hr_newly_fails(benchmark, side)) {
+                g_autofree char *failure = hr_describe_failure(benchmark, side);
+                g_ptr_array_add(sentences,
+                                g_strdup_printf("Regression in %s, %s: %s.", comparison->runs[side],
+                                                benchmark->name, failure));
+            }
     }
     for (const struct hr_difference *group = hr_differences_begin(comparison);
          group < hr_differences_end(comparison); group = hr_group_end(comparison, group)) {
@@ -99,10 +99,66 @@ GPtrArray *hr_describe_regressions(const struct hr_comparison *comparison, size_
     return sentences;
 }
 
-/* One side against the first, for which only `name` and `profiles` are set. */
+static char *describe_doubt(const struct hr_comparison *comparison,
+                            const struct hr_difference *row) {
+    GString *text = g_string_new("");
+    g_string_printf(text, "Cannot tell whether %s changed in %s: ", row->benchmark->name,
+                    comparison->runs[row->side]);
+    if (fabs(row->change.relative) > comparison->threshold)
+        g_string_append_printf(text, "it takes %s %s, but ",
+                               hr_show(HR_KIND_SHARE, fabs(row->change.relative)).text,
+                               row->change.relative > 0 ? "longer" : "less");
+    g_string_append_printf(
+        text, "noise could make a difference of %s. ",
+        hr_show(HR_KIND_SHARE, hr_noise_limit(&row->change, row->level) / row->before_s).text);
+    size_t runs = hr_runs_needed(row, comparison->threshold);
+    struct hr_shown size =
+        hr_show(HR_KIND_SHARE, hr_change_in_question(row, comparison->threshold));
+    if (runs)
+        g_string_append_printf(
+            text, "About %s (%zu on each side in all) would show a true change of %s.",
+            hr_show_count(runs - MIN(row->change.runs[0], row->change.runs[1]), "more run").text,
+            runs, size.text);
+    else
+        g_string_append_printf(
+            text,
+            "Even %s on each side would not show a change of %s: measure on a quieter machine.",
+            hr_show_count(HR_MOST_RUNS_TO_TELL, "run").text, size.text);
+    return g_string_free(text, false);
+}
+
+void hr_list_doubts(const struct hr_comparison *comparison, size_t side, GPtrArray *sentences) {
+    size_t count = 0;
+    for (const struct hr_difference *group = hr_differences_begin(comparison);
+         group < hr_differences_end(comparison); group = hr_group_end(comparison, group))
+        if (group->side == side && group->outcome == HR_UNDECIDED && ++count <= MOST_NAMED_DOUBTS)
+            g_ptr_array_add(sentences, describe_doubt(comparison, group));
+    if (count > MOST_NAMED_DOUBTS)
+        g_ptr_array_add(
+            sentences,
+            g_strdup_printf("Nor can the runs tell for %s.",
+                            hr_show_count(count - MOST_NAMED_DOUBTS, "more benchmark").text));
+}
+
+static void name_new_function(struct hr_section *table, const struct hr_comparison *comparison,
+                              size_t side, const struct hr_difference *blamed) {
+    const struct hr_difference *largest = NULL;
+    for (const struct hr_difference *row = hr_differences_begin(comparison);
+         row < hr_differences_end(comparison); row++)
+        if (row->side == side && row->outcome == HR_NEW && row->part->kind == HR_FUNCTION &&
+            !row->part->is_waiting && row->coverage >= LEAST_NAMED_NEW_FUNCTION &&
+            (!largest || row->after_s > largest->after_s))
+            largest = row;
+    if (largest && largest != blamed)
+        hr_add_note(table, "The largest new function in %s is %s, with %s in %s.",
+                    comparison->runs[side], largest->part->name,
+                    hr_show(HR_KIND_SECONDS, largest->after_s).text, largest->benchmark->name);
+}
+
+/* One side against the first, for which only `name`, `profiles` and `failing` are set. */
 struct tally {
     const char *name, *verdict;
-    size_t profiles, benchmarks, judged, faster;
+    size_t profiles, benchmarks, judged, faster, undecided, failing, missing;
     double speedup;
     const struct hr_difference *blamed;
 };
@@ -117,6 +173,7 @@ static void judge_side(const struct hr_comparison *comparison, size_t side, stru
         logarithms += log(group->before_s / group->after_s);
         tally->judged += group->outcome != HR_NO_VERDICT;
         tally->faster += group->outcome == HR_FASTER;
+        tally->undecided += group->outcome == HR_UNDECIDED;
         const struct hr_difference *blamed = culprit(comparison, group);
         if (blamed &&
             (!tally->blamed || blamed->change.difference > tally->blamed->change.difference))
@@ -125,9 +182,11 @@ static void judge_side(const struct hr_comparison *comparison, size_t side, stru
     g_autoptr(GPtrArray) regressions = hr_describe_regressions(comparison, side);
     tally->speedup = exp(logarithms / (double)tally->benchmarks);
     tally->verdict = regressions->len ? "regression"
-                     : tally->faster  ? "faster"
-                     : tally->judged  ? "no change"
-                                      : "no verdict";
+                     /* One benchmark's gain does not speak for a suite that seems slower. */
+                     : tally->faster && (tally->speedup > 1 || !tally->undecided) ? "faster"
+                     : tally->undecided                                           ? "cannot tell"
+                     : tally->judged                                              ? "no change"
+                                                                                  : "no verdict";
 }
 
 static struct tally tally_side(const struct hr_comparison *comparison, size_t side) {
@@ -135,6 +194,8 @@ static struct tally tally_side(const struct hr_comparison *comparison, size_t si
     for (guint i = 0; i < comparison->benchmarks->len; i++) {
         const struct hr_benchmark *benchmark = comparison->benchmarks->pdata[i];
         tally.profiles += benchmark->repeats[side]->len;
+        tally.failing += benchmark->failures[side]->len > 0;
+        tally.missing += hr_is_missing(benchmark, side);
         if (!tally.name && tally.profiles)
             tally.name = ((const struct hr_digest *)benchmark->repeats[side]->pdata[0])->name;
     }
@@ -146,14 +207,28 @@ static struct tally tally_side(const struct hr_comparison *comparison, size_t si
 static void explain_verdict(struct hr_section *table, const struct hr_comparison *comparison,
                             size_t side, struct tally tally) {
     const char *run = comparison->runs[side];
-    g_autoptr(GPtrArray) regressions = hr_describe_regressions(comparison, side);
-    for (guint i = 0; i < regressions->len; i++)
-        hr_add_note(table, "%s", (const char *)regressions->pdata[i]);
+    g_autoptr(GPtrArray) sentences = hr_describe_regressions(comparison, side);
+    bool has_regression = sentences->len > 0;
+    hr_list_doubts(comparison, side, sentences);
     if (!tally.benchmarks)
-        hr_add_note(table, "No benchmark succeeded in both r0 and %s.", run);
-    else if (!regressions->len && tally.judged)
-        hr_add_note(table, "Nothing in %s is slower by more than both the noise and %g%%.", run,
-                    100 * comparison->threshold);
+        g_ptr_array_add(sentences,
+                        g_strdup_printf("No benchmark succeeded in both r0 and %s.%s", run,
+                                        tally.missing == 1 && comparison->benchmarks->len == 2
+                                            ? " If theirs are the same one, give --match."
+                                            : ""));
+    else if (!has_regression && tally.judged && !tally.undecided)
+        g_ptr_array_add(
+            sentences,
+            g_strdup_printf("Nothing %sin %s is slower by more than both the noise and %g%%.",
+                            tally.benchmarks < comparison->benchmarks->len ? "that was compared "
+                                                                           : "",
+                            run, 100 * comparison->threshold));
+    hr_list_absences(comparison, side, sentences);
+    hr_list_mismatches(comparison, side, sentences);
+    for (guint i = 0; i < sentences->len; i++)
+        hr_add_note(table, "%s", (const char *)sentences->pdata[i]);
+    hr_name_changed_settings(table, comparison, side);
+    name_new_function(table, comparison, side, tally.blamed);
     hr_name_changed_paths(table, comparison, side);
     hr_name_unseen_changes(table, comparison, side);
     if (tally.judged < tally.benchmarks)
@@ -169,8 +244,12 @@ static void explain_verdict(struct hr_section *table, const struct hr_comparison
 
 static void add_runs(const struct hr_comparison *comparison, struct hr_document *document) {
     g_autofree struct tally *tallies = g_new0(struct tally, comparison->side_count);
-    for (size_t side = 0; side < comparison->side_count; side++)
+    bool any_failing = false, any_missing = false;
+    for (size_t side = 0; side < comparison->side_count; side++) {
         tallies[side] = tally_side(comparison, side);
+        any_failing |= tallies[side].failing > 0;
+        any_missing |= tallies[side].missing > 0;
+    }
     struct hr_section *table = hr_add_table(document, "runs", "Compared runs",
                                             "Each is set against r0", comparison->side_count);
     HR_ADD_FIELD(table, hr_side_field, comparison->runs[row]);
@@ -187,9 +266,13 @@ static void add_runs(const struct hr_comparison *comparison, struct hr_document 
                   "Benchmarks", HR_KIND_COUNT, "Those that succeeded both here and in r0",
                   HR_DETAIL);
     HR_ADD_COLUMN(table, "verdict", tallies[row].verdict, "Verdict", HR_KIND_TEXT,
-                  "regression, faster, no change, or no verdict", 0);
+                  "regression, faster, no change, cannot tell, or no verdict", 0);
     HR_ADD_COLUMN(table, "blame", tallies[row].blamed ? tallies[row].blamed->part->name : NULL,
                   "To blame", HR_KIND_TEXT, "The function that adds most to a regression", 0);
+    HR_ADD_COLUMN(table, "failing", tallies[row].failing, "Failing", HR_KIND_COUNT,
+                  "Benchmarks of which some run failed", any_failing ? 0 : HR_DETAIL);
+    HR_ADD_COLUMN(table, "missing", tallies[row].missing, "Missing", HR_KIND_COUNT,
+                  "Benchmarks of r0 that it does not have", any_missing ? 0 : HR_DETAIL);
     for (size_t side = 1; side < comparison->side_count; side++)
         explain_verdict(table, comparison, side, tallies[side]);
     if (hr_has_merged_inlining(comparison->benchmarks))
@@ -197,28 +280,8 @@ static void add_runs(const struct hr_comparison *comparison, struct hr_document 
                            "or beside a profile that does not tell them apart.");
 }
 
-static void add_status(const struct hr_comparison *comparison, struct hr_document *document) {
-    const struct hr_benchmark **benchmarks = (void *)comparison->benchmarks->pdata;
-    struct hr_section *table =
-        hr_add_table(document, "status", "Status", "Whether each benchmark built and ran",
-                     comparison->benchmarks->len);
-    HR_ADD_FIELD(table, hr_benchmark_field, benchmarks[row]->name);
-    HR_ADD_RUN_COLUMNS(table, comparison->runs, "status", hr_benchmark_status(benchmarks[row], run),
-                       "", HR_KIND_TEXT, "success, failed to run, failed to build, or missing", 0);
-    HR_ADD_RUN_COLUMNS(table, comparison->runs, "repeats", benchmarks[row]->repeats[run]->len,
-                       "Repeats", HR_KIND_COUNT, "Runs that succeeded", HR_OPTIONAL);
-    HR_ADD_RUN_COLUMNS(table, comparison->runs, "reason", failure_reason(benchmarks[row], run),
-                       "Reason", HR_KIND_TEXT, "Why its first failed run failed", HR_OPTIONAL);
-
-    const struct hr_benchmark *first = benchmarks[0];
-    table->data_only = comparison->benchmarks->len == 1;
-    for (size_t side = 0; side < comparison->side_count; side++)
-        table->data_only &= !first->failures[side]->len && first->repeats[side]->len;
-    if (comparison->benchmarks->len > 1)
-        hr_add_note(table, "--benchmark NAME shows one of them side by side in full.");
-}
-
 void hr_compare_verdict(const void *comparison, struct hr_document *document) {
     add_runs(comparison, document);
-    add_status(comparison, document);
+    hr_add_statuses(comparison, document);
+    hr_add_settings(comparison, document);
 }

@@ -14,6 +14,22 @@ void hr_compare_loops(const void *comparison, struct hr_document *document);
 void hr_compare_build(const void *comparison, struct hr_document *document);
 void hr_compare_experiment(const void *comparison, struct hr_document *document);
 
+/* Parts of the verdict: the tables of statuses and of settings that differ, and notes on those for
+ * one side. */
+void hr_add_statuses(const struct hr_comparison *comparison, struct hr_document *document);
+void hr_add_settings(const struct hr_comparison *comparison, struct hr_document *document);
+void hr_name_changed_settings(struct hr_section *table, const struct hr_comparison *comparison,
+                              size_t side);
+
+/* "failed to run (exit status 3)", with how often if not always. The caller frees it. */
+char *hr_describe_failure(const struct hr_benchmark *benchmark, size_t side);
+
+/* Each appends sentences on one side that are no regressions, but that a verdict must not pass
+ * over: benchmarks that are missing or fail, that may not be the same, and that need more runs. */
+void hr_list_absences(const struct hr_comparison *comparison, size_t side, GPtrArray *sentences);
+void hr_list_mismatches(const struct hr_comparison *comparison, size_t side, GPtrArray *sentences);
+void hr_list_doubts(const struct hr_comparison *comparison, size_t side, GPtrArray *sentences);
+
 /* A sentence for each regression on one side, or with 0 on all. The caller frees the array. */
 GPtrArray *hr_describe_regressions(const struct hr_comparison *comparison, size_t side);
 

@@ -1,9 +1,12 @@
 /* The fitted laws, and what they predict. */
+#include "postproc/analysis/sets/failed_points.h"
 #include "postproc/views/scaling/views.h"
 
 #include <math.h>
 
 enum { CURVE_STEPS = 40 };
+/* A prediction that could be wrong by more than this factor says nothing. */
+enum { WIDEST_INTERVAL = 10 };
 
 const char *hr_law_title(enum hr_law law) {
     return law == HR_AMDAHL ? "Amdahl's law" : "the universal scalability law";
@@ -12,7 +15,9 @@ const char *hr_law_title(enum hr_law law) {
 static const char *law_key(enum hr_law law) { return law == HR_AMDAHL ? "amdahl" : "usl"; }
 
 static void qualify_fits(struct hr_section *table, const struct hr_study *study) {
-    if (study->thread_counts == 1 && study->point_count > 1)
+    if (hr_work_is_in_doubt(study))
+        hr_add_note(table, "No law is fitted, as the points may not do the same work.");
+    else if (study->thread_counts == 1 && study->point_count > 1)
         hr_add_note(table, "Runs with equal numbers of threads are ranked as layouts, not fitted.");
     else if (study->fit_count < HR_LAW_COUNT)
         hr_add_note(table,
@@ -24,22 +29,41 @@ static void qualify_fits(struct hr_section *table, const struct hr_study *study)
         return;
     if (study->thread_counts < study->point_count)
         hr_add_note(table, "Each thread count is fitted with its fastest layout.");
-    if (study->preferred->misfit > HR_LARGEST_MISFIT)
-        hr_add_note(table,
-                    "The points do not follow %s closely, so do not rely on its predictions.",
-                    hr_law_title(study->preferred->law));
+    for (const struct hr_fit *fit = study->fits; fit < study->fits + study->fit_count; fit++)
+        if (!hr_law_holds(fit))
+            hr_add_note(table,
+                        "The points are typically %s from %s, so do not rely on it: it gives no "
+                        "figures here.",
+                        hr_show(HR_KIND_SHARE, fit->misfit).text, hr_law_title(fit->law));
     if (hr_last_point(study)->fastest->efficiency > 1.05)
         hr_add_note(table, "The speedup is superlinear, which neither law describes. The data may "
                            "have come to fit in cache.");
 }
 
+/* A term that is not told from 0 sets no limit: it could lie anywhere up to infinity. */
+static bool has_peak(const struct hr_fit *fit) { return fit->coherency.low > 1e-9; }
+
 static double shortest_s(const struct hr_fit *fit) {
+    if (!has_peak(fit) && !(fit->serial_fraction.low > 1e-9))
+        return NAN;
     double peak = hr_fit_peak(fit);
     return isfinite(peak) ? hr_fit_time(fit, peak).value : fit->terms[1];
 }
 
+/* The fit as it is shown: one that is rejected keeps only its law and its misfit. */
+static struct hr_fit shown_fit(const struct hr_fit *fit) {
+    const struct hr_estimate unknown = {NAN, NAN, NAN};
+    return hr_law_holds(fit) ? *fit
+                             : (struct hr_fit){.law = fit->law,
+                                               .serial_fraction = unknown,
+                                               .coherency = unknown,
+                                               .misfit = fit->misfit};
+}
+
 static void add_fits(const struct hr_study *study, struct hr_document *document) {
-    const struct hr_fit *fits = study->fits;
+    struct hr_fit fits[HR_LAW_COUNT] = {0};
+    for (size_t i = 0; i < study->fit_count; i++)
+        fits[i] = shown_fit(&study->fits[i]);
     struct hr_section *table = hr_add_table(
         document, "fits", "Fitted laws",
         "Amdahl's law has a serial fraction. The universal scalability law adds a cost "
@@ -47,8 +71,8 @@ static void add_fits(const struct hr_study *study, struct hr_document *document)
         study->fit_count);
     HR_ADD_COLUMN(table, "law", law_key(fits[row].law), "Law", HR_KIND_TEXT,
                   "amdahl, or usl for the universal scalability law", 0);
-    HR_ADD_COLUMN(table, "preferred", &fits[row] == study->preferred, "Preferred", HR_KIND_FLAG,
-                  "usl only if its coherency cost is told from 0", 0);
+    HR_ADD_COLUMN(table, "preferred", &study->fits[row] == study->preferred, "Preferred",
+                  HR_KIND_FLAG, "usl only if its coherency cost is told from 0", 0);
     HR_ADD_COLUMN(table, "serial_fraction", fits[row].serial_fraction.value, "Serial",
                   HR_KIND_SHARE, "Share of the first point's time that more threads do not shorten",
                   0);
@@ -66,10 +90,14 @@ static void add_fits(const struct hr_study *study, struct hr_document *document)
                   "to", HR_KIND_NUMBER, "End of its 95% interval", HR_DETAIL);
     HR_ADD_COLUMN(table, "max_speedup", study->points[0].elapsed.mean / shortest_s(&fits[row]),
                   "Limit", HR_KIND_SPEEDUP, "The highest speedup that the law allows", 0);
-    HR_ADD_COLUMN(table, "peak_threads", hr_fit_peak(&fits[row]) * study->points[0].threads, "Peak",
-                  HR_KIND_COUNT, "Beyond this many threads the run gets slower", HR_OPTIONAL);
+    HR_ADD_COLUMN(table, "peak_threads",
+                  has_peak(&fits[row]) ? hr_fit_peak(&fits[row]) * study->points[0].threads : NAN,
+                  "Peak", HR_KIND_COUNT, "Beyond this many threads the run gets slower",
+                  HR_OPTIONAL);
     HR_ADD_COLUMN(table, "misfit", fits[row].misfit, "Misfit", HR_KIND_SHARE,
                   "How far the measured times typically are from the curve", 0);
+    HR_ADD_COLUMN(table, "holds", hr_law_holds(&fits[row]), "Holds", HR_KIND_FLAG,
+                  "Whether the misfit is 5% at most. If not, the law gives no figures", 0);
     qualify_fits(table, study);
 }
 
@@ -82,7 +110,9 @@ struct prediction {
 static void predict(GArray *list, const struct hr_study *study, const struct hr_fit *fit,
                     double threads) {
     struct prediction prediction = {fit, threads, hr_predict_elapsed(study, fit, threads)};
-    g_array_append_val(list, prediction);
+    if (hr_law_holds(study->preferred) && hr_law_holds(fit) &&
+        prediction.elapsed.high <= WIDEST_INTERVAL * prediction.elapsed.value)
+        g_array_append_val(list, prediction);
 }
 
 /* The preferred law comes first. */
@@ -119,19 +149,49 @@ static void add_prediction_columns(struct hr_section *table, const struct hr_stu
                   "Efficiency", HR_KIND_EFFICIENCY, "Speedup over the ideal one", HR_ESTIMATE);
 }
 
+/* A law knows nothing of what made a larger count fail, so it is not followed there unasked. */
+static bool is_within_reach(const struct hr_study *study, double threads) {
+    const struct hr_failed_point *failed = hr_failure_beyond(study);
+    return !failed || threads < failed->threads;
+}
+
+static void qualify_predictions(struct hr_section *table, const struct hr_study *study,
+                                bool lacks_some) {
+    const struct hr_failed_point *failed = hr_failure_beyond(study);
+    if (!hr_law_holds(study->preferred))
+        return;
+    if (failed)
+        hr_add_note(table,
+                    "Every run at %s failed, which no law foresees. From there on, only "
+                    "--predict gives predictions.",
+                    failed->layout);
+    if (lacks_some)
+        hr_add_note(table, "A prediction is left out where it could be wrong by a factor of %d.",
+                    WIDEST_INTERVAL);
+}
+
 static void add_predictions(const struct hr_study *study, struct hr_document *document) {
     g_autoptr(GArray) list = g_array_new(FALSE, FALSE, sizeof(struct prediction));
     const GArray *wanted = study->predicted_threads;
+    guint laws = 0, counts = wanted ? wanted->len : 0;
+    for (size_t i = 0; i < study->fit_count; i++)
+        laws += hr_law_holds(&study->fits[i]);
     for (guint i = 0; wanted && i < wanted->len; i++)
         predict_by_each_law(list, study, g_array_index(wanted, int, i));
-    for (int factor = 2; !wanted && factor <= HR_FURTHEST_PREDICTION; factor *= 2)
-        predict_by_each_law(list, study, (double)factor * hr_last_point(study)->threads);
+    for (int factor = 2; !wanted && factor <= HR_FURTHEST_PREDICTION; factor *= 2) {
+        double threads = (double)factor * hr_last_point(study)->threads;
+        if (!is_within_reach(study, threads))
+            break;
+        predict_by_each_law(list, study, threads);
+        counts++;
+    }
     struct hr_section *table =
         hr_add_table(document, "predictions", "Predictions",
                      "If the law still holds: it cannot foresee a limit that no measured point has "
                      "met, such as the network",
                      list->len);
     add_prediction_columns(table, study, (void *)list->data);
+    qualify_predictions(table, study, list->len < laws * counts);
 }
 
 static void add_curves(const struct hr_study *study, struct hr_document *document) {
@@ -141,7 +201,7 @@ static void add_curves(const struct hr_study *study, struct hr_document *documen
         for (int step = 0, drawn = 0; step <= CURVE_STEPS; step++) {
             int threads =
                 (int)lround(study->points[0].threads * pow(span, (double)step / CURVE_STEPS));
-            if (threads > drawn)
+            if (threads > drawn && is_within_reach(study, threads))
                 predict(list, study, &study->fits[i], threads);
             drawn = threads;
         }

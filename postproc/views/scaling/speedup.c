@@ -1,4 +1,5 @@
 /* What was measured at each point: time, speedup, the efficiency tree, and the order of layouts. */
+#include "postproc/analysis/sets/choice.h"
 #include "postproc/analysis/sets/losses.h"
 #include "postproc/util/change.h"
 #include "postproc/views/metric_fields.h"
@@ -56,25 +57,31 @@ static void add_points(const struct hr_study *study, struct hr_document *documen
     HR_ADD_COLUMN(table, "ideal_speedup", points[row].p, "Ideal", HR_KIND_SPEEDUP,
                   "Its threads over the first point's", HR_DETAIL);
     HR_ADD_COLUMN(table, "efficiency", points[row].efficiency, "Efficiency", HR_KIND_EFFICIENCY,
-                  "Speedup over the ideal one", HR_BAR);
+                  "Speedup over the ideal one",
+                  HR_BAR | (hr_needs_fine_efficiencies(study) ? HR_FINE : 0));
     HR_ADD_COLUMN(table, "efficiency_min", least_speedup(study, &points[row]) / points[row].p,
                   "from", HR_KIND_EFFICIENCY, "Of the slowest repeat", HR_DETAIL);
     HR_ADD_COLUMN(table, "efficiency_max", most_speedup(study, &points[row]) / points[row].p, "to",
                   HR_KIND_EFFICIENCY, "Of the fastest repeat", HR_DETAIL);
     HR_ADD_COLUMN(table, "serial_fraction",
-                  study->weak ? NAN : hr_karp_flatt(points[row].speedup, points[row].p), "Serial",
-                  HR_KIND_SHARE,
+                  study->weak || hr_work_is_in_doubt(study)
+                      ? NAN
+                      : hr_karp_flatt(points[row].speedup, points[row].p),
+                  "Serial", HR_KIND_SHARE,
                   "Karp-Flatt: the serial fraction that would explain this speedup. If it rises "
                   "with the threads, overhead limits the program rather than serial code",
                   0);
     hr_explain_null(table, "spread", "it needs repeats, as from `headroom sweep --repeat 3`.");
+    if (hr_work_is_in_doubt(study))
+        hr_add_note(table,
+                    "Speedups, efficiencies and losses hold only if all points do the same work.");
 }
 
 /* A point among the others that have as many threads. */
 struct standing {
     const struct hr_point *point;
     int rivals, place;
-    struct hr_change change; /* From the fastest. */
+    double chance; /* That noise alone sets it this far from the fastest. */
 };
 
 static struct standing standing_of(const struct hr_study *study, const struct hr_point *point) {
@@ -84,14 +91,14 @@ static struct standing standing_of(const struct hr_study *study, const struct hr
             standing.rivals++;
             standing.place += other->elapsed.mean < point->elapsed.mean;
         }
-    standing.change = hr_change_between(&point->fastest->elapsed, &point->elapsed, 0);
+    standing.chance = hr_chance_of_gap(study, point->fastest, point);
     return standing;
 }
 
 static int64_t is_beyond_noise(const struct standing *standing) {
-    if (standing->point == standing->point->fastest || isnan(standing->change.p_value))
+    if (standing->point == standing->point->fastest || isnan(standing->chance))
         return HR_NULL_INTEGER;
-    return standing->change.p_value * standing->rivals <= HR_FALSE_ALARM_RATE;
+    return standing->chance <= HR_FALSE_ALARM_RATE;
 }
 
 static void add_layouts(const struct hr_study *study, struct hr_document *document) {
@@ -110,8 +117,10 @@ static void add_layouts(const struct hr_study *study, struct hr_document *docume
                   "1 for the fastest with this many threads", 0);
     HR_ADD_COLUMN(table, "elapsed_s", standings[row].point->elapsed.mean, "Time", HR_KIND_SECONDS,
                   "Mean elapsed time", 0);
-    HR_ADD_COLUMN(table, "slower_by", standings[row].change.relative, "Slower by", HR_KIND_SHARE,
-                  "Than the fastest", HR_SIGNED);
+    HR_ADD_COLUMN(table, "slower_by",
+                  standings[row].point->elapsed.mean / standings[row].point->fastest->elapsed.mean -
+                      1,
+                  "Slower by", HR_KIND_SHARE, "Than the fastest", HR_SIGNED);
     HR_ADD_COLUMN(table, "beyond_noise", is_beyond_noise(&standings[row]), "Beyond noise",
                   HR_KIND_FLAG,
                   "Whether the repeats tell it from the fastest; unknown without repeats", 0);

@@ -24,8 +24,14 @@ extern const struct hr_field hr_layout_field;
 /* Laws are not followed beyond this multiple of the largest count that was measured. */
 enum { HR_FURTHEST_PREDICTION = 4 };
 
-/* Beyond this, a law does not describe the points. */
-#define HR_LARGEST_MISFIT 0.05
+/* Whether two digits would put some point's efficiency on the wrong side of the target. */
+bool hr_needs_fine_efficiencies(const struct hr_study *study);
+
+/* Parts of the advice: notes on what could make the runs misleading, and the table of failures. */
+void hr_tell_of_work(struct hr_section *record, const struct hr_study *study);
+void hr_tell_of_failures(struct hr_section *record, const struct hr_study *study);
+void hr_warn_of_runs(struct hr_section *record, const struct hr_study *study);
+void hr_add_failed_points(const struct hr_study *study, struct hr_document *document);
 
 const char *hr_law_title(enum hr_law law);
 

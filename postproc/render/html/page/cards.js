@@ -1,4 +1,4 @@
-// Findings: what to change, what it is worth, and the way to the evidence.
+// Findings: what to change, what it is worth, and the way to the evidence. Also files left out.
 import {columnOf, report} from "./data.js";
 import {html, prose} from "./dom.js";
 import {fileName, showFigure} from "./format.js";
@@ -38,6 +38,12 @@ function card(section, finding) {
       html("p", {class: "trail"}, findingLinks(finding))));
 }
 
+function leftOutCard({file, reason}) {
+  return html("li", {class: "card left-out"},
+    html("h4", {"data-key": "file"}, file), html("p", {"data-key": "reason"}, reason));
+}
+
 export function cardsView(section) {
-  return html("ol", {class: "cards"}, section.rows.map((row) => card(section, row)));
+  return html("ol", {class: "cards"},
+    section.rows.map((row) => (section.key === "skipped" ? leftOutCard(row) : card(section, row))));
 }

@@ -51,6 +51,12 @@ function wordsCell(section, column, row) {
   return hasTip ? withTip(cell, [column.label, text]) : cell;
 }
 
+// The tone of a benchmark that did not succeed on some side, or null.
+export function troubleOf(key, value) {
+  if (!key.startsWith("status.") || value === "success") return null;
+  return value === "missing" ? "fair" : "poor";
+}
+
 export function cellContent(section, column, row) {
   const value = row[column.key];
   if (value == null) return unknownCell(section, column);
@@ -58,6 +64,8 @@ export function cellContent(section, column, row) {
     return [withTip(html("span", {tabindex: 0}, value), [value, row.help]),
       html("small", {class: "explained"}, row.help)];
   }
+  const trouble = troubleOf(column.key, value);
+  if (trouble) return html("b", {class: `graded trouble ${trouble}`}, value);
   if (column.list && column.bar) return sparkline(column, value);
   if (isWords(column)) return wordsCell(section, column, row);
   const tone = column.kind === "efficiency" ? gradeOf(value) : "";

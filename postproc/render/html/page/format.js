@@ -56,6 +56,7 @@ export function show(kind, value) {
 export function showCell(column, value) {
   const one = (item) => (column.signed && item > 0 ? "+" : "") + show(column.kind, item);
   if (value == null) return UNKNOWN;
+  if (column.fine) return fixed(Math.floor(1000 * value + 1e-6) / 1000, 3);
   if (column.list) return value.map(one).join(", ");
   if (column.map) {
     return Object.entries(value).map(([name, item]) => `${name}: ${one(item)}`).join(", ");

@@ -1,6 +1,6 @@
 // The top of the page: what ran, and the few figures that say how it went.
 import {gradeOf} from "./cells.js";
-import {columnOf, recordOf, report, rowsOf, sectionOf} from "./data.js";
+import {columnOf, recordOf, report, rowsOf, sectionOf, sumOf} from "./data.js";
 import {html} from "./dom.js";
 import {counted, show, showFigure} from "./format.js";
 import {columnHelp, withTip} from "./tip.js";
@@ -56,20 +56,33 @@ function reportTiles() {
     speedupTile(run)];
 }
 
+function failedTile(sectionKey, count, label) {
+  return count > 0 && html("a", {class: "tile poor", href: `#${sectionKey}`},
+    html("b", {}, show("count", count)), html("span", {}, label));
+}
+
 function scalingTiles() {
-  const [best] = [...rowsOf("points")].sort((a, b) => b.speedup - a.speedup);
-  const fit = rowsOf("fits").find(({preferred}) => preferred);
+  const isInDoubt = ["may grow", "changes"].includes(recordOf("recommendation").work);
+  const [best] = isInDoubt ? [] : [...rowsOf("points")].sort((a, b) => b.speedup - a.speedup);
+  const fit = rowsOf("fits").find(({preferred, holds}) => preferred && holds);
+  const [low, high] = ["low", "high"].map((end) => show("share", fit?.[`serial_fraction_${end}`]));
+  const failed = sumOf(rowsOf("failures").map((row) => row.failed));
   return [
     best && tile("points", best, "speedup", `Best speedup, at ${best.layout}`),
     best && tile("points", best, "efficiency", "Efficiency there"),
-    tile("fits", fit, "serial_fraction", "Serial fraction"),
+    tile("fits", fit, "serial_fraction",
+      `Serial fraction${low === high ? "" : `, ${low} to ${high}`}`),
     tile("fits", fit, "max_speedup", "Limit by the fit"),
+    failedTile("failures", failed, failed === 1 ? "Run failed" : "Runs failed"),
   ];
 }
 
 function compareTiles() {
-  return rowsOf("runs").map((row) =>
-    tile("runs", row, "speedup", `Speedup of ${row.run}: ${row.verdict}`));
+  return rowsOf("runs").flatMap((row) => [
+    tile("runs", row, "speedup", `Speedup of ${row.run}: ${row.verdict}`),
+    failedTile("status", row.failing, `Failing in ${row.run}`),
+    failedTile("status", row.missing, `Missing from ${row.run}`),
+  ]);
 }
 
 const TILES = {report: reportTiles, scaling: scalingTiles, compare: compareTiles};

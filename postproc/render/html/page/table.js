@@ -1,7 +1,7 @@
 // A table that sorts, filters and folds. Beside what a link sets, its place in the address has
 // {filter, sort, columns, rows}.
 import {recordPlace} from "./address.js";
-import {cellContent, isWords} from "./cells.js";
+import {cellContent, isWords, troubleOf} from "./cells.js";
 import {isThinned} from "./data.js";
 import {button, fill, html} from "./dom.js";
 import {counted, show, showCell} from "./format.js";
@@ -22,7 +22,9 @@ export class Table {
       kind !== "depth" && key !== "function_id" && section.rows.some((row) => row[key] != null));
     this.place = {};
     const isShort = section.rows.length <= 1.5 * FIRST_ROWS || section.columns[0].key === "metric";
-    this.firstRows = isShort ? Infinity : FIRST_ROWS;
+    const troubled = section.rows.filter((row) =>
+      section.columns.some(({key}) => troubleOf(key, row[key])));
+    this.firstRows = isShort ? Infinity : Math.max(FIRST_ROWS, troubled.length);
 
     this.head = html("thead");
     this.body = html("tbody");

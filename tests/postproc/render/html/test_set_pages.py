@@ -4,6 +4,7 @@ import pytest
 from selenium.webdriver.common.keys import Keys
 
 from support.harness import row
+from support.sets import fail, repeats, side_of, sweep_of
 from support.synthetic import Synthetic
 
 HOSTILE = "<img src=x onerror=alert(1)></script>"
@@ -80,7 +81,7 @@ def test_compare_page(browser, visit, sides):
     slower_from, slower = span("#symbols .change .poor")
     assert slower_from == 50 and faster_from + faster == pytest.approx(50, abs=0.02)
     assert slower / faster == pytest.approx(2, rel=0.01)
-    noise = 4 * row(comparison["symbols"], name=HOSTILE)["sigma"]
+    noise = 2 * row(comparison["symbols"], name=HOSTILE)["noise"]
     assert span("#symbols .noise")[1] / slower == pytest.approx(noise / 0.5, rel=0.01)
 
     browser.control("#symbols", "gains").click()
@@ -91,3 +92,34 @@ def test_one_run_on_each_side_draws_no_noise(browser, visit, sides):
     visit("compare", *[f"{side}/1.h5" for side in sides])
     assert browser.texts("#symbols .remark b") == ["+50.0%", "0.0%", "-25.0%"]
     assert browser.texts(".change .noise, .change .poor, .change .good") == []
+
+
+def test_a_rejected_fit_is_neither_headlined_nor_drawn(browser, visit, tmp_path):
+    visit("scaling", sweep_of(tmp_path / "out", {
+        (1, 1): [10], (1, 2): [9], (1, 4): [2.5 / 0.696], (1, 8): ["exit status 3"], (1, 16): [9]}))
+    assert browser.texts(".tile b") == ["2.78×", "0.696", "1"]
+    assert browser.texts("#points figure:first-child .legend li") == ["Ideal", "Measured"]
+    assert browser.column("points", "efficiency")[2] == "0.696"
+    assert browser.texts("#skipped .card > *") == [
+        str(tmp_path / "out/ranks1-threads8-run1.h5.failed"), "failed to run: exit status 3"]
+
+
+def test_failed_and_missing_benchmarks_stand_out(browser, visit, tmp_path):
+    for number in range(24):
+        side_of(tmp_path / "old", [1], f"/opt/b{number}")
+        if number < 10:
+            side_of(tmp_path / "new", [1], f"/opt/b{number}")
+    fail(tmp_path / "new/last.h5", "/opt/b23")
+    visit("compare", "old", "new")
+    assert browser.texts("#status .trouble") == ["failed to run"] + ["missing"] * 13
+    assert browser.texts(".tile.poor") == ["1Failing in r1", "13Missing from r1"]
+
+
+def test_a_slower_bar_leaves_its_band_and_a_new_function_has_one(browser, visit, tmp_path):
+    repeats(tmp_path / "old", {"solve": 1}, 20)
+    repeats(tmp_path / "new", {"solve": 1.08, "check": 0.5}, 20)
+    visit("compare", "old", "new")
+    assert browser.texts("#symbols .remark") == ["+500 ms new", "+8.0% slower"]
+    ends = browser.each("#symbols .change .noise, #symbols .change .poor",
+                        "parseFloat(e.style.left) + parseFloat(e.style.width)")
+    assert len(ends) == 2 and ends[0] < ends[1]

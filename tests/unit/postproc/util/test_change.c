@@ -92,12 +92,51 @@ static void many_rows_raise_no_more_false_alarms_than_one(void **state) {
     gsl_rng_free(random);
 }
 
+static struct hr_change noisy_change(gsl_rng *random, size_t runs, double difference) {
+    struct hr_series sides[2] = {0};
+    for (size_t run = 0; run < runs; run++) {
+        hr_series_add(&sides[0], 1 + gsl_ran_gaussian(random, 0.1));
+        hr_series_add(&sides[1], 1 + difference + gsl_ran_gaussian(random, 0.1));
+    }
+    return hr_change_between(&sides[0], &sides[1], 0);
+}
+
+/* The number rests on the noise that four runs a side showed, so it falls a little short of four
+ * times in five. */
+static void the_runs_that_should_tell_mostly_do(void **state) {
+    (void)state;
+    enum { TRIALS = 500 };
+    gsl_rng *random = gsl_rng_alloc(gsl_rng_mt19937);
+    int told = 0;
+    for (int trial = 0; trial < TRIALS; trial++) {
+        struct hr_change first = noisy_change(random, 4, 0.1);
+        size_t runs = hr_runs_to_tell(&first, 0.1, HR_FALSE_ALARM_RATE);
+        struct hr_change next = noisy_change(random, runs, 0.1);
+        bool is_told = next.p_value <= HR_FALSE_ALARM_RATE;
+        assert_int_equal(is_told,
+                         fabs(next.difference) >= hr_noise_limit(&next, HR_FALSE_ALARM_RATE));
+        told += is_told;
+    }
+    assert_in_range(told, 0.65 * TRIALS, 0.85 * TRIALS);
+    gsl_rng_free(random);
+}
+
+static void failures_get_fishers_test(void **state) {
+    (void)state;
+    /* Of the 252 ways to choose 5 runs from 10, 26 hold at least 4 of the 5 that failed. */
+    assert_float_equal(hr_chance_of_failures(1, 5, 4, 5), 26.0 / 252, 1e-6);
+    assert_float_equal(hr_chance_of_failures(3, 3, 3, 3), 1, 1e-6);
+    assert_float_equal(hr_chance_of_failures(5, 5, 1, 5), 1, 1e-6);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_series_skips_what_is_unknown),
         cmocka_unit_test(the_p_value_is_students),
         cmocka_unit_test(sigma_is_never_below_the_counting_noise),
         cmocka_unit_test(single_runs_have_no_noise),
+        cmocka_unit_test(the_runs_that_should_tell_mostly_do),
+        cmocka_unit_test(failures_get_fishers_test),
         cmocka_unit_test(holm_steps_down_and_stops),
         cmocka_unit_test(many_rows_raise_no_more_false_alarms_than_one),
     };

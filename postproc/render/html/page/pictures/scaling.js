@@ -1,6 +1,6 @@
 // Speedup and efficiency against threads, with the ideal line, the spread and the fitted laws.
-import {groupBy, largest, rowsOf, smallest} from "../data.js";
-import {show} from "../format.js";
+import {columnOf, groupBy, largest, rowsOf, sectionOf, smallest} from "../data.js";
+import {show, showCell} from "../format.js";
 import {linearAxis} from "./axes.js";
 import {curves} from "./curves.js";
 import {figure, sideBySide, withChoice} from "./figure.js";
@@ -16,6 +16,7 @@ function doublingAxis(low, high, more) {
 }
 
 function measuredSeries(points, key) {
+  const column = columnOf(sectionOf("points"), key);
   const range = (point) => point[`${key}_min`] != null &&
     `Repeats: ${show(key, point[`${key}_min`])} to ${show(key, point[`${key}_max`])}`;
   return {
@@ -26,7 +27,7 @@ function measuredSeries(points, key) {
       groupBy(points, (p) => p.threads).size === points.length,
     points: points.map((point) => ({
       x: point.threads, y: point[key], low: point[`${key}_min`], high: point[`${key}_max`],
-      tip: [`Layout ${point.layout}`, `${show(key, point[key])} in ` +
+      tip: [`Layout ${point.layout}`, `${showCell(column, point[key])} in ` +
         show("seconds", point.elapsed_s), range(point)]})),
   };
 }
@@ -76,5 +77,6 @@ export function scalingPicture({rows}) {
   }
   const predicted = largest(rowsOf("curves").map(({threads}) => threads));
   const ranges = [["With predictions", predicted], ["Measured range", largest(counts)]];
-  return withChoice(ranges.filter(([, reach]) => reach > 0), (reach) => scalingCharts(rows, reach));
+  return withChoice(ranges.slice(predicted > largest(counts) ? 0 : 1),
+    (reach) => scalingCharts(rows, reach));
 }

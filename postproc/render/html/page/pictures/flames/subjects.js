@@ -66,7 +66,7 @@ function changeOf(call) {
 function changeLook({call}) {
   const {relative} = changeOf(call);
   const hatching = {mpi: "waiting", wait: "waiting", cut: "unwound"}[call.frame.kind] || "";
-  if (!relative || !call.verdict || call.verdict === "no change") {
+  if (!relative || !call.verdict || ["no change", "cannot tell"].includes(call.verdict)) {
     return {classes: `idle ${hatching}`};
   }
   const strength = Math.round(25 + 35 * Math.min(Math.abs(relative), 1));
