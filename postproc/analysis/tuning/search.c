@@ -286,6 +286,15 @@ static bool is_confirmed(const struct duel *duel) {
            duel->logs.count >= (is_narrow ? FEWEST_PAIRS : USUAL_PAIRS);
 }
 
+/* Combinations that were timed against a choice follow when its speedup is corrected. */
+static void rescale_extensions(struct search *search, hr_choice choice, double factor) {
+    for (guint i = 0; isfinite(factor) && i < search->result.trials->len; i++) {
+        struct hr_trial *trial = &g_array_index(search->result.trials, struct hr_trial, i);
+        if ((trial->choice & choice) == choice && isnan(trial->low))
+            trial->speedup *= factor;
+    }
+}
+
 static enum hr_fate confirm(struct search *search, hr_choice choice) {
     struct duel duel = {0};
     while (duel.state == GOING && duel.logs.count < MOST_PAIRS && !has_lost(&duel) &&
@@ -300,6 +309,7 @@ static enum hr_fate confirm(struct search *search, hr_choice choice) {
     if (duel.state == FAILED)
         return HR_FATE_FAILED;
     if (duel.logs.count >= 2) {
+        rescale_extensions(search, choice, exp(duel.gain) / trial->speedup);
         fill_trial(trial, &duel, 0);
         trial->low = exp(duel.low);
         trial->high = exp(duel.high);
