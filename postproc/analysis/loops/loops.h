@@ -163,5 +163,7 @@ double hr_array_access_efficiency(const struct hr_loop_body *body);
 char *hr_loop_needs_text(unsigned needs);
 /* The same for a narrow column: "dependency, reduction". */
 char *hr_loop_obstacles_text(unsigned needs);
+/* A sentence on each of those words, each after a space. */
+char *hr_loop_obstacles_legend(unsigned needs);
 
 #endif

@@ -36,6 +36,25 @@ char *hr_loop_needs_text(unsigned needs) { return list_needs(needs, true); }
 
 char *hr_loop_obstacles_text(unsigned needs) { return list_needs(needs, false); }
 
+char *hr_loop_obstacles_legend(unsigned needs) {
+    static const char *const meanings[G_N_ELEMENTS(need_names)] = {
+        "an iteration needs a result of the one before",
+        "a sum must be added in another order, which -ffast-math allows",
+        "its data does not lie side by side",
+        "its iterations take different ways",
+        "it calls a function",
+        "it holds other loops",
+        "it was built for 128-bit vectors (see `--view build`)",
+        "sqrt must set errno, unless built with -fno-math-errno",
+        "it ends on a test of its data"};
+    GString *text = g_string_new(NULL);
+    for (size_t bit = 0; bit < G_N_ELEMENTS(need_names); bit++)
+        if (needs & (1U << bit))
+            g_string_append_printf(text, " \"%s\" means that %s.", need_names[bit].obstacle,
+                                   meanings[bit]);
+    return g_string_free(text, FALSE);
+}
+
 double hr_array_access_efficiency(const struct hr_loop_body *body) {
     static const double scores[HR_STRIDE_COUNT] = {1, 1, 0.75, 0.5, 0};
     double score = 0, accesses = 0;

@@ -295,11 +295,9 @@ static void add_gains(const struct hr_run_model *run, const struct hr_loops *all
                   hr_adopt_text(document, hr_loop_obstacles_text(loops[row].needs)), "In the way",
                   HR_KIND_TEXT, "What stands in the way of its vector gains", 0);
     hr_add_loop_function(table, run, loops);
-    g_autofree char *text = hr_loop_needs_text(needs);
+    g_autofree char *text = hr_loop_obstacles_legend(needs);
     if (needs)
-        hr_add_note(table,
-                    "The vector gains assume that what is in the way is gone. That takes: %s.",
-                    text);
+        hr_add_note(table, "The vector gains assume that what is in the way is gone.%s", text);
 }
 
 void hr_view_loops(const struct hr_run_model *run, struct hr_document *document) {
