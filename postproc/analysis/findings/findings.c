@@ -171,11 +171,10 @@ static double usual_low(const struct hr_finding *finding) {
 
 static void settle_range(struct hr_finding *finding) {
     double speedup = finding->speedup, error = HR_USUAL_ERROR * (speedup - 1);
-    bool is_bound = finding->tier == HR_TIER_BOUND;
     if (isnan(finding->speedup_low))
-        finding->speedup_low = is_bound && !isnan(speedup) ? 1 : usual_low(finding);
+        finding->speedup_low = usual_low(finding);
     if (isnan(finding->speedup_high))
-        finding->speedup_high = is_bound ? speedup : speedup + error;
+        finding->speedup_high = speedup + error;
     if (finding->speedup_low > speedup)
         finding->speedup_low = speedup;
     if (finding->speedup_high < speedup)

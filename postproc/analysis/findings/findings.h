@@ -13,7 +13,6 @@ enum hr_tier {
     HR_TIER_MEASURED, /* A loss that was measured, or a build without optimisation. */
     HR_TIER_HEALTHY,  /* Says that there is none, or that some work was not seen. */
     HR_TIER_CHECK,    /* A failed check whose cost is unknown. */
-    HR_TIER_BOUND,    /* An optimistic bound. */
     HR_TIER_CAVEAT,   /* A reason to doubt the figures. */
     HR_TIER_COUNT
 };

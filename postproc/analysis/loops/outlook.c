@@ -14,7 +14,7 @@ static const double GUESSED_IPC = 4, GUESSED_CORE_SPREAD = 0.7;
 /* A chain of dependencies takes its latency, whatever else the core does. That of a sum is two
  * cycles on recent CPUs, for which many models still have four. */
 static const double SLOWNESS_OF_A_CHAIN = 1.05, SLOWNESS_OF_A_SUM = 0.75;
-static const double LIKELY = 0.6, NEARLY_CERTAIN = 0.95;
+static const double LIKELY = 0.6, VERY_LIKELY = 0.8;
 /* Smaller gains are within the noise between two runs. */
 static const double LEAST_GAIN = 1.03;
 /* With more uses of each new byte than this, the cache that holds it meanwhile is what counts. */
@@ -252,7 +252,7 @@ static void learn_bandwidth(const struct hr_run_model *run, struct hr_loops *loo
             (loop->needs & HR_NEEDS_CONTIGUOUS_DATA) || !(subject.new_bytes_per_s > 0))
             continue;
         struct hr_balance_input input = input_for(&subject);
-        if (hr_weigh_balance(&input).data_bound_chance >= NEARLY_CERTAIN) {
+        if (hr_weigh_balance(&input).data_bound_chance >= VERY_LIKELY) {
             factor = fmax(factor, input.new_data_s.value / input.new_iteration_s);
             streaming++;
         }

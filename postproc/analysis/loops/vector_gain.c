@@ -1,7 +1,9 @@
 /* What vectors gain in the core alone, for a loop that a compiler could vectorise. */
 #include "postproc/analysis/loops/analysis.h"
 
-static const double LINE_BITS = 512, SHORT_LOOP = 256;
+static const double LINE_BITS = 512;
+/* With fewer trips than this, the gain depends on their exact number. */
+static const double SHORT_LOOP = 64;
 /* Entering a vector loop: tests of its length and of overlap. Summing the lanes at its end. */
 static const double ENTRY_CYCLES = 4, LANE_SUM_CYCLES = 12;
 
@@ -14,6 +16,10 @@ const char *hr_why_no_vector_gain(const struct hr_loop *loop) {
         return "It has atomic, string or long double instructions, which have no vector form.";
     if (!loop->body.flops && !hr_moving_accesses(&loop->body))
         return "It has neither floating-point arithmetic nor arrays.";
+    const struct hr_loop_observed *observed = &loop->observed;
+    if (isnan(observed->trip_count) && isnan(loop->entries) &&
+        observed->thread_footprint_bytes < SHORT_LOOP * observed->new_bytes_per_iteration)
+        return "It is short, and its trip count is unknown.";
     return NULL;
 }
 
@@ -64,11 +70,6 @@ double hr_core_vector_gain(const struct hr_loops *loops, const struct hr_loop *l
     else if (loops->model_is_other_vendors) /* Intel divides 128 bits at a time, AMD a vector. */
         gain = at_once;
     gain *= gain_from_fusing(loops, loop);
-    /* Where its data is tiny, it cannot be long. */
-    double most_trips =
-        loop->observed.thread_footprint_bytes / loop->observed.new_bytes_per_iteration;
-    if (isnan(trip_count) && most_trips < SHORT_LOOP)
-        trip_count = fmax(most_trips, 1);
     if (trip_count >= 1)
         gain = gain_with_trips(loop, gain, lanes, trip_count);
     return fmax(gain, 1);

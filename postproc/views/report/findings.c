@@ -15,8 +15,8 @@ static char *title_with_headline(const struct hr_run_model *run) {
 
 void hr_add_findings(const struct hr_run_model *run, enum hr_detail detail,
                      struct hr_document *document) {
-    static const char *const bases[HR_TIER_COUNT] = {"alarm", "measured", "verdict",
-                                                     "check", "bound",    "caveat"};
+    static const char *const bases[HR_TIER_COUNT] = {"alarm", "measured", "verdict", "check",
+                                                     "caveat"};
     const GPtrArray *list = hr_findings_of(run);
     const struct hr_finding **findings = (void *)list->pdata;
     g_autofree char *title = detail == HR_IN_BRIEF ? title_with_headline(run) : NULL;

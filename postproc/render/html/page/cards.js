@@ -29,7 +29,7 @@ function card(section, finding) {
     : withTip(html("span", {tabindex: 0, "data-key": "speedup"},
       showFigure(speedup, finding.speedup)), columnHelp(speedup));
   return html("li", {class: "card"},
-    html("p", {class: `worth ${finding.basis === "bound" ? "bound" : ""}`}, worth),
+    html("p", {class: "worth"}, worth),
     html("div", {},
       html("h4", {"data-key": "title"}, finding.title),
       html("p", {"data-key": "evidence"}, prose(finding.evidence)),

@@ -77,7 +77,7 @@ function roofline(bounds, loops) {
   const across = decadeAxis([...loops.map((loop) => loop.flops_per_byte),
     peak / bounds.l2_gb_per_s, peak / bounds.memory_gb_per_s], "Flops for each byte");
   const up = decadeAxis([...loops.map((loop) => loop.estimated_gflops), peak], "GFLOP/s of a thread");
-  return figure("Roofline. A dot's size is the loop's time; a hollow one has a modelled rate",
+  return figure("Roofline, with hollow dots for modelled rates",
     framed({across, up, height: 320}, (x, y) => [
       DATA_LEVELS.filter(({key}) => key).map((level) => bandwidthRoof(level, bounds, across, x, y)),
       svg("path", {class: "axis peak",
@@ -89,7 +89,7 @@ function roofline(bounds, loops) {
 }
 
 function hotLoopBars(loops) {
-  const parts = [{label: "Arithmetic", tone: seriesTone(0)}, {label: "Memory", tone: seriesTone(3)},
+  const parts = [{label: "Arithmetic", tone: seriesTone(4)}, {label: "Memory", tone: seriesTone(3)},
     {label: "Unknown", tone: "idle"}];
   return figure("What bounds the hot loops", stackedBars(loops.map((loop) => ({
     label: `#${loop.id} ${loop.function}`,
