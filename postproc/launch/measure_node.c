@@ -164,7 +164,7 @@ static bool measure_rates(struct hr_node_kind kind, struct hr_machine_rates *rat
     double spare = (double)kind.memory_bytes / 4;
     const double sizes[] = {[HR_IN_L2] = l2 / 3,
                             [HR_IN_L3] = fmin(4 * l2, l3 / 2),
-                            [HR_IN_MEMORY] = fmin(CLAMP(6 * l3, 256 * MIB, 1024 * MIB), spare)};
+                            [HR_IN_MEMORY] = fmin(1024 * MIB, spare)};
     for (enum hr_data_level level = HR_IN_L2; level < HR_DATA_LEVEL_COUNT; level++)
         if (!measure_bandwidth(pus, 1, sizes[level], &rates->core_bytes_per_s[level], error))
             return false;

@@ -13,7 +13,7 @@ static const double SLOWER_DATA_SPREAD = 0.2;
 static const double GUESSED_IPC = 4, GUESSED_CORE_SPREAD = 0.7;
 /* A chain of dependencies takes its latency, whatever else the core does. That of a sum is two
  * cycles on recent CPUs, for which many models still have four. */
-static const double SLOWNESS_OF_A_CHAIN = 1.05, SLOWNESS_OF_A_SUM = 0.75;
+static const double SLOWNESS_OF_A_CHAIN = 1, SLOWNESS_OF_A_SUM = 0.6;
 static const double LIKELY = 0.6, VERY_LIKELY = 0.8;
 /* Smaller gains are within the noise between two runs. */
 static const double LEAST_GAIN = 1.03;
@@ -153,8 +153,8 @@ static struct hr_balance_input input_for(const struct subject *subject) {
     double slowness = !is_chain ? roofs->rates.slowness * subject->share.sharers[HR_IN_L1]
                       : (loop->needs & HR_NEEDS_FAST_MATH) ? SLOWNESS_OF_A_SUM
                                                            : SLOWNESS_OF_A_CHAIN;
-    bool is_measured =
-        roofs->rates.path || (roofs->memory_is_from_run && subject->far.level == HR_IN_MEMORY);
+    bool is_measured = (roofs->rates.path && !roofs->rates.is_guest) ||
+                       (roofs->memory_is_from_run && subject->far.level == HR_IN_MEMORY);
     double spread = is_measured ? MEASURED_DATA_SPREAD : TYPICAL_DATA_SPREAD;
     double cycles =
         isnan(loop->cycles) ? fmax(loop->body.instructions / GUESSED_IPC, 1) : loop->cycles;
@@ -277,7 +277,8 @@ static void find_roofs(const struct hr_run_model *run, struct hr_loops *loops) {
     double lanes =
         MIN(roofs->rates.datapath_bits, loops->machine_vector_bits) / (double)DOUBLE_BITS;
     roofs->peak_flops_per_s = roofs->rates.clock_hz * lanes * FMA_UNITS * FLOPS_OF_FMA;
-    if (!roofs->rates.path)
+    /* What strangers leave a guest changes from minute to minute. */
+    if (!roofs->rates.path || roofs->rates.is_guest)
         learn_bandwidth(run, loops);
     roofs->share = loops->count ? share_in(run, roofs, loops->loops)
                                 : hr_share_of_node(kind.topology, &roofs->rates, roofs->use, 1);

@@ -30,6 +30,11 @@ static const struct typical {
     {NULL, 0, 0, 0, 3.0, 65, 35, 17, 80, 0, 512, 1},
 };
 
+/* LLVM's models leave out much. */
+static const double USUAL_SLOWNESS = 1.25;
+/* A guest's host is busy: its clock is lower, and a stranger's thread may share the core. */
+static const double GUEST_SHARE_OF_CORE = 0.75;
+
 static const struct typical *family_of(const struct hr_machine *machine) {
     const struct typical *row = families;
     while (row->vendor &&
@@ -49,17 +54,15 @@ static bool looks_like_guest(const struct hr_topology *topology) {
 }
 
 struct hr_machine_rates hr_typical_rates(struct hr_node_kind kind) {
-    /* LLVM's models leave out much. In a guest, a stranger's thread may have half of the core. */
-    static const double SLOWNESS_ALONE = 1.25, SLOWNESS_AS_GUEST = 1.7;
     const struct typical *row = family_of(kind.topology->machine);
     bool is_guest = looks_like_guest(kind.topology);
     return (struct hr_machine_rates){
-        .clock_hz = row->ghz * 1e9,
+        .clock_hz = row->ghz * 1e9 * (is_guest ? GUEST_SHARE_OF_CORE : 1),
         .core_bytes_per_s = {INFINITY, row->l2 * 1e9, row->l3 * 1e9, row->memory * 1e9},
         .node_bytes_per_s = row->socket * 1e9 * MAX(kind.topology->counts[HR_LEVEL_SOCKET], 1),
         .cores_per_l3 = row->cores_per_l3,
         .datapath_bits = row->datapath_bits,
-        .slowness = row->slowness * (is_guest ? SLOWNESS_AS_GUEST : SLOWNESS_ALONE),
+        .slowness = row->slowness * USUAL_SLOWNESS,
         .is_guest = is_guest};
 }
 

@@ -95,6 +95,8 @@ static void tell_of_rates(struct hr_section *record, const struct hr_roofs *roof
                     "The bandwidths are typical of this CPU%s. To narrow the ranges, run `headroom "
                     "doctor --measure` once on such a node.",
                     roofs->memory_is_from_run ? ", but that of memory is this run's own" : "");
+    if (roofs->rates.path && roofs->memory_is_from_run)
+        hr_add_note(record, "That of memory is this run's own, as the node is a guest.");
     if (roofs->passed_over)
         hr_add_note(record, "%s", roofs->passed_over);
 }
