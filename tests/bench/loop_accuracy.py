@@ -111,7 +111,8 @@ def hottest_loop(headroom: Path, profile: Path) -> dict[str, Any]:
 def main(headroom: Path, cases: list[Case], folder: Path) -> bool:
     print("| Kernel | Data in | Expected | Range | Measured | Error | Bound for L1 |")
     print("|---|---|--:|--:|--:|--:|--:|")
-    errors, within = [], 0
+    errors: list[float] = []
+    within = 0
     for case in cases:
         profile = folder / ("".join(filter(str.isalnum, case.name)) + ".h5")
         measured = measure(case, headroom, profile)

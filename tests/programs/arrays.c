@@ -24,10 +24,12 @@ typedef REAL real;
 static real *arrays[ARRAYS], result;
 static volatile long short_length = SHORT;
 
-#define IN const real *restrict
+/* Each kernel gets all the arrays, and uses some. */
+#define IN __attribute__((unused)) const real *restrict
+#define OUT __attribute__((unused)) real *restrict
 #define KERNEL(name)                                                                               \
-    __attribute__((noinline)) static void name(long n, real *restrict a, IN b, IN c, IN d, IN e,   \
-                                               IN f, IN g, IN h, IN k)
+    __attribute__((noinline)) static void name(long n, OUT a, IN b, IN c, IN d, IN e, IN f, IN g,  \
+                                               IN h, IN k)
 #define EACH for (long i = 0; i < n; i++)
 
 /* clang-format off */
@@ -104,7 +106,8 @@ static void fill_arrays(int count, long n) {
         if (arrays[array])
             continue;
         long skipped = 80L * array;
-        real *values = arrays[array] = (real *)malloc((n + skipped) * sizeof(real)) + skipped;
+        real *block = malloc((n + skipped) * sizeof(real));
+        real *values = arrays[array] = block + skipped;
         SHARED EACH values[i] = (real)0.5;
     }
 }

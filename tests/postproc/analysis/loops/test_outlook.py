@@ -61,7 +61,8 @@ def test_the_gain_falls_with_the_distance_of_the_data(report, tmp_path):
     assert loops[3]["bytes_per_s"] == approx(12e9, rel=0.02)
     assert (loops[3]["bottleneck"], loops[3]["bound_by"]) == ("memory", "memory")
     assert loops[3]["bottleneck_in_l1"] == loops[0]["bottleneck"]
-    assert (loops[3]["flops_per_byte"], loops[3]["estimated_gflops"]) == approx((2 / 32, 1), rel=0.02)
+    assert loops[3]["flops_per_byte"] == approx(2 / 32)
+    assert loops[3]["estimated_gflops"] == approx(1, rel=0.02)
     bounds = result["loop_bounds"]
     assert bounds["memory_gb_per_s"] == approx(16, rel=0.02)
     for bound in "arithmetic", "memory":

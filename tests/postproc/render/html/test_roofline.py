@@ -5,7 +5,8 @@ import pytest
 from support.swept import DIVISIONS, KIB, MIB, TRIAD, Swept
 
 BOXES = """return [...document.querySelectorAll(arguments[0])].map((e) => {
-    const {left, right, top, bottom} = e.getBoundingClientRect(); return [left, right, top, bottom]; })"""
+    const {left, right, top, bottom} = e.getBoundingClientRect();
+    return [left, right, top, bottom]; })"""
 
 
 @pytest.mark.parametrize("width", [390, 1280])

@@ -1,4 +1,4 @@
-// The roofline: each hot loop's rate against its flops for each byte, under what the machine allows.
+// The roofline: each hot loop's rate against its flops for each byte, under the machine's roofs.
 import {largest, rowsOf, smallest} from "../data.js";
 import {svg} from "../dom.js";
 import {show} from "../format.js";
@@ -76,7 +76,8 @@ function roofline(bounds, loops) {
   const peak = bounds.peak_gflops;
   const across = decadeAxis([...loops.map((loop) => loop.flops_per_byte),
     peak / bounds.l2_gb_per_s, peak / bounds.memory_gb_per_s], "Flops for each byte");
-  const up = decadeAxis([...loops.map((loop) => loop.estimated_gflops), peak], "GFLOP/s of a thread");
+  const up = decadeAxis([...loops.map((loop) => loop.estimated_gflops), peak],
+    "GFLOP/s of a thread");
   return figure("Roofline, with hollow dots for modelled rates",
     framed({across, up, height: 320}, (x, y) => [
       DATA_LEVELS.filter(({key}) => key).map((level) => bandwidthRoof(level, bounds, across, x, y)),
