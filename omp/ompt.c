@@ -234,6 +234,7 @@ static int initialize(ompt_function_lookup_t lookup, int device, ompt_data_t *to
                     "The OpenMP runtime does not report all of its waits to tools.");
     set_callback(ompt_callback_reduction, (ompt_callback_t)on_reduction); /* It is optional. */
     HR_STORE(runtime_code, (uintptr_t)lookup);
+    hr_note_openmp_runtime((uintptr_t)lookup);
     hr_ompt_active = true;
     return 1;
 }

@@ -26,6 +26,7 @@
 #include "runtime/probes/paths/paths.h"
 #include "runtime/probes/phases/phases.h"
 #include "runtime/probes/system/files.h"
+#include "runtime/probes/unseen/work.h"
 #include "runtime/process/closing.h"
 #include "runtime/process/exit.h"
 #include "runtime/process/output.h"

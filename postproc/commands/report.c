@@ -4,6 +4,7 @@
 #include "postproc/analysis/run/place.h"
 #include "postproc/commands/cli.h"
 #include "postproc/commands/commands.h"
+#include "postproc/views/report/doubts.h"
 #include "postproc/views/report/views.h"
 
 static const struct hr_report_view *const summary = &hr_report_views[0];
@@ -74,6 +75,7 @@ static void take_steps(const GArray *steps, const struct hr_run_model *run,
         else
             step.part->add_with_options(run, options, document);
     }
+    hr_add_doubts(run, document);
 }
 
 static bool shows(const GArray *steps, const char *view) {

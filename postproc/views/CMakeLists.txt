@@ -4,7 +4,8 @@ hr_layer(postproc/views
   SOURCES flames.c function_id.c tune.c compare/paths.c report/flames.c scaling/paths.c
           report/memory.c report/page_faults.c
           metric_fields.c side_by_side.c compare/changes.c compare/functions.c compare/metrics.c
-          compare/verdict.c report/build.c report/columns.c report/counters.c report/counts.c
+          compare/verdict.c report/build.c report/columns.c report/doubts.c
+          report/counters.c report/counts.c
           report/efficiency.c report/ending.c report/experiment.c report/findings.c
           report/functions.c report/lines.c report/loop_data.c report/loop_profiles.c report/loops.c report/mpi.c
           report/phases.c report/placement.c report/placement_trees.c report/ranks.c

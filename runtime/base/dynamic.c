@@ -90,6 +90,11 @@ static bool is_definition(const struct hr_dynamic *dynamic, uint32_t at, const c
     return version ? strcmp(own_version, version) == 0 : !(dynamic->versions[at] & HIDDEN_VERSION);
 }
 
+static const uint32_t *buckets_of(const struct hr_dynamic *dynamic) {
+    size_t filter_bytes = dynamic->gnu_hash[2] * sizeof(ElfW(Addr));
+    return dynamic->gnu_hash + 4 + filter_bytes / sizeof *dynamic->gnu_hash;
+}
+
 const ElfW(Sym) *
     hr_definition(const struct hr_dynamic *dynamic, const char *name, const char *version) {
     if (!dynamic->symbols || !dynamic->names)
@@ -101,8 +106,7 @@ const ElfW(Sym) *
         return NULL;
     }
     uint32_t bucket_count = dynamic->gnu_hash[0], first_hashed = dynamic->gnu_hash[1];
-    size_t filter_bytes = dynamic->gnu_hash[2] * sizeof(ElfW(Addr));
-    const uint32_t *buckets = dynamic->gnu_hash + 4 + filter_bytes / sizeof *buckets;
+    const uint32_t *buckets = buckets_of(dynamic);
     const uint32_t *chains = buckets + bucket_count;
     uint32_t hash = 5381;
     for (const char *letter = name; *letter; letter++)
@@ -115,6 +119,25 @@ const ElfW(Sym) *
             break;
     }
     return NULL;
+}
+
+size_t hr_symbol_count(const struct hr_dynamic *dynamic) {
+    if (!dynamic->gnu_hash)
+        return dynamic->symbol_count;
+    const uint32_t *buckets = buckets_of(dynamic), *chains = buckets + dynamic->gnu_hash[0];
+    uint32_t first_hashed = dynamic->gnu_hash[1], last = 0;
+    for (const uint32_t *bucket = buckets; bucket < chains; bucket++)
+        last = *bucket > last ? *bucket : last;
+    if (last < first_hashed)
+        return first_hashed;
+    while (!(chains[last - first_hashed] & 1))
+        last++;
+    return (size_t)last + 1;
+}
+
+struct hr_image hr_own_image(void) {
+    extern const char __ehdr_start[] __attribute__((visibility("hidden")));
+    return (struct hr_image){_DYNAMIC, (uintptr_t)__ehdr_start};
 }
 
 bool hr_defines(const struct dl_phdr_info *module, const char *name) {

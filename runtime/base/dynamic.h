@@ -41,6 +41,11 @@ struct hr_dynamic hr_dynamic_of(const struct dl_phdr_info *module);
 const ElfW(Sym) *
     hr_definition(const struct hr_dynamic *dynamic, const char *name, const char *version);
 
+size_t hr_symbol_count(const struct hr_dynamic *dynamic);
+
+/* That of libheadroom.so. */
+struct hr_image hr_own_image(void);
+
 /* Whether the module defines the name's default version. */
 bool hr_defines(const struct dl_phdr_info *module, const char *name);
 

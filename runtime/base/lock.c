@@ -20,9 +20,14 @@ struct hr_interruptions hr_block_interruptions(void) {
     return before;
 }
 
+HR_THREAD_LOCAL volatile bool hr_does_own_work;
+
 void hr_restore_interruptions(struct hr_interruptions before) {
     pthread_setcancelstate(before.cancel_state, NULL);
+    bool did_own_work = hr_does_own_work;
+    hr_does_own_work = true;
     syscall(SYS_rt_sigprocmask, SIG_SETMASK, &before.signal_mask, NULL, sizeof before.signal_mask);
+    hr_does_own_work = did_own_work;
 }
 
 void hr_lock(struct hr_lock *lock) {

@@ -3,6 +3,8 @@
 #ifndef HR_LOCK_H
 #define HR_LOCK_H
 
+#include "runtime/base/base.h"
+
 #include <pthread.h>
 #include <signal.h>
 #include <stdint.h>
@@ -32,5 +34,9 @@ void hr_unlock(struct hr_lock *lock);
  * handler has jumped out of never leaves, so after a second they are written off. The caller has
  * made sure that no more will come. */
 void hr_wait_for_zero(int *count);
+
+/* Tells the sampler that the thread works for Headroom. It is set while interruptions are restored,
+ * since a sample that comes then fell due while they were blocked. */
+extern HR_THREAD_LOCAL volatile bool hr_does_own_work;
 
 #endif

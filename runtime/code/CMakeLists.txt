@@ -1,7 +1,7 @@
 # The program's code: its modules, the unwinder, and tables by address.
 hr_layer(runtime/code
   USES runtime/base
-  SOURCES gpu_code.c modules.c places.c static_libgomp.c
+  SOURCES constants.c gpu_code.c modules.c mpi_code.c places.c static_libgomp.c
           code_ranges.c generated.c named_code.c perf_map.c
           python/call_site.c python/code_object.c python/frames.c python/interpreter.c
           python/layout.c python/memo.c python/mixed_walk.c

@@ -255,6 +255,8 @@ const struct hr_loaded_module *hr_module_at(uintptr_t address) {
     return NULL;
 }
 
+size_t hr_module_count(void) { return HR_ACQUIRE(module_count); }
+
 uint16_t hr_module_number(const struct hr_loaded_module *module) {
     return module ? (uint16_t)(module - modules + 1) : 0;
 }
@@ -354,11 +356,22 @@ struct found_object {
     unsigned long long reserved[7];
 };
 
-const uint8_t *hr_unwind_index_at(uintptr_t address) {
-    /* It takes no lock, and knows of a library before our next refresh does. */
+typedef int object_finder(void *address, struct found_object *found);
+
+/* It takes no lock, and knows of a library before our next refresh does. NULL before glibc 2.35. */
+static object_finder *loaders_finder(void) {
     HR_DECLARE_NEXT(find_object, "_dl_find_object", NULL);
-    int (*find)(void *, struct found_object *) =
-        (int (*)(void *, struct found_object *))HR_LOAD(find_object.function);
+    return (object_finder *)HR_LOAD(find_object.function);
+}
+
+const struct link_map *hr_link_map_at(uintptr_t address) {
+    object_finder *find = loaders_finder();
+    struct found_object found;
+    return find && find((void *)address, &found) == 0 ? found.link_map : NULL;
+}
+
+const uint8_t *hr_unwind_index_at(uintptr_t address) {
+    object_finder *find = loaders_finder();
     struct found_object found;
     if (find)
         return find((void *)address, &found) == 0 ? found.unwind_index : NULL;

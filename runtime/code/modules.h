@@ -52,7 +52,8 @@ const struct hr_loaded_module *hr_current_module_at(uintptr_t address);
 /* Whether there has been a refresh, after which dlclose must keep the list true. */
 bool hr_modules_were_listed(void);
 
-/* A module as a number that stays valid: 0 is none. */
+/* A module as a number that stays valid: 0 is none, and the last is their count. */
+size_t hr_module_count(void);
 uint16_t hr_module_number(const struct hr_loaded_module *module);
 const struct hr_loaded_module *hr_numbered_module(uint16_t number);
 
@@ -83,6 +84,10 @@ void hr_modules_count_unloader(int change);
  * if it is too late for that. Holds may nest. Safe in a signal handler. */
 bool hr_modules_hold(void);
 void hr_modules_release(void);
+
+/* The loader's record of the module at an address, in any namespace; or NULL, as always before
+ * glibc 2.35. Safe in a signal handler. */
+const struct link_map *hr_link_map_at(uintptr_t address);
 
 /* The .eh_frame_hdr of the module that holds an address, or NULL. Safe in a signal handler. */
 const uint8_t *hr_unwind_index_at(uintptr_t address);

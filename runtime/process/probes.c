@@ -6,16 +6,21 @@
 #include "runtime/probes/code_names.h"
 #include "runtime/probes/counters/counters.h"
 #include "runtime/probes/memory/memory.h"
+#include "runtime/probes/own_cost.h"
 #include "runtime/probes/paths/paths.h"
 #include "runtime/probes/phases/phases.h"
 #include "runtime/probes/quota.h"
 #include "runtime/probes/registers/registers.h"
+#include "runtime/probes/sampler/lock_step.h"
 #include "runtime/probes/sampler/sampler.h"
 #include "runtime/probes/sampler/useful_cpu.h"
 #include "runtime/probes/system/blocked.h"
 #include "runtime/probes/system/files.h"
 #include "runtime/probes/system/system_calls.h"
 #include "runtime/probes/timeline.h"
+#include "runtime/probes/unseen/calls.h"
+#include "runtime/probes/unseen/threads.h"
+#include "runtime/probes/unseen/work.h"
 #include "runtime/probes/usage.h"
 #include "runtime/process/start.h"
 #include "runtime/process/thread_start.h"
@@ -26,6 +31,7 @@ void hr_add_own_probes(void) {
     hr_add_probe(&hr_usage_probe);
     hr_add_probe(&hr_children_probe);
     hr_add_probe(&hr_quota_probe);
+    hr_add_probe(&hr_lock_step_probe);
     hr_add_probe(&hr_sampler_probe);
     hr_add_probe(&hr_registers_probe);
     hr_add_probe(&hr_blocked_probe);
@@ -38,6 +44,10 @@ void hr_add_own_probes(void) {
     hr_add_probe(&hr_memory_probe);
     hr_add_probe(&hr_phases_probe);
     hr_add_probe(&hr_call_counts_probe);
+    hr_add_probe(&hr_unseen_threads_probe);
+    hr_add_probe(&hr_unseen_calls_probe);
+    hr_add_probe(&hr_unseen_work_probe);
+    hr_add_probe(&hr_own_cost_probe);
 }
 
 /* The program calls these itself, perhaps from a constructor that runs before ours. */

@@ -7,6 +7,7 @@
 #include "runtime/base/this_process.h"
 #include "runtime/process/exit.h"
 #include "runtime/process/window.h"
+#include "runtime/threads/own_time.h"
 #include "runtime/threads/probe.h"
 
 #include <locale.h>
@@ -22,7 +23,6 @@ enum { POLL_NS = 200000 };
 static bool running;
 static pthread_t thread;
 static pid_t thread_id;
-static int64_t cpu_ns;
 
 /* Our thread outlives main, so without this pointer valgrind would report a possible leak. */
 static const void *volatile thread_vector;
@@ -93,15 +93,22 @@ static bool ask_to_stop(void) {
     return was_running;
 }
 
+static void tell_of_cpu_time(int64_t *told_ns) {
+    int64_t cpu_ns = hr_nanoseconds(CLOCK_THREAD_CPUTIME_ID);
+    hr_add_service_time(cpu_ns - *told_ns);
+    *told_ns = cpu_ns;
+}
+
 static void *serve(void *unused) {
     pthread_setname_np(pthread_self(), "headroom");
     use_plain_locale();
     HR_STORE(thread_id, gettid());
-    int64_t earlier_cpu_ns = HR_LOAD(cpu_ns);
+    int64_t told_ns = 0;
     int64_t start = hr_nanoseconds(CLOCK_MONOTONIC), next_save = start + FIRST_SAVE_NS;
     while (HR_LOAD(running)) {
         int64_t until_tick = tick();
         bool is_urgent = a_probe_wants_save();
+        tell_of_cpu_time(&told_ns);
         if (!is_urgent)
             glance_until_next_tick(until_tick);
         int64_t now = hr_nanoseconds(CLOCK_MONOTONIC);
@@ -114,7 +121,6 @@ static void *serve(void *unused) {
         int status;
         if (hr_only_this_thread_is_left(&status) && ask_to_stop())
             hr_exit_for_program(status);
-        HR_STORE(cpu_ns, earlier_cpu_ns + hr_nanoseconds(CLOCK_THREAD_CPUTIME_ID));
     }
     return unused;
 }
@@ -201,5 +207,3 @@ void hr_service_resume(void) {
     if (HR_ACQUIRE(request_stage) >= SAVED)
         HR_PUBLISH(request_stage, NONE);
 }
-
-double hr_service_cpu_s(void) { return 1e-9 * (double)HR_LOAD(cpu_ns); }

@@ -31,6 +31,4 @@ bool hr_save_in_this_thread(const struct hr_ending *ending, struct hr_profile *k
 /* The process goes on after all. */
 void hr_service_resume(void);
 
-double hr_service_cpu_s(void);
-
 #endif

@@ -3,7 +3,6 @@
 #include "runtime/base/messages.h"
 #include "runtime/code/gpu_code.h"
 #include "runtime/code/modules.h"
-#include "runtime/process/service.h"
 #include "runtime/process/window.h"
 #include "runtime/threads/probe.h"
 
@@ -40,28 +39,6 @@ static void add_thread(const struct hr_snapshot *snapshot, struct hr_slot *slot)
     HR_TELL_PROBES(collect_thread, snapshot, slot, row);
 }
 
-/* What one change of state takes here, in ticks. */
-static double switch_ticks(void) {
-    enum { SWITCHES = 64 };
-    struct hr_record scratch = {0};
-    int64_t shortest = INT64_MAX;
-    for (int attempt = 0; attempt < 4; attempt++) {
-        int64_t start = hr_raw_ticks();
-        for (int i = 0; i < SWITCHES; i++)
-            hr_switch(&scratch, i % 2 ? HR_USEFUL : HR_OMP_OVERHEAD, hr_raw_ticks());
-        shortest = hr_min(shortest, hr_raw_ticks() - start);
-    }
-    return (double)shortest / SWITCHES;
-}
-
-static double own_cost_s(double seconds_per_tick) {
-    double per_switch = switch_ticks(), most = 0;
-    HR_EACH_SLOT(slot)
-        most = fmax(most, per_switch * (double)HR_LOAD(slot->record.version) / 2 +
-                              (double)HR_LOAD(slot->own_ticks));
-    return most * seconds_per_tick + hr_service_cpu_s();
-}
-
 /* Appends the slots of the program's threads, or of MPI's, and returns the new count. */
 static size_t list_slots(struct hr_slot **slots, size_t count, bool of_mpi) {
     HR_EACH_SLOT(slot)
@@ -79,7 +56,6 @@ void hr_take_snapshot(struct hr_profile *profile) {
     struct hr_snapshot snapshot = {profile, rank, slots, hr_now(), hr_seconds_per_tick()};
     rank->window_s = snapshot.seconds_per_tick * (double)(snapshot.now - hr_window_start());
     rank->late_s = NAN;
-    rank->own_cost_s = own_cost_s(snapshot.seconds_per_tick);
     size_t count = list_slots(slots, 0, false);
     count = list_slots(slots, count, true);
     for (size_t i = 0; i < count; i++)

@@ -8,6 +8,7 @@
 #include "runtime/base/sanitizers.h"
 #include "runtime/base/this_process.h"
 #include "runtime/code/modules.h"
+#include "runtime/code/mpi_code.h"
 #include "runtime/code/python/interpreter.h"
 #include "runtime/process/description.h"
 #include "runtime/process/exit.h"
@@ -48,6 +49,11 @@ static void tell_run_of_refusal(void) {
 /* After pthread_exit in main, our thread must not be what keeps the process alive. */
 static void on_last_thread(void) { hr_service_join(); }
 
+static void examine_module(const struct dl_phdr_info *info, const struct hr_loaded_module *module) {
+    hr_note_if_mpi_code(info, module);
+    hr_python_examine(info, module);
+}
+
 void hr_begin_process(void) {
     static bool begun;
     if (begun)
@@ -63,7 +69,7 @@ void hr_begin_process(void) {
     hr_messages_start();
     hr_options_note_folder();
     hr_note_command();
-    hr_modules_start(hr_python_examine);
+    hr_modules_start(examine_module);
     pthread_atfork(NULL, NULL, after_fork_in_child);
     hr_exit_watch();
     if (may_follow && !has_slots)

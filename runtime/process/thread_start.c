@@ -3,7 +3,7 @@
 #include "runtime/base/loader.h"
 #include "runtime/process/start.h"
 #include "runtime/process/thread_role.h"
-#include "runtime/threads/slots.h"
+#include "runtime/threads/own_time.h"
 
 #include <errno.h>
 
@@ -41,8 +41,10 @@ static size_t stack_bytes(const pthread_attr_t *attributes) {
 /* NULL if the thread gets no slot. */
 static struct hr_slot *reserve_for(void *start, void *argument, const pthread_attr_t *attributes) {
     hr_begin_process();
+    int64_t begun = hr_begin_long_work();
     hr_slot_prepare_for_signals();
     struct hr_slot *slot = hr_slot_reserve(hr_role_of_child(start));
+    hr_end_long_work(begun);
     if (!slot)
         return NULL;
     HR_STORE(slot->start, (void *(*)(void *))start);

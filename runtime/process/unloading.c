@@ -3,6 +3,7 @@
 #include "runtime/base/loader.h"
 #include "runtime/base/own_stack.h"
 #include "runtime/code/modules.h"
+#include "runtime/threads/own_time.h"
 #include "runtime/threads/probe.h"
 #include "runtime/threads/stage.h"
 
@@ -15,15 +16,21 @@ static void catch_up(void *unused) {
     hr_modules_refresh(NULL);
 }
 
+static void catch_up_if_needed(void) {
+    /* Most processes never ask what is loaded. */
+    if (!hr_modules_were_listed())
+        return;
+    int64_t begun = hr_begin_long_work();
+    hr_call_uninterrupted(catch_up, NULL);
+    hr_end_long_work(begun);
+}
+
 HR_EXPORT int dlclose(void *handle) {
     hr_pin_kept_libraries();
-    /* Most processes never ask what is loaded. */
-    if (hr_modules_were_listed())
-        hr_call_uninterrupted(catch_up, NULL);
+    catch_up_if_needed();
     hr_modules_count_unloader(1);
     int failure = HR_NEXT(dlclose)(handle);
-    if (hr_modules_were_listed())
-        hr_call_uninterrupted(catch_up, NULL);
+    catch_up_if_needed();
     hr_modules_count_unloader(-1);
     return failure;
 }

@@ -14,7 +14,8 @@ endfunction()
 # Not the whole layers, whose wrappers would stand in front of this program's C library.
 set(tried choice.c components.c descriptors.c generic_events.c group.c seccomp.c translation.c)
 list(TRANSFORM tried PREPEND ../probes/counters/)
-hr_private_program(headroom-probe doctor.c ../process/topology.c ${tried})
+hr_private_program(headroom-probe doctor.c ../process/topology.c ../probes/sampler/free_clock.c
+                   ${tried})
 
 hr_private_program(headroom-peek peek_trial.c)
 

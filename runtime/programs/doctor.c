@@ -4,6 +4,8 @@
 #include "runtime/base/loader.h"
 #include "runtime/base/small_file.h"
 #include "runtime/probes/counters/choice.h"
+#include "runtime/probes/counters/seccomp.h"
+#include "runtime/probes/sampler/free_clock.h"
 #include "runtime/process/topology.h"
 #include "runtime/programs/private_program.h"
 
@@ -62,6 +64,17 @@ static void probe_sampler(void) {
             1 / hr_options()->sample_period_s);
 }
 
+static void probe_free_clock(void) {
+    hr_free_clocks_prepare();
+    if (!hr_try_seccomp_filters() && hr_free_clock_may_open() && hr_free_clock_open(0, 0))
+        say("Paced programs", "ok",
+            "samples leave the kernel's tick if a program is in step with it");
+    else
+        say("Paced programs", "limited",
+            "samples are tied to the kernel's tick: leaving it takes perf_event_open, and "
+            "kernel.perf_event_paranoid at 2 or less");
+}
+
 static void probe_kernel_counts(void) {
     static const struct {
         const char *topic, *file;
@@ -111,6 +124,7 @@ int main(void) {
     probe_mpi();
     probe_clock();
     probe_sampler();
+    probe_free_clock();
     probe_kernel_counts();
     probe_topology();
     probe_counters();

@@ -5,6 +5,7 @@
 #include "runtime/base/own_stack.h"
 #include "runtime/base/small_file.h"
 #include "runtime/threads/escapes.h"
+#include "runtime/threads/own_time.h"
 #include "runtime/threads/probe.h"
 #include "runtime/threads/sample_signal.h"
 #include "runtime/threads/signal_stack.h"
@@ -167,6 +168,7 @@ void hr_slot_occupy(struct hr_slot *slot) {
                                                 [HR_ROLE_OPENMP] = HR_IDLE,
                                                 [HR_ROLE_MPI] = HR_MPI,
                                                 [HR_ROLE_OPENMP_HELPER] = HR_IDLE};
+    int64_t begun = hr_measured_cpu_ns();
     hr_lock(&hr_slots_lock);
     slot->state = HR_OCCUPIED;
     slot->generations++;
@@ -185,6 +187,8 @@ void hr_slot_occupy(struct hr_slot *slot) {
     hr_sample_signal_unblock();
     pthread_setspecific(exit_key, slot);
     slot->record.entered_at = 0;
+    HR_STORE(slot->entry_cpu_ns, hr_max(0, hr_measured_cpu_ns()));
+    HR_BUMP(slot->own_time.lifecycle_ns, begun >= 0 ? hr_max(0, slot->entry_cpu_ns - begun) : 0);
     hr_switch(&slot->record, first_state[slot->role], hr_now());
     hr_self = &slot->record;
 }
@@ -199,11 +203,14 @@ static void vacate(void *occupied) {
     hr_keep_order();
     hr_switch(&slot->record, HR_IDLE, hr_now());
     HR_STORE(slot->record.region_ticks, NULL);
+    slot->exit_cpu_ns = hr_measured_cpu_ns();
     hr_wait_for_zero(&slot->stack_readers);
     hr_lock(&hr_slots_lock);
     if (hr_stage() != HR_DORMANT)
         hr_call_uninterrupted(end_probes, slot);
     hr_signal_stack_remove();
+    if (slot->exit_cpu_ns >= 0)
+        HR_BUMP(slot->own_time.lifecycle_ns, hr_max(0, hr_measured_cpu_ns() - slot->exit_cpu_ns));
     slot->state = HR_RESERVED;
     hr_unlock(&hr_slots_lock);
     hr_slot_unreserve(slot);

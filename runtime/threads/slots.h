@@ -18,6 +18,15 @@ enum hr_signal_stack_kind {
     HR_STACK_PROGRAMS
 };
 
+/* What Headroom has cost a slot's threads in the window. See own_time.h. */
+struct hr_own_time {
+    int64_t signals_ns;   /* In the sampler's handler. */
+    int64_t lifecycle_ns; /* As threads began and ended. */
+    int64_t slow_paths_ns;
+    int64_t samples, sampled_ns; /* Those that found it in our code. */
+    int64_t version_at_start;    /* Of the record. */
+};
+
 /* Guarded by hr_slots_lock, but for the record and what the thread's signal handlers write. */
 struct hr_slot {
     struct hr_record record; /* First, so that a listed record is its slot. */
@@ -36,7 +45,10 @@ struct hr_slot {
     stack_t signal_stack;
     enum hr_signal_stack_kind signal_stack_kind;
     const int64_t *own_bytes_read; /* The thread's hr_own_bytes_read. */
-    int64_t own_ticks;             /* Time that the probes have cost this thread. */
+    /* Its CPU time once we had set it up, and when it had left the program's code. In a pause,
+     * they are 0 and -1. */
+    int64_t entry_cpu_ns, exit_cpu_ns;
+    struct hr_own_time own_time;
     struct hr_totals at_window_start;
     char *probe_data; /* See probe.h. */
 };

@@ -56,6 +56,7 @@ def test_every_entry_point_of_libgomp_is_wrapped_or_needs_no_wrapper(headroom):
             if not NOT_WRAPPED.fullmatch(name)] == []
 
 
+@pytest.mark.alone
 @retrying
 def test_the_sleeping_helpers_of_libomp_do_not_count(headroom, build):
     _, report = run(headroom, build, "clang", "brief-target-task")

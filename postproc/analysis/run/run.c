@@ -173,7 +173,7 @@ struct hr_metrics hr_run_metrics(const struct hr_run_model *run, const struct hr
                                  double elapsed_s) {
     struct hr_metrics metrics = hr_compute_metrics(loads, run->rank_count, elapsed_s);
     if (!run->timed || run->threads_unmeasured)
-        hr_mark_metrics_unknown(&metrics, !run->timed);
+        hr_mark_metrics_unknown(&metrics, !run->timed || hr_run_note(run, "unseen_mpi"));
     if (run->lacks_ranks)
         hr_mark_metrics_partial(&metrics);
     return metrics;

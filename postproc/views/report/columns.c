@@ -73,7 +73,8 @@ void hr_add_state_column(struct hr_section *table, const struct hr_run_model *ru
     bool seen = state == HR_USEFUL;
     for (size_t i = 0; !seen && i < run->thread_count; i++)
         seen = run->threads[i].counted && run->threads[i].state_s[state] > 0;
-    bool known = run->timed && (state == HR_MPI || !run->threads_unmeasured);
+    bool known = run->timed &&
+                 (state == HR_MPI ? !hr_run_note(run, "unseen_mpi") : !run->threads_unmeasured);
     HR_ADD_FIELD(table, hr_with_flags(fields[state], flags | (seen ? 0 : HR_DETAIL)),
                  known ? state_s[row][state] : NAN);
     if (!known)

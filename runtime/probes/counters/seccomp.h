@@ -14,4 +14,7 @@ const char *hr_try_seccomp_filters(void);
 /* After that, in each thread: the program may have added a filter since. */
 const char *hr_check_for_new_filters(void);
 
+/* For those that make no trial of their own: there is no filter, or only those that were tried. */
+bool hr_filters_are_harmless(void);
+
 #endif

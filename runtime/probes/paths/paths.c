@@ -6,6 +6,7 @@
 #include "runtime/base/sanitizers.h"
 #include "runtime/code/modules.h"
 #include "runtime/probes/paths/context_tree.h"
+#include "runtime/threads/own_time.h"
 
 #include <errno.h>
 
@@ -43,7 +44,7 @@ bool hr_book_mpi_path(const struct hr_place *site, const void *frame_address, in
     struct hr_slot *slot = hr_own_slot();
     struct thread_paths *paths = paths_of(slot);
     int saved = errno;
-    int64_t start = hr_now();
+    int64_t begun = hr_begin_brief_work();
     if (!paths->mpi)
         HR_PUBLISH(paths->mpi, hr_allocate(sizeof *paths->mpi));
     bool booked = false;
@@ -55,7 +56,7 @@ bool hr_book_mpi_path(const struct hr_place *site, const void *frame_address, in
                               &(struct hr_path_event){.time = ticks, .site = site});
         hr_sanitizer_look_away(false);
     }
-    HR_BUMP(slot->own_ticks, hr_now() - start);
+    hr_end_brief_work(begun);
     errno = saved;
     return booked;
 }

@@ -2,6 +2,7 @@
 
 #include "runtime/base/messages.h"
 #include "runtime/base/own_stack.h"
+#include "runtime/threads/own_time.h"
 #include "runtime/threads/stage.h"
 
 #include <math.h>
@@ -82,7 +83,9 @@ static void cross(void *crossing) {
 }
 
 void hr_cross_phase_edge(const char *name, bool begins) {
+    int64_t begun = hr_begin_brief_work();
     hr_call_uninterrupted(cross, &(struct crossing){name, begins});
+    hr_end_brief_work(begun);
 }
 
 static void collect_thread(const struct hr_snapshot *snapshot, struct hr_slot *slot,

@@ -3,7 +3,7 @@
 #ifndef HR_REGISTERS_H
 #define HR_REGISTERS_H
 
-#include "runtime/probes/sampler/sample_table.h"
+#include "runtime/probes/raw_sample.h"
 #include "runtime/threads/probe.h"
 
 #include <ucontext.h>

@@ -2,13 +2,12 @@
 
 #include "runtime/base/clock.h"
 #include "runtime/base/readable.h"
-
-/* The calling thread's CPUCLOCK_PROF and CPUCLOCK_VIRT, which the C library has no names for. */
-enum { USER_AND_SYSTEM_CLOCK = -4, USER_CLOCK = -3 };
+#include "runtime/base/ticked_clocks.h"
 
 static bool was_in_kernel(struct hr_activity_history *history) {
-    int64_t user_ns = hr_nanoseconds(USER_CLOCK);
-    int64_t system_ns = hr_nanoseconds(USER_AND_SYSTEM_CLOCK) - user_ns;
+    int64_t user_ns = hr_nanoseconds(hr_ticked_clock(HR_THIS_THREADS_CLOCK, HR_USER_ONLY));
+    int64_t system_ns =
+        hr_nanoseconds(hr_ticked_clock(HR_THIS_THREADS_CLOCK, HR_USER_AND_SYSTEM)) - user_ns;
     int64_t more_user_ns = user_ns - history->user_ns;
     int64_t more_system_ns = system_ns - history->system_ns;
     history->user_ns = user_ns;

@@ -4,16 +4,9 @@
 
 #include "runtime/base/base.h"
 #include "runtime/format/profile.h"
+#include "runtime/probes/raw_sample.h"
 
-/* As the signal handler takes it. */
-struct hr_raw_sample {
-    uintptr_t pc, caller;
-    int64_t cpu_ns;
-    int pu;
-    enum hr_state state;
-    enum hr_activity activity;
-    float counts[HR_MAX_COUNTERS];
-};
+struct hr_sample_table;
 
 /* NULL without memory. Never freed. */
 struct hr_sample_table *hr_sample_table_create(void);

@@ -10,11 +10,17 @@
 #include "runtime/probes/paths/paths.h"
 #include "runtime/probes/registers/registers.h"
 #include "runtime/probes/sampler/activity.h"
+#include "runtime/probes/sampler/free_clock.h"
+#include "runtime/probes/sampler/lock_step.h"
 #include "runtime/probes/sampler/sample_table.h"
 #include "runtime/probes/sampler/useful_cpu.h"
+#include "runtime/probes/sampler/weights.h"
 #include "runtime/probes/system/files.h"
 #include "runtime/probes/system/system_calls.h"
+#include "runtime/probes/unseen/calls.h"
+#include "runtime/probes/unseen/work.h"
 #include "runtime/probes/usage.h"
+#include "runtime/threads/own_time.h"
 #include "runtime/threads/sample_signal.h"
 #include "runtime/threads/signal_stack.h"
 
@@ -24,10 +30,14 @@
 /* The rings must be emptied this often to keep up with the highest rate. */
 enum { RING_SAMPLES = 256, DRAIN_INTERVAL_NS = 200000000 };
 
+enum { AT_ONCE_NS = 1000 };
+
 struct thread_sampler {
     timer_t timer;
     bool has_timer;
-    int64_t sampled_cpu_ns; /* CPU time that samples have accounted for. */
+    struct hr_sample_weights weights;
+    int64_t last_cpu_ns;  /* At the last sample, less what the slot's earlier threads left. */
+    int64_t first_due_ns; /* Negative if the thread's first sample fell due before it began. */
     uint32_t taken, drained;
     struct hr_activity_history history;
     struct hr_fault_history fault_history;
@@ -55,29 +65,17 @@ static void describe_call(struct hr_kernel_call *call, const struct hr_path *pat
     hr_book_request(event->file, call, event->time);
 }
 
-static void take_sample(void *context) {
-    struct hr_slot *slot = (struct hr_slot *)hr_self;
+struct delivery {
+    enum hr_sample_clock clock;
+    const ucontext_t *context;
+    int64_t cpu_ns; /* The thread's, as the handler began. */
+};
+
+/* False if there is no room for it. */
+static bool keep_sample(struct hr_slot *slot, const ucontext_t *context, struct hr_walk *walk,
+                        struct hr_raw_sample *sample, struct hr_kernel_call *call) {
     struct thread_sampler *sampler = sampler_of(slot);
-    /* With a full ring, the next sample stands for this time too. */
-    if (sampler->taken - HR_ACQUIRE(sampler->drained) == RING_SAMPLES)
-        return;
-    struct hr_walk walk;
-    hr_walk_from_signal(&walk, context);
-    /* The kernel fires at its own tick whatever we ask, so a sample weighs the CPU time it covers.
-     */
-    int64_t cpu_ns = hr_nanoseconds(CLOCK_THREAD_CPUTIME_ID);
-    struct hr_raw_sample *sample = &sampler->ring[sampler->taken % RING_SAMPLES];
-    *sample = (struct hr_raw_sample){.pc = walk.pc,
-                                     .cpu_ns = hr_max(0, cpu_ns - HR_LOAD(sampler->sampled_cpu_ns)),
-                                     .pu = sched_getcpu(),
-                                     .state = hr_visible_state(&slot->record)};
-    struct hr_kernel_call call;
-    sample->activity = hr_activity_of(context, &sampler->history, &call);
-    HR_STORE(sampler->sampled_cpu_ns, cpu_ns);
-    hr_counters_sample(slot, sample->state, sample->counts);
-    if (!hr_clock_runs())
-        return;
-    hr_take_path(&sampler->path, slot, &walk);
+    hr_take_path(&sampler->path, slot, walk);
     sample->pc = sampler->path.frames.addresses[0]; /* For the interpreter, a line of Python. */
     if (sample->state == HR_USEFUL)
         sample->caller = hr_user_caller(&sampler->path);
@@ -88,38 +86,134 @@ static void take_sample(void *context) {
                                   .state = (uint8_t)sample->state,
                                   .activity = (uint8_t)sample->activity};
     if (sample->activity == HR_CALLS_SYSTEM)
-        describe_call(&call, &sampler->path, &event);
+        describe_call(call, &sampler->path, &event);
     else if (sample->activity == HR_FAULTS)
         event.repeated = hr_fault_repeats(&sampler->fault_history);
-    if (!hr_push_path(hr_sample_paths(slot), &sampler->path, &event)) {
-        HR_BUMP(sampler->sampled_cpu_ns, -sample->cpu_ns); /* As with a full ring of samples. */
-        return;
-    }
+    if (!hr_push_path(hr_sample_paths(slot), &sampler->path, &event))
+        return false;
     hr_registers_sample(slot, context, sample);
-    hr_useful_cpu_sample(slot, sample->cpu_ns);
     HR_PUBLISH(sampler->taken, sampler->taken + 1);
+    return true;
 }
 
-static void on_timer(int number, siginfo_t *information, void *context) {
-    (void)number;
+static void start_timer(struct thread_sampler *sampler, int64_t first_ns) {
+    enum { SECOND = 1000000000 };
+    struct itimerspec schedule = {.it_interval = {period_ns / SECOND, period_ns % SECOND},
+                                  .it_value = {first_ns / SECOND, first_ns % SECOND}};
+    timer_settime(sampler->timer, 0, &schedule, NULL);
+}
+
+/* A timer cannot be set to the past. So it was set to the first tick, which is too late if another
+ * would have come between, had the thread been there. */
+static bool came_too_late(const struct hr_slot *slot, int64_t cpu_ns) {
+    struct thread_sampler *sampler = sampler_of(slot);
+    int64_t late_ns = cpu_ns - slot->entry_cpu_ns - sampler->first_due_ns;
+    sampler->first_due_ns = 0;
+    if (slot->signal_stack_kind == HR_STACK_OURS)
+        start_timer(sampler, hr_max(period_ns - late_ns, AT_ONCE_NS));
+    if (!hr_sample_signal_in_use())
+        start_timer(sampler, 0);
+    return late_ns > hr_tick_ns();
+}
+
+static int64_t weigh(const struct hr_slot *slot, const struct delivery *delivery) {
+    struct hr_sample_weights *weights = &sampler_of(slot)->weights;
+    HR_STORE(weights->booked_ns, hr_max(HR_LOAD(weights->booked_ns), slot->entry_cpu_ns));
+    return delivery->clock == HR_TICK
+               ? hr_weigh_tick(weights, delivery->cpu_ns, hr_max(period_ns, hr_tick_ns()))
+               : hr_weigh_free_sample(weights, delivery->cpu_ns, hr_free_period_ns());
+}
+
+/* Tells what the thread was doing, and whether this signal is to be a sample of that. */
+static bool is_wanted(const struct hr_slot *slot, const struct delivery *delivery,
+                      const struct hr_walk *walk, enum hr_activity *activity,
+                      struct hr_kernel_call *call) {
+    struct thread_sampler *sampler = sampler_of(slot);
+    *activity = HR_COMPUTES;
+    if (delivery->clock == HR_TICK) {
+        *activity = hr_activity_of(delivery->context, &sampler->history, call);
+        if (sampler->first_due_ns < 0 && came_too_late(slot, delivery->cpu_ns))
+            return false;
+    }
+    if (*activity != HR_COMPUTES)
+        return true;
+    hr_check_for_lock_step(slot, delivery->clock, walk->pc, hr_walk_sp(walk));
+    return delivery->clock == hr_clock_in_charge(slot);
+}
+
+static void take_sample(void *delivered) {
+    const struct delivery *delivery = delivered;
     struct hr_slot *slot = (struct hr_slot *)hr_self;
-    if (!slot || information->si_code != SI_TIMER || information->si_value.sival_ptr != slot)
+    struct thread_sampler *sampler = sampler_of(slot);
+    bool is_own_work = hr_does_own_work;
+    hr_does_own_work = false; /* A handler of the program's may have jumped out of that. */
+    /* With a full ring, the next sample stands for this time too. */
+    if (sampler->taken - HR_ACQUIRE(sampler->drained) == RING_SAMPLES)
+        return;
+    struct hr_walk walk;
+    hr_walk_from_signal(&walk, delivery->context);
+    struct hr_raw_sample *sample = &sampler->ring[sampler->taken % RING_SAMPLES];
+    *sample =
+        (struct hr_raw_sample){.pu = sched_getcpu(), .state = hr_visible_state(&slot->record)};
+    struct hr_kernel_call call = {0};
+    if (!is_wanted(slot, delivery, &walk, &sample->activity, &call) ||
+        (sample->cpu_ns = weigh(slot, delivery)) == 0)
+        return;
+    int64_t since_last_ns = hr_max(0, delivery->cpu_ns - HR_LOAD(sampler->last_cpu_ns));
+    hr_counters_sample(slot, sample->state, sample->counts);
+    if (hr_clock_runs()) {
+        const struct hr_loaded_module *module = hr_module_at(walk.pc);
+        if (is_own_work || (module && module->is_own)) {
+            HR_BUMP(slot->own_time.samples, 1);
+            HR_BUMP(slot->own_time.sampled_ns, sample->cpu_ns);
+        } else if (!keep_sample(slot, delivery->context, &walk, sample, &call)) {
+            HR_BUMP(sampler->weights.booked_ns, -sample->cpu_ns); /* As with a full ring. */
+            return;
+        } else if (sample->state == HR_USEFUL) {
+            hr_look_for_unseen_call(&sampler->path.frames, module, sample->cpu_ns);
+        } else {
+            hr_look_for_unseen_work(slot, module, sample->state, sample->cpu_ns);
+        }
+        hr_useful_cpu_sample(slot, since_last_ns);
+    }
+    HR_STORE(sampler->last_cpu_ns, delivery->cpu_ns);
+}
+
+static void book_own_time(struct hr_slot *slot, const struct delivery *delivery, int64_t begun) {
+    /* The kernel's part cannot be timed from here: about this much for a signal, and for the free
+     * clock an interrupt as well. */
+    static const int64_t DELIVERY_NS[HR_SAMPLE_CLOCKS] = {2000, 6000};
+    int64_t spent_ns = hr_nanoseconds(CLOCK_MONOTONIC) - begun;
+    if (spent_ns > HR_LONGEST_BRIEF_WORK_NS)
+        spent_ns = hr_nanoseconds(CLOCK_THREAD_CPUTIME_ID) - delivery->cpu_ns;
+    if (hr_clock_runs())
+        HR_BUMP(slot->own_time.signals_ns, spent_ns + DELIVERY_NS[delivery->clock]);
+}
+
+static void on_signal(int number, siginfo_t *information, void *context) {
+    (void)number;
+    struct hr_slot *slot = hr_own_slot();
+    bool is_tick = information->si_code == SI_TIMER && information->si_value.sival_ptr == slot;
+    if (!slot || !(is_tick || hr_is_from_free_clock(information)))
         return;
     int saved = errno;
-    int64_t start = hr_now();
+    int64_t begun = hr_nanoseconds(CLOCK_MONOTONIC);
+    struct delivery delivery = {is_tick ? HR_TICK : HR_FREE_CLOCK, context,
+                                hr_nanoseconds(CLOCK_THREAD_CPUTIME_ID)};
     hr_sanitizer_look_away(true);
-    hr_call_on_signal_stack(take_sample, context);
+    hr_call_on_signal_stack(take_sample, &delivery);
     hr_sanitizer_look_away(false);
-    HR_BUMP(slot->own_ticks, hr_now() - start);
+    book_own_time(slot, &delivery, begun);
     errno = saved;
 }
 
 /* Safe in a signal handler. */
 static void stop_timers(void) {
     hr_sample_signal_release();
+    hr_stop_free_clocks();
     HR_EACH_SLOT(slot)
         if (HR_ACQUIRE(sampler_of(slot)->has_timer))
-            timer_settime(sampler_of(slot)->timer, 0, &(struct itimerspec){0}, NULL);
+            start_timer(sampler_of(slot), 0);
 }
 
 static void on_losing_signal(void) {
@@ -132,18 +226,17 @@ static void on_losing_signal(void) {
 static void start_sampling(void) {
     period_ns = (int64_t)(1e9 * hr_options()->sample_period_s);
     if (period_ns)
-        hr_sample_signal_claim(on_timer, on_losing_signal);
+        hr_sample_signal_claim(on_signal, on_losing_signal);
 }
 
 static void set_timer(struct thread_sampler *sampler, enum hr_signal_stack_kind stack) {
-    /* Due at once, so that threads which live for less than a period get their share of ticks. But
-     * coroutine libraries install a stack for a moment to make a frame on it, which must last. */
-    enum { AT_ONCE_NS = 1000, AFTER_A_MOMENT_NS = 10000000 };
-    struct itimerspec schedule = {.it_interval = {period_ns / 1000000000, period_ns % 1000000000}};
+    /* Coroutine libraries install a stack for a moment to make a frame on it, which must last. */
+    enum { AFTER_A_MOMENT_NS = 10000000 };
+    int64_t first_ns = 0;
     if (stack == HR_STACK_OURS)
-        schedule.it_value.tv_nsec = AT_ONCE_NS;
+        first_ns = hr_max(sampler->first_due_ns, AT_ONCE_NS);
     else if (stack == HR_STACK_PROGRAMS)
-        schedule.it_value.tv_nsec = AFTER_A_MOMENT_NS;
+        first_ns = AFTER_A_MOMENT_NS;
     else if (stack == HR_STACK_UNFIT)
         hr_note(HR_NOTE_EXPLAINS, "samples",
                 "Some threads were not sampled while they had an alternate signal stack "
@@ -151,7 +244,12 @@ static void set_timer(struct thread_sampler *sampler, enum hr_signal_stack_kind 
     else if (stack == HR_STACK_NONE)
         hr_note(HR_NOTE_EXPLAINS, "samples",
                 "Some threads were not sampled, as they had no stack for signals.");
-    timer_settime(sampler->timer, 0, &schedule, NULL);
+    start_timer(sampler, first_ns);
+}
+
+static void skip_to(struct thread_sampler *sampler, int64_t cpu_ns) {
+    HR_STORE(sampler->weights.booked_ns, cpu_ns);
+    HR_STORE(sampler->last_cpu_ns, cpu_ns);
 }
 
 /* A thread's timer runs only while it has a stack that is fit for samples. */
@@ -161,10 +259,22 @@ static void change_signal_stack(struct hr_slot *slot, enum hr_signal_stack_kind 
     if (__atomic_load_n(&sampler->has_timer, __ATOMIC_SEQ_CST) && hr_sample_signal_in_use()) {
         /* The next sample must not stand for the time in which there could be none. */
         if (before == HR_STACK_NONE || before == HR_STACK_UNFIT)
-            HR_STORE(sampler->sampled_cpu_ns, hr_nanoseconds(CLOCK_THREAD_CPUTIME_ID));
+            skip_to(sampler, hr_nanoseconds(CLOCK_THREAD_CPUTIME_ID));
+        sampler->first_due_ns = 0;
         set_timer(sampler, HR_LOAD(slot->signal_stack_kind));
     }
     errno = saved;
+}
+
+/* Every moment of a new thread's life must be as likely to be sampled as any other, as if the timer
+ * had run for ever. Steps of the golden ratio spread successive threads evenly over a period. */
+static int64_t first_due_ns(void) {
+    enum { FRACTION_BITS = 16 };
+    static uint64_t threads; /* Guarded by hr_slots_lock. */
+    if (period_ns <= hr_tick_ns())
+        return 0;
+    return (period_ns * (int64_t)hr_spread(++threads, FRACTION_BITS) >> FRACTION_BITS) -
+           hr_tick_ns();
 }
 
 static void begin_thread(struct hr_slot *slot) {
@@ -181,6 +291,8 @@ static void begin_thread(struct hr_slot *slot) {
                 "`ulimit -i`.");
         return;
     }
+    if (slot->role != HR_ROLE_MAIN && slot->tid == gettid())
+        sampler->first_due_ns = first_due_ns();
     __atomic_store_n(&sampler->has_timer, true, __ATOMIC_SEQ_CST);
     /* The thread may be changing its stack just now. */
     enum hr_signal_stack_kind stack;
@@ -197,8 +309,12 @@ static void end_thread(struct hr_slot *slot) {
     HR_STORE(sampler->has_timer, false);
     sampler->history = (struct hr_activity_history){0};
     timer_delete(sampler->timer);
-    /* The slot's next thread starts at zero, and its first sample takes over the remainder. */
-    HR_BUMP(sampler->sampled_cpu_ns, -hr_nanoseconds(CLOCK_THREAD_CPUTIME_ID));
+    sampler->first_due_ns = 0;
+    HR_STORE(sampler->weights.booked_ns,
+             hr_max(HR_LOAD(sampler->weights.booked_ns), slot->entry_cpu_ns));
+    hr_pass_weight_on(&sampler->weights, slot->exit_cpu_ns);
+    /* The slot's next thread starts at zero. */
+    HR_BUMP(sampler->last_cpu_ns, -hr_nanoseconds(CLOCK_THREAD_CPUTIME_ID));
 }
 
 static void drain_thread(struct thread_sampler *sampler) {
@@ -233,8 +349,8 @@ static void reset(int64_t now) {
         HR_PUBLISH(sampler_of(slot)->drained, HR_ACQUIRE(sampler_of(slot)->taken));
         if (sampler_of(slot)->table)
             hr_sample_table_clear(sampler_of(slot)->table);
-        HR_STORE(sampler_of(slot)->sampled_cpu_ns,
-                 slot->state == HR_OCCUPIED ? hr_usage_cpu_ns(slot) : 0);
+        skip_to(sampler_of(slot), slot->state == HR_OCCUPIED ? hr_usage_cpu_ns(slot) : 0);
+        HR_STORE(sampler_of(slot)->weights.inherited_ns, 0);
     }
     hr_unlock(&hr_modules_lock);
 }
