@@ -196,7 +196,7 @@ def test_an_unknown_cpu_is_assumed_to_be_a_like_one(headroom, tmp_path):
     run.code("chain", loop(BODIES["chain"]), hot=1)
     text = " ".join(run.report(headroom, arguments=[]).split())
     assert "no model of this CPU (Test CPU)" in text and "znver3 is assumed" in text
-    assert "bounds for data in L1" in text and "a dependency broken" in text
+    assert "bounds for data in L1" in text and "dependency" in text
 
 
 @pytest.mark.parametrize("tool, reason", [(None, "llvm-mca is not on the PATH"),

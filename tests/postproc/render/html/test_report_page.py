@@ -164,7 +164,7 @@ def test_text_is_legible_in_each_theme(browser, visit, profile, media, scheme, d
 
 
 def test_a_finding_leads_to_its_function_loop_and_line(browser, visit, headroom, build):
-    program = build("gcc -O0 -g -DITERATIONS=150000 hot.c", "hot")
+    program = build("gcc -O1 -g -DITERATIONS=300000 hot.c", "hot")
     report = visit("report", headroom.profile(program))
     number = next(i for i, finding in enumerate(report["findings"], 1) if finding["line"])
     finding, card = report["findings"][number - 1], f"#findings .card:nth-child({number})"
