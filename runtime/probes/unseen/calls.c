@@ -3,10 +3,15 @@
 #include "runtime/code/mpi_code.h"
 #include "runtime/threads/stage.h"
 
+#include <math.h>
 #include <stdlib.h>
 
-static int64_t unseen_ns, unseen_samples;
+static int64_t unseen_samples;
 static bool has_launcher;
+
+static int64_t *unseen_ns_of(const struct hr_slot *slot) {
+    return hr_probe_data(&hr_unseen_calls_probe, slot);
+}
 
 /* The outermost of MPI's functions decides, since they call each other. */
 static bool has_unwrapped_call(const struct hr_frames *frames) {
@@ -38,7 +43,7 @@ void hr_look_for_unseen_call(const struct hr_frames *frames, const struct hr_loa
                              int64_t cpu_ns) {
     if (module ? (hr_mpi_is_loaded() && has_unwrapped_call(frames))
                : is_in_other_namespaces_mpi(frames)) {
-        __atomic_add_fetch(&unseen_ns, cpu_ns, __ATOMIC_RELAXED);
+        HR_BUMP(*unseen_ns_of(hr_own_slot()), cpu_ns);
         __atomic_add_fetch(&unseen_samples, 1, __ATOMIC_RELAXED);
     }
 }
@@ -54,8 +59,19 @@ static void flush(void) {
 
 static void reset(int64_t now) {
     (void)now;
-    HR_STORE(unseen_ns, 0);
+    HR_EACH_SLOT(slot)
+        HR_STORE(*unseen_ns_of(slot), 0);
     HR_STORE(unseen_samples, 0);
+}
+
+/* On a busy node, a rank that yields as it waits gets very little CPU time for a long wait. */
+static double unseen_wall_s(const struct hr_snapshot *snapshot) {
+    double sum_s = 0;
+    HR_EACH(thread, snapshot->profile, threads)
+        if (thread->cpu_s > 0)
+            sum_s += 1e-9 * (double)HR_LOAD(*unseen_ns_of(snapshot->slots[thread->thread])) *
+                     (1 + fmax(thread->runnable_s, 0) / thread->cpu_s);
+    return sum_s;
 }
 
 #define HOW_CALLS_PASS_BY                                                                          \
@@ -65,7 +81,7 @@ static void reset(int64_t now) {
 static void collect_rank(const struct hr_snapshot *snapshot) {
     enum { FEWEST_SAMPLES = 2 };
     static const double PART_OF_WINDOW = 0.02;
-    double unseen_s = 1e-9 * (double)HR_LOAD(unseen_ns);
+    double unseen_s = unseen_wall_s(snapshot);
     if (hr_has_static_mpi() && !hr_mpi_is_loaded())
         hr_profile_note(snapshot->profile, HR_NOTE_HIDES_WAITS, "unseen_mpi",
                         "MPI is linked statically, which hides its calls and their waits. Link it "
@@ -83,6 +99,7 @@ static void collect_rank(const struct hr_snapshot *snapshot) {
 }
 
 struct hr_probe hr_unseen_calls_probe = {
+    .thread_bytes = sizeof(int64_t),
     .start = start,
     .reset = reset,
     .flush = flush,
