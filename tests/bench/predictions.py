@@ -129,7 +129,11 @@ def read_prediction(pair: Pair, headroom: str, profile: str) -> Prediction:
         return Prediction(row[key], row[f"{key}_low"], row[f"{key}_high"], row.get("advice", ""))
 
     if pair.kind == ALL_FINDINGS:
-        return figures(table("run"), "possible_speedup")
+        # Other processes' load is a factor of the headline, and no part of the fix.
+        run = table("run")
+        load = next((row for row in table("findings") if row["kind"] == "displaced"), {})
+        return Prediction(*(run[f"possible_{key}"] and run[f"possible_{key}"] / (load.get(key) or 1)
+                            for key in ("speedup", "speedup_low", "speedup_high")))
     if pair.kind == WORTH:
         return next(figures(row, "worth") for row in table("functions")
                     if row["name"] == pair.function)
