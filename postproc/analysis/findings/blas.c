@@ -214,8 +214,10 @@ static void find_wrong_kernels(struct hr_finder *finder) {
                     top->name, HR_PERCENT(fmin(hr_share_of_threads(finder->run, all_s), 1)),
                     machine == HR_ISA_AVX512 ? "AVX-512" : "AVX2");
     hr_tell_range(finder, finding, "CPUs differ in what wider vectors give");
-    hr_add_sentence(finding->advice, "Set OPENBLAS_CORETYPE=%s on these nodes%s.",
-                    machine == HR_ISA_AVX512 ? "SkylakeX" : "Haswell",
+    finding->variant = "blas_kernels";
+    g_snprintf(finding->setting, sizeof finding->setting, "OPENBLAS_CORETYPE=%s",
+               machine == HR_ISA_AVX512 ? "SkylakeX" : "Haswell");
+    hr_add_sentence(finding->advice, "Set %s on these nodes%s.", finding->setting,
                     hr_run_setting(run, "OPENBLAS_CORETYPE")
                         ? ", in place of its present value"
                         : ", or install a newer OpenBLAS, which knows their CPU");

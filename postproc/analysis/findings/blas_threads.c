@@ -100,10 +100,11 @@ static void find_crowding(struct hr_finder *finder, const struct hr_blas_threads
         hr_show_count((size_t)cores, "core").text, threads->callers + threads->pool,
         threads->library->name, threads->pool,
         HR_PERCENT(threads->spin_s / hr_placement_of(run)->cpu_s));
-    hr_add_sentence(
-        finding->advice,
-        "Set %s=%d, and profile again: this hides other losses between threads and ranks.",
-        variable_of(threads), advised);
+    finding->variant = "blas_threads";
+    g_snprintf(finding->setting, sizeof finding->setting, "%s=%d", variable_of(threads), advised);
+    hr_add_sentence(finding->advice,
+                    "Set %s, and profile again: this hides other losses between threads and ranks.",
+                    finding->setting);
 }
 
 /* The pool has cores, so its spinning costs them but little time. */

@@ -43,6 +43,9 @@ struct hr_finding {
     double *rank_saved_s, *rank_work_s;
     GString *title, *evidence, *advice;
     struct hr_source_place place;
+    /* For `headroom tune`. */
+    const char *variant; /* NULL, or a name of its own where its kind's remedies do not fit it. */
+    char setting[48];    /* Empty, or VARIABLE=VALUE where the value depends on the run. */
 };
 
 /* An array of struct hr_finding that the run owns. It is never empty. */

@@ -252,6 +252,7 @@ static void find_first_touches(struct hr_finder *finder) {
     }
     if (!finding)
         return;
+    finding->variant = "first_touch";
     hr_add_sentence(finding->evidence,
                     "Page faults that come once for each page take %s of the threads' time.",
                     HR_PERCENT(hr_share_of_threads(finder->run, seconds)));

@@ -21,16 +21,8 @@ static const char kinds[] =
     "page_faults, polling, rank_imbalance, serial_code, serialisation, shared_core, slow_library, "
     "spans_numa, system_calls, thread_imbalance, unbound";
 
-/* Where findings of one kind need different remedies, each has a name of its own here. */
 static const char *kind_of(const struct hr_finding *finding) {
-    bool is_library = g_str_equal(finding->kind, "slow_library");
-    if (is_library && g_str_equal(finding->view, "threads"))
-        return "blas_threads";
-    if (is_library && strstr(finding->advice->str, "OPENBLAS_CORETYPE="))
-        return "blas_kernels";
-    if (g_str_equal(finding->kind, "page_faults") && strstr(finding->title->str, "first touch"))
-        return "first_touch";
-    return finding->kind;
+    return finding->variant ? finding->variant : finding->kind;
 }
 
 static const struct hr_finding *finding_of(const struct hr_run_model *run, const char *kind) {
@@ -43,11 +35,11 @@ static const struct hr_finding *finding_of(const struct hr_run_model *run, const
 
 char *hr_advised_value(const struct hr_run_model *run, const char *variable) {
     const GPtrArray *findings = run ? hr_findings_of(run) : NULL;
-    g_autofree char *start = g_strconcat(" ", variable, "=", NULL);
+    g_autofree char *start = g_strconcat(variable, "=", NULL);
     for (guint i = 0; findings && i < findings->len; i++) {
-        const char *found = strstr(((struct hr_finding *)findings->pdata[i])->advice->str, start);
-        if (found)
-            return g_strndup(found + strlen(start), strcspn(found + strlen(start), " ,."));
+        const struct hr_finding *finding = findings->pdata[i];
+        if (g_str_has_prefix(finding->setting, start))
+            return g_strdup(finding->setting + strlen(start));
     }
     return NULL;
 }
