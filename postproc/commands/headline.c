@@ -6,11 +6,12 @@
 #include "postproc/util/words.h"
 #include "runtime/format/summary.h"
 
+#include <pthread.h>
 #include <signal.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
-enum { TITLE_CHARACTERS = 100, LAST_RESORT_S = 10 };
+enum { TITLE_CHARACTERS = 100, LAST_RESORT_S = 10, STACK_BYTES = 8 << 20 };
 static const rlim_t MOST_BYTES = 1 << 30;
 
 static void limit_self(void) {
@@ -22,6 +23,12 @@ static void limit_self(void) {
     alarm(LAST_RESORT_S);
     signal(SIGCHLD, SIG_DFL); /* If the program ignored it, llvm-mca's status would be lost. */
     setrlimit(RLIMIT_DATA, &(struct rlimit){MOST_BYTES, MOST_BYTES});
+    /* Threads' stacks count as data, and job scripts ask for gigabytes with `ulimit -s`. */
+    pthread_attr_t threads;
+    pthread_attr_init(&threads);
+    pthread_attr_setstacksize(&threads, STACK_BYTES);
+    pthread_setattr_default_np(&threads);
+    pthread_attr_destroy(&threads);
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
     g_file_set_contents_full("/proc/self/oom_score_adj", "1000", -1, G_FILE_SET_CONTENTS_NONE, 0,
                              NULL);

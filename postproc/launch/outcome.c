@@ -12,6 +12,7 @@
 #include "runtime/format/spool.h"
 
 #include <errno.h>
+#include <signal.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -141,6 +142,8 @@ static char *expected_output(const struct hr_launch *launch) {
 }
 
 void hr_clean_up_after_run(const struct hr_launch *launch) {
+    /* The status stays the program's, even if nobody reads our standard error any more. */
+    signal(SIGPIPE, SIG_IGN);
     g_autoptr(GPtrArray) spools = wanted_spools(launch->ledger);
     g_autofree char *written = NULL;
     for (guint i = 0; i < spools->len; i++) {

@@ -2,5 +2,5 @@
 hr_layer(runtime/process
   USES runtime/probes
   SOURCES closing.c description.c exec.c exit.c launch.c namespaces.c naming.c output.c probes.c run_command.c
-          service.c signals.c snapshot.c start.c thread_role.c thread_start.c topology.c
+          sealed_exit.c service.c signals.c snapshot.c start.c thread_role.c thread_start.c topology.c
           unloading.c window.c)

@@ -6,6 +6,7 @@
 #include "runtime/base/own_work.h"
 #include "runtime/base/this_process.h"
 #include "runtime/process/output.h"
+#include "runtime/process/sealed_exit.h"
 
 #include <stdio.h>
 #include <sys/mman.h>
@@ -62,7 +63,10 @@ void hr_close_at_exit(int status) {
     /* A launcher kills the rest when one rank exits with a failure. So a failed job does not wait,
      * and the program's streams are flushed first, as exit is about to do. */
     bool analyses = status == 0 || job.ranks == 1;
-    if (analyses)
+    if (analyses) {
         fcloseall();
+        hr_seal_exit(status);
+    }
     hr_call_on_own_stack(print, &analyses);
+    hr_release_exit();
 }

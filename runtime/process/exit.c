@@ -11,6 +11,7 @@
 #include "runtime/code/walk.h"
 #include "runtime/process/closing.h"
 #include "runtime/process/run_command.h"
+#include "runtime/process/sealed_exit.h"
 #include "runtime/process/service.h"
 #include "runtime/process/signals.h"
 #include "runtime/process/start.h"
@@ -32,6 +33,7 @@ struct departure {
     int status; /* -1 if there is none. */
     struct hr_frame caller;
     bool may_be_in_handler;
+    bool flushes; /* The program's streams are about to be. */
 };
 
 static const struct hr_mpi_exit *mpi;
@@ -85,10 +87,22 @@ static void leave_mpi_unfinalised(const struct departure *departure, struct hr_e
 static bool gives_way(const struct departure *departure, enum hr_reason why) {
     if (departure->way == BY_EXEC && hr_is_launched_by_run())
         return why == HR_LAUNCHED_BY_RUN || !hr_output_is_spooled();
-    return why == HR_LAUNCHED_BY_RUN && hr_only_launched_others();
+    return why == HR_LAUNCHED_BY_RUN && (hr_only_launched_others() || hr_is_too_slight());
 }
 
-static void save_and_finish(const struct departure *departure) {
+/* This can take seconds, in which a job that is killed must not lose the program's last output. */
+static void finish_for_good(const struct departure *departure, struct hr_thread_state *programs) {
+    if (departure->status != -1)
+        hr_seal_exit(departure->status);
+    if (departure->flushes) {
+        fcloseall();
+        sigpending(&programs->pending); /* A SIGPIPE from that is the program's own. */
+    }
+    hr_output_finish();
+    hr_release_exit();
+}
+
+static void save_and_finish(const struct departure *departure, struct hr_thread_state *programs) {
     bool has_status = departure->way != BY_MPI_ABORT && departure->status != -1;
     struct hr_ending ending = {.last = !may_fail(departure),
                                .exit_status = has_status ? departure->status & 0xff : -1};
@@ -106,7 +120,10 @@ static void save_and_finish(const struct departure *departure) {
     } else if (gives_way(departure, why)) {
         save(departure, &(struct hr_ending){.discards = true});
     } else if (why != HR_NO_REASON && save(departure, &ending) && !hr_run_finishes_profile()) {
-        (may_fail(departure) ? hr_output_finish_for_now : hr_output_finish)();
+        if (may_fail(departure))
+            hr_output_finish_for_now();
+        else
+            finish_for_good(departure, programs);
     }
 }
 
@@ -125,7 +142,7 @@ static void depart(void *argument) {
     if (__atomic_compare_exchange_n(&departing, &first, gettid(), false, __ATOMIC_ACQUIRE,
                                     __ATOMIC_RELAXED)) {
         if (hr_is_measuring())
-            save_and_finish(departure);
+            save_and_finish(departure, &programs_state);
         if (!may_fail(departure))
             hr_change_stage(HR_END);
         HR_PUBLISH(departing, 0);
@@ -146,6 +163,7 @@ static void announce(struct departure departure) {
     departure.caller = hr_caller_frame(__builtin_frame_address(0));
     if (has_work_left())
         hr_call_on_own_stack(depart, &departure);
+    hr_yield_to_sealed_exit();
     hr_close_at_once();
 }
 
@@ -194,7 +212,7 @@ static void on_process_exit(int status, void *unused) {
         _exit(status);
     }
     hr_close_at_exit(status & 0xff);
-    announce((struct departure){.way = BY_EXIT, .status = status & 0xff});
+    announce((struct departure){.way = BY_EXIT, .status = status & 0xff, .flushes = true});
 }
 
 static void on_quick_exit(void) {
@@ -217,6 +235,7 @@ HR_EXPORT void exit(int status) {
                                      __ATOMIC_RELAXED) &&
         earlier != gettid())
         on_process_exit(status, NULL);
+    hr_yield_to_sealed_exit();
     HR_NEXT(exit)(status);
     __builtin_unreachable();
 }

@@ -1,5 +1,6 @@
 #include "runtime/process/run_command.h"
 
+#include "runtime/base/clock.h"
 #include "runtime/base/small_file.h"
 #include "runtime/format/launchers.h"
 
@@ -11,9 +12,17 @@
 #include <string.h>
 #include <unistd.h>
 
+static bool wants_any(const char *value) { return value && strcmp(value, "any") == 0; }
+
+bool hr_is_too_slight(void) {
+    enum { LEAST_CPU_NS = 100000000 };
+    return wants_any(getenv("HEADROOM_RUN")) &&
+           hr_nanoseconds(CLOCK_PROCESS_CPUTIME_ID) < LEAST_CPU_NS;
+}
+
 bool hr_is_launched_by_run(void) {
     const char *value = getenv("HEADROOM_RUN");
-    return value && strtol(value, NULL, 10) == getpid() &&
+    return value && (strtol(value, NULL, 10) == getpid() || wants_any(value)) &&
            hr_launcher_named(program_invocation_short_name) == HR_NO_LAUNCHER;
 }
 

@@ -2,6 +2,8 @@
 
 import os
 import re
+import shutil
+import subprocess
 import time
 from pathlib import Path
 
@@ -18,12 +20,12 @@ NO_FIGURE = r"parallel efficiency \d\.\d\d[^;]*; "
 @pytest.fixture
 def close(headroom, build):
     """Runs the program, and gives what its closing line says after the size of the job."""
-    def run(way, seconds, ending="return", env=None, status=0):
+    def run(way, seconds, ending="return", env=None, status=0, under=()):
         with_mpi = way in ("mpi", "spool")
         launcher = (["env", f"LD_PRELOAD={headroom.library}", "HEADROOM_OUTPUT=a.h5"]
                     if way == "preload" else headroom.launcher("a.h5", 2 if with_mpi else 0))
         (headroom.folder / "a.h5").unlink(missing_ok=True)
-        done = call([*launcher, build(MPI if with_mpi else OPENMP), seconds, ending],
+        done = call([*under, *launcher, build(MPI if with_mpi else OPENMP), seconds, ending],
                     cwd=headroom.folder, status=status,
                     env={**PASSIVE, "HEADROOM_COLLECTIVE": "no" if way == "spool" else "yes",
                          **(env or {})})
@@ -38,6 +40,11 @@ def stand_in(folder, script):
     (folder / "llvm-mca").write_text(f"#!/bin/sh\ncd {folder}\n{script}\n")
     (folder / "llvm-mca").chmod(0o755)
     return {"PATH": f"{folder}:{os.environ['PATH']}"}
+
+
+def real_mca():
+    return next(filter(None, map(shutil.which, ["llvm-mca", *(
+        f"llvm-mca-{version}" for version in range(40, 12, -1))])))
 
 
 @EVERY_WAY
@@ -79,6 +86,28 @@ def test_a_late_analysis_is_killed_and_holds_nothing_up(close, tmp_path, way):
         state = Path(f"/proc/{process}/stat")
         assert not state.exists() or ") Z " in state.read_text()
         assert way != "mpi" or (tmp_path / "seen").read_text() == "done\ndone\n"
+
+
+@pytest.mark.parametrize("way", ["mpi", "preload"])
+@retrying
+def test_nothing_changes_the_ending_of_a_program_that_the_analysis_holds_up(close, tmp_path, way):
+    """Nor do closed input and huge stacks cost it its figure."""
+    (tmp_path / "started").unlink(missing_ok=True)
+    script = f'cat last > seen; : > started; exec {real_mca()} "$@"'
+    verdict = close(way, 1, "haunted", stand_in(tmp_path, script),
+                    under=["prlimit", f"--stack={2 << 30}"])
+    with timing():
+        assert "possible speedup " in verdict and "need llvm-mca" not in verdict
+        assert (tmp_path / "seen").read_text() == "last words\n"
+
+
+def test_the_status_stays_if_nobody_reads_the_line(headroom, build):
+    reader, writer = os.pipe()
+    os.close(reader)
+    done = subprocess.run([*headroom.launcher("a.h5", 0), build(OPENMP), "0.01", "fail"],
+                          cwd=headroom.folder, stderr=writer, timeout=60)
+    os.close(writer)
+    assert done.returncode == 1 and (headroom.folder / "a.h5").exists()
 
 
 @retrying
