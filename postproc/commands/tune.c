@@ -111,8 +111,6 @@ static struct hr_run_model *load_profile(const char *path) {
     const struct hr_finding *first = run ? hr_findings_of(run)->pdata[0] : NULL;
     bool is_blind =
         !first || (first->tier == HR_TIER_ALARM && g_str_equal(first->kind, "child_processes"));
-    if (is_blind)
-        hr_tell("The work itself could not be profiled, so what helps serial programs is tried.");
     return is_blind ? NULL : g_steal_pointer(&run);
 }
 
@@ -160,6 +158,8 @@ static bool conclude(struct hr_tuning tuning, const struct hr_sitting *sitting, 
     hr_choice best = tuning.result->best ? tuning.result->best->choice : 0;
     g_auto(GStrv) settings = best ? whole_settings(subject, best) : NULL;
     g_autofree char *command = best && subject->layouts ? quoted_command(subject, best) : NULL;
+    g_autofree char *lost_line = best && !sitting->check ? hr_line_lost_by(sitting, best) : NULL;
+    tuning.best_lost_line = lost_line;
     tuning.best_settings = settings;
     tuning.best_command = command;
     tuning.best_ranks = hr_layout_of(subject, best).ranks;
@@ -188,17 +188,27 @@ static bool tune(struct hr_sitting *sitting, struct hr_subject *subject, GPtrArr
     g_auto(hr_stopwatch) watch = {0};
     hr_stopwatch_init(&watch);
     bool has_run = hr_journal_read(journal, subject->tried, &watch);
-    if (!has_run)
+    bool is_new = !has_run;
+    if (is_new)
         has_run = watch.is_warm = hr_make_first_run(sitting);
 
     g_autoptr(hr_run_model) run = has_run ? load_profile(profile) : NULL;
+    if (is_new && has_run && !run && hr_profile_serial_programs(sitting))
+        run = load_profile(profile);
+    if (has_run && !run)
+        hr_tell("The work itself could not be profiled, so what helps serial programs is tried.");
     g_autoptr(GPtrArray) absent = g_ptr_array_new_with_free_func(g_free);
-    if (has_run && !hr_select_candidates(table, run, subject, absent, error))
+    g_autoptr(GPtrArray) skipped = g_ptr_array_new_with_free_func(g_free);
+    if (has_run && !hr_select_candidates(table, run, subject, absent, skipped, error))
         return false;
     /* Again, now that the candidates which it names are known. */
     hr_journal_read(journal, subject->tried, &watch);
     sitting->check_s = watch.check_s;
     g_auto(hr_search_result) result = search(sitting, &watch);
+    if (!is_new && !watch.is_warm && !result.is_cut_short)
+        hr_tell("Nothing was run: %s holds a finished tuning. If the input or the machine has "
+                "changed, choose another folder.",
+                sitting->folder);
     if (!result.best && (!has_run || sitting->is_broken || hr_interruption())) {
         result.verdict = HR_UNDECIDED;
         result.is_cut_short = true;
@@ -212,6 +222,7 @@ static bool tune(struct hr_sitting *sitting, struct hr_subject *subject, GPtrArr
                                .has_layouts = subject->layouts,
                                .tried = subject->tried,
                                .absent = absent,
+                               .skipped = skipped,
                                .result = &result,
                                .budget_s = sitting->budget_s,
                                .run_s = has_run ? hr_expected_cost_s(&watch, 0) : NAN};
@@ -237,7 +248,7 @@ int hr_command_tune(int argc, char **argv) {
     sitting.input = input;
     sitting.check = given.check;
     sitting.budget_s = given.budget_s;
-    return tune(&sitting, &subject, table, &given.output, &error)
-               ? HR_EXIT_OK
-               : hr_complain("%s", error.message);
+    bool ended_well = tune(&sitting, &subject, table, &given.output, &error);
+    g_strfreev(sitting.checked_files);
+    return ended_well ? HR_EXIT_OK : hr_complain("%s", error.message);
 }

@@ -5,5 +5,5 @@ hr_layer(postproc/launch
           count/gather.c count/launcher.c count/module.c count/task.c
           sweep/allocation.c sweep/attempt.c sweep/launcher.c sweep/placeholders.c
           sweep/logged.c sweep/orphans.c sweep/plan.c
-          tune/folder.c tune/journal.c tune/libraries.c tune/runs.c tune/script.c tune/selection.c
-          tune/subject.c)
+          tune/evidence.c tune/folder.c tune/journal.c tune/libraries.c tune/runs.c tune/script.c
+          tune/selection.c tune/subject.c)

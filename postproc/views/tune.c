@@ -96,6 +96,8 @@ static void add_trial_notes(const struct hr_tuning *tuning, const struct hr_tria
         g_string_append_printf(absent, "%s%s", i ? ", " : "", (char *)tuning->absent->pdata[i]);
     if (absent->len)
         hr_add_note(table, "Not tried, as the loader finds no such library: %s.", absent->str);
+    for (guint i = 0; i < tuning->skipped->len; i++)
+        hr_add_note(table, "%s", (char *)tuning->skipped->pdata[i]);
 }
 
 static void add_trials(const struct hr_tuning *tuning, struct hr_document *document) {
@@ -184,14 +186,25 @@ static void tell_winner(const struct hr_tuning *tuning, struct hr_section *verdi
                     tuning->best_command);
     else
         hr_add_note(verdict, "To use it, put `. %s` before the command.", script);
-    if (!tuning->is_checked)
+    if (tuning->best_lost_line)
         hr_add_note(
             verdict,
-            "Only the exit status of its runs was checked; --check can test their results.");
+            "Its output differs: the baseline prints \"%.200s\", and it does not. Make sure "
+            "that it does the same work.",
+            tuning->best_lost_line);
+    if (!tuning->is_checked)
+        hr_add_note(verdict, "The results of its runs were not checked; --check can test them.");
 }
 
 static void tell_no_gain(const struct hr_tuning *tuning, struct hr_section *verdict) {
-    if (tuning->tried->len == 0)
+    bool all_failed = true;
+    for (guint i = 0; i < tuning->result->trials->len; i++)
+        all_failed &= g_array_index(tuning->result->trials, struct hr_trial, i).failure != NULL;
+    if (tuning->tried->len == 0 && tuning->skipped->len + tuning->absent->len > 0)
+        hr_add_note(verdict, "No gain: none of the candidates could be tried here.");
+    else if (tuning->tried->len > 0 && all_failed)
+        hr_add_note(verdict, "No gain: every candidate failed or was cut off.");
+    else if (tuning->tried->len == 0)
         hr_add_note(verdict, "No gain: the profile suggests no setting that could be tried here. "
                              "`--try all` tries every one that applies.");
     else

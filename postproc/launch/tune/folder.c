@@ -63,9 +63,11 @@ static void describe_input(GString *text, const GString *piped) {
 /* Any word may be the program. Other files are left out: the runs themselves may write them. */
 static void describe_programs(GString *text, char **command) {
     for (char **word = command; *word; word++) {
+        bool is_program = word == command || word == hr_skip_launcher(command);
+        g_autofree char *path =
+            is_program || strchr(*word, '/') ? g_find_program_in_path(*word) : NULL;
         struct stat status;
-        if (!stat(*word, &status) && S_ISREG(status.st_mode) && (status.st_mode & S_IXUSR) &&
-            (word == command || strchr(*word, '/')))
+        if (path && !stat(path, &status))
             add_line(text, "program: %s of %lld bytes, changed at %lld.%09ld", *word,
                      (long long)status.st_size, (long long)status.st_mtim.tv_sec,
                      status.st_mtim.tv_nsec);
@@ -81,7 +83,8 @@ static void describe_environment(GString *text) {
     qsort(environment, g_strv_length(environment), sizeof *environment, by_text);
     for (char **entry = environment; *entry; entry++)
         if (g_regex_match_simple("^((G?OMP|KMP|(TC|MI)?MALLOC)_\\w*|\\w+_NUM_THREADS|LD_PRELOAD|"
-                                 "GLIBC_TUNABLES|SLURM_NTASKS|SLURM_CPUS_PER_TASK)=",
+                                 "GLIBC_TUNABLES|OPENBLAS_CORETYPE|FLEXIBLAS|HYDRA_BINDING|"
+                                 "OMPI_MCA_hwloc\\w*|SLURM_NTASKS|SLURM_CPUS_PER_TASK)=",
                                  *entry, G_REGEX_RAW, 0))
             add_line(text, "variable: %s", *entry);
 }

@@ -1,21 +1,28 @@
 #include "postproc/launch/tune/runs.h"
 
 #include "postproc/launch/sweep/logged.h"
+#include "postproc/launch/tune/evidence.h"
 #include "postproc/launch/tune/folder.h"
 #include "postproc/launch/tune/journal.h"
 #include "postproc/util/complain.h"
 #include "postproc/util/words.h"
+#include "runtime/format/hdf5/file.h"
 #include "runtime/format/spool.h"
 
 #include <fcntl.h>
 #include <math.h>
 #include <stdio.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 enum { GRACE_S = 3, TAIL_BYTES = 2048 };
 static const double CHECK_LIMIT_FACTOR = 10, CHECK_LIMIT_SLACK_S = 10;
+/* A second profile needs a first run with this much CPU time, and this share of the budget at most.
+ */
+static const double LEAST_CPU_S = 0.1, MOST_SPENT = 0.1;
 #define FIRST "first"
+#define BASELINE "baseline"
 
 static double used_s(const struct hr_sitting *sitting) {
     return (double)(g_get_monotonic_time() - sitting->start_us) / G_USEC_PER_SEC;
@@ -65,15 +72,12 @@ static void await_interruption(void) {
 
 static enum hr_ending run_within_budget(struct hr_sitting *sitting, struct hr_logged *run,
                                         double limit_s, struct hr_error *failure) {
-    int status = 0;
-    do {
-        double budget_s = left_s(sitting);
-        if (budget_s <= 0)
-            return HR_ABANDONED;
-        run->limit_s = fmin(limit_s, budget_s);
-        run->grace_s = GRACE_S;
-        status = hr_run_logged(run, failure);
-    } while (run->was_suspended);
+    double budget_s = left_s(sitting);
+    if (budget_s <= 0)
+        return HR_ABANDONED;
+    run->limit_s = fmin(limit_s, budget_s);
+    run->grace_s = GRACE_S;
+    int status = hr_run_logged(run, failure);
     if (status != 0 && !run->timed_out)
         await_interruption();
     /* A program that is told to stop may well do so in good order, with half of its work done. */
@@ -94,7 +98,7 @@ static void name_log(char ***environment, const char *variable, const struct hr_
 }
 
 static enum hr_ending check_run(struct hr_sitting *sitting, hr_choice choice, const char *name,
-                                struct hr_error *failure) {
+                                bool *was_suspended, struct hr_error *failure) {
     g_auto(GStrv) environment = hr_environment_of(sitting->subject, choice);
     name_log(&environment, "TUNE_OUTPUT", sitting, name, "out");
     name_log(&environment, "TUNE_ERRORS", sitting, name, "err");
@@ -106,9 +110,63 @@ static enum hr_ending check_run(struct hr_sitting *sitting, hr_choice choice, co
     double limit_s =
         choice ? CHECK_LIMIT_FACTOR * sitting->check_s + CHECK_LIMIT_SLACK_S : INFINITY;
     enum hr_ending ending = run_within_budget(sitting, &run, limit_s, failure);
-    if (!choice)
+    *was_suspended |= run.was_suspended;
+    if (!choice && !run.was_suspended)
         sitting->check_s = run.elapsed_s;
     return ending == HR_RAN || ending == HR_ABANDONED ? ending : HR_FAILED_CHECK;
+}
+
+static off_t size_of(const char *path) {
+    struct stat status;
+    return stat(path, &status) ? 0 : status.st_size;
+}
+
+static bool stopped_early(const struct hr_sitting *sitting, const char *output,
+                          struct hr_error *failure) {
+    g_autofree char *first = log_path(sitting, FIRST, "out");
+    g_autofree char *baseline = log_path(sitting, BASELINE, "out");
+    /* Other words, and no fewer, are for the user's check to judge. */
+    if (sitting->check && size_of(output) >= size_of(baseline))
+        return false;
+    g_autofree char *ending = hr_missing_ending((struct hr_outputs){output, first, baseline});
+    if (ending)
+        hr_fail(failure,
+                "it seems to have stopped early, as it printed no line like the baseline's last, "
+                "\"%.200s\"; see %s",
+                ending, output);
+    return ending;
+}
+
+/* The check would pass on what an earlier run has left. */
+static bool left_stale_file(const struct hr_sitting *sitting, char **written,
+                            struct hr_error *failure) {
+    for (char **file = sitting->checked_files; file && *file; file++)
+        if (!g_strv_contains((const char *const *)written, *file))
+            return !hr_fail(failure, "it did not write %s, as the baseline does", *file);
+    return false;
+}
+
+/* The check also follows a candidate's run that failed, since it may tidy up for the next. */
+static enum hr_ending judge_run(struct hr_sitting *sitting, struct hr_logged *run, hr_choice choice,
+                                const char *name, double limit_s, struct hr_error *failure) {
+    const char *check = sitting->check ? sitting->check : "";
+    g_autoptr(GHashTable) stamps = hr_stamp_named_files(check);
+    enum hr_ending ending = run_within_budget(sitting, run, limit_s, failure);
+    g_auto(GStrv) written = hr_written_files(check, stamps);
+    if (sitting->check && ending == HR_RAN)
+        ending = check_run(sitting, choice, name, &run->was_suspended, failure);
+    else if (sitting->check && choice && ending != HR_ABANDONED)
+        check_run(sitting, choice, name, &run->was_suspended, &(struct hr_error){""});
+    if (ending != HR_RAN)
+        return ending;
+    if (!choice) {
+        g_strfreev(sitting->checked_files);
+        sitting->checked_files = g_steal_pointer(&written);
+        return HR_RAN;
+    }
+    return left_stale_file(sitting, written, failure)  ? HR_FAILED_CHECK
+           : stopped_early(sitting, run->log, failure) ? HR_FAILED
+                                                       : HR_RAN;
 }
 
 /* Finishes the line of progress that the caller has begun. */
@@ -119,9 +177,10 @@ static enum hr_ending run_and_check(struct hr_sitting *sitting, char **command, 
     g_autofree char *output = log_path(sitting, name, "out");
     g_autofree char *errors = log_path(sitting, name, "err");
     struct hr_logged run = {command, environment, output, errors, .input = sitting->input};
-    enum hr_ending ending = run_within_budget(sitting, &run, limit_s, failure);
-    if (ending == HR_RAN && sitting->check)
-        ending = check_run(sitting, choice, name, failure);
+    enum hr_ending ending;
+    do
+        ending = judge_run(sitting, &run, choice, name, limit_s, failure);
+    while (run.was_suspended && ending != HR_ABANDONED);
     if (ending == HR_RAN) {
         *seconds = run.elapsed_s;
         hr_tell("%s", hr_show(HR_KIND_SECONDS, *seconds).text);
@@ -196,7 +255,8 @@ struct hr_runner hr_runner_of(struct hr_sitting *sitting) {
 }
 
 /* `headroom run` before the baseline's command. */
-static GStrv profiling_command(const struct hr_subject *subject, const char *scratch) {
+static GStrv profiling_command(const struct hr_subject *subject, const char *scratch,
+                               bool of_any_program) {
     g_autoptr(GString) output = g_string_new(scratch);
     g_string_replace(output, "%", "%%", 0);
     g_string_append(output, "/" HR_PROFILE_NAME);
@@ -205,41 +265,84 @@ static GStrv profiling_command(const struct hr_subject *subject, const char *scr
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
     g_strv_builder_add_many(words, self ? self : "headroom", "run", "--quiet", "-o", output->str,
                             "--", NULL);
+    if (of_any_program)
+        g_strv_builder_add_many(words, "/bin/sh", "-c", "HEADROOM_RUN=any exec \"$@\"", "sh", NULL);
     g_strv_builder_addv(words, (const char **)command);
     return g_strv_builder_end(words);
 }
 
-/* A script may run several programs. The largest profile stands in for the longest run. It moves to
- * `kept`, unless that is NULL, and the rest goes. */
+/* Negative if it is no profile. */
+static double cpu_s_in(const char *path) {
+    struct hr_profile profile = {0};
+    struct hr_error ignored;
+    double cpu_s = g_str_has_suffix(path, ".h5") && hr_file_read(path, &profile, &ignored) ? 0 : -1;
+    for (size_t i = 0; cpu_s >= 0 && i < profile.threads.count; i++)
+        cpu_s += fmax(profile.threads.rows[i].cpu_s, 0);
+    hr_profile_free(&profile);
+    return cpu_s;
+}
+
+/* A script may run several programs. The profile of the busiest moves to `kept`, unless that is
+ * NULL, and the rest goes. */
 static void empty_scratch(const char *scratch, const char *kept) {
     g_autoptr(GDir) folder = g_dir_open(scratch, 0, NULL);
-    off_t largest = 0;
+    double most_s = -1;
     for (const char *name; folder && (name = g_dir_read_name(folder));) {
         g_autofree char *path = g_build_filename(scratch, name, NULL);
-        struct stat status;
-        if (kept && g_str_has_suffix(name, ".h5") && !stat(path, &status) &&
-            status.st_size > largest && !rename(path, kept))
-            largest = status.st_size;
+        double cpu_s = kept ? cpu_s_in(path) : -1;
+        if (kept && cpu_s > most_s && !rename(path, kept))
+            most_s = cpu_s;
         else if (unlink(path))
             hr_spool_remove(path);
     }
     rmdir(scratch);
 }
 
-bool hr_make_first_run(struct hr_sitting *sitting) {
+static bool make_profile(struct hr_sitting *sitting, bool of_any_program, double *run_s) {
     g_autofree char *folder = g_canonicalize_filename(sitting->folder, NULL);
     g_autofree char *scratch = g_build_filename(folder, ".first", NULL);
     g_autofree char *profile = g_build_filename(folder, HR_PROFILE_NAME, NULL);
-    g_autofree char *journal = g_build_filename(folder, HR_JOURNAL_NAME, NULL);
-    g_auto(GStrv) command = profiling_command(sitting->subject, scratch);
+    g_auto(GStrv) command = profiling_command(sitting->subject, scratch, of_any_program);
     empty_scratch(scratch, NULL);
+    if (!of_any_program)
+        unlink(profile); /* It would be another command's. */
     g_mkdir_with_parents(scratch, 0777);
-    double run_s = 0;
     struct hr_error failure;
-    begin_line(sitting, "profile", "baseline");
-    bool ran = run_and_check(sitting, command, 0, FIRST, INFINITY, &run_s, &failure) == HR_RAN;
+    begin_line(sitting, "profile", of_any_program ? "serial programs" : BASELINE);
+    bool ran = run_and_check(sitting, command, 0, of_any_program ? BASELINE : FIRST, INFINITY,
+                             run_s, &failure) == HR_RAN;
     empty_scratch(scratch, ran ? profile : NULL);
+    return ran;
+}
+
+bool hr_make_first_run(struct hr_sitting *sitting) {
+    g_autofree char *journal = g_build_filename(sitting->folder, HR_JOURNAL_NAME, NULL);
+    double run_s = 0;
+    bool ran = make_profile(sitting, false, &run_s);
     if (ran && !hr_journal_start(journal, run_s, sitting->check_s, &sitting->error))
         sitting->is_broken = true;
     return ran && !sitting->is_broken;
+}
+
+static double seconds_of(struct timeval time) {
+    return (double)time.tv_sec + (double)time.tv_usec / G_USEC_PER_SEC;
+}
+
+bool hr_profile_serial_programs(struct hr_sitting *sitting) {
+    struct rusage used;
+    getrusage(RUSAGE_CHILDREN, &used);
+    if (seconds_of(used.ru_utime) + seconds_of(used.ru_stime) < LEAST_CPU_S ||
+        used_s(sitting) > MOST_SPENT * sitting->budget_s)
+        return false;
+    bool ran = make_profile(sitting, true, &(double){0});
+    sitting->is_broken = false; /* If the command itself is at fault, the next run shows it. */
+    return ran;
+}
+
+char *hr_line_lost_by(const struct hr_sitting *sitting, hr_choice choice) {
+    g_autofree char *name = hr_choice_name(sitting->subject->tried, choice);
+    g_autofree char *output = log_path(sitting, name, "out");
+    g_autofree char *first = log_path(sitting, FIRST, "out");
+    g_autofree char *baseline = log_path(sitting, BASELINE, "out");
+    return size_of(output) ? hr_missing_line((struct hr_outputs){output, first, baseline}) : NULL;
 }

@@ -15,6 +15,7 @@ struct hr_sitting {
     double budget_s;
 
     double check_s;        /* What the latest check of the baseline took. */
+    GStrv checked_files;   /* Those that the check names, and the baseline writes. */
     GSList *doubted;       /* The timings that have failed since the last run that did not. */
     bool is_broken;        /* The baseline failed, or the journal cannot be written, */
     struct hr_error error; /* and then this says so. */
@@ -22,6 +23,14 @@ struct hr_sitting {
 
 /* Profiles the baseline, and starts the journal. False if it did not end well, or in time. */
 bool hr_make_first_run(struct hr_sitting *sitting);
+
+/* After a first run that did not see the work: profiles every program that the command starts, and
+ * keeps the busiest. False if that is not worth a run, or fails. */
+bool hr_profile_serial_programs(struct hr_sitting *sitting);
+
+/* A line that the baseline prints each time and this choice did not, or NULL. The caller frees it.
+ */
+char *hr_line_lost_by(const struct hr_sitting *sitting, hr_choice choice);
 
 struct hr_runner hr_runner_of(struct hr_sitting *sitting);
 

@@ -151,7 +151,8 @@ static int by_promise(const void *left, const void *right) {
 }
 
 bool hr_select_candidates(GPtrArray *table, const struct hr_run_model *run,
-                          struct hr_subject *subject, GPtrArray *absent, struct hr_error *error) {
+                          struct hr_subject *subject, GPtrArray *absent, GPtrArray *skipped,
+                          struct hr_error *error) {
     g_auto(GStrv) environment = hr_environment_of(subject, 0);
     for (guint i = 0; subject->layouts && i < subject->layouts->len; i++) {
         struct hr_job_layout layout = g_array_index(subject->layouts, struct hr_job_layout, i);
@@ -160,15 +161,27 @@ bool hr_select_candidates(GPtrArray *table, const struct hr_run_model *run,
     }
     while (table->len) {
         struct hr_candidate *candidate = g_ptr_array_steal_index(table, 0);
-        bool applies = is_wanted(candidate, run, subject) && fill_placeholders(candidate, run);
-        enum preload preload = applies ? find_preloads(candidate, run) : PRELOAD_READY;
+        const char *obstacle = NULL;
+        enum preload preload = PRELOAD_READY;
+        if (!is_wanted(candidate, run, subject))
+            obstacle = "the layouts set the number of threads"; /* If it was named. */
+        else if (!fill_placeholders(candidate, run))
+            obstacle = "the profile gives no value for its placeholder";
+        else if ((preload = find_preloads(candidate, run)) != PRELOAD_READY)
+            obstacle = "its library is in use already";
+        else if (!changes_anything(candidate, run, environment))
+            obstacle = "the baseline has its settings already";
+        else if (is_duplicate(candidate, subject->tried))
+            obstacle = "another candidate has the same settings";
         if (preload == PRELOAD_ABSENT)
             g_ptr_array_add(absent, g_strdup(candidate->name));
-        if (applies && preload == PRELOAD_READY && changes_anything(candidate, run, environment) &&
-            !is_duplicate(candidate, subject->tried))
-            g_ptr_array_add(subject->tried, candidate);
-        else
+        else if (obstacle && candidate->insisted == HR_BY_NAME)
+            g_ptr_array_add(skipped,
+                            g_strdup_printf("%s was not tried, as %s.", candidate->name, obstacle));
+        if (obstacle)
             hr_candidate_free(candidate);
+        else
+            g_ptr_array_add(subject->tried, candidate);
     }
     g_ptr_array_sort(subject->tried, by_promise);
     return subject->tried->len <= HR_MAX_TRIED ||

@@ -13,9 +13,10 @@ GPtrArray *hr_load_candidates(char **files, struct hr_error *error);
 bool hr_insist_on_candidates(GPtrArray *table, const char *list, struct hr_error *error);
 
 /* Moves candidates from `table` to the subject's `tried`, most promising first, and adds its
- * layouts. `run` is NULL without a profile. `absent` gets the names of those that lack a library.
- */
+ * layouts. `run` is NULL without a profile. `absent` gets the names of those that lack a library,
+ * and `skipped` a sentence for any other that --try named in vain. */
 bool hr_select_candidates(GPtrArray *table, const struct hr_run_model *run,
-                          struct hr_subject *subject, GPtrArray *absent, struct hr_error *error);
+                          struct hr_subject *subject, GPtrArray *absent, GPtrArray *skipped,
+                          struct hr_error *error);
 
 #endif

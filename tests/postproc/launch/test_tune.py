@@ -80,7 +80,7 @@ def test_page_faults_are_cured_and_the_script_repeats_it(headroom, build):
 
     retried(check)
     again = headroom("tune", "-o", "out", "--", program, "faults")
-    assert "baseline:" not in again.stderr
+    assert "baseline:" not in again.stderr and "Nothing was run" in again.stderr
     assert "Predicted" in again.stdout and ". out/tuned.sh" in again.stdout
 
 
@@ -130,6 +130,49 @@ def test_what_crashes_hangs_or_fails_the_check_never_wins(headroom):
     assert 'status 3, after "no licence"' in row(result["trials"], name="exit")["failure"]
     assert row(result["trials"], name="wrong")["speedup"] is None
     assert not is_alive((headroom.folder / "orphan").read_text().strip())
+
+
+def test_what_stops_early_with_status_0_never_wins(headroom):
+    script = f"""echo start; [ "$FAST" != stop ] || {{ echo "threads must be even"; exit; }}
+        {SLEEP}; echo "sum 4$FAST"; echo "done in $$ s"; echo -----"""
+    result = winner(headroom, "stop FAST=stop\nless FAST=1", "--", "sh", "-c", script)
+    assert result["best"]["name"] == "less"
+    assert 'no line like the baseline\'s last, "done in' in row(result["trials"],
+                                                               name="stop")["failure"]
+    assert any('the baseline prints "sum 4", and' in note["text"] for note in result["notes"])
+
+
+def test_files_that_earlier_runs_left_deceive_nothing(headroom):
+    script = """[ ! -e restart ] || echo >>restarted; : >restart
+        case $FAST in crash) exit 1 ;; idle) exit ;; esac; echo 42 >result.dat"""
+    result = tune(headroom, *options(headroom, "crash FAST=crash\nidle FAST=idle"), "--check",
+                  "rm restart; grep -q 42 <result.dat", "--", "sh", "-c", script)
+    assert "did not write result.dat" in row(result["trials"], name="idle")["failure"]
+    assert not (headroom.folder / "restarted").exists()
+
+
+def test_a_serial_program_under_a_script_is_profiled(headroom, build):
+    script = 'cat /dev/null; "$0" faults; sleep 0.01'
+    with running([headroom.command, "tune", "-o", "out", "--", "sh", "-c", script,
+                  build("gcc -O2 -g tunable.c")], headroom.folder) as job:
+        next(line for line in job.stderr if line.startswith("Trying"))
+    assert row(headroom.report("out/profile.h5")["findings"], kind="page_faults")
+
+
+def test_a_run_during_which_tune_was_suspended_is_checked_and_made_again(headroom):
+    script = """echo "run $FAST" >>runs
+        [ -z "$FAST" -o -e once ] || { : >once; kill -STOP $PPID; sleep 0.02; kill -CONT $PPID; }"""
+    tune(headroom, *options(headroom, "fast FAST=1"), "--check", "echo check >>runs", "--",
+         "sh", "-c", script + '; [ -z "$FAST" ]')
+    assert "run 1\ncheck\nrun 1\ncheck\n" in (headroom.folder / "runs").read_text()
+
+
+def test_a_named_candidate_that_is_not_tried_says_why(headroom):
+    result = tune(headroom, *options(headroom, "same A=1\nvague B={advised}"), "true", env={"A": 1})
+    assert [note["text"] for note in result["notes"] if note["section"] == "trials"] == [
+        "same was not tried, as the baseline has its settings already.",
+        "vague was not tried, as the profile gives no value for its placeholder."]
+    assert result["notes"][0]["text"] == "No gain: none of the candidates could be tried here."
 
 
 def test_lists_compose_and_runs_are_timed_without_headroom(headroom, build):
