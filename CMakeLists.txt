@@ -40,6 +40,10 @@ if(HEADROOM_RUNTIME)
   set(HDF5_PREFER_PARALLEL ON)
 endif()
 find_package(HDF5 1.10.7 REQUIRED COMPONENTS C)
+if(HDF5_VERSION VERSION_GREATER_EQUAL 1.11 AND HDF5_VERSION VERSION_LESS 1.12.1)
+  message(FATAL_ERROR "HDF5 ${HDF5_VERSION} lacks H5Pset_file_locking. Use a 1.10 from 1.10.7 on, "
+                      "or 1.12.1 or later; HDF5_ROOT says where it is.")
+endif()
 
 include(jobscripts/layers.cmake)
 add_subdirectory(runtime/format)

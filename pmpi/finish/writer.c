@@ -178,7 +178,7 @@ static hid_t open_collectively(MPI_Comm comm, const char *name) {
     MPI_Errhandler programs_handler;
     PMPI_File_get_errhandler(MPI_FILE_NULL, &programs_handler);
     PMPI_File_set_errhandler(MPI_FILE_NULL, MPI_ERRORS_RETURN);
-    hid_t access = H5Pcreate(H5P_FILE_ACCESS);
+    hid_t access = hr_native_access();
     MPI_Info hints = without_data_sieving();
     H5Pset_fapl_mpio(access, comm, hints);
     PMPI_Info_free(&hints);
@@ -326,6 +326,7 @@ enum hr_write_result hr_write_in_parallel(MPI_Comm comm, const struct hr_profile
     struct writing writing = {.comm = comm, .mine = mine, .error = error};
     PMPI_Comm_rank(comm, &writing.rank);
     PMPI_Comm_size(comm, &writing.ranks);
+    hr_start_hdf5();
     bool done = agree(&writing, has_our_hdf5(&writing)) && write_draft_quietly(&writing, wanted);
     for (int table = 0; table < HR_TABLE_COUNT; table++)
         free(writing.slices[table]);

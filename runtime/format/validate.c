@@ -1,6 +1,7 @@
 #include "runtime/format/validate.h"
 
 #include "runtime/format/cells.h"
+#include "runtime/format/validate_times.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -83,6 +84,7 @@ static const struct {
     {NULL, "runnable_s", AMOUNT_OR_UNKNOWN},
     {NULL, "last_state_s", AMOUNT_OR_UNKNOWN},
     {NULL, "transfer_s", AMOUNT_OR_UNKNOWN},
+    {"mpi_sites", "longest_s", AMOUNT_OR_UNKNOWN},
     {NULL, "waited_s", AMOUNT_OR_UNKNOWN},
     {"ranks", "children_cpu_s", AMOUNT_OR_UNKNOWN},
     {"ranks", "throttled_s", AMOUNT_OR_UNKNOWN},
@@ -377,7 +379,7 @@ bool hr_profile_validate(struct hr_profile *profile, struct hr_error *error) {
         valid = profile->tables[table].rows == HR_SKIPPED_ROWS || check_table(&check, table, error);
     free(check.slots);
     free(check.contexts);
-    return valid && check_code(profile, error) &&
+    return valid && hr_check_times(profile, error) && check_code(profile, error) &&
            check_order(profile, HR_TABLE_executions, error) &&
            check_order(profile, HR_TABLE_jumps, error);
 }

@@ -139,7 +139,7 @@ bool hr_read_rows(hid_t dataset, hid_t type, size_t first, size_t count, void *s
 }
 
 hid_t hr_open_to_read(const char *path) {
-    hid_t access = H5Pcreate(H5P_FILE_ACCESS);
+    hid_t access = hr_native_access();
     H5Pset_file_locking(access, false, true);
     hid_t file = H5Fopen(path, H5F_ACC_RDONLY, access);
     hr_release(access);

@@ -2,9 +2,8 @@
 #ifndef HR_FORMAT_FILE_LAYOUT_H
 #define HR_FORMAT_FILE_LAYOUT_H
 
+#include "runtime/format/hdf5/library.h"
 #include "runtime/format/profile.h"
-
-#include <hdf5.h>
 
 #define HR_VERSION_ATTRIBUTE "format_version"
 

@@ -1,6 +1,7 @@
 #include "runtime/format/hdf5/file.h"
 
 #include "runtime/format/hdf5/file_layout.h"
+#include "runtime/format/required.h"
 #include "runtime/format/validate.h"
 
 #include <fcntl.h>
@@ -123,6 +124,9 @@ static bool match_columns(struct reader *reader, enum hr_table_id table, hid_t r
     for (size_t i = 0; i < schema->column_count; i++) {
         const struct hr_column_schema *column = &schema->columns[i];
         int member = H5Tget_member_index(row, column->name);
+        if (member < 0 && hr_column_is_required(table, column->name))
+            return hr_fail(reader->error, "is damaged: /%s lacks the column %s", schema->name,
+                           column->name);
         if (member < 0)
             continue;
         hid_t type = H5Tget_member_type(row, (unsigned)member);
@@ -269,6 +273,7 @@ bool hr_file_read_part(const char *path, uint64_t skipped, struct hr_profile *pr
     for (int table = 0; table < HR_TABLE_COUNT; table++)
         reader.tables[table].dataset = H5I_INVALID_HID;
     H5dont_atexit(); /* After a damaged file, its clean-up prints a page of complaints. */
+    hr_start_hdf5();
     H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
     H5PLset_loading_state(0); /* A file must not make us load a filter's code. */
     bool done = open_file(&reader, path) && check_version(&reader) && read_tables(&reader, profile);

@@ -135,7 +135,7 @@ static hid_t create_in_memory(struct image *image) {
                                              .udata_copy = share_image,
                                              .udata_free = unshare_image,
                                              .udata = image};
-    hid_t access = H5Pcreate(H5P_FILE_ACCESS), file = H5I_INVALID_HID;
+    hid_t access = hr_native_access(), file = H5I_INVALID_HID;
     /* The format of HDF5 1.10 is the first with checksums on all metadata. HDF5 would read a file
      * that had the name, so it is one that cannot exist. */
     if (has_room(image, 0) && H5Pset_libver_bounds(access, H5F_LIBVER_V110, H5F_LIBVER_V110) >= 0 &&
@@ -177,6 +177,7 @@ bool hr_file_write(const char *wanted, const struct hr_profile *profile, char wr
     struct hr_layout layouts[HR_TABLE_COUNT];
     for (enum hr_table_id table = 0; table < HR_TABLE_COUNT; table++)
         hr_layout_measure(profile, table, &layouts[table]);
+    hr_start_hdf5();
     H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
     size_t size;
     void *image = hr_file_image(profile, layouts, true, &size);

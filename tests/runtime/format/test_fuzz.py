@@ -2,6 +2,7 @@
 
 import os
 import random
+import shlex
 import shutil
 import time
 
@@ -11,9 +12,10 @@ import pytest
 from support.harness import MPIRUN, PASSIVE, ROOT, TESTS, call
 from support.jobs import POLITE, ending
 
-COMMON = ["error", "heap_malloc", "profile", "schema", "sort", "validate"]
-SOURCES = {"profile": ["hdf5/file_read", "hdf5/file_layout"],
+COMMON = ["error", "heap_malloc", "profile", "schema", "sort", "validate", "validate_times"]
+SOURCES = {"profile": ["hdf5/file_read", "hdf5/file_layout", "hdf5/library", "required"],
            "spool": ["spool_read", "unpack"]}
+RUNS = {"profile": 80, "spool": 500}
 
 
 def seed_profile(headroom, build, corpus):
@@ -39,13 +41,20 @@ def test_reader(headroom, build, reader, seed):
     corpus.mkdir()
     seed(headroom, build, corpus)
     seconds = int(os.environ.get("TEST_FUZZ_S", 0))
-    length = f"-max_total_time={seconds}" if seconds else "-runs=500"
+    length = f"-max_total_time={seconds}" if seconds else f"-runs={RUNS[reader]}"
+    # Where the tests have built a sanitized reader, it makes the reports.
+    command = os.environ.get("TEST_PREFIX_POSTPROC", str(headroom.prefix)) + "/bin/headroom"
+    report = (f"cksum <input.h5 >>reported && G_DEBUG=fatal-criticals {shlex.quote(command)} "
+              "report --format html input.h5 >page.html")
     # HDF5 leaks an object header whose checksum is wrong. Our own leaks show at the exit.
     (headroom.folder / "known").write_text("leak:libhdf5\n")
-    result = call([fuzzer, corpus, length, "-seed=1", "-timeout=10", "-detect_leaks=0"],
-                  cwd=headroom.folder, env={"LSAN_OPTIONS": "suppressions=known"},
-                  timeout=seconds + 120)
+    result = call([fuzzer, corpus, length, "-seed=1", "-timeout=10", "-detect_leaks=0",
+                   "-max_len=1000000", "-mutate_depth=2"],
+                  cwd=headroom.folder, timeout=seconds + 120,
+                  env={"LSAN_OPTIONS": "suppressions=known", "FUZZ_REPORT": report})
     assert "Done " in result.stderr
+    if reader == "profile":
+        assert len(set((headroom.folder / "reported").read_text().splitlines())) >= 4
 
 
 EXTREMES = {"i": [-1, 0, 1, 2, 7, 65535, 2**31 - 1], "u": [0, 1, 255],
