@@ -78,6 +78,7 @@ static bool has_counter(const struct parser *parser, const char *name) {
 static const char *parse_counters(const struct parser *parser, char *value) {
     struct hr_options *options = parser->options;
     options->counter_count = 0;
+    options->counters_are_default = strcmp(value, declared[COUNTERS].fallback) == 0;
     if (is_one_of(parser, value, (const char *[]){"none", "no", "off", "0", NULL}))
         return NULL;
     for (char *rest, *name = strtok_r(value, SEPARATORS, &rest); name;

@@ -14,6 +14,7 @@ struct hr_options {
     char output[PATH_MAX]; /* Absolute, with its patterns still in. */
     char counters[HR_MAX_COUNTERS][HR_COUNTER_NAME_BYTES];
     int counter_count;
+    bool counters_are_default;
     double sample_period_s;
     bool registers, quiet, collective, disabled;
     struct hr_network network;

@@ -3,7 +3,7 @@ hr_layer(runtime/probes
   USES runtime/threads
   SOURCES call_counts.c timeline.c usage.c
           counters/choice.c counters/counters.c counters/descriptors.c counters/generic_events.c
-          counters/components.c counters/group.c counters/seccomp.c counters/translation.c
+          counters/components.c counters/group.c counters/precisions.c counters/seccomp.c counters/translation.c
           children.c descendants.c grandchildren.c quota.c sampler/useful_cpu.c
           paths/context_tree.c paths/paths.c paths/ring.c
           code_names.c

@@ -12,7 +12,8 @@ function(hr_private_program target)
 endfunction()
 
 # Not the whole layers, whose wrappers would stand in front of this program's C library.
-set(tried choice.c components.c descriptors.c generic_events.c group.c seccomp.c translation.c)
+set(tried choice.c components.c descriptors.c generic_events.c group.c precisions.c seccomp.c
+          translation.c)
 list(TRANSFORM tried PREPEND ../probes/counters/)
 hr_private_program(headroom-probe doctor.c ../process/topology.c ../probes/sampler/free_clock.c
                    ${tried})

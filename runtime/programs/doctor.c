@@ -108,6 +108,8 @@ static void probe_counters(void) {
     hr_choose_counters(&choice, hr_options());
     for (int id = 0; id < choice.counter_count; id++) {
         const struct hr_chosen_counter *counter = &choice.counters[id];
+        if (counter->is_left_out)
+            continue;
         if (*counter->missing_because)
             say(counter->name, "missing", "%s", counter->missing_because);
         else

@@ -1,5 +1,6 @@
 #include "postproc/analysis/code/tally.h"
 
+#include "postproc/analysis/run/flops.h"
 #include "postproc/util/sums.h"
 
 #include <math.h>
@@ -18,7 +19,8 @@ struct partial {
 };
 
 struct counter_ids {
-    int cycles, instructions, flops; /* -1 where there is none. */
+    int cycles, instructions; /* -1 where there is none. */
+    struct hr_flop_presets flops;
 };
 
 struct pass {
@@ -34,29 +36,32 @@ struct pass {
 
 static int counter_id(const struct hr_profile *profile, const char *name) {
     HR_EACH(counter, profile, counters)
-        if (!*counter->missing_because && strcmp(counter->name, name) == 0)
+        if (strcmp(counter->name, name) == 0)
             return counter->counter;
     return -1;
 }
 
 static struct counter_ids find_counters(const struct hr_profile *profile) {
-    static const char *const flop_counters[] = {"PAPI_FP_OPS", "PAPI_DP_OPS", "PAPI_SP_OPS"};
-    struct counter_ids ids = {counter_id(profile, "PAPI_TOT_CYC"),
-                              counter_id(profile, "PAPI_TOT_INS"), -1};
-    for (size_t i = 0; ids.flops < 0 && i < G_N_ELEMENTS(flop_counters); i++)
-        ids.flops = counter_id(profile, flop_counters[i]);
-    return ids;
+    return (struct counter_ids){counter_id(profile, "PAPI_TOT_CYC"),
+                                counter_id(profile, "PAPI_TOT_INS"), hr_flop_presets_of(profile)};
 }
 
 static double count_of(const struct hr_sample *sample, int counter, unsigned counted) {
     return counter >= 0 && (counted >> counter & 1) ? sample->counts[counter] : NAN;
 }
 
+static double flops_of(const struct hr_sample *sample, unsigned counters) {
+    double flops = counters ? 0 : NAN;
+    for (; counters; counters &= counters - 1)
+        flops += sample->counts[__builtin_ctz(counters)];
+    return flops;
+}
+
 static void add_counters(const struct pass *pass, const struct hr_sample *sample, unsigned counted,
                          struct hr_routine_tally *sums) {
     double cycles = count_of(sample, pass->counters.cycles, counted);
     double instructions = count_of(sample, pass->counters.instructions, counted);
-    double flops = count_of(sample, pass->counters.flops, counted);
+    double flops = flops_of(sample, hr_flop_counters(pass->counters.flops, counted));
     if (!isnan(cycles + instructions)) {
         sums->cycles += cycles;
         sums->instructions += instructions;

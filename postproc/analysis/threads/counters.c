@@ -1,6 +1,7 @@
 #include "postproc/analysis/threads/counters.h"
 
-#include "postproc/analysis/threads/times.h"
+#include "postproc/analysis/run/useful_time.h"
+#include "postproc/analysis/threads/split.h"
 
 #include <math.h>
 
@@ -11,9 +12,46 @@ const struct hr_thread_counter *hr_thread_count(const struct hr_counters *counte
 
 static double ratio(double part, double whole) { return whole > 0 ? part / whole : NAN; }
 
+/* The runtime estimates it from samples. A thread that was too brief to be sure of one is too brief
+ * to matter much, and its count divides as its time does. */
+static double useful_count(const struct hr_run_model *run, const struct hr_run_thread *thread,
+                           const struct hr_thread_counter *count) {
+    static const double LONGEST_TICK_S = 0.01, SURE_TICKS = 3;
+    const struct hr_thread *row = thread->row;
+    if (!isnan(count->useful) ||
+        !(row->cpu_s < SURE_TICKS * fmax(run->info->sample_period_s, LONGEST_TICK_S)))
+        return count->useful;
+    return (double)count->total *
+           (row->cpu_s > 0 ? fmin(row->state_s[HR_USEFUL] / row->cpu_s, 1) : 1);
+}
+
+/* The cycles leave out the kernel, so the time must too. */
+static double useful_user_s(const struct hr_run_model *run, const struct hr_run_thread *thread) {
+    double sampled_s = hr_split_of(run, thread).part_s[HR_COMPUTES];
+    if (!isnan(sampled_s))
+        return sampled_s;
+    double kernel_share = fmin(fmax(ratio(thread->row->system_s, thread->row->cpu_s), 0), 1);
+    return hr_useful_time_of(run, thread).cpu_s * (1 - kernel_share);
+}
+
+static unsigned flop_counters_of(const struct hr_counters *counters, size_t thread) {
+    unsigned counted = 0;
+    for (int id = 0; id < HR_MAX_COUNTERS; id++)
+        counted |= hr_thread_count(counters, thread, id) ? 1U << id : 0;
+    return hr_flop_counters(counters->flop_presets, counted);
+}
+
+static double flops_of(const struct hr_counters *counters, size_t thread) {
+    unsigned left = flop_counters_of(counters, thread);
+    double flops = left ? 0 : NAN;
+    for (; left; left &= left - 1)
+        flops += (double)hr_thread_count(counters, thread, __builtin_ctz(left))->total;
+    return flops;
+}
+
 struct hr_rates hr_rates_of(const struct hr_run_model *run, const struct hr_counters *counters,
                             size_t first, size_t count) {
-    double cycles = 0, on_cpu_s = 0, instructions = 0, paired_cycles = 0, flops = 0;
+    double cycles = 0, user_s = 0, instructions = 0, paired_cycles = 0, flops = 0;
     for (size_t i = first; i < first + count; i++) {
         const struct hr_run_thread *thread = &run->threads[i];
         if (!thread->counted)
@@ -21,22 +59,23 @@ struct hr_rates hr_rates_of(const struct hr_run_model *run, const struct hr_coun
         const struct hr_thread_counter *cycle = hr_thread_count(counters, i, counters->cycles);
         const struct hr_thread_counter *retired =
             hr_thread_count(counters, i, counters->instructions);
-        const struct hr_thread_counter *flop = hr_thread_count(counters, i, counters->flops);
-        if (cycle) {
-            cycles += cycle->useful;
-            on_cpu_s += thread->state_s[HR_USEFUL] - hr_off_cpu_s(run, thread);
+        double its_cycles = cycle ? useful_count(run, thread, cycle) : NAN;
+        double its_instructions = retired ? useful_count(run, thread, retired) : NAN;
+        if (!isnan(its_cycles)) {
+            cycles += its_cycles;
+            user_s += useful_user_s(run, thread);
         }
-        if (cycle && retired) {
-            instructions += retired->useful;
-            paired_cycles += cycle->useful;
+        if (!isnan(its_cycles + its_instructions)) {
+            instructions += its_instructions;
+            paired_cycles += its_cycles;
         }
         /* Unlike a ratio, a sum is wrong if any thread is left out. */
-        flops += flop ? (double)flop->total : NAN;
+        flops += flops_of(counters, i);
     }
     if (!run->timed)
         return (struct hr_rates){NAN, NAN, NAN};
-    return (struct hr_rates){ratio(instructions, paired_cycles), ratio(cycles, on_cpu_s) / 1e9,
-                             counters->flops < 0 ? NAN : ratio(flops, run->elapsed_s) / 1e9};
+    return (struct hr_rates){ratio(instructions, paired_cycles), ratio(cycles, user_s) / 1e9,
+                             ratio(flops, run->elapsed_s) / 1e9};
 }
 
 static int counted_id(const struct hr_counters *counters, const char *name) {
@@ -72,7 +111,7 @@ static void sum_threads(const struct hr_run_model *run, struct hr_counters *coun
         if (thread->counted || sum->scope != HR_COUNTS_THREAD) {
             sum->threads++;
             sum->total += (double)count->total;
-            sum->useful += count->useful;
+            sum->useful += sum->scope == HR_COUNTS_THREAD ? useful_count(run, thread, count) : NAN;
         }
     }
 }
@@ -94,10 +133,9 @@ static void *sum_counters(const struct hr_run_model *run) {
             sum_nodes(run, counters, id);
     counters->cycles = counted_id(counters, "PAPI_TOT_CYC");
     counters->instructions = counted_id(counters, "PAPI_TOT_INS");
-    const char *const flop_names[] = {"PAPI_FP_OPS", "PAPI_DP_OPS", "PAPI_SP_OPS"};
-    counters->flops = -1;
-    for (size_t i = 0; counters->flops < 0 && i < G_N_ELEMENTS(flop_names); i++)
-        counters->flops = counted_id(counters, flop_names[i]);
+    counters->flop_presets = hr_flop_presets_of(&run->profile);
+    for (size_t i = 0; counters->by_thread && i < run->thread_count; i++)
+        counters->flop_counters |= run->threads[i].counted ? flop_counters_of(counters, i) : 0;
     counters->rates = hr_rates_of(run, counters, 0, run->thread_count);
     return counters;
 }

@@ -2,6 +2,7 @@
 #ifndef HR_POSTPROC_ANALYSIS_THREADS_COUNTERS_H
 #define HR_POSTPROC_ANALYSIS_THREADS_COUNTERS_H
 
+#include "postproc/analysis/run/flops.h"
 #include "postproc/analysis/run/run.h"
 
 struct hr_counter_sum {
@@ -20,8 +21,10 @@ struct hr_rates {
 /* The run owns it. */
 struct hr_counters {
     struct hr_counter_sum sums[HR_MAX_COUNTERS]; /* By id. */
-    int cycles, instructions, flops;             /* Ids of counters that have counts, or -1. */
-    struct hr_rates rates;                       /* Of all counted threads. */
+    int cycles, instructions;                    /* Ids of counters that have counts, or -1. */
+    struct hr_flop_presets flop_presets;
+    unsigned flop_counters; /* A bit for each id that enters some thread's GFLOP/s. */
+    struct hr_rates rates;  /* Of all counted threads. */
     const struct hr_thread_counter *(*by_thread)[HR_MAX_COUNTERS]; /* NULL without any count. */
 };
 

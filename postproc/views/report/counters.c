@@ -7,6 +7,9 @@
 
 enum { TEXT_ROWS = 64 };
 
+static const char NO_SAMPLES[] =
+    "it takes samples of the program's own code, which tell what part of a count is useful.";
+
 static bool same_reason(const struct hr_counter_sum *a, const struct hr_counter_sum *b) {
     return a->missing_because && g_strcmp0(a->missing_because, b->missing_because) == 0;
 }
@@ -29,10 +32,13 @@ static void note_missing(const struct hr_counters *counters, struct hr_section *
 
 static void add_counters(const struct hr_counters *counters, struct hr_document *document) {
     struct hr_counter_sum sums[HR_MAX_COUNTERS] = {0};
+    bool in_gflops[HR_MAX_COUNTERS] = {false};
     size_t count = 0;
     for (int id = 0; id < HR_MAX_COUNTERS; id++)
-        if (counters->sums[id].name)
+        if (counters->sums[id].name) {
+            in_gflops[count] = counters->flop_counters >> id & 1;
             sums[count++] = counters->sums[id];
+        }
     struct hr_section *table = hr_add_table(document, "counters", "Counters",
                                             "The events that HEADROOM_COUNTERS asked for", count);
     HR_ADD_COLUMN(table, "name", sums[row].name, "Counter", HR_KIND_TEXT, "PAPI name", 0);
@@ -44,6 +50,8 @@ static void add_counters(const struct hr_counters *counters, struct hr_document 
                   "Counted threads that have it", 0);
     HR_ADD_COLUMN(table, "missing_because", sums[row].missing_because, "Missing because",
                   HR_KIND_TEXT, "Why some thread did not count it", HR_DETAIL);
+    HR_ADD_COLUMN(table, "in_gflops", in_gflops[row], "In GFLOP/s", HR_KIND_FLAG,
+                  "Whether it is among the operations that GFLOP/s adds up", HR_DETAIL);
     note_missing(counters, table);
     for (const struct hr_counter_sum *sum = sums; sum < sums + count; sum++)
         if (sum->threads && sum->scope != HR_COUNTS_THREAD)
@@ -58,7 +66,8 @@ static void add_rate_columns(struct hr_section *section, const struct hr_rates *
     HR_ADD_COLUMN(section, "ipc", rates[row].ipc, "IPC", HR_KIND_NUMBER,
                   "Instructions for each cycle, in useful time", HR_ESTIMATE);
     HR_ADD_COLUMN(section, "frequency_ghz", rates[row].frequency_ghz, "GHz", HR_KIND_NUMBER,
-                  "Cycles in a nanosecond of useful CPU time", HR_ESTIMATE);
+                  "Cycles in a nanosecond of useful CPU time, both without the kernel",
+                  HR_ESTIMATE);
     HR_ADD_COLUMN(section, "gflops", rates[row].gflops, "GFLOP/s", HR_KIND_NUMBER,
                   "Floating-point operations over the elapsed time", 0);
 }
@@ -68,11 +77,23 @@ static void add_rates(const struct hr_run_model *run, const struct hr_counters *
     struct hr_section *record =
         hr_add_record(document, "rates", "Rates", "From the counted threads' counters");
     add_rate_columns(record, &counters->rates);
+    if (!run->timed) {
+        hr_explain_null(record, NULL, hr_run_unknown_because(run));
+        return;
+    }
+    if (counters->cycles >= 0)
+        hr_explain_null(record, "frequency_ghz", NO_SAMPLES);
+    if (counters->cycles >= 0 && counters->instructions >= 0)
+        hr_explain_null(record, "ipc", NO_SAMPLES);
     hr_explain_null(record, NULL,
-                    !run->timed ? hr_run_unknown_because(run)
-                                : "IPC needs PAPI_TOT_INS and PAPI_TOT_CYC, the frequency "
-                                  "PAPI_TOT_CYC, and GFLOP/s PAPI_FP_OPS or PAPI_DP_OPS on every "
-                                  "thread. `headroom doctor` says what this machine counts.");
+                    "IPC needs PAPI_TOT_INS and PAPI_TOT_CYC, the frequency PAPI_TOT_CYC, and "
+                    "GFLOP/s PAPI_FP_OPS, PAPI_DP_OPS or PAPI_SP_OPS on every thread. `headroom "
+                    "doctor` says what this machine counts.");
+    if (!isnan(counters->rates.gflops))
+        hr_add_note(record, "%s",
+                    hr_flops_caveat(&run->profile)
+                        ? hr_flops_caveat(&run->profile)
+                        : "GFLOP/s is of both single and double precision.");
 }
 
 static int64_t total_of(const struct hr_counters *counters, size_t thread, int id) {

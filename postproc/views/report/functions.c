@@ -3,6 +3,7 @@
 #include "postproc/analysis/code/join.h"
 #include "postproc/analysis/code/scripts.h"
 #include "postproc/analysis/paths/inclusive.h"
+#include "postproc/analysis/run/flops.h"
 #include "postproc/analysis/threads/split.h"
 #include "postproc/views/function_id.h"
 #include "postproc/views/report/columns.h"
@@ -127,8 +128,10 @@ static void add_functions(const struct hr_run_model *run, struct hr_document *do
     explain_column(table, "time_per_call_s", "it takes counted calls, and 5 samples.");
     explain_column(table, "flops", hr_no_counts_because);
     explain_column(table, "gflops",
-                   "it takes the counter PAPI_FP_OPS or PAPI_DP_OPS or else a count profile after "
+                   "it takes a counter of floating-point operations or else a count profile after "
                    "--counts, and 5 samples.");
+    if (hr_flops_caveat(&run->profile) && hr_find_column(table, "gflops") >= 0)
+        hr_add_note(table, "%s", hr_flops_caveat(&run->profile));
     if (hr_run_counts_doubt(run))
         hr_add_note(table, "%s", hr_run_counts_doubt(run));
     explain_column(table, "ipc",

@@ -3,6 +3,7 @@
 #include "runtime/base/small_file.h"
 #include "runtime/probes/counters/components.h"
 #include "runtime/probes/counters/generic_events.h"
+#include "runtime/probes/counters/precisions.h"
 #include "runtime/probes/counters/seccomp.h"
 
 #include <errno.h>
@@ -171,6 +172,42 @@ static void choose_one(struct hr_counter_choice *choice, struct hr_chosen_counte
                        : "ask for fewer");
 }
 
+/* The last of the default counters: PAPI_FP_OPS, PAPI_DP_OPS and PAPI_SP_OPS. */
+enum { ANY_FLOPS, DOUBLES, SINGLES, FLOP_PRESETS };
+
+/* Makes PAPI_FP_OPS from the events of the other two, in place of the group's from `kept` on. */
+static bool merge_flops(struct hr_counter_choice *choice, int kept,
+                        struct hr_chosen_counter *counter, const struct hr_translation *presets) {
+    struct hr_formula sum;
+    choice->event_count = kept;
+    for (int way = 0; way < HR_WAYS_TO_MERGE; way++)
+        if (hr_merge_precisions(&presets[DOUBLES].formula, &presets[SINGLES].formula, way, &sum) &&
+            join_group(choice, counter, &sum))
+            return true;
+    return false;
+}
+
+/* Intel's CPUs have a preset for each precision, and AMD's one for both. Where a CPU has all three,
+ * PAPI_FP_OPS may leave out vectors. */
+static void choose_flops(struct hr_counter_choice *choice, struct hr_chosen_counter *flops,
+                         struct hr_translation *presets) {
+    int kept = choice->event_count;
+    if (presets[DOUBLES].outcome != HR_TRANSLATED || presets[SINGLES].outcome != HR_TRANSLATED) {
+        choose_one(choice, &flops[ANY_FLOPS], &presets[ANY_FLOPS]);
+        return;
+    }
+    choose_one(choice, &flops[DOUBLES], &presets[DOUBLES]);
+    choose_one(choice, &flops[SINGLES], &presets[SINGLES]);
+    if (*flops[DOUBLES].missing_because || *flops[SINGLES].missing_because) {
+        if (merge_flops(choice, kept, &flops[ANY_FLOPS], presets))
+            return;
+        choose_one(choice, &flops[DOUBLES], &presets[DOUBLES]);
+        choose_one(choice, &flops[SINGLES], &presets[SINGLES]);
+    }
+    flops[ANY_FLOPS].is_left_out = true;
+    flops[DOUBLES].is_left_out = flops[SINGLES].is_left_out = false;
+}
+
 /* Gives the stand-in counter a reason, if no event of the kernel's can be counted. */
 static void try_kernel(struct hr_chosen_counter *any) {
     const char *danger = hr_try_seccomp_filters();
@@ -206,7 +243,11 @@ void hr_choose_counters(struct hr_counter_choice *choice, const struct hr_option
     try_kernel(&any);
     if (name_count > 0 && !*any.missing_because)
         hr_translate(names, name_count, translations);
-    for (int id = 0, next = 0; id < choice->counter_count; id++) {
+    int flops = options->counters_are_default ? choice->counter_count - FLOP_PRESETS : -1;
+    if (flops >= 0)
+        choice->counters[flops + DOUBLES].is_left_out =
+            choice->counters[flops + SINGLES].is_left_out = true;
+    for (int id = 0, next = 0; id < (flops < 0 ? choice->counter_count : flops + 1); id++) {
         struct hr_chosen_counter *counter = &choice->counters[id];
         struct hr_translation *translation =
             hr_names_component(counter->name) ? NULL : &translations[next++];
@@ -214,6 +255,8 @@ void hr_choose_counters(struct hr_counter_choice *choice, const struct hr_option
             hr_add_component_counter(counter);
         else if (*any.missing_because)
             HR_EXPLAIN(counter, "%s", any.missing_because);
+        else if (id == flops)
+            choose_flops(choice, counter, translation);
         else
             choose_one(choice, counter, translation);
     }

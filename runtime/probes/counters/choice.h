@@ -12,6 +12,7 @@ struct hr_chosen_counter {
     char name[HR_COUNTER_NAME_BYTES]; /* As PAPI spells it. */
     char missing_because[320];        /* Empty if it works. */
     bool is_generic;
+    bool is_left_out; /* One of the defaults that this CPU has no use for. */
     enum hr_counter_scope scope;
     int64_t weights[HR_MAX_GROUP_EVENTS], divisor; /* For a thread's: of the group's events. */
     int64_t total;                                 /* For a process's or a node's. */

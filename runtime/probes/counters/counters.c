@@ -40,7 +40,8 @@ static struct thread_counters *counters_of(const struct hr_slot *slot) {
 static void choose_counters(void) {
     hr_choose_counters(&choice, hr_options());
     for (int id = 0; id < choice.counter_count; id++)
-        if (!*choice.counters[id].missing_because && choice.counters[id].scope == HR_COUNTS_THREAD)
+        if (!*choice.counters[id].missing_because && !choice.counters[id].is_left_out &&
+            choice.counters[id].scope == HR_COUNTS_THREAD)
             working_ids[working_count++] = id;
 }
 
@@ -175,8 +176,9 @@ static void add_outcome(struct hr_profile *profile, int id, const char *missing_
 
 static void collect_outcomes(const struct hr_snapshot *snapshot) {
     for (int id = 0; id < choice.counter_count; id++)
-        add_outcome(snapshot->profile, id,
-                    hr_component_counter_fault(&choice.counters[id], snapshot->rank->window_s));
+        if (!choice.counters[id].is_left_out)
+            add_outcome(snapshot->profile, id,
+                        hr_component_counter_fault(&choice.counters[id], snapshot->rank->window_s));
     for (int i = 0; some_missed_because && i < working_count; i++)
         add_outcome(snapshot->profile, working_ids[i], some_missed_because);
 }

@@ -25,8 +25,9 @@ struct hr_sample_table {
     int pu_limit;
     uint16_t index[1 << INDEX_BITS]; /* Row number plus one. */
     struct row rows[MAX_ROWS];
-    /* Apart, so that their pages stay untouched where nothing is counted. */
-    float counts[MAX_ROWS][HR_MAX_COUNTERS];
+    /* Apart, so that their pages stay untouched where nothing is counted. A float would stop
+     * growing after some millions of samples. */
+    double counts[MAX_ROWS][HR_MAX_COUNTERS];
     int64_t pu_ns[MAX_PUS];
 };
 
@@ -34,7 +35,7 @@ struct hr_sample_table *hr_sample_table_create(void) {
     return hr_allocate(sizeof(struct hr_sample_table));
 }
 
-static void add_row(struct hr_sample_table *table, struct row row, const float *counts) {
+static void add_row(struct hr_sample_table *table, struct row row, const double *counts) {
     size_t at = hr_spread(hr_hash(HR_HASH_START, &row.key, sizeof row.key), INDEX_BITS);
     while (table->index[at] &&
            memcmp(&table->rows[table->index[at] - 1].key, &row.key, sizeof row.key) != 0)
@@ -99,7 +100,10 @@ void hr_sample_table_add(struct hr_sample_table *table, const struct hr_raw_samp
         .cpu_ns = sample->cpu_ns};
     row.key.module = locate(sample->pc, &row.key.offset);
     row.key.caller_module = locate(sample->caller, &row.key.caller_offset);
-    add_row(table, row, sample->counts);
+    double counts[HR_MAX_COUNTERS];
+    for (int i = 0; i < HR_MAX_COUNTERS; i++)
+        counts[i] = sample->counts[i];
+    add_row(table, row, counts);
     if (sample->pu >= 0 && sample->pu < MAX_PUS) {
         table->pu_ns[sample->pu] += sample->cpu_ns;
         table->pu_limit = (int)hr_max(table->pu_limit, sample->pu + 1);
@@ -129,8 +133,8 @@ void hr_sample_table_collect(const struct hr_sample_table *table, struct hr_prof
                                         .caller_offset = row->key.caller_offset,
                                         .samples = row->samples,
                                         .cpu_s = 1e-9 * (double)row->cpu_ns};
-        if (hr_counters_in_use())
-            memcpy(samples[i].counts, table->counts[i], sizeof samples[i].counts);
+        for (int id = 0; hr_counters_in_use() && id < HR_MAX_COUNTERS; id++)
+            samples[i].counts[id] = (float)table->counts[i][id];
     }
     for (int pu = 0; pu < table->pu_limit; pu++) {
         struct hr_thread_pu *row = table->pu_ns[pu] ? HR_ADD(profile, thread_pus) : NULL;

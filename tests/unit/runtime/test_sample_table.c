@@ -48,9 +48,25 @@ static void a_full_table_keeps_totals_functions_and_hot_places(void **unused) {
     hr_profile_free(&profile);
 }
 
+/* In a float, 2^24 + 1 is 2^24. */
+static void counts_keep_growing_in_a_long_run(void **unused) {
+    (void)unused;
+    struct hr_sample_table *table = hr_sample_table_create();
+    struct hr_raw_sample sample = {.pc = (uintptr_t)long_function, .counts = {1 << 24}};
+    hr_sample_table_add(table, &sample);
+    sample.counts[0] = 1;
+    for (int i = 0; i < 1000; i++)
+        hr_sample_table_add(table, &sample);
+    struct hr_profile profile = {0};
+    hr_sample_table_collect(table, &profile, &(struct hr_thread){0});
+    assert_int_equal((int64_t)profile.samples.rows->counts[0], (1 << 24) + 1000);
+    hr_profile_free(&profile);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_full_table_keeps_totals_functions_and_hot_places),
+        cmocka_unit_test(counts_keep_growing_in_a_long_run),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
