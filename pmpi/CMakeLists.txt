@@ -1,14 +1,14 @@
 find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter)
 
 set(generated ${CMAKE_CURRENT_BINARY_DIR})
-set(mpi_includes ${MPI_C_INCLUDE_DIRS})
+set(mpi_includes ${MPI_C_HEADER_DIR} ${MPI_C_INCLUDE_DIRS})
 list(TRANSFORM mpi_includes PREPEND -I)
 add_custom_command(
   OUTPUT ${generated}/mpi_functions.def ${generated}/wrappers.c
-  COMMAND ${CMAKE_C_COMPILER} ${mpi_includes} -E -P -x c ${MPI_C_HEADER_DIR}/mpi.h -o mpi.i
+  COMMAND ${CMAKE_C_COMPILER} ${mpi_includes} -E -P ${CMAKE_CURRENT_SOURCE_DIR}/calls/declarations.h -o mpi.i
   COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/calls/generate.py mpi.i
           ${CMAKE_CURRENT_SOURCE_DIR}/calls/meanings.txt ${generated}
-  DEPENDS calls/generate.py calls/meanings.txt ${MPI_C_HEADER_DIR}/mpi.h
+  DEPENDS calls/declarations.h calls/generate.py calls/meanings.txt ${MPI_C_HEADER_DIR}/mpi.h
   VERBATIM)
 add_custom_target(mpi_wrappers DEPENDS ${generated}/mpi_functions.def ${generated}/wrappers.c)
 
@@ -53,9 +53,9 @@ hr_layer(pmpi/calls
   USES pmpi/entries.h runtime/api.h runtime/format
   LIBRARIES MPI::MPI_C
   SOURCES ${generated}/wrappers.c calls/arrivals.c calls/call.c calls/call_paths.c calls/communicators.c
-          calls/datatypes.c calls/file_handles.c calls/identity.c calls/loose_ends.c calls/messages.c
-          calls/persistent.c calls/requests.c calls/sites.c calls/tables.c calls/times.c
-          calls/volumes.c)
+          calls/completion.c calls/datatypes.c calls/file_handles.c calls/identity.c calls/loose_ends.c
+          calls/messages.c calls/polls.c calls/request_table.c calls/requests.c calls/sites.c
+          calls/tables.c calls/times.c calls/volumes.c)
 add_dependencies(pmpi_calls mpi_wrappers)
 
 add_subdirectory(finish)

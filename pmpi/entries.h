@@ -9,7 +9,7 @@
 #include "runtime/api.h"
 
 enum hr_mpi_function_id {
-#define HR_MPI_FUNCTION(id, name, kind) HR_##name = id,
+#define HR_MPI_FUNCTION(id, name, kind, family) HR_##name = id,
 #include "mpi_functions.def"
 #undef HR_MPI_FUNCTION
     HR_MPI_FUNCTION_COUNT

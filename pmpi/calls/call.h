@@ -4,6 +4,7 @@
 
 #include "pmpi/calls/call_paths.h"
 #include "pmpi/calls/communicators.h"
+#include "pmpi/calls/polls.h"
 
 /* The functions behind our entry points. */
 extern void *hr_real_functions[HR_ENTRY_COUNT];
@@ -20,6 +21,8 @@ struct hr_call {
     const void *frame_address; /* The wrapper's. */
     enum hr_state resumed;
     int64_t end, duration;
+    int watched;    /* Requests that hr_watch has copied, */
+    bool has_roles; /* and whether with their roles. */
 };
 
 /* hr_switch, for calls made from unusual states. */
@@ -27,7 +30,8 @@ void hr_switch_slowly(struct hr_record *self, enum hr_state next, int64_t now);
 
 /* False for a call that MPI makes itself, or that a callback makes from inside MPI. Such a one
  * ends with hr_nested_call_end. */
-HR_INLINE bool hr_call_begin(struct hr_call *call, int function, const void *frame_address) {
+HR_INLINE bool hr_call_begin(struct hr_call *call, int function, bool is_poll,
+                             const void *frame_address) {
     struct hr_record *self = hr_this_thread();
     enum hr_state resumed = self->state;
     if (HR_UNLIKELY(resumed == HR_MPI)) {
@@ -46,7 +50,8 @@ HR_INLINE bool hr_call_begin(struct hr_call *call, int function, const void *fra
     if (HR_UNLIKELY(call->resumed != HR_USEFUL))
         hr_switch_slowly(self, HR_MPI, now);
     else
-        hr_switch_from(self, HR_USEFUL, HR_MPI, now);
+        hr_switch_from(self, HR_USEFUL, HR_MPI,
+                       is_poll && call->site ? hr_start_of_poll(self, call->site, now) : now);
     return true;
 }
 
@@ -62,6 +67,8 @@ HR_INLINE void hr_call_end(struct hr_call *call) {
     if (call->site) {
         HR_BUMP(call->site->calls, 1);
         HR_BUMP(call->site->ticks, call->duration);
+        if (HR_UNLIKELY(call->duration > call->site->longest))
+            HR_STORE(call->site->longest, call->duration);
         if (HR_UNLIKELY(call->site->ticks >= call->site->next_path_at))
             hr_sample_call_path(call->site, call->frame_address);
     }
@@ -72,7 +79,8 @@ HR_INLINE void hr_call_end(struct hr_call *call) {
 }
 
 /* The same two, for functions that are too rare or too slow for inlining to matter. */
-bool hr_call_begin_outlined(struct hr_call *call, int function, const void *frame_address);
+bool hr_call_begin_outlined(struct hr_call *call, int function, bool is_poll,
+                            const void *frame_address);
 void hr_call_end_outlined(struct hr_call *call);
 
 /* For arguments that the call has used: one that MPI ignores may hold a null type. */

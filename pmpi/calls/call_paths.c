@@ -25,3 +25,12 @@ void hr_sample_call_path(struct hr_site *site, const void *frame_address) {
     if (site->calls < CALLS_ALL_UNWOUND)
         site->next_path_at = site->ticks;
 }
+
+void hr_mark_final_call(const void *frame_address) {
+    struct hr_record *self = hr_this_thread();
+    if (self->state == HR_MPI)
+        return;
+    struct hr_mpi_thread *mpi = self->mpi ? self->mpi : hr_mpi_tables_of(self);
+    if (mpi)
+        hr_book_mpi_path(&hr_site_of(mpi, HR_Finalize, frame_address)->place, frame_address, 1);
+}

@@ -9,4 +9,8 @@
 /* For a call that has taken the site's `ticks` to its `next_path_at` or beyond. */
 void hr_sample_call_path(struct hr_site *site, const void *frame_address);
 
+/* For MPI_Finalize, which lies outside the window. It becomes the thread's last call, and has a
+ * path but no time: reports put a rank's wait for the last rank there. */
+void hr_mark_final_call(const void *frame_address);
+
 #endif

@@ -9,7 +9,7 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-HOOKS = ("before", "after", "unmeasured")
+HOOKS = ("before", "after", "unmeasured", "ahead", "returned", "failed")
 
 
 @dataclass
@@ -29,6 +29,7 @@ class Function:
     types: list[str]
     meaning: Meaning
     hooks: list[Meaning]
+    family: str  # MPI, or MPIX for an extension.
 
     def first(self, wanted: str) -> str | None:
         """The name of its first argument of a type."""
@@ -66,16 +67,35 @@ def parameter_type(parameter: str) -> str:
 
 
 def read_functions(header: Path, meanings: list[Meaning]) -> list[Function]:
-    declared = dict(re.findall(r"\bint\s+PMPI_(\w+)\s*\(([^()]*)\)", header.read_text()))
+    text = header.read_text()
+    standard = dict(re.findall(r"\bint\s+PMPI_(\w+)\s*\(([^()]*)\)", text))
+    persistent = re.findall(r"\bint\s+PMPIX_(\w+)_init\s*\(([^()]*)\)", text)
+    declared = {f"{name}_init": types for name, types in persistent if name in standard} | standard
     functions = []
     for name, parameters in sorted(declared.items()):
         form = blocking_form(name, set(declared))
         meaning = next(m for m in meanings if m.kind not in HOOKS and m.covers(form))
         hooks = [m for m in meanings if m.kind in HOOKS and m.covers(name)]
         types = [parameter_type(p) for p in parameters.split(",") if p.strip() not in ("", "void")]
+        function = Function(name, types, meaning, hooks, "MPI" if name in standard else "MPIX")
+        if role := request_role(function):
+            hooks.append(Meaning("after", [], f"hr_note_request(*$request, {role});", ""))
         if meaning.kind != "local" or hooks:
-            functions.append(Function(name, types, meaning, hooks))
+            functions.append(function)
     return functions
+
+
+def request_role(function: Function) -> str | None:
+    """What request_table.h calls the request that it makes, if it makes one."""
+    takes_one = function.meaning.kind == "completion" or re.fullmatch(
+        r"Start(all)?|Cancel|Request_.*", function.name)
+    if takes_one or not function.first("MPI_Request*"):
+        return None
+    if mode(function) == "HR_PERSISTENT":
+        return "HR_INACTIVE"
+    if function.name.startswith("Isendrecv"):
+        return "HR_UNSIZED_RECEIVE"
+    return "HR_RECEIVE" if re.match("Im?recv", function.name) else "HR_PLAIN_REQUEST"
 
 
 def mode(function: Function) -> str:
@@ -83,6 +103,11 @@ def mode(function: Function) -> str:
         return "HR_PERSISTENT"
     polls = function.name in ("Iprobe", "Improbe", "Parrived")
     return "HR_POSTED" if function.first("MPI_Request*") or polls else "HR_BLOCKING"
+
+
+def is_poll(function: Function) -> bool:
+    statement = function.meaning.statement
+    return "hr_poll(" in statement or ("hr_look_for" in statement and mode(function) == "HR_POSTED")
 
 
 def is_frequent(function: Function) -> bool:
@@ -102,6 +127,7 @@ def is_collective(function: Function) -> bool:
 def expand(function: Function, statement: str) -> str:
     values = {"comm": function.first("MPI_Comm"), "made": f"*{function.first('MPI_Comm*')}",
               "request": function.first("MPI_Request*"), "status": function.first("MPI_Status*"),
+              "statuses": function.first("MPI_Status*"),
               "flag": function.first("int*"), "mode": mode(function)}
     return re.sub(r"\$(\w+)", lambda m: f"a{m[1]}" if m[1].isdigit() else values[m[1]] or "NULL",
                   statement)
@@ -124,7 +150,8 @@ def passing_body(function: Function, real: str, *on_return: str) -> list[str]:
 
 def measuring_body(function: Function, real: str) -> list[str]:
     outlined = "" if is_frequent(function) else "_outlined"
-    begin = f"hr_call_begin{outlined}(&call, HR_{function.name}, __builtin_frame_address(0))"
+    begin = (f"hr_call_begin{outlined}(&call, HR_{function.name}, "
+             f"{str(is_poll(function)).lower()}, __builtin_frame_address(0))")
     lines = ["HR_WHEN_UNWOUND(hr_mpi_call_unwound);", "struct hr_call call;",
              *block(f"!{begin}", passing_body(function, real, "hr_nested_call_end();"))]
     on_success = hooks(function, "after")
@@ -137,12 +164,17 @@ def measuring_body(function: Function, real: str) -> list[str]:
         lines.append(f"call.comm = {shortcut}hr_comm_of(call.mpi, {comm});")
         on_success += block("HR_UNLIKELY(!call.comm)",
                             [f"call.comm = hr_register_comm(call.mpi, {comm});"])
-    if status and "$status" in statement:
+    lines += hooks(function, "ahead")
+    if "$statuses" in statement:
+        lines.append(f"{status} = hr_lend_statuses(&call, {status});")
+    elif status and "$status" in statement:
         lines += ["MPI_Status own_status;",
                   *block(f"{status} == MPI_STATUS_IGNORE", [f"{status} = &own_status;"])]
-    return [*lines, f"int result = {real};", "hr_call_returned(&call);",
+    return [*lines, f"int result = {real};", *hooks(function, "returned"),
+            "hr_call_returned(&call);",
             *block("result == MPI_SUCCESS", [*on_success, expand(function, statement)]),
-            *block("result != MPI_SUCCESS", hooks(function, "unmeasured")),
+            *block("result != MPI_SUCCESS",
+                   [*hooks(function, "failed"), *hooks(function, "unmeasured")]),
             f"hr_call_end{outlined}(&call);", "return result;"]
 
 
@@ -163,6 +195,7 @@ def wrapper(function: Function, prefix: str) -> str:
 def wrappers(functions: list[Function]) -> str:
     generated = [f for f in functions if f.meaning.kind != "own"]
     text = ['#include "pmpi/calls/wrappers.h"\n', "HR_PERSONALITY(hr_mpi_call_unwound);\n"]
+    text += [f"#define PMPI_{f.name} PMPIX_{f.name}" for f in generated if f.family == "MPIX"]
     text += [wrapper(f, prefix) for f in generated for prefix in ("MPI", "PMPI")]
     text.append("void hr_list_wrappers(void **wrappers) {")
     text += [f"    wrappers[HR_ENTRY({prefix}, {f.name})] = (void *)wrap_{prefix}_{f.name};"
@@ -171,7 +204,8 @@ def wrappers(functions: list[Function]) -> str:
 
 
 def function_list(functions: list[Function]) -> str:
-    lines = [f'HR_MPI_FUNCTION({n}, {f.name}, "{f.meaning.kind}")' for n, f in enumerate(functions)]
+    lines = [f'HR_MPI_FUNCTION({n}, {f.name}, "{f.meaning.kind}", {f.family})'
+             for n, f in enumerate(functions)]
     if any(f.name == "Session_init" for f in functions):
         lines.append("#define HR_HAS_SESSIONS 1")
     return "\n".join(lines) + "\n"

@@ -7,6 +7,7 @@
 #include <string.h>
 
 uint64_t hr_begun_on_world;
+bool hr_has_cancelled;
 
 static int64_t cancelled;
 

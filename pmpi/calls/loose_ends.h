@@ -21,6 +21,9 @@ void hr_note_set_attr(MPI_Comm comm, int key, const void *caller);
 void hr_note_delete_attr(MPI_Comm comm, int key);
 void hr_note_cancel(void);
 
+/* Set before the first call of MPI_Cancel. Until then no status needs asking whether it was. */
+extern __attribute__((visibility("hidden"))) bool hr_has_cancelled;
+
 /* Whether MPI_Finalize will call back into the program, through an attribute of MPI_COMM_SELF. The
  * program may then still use MPI, in that callback or in a thread that it waits for. */
 bool hr_finalize_calls_program(void);

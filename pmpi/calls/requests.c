@@ -34,7 +34,7 @@ void hr_settle_requests(struct hr_mpi_thread *mpi) {
         done.sending = take_share(&open->sending, share);
         done.receiving = take_share(&open->receiving, share);
         open->requests -= open->completed;
-        open->completed = open->waits = 0;
+        open->completed = open->waits = open->received_bytes = 0;
         open->deferred_sites = NULL;
     }
     book_deferred(mpi, &done);

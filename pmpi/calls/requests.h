@@ -1,6 +1,6 @@
-/* Requests are not followed one by one. Those that a thread has posted add up to a batch of work,
- * which the calls that wait or test share in proportion to their time. The batch is booked when its
- * last request completes, or when the thread posts again after some have. */
+/* MPI moves all open requests on in any call. So those that a thread has posted add up to a batch
+ * of work, which the calls that wait or test share in proportion to their time. The batch is booked
+ * when its last request completes, or when the thread posts again after some have. */
 #ifndef HR_PMPI_REQUESTS_H
 #define HR_PMPI_REQUESTS_H
 
@@ -40,11 +40,10 @@ HR_INLINE void hr_expect_send(struct hr_outstanding *outstanding, struct hr_peer
     hr_widen_route(outstanding, peer);
 }
 
-HR_INLINE void hr_expect_receive(struct hr_outstanding *outstanding, struct hr_peer *source,
-                                 int64_t bytes) {
+HR_INLINE void hr_expect_receive(struct hr_outstanding *outstanding, struct hr_peer *source) {
     bool is_only_source = !outstanding->receiving.messages || outstanding->source == source;
     outstanding->source = is_only_source ? source : NULL;
-    hr_add_work(&outstanding->receiving, (struct hr_work){1, bytes});
+    outstanding->receiving.messages++;
     hr_widen_route(outstanding, source);
 }
 
@@ -58,7 +57,7 @@ HR_INLINE void hr_expect_collective(struct hr_outstanding *outstanding, struct h
 HR_INLINE struct hr_work hr_batch_work(const struct hr_outstanding *outstanding) {
     struct hr_work out = outstanding->sending, in = outstanding->receiving;
     return (struct hr_work){hr_max(hr_max(out.messages, in.messages), outstanding->waits),
-                            hr_max(out.bytes, in.bytes)};
+                            hr_max(out.bytes, in.bytes + outstanding->received_bytes)};
 }
 
 /* Without receives from a single source, no one rank is known to have caused the wait. */
@@ -71,7 +70,7 @@ HR_INLINE void hr_test(struct hr_call *call, int64_t completed) {
     if (!site)
         return;
     struct hr_outstanding *outstanding = &call->mpi->outstanding;
-    outstanding->completed += hr_max(completed, 0);
+    outstanding->completed += completed;
     bool is_last = outstanding->completed >= outstanding->requests;
     if (is_last && !outstanding->deferred_sites) {
         struct hr_work work = hr_batch_work(outstanding);
@@ -92,7 +91,7 @@ HR_INLINE void hr_test(struct hr_call *call, int64_t completed) {
 /* Counts a request that is done with, in a call that takes no share of the batch. */
 HR_INLINE void hr_retire(struct hr_mpi_thread *mpi, int64_t completed) {
     struct hr_outstanding *outstanding = &mpi->outstanding;
-    outstanding->completed += hr_max(completed, 0);
+    outstanding->completed += completed;
     if (outstanding->completed < outstanding->requests)
         return;
     if (outstanding->deferred_sites)
@@ -113,10 +112,10 @@ HR_INLINE void hr_complete(struct hr_call *call, int64_t completed) {
     }
 }
 
-HR_INLINE void hr_free_request(struct hr_call *call) {
+HR_INLINE void hr_free_request(struct hr_call *call, int64_t active) {
     hr_post(call);
     if (call->site)
-        hr_retire(call->mpi, 1);
+        hr_retire(call->mpi, active);
 }
 
 #endif

@@ -12,7 +12,9 @@ struct hr_site {
     /* For a site in one of MPI's language bindings, the way to the program's own frame. */
     struct hr_frame_rule binding_frame;
     bool examined, is_in_mpi4py;
-    int64_t calls, ticks, bytes_sent, bytes_read;
+    uint8_t binding_gaps; /* What such a binding adds to the gap in polls.h, in multiples of it. */
+    bool misses_receives;
+    int64_t calls, ticks, longest, bytes_sent, bytes_read, bytes_received;
     int64_t next_path_at, path_ticks; /* See call_paths.h. The latter are booked to paths. */
     int64_t sizes[HR_SIZE_BINS];
     int64_t slept_ticks;             /* After its failed polls, as our own thread has found. */
@@ -36,10 +38,20 @@ struct hr_outstanding {
     int64_t requests, completed;
     int64_t waits; /* Calls that have blocked for them. */
     struct hr_work sending, receiving;
+    int64_t received_bytes; /* Of the completed receives. `receiving` has the bytes known before. */
     enum hr_route route;
     struct hr_peer *partner; /* That of the last request. */
     struct hr_peer *source;  /* If all the receives are from one. */
     struct hr_site *deferred_sites;
+};
+
+/* The copies of completion.h, with an element for each request of the call in progress. */
+struct hr_watched {
+    int room;
+    MPI_Request *handles;
+    uint8_t *roles;
+    MPI_Status *statuses;
+    struct hr_operation *operations;
 };
 
 struct hr_mpi_thread {
@@ -49,6 +61,7 @@ struct hr_mpi_thread {
 
     int64_t receives; /* Made or posted. */
     struct hr_outstanding outstanding;
+    struct hr_watched watched;
     struct hr_work accesses; /* One-sided ones, since a window was last synchronised. */
 
     uint64_t comms_freed; /* hr_comms_freed when the caches were last emptied. */

@@ -1,5 +1,6 @@
 #include "pmpi/calls/tables.h"
 
+#include "pmpi/calls/request_table.h"
 #include "pmpi/calls/requests.h"
 #include "runtime/format/sort.h"
 
@@ -8,7 +9,7 @@
 #include <string.h>
 
 static const struct hr_mpi_function functions[] = {
-#define HR_MPI_FUNCTION(id, name, kind) {id, "MPI_" #name, kind},
+#define HR_MPI_FUNCTION(id, name, kind, family) {id, #family "_" #name, kind},
 #include "mpi_functions.def"
 #undef HR_MPI_FUNCTION
 };
@@ -17,6 +18,13 @@ static void name_function(struct hr_profile *profile, int function) {
     struct hr_mpi_function *row = HR_ADD(profile, mpi_functions);
     if (row)
         *row = functions[function];
+}
+
+static int64_t bytes_received_at(const struct hr_site *site) {
+    bool completes = strcmp(functions[site->place.kind].kind, "completion") == 0;
+    bool is_unknown =
+        HR_LOAD(site->misses_receives) || (completes && HR_LOAD(hr_request_table.misses_receives));
+    return is_unknown ? -1 : HR_LOAD(site->bytes_received);
 }
 
 /* `running_s` is the time so far in a call that has not returned. */
@@ -37,7 +45,9 @@ static void add_site(const struct hr_site *site, double running_s, double slept_
                              .time_s = seconds_per_tick * (double)ticks + running_s + slept_s,
                              .transfer_s = strcmp(functions[site->place.kind].kind, "io") ? NAN : 0,
                              .bytes_sent = HR_LOAD(site->bytes_sent),
-                             .bytes_read = HR_LOAD(site->bytes_read)};
+                             .bytes_read = HR_LOAD(site->bytes_read),
+                             .bytes_received = bytes_received_at(site),
+                             .longest_s = seconds_per_tick * (double)HR_LOAD(site->longest)};
     for (int bin = 0; bin < HR_SIZE_BINS; bin++)
         row->sizes[bin] = HR_LOAD(site->sizes[bin]);
     name_function(profile, row->function);
@@ -154,6 +164,7 @@ static void abandon_call(struct hr_record *self, int64_t now) {
     if (site && hr_clock_runs()) {
         HR_BUMP(site->calls, 1);
         HR_BUMP(site->ticks, hr_max(0, now - self->since));
+        HR_STORE(site->longest, hr_max(site->longest, now - self->since));
     }
 }
 

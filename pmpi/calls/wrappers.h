@@ -2,6 +2,7 @@
 #ifndef HR_PMPI_WRAPPERS_H
 #define HR_PMPI_WRAPPERS_H
 
+#include "pmpi/calls/declarations.h"
 #include "pmpi/calls/file_handles.h"
 #include "pmpi/calls/identity.h"
 #include "pmpi/calls/messages.h"
@@ -23,9 +24,10 @@ HR_INLINE void hr_collective(struct hr_call *call, enum hr_mode mode, const MPI_
                              struct hr_volume volume) {
     struct hr_work work = hr_collective_work(call->comm, volume.moved);
     if (mode == HR_PERSISTENT) {
-        hr_remember_request(call, *request,
-                            (struct hr_operation){HR_JOINS_COLLECTIVE, -1, volume.sent, work,
-                                                  call->comm->id == HR_WORLD_ID});
+        hr_remember_request(
+            call, *request,
+            (struct hr_operation){
+                .kind = HR_JOINS_COLLECTIVE, .peer = -1, .bytes = volume.sent, .work = work});
     } else if (call->site) {
         if (volume.sent >= 0)
             hr_count_message(call->site, volume.sent, 0);

@@ -9,7 +9,7 @@
 #define LANDMARK "PMPI_Get_version"
 
 static const char *const entry_names[HR_ENTRY_COUNT] = {
-#define HR_MPI_FUNCTION(id, name, kind) "MPI_" #name, "PMPI_" #name,
+#define HR_MPI_FUNCTION(id, name, kind, family) #family "_" #name, "P" #family "_" #name,
 #include "mpi_functions.def"
 #undef HR_MPI_FUNCTION
 };

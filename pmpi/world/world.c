@@ -36,6 +36,7 @@ static void leave_mpi(struct visit visit) { hr_switch_slowly(visit.self, visit.r
 struct start {
     MPI_Group world;
     bool spawned;
+    struct visit visit;
 };
 
 static void prepare(const struct start *start) {
@@ -50,6 +51,7 @@ static void prepare(const struct start *start) {
         *tab = ' ';
     static const struct hr_mpi_exit on_exit = {is_finalised, hr_leave_job_at_exit};
     hr_on_mpi_exit(&on_exit);
+    hr_polls_start();
     hr_add_probe(&hr_mpi_probe);
     hr_mpi_prepare(&world);
     if (!hr_options()->collective)
@@ -65,6 +67,8 @@ static void start_measuring(void *start) {
         prepare(start);
     route(true);
     hr_end_own_work(&programs_state);
+    /* Or the window would begin with time in MPI that is no call's. */
+    leave_mpi(((const struct start *)start)->visit);
     hr_mpi_pause(false);
 }
 
@@ -82,9 +86,13 @@ static int end_initialising(struct visit visit, bool starts, int result) {
     if (starts && result == MPI_SUCCESS) {
         MPI_Group group;
         MPI_Comm parent;
+        int level;
+        PMPI_Query_thread(&level);
+        hr_request_table.is_shared |= level == MPI_THREAD_MULTIPLE;
         PMPI_Comm_group(MPI_COMM_WORLD, &group);
         PMPI_Comm_get_parent(&parent);
-        hr_call_on_own_stack(start_measuring, &(struct start){group, parent != MPI_COMM_NULL});
+        hr_call_on_own_stack(start_measuring,
+                             &(struct start){group, parent != MPI_COMM_NULL, visit});
     }
     leave_mpi(visit);
     return result;
@@ -171,6 +179,8 @@ static int control(__typeof__(&PMPI_Pcontrol) real, int level, va_list rest) {
         return end_initialising(visit, starts, result);                                            \
     }                                                                                              \
     static int prefix##_finalize_wrapper(void) {                                                   \
+        if (is_measured() && finalising_depth == 0)                                                \
+            hr_mark_final_call(__builtin_frame_address(0));                                        \
         struct visit visit = begin_finalising(true);                                               \
         return end_finalising(visit, HR_REAL(prefix, Finalize)());                                 \
     }                                                                                              \
@@ -192,10 +202,11 @@ WORLD_WRAPPERS(PMPI)
 static int end_session_init(struct visit visit, bool starts, int result,
                             const MPI_Session *session) {
     MPI_Group group;
+    HR_STORE(hr_request_table.is_shared, true);
     open_models += result == MPI_SUCCESS && visit.resumed != HR_MPI;
     if (starts && result == MPI_SUCCESS &&
         PMPI_Group_from_session_pset(*session, "mpi://WORLD", &group) == MPI_SUCCESS)
-        hr_call_on_own_stack(start_measuring, &(struct start){group, false});
+        hr_call_on_own_stack(start_measuring, &(struct start){group, false, visit});
     leave_mpi(visit);
     return result;
 }

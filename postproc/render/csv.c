@@ -67,6 +67,9 @@ static const struct {
      "flops_per_iteration bytes_loaded bytes_stored calls strides.zero strides.unit "
      "strides.constant strides.unknown strides.indirect inclusive_coverage cumulated_coverage "
      "busiest_thread_s entries iterations flops depth module address file line last_line"},
+    {"mpi",
+     "function kind share time_s waiting_s transfer_s calls bytes_sent bytes_read mean_bytes "
+     "max_rank_s max_rank sizes"},
     {"mpi_sites",
      "function site caller file line module kind share time_s waiting_s transfer_s calls "
      "bytes_sent bytes_read mean_bytes max_rank_s max_rank sizes"},

@@ -11,7 +11,8 @@
 #include <unistd.h>
 
 static bool names_a_forwarder(const char *name) {
-    static const char *const prefixes[] = {"MPI_", "PMPI_", "GOMP_", "omp_", "__kmpc_"};
+    static const char *const prefixes[] = {"MPI_",  "PMPI_", "MPIX_",  "PMPIX_",
+                                           "GOMP_", "omp_",  "__kmpc_"};
     for (size_t i = 0; i < HR_LENGTH(prefixes); i++)
         if (strncmp(name, prefixes[i], strlen(prefixes[i])) == 0)
             return true;

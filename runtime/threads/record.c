@@ -12,6 +12,13 @@ enum hr_state hr_visible_state(const struct hr_record *record) {
     return state == HR_IDLE && hr_region_is_open(record) ? HR_OMP_IMBALANCE : state;
 }
 
+enum hr_state hr_sampled_state(const struct hr_record *record) {
+    enum { SIGNAL_DELAY_TICKS = 1 << 17 }; /* Some 50 microseconds. After that, it has gone on. */
+    enum hr_state state = hr_visible_state(record);
+    bool spins = state == HR_USEFUL && record->polls.spins && hr_last_call_was_failed_poll(record);
+    return spins && hr_now() - record->since < SIGNAL_DELAY_TICKS ? HR_MPI : state;
+}
+
 void hr_record_repair(struct hr_record *self) {
     if (self->version % 2 == 0)
         return;

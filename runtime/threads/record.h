@@ -27,6 +27,7 @@ struct hr_polls {
     int64_t asked;       /* By our own thread: does another poll follow this moment? */
     int64_t answered;    /* The last such moment at which one did. */
     int64_t failed, waits;
+    bool spins; /* The last poll came straight after one that had failed. */
 };
 
 struct hr_record {
@@ -154,6 +155,9 @@ HR_INLINE bool hr_last_call_was_failed_poll(const struct hr_record *record) {
 
 /* The state that a reader should see. Safe in a signal handler. */
 enum hr_state hr_visible_state(const struct hr_record *record);
+
+/* The same for a sample, which may find a thread between two polls of a loop that only polls. */
+enum hr_state hr_sampled_state(const struct hr_record *record);
 
 /* The states up to `now`, corrected. They sum to `now`. */
 struct hr_totals hr_record_totals(const struct hr_record *record, int64_t now);

@@ -29,7 +29,7 @@ def symbols(library, which):
 
 def test_the_export_list(headroom):
     exported = symbols(headroom.library, "--defined-only")
-    families = re.compile(r"P?MPI_|GOMP_|omp_|__kmpc_|headroom_|hr_")
+    families = re.compile(r"P?MPIX?_|GOMP_|omp_|__kmpc_|headroom_|hr_")
     assert sorted(name for name in exported if not families.match(name)) == sorted(INTERPOSED)
     assert ({name for name in exported if name.startswith("PMPI_")}
             == {"P" + name for name in exported if name.startswith("MPI_")})

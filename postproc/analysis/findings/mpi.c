@@ -5,7 +5,9 @@
 #include "postproc/analysis/mpi/calls.h"
 #include "postproc/analysis/mpi/ending.h"
 #include "postproc/analysis/paths/site_callers.h"
+#include "postproc/analysis/run/waiting.h"
 #include "postproc/analysis/system/file_times.h"
+#include "postproc/util/sums.h"
 
 #include <math.h>
 
@@ -63,13 +65,27 @@ static void describe_site(const struct hr_run_model *run, struct hr_finding *fin
                     behalf ? behalf : "");
 }
 
-static const struct hr_call_sum *describe_waiting_site(const struct hr_run_model *run,
-                                                       struct hr_finding *finding) {
-    const struct hr_call_sum *site = worst_site(run, offsetof(struct hr_call_sum, waiting_s));
+static void describe_waiting_site(const struct hr_run_model *run, struct hr_finding *finding,
+                                  const struct hr_call_sum *site) {
     if (site)
         describe_site(run, finding, "Most waiting is", site, site->waiting_s,
                       offsetof(struct hr_site_caller, waiting_s));
-    return site;
+}
+
+static bool is_finalize(const struct hr_call_sum *site) {
+    return strcmp(site->function->name, "MPI_Finalize") == 0;
+}
+
+/* The first rank of a chain waits at the end only because the last has waited before. */
+static const struct hr_call_sum *worst_site_before_the_end(const struct hr_run_model *run) {
+    const GPtrArray *sites = hr_mpi_calls_of(run)->sites->rows;
+    const struct hr_call_sum *worst = NULL;
+    for (guint i = 0; i < sites->len; i++) {
+        const struct hr_call_sum *site = sites->pdata[i];
+        if (!is_finalize(site) && site->waiting_s > (worst ? worst->waiting_s : 0))
+            worst = site;
+    }
+    return worst;
 }
 
 static void find_imbalance(struct hr_finder *finder) {
@@ -96,8 +112,8 @@ static void find_imbalance(struct hr_finder *finder) {
                         HR_SECONDS(time->extra_s));
         late_code = finding->place;
     }
-    if (!late_code.function || (site && is_called_for_others(run, site)))
-        describe_waiting_site(run, finding);
+    if (!late_code.function || (site && (is_finalize(site) || is_called_for_others(run, site))))
+        describe_waiting_site(run, finding, site);
     if (late_code.function)
         finding->place = late_code;
     hr_add_sentence(finding->advice,
@@ -122,7 +138,8 @@ static void find_serialisation(struct hr_finder *finder, double waited_s) {
                     "Even the busiest rank waits for %s of the run, and a faster network "
                     "would not help.",
                     HR_PERCENT(waited_s / run->elapsed_s));
-    const struct hr_call_sum *site = describe_waiting_site(run, finding);
+    const struct hr_call_sum *site = worst_site_before_the_end(run);
+    describe_waiting_site(run, finding, site);
     if (site && strcmp(site->function->kind, "collective") == 0)
         hr_add_sentence(finding->advice,
                         "The slow rank changes from step to step: give all ranks equal work in "
@@ -140,11 +157,11 @@ static void advise_on_messages(const struct hr_run_model *run, struct hr_finding
     double messages = 0, bytes = 0;
     for (size_t i = 0; i < calls->functions->rows->len; i++) {
         const struct hr_call_sum *sum = calls->functions->rows->pdata[i];
-        bytes += sum->is_io ? 0 : (double)sum->bytes_sent + (double)sum->bytes_read;
+        bytes += sum->is_io ? 0 : hr_amount(sum->bytes_sent) + hr_amount(sum->bytes_read);
     }
     for (int bin = 0; bin < HR_SIZE_BINS; bin++)
         messages += (double)calls->sizes[bin];
-    if (messages > 0)
+    if (messages > 0 && !isnan(bytes))
         hr_add_sentence(finding->evidence, "There are %s messages of %s on average.",
                         hr_show(HR_KIND_COUNT, messages).text, HR_SIZE(bytes / messages));
     hr_add_sentence(finding->advice, "%s",
@@ -194,10 +211,10 @@ static void describe_mpi_file(const struct hr_run_model *run, struct hr_finding 
         if (files[i].mpi_s > (chief ? chief->mpi_s : 0))
             chief = &files[i];
     if (chief)
-        hr_add_sentence(finding->evidence, "%s has %s that move %s.",
-                        hr_file_name_text(chief->name),
-                        hr_show_count((size_t)chief->mpi_calls, "call").text,
-                        HR_SIZE((double)chief->mpi_bytes_written + (double)chief->mpi_bytes_read));
+        hr_add_sentence(
+            finding->evidence, "%s has %s that move %s.", hr_file_name_text(chief->name),
+            hr_show_count((size_t)chief->mpi_calls, "call").text,
+            HR_SIZE(hr_amount(chief->mpi_bytes_written) + hr_amount(chief->mpi_bytes_read)));
 }
 
 /* Returns the seconds of the run that MPI-IO costs. */
@@ -231,12 +248,42 @@ static double find_file_access(struct hr_finder *finder) {
     return io_s;
 }
 
+/* With no other rank and no network, neither a cause nor a gain is known. */
+static void find_lone_calls(struct hr_finder *finder, double polled_s) {
+    static const double NOTICEABLE_SHARE = 0.05;
+    const struct hr_run_model *run = finder->run;
+    const GPtrArray *sites = hr_mpi_calls_of(run)->sites->rows;
+    const struct hr_call_sum *longest = NULL;
+    double time_s = 0;
+    for (size_t i = 0; i < sites->len; i++) {
+        const struct hr_call_sum *site = sites->pdata[i];
+        longest = longest || site->is_io ? longest : site;
+        time_s += site->is_io ? 0 : site->rank_s;
+    }
+    if (!longest || time_s - polled_s < NOTICEABLE_SHARE * run->elapsed_s)
+        return;
+    struct hr_finding *finding =
+        hr_add_finding(finder, "network", "mpi", HR_TIER_CHECK, "The only rank spends time in MPI");
+    hr_add_sentence(finding->evidence, "MPI takes %s of the run, though there is no other rank.",
+                    HR_PERCENT(time_s / run->elapsed_s));
+    describe_site(run, finding, "Most is", longest, longest->time_s,
+                  offsetof(struct hr_site_caller, time_s));
+    hr_add_sentence(finding->advice,
+                    "Skip the calls that a single rank does not need. If you asked for more ranks, "
+                    "check that the launcher suits the MPI (srun --mpi).");
+}
+
 void hr_find_in_mpi(struct hr_finder *finder) {
     if (!finder->run->uses_mpi)
         return;
     find_imbalance(finder);
     const struct hr_metrics *metrics = &finder->run->metrics;
     double turns_s = metrics->ideal_s - metrics->max_outside_s - find_file_access(finder);
-    find_serialisation(finder, turns_s - hr_find_polling(finder, turns_s));
+    double polled_s = hr_find_polling(finder, turns_s);
+    if (hr_rank_is_alone(finder->run)) {
+        find_lone_calls(finder, polled_s);
+        return;
+    }
+    find_serialisation(finder, turns_s - polled_s);
     find_transfer(finder);
 }

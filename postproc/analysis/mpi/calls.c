@@ -1,17 +1,23 @@
 #include "postproc/analysis/mpi/calls.h"
 
+#include "postproc/analysis/run/aftermath.h"
+#include "postproc/analysis/run/mpi_weight.h"
 #include "postproc/util/sums.h"
 
 #include <math.h>
 #include <string.h>
 
-/* A negative count is unknown. */
-static void add_count(int64_t *sum, int64_t count) {
-    *sum = hr_saturating_add(*sum, MAX(count, 0));
+static void add_count(int64_t *sum, int64_t count) { *sum = hr_add_known(*sum, count); }
+
+static double longest_call_s(const struct hr_run_model *run, const struct hr_mpi_site *site) {
+    double unfinished_s = hr_unfinished_call_s(hr_run_rank(run, site->rank), site);
+    if (site->calls == 1)
+        return site->time_s;
+    return isnan(site->longest_s) ? NAN : fmin(fmax(site->longest_s, unfinished_s), site->time_s);
 }
 
-static void add_site(struct hr_call_sum *sum, const struct hr_mpi_function *function,
-                     const struct hr_mpi_site *site) {
+static void add_site(const struct hr_run_model *run, struct hr_call_sum *sum,
+                     const struct hr_mpi_function *function, const struct hr_mpi_site *site) {
     if (!sum->function) {
         sum->function = function;
         sum->is_io = strcmp(function->kind, "io") == 0;
@@ -19,9 +25,14 @@ static void add_site(struct hr_call_sum *sum, const struct hr_mpi_function *func
     add_count(&sum->calls, site->calls);
     add_count(&sum->bytes_sent, site->bytes_sent);
     add_count(&sum->bytes_read, site->bytes_read);
+    add_count(&sum->bytes_received, site->bytes_received);
     for (int bin = 0; bin < HR_SIZE_BINS; bin++)
         add_count(&sum->sizes[bin], site->sizes[bin]);
     sum->time_s += site->time_s;
+    sum->rank_s += hr_mpi_weight(run, site->rank) * site->time_s;
+    double longest_s = longest_call_s(run, site);
+    if (isnan(longest_s) || longest_s > sum->longest_s)
+        sum->longest_s = longest_s;
     hr_rank_peak_add(&sum->peak, site->rank, site->time_s);
     if (!sum->is_io) {
         double transfer_s = site->transfer_s > site->time_s ? site->time_s : site->transfer_s;
@@ -38,10 +49,10 @@ int hr_same_node(const struct hr_run_model *run, int32_t rank, int32_t peer) {
 static void sum_traffic(const struct hr_run_model *run, struct hr_mpi_calls *calls) {
     HR_EACH(pair, &run->profile, traffic) {
         calls->messages += (double)pair->messages;
-        calls->bytes += (double)pair->bytes;
+        calls->bytes += hr_amount(pair->bytes);
         if (hr_same_node(run, pair->rank, pair->peer) == 1) {
             calls->in_node_messages += (double)pair->messages;
-            calls->in_node_bytes += (double)pair->bytes;
+            calls->in_node_bytes += hr_amount(pair->bytes);
         }
     }
 }
@@ -55,10 +66,10 @@ static void *sum_calls(const struct hr_run_model *run) {
         if (!function)
             continue;
         struct hr_group_key key = {.tag = site->function};
-        add_site(hr_group_row(calls->functions, key), function, site);
+        add_site(run, hr_group_row(calls->functions, key), function, site);
         key.module = site->module;
         key.offset = site->offset;
-        add_site(hr_group_row(calls->sites, key), function, site);
+        add_site(run, hr_group_row(calls->sites, key), function, site);
     }
     hr_groups_sort(calls->functions, offsetof(struct hr_call_sum, time_s));
     hr_groups_sort(calls->sites, offsetof(struct hr_call_sum, time_s));

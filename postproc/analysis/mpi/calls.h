@@ -9,8 +9,11 @@ struct hr_call_sum {
     struct hr_group_key key; /* The call site, if any, and the function's id. */
     const struct hr_mpi_function *function;
     bool is_io;
-    int64_t calls, bytes_sent, bytes_read, sizes[HR_SIZE_BINS];
+    int64_t calls, sizes[HR_SIZE_BINS];
+    int64_t bytes_sent, bytes_read, bytes_received; /* -1 if unknown. */
     double time_s;
+    double rank_s;                /* The same with hr_mpi_weight. */
+    double longest_s;             /* Of one call; NaN if unknown. */
     double transfer_s, waiting_s; /* NaN if unknown, and 0 for MPI-IO. */
     struct hr_rank_peak peak;     /* Of time_s. */
 };
@@ -18,7 +21,7 @@ struct hr_call_sum {
 struct hr_mpi_calls {
     struct hr_groups *functions, *sites; /* struct hr_call_sum, by falling time */
     int64_t sizes[HR_SIZE_BINS];         /* Without MPI-IO. */
-    double messages, bytes;              /* Point-to-point. */
+    double messages, bytes;              /* Point-to-point. NaN if unknown. */
     double in_node_messages, in_node_bytes;
 };
 

@@ -1,6 +1,7 @@
 #include "postproc/analysis/paths/site_callers.h"
 
 #include "postproc/analysis/paths/times.h"
+#include "postproc/analysis/run/mpi_weight.h"
 
 #include <math.h>
 
@@ -118,6 +119,7 @@ static void add_path(struct pass *pass, struct holder *holder, const struct chai
         pass->callers, (struct hr_group_key){frame->module, frame->offset, site->index});
     caller->site = site->key;
     caller->time_s += call->time_s;
+    caller->rank_s += hr_mpi_weight(pass->tree->run, call->site->rank) * call->time_s;
     const struct hr_mpi_site *row = call->site;
     const struct hr_mpi_function *function = hr_run_mpi_function(pass->tree->run, row->function);
     if (strcmp(function->kind, "io") == 0)

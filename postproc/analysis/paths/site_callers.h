@@ -12,6 +12,7 @@ struct hr_site_caller {
     struct hr_group_key key;
     struct hr_group_key site; /* Its tag is the MPI function's id. */
     double time_s;
+    double rank_s;                /* The same with hr_mpi_weight. */
     double transfer_s, waiting_s; /* In the proportions that the site has on each rank. */
 };
 

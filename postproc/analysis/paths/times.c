@@ -2,6 +2,7 @@
 #include "postproc/analysis/paths/times.h"
 
 #include "postproc/analysis/paths/descent.h"
+#include "postproc/analysis/run/aftermath.h"
 #include "postproc/util/sums.h"
 
 #include <math.h>
@@ -63,22 +64,13 @@ static int compare_sites(const void *left, const void *right) {
     return (a->offset > b->offset) - (a->offset < b->offset);
 }
 
-static double unfinished_s(const struct hr_run_rank *rank, const struct hr_mpi_site *site) {
-    const struct hr_thread *thread = rank->threads[site->thread].row;
-    bool is_inside = !rank->row->complete && thread->last_state == HR_MPI &&
-                     thread->last_call == site->function &&
-                     thread->last_call_module == site->module &&
-                     thread->last_call_offset == site->offset;
-    return is_inside ? fmin(fmax(thread->last_state_s - rank->aftermath_s, 0), site->time_s) : 0;
-}
-
 /* Sorted, with each site once. */
 static GArray *list_sites(const struct hr_call_tree *tree, const struct hr_run_rank *rank) {
     struct hr_row_span span = rows_of(tree, rank)->mpi_sites;
     GArray *list = g_array_new(false, false, sizeof(struct site_time));
     for (size_t i = span.begin; i < span.end; i++) {
         const struct hr_mpi_site *row = &tree->run->profile.mpi_sites.rows[i];
-        double open_s = unfinished_s(rank, row);
+        double open_s = hr_unfinished_call_s(rank, row);
         struct site_time site = {
             row->function, row->module, row->offset, row, row->time_s - open_s, open_s, 0};
         g_array_append_val(list, site);

@@ -50,12 +50,23 @@ static void shorten_states(double state_s[HR_STATE_COUNT], const struct hr_threa
         state_s[state] *= fmax(1 - cut_s / sum_s, 0);
 }
 
+static bool is_last_call(const struct hr_mpi_site *site, const struct hr_thread *thread) {
+    return site->function == thread->last_call && site->module == thread->last_call_module &&
+           site->offset == thread->last_call_offset;
+}
+
+double hr_unfinished_call_s(const struct hr_run_rank *rank, const struct hr_mpi_site *site) {
+    const struct hr_thread *thread = rank->threads[site->thread].row;
+    return !rank->row->complete && is_last_call(site, thread)
+               ? fmin(fmax(unfinished_s(thread) - rank->aftermath_s, 0), site->time_s)
+               : 0;
+}
+
 static void shorten_sites(struct hr_run_model *run) {
     HR_EACH(site, &run->profile, mpi_sites) {
         const struct hr_run_thread *thread = hr_run_thread(run, site->rank, site->thread);
         const struct hr_thread *row = thread->row;
-        if (site->function == row->last_call && site->module == row->last_call_module &&
-            site->offset == row->last_call_offset)
+        if (is_last_call(site, row))
             take(&site->time_s, fmin(thread->rank->aftermath_s, unfinished_s(row)));
     }
 }

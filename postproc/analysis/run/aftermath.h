@@ -9,4 +9,7 @@
  * CPU times, counts and how long a thread had been in its last state stay as they were measured. */
 void hr_drop_aftermath(struct hr_run_model *run);
 
+/* The part of one of the rank's sites that is a call which never returned, after that. */
+double hr_unfinished_call_s(const struct hr_run_rank *rank, const struct hr_mpi_site *site);
+
 #endif

@@ -61,7 +61,7 @@ static void *sum_phases(const struct hr_run_model *run) {
         }
         g_ptr_array_add(phase->rows, row);
         phase->wall_s = fmax(phase->wall_s, row->wall_s);
-        phase->entries = MAX(phase->entries, row->entries);
+        phase->entries = row->entries < 0 ? -1 : MAX(phase->entries, row->entries);
     }
     g_ptr_array_sort(phases, longer_first);
     for (guint i = 0; i < phases->len; i++)

@@ -1,6 +1,7 @@
 #include "postproc/analysis/run/run.h"
 
 #include "postproc/analysis/run/aftermath.h"
+#include "postproc/analysis/run/final_wait.h"
 #include "postproc/analysis/run/waiting.h"
 #include "postproc/util/paths.h"
 #include "runtime/format/summary.h"
@@ -218,6 +219,7 @@ static struct hr_run_model *adopt(const char *path, struct hr_profile *profile) 
     HR_EACH(site, &run->profile, mpi_sites)
         thread_of(run, site->rank, site->thread)->mpi_calls += (double)site->calls;
     hr_derive_waits(run);
+    hr_add_final_waits(run);
     split_mpi_time(run);
     hr_compute_loads(run);
     return run;

@@ -14,6 +14,7 @@
 
 struct model {
     struct hr_run_model *run;
+    bool nobody_waits;
     struct hr_network network;
     struct hr_link widest; /* The slower link, if the job uses it. */
     struct hr_meetings *meetings;
@@ -127,7 +128,7 @@ static double synchronised_transfer_s(struct model *model, const struct hr_mpi_t
 
 static double transfer_s_of(struct model *model, const struct hr_mpi_time *row,
                             struct hr_link partners) {
-    switch (row->route) {
+    switch (model->nobody_waits ? HR_ROUTE_POSTED : row->route) {
     case HR_ROUTE_POSTED:
         return row->time_s;
     case HR_ROUTE_PEER:
@@ -147,7 +148,7 @@ static int compare_peer(const void *peer, const void *pair) {
 
 static void blame_peer(const struct hr_rank_rows *rows, const struct hr_mpi_time *row,
                        double waited_s) {
-    if (!rows->traffic || (row->peer < 0 && row->route != HR_ROUTE_PEER))
+    if (!rows->traffic || row->peer == row->rank || (row->peer < 0 && row->route != HR_ROUTE_PEER))
         return;
     struct hr_traffic *pair =
         bsearch(&row->peer, rows->traffic, rows->traffic_count, sizeof *pair, compare_peer);
@@ -184,7 +185,7 @@ static bool split_times(struct model *model, const struct hr_rank_rows *rows) {
         if (!site)
             continue;
         double transfer_s = transfer_s_of(model, row, partners);
-        if (model->core_wait_s > 0 &&
+        if (model->core_wait_s > 0 && !model->nobody_waits &&
             (row->route == HR_ROUTE_POSTED || row->route == HR_ROUTE_SYNCHRONISED))
             transfer_s = without_core_waits_s(model, row, site, transfer_s);
         site->transfer_s += transfer_s;
@@ -230,15 +231,43 @@ static void note_uncompared(const struct model *model) {
     hr_profile_note(&run->profile, HR_NOTE_EXPLAINS, "waits", text);
 }
 
-void hr_derive_waits(struct hr_run_model *run) {
-    HR_EACH(rank, &run->profile, ranks)
-        run->derives_waits |= rank->has_mpi_times == 1;
-    if (!run->derives_waits)
-        return;
+bool hr_rank_is_alone(const struct hr_run_model *run) {
+    if (run->info->ranks != 1)
+        return false;
+    bool is_alone = true;
+    HR_EACH(function, &run->profile, mpi_functions)
+        is_alone &= !g_regex_match_simple("^MPI_Comm_(spawn|connect|accept|join|disconnect)",
+                                          function->name, 0, 0);
+    HR_EACH(pair, &run->profile, traffic)
+        is_alone &= pair->peer >= 0;
+    HR_EACH(row, &run->profile, mpi_times)
+        is_alone &=
+            row->route != HR_ROUTE_SYNCHRONISED && (row->route != HR_ROUTE_PEER || row->peer >= 0);
+    return is_alone;
+}
+
+/* A thread that has MPI to itself has nobody to wait for, unless its requests are for files. */
+static bool can_wait(const struct hr_run_model *run) {
+    bool can = !hr_rank_is_alone(run);
+    HR_EACH(site, &run->profile, mpi_sites)
+        can = can || site->thread != run->profile.mpi_sites.rows->thread ||
+              g_str_has_prefix(hr_run_mpi_function(run, site->function)->name, "MPI_File_i");
+    return can;
+}
+
+static void take_all_for_transfer(struct hr_run_model *run) {
+    HR_EACH(site, &run->profile, mpi_sites)
+        if (strcmp(hr_run_mpi_function(run, site->function)->kind, "io") != 0)
+            site->transfer_s = site->time_s;
+}
+
+static void split_all_ranks(struct hr_run_model *run, bool nobody_waits) {
     size_t count = run->rank_count;
     g_autofree struct hr_rank_rows *ranks = split_by_rank(&run->profile, count);
-    struct model model = {
-        .run = run, .network = choose_network(run), .meetings = hr_compare_arrivals(run, ranks)};
+    struct model model = {.run = run,
+                          .nobody_waits = nobody_waits,
+                          .network = choose_network(run),
+                          .meetings = hr_compare_arrivals(run, ranks)};
     for (size_t i = 0; run->timed && i < run->thread_count; i++)
         if (hr_lacks_core(&run->threads[i]))
             model.core_wait_s = fmax(model.core_wait_s, hr_core_wait_s(&run->threads[i]));
@@ -251,4 +280,14 @@ void hr_derive_waits(struct hr_run_model *run) {
     drop_empty_traffic(&run->profile);
     note_uncompared(&model);
     hr_free_arrivals(model.meetings);
+}
+
+void hr_derive_waits(struct hr_run_model *run) {
+    HR_EACH(rank, &run->profile, ranks)
+        run->derives_waits |= rank->has_mpi_times == 1;
+    bool nobody_waits = !can_wait(run);
+    if (run->derives_waits)
+        split_all_ranks(run, nobody_waits);
+    if (nobody_waits)
+        take_all_for_transfer(run);
 }

@@ -9,4 +9,7 @@
  * The network is that of our own HEADROOM_NETWORK, or else the run's. */
 void hr_derive_waits(struct hr_run_model *run);
 
+/* Whether the run has one rank, and that shows no sign of talking to another world. */
+bool hr_rank_is_alone(const struct hr_run_model *run);
+
 #endif

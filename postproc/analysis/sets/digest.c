@@ -180,7 +180,7 @@ static void add_mpi_calls(struct hr_digest *digest, const struct hr_run_model *r
     for (guint i = 0; i < calls->len; i++) {
         const struct hr_call_sum *call = calls->pdata[i];
         add_timed(digest, HR_MPI_CALL, call->function->name,
-                  call->time_s / (double)run->rank_count);
+                  call->rank_s / (double)run->rank_count);
     }
 }
 

@@ -35,7 +35,8 @@ static double weight_of(const struct hr_excerpts *all, const struct hr_line_cost
     double own = share_of(line->self_s + line->library_s, all->cpu_s) +
                  share_of(line->mpi_site_s, all->rank_time_s) +
                  share_of(line->blocked_site_s, all->thread_s);
-    double below = share_of(line->callee_s, all->cpu_s) + share_of(line->mpi_s, all->rank_time_s) +
+    double below = share_of(line->callee_s, all->cpu_s) +
+                   share_of(line->mpi_rank_s, all->rank_time_s) +
                    share_of(line->blocked_s, all->thread_s);
     if (line->is_wanted)
         return MAX(own, share_of(line->self_s, all->cpu_s) + below);

@@ -2,6 +2,7 @@
 
 #include "postproc/analysis/code/functions.h"
 #include "postproc/analysis/paths/times.h"
+#include "postproc/analysis/run/mpi_weight.h"
 #include "postproc/analysis/run/place.h"
 
 struct costing {
@@ -118,6 +119,7 @@ struct node {
     const GPtrArray *chain;         /* NULL if it has no exact address. */
     double own_s;                   /* CPU time outside MPI that ends here. */
     double cpu_s, mpi_s, blocked_s; /* With all that lies below. */
+    double mpi_weight;
     int parent, first_child, next_sibling;
 };
 
@@ -132,6 +134,7 @@ static void enter(const struct node *node) {
             continue;
         line->callee_s += node->cpu_s;
         line->mpi_s += node->mpi_s;
+        line->mpi_rank_s += node->mpi_weight * node->mpi_s;
         line->blocked_s += node->blocked_s;
     }
 }
@@ -172,7 +175,9 @@ static void add_up(struct node *nodes, int count) {
 
 /* For MPI time of which no more than the call site is known. */
 static void add_at_site(struct costing *costing, const struct hr_mpi_site *site, double time_s) {
-    struct node node = {.chain = chain_at(costing, site->module, site->offset), .mpi_s = time_s};
+    struct node node = {.chain = chain_at(costing, site->module, site->offset),
+                        .mpi_s = time_s,
+                        .mpi_weight = hr_mpi_weight(costing->tree->run, site->rank)};
     enter(&node);
     leave(&node);
 }
@@ -195,12 +200,14 @@ static void add_path_time(struct costing *costing, const struct hr_path_time *ti
 
 static void add_rank_paths(struct costing *costing, const struct hr_context *contexts, int count) {
     const struct hr_run_rank *rank = hr_run_rank(costing->tree->run, contexts->rank);
+    double mpi_weight = hr_mpi_weight(costing->tree->run, contexts->rank);
     g_autofree struct node *nodes = g_new(struct node, count);
     for (int i = 0; i < count; i++)
         nodes[i] =
             (struct node){.chain = contexts[i].kind == HR_CONTEXT_ADDRESS
                                        ? chain_at(costing, contexts[i].module, contexts[i].offset)
                                        : NULL,
+                          .mpi_weight = mpi_weight,
                           .parent = contexts[i].parent,
                           .first_child = -1,
                           .next_sibling = -1};
@@ -238,7 +245,7 @@ static void add_mpi_sites(struct costing *costing) {
         struct hr_line_cost *line = site_line(
             costing, hr_catalogue_location(costing->catalogue, site->module, site->offset));
         if (line)
-            line->mpi_site_s += site->time_s;
+            line->mpi_site_s += hr_mpi_weight(run, site->rank) * site->time_s;
     }
 }
 

@@ -19,8 +19,9 @@ struct hr_line_cost {
     double self_s;                    /* Sampled CPU time, */
     double callee_s;                  /* and that in what it calls, outside MPI. */
     double mpi_s;                     /* Wall time in MPI calls, at any depth below it. */
+    double mpi_rank_s;                /* The same with hr_mpi_weight. */
     double blocked_s;                 /* Sampled time off the CPU outside MPI, likewise. */
-    /* Parts of those three for which it is the last line of user code. */
+    /* Parts of the last two and of `callee_s` for which it is the last line of user code. */
     double library_s, mpi_site_s, blocked_site_s;
     bool is_wanted; /* It has code of a function that the user asked for. */
     int on_path;    /* For the walk over the paths. */

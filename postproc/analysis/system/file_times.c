@@ -107,9 +107,8 @@ static void add_row(const struct hr_file *file, struct hr_rank_peak *mpi_peak,
     if (file->mpi_calls <= 0)
         return;
     time->mpi_calls = hr_saturating_add(time->mpi_calls, file->mpi_calls);
-    time->mpi_bytes_written =
-        hr_saturating_add(time->mpi_bytes_written, MAX(file->mpi_bytes_written, 0));
-    time->mpi_bytes_read = hr_saturating_add(time->mpi_bytes_read, MAX(file->mpi_bytes_read, 0));
+    time->mpi_bytes_written = hr_add_known(time->mpi_bytes_written, file->mpi_bytes_written);
+    time->mpi_bytes_read = hr_add_known(time->mpi_bytes_read, file->mpi_bytes_read);
     time->mpi_s += file->mpi_s;
     hr_rank_peak_add(&time->peak, file->rank, file->mpi_s);
     hr_rank_peak_add(mpi_peak, file->rank, file->mpi_s);

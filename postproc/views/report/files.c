@@ -27,8 +27,8 @@ static void add_to_rest(struct hr_file_time *rest, const struct hr_file_time *ti
         .causes = rest->causes,
         .longest_s = NAN,
         .mpi_calls = hr_saturating_add(rest->mpi_calls, time->mpi_calls),
-        .mpi_bytes_written = hr_saturating_add(rest->mpi_bytes_written, time->mpi_bytes_written),
-        .mpi_bytes_read = hr_saturating_add(rest->mpi_bytes_read, time->mpi_bytes_read),
+        .mpi_bytes_written = hr_add_known(rest->mpi_bytes_written, time->mpi_bytes_written),
+        .mpi_bytes_read = hr_add_known(rest->mpi_bytes_read, time->mpi_bytes_read),
         .mpi_s = rest->mpi_s + time->mpi_s,
         .longest_mpi_s = NAN};
     for (int cause = 0; cause < HR_IO_CAUSE_COUNT; cause++)
@@ -89,10 +89,10 @@ static void add_mpi_io(struct hr_section *table, const struct hr_run_model *run,
                   flags);
     HR_ADD_COLUMN(table, "mpi_calls", files[row].mpi_calls, "Calls", HR_KIND_COUNT,
                   "MPI_File calls on it", flags | HR_OPTIONAL);
-    HR_ADD_COLUMN(table, "mpi_written_bytes", files[row].mpi_bytes_written, "Written",
+    HR_ADD_COLUMN(table, "mpi_written_bytes", hr_known(files[row].mpi_bytes_written), "Written",
                   HR_KIND_BYTES, "Through MPI-IO", flags | HR_OPTIONAL);
-    HR_ADD_COLUMN(table, "mpi_read_bytes", files[row].mpi_bytes_read, "Read", HR_KIND_BYTES,
-                  "Asked for through MPI-IO", flags | HR_OPTIONAL);
+    HR_ADD_COLUMN(table, "mpi_read_bytes", hr_known(files[row].mpi_bytes_read), "Read",
+                  HR_KIND_BYTES, "Asked for through MPI-IO", flags | HR_OPTIONAL);
 }
 
 void hr_add_files(const struct hr_run_model *run, struct hr_document *document) {

@@ -1,5 +1,6 @@
 /* MPI calls by function and by call site, and the sizes of their messages. */
 #include "postproc/analysis/mpi/calls.h"
+#include "postproc/util/sums.h"
 #include "postproc/util/words.h"
 #include "postproc/views/report/columns.h"
 #include "postproc/views/report/path_figures.h"
@@ -17,7 +18,7 @@ static double messages_in(const int64_t sizes[HR_SIZE_BINS]) {
 }
 
 static double mean_bytes(const struct hr_call_sum *sum) {
-    return ((double)sum->bytes_sent + (double)sum->bytes_read) / messages_in(sum->sizes);
+    return (hr_amount(sum->bytes_sent) + hr_amount(sum->bytes_read)) / messages_in(sum->sizes);
 }
 
 /* Up to the last bin that has any. */
@@ -31,6 +32,29 @@ static struct hr_items sizes_of(struct hr_document *document, const struct hr_ca
     return items;
 }
 
+static bool may_receive(const struct hr_call_sum *sum) {
+    return g_str_equal(sum->function->kind, "point-to-point") ||
+           g_str_equal(sum->function->kind, "completion");
+}
+
+static int64_t bytes_received(const struct hr_call_sum *sum) {
+    return may_receive(sum) ? hr_known(sum->bytes_received) : HR_NULL_INTEGER;
+}
+
+static void explain_unknown_sizes(struct hr_section *table, const GPtrArray *list) {
+    static const char lacking[] = "the profile does not hold it.";
+    hr_explain_null(table, "bytes_sent", lacking);
+    hr_explain_null(table, "bytes_read", lacking);
+    hr_explain_null(table, "longest_call_s", lacking);
+    for (size_t i = 0; i < list->len; i++) {
+        const struct hr_call_sum *sum = list->pdata[i];
+        if (may_receive(sum) && sum->bytes_received < 0)
+            hr_explain_null(table, "bytes_received",
+                            "an earlier Headroom measured the run, or it had an MPI_Isendrecv, or "
+                            "over 32,768 receives at once.");
+    }
+}
+
 static void add_call_columns(struct hr_section *table, const struct hr_run_model *run,
                              const GPtrArray *list, bool by_site) {
     const struct hr_call_sum **sums = (void *)list->pdata;
@@ -42,24 +66,31 @@ static void add_call_columns(struct hr_section *table, const struct hr_run_model
                              "Where the program calls it");
     HR_ADD_COLUMN(table, "kind", sums[row]->function->kind, "Kind", HR_KIND_TEXT,
                   "point-to-point, completion, collective, one-sided, io or management", HR_DETAIL);
-    HR_ADD_COLUMN(table, "share", sums[row]->time_s / whole_s, "Of the run", HR_KIND_SHARE,
-                  "Its time in the mean rank, over the elapsed time", 0);
+    HR_ADD_COLUMN(table, "share", sums[row]->rank_s / whole_s, "Of the run", HR_KIND_SHARE,
+                  "Its time in the mean rank, over the elapsed time. A rank's threads together "
+                  "count for as long as the one that was longest in MPI",
+                  0);
     HR_ADD_COLUMN(table, "time_s", sums[row]->time_s, "Time", HR_KIND_SECONDS,
-                  "Time inside it, summed over ranks", 0);
+                  "Time inside it, summed over ranks and threads", 0);
     HR_ADD_COLUMN(table, "waiting_s", sums[row]->waiting_s, "Waiting", HR_KIND_SECONDS,
                   "The part spent waiting for other ranks", HR_ESTIMATE | HR_OPTIONAL);
     HR_ADD_COLUMN(table, "transfer_s", sums[row]->transfer_s, "Transfer", HR_KIND_SECONDS,
                   "The part that a free network would save", HR_ESTIMATE | HR_DETAIL);
     HR_ADD_COLUMN(table, "calls", sums[row]->calls, "Calls", HR_KIND_COUNT, "Calls by all ranks",
                   0);
-    HR_ADD_COLUMN(table, "bytes_sent", sums[row]->bytes_sent, "Sent", HR_KIND_BYTES,
+    HR_ADD_COLUMN(table, "bytes_sent", hr_known(sums[row]->bytes_sent), "Sent", HR_KIND_BYTES,
                   "Data handed to MPI, for other ranks or a file", HR_OPTIONAL);
-    HR_ADD_COLUMN(table, "bytes_read", sums[row]->bytes_read, "Read", HR_KIND_BYTES,
+    HR_ADD_COLUMN(table, "bytes_received", bytes_received(sums[row]), "Received", HR_KIND_BYTES,
+                  "Data in the point-to-point messages whose receives it completed",
+                  HR_OPTIONAL | (by_site ? HR_DETAIL : 0));
+    HR_ADD_COLUMN(table, "bytes_read", hr_known(sums[row]->bytes_read), "Read", HR_KIND_BYTES,
                   "Data asked of a window or a file", HR_DETAIL);
     HR_ADD_COLUMN(table, "mean_bytes", mean_bytes(sums[row]), "Mean size", HR_KIND_BYTES,
                   "Data in the mean message", HR_OPTIONAL);
-    HR_ADD_COLUMN(table, "max_rank_s", sums[row]->peak.most, "Longest", HR_KIND_SECONDS,
-                  "Time of the rank that spent longest in it", HR_OPTIONAL);
+    HR_ADD_COLUMN(table, "longest_call_s", sums[row]->longest_s, "Longest call", HR_KIND_SECONDS,
+                  "The longest single call on any rank", HR_OPTIONAL);
+    HR_ADD_COLUMN(table, "max_rank_s", sums[row]->peak.most, "Top rank's total", HR_KIND_SECONDS,
+                  "Time in all its calls on the rank that has most", HR_OPTIONAL);
     HR_ADD_COLUMN(table, "max_rank", sums[row]->peak.most_rank, "On rank", HR_KIND_ID, "That rank",
                   HR_DETAIL);
     HR_ADD_COLUMN(table, "sizes", sizes_of(table->document, sums[row]), "Sizes", HR_KIND_COUNT,
@@ -67,6 +98,7 @@ static void add_call_columns(struct hr_section *table, const struct hr_run_model
                   HR_LIST | HR_DETAIL);
     hr_explain_null(table, "waiting_s", hr_run_waits_unknown_because(run));
     hr_explain_null(table, "transfer_s", hr_run_waits_unknown_because(run));
+    explain_unknown_sizes(table, list);
 }
 
 static void note_file_access(struct hr_section *table, const struct hr_run_model *run) {
@@ -75,9 +107,9 @@ static void note_file_access(struct hr_section *table, const struct hr_run_model
     for (size_t i = 0; i < sums->len; i++) {
         const struct hr_call_sum *sum = sums->pdata[i];
         if (sum->is_io) {
-            time_s += sum->time_s;
-            written += (double)sum->bytes_sent;
-            read += (double)sum->bytes_read;
+            time_s += sum->rank_s;
+            written += hr_amount(sum->bytes_sent);
+            read += hr_amount(sum->bytes_read);
         }
     }
     if (time_s > 0)

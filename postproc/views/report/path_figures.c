@@ -108,7 +108,7 @@ static struct hr_section *add_callers(const struct hr_run_model *run, struct hr_
     HR_ADD_COLUMN(table, "waiting_s", callers[row]->waiting_s, "Waiting", HR_KIND_SECONDS,
                   "The part spent waiting for other ranks, in the site's proportion",
                   HR_ESTIMATE | (of_waits ? 0 : HR_DETAIL));
-    HR_ADD_COLUMN(table, "share", callers[row]->time_s / hr_rank_time_s(run), "Of the run",
+    HR_ADD_COLUMN(table, "share", callers[row]->rank_s / hr_rank_time_s(run), "Of the run",
                   HR_KIND_SHARE, "Its time in the mean rank, over the elapsed time",
                   HR_ESTIMATE | HR_OPTIONAL);
     hr_explain_null(table, "waiting_s", hr_run_waits_unknown_because(run));

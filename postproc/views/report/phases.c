@@ -18,7 +18,7 @@ void hr_add_phases(const struct hr_run_model *run, enum hr_detail detail,
                   "Of the run", HR_KIND_SHARE, "Its wall time over the elapsed time", HR_BAR);
     HR_ADD_COLUMN(table, "wall_s", phases[row]->wall_s, "Time", HR_KIND_SECONDS,
                   "On the rank that spent longest in it", 0);
-    HR_ADD_COLUMN(table, "entries", phases[row]->entries, "Entries", HR_KIND_COUNT,
+    HR_ADD_COLUMN(table, "entries", hr_known(phases[row]->entries), "Entries", HR_KIND_COUNT,
                   "The most times that one rank entered it", 0);
     HR_ADD_COLUMN(table, "ranks", phases[row]->ranks, "Ranks", HR_KIND_COUNT,
                   "Ranks that entered it", 0);

@@ -54,7 +54,7 @@ static void add_rank_columns(struct hr_section *table, const struct hr_run_model
                   HR_KIND_BYTES, "Largest resident set", HR_OPTIONAL);
     HR_ADD_COLUMN(table, "window_s", ranks[row].row->window_s, "Window", HR_KIND_SECONDS,
                   "Its own measured time", HR_DETAIL);
-    HR_ADD_COLUMN(table, "pid", ranks[row].row->pid, "Process", HR_KIND_ID, "Process id",
+    HR_ADD_COLUMN(table, "pid", hr_known(ranks[row].row->pid), "Process", HR_KIND_ID, "Process id",
                   HR_DETAIL);
     HR_ADD_COLUMN(table, "binding", hr_known_text(ranks[row].row->binding), "Binding", HR_KIND_TEXT,
                   "PUs that it was started on", HR_DETAIL);
@@ -188,7 +188,7 @@ void hr_view_threads(const struct hr_run_model *run, struct hr_document *documen
                   0);
     HR_ADD_COLUMN(table, "thread", threads[row].thread, "Thread", HR_KIND_ID,
                   "A slot that successive threads reuse; 0 is the main thread", 0);
-    HR_ADD_COLUMN(table, "tid", threads[row].tid, "TID", HR_KIND_ID,
+    HR_ADD_COLUMN(table, "tid", hr_known(threads[row].tid), "TID", HR_KIND_ID,
                   "Kernel id of the slot's latest thread", HR_DETAIL);
     HR_ADD_COLUMN(table, "role", role_name(threads[row].role), "Role", HR_KIND_TEXT,
                   "main, or who started it: program, openmp or mpi", 0);

@@ -62,7 +62,7 @@ static void add_margin(struct hr_section *table, const struct hr_excerpts *all,
                   "The line's own share of all sampled CPU time", 0);
     HR_ADD_COLUMN(table, "callee_coverage", if_any(lines[row].cost.callee_s) / cpu_s, "Callees",
                   HR_KIND_SHARE, "The share in what it calls, outside MPI", 0);
-    HR_ADD_COLUMN(table, "mpi_share", if_any(lines[row].cost.mpi_s) / rank_time_s, "MPI",
+    HR_ADD_COLUMN(table, "mpi_share", if_any(lines[row].cost.mpi_rank_s) / rank_time_s, "MPI",
                   HR_KIND_SHARE,
                   "The share of all ranks' time in the MPI calls that it makes or leads to", 0);
     HR_ADD_COLUMN(

@@ -1,6 +1,7 @@
 /* What useful time went into: by part, rank, system call and call path. */
 #include "postproc/analysis/system/call_sums.h"
 #include "postproc/analysis/system/file_times.h"
+#include "postproc/analysis/threads/resources.h"
 #include "postproc/views/function_id.h"
 #include "postproc/views/report/columns.h"
 #include "postproc/views/report/views.h"
@@ -85,9 +86,15 @@ static const char *chief_place(const struct hr_run_model *run, int part,
     return chief ? chief->routine->name : NULL;
 }
 
+static bool knows_core_waits(const struct hr_run_model *run) {
+    return !isnan(hr_resources_of(run).runnable_s);
+}
+
 static void add_parts(const struct hr_run_model *run, struct hr_document *document) {
     struct hr_split split = hr_sum_splits(run, run->threads, run->thread_count);
     double all_s = useful_s(run);
+    if (!knows_core_waits(run))
+        split.part_s[HR_WAITS_FOR_CORE] = NAN;
     struct hr_section *table =
         hr_add_table(document, "useful_time", "Useful time",
                      "What it went into, summed over counted threads", HR_PART_COUNT);
@@ -108,6 +115,9 @@ static void add_parts(const struct hr_run_model *run, struct hr_document *docume
                              (int)(strlen(hr_part_fields[row].key) - strlen("_s")),
                              hr_part_fields[row].key),
                   "Key", HR_KIND_TEXT, "Its name for scripts", HR_DETAIL);
+    if (run->timed && !knows_core_waits(run))
+        hr_add_note(table,
+                    "The kernel did not count waits for a core, so they pass for blocked time.");
     if (run->timed && run->threads_unmeasured)
         hr_add_note(table, "Waits of threads pass for useful time here: %s",
                     run->threads_unmeasured);
@@ -138,7 +148,10 @@ static void add_part_columns(struct hr_section *table, const struct hr_run_model
     for (int part = 0; part < HR_PART_COUNT; part++) {
         struct hr_field field = hr_part_fields[part];
         field.label = labels[part];
-        HR_ADD_FIELD(table, field, if_timed(run, splits[row].part_s[part]));
+        bool is_known = part != HR_WAITS_FOR_CORE || knows_core_waits(run);
+        HR_ADD_FIELD(table, field, is_known ? if_timed(run, splits[row].part_s[part]) : NAN);
+        if (!is_known)
+            hr_explain_null(table, field.key, "the kernel did not count them.");
     }
     explain_parts(run, table);
 }

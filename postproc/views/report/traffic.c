@@ -1,5 +1,6 @@
 /* The sparse matrix of point-to-point messages. */
 #include "postproc/analysis/mpi/calls.h"
+#include "postproc/util/sums.h"
 #include "postproc/views/report/views.h"
 
 #include <math.h>
@@ -23,7 +24,7 @@ static void add_pairs(const struct hr_run_model *run, struct hr_document *docume
                   "Messages sent", 0);
     HR_ADD_COLUMN(table, "bytes", hr_known(pairs[row].bytes), "Data", HR_KIND_BYTES, "Their size",
                   0);
-    HR_ADD_COLUMN(table, "share", (double)pairs[row].bytes / all_bytes, "Share", HR_KIND_SHARE,
+    HR_ADD_COLUMN(table, "share", hr_amount(pairs[row].bytes) / all_bytes, "Share", HR_KIND_SHARE,
                   "Their part of all point-to-point data", HR_BAR);
     HR_ADD_COLUMN(table, "same_node", hr_known(hr_same_node(run, pairs[row].rank, pairs[row].peer)),
                   "Same node", HR_KIND_FLAG, "Whether both ran on one node", 0);

@@ -154,7 +154,7 @@ static void take_sample(void *delivered) {
     hr_walk_from_signal(&walk, delivery->context);
     struct hr_raw_sample *sample = &sampler->ring[sampler->taken % RING_SAMPLES];
     *sample =
-        (struct hr_raw_sample){.pu = sched_getcpu(), .state = hr_visible_state(&slot->record)};
+        (struct hr_raw_sample){.pu = sched_getcpu(), .state = hr_sampled_state(&slot->record)};
     struct hr_kernel_call call = {0};
     if (!is_wanted(slot, delivery, &walk, &sample->activity, &call) ||
         (sample->cpu_ns = weigh(slot, delivery)) == 0)

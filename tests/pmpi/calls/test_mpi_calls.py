@@ -15,6 +15,11 @@ def totals(profile, column="bytes_sent"):
     return found
 
 
+def received(profile):
+    return {name: amount for name, (_, amount) in totals(profile, "bytes_received").items()
+            if amount}
+
+
 def traffic(profile):
     return {(t["rank"], t["peer"]): (t["messages"], t["bytes"])
             for t in table(profile, "traffic") if t["messages"]}
@@ -26,6 +31,7 @@ def kinds(mpi, *scenarios):
 
 CALLS = {"Send": (100, 204800), "Recv": (100, 0), "Isend": (60, 7680), "Irecv": (60, 0),
          "Waitall": (60, 0), "Allgather": (14, 56)}
+RECEIVED = {"Recv": 204800, "Waitall": 7680}
 
 
 @pytest.mark.parametrize("compiler, arguments, source", [
@@ -37,7 +43,7 @@ CALLS = {"Send": (100, 204800), "Recv": (100, 0), "Isend": (60, 7680), "Irecv": 
 ])
 def test_each_language_counts_once_at_its_own_lines(mpi, compiler, arguments, source):
     profile = mpi.run(2, mpi.build(compiler, f"{arguments} {source}"))
-    assert totals(profile) == CALLS
+    assert totals(profile) == CALLS and received(profile) == RECEIVED
     lines = (PROGRAMS / source).read_text().splitlines()
     locations = table(profile, "locations")
     for site in mpi_sites(profile):
@@ -48,7 +54,7 @@ def test_each_language_counts_once_at_its_own_lines(mpi, compiler, arguments, so
 
 def test_mpi4py_counts_once(headroom):
     profile = headroom.profile("/usr/bin/python3", PROGRAMS / "calls.py", ranks=2)
-    assert totals(profile) == CALLS
+    assert totals(profile) == CALLS and received(profile) == RECEIVED
     report = headroom.report(profile)
     assert row(report["mpi"], function="MPI_Send")["bytes_sent"] == 204800
 

@@ -9,7 +9,8 @@ MESSAGES, BYTES, LATE_S = 2 * 3, 2 * 4 * (10 + 20 + 30), 2 * 0.1
 
 
 def calls_and_bytes(report):
-    return {call["function"][4:]: (call["calls"], call["bytes_sent"]) for call in report["mpi"]}
+    return {call["function"][4:]: (call["calls"], call["bytes_sent"]) for call in report["mpi"]
+            if call["function"] != "MPI_Finalize"}
 
 
 def play(mpi, scenarios, other_calls):
@@ -25,6 +26,7 @@ def play(mpi, scenarios, other_calls):
         **{name: (calls, 0) for name, calls in other_calls.items()}}
     traffic = row(report["traffic"], rank=0, peer=1)
     assert (traffic["messages"], traffic["bytes"]) == (MESSAGES * count, BYTES * count)
+    assert sum(call["bytes_received"] or 0 for call in report["mpi"]) == BYTES * count
     return report
 
 

@@ -11,7 +11,8 @@ from support.jobs import names
 
 
 def calls(report):
-    return {entry["function"]: entry["calls"] for entry in report["mpi"]}
+    return {entry["function"]: entry["calls"] for entry in report["mpi"]
+            if entry["function"] != "MPI_Finalize"}
 
 
 @pytest.mark.parametrize("tree, command, launcher, order", [

@@ -28,9 +28,10 @@ def busy_run(name="solve", ranks=4):
                  host=name)
     for index in range(10):
         place = run.function(name, file=name, line=index + 1)
-        run.mpi_call(f"MPI_Call{index}", 0.2 * ranks, transfer_s=0.1, **place)
         run.add("regions", starts=1, wall_s=0.5, useful_s=0.5, **place)
-        run.sample(place, 0.5 * ranks)
+        for rank in range(ranks):
+            run.mpi_call(f"MPI_Call{index}", 0.2, transfer_s=0.1 / ranks, rank=rank, **place)
+            run.sample(place, 0.5, rank=rank)
     return run
 
 

@@ -74,7 +74,7 @@ def test_absurd_sizes(path, refusal, table, rows, cause):
 @pytest.mark.parametrize("replacement, cause", [
     (numpy.zeros(3), "not a table"), (numpy.zeros((2, 2), [("rank", "i4")]), "not a table"),
     (numpy.zeros(1, [("rank", "S4")]), "wrong type"),
-    (numpy.zeros(1, [("rank", "i4"), ("thread", "i4")]), "role in row 0 of /threads"),
+    (numpy.zeros(1, [("rank", "i4"), ("thread", "i4")]), "/threads lacks the column team_member"),
     (table_array("threads", 1, useful_s=numpy.nan), "useful_s in row 0"),
     (h5py.ExternalLink("run.h5", "/ranks"), "cannot be opened")])
 def test_wrong_tables(path, refusal, replacement, cause):

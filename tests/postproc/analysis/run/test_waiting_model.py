@@ -81,7 +81,7 @@ def test_each_route_has_its_link(split):
 
 
 def test_a_profile_that_holds_its_own_split_keeps_it(split):
-    run = Synthetic()
+    run = Synthetic(ranks=2)
     run.rank(10, [dict(mpi_s=4)])
     run.mpi_call("MPI_Barrier", 4, transfer_s=1)
     assert transfers(split(run, "1e6,1,1e6,1")) == {"MPI_Barrier": 1}
@@ -90,7 +90,7 @@ def test_a_profile_that_holds_its_own_split_keeps_it(split):
 @pytest.mark.parametrize("route, network, expected", [
     (ANY, "1e6,1,1,1", 0.8), (ANY, "5e5,1,1,1", 0.9), (OVERFLOW, "", None)])
 def test_a_phase_gets_the_transfer_of_its_own_calls(split, route, network, expected):
-    run = job("a")
+    run = job("aa")
     run.add("phases", name="swap", bit=3, entries=1, wall_s=5, mpi_s=2, useful_s=3,
             transfer_s=math.nan)
     site(run, 0, "MPI_Bcast", dict(route=ANY, time_s=2, messages=1, phases=0b1001),

@@ -301,7 +301,7 @@ def test_what_is_no_text_file_is_harmless(headroom, tmp_path, kind, reason):
 
 def test_lines_beyond_the_file_are_left_out(report, source):
     run = hot_program(source)
-    run.path(run.at(2**31 - 1), cpu_s=1)
+    run.path(run.at(2**31 - 1), cpu_s=0.5)
     run.path(run.at(60), cpu_s=1)
     assert max(line["line"] for line in report(run)["source_lines"]) == 60
 
@@ -310,8 +310,8 @@ def test_lines_beyond_the_file_are_left_out(report, source):
 def test_line_ends_of_other_systems(report, source, start, ending):
     content = start + TEXT.encode().replace(b"\n", ending).rstrip()
     run = hot_program(write_source(source, content), text=content)
-    run.path(run.at(1), cpu_s=1)
-    run.path(run.at(60), cpu_s=1)
+    run.path(run.at(1), cpu_s=0.5)
+    run.path(run.at(60), cpu_s=0.5)
     shown = margin(report(run), "text")
     assert [shown[1], shown[45], shown[60]] == [TEXT.splitlines()[i] for i in (0, 44, 59)]
 

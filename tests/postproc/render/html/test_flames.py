@@ -212,7 +212,8 @@ def test_a_large_run_keeps_its_totals_and_its_straggler(browser, headroom, tmp_p
     headroom("report", "--view", "calls", "-o", "page.html", profile)
     assert (tmp_path / "page.html").stat().st_size < 3e6
     browser.open(tmp_path / "page.html")
-    assert zoomed(browser)[1].startswith("510 s, 100.0% of all")
+    # The others wait for the straggler in MPI_Finalize.
+    assert zoomed(browser)[1] == "1,000 s, 100.0% of all · Inside MPI: 490 s"
     assert "[small calls]" in browser.texts(".flame") and "--rank N" in browser.find("#flames").text
     Select(browser.find("#flames select")).select_by_visible_text("Rank 37")
     box(browser, "main").click()
@@ -220,7 +221,7 @@ def test_a_large_run_keeps_its_totals_and_its_straggler(browser, headroom, tmp_p
 
     headroom("report", "--view", "calls", "--rank", 22, "-o", "page.html", profile)
     browser.open(tmp_path / "page.html")
-    assert zoomed(browser) == ["Rank 22", "10.0 s, 100.0% of all"]
+    assert zoomed(browser) == ["Rank 22", "20.0 s, 100.0% of all · Inside MPI: 10.0 s"]
 
 
 def test_the_difference_graph_colours_only_what_changed(browser, visit, tmp_path):

@@ -1,0 +1,109 @@
+#include "pmpi/calls/completion.h"
+
+#include <errno.h>
+
+/* The old arrays stay, since a call that a fibre has left unfinished may still write there. */
+bool hr_make_room_to_watch(struct hr_watched *watched, int count) {
+    enum { LEAST_ROOM = 256 };
+    size_t room = (size_t)hr_clamp(2 * (int64_t)count, LEAST_ROOM, INT_MAX);
+    int saved = errno;
+    struct hr_operation *operations =
+        hr_allocate(room * (sizeof *operations + sizeof(MPI_Status) + sizeof(MPI_Request) + 1));
+    errno = saved;
+    if (!operations) {
+        HR_STORE(hr_request_table.misses_receives, true);
+        return false;
+    }
+    watched->operations = operations;
+    watched->statuses = (MPI_Status *)(operations + room);
+    watched->handles = (MPI_Request *)(watched->statuses + room);
+    watched->roles = (uint8_t *)(watched->handles + room);
+    watched->room = (int)room;
+    return true;
+}
+
+int64_t hr_bytes_in_status(const MPI_Status *status) {
+    int few = 0, is_cancelled = false;
+    if (HR_UNLIKELY(HR_LOAD(hr_has_cancelled)))
+        PMPI_Test_cancelled(status, &is_cancelled);
+    if (is_cancelled)
+        return 0;
+    PMPI_Get_count(status, MPI_BYTE, &few);
+    if (few >= 0)
+        return few;
+    /* The slower function counts beyond an int. */
+    MPI_Count many = 0;
+    PMPI_Get_elements_x(status, MPI_BYTE, &many);
+    return hr_max(many, 0);
+}
+
+bool hr_finish_rare_request(struct hr_call *call, MPI_Request request, enum hr_request_role role) {
+    if (role == HR_UNSIZED_RECEIVE && call->site)
+        HR_STORE(call->site->misses_receives, true);
+    struct hr_request_row *row = role > HR_INACTIVE ? hr_request_row(request) : NULL;
+    /* If the call has freed it, the row may be another thread's request by now. */
+    if (row && HR_LOAD(row->role) == role)
+        HR_STORE(row->role, HR_INACTIVE);
+    return role != HR_INACTIVE;
+}
+
+void hr_finish_failed_one(struct hr_call *call, const MPI_Request *requests) {
+    int active = 0;
+    for (int i = 0; i < call->watched; i++)
+        if (requests[i] != call->mpi->watched.handles[i])
+            active += hr_finish_request(call, i, NULL);
+    if (call->site)
+        hr_retire(call->mpi, active);
+}
+
+static int class_of(int code) {
+    int class = MPI_ERR_UNKNOWN;
+    PMPI_Error_class(code, &class);
+    return class;
+}
+
+void hr_finish_failed_some(struct hr_call *call, int result, const int *count, const int *positions,
+                           const MPI_Status *statuses) {
+    if (!call->watched || class_of(result) != MPI_ERR_IN_STATUS)
+        return;
+    int active = 0;
+    for (int i = 0; i < (count ? *count : call->watched); i++) {
+        int code = statuses[i].MPI_ERROR;
+        if (code != MPI_ERR_PENDING)
+            active += hr_finish(call, 1, positions ? &positions[i] : &i,
+                                code == MPI_SUCCESS ? &statuses[i] : NULL);
+    }
+    if (call->site)
+        hr_retire(call->mpi, active);
+}
+
+#ifdef OPEN_MPI
+/* Given statuses, Open MPI leaves the error of a persistent request that had already failed in its
+ * status, and returns success. Without them it frees the request and calls the error handler. */
+int hr_result_without_statuses(const struct hr_call *call, MPI_Request *requests,
+                               const MPI_Status *statuses) {
+    int first_code = MPI_SUCCESS;
+    MPI_Comm comm = MPI_COMM_NULL;
+    for (int i = 0; i < call->watched && statuses == call->mpi->watched.statuses; i++) {
+        if (statuses[i].MPI_ERROR == MPI_SUCCESS || requests[i] == MPI_REQUEST_NULL)
+            continue;
+        const struct hr_request_row *row = hr_request_row(requests[i]);
+        if (first_code == MPI_SUCCESS) {
+            first_code = statuses[i].MPI_ERROR;
+            comm = row && row->operation.kind != HR_NOTHING ? row->operation.comm : MPI_COMM_NULL;
+        }
+        HR_REAL(PMPI, Request_free)(&requests[i]);
+    }
+    if (first_code == MPI_SUCCESS)
+        return MPI_SUCCESS;
+    PMPI_Comm_call_errhandler(comm == MPI_COMM_NULL ? MPI_COMM_WORLD : comm, first_code);
+    return MPI_ERR_IN_STATUS;
+}
+#else
+/* NOLINTNEXTLINE(readability-non-const-parameter): Open MPI's version changes them. */
+int hr_result_without_statuses(const struct hr_call *call, MPI_Request *requests,
+                               const MPI_Status *statuses) {
+    (void)call, (void)requests, (void)statuses;
+    return MPI_SUCCESS;
+}
+#endif

@@ -1,0 +1,15 @@
+#include "pmpi/calls/polls.h"
+
+int64_t hr_poll_gap_ticks;
+
+void hr_polls_start(void) {
+    enum { TRIES = 8, READINGS = 32, READINGS_IN_A_GAP = 4 };
+    int64_t least = INT64_MAX;
+    for (int try = 0; try < TRIES; try++) {
+        int64_t start = hr_raw_ticks(), end = start;
+        for (int i = 0; i < READINGS; i++)
+            end = hr_raw_ticks();
+        least = hr_clamp(end - start, 0, least);
+    }
+    hr_poll_gap_ticks = least * READINGS_IN_A_GAP / READINGS;
+}
