@@ -302,7 +302,7 @@ def test_what_is_no_text_file_is_harmless(headroom, tmp_path, kind, reason):
 def test_lines_beyond_the_file_are_left_out(report, source):
     run = hot_program(source)
     run.path(run.at(2**31 - 1), cpu_s=0.5)
-    run.path(run.at(60), cpu_s=1)
+    run.path(run.at(60), cpu_s=0.5)
     assert max(line["line"] for line in report(run)["source_lines"]) == 60
 
 
