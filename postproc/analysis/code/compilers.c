@@ -135,15 +135,15 @@ static const char *intel_flag(const struct hr_target *target) {
 
 static const char *nvidia_flag(struct hr_compiler compiler, const struct hr_target *target) {
     enum hr_vector_units isa = hr_isa_named(target->vector_isa);
+    const char *name = target->kind ? target->kind->target : "";
+    int zen = g_str_has_prefix(name, "znver") ? g_ascii_digit_value(name[strlen("znver")]) : 0;
     if (isa == HR_ISA_AVX512)
-        return target->is_amd && target->kind && compiler.version >= 2309 ? "-tp=zen4"
-                                                                          : "-tp=skylake";
-    if (isa == HR_ISA_AVX2)
-        return target->is_amd && target->kind && g_str_has_prefix(target->kind->target, "znver") &&
-                       strcmp(target->kind->target, "znver1") != 0
-                   ? "-tp=zen2"
-                   : "-tp=haswell";
-    return "-tp=sandybridge";
+        return zen && compiler.version >= 2309 ? "-tp=zen4" : "-tp=skylake";
+    if (zen >= 3 && compiler.version >= 2111)
+        return "-tp=zen3";
+    if (zen >= 2 && compiler.version >= 2005)
+        return "-tp=zen2";
+    return isa == HR_ISA_AVX2 ? "-tp=haswell" : "-tp=sandybridge";
 }
 
 struct hr_target_flags hr_flags_for_target(struct hr_compiler compiler,
@@ -178,8 +178,8 @@ const struct hr_dialect *hr_dialect_of(struct hr_compiler compiler) {
                       "-Rpass-analysis=loop-vectorize"},
         [HR_INTEL_CLASSIC] = {"-vec", "-qopt-zmm-usage=high", "-fp-model=fast", "", "-qopenmp-simd",
                               "-ipo", "-qopt-report=3"},
-        [HR_INTEL_LLVM] = {"-vec", "-mprefer-vector-width=512", "-fp-model=fast", "",
-                           "-qopenmp-simd", "-ipo", "-qopt-report=3"},
+        [HR_INTEL_LLVM] = {"-vec", "-qopt-zmm-usage=high", "-fp-model=fast", "", "-qopenmp-simd",
+                           "-ipo", "-qopt-report=3"},
         [HR_NVIDIA] = {"-Mvect=simd", "-Mvect=simd:512", "-fast", "", "-mp", "-Minline",
                        "-Minfo=vect"},
         [HR_CRAY_FORTRAN] = {"-hvector3", "-hpreferred_vector_width=512", "-hfp3", "", "-homp", "",

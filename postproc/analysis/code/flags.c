@@ -25,7 +25,7 @@ static const struct {
     {"-fno-fast-math", 0, HR_REORDERS | HR_IGNORES_ERRNO},
     {"-fassociative-math -funsafe-math-optimizations -fp-model=fast* -hfp[34]", HR_REORDERS, 0},
     {"-fno-associative-math -fno-unsafe-math-optimizations -fp-model=precise -fp-model=strict "
-     "-fp-model=source -fp-model=consistent precise strict source consistent",
+     "-fp-model=source -fp-model=consistent",
      0, HR_REORDERS},
     {"-fno-math-errno", HR_IGNORES_ERRNO, 0},
     {"-fmath-errno", 0, HR_IGNORES_ERRNO},
@@ -56,7 +56,9 @@ static void read_loop_option(struct reading *reading, const char *option) {
             strstr(option, "loop"))
             reading->switched_off = NULL;
         reading->asks_to_vectorise = true;
-    } else if (is_among(option, "-mprefer-vector-width=none -qopt-zmm-usage=high")) {
+    }
+    if (is_among(option, "-mprefer-vector-width=none -qopt-zmm-usage=high -Mvect=*simd:512* "
+                         "-force-vector-width=8")) {
         reading->width = 512;
     } else if (is_among(option, "-mprefer-vector-width=* -hpreferred_vector_width=*")) {
         reading->width = (int)g_ascii_strtoll(strchr(option, '=') + 1, NULL, 10);
@@ -96,6 +98,8 @@ static void read_option(struct reading *reading, const char *option, bool is_int
     } else if (strcmp(option, "-fast") == 0) {
         reading->level = 3;
         reading->is_native = true;
+    } else if (is_among(option, "-tp=skylake -tp=icelake")) { /* NVIDIA means the servers. */
+        read_target(reading, "skylake-avx512");
     } else if (g_str_has_prefix(option, "-march=") || g_str_has_prefix(option, "-tp=")) {
         read_target(reading, strchr(option, '=') + 1);
     } else if (is_intel && g_str_has_prefix(option, "-x") && option[2]) {
@@ -153,7 +157,13 @@ static void judge_options(struct hr_flags *flags) {
                               .target = HR_ISA_SSE2,
                               .allowed = HR_ISA_AVX512,
                               .abilities = is_intel ? HR_REORDERS : 0};
-    g_auto(GStrv) options = g_strsplit(flags->options, " ", -1);
+    /* Some vendors' options may be two words. */
+    g_autoptr(GString) joined = g_string_new(" ");
+    g_string_append(joined, flags->options);
+    g_string_replace(joined, " -h ", " -h", 0);
+    g_string_replace(joined, " -fp-model ", " -fp-model=", 0);
+    g_string_replace(joined, " -tp ", " -tp=", 0);
+    g_auto(GStrv) options = g_strsplit(joined->str + 1, " ", -1);
     for (char **option = options; *option; option++) {
         read_option(&reading, *option, is_intel);
         read_loop_option(&reading, *option);

@@ -38,7 +38,8 @@ def built(folder, cpu, producer, text=SCALAR, file="a.c", program="/opt/app"):
 
 @pytest.mark.parametrize("cpu, targets", [
     (ZEN_3, {GCC: "-march=znver3", "GNU C17 10.2.1": "-march=znver2", IFORT: "-march=core-avx2",
-             "GNU C 4.8.5": "-march=haswell", "mycc 1.0": "-march=native"}),
+             "GNU C 4.8.5": "-march=haswell", "mycc 1.0": "-march=native",
+             "nvfortran 24.5-1": "-tp=zen3", "pgf90 19.10-0": "-tp=haswell"}),
     (ZEN_5, {GCC: "-march=x86-64-v4", "GNU C17 13.2.0": "-march=znver4",
              "GNU Fortran2008 14.2.0": "-march=znver5",
              "GNU C++14 8.5.0 20210514 (Red Hat 8.5.0-4)": f"-march=skylake-avx512 {WIDE}",
@@ -48,7 +49,7 @@ def built(folder, cpu, producer, text=SCALAR, file="a.c", program="/opt/app"):
              "nvfortran 24.5-1": "-tp=zen4 -Mvect=simd:512"}),
     (EMERALD_RAPIDS, {GCC: f"-march=sapphirerapids {WIDE}",
                       "GNU C17 13.1.0": f"-march=emeraldrapids {WIDE}",
-                      "Intel(R) Fortran 24.0-1652": f"-xCORE-AVX512 {WIDE}"}),
+                      "Intel(R) Fortran 24.0-1652": "-xCORE-AVX512 -qopt-zmm-usage=high"}),
     ({**ICE_LAKE, "vector_isa": "avx2"}, {GCC: "-march=native"})])  # A guest without AVX-512.
 def test_target_is_one_that_the_compiler_knows(report, tmp_path, cpu, targets):
     run = Assembled(tmp_path, cpu)
@@ -57,6 +58,16 @@ def test_target_is_one_that_the_compiler_knows(report, tmp_path, cpu, targets):
         run.sample(run.function(f"f{index}", source=index), 1)
     assert {source["compiler"]: source["missing"] for source in report(run)["sources"]} == {
         compiler.split(" /")[0]: flags for compiler, flags in targets.items()}
+
+
+def test_other_vendors_flags_are_not_advised_twice(report, tmp_path):
+    run = Assembled(tmp_path, ICE_LAKE)
+    for index, producer in enumerate([
+            "nvfortran 24.5-1 -O3 -tp=skylake -Mvect=simd:512", "nvc 24.5-1 -O3 -tp icelake",
+            "Intel(R) Fortran 24.0-1652 -O3 -xCORE-AVX512 -qopt-zmm-usage=high"]):
+        run.add("sources", module=run.module(), file=f"{index}.c", producer=producer)
+        run.sample(run.function(f"f{index}", source=index), 1)
+    assert [bool(source["missing"]) for source in report(run)["sources"]] == [False] * 3
 
 
 def test_different_nodes_get_what_all_of_them_have(report, tmp_path):
