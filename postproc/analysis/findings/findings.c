@@ -1,5 +1,6 @@
 /* Runs the finders, adds what concerns the run as a whole, and ranks the result. */
 #include "postproc/analysis/findings/finder.h"
+#include "postproc/analysis/findings/rebuild.h"
 #include "postproc/analysis/mpi/ending.h"
 #include "postproc/analysis/run/free_cores.h"
 
@@ -141,13 +142,18 @@ static void find_caveats(struct hr_finder *finder) {
     }
 }
 
+/* The others hold only once threads have their cores, but a short wait changes them little. */
+static bool comes_before_others(const struct hr_finding *finding) {
+    static const double DISTORTING = 1.15;
+    return finding->saves == HR_SAVES_CORE_WAITS && !(finding->speedup < DISTORTING);
+}
+
 static int better_first(const void *left, const void *right) {
     const struct hr_finding *a = *(void *const *)left, *b = *(void *const *)right;
     if (a->tier != b->tier)
         return a->tier < b->tier ? -1 : 1;
-    /* The others hold only once threads have their cores. */
-    if ((a->saves == HR_SAVES_CORE_WAITS) != (b->saves == HR_SAVES_CORE_WAITS))
-        return a->saves == HR_SAVES_CORE_WAITS ? -1 : 1;
+    if (comes_before_others(a) != comes_before_others(b))
+        return comes_before_others(a) ? -1 : 1;
     return (a->weight < b->weight) - (a->weight > b->weight);
 }
 
@@ -211,6 +217,7 @@ static void *find_all(const struct hr_run_model *run) {
         hr_find_blas_threads(&finder);
         hr_find_gpu_waits(&finder);
         hr_find_children(&finder);
+        hr_tell_of_packaged_source(&finder);
         find_caveats(&finder);
     }
     for (size_t i = 0; i < finder.findings->len; i++) {

@@ -62,3 +62,31 @@ void hr_advise_on_package(const struct hr_run_model *run, const struct hr_source
                         "Packages are built to run on any CPU. See whether your site has a build "
                         "for these nodes (module avail), or make one with Spack.");
 }
+
+static enum hr_packager packager_named(const struct hr_run_model *run, const char *module) {
+    const struct hr_catalogue *catalogue = hr_catalogue_of(run);
+    for (size_t i = 0; module && i < catalogue->library_count; i++)
+        if (catalogue->libraries[i].category == HR_CATEGORY_USER &&
+            strcmp(catalogue->libraries[i].name, module) == 0)
+            return hr_packager_of(run, &catalogue->libraries[i]);
+    return HR_OWN_BUILD;
+}
+
+void hr_tell_of_packaged_source(struct hr_finder *finder) {
+    static const char *const kinds[] = {"thread_imbalance", "locks",         "openmp_overhead",
+                                        "serial_code",      "serialisation", NULL};
+    /* A script decides much of what its packages do. */
+    if (finder->measured->profile.named_code.count)
+        return;
+    for (unsigned i = 0; i < finder->findings->len; i++) {
+        struct hr_finding *finding = finder->findings->pdata[i];
+        enum hr_packager packager = g_strv_contains(kinds, finding->kind)
+                                        ? packager_named(finder->measured, finding->place.module)
+                                        : HR_OWN_BUILD;
+        if (packager != HR_OWN_BUILD)
+            hr_add_sentence(finding->advice,
+                            "But %s comes from %s, so its source is for its authors to change. "
+                            "Look for an option in its manual, or try `headroom tune`.",
+                            finding->place.module, hr_packager_names[packager]);
+    }
+}

@@ -23,4 +23,7 @@ bool hr_demote_if_packaged(const struct hr_run_model *run, const struct hr_sourc
 void hr_advise_on_package(const struct hr_run_model *run, const struct hr_source_build *source,
                           struct hr_finding *finding);
 
+/* Adds to the findings so far whose advice is to change source that came in a package. */
+void hr_tell_of_packaged_source(struct hr_finder *finder);
+
 #endif

@@ -48,6 +48,16 @@ def test_a_lock_costs_the_barrier_waits_that_it_causes(report):
         "update", "tree.c", 9]
 
 
+def test_source_of_a_packaged_program_is_for_its_authors(report):
+    def advice(program):
+        run = Synthetic(program)
+        run.rank(10, [dict(omp_overhead_s=5)] * 2)
+        run.add("regions", starts=10**6, wall_s=10, omp_overhead_s=10, **run.function("axpy"))
+        return row(report(run)["findings"], kind="openmp_overhead")["advice"]
+
+    assert "its authors" in advice("/usr/bin/gmx") and "its authors" not in advice("/opt/app")
+
+
 def test_short_regions_are_overhead(report):
     run = Synthetic()
     run.rank(10, [dict(omp_overhead_s=5)] * 2)

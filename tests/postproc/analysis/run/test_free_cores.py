@@ -53,6 +53,13 @@ def test_the_load_comes_first_even_if_it_costs_less(report):
         ("displaced", approx(2)), ("rank_imbalance", approx(3))]
 
 
+def test_a_slight_load_does_not_come_first(report):
+    run = Synthetic()
+    run.rank(10, [dict(useful_cpu_s=9.2, cpu_s=9.2, runnable_s=0.8)])
+    run.rank(10, [dict(mpi_s=8, useful_cpu_s=2)])
+    assert [kind for kind, _ in losses(report(run))] == ["rank_imbalance", "displaced"]
+
+
 def test_one_displaced_rank_is_not_overworked(report):
     run = Synthetic()
     run.rank(10, [at_half_speed(5, 10)])
@@ -110,7 +117,7 @@ def test_a_light_load_does_not_excuse_a_slow_network(report):
     result = report(with_slow_sends(dict(mpi_s=4, cpu_s=9.4, runnable_s=0.6, useful_cpu_s=5.64,
                                          involuntary_switches=150)))
     assert result["efficiency"]["mpi_transfer"] == approx(1 - (4 - 2 * 0.6) / 10)
-    assert [kind for kind, _ in losses(result)][:2] == ["displaced", "network"]
+    assert [kind for kind, _ in losses(result)][:2] == ["network", "displaced"]
 
 
 @pytest.mark.parametrize("seen_s, elapsed_s", [(0, 3), (1, 4)])
