@@ -7,30 +7,44 @@
 enum { NAME_LENGTH = 6, LARGEST_ROUTINE_BYTES = 64 << 10 };
 
 static int level_of(const char *name) {
-    /* Without the letter for the type. Rotations are left out: tuned libraries do some in plain
-     * loops too. */
-    static const char *const operations[] = {
-        [1] = " axpy dot dotc dotu scal dscal sscal copy swap nrm2 znrm2 cnrm2 asum zasum casum "
-              "samax damax camax zamax ",
-        [2] =
-            " gemv gbmv symv sbmv spmv hemv hbmv hpmv trmv tbmv tpmv trsv tbsv tpsv ger geru gerc "
-            "syr spr syr2 spr2 her hpr her2 hpr2 ",
-        [3] = " gemm symm hemm syrk herk syr2k her2k trmm trsm "};
-    if (!*name || !strchr("sdczi", *name) || strchr(name, ' '))
+    /* By the first letter, which gives the type. Rotations are left out: tuned libraries do some in
+     * plain loops too. */
+    static const struct {
+        int level;
+        const char *types, *operations;
+    } routines[] = {{1, "sdcz", " axpy scal copy swap "},
+                    {1, "sd", " dot nrm2 asum "},
+                    {1, "cz", " dotc dotu "},
+                    {1, "s", " cnrm2 casum "},
+                    {1, "d", " znrm2 zasum "},
+                    {1, "c", " sscal "},
+                    {1, "z", " dscal "},
+                    {1, "i", " samax damax camax zamax "},
+                    {2, "sdcz", " gemv gbmv trmv tbmv tpmv trsv tbsv tpsv "},
+                    {2, "sd", " symv sbmv spmv ger syr spr syr2 spr2 "},
+                    {2, "cz", " hemv hbmv hpmv geru gerc her hpr her2 hpr2 "},
+                    {3, "sdcz", " gemm symm syrk syr2k trmm trsm "},
+                    {3, "cz", " hemm herk her2k "}};
+    if (!*name || strchr(name, ' '))
         return 0;
     g_autofree char *word = g_strdup_printf(" %s ", name + 1);
-    for (int level = 1; level <= 3; level++)
-        if (strstr(operations[level], word))
-            return level;
+    for (size_t i = 0; i < G_N_ELEMENTS(routines); i++)
+        if (strchr(routines[i].types, *name) && strstr(routines[i].operations, word))
+            return routines[i].level;
     return 0;
 }
 
-int hr_blas_level(const char *symbol) {
+const char *hr_blas_unprefixed(const char *symbol) {
     static const char *const prefixes[] = {"cblas_", "f2c_"};
-    bool has_prefix = false;
-    for (size_t i = 0; i < G_N_ELEMENTS(prefixes) && !has_prefix; i++)
-        if ((has_prefix = g_str_has_prefix(symbol, prefixes[i])))
-            symbol += strlen(prefixes[i]);
+    for (size_t i = 0; i < G_N_ELEMENTS(prefixes); i++)
+        if (g_str_has_prefix(symbol, prefixes[i]))
+            return symbol + strlen(prefixes[i]);
+    return symbol;
+}
+
+int hr_blas_level(const char *whole_symbol) {
+    const char *symbol = hr_blas_unprefixed(whole_symbol);
+    bool has_prefix = symbol != whole_symbol;
     size_t length = strcspn(symbol, "_.");
     /* The compiler adds .part.0 and the like to its copies. */
     g_autofree char *ending = g_strndup(symbol + length, strcspn(symbol + length, "."));

@@ -137,6 +137,8 @@ static struct hr_loaded_module *append(const struct hr_loaded_module *found, con
     module->category = hr_module_category(path, found->row.is_program, hr_options()->user_code);
     module->is_own = hr_is_own_code((const void *)found->code_start) || hr_is_own_plugin(path);
     hr_note_if_gpu_code(module, path);
+    module->may_be_plain_blas = module->category == HR_CATEGORY_MATHS && strstr(path, "blas") &&
+                                !strstr(path, "openblas") && !strstr(path, "blis");
     HR_PUBLISH(module_count, module_count + 1);
     return module;
 }

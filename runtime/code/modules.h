@@ -16,6 +16,7 @@ struct hr_loaded_module {
     uintptr_t code_start, code_end, bias;
     const uint8_t *unwind_index; /* .eh_frame_hdr, or NULL. */
     enum hr_category category;
+    bool may_be_plain_blas; /* Its loops are watched too, for the shapes of its matrices. */
     struct hr_module row;
     bool searched_for_libgomp;
     bool starts_threads; /* It is user code with a pthread_create of its own. */

@@ -1,6 +1,6 @@
 /* blas_calls ROUTINE N CALLS [N2]: calls one routine of the BLAS or LAPACK on data of order N, and
  * prints the seconds that took. N2 is the short side of a product. Under OpenMP, each thread does
- * so with its own data. */
+ * so with its own data. CALLS with a decimal point is seconds to go on for. */
 #ifdef WITH_MPI
 #include <mpi.h>
 #endif
@@ -57,6 +57,12 @@ static double *filled(size_t count, unsigned seed) {
     return values;
 }
 
+static double now(clockid_t clock) {
+    struct timespec time;
+    clock_gettime(clock, &time);
+    return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
+}
+
 int main(int argc, char **argv) {
     if (argc < 4)
         return 2;
@@ -64,7 +70,8 @@ int main(int argc, char **argv) {
     MPI_Init(&argc, &argv);
 #endif
     int n = atoi(argv[2]), n2 = argc > 4 ? atoi(argv[4]) : n;
-    long calls = atol(argv[3]);
+    double seconds = strchr(argv[3], '.') ? atof(argv[3]) : 0;
+    long calls = seconds ? 1 + 100000 / ((long)n * n) : atol(argv[3]);
     int on_vectors = strstr("daxpy ddot dscal", argv[1]) != NULL;
     size_t count = on_vectors ? (size_t)n : (size_t)(n + 1) * n * (argv[1][0] == 'z' ? 2 : 1);
 #pragma omp parallel
@@ -73,13 +80,12 @@ int main(int argc, char **argv) {
         int *pivots = malloc(n * sizeof *pivots);
         for (int i = 0; !on_vectors && i < n; i++)
             a[(size_t)i * n + i] += n;
-        struct timespec start, end;
-        clock_gettime(CLOCK_MONOTONIC, &start);
-        for (long i = 0; i < calls; i++)
-            call(argv[1], n, n2, a, b, c, pivots);
-        clock_gettime(CLOCK_MONOTONIC, &end);
-        printf("%.6f\n",
-               (double)(end.tv_sec - start.tv_sec) + (double)(end.tv_nsec - start.tv_nsec) / 1e9);
+        double start = now(CLOCK_MONOTONIC), cpu_end = now(CLOCK_THREAD_CPUTIME_ID) + seconds;
+        do
+            for (long i = 0; i < calls; i++)
+                call(argv[1], n, n2, a, b, c, pivots);
+        while (now(CLOCK_THREAD_CPUTIME_ID) < cpu_end);
+        printf("%.6f\n", now(CLOCK_MONOTONIC) - start);
     }
 #ifdef WITH_MPI
     MPI_Finalize();

@@ -12,8 +12,10 @@
 static const double NOTICEABLE = 0.1;
 /* A likely speedup from which one that cannot be promised still ranks among the measured. */
 static const double WORTH_TRYING = 1.1;
-/* A tuned BLAS has more to set up in each call, which on tiny data can add this share of time. */
-static const double SLOWER_AT_WORST = 1;
+/* A routine with less of its time in innermost loops works on tiny matrices. */
+static const double SMALL = 0.8;
+/* A gain whose low end is under this is not promised. */
+static const double SURE = 1.15;
 
 enum end { LOW, LIKELY, HIGH, END_COUNT };
 
@@ -21,6 +23,17 @@ enum end { LOW, LIKELY, HIGH, END_COUNT };
 struct gain {
     double factor[END_COUNT];
 };
+
+/* Where the library takes most of the time, the speedup hangs on the few samples outside it. So the
+ * ends of the range move by two standard errors of its share. */
+static void widen_for_sampling(const struct hr_run_model *run, double all_s, double *saved_s) {
+    double share = fmin(hr_share_of_threads(run, all_s), 1);
+    double error = 2 * sqrt((1 - share) * run->profile.run.rows->sample_period_s / all_s);
+    for (size_t i = 0; error > 0 && i < run->thread_count; i++) {
+        saved_s[LOW * run->thread_count + i] *= fmax(1 - error, 0);
+        saved_s[HIGH * run->thread_count + i] *= fmin(1 + error, 1 / share);
+    }
+}
 
 /* Adds the finding, unless it is too small to mention. `gains` is parallel to /functions, with
  * zeros for those that stay as they are. */
@@ -41,9 +54,10 @@ static struct hr_finding *add_gains(struct hr_finder *finder, const struct gain 
         for (int end = 0; end < END_COUNT; end++)
             saved_s[end * run->thread_count + thread] += sample->cpu_s * (1 - 1 / factor[end]);
         all_s += sample->cpu_s;
-        unsure_s += factor[LOW] > 1 ? 0 : sample->cpu_s;
+        unsure_s += factor[LOW] >= SURE ? 0 : sample->cpu_s;
     }
     double share = hr_share_of_threads(run, all_s);
+    widen_for_sampling(run, all_s, saved_s);
     struct hr_finding *finding =
         unsure_s < all_s / 2 ? hr_add_work_finding(finder, "slow_library", "functions",
                                                    saved_s + LIKELY * run->thread_count, title)
@@ -61,26 +75,95 @@ static struct hr_finding *add_gains(struct hr_finder *finder, const struct gain 
     return finding;
 }
 
-/* The profile has no sizes. But the smaller the matrices are, the more of a routine's time goes on
- * checking arguments and starting loops. */
+/* The smaller the matrices are, the more of a routine's time goes on checking arguments and
+ * starting loops. */
 static double share_in_loops(const struct hr_blas_routine *routine, double checks_share) {
     return routine->known_s > 0 ? routine->loops_s / routine->known_s * (1 - checks_share) : 0;
 }
 
+/* On wide matrices. A vector holds twice as many floats, and plain code for complex numbers already
+ * does two things at once. */
+static struct gain gain_on_wide(const struct hr_blas_routine *routine, double in_loops) {
+    static const struct gain on_middling = {{1.2, 5, 16}}, on_large = {{2, 9, 28}},
+                             if_vectorised = {{1.2, 3, 10}};
+    static const double LARGE = 0.9;
+    if (routine->vector_s > routine->loops_s / 2)
+        return if_vectorised;
+    struct gain gain = in_loops < LARGE ? on_middling : on_large;
+    double by_type = routine->type == 's' ? 2 : routine->type == 'c' ? 1.5 : 1;
+    gain.factor[LIKELY] *= routine->type == 'z' ? 0.75 : by_type;
+    gain.factor[HIGH] *= by_type;
+    return gain;
+}
+
+static int samples_with_width(const struct hr_blas_routine *routine) {
+    int samples = 0;
+    for (int width = 0; width < HR_BLAS_WIDTH_COUNT; width++)
+        samples += routine->widths[width];
+    return samples;
+}
+
+/* The mean over the widths that were seen. With none seen, the matrices may be thin. */
+static struct gain gain_on_matrices(const struct hr_blas_routine *routine, double in_loops) {
+    struct gain wide = gain_on_wide(routine, in_loops), gain = wide;
+    const struct gain at_most[] = {[HR_BLAS_THIN] = {{1, 1.3, 8}},
+                                   [HR_BLAS_NARROW] = {{1.3, 3.3, 14}},
+                                   [HR_BLAS_MODERATE] = {{2, 5.5, 20}},
+                                   [HR_BLAS_WIDE] = wide};
+    int samples = samples_with_width(routine);
+    gain.factor[LOW] = 1;
+    for (int end = 0; samples && end < END_COUNT; end++) {
+        double left = 0;
+        for (int width = 0; width < HR_BLAS_WIDTH_COUNT; width++)
+            left += routine->widths[width] / fmin(at_most[width].factor[end], wide.factor[end]);
+        gain.factor[end] = samples / left;
+    }
+    return gain;
+}
+
 static struct gain gain_of_plain(const struct hr_blas_routine *routine, double in_loops) {
-    static const struct gain on_vectors = {{1, 1, 4}}, on_small = {{1, 1, 8}},
-                             on_one_matrix = {{1, 1.5, 7}}, on_middling = {{1.2, 5, 16}},
-                             on_large = {{2, 9, 25}}, if_vectorised = {{1.2, 3, 10}};
-    static const double SMALL = 0.8, LARGE = 0.9;
+    static const struct gain on_vectors = {{1, 1, 6}}, on_small = {{1, 1, 15}},
+                             on_one_matrix = {{1, 1.5, 9}};
     if (routine->level == 1)
         return on_vectors;
     if (in_loops < SMALL)
         return on_small;
-    if (routine->level == 2)
-        return on_one_matrix;
-    if (routine->vector_s > routine->loops_s / 2)
-        return if_vectorised;
-    return in_loops < LARGE ? on_middling : on_large;
+    return routine->level == 2 ? on_one_matrix : gain_on_matrices(routine, in_loops);
+}
+
+/* What a routine works on, which decides how sure its gain is. */
+enum operands { WIDE, THIN, TINY, UNSEEN, VECTORS, OPERANDS_COUNT };
+
+static enum operands operands_of(const struct hr_blas_routine *routine, double in_loops) {
+    int samples = samples_with_width(routine);
+    if (routine->level < 3)
+        return VECTORS;
+    if (in_loops < SMALL)
+        return TINY;
+    return !samples ? UNSEEN : 2 * routine->widths[HR_BLAS_THIN] > samples ? THIN : WIDE;
+}
+
+/* A tuned BLAS has more to set up in each call, and copies matrices before it multiplies them. */
+static double added_at_worst_s(const double *operands_s) {
+    return 1.5 * operands_s[TINY] + operands_s[VECTORS] +
+           0.5 * (operands_s[THIN] + operands_s[UNSEEN]);
+}
+
+static const char *reason_for_range(const double *operands_s) {
+    static const char *const reasons[] = {
+        [WIDE] =
+            "A tuned one is many times faster on matrices, by a factor that depends on their sizes",
+        [THIN] = "Most products have a side of only one or two, where a tuned one gains only if "
+                 "they fit in the cache",
+        [TINY] = "The matrices seem small, and on those a tuned one may even be slower",
+        [UNSEEN] = "A tuned one is many times faster on matrices, unless they are thin. The "
+                   "profile does not show their shapes",
+        [VECTORS] = "Much of that is on vectors, where a tuned one gains only if the data fits in "
+                    "the cache"};
+    enum operands most = WIDE;
+    for (enum operands operands = WIDE; operands < OPERANDS_COUNT; operands++)
+        most = operands_s[operands] > operands_s[most] ? operands : most;
+    return reasons[most];
 }
 
 static void advise_on_switch(const struct hr_run_model *run, const struct hr_library *library,
@@ -111,8 +194,8 @@ static void advise_on_switch(const struct hr_run_model *run, const struct hr_lib
                         "Link with -lopenblas in place of -lblas, or use MKL or BLIS. To try "
                         "it with no rebuild, add libopenblas.so.0 to LD_PRELOAD.");
     else
-        hr_add_sentence(advice, "Leave that copy out of the build, and link with -lopenblas, or "
-                                "with MKL or BLIS.");
+        hr_add_sentence(advice, "If those routines take the standard arguments, leave them out of "
+                                "the build, and link with -lopenblas, or with MKL or BLIS.");
     if (run->counted_threads > 1)
         hr_add_sentence(advice,
                         "Then set OPENBLAS_NUM_THREADS=1, as the program has %s of its own.",
@@ -123,12 +206,11 @@ static void find_plain(struct hr_finder *finder) {
     const struct hr_run_model *run = finder->measured;
     const struct hr_blas *blas = hr_blas_of(run);
     size_t count = run->profile.functions.count, top = 0;
-    double level_s[4] = {0}, small_s = 0;
+    double all_s = 0, operands_s[OPERANDS_COUNT] = {0};
     for (size_t i = 0; i < count; i++) {
-        level_s[blas->routines[i].level] += blas->routines[i].cpu_s;
+        all_s += blas->routines[i].cpu_s;
         top = blas->routines[i].cpu_s > blas->routines[top].cpu_s ? i : top;
     }
-    double all_s = level_s[1] + level_s[2] + level_s[3];
     if (!(all_s > 0))
         return;
     g_autofree struct gain *gains = g_new0(struct gain, count);
@@ -137,7 +219,7 @@ static void find_plain(struct hr_finder *finder) {
         double in_loops = share_in_loops(routine, blas->letters_s / (blas->letters_s + all_s));
         if (routine->level)
             gains[i] = gain_of_plain(routine, in_loops);
-        small_s += routine->level == 3 && gains[i].factor[LOW] == 1 ? routine->cpu_s : 0;
+        operands_s[operands_of(routine, in_loops)] += routine->cpu_s;
     }
     struct hr_finding *finding =
         add_gains(finder, gains, "Linear algebra runs on an untuned reference BLAS");
@@ -148,22 +230,12 @@ static void find_plain(struct hr_finder *finder) {
     g_free(hr_locate_finding_in(finding, routine));
     double share = fmin(hr_share_of_threads(finder->run, all_s), 1);
     if (finding->speedup_low < HR_WORTH_MENTIONING && isnan(finding->speedup))
-        finding->speedup_low = 1 / (1 + share * SLOWER_AT_WORST);
+        finding->speedup_low = 1 / (1 + share * added_at_worst_s(operands_s) / all_s);
     hr_add_sentence(finding->evidence,
                     "The BLAS in %s works in plain loops, and takes %s of the threads' time, most "
                     "in %s.",
                     routine->library->name, HR_PERCENT(share), routine->name);
-    if (level_s[3] - small_s > all_s / 2)
-        hr_tell_range(finder, finding,
-                      "A tuned one is many times faster on matrices, unless they are very small or "
-                      "thin. Their sizes are not recorded");
-    else if (small_s > all_s / 4)
-        hr_tell_range(finder, finding,
-                      "The matrices seem small, and on those a tuned one may even be slower");
-    else
-        hr_tell_range(finder, finding,
-                      "Much of that is on vectors, where a tuned one gains only if they fit in the "
-                      "cache");
+    hr_tell_range(finder, finding, reason_for_range(operands_s));
     advise_on_switch(run, routine->library, finding->advice);
 }
 

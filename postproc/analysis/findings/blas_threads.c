@@ -1,6 +1,6 @@
 /* A BLAS whose own threads compete with the program's for cores, or spin for want of work. */
 #include "postproc/analysis/libraries/blas_threads.h"
-#include "postproc/analysis/findings/finder.h"
+#include "postproc/analysis/findings/memory_gain.h"
 #include "postproc/analysis/machine/placement.h"
 #include "postproc/analysis/run/useful_time.h"
 
@@ -13,6 +13,8 @@ static const double NOTICEABLE_SPIN = 0.1;
 static const double BUSY_POOL = 0.15;
 /* Of its cores' time. A job that had this much was not held back by other processes. */
 static const double FILLED = 0.85;
+/* How long threads spin is up to the scheduler, and varies by this factor between runs. */
+static const double SPREAD = 2;
 
 static const char *variable_of(const struct hr_blas_threads *threads) {
     if (threads->kind == HR_BLAS_MKL)
@@ -80,17 +82,16 @@ static void find_crowding(struct hr_finder *finder, const struct hr_blas_threads
     int advised = threads->callers > 1 ? 1 : cores;
     bool is_alone = !has_other_load(run, cores);
     withdraw_symptoms(finder, is_alone);
-    double speedup = run->elapsed_s / threads->alone_s;
     struct hr_finding *finding =
-        advised == 1 && is_alone
-            ? hr_add_loss_finding(finder, "slow_library", "threads", speedup, title)
-            : NULL;
-    if (!finding)
-        finding = hr_add_finding(finder, "slow_library", "threads", HR_TIER_MEASURED, title);
+        hr_add_finding(finder, "slow_library", "threads", HR_TIER_MEASURED, title);
     finding->saves = HR_SAVES_CORE_WAITS;
-    /* How long threads spin is up to the scheduler, and varies widely between runs. */
-    finding->speedup_low = 1 + (finding->speedup - 1) / 3;
-    finding->speedup_high = finding->speedup * 1.6;
+    double speedup = run->elapsed_s / threads->alone_s;
+    if (advised == 1 && is_alone && speedup >= HR_WORTH_MENTIONING && speedup < HR_MAX_SPEEDUP) {
+        finding->weight = speedup;
+        finding->speedup = speedup / SPREAD >= HR_WORTH_MENTIONING ? speedup : NAN;
+        finding->speedup_low = fmax(speedup / SPREAD, 1);
+        finding->speedup_high = speedup * SPREAD;
+    }
     finding->place.module = threads->library->name;
     hr_add_sentence(
         finding->evidence,
@@ -100,6 +101,7 @@ static void find_crowding(struct hr_finder *finder, const struct hr_blas_threads
         hr_show_count((size_t)cores, "core").text, threads->callers + threads->pool,
         threads->library->name, threads->pool,
         HR_PERCENT(threads->spin_s / hr_placement_of(run)->cpu_s));
+    hr_tell_range(finder, finding, "That varies from run to run");
     finding->variant = "blas_threads";
     g_snprintf(finding->setting, sizeof finding->setting, "%s=%d", variable_of(threads), advised);
     hr_add_sentence(finding->advice,

@@ -3,6 +3,7 @@
 #include "postproc/analysis/libraries/blas.h"
 
 #include "postproc/analysis/code/functions.h"
+#include "postproc/analysis/libraries/blas_shapes.h"
 #include "postproc/analysis/libraries/sampled_code.h"
 #include "postproc/symbols/blas_names.h"
 
@@ -69,6 +70,15 @@ static void add_times(const struct hr_run_model *run, struct hr_blas *blas) {
     }
 }
 
+/* A program's own ddot may take other arguments. It also gains as much from flags as from a
+ * library, so it is left to the findings on loops. */
+static int level_of(const struct hr_catalogue *catalogue, const struct hr_function *function) {
+    int level = hr_blas_level(function->symbol);
+    bool is_own =
+        *function->file && hr_library_at(catalogue, function->module)->category == HR_CATEGORY_USER;
+    return level == 1 && is_own ? 0 : level;
+}
+
 static void *analyse(const struct hr_run_model *run) {
     const struct hr_catalogue *catalogue = hr_catalogue_of(run);
     const struct hr_function *functions = run->profile.functions.rows;
@@ -79,7 +89,9 @@ static void *analyse(const struct hr_run_model *run) {
     mark_tuned(catalogue, blas);
     for (size_t i = 0; i < count; i++)
         if (!*kind_at(catalogue, blas, functions[i].module))
-            blas->routines[i].level = hr_blas_level(functions[i].symbol);
+            blas->routines[i] =
+                (struct hr_blas_routine){.level = level_of(catalogue, &functions[i]),
+                                         .type = *hr_blas_unprefixed(functions[i].symbol)};
     add_times(run, blas);
     for (size_t i = 0; i < count; i++)
         if (blas->routines[i].loops_s > 0)
@@ -87,6 +99,7 @@ static void *analyse(const struct hr_run_model *run) {
     for (size_t i = 0; i < count; i++)
         if (*kind_at(catalogue, blas, functions[i].module) != HR_BLAS_PLAIN)
             blas->routines[i] = (struct hr_blas_routine){0};
+    hr_find_blas_widths(&run->profile, blas->routines);
     return blas;
 }
 

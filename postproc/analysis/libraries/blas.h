@@ -15,13 +15,26 @@ enum hr_blas_kind {
     HR_BLAS_KIND_COUNT
 };
 
+/* The columns of the thinnest matrix that a routine's innermost loop sweeps over. A tuned BLAS
+ * gains by using each element of the other one that many times once it is loaded. */
+enum hr_blas_width {
+    HR_BLAS_THIN,     /* One or two. */
+    HR_BLAS_NARROW,   /* Three to five. */
+    HR_BLAS_MODERATE, /* Six to eleven. */
+    HR_BLAS_WIDE,
+    HR_BLAS_WIDTH_COUNT
+};
+
 /* Times are sums over threads. */
 struct hr_blas_routine {
     int level;       /* 0 unless the function is a routine of a plain BLAS. */
+    char type;       /* Its first letter: s, d, c or z. */
     double cpu_s;    /* Without the kernel's time. */
     double known_s;  /* The part at addresses whose instructions the profile has, */
     double loops_s;  /* the part of that in innermost loops with arithmetic, */
     double vector_s; /* and the part of that in loops with vectors of 256 bits or more. */
+    /* Samples of registers that showed each width. All 0 if there were too few. */
+    int widths[HR_BLAS_WIDTH_COUNT];
 };
 
 struct hr_blas {

@@ -89,10 +89,10 @@ static void keep(const struct hr_slot *slot, const ucontext_t *context,
     thread->callers = callers;
 }
 
-static bool computes_in_user_code(const struct hr_raw_sample *sample) {
+static bool computes_in_watched_code(const struct hr_raw_sample *sample) {
     const struct hr_loaded_module *module = hr_module_at(sample->pc);
     return sample->state == HR_USEFUL && sample->activity == HR_COMPUTES && module &&
-           module->category == HR_CATEGORY_USER;
+           (module->category == HR_CATEGORY_USER || module->may_be_plain_blas);
 }
 
 static void ask_for_lane(struct thread_registers *thread) {
@@ -108,7 +108,7 @@ void hr_registers_sample(const struct hr_slot *slot, const ucontext_t *context,
     struct thread_registers *thread = registers_of(slot);
     int64_t sequence = thread->sequence++;
     thread->cpu_ns += sample->cpu_ns;
-    if (!HR_LOAD(is_on) || !computes_in_user_code(sample))
+    if (!HR_LOAD(is_on) || !computes_in_watched_code(sample))
         return;
     ask_for_lane(thread);
     struct lane *lane = thread->lane;

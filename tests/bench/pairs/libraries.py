@@ -60,6 +60,7 @@ PAIRS = [
            needs=["pw.x", "/usr/share/espresso/pseudo"]),
     switch("blas-tiny", "./blas_calls dgemm_t 3 15000000", trap=True),
     switch("blas-vectors", "./blas_calls ddot 12000000 80", trap=True),
+    switch("blas-one-column", "./blas_calls dgemm_t 3000 150 1", trap=True),
     Pair("blas-kernels", "slow_library", "The advised `OPENBLAS_CORETYPE`",
          f"{SERIAL} OPENBLAS_CORETYPE=Prescott ./blas_calls dgetrf 1200 12",
          f"{TUNED} ./blas_calls dgetrf 1200 12", BUILD),
