@@ -15,6 +15,10 @@ DIVISIONS = TRIAD.replace(";vmovsd [", ";" + 3 * "vdivsd xmm0, xmm0, xmm1;" + "v
 SAMPLES, PERIOD_S = 100, 0.004
 
 
+def apart(stream, element):
+    return ((stream + 1) << 40) + 8 * element
+
+
 class Swept(Assembled):
     """A run of 10 s, with each thread on the core of its number."""
 
@@ -29,12 +33,19 @@ class Swept(Assembled):
             self.add("thread_pus", thread=thread, pu=thread, cpu_s=10)
 
     def sweep(self, name, body, seconds, array_bytes, iteration_s=None, trips=None, phase=0,
-              after=""):
+              after="", place=None, outer=None):
         """Add a loop in which each thread loads two arrays of its own and stores a third.
 
         Without `iteration_s`, sweeps are shorter than a sample. Loops of one phase take turns.
-        Only the first thread has addresses. `after` is code that follows the function's return."""
-        start = self.code(name, f"{loop(body)}; {after}", hot=seconds)
+        Only the first thread has addresses. `after` is code that follows the function's return,
+        and `outer` is the work of a loop round this one. `place(stream, element)` gives
+        the addresses of another layout."""
+        code = f"{loop(body)}; {after}"
+        if outer:
+            code = "again: mov rax, r9;" + code.replace("ret", f"{outer}; dec r8; jne again; ret")
+        start = self.code(name, code, hot=seconds)
+        if outer:
+            start = {**start, "offset": start["offset"] + 3}  # Past that `mov`.
         for thread in range(1, self.threads):
             self.sample(start, seconds, thread=thread)
         first = len(self.tables["loop_streams"])
@@ -52,5 +63,5 @@ class Swept(Assembled):
                      left=(trips or length) - at % (trips or length))
             for stream in range(first, first + 3):
                 self.add("loop_addresses", sample=row, stream=stream, step_bytes=8,
-                         address=((stream + 1) << 40) + 8 * at)
+                         address=(place or apart)(stream - first, at) + (first << 40))
         return start

@@ -3,6 +3,7 @@
 #define HR_POSTPROC_ANALYSIS_LOOPS_ANALYSIS_H
 
 #include "postproc/analysis/loops/body.h"
+#include "postproc/analysis/loops/layout.h"
 
 enum { HR_MAX_COSTED_PATHS = 4 };
 
@@ -41,6 +42,9 @@ void hr_observe_loops(const struct hr_profile *profile, const struct hr_function
 /* Part of that: completes the needs, once the paths are chosen. */
 void hr_find_obstacles(const struct hr_flow *flow, int index, struct hr_loop_study *study);
 
+/* The value of `is_repeated`, for a loop whose main path is `body`. */
+bool hr_is_repeated(const struct hr_flow *flow, int index, const struct hr_body *body);
+
 /* Sets the cycles, bottlenecks, ratios and gains of the loops that matter, and in `result` what
  * concerns the machine. */
 void hr_cost_loops(const struct hr_profile *profile, struct hr_loop_study *studies, size_t count,
@@ -57,6 +61,6 @@ void hr_add_outlooks(const struct hr_run_model *run, struct hr_loops *loops);
 const char *hr_why_no_vector_gain(const struct hr_loop *loop);
 /* What that would gain with all data in L1. `trip_count` may be NaN. */
 double hr_core_vector_gain(const struct hr_loops *loops, const struct hr_loop *loop,
-                           double trip_count);
+                           const struct hr_loop_layout *layout, double trip_count);
 
 #endif

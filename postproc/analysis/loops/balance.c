@@ -13,7 +13,9 @@ static const double YIELDS[] = {0.9, 0.55, 1.2}; /* By enum figure. */
 /* The range leaves out this much of the weight at either end. */
 static const double TAIL = 0.1;
 /* Most loops use each byte once. Others are taken to reuse it up to 2^(REUSES/4) times. */
-static const double CHANCE_OF_NO_REUSE = 0.7;
+static const double CHANCE_OF_NO_REUSE = 0.7, CHANCE_OF_NO_REUSE_IN_TILES = 0.02;
+/* With no rate to go by, a tile is taken to be used 2^2 to 2^9 times. */
+enum { LEAST_TILE_POWER = 2, MOST_TILE_POWER = 9 };
 enum { REUSES = 56, RATIO_STEPS = 60, BELIEF_STEPS = 10 };
 /* Of the weight that the likeliest pair would have. */
 static const double LEAST_PLAUSIBLE = 0.002;
@@ -34,11 +36,6 @@ static double norm(double first, double second, double power) {
     return pow(pow(first, power) + pow(second, power), 1 / power);
 }
 
-/* The time of two things that overlap, but not perfectly: a little more than the longer. */
-static double overlapped_s(double first_s, double second_s) {
-    return norm(first_s, second_s, OVERLAP_POWER);
-}
-
 static double deviations(struct hr_belief belief, double factor) {
     return log(factor) / (factor < 1 ? belief.spread_down : belief.spread_up);
 }
@@ -52,13 +49,27 @@ static double core_weight(struct hr_belief belief, double factor) {
     return z < 0 ? normal_weight(z) : pow(1 + z * z / FREEDOM, -(FREEDOM + 1) / 2);
 }
 
-/* The core's time with that for the data which is still near. */
-static double near_s(const struct hr_balance_input *input, double reuse, double core_gain) {
-    return overlapped_s(input->core_s.value / fmax(core_gain, 1),
-                        input->used_data_s * (1 - 1 / reuse));
-}
+/* The three times that make up an iteration. */
+struct times {
+    double core_s, used_data_s, new_data_s;
+};
 
 /* The factors say how much longer than believed the core and the new data take. */
+static struct times times_of(const struct hr_balance_input *input, double core_factor,
+                             double data_factor) {
+    return (struct times){core_factor * input->core_s.value, core_factor * input->used_data_s,
+                          data_factor * input->new_data_s.value};
+}
+
+/* The first pass over a block waits for new data, and the later ones fetch none meanwhile. */
+static double mean_s(struct times times, double reuse, double core_gain, double new_overlap) {
+    double core_s = times.core_s / fmax(core_gain, 1);
+    double first_s = norm(core_s, times.new_data_s, new_overlap);
+    return reuse > 1
+               ? (first_s + (reuse - 1) * norm(core_s, times.used_data_s, OVERLAP_POWER)) / reuse
+               : first_s;
+}
+
 static void add_candidate(struct weighing *weighing, double reuse, double chance,
                           double core_factor, double data_factor) {
     const struct hr_balance_input *input = weighing->input;
@@ -67,23 +78,21 @@ static void add_candidate(struct weighing *weighing, double reuse, double chance
     weighing->best_fit = fmax(weighing->best_fit, fit);
     if (fit < 1e-3 * weighing->best_fit)
         return;
-    double far_s = data_factor * input->new_data_s.value / reuse;
-    double before_s = core_factor * near_s(input, reuse, 1);
-    double now_s = overlapped_s(before_s, far_s);
+    struct times times = times_of(input, core_factor, data_factor);
+    double now_s = mean_s(times, reuse, 1, OVERLAP_POWER);
+    double now_if_poor_s = mean_s(times, reuse, 1, POOR_OVERLAP);
     struct candidate candidate = {{[REUSE] = reuse, [ITERATION_S] = now_s}, chance * fit};
     for (enum figure end = GAIN; end <= GAIN_HIGH; end++) {
         double core_gain = 1 + (input->core_gain - 1) * YIELDS[end];
-        double after_s = core_factor * near_s(input, reuse, core_gain);
-        double gain = now_s / overlapped_s(after_s, far_s);
-        double if_poor = norm(before_s, far_s, POOR_OVERLAP) / norm(after_s, far_s, POOR_OVERLAP);
+        double gain = now_s / mean_s(times, reuse, core_gain, OVERLAP_POWER);
+        double if_poor = now_if_poor_s / mean_s(times, reuse, core_gain, POOR_OVERLAP);
         candidate.figures[end] = end == GAIN_LOW    ? fmin(gain, if_poor)
                                  : end == GAIN_HIGH ? fmax(gain, if_poor)
                                                     : gain;
     }
     g_array_append_val(weighing->candidates, candidate);
     weighing->weight += candidate.weight;
-    if (overlapped_s(far_s, core_factor * input->used_data_s * (1 - 1 / reuse)) >
-        core_factor * input->core_s.value)
+    if ((times.new_data_s + (reuse - 1) * times.used_data_s) / reuse > times.core_s)
         weighing->data_bound_weight += candidate.weight;
 }
 
@@ -91,20 +100,19 @@ static void add_candidate(struct weighing *weighing, double reuse, double chance
 static void add_pairs_that_take(struct weighing *weighing, double iteration_s, double reuse,
                                 double chance) {
     static const double STEP = 0.07;
-    double core_s = near_s(weighing->input, reuse, 1);
-    double far_s = weighing->input->new_data_s.value / reuse;
     for (int step = -RATIO_STEPS; step <= RATIO_STEPS; step++) {
         double ratio = exp(STEP * step);
-        double core_factor = iteration_s / overlapped_s(core_s, ratio * far_s);
+        double core_factor =
+            iteration_s / mean_s(times_of(weighing->input, 1, ratio), reuse, 1, OVERLAP_POWER);
         add_candidate(weighing, reuse, chance, core_factor, ratio * core_factor);
     }
 }
 
-static void add_all_pairs(struct weighing *weighing) {
+static void add_all_pairs(struct weighing *weighing, double reuse) {
     static const double STEP = 0.1;
     for (int core = -BELIEF_STEPS; core <= BELIEF_STEPS; core++)
         for (int data = -BELIEF_STEPS; data <= BELIEF_STEPS; data++)
-            add_candidate(weighing, 1, 1, exp(STEP * core), exp(STEP * data));
+            add_candidate(weighing, reuse, 1, exp(STEP * core), exp(STEP * data));
 }
 
 /* A little reuse, as in a stencil, is more common than much. */
@@ -112,14 +120,15 @@ static double share_of_reuse(int step) { return 1.0 / (step + 4); }
 
 /* A slow intake of new data may be a slow loop, or a fast one that goes over each block often. */
 static void add_all_reuses(struct weighing *weighing, double new_iteration_s) {
-    add_pairs_that_take(weighing, new_iteration_s, 1, CHANCE_OF_NO_REUSE);
+    double no_reuse = weighing->input->is_tiled ? CHANCE_OF_NO_REUSE_IN_TILES : CHANCE_OF_NO_REUSE;
+    add_pairs_that_take(weighing, new_iteration_s, 1, no_reuse);
     double shares = 0;
     for (int step = 1; step <= REUSES; step++)
         shares += share_of_reuse(step);
     for (int step = 1; step <= REUSES; step++) {
         double reuse = exp2(step / 4.0);
         add_pairs_that_take(weighing, new_iteration_s / reuse, reuse,
-                            (1 - CHANCE_OF_NO_REUSE) * share_of_reuse(step) / shares);
+                            (1 - no_reuse) * share_of_reuse(step) / shares);
     }
 }
 
@@ -149,8 +158,11 @@ struct hr_balance hr_weigh_balance(const struct hr_balance_input *input) {
                             fmax(input->new_iteration_s / input->iteration_s, 1), 1);
     else if (input->new_iteration_s > 0)
         add_all_reuses(&weighing, input->new_iteration_s);
+    else if (input->is_tiled)
+        for (int power = LEAST_TILE_POWER; power <= MOST_TILE_POWER; power++)
+            add_all_pairs(&weighing, exp2(power));
     else
-        add_all_pairs(&weighing);
+        add_all_pairs(&weighing, 1);
     return (struct hr_balance){.is_explained = weighing.best_fit >= LEAST_PLAUSIBLE,
                                .gain = quantile(&weighing, GAIN, 0.5),
                                .gain_low = quantile(&weighing, GAIN_LOW, TAIL),

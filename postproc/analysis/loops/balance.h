@@ -20,6 +20,7 @@ struct hr_balance_input {
     double core_gain;            /* What vectors gain then. */
     struct hr_belief new_data_s; /* To fetch the iteration's data from where new data lies. */
     double used_data_s;          /* From where data lies that was used a moment ago. */
+    bool is_tiled;               /* The code goes over each part several times in a row. */
 
     /* Measured, or NaN. The second is the time in which the loop takes in as much new data as an
      * iteration touches. It is the first times the *reuse*: how often each new byte is used. */

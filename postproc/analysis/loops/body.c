@@ -1,7 +1,7 @@
 /* Lays a path out as straight code, and counts what is in it. */
 #include "postproc/analysis/loops/body.h"
 
-static uint64_t registers_written(const struct hr_flow *flow, int loop) {
+uint64_t hr_registers_written(const struct hr_flow *flow, int loop) {
     uint64_t written = 0;
     const GArray *blocks = flow->loops[loop].blocks;
     for (guint i = 0; i < blocks->len; i++) {
@@ -29,7 +29,7 @@ static int lay_out(struct hr_body *body, const struct hr_flow *flow, int loop, c
         int index = g_array_index(path, int, i);
         const struct hr_block *block = &flow->blocks[index];
         if (block->loop != loop) {
-            clobbered |= registers_written(flow, block->loop);
+            clobbered |= hr_registers_written(flow, block->loop);
             continue;
         }
         for (int at = block->first; at < block->first + block->count; at++) {
@@ -80,6 +80,20 @@ static int usual_width(const struct hr_body *body) {
     return best ? 1 << best : 0;
 }
 
+/* A compiler may keep what one iteration loaded for the next ones, as in a stencil. Those are the
+ * registers that are read first, and last written by a load or a copy. */
+static int count_kept_loads(const struct hr_body *body) {
+    uint64_t written = 0, read_first = 0, copied = 0;
+    for (const struct hr_step *step = body->steps; step < body->steps + body->count; step++) {
+        const struct hr_instruction *instruction = step->instruction;
+        read_first |= instruction->clears ? 0 : instruction->reads & ~written;
+        written |= instruction->writes;
+        copied = instruction->work == HR_WORK_MOVE ? copied | instruction->writes
+                                                   : copied & ~instruction->writes;
+    }
+    return __builtin_popcountll(read_first & copied & HR_VECTOR_REGISTERS);
+}
+
 static void count_figures(struct hr_body *body) {
     struct hr_loop_body *figures = &body->figures;
     int in_vector_registers = 0, packed = 0;
@@ -106,6 +120,7 @@ static void count_figures(struct hr_body *body) {
         }
     }
     figures->vector_share = in_vector_registers ? (double)packed / in_vector_registers : 0;
+    figures->kept_loads = body->needs & HR_NEEDS_FAST_MATH ? 0 : count_kept_loads(body);
     figures->vector_bits = usual_width(body);
     if (figures->calls)
         body->needs |= HR_NEEDS_CALLS_INLINED;

@@ -32,6 +32,9 @@ struct hr_body {
 struct hr_body *hr_body_new(const struct hr_flow *flow, int loop, const GArray *path);
 void hr_body_free(struct hr_body *body);
 
+/* By a loop and those in it. */
+uint64_t hr_registers_written(const struct hr_flow *flow, int loop);
+
 /* Parts of hr_body_new. The first sets slots, strides and inductions; both add to the needs. */
 void hr_body_follow_addresses(struct hr_body *body);
 void hr_body_find_recurrences(struct hr_body *body);

@@ -65,6 +65,7 @@ struct hr_loop_body {
     int adds, multiplies; /* FP instructions that are not fused. */
     int flops, bytes_loaded, bytes_stored;
     int accesses[HR_STRIDE_COUNT];
+    int kept_loads; /* Elements that it has from earlier iterations, and vectors would load. */
 };
 
 /* A thread's time in a loop. */
@@ -87,6 +88,7 @@ struct hr_loop {
     struct hr_loop_body body;
     unsigned needs; /* Bits of enum hr_loop_need. */
     bool is_unoptimised;
+    bool is_repeated;    /* The loop around it sends it over the same addresses each time. */
     bool has_fixed_work; /* Instructions that no what-if changes. */
 
     double coverage;           /* Share of all sampled time, without inner loops and callees. */

@@ -31,11 +31,13 @@ struct subject {
     const struct hr_loop *loop;
     struct hr_loop_evidence evidence;
     struct hr_thread_share share;
+    struct hr_loop_layout layout;
     double new_bytes, traffic_bytes; /* For an iteration. Traffic has stored bytes twice. */
     double new_bytes_per_s;
     struct hr_locality far, near; /* Of all its data, and of that of one entry. */
     struct hr_belief byte_s;      /* For `far`. */
     bool may_be_nearer; /* It may go over a part of its data many times before the next. */
+    bool is_tiled;      /* Its code shows that it does. */
 };
 
 static struct hr_thread_share share_in(const struct hr_run_model *run, const struct hr_roofs *roofs,
@@ -119,8 +121,10 @@ static const char *place_data(struct subject *subject) {
         return NULL;
     if (isnan(observed->thread_footprint_bytes) && subject->far.level != HR_IN_MEMORY)
         return observed->no_footprint;
-    subject->may_be_nearer =
-        isnan(subject->new_bytes_per_s) && !sweeps_whole_footprint(subject, footprint_bytes);
+    subject->is_tiled =
+        subject->loop->is_repeated && entry_bytes > 0 && subject->near.level < subject->far.level;
+    subject->may_be_nearer = isnan(subject->new_bytes_per_s) && !subject->is_tiled &&
+                             !sweeps_whole_footprint(subject, footprint_bytes);
     if (subject->may_be_nearer && subject->far.level == HR_IN_MEMORY)
         return "It visits parts of its data in no steady order, so it may or may not find them in "
                "a cache.";
@@ -130,17 +134,22 @@ static const char *place_data(struct subject *subject) {
 static struct subject subject_of(const struct hr_run_model *run, const struct hr_loops *loops,
                                  const struct hr_loop *loop) {
     const struct hr_loop_observed *observed = &loop->observed;
+    struct hr_thread_share share = share_in(run, &loops->roofs, loop);
+    struct hr_loop_layout layout =
+        hr_loop_layout_of(&run->profile, loop, loops->machine_vector_bits, &share);
     double stored = observed->bytes_per_s > 0
                         ? observed->written_bytes_per_s / observed->bytes_per_s
-                        : (double)observed->written_streams / MAX(observed->streams, 1);
+                        : (double)(observed->written_streams - layout.written_resident_streams) /
+                              MAX(observed->streams - layout.resident_streams, 1);
     double new_bytes = observed->new_bytes_per_iteration > 0
-                           ? observed->new_bytes_per_iteration
+                           ? observed->new_bytes_per_iteration - layout.resident_bytes
                            : loop->body.bytes_loaded + loop->body.bytes_stored;
     return (struct subject){.run = run,
                             .loops = loops,
                             .loop = loop,
                             .evidence = hr_evidence_on(run, loops, loop),
-                            .share = share_in(run, &loops->roofs, loop),
+                            .share = share,
+                            .layout = layout,
                             .new_bytes = new_bytes,
                             .traffic_bytes = new_bytes * (1 + fmax(stored, 0)),
                             .new_bytes_per_s = observed->bytes_per_s};
@@ -161,11 +170,13 @@ static struct hr_balance_input input_for(const struct subject *subject) {
     return (struct hr_balance_input){
         .core_s = {cycles * slowness / roofs->rates.clock_hz, CORE_SPREAD,
                    isnan(loop->cycles) ? GUESSED_CORE_SPREAD : CORE_SPREAD},
-        .core_gain = hr_core_vector_gain(subject->loops, loop, subject->evidence.trip_count),
-        .new_data_s = {subject->traffic_bytes * subject->byte_s.value,
+        .core_gain = hr_core_vector_gain(subject->loops, loop, &subject->layout,
+                                         subject->evidence.trip_count),
+        .new_data_s = {subject->traffic_bytes * subject->byte_s.value + subject->layout.trailing_s,
                        hypot(spread, subject->byte_s.spread_down),
                        hypot(spread + SLOWER_DATA_SPREAD, subject->byte_s.spread_up)},
         .used_data_s = subject->traffic_bytes * subject->near.byte_s,
+        .is_tiled = subject->is_tiled,
         .iteration_s = 1 / subject->evidence.iterations_per_s,
         .new_iteration_s = subject->new_bytes / subject->new_bytes_per_s};
 }
@@ -215,9 +226,12 @@ static void add_balance(const struct subject *subject, struct hr_loop_outlook *o
         outlook->gain_high = fmax(outlook->gain_high, input.core_gain);
 }
 
+/* Adds to the loop's needs what only its addresses show. */
 static struct hr_loop_outlook outlook_of(const struct hr_run_model *run,
-                                         const struct hr_loops *loops, const struct hr_loop *loop) {
+                                         const struct hr_loops *loops, struct hr_loop *loop) {
     struct subject subject = subject_of(run, loops, loop);
+    if (subject.layout.reads_own_stores && !(loop->needs & HR_NEEDS_CONTIGUOUS_DATA))
+        loop->needs |= HR_NEEDS_DEPENDENCY_BROKEN;
     struct hr_loop_outlook outlook = {.no_data_in = place_data(&subject),
                                       .trip_count = subject.evidence.trip_count,
                                       .gain = NAN,
@@ -234,7 +248,8 @@ static struct hr_loop_outlook outlook_of(const struct hr_run_model *run,
         outlook.no_gain = "llvm-mca has not costed it.";
     if (!outlook.no_data_in && (!isnan(loop->cycles) || loop->coverage >= TELLING_COVERAGE))
         add_balance(&subject, &outlook);
-    else if (!outlook.no_gain && hr_core_vector_gain(loops, loop, outlook.trip_count) < LEAST_GAIN)
+    else if (!outlook.no_gain &&
+             hr_core_vector_gain(loops, loop, &subject.layout, outlook.trip_count) < LEAST_GAIN)
         outlook.gain = outlook.gain_low = outlook.gain_high = 1; /* Wherever its data lies. */
     else if (!outlook.no_gain)
         outlook.no_gain = "It is not known where its data lies.";

@@ -279,6 +279,7 @@ bool hr_study_loop(const struct hr_profile *profile, const struct hr_exact_count
     memcpy(loop->counts, tally->counts, sizeof loop->counts);
     choose_paths(counts, function, index, study);
     hr_find_obstacles(flow, index, study);
+    loop->is_repeated = hr_is_repeated(flow, index, study->bodies[0]);
     find_lines(profile, flow, index, study);
     return true;
 }

@@ -6,6 +6,11 @@ static const double LINE_BITS = 512;
 static const double SHORT_LOOP = 64;
 /* Entering a vector loop: tests of its length and of overlap. Summing the lanes at its end. */
 static const double ENTRY_CYCLES = 4, LANE_SUM_CYCLES = 12;
+/* What an access costs more if it straddles two cache lines. */
+static const double STRADDLE_CYCLES = 0.35;
+/* Of the lanes. A loop that does little but move whole lines is held up by the L1 cache, where the
+ * model sees only fewer instructions. */
+static const double MOST_FOR_WHOLE_LINES = 0.8;
 
 const char *hr_why_no_vector_gain(const struct hr_loop *loop) {
     if (loop->is_unoptimised)
@@ -29,12 +34,18 @@ static double unrolling_of(const struct hr_loop *loop) {
     return fmax(loop->observed.new_bytes_per_iteration / loop->observed.streams / element_bytes, 1);
 }
 
-/* A stencil loads each array at several offsets, and all but one of those vectors straddle two
- * cache lines. Returns the share of the accesses that do. */
-static double straddling_share(const struct hr_loop *loop) {
-    const struct hr_loop_observed *observed = &loop->observed;
-    double aligned = (observed->streams + observed->written_streams) * unrolling_of(loop);
-    return observed->streams ? fmax(1 - aligned / MAX(hr_moving_accesses(&loop->body), 1), 0) : 0;
+/* An unaligned stream straddles two cache lines once in each line. So does each further offset at
+ * which a stencil loads it. */
+static double gain_with_straddles(const struct hr_loop *loop, const struct hr_loop_layout *layout,
+                                  double gain) {
+    if (!layout->passes)
+        return gain;
+    double unrolling = unrolling_of(loop);
+    double accesses = hr_moving_accesses(&loop->body) / unrolling + loop->body.kept_loads;
+    double straddles = layout->unaligned_passes + fmax(accesses - layout->passes, 0);
+    double added = straddles * STRADDLE_CYCLES * MAX(loop->body.vector_bits, 8) / LINE_BITS;
+    double cycles = loop->cycles / unrolling;
+    return (cycles + added * loop->body.vector_share) / (cycles / gain + added);
 }
 
 /* SSE has no fused multiply-add, so a build for this CPU has fewer instructions as well. */
@@ -59,16 +70,20 @@ static double gain_with_trips(const struct hr_loop *loop, double gain, double la
 }
 
 double hr_core_vector_gain(const struct hr_loops *loops, const struct hr_loop *loop,
-                           double trip_count) {
+                           const struct hr_loop_layout *layout, double trip_count) {
     double bits = MAX(loop->body.vector_bits, 8);
     double lanes = fmax(loops->machine_vector_bits / bits, 1);
     double at_once =
         fmax(MIN(loops->roofs.rates.datapath_bits, loops->machine_vector_bits) / bits, 1);
     double gain = fmin(loop->ratio[HR_FULLY_VECTORISED], at_once);
-    if (strcmp(loop->bottleneck, "division") != 0)
-        gain /= 1 + straddling_share(loop) * loops->machine_vector_bits / LINE_BITS;
-    else if (loops->model_is_other_vendors) /* Intel divides 128 bits at a time, AMD a vector. */
+    /* Intel divides 128 bits at a time, and AMD a whole vector. */
+    if (strcmp(loop->bottleneck, "division") == 0 && loops->model_is_other_vendors)
         gain = at_once;
+    bool only_moves =
+        strcmp(loop->bottleneck, "front end") == 0 || strcmp(loop->bottleneck, "loop branch") == 0;
+    if (only_moves && loop->body.bytes_stored && at_once * bits >= LINE_BITS)
+        gain = fmin(gain, MOST_FOR_WHOLE_LINES * at_once);
+    gain = gain_with_straddles(loop, layout, gain);
     gain *= gain_from_fusing(loops, loop);
     if (trip_count >= 1)
         gain = gain_with_trips(loop, gain, lanes, trip_count);

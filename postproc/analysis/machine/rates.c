@@ -11,7 +11,8 @@ const char *const hr_data_level_names[] = {"L1", "L2", "L3", "memory"};
 #define AMD "AuthenticAMD"
 
 /* Round figures for servers, in GHz and GB/s. They are only where an estimate starts: it allows for
- * a factor of two either way, and a loop's own rate corrects it. The first match holds. */
+ * a factor of two either way, and a loop's own rate corrects it. The first match holds. A loop gets
+ * about 0.7 of what the path from L2 carries: 32 bytes a cycle up to Zen 4, and 64 in Zen 5. */
 static const struct typical {
     const char *vendor;
     int family, least_vector_bits;
@@ -21,9 +22,9 @@ static const struct typical {
     double slowness; /* LLVM gives Zen 1 to 3 fewer units for loads and FMA than they have. */
 } families[] = {
     {AMD, 26, 0, 0, 3.7, 160, 100, 30, 420, 8, 512, 1},      /* Zen 5 */
-    {AMD, 25, 512, 0, 3.4, 110, 80, 27, 340, 8, 256, 1},     /* Zen 4 */
-    {AMD, 25, 0, 0, 3.2, 100, 70, 25, 160, 8, 256, 0.7},     /* Zen 3 */
-    {AMD, 23, 0, 0, 3.0, 90, 60, 20, 140, 4, 256, 0.8},      /* Zen and Zen 2 */
+    {AMD, 25, 512, 0, 3.4, 80, 70, 27, 340, 8, 256, 1},      /* Zen 4 */
+    {AMD, 25, 0, 0, 3.2, 75, 60, 25, 160, 8, 256, 0.7},      /* Zen 3 */
+    {AMD, 23, 0, 0, 3.0, 70, 55, 20, 140, 4, 256, 0.8},      /* Zen and Zen 2 */
     {INTEL, 6, 512, 2048, 3.0, 100, 26, 14, 250, 0, 512, 1}, /* Sapphire Rapids and later */
     {INTEL, 6, 512, 1280, 3.0, 100, 26, 15, 160, 0, 512, 1}, /* Ice Lake */
     {INTEL, 6, 512, 0, 2.8, 70, 24, 14, 105, 0, 512, 1},     /* Skylake and Cascade Lake */

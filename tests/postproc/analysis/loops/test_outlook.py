@@ -7,7 +7,7 @@ from pytest import approx
 
 from support.assembled import loop
 from support.harness import row
-from support.swept import CORES, DIVISIONS, KIB, MIB, NODE, TRIAD, Swept
+from support.swept import CORES, DIVISIONS, KIB, MIB, NODE, TRIAD, Swept, apart
 
 SUM = "vaddsd xmm0, xmm0, [rsi+8*rax]"
 NODE_FILE = f"""[node]
@@ -85,6 +85,44 @@ def test_few_trips_limit_the_gain(report, tmp_path):
     loops = report(run, "--view=loops")["loops"]
     gains = {found["trip_count"]: found["expected_gain"] for found in loops}
     assert gains[3] == 1 and gains[6] < 1.4 and gains[64] > 2.8
+
+
+def test_the_nest_shows_tiles_that_samples_cannot(report, tmp_path):
+    moves = {"repeated": "nop", "reloaded": "mov rsi, [rsp+8]", "next_row": "add rsi, r10",
+             "next_index": "mov r9, rcx; add rcx, 512", "swapped": "xchg rsi, rdi",
+             "spilled": "add qword ptr [rsp+8], 4096; mov rsi, [rsp+8]",
+             "from_table": "mov rsi, [r11+8*r8]"}
+    run = Swept(tmp_path)
+    for phase, (name, work) in enumerate(moves.items()):
+        run.sweep(name, TRIAD, 1, 1024 * MIB, trips=512, phase=phase, outer=work)
+    loops = report(run, "--view=loops")["loops"]
+    for name in moves:
+        found = row(loops, function=name, level="innermost")
+        if name in ("repeated", "reloaded"):
+            assert found["data_in"] == "L1" and found["expected_gain"] > 2.5, name
+        else:
+            assert found["expected_gain"] is None, name
+
+
+def test_where_arrays_lie_changes_the_gain(report, tmp_path):
+    run = Swept(tmp_path)
+    run.sweep("aligned", TRIAD, 1, 4 * KIB)
+    run.sweep("unaligned", TRIAD, 1, 4 * KIB, phase=1, place=lambda *at: apart(*at) + 16)
+    run.sweep("keeps_loads", f"{TRIAD}; vaddsd xmm4, xmm3, xmm3; vmovapd xmm3, xmm0", 1, 4 * KIB,
+              phase=2)
+    run.sweep("overlapping", TRIAD, 1, 4 * KIB, phase=3,
+              place=lambda stream, at: apart(stream % 2, at + stream // 2))
+    run.sweep("in_place", TRIAD, 1, 4 * KIB, phase=4,
+              place=lambda stream, at: apart(stream % 2, at))
+    run.sweep("matrix", TRIAD, 1, 200 * MIB, iteration_s=6e-10, trips=512, phase=5,
+              place=lambda stream, at: apart(stream, at % 512 if stream else at))
+    loops = {found["function"]: found for found in report(run, "--view=loops")["loops"]}
+    gains = {name: found["expected_gain"] for name, found in loops.items()}
+    assert 2 < gains["unaligned"] < 0.9 * gains["aligned"]
+    assert gains["keeps_loads"] < gains["aligned"] == gains["in_place"]
+    assert gains["overlapping"] is None and "dependency" in loops["overlapping"]["needs"]
+    assert loops["matrix"]["data_in"] == "memory"
+    assert loops["matrix"]["flops_per_byte"] == approx(2 / 8), "only the matrix comes from memory"
 
 
 def test_a_streaming_loop_is_promised_nothing(report, tmp_path):
@@ -194,7 +232,7 @@ def test_measured_rates_serve_only_their_kind_of_node(report, tmp_path, owner, t
     run.sweep("triad", TRIAD, 10, 64 * KIB)
     result = report(run, "--view=loops")
     assert result["loop_bounds"]["rates_file"] == (str(path) if used else None)
-    assert result["loop_bounds"]["l2_gb_per_s"] == (33 if used else 100)
+    assert result["loop_bounds"]["l2_gb_per_s"] == (33 if used else 75)
     assert (result["loops"][0]["expected_gain"] < 1.1) == used
 
 
