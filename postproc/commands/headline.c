@@ -3,6 +3,7 @@
 #include "postproc/analysis/findings/headline.h"
 #include "postproc/commands/cli.h"
 #include "postproc/commands/commands.h"
+#include "postproc/isa/mca.h"
 #include "postproc/util/words.h"
 #include "runtime/format/summary.h"
 
@@ -49,6 +50,8 @@ int hr_command_headline(const char *profile) {
     if (!run)
         return hr_complain("%s", error.message);
     struct hr_headline headline = hr_headline_of(run);
+    if (hr_mca_was_hindered())
+        return hr_complain("the job's limits hindered llvm-mca, so the report may find more");
     g_autofree char *figure = hr_headline_text(&headline, "x");
     g_autoptr(GString) line = g_string_new("possible speedup ");
     hr_append_printable(line, figure);

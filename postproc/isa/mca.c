@@ -10,6 +10,7 @@
 #include <signal.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 enum {
@@ -28,6 +29,10 @@ struct batch {
     struct hr_mca_job **jobs;
     size_t count;
 };
+
+static gint hindered_calls;
+
+bool hr_mca_was_hindered(void) { return g_atomic_int_get(&hindered_calls) > 0; }
 
 void hr_mca_job_free(struct hr_mca_job *job) {
     g_free(job->assembly);
@@ -98,6 +103,9 @@ static json_t *call(const struct tool *tool, const char *input, int iterations, 
         *complaints = g_strdup(g_strerror(errno));
     if (descriptor >= 0)
         close(descriptor);
+    /* It exits with 1 on code that it cannot take. A single pass only asks whether it works. */
+    if (iterations > 1 && !(WIFEXITED(status) && WEXITSTATUS(status) <= 1))
+        g_atomic_int_inc(&hindered_calls);
     if (!*complaints)
         *complaints = g_strdup(failure ? failure->message : "");
     return status == 0 ? json_loads(output, JSON_ALLOW_NUL, NULL) : NULL;

@@ -30,4 +30,7 @@ bool hr_mca_knows(const char *program, const char *model, struct hr_error *error
 /* `jobs` holds pointers to struct hr_mca_job. */
 void hr_mca_run(const char *program, const char *model, GPtrArray *jobs);
 
+/* Whether a call for jobs could not start or was killed, so that another try might cost more. */
+bool hr_mca_was_hindered(void);
+
 #endif

@@ -185,7 +185,8 @@ static void tell_winner(const struct hr_tuning *tuning, struct hr_section *verdi
         hr_add_note(verdict, "To use it, run `. %s` and then `run_tuned`, which starts: %s", script,
                     tuning->best_command);
     else
-        hr_add_note(verdict, "To use it, put `. %s` before the command.", script);
+        hr_add_note(verdict, "To use it, run `. %s` in the shell that then starts the command.",
+                    script);
     if (tuning->best_lost_line)
         hr_add_note(
             verdict,
@@ -193,7 +194,7 @@ static void tell_winner(const struct hr_tuning *tuning, struct hr_section *verdi
             "that it does the same work.",
             tuning->best_lost_line);
     if (!tuning->is_checked)
-        hr_add_note(verdict, "The results of its runs were not checked; --check can test them.");
+        hr_add_note(verdict, "The results of its runs were not checked; `--check` can test them.");
 }
 
 static void tell_no_gain(const struct hr_tuning *tuning, struct hr_section *verdict) {
@@ -223,10 +224,11 @@ static void tell_no_gain(const struct hr_tuning *tuning, struct hr_section *verd
 
 static void tell_shortage(const struct hr_tuning *tuning, struct hr_section *verdict) {
     if (isnan(tuning->run_s)) {
-        hr_add_note(verdict,
-                    "No verdict: the budget of %s ended before the first run did. Give a --budget "
-                    "of 30 runs or more, or a shorter input.",
-                    hr_show_duration(tuning->budget_s).text);
+        hr_add_note(
+            verdict,
+            "No verdict: the budget of %s ended before the first run did. Give a `--budget` "
+            "of 30 runs or more, or a shorter input.",
+            hr_show_duration(tuning->budget_s).text);
         return;
     }
     double runs = tuning->result->best ? RUNS_TO_CONFIRM / 2 : RUNS_TO_CONFIRM;
@@ -235,7 +237,7 @@ static void tell_shortage(const struct hr_tuning *tuning, struct hr_section *ver
         runs += fate == HR_FATE_NOT_TRIED || fate == HR_FATE_UNDECIDED ? RUNS_TO_SCREEN : 0;
     }
     hr_add_note(
-        verdict, "%s The same command goes on from here, and --budget %.0f should be enough.",
+        verdict, "%s The same command goes on from here, and `--budget %.0f` should be enough.",
         tuning->result->best ? "The budget ended the search early, so there may be more to gain."
                              : "No verdict: the budget was too small to tell a gain from noise.",
         ceil(runs * tuning->run_s + 1));
@@ -268,7 +270,7 @@ static void add_verdict(const struct hr_tuning *tuning, struct hr_document *docu
     if (tuning->profiled_s > SUSPICIOUS_FACTOR * result->baseline_s + 1)
         hr_add_note(record,
                     "The first run took %s, and later ones only %s. If those skip work, as after "
-                    "finding a restart file, have --check remove it.",
+                    "finding a restart file, have `--check` remove it.",
                     hr_show(HR_KIND_SECONDS, tuning->profiled_s).text,
                     hr_show(HR_KIND_SECONDS, result->baseline_s).text);
 }

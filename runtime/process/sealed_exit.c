@@ -47,6 +47,7 @@ void hr_seal_exit(int status) {
         set_handler(faults[i], on_fault);
     for (size_t i = 0; i < HR_LENGTH(reminders); i++)
         set_handler(reminders[i], SIG_IGN);
-    for (int number = SIGRTMIN; number <= SIGRTMAX; number++)
+    /* valgrind keeps the last for itself, and would print a warning. */
+    for (int number = SIGRTMIN; number < SIGRTMAX; number++)
         set_handler(number, SIG_IGN);
 }

@@ -121,20 +121,22 @@ static off_t size_of(const char *path) {
     return stat(path, &status) ? 0 : status.st_size;
 }
 
-static bool stopped_early(const struct hr_sitting *sitting, const char *output,
+static bool stopped_early(const struct hr_sitting *sitting, const struct hr_logged *run,
                           struct hr_error *failure) {
     g_autofree char *first = log_path(sitting, FIRST, "out");
     g_autofree char *baseline = log_path(sitting, BASELINE, "out");
     /* Other words, and no fewer, are for the user's check to judge. */
-    if (sitting->check && size_of(output) >= size_of(baseline))
+    if (sitting->check && size_of(run->log) >= size_of(baseline))
         return false;
-    g_autofree char *ending = hr_missing_ending((struct hr_outputs){output, first, baseline});
-    if (ending)
-        hr_fail(failure,
-                "it seems to have stopped early, as it printed no line like the baseline's last, "
-                "\"%.200s\"; see %s",
-                ending, output);
-    return ending;
+    g_autofree char *ending = hr_missing_ending((struct hr_outputs){run->log, first, baseline});
+    if (!ending)
+        return false;
+    hr_fail(failure,
+            "it printed no line like the baseline's last, \"%.200s\", and seems to have "
+            "stopped early",
+            ending);
+    cite_logs(run, failure);
+    return true;
 }
 
 /* The check would pass on what an earlier run has left. */
@@ -164,9 +166,9 @@ static enum hr_ending judge_run(struct hr_sitting *sitting, struct hr_logged *ru
         sitting->checked_files = g_steal_pointer(&written);
         return HR_RAN;
     }
-    return left_stale_file(sitting, written, failure)  ? HR_FAILED_CHECK
-           : stopped_early(sitting, run->log, failure) ? HR_FAILED
-                                                       : HR_RAN;
+    return left_stale_file(sitting, written, failure) ? HR_FAILED_CHECK
+           : stopped_early(sitting, run, failure)     ? HR_FAILED
+                                                      : HR_RAN;
 }
 
 /* Finishes the line of progress that the caller has begun. */

@@ -137,11 +137,16 @@ static bool is_wanted(struct hr_candidate *candidate, const struct hr_run_model 
            ((is_suggested || candidate->insisted) && hr_needs_are_met(run, candidate));
 }
 
-/* Best prediction first. Then comes what the user added or asked for, and then the rest. */
+/* Best prediction first. Then come the user's own, other cures of a finding, and the rest. */
 static double promise_of(const struct hr_candidate *candidate) {
     double predicted =
         isnan(candidate->predicted) ? sqrt(candidate->predicted_high) : candidate->predicted;
-    return predicted > 1 ? predicted : !*candidate->cures && !*candidate->when;
+    if (predicted > 1)
+        return predicted;
+    if (!*candidate->cures && !*candidate->when)
+        return 1;
+    const char *reason = candidate->reason;
+    return reason && g_strv_contains((const char *const *)candidate->cures, reason) ? 0.5 : 0;
 }
 
 static int by_promise(const void *left, const void *right) {

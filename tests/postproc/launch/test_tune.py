@@ -137,8 +137,8 @@ def test_what_stops_early_with_status_0_never_wins(headroom):
         {SLEEP}; echo "sum 4$FAST"; echo "done in $$ s"; echo -----"""
     result = winner(headroom, "stop FAST=stop\nless FAST=1", "--", "sh", "-c", script)
     assert result["best"]["name"] == "less"
-    assert 'no line like the baseline\'s last, "done in' in row(result["trials"],
-                                                               name="stop")["failure"]
+    failure = row(result["trials"], name="stop")["failure"]
+    assert '"done in' in failure and 'stopped early, after "threads must be even"' in failure
     assert any('the baseline prints "sum 4", and' in note["text"] for note in result["notes"])
 
 

@@ -117,6 +117,12 @@ def test_the_line_says_so_if_loops_are_not_in_its_figure(close, tmp_path):
         assert ") or more, as loops need llvm-mca. First" in verdict
 
 
+def test_a_figure_that_lacks_loops_by_accident_is_withheld(close, tmp_path):
+    script = f'grep -q MCA-BEGIN /dev/stdin && kill -KILL $$; exec {real_mca()} "$@"'
+    verdict = close("run", 0.6, env=stand_in(tmp_path, script))
+    assert re.fullmatch(NO_FIGURE + "the report has the possible speedup", verdict)
+
+
 @pytest.mark.parametrize("ending", ["quick", "exec", "fail"])
 def test_a_rank_in_haste_does_not_wait_for_the_figure(close, tmp_path, ending):
     keep_going = {"OMPI_MCA_orte_abort_on_non_zero_status": 0}
