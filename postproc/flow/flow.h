@@ -6,6 +6,9 @@
 
 enum { HR_NO_LOOP = -1, HR_MAX_PATHS = 1000000 };
 
+/* Deeper cycles stay paths of the loop that holds them, which bounds the work. */
+enum { HR_MAX_LOOP_DEPTH = 32 };
+
 struct hr_block {
     int first, count;           /* Its instructions. */
     int first_edge, edge_count; /* Its successors, in `edges`. */

@@ -3,9 +3,6 @@
  * entries that jump threading leaves. Nothing recurses, since a function may be huge. */
 #include "postproc/flow/flow.h"
 
-/* Deeper cycles stay paths of the loop that holds them, which bounds the work. */
-enum { MAX_DEPTH = 32 };
-
 /* Tarjan's algorithm, over the blocks of one loop without its header. */
 struct search {
     struct hr_flow *flow;
@@ -109,7 +106,7 @@ void hr_flow_find_loops(struct hr_flow *flow) {
     search_from(&search, 0);
     for (search.within = 0; search.within < (int)loops->len; search.within++) {
         struct hr_flow_loop loop = g_array_index(loops, struct hr_flow_loop, search.within);
-        if (loop.depth == MAX_DEPTH)
+        if (loop.depth == HR_MAX_LOOP_DEPTH)
             continue;
         for (guint i = 0; i < loop.blocks->len; i++)
             marks[g_array_index(loop.blocks, int, i)] = (struct mark){0};

@@ -4,6 +4,7 @@
 #define HR_POSTPROC_ISA_ISA_H
 
 #include "runtime/format/profile.h"
+#include "runtime/format/register_words.h"
 
 #include <glib.h>
 

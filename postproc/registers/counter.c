@@ -9,9 +9,12 @@ static int only_way_in(const struct hr_flow *flow, int loop, int to) {
         const struct hr_block *block = &flow->blocks[from];
         for (int edge = 0; block->order >= 0 && edge < block->edge_count; edge++) {
             int next = flow->edges[block->first_edge + edge];
-            if (to < 0 ? block->loop == loop || flow->blocks[next].loop != loop : next != to)
+            if (to < 0 ? !hr_flow_loop_holds(flow, loop, next) : next != to)
                 continue;
-            if (found >= 0 || block->loop == loop || (to < 0 && next != flow->loops[loop].header))
+            bool is_inside = hr_flow_loop_holds(flow, loop, from);
+            if (to < 0 && is_inside)
+                continue;
+            if (found >= 0 || is_inside || (to < 0 && next != flow->loops[loop].header))
                 return -1;
             found = from;
         }
@@ -126,19 +129,32 @@ static bool describe_exit(const struct hr_formulas *formulas, int block, int out
     return true;
 }
 
+static bool makes_call(const struct hr_flow *flow, int index) {
+    const struct hr_block *block = &flow->blocks[index];
+    for (int at = block->first; at < block->first + block->count; at++)
+        if (flow->instructions[at].transfer == HR_CALLS)
+            return true;
+    return false;
+}
+
 struct hr_counter_of_loop hr_find_counter(const struct hr_formulas *formulas, const bool *runs) {
     const struct hr_flow *flow = formulas->flow;
     struct hr_counter_of_loop counter = {0};
-    for (int index = 0; index < flow->block_count; index++) {
+    const GArray *blocks = flow->loops[formulas->loop].blocks;
+    for (guint i = 0; i < blocks->len; i++) {
+        int index = g_array_index(blocks, int, i);
         const struct hr_block *block = &flow->blocks[index];
-        for (int edge = 0; block->loop == formulas->loop && edge < block->edge_count; edge++) {
+        bool is_inner = block->loop != formulas->loop;
+        for (int edge = 0; edge < block->edge_count; edge++) {
             int to = flow->edges[block->first_edge + edge];
             struct hr_counted_exit exit;
-            if (flow->blocks[to].loop == formulas->loop || !runs[index])
+            if (hr_flow_loop_holds(flow, formulas->loop, to) || (!is_inner && !runs[index]))
                 continue;
-            if (counter.exit_count == HR_MAX_EXITS || !describe_exit(formulas, index, to, &exit))
+            bool is_counted = !is_inner && describe_exit(formulas, index, to, &exit);
+            if (is_counted ? counter.exit_count == HR_MAX_EXITS : !makes_call(flow, to))
                 return (struct hr_counter_of_loop){0};
-            if (!hr_is_zero(&exit.step))
+            counter.checks_for_errors |= !is_counted;
+            if (is_counted && !hr_is_zero(&exit.step))
                 counter.exits[counter.exit_count++] = exit;
         }
     }
@@ -178,4 +194,23 @@ void hr_read_counter(const struct hr_counter_of_loop *counter, const struct hr_s
     }
     if (sample->left < 0 || sample->trips < sample->left)
         sample->trips = -1;
+}
+
+/* A loop that runs to its end has half of its iterations left on average. One that leaves at a
+ * random point has two thirds. With many ends, there is no telling. */
+void hr_check_counts(const struct hr_counter_of_loop *counter, struct hr_loop_sample *samples,
+                     size_t count) {
+    enum { FEWEST = 20 };
+    static const double MOST_MEAN = 0.6, LEAST_MEAN = 0.4;
+    double known = 0, sum = 0, most = 0;
+    for (size_t i = 0; i < count; i++)
+        if (samples[i].left > 0) {
+            known++;
+            sum += (double)samples[i].left;
+            most = MAX(most, (double)MAX(samples[i].left, samples[i].trips));
+        }
+    bool runs_to_end =
+        known >= FEWEST && sum <= MOST_MEAN * known * most && sum >= LEAST_MEAN * known * most;
+    for (size_t i = 0; counter->checks_for_errors && !runs_to_end && i < count; i++)
+        samples[i].left = samples[i].trips = -1;
 }

@@ -168,13 +168,20 @@ static void add_slot(struct hr_formulas *formulas, const struct hr_instruction *
 
 static void find_places(struct hr_formulas *formulas) {
     const struct hr_flow *flow = formulas->flow;
-    for (int at = 0; at < flow->instruction_count; at++)
-        if (flow->blocks[flow->block_of[at]].loop == formulas->loop)
+    const GArray *blocks = flow->loops[formulas->loop].blocks;
+    for (guint i = 0; i < blocks->len; i++) {
+        const struct hr_block *block = &flow->blocks[g_array_index(blocks, int, i)];
+        for (int at = block->first; at < block->first + block->count; at++)
             formulas->written |= flow->instructions[at].writes;
+    }
     formulas->place_count = HR_FIRST_SLOT;
     for (int at = 0; at < flow->instruction_count; at++)
         if (flow->blocks[flow->block_of[at]].loop == formulas->loop)
             add_slot(formulas, &flow->instructions[at]);
+}
+
+static struct hr_formula meeting_symbol(const struct hr_formulas *formulas, int block, int place) {
+    return symbol_formula(first_meeting(formulas) + block * HR_MAX_PLACES + place);
 }
 
 /* Brings the places along one more way into a block. The header's entry is for the loop's end. */
@@ -184,39 +191,103 @@ static void meet(struct hr_formulas *formulas, int block, const struct hr_formul
         *known = g_memdup2(places, (size_t)formulas->place_count * sizeof *places);
     for (int place = 0; place < formulas->place_count; place++)
         if (!are_equal(&(*known)[place], &places[place]))
-            (*known)[place] =
-                symbol_formula(first_meeting(formulas) + block * HR_MAX_PLACES + place);
+            (*known)[place] = meeting_symbol(formulas, block, place);
 }
 
-/* For each block of the loop, how many of the loop's edges lead to it. */
-static int *count_ways_in(const struct hr_flow *flow, int loop) {
-    int *ways = g_new0(int, flow->block_count);
-    for (const struct hr_block *block = flow->blocks; block < flow->blocks + flow->block_count;
-         block++)
-        for (int edge = 0; block->loop == loop && edge < block->edge_count; edge++)
-            ways[flow->edges[block->first_edge + edge]]++;
+/* The step that a block is part of: itself, or the header of an inner loop. -1 outside the loop. */
+static int step_with(const struct hr_formulas *formulas, int block) {
+    const struct hr_flow *flow = formulas->flow;
+    for (int inner = flow->blocks[block].loop; inner != formulas->loop;
+         inner = flow->loops[inner].parent) {
+        if (inner == HR_NO_LOOP)
+            return -1;
+        block = flow->loops[inner].header;
+    }
+    return block;
+}
+
+/* The steps that a step leads to, once for each edge. */
+static GArray *next_steps(const struct hr_formulas *formulas, int step) {
+    const struct hr_flow *flow = formulas->flow;
+    int holder = flow->blocks[step].loop;
+    const GArray *inner = holder == formulas->loop ? NULL : flow->loops[holder].blocks;
+    GArray *next = g_array_new(FALSE, FALSE, sizeof(int));
+    for (guint i = 0; i < (inner ? inner->len : 1); i++) {
+        const struct hr_block *block = &flow->blocks[inner ? g_array_index(inner, int, i) : step];
+        for (int edge = 0; edge < block->edge_count; edge++) {
+            int to = step_with(formulas, flow->edges[block->first_edge + edge]);
+            if (to >= 0 && !(inner && to == step))
+                g_array_append_val(next, to);
+        }
+    }
+    return next;
+}
+
+/* For each step, how many of the loop's edges lead to it. */
+static int *count_ways_in(const struct hr_formulas *formulas) {
+    int *ways = g_new0(int, formulas->flow->block_count);
+    for (int block = 0; block < formulas->flow->block_count; block++) {
+        g_autoptr(GArray) next =
+            step_with(formulas, block) == block ? next_steps(formulas, block) : NULL;
+        for (guint i = 0; next && i < next->len; i++)
+            ways[g_array_index(next, int, i)]++;
+    }
     return ways;
 }
 
-/* Takes each block after all that lead to it. */
+static void pass_inner_loop(const struct hr_formulas *formulas, int header,
+                            struct hr_formula *places) {
+    const struct hr_flow *flow = formulas->flow;
+    const GArray *blocks = flow->loops[flow->blocks[header].loop].blocks;
+    place_set written = PLACE(HR_COMPARED);
+    for (guint i = 0; i < blocks->len; i++) {
+        const struct hr_block *block = &flow->blocks[g_array_index(blocks, int, i)];
+        for (int at = block->first; at < block->first + block->count; at++) {
+            const struct hr_instruction *instruction = &flow->instructions[at];
+            int slot = slot_of(formulas, instruction);
+            written |= instruction->writes & (HR_BIT(HR_FIRST_VECTOR) - 1);
+            if ((instruction->writes & HR_BIT(HR_MEMORY)) && slot < formulas->place_count)
+                written |= PLACE(slot);
+        }
+    }
+    for (int place = 0; place < formulas->place_count; place++)
+        if (written & PLACE(place))
+            places[place] = meeting_symbol(formulas, header, place);
+}
+
+static void run_block(const struct hr_formulas *formulas, const struct hr_block *block,
+                      struct hr_formula *places) {
+    for (int at = block->first; at < block->first + block->count; at++) {
+        const struct hr_instruction *instruction = &formulas->flow->instructions[at];
+        if (instruction->work == HR_WORK_INTEGER && instruction->memory_bytes) {
+            struct hr_formula address = hr_formula_of_address(&instruction->address, places);
+            g_hash_table_insert(formulas->loaded_from, GINT_TO_POINTER(HR_MAX_PLACES + 2 * at + 1),
+                                g_memdup2(&address, sizeof address));
+        }
+        hr_formulas_run(formulas, at, places);
+    }
+}
+
+/* Takes each step after all that lead to it. */
 static void run_loop(struct hr_formulas *formulas) {
     const struct hr_flow *flow = formulas->flow;
     int header = flow->loops[formulas->loop].header;
     size_t size = (size_t)formulas->place_count * sizeof(struct hr_formula);
-    g_autofree int *ways = count_ways_in(flow, formulas->loop);
+    g_autofree int *ways = count_ways_in(formulas);
     struct hr_formula first[HR_MAX_PLACES], places[HR_MAX_PLACES];
     for (int place = 0; place < HR_MAX_PLACES; place++)
         first[place] = symbol_formula(place);
     int ready[MAX_BLOCKS] = {header};
     for (int done = 0, count = 1; done < count; done++) {
-        const struct hr_block *block = &flow->blocks[ready[done]];
-        memcpy(places, done ? formulas->at_block[ready[done]] : first, size);
-        for (int at = block->first; at < block->first + block->count; at++)
-            hr_formulas_run(formulas, at, places);
-        for (int edge = 0; edge < block->edge_count; edge++) {
-            int to = flow->edges[block->first_edge + edge];
-            if (flow->blocks[to].loop != formulas->loop)
-                continue;
+        int step = ready[done];
+        memcpy(places, done ? formulas->at_block[step] : first, size);
+        if (flow->blocks[step].loop == formulas->loop)
+            run_block(formulas, &flow->blocks[step], places);
+        else
+            pass_inner_loop(formulas, step, places);
+        g_autoptr(GArray) next = next_steps(formulas, step);
+        for (guint i = 0; i < next->len; i++) {
+            int to = g_array_index(next, int, i);
             meet(formulas, to, places);
             if (--ways[to] == 0 && to != header)
                 ready[count++] = to;
@@ -231,7 +302,8 @@ static void run_loop(struct hr_formulas *formulas) {
 }
 
 struct hr_formulas *hr_formulas_new(const struct hr_flow *flow, int loop) {
-    if (flow->loops[loop].has_inner || flow->loops[loop].blocks->len > MAX_BLOCKS)
+    /* The deepest loops may hold cycles that are no loops of their own. */
+    if (flow->loops[loop].depth >= HR_MAX_LOOP_DEPTH || flow->loops[loop].blocks->len > MAX_BLOCKS)
         return NULL;
     struct hr_formulas *formulas = g_new0(struct hr_formulas, 1);
     formulas->flow = flow;
@@ -239,6 +311,7 @@ struct hr_formulas *hr_formulas_new(const struct hr_flow *flow, int loop) {
     formulas->at_block = g_new0(struct hr_formula *, flow->block_count);
     formulas->origins = g_malloc0(sizeof(struct hr_origins) +
                                   2 * (size_t)flow->instruction_count * sizeof(place_set));
+    formulas->loaded_from = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     find_places(formulas);
     run_loop(formulas);
     return formulas;
@@ -249,11 +322,27 @@ void hr_formulas_free(struct hr_formulas *formulas) {
         g_free(formulas->at_block[block]);
     g_free(formulas->at_block);
     g_free(formulas->origins);
+    g_hash_table_unref(formulas->loaded_from);
     g_free(formulas);
 }
 
 bool hr_is_invariant(const struct hr_formulas *formulas, int symbol) {
     return !(origin_of_symbol(formulas, symbol) & formulas->origins->changed);
+}
+
+bool hr_home_of(const struct hr_formulas *formulas, int symbol, struct hr_formula *address) {
+    if (symbol >= HR_FIRST_SLOT && symbol < formulas->place_count) {
+        const struct hr_slot_place *slot = &formulas->slots[symbol];
+        *address =
+            slot->base == HR_NO_REGISTER ? (struct hr_formula){0} : symbol_formula(slot->base);
+        address->constant = (uint64_t)slot->displacement;
+        return true;
+    }
+    const struct hr_formula *found =
+        g_hash_table_lookup(formulas->loaded_from, GINT_TO_POINTER(symbol));
+    if (found)
+        *address = *found;
+    return found;
 }
 
 /* Of a place that each iteration adds an invariant to. */

@@ -1,6 +1,6 @@
-/* Runs every way round an innermost loop once on symbols, so that each register and address is a
+/* Runs every way round a loop once on symbols, so that each register and address is a
  * formula. A symbol stands for what a place held when the iteration began, or for a result that
- * is not linear in those. */
+ * is not linear in those. An inner loop is one step, which leaves new symbols in what it writes. */
 #ifndef HR_POSTPROC_REGISTERS_FORMULAS_H
 #define HR_POSTPROC_REGISTERS_FORMULAS_H
 
@@ -35,9 +35,10 @@ struct hr_formulas {
         *at_block; /* Each place at the start of each block; NULL outside the loop. */
     struct hr_formula at_end[HR_MAX_PLACES];
     struct hr_origins *origins;
+    GHashTable *loaded_from; /* From the symbol of an integer that is loaded, to its address. */
 };
 
-/* NULL for a loop that holds others, or has too many blocks. */
+/* NULL for a loop that has too many blocks. */
 struct hr_formulas *hr_formulas_new(const struct hr_flow *flow, int loop);
 void hr_formulas_free(struct hr_formulas *formulas);
 
@@ -62,6 +63,9 @@ bool hr_same_terms(const struct hr_formula *a, const struct hr_formula *b);
 
 /* Whether a symbol has the same value in every iteration. */
 bool hr_is_invariant(const struct hr_formulas *formulas, int symbol);
+
+/* The address from which the loop loads a symbol. False if it does not. */
+bool hr_home_of(const struct hr_formulas *formulas, int symbol, struct hr_formula *address);
 
 /* What a formula grows by in each iteration, in invariant symbols. False if that is not fixed. */
 bool hr_step_of(const struct hr_formulas *formulas, const struct hr_formula *formula,

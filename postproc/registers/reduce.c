@@ -1,6 +1,7 @@
 #include "postproc/registers/reduce.h"
 
 #include "postproc/registers/counter.h"
+#include "postproc/registers/homes.h"
 #include "postproc/registers/repeats.h"
 #include "postproc/registers/streams.h"
 #include "postproc/util/spans.h"
@@ -13,11 +14,14 @@ enum {
     PAGE_BYTES = 4096,
 };
 
-/* A loop while its samples are reduced. */
+/* A loop while its samples are reduced. It owns what is not const, but for the profile. */
 struct loop {
     struct hr_profile *profile;
-    const struct hr_formulas *formulas;
+    struct hr_formulas *formulas;
     uint64_t module, offset;
+    GPtrArray *samples;
+    struct hr_solution *solutions; /* For each sample. */
+    GArray *visits;                /* Of struct hr_visit: those two by thread. */
     GArray *streams;
     int32_t first_stream; /* Row of /loop_streams. */
     struct hr_counter_of_loop counter;
@@ -34,7 +38,8 @@ static void *add_rows(struct hr_profile *profile, enum hr_table_id table, size_t
 static bool address_of(const struct hr_stream *stream, const struct hr_solution *solution,
                        int64_t *address) {
     for (guint i = 0; i < stream->addresses->len; i++)
-        if (hr_value_of(solution, &g_array_index(stream->addresses, struct hr_formula, i), address))
+        if (hr_address_of(solution, &g_array_index(stream->addresses, struct hr_formula, i),
+                          address))
             return *address > 0;
     return false;
 }
@@ -79,32 +84,30 @@ static void add_ranges(const struct loop *loop, guint index, const struct hr_reg
     }
 }
 
-static void reduce_thread(const struct loop *loop, const struct hr_register_sample *const *samples,
-                          size_t count) {
-    const struct hr_formulas *formulas = loop->formulas;
-    g_autofree struct hr_solution *solutions = g_new(struct hr_solution, count);
-    for (size_t i = 0; i < count; i++)
-        solutions[i] = hr_solve(
-            formulas, hr_flow_instruction_at(formulas->flow, samples[i]->offset), samples[i]);
-    hr_share_invariants(formulas, solutions, count);
-    struct hr_loop_sample *rows = add_rows(loop->profile, HR_TABLE_loop_samples, count);
-    for (size_t i = 0; i < count; i++) {
-        rows[i] = (struct hr_loop_sample){.rank = samples[i]->rank,
-                                          .thread = samples[i]->thread,
-                                          .sequence = samples[i]->sequence,
-                                          .cpu_s = samples[i]->cpu_s,
+static void reduce_visit(const struct loop *loop, const struct hr_visit *visit) {
+    struct hr_loop_sample *rows = add_rows(loop->profile, HR_TABLE_loop_samples, visit->count);
+    for (size_t i = 0; i < visit->count; i++) {
+        const struct hr_register_sample *sample = visit->samples[i]->row;
+        rows[i] = (struct hr_loop_sample){.rank = sample->rank,
+                                          .thread = sample->thread,
+                                          .sequence = sample->sequence,
+                                          .cpu_s = sample->cpu_s,
                                           .module = loop->module,
                                           .offset = loop->offset,
-                                          .moved_on = samples[i]->moved_on};
-        hr_read_counter(&loop->counter, &solutions[i], &rows[i]);
-        add_addresses(loop, (int32_t)(&rows[i] - loop->profile->loop_samples.rows), &solutions[i]);
+                                          .moved_on = sample->moved_on};
+        hr_read_counter(&loop->counter, &visit->solutions[i], &rows[i]);
+        add_addresses(loop, (int32_t)(&rows[i] - loop->profile->loop_samples.rows),
+                      &visit->solutions[i]);
     }
-    hr_mark_repeats(formulas, samples, rows, count);
+    hr_check_counts(&loop->counter, rows, visit->count);
+    hr_mark_repeats(loop->formulas, visit->samples, rows, visit->count);
     for (guint i = 0; i < loop->streams->len; i++)
         if (g_array_index(loop->streams, struct hr_stream, i).row.scattered)
-            add_ranges(loop, i, samples[0], solutions, count);
-    for (size_t i = 0; i < count; i++)
-        hr_solution_free(&solutions[i]);
+            add_ranges(loop, i, visit->samples[0]->row, visit->solutions, visit->count);
+}
+
+static const struct hr_register_sample *row_of(const GPtrArray *samples, guint index) {
+    return ((const struct hr_whole_sample *)samples->pdata[index])->row;
 }
 
 static int block_at(const struct hr_flow *flow, uint64_t offset) {
@@ -118,7 +121,7 @@ static bool *blocks_that_run(const struct hr_flow *flow, int loop, const GPtrArr
     bool *runs = g_new0(bool, flow->block_count);
     g_autofree double *weights = g_new0(double, flow->block_count);
     for (guint i = 0; i < samples->len; i++) {
-        int block = block_at(flow, ((const struct hr_register_sample *)samples->pdata[i])->offset);
+        int block = block_at(flow, row_of(samples, i)->offset);
         runs[block] = ++weights[block] * STRAY_ONE_IN > samples->len;
     }
     g_autoptr(GArray) path = hr_flow_heaviest_path(flow, loop, weights);
@@ -127,70 +130,116 @@ static bool *blocks_that_run(const struct hr_flow *flow, int loop, const GPtrArr
     return runs;
 }
 
-static void reduce_loop(struct hr_profile *profile, const struct hr_flow *flow, int index,
-                        const GPtrArray *list) {
-    struct hr_formulas *formulas = hr_formulas_new(flow, index);
-    if (!formulas)
+/* Takes the samples. */
+static void solve_loop(struct hr_profile *profile, const struct hr_flow *flow, int index,
+                       GPtrArray *samples, GArray *loops) {
+    struct hr_formulas *formulas =
+        samples->len >= FEWEST_SAMPLES ? hr_formulas_new(flow, index) : NULL;
+    if (!formulas) {
+        g_ptr_array_unref(samples);
         return;
-    const struct hr_register_sample *const *samples = (const void *)list->pdata;
-    g_autofree bool *runs = blocks_that_run(flow, index, list);
-    g_autoptr(GArray) streams = hr_find_streams(formulas, runs);
+    }
+    g_autofree bool *runs = blocks_that_run(flow, index, samples);
     struct loop loop = {profile,
                         formulas,
-                        samples[0]->module,
+                        row_of(samples, 0)->module,
                         flow->instructions[flow->blocks[flow->loops[index].header].first].offset,
-                        streams,
-                        (int32_t)profile->loop_streams.count,
-                        hr_find_counter(formulas, runs)};
-    for (guint i = 0; i < streams->len; i++) {
-        struct hr_loop_stream *row = add_rows(profile, HR_TABLE_loop_streams, 1);
-        *row = g_array_index(streams, struct hr_stream, i).row;
-        row->module = loop.module;
-        row->offset = loop.offset;
+                        samples,
+                        g_new(struct hr_solution, samples->len),
+                        g_array_new(FALSE, FALSE, sizeof(struct hr_visit)),
+                        hr_find_streams(formulas, runs),
+                        .counter = hr_find_counter(formulas, runs)};
+    for (guint first = 0, at = 0; at < samples->len; at++) {
+        const struct hr_register_sample *row = row_of(samples, at);
+        loop.solutions[at] =
+            hr_solve(formulas, hr_flow_instruction_at(flow, row->offset), samples->pdata[at]);
+        if (at + 1 < samples->len && row_of(samples, at + 1)->rank == row->rank &&
+            row_of(samples, at + 1)->thread == row->thread)
+            continue;
+        struct hr_visit visit = {formulas, (const void *)(samples->pdata + first),
+                                 loop.solutions + first, at + 1 - first};
+        g_array_append_val(loop.visits, visit);
+        first = at + 1;
     }
-    for (guint first = 0, end = 1; first < list->len; end++)
-        if (end == list->len || samples[end]->rank != samples[first]->rank ||
-            samples[end]->thread != samples[first]->thread) {
-            reduce_thread(&loop, samples + first, end - first);
-            first = end;
-        }
-    hr_formulas_free(formulas);
+    g_array_append_val(loops, loop);
 }
 
-static void reduce_function(struct hr_profile *profile, const struct hr_function *function,
-                            const GPtrArray *samples) {
-    struct hr_flow *flow = hr_flow_of_function(profile, function);
-    g_autoptr(GPtrArray) in_loop = g_ptr_array_new();
-    g_autofree int *loop_of = g_new(int, samples->len);
+static void reduce_loop(struct loop *loop) {
+    loop->first_stream = (int32_t)loop->profile->loop_streams.count;
+    for (guint i = 0; i < loop->streams->len; i++) {
+        struct hr_loop_stream *row = add_rows(loop->profile, HR_TABLE_loop_streams, 1);
+        *row = g_array_index(loop->streams, struct hr_stream, i).row;
+        row->module = loop->module;
+        row->offset = loop->offset;
+    }
+    for (guint i = 0; i < loop->visits->len; i++)
+        reduce_visit(loop, &g_array_index(loop->visits, struct hr_visit, i));
+}
+
+static void clear_loop(void *item) {
+    struct loop *loop = item;
+    for (guint i = 0; i < loop->samples->len; i++)
+        hr_solution_free(&loop->solutions[i]);
+    g_free(loop->solutions);
+    g_ptr_array_unref(loop->samples);
+    g_array_unref(loop->visits);
+    g_array_unref(loop->streams);
+    hr_formulas_free(loop->formulas);
+}
+
+static void solve_function(struct hr_profile *profile, const struct hr_flow *flow,
+                           const GPtrArray *samples, GArray *loops) {
+    g_autofree GPtrArray **of_loop = g_new0(GPtrArray *, flow->loop_count);
     for (guint i = 0; i < samples->len; i++) {
-        int block = block_at(flow, ((const struct hr_register_sample *)samples->pdata[i])->offset);
-        loop_of[i] = block < 0 ? HR_NO_LOOP : flow->blocks[block].loop;
+        int block = block_at(flow, row_of(samples, i)->offset);
+        int loop = block < 0 ? HR_NO_LOOP : flow->blocks[block].loop;
+        if (loop == HR_NO_LOOP)
+            continue;
+        if (!of_loop[loop])
+            of_loop[loop] = g_ptr_array_new();
+        g_ptr_array_add(of_loop[loop], samples->pdata[i]);
     }
-    for (int loop = 0; loop < flow->loop_count; loop++) {
-        g_ptr_array_set_size(in_loop, 0);
-        for (guint i = 0; i < samples->len; i++)
-            if (loop_of[i] == loop)
-                g_ptr_array_add(in_loop, samples->pdata[i]);
-        if (in_loop->len >= FEWEST_SAMPLES)
-            reduce_loop(profile, flow, loop, in_loop);
-    }
-    hr_flow_free(flow);
+    for (int loop = 0; loop < flow->loop_count; loop++)
+        if (of_loop[loop])
+            solve_loop(profile, flow, loop, of_loop[loop], loops);
 }
 
-void hr_reduce_registers(struct hr_profile *profile) {
+/* The flows go to `flows`, as the loops point into them. */
+static GArray *solve_loops(struct hr_profile *profile, const GPtrArray *samples, GPtrArray *flows) {
     g_autofree GPtrArray **of_function = g_new0(GPtrArray *, profile->functions.count);
-    HR_EACH(sample, profile, registers) {
-        const struct hr_location *at = hr_profile_location(profile, sample->module, sample->offset);
+    for (guint i = 0; i < samples->len; i++) {
+        const struct hr_register_sample *row = row_of(samples, i);
+        const struct hr_location *at = hr_profile_location(profile, row->module, row->offset);
         if (!at || at->function < 0 || profile->functions.rows[at->function].code_start < 0)
             continue;
         if (!of_function[at->function])
             of_function[at->function] = g_ptr_array_new();
-        g_ptr_array_add(of_function[at->function], sample);
+        g_ptr_array_add(of_function[at->function], samples->pdata[i]);
     }
+    GArray *loops = g_array_new(FALSE, FALSE, sizeof(struct loop));
+    g_array_set_clear_func(loops, clear_loop);
     for (size_t row = 0; row < profile->functions.count; row++) {
-        g_autoptr(GPtrArray) samples = of_function[row];
-        if (samples && samples->len >= FEWEST_SAMPLES)
-            reduce_function(profile, &profile->functions.rows[row], samples);
+        g_autoptr(GPtrArray) own = of_function[row];
+        if (!own || own->len < FEWEST_SAMPLES)
+            continue;
+        struct hr_flow *flow = hr_flow_of_function(profile, &profile->functions.rows[row]);
+        g_ptr_array_add(flows, flow);
+        solve_function(profile, flow, own, loops);
     }
+    return loops;
+}
+
+void hr_reduce_registers(struct hr_profile *profile) {
+    g_autoptr(GPtrArray) samples = hr_whole_samples(profile);
+    g_autoptr(GPtrArray) flows = g_ptr_array_new_with_free_func((GDestroyNotify)hr_flow_free);
+    g_autoptr(GArray) loops = solve_loops(profile, samples, flows);
+    g_autoptr(GArray) visits = g_array_new(FALSE, FALSE, sizeof(struct hr_visit));
+    for (guint i = 0; i < loops->len; i++) {
+        const GArray *own = g_array_index(loops, struct loop, i).visits;
+        g_array_append_vals(visits, own->data, own->len);
+    }
+    hr_complete_pointers((const struct hr_visit *)visits->data, visits->len);
+    for (guint i = 0; i < loops->len; i++)
+        reduce_loop(&g_array_index(loops, struct loop, i));
     profile->registers.count = 0;
 }

@@ -1,15 +1,12 @@
 #include "postproc/registers/repeats.h"
 
-enum { WORDS = HR_SAMPLED_REGISTERS + HR_STACK_WORDS };
-
-static int64_t word_of(const struct hr_register_sample *sample, int word) {
-    return (int64_t)(word < HR_SAMPLED_REGISTERS ? sample->values[word]
-                                                 : sample->stack[word - HR_SAMPLED_REGISTERS]);
+static int64_t word_of(const struct hr_whole_sample *sample, int position) {
+    return (int64_t)hr_sampled_word(sample, position);
 }
 
-static bool never_turns(const struct hr_register_sample *const *samples, size_t count, int word) {
+static bool never_turns(const struct hr_whole_sample *const *samples, size_t count, int word) {
     bool rises = false, falls = false;
-    for (size_t i = 1; i < count; i++) {
+    for (size_t i = 1; i < count && !(rises && falls); i++) {
         rises |= word_of(samples[i], word) > word_of(samples[i - 1], word);
         falls |= word_of(samples[i], word) < word_of(samples[i - 1], word);
     }
@@ -17,11 +14,14 @@ static bool never_turns(const struct hr_register_sample *const *samples, size_t 
 }
 
 void hr_mark_repeats(const struct hr_formulas *formulas,
-                     const struct hr_register_sample *const *samples, struct hr_loop_sample *rows,
+                     const struct hr_whole_sample *const *samples, struct hr_loop_sample *rows,
                      size_t count) {
-    for (int word = 0; word < WORDS; word++) {
-        bool is_loops_own = word < HR_SAMPLED_REGISTERS &&
-                            (formulas->written & HR_BIT(hr_isa_sampled_registers[word]));
+    const struct hr_whole_sample *last = samples[count - 1];
+    for (size_t at = 0; at < last->count; at++) {
+        int word = hr_position_in(last->words[at]);
+        bool is_loops_own =
+            word < HR_AT_SKIPPED &&
+            (formulas->written & HR_BIT(hr_isa_sampled_registers[word - HR_AT_REGISTERS]));
         if (is_loops_own || !never_turns(samples, count, word))
             continue;
         for (size_t i = 1; i < count; i++)

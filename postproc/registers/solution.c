@@ -2,24 +2,36 @@
 
 enum { AGREEING_SAMPLES = 3, ROUNDS = 3 };
 
-static bool look_up(const struct hr_solution *solution, int symbol, uint64_t *value) {
+static bool find_in(GHashTable *table, int symbol, uint64_t *value) {
     void *found = NULL;
     bool is_known =
-        g_hash_table_lookup_extended(solution->values, GINT_TO_POINTER(symbol), NULL, &found);
+        table && g_hash_table_lookup_extended(table, GINT_TO_POINTER(symbol), NULL, &found);
     *value = GPOINTER_TO_SIZE(found);
     return is_known;
 }
 
-bool hr_value_of(const struct hr_solution *solution, const struct hr_formula *formula,
-                 int64_t *value) {
+static bool look_up(const struct hr_solution *solution, int symbol, uint64_t *value) {
+    return find_in(solution->values, symbol, value);
+}
+
+bool hr_address_of(const struct hr_solution *solution, const struct hr_formula *formula,
+                   int64_t *address) {
     uint64_t sum = formula->constant, term;
     for (int i = 0; i < formula->count; i++) {
-        if (!look_up(solution, formula->symbols[i], &term))
+        if (look_up(solution, formula->symbols[i], &term))
+            sum += formula->factors[i] * term;
+        else if (find_in(solution->borrowed, formula->symbols[i], &term))
+            sum += (int64_t)term >= HR_FIRST_STAND_IN ? term : formula->factors[i] * term;
+        else
             return false;
-        sum += formula->factors[i] * term;
     }
-    *value = (int64_t)sum;
+    *address = (int64_t)sum;
     return true;
+}
+
+bool hr_value_of(const struct hr_solution *solution, const struct hr_formula *formula,
+                 int64_t *value) {
+    return hr_address_of(&(struct hr_solution){.values = solution->values}, formula, value);
 }
 
 /* Learns from `formula` = `value` if that has one unknown. */
@@ -43,30 +55,22 @@ static void solve_equation(struct hr_solution *solution, const struct hr_formula
                             GSIZE_TO_POINTER((int64_t)rest / factor));
 }
 
-static uint64_t read_slot(const struct hr_slot_place *slot, const uint64_t *registers,
-                          const struct hr_register_sample *sample) {
-    if (slot->base == HR_NO_REGISTER || registers[slot->base] == HR_WITHHELD)
-        return HR_WITHHELD;
-    uint64_t at = registers[slot->base] + (uint64_t)slot->displacement -
-                  registers[hr_isa_stack_pointer] + HR_WORDS_BELOW_STACK * sizeof(uint64_t);
-    if (at >= sizeof sample->stack || at % (uint64_t)slot->bytes != 0)
-        return HR_WITHHELD;
-    uint64_t word = sample->stack[at / sizeof word];
-    return word == HR_WITHHELD || slot->bytes == sizeof word
-               ? word
-               : (uint64_t)(int32_t)(word >> 8 * (at % sizeof word));
-}
-
 struct hr_solution hr_solve(const struct hr_formulas *formulas, int instruction,
-                            const struct hr_register_sample *sample) {
-    struct hr_solution solution = {g_hash_table_new(NULL, NULL)};
+                            const struct hr_whole_sample *sample) {
+    struct hr_solution solution = {g_hash_table_new(NULL, NULL), g_hash_table_new(NULL, NULL)};
     struct hr_formula places[HR_MAX_PLACES];
     hr_formulas_before(formulas, instruction, places);
     uint64_t values[HR_MAX_PLACES] = {[HR_COMPARED] = HR_WITHHELD, [HR_UNFOLLOWED] = HR_WITHHELD};
-    for (int i = 0; i < HR_SAMPLED_REGISTERS; i++)
-        values[hr_isa_sampled_registers[i]] = sample->values[i];
-    for (int place = HR_FIRST_SLOT; place < formulas->place_count; place++)
-        values[place] = read_slot(&formulas->slots[place], values, sample);
+    for (int place = 0; place < HR_FIRST_VECTOR; place++)
+        values[place] = hr_sampled_register(sample, place);
+    for (int place = HR_FIRST_SLOT; place < formulas->place_count; place++) {
+        const struct hr_slot_place *slot = &formulas->slots[place];
+        values[place] =
+            slot->base == HR_NO_REGISTER || values[slot->base] == HR_WITHHELD
+                ? HR_WITHHELD
+                : hr_sampled_memory(sample, values[slot->base] + (uint64_t)slot->displacement,
+                                    slot->bytes);
+    }
     /* Plain copies go first, as arithmetic on 32 bits may have wrapped. */
     for (int round = 0; round <= ROUNDS; round++)
         for (int place = 0; place < formulas->place_count; place++)
@@ -76,7 +80,10 @@ struct hr_solution hr_solve(const struct hr_formulas *formulas, int instruction,
     return solution;
 }
 
-void hr_solution_free(struct hr_solution *solution) { g_hash_table_unref(solution->values); }
+void hr_solution_free(struct hr_solution *solution) {
+    g_hash_table_unref(solution->values);
+    g_hash_table_unref(solution->borrowed);
+}
 
 static void share(int symbol, struct hr_solution *solutions, size_t count) {
     uint64_t agreed = 0, value;

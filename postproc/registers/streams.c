@@ -9,13 +9,29 @@ struct access {
     bool scattered;
 };
 
+/* The first of the symbols that the loop loads from the same address. Compilers load the pointer to
+ * an array again for each use, in case a store has changed it. */
+static int first_alike(const struct hr_formulas *formulas, int symbol) {
+    const struct hr_formula *own =
+        g_hash_table_lookup(formulas->loaded_from, GINT_TO_POINTER(symbol));
+    GHashTableIter each;
+    void *other, *home;
+    for (g_hash_table_iter_init(&each, formulas->loaded_from);
+         own && g_hash_table_iter_next(&each, &other, &home);)
+        if (hr_same_terms(own, home) &&
+            own->constant == ((const struct hr_formula *)home)->constant)
+            symbol = MIN(symbol, GPOINTER_TO_INT(other));
+    return symbol;
+}
+
 static struct hr_formula invariant_part(const struct hr_formulas *formulas,
                                         const struct hr_formula *address) {
     struct hr_formula part = {0};
     for (int i = 0; i < address->count; i++)
         if (hr_is_invariant(formulas, address->symbols[i])) {
-            part.symbols[part.count] = address->symbols[i];
-            part.factors[part.count++] = address->factors[i];
+            struct hr_formula term = {
+                1, {first_alike(formulas, address->symbols[i])}, .factors = {1}};
+            part = hr_formula_add(&part, address->factors[i], &term);
         }
     return part;
 }
@@ -48,7 +64,7 @@ static GArray *list_accesses(const struct hr_formulas *formulas, const bool *run
     struct hr_formula places[HR_MAX_PLACES];
     for (guint i = 0; i < blocks->len; i++) {
         const struct hr_block *block = &flow->blocks[g_array_index(blocks, int, i)];
-        if (!runs[block - flow->blocks])
+        if (!runs[block - flow->blocks] || block->loop != formulas->loop)
             continue;
         hr_formulas_before(formulas, block->first, places);
         for (int at = block->first; at < block->first + block->count; at++) {

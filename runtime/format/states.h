@@ -86,10 +86,9 @@ enum hr_source_evidence {
     HR_SOURCE_MISFIT,   /* Its functions were not on the lines that the binary gives them. */
 };
 
-/* The shape of /registers. A function that calls no other keeps variables below its stack pointer.
- * Samples are kept in bursts, each from a sequence number that is a multiple of its length. */
-enum { HR_SAMPLED_REGISTERS = 16, HR_STACK_WORDS = 64, HR_WORDS_BELOW_STACK = 16, HR_BURST = 4 };
-#define HR_WITHHELD (1ULL << 63)
+/* The shape of /registers, whose words are in register_words.h. Samples are kept in bursts, each
+ * from a sequence number that is a multiple of its length. */
+enum { HR_ROW_WORDS = 12, HR_BURST = 4 };
 
 enum { HR_SIZE_BINS = 16, HR_MAX_COUNTERS = 8 };
 

@@ -9,7 +9,7 @@ hr_layer(runtime/probes
           code_names.c
           memory/limit.c memory/memory.c memory/repeats.c
           phases/phases.c
-          registers/pool.c registers/registers.c
+          registers/frame.c registers/pool.c registers/registers.c
           system/blocked.c system/file_table.c system/files.c system/hidden_waits.c system/look.c
           system/pace.c system/system_calls.c
           own_cost.c unseen/calls.c unseen/threads.c unseen/work.c

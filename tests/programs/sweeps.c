@@ -78,6 +78,30 @@ KERNEL gather(long n, const int *restrict index, out table) {
         table[index[i]] += 1;
 }
 
+struct arrays {
+    double *a, *b;
+};
+
+/* As in a hydrodynamics code: an outer loop that does much of the work itself, with its bound deep
+ * in a large frame and its pointers in an object. */
+KERNEL elements(long n, long corners, const volatile struct arrays *arrays) {
+    volatile struct {
+        double room[1000];
+        long n;
+    } frame;
+    frame.n = n;
+    for (long i = 0; i < frame.n; i++) {
+        for (long corner = 0; corner < corners; corner++)
+            frame.room[corner] = 1;
+        arrays->a[i] = slow(slow(arrays->b[i]));
+    }
+}
+
+KERNEL mixed(long n, out a, in b) {
+    for (long i = 0; i < n; i++)
+        a[i] = slow(b[i]) + 4;
+}
+
 KERNEL threaded(long n, out a, in b) {
 #pragma omp parallel for schedule(static)
     for (long i = 0; i < n; i++)
@@ -96,7 +120,7 @@ struct truth {
 
 static double *a, *b, *parts[ARRAYS];
 static int *indices;
-static volatile long size = N, small = SMALL, stride = 32, width = WIDTH, part = PART;
+static volatile long size = N, small = SMALL, stride = 32, width = WIDTH, part = PART, corners = 2;
 
 static struct truth run(const char *name, long round) {
     if (strcmp(name, "forward") == 0)
@@ -120,6 +144,14 @@ static struct truth run(const char *name, long round) {
         return many(small, a, parts), (struct truth){8. * ARRAYS * SMALL, 0, SMALL};
     if (strcmp(name, "gather") == 0)
         return gather(small, indices, a), (struct truth){4. * SMALL + 8. * TABLE, 0, SMALL};
+    if (strcmp(name, "elements") == 0)
+        return elements(small, corners, &(struct arrays){a, b}),
+               (struct truth){16. * SMALL, 0, SMALL};
+    if (strcmp(name, "mixed") == 0) {
+        for (long done = 0; done < 3L * N; done += PART)
+            mixed(part, a, b);
+        return mixed(size, a, b), (struct truth){16. * N, 0, 0};
+    }
     return threaded(size, a, b), (struct truth){16. * N, 16. * N, N};
 }
 

@@ -16,8 +16,8 @@ struct hr_loop_observed {
     /* The least that one thread is known to touch. It may be known where the footprint is not, as
      * when only some of the addresses can be followed. 0 if nothing is known. */
     double least_footprint_bytes;
-    /* One thread's footprint together with those of the loops that take turns with this one, as far
-     * as they are known. */
+    /* One thread's footprint together with those of the loops that come between most of its sweeps,
+     * as far as they are known. */
     double interleaved_bytes;
     const char *no_footprint;
 
@@ -30,8 +30,8 @@ struct hr_loop_observed {
      * loaded and `written` of those that are stored, so one that is updated is in both. */
     double bytes_per_s, read_bytes_per_s, written_bytes_per_s;
     const char *no_rate;
-    /* The rate is unknown because sweeps start again within a period of the sampler. Then it is at
-     * least about thread_footprint_bytes over that period, unless the data is visited at random. */
+    /* The rate is unknown, but not because it works through its data tile by tile: sweeps start
+     * again within a period of the sampler, or one run of the loop goes over most of its data. */
     bool sweeps_are_short;
 
     /* Arrays, or distant parts of one, that the loop moves through; 0 if unknown. */

@@ -2,10 +2,10 @@
 
 #include "runtime/base/memory.h"
 
-enum { CAPACITY = 1024, LOT_BITS = 32 };
+enum { MOST_SAMPLES = 1024, CAPACITY = 4096, LOT_BITS = 32 };
 
 static struct hr_register_sample *samples;
-static size_t count;
+static size_t count, sample_count; /* A sample takes one row or more. */
 static uint32_t highest_lot = UINT32_MAX;
 
 /* Multiples of the golden ratio spread evenly in time, and fall in step with no period. */
@@ -14,26 +14,37 @@ bool hr_pool_wants(int lane, int64_t sequence) {
     return hr_spread(burst, LOT_BITS) <= HR_LOAD(highest_lot);
 }
 
+/* Whether it would begin a sample after the first `rows`. */
+static bool begins_sample(const struct hr_register_sample *row, size_t rows) {
+    return rows == 0 || samples[rows - 1].thread != row->thread ||
+           samples[rows - 1].sequence != row->sequence;
+}
+
+static void append_if_wanted(const struct hr_register_sample *row) {
+    if (!hr_pool_wants(row->thread, row->sequence))
+        return;
+    sample_count += begins_sample(row, count);
+    samples[count++] = *row;
+}
+
 static void thin_out(void) {
     HR_STORE(highest_lot, highest_lot / 8 * 7);
-    size_t kept = 0;
-    for (size_t i = 0; i < count; i++)
-        if (hr_pool_wants(samples[i].thread, samples[i].sequence))
-            samples[kept++] = samples[i];
-    count = kept;
+    size_t before = count;
+    count = sample_count = 0;
+    for (size_t i = 0; i < before; i++)
+        append_if_wanted(&samples[i]);
 }
 
 void hr_pool_add(const struct hr_register_sample *sample) {
     if (!samples && !(samples = hr_allocate(CAPACITY * sizeof *samples)))
         return;
-    while (count == CAPACITY)
+    while (count == CAPACITY || sample_count + begins_sample(sample, count) > MOST_SAMPLES)
         thin_out();
-    if (hr_pool_wants(sample->thread, sample->sequence))
-        samples[count++] = *sample;
+    append_if_wanted(sample);
 }
 
 void hr_pool_clear(void) {
-    count = 0;
+    count = sample_count = 0;
     HR_STORE(highest_lot, UINT32_MAX);
 }
 

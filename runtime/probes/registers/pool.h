@@ -10,7 +10,7 @@
 /* `lane` tells the threads apart. Needs no lock, and is safe in a signal handler. */
 bool hr_pool_wants(int lane, int64_t sequence);
 
-/* The sample's `thread` is its lane. */
+/* Takes one row of a sample, whose `thread` is its lane. */
 void hr_pool_add(const struct hr_register_sample *sample);
 
 void hr_pool_clear(void);

@@ -2,22 +2,26 @@
 
 #include "runtime/base/options.h"
 #include "runtime/code/modules.h"
-#include "runtime/code/walk.h"
+#include "runtime/probes/registers/frame.h"
 #include "runtime/probes/registers/pool.h"
+
+#if __has_include(<valgrind/valgrind.h>)
+#include <valgrind/valgrind.h>
+#else
+#define RUNNING_ON_VALGRIND 0
+#endif
 
 enum {
     MAX_RANKS = 8,
     MAX_LANES = 4,
     SAMPLES_FOR_A_LANE = 3, /* So that a thread which only passes through user code takes none. */
-    RING_SAMPLES = 64,
+    RING_ROWS = 256,
+    MOST_SAMPLE_ROWS = HR_POSITIONS / HR_ROW_WORDS + 1,
     DRAIN_INTERVAL_NS = 200000000,
-    CALLERS_WORDS = 512,
-    SAVED_WORDS = 7, /* The return address, and the registers that a callee may have pushed. */
-    WORD = sizeof(uintptr_t),
 };
 
 /* As the handler takes it. Arithmetic in floating point would set the program's flags. */
-struct taken_sample {
+struct taken_row {
     uintptr_t pc;
     int64_t cpu_ns;
     struct hr_register_sample row;
@@ -26,14 +30,17 @@ struct taken_sample {
 /* A ring buffer from one thread's handler to our own thread. */
 struct lane {
     uint32_t taken, drained;
-    struct taken_sample ring[RING_SAMPLES];
+    /* At the last sample that was kept. */
+    int64_t burst;
+    uint64_t callers, values[HR_POSITIONS];
+    uint64_t new_values[HR_POSITIONS]; /* Not on the handler's stack, which may be small. */
+    struct taken_row ring[RING_ROWS];
 };
 
 struct thread_registers {
     int64_t sequence, cpu_ns;
     int user_samples; /* Counted until it has asked for a lane. */
     struct lane *lane;
-    uint64_t callers; /* A hash, at the last sample that was kept. */
 };
 
 static struct lane lanes[MAX_LANES];
@@ -44,49 +51,23 @@ static struct thread_registers *registers_of(const struct hr_slot *slot) {
     return hr_probe_data(&hr_registers_probe, slot);
 }
 
-/* Text, keys, hashes and floating-point numbers that fill a word never get past this. */
-static uint64_t if_address_or_count(uintptr_t word) {
-    int64_t limit = INT64_C(1) << HR_ADDRESS_BITS;
-    return -limit < (int64_t)word && (int64_t)word < limit ? word : HR_WITHHELD;
-}
-
-/* A fibre's stack would take a system call to read. */
-static uintptr_t stack_word(struct hr_walk *walk, uintptr_t address) {
-    uintptr_t word;
-    return hr_is_on_own_stack(&walk->stack, address) && hr_read_stack(&walk->stack, address, &word)
-               ? word
-               : HR_WITHHELD;
-}
-
-/* Whatever repeats a function keeps its count in the frames above it, or calls MPI or OpenMP. */
-static uint64_t hash_callers(const struct hr_slot *slot, struct hr_walk *walk, uintptr_t from) {
-    uintptr_t caller = 0;
-    if (hr_modules_hold()) {
-        caller = hr_walk_step(walk) ? walk->pc : 0;
-        hr_modules_release();
+/* Puts the words that changed in the ring, in copies of `first`. Returns the rows' number. */
+static uint32_t add_rows(struct lane *lane, const struct taken_row *first) {
+    int64_t burst = first->row.sequence / HR_BURST + 1;
+    uint32_t count = 0;
+    lane->ring[lane->taken % RING_ROWS] = *first;
+    for (int position = HR_AT_REGISTERS; position < HR_POSITIONS; position++) {
+        uint64_t before = burst == lane->burst ? lane->values[position] : HR_WITHHELD;
+        uint64_t value = lane->values[position] = lane->new_values[position];
+        if (value == before)
+            continue;
+        struct taken_row *taken = &lane->ring[(lane->taken + count / HR_ROW_WORDS) % RING_ROWS];
+        if (count % HR_ROW_WORDS == 0)
+            *taken = *first;
+        taken->row.words[count++ % HR_ROW_WORDS] = hr_word_at(position, value);
     }
-    if (caller && hr_walk_sp(walk) - (uintptr_t)SAVED_WORDS * WORD > from)
-        from = hr_walk_sp(walk) - (uintptr_t)SAVED_WORDS * WORD;
-    uint64_t hash = ((uint64_t)HR_LOAD(slot->record.version) << 32) + caller;
-    for (size_t i = 0; i < CALLERS_WORDS; i++)
-        hash = 31 * hash + stack_word(walk, from + i * WORD);
-    return hash;
-}
-
-static void keep(const struct hr_slot *slot, const ucontext_t *context,
-                 struct hr_register_sample *row) {
-    struct thread_registers *thread = registers_of(slot);
-    struct hr_walk walk;
-    hr_walk_from_signal(&walk, context);
-    hr_view_stack(&walk.stack, HR_LOAD(slot->stack_low), HR_LOAD(slot->stack_high));
-    for (size_t i = 0; i < HR_SAMPLED_REGISTERS; i++)
-        row->values[i] = if_address_or_count(walk.registers.values[i]);
-    uintptr_t at = hr_walk_sp(&walk) - (uintptr_t)HR_WORDS_BELOW_STACK * WORD;
-    for (size_t i = 0; i < HR_STACK_WORDS; i++, at += WORD)
-        row->stack[i] = if_address_or_count(stack_word(&walk, at));
-    uint64_t callers = hash_callers(slot, &walk, at);
-    row->moved_on = callers != thread->callers;
-    thread->callers = callers;
+    lane->burst = burst;
+    return count ? (count - 1) / HR_ROW_WORDS + 1 : 1;
 }
 
 static bool computes_in_watched_code(const struct hr_raw_sample *sample) {
@@ -104,7 +85,7 @@ static void ask_for_lane(struct thread_registers *thread) {
 }
 
 void hr_registers_sample(const struct hr_slot *slot, const ucontext_t *context,
-                         const struct hr_raw_sample *sample) {
+                         struct hr_walk *walk, const struct hr_raw_sample *sample) {
     struct thread_registers *thread = registers_of(slot);
     int64_t sequence = thread->sequence++;
     thread->cpu_ns += sample->cpu_ns;
@@ -112,16 +93,20 @@ void hr_registers_sample(const struct hr_slot *slot, const ucontext_t *context,
         return;
     ask_for_lane(thread);
     struct lane *lane = thread->lane;
-    if (!lane || !hr_pool_wants((int)(lane - lanes), sequence) ||
-        lane->taken - HR_ACQUIRE(lane->drained) == RING_SAMPLES)
+    if (!lane || !hr_pool_wants((int)(lane - lanes), sequence))
         return;
-    struct taken_sample *taken = &lane->ring[lane->taken % RING_SAMPLES];
-    taken->pc = sample->pc;
-    taken->cpu_ns = thread->cpu_ns;
-    taken->row.sequence = sequence;
-    keep(slot, context, &taken->row);
-    HR_PUBLISH(lane->taken, lane->taken + 1);
-    if (lane->taken - HR_LOAD(lane->drained) == RING_SAMPLES - HR_BURST)
+    uint32_t waiting = lane->taken - HR_ACQUIRE(lane->drained);
+    if (waiting > RING_ROWS - MOST_SAMPLE_ROWS)
+        return;
+    /* A call of MPI or OpenMP is a sign of a new sweep too. */
+    uint64_t callers = hr_read_frame(slot, walk, context, lane->new_values) +
+                       ((uint64_t)HR_LOAD(slot->record.version) << 32);
+    struct taken_row first = {
+        sample->pc, thread->cpu_ns, {.sequence = sequence, .moved_on = callers != lane->callers}};
+    lane->callers = callers;
+    uint32_t rows = add_rows(lane, &first);
+    HR_PUBLISH(lane->taken, lane->taken + rows);
+    if (waiting < RING_ROWS / 2 && waiting + rows >= RING_ROWS / 2)
         hr_ask_for_tick();
 }
 
@@ -129,7 +114,7 @@ static void drain_lanes(void) {
     for (struct lane *lane = lanes; lane < lanes + MAX_LANES; lane++) {
         uint32_t taken = HR_ACQUIRE(lane->taken);
         for (uint32_t next = lane->drained; next != taken; next++) {
-            struct taken_sample *sample = &lane->ring[next % RING_SAMPLES];
+            struct taken_row *sample = &lane->ring[next % RING_ROWS];
             struct hr_register_sample *row = &sample->row;
             struct hr_compact_place place = hr_compact_place_of(sample->pc);
             row->thread = (int32_t)(lane - lanes);
@@ -152,7 +137,8 @@ static int64_t tick(void) {
     return DRAIN_INTERVAL_NS;
 }
 
-static void start(void) { HR_STORE(is_on, hr_options()->registers); }
+/* valgrind would report the words of the stack that were never set. */
+static void start(void) { HR_STORE(is_on, hr_options()->registers && !RUNNING_ON_VALGRIND); }
 
 static void reset(int64_t now) {
     (void)now;

@@ -1,8 +1,9 @@
-/* Keeps the registers and the top of the stack of some samples, from which the resolver computes
+/* Keeps the registers and the frame of some samples, from which the resolver computes
  * the addresses of loops. A few threads of a few ranks stand for all. */
 #ifndef HR_REGISTERS_H
 #define HR_REGISTERS_H
 
+#include "runtime/code/walk.h"
 #include "runtime/probes/raw_sample.h"
 #include "runtime/threads/probe.h"
 
@@ -10,8 +11,9 @@
 
 extern struct hr_probe hr_registers_probe;
 
-/* For the thread itself, with each of its samples. Safe in a signal handler. */
+/* For the thread itself, with each of its samples. It uses up the walk that took the
+ * sample's path. Safe in a signal handler. */
 void hr_registers_sample(const struct hr_slot *slot, const ucontext_t *context,
-                         const struct hr_raw_sample *sample);
+                         struct hr_walk *walk, const struct hr_raw_sample *sample);
 
 #endif

@@ -91,7 +91,7 @@ static bool keep_sample(struct hr_slot *slot, const ucontext_t *context, struct 
         event.repeated = hr_fault_repeats(&sampler->fault_history);
     if (!hr_push_path(hr_sample_paths(slot), &sampler->path, &event))
         return false;
-    hr_registers_sample(slot, context, sample);
+    hr_registers_sample(slot, context, walk, sample);
     HR_PUBLISH(sampler->taken, sampler->taken + 1);
     return true;
 }

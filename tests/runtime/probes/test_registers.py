@@ -44,8 +44,8 @@ def test_a_killed_job_keeps_addresses_and_no_secret(headroom, program):
 
     with running([*headroom.launcher(output), program, 10**9], headroom.folder, SECRETS):
         # The number could be an address, so only the resolver can tell that it is not.
-        wait_until(lambda: spooled().count(struct.pack("<Q", NUMBER)) > 200)
-    assert TEXT not in spooled()
+        wait_until(lambda: spooled().count(struct.pack("<Q", NUMBER)[:5]) > 50)
+    assert TEXT[:5] not in spooled()
     assert all(path.stat().st_mode & 0o077 == 0 for path in headroom.folder.rglob("*"))
     headroom("recover", output)
     check_profile(output)

@@ -8,23 +8,24 @@
 
 static void a_long_run_is_kept_evenly_in_whole_bursts(void **state) {
     (void)state;
-    enum { SAMPLES = 1000000, LANES = 2, PARTS = 10 };
+    enum { SAMPLES = 1000000, LANES = 2, PARTS = 10, ROWS = 2 };
     for (int64_t sequence = 0; sequence < SAMPLES; sequence++)
         for (int lane = 0; lane < LANES; lane++)
-            if (hr_pool_wants(lane, sequence))
+            for (int row = 0; row < ROWS && hr_pool_wants(lane, sequence); row++)
                 hr_pool_add(&(struct hr_register_sample){.thread = lane, .sequence = sequence});
     for (int lane = 0; lane < LANES; lane++) {
         struct hr_profile profile = {0};
         hr_pool_collect(lane, &(struct hr_thread){.rank = 3, .thread = 7}, &profile);
-        assert_in_range(profile.registers.count, 440, 516);
+        assert_in_range(profile.registers.count / ROWS, 440, 516);
         int in_part[PARTS] = {0};
         HR_EACH(row, &profile, registers) {
             assert_true(row->rank == 3 && row->thread == 7);
-            assert_int_equal(row->sequence % HR_BURST, (row - profile.registers.rows) % HR_BURST);
+            assert_int_equal(row->sequence % HR_BURST,
+                             (row - profile.registers.rows) / ROWS % HR_BURST);
             in_part[row->sequence * PARTS / SAMPLES]++;
         }
         for (int part = 0; part < PARTS; part++)
-            assert_in_range(in_part[part], 36, 64);
+            assert_in_range(in_part[part] / ROWS, 36, 64);
         hr_profile_free(&profile);
     }
 }

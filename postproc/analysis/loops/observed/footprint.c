@@ -165,6 +165,20 @@ static struct hr_piece piece_of(const struct group *group, const struct hr_span 
     return piece;
 }
 
+/* A loop that made for the same end whenever it was seen needs few samples to show its array. */
+static bool always_ends_alike(const struct hr_track *track, int stream) {
+    enum { FEWEST_BURSTS = 4 };
+    int bursts = 1;
+    for (size_t i = 1; i < track->count; i++) {
+        const struct hr_loop_sample *sample = &track->samples[i];
+        if (sample->trips < 1 || sample->trips != sample[-1].trips ||
+            hr_end_of(track, stream, i) != hr_end_of(track, stream, 0))
+            return false;
+        bursts += sample->sequence / HR_BURST != sample[-1].sequence / HR_BURST;
+    }
+    return bursts >= FEWEST_BURSTS;
+}
+
 static const char *add_stepping(const struct hr_track *track, int stream, GArray *pieces) {
     g_autofree struct hr_sighting *sightings = g_new(struct hr_sighting, track->count);
     g_autofree struct hr_span *spans = g_new(struct hr_span, track->count);
@@ -181,7 +195,7 @@ static const char *add_stepping(const struct hr_track *track, int stream, GArray
         g_array_append_val(pieces, piece);
         alone += span->count <= 2 ? span->count : 0;
     }
-    if (count < HR_ENOUGH_SAMPLES)
+    if (count < HR_ENOUGH_SAMPLES && !always_ends_alike(track, stream))
         return track->count < HR_ENOUGH_SAMPLES
                    ? HR_TOO_FEW_SAMPLES
                    : "The loop loads some of its pointers from memory that samples do not keep.";
@@ -218,6 +232,44 @@ const char *hr_find_pieces(const struct hr_profile *profile, const struct hr_tra
     }
     join_phases((struct hr_piece *)pieces->data, pieces->len);
     return missing;
+}
+
+/* The narrowest range that holds a third of a stream's sightings; infinite if they are few. */
+static double busiest_range(const struct hr_track *track, int stream) {
+    g_autofree double *addresses = g_new(double, track->count);
+    size_t count = 0;
+    for (size_t i = 0; i < track->count; i++) {
+        addresses[count] = hr_positions_of(track, stream)[i].address;
+        count += !isnan(addresses[count]);
+    }
+    qsort(addresses, count, sizeof *addresses, compare_numbers);
+    double narrowest = INFINITY;
+    for (size_t i = count / 3; count / 3 >= FEWEST_FOR_A_PATTERN && i < count; i++)
+        narrowest = fmin(narrowest, addresses[i] - addresses[i - count / 3]);
+    return narrowest;
+}
+
+bool hr_mixes_sizes(const struct hr_track *track, const GArray *pieces) {
+    enum { TINY_ONE_IN = 64, PAGE_BYTES = 4096 };
+    g_autofree double *bytes = g_new0(double, track->stream_count);
+    for (guint i = 0; i < pieces->len; i++) {
+        const struct hr_piece *piece = &g_array_index(pieces, struct hr_piece, i);
+        bytes[piece->stream] += hr_bytes_of(piece, 1);
+    }
+    double mixed = 0, even = 0;
+    for (int stream = 0; stream < track->stream_count; stream++) {
+        bool is_mixed = (busiest_range(track, stream) + PAGE_BYTES) * TINY_ONE_IN < bytes[stream];
+        *(is_mixed ? &mixed : &even) += bytes[stream];
+    }
+    return mixed > even;
+}
+
+double hr_stepping_bytes(const struct hr_track *track, const GArray *pieces) {
+    g_autoptr(GArray) stepping = g_array_new(FALSE, FALSE, sizeof(struct hr_piece));
+    for (guint i = 0; i < pieces->len; i++)
+        if (!track->streams[g_array_index(pieces, struct hr_piece, i).stream].scattered)
+            g_array_append_val(stepping, g_array_index(pieces, struct hr_piece, i));
+    return hr_bytes_of((const struct hr_piece *)stepping->data, stepping->len);
 }
 
 /* Where pieces overlap, the densest counts. */

@@ -1,8 +1,8 @@
 /* Sorts the rows of /loop_samples by loop and thread, has each thread measured, and sums up. */
 #include "postproc/analysis/loops/observed/track.h"
-#include "postproc/util/series.h"
 
 #include <stddef.h>
+#include <stdlib.h>
 
 /* The runtime and the resolver keep less. Of a profile that has more, the rest is passed over. */
 enum { MAX_RANK_SAMPLES = 1024, MAX_SAMPLES = 8 * MAX_RANK_SAMPLES, MAX_STREAMS = 65 };
@@ -13,6 +13,7 @@ struct visit {
     const struct hr_loop_sample *samples;
     size_t count;
     GArray *pieces;
+    double sweeps; /* Over its data, up to a factor that all loops share; NaN if unknown. */
     struct hr_loop_observed observed;
 };
 
@@ -82,6 +83,16 @@ static double most_bytes(const struct hr_profile *profile, int32_t rank) {
     return INFINITY;
 }
 
+/* From a loop's time, and a rough cost of an iteration in its instructions or its new data. */
+static double count_sweeps(const struct hr_track *track, const struct visit *visit) {
+    static const double INSTRUCTIONS_A_CYCLE = 3, BYTES_A_CYCLE = 8;
+    double step = visit->observed.new_bytes_per_iteration;
+    double cycles =
+        fmax(visit->loop->body.instructions / INSTRUCTIONS_A_CYCLE, step / BYTES_A_CYCLE);
+    double iterations = hr_stepping_bytes(track, visit->pieces) / step;
+    return iterations > 0 ? (double)visit->count / (iterations * cycles) : NAN;
+}
+
 static void measure_thread(const struct hr_profile *profile, struct visit *visit) {
     struct hr_track track = make_track(profile, visit->samples, visit->count);
     struct hr_loop_observed *observed = &visit->observed;
@@ -92,13 +103,18 @@ static void measure_thread(const struct hr_profile *profile, struct visit *visit
         observed->has_indirect |= track.streams[stream].scattered != 0;
     if (track.stream_count) {
         observed->no_footprint = hr_find_pieces(profile, &track, visit->pieces);
-        hr_measure_sweeps(&track, visit->pieces, visit->loop->body.instructions, observed);
+        hr_measure_sweeps(&track, visit->pieces, visit->loop, observed);
     }
     if (bytes_in(visit->pieces) > 1.1 * most_bytes(profile, visit->samples->rank)) {
         observed->no_footprint = "The loop's addresses span more than the memory that was in use.";
         g_array_set_size(visit->pieces, 0);
     }
-    observed->least_footprint_bytes = bytes_in(visit->pieces);
+    visit->sweeps = count_sweeps(&track, visit);
+    if (hr_mixes_sizes(&track, visit->pieces))
+        *observed = hr_loop_unobserved("The loop spends much of its time on a small part of its "
+                                       "data, as when it is called on arrays of many sizes.");
+    else
+        observed->least_footprint_bytes = bytes_in(visit->pieces);
     if (!observed->no_footprint)
         observed->thread_footprint_bytes = observed->least_footprint_bytes;
     g_free(track.positions);
@@ -118,13 +134,14 @@ static bool take_turns(const struct visit *a, const struct visit *b) {
     return turns >= 3;
 }
 
+/* A loop that sweeps far less often than this one comes between few of its sweeps. */
 static double interleaved_bytes(const struct visit *own, const GArray *visits) {
-    if (own->observed.no_footprint)
-        return NAN;
+    static const double FAR_LESS = 0.2;
     g_autoptr(GArray) pieces = g_array_new(FALSE, FALSE, sizeof(struct hr_piece));
     for (guint i = 0; i < visits->len; i++) {
         const struct visit *other = &g_array_index(visits, struct visit, i);
-        if (other == own || (in_same_thread(own, other) && take_turns(own, other)))
+        if (other == own || (in_same_thread(own, other) && take_turns(own, other) &&
+                             !(other->sweeps < FAR_LESS * own->sweeps)))
             g_array_append_vals(pieces, other->pieces->data, other->pieces->len);
     }
     return bytes_in(pieces);
@@ -156,17 +173,35 @@ static double rank_footprint(const struct hr_profile *profile, const struct visi
                 fmax(together, most_bytes(profile, visits->samples->rank)));
 }
 
-/* The median of a field over the visits that know it. */
+/* The median of a field over the visits that know it. Each weighs as its samples do, so where ranks
+ * have unlike sizes this is the value of one that matters. */
 #define MEDIAN(field) median_at(visits, count, offsetof(struct hr_loop_observed, field))
 
+struct weighted {
+    double value, weight;
+};
+
+static int compare_values(const void *left, const void *right) {
+    const struct weighted *a = left, *b = right;
+    return (a->value > b->value) - (a->value < b->value);
+}
+
 static double median_at(const struct visit *visits, size_t count, size_t offset) {
-    g_autofree double *values = g_new(double, count);
+    g_autofree struct weighted *values = g_new(struct weighted, count);
     size_t known = 0;
+    double rest = 0;
     for (size_t i = 0; i < count; i++) {
-        memcpy(&values[known], (const char *)&visits[i].observed + offset, sizeof *values);
-        known += !isnan(values[known]);
+        memcpy(&values[known].value, (const char *)&visits[i].observed + offset, sizeof(double));
+        if (!isnan(values[known].value))
+            rest += values[known++].weight = (double)visits[i].count;
     }
-    return known ? hr_median(values, known) : NAN;
+    qsort(values, known, sizeof *values, compare_values);
+    for (size_t i = 0; i < known; i++) {
+        rest -= 2 * values[i].weight;
+        if (rest < 0)
+            return values[i].value;
+    }
+    return NAN;
 }
 
 static void find_trip_count(const struct visit *visits, size_t count,
@@ -200,9 +235,9 @@ static void sum_up(const struct hr_profile *profile, struct visit *visits, size_
     if (!all.no_footprint) {
         all.least_footprint_bytes = all.thread_footprint_bytes = MEDIAN(thread_footprint_bytes);
         all.rank_footprint_bytes = MEDIAN(rank_footprint_bytes);
-        all.interleaved_bytes = MEDIAN(interleaved_bytes);
         all.no_footprint = isnan(all.rank_footprint_bytes) ? HR_TOO_FEW_SAMPLES : NULL;
     }
+    all.interleaved_bytes = MEDIAN(interleaved_bytes);
     if (!all.no_rate) {
         all.bytes_per_s = MEDIAN(bytes_per_s);
         all.read_bytes_per_s = MEDIAN(read_bytes_per_s);
@@ -244,9 +279,7 @@ static GArray *list_visits(const struct hr_profile *profile, struct hr_loop_stud
     return visits;
 }
 
-static const char *why_unobserved(const struct hr_profile *profile, const struct hr_loop *loop) {
-    if (!hr_loop_is_innermost(loop))
-        return "Addresses are followed only in innermost loops.";
+static const char *why_unobserved(const struct hr_profile *profile) {
     return profile->loop_samples.count ? HR_TOO_FEW_SAMPLES
                                        : "The profile has no addresses of loops: the run was too "
                                          "short, or registers were not sampled.";
@@ -255,7 +288,7 @@ static const char *why_unobserved(const struct hr_profile *profile, const struct
 void hr_observe_loops(const struct hr_profile *profile, const struct hr_function_study *functions,
                       struct hr_loop_study *studies, size_t count) {
     for (size_t i = 0; i < count; i++)
-        studies[i].loop.observed = hr_loop_unobserved(why_unobserved(profile, &studies[i].loop));
+        studies[i].loop.observed = hr_loop_unobserved(why_unobserved(profile));
     hr_count_sharers(profile, functions, studies, count);
     g_autoptr(GArray) list = list_visits(profile, studies, count);
     struct visit *visits = (struct visit *)list->data;

@@ -129,6 +129,14 @@ static double share_of_sweep(const struct hr_track *track, int stream, double sp
     return inside >= FEWEST_FOR_A_SHARE || inside >= 0.8 * between ? inside / between : NAN;
 }
 
+/* The share of one run of the loop that is not spent in its inner loops and callees. */
+static double own_share(const struct hr_track *track, int stream, double speed,
+                        const struct hr_loop *loop) {
+    if (loop->body.calls)
+        return share_of_sweep(track, stream, speed);
+    return hr_loop_is_innermost(loop) ? 1 : loop->coverage / loop->inclusive_coverage;
+}
+
 /* The piece of a stream that is largest; all zeros if it has none. */
 static struct hr_piece main_piece(const GArray *pieces, int stream) {
     struct hr_piece largest = {0};
@@ -150,7 +158,7 @@ static double usual_step(const struct hr_track *track, int stream) {
 }
 
 static struct sweep measure_stream(const struct hr_track *track, const GArray *pieces, int stream,
-                                   int instructions) {
+                                   const struct hr_loop *loop) {
     struct hr_piece piece = main_piece(pieces, stream);
     double step = usual_step(track, stream), line_bytes = track->streams[stream].line_bytes;
     struct sweep sweep = {.unknown = SHORT_SWEEPS,
@@ -161,7 +169,8 @@ static struct sweep measure_stream(const struct hr_track *track, const GArray *p
     if (piece.width > 0) /* With the streams that an unrolled loop has beside it. */
         sweep.step *= piece.density * piece.pitch / piece.width;
     g_autoptr(GArray) pairs = list_pairs(track, stream);
-    double cycles = sweep.bytes / sweep.step * fmax(1, instructions / MOST_INSTRUCTIONS_A_CYCLE);
+    double cycles =
+        sweep.bytes / sweep.step * fmax(1, loop->body.instructions / MOST_INSTRUCTIONS_A_CYCLE);
     struct advance advance;
     if (pairs->len < FEWEST_PAIRS)
         sweep.unknown = "Too few samples in a row fell in the loop.";
@@ -172,7 +181,8 @@ static struct sweep measure_stream(const struct hr_track *track, const GArray *p
         return sweep;
     }
     if (advance.same_end >= 0.8 * advance.steady && advance.iterations > 0) {
-        sweep.iterations_per_s = advance.iterations / advance.time_s;
+        sweep.iterations_per_s =
+            advance.iterations / advance.time_s / own_share(track, stream, advance.median, loop);
         sweep.bytes_per_s = sweep.iterations_per_s * sweep.step;
     } else {
         sweep.bytes_per_s = advance.distance / advance.time_s * piece.density /
@@ -236,11 +246,23 @@ static const char *find_gap(const struct hr_track *track, const struct sweep *sw
                : "Much of the loop's data may be at addresses that follow no fixed step.";
 }
 
-void hr_measure_sweeps(const struct hr_track *track, const GArray *pieces, int instructions,
-                       struct hr_loop_observed *observed) {
+/* Whether one run of the loop goes over most of what its streams ever do, so it has no tiles. */
+static bool runs_over_all(const struct hr_track *track, const GArray *pieces,
+                          const struct hr_loop_observed *observed) {
+    g_autofree const struct hr_loop_sample **samples =
+        g_new(const struct hr_loop_sample *, track->count);
+    for (size_t i = 0; i < track->count; i++)
+        samples[i] = &track->samples[i];
+    double bytes = hr_stepping_bytes(track, pieces);
+    return bytes > 0 &&
+           3 * hr_trip_count(samples, track->count) * observed->new_bytes_per_iteration > bytes;
+}
+
+void hr_measure_sweeps(const struct hr_track *track, const GArray *pieces,
+                       const struct hr_loop *loop, struct hr_loop_observed *observed) {
     g_autofree struct sweep *sweeps = g_new(struct sweep, track->stream_count);
     for (int stream = 0; stream < track->stream_count; stream++) {
-        sweeps[stream] = measure_stream(track, pieces, stream, instructions);
+        sweeps[stream] = measure_stream(track, pieces, stream, loop);
         for (int other = stream - 1; other >= 0; other--)
             if (share_array(track, sweeps, other, stream))
                 sweeps[stream].array = sweeps[other].array;
@@ -251,7 +273,8 @@ void hr_measure_sweeps(const struct hr_track *track, const GArray *pieces, int i
         if (!track->streams[stream].scattered && sweeps[stream].array == stream)
             add_array(track, sweeps, stream, observed);
     observed->no_rate = find_gap(track, sweeps);
-    observed->sweeps_are_short = observed->no_rate == SHORT_SWEEPS;
+    observed->sweeps_are_short = observed->no_rate == SHORT_SWEEPS ||
+                                 (observed->no_rate && runs_over_all(track, pieces, observed));
     if (observed->no_rate)
         observed->bytes_per_s = observed->read_bytes_per_s = observed->written_bytes_per_s = NAN;
 }

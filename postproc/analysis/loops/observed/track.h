@@ -47,12 +47,19 @@ struct hr_piece {
 const char *hr_find_pieces(const struct hr_profile *profile, const struct hr_track *track,
                            GArray *pieces);
 
+/* Whether much of the loop's time goes to a tiny part of its pieces, as when one routine is called
+ * on small and on large arrays. No one size then says where its data lies. */
+bool hr_mixes_sizes(const struct hr_track *track, const GArray *pieces);
+
 /* What pieces touch together. */
 double hr_bytes_of(const struct hr_piece *pieces, size_t count);
 
-/* Sets the streams and the rates of one thread. `instructions` are those of an iteration. */
-void hr_measure_sweeps(const struct hr_track *track, const GArray *pieces, int instructions,
-                       struct hr_loop_observed *observed);
+/* The same for those of the streams with a fixed step. */
+double hr_stepping_bytes(const struct hr_track *track, const GArray *pieces);
+
+/* Sets the streams and the rates of one thread. */
+void hr_measure_sweeps(const struct hr_track *track, const GArray *pieces,
+                       const struct hr_loop *loop, struct hr_loop_observed *observed);
 
 /* The trip count, weighted by time. NaN if too few of the samples tell. */
 double hr_trip_count(const struct hr_loop_sample *const *samples, size_t count);

@@ -6,7 +6,7 @@ from pytest import approx
 from support.harness import call, retrying, timing
 
 LONG = ["forward", "backward", "swapped", "stencil"]
-SHORT = ["brief", "columns", "many", "gather", "part_of_rows"]
+SHORT = ["brief", "columns", "many", "gather", "part_of_rows", "elements"]
 
 
 def measured(headroom, *command, ranks=0, threads=1):
@@ -34,6 +34,14 @@ def test_kernels(headroom, build, compiler, kernels):
                 assert loop["rate_is_measured"] or name == "stencil", name
                 assert loop["bytes_per_s"] == approx(rate, rel=0.2), name
         assert "brief" not in results or not results["brief"][0]["rate_is_measured"]
+
+
+@retrying
+def test_a_loop_on_small_and_large_arrays_gets_no_level(headroom, build):
+    loop, *_ = measured(headroom, build("gcc -O1 -g sweeps.c"), 0.35, "mixed")["mixed"]
+    with timing():
+        assert loop["footprint_bytes"] is None and loop["data_in"] is None
+        assert "arrays of many sizes" in loop["no_data_because"]
 
 
 @retrying

@@ -1,5 +1,6 @@
 /* Footprints and rates of simulated loops, and the reduction of registers in any code. */
 #include "postproc/analysis/loops/observed/track.h"
+#include "postproc/registers/counter.h"
 #include "postproc/registers/reduce.h"
 
 #include <setjmp.h>
@@ -40,7 +41,7 @@ static struct hr_loop_observed simulate(struct simulation how) {
     g_autoptr(GArray) pieces = g_array_new(FALSE, FALSE, sizeof(struct hr_piece));
     observed.no_footprint = hr_find_pieces(&(struct hr_profile){0}, &track, pieces);
     observed.thread_footprint_bytes = hr_bytes_of((struct hr_piece *)pieces->data, pieces->len);
-    hr_measure_sweeps(&track, pieces, 5, &observed);
+    hr_measure_sweeps(&track, pieces, &(struct hr_loop){.body.instructions = 5}, &observed);
     return observed;
 }
 
@@ -82,21 +83,84 @@ static void the_room_between_arrays_does_not_count(void **state) {
         }
 }
 
-/* Samples at every byte of a function, in which register n holds 1000 * (n + 1). */
-static struct hr_profile reduced(const uint8_t *code, size_t size) {
+static struct hr_profile profile_with(const uint8_t *code, size_t size) {
     struct hr_profile profile = {0};
     memcpy(hr_profile_add(&profile, HR_TABLE_code, size), code, size);
     *HR_ADD(&profile, functions) = (struct hr_function){.module = 1, .size_bytes = (int64_t)size};
-    for (size_t at = 0; at < size; at++) {
+    for (size_t at = 0; at < size; at++)
         *HR_ADD(&profile, locations) = (struct hr_location){.module = 1, .offset = at};
-        struct hr_register_sample *sample = HR_ADD(&profile, registers);
-        *sample = (struct hr_register_sample){.sequence = (int64_t)at, .module = 1, .offset = at};
-        for (int i = 0; i < HR_SAMPLED_REGISTERS; i++)
-            sample->values[i] = 1000 * ((uint64_t)hr_isa_sampled_registers[i] + 1);
-    }
+    return profile;
+}
+
+static void add_word(struct hr_profile *profile, int64_t sequence, uint64_t offset, int position,
+                     uint64_t value) {
+    *HR_ADD(profile, registers) =
+        (struct hr_register_sample){.sequence = sequence,
+                                    .module = 1,
+                                    .offset = offset,
+                                    .words = {hr_word_at(position, value)}};
+}
+
+/* Samples at every byte of a function, in which register n holds 1000 * (n + 1). */
+static struct hr_profile reduced(const uint8_t *code, size_t size) {
+    struct hr_profile profile = profile_with(code, size);
+    for (size_t at = 0; at < size; at++)
+        for (int i = 0; at % HR_BURST == 0 ? i < HR_SAMPLED_REGISTERS : i < 1; i++)
+            add_word(&profile, (int64_t)at, at, HR_AT_REGISTERS + i,
+                     1000 * ((uint64_t)hr_isa_sampled_registers[i] + 1));
     hr_reduce_registers(&profile);
     assert_int_equal(profile.registers.count, 0);
     return profile;
+}
+
+/* Four samples at the top of a loop that loads its pointer from the heap and has its bound deep in
+ * its frame. They have their rdi from `homes`. With `is_seen`, one more has the pointer in rcx. */
+static struct hr_profile reduced_with_homes(const uint64_t homes[HR_BURST], bool is_seen) {
+    static const uint8_t code[] = {
+        0x48, 0x8b, 0x0f,                         /* mov rcx, [rdi] */
+        0xf2, 0x0f, 0x11, 0x04, 0xc1,             /* movsd [rcx + rax * 8], xmm0 */
+        0x48, 0xff, 0xc0,                         /* inc rax */
+        0x48, 0x3b, 0x84, 0x24, 0,    0x40, 0, 0, /* cmp rax, [rsp + 16384] */
+        0x75, 0xeb, 0xc3,                         /* jne to the start; ret */
+    };
+    enum { RAX = HR_AT_REGISTERS, RCX = RAX + 2, RDI = RAX + 5, RSP = RAX + 7, SKIPPED = 1600 };
+    struct hr_profile profile = profile_with(code, sizeof code);
+    add_word(&profile, 0, 0, RSP, (uint64_t)BASE);
+    add_word(&profile, 0, 0, HR_AT_SKIPPED, SKIPPED);
+    add_word(&profile, 0, 0, HR_AT_WINDOW + HR_WORDS_BELOW_STACK + 16384 / 8 - SKIPPED, 500);
+    for (int i = 0; i < HR_BURST; i++) {
+        add_word(&profile, i, 0, RAX, 100 * (uint64_t)i);
+        add_word(&profile, i, 0, RDI, homes[i]);
+    }
+    if (is_seen) {
+        add_word(&profile, HR_BURST, 3, RDI, homes[0]);
+        add_word(&profile, HR_BURST, 3, RCX, MEGABYTE);
+    }
+    hr_reduce_registers(&profile);
+    for (int i = 0; i < HR_BURST; i++)
+        assert_int_equal(profile.loop_samples.rows[i].left, 500 - 100 * i);
+    return profile;
+}
+
+static void a_pointer_with_one_home_need_not_be_seen(void **state) {
+    (void)state;
+    for (int is_seen = 0; is_seen < 2; is_seen++) {
+        struct hr_profile profile = reduced_with_homes((uint64_t[]){64, 64, 64, 64}, is_seen);
+        const struct hr_loop_address *rows = profile.loop_addresses.rows;
+        assert_int_equal(profile.loop_addresses.count, HR_BURST);
+        assert_true(is_seen ? rows->address == MEGABYTE : rows->address >> 47 != 0);
+        assert_int_equal(rows[3].address - rows[0].address, 8 * 300);
+        hr_profile_free(&profile);
+    }
+}
+
+static void pointers_with_many_homes_are_not_guessed(void **state) {
+    (void)state;
+    for (int is_seen = 0; is_seen < 2; is_seen++) {
+        struct hr_profile profile = reduced_with_homes((uint64_t[]){64, 72, 80, 88}, is_seen);
+        assert_int_equal(profile.loop_addresses.count, is_seen);
+        hr_profile_free(&profile);
+    }
 }
 
 static void a_sample_after_the_increment_is_of_the_same_iteration(void **state) {
@@ -117,6 +181,17 @@ static void a_sample_after_the_increment_is_of_the_same_iteration(void **state) 
         assert_int_equal(profile.loop_samples.rows[i].trips, 3000);
     }
     hr_profile_free(&profile);
+}
+
+static void a_loop_that_checks_for_errors_is_counted_if_it_runs_to_its_end(void **state) {
+    (void)state;
+    for (int64_t reached = 100; reached <= 1000; reached += 300) {
+        struct hr_loop_sample samples[50];
+        for (int64_t i = 0; i < 50; i++)
+            samples[i] = (struct hr_loop_sample){.left = 1000 - reached * i / 50, .trips = 1000};
+        hr_check_counts(&(struct hr_counter_of_loop){.checks_for_errors = true}, samples, 50);
+        assert_int_equal(samples->trips, reached == 1000 ? 1000 : -1);
+    }
 }
 
 static void any_code_is_reduced(void **state) {
@@ -148,6 +223,9 @@ int main(void) {
         cmocka_unit_test(a_sweep_too_large_for_a_period_needs_no_other_proof),
         cmocka_unit_test(the_room_between_arrays_does_not_count),
         cmocka_unit_test(a_sample_after_the_increment_is_of_the_same_iteration),
+        cmocka_unit_test(a_pointer_with_one_home_need_not_be_seen),
+        cmocka_unit_test(pointers_with_many_homes_are_not_guessed),
+        cmocka_unit_test(a_loop_that_checks_for_errors_is_counted_if_it_runs_to_its_end),
         cmocka_unit_test(any_code_is_reduced),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
