@@ -3,8 +3,24 @@
 #include "postproc/analysis/findings/finder.h"
 #include "postproc/analysis/findings/together.h"
 #include "postproc/analysis/loops/loops.h"
+#include "postproc/util/paths.h"
 
 #include <math.h>
+
+/* A check on a file's flags repeats the advice of a finding with a number on a loop in that file.
+ */
+static bool repeats_counted(const GPtrArray *findings, const struct hr_finding *finding) {
+    if (strcmp(finding->kind, "target") != 0 || !finding->place.file)
+        return false;
+    for (size_t i = 0; i < findings->len; i++) {
+        const struct hr_finding *other = findings->pdata[i];
+        if (hr_counts_together(other) && strcmp(other->kind, "vectorise_loop") == 0 &&
+            other->place.file &&
+            strcmp(hr_file_name(other->place.file), hr_file_name(finding->place.file)) == 0)
+            return true;
+    }
+    return false;
+}
 
 /* Whether acting on it could save time that the figure does not count. */
 static bool is_uncounted_gain(const struct hr_finding *finding) {
@@ -45,7 +61,8 @@ static void describe_omissions(const struct hr_run_model *run, struct hr_headlin
     const struct hr_loops *loops = hr_run_loops(run);
     size_t count = 0;
     for (size_t i = 0; i < findings->len; i++)
-        count += is_uncounted_gain(findings->pdata[i]);
+        count +=
+            is_uncounted_gain(findings->pdata[i]) && !repeats_counted(findings, findings->pdata[i]);
     /* A compute node may lack it where the login node does not, so this has to show. */
     if (loops->count > 0 && !*loops->model)
         g_strlcpy(headline->omits, "loops need llvm-mca", sizeof headline->omits);

@@ -6,6 +6,7 @@ import pytest
 
 from support.assembled import SKYLAKE_SP, ZEN_3, Assembled, loop
 from support.harness import row
+from support.swept import KIB, TRIAD, Swept
 
 ICE_LAKE = dict(vendor="GenuineIntel", family=6, model=0x6a, vector_isa="avx512")
 EMERALD_RAPIDS = {**ICE_LAKE, "model": 0xcf}
@@ -98,6 +99,18 @@ def test_loop_is_told_only_what_it_lacks(report, tmp_path, cpu, producer, text, 
                   kind="vectorise_loop")
     assert flags_in(finding["advice"]) == flags
     assert words in f"{finding['evidence']} {finding['advice']}"
+
+
+def test_headline_omits_nothing_for_a_check_that_repeats_the_loops_advice(report, tmp_path):
+    run = Swept(tmp_path)
+    run.add("sources", module=run.module(), file="a.c", producer=f"{GCC} -g -O2")
+    run.sweep("triad", TRIAD, 9, 4 * KIB)
+    function = run.tables["functions"][0]
+    function.update(source=0, file="a.c")
+    run.add("code_lines", module=function["module"], offset=function["offset"], line=1, file="a.c")
+    result = report(run)
+    assert row(result["findings"], kind="vectorise_loop")["speedup"] > 1
+    assert row(result["findings"], kind="target") and not result["run"]["possible_speedup_omits"]
 
 
 @pytest.mark.parametrize("program, words", [
