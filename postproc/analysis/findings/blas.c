@@ -6,6 +6,7 @@
 #include "postproc/analysis/code/packages.h"
 #include "postproc/analysis/findings/memory_gain.h"
 
+#include <fnmatch.h>
 #include <math.h>
 
 /* Of the threads' time. With less, a finding without a number is not worth reading. */
@@ -22,6 +23,7 @@ enum end { LOW, LIKELY, HIGH, END_COUNT };
 /* How many times faster code would be. */
 struct gain {
     double factor[END_COUNT];
+    bool is_aside; /* The finding is not about this code, which may yet gain from the fix. */
 };
 
 /* Where the library takes most of the time, the speedup hangs on the few samples outside it. So the
@@ -53,6 +55,8 @@ static struct hr_finding *add_gains(struct hr_finder *finder, const struct gain 
         size_t thread = (size_t)(hr_run_thread(run, sample->rank, sample->thread) - run->threads);
         for (int end = 0; end < END_COUNT; end++)
             saved_s[end * run->thread_count + thread] += sample->cpu_s * (1 - 1 / factor[end]);
+        if (gains[location->function].is_aside)
+            continue;
         all_s += sample->cpu_s;
         unsure_s += factor[LOW] >= SURE ? 0 : sample->cpu_s;
     }
@@ -81,18 +85,24 @@ static double share_in_loops(const struct hr_blas_routine *routine, double check
     return routine->known_s > 0 ? routine->loops_s / routine->known_s * (1 - checks_share) : 0;
 }
 
-/* On wide matrices. A vector holds twice as many floats, and plain code for complex numbers already
- * does two things at once. */
-static struct gain gain_on_wide(const struct hr_blas_routine *routine, double in_loops) {
-    static const struct gain on_middling = {{1.2, 5, 16}}, on_large = {{2, 9, 28}},
-                             if_vectorised = {{1.2, 3, 10}};
+/* On wide matrices. A vector holds twice as many floats. A plain sum of real numbers waits for each
+ * addition, where code for complex ones already does two things at once. */
+static struct gain gain_on_wide(const struct hr_blas_routine *routine, double in_loops,
+                                bool has_avx512) {
+    static const struct gain on_middling = {.factor = {1.2, 5, 16}},
+                             on_large = {.factor = {2, 9, 28}},
+                             if_vectorised = {.factor = {1.2, 3, 10}};
     static const double LARGE = 0.9;
     if (routine->vector_s > routine->loops_s / 2)
         return if_vectorised;
     struct gain gain = in_loops < LARGE ? on_middling : on_large;
-    double by_type = routine->type == 's' ? 2 : routine->type == 'c' ? 1.5 : 1;
-    gain.factor[LIKELY] *= routine->type == 'z' ? 0.75 : by_type;
-    gain.factor[HIGH] *= by_type;
+    static const char types[] = "sdcz";
+    static const double by_type[] = {2, 1, 1.5, 0.75}, if_sums[] = {3, 1.8, 1.8, 0.8};
+    size_t type = (size_t)(strchr(types, routine->type) - types);
+    double sums = routine->sums_s / routine->loops_s;
+    double times = 1 / (sums / if_sums[type] + (1 - sums) / by_type[type]);
+    gain.factor[LIKELY] *= times * (has_avx512 ? 1.4 : 1);
+    gain.factor[HIGH] *= times;
     return gain;
 }
 
@@ -104,11 +114,11 @@ static int samples_with_width(const struct hr_blas_routine *routine) {
 }
 
 /* The mean over the widths that were seen. With none seen, the matrices may be thin. */
-static struct gain gain_on_matrices(const struct hr_blas_routine *routine, double in_loops) {
-    struct gain wide = gain_on_wide(routine, in_loops), gain = wide;
-    const struct gain at_most[] = {[HR_BLAS_THIN] = {{1, 1.3, 8}},
-                                   [HR_BLAS_NARROW] = {{1.3, 3.3, 14}},
-                                   [HR_BLAS_MODERATE] = {{2, 5.5, 20}},
+static struct gain gain_on_matrices(const struct hr_blas_routine *routine, struct gain wide) {
+    struct gain gain = wide;
+    const struct gain at_most[] = {[HR_BLAS_THIN] = {.factor = {1, 1.3, 8}},
+                                   [HR_BLAS_NARROW] = {.factor = {1.3, 3.3, 14}},
+                                   [HR_BLAS_MODERATE] = {.factor = {2, 5.5, 20}},
                                    [HR_BLAS_WIDE] = wide};
     int samples = samples_with_width(routine);
     gain.factor[LOW] = 1;
@@ -121,14 +131,17 @@ static struct gain gain_on_matrices(const struct hr_blas_routine *routine, doubl
     return gain;
 }
 
-static struct gain gain_of_plain(const struct hr_blas_routine *routine, double in_loops) {
-    static const struct gain on_vectors = {{1, 1, 6}}, on_small = {{1, 1, 15}},
-                             on_one_matrix = {{1, 1.5, 9}};
+static struct gain gain_of_plain(const struct hr_blas_routine *routine, double in_loops,
+                                 bool has_avx512) {
+    static const struct gain on_vectors = {.factor = {1, 1, 6}}, on_small = {.factor = {1, 1, 15}},
+                             on_one_matrix = {.factor = {1, 1.5, 9}};
     if (routine->level == 1)
         return on_vectors;
     if (in_loops < SMALL)
         return on_small;
-    return routine->level == 2 ? on_one_matrix : gain_on_matrices(routine, in_loops);
+    return routine->level == 2
+               ? on_one_matrix
+               : gain_on_matrices(routine, gain_on_wide(routine, in_loops, has_avx512));
 }
 
 /* What a routine works on, which decides how sure its gain is. */
@@ -145,7 +158,7 @@ static enum operands operands_of(const struct hr_blas_routine *routine, double i
 
 /* A tuned BLAS has more to set up in each call, and copies matrices before it multiplies them. */
 static double added_at_worst_s(const double *operands_s) {
-    return 1.5 * operands_s[TINY] + operands_s[VECTORS] +
+    return 2 * operands_s[TINY] + operands_s[VECTORS] +
            0.5 * (operands_s[THIN] + operands_s[UNSEEN]);
 }
 
@@ -184,11 +197,12 @@ static void advise_on_switch(const struct hr_run_model *run, const struct hr_lib
         hr_add_sentence(advice, "Install that package from a wheel, which brings OpenBLAS (pip "
                                 "install --force-reinstall --only-binary :all: NAME).");
     else if (is_apart && packager == HR_DEBIAN)
-        hr_add_sentence(advice,
-                        "Install OpenBLAS (apt install libopenblas0), which takes its place with "
-                        "no rebuild. Without root, put a folder that has OpenBLAS's %s first in "
-                        "LD_LIBRARY_PATH.",
-                        library->name);
+        hr_add_sentence(
+            advice,
+            "Install OpenBLAS (apt install libopenblas0), which takes its place with "
+            "no rebuild. Without root, put a folder that has OpenBLAS's %s first in "
+            "LD_LIBRARY_PATH. Profile again, as one that is older than the CPU needs a setting.",
+            library->name);
     else if (is_apart)
         hr_add_sentence(advice,
                         "Link with -lopenblas in place of -lblas, or use MKL or BLIS. To try "
@@ -203,6 +217,8 @@ static void advise_on_switch(const struct hr_run_model *run, const struct hr_lib
 }
 
 static void find_plain(struct hr_finder *finder) {
+    /* A tuned library brings its own LAPACK, with faster builds of dlasr, dlaswp and their like. */
+    static const struct gain of_lapack = {.factor = {1, 1, 2}, .is_aside = true};
     const struct hr_run_model *run = finder->measured;
     const struct hr_blas *blas = hr_blas_of(run);
     size_t count = run->profile.functions.count, top = 0;
@@ -213,12 +229,15 @@ static void find_plain(struct hr_finder *finder) {
     }
     if (!(all_s > 0))
         return;
+    bool has_avx512 = hr_isa_named(hr_build_of(run)->target.vector_isa) == HR_ISA_AVX512;
     g_autofree struct gain *gains = g_new0(struct gain, count);
     for (size_t i = 0; i < count; i++) {
         const struct hr_blas_routine *routine = &blas->routines[i];
         double in_loops = share_in_loops(routine, blas->letters_s / (blas->letters_s + all_s));
         if (routine->level)
-            gains[i] = gain_of_plain(routine, in_loops);
+            gains[i] = gain_of_plain(routine, in_loops, has_avx512);
+        else if (fnmatch("[sdcz]la*_", run->profile.functions.rows[i].symbol, 0) == 0)
+            gains[i] = of_lapack;
         operands_s[operands_of(routine, in_loops)] += routine->cpu_s;
     }
     struct hr_finding *finding =
@@ -257,8 +276,9 @@ static enum hr_vector_units units_of_kernel(const char *symbol) {
 
 static void find_wrong_kernels(struct hr_finder *finder) {
     /* Some CPUs with AVX-512 do no more in a cycle with it than without. */
-    static const struct gain from[] = {
-        [HR_ISA_SSE2] = {{2, 3.5, 8}}, [HR_ISA_AVX] = {{1, 1.5, 4}}, [HR_ISA_AVX2] = {{1, 1.2, 2}}};
+    static const struct gain from[] = {[HR_ISA_SSE2] = {.factor = {2, 3.5, 8}},
+                                       [HR_ISA_AVX] = {.factor = {1, 1.5, 4}},
+                                       [HR_ISA_AVX2] = {.factor = {1, 1.2, 2}}};
     const struct hr_run_model *run = finder->measured;
     const struct hr_functions *times = hr_functions_of(run);
     enum hr_vector_units machine = hr_isa_named(hr_build_of(run)->target.vector_isa);

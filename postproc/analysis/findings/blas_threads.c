@@ -13,7 +13,8 @@ static const double NOTICEABLE_SPIN = 0.1;
 static const double BUSY_POOL = 0.15;
 /* Of its cores' time. A job that had this much was not held back by other processes. */
 static const double FILLED = 0.85;
-/* How long threads spin is up to the scheduler, and varies by this factor between runs. */
+/* How long threads spin is up to the scheduler, and varies by this factor between runs. So there is
+ * only a range. */
 static const double SPREAD = 2;
 
 static const char *variable_of(const struct hr_blas_threads *threads) {
@@ -88,7 +89,6 @@ static void find_crowding(struct hr_finder *finder, const struct hr_blas_threads
     double speedup = run->elapsed_s / threads->alone_s;
     if (advised == 1 && is_alone && speedup >= HR_WORTH_MENTIONING && speedup < HR_MAX_SPEEDUP) {
         finding->weight = speedup;
-        finding->speedup = speedup / SPREAD >= HR_WORTH_MENTIONING ? speedup : NAN;
         finding->speedup_low = fmax(speedup / SPREAD, 1);
         finding->speedup_high = speedup * SPREAD;
     }

@@ -66,6 +66,7 @@ static void add_times(const struct hr_run_model *run, struct hr_blas *blas) {
         double exact_s = MIN(time->exact_s, time->cpu_s - time->kernel_s);
         routine->known_s += code.is_known ? exact_s : 0;
         routine->loops_s += code.in_kernel ? exact_s : 0;
+        routine->sums_s += code.in_kernel && !code.stores ? exact_s : 0;
         routine->vector_s += code.in_kernel && code.vector_bits >= 256 ? exact_s : 0;
     }
 }

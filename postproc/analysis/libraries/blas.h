@@ -32,7 +32,8 @@ struct hr_blas_routine {
     double cpu_s;    /* Without the kernel's time. */
     double known_s;  /* The part at addresses whose instructions the profile has, */
     double loops_s;  /* the part of that in innermost loops with arithmetic, */
-    double vector_s; /* and the part of that in loops with vectors of 256 bits or more. */
+    double vector_s; /* and the parts of that in loops with vectors of 256 bits or more, */
+    double sums_s;   /* and in loops that only add up, as for a transposed matrix. */
     /* Samples of registers that showed each width. All 0 if there were too few. */
     int widths[HR_BLAS_WIDTH_COUNT];
 };

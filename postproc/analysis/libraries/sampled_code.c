@@ -42,9 +42,9 @@ static void look_at_loop(const struct hr_flow *flow, const struct hr_flow_loop *
         for (int at = block->first; at < block->first + block->count; at++) {
             const struct hr_instruction *instruction = &flow->instructions[at];
             calls |= instruction->transfer == HR_CALLS;
-            works |=
-                instruction->work >= HR_WORK_MOVE ||
-                (instruction->transfer != HR_CALLS && (instruction->writes & HR_BIT(HR_MEMORY)));
+            found->stores |=
+                instruction->transfer != HR_CALLS && (instruction->writes & HR_BIT(HR_MEMORY));
+            works |= instruction->work >= HR_WORK_MOVE || found->stores;
             if (hr_is_fp_arithmetic(instruction))
                 found->vector_bits = MAX(found->vector_bits, instruction->data_bits);
         }

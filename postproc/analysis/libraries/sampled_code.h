@@ -9,6 +9,7 @@ struct hr_surroundings {
     bool only_watches; /* It lies in an innermost loop that neither stores nor uses vector
                           registers. */
     bool in_kernel;    /* It lies in an innermost loop that has arithmetic and no calls. */
+    bool stores;       /* That loop writes to memory, so it is no sum. */
     int vector_bits;   /* The widest arithmetic of that loop. */
 };
 

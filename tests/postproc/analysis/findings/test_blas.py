@@ -128,10 +128,21 @@ def gaining(factor):
 
 @pytest.mark.parametrize("name, text, factor", [
     ("dgemm_", MULTIPLY, 9), ("cblas_sgemm", MULTIPLY, 18),
+    ("dsyrk_", loop("movsd xmm0, [rsi+8*rax]; mulsd xmm0, [rdi+8*rax]; addsd xmm1, xmm0"), 16.2),
     ("dgemm_", loop("vmovupd ymm0, [rsi]; vfmadd231pd ymm2, ymm0, ymm1"), 3)])
 def test_a_bundled_copy_is_known_by_its_loops(findings, tmp_path, name, text, factor):
     finding, = slow(findings(half_in(tmp_path, name, text)))
     assert finding["speedup"] == gaining(factor)
+
+
+def test_range_allows_for_a_faster_lapack_and_for_few_samples(findings, tmp_path):
+    run = half_in(tmp_path, "dgemm_")
+    run.tables["functions"][1].update(symbol="dlasr_")
+    finding, = slow(findings(run))
+    assert finding["speedup"] == gaining(9)
+    assert finding["speedup_high"] == approx(10 / (5 / 2 + 5 / 28), 0.01)
+    run.run["sample_period_s"] = 0.1  # 50 of 100 samples, so two standard errors are a fifth.
+    assert slow(findings(run))[0]["speedup_low"] == approx(10 / (10 - 0.8 * 5 / 2), 0.01)
 
 
 def test_other_functions_with_such_names_are_no_blas(findings, tmp_path):
