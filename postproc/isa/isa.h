@@ -37,6 +37,14 @@ enum hr_work_kind {
     HR_WORK_FP_ESTIMATE,
 };
 
+/* Whether compilers have a vector instruction in place of a scalar one. */
+enum hr_vector_form {
+    HR_HAS_VECTOR_FORM,
+    HR_FORM_MAY_TRAP,    /* It rounds, and gcc keeps that scalar so as to raise the same flags. */
+    HR_FORM_ONLY_IN_512, /* It came with the extension for 512-bit vectors. */
+    HR_HAS_NO_VECTOR_FORM,
+};
+
 /* How the result follows from what is read. A chain of one kind can be reordered. */
 enum hr_combine { HR_SUM, HR_PRODUCT, HR_SELECTION, HR_MIXTURE, HR_COPY };
 
@@ -52,6 +60,7 @@ struct hr_instruction {
     int length;
     enum hr_transfer transfer;
     enum hr_work_kind work;
+    enum hr_vector_form vector_form;
 
     uint64_t reads, writes; /* Data, without the registers of `address`. */
     enum hr_combine combine;

@@ -21,12 +21,15 @@ static const struct {
     const char *patterns;
     unsigned on, off;
 } switches[] = {
-    {"-ffast-math -Ofast -ffp-model=fast -fast", HR_REORDERS | HR_IGNORES_ERRNO, 0},
-    {"-fno-fast-math", 0, HR_REORDERS | HR_IGNORES_ERRNO},
+    {"-ffast-math -Ofast -ffp-model=fast -fast", HR_REORDERS | HR_IGNORES_ERRNO | HR_IGNORES_TRAPS,
+     0},
+    {"-fno-fast-math", 0, HR_REORDERS | HR_IGNORES_ERRNO | HR_IGNORES_TRAPS},
     {"-fassociative-math -funsafe-math-optimizations -fp-model=fast* -hfp[34]", HR_REORDERS, 0},
     {"-fno-associative-math -fno-unsafe-math-optimizations -fp-model=precise -fp-model=strict "
      "-fp-model=source -fp-model=consistent",
      0, HR_REORDERS},
+    {"-fno-trapping-math -funsafe-math-optimizations", HR_IGNORES_TRAPS, 0},
+    {"-ftrapping-math", 0, HR_IGNORES_TRAPS},
     {"-fno-math-errno", HR_IGNORES_ERRNO, 0},
     {"-fmath-errno", 0, HR_IGNORES_ERRNO},
     {"-fopenmp -fopenmp=* -fopenmp-simd -qopenmp -qopenmp-simd -fiopenmp -mp -mp=* -homp",
@@ -242,6 +245,7 @@ char *hr_flags_to_gain(const struct hr_flags *flags, unsigned wanted) {
              has_avx512 ? dialect->full_width : "-mprefer-vector-width=256");
     add_flag(text, lacking & HR_REORDERS, dialect->reorder);
     add_flag(text, (lacking & HR_IGNORES_ERRNO) && !(lacking & HR_REORDERS), dialect->no_errno);
+    add_flag(text, (lacking & HR_IGNORES_TRAPS) && !(lacking & HR_REORDERS), "-fno-trapping-math");
     add_flag(text, lacking & HR_OBEYS_OMP_SIMD, dialect->omp_simd);
     add_flag(text, lacking & HR_INLINES_ACROSS_FILES, dialect->across_files);
     return g_string_free(text, false);

@@ -19,6 +19,7 @@ enum hr_ability {
     HR_IGNORES_ERRNO = 1 << 5,
     HR_OBEYS_OMP_SIMD = 1 << 6,
     HR_INLINES_ACROSS_FILES = 1 << 7,
+    HR_IGNORES_TRAPS = 1 << 8, /* Only gcc heeds them unless it is told. */
 };
 
 /* Owns its text. */

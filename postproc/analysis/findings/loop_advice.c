@@ -128,6 +128,8 @@ static unsigned abilities_for(const struct subject *subject) {
         wanted |= HR_REORDERS;
     if ((needs & HR_NEEDS_NO_ERRNO) && !subject->is_fortran)
         wanted |= HR_IGNORES_ERRNO;
+    if ((needs & HR_NEEDS_NO_TRAPS) && subject->source->flags.identity.family == HR_GCC)
+        wanted |= HR_IGNORES_TRAPS;
     return wanted;
 }
 
@@ -151,6 +153,9 @@ static void describe_build(const struct subject *subject, unsigned lacking) {
                                   "must keep to the order of the terms.");
     if (lacking & HR_IGNORES_ERRNO)
         hr_add_sentence(evidence, "It tests each square root, only so as to set errno.");
+    if (lacking & HR_IGNORES_TRAPS)
+        hr_add_sentence(evidence, "It rounds to whole numbers, which gcc does one at a time in "
+                                  "case the program traps floating-point exceptions.");
 }
 
 /* "#pragma omp simd before the loop, with -fopenmp-simd". The caller frees it. */

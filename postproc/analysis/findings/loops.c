@@ -134,11 +134,20 @@ static bool may_gain_by_unknown_amount(const struct hr_loop *loop) {
            loop->ratio[HR_FULLY_VECTORISED] >= ROOM_IN_VECTORS;
 }
 
+/* The elements that are left after a vector loop's last vector are done in the loop around it. */
+static bool finishes_vector_loop(const struct hr_loops *all, const struct hr_loop *outer) {
+    for (const struct hr_loop *loop = all->loops; loop < all->loops + all->count; loop++)
+        if (!hr_loop_is_innermost(outer) && loop->function == outer->function &&
+            loop->depth == outer->depth + 1 && has_vectors(loop))
+            return true;
+    return false;
+}
+
 static void find_uncertain_gain(struct hr_finder *finder, const struct hr_loops *all) {
     struct hr_loop *hottest = NULL;
     for (struct hr_loop *loop = all->loops; loop < all->loops + all->count; loop++)
         if (may_gain_by_unknown_amount(loop) && is_ours(finder, loop) &&
-            (!hottest || loop->busiest_s > hottest->busiest_s))
+            (!hottest || loop->busiest_s > hottest->busiest_s) && !finishes_vector_loop(all, loop))
             hottest = loop;
     if (!hottest || hottest->busiest_s < WORTH_REWRITING * finder->run->elapsed_s)
         return;

@@ -218,11 +218,15 @@ static bool choose_model(const char *program, const struct hr_machine *machine,
     return false;
 }
 
-/* Notes what was built for narrower vectors than the machine has. */
+/* Notes what was built for narrower vectors than the machine has, or needs wider ones. */
 static void compare_targets(struct hr_loop_study *study, int machine_bits) {
     int target_bits = 0;
-    for (int i = 0; i < study->bodies[0]->count; i++)
-        target_bits = MAX(target_bits, study->bodies[0]->steps[i].instruction->target_bits);
+    for (int i = 0; i < study->bodies[0]->count; i++) {
+        const struct hr_instruction *instruction = study->bodies[0]->steps[i].instruction;
+        target_bits = MAX(target_bits, instruction->target_bits);
+        study->loop.has_fixed_work |=
+            instruction->vector_form == HR_FORM_ONLY_IN_512 && machine_bits < 512;
+    }
     /* Code for AVX-512 has the shorter encodings of AVX wherever they will do. */
     if (target_bits == 128 && machine_bits > 128)
         study->loop.needs |= HR_NEEDS_WIDER_TARGET;

@@ -51,8 +51,10 @@ enum hr_loop_need {
     HR_NEEDS_KNOWN_COUNT = 1 << 8,  /* It ends on a test of its data. */
     /* Each iteration stores to one variable, which is volatile or may be part of an array. */
     HR_NEEDS_LOCAL_VARIABLE = 1 << 9,
+    HR_NEEDS_NO_TRAPS = 1 << 10, /* It rounds to whole numbers, as floor does. */
     /* Those that a rebuild meets. */
-    HR_NEEDS_ONLY_FLAGS = HR_NEEDS_FAST_MATH | HR_NEEDS_WIDER_TARGET | HR_NEEDS_NO_ERRNO,
+    HR_NEEDS_ONLY_FLAGS =
+        HR_NEEDS_FAST_MATH | HR_NEEDS_WIDER_TARGET | HR_NEEDS_NO_ERRNO | HR_NEEDS_NO_TRAPS,
 };
 
 /* One iteration along the path that takes most of a loop's time, without inner loops and callees.
@@ -89,7 +91,7 @@ struct hr_loop {
     unsigned needs; /* Bits of enum hr_loop_need. */
     bool is_unoptimised;
     bool is_repeated;    /* The loop around it sends it over the same addresses each time. */
-    bool has_fixed_work; /* Instructions that no what-if changes. */
+    bool has_fixed_work; /* Instructions that have no vector form on this CPU. */
 
     double coverage;           /* Share of all sampled time, without inner loops and callees. */
     double inclusive_coverage; /* With inner loops. */

@@ -21,7 +21,8 @@ static const struct {
                   {"SSE", "-march=native"},
                   {"errno", "-fno-math-errno"},
                   {"early exit", "a known length"},
-                  {"shared variable", "a local variable"}};
+                  {"shared variable", "a local variable"},
+                  {"rounding", "-fno-trapping-math"}};
 
 static char *list_needs(unsigned needs, bool as_remedies) {
     GString *text = g_string_new(NULL);
@@ -46,7 +47,9 @@ char *hr_loop_obstacles_legend(unsigned needs) {
         "it holds other loops",
         "it was built for 128-bit vectors (see `--view build`)",
         "sqrt must set errno, unless built with -fno-math-errno",
-        "it ends on a test of its data"};
+        "it ends on a test of its data",
+        "each iteration stores to one variable",
+        "gcc vectorises floor and the like only with -fno-trapping-math"};
     GString *text = g_string_new(NULL);
     for (size_t bit = 0; bit < G_N_ELEMENTS(need_names); bit++)
         if (needs & (1U << bit))

@@ -8,7 +8,7 @@ static const double UNOPTIMISED_FIXED_ACCESSES = 0.3;
 
 struct tally {
     int branches, branches_on_data, roots, fixed_stores;
-    bool counts_in_memory, has_fixed_work;
+    bool counts_in_memory, has_fixed_work, rounds;
 };
 
 /* Data is what comes from an array or a vector register, as opposed to counters and bounds. */
@@ -35,7 +35,9 @@ static struct tally tally_of(const struct hr_body *body) {
         const struct hr_instruction *instruction = step->instruction;
         tally.branches += instruction->transfer == HR_BRANCHES;
         tally.roots += instruction->work == HR_WORK_FP_ROOT;
-        tally.has_fixed_work |= instruction->work == HR_WORK_FIXED;
+        tally.has_fixed_work |=
+            instruction->work == HR_WORK_FIXED || instruction->vector_form == HR_HAS_NO_VECTOR_FORM;
+        tally.rounds |= instruction->vector_form == HR_FORM_MAY_TRAP;
         if ((instruction->writes & HR_BIT(HR_MEMORY)) && step->slot != HR_MEMORY) {
             tally.fixed_stores++;
             tally.counts_in_memory |= (body->inductions & HR_PLACE(step->slot)) != 0;
@@ -62,6 +64,8 @@ void hr_find_obstacles(const struct hr_flow *flow, int index, struct hr_loop_stu
         tally.counts_in_memory &&
         loop->body.accesses[HR_STRIDE_ZERO] >= UNOPTIMISED_FIXED_ACCESSES * loop->body.instructions;
     loop->has_fixed_work = tally.has_fixed_work;
+    if (tally.rounds)
+        loop->needs |= HR_NEEDS_NO_TRAPS;
     if (flow->loops[index].has_inner)
         loop->needs |= HR_NEEDS_LOOP_SPLIT;
     /* C's sqrt must set errno, so compilers test each argument and call it for a negative one. */

@@ -18,7 +18,7 @@ const char *hr_why_no_vector_gain(const struct hr_loop *loop) {
     if (loop->needs & ~HR_NEEDS_ONLY_FLAGS)
         return "Its source must change first (see `needs`), and the gain depends on how.";
     if (loop->has_fixed_work)
-        return "It has atomic, string or long double instructions, which have no vector form.";
+        return "Some of its instructions have no vector form on this CPU.";
     if (!loop->body.flops && !hr_moving_accesses(&loop->body))
         return "It has neither floating-point arithmetic nor arrays.";
     const struct hr_loop_observed *observed = &loop->observed;

@@ -157,8 +157,28 @@ static void classify_scalar(const struct hr_x86 *decoded, const char *name,
     }
 }
 
+static enum hr_vector_form vector_form_of(const struct hr_x86 *decoded, const char *name) {
+    bool is_long = false;
+    for (int i = 0; i < decoded->info.operand_count_visible; i++)
+        is_long |= decoded->operands[i].size == 64 &&
+                   (decoded->operands[i].element_type == ZYDIS_ELEMENT_TYPE_INT ||
+                    decoded->operands[i].element_type == ZYDIS_ELEMENT_TYPE_UINT);
+    if (STARTS_WITH(name, "rounds", "rndscales"))
+        return HR_FORM_MAY_TRAP;
+    if ((is_long && STARTS_WITH(name, "cvtsi2", "cvtts", "cvtsd2si", "cvtss2si")) ||
+        STARTS_WITH(name, "popcnt", "lzcnt"))
+        return HR_FORM_ONLY_IN_512;
+    /* The upper half of a 64-bit product, by which compilers divide by a constant. */
+    bool widens = strcmp(name, "mul") == 0 || strcmp(name, "mulx") == 0 ||
+                  (strcmp(name, "imul") == 0 && decoded->info.operand_count_visible == 1);
+    return (widens && is_long) || STARTS_WITH(name, "crc32", "pdep") || strcmp(name, "pext") == 0
+               ? HR_HAS_NO_VECTOR_FORM
+               : HR_HAS_VECTOR_FORM;
+}
+
 void hr_x86_classify(const struct hr_x86 *decoded, struct hr_instruction *instruction) {
     const char *name = ZydisMnemonicGetString(decoded->info.mnemonic);
+    instruction->vector_form = vector_form_of(decoded, name + (name[0] == 'v'));
     if (widest_register(decoded) >= 128)
         classify_vector(decoded, name + (name[0] == 'v'), instruction);
     else

@@ -173,7 +173,7 @@ def test_one_rebuild_is_one_finding(report, tmp_path):
     ("mov edx, [r8+4*rax]; vmulsd xmm0, xmm1, [rsi+8*rdx]; vmovsd [rdi+8*rax], xmm0", "contiguous"),
     (f"{TRIAD}; vcomisd xmm0, xmm2; ja out", "known length"),
     (f"{SUM}; vmovsd [rdi], xmm0", "local variable")])
-def test_a_loop_that_must_be_rewritten_gets_no_number(report, tmp_path, body, needs):
+def test_a_loop_that_must_be_rewritten_gets_no_number(headroom, report, tmp_path, body, needs):
     run = Swept(tmp_path)
     run.sweep("hard", body, 10, 4 * KIB, after="out: ret")
     result = report(run)
@@ -181,6 +181,8 @@ def test_a_loop_that_must_be_rewritten_gets_no_number(report, tmp_path, body, ne
     assert needs in found["needs"] and found["fully_vectorised"] > 2
     assert found["expected_gain"] is None and "source must change" in found["no_gain_because"]
     assert row(result["findings"], kind="vectorise_loop")["speedup"] is None
+    if needs == "local variable":
+        assert "stores to one variable" in " ".join(run.report(headroom, arguments=[]).split())
 
 
 def test_the_test_that_sqrt_makes_for_errno_takes_only_a_flag(report, tmp_path):
@@ -190,6 +192,28 @@ def test_the_test_that_sqrt_makes_for_errno_takes_only_a_flag(report, tmp_path):
               after="negative: call elsewhere; jmp back")
     found, = report(run, "--view=loops")["loops"]
     assert found["needs"] == "-fno-math-errno" and found["expected_gain"] > 2
+
+
+def test_only_what_has_a_vector_form_is_promised_a_gain(report, tmp_path):
+    work = {"to_int": "vcvttsd2si r8d, xmm0", "to_long": "vcvttsd2si r8, xmm0",
+            "from_int": "vcvtsi2sd xmm5, xmm1, r8d", "from_long": "vcvtsi2sd xmm5, xmm1, r8",
+            "high_product": "mulx r8, r9, r10", "floor": "vroundsd xmm5, xmm0, xmm0, 9"}
+    for isa, without in (("avx2", {"to_long", "from_long", "high_product"}),
+                         ("avx512", {"high_product"})):
+        run = Swept(tmp_path, {**NODE, "vector_isa": isa, "model": 1 if isa == "avx2" else 17})
+        for phase, name in enumerate(work):
+            run.sweep(name, f"{TRIAD}; {work[name]}", 1, 4 * KIB, phase=phase)
+        loops = report(run, "--view=loops")["loops"]
+        assert {found["function"] for found in loops if not found["expected_gain"]} == without
+        assert row(loops, function="floor")["needs"] == "-fno-trapping-math"
+
+
+def test_the_rest_of_a_vector_loop_is_no_loop_to_vectorise(report, tmp_path):
+    for inner, told in ("vaddpd ymm0, ymm1, [rsi+8*rax]", False), (TRIAD, True):
+        run = Swept(tmp_path)
+        run.code("rows", f"again: mov rax, r9; top: hot: {inner}; add rax, 4; cmp rax, rcx; jne top;"
+                 f"rest: {TRIAD}; {TRIAD}; dec r8; jne again; ret", hot=3, rest=7)
+        assert bool(findings(report(run), "vectorise_loop")) == told
 
 
 def test_without_addresses_only_what_holds_at_any_level_is_said(report, tmp_path):
