@@ -7,7 +7,7 @@ static const double SHORT_LOOP = 64;
 /* Entering a vector loop: tests of its length and of overlap. Summing the lanes at its end. */
 static const double ENTRY_CYCLES = 4, LANE_SUM_CYCLES = 12;
 /* What an access costs more if it straddles two cache lines. */
-static const double STRADDLE_CYCLES = 0.35;
+static const double STRADDLE_CYCLES = 0.3;
 /* Of the lanes. A loop that does little but move whole lines is held up by the L1 cache, where the
  * model sees only fewer instructions. */
 static const double MOST_FOR_WHOLE_LINES = 0.8;
@@ -38,7 +38,8 @@ static double unrolling_of(const struct hr_loop *loop) {
  * which a stencil loads it. */
 static double gain_with_straddles(const struct hr_loop *loop, const struct hr_loop_layout *layout,
                                   double gain) {
-    if (!layout->passes)
+    /* The divider works on by itself meanwhile. */
+    if (!layout->passes || strcmp(loop->bottleneck, "division") == 0)
         return gain;
     double unrolling = unrolling_of(loop);
     double accesses = hr_moving_accesses(&loop->body) / unrolling + loop->body.kept_loads;
