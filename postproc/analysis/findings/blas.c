@@ -212,7 +212,7 @@ static void advise_on_switch(const struct hr_run_model *run, const struct hr_lib
                                 "the build, and link with -lopenblas, or with MKL or BLIS.");
     if (run->counted_threads > 1)
         hr_add_sentence(advice,
-                        "Then set OPENBLAS_NUM_THREADS=1, as the program has %s of its own.",
+                        "Also set OPENBLAS_NUM_THREADS=1, as the program has %s of its own.",
                         run->rank_count > 1 ? "ranks" : "threads");
 }
 
