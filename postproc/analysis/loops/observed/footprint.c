@@ -103,7 +103,8 @@ static void find_phases(const struct group *group, double step, struct hr_piece 
     piece->density = piece->width / step;
 }
 
-/* An unrolled loop with a long step has several streams in one range, each on lines of its own. */
+/* A loop that was unrolled along a long step, or that takes several rows at once, has several
+ * streams in one range, each on lines of its own. */
 static void join_phases(struct hr_piece *pieces, size_t count) {
     g_autoptr(GArray) arcs = g_array_new(FALSE, FALSE, sizeof(struct hr_piece));
     for (struct hr_piece *own = pieces; count <= MOST_JOINED && own < pieces + count; own++) {
@@ -133,7 +134,8 @@ static double common_divisor(double a, double b) {
 }
 
 /* Rows that end at regular distances may be parts of longer ones, or a thread's chunks. */
-static double density_of_rows(const struct group *group, double step) {
+static void find_rows(const struct group *group, double step, struct hr_piece *piece) {
+    piece->density = 1;
     g_autofree const struct hr_loop_sample **samples =
         g_new(const struct hr_loop_sample *, group->count);
     g_autofree double *ends = g_new(double, group->count);
@@ -141,7 +143,7 @@ static double density_of_rows(const struct group *group, double step) {
         samples[i] = &group->track->samples[sample_of(group, i)];
         ends[i] = hr_end_of(group->track, group->stream, sample_of(group, i));
         if (isnan(ends[i]))
-            return 1;
+            return;
     }
     qsort(ends, group->count, sizeof *ends, compare_numbers);
     double pitch = 0, rows = 1;
@@ -149,10 +151,16 @@ static double density_of_rows(const struct group *group, double step) {
         pitch = common_divisor(pitch, ends[i] - ends[i - 1]);
         rows += ends[i] != ends[i - 1];
     }
-    double row_bytes = hr_trip_count(samples, group->count) * step;
+    double row_bytes = hr_trip_count(samples, group->count) * fabs(step);
     if (fmod(pitch, HR_LINE_BYTES) != 0 || fmod(row_bytes, HR_LINE_BYTES) != 0)
-        row_bytes += HR_LINE_BYTES - fmin(step, HR_LINE_BYTES); /* Lines that are partly used. */
-    return rows >= FEWEST_FOR_A_PATTERN && row_bytes < pitch ? row_bytes / pitch : 1;
+        row_bytes +=
+            HR_LINE_BYTES - fmin(fabs(step), HR_LINE_BYTES); /* Lines that are partly used. */
+    if (rows < FEWEST_FOR_A_PATTERN || !(row_bytes < pitch))
+        return;
+    piece->pitch = pitch;
+    piece->phase = fmod(ends[0] - (step > 0 ? row_bytes : 0), pitch);
+    piece->width = row_bytes;
+    piece->density = row_bytes / pitch;
 }
 
 static struct hr_piece piece_of(const struct group *group, const struct hr_span *span) {
@@ -161,8 +169,46 @@ static struct hr_piece piece_of(const struct group *group, const struct hr_span 
     if (fabs(middle->step) > group->track->streams[group->stream].line_bytes)
         find_phases(group, fabs(middle->step), &piece);
     else
-        piece.density = density_of_rows(group, fabs(middle->step));
+        find_rows(group, middle->step, &piece);
     return piece;
+}
+
+/* The samples from a group's first to its last. */
+struct lifetime {
+    size_t first, last;
+};
+
+static struct lifetime lifetime_of(const struct group *group) {
+    struct lifetime life = {SIZE_MAX, 0};
+    for (size_t i = 0; i < group->count; i++) {
+        life.first = MIN(life.first, sample_of(group, i));
+        life.last = MAX(life.last, sample_of(group, i));
+    }
+    return life;
+}
+
+/* Whether the stream went back and forth in that time, rather than once through. */
+static bool turns_often(const struct group *group, struct lifetime life) {
+    const struct hr_position *at = hr_positions_of(group->track, group->stream);
+    int rises = 0, falls = 0;
+    for (size_t i = life.first; i < life.last; i++) {
+        rises += at[i + 1].address > at[i].address;
+        falls += at[i + 1].address < at[i].address;
+    }
+    return MIN(rises, falls) >= 2;
+}
+
+/* A buffer that is allocated again may move. Its other places were in use only before or after the
+ * one with most samples, and never compete with it for a cache. */
+static bool is_other_place(const struct group *group, const struct hr_span *span,
+                           const struct group *usual, const struct hr_span *usual_span) {
+    const struct hr_track *track = group->track;
+    struct lifetime life = lifetime_of(group), usual_life = lifetime_of(usual);
+    return usual->count >= FEWEST_FOR_A_PATTERN &&
+           track->samples->thread == track->samples[track->count - 1].thread &&
+           (life.last < usual_life.first || life.first > usual_life.last) &&
+           span->high - span->low <= 2 * (usual_span->high - usual_span->low) &&
+           turns_often(usual, usual_life);
 }
 
 /* A loop that made for the same end whenever it was seen needs few samples to show its array. */
@@ -189,10 +235,15 @@ static const char *add_stepping(const struct hr_track *track, int stream, GArray
             sightings[count++] = sighting_of(track, stream, i, &ends);
     g_free(ends.sorted);
     size_t span_count = hr_find_spans(sightings, count, spans);
+    const struct hr_span *usual_span = spans;
+    for (const struct hr_span *span = spans; span < spans + span_count; span++)
+        usual_span = span->count > usual_span->count ? span : usual_span;
     for (const struct hr_span *span = spans; span < spans + span_count; span++) {
         struct group group = {track, stream, sightings + span->first, span->count};
+        struct group usual = {track, stream, sightings + usual_span->first, usual_span->count};
         struct hr_piece piece = piece_of(&group, span);
-        g_array_append_val(pieces, piece);
+        if (!is_other_place(&group, span, &usual, usual_span))
+            g_array_append_val(pieces, piece);
         alone += span->count <= 2 ? span->count : 0;
     }
     if (count < HR_ENOUGH_SAMPLES && !always_ends_alike(track, stream))

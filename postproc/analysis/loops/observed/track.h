@@ -38,8 +38,8 @@ static inline double hr_end_of(const struct hr_track *track, int stream, size_t 
 struct hr_piece {
     double low, high, density;
     int stream;
-    /* With a long step, it touches `width` bytes from `phase` on in every `pitch`; else all are 0.
-     * The density is then that of all the streams that take this step through the range. */
+    /* With a long step or parts of rows, it touches `width` bytes from `phase` on in every `pitch`;
+     * else all are 0. The density is then that of all the streams with this pitch in the range. */
     double pitch, phase, width;
 };
 

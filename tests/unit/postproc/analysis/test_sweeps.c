@@ -14,8 +14,18 @@ static const double PERIOD_S = 0.004, BASE = 0x7f0000000000;
 struct simulation {
     double bytes, sweep_s, noise;
     int arrays;              /* Far apart, and swept in turn. */
+    int moves_every;         /* Samples, after which the arrays lie elsewhere; or 0. */
     bool has_bound, repeats; /* Whether samples show the loop's end, and its repetitions. */
 };
+
+static struct hr_loop_observed observe(const struct hr_track *track) {
+    struct hr_loop_observed observed = hr_loop_unobserved(NULL);
+    g_autoptr(GArray) pieces = g_array_new(FALSE, FALSE, sizeof(struct hr_piece));
+    observed.no_footprint = hr_find_pieces(&(struct hr_profile){0}, track, pieces);
+    observed.thread_footprint_bytes = hr_bytes_of((struct hr_piece *)pieces->data, pieces->len);
+    hr_measure_sweeps(track, pieces, &(struct hr_loop){.body.instructions = 5}, &observed);
+    return observed;
+}
 
 static struct hr_loop_observed simulate(struct simulation how) {
     static struct hr_loop_sample samples[COUNT];
@@ -32,17 +42,15 @@ static struct hr_loop_observed simulate(struct simulation how) {
                                     .moved_on = how.repeats && floor(sweeps) != before,
                                     .left = how.has_bound ? (int64_t)(elements - element) : -1,
                                     .trips = -1};
-        positions[i] = (struct hr_position){
-            BASE + fmod(floor(sweeps), how.arrays) * 4 * how.bytes + element * STEP, STEP};
+        int moves = how.moves_every ? i / how.moves_every : 0;
+        positions[i] = (struct hr_position){BASE + moves * 64 * how.bytes +
+                                                fmod(floor(sweeps), how.arrays) * 4 * how.bytes +
+                                                element * STEP,
+                                            STEP};
     }
     struct hr_track track = {samples, COUNT, &(struct hr_loop_stream){.line_bytes = 64, .loads = 1},
                              1, positions};
-    struct hr_loop_observed observed = hr_loop_unobserved(NULL);
-    g_autoptr(GArray) pieces = g_array_new(FALSE, FALSE, sizeof(struct hr_piece));
-    observed.no_footprint = hr_find_pieces(&(struct hr_profile){0}, &track, pieces);
-    observed.thread_footprint_bytes = hr_bytes_of((struct hr_piece *)pieces->data, pieces->len);
-    hr_measure_sweeps(&track, pieces, &(struct hr_loop){.body.instructions = 5}, &observed);
-    return observed;
+    return observe(&track);
 }
 
 static void assert_near(double value, double expected, double share) {
@@ -56,7 +64,7 @@ static void a_rate_is_right_or_unknown(void **state) {
     for (int variant = 0; variant < 4; variant++)
         for (int hundredths = 20; hundredths < 400; hundredths += 2) {
             struct simulation how = {
-                16 * MEGABYTE, PERIOD_S * hundredths / 100, 0.005, 1, variant & 1, variant & 2};
+                16 * MEGABYTE, PERIOD_S * hundredths / 100, 0.005, 1, 0, variant & 1, variant & 2};
             struct hr_loop_observed observed = simulate(how);
             if (!observed.no_rate || (how.repeats && hundredths > 110))
                 assert_near(observed.bytes_per_s, how.bytes / how.sweep_s, 0.01);
@@ -81,6 +89,38 @@ static void the_room_between_arrays_does_not_count(void **state) {
             assert_near(observed.thread_footprint_bytes, arrays * how.bytes, 0.03);
             assert_true(observed.sweeps_are_short);
         }
+}
+
+static void a_buffer_that_moves_counts_once(void **state) {
+    (void)state;
+    for (int arrays = 1; arrays <= 2; arrays++) {
+        struct simulation how = {MEGABYTE, 1e-4, 0.2, arrays, .moves_every = 90, .has_bound = true};
+        assert_near(simulate(how).thread_footprint_bytes, arrays * how.bytes, 0.05);
+    }
+}
+
+/* As after a compiler has unrolled the outer loop and joined the copies of the inner one. */
+static void rows_that_are_taken_together_all_count(void **state) {
+    (void)state;
+    enum { ROWS = 4000, WIDTH = 1000, TOGETHER = 2, ADVANCE = 370007 };
+    static struct hr_loop_sample samples[COUNT];
+    static struct hr_position positions[TOGETHER][COUNT];
+    for (int i = 0; i < COUNT; i++) {
+        int done = i * ADVANCE % (ROWS / TOGETHER * WIDTH), column = done % WIDTH;
+        samples[i] = (struct hr_loop_sample){.sequence = i,
+                                             .cpu_s = i * PERIOD_S,
+                                             .moved_on = done < ADVANCE,
+                                             .left = WIDTH - column,
+                                             .trips = WIDTH};
+        for (int row = 0; row < TOGETHER; row++)
+            positions[row][i] = (struct hr_position){
+                BASE + STEP * ((done - column) * TOGETHER + row * WIDTH + column), STEP};
+    }
+    struct hr_loop_stream streams[TOGETHER] = {{.line_bytes = 64}, {.line_bytes = 64}};
+    struct hr_loop_observed observed =
+        observe(&(struct hr_track){samples, COUNT, streams, TOGETHER, &positions[0][0]});
+    assert_near(observed.thread_footprint_bytes, STEP * ROWS * WIDTH, 0.03);
+    assert_near(observed.bytes_per_s, STEP * TOGETHER * ADVANCE / PERIOD_S, 0.03);
 }
 
 static struct hr_profile profile_with(const uint8_t *code, size_t size) {
@@ -222,6 +262,8 @@ int main(void) {
         cmocka_unit_test(a_rate_is_right_or_unknown),
         cmocka_unit_test(a_sweep_too_large_for_a_period_needs_no_other_proof),
         cmocka_unit_test(the_room_between_arrays_does_not_count),
+        cmocka_unit_test(a_buffer_that_moves_counts_once),
+        cmocka_unit_test(rows_that_are_taken_together_all_count),
         cmocka_unit_test(a_sample_after_the_increment_is_of_the_same_iteration),
         cmocka_unit_test(a_pointer_with_one_home_need_not_be_seen),
         cmocka_unit_test(pointers_with_many_homes_are_not_guessed),
