@@ -122,13 +122,13 @@ void hr_complete_pointers(const struct hr_visit *visits, size_t count) {
     const struct load *loads = (const struct load *)list->data;
     for (size_t i = 0; i < count; i++)
         hr_share_invariants(visits[i].formulas, visits[i].solutions, visits[i].count);
-    for (int round = 0; round < ROUNDS; round++) {
+    /* A stand-in may be the way to the home of a pointer that samples do show. */
+    for (int round = 0; round < 2 * ROUNDS; round++) {
+        for (guint i = 0; round >= ROUNDS && i < list->len; i++)
+            stand_in(&loads[i], homes);
         for (guint i = 0; i < list->len; i++)
             learn(&loads[i], homes);
         for (guint i = 0; i < list->len; i++)
             fill_in(&loads[i], homes);
     }
-    for (int round = 0; round < ROUNDS; round++)
-        for (guint i = 0; i < list->len; i++)
-            stand_in(&loads[i], homes);
 }

@@ -31,7 +31,7 @@ struct hr_loop_observed {
     double bytes_per_s, read_bytes_per_s, written_bytes_per_s;
     const char *no_rate;
     /* The rate is unknown, but not because it works through its data tile by tile: sweeps start
-     * again within a period of the sampler, or one run of the loop goes over most of its data. */
+     * again within a period of the sampler, or one run of the loop goes over much of its data. */
     bool sweeps_are_short;
 
     /* Arrays, or distant parts of one, that the loop moves through; 0 if unknown. */

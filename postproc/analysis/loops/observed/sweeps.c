@@ -246,16 +246,18 @@ static const char *find_gap(const struct hr_track *track, const struct sweep *sw
                : "Much of the loop's data may be at addresses that follow no fixed step.";
 }
 
-/* Whether one run of the loop goes over most of what its streams ever do, so it has no tiles. */
+/* Whether one run of the loop goes over much of what its streams ever do, so it has no tiles. */
 static bool runs_over_all(const struct hr_track *track, const GArray *pieces,
                           const struct hr_loop_observed *observed) {
     g_autofree const struct hr_loop_sample **samples =
         g_new(const struct hr_loop_sample *, track->count);
     for (size_t i = 0; i < track->count; i++)
         samples[i] = &track->samples[i];
+    enum { MOST_RUNS = 5 }; /* It may be called on several arrays in turn. */
     double bytes = hr_stepping_bytes(track, pieces);
     return bytes > 0 &&
-           3 * hr_trip_count(samples, track->count) * observed->new_bytes_per_iteration > bytes;
+           MOST_RUNS * hr_trip_count(samples, track->count) * observed->new_bytes_per_iteration >
+               bytes;
 }
 
 void hr_measure_sweeps(const struct hr_track *track, const GArray *pieces,
