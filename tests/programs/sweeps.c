@@ -108,6 +108,15 @@ KERNEL threaded(long n, out a, in b) {
         a[i] = slow(b[i]) + 3;
 }
 
+/* One thread gets three quarters. */
+KERNEL uneven(long n, out a, in b) {
+    long edges[] = {0, n / 4 * 3, n};
+#pragma omp parallel for schedule(static)
+    for (int part = 0; part < 2; part++)
+        for (long i = edges[part]; i < edges[part + 1]; i++)
+            a[i] = slow(b[i]) + 5;
+}
+
 static double cpu_s(void) {
     struct timespec now;
     clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
@@ -152,6 +161,8 @@ static struct truth run(const char *name, long round) {
             mixed(part, a, b);
         return mixed(size, a, b), (struct truth){16. * N, 0, 0};
     }
+    if (strcmp(name, "uneven") == 0)
+        return uneven(size, a, b), (struct truth){16. * N, 16. * N, N};
     return threaded(size, a, b), (struct truth){16. * N, 16. * N, N};
 }
 

@@ -56,7 +56,9 @@ def test_fortran_arrays_that_swap(headroom, build):
 @retrying
 def test_threads_share_a_footprint(headroom, build):
     program = build("gcc -O2 -g -fopenmp sweeps.c")
-    loop, footprint, _, _ = measured(headroom, program, 0.5, "threaded", threads=2)["threaded"]
+    results = measured(headroom, program, 0.4, "threaded", "uneven", threads=2)
     with timing():
-        assert loop["footprint_bytes"] == approx(footprint, rel=0.15)
-        assert loop["thread_footprint_bytes"] == approx(footprint / 2, rel=0.15)
+        for name, share in ("threaded", 0.5), ("uneven", 0.75):
+            loop, footprint, _, _ = results[name]
+            assert loop["footprint_bytes"] == approx(footprint, rel=0.15), name
+            assert loop["thread_footprint_bytes"] == approx(footprint * share, rel=0.15), name

@@ -153,15 +153,17 @@ static struct hr_profile reduced(const uint8_t *code, size_t size) {
     return profile;
 }
 
-/* Four samples at the top of a loop that loads its pointer from the heap and has its bound deep in
- * its frame. They have their rdi from `homes`. With `is_seen`, one more has the pointer in rcx. */
+/* Four samples at the top of a loop that loads its pointer from the heap, by way of another, and
+ * has its bound deep in its frame. They have their rdi from `homes`. With `is_seen`, one more has
+ * the pointer in rcx. */
 static struct hr_profile reduced_with_homes(const uint64_t homes[HR_BURST], bool is_seen) {
     static const uint8_t code[] = {
         0x48, 0x8b, 0x0f,                         /* mov rcx, [rdi] */
+        0x48, 0x8b, 0x09,                         /* mov rcx, [rcx] */
         0xf2, 0x0f, 0x11, 0x04, 0xc1,             /* movsd [rcx + rax * 8], xmm0 */
         0x48, 0xff, 0xc0,                         /* inc rax */
         0x48, 0x3b, 0x84, 0x24, 0,    0x40, 0, 0, /* cmp rax, [rsp + 16384] */
-        0x75, 0xeb, 0xc3,                         /* jne to the start; ret */
+        0x75, 0xe8, 0xc3,                         /* jne to the start; ret */
     };
     enum { RAX = HR_AT_REGISTERS, RCX = RAX + 2, RDI = RAX + 5, RSP = RAX + 7, SKIPPED = 1600 };
     struct hr_profile profile = profile_with(code, sizeof code);
@@ -173,8 +175,8 @@ static struct hr_profile reduced_with_homes(const uint64_t homes[HR_BURST], bool
         add_word(&profile, i, 0, RDI, homes[i]);
     }
     if (is_seen) {
-        add_word(&profile, HR_BURST, 3, RDI, homes[0]);
-        add_word(&profile, HR_BURST, 3, RCX, MEGABYTE);
+        add_word(&profile, HR_BURST, 6, RDI, homes[0]);
+        add_word(&profile, HR_BURST, 6, RCX, MEGABYTE);
     }
     hr_reduce_registers(&profile);
     for (int i = 0; i < HR_BURST; i++)
@@ -198,7 +200,7 @@ static void pointers_with_many_homes_are_not_guessed(void **state) {
     (void)state;
     for (int is_seen = 0; is_seen < 2; is_seen++) {
         struct hr_profile profile = reduced_with_homes((uint64_t[]){64, 72, 80, 88}, is_seen);
-        assert_int_equal(profile.loop_addresses.count, is_seen);
+        assert_int_equal(profile.loop_addresses.count, 0);
         hr_profile_free(&profile);
     }
 }
