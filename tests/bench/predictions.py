@@ -131,7 +131,7 @@ def read_prediction(pair: Pair, headroom: str, profile: str) -> Prediction:
     if pair.kind == ALL_FINDINGS:
         # Other processes' load is a factor of the headline, and no part of the fix.
         run = table("run")
-        load = next((row for row in table("findings") if row["kind"] == "displaced"), {})
+        load: dict[str, Any] = next((row for row in table("findings") if row["kind"] == "displaced"), {})
         return Prediction(*(run[f"possible_{key}"] and run[f"possible_{key}"] / (load.get(key) or 1)
                             for key in ("speedup", "speedup_low", "speedup_high")))
     if pair.kind == WORTH:

@@ -33,7 +33,7 @@ void hr_example_rank(struct hr_profile *profile, int rank, int ranks, int sample
                                                        .module = MODULE,
                                                        .offset = (uint64_t)i,
                                                        .samples = i,
-                                                       .cpu_s = i * 0.004};
+                                                       .cpu_s = i % 100 * 0.004};
 }
 
 static bool same_cells(const struct hr_column_schema *column, const void *a, const void *b) {
