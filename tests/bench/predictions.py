@@ -131,7 +131,8 @@ def read_prediction(pair: Pair, headroom: str, profile: str) -> Prediction:
     if pair.kind == ALL_FINDINGS:
         # Other processes' load is a factor of the headline, and no part of the fix.
         run = table("run")
-        load: dict[str, Any] = next((row for row in table("findings") if row["kind"] == "displaced"), {})
+        loads = [row for row in table("findings") if row["kind"] == "displaced"]
+        load = loads[0] if loads else {}
         return Prediction(*(run[f"possible_{key}"] and run[f"possible_{key}"] / (load.get(key) or 1)
                             for key in ("speedup", "speedup_low", "speedup_high")))
     if pair.kind == WORTH:
