@@ -6,8 +6,9 @@ static const double LINE_BITS = 512;
 static const double SHORT_LOOP = 64;
 /* Entering a vector loop: tests of its length and of overlap. Summing the lanes at its end. */
 static const double ENTRY_CYCLES = 4, LANE_SUM_CYCLES = 12;
-/* What an access costs more if it straddles two cache lines. */
-static const double STRADDLE_CYCLES = 0.3;
+/* What an access costs more if it straddles two cache lines. Such a load also takes the place
+ * of two, of which a core does two in a cycle. */
+static const double STRADDLE_CYCLES = 0.3, LOAD_CYCLES = 0.5;
 /* Of the lanes. A loop that does little but move whole lines is held up by the L1 cache, where the
  * model sees only fewer instructions. */
 static const double MOST_FOR_WHOLE_LINES = 0.8;
@@ -37,16 +38,19 @@ static double unrolling_of(const struct hr_loop *loop) {
 /* An unaligned stream straddles two cache lines once in each line. So does each further offset at
  * which a stencil loads it. */
 static double gain_with_straddles(const struct hr_loop *loop, const struct hr_loop_layout *layout,
-                                  double gain) {
+                                  double gain, double at_once) {
     /* The divider works on by itself meanwhile. */
     if (!layout->passes || strcmp(loop->bottleneck, "division") == 0)
         return gain;
     double unrolling = unrolling_of(loop);
     double accesses = hr_moving_accesses(&loop->body) / unrolling + loop->body.kept_loads;
     double straddles = layout->unaligned_passes + fmax(accesses - layout->passes, 0);
-    double added = straddles * STRADDLE_CYCLES * MAX(loop->body.vector_bits, 8) / LINE_BITS;
-    double cycles = loop->cycles / unrolling;
-    return (cycles + added * loop->body.vector_share) / (cycles / gain + added);
+    double lines = MAX(loop->body.vector_bits, 8) / LINE_BITS; /* That a stream advances by. */
+    double added = straddles * STRADDLE_CYCLES * lines, cycles = loop->cycles / unrolling;
+    double loads = fmax(accesses - loop->observed.written_streams, 0);
+    double loading = LOAD_CYCLES * loads * (1 / at_once + lines * straddles / fmax(accesses, 1));
+    double vector_cycles = fmax(cycles / gain + added, straddles > 0 ? loading : 0);
+    return (cycles + added * loop->body.vector_share) / vector_cycles;
 }
 
 /* SSE has no fused multiply-add, so a build for this CPU has fewer instructions as well. */
@@ -84,7 +88,7 @@ double hr_core_vector_gain(const struct hr_loops *loops, const struct hr_loop *l
         strcmp(loop->bottleneck, "front end") == 0 || strcmp(loop->bottleneck, "loop branch") == 0;
     if (only_moves && loop->body.bytes_stored && at_once * bits >= LINE_BITS)
         gain = fmin(gain, MOST_FOR_WHOLE_LINES * at_once);
-    gain = gain_with_straddles(loop, layout, gain);
+    gain = gain_with_straddles(loop, layout, gain, at_once);
     gain *= gain_from_fusing(loops, loop);
     if (trip_count >= 1)
         gain = gain_with_trips(loop, gain, lanes, trip_count);
