@@ -121,8 +121,9 @@ static const char *place_data(struct subject *subject) {
         return NULL;
     if (isnan(observed->thread_footprint_bytes) && subject->far.level != HR_IN_MEMORY)
         return observed->no_footprint;
-    subject->is_tiled =
-        subject->loop->is_repeated && entry_bytes > 0 && subject->near.level < subject->far.level;
+    subject->is_tiled = subject->loop->is_repeated && !observed->has_indirect &&
+                        !subject->loop->body.accesses[HR_STRIDE_INDIRECT] && entry_bytes > 0 &&
+                        subject->near.level < subject->far.level;
     subject->may_be_nearer = isnan(subject->new_bytes_per_s) && !subject->is_tiled &&
                              !sweeps_whole_footprint(subject, footprint_bytes);
     if (subject->may_be_nearer && subject->far.level == HR_IN_MEMORY)

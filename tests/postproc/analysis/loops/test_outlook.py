@@ -95,7 +95,10 @@ def test_the_nest_shows_tiles_that_samples_cannot(report, tmp_path):
     run = Swept(tmp_path)
     for phase, (name, work) in enumerate(moves.items()):
         run.sweep(name, TRIAD, 1, 1024 * MIB, trips=512, phase=phase, outer=work)
+    run.sweep("indexed", f"{TRIAD}; mov r10d, [r11+4*rax]; xor [rbx+8*r10], rax", 1, 1024 * MIB,
+              trips=512, phase=len(moves), outer="nop")
     loops = report(run, "--view=loops")["loops"]
+    assert row(loops, function="indexed", level="innermost")["data_in"] != "L1"
     for name in moves:
         found = row(loops, function=name, level="innermost")
         if name in ("repeated", "reloaded"):
