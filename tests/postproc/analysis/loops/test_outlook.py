@@ -214,8 +214,8 @@ def test_only_what_has_a_vector_form_is_promised_a_gain(report, tmp_path):
 def test_the_rest_of_a_vector_loop_is_no_loop_to_vectorise(report, tmp_path):
     for inner, told in ("vaddpd ymm0, ymm1, [rsi+8*rax]", False), (TRIAD, True):
         run = Swept(tmp_path)
-        run.code("rows", f"again: mov rax, r9; top: hot: {inner}; add rax, 4; cmp rax, rcx; jne top;"
-                 f"rest: {TRIAD}; {TRIAD}; dec r8; jne again; ret", hot=3, rest=7)
+        run.code("rows", f"again: mov rax, r9; top: hot: {inner}; add rax, 4; cmp rax, rcx;"
+                 f"jne top; rest: {TRIAD}; {TRIAD}; dec r8; jne again; ret", hot=3, rest=7)
         assert bool(findings(report(run), "vectorise_loop")) == told
 
 
