@@ -32,7 +32,6 @@ static void families(void) {
     MPI_Comm_dup(WORLD, &twins[1]);
     for (int i = 0; i < 2; i++)
         MPI_Ibarrier(twins[(i + rank) % 2], &requests[i]);
-    /* NOLINTNEXTLINE(clang-analyzer-optin.mpi.MPI-Checker): it does not know MPI_Ibarrier */
     MPI_Waitall(2, requests, MPI_STATUSES_IGNORE);
     meet(twins[0], 1);
     meet(twins[1], 2);
@@ -50,7 +49,7 @@ static void families(void) {
         meet(pair, 6 + i);
     }
     MPI_Comm_idup(WORLD, &late, requests);
-    MPI_Wait(requests, MPI_STATUS_IGNORE); /* NOLINT(clang-analyzer-optin.mpi.MPI-Checker) */
+    MPI_Wait(requests, MPI_STATUS_IGNORE);
     meet(late, 8);
     MPI_Intercomm_create(half, 0, WORLD, rank < 2 ? 3 : 1, 0, &inter);
     MPI_Barrier(inter);
@@ -159,7 +158,6 @@ static void in_a_phase(void) {
     } else {
         one_message();
     }
-    /* NOLINTNEXTLINE(clang-analyzer-optin.mpi.MPI-Checker): MPI_Test has completed it */
     cross_phase("exchange", false);
     one_message();
 }

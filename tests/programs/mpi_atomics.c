@@ -21,8 +21,6 @@ static long sum_over_ranks(long own) {
     return sum;
 }
 
-/* NOLINTBEGIN(clang-analyzer-optin.mpi.MPI-Checker): it knows no one-sided requests. */
-
 /* Each round adds 1 to the sums in four ways. */
 static void accumulate(void) {
     long before[LENGTH], later[LENGTH];
@@ -61,8 +59,6 @@ static void put_and_get(void) {
     MPI_Wait(&request, MPI_STATUS_IGNORE);
     expect(read[0] == rank && read[1] == 7, "what was put");
 }
-
-/* NOLINTEND(clang-analyzer-optin.mpi.MPI-Checker) */
 
 static void draw_tickets(void) {
     long drawn = 0, ticket;

@@ -41,12 +41,13 @@ static void threads(void) {
     pthread_t receivers[3];
     int ranks;
     MPI_Comm_size(WORLD, &ranks);
-    for (int i = 0; i < 3 && rank == ranks - 1; i++)
+    int started = rank == ranks - 1 ? 3 : 0;
+    for (int i = 0; i < started; i++)
         pthread_create(&receivers[i], NULL, receive, NULL);
     nap(rank ? 0 : 300);
     for (int i = 0; i < 3 && rank == 0; i++)
         MPI_Send(NULL, 0, MPI_INT, ranks - 1, 0, WORLD);
-    for (int i = 0; i < 3 && rank == ranks - 1; i++)
+    for (int i = 0; i < started; i++)
         pthread_join(receivers[i], NULL);
 }
 

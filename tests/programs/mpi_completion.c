@@ -53,9 +53,6 @@ static void poll_again(void) {
     polls++;
 }
 
-/* The checker knows only MPI_Wait and MPI_Waitall. */
-/* NOLINTBEGIN(clang-analyzer-optin.mpi.MPI-Checker) */
-
 static void post_receives(void) {
     for (int tag = 0; tag < MESSAGES; tag++)
         MPI_Irecv(in[tag], CAPACITY, MPI_INT, MPI_ANY_SOURCE, tag, WORLD, &requests[tag]);
@@ -202,8 +199,6 @@ static void improbe(void) {
         check_received(tag, 0);
     }
 }
-
-/* NOLINTEND(clang-analyzer-optin.mpi.MPI-Checker) */
 
 static void receive(const char *name, MPI_Status *wanted) {
     static const struct scenario scenarios[] = {

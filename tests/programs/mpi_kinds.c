@@ -33,7 +33,6 @@ static void collectives(void) {
     MPI_Ibarrier(WORLD, &requests[0]);
     MPI_Iallreduce(out, in, 7, MPI_INT, MPI_SUM, WORLD, &requests[1]);
     MPI_Ibcast(out + 100, 7, MPI_INT, 0, WORLD, &requests[2]);
-    /* NOLINTNEXTLINE(clang-analyzer-optin.mpi.MPI-Checker): it does not know MPI_Ibarrier. */
     MPI_Waitall(3, requests, MPI_STATUSES_IGNORE);
 
     MPI_Comm ring;
@@ -83,7 +82,6 @@ static void persistent(void) {
         MPI_Send_init(out, ints, MPI_INT, next, 0, WORLD, &requests[1]);
         for (int i = 0; i < 5; i++) {
             MPI_Startall(2, requests);
-            /* NOLINTNEXTLINE(clang-analyzer-optin.mpi.MPI-Checker) */
             MPI_Waitall(2, requests, MPI_STATUSES_IGNORE);
         }
         MPI_Request_free(&requests[0]);

@@ -18,9 +18,6 @@ static int rank, handled;
 static char out[ROOM], in[ROOM];
 static MPI_Request requests[CROWD];
 
-/* The checker knows neither persistent requests nor loops over arrays. */
-/* NOLINTBEGIN(clang-analyzer-optin.mpi.MPI-Checker) */
-
 static void send(int bytes, int tag) { MPI_Send(out, bytes, MPI_BYTE, 1, tag, WORLD); }
 
 static int class_of(int code) {
@@ -232,8 +229,6 @@ static void newer(void) {
 #else
 static void newer(void) {}
 #endif
-
-/* NOLINTEND(clang-analyzer-optin.mpi.MPI-Checker) */
 
 int main(int argc, char **argv) {
     static const struct scenario scenarios[] = {{"failing", failing},

@@ -13,7 +13,7 @@ static void wait_politely(int round) {
         while (MPI_Test(&request, &done, MPI_STATUS_IGNORE), !done)
             nap(2);
         MPI_Wait(&request, MPI_STATUS_IGNORE);
-        return; /* NOLINT(clang-analyzer-optin.mpi.MPI-Checker): MPI_Test completes it. */
+        return;
     }
     while (MPI_Iprobe(0, 0, MPI_COMM_WORLD, &done, MPI_STATUS_IGNORE), !done)
         nap(2);

@@ -35,7 +35,6 @@ static void barrier(void) { MPI_Barrier(WORLD); }
 static void broadcast(void) { MPI_Bcast(in, draw_size(), MPI_BYTE, 0, WORLD); }
 static void reduce(void) { MPI_Allreduce(out, in, draw_size() / 4, MPI_INT, MPI_SUM, WORLD); }
 
-/* NOLINTBEGIN(clang-analyzer-optin.mpi.MPI-Checker): tests complete them too. */
 static void pass_on(void) {
     MPI_Request requests[3] = {MPI_REQUEST_NULL};
     int size = draw_size(), way = draw(3), done = 0;
@@ -50,7 +49,6 @@ static void pass_on(void) {
     MPI_Waitall(3, requests, MPI_STATUSES_IGNORE);
     received += size;
 }
-/* NOLINTEND(clang-analyzer-optin.mpi.MPI-Checker) */
 
 static void region(void) {
     int length = milliseconds(), locks = draw(2);

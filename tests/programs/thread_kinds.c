@@ -46,7 +46,7 @@ unsigned GOMP_sections_next(void);
 static void uneven_body(void *unit) {
 #pragma omp parallel num_threads(1)
     nap(*(int *)unit / 2);
-    nap(omp_get_thread_num() * *(int *)unit);
+    nap((long)omp_get_thread_num() * *(int *)unit);
 }
 
 static void loop_body(void *unit) {
@@ -79,7 +79,7 @@ static void brief_target_task(void) {
     nap(1);
 #pragma omp taskwait
 #pragma omp parallel num_threads(2)
-    nap(3 * UNIT);
+    nap(3L * UNIT);
 }
 
 static void long_target_task(void) {
@@ -87,14 +87,14 @@ static void long_target_task(void) {
 #pragma omp single
     {
 #pragma omp target nowait
-        nap(2 * UNIT);
+        nap(2L * UNIT);
     }
 }
 
 static void league(void) {
 #pragma omp teams num_teams(2) thread_limit(2)
 #pragma omp parallel num_threads(2)
-    nap(2 * UNIT);
+    nap(2L * UNIT);
 }
 
 static void league_without_regions(void) {
