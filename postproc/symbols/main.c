@@ -1,6 +1,7 @@
 /* headroom-resolve: reads a packed profile on standard input and writes it out resolved. It is a
  * process of its own so that neither its libraries nor its faults reach the profiled program. */
 #include "postproc/symbols/resolve.h"
+#include "runtime/format/controls.h"
 #include "runtime/format/pack.h"
 
 #include <errno.h>
@@ -33,8 +34,10 @@ int main(void) {
     struct hr_profile profile = {0};
     struct hr_error error;
     bool resolved = resolve(&profile, &error);
-    if (!resolved)
+    if (!resolved) {
+        hr_mask_controls(error.message);
         fprintf(stderr, "headroom-resolve: %s\n", error.message);
+    }
     hr_profile_free(&profile);
     return resolved ? 0 : 2;
 }

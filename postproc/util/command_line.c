@@ -16,6 +16,21 @@ char *hr_quote_command(char **command) {
     return g_string_free(line, FALSE);
 }
 
+char *hr_printable_command(char **command) {
+    g_autofree char *quoted = hr_quote_command(command);
+    GString *line = g_string_new(NULL);
+    for (const char *at = quoted, *end; *at; at = end) {
+        bool is_valid = g_unichar_validate(g_utf8_get_char_validated(at, -1));
+        end = is_valid ? g_utf8_next_char(at) : at + 1;
+        if (is_valid && (g_unichar_isprint(g_utf8_get_char(at)) || strchr("\t\n", *at)))
+            g_string_append_len(line, at, end - at);
+        else
+            for (; at < end; at++)
+                g_string_append_printf(line, "'$'\\%03o''", (unsigned char)*at);
+    }
+    return g_string_free(line, FALSE);
+}
+
 static bool matches(const char *pattern, const char *word) {
     return g_regex_match_simple(pattern, word, G_REGEX_RAW, 0);
 }

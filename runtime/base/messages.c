@@ -2,6 +2,7 @@
 
 #include "runtime/base/own_stack.h"
 #include "runtime/base/own_work.h"
+#include "runtime/format/controls.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -31,10 +32,8 @@ static void say(void *said) {
     char line[1536] = "headroom: ";
     size_t length = strlen(line);
     vsnprintf(line + length, sizeof line - length, message->format, message->arguments);
-    /* A name must not add a line or steer the terminal. */
-    for (; line[length]; length++)
-        if ((unsigned char)line[length] < ' ' || line[length] == '\x7f')
-            line[length] = '?';
+    hr_mask_controls(line);
+    length = strlen(line);
     line[length++] = '\n';
     if (hr_stderr_is_original())
         (void)!write(STDERR_FILENO, line, length);

@@ -3,7 +3,7 @@ hr_layer(runtime/format
   LIBRARIES m
   SOURCES categories.c error.c heap_malloc.c launchers.c name_patterns.c network.c output_name.c
           pack.c profile.c publish.c quote.c roll.c schema.c sort.c spool_read.c spool_write.c summary.c unpack.c
-          validate.c validate_times.c required.c)
+          controls.c validate.c validate_times.c required.c)
 
 # Profiles as HDF5 files. A parallel HDF5's header includes mpi.h, even for serial use.
 set(hdf5 HDF5::HDF5)

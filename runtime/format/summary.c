@@ -1,5 +1,6 @@
 #include "runtime/format/summary.h"
 
+#include "runtime/format/controls.h"
 #include "runtime/format/quote.h"
 
 #include <limits.h>
@@ -229,9 +230,7 @@ void hr_print_summary(const struct hr_summary *summary, const char *headline, co
     char verdict[HR_HEADLINE_BYTES + 192], name[PATH_MAX], lines[sizeof verdict + PATH_MAX + 320];
     judge(summary, headline, verdict, sizeof verdict);
     hr_shell_quote(written, name, sizeof name);
-    for (char *at = name; *at; at++)
-        if ((unsigned char)*at < ' ' || *at == 0x7f) /* It could steer a terminal. */
-            *at = '?';
+    hr_mask_controls(name);
     bool renamed = wanted && strcmp(wanted, written) != 0;
     long long ranks = llround(summary->ranks), threads = llround(summary->threads);
     int length = snprintf(

@@ -49,7 +49,7 @@ static GStrv full_command(const struct hr_sweep *sweep, struct hr_job_layout lay
 
 char *hr_attempt_describe(const struct hr_sweep *sweep, struct hr_job_layout layout, int repeat) {
     g_auto(GStrv) command = full_command(sweep, layout, repeat);
-    g_autofree char *quoted = hr_quote_command(command);
+    g_autofree char *quoted = hr_printable_command(command);
     return g_strdup_printf("OMP_NUM_THREADS=%d %s", layout.threads, quoted);
 }
 

@@ -204,7 +204,9 @@ static enum hr_ending run_and_check(struct hr_sitting *sitting, char **command, 
 }
 
 static void begin_line(const struct hr_sitting *sitting, const char *what, const char *name) {
-    fprintf(stderr, "[%.0f/%.0f s] %s %s: ", used_s(sitting), sitting->budget_s, what, name);
+    g_autoptr(GString) shown = g_string_new("");
+    hr_append_printable(shown, name);
+    fprintf(stderr, "[%.0f/%.0f s] %s %s: ", used_s(sitting), sitting->budget_s, what, shown->str);
 }
 
 static void write_timing(struct hr_sitting *sitting, const struct hr_timing *timing) {
