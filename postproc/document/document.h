@@ -93,6 +93,9 @@ struct hr_section {
     bool text_only;   /* Says again what another section holds, so JSON and CSV leave it out. */
     bool brief;       /* Text drops the "more rows" line, and evidence after `last_full_card`. */
     size_t last_full_card;
+    /* Within `text_lines`, text has the most relevant optional sections, and none at 0. */
+    bool is_optional;
+    double relevance;
     struct hr_abridging abridging;
     size_t row_count;
     GArray *columns;  /* struct hr_column */
@@ -106,6 +109,7 @@ typedef struct hr_document {
     const char *view;      /* Given to the sections that are added next. Not copied. */
     const char *csv_table; /* Key of the section that CSV writes, if not the first. Not copied. */
     bool show_all;         /* Text shows every row and column, and names in full. */
+    size_t text_lines;     /* The most that text may take without `show_all`; 0 for any. */
     GPtrArray *sections;
     GArray *items; /* struct hr_item */
     GStringChunk *strings;

@@ -1,7 +1,8 @@
 #include "postproc/render/text/shorten.h"
 
-#include "postproc/render/text/terminal.h"
+#include "postproc/util/cut.h"
 
+#include <stdbool.h>
 #include <string.h>
 
 #define NAME_LETTERS G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_"

@@ -1,4 +1,5 @@
 /* Lays a table out in the width of the terminal. */
+#include "postproc/render/text/shorten.h"
 #include "postproc/render/text/terminal.h"
 #include "postproc/util/words.h"
 
@@ -12,6 +13,7 @@ struct placed_column {
     char *label;
     size_t width, bar_width;
     size_t indent; /* The deepest, in a tree. */
+    char **cells;  /* As shown, once the width is settled. */
 };
 
 static bool is_words(const struct hr_field *field) {
@@ -25,7 +27,10 @@ static size_t indent_of(const struct hr_section *table, size_t row) {
     return 0;
 }
 
-static void clear_column(void *column) { g_free(((struct placed_column *)column)->label); }
+static void clear_column(void *column) {
+    g_free(((struct placed_column *)column)->label);
+    g_strfreev(((struct placed_column *)column)->cells);
+}
 
 /* The columns that have something to show in the first `rows` rows, each as wide as it needs. */
 static GArray *measure(const struct hr_section *table, size_t rows, bool all) {
@@ -102,6 +107,19 @@ static void fit(GArray *columns, size_t width) {
     squeeze(columns, width, NARROWEST_NAME);
 }
 
+/* A column's cells are cut together, so that they can be told apart. */
+static void fill_cells(const struct hr_section *table, size_t rows, struct placed_column *column,
+                       bool is_first) {
+    g_auto(GStrv) whole = g_new0(char *, rows + 1);
+    g_autoptr(GString) text = g_string_new("");
+    for (size_t row = 0; row < rows; row++) {
+        hr_cell_text(table, row, column->index, text);
+        whole[row] =
+            g_strdup_printf("%*s%s", is_first ? (int)indent_of(table, row) : 0, "", text->str);
+    }
+    column->cells = hr_cut_names(whole, column->width, hr_shorten_name);
+}
+
 static void write_aligned(struct hr_terminal *terminal, const struct placed_column *column,
                           size_t start, enum hr_ink ink, const char *text) {
     size_t width = MIN(hr_text_width(text), column->width);
@@ -120,16 +138,13 @@ static void write_header(struct hr_terminal *terminal, const GArray *columns) {
 }
 
 static void write_row(struct hr_terminal *terminal, const struct hr_section *table,
-                      const GArray *columns, size_t row, GString *text) {
+                      const GArray *columns, size_t row) {
     size_t start = MARGIN;
     for (size_t i = 0; i < columns->len; i++) {
         const struct placed_column *column = &g_array_index(columns, struct placed_column, i);
         union hr_cell cell = hr_cell_at(table, row, column->index);
         enum hr_ink ink = hr_cell_ink(column->field, cell);
-        hr_cell_text(table, row, column->index, text);
-        for (size_t indent = i == 0 ? indent_of(table, row) : 0; indent > 0; indent--)
-            g_string_prepend_c(text, ' ');
-        write_aligned(terminal, column, start, ink, text->str);
+        write_aligned(terminal, column, start, ink, column->cells[row]);
         if (column->bar_width) {
             hr_move_to(terminal, start + column->width + 1);
             hr_write_bar(terminal, ink, hr_cell_number(column->field, cell), BAR_WIDTH);
@@ -146,13 +161,15 @@ void hr_write_table(struct hr_terminal *terminal, const struct hr_section *table
     g_autoptr(GArray) columns = measure(table, rows, terminal->style.all);
     if (!terminal->style.all)
         fit(columns, terminal->style.width);
+    for (size_t i = 0; i < columns->len; i++)
+        fill_cells(table, rows, &g_array_index(columns, struct placed_column, i), i == 0);
     write_header(terminal, columns);
-    g_autoptr(GString) text = g_string_new("");
     for (size_t row = 0; row < rows; row++)
-        write_row(terminal, table, columns, row, text);
+        write_row(terminal, table, columns, row);
     if (rows < hr_row_count(table) && !table->brief) {
-        g_string_printf(text, "… and %s (--all shows them)",
-                        hr_show_count(hr_row_count(table) - rows, "more row").text);
-        hr_write_wrapped(terminal, HR_INK_FAINT, text->str, MARGIN);
+        g_autofree char *more =
+            g_strdup_printf("… and %s (--all shows them)",
+                            hr_show_count(hr_row_count(table) - rows, "more row").text);
+        hr_write_wrapped(terminal, HR_INK_FAINT, more, MARGIN);
     }
 }

@@ -27,20 +27,6 @@ struct hr_text_style hr_text_style_for(FILE *out) {
                                   .colour = !is_set("NO_COLOR") && (capable || forced)};
 }
 
-static size_t character_width(const char *at) {
-    gunichar character = g_utf8_get_char(at);
-    return character < 0x80                   ? 1
-           : g_unichar_iszerowidth(character) ? 0
-                                              : 1 + !!g_unichar_iswide(character);
-}
-
-size_t hr_text_width(const char *text) {
-    size_t width = 0;
-    for (; *text; text = g_utf8_next_char(text))
-        width += character_width(text);
-    return width;
-}
-
 void hr_write(struct hr_terminal *terminal, enum hr_ink ink, const char *text) {
     static const int codes[] = {[HR_INK_BOLD] = 1,
                                 [HR_INK_FAINT] = 2,
@@ -59,21 +45,8 @@ void hr_write(struct hr_terminal *terminal, enum hr_ink ink, const char *text) {
 }
 
 void hr_write_cut(struct hr_terminal *terminal, enum hr_ink ink, const char *text, size_t width) {
-    g_autofree char *shorter = hr_text_width(text) > width ? hr_shorten_name(text, width) : NULL;
-    text = shorter ? shorter : text;
-    size_t whole = hr_text_width(text), passed = 0;
-    if (whole <= width) {
-        hr_write(terminal, ink, text);
-        return;
-    }
-    const char *head_end = text;
-    for (; passed + character_width(head_end) <= width / 3; head_end = g_utf8_next_char(head_end))
-        passed += character_width(head_end);
-    size_t head_width = passed;
-    const char *tail = head_end;
-    for (; *tail && head_width + 1 + whole - passed > width; tail = g_utf8_next_char(tail))
-        passed += character_width(tail);
-    g_autofree char *cut = g_strdup_printf("%.*s…%s", (int)(head_end - text), text, tail);
+    g_autofree char *shorter = hr_shorten_name(text, width);
+    g_autofree char *cut = hr_cut_name(shorter, width);
     hr_write(terminal, ink, cut);
 }
 
@@ -120,6 +93,7 @@ void hr_move_to(struct hr_terminal *terminal, size_t column) {
 void hr_end_line(struct hr_terminal *terminal) {
     fputc('\n', terminal->out);
     terminal->column = terminal->pending_spaces = 0;
+    terminal->lines++;
 }
 
 static void append_items(const struct hr_section *section, const struct hr_field *field,

@@ -3,6 +3,7 @@
 #define HR_POSTPROC_RENDER_TEXT_TERMINAL_H
 
 #include "postproc/document/document.h"
+#include "postproc/util/cut.h"
 
 #include <stdio.h>
 
@@ -20,12 +21,12 @@ enum hr_ink { HR_INK_PLAIN, HR_INK_BOLD, HR_INK_FAINT, HR_INK_GOOD, HR_INK_FAIR,
 struct hr_terminal {
     FILE *out;
     struct hr_text_style style;
+    size_t lines;          /* Those that have been ended. */
     size_t column;         /* Where the next text starts. */
     size_t pending_spaces; /* Written only if text follows, so that no line ends in spaces. */
 };
 
 /* Every `text` here has been through hr_append_printable. */
-size_t hr_text_width(const char *text);
 void hr_write(struct hr_terminal *terminal, enum hr_ink ink, const char *text);
 /* Cuts the middle out of text that is wider than `width`. */
 void hr_write_cut(struct hr_terminal *terminal, enum hr_ink ink, const char *text, size_t width);

@@ -199,20 +199,75 @@ static void write_section(struct hr_terminal *terminal, const struct hr_section 
         write_prose(terminal, HR_INK_PLAIN, section->notes->pdata[i], section->title ? MARGIN : 0);
 }
 
+/* With the empty line that follows it. */
+static size_t lines_of(const struct hr_section *section, struct hr_text_style style) {
+    g_autofree char *text = NULL;
+    size_t size;
+    struct hr_terminal trial = {.out = open_memstream(&text, &size), .style = style};
+    if (!trial.out)
+        g_error("out of memory");
+    g_autoptr(GHashTable) explained = g_hash_table_new(NULL, NULL);
+    write_section(&trial, section, explained);
+    fclose(trial.out);
+    return trial.lines + 1;
+}
+
+static size_t total_lines(const GPtrArray *sections, struct hr_text_style style) {
+    size_t lines = 0;
+    for (guint i = 0; i < sections->len; i++)
+        lines += lines_of(sections->pdata[i], style);
+    return lines - (lines > 0);
+}
+
+static int most_relevant_first(const void *one, const void *other) {
+    double first = (*(struct hr_section *const *)one)->relevance;
+    double second = (*(struct hr_section *const *)other)->relevance;
+    return (first < second) - (first > second);
+}
+
+/* Keeps the sections that must stay, with fewer cards if need be, and then each other that fits. */
+static void fit_screen(GPtrArray *sections, size_t most_lines, struct hr_text_style style) {
+    g_autoptr(GPtrArray) kept = g_ptr_array_new();
+    g_autoptr(GPtrArray) others = g_ptr_array_new();
+    for (guint i = 0; i < sections->len; i++) {
+        struct hr_section *section = sections->pdata[i];
+        g_ptr_array_add(section->is_optional ? others : kept, section);
+    }
+    for (guint i = 0; i < kept->len; i++) {
+        struct hr_section *cards = kept->pdata[i];
+        while (cards->shape == HR_CARDS && cards->text_rows > 1 &&
+               total_lines(kept, style) > most_lines)
+            cards->text_rows--;
+    }
+    size_t used = total_lines(kept, style);
+    g_ptr_array_sort(others, most_relevant_first);
+    for (guint i = 0; i < others->len; i++) {
+        struct hr_section *section = others->pdata[i];
+        size_t lines = lines_of(section, style);
+        if (section->relevance > 0 && used + lines <= most_lines)
+            used += lines;
+        else
+            g_ptr_array_remove(sections, section);
+    }
+}
+
 void hr_render_text(const struct hr_document *document, FILE *out) {
     struct hr_terminal terminal = {.out = out, .style = hr_text_style_for(out)};
     terminal.style.all = document->show_all;
-    g_autoptr(GHashTable) explained = g_hash_table_new(NULL, NULL);
-    bool first = true;
+    g_autoptr(GPtrArray) shown = g_ptr_array_new_with_free_func(g_free);
     for (size_t i = 0; i < document->sections->len; i++) {
         const struct hr_section *section = document->sections->pdata[i];
-        if (section->data_only || (hr_row_count(section) == 0 && section->notes->len == 0))
-            continue;
-        if (!first)
-            hr_end_line(&terminal);
-        first = false;
-        write_section(&terminal, section, explained);
+        if (!section->data_only && (hr_row_count(section) > 0 || section->notes->len > 0))
+            g_ptr_array_add(shown, g_memdup2(section, sizeof *section));
     }
-    if (first)
+    if (document->text_lines && !document->show_all)
+        fit_screen(shown, document->text_lines, terminal.style);
+    g_autoptr(GHashTable) explained = g_hash_table_new(NULL, NULL);
+    for (size_t i = 0; i < shown->len; i++) {
+        if (i > 0)
+            hr_end_line(&terminal);
+        write_section(&terminal, shown->pdata[i], explained);
+    }
+    if (shown->len == 0)
         write_prose(&terminal, HR_INK_PLAIN, "This run has nothing to show in this view.", 0);
 }

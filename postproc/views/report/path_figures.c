@@ -3,6 +3,7 @@
 #include "postproc/analysis/paths/branches.h"
 #include "postproc/analysis/paths/inclusive.h"
 #include "postproc/analysis/paths/site_callers.h"
+#include "postproc/util/cut.h"
 #include "postproc/util/names.h"
 #include "postproc/views/report/columns.h"
 
@@ -149,7 +150,7 @@ static bool *choose_steps(const struct hr_call_tree *tree, const GArray *path) {
 }
 
 void hr_add_hot_path(const struct hr_run_model *run, struct hr_document *document) {
-    enum { NAME_CHARACTERS = 44 };
+    enum { NAME_COLUMNS = 44 };
     const struct hr_call_tree *tree = hr_call_tree_of(run);
     g_autoptr(GArray) path = hr_hot_path(tree);
     if (path->len < 2)
@@ -163,13 +164,12 @@ void hr_add_hot_path(const struct hr_run_model *run, struct hr_document *documen
         g_autofree char *name =
             hr_brief_name(tree->nodes[g_array_index(path, uint32_t, i)].routine->name);
         g_autofree char *valid = g_utf8_make_valid(name, -1);
-        g_autofree char *cut =
-            g_utf8_substring(valid, 0, MIN(g_utf8_strlen(valid, -1), NAME_CHARACTERS));
-        g_string_append_printf(text, "%s%s%s",
+        g_autofree char *cut = hr_cut_name(valid, NAME_COLUMNS);
+        g_string_append_printf(text, "%s%s",
                                i == 0            ? ""
                                : is_shown[i - 1] ? " → "
                                                  : " → … → ",
-                               cut, strlen(cut) < strlen(valid) ? "…" : "");
+                               cut);
         double percent = round(100 * useful_share(tree, path, i));
         if (percent != last_percent || i + 1 == path->len)
             g_string_append_printf(text, " (%.0f%%)", percent);

@@ -11,7 +11,7 @@
 
 #include <math.h>
 
-enum { COMMAND_CHARACTERS = 90 };
+enum { COMMAND_CHARACTERS = 90, SCREEN_LINES = 40 };
 
 static struct hr_section *add_prose(struct hr_document *document, const char *key,
                                     const char *title) {
@@ -124,6 +124,53 @@ static const struct hr_run_model *turn_to_free_cores(const struct hr_run_model *
     return free_run;
 }
 
+/* What lies below a good efficiency explains nothing. */
+static void fold_good_branches(struct hr_section *tree) {
+    static const double GOOD = 0.975;
+    unsigned folded_level = 0;
+    for (size_t i = 0; i < tree->columns->len; i++) {
+        struct hr_field *field = &hr_column_at(tree, i)->field;
+        if (folded_level && hr_field_level(field) > folded_level)
+            field->flags |= HR_DETAIL;
+        else
+            folded_level = hr_cell_at(tree, 0, i).number >= GOOD ? hr_field_level(field) : 0;
+    }
+}
+
+/* A loss that is unknown may matter. */
+static double loss(const struct hr_run_model *run, enum hr_efficiency_id id) {
+    return isnan(run->metrics.efficiency[id]) ? 0.25 : 1 - run->metrics.efficiency[id];
+}
+
+/* Evidence matters by the share of the run that it explains. */
+static void rank_evidence(const struct hr_run_model *run, struct hr_document *document) {
+    static const double LEAST = 0.04;
+    double useful = 1 - loss(run, HR_EFF_PARALLEL);
+    const struct {
+        const char *key;
+        double relevance;
+    } ranking[] = {
+        {"last_calls", 5},
+        {"useful_time_line", 4},
+        {"efficiency", 3},
+        {"mpi", 2 * loss(run, HR_EFF_MPI)},
+        {"regions", 2 * loss(run, HR_EFF_OMP)},
+        {"top_functions", 0.25 + useful},
+        {"phases", 0.9},
+        {"extreme_ranks", loss(run, HR_EFF_MPI_LOAD_BALANCE)},
+        {"hot_path", 0.1 + useful / 2},
+        {"speedups", loss(run, HR_EFF_PARALLEL) / 2},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(ranking); i++) {
+        struct hr_section *section = hr_find_section(document, ranking[i].key);
+        if (!section)
+            continue;
+        section->is_optional = true;
+        section->relevance = ranking[i].relevance >= LEAST ? ranking[i].relevance : 0;
+    }
+    document->text_lines = SCREEN_LINES;
+}
+
 void hr_view_summary(const struct hr_run_model *run, const struct hr_view_options *options,
                      struct hr_document *document) {
     add_heading(run, document);
@@ -136,7 +183,7 @@ void hr_view_summary(const struct hr_run_model *run, const struct hr_view_option
         hr_add_last_calls(run, HR_IN_BRIEF, document);
     const struct hr_run_model *measured = run;
     run = turn_to_free_cores(run, document);
-    hr_add_efficiency_tree(run, document);
+    fold_good_branches(hr_add_efficiency_tree(run, document));
     hr_add_useful_time_line(run, document);
     hr_add_speedups(run, HR_IN_BRIEF, document);
     hr_add_extreme_ranks(run, document);
@@ -146,4 +193,5 @@ void hr_view_summary(const struct hr_run_model *run, const struct hr_view_option
     add_functions(measured, document);
     hr_add_hot_path(measured, document);
     add_footer(run, document);
+    rank_evidence(run, document);
 }

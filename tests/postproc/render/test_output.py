@@ -14,6 +14,7 @@ import termios
 import pytest
 
 from support.harness import ROOT
+from support.random_runs import random_profile
 from support.synthetic import Synthetic
 
 HOSTILE = b'=cmd("x"),\x1b[2J\n<b>\xff\xe2\x80\xaecaf\xc3\xa9'
@@ -35,12 +36,41 @@ def busy_run(name="solve", ranks=4):
     return run
 
 
-def test_summary_fits_one_screen(text):
-    lines = text(busy_run(ranks=64)).splitlines()
-    assert len(lines) <= 60 and max(map(len, lines)) <= 100
-    titles = [line.partition(":")[0] for line in lines if line[:1].isupper()]
-    assert titles == ["Findings", "Efficiency", "Parallel bounds", "Slowest and fastest rank",
-                      "Top MPI calls", "Top OpenMP regions", "Top functions"]
+def titles_of(shown):
+    return [line.partition(":")[0] for line in shown.splitlines() if line[:1].isupper()]
+
+
+@pytest.mark.parametrize("columns", [60, 80, 100])
+def test_summary_fits_one_screen(headroom, text, columns):
+    env = {"COLUMNS": columns}
+    shown = text(busy_run(ranks=64), env=env)
+    assert len(shown.splitlines()) <= 40 and titles_of(shown)[0] == "Findings"
+    assert columns < 80 or "Efficiency" in titles_of(shown)
+    for seed in range(4):
+        shown = headroom("report", random_profile(headroom, seed), env=env).stdout
+        assert len(shown.splitlines()) <= 40, shown
+
+
+def test_all_shows_what_the_screen_has_no_room_for(text):
+    assert titles_of(text(busy_run(), "--all")) == [
+        "Findings", "Efficiency", "Parallel bounds", "Slowest and fastest rank", "Top MPI calls",
+        "Top OpenMP regions", "Top functions"]
+
+
+@pytest.mark.parametrize("mpi_s, imbalance_s, shown, left_out", [
+    (4, 0, ["Top MPI calls", "Communication"], ["Top OpenMP", "Serial code", "Slowest"]),
+    (0.15, 8, ["Top OpenMP", "Serial code"], ["Top MPI calls", "Communication", "Slowest"]),
+], ids=["mpi", "threads"])
+def test_summary_shows_the_evidence_that_matters(text, mpi_s, imbalance_s, shown, left_out):
+    run = Synthetic()
+    place = run.function("solve", file="cg.c", line=1)
+    run.add("regions", starts=1, wall_s=5, useful_s=5, **place)
+    for rank in range(2):
+        run.rank(10, [dict(mpi_s=mpi_s), dict(mpi_idle_s=mpi_s, omp_imbalance_s=imbalance_s)])
+        run.mpi_call("MPI_Allreduce", mpi_s, rank=rank, **place)
+        run.sample(place, 5, rank=rank)
+    summary = text(run)
+    assert [words for words in shown + left_out if words in summary] == shown
 
 
 def test_a_cause_is_named_only_beside_a_low_value(text):
@@ -104,6 +134,41 @@ def test_a_long_name_keeps_the_function(text, name, shown):
     run.rank(10)
     run.path(name, cpu_s=10)
     assert shown in text(run, "--table", "functions", env={"COLUMNS": 86})
+
+
+LONG = "compute_the_convective_and_diffusive_{}_on_the_faces_of_all_cells_of_the_local_partition"
+
+
+@pytest.mark.parametrize("names, telling", [
+    ([LONG.format(f"flux_{axis}") for axis in "xyz"], ["ux_x", "ux_y", "ux_z"]),
+    ([LONG.format(f"flux_{number}") for number in range(1, 13)], ["_1_", "_10_", "_12_"]),
+    ([f"Calc{what}ForElems(Domain&, double*) [OpenMP body 0]" for what in
+      ("HourglassControl", "HourglassForce", "MonotonicQGradients", "MonotonicQRegion")],
+     ["ontrol", "Force", "dients", "Region"]),
+    ([f"solve_the_pressure_equation<Mesh<{kind}, std::allocator<{kind}> >, Jacobi, 3>(int)"
+      for kind in ("float", "double")], ["flo", "dou"]),
+    ([f"{LONG.format(one)}_{LONG.format(other)}" for one in "ab" for other in "ab"], []),
+    (["計算" * 20 + letter + "計算" * 20 for letter in "甲乙"], ["甲", "乙"]),
+], ids=["axes", "twelve", "bodies", "templates", "two places", "wide"])
+def test_cut_names_stay_apart(text, names, telling):
+    run = Synthetic()
+    run.rank(len(names))
+    for name in names:
+        run.path(name, cpu_s=1)
+    for columns in 50, 80:
+        shown = text(run, "--table", "functions", env={"COLUMNS": columns})
+        rows = shown.splitlines()[2:2 + len(names)]
+        assert len(set(rows)) == len(names), shown
+    assert [part for part in telling if part not in shown] == [], shown
+
+
+def test_a_cut_call_site_keeps_its_file_and_line(text):
+    run = Synthetic()
+    run.rank(10, [dict(mpi_s=2)])
+    place = run.function(LONG.format("flux"), file="/src/boundary_exchange.F90", line=1604)
+    run.mpi_call("MPI_Allreduce", 2, **place)
+    shown = text(run, "--table", "mpi_sites", env={"COLUMNS": 80})
+    assert re.search(r" c\w*…\w* \(boundary_exchange.F90:1604\)", shown), shown
 
 
 def test_released_csv_columns_keep_their_numbers(headroom, tmp_path):
