@@ -1,33 +1,41 @@
-/* The quick start's example: rows of a triangular matrix, dealt out in equal blocks. Later rows are
- * longer, so the last rank has the most work and the others wait for it. */
+/* The example of the quick start and the tutorial: ranks share the rows of a triangular matrix. */
 #include <math.h>
 #include <mpi.h>
 #include <stdio.h>
 
-enum { ROWS = 4000, STEPS = 120 };
+enum { ROWS = 4000, STEPS = 40 };
 
-static double sum_rows(int first, int last, int step) {
+/* Each rank gets one block of rows. */
+static int owner_of(int row, int ranks) { return row * ranks / ROWS; }
+
+static double solve_row(int row, int step) {
+    double value = step;
+    for (int column = 0; column <= row; column++)
+        value = sqrt(value + column);
+    return value;
+}
+
+static double solve_own_rows(int rank, int ranks, int step) {
     double sum = 0;
-#pragma omp parallel for reduction(+ : sum)
-    for (int row = first; row < last; row++)
-        for (int column = 0; column <= row; column++)
-            sum += sqrt((double)row * column + step);
+    for (int row = 0; row < ROWS; row++)
+        if (owner_of(row, ranks) == rank)
+            sum += solve_row(row, step);
     return sum;
 }
 
 int main(int argc, char **argv) {
-    int provided, rank, ranks;
-    MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &provided);
+    int rank, ranks;
+    MPI_Init(&argc, &argv);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &ranks);
 
     double total = 0;
     for (int step = 0; step < STEPS; step++) {
-        double part = sum_rows(ROWS * rank / ranks, ROWS * (rank + 1) / ranks, step);
+        double part = solve_own_rows(rank, ranks, step);
         MPI_Allreduce(&part, &total, 1, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
     }
     if (rank == 0)
-        printf("Sum of the matrix: %.6e\n", total);
+        printf("Result: %.6e\n", total);
     MPI_Finalize();
     return 0;
 }
