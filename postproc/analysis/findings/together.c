@@ -9,6 +9,10 @@
 
 #include <math.h>
 
+/* Several high ends together may claim nearly the whole run, but what the findings leave of it was
+ * measured too. At least this much of that stays. */
+static const double LEAST_OF_REST = 0.6;
+
 /* Seconds of a rank's mean thread. */
 struct rank_saving {
     double work_s;
@@ -60,17 +64,14 @@ bool hr_counts_together(const struct hr_finding *finding) {
     return finding->speedup > 1 || (finding->speedup_low >= 1 && finding->speedup_high > 1);
 }
 
-/* A finding that has only a range promises its low end. */
 static double speedup_at(const struct hr_finding *finding, enum hr_range_point point) {
-    if (point == HR_AT_MOST)
-        return finding->speedup_high;
-    return point == HR_AT_LEAST || isnan(finding->speedup) ? finding->speedup_low
-                                                           : finding->speedup;
+    return point == HR_AT_MOST    ? finding->speedup_high
+           : point == HR_AT_LEAST ? finding->speedup_low
+                                  : finding->speedup;
 }
 
 static void add_finding(const struct hr_run_model *run, const struct hr_finding *finding,
-                        enum hr_range_point point, struct savings *savings) {
-    double speedup = speedup_at(finding, point);
+                        double speedup, struct savings *savings) {
     if (!hr_counts_together(finding) || !(speedup > 1))
         return;
     if (finding->saves == HR_SAVES_CORE_WAITS) {
@@ -122,21 +123,46 @@ static double elapsed_after_s(const struct hr_run_model *run, const struct savin
     return mean_s + imbalance_s + turns_s + transfer_s;
 }
 
-double hr_speedup_together(const struct hr_run_model *measured, enum hr_range_point point) {
+/* Findings with a figure are taken at one point, and those that have only a range at another.
+ * The caller frees `ranks`. */
+static struct savings savings_at(const struct hr_run_model *measured,
+                                 enum hr_range_point of_figures, enum hr_range_point of_ranges) {
     const GPtrArray *findings = hr_findings_of(measured);
     const struct hr_run_model *run = hr_on_free_cores(measured);
-    g_autofree struct rank_saving *ranks = g_new0(struct rank_saving, run->rank_count);
-    struct savings savings = {
-        .ranks = ranks, .best_speedup = 1, .best_on_free_cores = 1, .on_free_cores = 1};
-    for (size_t i = 0; i < findings->len; i++)
-        add_finding(run, findings->pdata[i], point, &savings);
+    struct savings savings = {.ranks = g_new0(struct rank_saving, run->rank_count),
+                              .best_speedup = 1,
+                              .best_on_free_cores = 1,
+                              .on_free_cores = 1};
+    for (size_t i = 0; i < findings->len; i++) {
+        const struct hr_finding *finding = findings->pdata[i];
+        add_finding(run, finding,
+                    speedup_at(finding, isnan(finding->speedup) ? of_ranges : of_figures),
+                    &savings);
+    }
+    return savings;
+}
+
+static double most_speedup(const struct hr_run_model *measured) {
+    const struct hr_run_model *run = hr_on_free_cores(measured);
+    struct savings savings = savings_at(measured, HR_LIKELY, HR_AT_MOST);
+    double rest_s = LEAST_OF_REST * elapsed_after_s(run, &savings);
+    g_free(savings.ranks);
+    return run->elapsed_s / rest_s;
+}
+
+double hr_speedup_together(const struct hr_run_model *measured, enum hr_range_point point) {
+    const struct hr_run_model *run = hr_on_free_cores(measured);
+    /* A finding that has only a range promises its low end. */
+    struct savings savings = savings_at(measured, point, point == HR_LIKELY ? HR_AT_LEAST : point);
+    double together =
+        savings.best_speedup > 1 ? run->elapsed_s / elapsed_after_s(run, &savings) : 1;
+    g_free(savings.ranks);
+    if (point == HR_AT_MOST && together > 1)
+        together = fmin(together, most_speedup(measured));
     /* Findings on the load may claim the same waits for a core. */
     struct hr_load_cost load = hr_load_cost_of(measured);
     double unloaded = fmin(savings.on_free_cores, point == HR_AT_MOST ? load.high : load.speedup);
     unloaded = fmax(unloaded, savings.best_on_free_cores);
-    if (savings.best_speedup == 1)
-        return unloaded;
-    double together = run->elapsed_s / elapsed_after_s(run, &savings);
     /* Estimates that together leave no time have overlapped. */
     return unloaded * fmax(savings.best_speedup, together < HR_MAX_SPEEDUP ? together : 1);
 }

@@ -39,6 +39,17 @@ def test_separate_losses_add_their_seconds(report):
     assert report(run)["run"]["possible_speedup"] == approx(20 / 11)
 
 
+def test_high_ends_together_leave_most_of_the_rest(report):
+    run = Synthetic()
+    for rank in range(2):
+        run.rank(20, [dict(mpi_s=17.8)])
+        run.mpi_call("MPI_Allreduce", 8.9, rank=rank, transfer_s=8.9)
+        run.mpi_call("MPI_File_write", 8.9, kind="io", rank=rank)
+    found = report(run)["run"]
+    assert found["possible_speedup"] == approx(20 / 2.2)
+    assert found["possible_speedup"] <= found["possible_speedup_high"] <= 20 / 2.2 / 0.6
+
+
 def test_a_rank_that_is_late_through_serial_code_is_not_mended_twice(report):
     run = Synthetic()
     run.rank(10, [{}, dict(idle_s=8)])
