@@ -126,6 +126,27 @@ static void find_imbalance(struct hr_finder *finder) {
                         "without them (sbatch --exclude=NODE) and tell your site.");
 }
 
+/* A poll that finds nothing counts as waiting, though the program may have work to go on with. */
+static bool polls_briefly(const struct hr_call_sum *site) {
+    static const double BRIEF_S = 2e-6;
+    const char *name = site->function->name;
+    return (g_str_has_prefix(name, "MPI_Test") || strcmp(name, "MPI_Iprobe") == 0 ||
+            strcmp(name, "MPI_Improbe") == 0) &&
+           site->time_s < BRIEF_S * (double)site->calls;
+}
+
+static void tell_of_polls(const struct hr_call_sum *site, struct hr_finding *finding) {
+    g_string_assign(finding->title, "Ranks spend time polling MPI");
+    hr_add_sentence(finding->evidence, "It is called %s times, for %s each.",
+                    hr_show(HR_KIND_COUNT, (double)site->calls).text,
+                    HR_SECONDS(site->time_s / (double)site->calls));
+    hr_add_sentence(
+        finding->advice,
+        "If the program works between these polls, poll only once in every few hundred "
+        "pieces of work. If it only spins there, the ranks wait for each other in turn: "
+        "send each part as soon as it is ready.");
+}
+
 static void find_serialisation(struct hr_finder *finder, double waited_s) {
     const struct hr_run_model *run = finder->run;
     struct hr_finding *finding =
@@ -140,7 +161,9 @@ static void find_serialisation(struct hr_finder *finder, double waited_s) {
                     HR_PERCENT(waited_s / run->elapsed_s));
     const struct hr_call_sum *site = worst_site_before_the_end(run);
     describe_waiting_site(run, finding, site);
-    if (site && strcmp(site->function->kind, "collective") == 0)
+    if (site && polls_briefly(site))
+        tell_of_polls(site, finding);
+    else if (site && strcmp(site->function->kind, "collective") == 0)
         hr_add_sentence(finding->advice,
                         "The slow rank changes from step to step: give all ranks equal work in "
                         "each step, or make them meet less often. Remove barriers, and start "

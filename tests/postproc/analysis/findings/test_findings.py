@@ -35,6 +35,17 @@ def test_losses_between_ranks_share_out_the_time(report):
         "mpi_io": 20 / 17, "serialisation": 20 / 17, "rank_imbalance": 20 / 18, "network": 20 / 19})
 
 
+def test_many_brief_polls_are_not_called_turns(report):
+    for calls, is_polling in (10**7, True), (10**3, False):
+        run = Synthetic()
+        for rank in range(2):
+            run.rank(10, [dict(mpi_s=3)])
+            run.mpi_call("MPI_Testany", 3, kind="completion", rank=rank, calls=calls, transfer_s=0)
+        first = report(run)["findings"][0]
+        assert first["speedup"] == approx(10 / 7)
+        assert ("polling" in first["title"]) == ("poll only" in first["advice"]) == is_polling
+
+
 def test_a_lock_costs_the_barrier_waits_that_it_causes(report):
     run = Synthetic()
     region = run.function("update", file="tree.c", line=9)
