@@ -20,7 +20,8 @@ struct hr_block {
 struct hr_flow_loop {
     int header, parent, depth;
     bool has_inner;
-    GArray *blocks; /* Of int, in order of address, with those of inner loops. */
+    bool is_rotated; /* It is entered at its inner loop, and its header follows that. */
+    GArray *blocks;  /* Of int, in order of address, with those of inner loops. */
 };
 
 /* Owns its arrays and points into the code. A loop comes after the one that holds it. */

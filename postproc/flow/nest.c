@@ -29,6 +29,17 @@ static bool leads_to_itself(const struct hr_flow *flow, int block) {
     return false;
 }
 
+/* A compiler may send an outer loop straight to the top of its inner one, as gcc can with the
+ * chunks of an OpenMP loop. To tell them apart, the outer loop starts where the inner one ends. */
+static void rotate_past_inner_loop(const struct hr_flow *flow, struct hr_flow_loop *loop) {
+    const struct hr_block *top = &flow->blocks[loop->header];
+    if (loop->blocks->len == 1 || top->edge_count != 2 || !leads_to_itself(flow, loop->header))
+        return;
+    const int *next = &flow->edges[top->first_edge];
+    loop->header = next[0] == loop->header ? next[1] : next[0];
+    loop->is_rotated = true;
+}
+
 static void close_component(struct search *search, int root) {
     struct hr_flow *flow = search->flow;
     guint start = search->open->len;
@@ -37,10 +48,11 @@ static void close_component(struct search *search, int root) {
     while (g_array_index(search->open, int, start) != root);
     guint count = search->open->len - start;
     if (count > 1 || leads_to_itself(flow, root)) {
-        struct hr_flow_loop loop = {root, search->within, 1, false,
-                                    g_array_new(FALSE, FALSE, sizeof(int))};
+        struct hr_flow_loop loop = {root, search->within, .depth = 1,
+                                    .blocks = g_array_new(FALSE, FALSE, sizeof(int))};
         g_array_append_vals(loop.blocks, &g_array_index(search->open, int, start), count);
         g_array_sort(loop.blocks, compare_ints);
+        rotate_past_inner_loop(flow, &loop);
         for (guint i = 0; i < count; i++)
             flow->blocks[g_array_index(loop.blocks, int, i)].loop = (int)search->loops->len;
         if (loop.parent != HR_NO_LOOP) {

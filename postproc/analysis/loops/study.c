@@ -179,7 +179,9 @@ static void count_iterations(const struct hr_exact_counts *counts,
                 flow->instructions[at].flops *
                 hr_counts_times(counts, loop->function->module, flow->instructions[at].offset);
     }
-    loop->iterations = rounds + loop->entries - (only_tests(flow, index) ? left_at_header : 0);
+    loop->iterations =
+        shape->is_rotated ? rounds
+                          : rounds + loop->entries - (only_tests(flow, index) ? left_at_header : 0);
     if (rounds > 0)
         loop->entries = fmax(loop->entries, 1); /* The program ended inside it. */
 }

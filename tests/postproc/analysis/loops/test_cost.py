@@ -148,6 +148,15 @@ def test_coverage_leaves_out_inner_loops(analysed, tmp_path):
     assert report["loop_metrics"]["time_in_innermost_loops"] == 0.75
 
 
+def test_two_loops_with_one_top_are_a_nest(analysed, tmp_path):
+    run = Assembled(tmp_path)
+    run.code("chunks", "top: vaddsd xmm0, xmm1, [rsi+8*rax]; add rax, 1; cmp rax, rcx; jne top;"
+             "next: add rax, r8; lea rcx, [rax+1024]; cmp rax, rdx; jl top; ret", top=3, next=1)
+    inner, outer = analysed(run)["loops"]
+    assert (inner["level"], inner["paths"], inner["strides"]["unit"]) == ("innermost", 1, 1)
+    assert (outer["level"], outer["coverage"]) == ("outermost", 0.25)
+
+
 def test_a_loop_with_two_entries_is_found(analysed, tmp_path):
     run = Assembled(tmp_path)
     run.code("tangled", "test rdi, rdi; je b; a: add rax, 1; b: dec rdx; jne a; ret", a=1, b=1)
