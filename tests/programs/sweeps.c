@@ -55,6 +55,12 @@ KERNEL part_of_rows(long rows, long part, out a) {
             a[row * WIDTH + i] += 1;
 }
 
+KERNEL triangle(long width, out a) {
+    for (long row = 0; row < width; row++)
+        for (long i = 0; i <= row; i++)
+            a[row * width + i] = slow(a[row * width + i]);
+}
+
 KERNEL columns(long rows, long width, out a) {
     for (long i = 0; i < width; i++) {
         for (long row = 0; row < rows; row++)
@@ -117,6 +123,12 @@ KERNEL uneven(long n, out a, in b) {
             a[i] = slow(b[i]) + 5;
 }
 
+KERNEL chunks(long n, out a, in b) {
+#pragma omp parallel for schedule(dynamic, WIDTH)
+    for (long i = 0; i < n; i++)
+        a[i] = slow(slow(b[i])) + 6;
+}
+
 static double cpu_s(void) {
     struct timespec now;
     clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
@@ -147,6 +159,10 @@ static struct truth run(const char *name, long round) {
         return stencil(size / width, width, a, b), (struct truth){16. * N, 16. * N, WIDTH};
     if (strcmp(name, "part_of_rows") == 0)
         return part_of_rows(size / width, part, a), (struct truth){N, N, PART};
+    if (strcmp(name, "triangle") == 0)
+        return triangle(width, a), (struct truth){4. * N, 4. * N, WIDTH * 2. / 3};
+    if (strcmp(name, "chunks") == 0)
+        return chunks(size, a, b), (struct truth){16. * N, 16. * N, WIDTH};
     if (strcmp(name, "columns") == 0)
         return columns(part, width, a), (struct truth){8. * PART * WIDTH, 0, PART};
     if (strcmp(name, "many") == 0)

@@ -33,8 +33,8 @@ class Swept(Assembled):
             self.add("thread_pus", thread=thread, pu=thread, cpu_s=10)
 
     def sweep(self, name, body, seconds, array_bytes, iteration_s=None, trips=None, phase=0,
-              after="", place=None, outer=None):
-        """Add a loop in which each thread loads two arrays of its own and stores a third.
+              after="", place=None, outer=None, arrays=3):
+        """Add a loop in which each thread loads two arrays of its own and stores the others.
 
         Without `iteration_s`, sweeps are shorter than a sample. Loops of one phase take turns.
         Only the first thread has addresses. `after` is code that follows the function's return,
@@ -49,9 +49,9 @@ class Swept(Assembled):
         for thread in range(1, self.threads):
             self.sample(start, seconds, thread=thread)
         first = len(self.tables["loop_streams"])
-        for stream in range(3):
+        for stream in range(arrays):
             self.add("loop_streams", **start, line_bytes=8, loads=int(stream < 2),
-                     stores=int(stream == 2))
+                     stores=int(stream >= 2))
         length = array_bytes // 8
         for sample in range(SAMPLES):
             sequence = 10000 * phase + sample // 4 * 40 + sample % 4 + first // 3 * 4
@@ -61,7 +61,7 @@ class Swept(Assembled):
             self.add("loop_samples", **start, sequence=sequence,
                      cpu_s=sequence * PERIOD_S, trips=trips or length,
                      left=(trips or length) - at % (trips or length))
-            for stream in range(first, first + 3):
+            for stream in range(first, first + arrays):
                 self.add("loop_addresses", sample=row, stream=stream, step_bytes=8,
                          address=(place or apart)(stream - first, at) + (first << 40))
         return start

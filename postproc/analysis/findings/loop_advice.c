@@ -175,10 +175,23 @@ static void tell_of_reordering(const struct subject *subject) {
         hr_dialect_of(subject->source->flags.identity)->reorder, words);
 }
 
-static void tell_of_overlap(const struct subject *subject) {
+static bool needs_many_overlap_tests(const struct hr_loop *loop) {
+    /* gcc's vect-max-version-for-alias-checks is 10, and LLVM's runtime-memory-check-threshold 8.
+     */
+    enum { MOST_TESTS = 8 };
+    int written = loop->observed.written_streams, read = loop->observed.streams - written;
+    return loop->body.vector_share < VECTORISED &&
+           written * read + written * (written - 1) / 2 > MOST_TESTS;
+}
+
+static void tell_of_overlap(const struct subject *subject, bool flags_allow) {
     g_autofree char *words = directive(subject, "");
     const char *report = hr_dialect_of(subject->source->flags.identity)->report;
-    if (*subject->source->flags.options)
+    if (!flags_allow)
+        hr_add_sentence(subject->finding->advice,
+                        "The flags alone may not do, as the compiler gives up on a loop with this "
+                        "many arrays if they might overlap.");
+    else if (*subject->source->flags.options)
         hr_add_sentence(
             subject->finding->evidence,
             "Its flags allow vectors, so the compiler may fear that its arrays overlap.");
@@ -205,7 +218,9 @@ static void advise_on_flags(const struct subject *subject) {
     if ((lacking & HR_REORDERS) && *hr_dialect_of(flags->identity)->reorder)
         tell_of_reordering(subject);
     else if (!subject->is_vectorised && !is_explained)
-        tell_of_overlap(subject);
+        tell_of_overlap(subject, true);
+    else if (!subject->is_fortran && needs_many_overlap_tests(subject->loop))
+        tell_of_overlap(subject, false);
     else if (!has_flags)
         hr_add_sentence(subject->finding->advice,
                         "Its flags allow the full width, so the compiler took it for short, or it "

@@ -104,6 +104,8 @@ static void count_figures(struct hr_body *body) {
         figures->flops += instruction->flops;
         figures->adds += instruction->work == HR_WORK_FP_ADD;
         figures->multiplies += instruction->work == HR_WORK_FP_MULTIPLY;
+        figures->divisions +=
+            instruction->work == HR_WORK_FP_DIVIDE || instruction->work == HR_WORK_FP_ROOT;
         if (hr_is_fp_arithmetic(instruction))
             figures->element_bits = MAX(figures->element_bits, instruction->element_bits);
         if (instruction->memory_bytes && ((instruction->reads | instruction->writes) >> HR_MEMORY))

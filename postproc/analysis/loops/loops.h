@@ -65,9 +65,13 @@ struct hr_loop_body {
     int element_bits;     /* Of its widest FP numbers, or 0. */
     double vector_share;  /* Of its instructions on FP or vector data, those that are packed. */
     int adds, multiplies; /* FP instructions that are not fused. */
+    int divisions;        /* Of FP numbers, and square roots. */
     int flops, bytes_loaded, bytes_stored;
     int accesses[HR_STRIDE_COUNT];
     int kept_loads; /* Elements that it has from earlier iterations, and vectors would load. */
+    /* Accessed bytes that vectors must put in another order: those that are gone over backwards,
+     * and those in records of 3, 5 or 6 fields and so on. */
+    int reversed_bytes, interleaved_bytes;
 };
 
 /* A thread's time in a loop. */

@@ -33,11 +33,14 @@ struct hr_loop_observed {
     /* The rate is unknown, but not because it works through its data tile by tile: sweeps start
      * again within a period of the sampler, or one run of the loop goes over much of its data. */
     bool sweeps_are_short;
+    /* Without a rate: a sweep over all its data takes no longer than this. NaN if unknown. */
+    double longest_sweep_s;
 
     /* Arrays, or distant parts of one, that the loop moves through; 0 if unknown. */
     int streams, written_streams;
     double new_bytes_per_iteration; /* What those advance by together, in whole cache lines. */
     bool has_indirect;              /* Some addresses come from loaded data. */
+    double scattered_bytes;         /* The range that those cover in one thread, or 0. */
 
     double iterations_per_s; /* Of one thread, for its time in the loop. */
     const char *no_iteration_rate;
@@ -58,6 +61,7 @@ static inline struct hr_loop_observed hr_loop_unobserved(const char *reason) {
                                      .read_bytes_per_s = NAN,
                                      .written_bytes_per_s = NAN,
                                      .no_rate = reason,
+                                     .longest_sweep_s = NAN,
                                      .new_bytes_per_iteration = NAN,
                                      .iterations_per_s = NAN,
                                      .no_iteration_rate = reason,

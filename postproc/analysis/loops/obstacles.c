@@ -40,7 +40,9 @@ static struct tally tally_of(const struct hr_body *body) {
         tally.rounds |= instruction->vector_form == HR_FORM_MAY_TRAP;
         if ((instruction->writes & HR_BIT(HR_MEMORY)) && step->slot != HR_MEMORY) {
             tally.fixed_stores++;
-            tally.counts_in_memory |= (body->inductions & HR_PLACE(step->slot)) != 0;
+            /* Optimised code that has run out of registers needs no frame pointer. */
+            tally.counts_in_memory |= (body->inductions & HR_PLACE(step->slot)) &&
+                                      instruction->address.registers[0] != hr_isa_stack_pointer;
         }
     }
     return tally;

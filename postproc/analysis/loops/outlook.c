@@ -9,6 +9,8 @@
  * more often slower than faster: many streams, remote pages and other jobs all cost. */
 static const double CORE_SPREAD = 0.3, TYPICAL_DATA_SPREAD = 0.3, MEASURED_DATA_SPREAD = 0.15;
 static const double SLOWER_DATA_SPREAD = 0.2;
+/* A guest's core is taken to be shared with a stranger, but is often not. */
+static const double GUEST_CORE_SPREAD_DOWN = 0.45;
 /* Without llvm-mca, enough to tell a loop that only streams. */
 static const double GUESSED_IPC = 4, GUESSED_CORE_SPREAD = 0.7;
 /* A chain of dependencies takes its latency, whatever else the core does. That of a sum is two
@@ -91,19 +93,31 @@ static bool place_by_misses(struct subject *subject) {
     return false;
 }
 
-/* Short sweeps cannot cover more in a sample's period than its level delivers. */
+/* Short sweeps cannot cover more in a sample's period than its level delivers. A sweep that takes
+ * little longer than its level needs has no time to use its data many times. */
 static bool sweeps_whole_footprint(const struct subject *subject, double footprint_bytes) {
     static const double MARGIN = 2;
     double period_s = fmax(subject->run->info->sample_period_s, HR_USUAL_TICK_S);
     return subject->near.level == subject->far.level ||
+           BLOCKED_REUSE * subject->traffic_bytes / subject->new_bytes * footprint_bytes *
+                   subject->far.byte_s >=
+               subject->loop->observed.longest_sweep_s ||
            (subject->loop->observed.sweeps_are_short &&
             footprint_bytes * subject->far.byte_s <= MARGIN * period_s);
+}
+
+static bool gathers(const struct hr_loop *loop) {
+    return loop->observed.has_indirect || loop->body.accesses[HR_STRIDE_INDIRECT];
 }
 
 /* Returns why it cannot, or NULL. */
 static const char *place_data(struct subject *subject) {
     const struct hr_loop_observed *observed = &subject->loop->observed;
-    if (!hr_moving_accesses(&subject->loop->body)) {
+    if (!hr_moving_accesses(&subject->loop->body) && !observed->streams &&
+        !observed->has_indirect) {
+        if (subject->loop->body.calls || !hr_loop_is_innermost(subject->loop))
+            return "It has no arrays of its own, and may be waiting for those of its callees or "
+                   "inner loops.";
         subject->new_bytes = subject->traffic_bytes = 0;
         subject->new_bytes_per_s = NAN;
         return NULL;
@@ -121,8 +135,7 @@ static const char *place_data(struct subject *subject) {
         return NULL;
     if (isnan(observed->thread_footprint_bytes) && subject->far.level != HR_IN_MEMORY)
         return observed->no_footprint;
-    subject->is_tiled = subject->loop->is_repeated && !observed->has_indirect &&
-                        !subject->loop->body.accesses[HR_STRIDE_INDIRECT] && entry_bytes > 0 &&
+    subject->is_tiled = subject->loop->is_repeated && !gathers(subject->loop) && entry_bytes > 0 &&
                         subject->near.level < subject->far.level;
     subject->may_be_nearer = isnan(subject->new_bytes_per_s) && !subject->is_tiled &&
                              !sweeps_whole_footprint(subject, footprint_bytes);
@@ -169,7 +182,8 @@ static struct hr_balance_input input_for(const struct subject *subject) {
     double cycles =
         isnan(loop->cycles) ? fmax(loop->body.instructions / GUESSED_IPC, 1) : loop->cycles;
     return (struct hr_balance_input){
-        .core_s = {cycles * slowness / roofs->rates.clock_hz, CORE_SPREAD,
+        .core_s = {cycles * slowness / roofs->rates.clock_hz,
+                   roofs->rates.is_guest ? GUEST_CORE_SPREAD_DOWN : CORE_SPREAD,
                    isnan(loop->cycles) ? GUESSED_CORE_SPREAD : CORE_SPREAD},
         .core_gain = hr_core_vector_gain(subject->loops, loop, &subject->layout,
                                          subject->evidence.trip_count),
@@ -182,8 +196,29 @@ static struct hr_balance_input input_for(const struct subject *subject) {
         .new_iteration_s = subject->new_bytes / subject->new_bytes_per_s};
 }
 
-static enum hr_bound bound_of(const struct subject *subject, const struct hr_balance *balance) {
+/* A gather waits for each line in turn, so it is held up well before it has all the bandwidth.
+ * If it reaches beyond L2, its misses are what makes it several times slower than its code. */
+static bool waits_for_gathered_data(const struct subject *subject,
+                                    const struct hr_balance_input *input) {
+    static const double MUCH_OF_BANDWIDTH = 0.4, FAR_SLOWER = 3;
     const struct hr_loop *loop = subject->loop;
+    double iteration_s = input->iteration_s > 0 ? input->iteration_s : input->new_iteration_s;
+    if (!gathers(loop) || subject->far.level < HR_IN_L3)
+        return false;
+    double longest_s = loop->observed.longest_sweep_s * subject->new_bytes /
+                       (loop->observed.thread_footprint_bytes - loop->observed.scattered_bytes);
+    return input->new_data_s.value >=
+               MUCH_OF_BANDWIDTH * (iteration_s > 0 ? iteration_s : longest_s) ||
+           (loop->paths == 1 && hr_loop_is_innermost(loop) && !loop->body.calls &&
+            locality_with(subject, loop->observed.scattered_bytes).level >= HR_IN_L3 &&
+            iteration_s >= FAR_SLOWER * input->core_s.value);
+}
+
+static enum hr_bound bound_of(const struct subject *subject, const struct hr_balance_input *input,
+                              const struct hr_balance *balance) {
+    const struct hr_loop *loop = subject->loop;
+    if (waits_for_gathered_data(subject, input))
+        return HR_BOUND_BY_MEMORY;
     /* Such loops wait for each line in turn, so they are slow with little traffic. */
     bool may_wait_for_lines =
         loop->body.accesses[HR_STRIDE_UNKNOWN] + loop->body.accesses[HR_STRIDE_INDIRECT] > 0;
@@ -202,7 +237,12 @@ static void add_balance(const struct subject *subject, struct hr_loop_outlook *o
     const struct hr_loop *loop = subject->loop;
     struct hr_balance_input input = input_for(subject);
     struct hr_balance balance = hr_weigh_balance(&input);
-    outlook->bound = bound_of(subject, &balance);
+    outlook->bound = bound_of(subject, &input, &balance);
+    /* A gather that is slow looks like a loop that uses each block many times. */
+    if (gathers(loop) && !(input.iteration_s > 0)) {
+        balance.iteration_s *= balance.reuse;
+        balance.reuse = 1;
+    }
     bool is_blocked = balance.reuse >= BLOCKED_REUSE &&
                       input.new_data_s.value < balance.reuse * balance.iteration_s / 2;
     if (is_blocked)

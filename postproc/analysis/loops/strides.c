@@ -287,6 +287,14 @@ static bool feeds_later_load(const struct run *run, const struct access *store, 
     return false;
 }
 
+static void count_shuffled(const struct hr_step *step, uint64_t bytes_on,
+                           struct hr_loop_body *figures) {
+    if (magnitude(bytes_on) & (magnitude(bytes_on) - 1))
+        figures->interleaved_bytes += step->instruction->memory_bytes;
+    else if ((int64_t)bytes_on < 0)
+        figures->reversed_bytes += step->instruction->memory_bytes;
+}
+
 void hr_body_follow_addresses(struct hr_body *body) {
     g_autofree struct run *run = g_new0(struct run, 1);
     run->symbols = g_array_new(FALSE, FALSE, sizeof(struct symbol));
@@ -302,6 +310,8 @@ void hr_body_follow_addresses(struct hr_body *body) {
         struct hr_step *step = access->step;
         struct motion motion = motion_of(run, &access->address);
         step->stride = stride_of(run, access, motion);
+        if (step->stride == HR_STRIDE_UNIT)
+            count_shuffled(step, motion.step, &body->figures);
         if ((step->instruction->writes & HR_BIT(HR_MEMORY)) && step->slot == HR_MEMORY &&
             motion.kind == HR_STRIDE_CONSTANT && feeds_later_load(run, access, motion.step))
             body->needs |= HR_NEEDS_DEPENDENCY_BROKEN;

@@ -12,6 +12,8 @@ static const double STRADDLE_CYCLES = 0.3, LOAD_CYCLES = 0.5;
 /* Of the lanes. A loop that does little but move whole lines is held up by the L1 cache, where the
  * model sees only fewer instructions. */
 static const double MOST_FOR_WHOLE_LINES = 0.8;
+/* Turning a vector round takes one shuffle, and picking a field out of records takes two. */
+static const double SHUFFLE_CYCLES = 0.75;
 
 const char *hr_why_no_vector_gain(const struct hr_loop *loop) {
     if (loop->is_unoptimised)
@@ -53,6 +55,16 @@ static double gain_with_straddles(const struct hr_loop *loop, const struct hr_lo
     return (cycles + added * loop->body.vector_share) / vector_cycles;
 }
 
+/* A loop that has vectors has its shuffles already. */
+static double gain_with_shuffles(const struct hr_loops *loops, const struct hr_loop *loop,
+                                 double gain) {
+    const struct hr_loop_body *body = &loop->body;
+    double bytes =
+        (body->reversed_bytes + 2.0 * body->interleaved_bytes) * (1 - body->vector_share);
+    double added = SHUFFLE_CYCLES * bytes * 8 / loops->machine_vector_bits;
+    return loop->cycles / (loop->cycles / gain + added);
+}
+
 /* SSE has no fused multiply-add, so a build for this CPU has fewer instructions as well. */
 static double gain_from_fusing(const struct hr_loops *loops, const struct hr_loop *loop) {
     const struct hr_loop_body *body = &loop->body;
@@ -80,15 +92,19 @@ double hr_core_vector_gain(const struct hr_loops *loops, const struct hr_loop *l
     double lanes = fmax(loops->machine_vector_bits / bits, 1);
     double at_once =
         fmax(MIN(loops->roofs.rates.datapath_bits, loops->machine_vector_bits) / bits, 1);
-    double gain = fmin(loop->ratio[HR_FULLY_VECTORISED], at_once);
+    /* A sum waits for each addition, which takes no longer where a vector is done in halves. */
+    bool waits_for_sum =
+        (loop->needs & HR_NEEDS_FAST_MATH) && strcmp(loop->bottleneck, "dependencies") == 0;
+    double gain = fmin(loop->ratio[HR_FULLY_VECTORISED], waits_for_sum ? lanes : at_once);
     /* Intel divides 128 bits at a time, and AMD a whole vector. */
-    if (strcmp(loop->bottleneck, "division") == 0 && loops->model_is_other_vendors)
+    if (loop->body.divisions && loops->model_is_other_vendors)
         gain = at_once;
     bool only_moves =
         strcmp(loop->bottleneck, "front end") == 0 || strcmp(loop->bottleneck, "loop branch") == 0;
     if (only_moves && loop->body.bytes_stored && at_once * bits >= LINE_BITS)
         gain = fmin(gain, MOST_FOR_WHOLE_LINES * at_once);
     gain = gain_with_straddles(loop, layout, gain, at_once);
+    gain = gain_with_shuffles(loops, loop, gain);
     gain *= gain_from_fusing(loops, loop);
     if (trip_count >= 1)
         gain = gain_with_trips(loop, gain, lanes, trip_count);

@@ -11,8 +11,8 @@ const char *const hr_data_level_names[] = {"L1", "L2", "L3", "memory"};
 #define AMD "AuthenticAMD"
 
 /* Round figures for servers, in GHz and GB/s. They are only where an estimate starts: it allows for
- * a factor of two either way, and a loop's own rate corrects it. The first match holds. A loop gets
- * about 0.7 of what the path from L2 carries: 32 bytes a cycle up to Zen 4, and 64 in Zen 5. */
+ * a factor of two either way, and a loop's own rate corrects it. The first match holds. The path
+ * from L2 carries 32 bytes a cycle each way up to Zen 4, and 64 in Zen 5. */
 static const struct typical {
     const char *vendor;
     int family, least_vector_bits;
@@ -22,7 +22,7 @@ static const struct typical {
     double slowness; /* LLVM gives Zen 1 to 3 fewer units for loads and FMA than they have. */
 } families[] = {
     {AMD, 26, 0, 0, 3.7, 160, 100, 30, 420, 8, 512, 1},      /* Zen 5 */
-    {AMD, 25, 512, 0, 3.4, 80, 70, 27, 340, 8, 256, 1},      /* Zen 4 */
+    {AMD, 25, 512, 0, 3.4, 110, 70, 25, 340, 8, 256, 1},     /* Zen 4 */
     {AMD, 25, 0, 0, 3.2, 75, 60, 25, 160, 8, 256, 0.7},      /* Zen 3 */
     {AMD, 23, 0, 0, 3.0, 70, 55, 20, 140, 4, 256, 0.8},      /* Zen and Zen 2 */
     {INTEL, 6, 512, 2048, 3.0, 100, 26, 14, 250, 0, 512, 1}, /* Sapphire Rapids and later */
@@ -35,6 +35,8 @@ static const struct typical {
 static const double USUAL_SLOWNESS = 1.25;
 /* A guest's host is busy: its clock is lower, and a stranger's thread may share the core. */
 static const double GUEST_SHARE_OF_CORE = 0.75;
+/* On AMD, a guest's few cores share one chiplet's link to memory with strangers. */
+static const double GUEST_CORES_OF_BANDWIDTH = 1.4;
 
 static const struct typical *family_of(const struct hr_machine *machine) {
     const struct typical *row = families;
@@ -57,10 +59,13 @@ static bool looks_like_guest(const struct hr_topology *topology) {
 struct hr_machine_rates hr_typical_rates(struct hr_node_kind kind) {
     const struct typical *row = family_of(kind.topology->machine);
     bool is_guest = looks_like_guest(kind.topology);
+    double node = is_guest && row->cores_per_l3
+                      ? row->memory * GUEST_CORES_OF_BANDWIDTH
+                      : row->socket * MAX(kind.topology->counts[HR_LEVEL_SOCKET], 1);
     return (struct hr_machine_rates){
         .clock_hz = row->ghz * 1e9 * (is_guest ? GUEST_SHARE_OF_CORE : 1),
         .core_bytes_per_s = {INFINITY, row->l2 * 1e9, row->l3 * 1e9, row->memory * 1e9},
-        .node_bytes_per_s = row->socket * 1e9 * MAX(kind.topology->counts[HR_LEVEL_SOCKET], 1),
+        .node_bytes_per_s = node * 1e9,
         .cores_per_l3 = row->cores_per_l3,
         .datapath_bits = row->datapath_bits,
         .slowness = row->slowness * USUAL_SLOWNESS,

@@ -133,6 +133,21 @@ static double common_divisor(double a, double b) {
     return a;
 }
 
+/* Iterations in a row. Samples favour long rows, as in a triangle, so where lengths differ each
+ * sample weighs as the addresses do that are nearest to it. */
+static double mean_row(const struct group *group, const struct hr_loop_sample *const *samples) {
+    double by_time = hr_trip_count(samples, group->count), longest = 0, sum = 0, range = 0;
+    for (size_t i = 0; i < group->count; i++) {
+        double nearest = group->sightings[MIN(i + 1, group->count - 1)].low -
+                         group->sightings[i ? i - 1 : 0].low;
+        double trips = (double)samples[i]->trips, left = (double)samples[i]->left;
+        sum += nearest * (trips > 0 ? trips : 2 * left - 1);
+        range += nearest;
+        longest = fmax(longest, fmax(trips, left));
+    }
+    return by_time < 0.9 * longest && range > 0 ? sum / range : by_time;
+}
+
 /* Rows that end at regular distances may be parts of longer ones, or a thread's chunks. */
 static void find_rows(const struct group *group, double step, struct hr_piece *piece) {
     piece->density = 1;
@@ -151,7 +166,7 @@ static void find_rows(const struct group *group, double step, struct hr_piece *p
         pitch = common_divisor(pitch, ends[i] - ends[i - 1]);
         rows += ends[i] != ends[i - 1];
     }
-    double row_bytes = hr_trip_count(samples, group->count) * fabs(step);
+    double row_bytes = mean_row(group, samples) * fabs(step);
     if (fmod(pitch, HR_LINE_BYTES) != 0 || fmod(row_bytes, HR_LINE_BYTES) != 0)
         row_bytes +=
             HR_LINE_BYTES - fmin(fabs(step), HR_LINE_BYTES); /* Lines that are partly used. */

@@ -93,6 +93,13 @@ static double count_sweeps(const struct hr_track *track, const struct visit *vis
     return iterations > 0 ? (double)visit->count / (iterations * cycles) : NAN;
 }
 
+static double largest_l3_bytes(const struct hr_profile *profile) {
+    double bytes = 0;
+    HR_EACH(machine, profile, machines)
+        bytes = fmax(bytes, (double)machine->l3_bytes);
+    return bytes > 0 ? bytes : INFINITY;
+}
+
 static void measure_thread(const struct hr_profile *profile, struct visit *visit) {
     struct hr_track track = make_track(profile, visit->samples, visit->count);
     struct hr_loop_observed *observed = &visit->observed;
@@ -103,7 +110,9 @@ static void measure_thread(const struct hr_profile *profile, struct visit *visit
         observed->has_indirect |= track.streams[stream].scattered != 0;
     if (track.stream_count) {
         observed->no_footprint = hr_find_pieces(profile, &track, visit->pieces);
-        hr_measure_sweeps(&track, visit->pieces, visit->loop, observed);
+        hr_measure_sweeps(&track, visit->pieces, largest_l3_bytes(profile), visit->loop, observed);
+        observed->scattered_bytes =
+            bytes_in(visit->pieces) - hr_stepping_bytes(&track, visit->pieces);
     }
     if (bytes_in(visit->pieces) > 1.1 * most_bytes(profile, visit->samples->rank)) {
         observed->no_footprint = "The loop's addresses span more than the memory that was in use.";
@@ -218,6 +227,14 @@ static void find_trip_count(const struct visit *visits, size_t count,
             : "The loop ends on a test of its data, or on a bound that samples do not keep.";
 }
 
+/* Threads that all write the same array take its chunks as they come. Each then seems to sweep all
+ * of it. */
+static bool shares_out_chunks(const struct hr_loop_observed *observed) {
+    return observed->threads > 1 && isnan(observed->iterations_per_s) &&
+           observed->rank_footprint_bytes < 1.1 * observed->thread_footprint_bytes &&
+           observed->written_bytes_per_s > 0.15 * observed->bytes_per_s;
+}
+
 /* Takes the visits of one loop. What is no number comes from the one with most samples. */
 static void sum_up(const struct hr_profile *profile, struct visit *visits, size_t count) {
     const struct visit *fullest = visits;
@@ -247,6 +264,11 @@ static void sum_up(const struct hr_profile *profile, struct visit *visits, size_
     all.no_iteration_rate = isnan(all.iterations_per_s)
                                 ? "Too few samples in a row fell in one run of the loop."
                                 : NULL;
+    if (shares_out_chunks(&all)) {
+        all.bytes_per_s = all.read_bytes_per_s = all.written_bytes_per_s = NAN;
+        all.no_rate =
+            "Its threads take chunks as they come, so samples do not show each one's part.";
+    }
     find_trip_count(visits, count, &all);
     *observed = all;
 }

@@ -11,7 +11,9 @@ enum {
 };
 
 /* More than any core does. */
-static const double MOST_HZ = 6.5e9, MOST_INSTRUCTIONS_A_CYCLE = 8;
+static const double MOST_HZ = 6.5e9, MOST_INSTRUCTIONS_A_CYCLE = 8, MOST_MEMORY_BYTES_PER_S = 60e9;
+
+static const double SAME_SPEED = 0.25;
 
 static const char SHORT_SWEEPS[] =
     "The loop returns to its data within about one period of the sampler, or in no steady order.";
@@ -28,7 +30,8 @@ struct sweep {
     const char *unknown;
     double bytes, step; /* Its footprint, and the new cache lines of an iteration. */
     double bytes_per_s, iterations_per_s;
-    int array; /* The first stream that covers much the same addresses. */
+    double lap_s; /* What its steady advance, true or not, takes to cover its range; or NaN. */
+    int array;    /* The first stream that covers much the same addresses. */
 };
 
 static double speed_between(const struct hr_track *track, int stream, size_t from, size_t to) {
@@ -57,9 +60,10 @@ struct advance {
     double steady, distance, time_s, iterations;
     double same_end, restarts;     /* Steady pairs in one run of the loop, or perhaps in two. */
     double back, unexplained_back; /* Of all pairs; the second with no sign of a new sweep. */
+    double wrapped; /* Pairs that kept the speed, if they passed the end and began again. */
 };
 
-static struct advance find_advance(const GArray *list, bool with_moved_on) {
+static struct advance find_advance(const GArray *list, double span, bool with_moved_on) {
     const struct pair *pairs = (const struct pair *)list->data;
     g_autofree double *speeds = g_new(double, list->len + 1);
     size_t count = 0;
@@ -73,6 +77,9 @@ static struct advance find_advance(const GArray *list, bool with_moved_on) {
         double ratio = pair->speed / advance.median;
         advance.back += ratio < 0;
         advance.unexplained_back += ratio < 0 && !pair->moved_on;
+        advance.wrapped +=
+            with_moved_on && ratio < 0 &&
+            fabs(ratio + span / pair->time_s / fabs(advance.median) - 1) < SAME_SPEED;
         if (ratio < 0.5 || ratio > 2 || (pair->moved_on && !with_moved_on))
             continue;
         advance.steady++;
@@ -86,7 +93,8 @@ static struct advance find_advance(const GArray *list, bool with_moved_on) {
 }
 
 static bool is_steady(const struct advance *advance, double share) {
-    return advance->steady >= FEWEST_PAIRS && advance->steady >= share * advance->considered;
+    return advance->steady >= FEWEST_PAIRS &&
+           advance->steady + advance->wrapped >= share * advance->considered;
 }
 
 static bool makes_one_pass(const struct hr_track *track, int stream, double direction) {
@@ -101,13 +109,17 @@ static bool makes_one_pass(const struct hr_track *track, int stream, double dire
  * this asks for proof: that the program shows its new sweeps, and showed none between these pairs;
  * or that no core could sweep so fast; or that the data was swept only once. */
 static bool find_true_advance(const struct hr_track *track, int stream, const GArray *pairs,
-                              double quickest_sweep_s, struct advance *advance) {
-    *advance = find_advance(pairs, false);
+                              double span, double quickest_sweep_s, struct advance *advance) {
+    *advance = find_advance(pairs, span, false);
     if (is_steady(advance, 0.8) && advance->unexplained_back <= 0.2 * advance->back)
         return true;
-    *advance = find_advance(pairs, true);
+    *advance = find_advance(pairs, span, true);
+    /* The slowest sweep that would look the same. It may run either way. */
+    double period_s = advance->time_s / advance->steady;
+    double laps = advance->distance / advance->steady / span;
+    double alias_s = period_s / (advance->iterations > 0 ? 1 + laps : 1 - fmin(laps, 0.5));
     return is_steady(advance, 0.7) &&
-           (quickest_sweep_s > advance->time_s / advance->steady ||
+           (quickest_sweep_s > alias_s ||
             (advance->restarts == 0 && makes_one_pass(track, stream, advance->median)));
 }
 
@@ -119,7 +131,7 @@ static double share_of_sweep(const struct hr_track *track, int stream, double sp
         for (size_t to = from + 1; to < MIN(track->count, from + HR_BURST); to++) {
             int64_t first = track->samples[from].sequence, last = track->samples[to].sequence;
             if (first / HR_BURST == last / HR_BURST && last > first &&
-                fabs(speed_between(track, stream, from, to) / speed - 1) < 0.25) {
+                fabs(speed_between(track, stream, from, to) / speed - 1) < SAME_SPEED) {
                 between += (double)(last - first - 1);
                 inside += (double)(to - from - 1);
             }
@@ -157,14 +169,21 @@ static double usual_step(const struct hr_track *track, int stream) {
     return count ? hr_median(steps, count) : NAN;
 }
 
+/* What is the same for all streams of a loop. */
+struct whole {
+    double bytes;
+    double least_fetching_s; /* For the part of them that no cache holds. */
+};
+
 static struct sweep measure_stream(const struct hr_track *track, const GArray *pieces, int stream,
-                                   const struct hr_loop *loop) {
+                                   const struct hr_loop *loop, struct whole whole) {
     struct hr_piece piece = main_piece(pieces, stream);
     double step = usual_step(track, stream), line_bytes = track->streams[stream].line_bytes;
     struct sweep sweep = {.unknown = SHORT_SWEEPS,
                           .bytes = piece.density > 0 ? hr_bytes_of(&piece, 1) : NAN,
                           .step = step > line_bytes ? line_bytes : step,
                           .iterations_per_s = NAN,
+                          .lap_s = NAN,
                           .array = stream};
     if (piece.width > 0) /* With the streams that an unrolled loop has beside it. */
         sweep.step *= piece.density * piece.pitch / piece.width;
@@ -174,7 +193,14 @@ static struct sweep measure_stream(const struct hr_track *track, const GArray *p
     struct advance advance;
     if (pairs->len < FEWEST_PAIRS)
         sweep.unknown = "Too few samples in a row fell in the loop.";
-    if (!find_true_advance(track, stream, pairs, cycles / MOST_HZ, &advance)) {
+    double span = piece.high - piece.low;
+    /* A small array may be swept many times while the large ones are fetched once. */
+    bool is_large = 2 * sweep.bytes * track->stream_count > whole.bytes;
+    double quickest_s = fmax(cycles / MOST_HZ, is_large ? whole.least_fetching_s : 0);
+    bool is_true = find_true_advance(track, stream, pairs, span, quickest_s, &advance);
+    if (is_steady(&advance, 0.7))
+        sweep.lap_s = span / fabs(advance.median);
+    if (!is_true) {
         if (is_steady(&advance, 0.7))
             sweep.unknown = "The loop's addresses advance steadily, but it may have swept all its "
                             "data between two samples.";
@@ -215,6 +241,7 @@ static void add_array(const struct hr_track *track, const struct sweep *sweeps, 
     observed->streams++;
     observed->written_streams += stores;
     observed->new_bytes_per_iteration += sweeps[first].step;
+    observed->longest_sweep_s = fmax(observed->longest_sweep_s, sweeps[first].lap_s);
     if (sweeps[first].unknown)
         return;
     observed->bytes_per_s += sweeps[first].bytes_per_s;
@@ -260,11 +287,13 @@ static bool runs_over_all(const struct hr_track *track, const GArray *pieces,
                bytes;
 }
 
-void hr_measure_sweeps(const struct hr_track *track, const GArray *pieces,
+void hr_measure_sweeps(const struct hr_track *track, const GArray *pieces, double l3_bytes,
                        const struct hr_loop *loop, struct hr_loop_observed *observed) {
+    struct whole whole = {.bytes = hr_stepping_bytes(track, pieces)};
+    whole.least_fetching_s = (whole.bytes - l3_bytes) / MOST_MEMORY_BYTES_PER_S;
     g_autofree struct sweep *sweeps = g_new(struct sweep, track->stream_count);
     for (int stream = 0; stream < track->stream_count; stream++) {
-        sweeps[stream] = measure_stream(track, pieces, stream, loop);
+        sweeps[stream] = measure_stream(track, pieces, stream, loop, whole);
         for (int other = stream - 1; other >= 0; other--)
             if (share_array(track, sweeps, other, stream))
                 sweeps[stream].array = sweeps[other].array;

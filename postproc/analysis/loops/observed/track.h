@@ -58,7 +58,7 @@ double hr_bytes_of(const struct hr_piece *pieces, size_t count);
 double hr_stepping_bytes(const struct hr_track *track, const GArray *pieces);
 
 /* Sets the streams and the rates of one thread. */
-void hr_measure_sweeps(const struct hr_track *track, const GArray *pieces,
+void hr_measure_sweeps(const struct hr_track *track, const GArray *pieces, double l3_bytes,
                        const struct hr_loop *loop, struct hr_loop_observed *observed);
 
 /* The trip count, weighted by time. NaN if too few of the samples tell. */

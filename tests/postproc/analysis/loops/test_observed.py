@@ -6,7 +6,7 @@ from pytest import approx
 from support.harness import call, retrying, timing
 
 LONG = ["forward", "backward", "swapped", "stencil"]
-SHORT = ["brief", "columns", "many", "gather", "part_of_rows", "elements"]
+SHORT = ["brief", "columns", "many", "gather", "part_of_rows", "elements", "triangle"]
 
 
 def measured(headroom, *command, ranks=0, threads=1):
@@ -56,9 +56,12 @@ def test_fortran_arrays_that_swap(headroom, build):
 @retrying
 def test_threads_share_a_footprint(headroom, build):
     program = build("gcc -O2 -g -fopenmp sweeps.c")
-    results = measured(headroom, program, 0.4, "threaded", "uneven", threads=2)
+    results = measured(headroom, program, 0.4, "threaded", "uneven", "chunks", threads=2)
     with timing():
         for name, share in ("threaded", 0.5), ("uneven", 0.75):
             loop, footprint, _, _ = results[name]
             assert loop["footprint_bytes"] == approx(footprint, rel=0.15), name
             assert loop["thread_footprint_bytes"] == approx(footprint * share, rel=0.15), name
+        loop, _, rate, trips = results["chunks"]
+        assert loop["trip_count"] == approx(trips, rel=0.15)
+        assert loop["bytes_per_s"] is None or loop["bytes_per_s"] < 0.75 * rate, "half is its own"

@@ -128,6 +128,59 @@ def test_where_arrays_lie_changes_the_gain(report, tmp_path):
     assert loops["matrix"]["flops_per_byte"] == approx(2 / 8), "only the matrix comes from memory"
 
 
+def test_shuffles_cost_a_vector_loop_its_time(report, tmp_path):
+    run = Swept(tmp_path)
+    records = [";".join(TRIAD.replace("8*rax", f"r10+{8 * field}") for field in range(fields))
+               + f"; add r10, {8 * fields}" for fields in (3, 4)]
+    bodies = [TRIAD.replace("8*rax", "r10") + f"; add r10, {step}" for step in (-8, 8)] + records
+    for phase, body in enumerate(bodies):
+        run.sweep(f"loop{phase}", body, 1, 4 * KIB, phase=phase)
+    loops = report(run, "--view=loops")["loops"]
+    backward, forward, three, four = (row(loops, function=f"loop{phase}")["expected_gain"]
+                                      for phase in range(4))
+    assert 1 < backward < 0.85 * forward and three < 0.7 * four
+
+
+def test_a_cpu_that_halves_vectors_gains_all_lanes_only_in_a_sum(report, tmp_path):
+    run = Swept(tmp_path, {**NODE, "vector_isa": "avx512", "model": 17})
+    run.sweep("sum", SUM, 1, 4 * KIB)
+    run.sweep("triad", TRIAD, 1, 4 * KIB, phase=1)
+    run.sweep("quotients", f"{TRIAD}; vdivsd xmm4, xmm0, xmm1;" + 9 * "vmulsd xmm5, xmm0, xmm1;",
+              1, 4 * KIB, phase=2)
+    gains = {found["function"]: found["expected_gain"]
+             for found in report(run, "--view=loops")["loops"]}
+    assert gains["sum"] > 5 and 2.5 < gains["triad"] < 4 and 2.5 < gains["quotients"] < 4
+
+
+def test_a_slow_gather_is_no_blocked_loop(report, tmp_path):
+    run = Swept(tmp_path)
+    start = run.sweep("gather", f"{TRIAD}; mov r10d, [rdx+8*rax]; vmulsd xmm4, xmm1, [rbx+8*r10]",
+                      10, 200 * MIB, iteration_s=3e-8, trips=7)
+    run.add("loop_streams", **start, line_bytes=64, loads=1, scattered=1)
+    run.add("loop_ranges", stream=3, low=1 << 32, high=(1 << 32) + 100 * MIB)
+    result = report(run)
+    assert (result["loops"][0]["data_in"], result["loops"][0]["bound_by"]) == ("memory", "memory")
+    assert "through an index" in row(result["findings"], kind="memory_bound")["advice"]
+
+
+def test_a_loop_round_a_call_has_no_level(report, tmp_path):
+    run = Swept(tmp_path)
+    run.code("polls", loop("call elsewhere; add qword ptr [rsp+8], 1; mov r8, [rsp+16]"), hot=10)
+    found, = report(run, "--view=loops")["loops"]
+    assert found["data_in"] is None and found["bound_by"] is None
+    assert "without optimisation" not in found["no_gain_because"]
+
+
+def test_flags_alone_are_not_promised_to_vectorise_many_arrays(report, tmp_path):
+    for arrays, warns in (3, False), (6, True):
+        run = Swept(tmp_path)
+        run.add("sources", module=run.module(), file="a.c", producer="GNU C17 12.2.0 -g -O2")
+        run.sweep("update", TRIAD, 10, 2 * KIB, arrays=arrays)
+        run.tables["functions"][0].update(source=0, file="a.c")
+        advice = row(report(run)["findings"], kind="vectorise_loop")["advice"]
+        assert "-O3" in advice and ("omp simd" in advice) == warns
+
+
 def test_a_streaming_loop_is_promised_nothing(report, tmp_path):
     run = Swept(tmp_path)
     run.sweep("triad", TRIAD, 10, 200 * MIB, iteration_s=2e-9)

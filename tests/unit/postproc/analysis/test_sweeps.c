@@ -23,7 +23,8 @@ static struct hr_loop_observed observe(const struct hr_track *track) {
     g_autoptr(GArray) pieces = g_array_new(FALSE, FALSE, sizeof(struct hr_piece));
     observed.no_footprint = hr_find_pieces(&(struct hr_profile){0}, track, pieces);
     observed.thread_footprint_bytes = hr_bytes_of((struct hr_piece *)pieces->data, pieces->len);
-    hr_measure_sweeps(track, pieces, &(struct hr_loop){.body.instructions = 5}, &observed);
+    hr_measure_sweeps(track, pieces, 32 << 20, &(struct hr_loop){.body.instructions = 5},
+                      &observed);
     return observed;
 }
 
@@ -77,6 +78,15 @@ static void a_sweep_too_large_for_a_period_needs_no_other_proof(void **state) {
     (void)state;
     struct simulation how = {1024. * MEGABYTE, 0.1, 0.1, .arrays = 1};
     assert_near(simulate(how).bytes_per_s, how.bytes / how.sweep_s, 0.02);
+}
+
+/* Nothing shows the repetitions here. */
+static void a_sweep_of_a_few_periods_has_a_rate_if_memory_is_too_slow_for_more(void **state) {
+    (void)state;
+    for (int tenths = 25; tenths <= 60; tenths += 5) {
+        struct simulation how = {240. * MEGABYTE, PERIOD_S * tenths / 10, 0.05, .arrays = 1};
+        assert_near(simulate(how).bytes_per_s, how.bytes / how.sweep_s, 0.05);
+    }
 }
 
 static void the_room_between_arrays_does_not_count(void **state) {
@@ -263,6 +273,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_rate_is_right_or_unknown),
         cmocka_unit_test(a_sweep_too_large_for_a_period_needs_no_other_proof),
+        cmocka_unit_test(a_sweep_of_a_few_periods_has_a_rate_if_memory_is_too_slow_for_more),
         cmocka_unit_test(the_room_between_arrays_does_not_count),
         cmocka_unit_test(a_buffer_that_moves_counts_once),
         cmocka_unit_test(rows_that_are_taken_together_all_count),
