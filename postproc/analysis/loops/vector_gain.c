@@ -12,6 +12,9 @@ static const double STRADDLE_CYCLES = 0.3, LOAD_CYCLES = 0.5;
 /* Of the lanes. A loop that does little but move whole lines is held up by the L1 cache, where the
  * model sees only fewer instructions. */
 static const double MOST_FOR_WHOLE_LINES = 0.8;
+/* AMD has four units for FP arithmetic where Intel's models have two. So its loops are held up by
+ * their loads sooner. */
+static const double AMD_SHARE_OF_FP_CYCLES = 0.7;
 /* Turning a vector round takes one shuffle, and picking a field out of records takes two. */
 static const double SHUFFLE_CYCLES = 0.75;
 
@@ -39,8 +42,9 @@ static double unrolling_of(const struct hr_loop *loop) {
 
 /* An unaligned stream straddles two cache lines once in each line. So does each further offset at
  * which a stencil loads it. */
-static double gain_with_straddles(const struct hr_loop *loop, const struct hr_loop_layout *layout,
-                                  double gain, double at_once) {
+static double gain_with_straddles(const struct hr_loops *loops, const struct hr_loop *loop,
+                                  const struct hr_loop_layout *layout, double gain,
+                                  double at_once) {
     /* The divider works on by itself meanwhile. */
     if (!layout->passes || strcmp(loop->bottleneck, "division") == 0)
         return gain;
@@ -51,6 +55,8 @@ static double gain_with_straddles(const struct hr_loop *loop, const struct hr_lo
     double added = straddles * STRADDLE_CYCLES * lines, cycles = loop->cycles / unrolling;
     double loads = fmax(accesses - loop->observed.written_streams, 0);
     double loading = LOAD_CYCLES * loads * (1 / at_once + lines * straddles / fmax(accesses, 1));
+    if (loops->model_is_other_vendors && strcmp(loop->bottleneck, "FP arithmetic") == 0)
+        loading /= AMD_SHARE_OF_FP_CYCLES;
     double vector_cycles = fmax(cycles / gain + added, straddles > 0 ? loading : 0);
     return (cycles + added * loop->body.vector_share) / vector_cycles;
 }
@@ -103,7 +109,7 @@ double hr_core_vector_gain(const struct hr_loops *loops, const struct hr_loop *l
         strcmp(loop->bottleneck, "front end") == 0 || strcmp(loop->bottleneck, "loop branch") == 0;
     if (only_moves && loop->body.bytes_stored && at_once * bits >= LINE_BITS)
         gain = fmin(gain, MOST_FOR_WHOLE_LINES * at_once);
-    gain = gain_with_straddles(loop, layout, gain, at_once);
+    gain = gain_with_straddles(loops, loop, layout, gain, at_once);
     gain = gain_with_shuffles(loops, loop, gain);
     gain *= gain_from_fusing(loops, loop);
     if (trip_count >= 1)
