@@ -5,6 +5,7 @@
 #include "postproc/render/exports/lcov.h"
 #include "postproc/render/html/html.h"
 #include "postproc/render/json/json.h"
+#include "postproc/render/json/typed.h"
 #include "postproc/render/text/text.h"
 
 const struct hr_format hr_formats[] = {
@@ -12,6 +13,7 @@ const struct hr_format hr_formats[] = {
     {"json", .write = hr_render_json},
     {"csv", .write = hr_render_csv, .has_one_table = true},
     {"html", .write = hr_render_html, .draws = true},
+    {"typed", ".typed.json", .write = hr_render_typed},
     {"folded", .write = hr_render_folded, .needs = "calls", .accepts = hr_has_stacks},
     {"speedscope", ".speedscope.json", hr_render_speedscope, .needs = "calls",
      .accepts = hr_has_stacks},

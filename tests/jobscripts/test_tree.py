@@ -35,7 +35,7 @@ def test_the_tree_can_be_moved(prefix, tmp_path, build):
     for file in [*moved.glob("bin/*"), *moved.glob("lib/**/*")]:
         if file.is_file():
             assert os.fsencode(prefix) not in file.read_bytes()
-            assert str(ROOT) not in call(["readelf", "-d", file]).stdout.split("\n", 1)[1]
+            assert str(ROOT) not in call(["readelf", "-d", file], status=None).stdout
 
 
 def test_the_debian_package_runs_the_main_job(tmp_path, build):

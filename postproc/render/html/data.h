@@ -1,5 +1,5 @@
-/* The JSON that a page holds and page/data.js reads. Unlike --format json it describes its columns,
- * is bounded in size, and may change with any release. */
+/* The JSON that a page holds and page/data.js reads. Unlike --format typed it is bounded in size,
+ * and may change with any release. */
 #ifndef HR_POSTPROC_RENDER_HTML_DATA_H
 #define HR_POSTPROC_RENDER_HTML_DATA_H
 
