@@ -30,6 +30,17 @@ HR_INLINE struct hr_record *begin_wait(const void *caller) {
     HR_EXPORT_VERSION(versioned_##name, name, "GLIBC_2.3.2")                                       \
     int versioned_##name parameters TIMED_CALL(HR_NEXT_VERSION(name, "GLIBC_2.3.2"), arguments)
 
+/* These came with glibc 2.30, and got a second version in 2.34. A build for an older one must still
+ * time them on a newer one. Their versions hide them from a program that asks whether they exist.
+ */
+#define CLOCK_WAIT_OF(wrapper, name, version, parameters, arguments)                               \
+    HR_EXPORT_VERSION(wrapper, name, version)                                                      \
+    int wrapper parameters TIMED_CALL(HR_NEXT_VERSION(name, version), arguments)
+#define CLOCK_WAIT(name, parameters, arguments)                                                    \
+    int name parameters;                                                                           \
+    CLOCK_WAIT_OF(versioned_first_##name, name, "GLIBC_2.30", parameters, arguments)               \
+    CLOCK_WAIT_OF(versioned_##name, name, "GLIBC_2.34", parameters, arguments)
+
 typedef const struct timespec *deadline;
 
 /* clang-format off */
@@ -40,10 +51,8 @@ CONDITION_WAIT(pthread_cond_wait, (pthread_cond_t *condition, pthread_mutex_t *m
 CONDITION_WAIT(pthread_cond_timedwait, (pthread_cond_t *condition, pthread_mutex_t *mutex, deadline end), (condition, mutex, end))
 WAIT(sem_wait, (sem_t *semaphore), (semaphore))
 WAIT(sem_timedwait, (sem_t *semaphore, deadline end), (semaphore, end))
-#if __GLIBC_PREREQ(2, 30)
-WAIT(pthread_cond_clockwait, (pthread_cond_t *condition, pthread_mutex_t *mutex, clockid_t clock, deadline end), (condition, mutex, clock, end))
-WAIT(sem_clockwait, (sem_t *semaphore, clockid_t clock, deadline end), (semaphore, clock, end))
-#endif
+CLOCK_WAIT(pthread_cond_clockwait, (pthread_cond_t *condition, pthread_mutex_t *mutex, clockid_t clock, deadline end), (condition, mutex, clock, end))
+CLOCK_WAIT(sem_clockwait, (sem_t *semaphore, clockid_t clock, deadline end), (semaphore, clock, end))
 /* clang-format on */
 
 /* glibc's bits in a mutex's kind for robustness, priority inheritance and priority protection. */

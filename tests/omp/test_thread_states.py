@@ -182,9 +182,9 @@ def test_a_static_libgomp_is_not_measured(headroom, build):
 
 
 @pytest.mark.parametrize("kind", ["mutex", "condition", "barrier", "writer", "reader", "semaphore",
-                                  "timed-semaphore"])
+                                  "timed-semaphore", "own-clock"])
 def test_pthread_waits_are_locks_and_slots_are_reused(headroom, build, kind):
-    program = build("gcc -O2 -g -pthread pthread_states.c")
+    program = build("gcc -O2 -g -pthread -D_GNU_SOURCE pthread_states.c")
 
     def check():
         profile = headroom.profile(program, kind)

@@ -76,6 +76,17 @@ static void on_timed_semaphore(void) {
     sem_post(&semaphore);
 }
 
+static void on_own_clock(void) {
+    struct timespec deadline = {time(NULL) + 60, 0}, past = {0};
+    expect(sem_clockwait(&semaphore, CLOCK_REALTIME, &deadline) == 0, "a semaphore");
+    pthread_mutex_lock(&mutex);
+    expect(pthread_cond_clockwait(&condition, &mutex, CLOCK_MONOTONIC, &past) == ETIMEDOUT,
+           "a deadline");
+    pthread_mutex_unlock(&mutex);
+    work_alone();
+    sem_post(&semaphore);
+}
+
 static void *work(void *name) {
     static const struct scenario scenarios[] = {{"mutex", on_mutex},
                                                 {"condition", on_condition},
@@ -84,6 +95,7 @@ static void *work(void *name) {
                                                 {"reader", on_reader},
                                                 {"semaphore", on_semaphore},
                                                 {"timed-semaphore", on_timed_semaphore},
+                                                {"own-clock", on_own_clock},
                                                 {NULL, NULL}};
     play(scenarios, name);
     return NULL;

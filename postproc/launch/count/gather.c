@@ -126,11 +126,23 @@ static void add_process(const struct hr_task *task, const struct process *proces
     }
 }
 
+/* glibc has sigabbrev_np only since 2.32, and no name for a real-time signal. */
+static char *signal_name(int number) {
+#define NAMED(name) [name] = #name
+    static const char *const names[NSIG] = {
+        NAMED(SIGHUP),  NAMED(SIGINT),    NAMED(SIGQUIT), NAMED(SIGILL),  NAMED(SIGTRAP),
+        NAMED(SIGABRT), NAMED(SIGBUS),    NAMED(SIGFPE),  NAMED(SIGKILL), NAMED(SIGUSR1),
+        NAMED(SIGSEGV), NAMED(SIGUSR2),   NAMED(SIGPIPE), NAMED(SIGALRM), NAMED(SIGTERM),
+        NAMED(SIGXCPU), NAMED(SIGVTALRM), NAMED(SIGXFSZ), NAMED(SIGPROF), NAMED(SIGSYS)};
+#undef NAMED
+    return number > 0 && number < NSIG && names[number] ? g_strdup(names[number])
+                                                        : g_strdup_printf("SIG%d", number);
+}
+
 static void describe_rank(struct gathering *gathering, const struct hr_task *task,
                           const struct rank *rank) {
     struct hr_profile *profile = gathering->profile;
-    g_autofree char *ending =
-        task->signal ? g_strdup_printf("SIG%s", sigabbrev_np(task->signal)) : g_strdup("");
+    g_autofree char *ending = task->signal ? signal_name(task->signal) : g_strdup("");
     const char *command = ((const struct hr_dump *)rank->first->dumps->pdata[0])->command;
     size_t length = command ? strcspn(command, " ") : 0;
     /* The task's command is better quoted, but may be that of a script round the program. */
