@@ -1,6 +1,7 @@
 /* `headroom count`: alone, around a launcher, or as each task of one. */
 #include "postproc/commands/cli.h"
 #include "postproc/commands/commands.h"
+#include "postproc/isa/isa.h"
 #include "postproc/launch/count/gather.h"
 #include "postproc/launch/count/launcher.h"
 #include "postproc/launch/count/task.h"
@@ -201,6 +202,9 @@ int hr_command_count(int argc, char **argv) {
         return hr_complain("%s", error.message);
     if (argc == 0)
         return hr_complain("name a command; see `headroom count --help`");
+    if (!hr_isa_has_decoder)
+        return hr_complain("count must decode instructions, and this Headroom was %s",
+                           HR_BUILT_WITHOUT_LOOPS);
     g_autofree char *valgrind = g_find_program_in_path("valgrind"),
                     *program = find_program(argv[0]);
     if (!valgrind)

@@ -1,5 +1,6 @@
 #include "postproc/commands/cli.h"
 #include "postproc/commands/commands.h"
+#include "postproc/isa/isa.h"
 #include "postproc/isa/mca.h"
 #include "postproc/launch/measure_node.h"
 #include "postproc/launch/preload.h"
@@ -63,13 +64,22 @@ static void check_program(GArray *checks, const char *topic, char *path, const c
     g_free(path);
 }
 
+static void check_loop_tools(GArray *checks) {
+    if (!hr_isa_has_decoder) {
+        add_check(checks, "loops", "missing",
+                  "This Headroom was " HR_BUILT_WITHOUT_LOOPS ", which `headroom count` needs too");
+        return;
+    }
+    check_program(checks, "llvm-mca", hr_mca_find(),
+                  "Install LLVM to get cycles and speedups for loops");
+    check_program(checks, "valgrind", g_find_program_in_path("valgrind"),
+                  "Install Valgrind to use `headroom count`");
+}
+
 static void add_checks(struct hr_document *document) {
     g_autoptr(GArray) list = g_array_new(FALSE, FALSE, sizeof(struct check));
     check_runtime(list);
-    check_program(list, "llvm-mca", hr_mca_find(),
-                  "Install LLVM to get cycles and speedups for loops");
-    check_program(list, "valgrind", g_find_program_in_path("valgrind"),
-                  "Install Valgrind to use `headroom count`");
+    check_loop_tools(list);
     const struct check *checks = (void *)list->data;
     struct hr_section *table =
         hr_add_table(document, "checks", "What can be measured here",

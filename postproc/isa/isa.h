@@ -91,6 +91,10 @@ extern const char hr_isa_architecture[];
 /* The number of the stack pointer, and of each general register in the order of /registers. */
 extern const int8_t hr_isa_stack_pointer, hr_isa_sampled_registers[HR_SAMPLED_REGISTERS];
 
+/* False in a build with -DHEADROOM_LOOPS=OFF, for which no bytes are an instruction. */
+extern const bool hr_isa_has_decoder;
+#define HR_BUILT_WITHOUT_LOOPS "built without loop analysis (-DHEADROOM_LOOPS=OFF)"
+
 /* Decodes the instruction at the start of `bytes`. Bytes that are none give false, and an
  * instruction of length 1 that stops. */
 bool hr_isa_decode(const uint8_t *bytes, size_t size, uint64_t offset, struct hr_instruction *out);

@@ -230,6 +230,12 @@ static GArray *solve_loops(struct hr_profile *profile, const GPtrArray *samples,
 }
 
 void hr_reduce_registers(struct hr_profile *profile) {
+    if (!hr_isa_has_decoder && profile->registers.count) {
+        hr_profile_note(profile, HR_NOTE_EXPLAINS, "loops",
+                        "The profile has no addresses of loops, as it was made by a Headroom "
+                        "that was " HR_BUILT_WITHOUT_LOOPS ".");
+        profile->registers.count = 0;
+    }
     g_autoptr(GPtrArray) samples = hr_whole_samples(profile);
     g_autoptr(GPtrArray) flows = g_ptr_array_new_with_free_func((GDestroyNotify)hr_flow_free);
     g_autoptr(GArray) loops = solve_loops(profile, samples, flows);

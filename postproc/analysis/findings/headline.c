@@ -3,6 +3,7 @@
 #include "postproc/analysis/findings/finder.h"
 #include "postproc/analysis/findings/together.h"
 #include "postproc/analysis/loops/loops.h"
+#include "postproc/isa/isa.h"
 #include "postproc/util/paths.h"
 
 #include <math.h>
@@ -63,8 +64,10 @@ static void describe_omissions(const struct hr_run_model *run, struct hr_headlin
     for (size_t i = 0; i < findings->len; i++)
         count +=
             is_uncounted_gain(findings->pdata[i]) && !repeats_counted(findings, findings->pdata[i]);
+    if (!hr_isa_has_decoder)
+        g_strlcpy(headline->omits, "this build analyses no loops", sizeof headline->omits);
     /* A compute node may lack it where the login node does not, so this has to show. */
-    if (loops->count > 0 && !*loops->model)
+    else if (loops->count > 0 && !*loops->model)
         g_strlcpy(headline->omits, "loops need llvm-mca", sizeof headline->omits);
     else if (count > 0)
         g_snprintf(headline->omits, sizeof headline->omits, "%s %s no number",

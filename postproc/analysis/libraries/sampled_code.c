@@ -57,7 +57,7 @@ struct hr_surroundings hr_surroundings_of(const struct hr_run_model *run,
                                           const struct hr_location *location) {
     struct hr_surroundings found = {0};
     const struct hr_flow *flow =
-        location && location->function >= 0
+        hr_isa_has_decoder && location && location->function >= 0
             ? flow_of(run, &run->profile.functions.rows[location->function])
             : NULL;
     int instruction = flow ? hr_flow_instruction_at(flow, location->offset) : -1;

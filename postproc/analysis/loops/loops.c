@@ -204,7 +204,10 @@ static struct hr_loops *analyse_profile(const struct hr_profile *profile,
     HR_EACH(module, profile, modules)
         if (hr_module_category(module->path, module->is_program, user_code) == HR_CATEGORY_USER)
             g_hash_table_add(analysis.user_modules, (gpointer)&module->module);
-    if (can_decode(profile))
+    if (!hr_isa_has_decoder)
+        result->missing = "This Headroom was " HR_BUILT_WITHOUT_LOOPS
+                          ". One that has it can analyse the same profile.";
+    else if (can_decode(profile))
         analyse(&analysis, counts, result);
     else
         result->missing = "Loops are analysed only in x86-64 code.";

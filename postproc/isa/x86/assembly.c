@@ -1,9 +1,6 @@
 /* Writes x86-64 instructions, as they are or changed, in the Intel syntax that LLVM reads. */
 #include "postproc/isa/x86/decoded.h"
 
-const char hr_isa_triple[] = "x86_64-unknown-linux-gnu";
-const char hr_isa_preamble[] = ".intel_syntax noprefix\n";
-
 /* Code without AVX-512 never uses it, and LLVM's models cost it alike on every CPU. */
 enum { SPARE_REGISTER = HR_FIRST_VECTOR + 31 };
 

@@ -1,9 +1,7 @@
 /* Where an x86-64 instruction leads, and what it reads and writes. */
 #include "postproc/isa/x86/decoded.h"
 
-const char hr_isa_architecture[] = "x86_64";
-const int8_t hr_isa_stack_pointer = 4;
-const int8_t hr_isa_sampled_registers[] = {0, 2, 1, 3, 6, 7, 5, 4, 8, 9, 10, 11, 12, 13, 14, 15};
+const bool hr_isa_has_decoder = true;
 
 enum { X87 = HR_FLAGS + 1, FIRST_MASK };
 

@@ -8,10 +8,9 @@ enum { ROW_BYTES = 3 << 20 };
 
 static void write_section(const struct hr_section *section, size_t budget, FILE *out) {
     struct hr_thinned thinned = hr_thin(section, budget);
-    json_auto_t *more =
-        json_pack("{ss* sb sI so* so*}", "nullText", section->null_text, "dataOnly",
-                  section->data_only, "rowCount", (json_int_t)hr_row_count(section), "bands",
-                  hr_bands(section), "summary", thinned.summary);
+    json_auto_t *more = json_pack("{ss* sb sI so* so*}", "nullText", section->null_text, "dataOnly",
+                                  section->data_only, "rowCount", (json_int_t)hr_row_count(section),
+                                  "bands", hr_bands(section), "summary", thinned.summary);
     hr_write_typed_section(section, more, thinned.kept, out);
     g_free(thinned.kept);
 }

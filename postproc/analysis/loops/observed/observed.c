@@ -302,6 +302,9 @@ static GArray *list_visits(const struct hr_profile *profile, struct hr_loop_stud
 }
 
 static const char *why_unobserved(const struct hr_profile *profile) {
+    HR_EACH(note, profile, notes)
+        if (g_str_equal(note->topic, "loops"))
+            return note->text;
     return profile->loop_samples.count ? HR_TOO_FEW_SAMPLES
                                        : "The profile has no addresses of loops: the run was too "
                                          "short, or registers were not sampled.";
