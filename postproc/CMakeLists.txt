@@ -1,4 +1,10 @@
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET GLOBAL jansson>=2.10)
+if(GLIB_VERSION VERSION_LESS 2.74)
+  message(FATAL_ERROR "GLib ${GLIB_VERSION} is older than 2.74. docs/install.md has ways round that.")
+elseif(GLIB_VERSION VERSION_GREATER_EQUAL 2.76)
+  # Or it warns of functions whose replacements 2.74 lacks.
+  add_compile_definitions(GLIB_VERSION_MIN_REQUIRED=GLIB_VERSION_2_74)
+endif()
 
 # The layers, from the bottom up. Each says in its own CMakeLists.txt what it uses.
 add_subdirectory(util)

@@ -1,6 +1,7 @@
 #include "postproc/isa/mca.h"
 
 #include "postproc/isa/isa.h"
+#include "postproc/util/paths.h"
 #include "runtime/format/publish.h"
 
 #include <errno.h>
@@ -47,7 +48,8 @@ char *hr_mca_find(void) {
         g_autofree char *name = g_strdup_printf("llvm-mca-%d", version);
         program = g_find_program_in_path(name);
     }
-    return program;
+    g_autofree char *packaged = hr_installed_path("lib/headroom/llvm-mca");
+    return program ? program : g_find_program_in_path(packaged);
 }
 
 static size_t lines_in(const char *text) {

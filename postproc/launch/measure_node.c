@@ -1,7 +1,7 @@
 #include "postproc/launch/measure_node.h"
 
 #include "postproc/isa/benchmarks.h"
-#include "postproc/launch/preload.h"
+#include "postproc/util/paths.h"
 
 #include <glib/gstdio.h>
 #include <math.h>

@@ -1,5 +1,6 @@
 #include "postproc/launch/preload.h"
 
+#include "postproc/util/paths.h"
 #include "runtime/format/launchers.h"
 
 #include <fcntl.h>
@@ -8,12 +9,6 @@
 #include <sys/stat.h>
 #include <sys/xattr.h>
 #include <unistd.h>
-
-char *hr_installed_path(const char *relative) {
-    g_autofree char *self = g_file_read_link("/proc/self/exe", NULL);
-    g_autofree char *path = g_build_filename(self ? self : "/", "..", "..", relative, NULL);
-    return g_canonicalize_filename(path, NULL);
-}
 
 char *hr_runtime_path(const char *relative, struct hr_error *error) {
     g_autofree char *path = hr_installed_path(relative);

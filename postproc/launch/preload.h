@@ -6,10 +6,6 @@
 
 #include <glib.h>
 
-/* A file of the installed tree that holds this program, as in "lib/libheadroom.so". The caller
- * frees it. */
-char *hr_installed_path(const char *relative);
-
 /* The same for a part of the runtime, or NULL if that is not installed. */
 char *hr_runtime_path(const char *relative, struct hr_error *error);
 

@@ -15,7 +15,7 @@ add_custom_command(
 
 pkg_check_modules(PROTOBUF_C REQUIRED IMPORTED_TARGET GLOBAL libprotobuf-c)
 pkg_check_modules(ZLIB REQUIRED IMPORTED_TARGET GLOBAL zlib)
-find_program(PROTOC_C protoc-c REQUIRED)
+find_program(PROTOC_C NAMES protoc-c protoc REQUIRED) # protobuf-c 1.5 has only a plugin for protoc.
 add_custom_command(
   OUTPUT pprof.pb-c.c pprof.pb-c.h
   COMMAND ${PROTOC_C} --proto_path=${CMAKE_CURRENT_SOURCE_DIR}/exports --c_out=. pprof.proto

@@ -1,5 +1,5 @@
 pkg_check_modules(LIBDW REQUIRED IMPORTED_TARGET GLOBAL libdw libelf zlib)
-find_library(IBERTY_LIBRARY iberty REQUIRED)
+find_library(IBERTY_LIBRARY iberty HINTS ${CMAKE_C_IMPLICIT_LINK_DIRECTORIES} REQUIRED)
 
 # Names, source lines and machine code for addresses. Never linked into the profiled program.
 hr_layer(postproc/symbols

@@ -1,7 +1,11 @@
 #include "postproc/symbols/names.h"
 
 #include <glib.h>
-#include <libiberty/demangle.h>
+
+/* From libiberty, which conda's gcc has without its demangle.h. */
+enum { DMGL_NO_OPTS = 0, DMGL_PARAMS = 1 << 0, DMGL_ANSI = 1 << 1, DMGL_RET_DROP = 1 << 6 };
+char *cplus_demangle_v3(const char *mangled, int options);
+char *rust_demangle(const char *mangled, int options);
 
 #define LOWER_CASE_NAME "abcdefghijklmnopqrstuvwxyz0123456789_"
 

@@ -23,3 +23,9 @@ bool hr_is_hdf5(const char *path) {
     fclose(file);
     return found;
 }
+
+char *hr_installed_path(const char *relative) {
+    g_autofree char *self = g_file_read_link("/proc/self/exe", NULL);
+    g_autofree char *path = g_build_filename(self ? self : "/", "..", "..", relative, NULL);
+    return g_canonicalize_filename(path, NULL);
+}

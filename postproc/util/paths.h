@@ -12,4 +12,8 @@ bool hr_is_python_file(const char *path);
 /* Whether a regular file starts as HDF5 does. */
 bool hr_is_hdf5(const char *path);
 
+/* A file of the installed tree that holds this program, as in "lib/libheadroom.so". The caller
+ * frees it. */
+char *hr_installed_path(const char *relative);
+
 #endif

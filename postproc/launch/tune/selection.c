@@ -2,8 +2,8 @@
 
 #include "postproc/analysis/tuning/facts.h"
 #include "postproc/analysis/tuning/settings.h"
-#include "postproc/launch/preload.h"
 #include "postproc/launch/tune/libraries.h"
+#include "postproc/util/paths.h"
 
 #include <math.h>
 #include <stdlib.h>
