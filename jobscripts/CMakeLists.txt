@@ -3,3 +3,4 @@ install(FILES array.sbatch array-analysis.sbatch hybrid.sbatch layouts.sbatch th
         DESTINATION share/headroom/jobscripts)
 install(FILES example.c DESTINATION share/headroom/examples)
 add_subdirectory(site)
+add_subdirectory(packaging)

@@ -1,0 +1,85 @@
+# For rattler-build. docs/install.md has the commands.
+context:
+  version: "0.1.0"
+  # conda-forge has no Zydis, so loop analysis needs the prefix of one on the building machine.
+  zydis: ${{ env.get("ZYDIS", default="/usr") }}
+
+recipe:
+  name: headroom
+  version: ${{ version }}
+
+source:
+  path: ../../..
+
+outputs:
+  - package:
+      name: headroom
+    build:
+      script:
+        file: build.sh
+        env:
+          ZYDIS: ${{ zydis }}
+      dynamic_linking:
+        rpaths: [lib/, lib/headroom/libraries/]
+    requirements:
+      # A plugin takes only headers from its MPI, so the package needs none, and serves the site's
+      # as well as conda's. Two MPIs cannot share an environment, hence one in each.
+      build:
+        - ${{ compiler("c") }}
+        - ${{ stdlib("c") }}
+        - cmake
+        - ninja
+        - openmpi 5.*
+        - pkg-config
+        - protobuf-c
+        - python >=3.10
+      host:
+        - elfutils
+        - glib >=2.74
+        - gsl
+        - hdf5 1.14.* nompi*
+        - jansson
+        - libhwloc
+        - liblzma-devel # The pkg-config files of elfutils and hwloc name this and libxml2.
+        - libsqlite
+        - libxml2-devel
+        - llvm-openmp
+        - mpich 5.*
+        - papi
+        - protobuf-c
+        - zlib
+        - if: zydis != "none"
+          then: llvm-tools
+      run:
+        - libhwloc >=2.11,<3 # Its ABI is stable, and each MPI asks for a version of its own.
+        - papi
+        - if: zydis != "none"
+          then: llvm-tools >=13
+      ignore_run_exports:
+        from_package: [libhwloc, liblzma-devel, libxml2-devel, llvm-openmp, mpich, openmpi]
+    tests:
+      - script:
+          - headroom doctor
+          - headroom run -o test.h5 -- sh -c 'i=0; while [ $i -lt 200000 ]; do i=$((i + 1)); done'
+          - headroom report --format csv --table run test.h5 | grep -x run,complete,true
+
+  - package:
+      name: headroom-python
+    build:
+      noarch: python
+      script:
+        - mkdir -p "$SP_DIR" && cp -r postproc/python/headroom "$SP_DIR"
+    requirements:
+      host:
+        - python
+      run:
+        - ${{ pin_subpackage("headroom", exact=True) }}
+        - pandas >=1.3
+        - python >=3.8
+    tests:
+      - script:
+          - headroom run -o test.h5 -- python -c 'sum(range(10**7))'
+          - python -c 'import headroom; assert headroom.report("test.h5")["run"]["complete"].all()'
+
+about:
+  summary: Profiler for MPI and OpenMP programs that says how much faster they could be
