@@ -217,7 +217,9 @@ static bool waits_for_gathered_data(const struct subject *subject,
 static enum hr_bound bound_of(const struct subject *subject, const struct hr_balance_input *input,
                               const struct hr_balance *balance) {
     const struct hr_loop *loop = subject->loop;
-    if (waits_for_gathered_data(subject, input))
+    bool takes_all_bandwidth =
+        subject->far.level == HR_IN_MEMORY && input->new_data_s.value >= input->new_iteration_s;
+    if (takes_all_bandwidth || waits_for_gathered_data(subject, input))
         return HR_BOUND_BY_MEMORY;
     /* Such loops wait for each line in turn, so they are slow with little traffic. */
     bool may_wait_for_lines =
