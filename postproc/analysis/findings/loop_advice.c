@@ -167,11 +167,12 @@ static char *directive(const struct subject *subject, const char *clause) {
 }
 
 static void tell_of_reordering(const struct subject *subject) {
-    g_autofree char *words = directive(subject, " reduction(+:total)");
+    g_autofree char *words = directive(subject, " reduction(+:SUM)");
     hr_add_sentence(
         subject->finding->advice,
         "%s lets the compiler reorder arithmetic: results may change in the last digits, and tests "
-        "for NaN may fail. To allow that in this loop alone, leave the flag out and put %s.",
+        "for NaN may fail. To allow that in this loop alone, leave the flag out and put %s. "
+        "Write the name of your variable for SUM.",
         hr_dialect_of(subject->source->flags.identity)->reorder, words);
 }
 
