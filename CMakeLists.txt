@@ -2,7 +2,10 @@ cmake_minimum_required(VERSION 3.20)
 project(Headroom VERSION 0.1.0 LANGUAGES C
         DESCRIPTION "Profiler for MPI and OpenMP programs that says how much faster they could be")
 
-option(HEADROOM_RUNTIME "Build libheadroom.so, which needs MPI, parallel HDF5, PAPI and hwloc" ON)
+option(HEADROOM_RUNTIME "Build libheadroom.so, which needs PAPI and hwloc, and its MPI plugins" ON)
+set(HEADROOM_MPI "" CACHE STRING
+    "MPIs to build plugins for, each as MPICC or MPICC=HDF5; or none. By default, all that are found")
+option(HEADROOM_PLUGINS_ONLY "Build only MPI plugins, to add to an installed Headroom" OFF)
 option(HEADROOM_TESTS "Build the unit tests, which need cmocka" OFF)
 option(HEADROOM_WERROR "Treat warnings as errors" OFF)
 set(HEADROOM_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
@@ -32,21 +35,26 @@ if(HEADROOM_SANITIZE)
   add_link_options(-fsanitize=${HEADROOM_SANITIZE})
 endif()
 
-find_package(PkgConfig REQUIRED)
-pkg_check_modules(GLIB REQUIRED IMPORTED_TARGET glib-2.0)
 if(HEADROOM_RUNTIME)
-  find_package(MPI REQUIRED COMPONENTS C)
   find_package(Threads REQUIRED)
   enable_language(ASM)
-  set(HDF5_PREFER_PARALLEL ON)
 endif()
-find_package(HDF5 1.10.7 REQUIRED COMPONENTS C)
-if(HDF5_VERSION VERSION_GREATER_EQUAL 1.11 AND HDF5_VERSION VERSION_LESS 1.12.1)
-  message(FATAL_ERROR "HDF5 ${HDF5_VERSION} lacks H5Pset_file_locking. Use a 1.10 from 1.10.7 on, "
-                      "or 1.12.1 or later; HDF5_ROOT says where it is.")
+include(jobscripts/find/search.cmake)
+include(jobscripts/layers.cmake)
+
+if(HEADROOM_PLUGINS_ONLY)
+  # The library is built only for the plugins to link with.
+  foreach(folder runtime/format runtime omp)
+    add_subdirectory(${folder} EXCLUDE_FROM_ALL)
+  endforeach()
+  add_subdirectory(pmpi)
+  return()
 endif()
 
-include(jobscripts/layers.cmake)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(GLIB REQUIRED IMPORTED_TARGET glib-2.0)
+hr_find_serial_hdf5()
+
 add_subdirectory(runtime/format)
 add_subdirectory(postproc)
 add_subdirectory(jobscripts)

@@ -1,4 +1,4 @@
-# hr_layer(PATH [SOURCES FILE...] [USES PATH...] [LIBRARIES TARGET...])
+# hr_layer(PATH [VARIANT NAME] [SOURCES FILE...] [USES PATH...] [LIBRARIES TARGET...])
 #
 # Declares a folder, with the subfolders that are no layers themselves, as a layer. Paths start at
 # the top of the project. A layer may use only layers that are declared before it, so there can be
@@ -7,17 +7,23 @@
 # Its SOURCES become a static library named after it, such as postproc_analysis_run. A shared
 # library that needs all of a layer takes $<TARGET_OBJECTS:...> of that.
 #
+# A layer that is built several times, as for each MPI, has a VARIANT for each. The name goes at the
+# end of its target's, and it uses the same variant of any layer that has one.
+#
 # PATH may also be one header, which is then a gate: its users reach what lies behind it only
 # through that header. A gate brings no code along, so that a plugin gets no second copy of it.
 function(hr_layer path)
-  cmake_parse_arguments(PARSE_ARGV 1 layer "" "" "SOURCES;USES;LIBRARIES")
-  string(MAKE_C_IDENTIFIER ${path} target)
+  cmake_parse_arguments(PARSE_ARGV 1 layer "" VARIANT "SOURCES;USES;LIBRARIES")
+  string(JOIN _ target ${path} ${layer_VARIANT})
+  string(MAKE_C_IDENTIFIER ${target} target)
   set(may_include ${path})
   set(may_call "")
   set(used_targets "")
   foreach(used ${layer_USES})
     string(MAKE_C_IDENTIFIER ${used} used_target)
-    if(NOT TARGET ${used_target})
+    if(layer_VARIANT AND TARGET ${used_target}_${layer_VARIANT})
+      string(APPEND used_target _${layer_VARIANT})
+    elseif(NOT TARGET ${used_target})
       message(FATAL_ERROR "${path} uses ${used}, which is not declared before it")
     endif()
     get_target_property(includes ${used_target} HR_OFFERS_INCLUDES)

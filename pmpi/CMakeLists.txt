@@ -1,72 +1,112 @@
 find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter)
 
 set(generated ${CMAKE_CURRENT_BINARY_DIR})
-set(mpi_includes ${MPI_C_HEADER_DIR} ${MPI_C_INCLUDE_DIRS})
-list(TRANSFORM mpi_includes PREPEND -I)
-add_custom_command(
-  OUTPUT ${generated}/mpi_functions.def ${generated}/wrappers.c
-  COMMAND ${CMAKE_C_COMPILER} ${mpi_includes} -E -P ${CMAKE_CURRENT_SOURCE_DIR}/calls/declarations.h -o mpi.i
-  COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/calls/generate.py mpi.i
-          ${CMAKE_CURRENT_SOURCE_DIR}/calls/meanings.txt ${generated}
-  DEPENDS calls/declarations.h calls/generate.py calls/meanings.txt ${MPI_C_HEADER_DIR}/mpi.h
-  VERBATIM)
-add_custom_target(mpi_wrappers DEPENDS ${generated}/mpi_functions.def ${generated}/wrappers.c)
+set(lists ${CMAKE_CURRENT_SOURCE_DIR}/functions.txt ${CMAKE_CURRENT_SOURCE_DIR}/calls/meanings.txt)
+set(generator ${CMAKE_CURRENT_SOURCE_DIR}/calls/generate.py)
+add_custom_command(OUTPUT mpi_functions.def DEPENDS ${generator} ${lists}
+                   COMMAND Python3::Interpreter ${generator} ${lists} ${generated} VERBATIM)
 
-# The runtime knows the MPI that it was built for by the library's soname, and tells users its name.
-foreach(library ${MPI_C_LIBRARIES})
-  if(NOT mpi_library AND library MATCHES "/libmpi[^/]*$")
-    set(mpi_library ${library})
-  endif()
-endforeach()
-execute_process(COMMAND ${CMAKE_OBJDUMP} -p ${mpi_library} OUTPUT_VARIABLE headers
-                COMMAND_ERROR_IS_FATAL ANY)
-string(REGEX MATCH "SONAME +([^\n]+)" line "${headers}")
-set(mpi_soname ${CMAKE_MATCH_1})
-file(READ ${MPI_C_HEADER_DIR}/mpi.h mpi_header)
-if(mpi_header MATCHES "OMPI_MAJOR_VERSION +([0-9]+).*OMPI_MINOR_VERSION +([0-9]+)")
-  set(mpi_name "Open MPI ${CMAKE_MATCH_1}.${CMAKE_MATCH_2}")
-elseif(mpi_header MATCHES "MPICH_VERSION +\"([^\"]+)\"")
-  set(mpi_name "MPICH ${CMAKE_MATCH_1}")
-else()
-  set(mpi_name "an MPI ${MPI_C_VERSION} library")
-endif()
+# A plugin has the runtime's structs and inline functions in it, so both must come from one source.
+file(GLOB_RECURSE shared CONFIGURE_DEPENDS ../runtime/*.h ../runtime/*.def)
+list(APPEND shared ${CMAKE_CURRENT_SOURCE_DIR}/entries.h ${CMAKE_CURRENT_SOURCE_DIR}/functions.txt)
+set(stamper ${CMAKE_CURRENT_SOURCE_DIR}/stamp.cmake)
+add_custom_command(OUTPUT source_stamp.h DEPENDS ${shared} ${stamper}
+                   COMMAND ${CMAKE_COMMAND} "-DFILES=${shared}" -DHEADER=source_stamp.h -P ${stamper} VERBATIM)
+add_custom_target(mpi_entries DEPENDS mpi_functions.def source_stamp.h)
 
-target_compile_definitions(headroom-probe PRIVATE HR_MPI_NAME="${mpi_name}")
-
-# The list of entry points, which the preloaded library and the plugin share.
+# The entry points, which the preloaded library and every plugin share.
 hr_layer(pmpi/entries.h USES runtime/api.h)
 include_directories(${generated})
 
 # Forwarders, and the choice of plugin. No mpi.h.
 hr_layer(pmpi/dispatch
   USES pmpi/entries.h runtime/api.h runtime/format
-  SOURCES dispatch/dispatch.c dispatch/forwarders.S)
-target_compile_definitions(pmpi_dispatch PRIVATE HR_MPI_SONAME="${mpi_soname}"
-                                                 HR_MPI_NAME="${mpi_name}")
-add_dependencies(pmpi_dispatch mpi_wrappers)
+  SOURCES dispatch/dispatch.c dispatch/forwarders.S dispatch/library.c dispatch/names.c
+          dispatch/own_handle.c dispatch/own_handle_stubs.S dispatch/plugins.c)
+add_dependencies(pmpi_dispatch mpi_entries)
 target_sources(preload PRIVATE $<TARGET_OBJECTS:pmpi_dispatch>)
+
+# What `headroom doctor` says about plugins.
+if(NOT HEADROOM_PLUGINS_ONLY)
+  hr_layer(pmpi/doctor USES pmpi/dispatch runtime/programs)
+  hr_private_program(headroom-mpi doctor/doctor.c dispatch/library.c dispatch/names.c dispatch/plugins.c)
+  add_dependencies(headroom-mpi mpi_entries)
+endif()
 
 add_compile_options(-fno-plt)
 
-# The wrappers, and what they measure.
-hr_layer(pmpi/calls
-  USES pmpi/entries.h runtime/api.h runtime/format
-  LIBRARIES MPI::MPI_C
-  SOURCES ${generated}/wrappers.c calls/arrivals.c calls/call.c calls/call_paths.c calls/communicators.c
+# The plugin for the MPI in mpi_*, with a writer if hdf5_* holds a parallel HDF5 for it.
+function(hr_mpi_plugin)
+  string(MAKE_C_IDENTIFIER ${mpi_name} id)
+  set(own ${generated}/${mpi_name})
+  set(folder mpi/${mpi_name})
+  file(MAKE_DIRECTORY ${own})
+  list(TRANSFORM mpi_includes PREPEND -I OUTPUT_VARIABLE search)
+  add_custom_command(
+    OUTPUT ${own}/wrappers.c ${own}/this_mpi.h
+    COMMAND ${CMAKE_C_COMPILER} ${search} ${mpi_options} -E -P
+            ${CMAKE_CURRENT_SOURCE_DIR}/calls/declarations.h -o ${own}/mpi.i
+    COMMAND Python3::Interpreter ${generator} ${lists} ${own} ${own}/mpi.i
+    DEPENDS calls/declarations.h ${generator} ${lists} ${mpi_header}
+    VERBATIM)
+  add_custom_target(wrappers_${id} DEPENDS ${own}/wrappers.c ${own}/this_mpi.h)
+
+  # MPI's header without its library: this_mpi.h leaves its symbols to be bound in the job.
+  hr_import(hr::mpi_${id} mpi)
+  set(mpi_libraries "")
+  hr_import(hr::mpi_header_${id} mpi)
+  target_compile_options(hr::mpi_header_${id} INTERFACE -include${own}/this_mpi.h)
+
+  # The wrappers, and what they measure.
+  hr_layer(pmpi/calls VARIANT ${id}
+    USES pmpi/entries.h runtime/api.h runtime/format
+    LIBRARIES hr::mpi_header_${id}
+    SOURCES ${own}/wrappers.c calls/arrivals.c calls/call.c calls/call_paths.c calls/communicators.c
           calls/completion.c calls/datatypes.c calls/file_handles.c calls/identity.c calls/loose_ends.c
           calls/messages.c calls/polls.c calls/request_table.c calls/requests.c calls/sites.c
           calls/tables.c calls/times.c calls/volumes.c)
-add_dependencies(pmpi_calls mpi_wrappers)
+  add_dependencies(pmpi_calls_${id} mpi_entries wrappers_${id})
 
-add_subdirectory(finish)
+  if(hdf5_failure)
+    hr_layer(runtime/format/hdf5 VARIANT ${id} USES runtime/format)
+    set(hdf5_file "")
+  else()
+    hr_import(hr::hdf5_${id} hdf5)
+    target_link_libraries(hr::hdf5_${id} INTERFACE hr::mpi_${id})
+    hr_hdf5_layer(hr::hdf5_${id} VARIANT ${id})
+    hr_plugin(writer_${id} ${folder}/writer finish/writer.c COMPONENT mpi)
+    target_link_libraries(writer_${id} PRIVATE runtime_format_hdf5_${id} hr::hdf5_${id})
+    target_link_options(writer_${id} PRIVATE LINKER:--exclude-libs,ALL LINKER:-z,nodelete)
+  endif()
 
-# The calls that start, pause and end the measurement, and where the forwarders go meanwhile.
-hr_layer(pmpi/world USES pmpi/finish SOURCES world/world.c)
+  # The whole protocol of the parallel write.
+  hr_layer(pmpi/finish VARIANT ${id}
+    USES pmpi/calls runtime/format/hdf5
+    SOURCES finish/finish.c finish/hidden_faults.c finish/progress.c finish/resolution.c
+            finish/roll_call.c)
+  target_compile_definitions(pmpi_finish_${id} PRIVATE HR_HDF5_FILE="${hdf5_file}")
 
-hr_plugin(mpi_plugin mpi $<TARGET_OBJECTS:pmpi_calls> $<TARGET_OBJECTS:pmpi_finish>
-          $<TARGET_OBJECTS:pmpi_world>)
-target_link_libraries(mpi_plugin PRIVATE preload MPI::MPI_C)
-if(NOT HEADROOM_SANITIZE)
-  # Or a call of a function that libheadroom.so does not export would fail only in a job.
-  target_link_options(mpi_plugin PRIVATE LINKER:-z,defs)
-endif()
+  # The calls that start, pause and end the measurement, and where the forwarders go meanwhile.
+  hr_layer(pmpi/world VARIANT ${id} USES pmpi/finish SOURCES world/plugin.c world/world.c)
+  target_compile_definitions(pmpi_world_${id} PRIVATE
+    HR_MPI_ABI="${mpi_abi}" HR_MPI_TITLE="${mpi_title}" HR_MPI_MARK="${mpi_mark}"
+    HR_MPI_SONAME="${mpi_soname}" HR_HAS_WRITER=$<TARGET_EXISTS:writer_${id}>)
+
+  hr_plugin(plugin_${id} ${folder}/mpi $<TARGET_OBJECTS:pmpi_calls_${id}>
+            $<TARGET_OBJECTS:pmpi_finish_${id}> $<TARGET_OBJECTS:pmpi_world_${id}> COMPONENT mpi)
+  target_link_libraries(plugin_${id} PRIVATE preload)
+  foreach(target plugin_${id} writer_${id})
+    if(NOT TARGET ${target})
+      continue()
+    endif()
+    add_dependencies(mpi_plugins ${target})
+    if(NOT HEADROOM_SANITIZE)
+      # Or a call of a function that libheadroom.so does not export would fail only in a job.
+      target_link_options(${target} PRIVATE LINKER:-z,defs)
+    endif()
+  endforeach()
+endfunction()
+
+add_custom_target(mpi_plugins)
+include(choice.cmake)
+hr_add_mpi_plugins()

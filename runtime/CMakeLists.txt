@@ -2,12 +2,19 @@
 add_library(mapped_heap OBJECT format/heap_mapped.c)
 
 # What needs a library other than libc is a plugin, loaded only where it is used.
-function(hr_plugin target name)
-  add_library(${target} MODULE ${ARGN} $<TARGET_OBJECTS:mapped_heap>)
+# `path` starts in the private folder, and lacks ".so".
+function(hr_plugin target path)
+  cmake_parse_arguments(PARSE_ARGV 2 plugin "" COMPONENT "")
+  if(NOT plugin_COMPONENT)
+    set(plugin_COMPONENT ${CMAKE_INSTALL_DEFAULT_COMPONENT_NAME})
+  endif()
+  add_library(${target} MODULE ${plugin_UNPARSED_ARGUMENTS} $<TARGET_OBJECTS:mapped_heap>)
   target_link_libraries(${target} PRIVATE runtime_format Threads::Threads ${CMAKE_DL_LIBS})
+  get_filename_component(name ${path} NAME)
+  get_filename_component(folder ${HEADROOM_PRIVATE_DIR}/${path} DIRECTORY)
   set_target_properties(${target} PROPERTIES PREFIX "" OUTPUT_NAME ${name}
-                        LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${HEADROOM_PRIVATE_DIR})
-  install(TARGETS ${target} DESTINATION ${HEADROOM_PRIVATE_DIR})
+                        LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${folder})
+  install(TARGETS ${target} DESTINATION ${folder} COMPONENT ${plugin_COMPONENT})
 endfunction()
 
 # libheadroom.so. omp/ and pmpi/ add their layers to it.
@@ -27,4 +34,6 @@ foreach(layer base code threads probes process)
   target_sources(preload PRIVATE $<TARGET_OBJECTS:runtime_${layer}>)
 endforeach()
 hr_layer(runtime/api.h USES runtime/process)
-add_subdirectory(programs)
+if(NOT HEADROOM_PLUGINS_ONLY)
+  add_subdirectory(programs)
+endif()

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
-"""Write the MPI wrappers from a preprocessed mpi.h and meanings.txt.
+"""Write the list of entry points, or, given a preprocessed mpi.h, the wrappers for that MPI.
 
-    generate.py MPI_H_PREPROCESSED MEANINGS OUTPUT_FOLDER
+    generate.py FUNCTIONS MEANINGS OUTPUT_FOLDER [MPI_H_PREPROCESSED]
 """
 
 import re
@@ -31,6 +31,10 @@ class Function:
     hooks: list[Meaning]
     family: str  # MPI, or MPIX for an extension.
 
+    @property
+    def full_name(self) -> str:
+        return f"{self.family}_{self.name}"
+
     def first(self, wanted: str) -> str | None:
         """The name of its first argument of a type."""
         found = [n for n, t in enumerate(self.types, 1) if t.replace(" ", "") == wanted]
@@ -57,6 +61,11 @@ def blocking_form(name: str, declared: set[str]) -> str:
     return name
 
 
+def meaning_of(name: str, declared: set[str], meanings: list[Meaning]) -> Meaning:
+    form = blocking_form(name, declared)
+    return next(m for m in meanings if m.kind not in HOOKS and m.covers(form))
+
+
 def parameter_type(parameter: str) -> str:
     """`const int counts[]` has the type `const int *`. A parameter need not have a name."""
     brackets = parameter.count("[")
@@ -73,8 +82,7 @@ def read_functions(header: Path, meanings: list[Meaning]) -> list[Function]:
     declared = {f"{name}_init": types for name, types in persistent if name in standard} | standard
     functions = []
     for name, parameters in sorted(declared.items()):
-        form = blocking_form(name, set(declared))
-        meaning = next(m for m in meanings if m.kind not in HOOKS and m.covers(form))
+        meaning = meaning_of(name, set(declared), meanings)
         hooks = [m for m in meanings if m.kind in HOOKS and m.covers(name)]
         types = [parameter_type(p) for p in parameters.split(",") if p.strip() not in ("", "void")]
         function = Function(name, types, meaning, hooks, "MPI" if name in standard else "MPIX")
@@ -195,7 +203,8 @@ def wrapper(function: Function, prefix: str) -> str:
 def wrappers(functions: list[Function]) -> str:
     generated = [f for f in functions if f.meaning.kind != "own"]
     text = ['#include "pmpi/calls/wrappers.h"\n', "HR_PERSONALITY(hr_mpi_call_unwound);\n"]
-    text += [f"#define PMPI_{f.name} PMPIX_{f.name}" for f in generated if f.family == "MPIX"]
+    text += [f"#define PMPI_{f.name} PMPIX_{f.name}\n#define HR_{f.name} HR_{key(f.full_name)}"
+             for f in generated if f.family == "MPIX"]
     text += [wrapper(f, prefix) for f in generated for prefix in ("MPI", "PMPI")]
     text.append("void hr_list_wrappers(void **wrappers) {")
     text += [f"    wrappers[HR_ENTRY({prefix}, {f.name})] = (void *)wrap_{prefix}_{f.name};"
@@ -203,22 +212,52 @@ def wrappers(functions: list[Function]) -> str:
     return "\n".join(text) + "\n}\n"
 
 
-def function_list(functions: list[Function]) -> str:
-    lines = [f'HR_MPI_FUNCTION({n}, {f.name}, "{f.meaning.kind}", {f.family})'
-             for n, f in enumerate(functions)]
+def key(full_name: str) -> str:
+    """What follows HR_ in the name of a function's number."""
+    return full_name.removeprefix("MPI_")
+
+
+def function_list(listed: list[str], meanings: list[Meaning]) -> str:
+    names = [full_name.partition("_")[2] for full_name in listed]
+    kinds = [meaning_of(name, set(names), meanings).kind for name in names]
+    return "".join(f'HR_MPI_FUNCTION({n}, {key(name)}, {name}, "{kind}")\n'
+                   for n, (name, kind) in enumerate(zip(listed, kinds)))
+
+
+def description(header: Path, functions: list[Function]) -> str:
+    """The header that every file of a plugin starts with. Its weak references leave MPI's symbols
+    to the library that the program has."""
+    text = header.read_text()
+    symbols = re.findall(r"\b(PMPI_\w+)\s*\(", text)
+    symbols += re.findall(r"\bextern\b[^;(){}]*\b((?:ompi|MPI)_\w+)\s*;", text)
+    lines = ['#include "pmpi/calls/declarations.h"']
+    lines += [f"#pragma weak {symbol}" for symbol in sorted(set(symbols))]
+    lines.append("#define HR_WRAPPED_FUNCTIONS(EACH) " +
+                 " ".join(f"EACH({key(f.full_name)})" for f in functions))
     if any(f.name == "Session_init" for f in functions):
         lines.append("#define HR_HAS_SESSIONS 1")
     return "\n".join(lines) + "\n"
 
 
-def main(header: str, meanings: str, folder: str) -> None:
-    functions = read_functions(Path(header), read_meanings(Path(meanings)))
-    notice = "/* Written by pmpi/calls/generate.py. */\n"
-    Path(folder, "mpi_functions.def").write_text(notice + function_list(functions))
-    Path(folder, "wrappers.c").write_text(notice + wrappers(functions))
+def write(folder: str, name: str, text: str) -> None:
+    Path(folder, name).write_text(f"/* Written by pmpi/calls/generate.py. */\n{text}")
+
+
+def main(function_file: str, meaning_file: str, folder: str, header: str = "") -> None:
+    listed = re.sub("#.*", "", Path(function_file).read_text()).split()
+    meanings = read_meanings(Path(meaning_file))
+    if not header:
+        write(folder, "mpi_functions.def", function_list(listed, meanings))
+        return
+    functions = read_functions(Path(header), meanings)
+    warnings = "".join(f'#warning "{f.full_name} is not measured: add it to pmpi/functions.txt"\n'
+                       for f in functions if f.full_name not in listed)
+    functions = [f for f in functions if f.full_name in listed]
+    write(folder, "this_mpi.h", description(Path(header), functions))
+    write(folder, "wrappers.c", warnings + wrappers(functions))
 
 
 if __name__ == "__main__":
-    if len(sys.argv) != 4:
+    if len(sys.argv) not in (4, 5):
         sys.exit(__doc__)
     main(*sys.argv[1:])

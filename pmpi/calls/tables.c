@@ -9,7 +9,7 @@
 #include <string.h>
 
 static const struct hr_mpi_function functions[] = {
-#define HR_MPI_FUNCTION(id, name, kind, family) {id, #family "_" #name, kind},
+#define HR_MPI_FUNCTION(id, key, name, kind) {id, #name, kind},
 #include "mpi_functions.def"
 #undef HR_MPI_FUNCTION
 };

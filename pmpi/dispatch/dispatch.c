@@ -1,20 +1,19 @@
-/* Decides, at the first MPI call, where the forwarders go. */
-#include "pmpi/entries.h"
+#include "pmpi/dispatch/dispatch.h"
+
+#include "pmpi/dispatch/names.h"
+#include "pmpi/dispatch/plugins.h"
 
 #include <dlfcn.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-/* Every MPI has it, and no tool wraps it. */
-#define LANDMARK "PMPI_Get_version"
-
-static const char *const entry_names[HR_ENTRY_COUNT] = {
-#define HR_MPI_FUNCTION(id, name, kind, family) #family "_" #name, "P" #family "_" #name,
-#include "mpi_functions.def"
-#undef HR_MPI_FUNCTION
-};
-
 void *hr_mpi_slots[HR_ENTRY_COUNT];
+
+static struct hr_mpi_library library;
+static struct hr_chosen_plugin chosen;
+static struct hr_attachment attachment;
+static bool is_attached;
 
 /* For a library that was loaded later, saw our entry point through a weak reference, and has no
  * MPI. */
@@ -30,61 +29,67 @@ static bool is_first_rank(void) {
     return true;
 }
 
-static void report_mismatch(const void *landmark) {
-    /* MPICH's limit, which is the largest. */
-    static char version[8192];
-    int (*get_version)(char *, int *) =
-        (int (*)(char *, int *))hr_symbol_beside("PMPI_Get_library_version", landmark);
-    Dl_info file = {.dli_fname = "unknown"};
-    int length = 0;
-    if (!get_version || get_version(version, &length) != 0)
-        strncpy(version, "another MPI", sizeof version);
-    for (char *tab = version; (tab = strchr(tab, '\t'));)
-        *tab = ' ';
-    dladdr(landmark, &file);
-    hr_say("not profiling: this Headroom was built for %s (%s), but the program uses %.*s (%s)",
-           HR_MPI_NAME, HR_MPI_SONAME, (int)strcspn(version, ",\n"), version, file.dli_fname);
+static void attach_plugin(void) {
+    /* Another tool may be next in the global scope. Python loads MPI outside that scope. */
+    bool is_global = hr_next_symbol(HR_MPI_LANDMARK);
+    for (int entry = 0; entry < HR_ENTRY_COUNT; entry++) {
+        if (!library.functions[entry / 2] || !chosen.plugin->wraps[entry / 2])
+            continue;
+        void *next = is_global ? hr_next_symbol(hr_entry_name(entry)) : NULL;
+        attachment.real[entry] = next ? next : dlsym(library.handle, hr_entry_name(entry));
+    }
+    attachment.slots = hr_mpi_slots;
+    attachment.writer = *chosen.writer ? chosen.writer : NULL;
+    chosen.plugin->attach(&attachment);
+    HR_PUBLISH(is_attached, true);
 }
 
-static void attach_plugin(void *library) {
-    static void *real[HR_ENTRY_COUNT];
+static void serve(const void *landmark) {
     struct hr_error error;
-    __typeof__(&hr_mpi_attach) attach =
-        (__typeof__(attach))hr_load_plugin("mpi.so", "hr_mpi_attach", &error);
-    if (!attach) {
-        hr_say("not profiling: %s", error.message);
-        hr_give_up();
+    if (!hr_identify_mpi(landmark, &library)) {
+        hr_say("not profiling: the program's MPI library cannot be opened");
+    } else if (hr_choose_plugin(&library, &chosen, &error)) {
+        attach_plugin();
         return;
+    } else if (is_first_rank()) {
+        hr_say("not profiling: the program uses %s (%s), %s; see `headroom doctor`",
+               library.version, library.file, error.message);
     }
-    /* Another tool may be next in the global scope. Python loads MPI outside that scope. */
-    bool is_global = hr_next_symbol(LANDMARK);
-    for (int entry = 0; entry < HR_ENTRY_COUNT; entry++) {
-        void *next = is_global ? hr_next_symbol(entry_names[entry]) : NULL;
-        next = next ? next : dlsym(library, entry_names[entry]);
-        real[entry] = next ? next : (void *)no_such_function;
-    }
-    dlerror();
-    attach(real, hr_mpi_slots);
+    hr_give_up();
 }
 
 static void choose_route(const void *caller) {
-    static bool chosen;
+    static bool is_chosen;
     hr_begin_process();
-    if (HR_LOAD(chosen))
+    if (HR_LOAD(is_chosen))
         return;
-    void *landmark = hr_may_measure() ? hr_symbol_for_caller(LANDMARK, caller) : NULL;
+    hr_export_as_mpi_does();
+    void *landmark = hr_may_measure() ? hr_symbol_for_caller(HR_MPI_LANDMARK, caller) : NULL;
     /* Without one, an MPI may still be loaded later. */
-    if (!landmark || __atomic_exchange_n(&chosen, true, __ATOMIC_RELAXED))
+    if (!landmark || __atomic_exchange_n(&is_chosen, true, __ATOMIC_RELAXED))
         return;
-    void *ours = dlopen(HR_MPI_SONAME, RTLD_LAZY | RTLD_NOLOAD);
-    if (ours && dlsym(ours, LANDMARK) == landmark) {
-        attach_plugin(ours);
-        return;
-    }
+    serve(landmark);
     dlerror();
+}
+
+static bool is_unwrapped(int function) {
+    return HR_ACQUIRE(is_attached) && library.functions[function] &&
+           !chosen.plugin->wraps[function];
+}
+
+/* The plugin was built with an older MPI of the same ABI. */
+static void report_unwrapped(int function) {
+    static bool is_reported;
+    static char text[512];
+    if (__atomic_exchange_n(&is_reported, true, __ATOMIC_RELAXED))
+        return;
+    chosen.plugin->miss_call();
+    snprintf(text, sizeof text,
+             "The program calls %s, which the plugin for %s does not measure. Add a plugin for %s.",
+             hr_entry_name(2 * function), chosen.plugin->title, library.version);
+    hr_note(HR_NOTE_HIDES_WAITS, "unseen_mpi", text);
     if (is_first_rank())
-        report_mismatch(landmark);
-    hr_give_up();
+        hr_say("%s", text);
 }
 
 struct filling {
@@ -97,9 +102,11 @@ static void fill(void *request) {
     struct filling *filling = request;
     void **slot = &hr_mpi_slots[filling->entry];
     choose_route(filling->caller);
+    if (is_unwrapped(filling->entry / 2))
+        report_unwrapped(filling->entry / 2);
     void *target = HR_LOAD(*slot);
     /* Another thread may be attaching the plugin, whose choice must stand. */
-    if (!target && (target = hr_symbol_for_caller(entry_names[filling->entry], filling->caller)))
+    if (!target && (target = hr_symbol_for_caller(hr_entry_name(filling->entry), filling->caller)))
         __atomic_compare_exchange_n(slot, &(void *){NULL}, target, false, __ATOMIC_RELAXED,
                                     __ATOMIC_RELAXED);
     filling->target = target;
@@ -107,7 +114,25 @@ static void fill(void *request) {
 
 /* Called by a forwarder whose slot is empty. */
 void *hr_mpi_fill_slot(int entry, const void *caller) {
+    /* MPI's own call hides nothing. The slot stays empty, to catch one of the program's. */
+    if (is_unwrapped(entry / 2) && hr_self && hr_self->state == HR_MPI)
+        return library.functions[entry / 2];
     struct filling filling = {entry, caller, NULL};
     hr_call_uninterrupted(fill, &filling);
     return filling.target ? filling.target : (void *)no_such_function;
+}
+
+void *hr_forwarder_to(int function, const void *target) {
+    int entry = hr_pmpi_entry(function);
+    const void *landmark = hr_mpi_holding(target);
+    /* The call may come from a layer that translates between ABIs, to which our forwarders lead. */
+    if (!landmark || hr_symbol_for_caller(HR_MPI_LANDMARK, target) != landmark)
+        return NULL;
+    choose_route(target);
+    if (!HR_ACQUIRE(is_attached) || landmark != library.landmark ||
+        (attachment.real[entry] != library.functions[function] && !is_unwrapped(function)))
+        return NULL;
+    struct hr_image image = hr_own_image();
+    struct hr_dynamic ours = hr_dynamic_in(image);
+    return (void *)(image.bias + hr_definition(&ours, hr_entry_name(entry), NULL)->st_value);
 }

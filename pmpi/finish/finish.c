@@ -11,6 +11,11 @@
 #include <dlfcn.h>
 #include <stdlib.h>
 
+static const char *writer_file;
+
+void hr_use_writer(const char *file) { HR_STORE(writer_file, file); }
+bool hr_may_write_together(void) { return HR_LOAD(writer_file) && hr_options()->collective; }
+
 static bool all_ranks(MPI_Comm world, bool mine) {
     int all = mine;
     return PMPI_Allreduce(MPI_IN_PLACE, &all, 1, MPI_INT, MPI_MIN, world) == MPI_SUCCESS && all;
@@ -61,7 +66,7 @@ static bool gather_shared_tables(MPI_Comm world, int rank, struct hr_profile *ta
     return good;
 }
 
-static __typeof__(&hr_write_in_parallel) load_writer(struct hr_error *error) {
+static __typeof__(&hr_write_in_parallel) load_writer(const char *file, struct hr_error *error) {
     /* Our calls would go to an HDF5 that the program has in the global scope. */
     void *theirs = dlsym(RTLD_DEFAULT, "H5open");
     void *ours = theirs ? dlopen(HR_HDF5_FILE, RTLD_LAZY | RTLD_NOLOAD) : NULL;
@@ -69,8 +74,7 @@ static __typeof__(&hr_write_in_parallel) load_writer(struct hr_error *error) {
         hr_fail(error, "the program has another HDF5");
         return NULL;
     }
-    return (__typeof__(&hr_write_in_parallel))hr_load_plugin("writer.so", "hr_write_in_parallel",
-                                                             error);
+    return (__typeof__(&hr_write_in_parallel))hr_load_plugin(file, "hr_write_in_parallel", error);
 }
 
 static void close_job(MPI_Comm world, int rank, const struct hr_profile *snapshot,
@@ -101,7 +105,7 @@ static bool write_together(MPI_Comm world, int rank, const struct hr_profile *sn
     struct hr_resolution resolution;
     if (rank == 0)
         hr_resolution_start(&resolution, &shared);
-    __typeof__(&hr_write_in_parallel) write_in_parallel = load_writer(&error);
+    __typeof__(&hr_write_in_parallel) write_in_parallel = load_writer(writer_file, &error);
     if (rank == 0)
         good &= hr_resolution_finish(&resolution, &shared);
 
@@ -176,7 +180,7 @@ static bool has_room_to_write(void) {
  * still to come. The rest are on a new communicator, which may get the context of one that the
  * program has freed, and with it any message that was never received. */
 static struct hr_terms terms_of_writing(const struct hr_profile *snapshot) {
-    return (struct hr_terms){.willing = hr_options()->collective && !snapshot->out_of_memory &&
+    return (struct hr_terms){.willing = hr_may_write_together() && !snapshot->out_of_memory &&
                                         snapshot->ranks.count && !hr_finalize_calls_program() &&
                                         has_room_to_write(),
                              .collectives = HR_LOAD(hr_begun_on_world),

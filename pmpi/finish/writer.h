@@ -1,4 +1,4 @@
-/* The plugin lib/headroom/writer.so, which keeps HDF5 out of a process until its profile is due. */
+/* A plugin's writer.so, which keeps HDF5 out of a process until its profile is due. */
 #ifndef HR_PMPI_WRITER_H
 #define HR_PMPI_WRITER_H
 

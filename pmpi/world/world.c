@@ -1,4 +1,5 @@
-/* The calls that start, pause and end the measurement. */
+#include "pmpi/world/world.h"
+
 #include "pmpi/calls/tables.h"
 #include "pmpi/calls/wrappers.h"
 #include "pmpi/finish/finish.h"
@@ -54,7 +55,7 @@ static void prepare(const struct start *start) {
     hr_polls_start();
     hr_add_probe(&hr_mpi_probe);
     hr_mpi_prepare(&world);
-    if (!hr_options()->collective)
+    if (!hr_may_write_together())
         hr_roll_call_decline();
 }
 
@@ -247,11 +248,12 @@ static void route(bool through_wrappers) {
     USE(Session_finalize, session_finalize_wrapper);
 #endif
     for (int entry = 0; entry < HR_ENTRY_COUNT; entry++)
-        HR_STORE(slots[entry], targets[entry]);
+        HR_STORE(slots[entry], hr_real_functions[entry] ? targets[entry] : NULL);
 }
 
-void hr_mpi_attach(void *const real[HR_ENTRY_COUNT], void *forwarder_slots[HR_ENTRY_COUNT]) {
-    memcpy(hr_real_functions, real, sizeof hr_real_functions);
-    slots = forwarder_slots;
+void hr_attach_world(const struct hr_attachment *attachment) {
+    memcpy(hr_real_functions, attachment->real, sizeof hr_real_functions);
+    slots = attachment->slots;
+    hr_use_writer(attachment->writer);
     route(false);
 }

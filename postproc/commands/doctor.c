@@ -3,6 +3,7 @@
 #include "postproc/isa/isa.h"
 #include "postproc/isa/mca.h"
 #include "postproc/launch/measure_node.h"
+#include "postproc/launch/mpi_library.h"
 #include "postproc/launch/preload.h"
 
 struct check {
@@ -14,19 +15,23 @@ static void add_check(GArray *checks, const char *topic, const char *status, con
     g_array_append_val(checks, check);
 }
 
-/* The probe prints lines of topic, status and text, separated by tabs. */
-static void check_with_probe(GArray *checks) {
+/* A probe prints lines of topic, status and text, separated by tabs. */
+static void check_with_probe(GArray *checks, const char *relative, char **arguments) {
     struct hr_error error;
-    g_autofree char *probe = hr_runtime_path("lib/headroom/headroom-probe", &error);
+    g_autofree char *probe = hr_runtime_path(relative, &error);
     if (!probe) {
         add_check(checks, "probe", "missing", error.message);
         return;
     }
+    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+    g_strv_builder_add(words, probe);
+    g_strv_builder_addv(words, (const char **)arguments);
+    g_auto(GStrv) command = g_strv_builder_end(words);
     g_autofree char *out = NULL, *complaints = NULL;
     g_autoptr(GError) failure = NULL;
     int status;
-    if (g_spawn_sync(NULL, (char *[]){probe, NULL}, NULL, G_SPAWN_DEFAULT, NULL, NULL, &out,
-                     &complaints, &status, &failure))
+    if (g_spawn_sync(NULL, command, NULL, G_SPAWN_DEFAULT, NULL, NULL, &out, &complaints, &status,
+                     &failure))
         g_spawn_check_wait_status(status, &failure);
     g_auto(GStrv) lines = g_strsplit(out ? out : "", "\n", -1);
     for (char **line = lines; *line; line++) {
@@ -40,7 +45,43 @@ static void check_with_probe(GArray *checks) {
     }
 }
 
-static void check_runtime(GArray *checks) {
+#define MPI_PROBE "lib/headroom/headroom-mpi"
+
+static void check_mpi_of(GArray *checks, const char *path) {
+    struct hr_error error;
+    g_autofree char *topic = g_strdelimit(g_path_get_basename(path), "\t\n", ' ');
+    g_auto(GStrv) libraries = hr_mpi_libraries_of(path, &error);
+    if (!libraries) {
+        add_check(checks, topic, "limited", error.message);
+        return;
+    }
+    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+    g_strv_builder_add(words, topic);
+    g_strv_builder_addv(words, (const char **)libraries);
+    g_auto(GStrv) arguments = g_strv_builder_end(words);
+    check_with_probe(checks, MPI_PROBE, arguments);
+}
+
+/* The files that the operands name, or else the mpirun on the path, if there is one. */
+static GStrv find_programs(int count, char **operands, struct hr_error *error) {
+    g_autoptr(GStrvBuilder) programs = g_strv_builder_new();
+    for (int i = 0; i < count; i++) {
+        bool is_here = g_file_test(operands[i], G_FILE_TEST_IS_REGULAR);
+        g_autofree char *path = is_here ? g_canonicalize_filename(operands[i], NULL)
+                                        : g_find_program_in_path(operands[i]);
+        if (!path) {
+            hr_fail(error, "there is no program or library %s", operands[i]);
+            return NULL;
+        }
+        g_strv_builder_add(programs, path);
+    }
+    g_autofree char *mpirun = count ? NULL : g_find_program_in_path("mpirun");
+    if (mpirun)
+        g_strv_builder_add(programs, mpirun);
+    return g_strv_builder_end(programs);
+}
+
+static void check_runtime(GArray *checks, char **programs) {
     struct hr_error error;
     g_autofree char *library = hr_runtime_path("lib/libheadroom.so", &error);
     g_auto(GStrv) environment = NULL;
@@ -55,7 +96,10 @@ static void check_runtime(GArray *checks) {
                   "LD_PRELOAD cannot name a path with a space, so use `headroom run`");
     else
         add_check(checks, "runtime", "ok", library);
-    check_with_probe(checks);
+    check_with_probe(checks, MPI_PROBE, (char *[]){NULL});
+    for (; *programs; programs++)
+        check_mpi_of(checks, *programs);
+    check_with_probe(checks, "lib/headroom/headroom-probe", (char *[]){NULL});
 }
 
 /* Takes over `path`. */
@@ -76,9 +120,9 @@ static void check_loop_tools(GArray *checks) {
                   "Install Valgrind to use `headroom count`");
 }
 
-static void add_checks(struct hr_document *document) {
+static void add_checks(struct hr_document *document, char **programs) {
     g_autoptr(GArray) list = g_array_new(FALSE, FALSE, sizeof(struct check));
-    check_runtime(list);
+    check_runtime(list, programs);
     check_loop_tools(list);
     const struct check *checks = (void *)list->data;
     struct hr_section *table =
@@ -124,17 +168,22 @@ int hr_command_doctor(int argc, char **argv) {
          "Also time this node's caches and memory for 3 seconds, and keep that for reports", NULL},
         {0}};
     const struct hr_command_help help = {
-        "", "Say what can be measured on this machine, and why not the rest.",
-        "On a cluster, run it on a compute node: srun -n 1 headroom doctor", entries, false};
+        "[PROGRAM...]", "Say what can be measured on this machine, and why not the rest.",
+        "It lists the MPI plugins, and says which one each PROGRAM, MPI library or launcher\n"
+        "would get; by default, the mpirun on the path.\n"
+        "On a cluster, run it on a compute node: srun -n 1 headroom doctor",
+        entries, false};
     g_auto(hr_output) output = {0};
     struct hr_error error;
     if (!hr_parse_arguments(&help, &argc, &argv, &output, &error))
         return hr_complain("%s", error.message);
-    if (argc > 0 || output.view)
-        return hr_complain(
-            "doctor takes no operands and has no views; see `headroom doctor --help`");
+    if (output.view)
+        return hr_complain("doctor has no views; see `headroom doctor --help`");
+    g_auto(GStrv) programs = find_programs(argc, argv, &error);
+    if (!programs)
+        return hr_complain("%s", error.message);
     g_autoptr(hr_document) document = hr_document_new("doctor", "What can be measured here");
-    add_checks(document);
+    add_checks(document, programs);
     if (measures && !add_node_rates(document, &error))
         return hr_complain("%s", error.message);
     output.all = TRUE;

@@ -93,7 +93,7 @@ bool hr_is_own_plugin(const char *path) {
 }
 
 void *hr_load_plugin(const char *file, const char *symbol, struct hr_error *error) {
-    char relative[64], path[PATH_MAX];
+    char relative[2 * NAME_MAX], path[PATH_MAX];
     snprintf(relative, sizeof relative, "headroom/%s", file);
     void *plugin = dlopen(hr_own_file(relative, path), RTLD_NOW | RTLD_LOCAL);
     void *entry = plugin ? dlsym(plugin, symbol) : NULL;

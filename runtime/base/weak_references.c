@@ -1,9 +1,10 @@
-/* A program may ask through a weak reference whether there is an MPI or an OpenMP runtime, and the
- * loader binds that to our entry point. Where there is no function behind ours, the reference is
- * set to null here, as the loader would have left it. */
+#include "runtime/base/weak_references.h"
+
 #include "runtime/base/arch/arch.h"
 #include "runtime/base/dynamic.h"
 #include "runtime/base/loader.h"
+#include "runtime/base/module_list.h"
+#include "runtime/base/scopes.h"
 
 #include <errno.h>
 #include <string.h>
@@ -24,7 +25,7 @@ static bool is_in_writable_segment(const struct dl_phdr_info *module, uintptr_t 
     return segment && segment->p_flags & PF_W;
 }
 
-static void clear(const struct dl_phdr_info *module, uintptr_t offset) {
+static void set_reference(const struct dl_phdr_info *module, uintptr_t offset, uintptr_t value) {
     uintptr_t page_bytes = (uintptr_t)getpagesize(), page = offset & -page_bytes;
     /* The loader has made this segment read-only, but for its last, partial page. */
     const ElfW(Phdr) *sealed = hr_segment_of_type(module, PT_GNU_RELRO);
@@ -34,7 +35,7 @@ static void clear(const struct dl_phdr_info *module, uintptr_t offset) {
     if (!is_in_writable_segment(module, offset) ||
         (is_sealed && mprotect(page_address, page_bytes, PROT_READ | PROT_WRITE) != 0))
         return;
-    memset((void *)(module->dlpi_addr + offset), 0, sizeof(void *));
+    memcpy((void *)(module->dlpi_addr + offset), &value, sizeof value);
     if (is_sealed)
         mprotect(page_address, page_bytes, PROT_READ);
 }
@@ -61,13 +62,59 @@ static __attribute__((no_sanitize_address)) int clear_in_module(struct dl_phdr_i
         const char *name = dynamic.names + symbol->st_name;
         if (ELF64_ST_BIND(symbol->st_info) == STB_WEAK && symbol->st_shndx == SHN_UNDEF &&
             names_a_forwarder(name) && !dl_iterate_phdr(defines, (void *)name))
-            clear(module, relocation->r_offset);
+            set_reference(module, relocation->r_offset, 0);
     }
     return 0;
 }
 
-static __attribute__((constructor)) void clear_weak_references(void) {
+void hr_clear_weak_references(void) { dl_iterate_phdr(clear_in_module, NULL); }
+
+static __attribute__((constructor)) void on_load(void) {
     int saved = errno;
-    dl_iterate_phdr(clear_in_module, NULL);
+    hr_clear_weak_references();
     errno = saved;
+}
+
+struct binding {
+    const void *inside, *library;
+    bool (*is_required)(const char *name);
+    const char *missing;
+};
+
+static __attribute__((no_sanitize_address)) void bind_each(struct binding *binding,
+                                                           const struct dl_phdr_info *module,
+                                                           const ElfW(Rela) * all, size_t count) {
+    struct hr_dynamic dynamic = hr_dynamic_of(module);
+    for (const ElfW(Rela) *relocation = all; relocation < all + count; relocation++) {
+        const ElfW(Sym) *symbol = &dynamic.symbols[ELF64_R_SYM(relocation->r_info)];
+        const char *name = dynamic.names + symbol->st_name;
+        if (ELF64_ST_BIND(symbol->st_info) != STB_WEAK || symbol->st_shndx != SHN_UNDEF ||
+            *(const int64_t *)(module->dlpi_addr + relocation->r_offset) != relocation->r_addend ||
+            !strcasestr(name, "mpi_"))
+            continue;
+        uintptr_t found = (uintptr_t)hr_symbol_beside(name, binding->library);
+        if (found)
+            set_reference(module, relocation->r_offset, found + (uintptr_t)relocation->r_addend);
+        else if (binding->is_required(name))
+            binding->missing = name;
+    }
+}
+
+static int bind_in_module(struct dl_phdr_info *module, size_t size, void *argument) {
+    (void)size;
+    struct binding *binding = argument;
+    if (!hr_segment_at(module, (uintptr_t)binding->inside - module->dlpi_addr))
+        return 0;
+    struct hr_dynamic dynamic = hr_dynamic_of(module);
+    bind_each(binding, module, dynamic.relocations, dynamic.relocation_count);
+    if (dynamic.calls)
+        bind_each(binding, module, dynamic.calls, dynamic.call_count);
+    return 1;
+}
+
+const char *hr_bind_to_mpi(const void *inside, const void *library,
+                           bool (*is_required)(const char *name)) {
+    struct binding binding = {inside, library, is_required, NULL};
+    hr_each_module(bind_in_module, &binding);
+    return binding.missing;
 }

@@ -2,12 +2,10 @@
 
 #include "runtime/base/dynamic.h"
 #include "runtime/base/loader.h"
+#include "runtime/base/mpi_exports.h"
 #include "runtime/code/constants.h"
 
 #include <string.h>
-
-/* Every MPI has it, and no tool wraps it. */
-static const char LANDMARK[] = "PMPI_Get_version";
 
 enum { MOST_FUNCTIONS = 2048 };
 
@@ -23,7 +21,7 @@ static bool is_wrapped(const struct hr_dynamic *ours, const char *name) {
 }
 
 void hr_note_if_mpi_code(const struct dl_phdr_info *info, const struct hr_loaded_module *module) {
-    if (library || module->is_own || !hr_defines(info, LANDMARK))
+    if (library || module->is_own || !hr_defines(info, HR_MPI_LANDMARK))
         return;
     struct hr_dynamic dynamic = hr_dynamic_of(info), ours = hr_dynamic_in(hr_own_image());
     size_t symbol_count = hr_symbol_count(&dynamic);
@@ -74,5 +72,5 @@ bool hr_is_unlisted_mpi(uintptr_t address) {
     if (!map || hr_module_at(address))
         return false;
     struct hr_dynamic dynamic = hr_dynamic_in((struct hr_image){map->l_ld, map->l_addr});
-    return hr_definition(&dynamic, LANDMARK, NULL) && !hr_is_own_code((const void *)address);
+    return hr_definition(&dynamic, HR_MPI_LANDMARK, NULL) && !hr_is_own_code((const void *)address);
 }

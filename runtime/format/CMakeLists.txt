@@ -5,13 +5,14 @@ hr_layer(runtime/format
           pack.c profile.c publish.c quote.c roll.c schema.c sort.c spool_read.c spool_write.c summary.c unpack.c
           controls.c validate.c validate_times.c required.c)
 
-# Profiles as HDF5 files. A parallel HDF5's header includes mpi.h, even for serial use.
-set(hdf5 HDF5::HDF5)
-if(HDF5_IS_PARALLEL)
-  find_package(MPI REQUIRED COMPONENTS C)
-  list(APPEND hdf5 MPI::MPI_C)
+# Profiles as HDF5 files. The command has this once, and each MPI's writer for its own HDF5.
+function(hr_hdf5_layer hdf5)
+  set(sources file_layout.c file_read.c file_write.c library.c)
+  list(TRANSFORM sources PREPEND ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/hdf5/)
+  hr_layer(runtime/format/hdf5 USES runtime/format SOURCES ${sources} ${ARGN})
+  string(JOIN _ target runtime_format_hdf5 ${ARGV2})
+  target_link_libraries(${target} PRIVATE ${hdf5})
+endfunction()
+if(NOT HEADROOM_PLUGINS_ONLY)
+  hr_hdf5_layer(HDF5::HDF5)
 endif()
-hr_layer(runtime/format/hdf5
-  USES runtime/format
-  SOURCES hdf5/file_layout.c hdf5/file_read.c hdf5/file_write.c hdf5/library.c)
-target_link_libraries(runtime_format_hdf5 PRIVATE ${hdf5})

@@ -4,7 +4,7 @@ pkg_check_modules(HWLOC REQUIRED IMPORTED_TARGET hwloc>=2.3)
 pkg_check_modules(PAPI REQUIRED IMPORTED_TARGET papi)
 
 function(hr_private_program target)
-  add_executable(${target} private_program.c ${ARGN})
+  add_executable(${target} ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/private_program.c ${ARGN})
   target_link_libraries(${target} PRIVATE runtime_base)
   set_target_properties(${target} PROPERTIES
                         RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${HEADROOM_PRIVATE_DIR})

@@ -4,6 +4,7 @@
 #include <libgen.h>
 #include <limits.h>
 #include <signal.h>
+#include <stdarg.h>
 #include <stdio.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -30,4 +31,13 @@ int hr_contain_helper(void) {
     dup2(nowhere, STDOUT_FILENO);
     dup2(nowhere, STDERR_FILENO);
     return answer;
+}
+
+void hr_print_check(const char *topic, const char *status, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    printf("%s\t%s\t", topic, status);
+    vprintf(format, arguments);
+    putchar('\n');
+    va_end(arguments);
 }

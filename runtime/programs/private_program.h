@@ -10,4 +10,9 @@ const char *hr_beside_program(const char *file);
  * its answer, which was its standard output. */
 int hr_contain_helper(void);
 
+/* A line for `headroom doctor`, of three fields between tabs. `status` is ok, limited or missing.
+ */
+void hr_print_check(const char *topic, const char *status, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+
 #endif

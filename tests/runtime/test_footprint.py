@@ -11,6 +11,7 @@ from support.jobs import names
 
 INTERPOSED = """
     _Exit _exit __asan_default_options __cyg_profile_func_enter __sysv_signal bsd_signal dlclose
+    dlsym
     execl execle execlp execv execve execvp execvpe exit fexecve setns unshare
     ompt_start_tool pthread_barrier_wait pthread_cond_clockwait pthread_cond_timedwait
     pthread_cond_wait pthread_create pthread_join pthread_mutex_lock pthread_mutex_timedlock
@@ -33,7 +34,8 @@ def test_the_export_list(headroom):
     assert sorted(name for name in exported if not families.match(name)) == sorted(INTERPOSED)
     assert ({name for name in exported if name.startswith("PMPI_")}
             == {"P" + name for name in exported if name.startswith("MPI_")})
-    for_the_plugin = symbols(headroom.prefix / "lib/headroom/mpi.so", "--undefined-only")
+    for_the_plugin = symbols(next(headroom.prefix.glob("lib/headroom/mpi/*/mpi.so")),
+                             "--undefined-only")
     assert {name for name in exported if name.startswith("hr_")} - for_the_plugin == set()
 
 

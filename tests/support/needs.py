@@ -16,8 +16,9 @@ def builds_named_in(test_file):
 def needs_of(test):
     """The variables of its builds, and whether it shares the machine."""
     needs = {"TEST_PREFIX", "alone" if test.get_closest_marker("alone") else "shared"}
-    if hasattr(test, "callspec") and "mpich" in map(str, test.callspec.params.values()):
-        needs.add("TEST_PREFIX_MPICH")
+    parameters = test.callspec.params.values() if hasattr(test, "callspec") else []
+    if "mpich" in [*test.fixturenames, *map(str, parameters)]:
+        needs.add("MPICH")
     return needs | builds_named_in(test.path)
 
 

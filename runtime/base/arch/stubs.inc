@@ -62,3 +62,26 @@ fill_slot:
     .cfi_endproc
     .size \name, . - \name
 .endm
+
+/* Exports `name`, a function of two arguments, which jumps to what `choose(first, second, caller)`
+ * returns. That function then has the same return address. */
+.macro HR_SWITCH name, choose
+    .globl \name
+    .type \name, @function
+    .balign 16
+\name:
+    .cfi_startproc
+    movq (%rsp), %rdx
+    .irp register, rdi, rsi, rdx
+    pushq %\register
+    .cfi_adjust_cfa_offset 8
+    .endr
+    call \choose
+    .irp register, rdx, rsi, rdi
+    popq %\register
+    .cfi_adjust_cfa_offset -8
+    .endr
+    jmp *%rax
+    .cfi_endproc
+    .size \name, . - \name
+.endm

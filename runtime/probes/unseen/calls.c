@@ -75,8 +75,8 @@ static double unseen_wall_s(const struct hr_snapshot *snapshot) {
 }
 
 #define HOW_CALLS_PASS_BY                                                                          \
-    "They come from a library loaded with RTLD_DEEPBIND or dlmopen, or go through MPI's own "      \
-    "handle, as from ctypes or Julia."
+    "They come from a library loaded with RTLD_DEEPBIND or dlmopen, or from one that finds MPI's " \
+    "functions without dlsym."
 
 static void collect_rank(const struct hr_snapshot *snapshot) {
     enum { FEWEST_SAMPLES = 2 };

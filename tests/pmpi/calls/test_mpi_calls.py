@@ -3,16 +3,8 @@
 import pytest
 
 from support.harness import PROGRAMS, retried, row, retrying, timing
+from support.mpi import CALLS, totals
 from support.tables import mpi_sites, table
-
-
-def totals(profile, column="bytes_sent"):
-    """Calls and bytes of each function, over all ranks."""
-    found = {}
-    for site in mpi_sites(profile):
-        calls, amount = found.get(site["function"][4:], (0, 0))
-        found[site["function"][4:]] = calls + site["calls"], amount + site[column]
-    return found
 
 
 def received(profile):
@@ -29,8 +21,6 @@ def kinds(mpi, *scenarios):
     return mpi.run(3, mpi.build("mpicc", "-pthread mpi_kinds.c"), *scenarios)
 
 
-CALLS = {"Send": (100, 204800), "Recv": (100, 0), "Isend": (60, 7680), "Irecv": (60, 0),
-         "Waitall": (60, 0), "Allgather": (14, 56)}
 RECEIVED = {"Recv": 204800, "Waitall": 7680}
 
 

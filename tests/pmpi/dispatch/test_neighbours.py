@@ -1,28 +1,15 @@
-"""Other MPIs, other tools, and unusual uses of MPI."""
-
-import sys
+"""Other tools, and unusual uses of MPI."""
 
 import pytest
 
-from support.awkward import (LLVM_OPENMP, MPICH, OPEN_MPI, TWO_MPICH_RANKS, TWO_RANKS, named_tree,
-                             preloaded)
-from support.harness import MPIRUN, row
+from support.awkward import LLVM_OPENMP, MPICH, OPEN_MPI, TWO_MPICH_RANKS, TWO_RANKS, preloaded
+from support.harness import row
 from support.jobs import names
 
 
 def calls(report):
     return {entry["function"]: entry["calls"] for entry in report["mpi"]
             if entry["function"] != "MPI_Finalize"}
-
-
-@pytest.mark.parametrize("tree, command, launcher, order", [
-    ("TEST_PREFIX", MPICH, TWO_MPICH_RANKS, ("Open MPI", "MPICH")),
-    ("TEST_PREFIX_MPICH", OPEN_MPI, TWO_RANKS, ("MPICH", "Open MPI"))])
-def test_another_mpi_costs_one_line(tmp_path, build, tree, command, launcher, order):
-    result = preloaded(named_tree(tree, tmp_path), build(command), "plain", launcher=launcher)
-    (line,) = result.stderr.splitlines()
-    assert f"built for {order[0]}" in line and f"uses {order[1]}" in line
-    assert result.stdout == "done\n" and names(tmp_path) == []
 
 
 @pytest.mark.parametrize("place", [0, 1], ids=["before", "after"])
@@ -45,14 +32,12 @@ def test_a_second_ompt_tool_goes_first_and_we_claim_nothing(headroom, build, way
     assert "OMPT tool" in headroom("report", "a.h5").stdout
 
 
-@pytest.mark.parametrize("tree, command, launcher", [
-    ("TEST_PREFIX", OPEN_MPI, TWO_RANKS), ("TEST_PREFIX_MPICH", MPICH, TWO_MPICH_RANKS)])
 @pytest.mark.parametrize("scenario", ["callbacks", "forks"])
-def test_only_the_programs_own_calls_count(tmp_path, build, tree, command, launcher, scenario):
-    headroom = named_tree(tree, tmp_path)
-    assert preloaded(headroom, build(command), scenario, launcher=launcher).stdout == "done\n"
-    assert names(tmp_path) == ["a.h5"]
-    assert calls(headroom.report("a.h5")) == {"MPI_Allreduce": 10}
+def test_only_the_programs_own_calls_count(mpi, scenario):
+    program = mpi.build("mpicc", "awkward_mpi.c")
+    assert preloaded(mpi, program, scenario, launcher=[*mpi.mpirun, "-n", 2]).stdout == "done\n"
+    assert names(mpi.folder) == ["a.h5"]
+    assert calls(mpi.report("a.h5")) == {"MPI_Allreduce": 10}
 
 
 def test_each_world_has_its_profile(headroom, build):
@@ -68,16 +53,8 @@ def test_a_spawned_world_without_the_preload_does_not_hang(headroom, build):
     assert result.stdout == "done\ndone\n" and names(headroom.folder) == ["a.h5"]
 
 
-def test_a_session_is_profiled(tmp_path, build):
-    headroom = named_tree("TEST_PREFIX_MPICH", tmp_path)
-    preloaded(headroom, build(MPICH), "session", launcher=TWO_MPICH_RANKS)
-    report = headroom.report("a.h5")
+def test_a_session_is_profiled(mpich, build):
+    preloaded(mpich, build(MPICH), "session", launcher=TWO_MPICH_RANKS)
+    report = mpich.report("a.h5")
     assert report["run"]["complete"] and report["run"]["ranks"] == 2
     assert row(report["mpi"], function="MPI_Allreduce")["calls"] == 10
-
-
-def test_calls_through_the_librarys_own_handle_pass_us_by(headroom):
-    script = ("import ctypes; mpi = ctypes.CDLL('libmpi.so', ctypes.RTLD_GLOBAL);"
-              "print(mpi.MPI_Init(None, None), mpi.MPI_Finalize())")
-    result = preloaded(headroom, sys.executable, "-c", script, launcher=[*MPIRUN, "-n", 1])
-    assert (result.stdout, result.stderr, names(headroom.folder)) == ("0 0\n", "", [])

@@ -1,13 +1,11 @@
 """The final write: at scale, beside the program's own HDF5, and on file systems that fail."""
 
-import os
 import re
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import pytest
 
-from support.harness import MPIRUN, Headroom, call, row
+from support.harness import MPIRUN, call, row
 from support.jobs import FAKE_NODES, POLITE, ending, faulty_files, names, needs_root, table_array
 
 
@@ -117,15 +115,12 @@ def test_a_failed_write_falls_back_on_the_spool(headroom, build, io, fault, at):
     assert_whole(headroom, 2)
 
 
-def test_a_failed_write_under_mpich(tmp_path, build):
-    if "TEST_PREFIX_MPICH" not in os.environ:
-        pytest.skip("TEST_PREFIX_MPICH names no build for MPICH")
-    headroom = Headroom(Path(os.environ["TEST_PREFIX_MPICH"]), tmp_path)
-    result = call(["mpirun.mpich", "-n", 2, *preload(headroom, faulty_files(build)),
+def test_a_failed_write_under_mpich(mpich, tmp_path, build):
+    result = call([*mpich.mpirun, "-n", 2, *preload(mpich, faulty_files(build)),
                    ending(build, "mpich"), "finish", 0], cwd=tmp_path, timeout=30,
                   env={"FAULT": "write", "FAULT_RANK": 0, "FAULT_AT": 2})
     assert "MPI-IO failed" in result.stderr
-    assert_whole(headroom, 2)
+    assert_whole(mpich, 2)
 
 
 def test_no_locks_and_no_collectives(headroom, build):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from support.harness import MPIRUN, PASSIVE, call, retrying, timing
+from support.harness import PASSIVE, retrying, timing
 from support.tables import table
 
 SHARED = "-shared -fPIC unseen_solver.c"
@@ -51,26 +51,6 @@ def test_mpi_calls_of_a_deeply_bound_library(mpi):
     report = assert_unseen(mpi, profile, "unseen_mpi")
     assert set(report["efficiency"].values()) == {None}
     assert "RTLD_DEEPBIND" in mpi("report", "--view", "mpi", profile).stdout
-
-
-def second_rank_alone(headroom, *command):
-    """Headroom does not know that it is one of two."""
-    output = headroom.new_name()
-    call([*MPIRUN, "-n", 1, *command, ":", "-n", 1, *headroom.launcher(output), *command],
-         env={"OMPI_MCA_mpi_yield_when_idle": 0})
-    return output
-
-
-@retrying
-def test_mpi_through_its_own_handle(headroom):
-    script = """import ctypes, os, time
-mpi = ctypes.CDLL("libmpi.so.40", ctypes.RTLD_GLOBAL)
-mpi.MPI_Init(None, None)
-time.sleep(0.3 if os.environ["PMIX_RANK"] == "0" else 0)
-mpi.MPI_Barrier(ctypes.byref(ctypes.c_char.in_dll(mpi, "ompi_mpi_comm_world")))
-mpi.MPI_Finalize()"""
-    profile = second_rank_alone(headroom, "/usr/bin/python3", "-c", script)
-    assert_unseen(headroom, profile, "unseen_mpi")
 
 
 @retrying

@@ -1,0 +1,10 @@
+# cmake -DFILES=FILES -DHEADER=FILE -P stamp.cmake: writes a checksum of the files' contents.
+set(sums "")
+foreach(file IN LISTS FILES)
+  file(MD5 ${file} sum)
+  list(APPEND sums ${sum})
+endforeach()
+list(SORT sums)
+string(MD5 stamp "${sums}")
+string(SUBSTRING ${stamp} 0 16 stamp)
+file(WRITE ${HEADER} "#define HR_SOURCE_STAMP UINT64_C(0x${stamp})\n")

@@ -1,0 +1,39 @@
+"""Calls through MPI's own handle are measured, and other uses of dlsym are as before."""
+
+import re
+
+import pytest
+
+from support.awkward import TWO_RANKS, preloaded
+from support.harness import PROGRAMS, call, row
+from support.mpi import CALLS, totals
+from support.tables import table
+
+
+def library_of(mpi):
+    return re.search(r"libmpi\S* => (\S+)", call(["ldd", mpi.build("mpicc", "calls.c")]).stdout)[1]
+
+
+@pytest.mark.parametrize("scope", ["local", "global"])
+def test_ctypes_counts_once(mpi, scope):
+    script = PROGRAMS / "calls_by_handle.py"
+    profile = mpi.run(2, "/usr/bin/python3", script, library_of(mpi), scope)
+    assert totals(profile) == CALLS
+    assert not [note for note in table(profile, "notes") if note["topic"].endswith("_mpi")]
+
+
+@pytest.mark.parametrize("place", [0, 1], ids=["before", "after"])
+@pytest.mark.parametrize("names", [1, 2], ids=["MPI_", "PMPI_"])
+def test_a_tool_that_uses_the_handle_is_not_called_in_a_circle(headroom, build, place, names):
+    libraries = [headroom.library]
+    libraries.insert(place, build(f"mpicc.openmpi -shared -fPIC -DTOOL={names} look_ups.c"))
+    result = preloaded(headroom, build("mpicc.openmpi -g newer_mpi.c"), launcher=TWO_RANKS,
+                       libraries=libraries, env={"HEADROOM_COLLECTIVE": "no"})
+    assert result.stdout.count("tool") == 2
+    if (place, names) != (0, 2):
+        assert row(headroom.report("a.h5")["mpi"], function="MPI_Barrier")["calls"] == 2
+
+
+def test_other_look_ups_are_as_without_us(headroom, build):
+    command = [build("gcc look_ups.c"), build("gcc -shared -fPIC -DLIBRARY look_ups.c")]
+    assert call(command).stdout == preloaded(headroom, *command).stdout == "done\n"
