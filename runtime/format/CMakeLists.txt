@@ -1,9 +1,9 @@
 # Tables in memory, the spool and the settings. Needs libc alone, as the preloaded library links it.
 hr_layer(runtime/format
   LIBRARIES m
-  SOURCES categories.c error.c heap_malloc.c launchers.c name_patterns.c network.c output_name.c
+  SOURCES batch_job.c categories.c error.c heap_malloc.c launchers.c name_patterns.c network.c output_name.c
           pack.c profile.c publish.c quote.c roll.c schema.c sort.c spool_read.c spool_write.c summary.c unpack.c
-          controls.c validate.c validate_times.c required.c)
+          controls.c user.c validate.c validate_times.c required.c)
 
 # Profiles as HDF5 files. The command has this once, and each MPI's writer for its own HDF5.
 function(hr_hdf5_layer hdf5)

@@ -60,6 +60,8 @@ static const struct {
     {NULL, "role", ROLE},
     {NULL, "limit_kind", LIMIT_KIND},
     {NULL, "kill_seen_s", AMOUNT_OR_UNKNOWN},
+    {"batch_job", "start_unix_s", AMOUNT_OR_UNKNOWN},
+    {"batch_job", "time_limit_s", AMOUNT_OR_UNKNOWN},
     {NULL, "pu", PU},
     {NULL, "core", PU},
     {NULL, "numa", PU},

@@ -3,6 +3,7 @@
 #include "runtime/base/options.h"
 #include "runtime/base/small_file.h"
 #include "runtime/base/this_process.h"
+#include "runtime/format/batch_job.h"
 #include "runtime/format/quote.h"
 
 #include <fnmatch.h>
@@ -85,6 +86,7 @@ static bool is_recorded(const char *name) {
                                           "OMPI_MCA_initial_wdir",
                                           "OMPI_MCA_mca_base_env_list*",
                                           "HEADROOM_RUN",
+                                          "HEADROOM_JOB",
                                           NULL};
     return matches(name, settings, 0) && !matches(name, private, FNM_CASEFOLD);
 }
@@ -112,8 +114,7 @@ void hr_describe_run(struct hr_profile *profile) {
     run->name = options->name;
     run->comment = options->comment;
     run->command = command_line(profile);
-    run->job = hr_profile_text(profile, getenv("SLURM_JOB_ID"));
-    run->step = hr_profile_text(profile, getenv("SLURM_STEP_ID"));
+    hr_describe_batch_job(profile, run);
     run->start_unix_s = hr_process_start_unix_s();
     run->sample_period_s = options->sample_period_s;
     add_settings(profile);

@@ -4,6 +4,7 @@
 #include "postproc/launch/count/task.h"
 #include "postproc/symbols/resolve.h"
 #include "postproc/util/paths.h"
+#include "runtime/format/batch_job.h"
 #include "runtime/format/categories.h"
 #include "runtime/format/launchers.h"
 
@@ -255,8 +256,7 @@ static void describe_run(struct hr_profile *profile, const struct hr_task *task)
     run->name = hr_profile_text(profile, g_getenv("HEADROOM_NAME"));
     run->comment = hr_profile_text(profile, g_getenv("HEADROOM_COMMENT"));
     run->command = hr_profile_text(profile, task->command);
-    run->job = hr_profile_text(profile, g_getenv("SLURM_JOB_ID"));
-    run->step = hr_profile_text(profile, g_getenv("SLURM_STEP_ID"));
+    hr_describe_batch_job(profile, run);
     run->start_unix_s = task->start_unix_s;
     const char *user_code = g_getenv("HEADROOM_USER_CODE");
     struct hr_setting *setting = user_code ? HR_ADD(profile, settings) : NULL;

@@ -24,6 +24,26 @@ static void add_possible_speedup(const struct hr_run_model *run, struct hr_secti
     hr_explain_null(record, "possible_speedup_high", possible.unknown_because);
 }
 
+static double known_count(int64_t count) { return count > 0 ? (double)count : NAN; }
+
+static void add_batch_job(const struct hr_run_model *run, struct hr_section *record) {
+    static const struct hr_batch_job none = {.partition = "", .time_limit_s = NAN};
+    const struct hr_batch_job *job =
+        run->profile.batch_job.count ? run->profile.batch_job.rows : &none;
+    HR_ADD_COLUMN(record, "user", hr_known_text(run->info->user), "User", HR_KIND_TEXT,
+                  "Who ran it", HR_DETAIL);
+    HR_ADD_COLUMN(record, "account", hr_known_text(run->info->account), "Account", HR_KIND_TEXT,
+                  "The Slurm job's account", HR_DETAIL);
+    HR_ADD_COLUMN(record, "partition", hr_known_text(job->partition), "Partition", HR_KIND_TEXT,
+                  "The Slurm job's partition", HR_DETAIL);
+    HR_ADD_COLUMN(record, "job_cpus", known_count(job->cpus), "Job's CPUs", HR_KIND_COUNT,
+                  "CPUs that Slurm gave the job, on all nodes", HR_DETAIL);
+    HR_ADD_COLUMN(record, "job_memory_bytes", known_count(job->memory_bytes), "Job's memory",
+                  HR_KIND_BYTES, "Memory that Slurm gave the job, on all nodes", HR_DETAIL);
+    HR_ADD_COLUMN(record, "job_time_limit_s", job->time_limit_s, "Job's time limit",
+                  HR_KIND_SECONDS, "Time that Slurm gave the job", HR_DETAIL);
+}
+
 void hr_view_run(const struct hr_run_model *run, struct hr_document *document) {
     struct hr_section *record = hr_add_record(document, "run", "Run", "What ran");
     HR_ADD_COLUMN(record, "program", hr_known_text(hr_run_program(run)), "Program", HR_KIND_TEXT,
@@ -56,6 +76,7 @@ void hr_view_run(const struct hr_run_model *run, struct hr_document *document) {
     HR_ADD_COLUMN(record, "missing_ranks", hr_ending_of(run)->missing_ranks, "Missing ranks",
                   HR_KIND_TEXT, "Ranks whose data is gone: not counted", 0);
     add_possible_speedup(run, record);
+    add_batch_job(run, record);
     hr_explain_null(record, "threads", "`headroom count` does not tell threads apart.");
     HR_EACH(note, &run->profile, notes)
         hr_add_note(record, "Note on %s: %s", note->topic, note->text);
