@@ -21,9 +21,11 @@ if [[ $launcher == srun ]]; then
 elif [[ $("$launcher" --version) == *HYDRA* ]]; then
     launch=("$launcher" -bind-to "core:$threads")
 else
-    launch=("$launcher" --map-by "slot:PE=$threads" --bind-to core -x LD_PRELOAD -x HEADROOM_OUTPUT)
+    launch=("$launcher" --map-by "slot:PE=$threads" --bind-to core -x LD_PRELOAD -x HEADROOM_OUTPUT
+            -x HEADROOM_SHORTEST_RUN)
 fi
 
 profile=headroom-$SLURM_JOB_ID.h5
+export HEADROOM_SHORTEST_RUN=0 # A site may keep only long runs.
 LD_PRELOAD=$prefix/lib/libheadroom.so HEADROOM_OUTPUT=$profile "${launch[@]}" "${program[@]}"
 "$prefix/bin/headroom" report "$profile"

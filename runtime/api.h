@@ -30,6 +30,7 @@
 #include "runtime/probes/system/files.h"
 #include "runtime/probes/unseen/work.h"
 #include "runtime/process/closing.h"
+#include "runtime/process/disk.h"
 #include "runtime/process/exit.h"
 #include "runtime/process/output.h"
 #include "runtime/process/service.h"

@@ -12,6 +12,7 @@ from support.harness import Builder, Headroom  # noqa: E402
 from support.mpi import mpi, mpich  # noqa: E402, F401
 from support.needs import pytest_collection_finish  # noqa: E402, F401
 from support.pythons import python  # noqa: E402, F401
+from support.site import site  # noqa: E402, F401
 from support.slurm import slurm  # noqa: E402, F401
 
 

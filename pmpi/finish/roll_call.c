@@ -105,15 +105,22 @@ static enum hr_verdict sign_and_wait(struct hr_terms terms, void (*keep_moving)(
 }
 
 bool hr_roll_call(struct hr_terms terms, const struct hr_profile *snapshot) {
+    /* The last rank to leave makes the profile from the spool, or finds it not worth keeping. */
+    if (hr_disk_is_limited() || hr_output_is_too_short()) {
+        hr_roll_call_unwilling();
+        return false;
+    }
     enum hr_verdict verdict = sign_and_wait(terms, hr_let_mpi_progress);
     if (verdict == HR_SPOOL_DELETED && hr_output_save_again(snapshot))
         verdict = sign_and_wait(terms, hr_let_mpi_progress);
     return verdict == HR_TOGETHER;
 }
 
-void hr_roll_call_unwilling(void) { sign_and_wait((struct hr_terms){0}, NULL); }
+static void sign_unwilling(void) { sign_and_wait((struct hr_terms){0}, NULL); }
 
-void hr_roll_call_conclude(void) {
+void hr_roll_call_unwilling(void) { hr_use_disk(sign_unwilling); }
+
+static void conclude(void) {
     const struct hr_member *member = finishes_late ? hr_output_member() : NULL;
     struct hr_attendance all = {0};
     finishes_late = false;
@@ -123,8 +130,15 @@ void hr_roll_call_conclude(void) {
         hr_output_left_unfinished(strerror(all.failure));
 }
 
-void hr_roll_call_decline(void) {
+void hr_roll_call_conclude(void) {
+    hr_use_disk(conclude);
+    hr_service_stop();
+}
+
+static void decline(void) {
     const struct hr_member *member = hr_output_member();
     if (member)
         hr_roll_decide(member->spool, HR_APART);
 }
+
+void hr_roll_call_decline(void) { hr_use_disk(decline); }

@@ -49,6 +49,7 @@ static bool write_profile(const struct count *count, const char *folder, struct 
                  hr_fail(error, "the profile's name is too long"));
     if (done) {
         profile.run.rows->output = wanted;
+        hr_make_folder_of(wanted);
         done = hr_file_write(wanted, &profile, written, error);
     }
     if (done && !count->quiet)
@@ -74,6 +75,7 @@ static int finish(const struct count *count, const char *folder, const struct hr
 static char *run_folder(const struct count *count, const char *key) {
     char name[PATH_MAX] = "";
     hr_output_name(count->pattern, hr_file_name(count->command[0]), getpid(), name);
+    hr_make_folder_of(name);
     g_autofree char *beside = g_path_get_dirname(name);
     return g_strdup_printf("%s/.headroom-count-%s", beside, key);
 }

@@ -69,6 +69,9 @@ static int become_command(struct hr_launch *launch, char **environment, bool is_
 
 static int supervise_command(struct hr_launch *launch, char ***environment) {
     g_auto(GStrv) command = hr_forward_to_ranks(launch->command, environment);
+    /* Other nodes can reach the ledger only there. */
+    if (!strchr(launch->pattern, '%'))
+        hr_make_folder_of(launch->pattern);
     struct hr_ledger ledger = hr_ledger_open(launch->pattern);
     struct stat status;
     launch->ledger = ledger.path;

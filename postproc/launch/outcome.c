@@ -3,6 +3,7 @@
 #include "postproc/launch/closing.h"
 #include "postproc/launch/ledger.h"
 #include "postproc/launch/preload.h"
+#include "postproc/launch/setting.h"
 #include "postproc/store/failure.h"
 #include "postproc/store/recovery.h"
 #include "postproc/util/command_line.h"
@@ -35,7 +36,7 @@ static void explain_no_profile(const struct hr_launch *launch, const char *outpu
         if (hr_explain_obstacle(*word))
             return;
     g_autoptr(GPtrArray) failures = hr_ledger_texts(launch->ledger, 'F');
-    if (access(folder, W_OK) != 0)
+    if (access(folder, W_OK) != 0 && errno != ENOENT)
         hr_complain("no profile: cannot write in %s: %s", folder, g_strerror(errno));
     else if (failures->len)
         hr_complain("no profile: %s", (const char *)failures->pdata[0]);
@@ -129,6 +130,7 @@ static void record_failure(const struct hr_launch *launch, const char *output,
                                  .profile = written ? g_path_get_basename(written) : NULL};
     if (launch->child.exec_errno)
         hr_complain("%s", failure.reason);
+    hr_make_folder_of(output);
     struct hr_error ignored; /* The user has heard already if nothing can be written there. */
     hr_failure_write(output, &failure, &ignored);
     hr_failure_clear(&failure);

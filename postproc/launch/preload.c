@@ -35,6 +35,13 @@ bool hr_add_preload(char ***environment, struct hr_error *error) {
     const char *preloaded = g_environ_getenv(*environment, "LD_PRELOAD");
     if (preloaded && strstr(preloaded, library))
         return true;
+    /* A site may preload another install, and two in one process would measure each other. */
+    if (preloaded && strstr(preloaded, "libheadroom.so")) {
+        g_autoptr(GRegex) other =
+            g_regex_new("(^|[: ]+)([^: ]*/)?libheadroom\\.so(?=$|[: ])", G_REGEX_RAW, 0, NULL);
+        g_autofree char *rest = g_regex_replace_literal(other, preloaded, -1, 0, "", 0, NULL);
+        *environment = g_environ_setenv(*environment, "LD_PRELOAD", rest, TRUE);
+    }
     if (strpbrk(library, ":;$"))
         return hr_fail(error,
                        "the loader cannot preload %s, because it gives : ; and $ in a path a "

@@ -10,9 +10,15 @@ char *hr_output_pattern(const char *given, const char *standard) {
     g_autofree char *name = g_strstrip(g_strdup(given ? given : "")), *here = g_get_current_dir();
     char pattern[PATH_MAX];
     /* The runtime says so if it is too long. */
-    bool fits =
-        hr_absolute_pattern(*name ? name : standard, standard, here, g_getenv("HOME"), pattern);
+    const char *value = *name ? name : standard, *home = g_getenv("HOME");
+    const char *file = hr_pattern_is_folder(value, here, home) ? standard : NULL;
+    bool fits = hr_absolute_pattern(value, file, here, home, pattern);
     return g_strdup(fits ? pattern : name);
+}
+
+void hr_make_folder_of(const char *output) {
+    g_autofree char *folder = g_path_get_dirname(output);
+    g_mkdir_with_parents(folder, 0777);
 }
 
 bool hr_setting_is_on(const char *value) {

@@ -8,6 +8,9 @@
  * It is absolute, since a launcher may start the ranks in another folder. The caller frees it. */
 char *hr_output_pattern(const char *given, const char *standard);
 
+/* A failure shows when the file is written. */
+void hr_make_folder_of(const char *output);
+
 /* Whether a variable's value, which may be NULL, says yes. */
 bool hr_setting_is_on(const char *value);
 

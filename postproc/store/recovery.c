@@ -163,6 +163,8 @@ bool hr_recover_spool(const char *folder, const char *elsewhere, enum hr_job_kno
         hr_remove_drafts(output, profile);
     if (knowledge == HR_JOB_LAUNCHER_ENDED)
         note_memory_kills(profile);
+    if (elsewhere)
+        profile->run.rows->file_mode = 0;
     if (!recovery->already_written) {
         if (knowledge == HR_JOB_UNKNOWN)
             hr_resolve_symbols(profile);

@@ -27,6 +27,7 @@ struct helper {
     char *const *arguments, **environment;
     int input, output;
     int64_t limit_ns; /* Or 0. */
+    bool is_silent;
     sigset_t mask;
     int *outcome; /* 0, an errno, KILLED or NOT_LOADED. */
 };
@@ -70,7 +71,7 @@ static int spawn_and_wait(const struct helper *helper) {
     if ((helper->input >= 0 && dup2(input, STDIN_FILENO) < 0) ||
         (helper->output >= 0 && dup2(output, STDOUT_FILENO) < 0))
         return errno;
-    if ((helper->limit_ns || !hr_stderr_is_original()) &&
+    if ((helper->is_silent || !hr_stderr_is_original()) &&
         dup2(open("/dev/null", O_WRONLY), STDERR_FILENO) < 0)
         return errno;
     int64_t deadline_ns = (int64_t)hr_nanoseconds(CLOCK_MONOTONIC) + helper->limit_ns;
@@ -127,7 +128,7 @@ static int run(struct helper *helper, char *stack) {
 }
 
 static bool run_helper(const char *const *arguments, int input, int output, double limit_s,
-                       struct hr_error *error) {
+                       bool is_silent, struct hr_error *error) {
     size_t count = 0, kept = 0;
     while (environ && environ[count])
         count++;
@@ -145,7 +146,8 @@ static bool run_helper(const char *const *arguments, int input, int output, doub
                                        .environment = environment,
                                        .input = input,
                                        .output = output,
-                                       .limit_ns = (int64_t)(1e9 * limit_s)},
+                                       .limit_ns = (int64_t)(1e9 * limit_s),
+                                       .is_silent = is_silent},
                       memory);
     }
     /* A child that is stuck before its exec still uses this memory. */
@@ -159,12 +161,17 @@ static bool run_helper(const char *const *arguments, int input, int output, doub
 }
 
 bool hr_helper_run(const char *const *arguments, int input, int output, struct hr_error *error) {
-    return run_helper(arguments, input, output, 0, error);
+    return run_helper(arguments, input, output, 0, false, error);
+}
+
+bool hr_helper_run_for(double limit_s, const char *const *arguments, int output,
+                       struct hr_error *error) {
+    return run_helper(arguments, -1, output, limit_s, false, error);
 }
 
 bool hr_helper_run_within(double limit_s, const char *const *arguments, int output,
                           struct hr_error *error) {
-    return run_helper(arguments, -1, output, limit_s, error);
+    return run_helper(arguments, -1, output, limit_s, true, error);
 }
 
 int64_t hr_helpers_cpu_ns(void) {

@@ -14,8 +14,10 @@
 HR_EXPORT bool hr_helper_run(const char *const *arguments, int input, int output,
                              struct hr_error *error);
 
-/* The same for work that the job can do without. The helper is killed after `limit_s`, and is not
- * waited for if it is stuck in the kernel. Its errors are not shown. */
+/* The same, but the helper is killed after `limit_s`, and is not waited for if it is stuck in the
+ * kernel. The second is for work that the job can do without, and does not show its errors. */
+bool hr_helper_run_for(double limit_s, const char *const *arguments, int output,
+                       struct hr_error *error);
 bool hr_helper_run_within(double limit_s, const char *const *arguments, int output,
                           struct hr_error *error);
 

@@ -29,6 +29,6 @@ enum hr_launcher_name hr_launcher_named(const char *program) {
                              "stdbuf", "chrt", "xargs", "taskset", "numactl", "setarch", "unshare",
                              "prlimit", "flock", "hwloc-bind", "likwid-*", "headroom");
     bool is_of_cluster = MATCHES(name, "salloc", "sbatch", "flux", "hydra_pmi_proxy",
-                                 "hydra_pmi_proxy.*", "apptainer", "singularity");
+                                 "hydra_pmi_proxy.*", "orted", "prted", "apptainer", "singularity");
     return is_shell || is_prefix || is_of_cluster ? HR_WRAPPER : HR_NO_LAUNCHER;
 }

@@ -1,5 +1,7 @@
 #include "runtime/format/output_name.h"
 
+#include "runtime/format/user.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -7,19 +9,30 @@
 #include <time.h>
 #include <unistd.h>
 
-bool hr_absolute_pattern(const char *value, const char *standard, const char *folder,
-                         const char *home, char output[PATH_MAX]) {
-    const char *base = *value == '/' ? "" : folder;
-    if (strncmp(value, "~/", 2) == 0 && home) {
-        base = home;
-        value += 2;
-    }
+#define LETTERS "jsauehptFYmd"
+
+/* Takes "~/" off the value. */
+static const char *base_of(const char **value, const char *folder, const char *home) {
+    if (strncmp(*value, "~/", 2) != 0 || !home)
+        return **value == '/' ? "" : folder;
+    *value += 2;
+    return home;
+}
+
+static bool ends_in_slash(const char *value) { return !*value || value[strlen(value) - 1] == '/'; }
+
+bool hr_pattern_is_folder(const char *value, const char *folder, const char *home) {
+    const char *base = base_of(&value, folder, home);
     char path[PATH_MAX];
-    const char *slash = *value == '/' ? "" : "/";
     struct stat status;
-    bool is_folder = snprintf(path, sizeof path, "%s%s%s", base, slash, value) < PATH_MAX &&
-                     stat(path, &status) == 0 && S_ISDIR(status.st_mode);
-    bool ends_in_slash = *value && value[strlen(value) - 1] == '/';
+    return ends_in_slash(value) || (!value[hr_fixed_length(value)] &&
+                                    snprintf(path, sizeof path, "%s/%s", base, value) < PATH_MAX &&
+                                    stat(path, &status) == 0 && S_ISDIR(status.st_mode));
+}
+
+bool hr_absolute_pattern(const char *value, const char *file, const char *folder, const char *home,
+                         char output[PATH_MAX]) {
+    const char *base = base_of(&value, folder, home);
     /* The working folder's name is no pattern. */
     size_t length = 0;
     for (; *base && length + 2 < PATH_MAX; base++) {
@@ -27,51 +40,82 @@ bool hr_absolute_pattern(const char *value, const char *standard, const char *fo
             output[length++] = '%';
         output[length++] = *base;
     }
-    int rest = snprintf(output + length, PATH_MAX - length, "%s%s%s%s", slash, value,
-                        is_folder && !ends_in_slash ? "/" : "",
-                        is_folder || ends_in_slash ? standard : "");
+    int rest = snprintf(output + length, PATH_MAX - length, "%s%s%s%s", *value == '/' ? "" : "/",
+                        value, file && !ends_in_slash(value) ? "/" : "", file ? file : "");
     return length + (size_t)rest < PATH_MAX - 1;
 }
 
-enum { SCRATCH_BYTES = HOST_NAME_MAX + 1 };
+static bool is_pattern(const char *at) { return *at == '%' && at[1] && strchr(LETTERS, at[1]); }
 
-/* NULL for an unknown letter. */
-static const char *meaning(char letter, const char *program, pid_t pid,
-                           char scratch[SCRATCH_BYTES]) {
-    const char *job = getenv("SLURM_JOB_ID"), *step = getenv("SLURM_STEP_ID");
-    struct tm now;
-    snprintf(scratch, SCRATCH_BYTES, "%d", pid);
+size_t hr_fixed_length(const char *pattern) {
+    const char *at = pattern;
+    while (*at && !is_pattern(at))
+        at += strncmp(at, "%%", 2) == 0 ? 2 : 1;
+    return (size_t)(at - pattern);
+}
+
+static const char *variable_or(const char *name, const char *otherwise) {
+    const char *value = getenv(name);
+    return value && *value ? value : otherwise;
+}
+
+static const char *date(time_t when, const char *format, char scratch[HR_USER_BYTES]) {
+    struct tm local;
+    strftime(scratch, HR_USER_BYTES, format, localtime_r(&when, &local));
+    return scratch;
+}
+
+static const char *meaning(char letter, time_t when, const char *program, pid_t pid,
+                           char scratch[HR_USER_BYTES]) {
+    snprintf(scratch, HR_USER_BYTES, "%d", pid);
     switch (letter) {
     case 'j':
-        return job ? job : scratch;
+        return variable_or("SLURM_JOB_ID", scratch);
     case 's':
-        return step ? step : "0";
+        return variable_or("SLURM_STEP_ID", "0");
+    case 'a':
+        return variable_or("SLURM_JOB_ACCOUNT", "none");
+    case 'u':
+        return hr_user_name(scratch);
     case 'e':
         return program;
     case 'h':
-        gethostname(scratch, SCRATCH_BYTES);
+        gethostname(scratch, HR_USER_BYTES);
         return scratch;
     case 'p':
         return scratch;
     case 't':
-        strftime(scratch, SCRATCH_BYTES, "%Y%m%d-%H%M%S", localtime_r(&(time_t){time(NULL)}, &now));
-        return scratch;
-    case '%':
-        return "%";
+        return date(when, "%Y%m%d-%H%M%S", scratch);
     default:
-        return NULL;
+        return date(when, (char[]){'%', letter, '\0'}, scratch);
     }
 }
 
-bool hr_output_name(const char *pattern, const char *program, pid_t pid, char name[PATH_MAX]) {
-    size_t length = 0;
-    name[0] = '\0';
-    for (const char *at = pattern; *at && length < PATH_MAX; at++) {
-        char scratch[SCRATCH_BYTES];
-        const char *text = *at == '%' ? meaning(at[1], program, pid, scratch) : NULL;
-        length += (size_t)snprintf(name + length, PATH_MAX - length, "%s",
-                                   text ? text : (char[]){*at, '\0'});
-        at += text != NULL;
+static size_t append_harmless(char name[PATH_MAX], size_t length, const char *text) {
+    bool is_only_dots = !text[strspn(text, ".")];
+    for (text = *text ? text : "."; *text && length < PATH_MAX; text++) {
+        bool steers = is_only_dots || *text == '/' || (unsigned char)*text < ' ' || *text == 0x7f;
+        name[length++] = (char)(steers ? '_' : *text);
     }
+    return length;
+}
+
+bool hr_output_name_at(time_t when, const char *pattern, const char *program, pid_t pid,
+                       char name[PATH_MAX]) {
+    size_t length = 0;
+    for (const char *at = pattern; *at && length < PATH_MAX; at++) {
+        char scratch[HR_USER_BYTES];
+        if (is_pattern(at)) {
+            length = append_harmless(name, length, meaning(*++at, when, program, pid, scratch));
+        } else {
+            name[length++] = *at;
+            at += strncmp(at, "%%", 2) == 0;
+        }
+    }
+    name[length < PATH_MAX ? length : PATH_MAX - 1] = '\0';
     return length < PATH_MAX;
+}
+
+bool hr_output_name(const char *pattern, const char *program, pid_t pid, char name[PATH_MAX]) {
+    return hr_output_name_at(time(NULL), pattern, program, pid, name);
 }

@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -74,9 +75,13 @@ bool hr_write_draft(const char *wanted, const struct hr_profile *profile, const 
     if (!fits_path(snprintf(draft, PATH_MAX, "%.*s%s%x-%lx", folder_length(wanted), wanted, mark,
                             (unsigned)getpid(), (unsigned long)now.tv_nsec)))
         return cannot_write(wanted, NULL, error);
-    int descriptor = open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    int32_t given = profile->run.count ? profile->run.rows->file_mode : 0;
+    mode_t mode = given > 0 ? 0600 | (given & 0044) : 0666;
+    int descriptor = open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
     if (descriptor < 0)
         return cannot_write(wanted, NULL, error);
+    if (given > 0)
+        fchmod(descriptor, mode);
     if (!hr_write_at(descriptor, bytes, size, 0)) {
         cannot_write(wanted, draft, error);
         close(descriptor);

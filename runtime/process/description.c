@@ -1,5 +1,6 @@
 #include "runtime/process/description.h"
 
+#include "runtime/base/option_values.h"
 #include "runtime/base/options.h"
 #include "runtime/base/small_file.h"
 #include "runtime/base/this_process.h"
@@ -104,6 +105,21 @@ static void add_settings(struct hr_profile *profile) {
     }
 }
 
+/* Reports read some of these, and cannot tell them from variables. */
+static void add_sites_settings(struct hr_profile *profile) {
+    for (enum hr_option option = 0; option < HR_OPTION_COUNT; option++) {
+        const struct hr_option_source *source = &hr_options()->sources[option];
+        /* Profiles get passed around, and this one names other people. */
+        bool is_kept = source->from == HR_BY_SITE && option != HR_OPTION_SKIP_USERS;
+        struct hr_setting *row = is_kept ? HR_ADD(profile, settings) : NULL;
+        char name[64], value[PATH_MAX];
+        snprintf(name, sizeof name, "HEADROOM_%s", source->name);
+        if (row && !hr_parse_plain(source->value, value))
+            *row = (struct hr_setting){hr_profile_text(profile, name),
+                                       hr_profile_text(profile, value)};
+    }
+}
+
 void hr_describe_run(struct hr_profile *profile) {
     const struct hr_options *options = hr_options();
     struct hr_run *run = HR_ADD(profile, run);
@@ -117,6 +133,7 @@ void hr_describe_run(struct hr_profile *profile) {
     hr_describe_batch_job(profile, run);
     run->start_unix_s = hr_process_start_unix_s();
     run->sample_period_s = options->sample_period_s;
+    add_sites_settings(profile);
     add_settings(profile);
 }
 

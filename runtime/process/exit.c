@@ -10,8 +10,10 @@
 #include "runtime/base/this_process.h"
 #include "runtime/code/walk.h"
 #include "runtime/process/closing.h"
+#include "runtime/process/disk.h"
 #include "runtime/process/run_command.h"
 #include "runtime/process/sealed_exit.h"
+#include "runtime/process/serial.h"
 #include "runtime/process/service.h"
 #include "runtime/process/signals.h"
 #include "runtime/process/start.h"
@@ -57,7 +59,7 @@ static bool holds_up_our_thread(const struct departure *departure) {
 
 static bool save(const struct departure *departure, const struct hr_ending *ending) {
     if (hr_service_runs() && !holds_up_our_thread(departure))
-        return hr_service_save(ending, PATIENCE_MS);
+        return hr_disk_is_limited() ? hr_disk_save(ending) : hr_service_save(ending, PATIENCE_MS);
     /* Saving needs our locks and the loader's, whose holder a signal may have interrupted. The exit
      * that follows the end of the last thread, which has no record by then, is in no handler. */
     if (departure->way == BY_QUICK_EXIT || (hr_self && departure->may_be_in_handler)) {
@@ -87,7 +89,8 @@ static void leave_mpi_unfinalised(const struct departure *departure, struct hr_e
 static bool gives_way(const struct departure *departure, enum hr_reason why) {
     if (departure->way == BY_EXEC && hr_is_launched_by_run())
         return why == HR_LAUNCHED_BY_RUN || !hr_output_is_spooled();
-    return why == HR_LAUNCHED_BY_RUN && (hr_only_launched_others() || hr_is_too_slight());
+    return why == HR_LAUNCHED_BY_RUN &&
+           (hr_only_launched_others() || hr_is_too_slight() || hr_serial_did_nothing());
 }
 
 /* This can take seconds, in which a job that is killed must not lose the program's last output. */
@@ -117,6 +120,9 @@ static void save_and_finish(const struct departure *departure, struct hr_thread_
         /* Even if an exec fails, MPI is over and nothing is left to measure. */
         ending.last = true;
         mpi->leave_job(save(departure, &ending));
+    } else if (hr_output_is_too_short() && !hr_output_is_spooled()) {
+        if (why == HR_USES_OPENMP && ending.last)
+            hr_output_say_too_short();
     } else if (gives_way(departure, why)) {
         save(departure, &(struct hr_ending){.discards = true});
     } else if (why != HR_NO_REASON && save(departure, &ending) && !hr_run_finishes_profile()) {

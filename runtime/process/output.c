@@ -10,14 +10,15 @@
 #include "runtime/format/quote.h"
 #include "runtime/format/roll.h"
 #include "runtime/process/description.h"
-#include "runtime/process/naming.h"
+#include "runtime/process/disk.h"
+#include "runtime/process/folders.h"
 #include "runtime/process/run_command.h"
+#include "runtime/process/serial.h"
 #include "runtime/process/snapshot.h"
 #include "runtime/process/topology.h"
 #include "runtime/threads/stage.h"
 
 #include <errno.h>
-#include <libgen.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <string.h>
@@ -33,12 +34,31 @@ static bool complained, spool_is_open, has_joined, spooled;
 static int roll_failure; /* Why this process could not start the roll call, as an errno. */
 static char node[256], program[PATH_MAX];
 static struct hr_spool spool;
-static struct hr_profile facts; /* The tables that do not change. */
+static struct hr_profile facts, node_facts; /* The tables that do not change. */
+static bool has_folders, is_to_describe_node, has_node_facts;
+static bool
+    is_abandoned; /* A change of reason was lost to a slow disk, so nothing more is saved. */
 
-int hr_output_rank(void) { return member.rank; }
+/* What hr_output_choose hands to the thread that may touch the disk. */
+static struct {
+    enum hr_reason reason;
+    int rank, ranks;
+    struct hr_naming naming;
+    struct hr_profile facts;
+} choice;
+
+int hr_output_rank(void) { return HR_LOAD(choice.rank); }
 bool hr_output_is_spooled(void) { return spooled; }
 const char *hr_output_wanted(void) { return naming.output; }
 const struct hr_member *hr_output_member(void) { return has_joined ? &member : NULL; }
+
+bool hr_output_is_too_short(void) { return hr_process_age_s() < hr_options()->shortest_run_s; }
+
+void hr_output_say_too_short(void) {
+    if (!hr_options()->quiet)
+        hr_say("no profile: the run was shorter than HEADROOM_SHORTEST_RUN, which is %s",
+               hr_options()->sources[HR_OPTION_SHORTEST_RUN].value);
+}
 
 void hr_output_left_unfinished(const char *cause) {
     char quoted[PATH_MAX];
@@ -87,8 +107,16 @@ static bool open_spool(struct hr_error *error) {
     struct hr_spool opened;
     if (spool_is_open && !hr_spool_is_gone(&spool))
         return true;
+    if (!hr_make_folders(&naming, error))
+        return false;
+    if (chosen_for == HR_USES_MPI && !has_folders)
+        pass_over_earlier_runs();
+    has_folders = true;
+    HR_EACH(run, &facts, run)
+        run->file_mode = naming.file_mode;
     if (!hr_spool_open(&opened, naming.shared_output, naming.run_id, node, error))
         return false;
+    hr_share_spool(&naming, &opened);
     close_spool();
     spool = opened;
     spool_is_open = true;
@@ -123,77 +151,103 @@ static void discard_spool(void) {
     spooled = false;
 }
 
-void hr_output_withdraw(void) {
+static void withdraw(void) {
     pthread_mutex_lock(&output_lock);
     discard_spool();
     chosen_for = HR_NO_REASON;
     pthread_mutex_unlock(&output_lock);
 }
 
-static void add_node(void) {
+void hr_output_withdraw(void) {
+    if (choice.reason != HR_NO_REASON && !hr_use_disk(withdraw))
+        HR_STORE(is_abandoned, true);
+}
+
+/* Takes no lock, as it waits for a helper. */
+static void describe_node_if_due(void) {
+    if (!__atomic_exchange_n(&is_to_describe_node, false, __ATOMIC_ACQUIRE))
+        return;
     struct hr_error error;
-    struct hr_profile described = {0};
-    if (!hr_describe_node(&described, member.rank, node, &error))
-        hr_profile_note(&described, HR_NOTE_EXPLAINS, "topology", error.message);
+    if (!hr_describe_node(&node_facts, member.rank, node, &error))
+        hr_profile_note(&node_facts, HR_NOTE_EXPLAINS, "topology", error.message);
+    HR_PUBLISH(has_node_facts, true);
+}
+
+/* One process speaks for the job, once. */
+static void name_mistakes(void) {
+    static bool settings_were_checked;
+    const struct hr_options *options = hr_options();
+    bool speaks = !settings_were_checked && (spool_is_open ? spool.made_folder : reports_errors);
+    for (int i = 0; speaks && i < options->complaint_count; i++)
+        hr_say("%s", options->complaints[i]);
+    if (speaks && naming.was_too_long)
+        hr_say("the profile's name is too long for a file, so it is cut short");
+    settings_were_checked = true;
+}
+
+/* A process on its own that may well leave no profile does nothing for one until its first save. */
+static bool puts_off_work(enum hr_reason reason) {
+    return reason != HR_USES_MPI &&
+           (hr_options()->shortest_run_s > 0 || hr_is_chosen_as_serial() || hr_disk_is_limited());
+}
+
+static void take_up_choice(void) {
     pthread_mutex_lock(&output_lock);
-    hr_profile_merge(&facts, &described, true);
-    facts.out_of_memory |= described.out_of_memory;
-    pthread_mutex_unlock(&output_lock);
-    hr_profile_free(&described);
-}
-
-/* A process on its own makes no spool until it has something to save, as it may yet turn out to be
- * one of many ranks. */
-static bool check_folder(struct hr_error *error) {
-    char path[PATH_MAX];
-    memcpy(path, naming.output, sizeof path);
-    const char *folder = dirname(path);
-    return access(folder, W_OK | X_OK) == 0 ||
-           hr_fail(error, "cannot write in %s: %s", folder, strerror(errno));
-}
-
-static void gather_facts(const struct hr_world *world) {
+    discard_spool();
+    chosen_for = choice.reason;
+    member = (struct hr_member){.spool = &spool, .rank = choice.rank, .ranks = choice.ranks};
+    reports_errors = member.rank == 0 || !hr_options()->collective;
+    naming = choice.naming;
     hr_profile_free(&facts);
-    hr_describe_run(&facts);
-    HR_EACH(run, &facts, run) {
+    hr_profile_free(&node_facts);
+    facts = choice.facts;
+    has_folders = has_node_facts = false;
+    if (!puts_off_work(chosen_for)) {
+        /* A process on its own makes no spool until it has something to save, as it may yet turn
+         * out to be one of many ranks. */
+        struct hr_error error;
+        bool usable =
+            chosen_for == HR_USES_MPI ? open_spool(&error) : hr_check_folders(&naming, &error);
+        join_roll(false);
+        name_mistakes();
+        if (!usable && reports_errors)
+            hr_output_complain(error.message);
+    }
+    HR_PUBLISH(is_to_describe_node, spool_is_open ? spool.made_file : member.rank == 0);
+    pthread_mutex_unlock(&output_lock);
+}
+
+static void prepare_choice(enum hr_reason reason, const struct hr_world *world) {
+    choice.reason = reason;
+    choice.ranks = world->size;
+    HR_STORE(choice.rank, world->rank);
+    /* The name that was asked for belongs to the world that the user started. */
+    hr_name_run(&choice.naming, world->rank, world->size, world->spawned ? "-spawned" : "");
+    choice.facts = (struct hr_profile){0};
+    hr_describe_run(&choice.facts);
+    HR_EACH(run, &choice.facts, run) {
         run->ranks = world->size;
         run->output = naming.output;
-        run->mpi_library = hr_profile_text(&facts, world->mpi_library);
+        run->mpi_library = hr_profile_text(&choice.facts, world->mpi_library);
     }
-    hr_find_program(program);
 }
 
 void hr_output_choose(enum hr_reason reason, const struct hr_world *world) {
-    static bool settings_were_checked;
-    const struct hr_options *options = hr_options();
-    pthread_mutex_lock(&output_lock);
-    discard_spool();
-    chosen_for = reason;
-    member = (struct hr_member){.spool = &spool, .rank = world->rank, .ranks = world->size};
-    reports_errors = world->rank == 0 || !options->collective;
-    /* The name that was asked for belongs to the world that the user started. */
-    hr_name_run(&naming, world->rank, world->size, world->spawned ? "-spawned" : "");
-    hr_node_name(node, sizeof node);
-    if (reason == HR_USES_MPI)
-        pass_over_earlier_runs();
-
-    struct hr_error error;
-    bool usable = check_folder(&error) && (reason != HR_USES_MPI || open_spool(&error));
-    join_roll(false);
-    bool is_first = spool_is_open ? spool.made_folder : reports_errors;
-    for (int i = 0; is_first && !settings_were_checked && i < options->complaint_count; i++)
-        hr_say("%s", options->complaints[i]);
-    if (is_first && !settings_were_checked && naming.was_too_long)
-        hr_say("the profile's name is too long for a file, so it is cut short");
-    settings_were_checked = true;
-    if (!usable && reports_errors)
-        hr_output_complain(error.message);
-    gather_facts(world);
-    bool describes_node = spool_is_open ? spool.made_file : world->rank == 0;
-    pthread_mutex_unlock(&output_lock);
-    /* Outside the lock, as it waits for a helper. */
-    if (describes_node)
-        add_node();
+    bool is_first = choice.reason == HR_NO_REASON;
+    if (HR_LOAD(is_abandoned))
+        return;
+    if (is_first || reason == HR_USES_MPI) {
+        hr_node_name(node, sizeof node);
+        hr_find_program(program);
+    }
+    prepare_choice(reason, world);
+    if (is_first && puts_off_work(reason))
+        take_up_choice();
+    else if (!hr_use_disk(take_up_choice))
+        /* A rank's choice is its last, and may still be taken up when the disk answers. */
+        HR_STORE(is_abandoned, reason != HR_USES_MPI);
+    else if (!puts_off_work(reason))
+        describe_node_if_due();
 }
 
 static int64_t peak_memory_bytes(void) {
@@ -207,6 +261,10 @@ static int64_t peak_memory_bytes(void) {
 static void take_snapshot(const struct hr_ending *ending, struct hr_profile *snapshot) {
     hr_profile_merge(snapshot, &facts, true);
     snapshot->out_of_memory |= facts.out_of_memory;
+    if (HR_ACQUIRE(has_node_facts)) {
+        hr_profile_merge(snapshot, &node_facts, true);
+        snapshot->out_of_memory |= node_facts.out_of_memory;
+    }
     struct hr_rank *row = HR_ADD(snapshot, ranks);
     if (!row)
         return;
@@ -226,10 +284,14 @@ static void take_snapshot(const struct hr_ending *ending, struct hr_profile *sna
 static bool save(const struct hr_ending *ending, struct hr_profile *snapshot) {
     struct hr_error error;
     bool was_spooled = spooled;
+    bool is_open = open_spool(&error);
+    name_mistakes();
+    /* A process that is being killed may have no time for a helper. */
+    if (is_open && !*ending->text)
+        describe_node_if_due();
     take_snapshot(ending, snapshot);
-    spooled = snapshot->out_of_memory
-                  ? hr_fail(&error, "out of memory")
-                  : open_spool(&error) && hr_spool_save(&spool, snapshot, &error);
+    spooled = snapshot->out_of_memory ? hr_fail(&error, "out of memory")
+                                      : is_open && hr_spool_save(&spool, snapshot, &error);
     join_roll(spooled && ending->last && ending->complete);
     /* Rank 0 may know nothing of trouble that began only now. */
     if (!spooled && (reports_errors || (was_spooled && has_joined && ending->last)))
@@ -241,6 +303,12 @@ static bool save(const struct hr_ending *ending, struct hr_profile *snapshot) {
     return spooled;
 }
 
+/* A rank saves from the start, as only the last to end knows how long the job was. */
+static bool has_something_to_save(void) {
+    return chosen_for != HR_NO_REASON && hr_is_measuring() && !HR_LOAD(is_abandoned) &&
+           (chosen_for == HR_USES_MPI || !hr_output_is_too_short());
+}
+
 bool hr_output_save(const struct hr_ending *ending, struct hr_profile *kept) {
     struct hr_profile snapshot = {0};
     struct hr_thread_state programs_state;
@@ -249,7 +317,7 @@ bool hr_output_save(const struct hr_ending *ending, struct hr_profile *kept) {
     bool saved = false;
     if (ending->discards)
         discard_spool();
-    else if (chosen_for != HR_NO_REASON && hr_is_measuring())
+    else if (has_something_to_save())
         saved = save(ending, kept ? kept : &snapshot);
     pthread_mutex_unlock(&output_lock);
     hr_profile_free(&snapshot);
@@ -275,10 +343,28 @@ void hr_output_written(void) {
         hr_spool_remove(spool.folder);
 }
 
+static bool run_finisher(const char *const *arguments, int output, struct hr_error *error) {
+    /* So that it is over before the thread that waits for this one gives up. */
+    const double margin_s = 0.2;
+    if (!hr_disk_is_limited())
+        return hr_helper_run(arguments, -1, output, error);
+    double limit_s = hr_disk_patience_s() - margin_s, start_s = hr_process_age_s();
+    if (limit_s > 0 && hr_helper_run_for(limit_s, arguments, output, error))
+        return true;
+    if (hr_process_age_s() - start_s >= limit_s)
+        hr_fail(error, "writing took longer than HEADROOM_DISK_WAIT allows");
+    return false;
+}
+
 /* The helper writes the profile's path to `name_file`, unless that is negative. */
 static void finish(int name_file) {
     if (!spool_is_open)
         return;
+    if (hr_output_is_too_short()) {
+        hr_spool_remove(spool.folder);
+        hr_output_say_too_short();
+        return;
+    }
     const char *arguments[7] = {"../bin/headroom", "recover", "--finish", spool.folder};
     size_t count = 4;
     if (hr_options()->quiet)
@@ -288,7 +374,7 @@ static void finish(int name_file) {
     struct hr_thread_state programs_state;
     struct hr_error error;
     hr_begin_own_work(&programs_state);
-    if (!hr_helper_run(arguments, -1, name_file, &error))
+    if (!run_finisher(arguments, name_file, &error))
         hr_output_left_unfinished(error.message);
     hr_end_own_work(&programs_state);
 }
@@ -309,9 +395,14 @@ void hr_output_finish_for_now(void) {
     close(name_file);
 }
 
-void hr_output_take_back(void) {
-    if (has_finished_for_now && unlink(finished_for_now) == 0 && !hr_options()->quiet)
+static void remove_early_profile(void) {
+    if (unlink(finished_for_now) == 0 && !hr_options()->quiet)
         hr_say("the program goes on after all, so %s will be written when it ends",
                finished_for_now);
+}
+
+void hr_output_take_back(void) {
+    if (has_finished_for_now)
+        hr_use_disk(remove_early_profile);
     has_finished_for_now = false;
 }

@@ -10,7 +10,7 @@
 /* Why a process gets a profile. A later reason replaces an earlier one. */
 enum hr_reason {
     HR_NO_REASON,
-    HR_LAUNCHED_BY_RUN,
+    HR_LAUNCHED_BY_RUN, /* Or it is a serial program that HEADROOM_SERIAL asks for. */
     HR_USES_OPENMP,
     HR_STARTS_MPI, /* It is in MPI_Init, and has nothing to save yet. */
     HR_USES_MPI
@@ -37,7 +37,8 @@ struct hr_ending {
     char text[64];
 };
 
-/* Says at once what is wrong with the settings or the folder. */
+/* Says what is wrong with the settings or the folder: at once, or under a site's settings at the
+ * first save. Calls of this and of hr_output_withdraw must not overlap. */
 void hr_output_choose(enum hr_reason reason, const struct hr_world *world);
 
 /* Takes a snapshot and saves it in the spool. If `kept` is not NULL, the snapshot is left there. */
@@ -74,6 +75,10 @@ HR_EXPORT void hr_output_complain(const char *cause);
 
 /* Whether the last snapshot is in the spool. */
 HR_EXPORT bool hr_output_is_spooled(void);
+
+/* Whether the process is still younger than HEADROOM_SHORTEST_RUN. */
+HR_EXPORT bool hr_output_is_too_short(void);
+void hr_output_say_too_short(void);
 
 int hr_output_rank(void);
 

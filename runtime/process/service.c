@@ -5,6 +5,7 @@
 #include "runtime/base/messages.h"
 #include "runtime/base/own_stack.h"
 #include "runtime/base/this_process.h"
+#include "runtime/process/disk.h"
 #include "runtime/process/exit.h"
 #include "runtime/process/window.h"
 #include "runtime/threads/own_time.h"
@@ -111,6 +112,7 @@ static void *serve(void *unused) {
         tell_of_cpu_time(&told_ns);
         if (!is_urgent)
             glance_until_next_tick(until_tick);
+        hr_disk_serve();
         int64_t now = hr_nanoseconds(CLOCK_MONOTONIC);
         if (HR_ACQUIRE(request_stage) == POSTED) {
             HR_PUBLISH(request_stage, hr_save_in_this_thread(&requested, NULL) ? SAVED : FAILED);
@@ -199,7 +201,7 @@ bool hr_service_save(const struct hr_ending *ending, int patience_ms) {
     if (first && reached < SAVED)
         hr_say("the last save did not end within %d s; `headroom recover %s` makes a profile from "
                "any earlier one",
-               patience_ms / 1000, hr_output_wanted());
+               (patience_ms + 500) / 1000, hr_output_wanted());
     return first && reached == SAVED;
 }
 

@@ -15,7 +15,7 @@ void hr_service_start(void);
 bool hr_service_runs(void);
 
 /* Does not wait for it. */
-void hr_service_stop(void);
+HR_EXPORT void hr_service_stop(void);
 
 /* Stops it and waits until the kernel has forgotten it. Returns whether it ran. */
 bool hr_service_join(void);

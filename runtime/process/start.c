@@ -11,9 +11,11 @@
 #include "runtime/code/mpi_code.h"
 #include "runtime/code/python/interpreter.h"
 #include "runtime/process/description.h"
+#include "runtime/process/disk.h"
 #include "runtime/process/exit.h"
 #include "runtime/process/probes.h"
 #include "runtime/process/run_command.h"
+#include "runtime/process/serial.h"
 #include "runtime/process/service.h"
 #include "runtime/process/signals.h"
 #include "runtime/process/thread_start.h"
@@ -144,8 +146,8 @@ void hr_give_up(void) {
     pthread_mutex_lock(&start_lock);
     hr_window_close();
     hr_change_stage(HR_END);
-    hr_service_stop();
     hr_output_withdraw();
+    hr_service_stop();
     pthread_mutex_unlock(&start_lock);
     tell_run_of_refusal();
 }
@@ -169,7 +171,7 @@ static __attribute__((constructor(101))) void say_why_there_is_no_profile(void) 
 static __attribute__((constructor)) void on_load(void) {
     int saved = errno;
     hr_begin_process();
-    if (hr_is_launched_by_run())
+    if (hr_is_launched_by_run() || hr_choose_as_serial())
         measure_without_mpi(HR_LAUNCHED_BY_RUN);
     else if (hr_next_symbol("GOMP_parallel"))
         measure_without_mpi(HR_NO_REASON);
@@ -193,6 +195,8 @@ void hr_mpi_starting(void) {
     pthread_mutex_unlock(&start_lock);
 }
 
+static void save_start(void) { hr_output_save(&(struct hr_ending){.exit_status = -1}, NULL); }
+
 void hr_mpi_prepare(const struct hr_world *world) {
     pthread_mutex_lock(&start_lock);
     start_measuring();
@@ -200,7 +204,7 @@ void hr_mpi_prepare(const struct hr_world *world) {
     hr_window_restart();
     HR_STORE(reason, HR_USES_MPI);
     /* A rank that is killed at once is then known to have started. */
-    hr_output_save(&(struct hr_ending){.exit_status = -1}, NULL);
+    hr_use_disk(save_start);
     pthread_mutex_unlock(&start_lock);
 }
 
@@ -210,10 +214,17 @@ void hr_mpi_pause(bool paused) {
     hr_sample_signal_unblock();
 }
 
+static const struct hr_ending finalised = {.complete = true, .last = true, .exit_status = -1};
+
+static void save_end(void) { hr_save_in_this_thread(&finalised, NULL); }
+
 void hr_mpi_ending(struct hr_profile *snapshot) {
     hr_window_close();
     HR_TELL_PROBES(settle);
-    hr_save_in_this_thread(&(struct hr_ending){.complete = true, .last = true, .exit_status = -1},
-                           snapshot);
+    if (hr_disk_is_limited()) {
+        hr_use_disk(save_end);
+        return;
+    }
+    hr_save_in_this_thread(&finalised, snapshot);
     hr_service_stop();
 }

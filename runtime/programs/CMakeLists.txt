@@ -16,7 +16,7 @@ set(tried choice.c components.c descriptors.c generic_events.c group.c precision
           translation.c)
 list(TRANSFORM tried PREPEND ../probes/counters/)
 hr_private_program(headroom-probe doctor.c ../process/topology.c ../probes/sampler/free_clock.c
-                   ${tried})
+                   doctor_settings.c ${tried})
 
 hr_private_program(headroom-peek peek_trial.c)
 

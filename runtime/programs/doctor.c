@@ -6,11 +6,13 @@
 #include "runtime/probes/counters/seccomp.h"
 #include "runtime/probes/sampler/free_clock.h"
 #include "runtime/process/topology.h"
+#include "runtime/programs/doctor_settings.h"
 #include "runtime/programs/private_program.h"
 
 #include <errno.h>
 #include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -98,9 +100,10 @@ static void probe_counters(void) {
 }
 
 int main(void) {
-    hr_set_library_path(hr_beside_program("../libheadroom.so"));
-    for (int i = 0; i < hr_options()->complaint_count; i++)
-        hr_print_check("Settings", "limited", "%s", hr_options()->complaints[i]);
+    char library[PATH_MAX];
+    const char *beside = hr_beside_program("../libheadroom.so");
+    hr_set_library_path(realpath(beside, library) ? library : beside);
+    hr_check_settings();
     probe_openmp();
     probe_clock();
     probe_sampler();

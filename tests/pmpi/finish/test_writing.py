@@ -131,12 +131,14 @@ def test_no_locks_and_no_collectives(headroom, build):
 
 
 @pytest.mark.parametrize("mount, cause", [
-    (None, "No such file or directory"),
+    (None, "Not a directory"),
     pytest.param("mount -t tmpfs -o ro none out", "Read-only file system", marks=needs_root),
     pytest.param("mount -t tmpfs -o size=4k none out && head -c 4096 /dev/zero >out/filler",
                  "No space left on device", marks=needs_root)])
 def test_an_unusable_folder_is_named_and_harms_nothing(headroom, build, mount, cause):
     within = ["unshare", "-m", "sh", "-c", f'mkdir out && {mount} && exec "$@"', "sh"]
+    if not mount:
+        (headroom.folder / "out").touch()
     result = call([*(within if mount else []), *MPIRUN, "-n", 2,
                    *preload(headroom, output="out/a.h5"), ending(build), "finish", 0],
                   cwd=headroom.folder)

@@ -193,7 +193,7 @@ def test_instructions_that_valgrind_lacks(headroom, build, tmp_path):
     ([], {}, "name a command"),
     (["./absent"], {}, "cannot run ./absent"),
     (["/bin/true"], {"PATH": "/nowhere"}, "needs valgrind"),
-    (["-o", "absent/out.h5", "true"], {}, "absent: No such file"),
+    (["-o", "/dev/null/out.h5", "true"], {}, "null: Not a directory"),
     (["mpirun.openmpi", "-n", "2", "./absent"], {}, "cannot find the program")])
 def test_bad_commands(headroom, tmp_path, arguments, env, cause):
     assert cause in headroom("count", *arguments, env=env, status=2).stderr

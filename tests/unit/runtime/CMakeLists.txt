@@ -3,6 +3,7 @@ enable_language(ASM)
 set(parts base/arch/switch_stack.S base/clock.c base/lock.c base/memory.c base/messages.c
           base/module_list.c base/options.c base/own_stack.c base/own_work.c base/small_file.c
           base/arch/calls.c base/dynamic.c base/loader.c base/readable.c base/sanitizers.c
+          base/option_values.c base/site_file.c
           base/scopes.c code/gpu_code.c
           code/eh_frame.c code/expression.c code/frame_rules.c code/modules.c code/search.c
           code/call_sites.c code/stack_view.c
@@ -25,4 +26,5 @@ hr_unit_test(options hr_runtime_parts)
 hr_unit_test(record hr_runtime_parts)
 hr_unit_test(register_pool hr_runtime_parts)
 hr_unit_test(sample_table hr_runtime_parts)
+hr_unit_test(site_file hr_runtime_parts)
 hr_unit_test(walk hr_runtime_parts)
