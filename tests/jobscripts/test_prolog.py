@@ -1,0 +1,92 @@
+"""The site's TaskProlog: what it prints, and jobs on a real Slurm that know nothing of it."""
+
+import shutil
+import time
+
+import pytest
+
+from support.harness import PASSIVE, call
+from support.jobs import table_array
+from support.slurm import cluster
+
+
+def prolog_of(site):
+    return site.prefix / "share/headroom/site/task-prolog"
+
+
+@pytest.mark.parametrize("preload, disable, printed", [
+    ("", "", "export LD_PRELOAD=OURS"),
+    ("libm.so.6 libdl.so.2", "no", "export LD_PRELOAD=libm.so.6:libdl.so.2:OURS"),
+    ("OURS:libm.so.6", "", "export LD_PRELOAD=libm.so.6:OURS"),
+    ("/mine/libheadroom.so", "", ""),
+    ("libm.so.6", " Yes", ""),
+    ("libm.so.6:OURS", "1", "export LD_PRELOAD=libm.so.6"),
+    ("OURS", "yes", "unset LD_PRELOAD")])
+def test_a_users_preload_and_refusal_hold(site, preload, disable, printed):
+    env = {"LD_PRELOAD": preload.replace("OURS", str(site.library)), "HEADROOM_DISABLE": disable,
+           "SLURM_PROCID": 1}
+    assert call([prolog_of(site)], env=env).stdout.strip().replace(str(site.library), "OURS") == printed
+
+
+def test_without_the_library_it_does_nothing_and_succeeds(site, tmp_path):
+    result = call([shutil.copy(prolog_of(site), tmp_path)])
+    assert result.stdout == result.stderr == ""
+
+
+@pytest.fixture(scope="module")
+def jobs(site, tmp_path_factory):
+    """The folder of the jobs' output, and each job's id. The site uses the example of a file."""
+    site.set_up()
+    example = (site.prefix / "share/headroom/site/headroom.conf").read_text()
+    site.file.write_text(example.replace("/shared/headroom", str(site.tree)).replace("1 min", "0"))
+    folder = tmp_path_factory.mktemp("jobs")
+    (folder / "script").write_text(
+        f"#!/bin/bash\nfor i in $(seq 50); do ls / | wc -l; done >/dev/null\n{site.openmp} 0\n"
+        f"srun -n 1 {site.serial} 0\nHEADROOM_DISABLE=yes srun -n 1 {site.openmp} 0\n"
+        "echo $LD_PRELOAD\n")
+    with cluster(LS_TASK_PROLOG=prolog_of(site), LS_MEM_PER_CPU=100, LS_CPUS=4) as slurm:
+        def submit(*arguments, env=None):
+            return slurm.submit(*arguments, cwd=folder, env={**PASSIVE, **(env or {})})
+        ids = {"mpi": submit("-A", "phys", "-t", 5, "-N", 2, "--ntasks-per-node=2", "--mem=150",
+                             f"--wrap=srun --ntasks-per-node=1 -n 2 -c 1 {site.mpi} finish 0"),
+               "serial": submit("--export=NONE", f"--wrap={site.serial} 1.1"),
+               "array": submit("--array=3-4", f"--wrap={site.openmp} 0"),
+               "script": submit("script", env={"LD_PRELOAD": "libm.so.6"})}
+        assert slurm.wait() == {"COMPLETED"}
+    return folder, ids
+
+
+def test_an_mpi_job_has_what_slurm_gave_it(site, jobs, headroom):
+    profile, = site.tree.glob(f"*/????-??-??/{jobs[1]['mpi']}.0-mpi.h5")
+    run = headroom.report(profile)["run"]
+    user = call(["id", "-un"]).stdout.strip()
+    assert profile.parents[1].name == user and (run["ranks"], run["complete"]) == (2, True)
+    assert (run["user"], run["account"], run["partition"]) == (user, "phys", "local")
+    assert (run["job_cpus"], run["job_memory_bytes"], run["job_time_limit_s"]) == (4, 300 << 20, 300)
+    job, = table_array(profile, "batch_job")
+    assert (job["nodes"], job["step_nodes"], job["step_tasks"], job["step_cpus"]) == (2, 2, 2, 2)
+    assert 0 <= time.time() - job["start_unix_s"] < 600
+
+
+def test_a_serial_job_that_exports_nothing(site, jobs, headroom):
+    profile, = site.tree.glob(f"*/*/{jobs[1]['serial']}.*")
+    run = headroom.report(profile)["run"]
+    assert run["elapsed_s"] >= 1.1 and run["program"].endswith("serial")
+    assert (run["job_cpus"], run["job_memory_bytes"], run["job_time_limit_s"]) == (1, 100 << 20, None)
+
+
+def test_each_task_of_an_array(site, jobs):
+    rows = [table_array(path, "batch_job")[0] for path in site.files()]
+    tasks = [job for job in rows if job["array_job"].decode() == jobs[1]["array"]]
+    assert sorted(job["array_task"] for job in tasks) == [b"3", b"4"]
+    assert all(job["start_unix_s"] > 0 for job in tasks)
+
+
+def test_a_script_prints_as_before_and_only_its_program_is_profiled(site, jobs):
+    folder, ids = jobs
+    assert (folder / f"slurm-{ids['script']}.out").read_text().split() == [
+        "done", "done", "done", f"libm.so.6:{site.library}"]
+    assert [path.name for path in site.tree.glob(f"*/*/{ids['script']}.*")] == [
+        f"{ids['script']}.0-openmp.h5"]
+    assert len(site.files()) == 5
+    assert not any("headroom:" in path.read_text() for path in folder.glob("slurm-*"))
