@@ -18,7 +18,7 @@ def test_the_tutorial_leads_to_the_predicted_speedup(headroom, tmp_path_factory)
     script = "".join(re.findall(r"^```sh\n(.*?)^```", tutorial, re.M | re.S))
     shown = call(["bash", "-eu", "-c", script], cwd=folder,
                  env={"PATH": f"{headroom.prefix}/bin:{os.environ['PATH']}", "COLUMNS": 100}).stdout
-    assert len(set(re.findall("Result: .*", shown))) == 1 and (folder / "example.html").exists()
+    assert len(set(re.findall(r"Result: \d.*", shown))) == 1 and (folder / "example.html").exists()
     findings = headroom.report(folder / "before/1.h5", "--view", "findings")["findings"]
     compared = json.loads(headroom("compare", "-f", "json", "--view", "verdict", "before", "after",
                                    cwd=folder).stdout)
