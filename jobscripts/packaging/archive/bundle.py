@@ -52,7 +52,8 @@ def package_of(file: Path) -> tuple[str, str, list[Path]]:
         for record in environment.glob("conda-meta/*.json"):
             about = json.loads(record.read_text())
             if str(file.relative_to(environment)) in about["files"]:
-                texts = Path(about["extracted_package_dir"]).glob("info/licenses/**/*")
+                unpacked = Path(about["extracted_package_dir"])
+                texts = unpacked.glob("*/licenses/**/*")  # In info/ or share/.
                 return about["name"], f"{about['version']} from conda, {about.get('license')}", [
                     text for text in texts if text.is_file()]
     elif shutil.which("dpkg-query"):

@@ -13,6 +13,13 @@ if [[ $ZYDIS != none ]]; then
     done
 fi
 
+# Open MPI's activation points its wrapper at the host environment, where MPICH is.
+unset OPAL_PREFIX OMPI_CFLAGS OMPI_LDFLAGS
+
+# conda's shared GSL would load the environment's BLAS, with a thread for each core, into the command.
+options+=(-Dpkgcfg_lib_GSL_gsl="$PREFIX/lib/libgsl.a"
+    -Dpkgcfg_lib_GSL_{cblas,gslcblas}="$PREFIX/lib/libgslcblas.a")
+
 # Without conda's flags, so that the runtime is built as it is tested.
 env -u CFLAGS -u CPPFLAGS -u LDFLAGS cmake -G Ninja -B build-conda "${options[@]}" \
     -DCMAKE_INSTALL_PREFIX="$PREFIX" -DCMAKE_PREFIX_PATH="$PREFIX" -DHDF5_ROOT="$PREFIX" \

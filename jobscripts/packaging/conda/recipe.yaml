@@ -21,6 +21,7 @@ outputs:
           ZYDIS: ${{ zydis }}
       dynamic_linking:
         rpaths: [lib/, lib/headroom/libraries/]
+        overlinking_behavior: error
     requirements:
       # A plugin takes only headers from its MPI, so the package needs none, and serves the site's
       # as well as conda's. Two MPIs cannot share an environment, hence one in each.
@@ -52,16 +53,23 @@ outputs:
           then: llvm-tools
       run:
         - libhwloc >=2.11,<3 # Its ABI is stable, and each MPI asks for a version of its own.
-        - papi
+        - protobuf-c
         - if: zydis != "none"
           then: llvm-tools >=13
       ignore_run_exports:
-        from_package: [libhwloc, liblzma-devel, libxml2-devel, llvm-openmp, mpich, openmpi]
+        from_package: [gsl, libhwloc, liblzma-devel, libxml2-devel, llvm-openmp, mpich, openmpi]
     tests:
-      - script:
+      - package_contents:
+          files:
+            - lib/headroom/mpi/mpich-*/mpi.so
+            - lib/headroom/mpi/openmpi-*/mpi.so
+            - lib/headroom/mpi/standard1-*/mpi.so
+      - requirements:
+          run: [mpi4py, mpich]
+        script:
           - headroom doctor
-          - headroom run -o test.h5 -- sh -c 'i=0; while [ $i -lt 200000 ]; do i=$((i + 1)); done'
-          - headroom report --format csv --table run test.h5 | grep -x run,complete,true
+          - headroom run -o test.h5 -- mpiexec -n 2 python -m mpi4py.bench helloworld
+          - headroom report --format csv test.h5 | grep -x run,ranks,2
 
   - package:
       name: headroom-python
