@@ -34,7 +34,7 @@ class Headroom(CMakePackage):  # type: ignore[misc]
     depends_on("jansson@2.11:")
     depends_on("libiberty@2.37:+pic")
     depends_on("papi")
-    depends_on("protobuf-c")
+    depends_on("protobuf-c", type=("build", "link"))
     depends_on("sqlite")
     depends_on("zlib-api")
 
@@ -59,6 +59,7 @@ class Headroom(CMakePackage):  # type: ignore[misc]
         arguments = [
             self.define("HEADROOM_MPI", mpi),
             self.define("HDF5_ROOT", spec["hdf5"].prefix),
+            self.define("IBERTY_LIBRARY", spec["libiberty"].libs[0]),
             self.define("OMP_TOOLS_HEADER", spec["llvm-openmp"].prefix.include.join("omp-tools.h")),
             self.define_from_variant("HEADROOM_LOOPS", "loops"),
         ]
