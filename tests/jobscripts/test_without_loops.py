@@ -35,17 +35,6 @@ def test_a_report_says_that_loops_were_not_analysed(headroom, without, tmp_path)
         assert report[key] == full[key]
 
 
-def test_a_slow_blas_gets_only_a_range(headroom, without, build):
-    folder = "/usr/lib/x86_64-linux-gnu"
-    profile = headroom.profile(build("gcc -O2 -g blas_calls.c -llapack -lblas"), "dgemm", 200, 0.16,
-                               env={"LD_LIBRARY_PATH": f"{folder}/blas:{folder}/lapack"})
-    full, finding = (row(tree.report(profile, "--table=findings")["findings"], kind="slow_library")
-                     for tree in [headroom, without])
-    assert finding["speedup"] is None and "small" not in finding["evidence"] + finding["advice"]
-    assert finding["speedup_low"] <= full["speedup_low"]
-    assert finding["speedup_high"] >= full["speedup_high"]
-
-
 def test_doctor_and_count_name_the_cause(without):
     check = row(document(without, "doctor", status=None)["checks"], topic="loops")
     assert check["status"] == "missing" and WHY in check["text"]

@@ -5,7 +5,6 @@
 #include "postproc/analysis/code/functions.h"
 #include "postproc/analysis/code/packages.h"
 #include "postproc/analysis/findings/memory_gain.h"
-#include "postproc/isa/isa.h"
 
 #include <fnmatch.h>
 #include <math.h>
@@ -81,10 +80,8 @@ static struct hr_finding *add_gains(struct hr_finder *finder, const struct gain 
 }
 
 /* The smaller the matrices are, the more of a routine's time goes on checking arguments and
- * starting loops. NaN in a build that cannot tell. */
+ * starting loops. */
 static double share_in_loops(const struct hr_blas_routine *routine, double checks_share) {
-    if (!hr_isa_has_decoder)
-        return NAN;
     return routine->known_s > 0 ? routine->loops_s / routine->known_s * (1 - checks_share) : 0;
 }
 
@@ -137,12 +134,9 @@ static struct gain gain_on_matrices(const struct hr_blas_routine *routine, struc
 static struct gain gain_of_plain(const struct hr_blas_routine *routine, double in_loops,
                                  bool has_avx512) {
     static const struct gain on_vectors = {.factor = {1, 1, 6}}, on_small = {.factor = {1, 1, 15}},
-                             on_one_matrix = {.factor = {1, 1.5, 9}},
-                             on_unknown = {.factor = {1, 1.5, 80}};
+                             on_one_matrix = {.factor = {1, 1.5, 9}};
     if (routine->level == 1)
         return on_vectors;
-    if (isnan(in_loops))
-        return on_unknown;
     if (in_loops < SMALL)
         return on_small;
     return routine->level == 2

@@ -206,7 +206,8 @@ static struct hr_loops *analyse_profile(const struct hr_profile *profile,
             g_hash_table_add(analysis.user_modules, (gpointer)&module->module);
     if (!hr_isa_has_decoder)
         result->missing = "This Headroom was " HR_BUILT_WITHOUT_LOOPS
-                          ". One that has it can analyse the same profile.";
+                          ", which also finds an untuned BLAS. One that has it can analyse the "
+                          "same profile.";
     else if (can_decode(profile))
         analyse(&analysis, counts, result);
     else
