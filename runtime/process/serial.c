@@ -13,6 +13,13 @@
 #include <unistd.h>
 
 static bool is_chosen;
+static int64_t inherited_ns; /* Of children from before the exec, such as Slurm's TaskProlog. */
+
+static int64_t children_cpu_ns(void) {
+    struct rusage children;
+    getrusage(RUSAGE_CHILDREN, &children);
+    return hr_rusage_cpu_ns(&children) - hr_helpers_cpu_ns();
+}
 
 static bool starts_with_any(const char *text, const char *const *starts) {
     while (*starts && strncmp(text, *starts, strlen(*starts)) != 0)
@@ -39,6 +46,8 @@ bool hr_choose_as_serial(void) {
     is_chosen = (!is_system_command(name) || is_slurms_task()) && !getenv("HEADROOM_RUN") &&
                 hr_options_ask_for_serial() && hr_launcher_named(name) == HR_NO_LAUNCHER &&
                 !STARTS_WITH(name, "headroom-");
+    if (is_chosen)
+        inherited_ns = children_cpu_ns();
     return is_chosen;
 }
 
@@ -48,9 +57,7 @@ bool hr_serial_did_nothing(void) {
     const double short_s = 1, least_busy_share = 0.01, least_children_s = 1e-3;
     if (!is_chosen)
         return false;
-    struct rusage children;
-    getrusage(RUSAGE_CHILDREN, &children);
-    double children_s = 1e-9 * (double)(hr_rusage_cpu_ns(&children) - hr_helpers_cpu_ns());
+    double children_s = 1e-9 * (double)(children_cpu_ns() - inherited_ns);
     double own_s = 1e-9 * (double)hr_nanoseconds(CLOCK_PROCESS_CPUTIME_ID);
     double age_s = hr_process_age_s();
     return age_s < short_s ||

@@ -1,38 +1,26 @@
 #include "runtime/programs/doctor_settings.h"
 
+#include "runtime/base/option_values.h"
 #include "runtime/base/options.h"
 #include "runtime/format/output_name.h"
+#include "runtime/programs/private_program.h"
 
 #include <errno.h>
 #include <grp.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <unistd.h>
-
-/* The text has users' values in it, which must not start a field or a line. */
-static __attribute__((format(printf, 3, 4))) void say(const char *topic, const char *status,
-                                                      const char *format, ...) {
-    char text[2 * PATH_MAX];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(text, sizeof text, format, arguments);
-    va_end(arguments);
-    for (char *at = text; (at = strpbrk(at, "\t\r\n"));)
-        *at = ' ';
-    printf("%s\t%s\t%s\n", topic, status, text);
-}
 
 static void show_source(const struct hr_option_source *source) {
-    char topic[64];
+    char topic[64], value[PATH_MAX];
+    hr_parse_plain(source->value, value);
     snprintf(topic, sizeof topic, "HEADROOM_%s", source->name);
     if (source->from == HR_BY_SITE)
-        say(topic, "ok", "%s (line %d of the site's file)", source->value, source->line);
+        hr_print_check(topic, "ok", "%s (line %d of the site's file)", value, source->line);
     else if (source->from == HR_BY_VARIABLE && source->line)
-        say(topic, "ok", "%s (the variable, in place of line %d)", source->value, source->line);
+        hr_print_check(topic, "ok", "%s (the variable, in place of line %d)", value, source->line);
     else if (source->from == HR_BY_VARIABLE)
-        say(topic, "ok", "%s (the variable)", source->value);
+        hr_print_check(topic, "ok", "%s (the variable)", value);
 }
 
 static void check_tree(const char *pattern) {
@@ -43,8 +31,8 @@ static void check_tree(const char *pattern) {
     *(char *)basename(top) = '\0';
     struct stat folder;
     if (stat(top, &folder) != 0) {
-        say(topic, "missing", "%s: %s. Make it with mode 3773 and the staff's group", top,
-            strerror(errno));
+        hr_print_check(topic, "missing", "%s: %s. Make it with mode 3773 and the staff's group",
+                       top, strerror(errno));
         return;
     }
     const struct group *staff = folder.st_mode & S_ISGID ? getgrgid(folder.st_gid) : NULL;
@@ -54,11 +42,13 @@ static void check_tree(const char *pattern) {
     else if (folder.st_mode & S_ISGID)
         snprintf(readers, sizeof readers, "the group %u can read them all", folder.st_gid);
     if (folder.st_mode & S_IWOTH && !(folder.st_mode & S_ISVTX))
-        say(topic, "limited", "%s lets users rename each other's folders; run chmod +t on it", top);
+        hr_print_check(topic, "limited",
+                       "%s lets users rename each other's folders; run chmod +t on it", top);
     else if (folder.st_mode & S_IWOTH)
-        say(topic, "ok", "%s: users see only their own profiles, and %s", top, readers);
+        hr_print_check(topic, "ok", "%s: users see only their own profiles, and %s", top, readers);
     else
-        say(topic, "limited",
+        hr_print_check(
+            topic, "limited",
             "%s: not every user can make a folder there, so make theirs, or give it mode 3773",
             top);
 }
@@ -66,13 +56,14 @@ static void check_tree(const char *pattern) {
 void hr_check_settings(void) {
     const struct hr_options *options = hr_options();
     if (*options->site.path && !options->site.failure)
-        say("Site's file", "ok", "%s", options->site.path);
+        hr_print_check("Site's file", "ok", "%s", options->site.path);
     for (int i = 0; i < options->complaint_count; i++)
-        say("Settings", "limited", "%s", options->complaints[i]);
+        hr_print_check("Settings", "limited", "%s", options->complaints[i]);
     for (enum hr_option option = 0; option < HR_OPTION_COUNT; option++)
         show_source(&options->sources[option]);
     if (options->skips_user)
-        say("Settings", "limited", "this user is in HEADROOM_SKIP_USERS, and is not profiled");
+        hr_print_check("Settings", "limited",
+                       "this user is in HEADROOM_SKIP_USERS, and is not profiled");
     if (options->is_sites_tree)
         check_tree(options->output);
 }

@@ -6,6 +6,7 @@
 #include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -34,10 +35,13 @@ int hr_contain_helper(void) {
 }
 
 void hr_print_check(const char *topic, const char *status, const char *format, ...) {
+    char text[2 * PATH_MAX];
     va_list arguments;
     va_start(arguments, format);
-    printf("%s\t%s\t", topic, status);
-    vprintf(format, arguments);
-    putchar('\n');
+    vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
+    /* A user's value must not start a field or a line. */
+    for (char *at = text; (at = strpbrk(at, "\t\r\n"));)
+        *at = ' ';
+    printf("%s\t%s\t%s\n", topic, status, text);
 }

@@ -42,7 +42,7 @@ def jobs(site, tmp_path_factory):
     folder = tmp_path_factory.mktemp("jobs")
     (folder / "script").write_text(
         f"#!/bin/bash\nfor i in $(seq 50); do ls / | wc -l; done >/dev/null\n{site.openmp} 0\n"
-        f"srun -n 1 {site.serial} 0\nHEADROOM_DISABLE=yes srun -n 1 {site.openmp} 0\n"
+        f"srun -n 1 {site.serial} 1.1\nHEADROOM_DISABLE=yes srun -n 1 {site.openmp} 0\n"
         "echo $LD_PRELOAD\n")
     with cluster(LS_TASK_PROLOG=prolog_of(site), LS_MEM_PER_CPU=100, LS_CPUS=4) as slurm:
         def submit(*arguments, env=None):
@@ -57,7 +57,7 @@ def jobs(site, tmp_path_factory):
 
 
 def test_an_mpi_job_has_what_slurm_gave_it(site, jobs, headroom):
-    profile, = site.tree.glob(f"*/????-??-??/{jobs[1]['mpi']}.0-mpi.h5")
+    profile, = site.tree.glob(f"*/????-??-??/{jobs[1]['mpi']}.0-mpi-*.h5")
     run = headroom.report(profile)["run"]
     user = call(["id", "-un"]).stdout.strip()
     assert profile.parents[1].name == user and (run["ranks"], run["complete"]) == (2, True)
@@ -82,11 +82,11 @@ def test_each_task_of_an_array(site, jobs):
     assert all(job["start_unix_s"] > 0 for job in tasks)
 
 
-def test_a_script_prints_as_before_and_only_its_program_is_profiled(site, jobs):
+def test_a_script_prints_as_before_and_only_its_programs_are_profiled(site, jobs):
     folder, ids = jobs
     assert (folder / f"slurm-{ids['script']}.out").read_text().split() == [
         "done", "done", "done", f"libm.so.6:{site.library}"]
-    assert [path.name for path in site.tree.glob(f"*/*/{ids['script']}.*")] == [
-        f"{ids['script']}.0-openmp.h5"]
-    assert len(site.files()) == 5
+    profiles = sorted(site.tree.glob(f"*/*/{ids['script']}.*"))
+    assert [path.name.split("-")[1] for path in profiles] == ["openmp", "serial"]
+    assert len(site.files()) == 6
     assert not any("headroom:" in path.read_text() for path in folder.glob("slurm-*"))
