@@ -70,14 +70,15 @@ static double seconds_in(const char *unit) {
 const char *hr_parse_duration(const char *value, double *seconds) {
     static const char expected[] = "a time such as 30 s, 1.5 min or 2 h";
     const double most_s = 1e7;
-    char *end = NULL;
+    char *end;
     int parts = 0;
     *seconds = 0;
-    for (const char *part = value; !end || *end == ':'; part = end + 1, parts++) {
-        if (parts == 3 || !*part || !strchr(".0123456789", *part))
+    do {
+        if (++parts > 3 || !*value || !strchr(".0123456789", *value))
             return expected;
-        *seconds = 60 * *seconds + strtod_l(part, &end, plain());
-    }
+        *seconds = 60 * *seconds + strtod_l(value, &end, plain());
+        value = end + 1;
+    } while (*end == ':');
     double unit_s = parts > 1 && *end ? 0 : seconds_in(end + strspn(end, HR_BLANKS));
     *seconds *= unit_s;
     return unit_s > 0 && *seconds <= most_s ? NULL : expected;

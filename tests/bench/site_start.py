@@ -18,7 +18,7 @@ STARTS = 300
 
 def start_ms(program: Path, environment: dict[str, str]) -> float:
     start = time.perf_counter()
-    os.waitpid(os.posix_spawn(program, [program], environment), 0)
+    os.waitpid(os.posix_spawn(program, [str(program)], environment), 0)
     return 1000 * (time.perf_counter() - start)
 
 
@@ -26,7 +26,8 @@ def main(prefix: Path, folder: Path) -> None:
     example = (prefix / "share/headroom/site/headroom.conf").read_text()
     example = example.replace("/shared/headroom", str(folder))
     system = Path("/usr/bin/true")
-    own = Path(shutil.copy(system, folder))
+    own = folder / "true"
+    shutil.copy(system, own)
     for label, program, serial in [("A system command", system, "yes"),
                                    ("Another program, with serial = no", own, "no"),
                                    ("Another program, with serial = yes", own, "yes")]:

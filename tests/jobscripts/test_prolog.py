@@ -25,7 +25,8 @@ def prolog_of(site):
 def test_a_users_preload_and_refusal_hold(site, preload, disable, printed):
     env = {"LD_PRELOAD": preload.replace("OURS", str(site.library)), "HEADROOM_DISABLE": disable,
            "SLURM_PROCID": 1}
-    assert call([prolog_of(site)], env=env).stdout.strip().replace(str(site.library), "OURS") == printed
+    out = call([prolog_of(site)], env=env).stdout
+    assert out.strip().replace(str(site.library), "OURS") == printed
 
 
 def test_without_the_library_it_does_nothing_and_succeeds(site, tmp_path):
@@ -56,13 +57,17 @@ def jobs(site, tmp_path_factory):
     return folder, ids
 
 
+def allocation_of(run):
+    return run["job_cpus"], run["job_memory_bytes"], run["job_time_limit_s"]
+
+
 def test_an_mpi_job_has_what_slurm_gave_it(site, jobs, headroom):
     profile, = site.tree.glob(f"*/????-??-??/{jobs[1]['mpi']}.0-mpi-*.h5")
     run = headroom.report(profile)["run"]
     user = call(["id", "-un"]).stdout.strip()
     assert profile.parents[1].name == user and (run["ranks"], run["complete"]) == (2, True)
     assert (run["user"], run["account"], run["partition"]) == (user, "phys", "local")
-    assert (run["job_cpus"], run["job_memory_bytes"], run["job_time_limit_s"]) == (4, 300 << 20, 300)
+    assert allocation_of(run) == (4, 300 << 20, 300)
     job, = table_array(profile, "batch_job")
     assert (job["nodes"], job["step_nodes"], job["step_tasks"], job["step_cpus"]) == (2, 2, 2, 2)
     assert 0 <= time.time() - job["start_unix_s"] < 600
@@ -72,7 +77,7 @@ def test_a_serial_job_that_exports_nothing(site, jobs, headroom):
     profile, = site.tree.glob(f"*/*/{jobs[1]['serial']}.*")
     run = headroom.report(profile)["run"]
     assert run["elapsed_s"] >= 1.1 and run["program"].endswith("serial")
-    assert (run["job_cpus"], run["job_memory_bytes"], run["job_time_limit_s"]) == (1, 100 << 20, None)
+    assert allocation_of(run) == (1, 100 << 20, None)
 
 
 def test_each_task_of_an_array(site, jobs):

@@ -28,7 +28,8 @@ class Site:
         for part in "bin", "lib", "share/headroom/site":
             shutil.copytree(prefix / part, self.prefix / part, symlinks=True)
         (self.prefix / "etc").mkdir()
-        self.command, self.library = self.prefix / "bin/headroom", self.prefix / "lib/libheadroom.so"
+        self.command = self.prefix / "bin/headroom"
+        self.library = self.prefix / "lib/libheadroom.so"
         self.file = self.prefix / "etc/headroom.conf"
         self.mpi = shutil.copy(ending(build), folder / "mpi")
         self.openmp = shutil.copy(build("gcc -fopenmp lasting.c"), folder / "openmp")

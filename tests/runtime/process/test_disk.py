@@ -59,6 +59,7 @@ def test_a_profile_that_takes_too_long_to_write_stays_in_its_spool(site, headroo
 def test_a_full_disk_costs_one_line(site):
     site.set_up()
     full = f'mount -t tmpfs -o nr_inodes=1 none {site.tree} && exec "$@"'
-    result = site.run(site.mpi, "finish", 0, ranks=2, before=["unshare", "-m", "sh", "-c", full, "sh"])
+    result = site.run(site.mpi, "finish", 0, ranks=2,
+                      before=["unshare", "-m", "sh", "-c", full, "sh"])
     line, = result.stderr.splitlines()
     assert len(result.stdout.split()) == 2 and "No space left on device" in line

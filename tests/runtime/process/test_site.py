@@ -29,7 +29,8 @@ def test_a_bad_line_is_named_once_for_a_job_and_by_doctor(site):
                              env={"HEADROOM_SAMPLE_RATE": 50}).stdout)["checks"]
     assert message in row(checks, topic="Settings")["text"]
     assert row(checks, topic="HEADROOM_QUIET")["text"] == "yes (line 2 of the site's file)"
-    assert row(checks, topic="HEADROOM_SAMPLE_RATE")["text"] == "50 (the variable, in place of line 4)"
+    rate = row(checks, topic="HEADROOM_SAMPLE_RATE")
+    assert rate["text"] == "50 (the variable, in place of line 4)"
     assert row(checks, topic="Site's tree")["status"] == "ok"
 
 
