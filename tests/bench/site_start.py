@@ -37,7 +37,8 @@ def main(prefix: Path, folder: Path) -> None:
                 "HEADROOM_CONFIG": str(file)}
         pairs = [(start_ms(program, dict(os.environ)), start_ms(program, site))
                  for _ in range(STARTS)]
-        plain, preloaded = map(statistics.median, zip(*pairs))
+        plain = statistics.median(pair[0] for pair in pairs)
+        preloaded = statistics.median(pair[1] for pair in pairs)
         print(f"{label}: {plain:.2f} ms alone, {preloaded:.2f} ms preloaded, "
               f"ratio {preloaded / plain:.2f}")
 
