@@ -29,7 +29,7 @@ int main(int argc, char **argv) {
     void *library = dlopen(argv[argc - 1], RTLD_NOW);
     ((void (*)(void))dlsym(library, "look_up"))();
     expect(!dlsym(library, "MPI_Recv") && strstr(dlerror(), "MPI_Recv"), "the loader's message");
-    dlsym(library, "missing");
+    expect(!dlsym(library, "missing"), "a failure");
     void *send = dlsym(library, "MPI_Send");
     expect(!dlerror(), "no message after a success");
     Dl_info place;
