@@ -343,16 +343,24 @@ void hr_output_written(void) {
         hr_spool_remove(spool.folder);
 }
 
-static bool run_finisher(const char *const *arguments, int output, struct hr_error *error) {
+/* A rank holds up its whole job meanwhile, so its wait has a bound even where the disk's has none.
+ */
+static double finisher_limit_s(void) {
     /* So that it is over before the thread that waits for this one gives up. */
     const double margin_s = 0.2;
-    if (!hr_disk_is_limited())
+    return hr_disk_is_limited() ? hr_disk_patience_s() - margin_s
+                                : 60 + 0.01 * hr_process_age_s() + 0.01 * member.ranks;
+}
+
+static bool run_finisher(const char *const *arguments, int output, struct hr_error *error) {
+    if (!hr_disk_is_limited() && member.ranks == 1)
         return hr_helper_run(arguments, -1, output, error);
-    double limit_s = hr_disk_patience_s() - margin_s, start_s = hr_process_age_s();
+    double limit_s = finisher_limit_s(), start_s = hr_process_age_s();
     if (limit_s > 0 && hr_helper_run_for(limit_s, arguments, output, error))
         return true;
     if (hr_process_age_s() - start_s >= limit_s)
-        hr_fail(error, "writing took longer than HEADROOM_DISK_WAIT allows");
+        hr_fail(error, "writing took longer than %s",
+                hr_disk_is_limited() ? "HEADROOM_DISK_WAIT allows" : "the job should wait");
     return false;
 }
 
