@@ -21,20 +21,20 @@ struct hr_site *hr_site_beyond_bindings(struct hr_mpi_thread *mpi, struct hr_sit
                                         const void *frame_address) {
     enum { MAX_FRAMES = 4, COMPILED_GAPS = 2, PYTHON_GAPS = 11 };
     struct hr_frame frame = hr_caller_frame(frame_address);
-    for (int depth = 0; depth < MAX_FRAMES && site->place.category == HR_CATEGORY_MPI; depth++) {
+    for (int depth = 0; depth < MAX_FRAMES && hr_may_be_in_binding(site); depth++) {
         /* The unwind table is read once for each site. After that a step is two loads. */
         if (!site->examined) {
             site->binding_frame = hr_frame_rule_at(frame.pc);
-            site->is_in_mpi4py = hr_is_in_mpi4py(frame.pc);
+            site->is_in_python_binding = hr_is_in_python_binding(frame.pc);
         }
         site->examined = true;
-        if (site->is_in_mpi4py) {
+        if (site->is_in_python_binding) {
             uintptr_t line = hr_python_call_site();
             site = line ? hr_place_at(&mpi->sites, line, site->place.kind) : site;
             site->binding_gaps = PYTHON_GAPS;
             break;
         }
-        if (!hr_can_step_by(site->binding_frame))
+        if (site->place.category != HR_CATEGORY_MPI || !hr_can_step_by(site->binding_frame))
             break;
         hr_frame_step(&frame, site->binding_frame);
         site = hr_place_at(&mpi->sites, frame.pc, site->place.kind);

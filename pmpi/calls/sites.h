@@ -11,7 +11,7 @@ struct hr_site {
     struct hr_place place; /* Its kind is the function. */
     /* For a site in one of MPI's language bindings, the way to the program's own frame. */
     struct hr_frame_rule binding_frame;
-    bool examined, is_in_mpi4py;
+    bool examined, is_in_python_binding;
     uint8_t binding_gaps; /* What such a binding adds to the gap in polls.h, in multiples of it. */
     bool misses_receives;
     int64_t calls, ticks, longest, bytes_sent, bytes_read, bytes_received;
@@ -88,6 +88,11 @@ struct hr_mpi_thread {
 /* Makes the thread's tables. NULL if it is not measured. */
 struct hr_mpi_thread *hr_mpi_tables_of(struct hr_record *self);
 
+/* libffi is one of the system's libraries. */
+HR_INLINE bool hr_may_be_in_binding(const struct hr_site *site) {
+    return site->place.category == HR_CATEGORY_MPI || site->place.category == HR_CATEGORY_SYSTEM;
+}
+
 /* Follows a site in a binding library up to the program's code. */
 struct hr_site *hr_site_beyond_bindings(struct hr_mpi_thread *mpi, struct hr_site *site,
                                         const void *frame_address);
@@ -95,7 +100,7 @@ struct hr_site *hr_site_beyond_bindings(struct hr_mpi_thread *mpi, struct hr_sit
 HR_INLINE struct hr_site *hr_site_of(struct hr_mpi_thread *mpi, int function,
                                      const void *frame_address) {
     struct hr_site *site = hr_place_at(&mpi->sites, hr_caller_frame(frame_address).pc, function);
-    if (HR_UNLIKELY(site->place.category == HR_CATEGORY_MPI))
+    if (HR_UNLIKELY(hr_may_be_in_binding(site)))
         site = hr_site_beyond_bindings(mpi, site, frame_address);
     HR_STORE(mpi->last_site, site);
     return site;

@@ -10,9 +10,11 @@
 /* From fingerprints to named addresses. */
 static struct hr_memo sites;
 
-bool hr_is_in_mpi4py(uintptr_t address) {
+bool hr_is_in_python_binding(uintptr_t address) {
     const struct hr_loaded_module *module = hr_module_at(address);
-    return module && strstr(module->row.path, "/mpi4py/");
+    const char *path = module ? module->row.path : "";
+    return strstr(path, "/mpi4py/") ||
+           (hr_python() && (strstr(path, "/libffi") || strstr(path, "/_cffi_backend.")));
 }
 
 static const char *pointer_in(const void *structure, int offset) {

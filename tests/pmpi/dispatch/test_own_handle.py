@@ -19,6 +19,9 @@ def test_ctypes_counts_once(mpi, scope):
     script = PROGRAMS / "calls_by_handle.py"
     profile = mpi.run(2, "/usr/bin/python3", script, library_of(mpi), scope)
     assert totals(profile) == CALLS
+    lines = script.read_text().splitlines()
+    for site in mpi.report(profile)["mpi_sites"]:
+        assert site["function"] + "(" in lines[site["line"] - 1]
     assert not [note for note in table(profile, "notes") if note["topic"].endswith("_mpi")]
 
 
