@@ -80,8 +80,10 @@ void hr_finish_failed_some(struct hr_call *call, int result, const int *count, c
 #ifdef OPEN_MPI
 /* Given statuses, Open MPI leaves the error of a persistent request that had already failed in its
  * status, and returns success. Without them it frees the request and calls the error handler. */
-int hr_result_without_statuses(const struct hr_call *call, MPI_Request *requests,
-                               const MPI_Status *statuses) {
+int hr_result_without_statuses(const struct hr_call *call, int result, MPI_Request *requests,
+                               MPI_Status *statuses) {
+    if (result != MPI_SUCCESS)
+        return result;
     int first_code = MPI_SUCCESS;
     MPI_Comm comm = MPI_COMM_NULL;
     for (int i = 0; i < call->watched && statuses == call->mpi->watched.statuses; i++) {
@@ -100,10 +102,26 @@ int hr_result_without_statuses(const struct hr_call *call, MPI_Request *requests
     return MPI_ERR_IN_STATUS;
 }
 #else
-/* NOLINTNEXTLINE(readability-non-const-parameter): Open MPI's version changes them. */
-int hr_result_without_statuses(const struct hr_call *call, MPI_Request *requests,
-                               const MPI_Status *statuses) {
-    (void)call, (void)requests, (void)statuses;
-    return MPI_SUCCESS;
+static bool has_mpi_4_1(void) {
+    int major = 0, minor = 0;
+    PMPI_Get_version(&major, &minor);
+    return major > 4 || (major == 4 && minor >= 1);
+}
+
+/* Given statuses, MPICH leaves the requests after a failed one pending. Without them, its newer
+ * releases and their derivatives finish those too. They return success if the program has an error
+ * handler of its own. */
+int hr_result_without_statuses(const struct hr_call *call, int result, MPI_Request *requests,
+                               MPI_Status *statuses) {
+    if (!call->watched || statuses != call->mpi->watched.statuses ||
+        (result != MPI_SUCCESS && class_of(result) != MPI_ERR_IN_STATUS))
+        return result;
+    for (int i = 0; i < call->watched; i++) {
+        if (statuses[i].MPI_ERROR != MPI_ERR_PENDING || !has_mpi_4_1())
+            continue;
+        int is_done = false, code = HR_REAL(PMPI, Test)(&requests[i], &is_done, &statuses[i]);
+        statuses[i].MPI_ERROR = is_done || code != MPI_SUCCESS ? code : MPI_ERR_PENDING;
+    }
+    return result;
 }
 #endif

@@ -73,8 +73,9 @@ void hr_finish_failed_one(struct hr_call *call, const MPI_Request *requests);
 void hr_finish_failed_some(struct hr_call *call, int result, const int *count, const int *positions,
                            const MPI_Status *statuses);
 
-/* Returns what a successful MPI_Waitall would have, had we not lent it statuses. */
-int hr_result_without_statuses(const struct hr_call *call, MPI_Request *requests,
-                               const MPI_Status *statuses);
+/* Leaves the requests as MPI_Waitall would have, had we not lent it statuses, and returns what it
+ * would have. */
+int hr_result_without_statuses(const struct hr_call *call, int result, MPI_Request *requests,
+                               MPI_Status *statuses);
 
 #endif
