@@ -37,6 +37,14 @@ foreach(macro MPI_ABI_VERSION MPI_ABI_SUBVERSION OMPI_MAJOR_VERSION OMPI_MINOR_V
   endif()
 endforeach()
 
+# The header of MVAPICH 4 passes for MPICH's.
+if(MPICH_VERSION AND NOT MVAPICH_VERSION AND NOT MVAPICH2_VERSION)
+  execute_process(COMMAND grep -qa "MVAPICH Version" ${file} RESULT_VARIABLE is_other)
+  if(NOT is_other)
+    set(MVAPICH_VERSION ${MPICH_VERSION})
+  endif()
+endif()
+
 macro(describe its_abi product version its_mark)
   set(abi ${its_abi})
   set(title "${product} ${version}")

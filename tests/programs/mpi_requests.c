@@ -4,7 +4,7 @@
 
 #include <mpi.h>
 #include <pthread.h>
-#if MPI_VERSION < 4
+#if defined OPEN_MPI && OMPI_MAJOR_VERSION < 5
 #include <mpi-ext.h>
 #define MPI_Allreduce_init MPIX_Allreduce_init
 #define MPI_Bcast_init MPIX_Bcast_init

@@ -122,8 +122,8 @@ def test_unused_transfer_bounds_do_not_pile_up_behind_an_open_request(mpi):
 
 @pytest.mark.parametrize("line", ["grid", "copy", "graph", "ring", "alone"])
 def test_nothing_is_sent_to_a_null_neighbour(mpi, line):
-    if (mpi.name, line) == ("openmpi", "graph"):
-        pytest.skip("Open MPI 4.1 crashes on MPI_PROC_NULL in a graph")
+    if mpi.name.startswith("openmpi") and line == "graph":
+        pytest.skip("Open MPI crashes on MPI_PROC_NULL in a graph")
     found = totals(mpi.run(3, mpi.build("mpicc", "grid_edges.c"), line))
     # Two blocks go to the left and two to the right. A gather counts each rank's part once.
     sent = {"allgather": 30, "allgatherv": 30, "alltoall": 400, "alltoallv": 42, "alltoallw": 48}

@@ -65,8 +65,8 @@ def test_sizes_beyond_the_table_are_unknown(mpi):
 
 
 def test_the_calls_of_mpi_4(mpi):
-    if mpi.name == "openmpi":
-        pytest.skip("Open MPI 4 lacks them")
+    if mpi.name.startswith("openmpi"):
+        pytest.skip("Open MPI lacks some of them")
     report = mpi.report(play(mpi, "newer"))
     assert sizes(report, "bytes_received") == {"Wait": 11, "Start": 60}
     assert row(report["mpi"], function="MPI_Waitany")["bytes_received"] is None
