@@ -151,8 +151,9 @@ static void read_costs(const struct costing *costing, GStringChunk *text) {
         return;
     loop->cycles = mean_cycles(costing);
     loop->bottleneck = bottleneck_of(costing);
-    loop->busiest_unit =
-        g_string_chunk_insert_const(text, costing->variants[0][AS_IT_IS].job->resource);
+    const struct hr_mca_job *job = costing->variants[0][AS_IT_IS].job;
+    loop->busiest_unit = g_string_chunk_insert_const(text, job->resource);
+    loop->busiest_unit_share = fmin(job->resource_cycles / fmax(job->cycles, 1), 1);
     for (enum hr_what_if what_if = 0; what_if < HR_WHAT_IF_COUNT; what_if++) {
         loop->ratio[what_if] = ratio_of(costing, what_if);
         if (loop->ratio[what_if] > 1)

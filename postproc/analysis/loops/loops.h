@@ -107,6 +107,7 @@ struct hr_loop {
     double cycles;                  /* For an iteration, with all data in L1. */
     const char *bottleneck;         /* With data in L1; "" if the cycles are unknown. */
     const char *busiest_unit;       /* LLVM's name for it, or "". */
+    double busiest_unit_share;      /* Of the cycles. */
     double ratio[HR_WHAT_IF_COUNT]; /* s, at least 1: how many times faster the loop would be. */
     double gain[HR_WHAT_IF_COUNT];  /* coverage * (1 - 1/s), and 0 where s is unknown. */
 

@@ -17,8 +17,8 @@ static const double GUESSED_IPC = 4, GUESSED_CORE_SPREAD = 0.7;
  * cycles on recent CPUs, for which many models still have four. */
 static const double SLOWNESS_OF_A_CHAIN = 1, SLOWNESS_OF_A_SUM = 0.6;
 static const double LIKELY = 0.6, VERY_LIKELY = 0.8;
-/* Smaller gains are within the noise between two runs. */
-static const double LEAST_GAIN = 1.03;
+/* Smaller gains are within the noise between two runs. From memory, wide accesses lose as often. */
+static const double LEAST_GAIN = 1.03, LEAST_GAIN_FROM_MEMORY = 1.15;
 /* With more uses of each new byte than this, the cache that holds it meanwhile is what counts. */
 static const double BLOCKED_REUSE = 4;
 /* Misses at this share of a level's bandwidth show that the loop draws on it. */
@@ -262,7 +262,8 @@ static void add_balance(const struct subject *subject, struct hr_loop_outlook *o
         outlook->no_gain = "Its measured rate is far from what its instructions and data explain.";
     if (outlook->no_gain)
         return;
-    outlook->gain = noticeable(balance.gain);
+    bool streams = outlook->bound == HR_BOUND_BY_MEMORY && outlook->data_in == HR_IN_MEMORY;
+    outlook->gain = streams && balance.gain < LEAST_GAIN_FROM_MEMORY ? 1 : noticeable(balance.gain);
     outlook->gain_low = fmin(noticeable(balance.gain_low), outlook->gain);
     outlook->gain_high = fmax(noticeable(balance.gain_high), outlook->gain);
     if (subject->may_be_nearer)

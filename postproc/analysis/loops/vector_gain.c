@@ -98,10 +98,10 @@ double hr_core_vector_gain(const struct hr_loops *loops, const struct hr_loop *l
     double lanes = fmax(loops->machine_vector_bits / bits, 1);
     double at_once =
         fmax(MIN(loops->roofs.rates.datapath_bits, loops->machine_vector_bits) / bits, 1);
-    /* A sum waits for each addition, which takes no longer where a vector is done in halves. */
-    bool waits_for_sum =
-        (loop->needs & HR_NEEDS_FAST_MATH) && strcmp(loop->bottleneck, "dependencies") == 0;
-    double gain = fmin(loop->ratio[HR_FULLY_VECTORISED], waits_for_sum ? lanes : at_once);
+    /* A vector that is done in halves keeps a unit busy for twice as long. Its latency and its
+     * place in the front end stay the same. */
+    double gain =
+        fmin(loop->ratio[HR_FULLY_VECTORISED], fmin(at_once / loop->busiest_unit_share, lanes));
     /* Intel divides 128 bits at a time, and AMD a whole vector. */
     if (loop->body.divisions && loops->model_is_other_vendors)
         gain = at_once;

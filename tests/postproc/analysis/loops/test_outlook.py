@@ -141,7 +141,7 @@ def test_shuffles_cost_a_vector_loop_its_time(report, tmp_path):
     assert 1 < backward < 0.85 * forward and three < 0.7 * four
 
 
-def test_a_cpu_that_halves_vectors_gains_all_lanes_only_in_a_sum(report, tmp_path):
+def test_a_cpu_that_halves_vectors_gains_all_lanes_only_in_a_chain(report, tmp_path):
     run = Swept(tmp_path, {**NODE, "vector_isa": "avx512", "model": 17})
     run.sweep("sum", SUM, 1, 4 * KIB)
     run.sweep("triad", TRIAD, 1, 4 * KIB, phase=1)
@@ -149,7 +149,8 @@ def test_a_cpu_that_halves_vectors_gains_all_lanes_only_in_a_sum(report, tmp_pat
               1, 4 * KIB, phase=2)
     gains = {found["function"]: found["expected_gain"]
              for found in report(run, "--view=loops")["loops"]}
-    assert gains["sum"] > 5 and 2.5 < gains["triad"] < 4 and 2.5 < gains["quotients"] < 4
+    assert gains["sum"] > 5 and 2.5 < gains["triad"] < 0.85 * gains["sum"]
+    assert 2.5 < gains["quotients"] < 4
 
 
 def test_a_slow_gather_is_no_blocked_loop(report, tmp_path):
