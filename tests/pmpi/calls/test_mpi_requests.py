@@ -25,8 +25,8 @@ def test_errors_statuses_and_handles_are_as_without_headroom(mpi):
     measured = mpi.launch(profile, 2, program(mpi), "failing")
     plain = mpi.launch("unused.h5", 2, "env", "-u", "LD_PRELOAD", program(mpi), "failing")
     assert measured.stdout == plain.stdout and plain.stdout.count("\n") == 33
-    # Open MPI reports some of the 32 cut messages, of two bytes, as successes.
-    assert 32000 <= sum(sizes(mpi.report(profile), "bytes_received").values()) <= 32000 + 16
+    # Some MPIs report cut messages as successes: 32 of one byte, or fewer of two.
+    assert 32000 <= sum(sizes(mpi.report(profile), "bytes_received").values()) <= 32000 + 32
 
 
 def test_only_receives_that_arrive_count_and_with_their_true_size(mpi):
