@@ -193,6 +193,8 @@ int hr_command_report(int argc, char **argv) {
     document->csv_table = chosen->name ? chosen->csv_table : "run";
     if (output.format->is_for_terminal && chosen != summary)
         hr_add_incomplete_warning(run, document);
+    if (output.format->draws)
+        hr_add_ending_alarm(run, document);
     take_steps(steps, run, &choices, document);
     return hr_output_write(&output, document, &error) ? HR_EXIT_OK
                                                       : hr_complain("%s", error.message);

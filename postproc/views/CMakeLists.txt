@@ -11,7 +11,7 @@ hr_layer(postproc/views
           report/phases.c report/placement.c report/placement_trees.c report/ranks.c
           report/regions.c report/summary.c report/timeline.c report/traffic.c report/views.c
           report/calls.c report/path_figures.c
-          compare/unseen.c report/free_cores.c report/unseen.c
+          compare/unseen.c report/free_cores.c report/wait_causes.c report/unseen.c
           report/waits.c scaling/advice.c scaling/fits.c scaling/losses.c scaling/placement.c
           scaling/speedup.c scaling/caveats.c compare/settings.c compare/status.c
           report/files.c report/source.c report/system.c useful_parts.c)

@@ -10,8 +10,6 @@ enum { NAMED_PLACES = 3, MISSING_CHARACTERS = 60 };
 /* Below this, start-up, a few samples and the machine's noise decide the figures. */
 static const double TRUSTED_LENGTH_S = 1;
 static const double NOTICEABLE_COST = 0.05;
-/* Being in one call for this long, and this share of the run, looks like a hang. */
-static const double STUCK_S = 2, STUCK_SHARE = 0.05;
 
 static void describe_last_calls(const struct hr_run_model *run, struct hr_finding *finding) {
     const GPtrArray *calls = hr_ending_of(run)->last_calls->rows;
@@ -29,19 +27,6 @@ static void describe_last_calls(const struct hr_run_model *run, struct hr_findin
                         hr_show_count(calls->len - NAMED_PLACES, "more place").text);
 }
 
-/* Some ranks wait, and no group has moved for long. A master beside busy workers is no hang. */
-static bool looks_stuck(const struct hr_run_model *run) {
-    const GPtrArray *calls = hr_ending_of(run)->last_calls->rows;
-    bool waiting = false;
-    for (size_t i = 0; i < calls->len; i++) {
-        const struct hr_last_call *call = calls->pdata[i];
-        if (call->longest_s < fmax(STUCK_S, STUCK_SHARE * run->elapsed_s))
-            return false;
-        waiting |= call->state != HR_USEFUL && !isnan(call->longest_s);
-    }
-    return waiting;
-}
-
 static void describe_missing(const struct hr_run_ending *ending, struct hr_finding *finding) {
     hr_add_sentence(finding->evidence, "No data, and not counted: %s (%.*s%s).",
                     hr_show_count(ending->missing_count, "rank").text, MISSING_CHARACTERS,
@@ -51,8 +36,7 @@ static void describe_missing(const struct hr_run_ending *ending, struct hr_findi
 
 static void find_missing_ranks(struct hr_finder *finder) {
     const struct hr_run_model *run = finder->run;
-    g_autofree char *title =
-        g_strdup_printf("The profile has only %zu of %d ranks", run->rank_count, run->info->ranks);
+    g_autofree char *title = hr_incomplete_title(run);
     struct hr_finding *finding =
         hr_add_finding(finder, "incomplete", "ranks", HR_TIER_ALARM, title);
     hr_add_sentence(finding->evidence, "%s ended normally.", run->rank_count > 1 ? "They" : "It");
@@ -67,10 +51,9 @@ static void find_missing_ranks(struct hr_finder *finder) {
 static void find_incomplete(struct hr_finder *finder) {
     const struct hr_run_model *run = finder->run;
     const struct hr_run_ending *ending = hr_ending_of(run);
-    bool stuck = looks_stuck(run);
-    struct hr_finding *finding = hr_add_finding(finder, "incomplete", "ending", HR_TIER_ALARM,
-                                                stuck ? "The run did not finish, and may have hung"
-                                                      : "The run did not finish");
+    g_autofree char *title = hr_incomplete_title(run);
+    struct hr_finding *finding =
+        hr_add_finding(finder, "incomplete", "ending", HR_TIER_ALARM, title);
     if (ending->how)
         hr_add_sentence(finding->evidence, "It ended with %s.", ending->how);
     describe_last_calls(run, finding);
@@ -78,8 +61,9 @@ static void find_incomplete(struct hr_finder *finder) {
         describe_missing(ending, finding);
     hr_add_sentence(
         finding->advice, "%s The figures cover only the time that was saved.",
-        stuck ? "Check that the calls of the smallest group of ranks match those of the others."
-              : "The job's own output, or sacct, says more about why it stopped.");
+        hr_looks_hung(run)
+            ? "Check that the calls of the smallest group of ranks match those of the others."
+            : "The job's own output, or sacct, says more about why it stopped.");
     hr_add_memory_verdict(run, finding);
 }
 
@@ -198,7 +182,7 @@ static void *find_all(const struct hr_run_model *run) {
         find_missing_ranks(&finder);
     hr_find_memory_growth(&finder);
     /* The waits of a hang are no loss that tuning could win back. */
-    if (run->timed && run->elapsed_s > 0 && !looks_stuck(run)) {
+    if (run->timed && run->elapsed_s > 0 && !hr_looks_hung(run)) {
         finder.run = hr_on_free_cores(run);
         hr_find_in_placement(&finder);
         if (!run->lacks_ranks)

@@ -4,6 +4,7 @@
 #include "postproc/analysis/paths/inclusive.h"
 #include "postproc/analysis/paths/names.h"
 #include "postproc/analysis/paths/user_lines.h"
+#include "postproc/analysis/threads/causes.h"
 #include "postproc/analysis/threads/regions.h"
 
 #include <math.h>
@@ -16,38 +17,18 @@ struct loss {
     double share;               /* Of all threads' time. */
 };
 
-/* A rank's time in a state, with the waits at barriers given to their causes. */
-static double caused_by_s(const struct hr_run_model *run, size_t rank, enum hr_state state) {
-    const double *state_s = run->loads[rank].state_s;
-    double by_locks_s = fmin(hr_regions_of(run)->lock_barrier_s[rank], state_s[HR_OMP_IMBALANCE]);
-    double by_forks_s =
-        fmin(hr_regions_of(run)->skew_s[rank], state_s[HR_OMP_IMBALANCE] - by_locks_s);
-    const double moved_s[HR_STATE_COUNT] = {[HR_OMP_IMBALANCE] = -by_locks_s - by_forks_s,
-                                            [HR_LOCK] = by_locks_s,
-                                            [HR_OMP_OVERHEAD] = by_forks_s};
-    return state_s[state] + moved_s[state];
-}
-
 /* Adds the finding for the time lost to one state. */
 static struct loss add_loss(struct hr_finder *finder, enum hr_state state, const char *kind,
                             const char *view, const char *title) {
     const struct hr_run_model *run = finder->run;
     g_autofree double *saved_s = g_new0(double, run->rank_count);
-    double lost_s = 0, all_s = 0;
-    for (size_t i = 0; i < run->rank_count; i++) {
-        const struct hr_rank_load *load = &run->loads[i];
-        double threads = (double)load->threads;
-        if (load->threads == 0)
-            continue;
-        saved_s[i] = caused_by_s(run, i, state);
-        lost_s += saved_s[i];
-        all_s += threads * run->elapsed_s;
-    }
+    for (size_t i = 0; i < run->rank_count; i++)
+        saved_s[i] = hr_caused_by_s(run, i, state);
     double speedup = hr_speedup_without(&run->metrics, run->loads, run->rank_count, saved_s);
     struct hr_finding *finding = hr_add_loss_finding(finder, kind, view, speedup, title);
     if (finding)
         hr_saves_on_ranks(finding, run, HR_SAVES_THREAD_WAITS, saved_s);
-    return (struct loss){finding, lost_s / all_s};
+    return (struct loss){finding, hr_share_caused_by(run, state)};
 }
 
 /* A library's region is not the user's to change. Returns false for one in user code. */

@@ -6,6 +6,8 @@
 #include <string.h>
 
 enum { NAMED_RANGES = 6, NAMED_ENDINGS = 4 };
+/* Being in one call for this long, and this share of the run, looks like a hang. */
+static const double STUCK_S = 2, STUCK_SHARE = 0.05;
 
 char *hr_name_ranks(const GArray *ranks) {
     g_autofree char *list = hr_show_ranges((const int32_t *)ranks->data, ranks->len, NAMED_RANGES);
@@ -139,4 +141,25 @@ static void free_ending(void *pointer) {
 
 const struct hr_run_ending *hr_ending_of(const struct hr_run_model *run) {
     return hr_run_cached(run, "ending", find_ending, free_ending);
+}
+
+/* Some ranks wait, and no group has moved for long. A master beside busy workers is no hang. */
+bool hr_looks_hung(const struct hr_run_model *run) {
+    const GPtrArray *calls = hr_ending_of(run)->last_calls->rows;
+    bool waiting = false;
+    for (size_t i = 0; i < calls->len; i++) {
+        const struct hr_last_call *call = calls->pdata[i];
+        if (call->longest_s < fmax(STUCK_S, STUCK_SHARE * run->elapsed_s))
+            return false;
+        waiting |= call->state != HR_USEFUL && !isnan(call->longest_s);
+    }
+    return waiting;
+}
+
+char *hr_incomplete_title(const struct hr_run_model *run) {
+    if (!run->cut_short)
+        return g_strdup_printf("The profile has only %zu of %d ranks", run->rank_count,
+                               run->info->ranks);
+    return g_strconcat("The run did not finish", hr_looks_hung(run) ? ", and may have hung" : "",
+                       NULL);
 }

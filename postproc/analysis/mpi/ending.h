@@ -27,6 +27,12 @@ struct hr_run_ending {
 
 const struct hr_run_ending *hr_ending_of(const struct hr_run_model *run);
 
+/* Its waits then say nothing about its balance, or about who is late. */
+bool hr_looks_hung(const struct hr_run_model *run);
+
+/* What is wrong with a run that is not complete, as a heading. The caller frees it. */
+char *hr_incomplete_title(const struct hr_run_model *run);
+
 /* "rank 3" or "ranks 0-2,5", cut short if it is long. The caller frees it. */
 char *hr_name_ranks(const GArray *ranks);
 

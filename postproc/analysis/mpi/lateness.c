@@ -1,6 +1,7 @@
 #include "postproc/analysis/mpi/lateness.h"
 
 #include "postproc/analysis/mpi/calls.h"
+#include "postproc/analysis/mpi/ending.h"
 
 #include <math.h>
 #include <string.h>
@@ -29,14 +30,15 @@ static double untraced_wait_s(const struct hr_run_model *run, double traced_s) {
 }
 
 /* Blames those waits on the ranks with more work than the mean, as far as that work can
- * explain them. If ranks are missing, the waits may be for those. */
+ * explain them. If ranks are missing, the waits may be for those, and in a hang for anyone. */
 static void infer_waits(const struct hr_run_model *run, double untraced_s, double *inferred_s) {
     double all_extra_work_s = 0;
     for (size_t i = 0; i < run->rank_count; i++)
         all_extra_work_s += fmax(extra_work_s(run, i), 0);
     double factor = fmin(untraced_s / all_extra_work_s, (double)run->rank_count);
+    bool is_unknown = run->lacks_ranks || hr_looks_hung(run);
     for (size_t i = 0; i < run->rank_count; i++)
-        if (run->lacks_ranks)
+        if (is_unknown)
             inferred_s[i] = NAN;
         else if (all_extra_work_s > 0)
             inferred_s[i] = factor * fmax(extra_work_s(run, i), 0);
@@ -67,7 +69,8 @@ static void choose_late_ranks(const struct hr_run_model *run, struct hr_lateness
     for (size_t i = 0; i < run->rank_count; i++)
         most_waited_s = fmax(most_waited_s, lateness->waited_for_s[i]);
     g_autofree bool *chosen = g_new0(bool, run->thread_count);
-    for (size_t i = 0; run->timed && !run->lacks_ranks && i < run->rank_count; i++) {
+    bool can_tell = run->timed && !run->lacks_ranks && !hr_looks_hung(run);
+    for (size_t i = 0; can_tell && i < run->rank_count; i++) {
         const struct hr_run_rank *rank = &run->ranks[i];
         bool late = lateness->waited_for_s[i] > NEAR_THE_WORST * most_waited_s ||
                     extra_work_s(run, i) > NEAR_THE_WORST * most_work_s;

@@ -117,6 +117,9 @@ void hr_view_efficiency(const struct hr_run_model *run, struct hr_document *docu
     struct hr_section *tree = hr_add_efficiency_tree(run, document);
     if (hr_lacks_cores(run))
         hr_add_note(tree, "This is as measured, while threads waited for cores.");
+    if (hr_looks_hung(run))
+        hr_add_note(tree, "This includes the waits of what may be a hang, so it says little about "
+                          "the program.");
     hr_add_speedups(run, HR_IN_FULL, document);
 }
 

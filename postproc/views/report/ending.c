@@ -51,3 +51,17 @@ void hr_add_last_calls(const struct hr_run_model *run, enum hr_detail detail,
 void hr_view_ending(const struct hr_run_model *run, struct hr_document *document) {
     hr_add_last_calls(run, HR_IN_FULL, document);
 }
+
+void hr_add_ending_alarm(const struct hr_run_model *run, struct hr_document *document) {
+    if (run->complete)
+        return;
+    g_autofree char *title = hr_incomplete_title(run);
+    struct hr_section *record = hr_add_record(document, "incomplete", title, "");
+    record->text_only = true;
+    HR_ADD_COLUMN(record, "hung", hr_looks_hung(run), "Hung", HR_KIND_FLAG,
+                  "Whether no rank had moved for long", HR_DETAIL);
+    if (hr_ending_of(run)->how)
+        hr_add_note(record, "It ended with %s.", hr_ending_of(run)->how);
+    hr_add_note(record, "The figures cover only the %s that %s saved.",
+                run->cut_short ? "time" : "ranks", run->cut_short ? "was" : "were");
+}

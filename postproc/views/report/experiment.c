@@ -185,7 +185,7 @@ static void add_kinds_of_node(const struct hr_run_model *run, struct hr_document
             g_array_append_val(kinds, kind);
         }
     struct hr_section *table = hr_add_table(document, "machines", "Kinds of node",
-                                            "The run's nodes are not all alike", kinds->len);
+                                            "A row for each kind that the run had", kinds->len);
     add_machine_columns(table, (void *)kinds->data);
     table->data_only = kinds->len < 2;
     explain_machine(table);

@@ -34,7 +34,7 @@ struct hr_view_part {
                              struct hr_document *document);
 };
 
-enum { HR_MAX_VIEW_PARTS = 4 };
+enum { HR_MAX_VIEW_PARTS = 5 };
 
 struct hr_report_view {
     const char *name, *summary;
@@ -47,6 +47,8 @@ extern const struct hr_report_view hr_report_views[];
 
 void hr_view_findings(const struct hr_run_model *run, struct hr_document *document);
 void hr_view_ending(const struct hr_run_model *run, struct hr_document *document);
+/* What heads a page of any view, if the run is not complete. */
+void hr_add_ending_alarm(const struct hr_run_model *run, struct hr_document *document);
 void hr_view_ranks(const struct hr_run_model *run, struct hr_document *document);
 void hr_view_threads(const struct hr_run_model *run, struct hr_document *document);
 void hr_view_mpi(const struct hr_run_model *run, struct hr_document *document);
@@ -63,6 +65,7 @@ void hr_view_run(const struct hr_run_model *run, struct hr_document *document);
 void hr_view_efficiency(const struct hr_run_model *run, struct hr_document *document);
 void hr_view_free_cores(const struct hr_run_model *run, struct hr_document *document);
 void hr_view_unseen(const struct hr_run_model *run, struct hr_document *document);
+void hr_view_wait_causes(const struct hr_run_model *run, struct hr_document *document);
 void hr_view_states(const struct hr_run_model *run, struct hr_document *document);
 void hr_view_functions(const struct hr_run_model *run, struct hr_document *document);
 void hr_view_calls(const struct hr_run_model *run, const struct hr_view_options *options,

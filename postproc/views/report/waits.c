@@ -101,6 +101,11 @@ static void add_ranks(const struct hr_run_model *run, const struct hr_lateness *
     hr_explain_null(table, "late_calls", why);
     if (run->lacks_ranks)
         hr_explain_null(table, "inferred_s", "those waits may be for ranks that are missing.");
+    if (hr_looks_hung(run)) {
+        hr_explain_null(table, "inferred_s", "the run may have hung.");
+        hr_add_note(table, "Work does not explain the waits of a hang: `--view ending` has where "
+                           "each rank stood.");
+    }
 }
 
 static void add_nodes(const struct hr_run_model *run, const struct hr_lateness *lateness,
