@@ -2,13 +2,11 @@
 // #loops?function=solve&ranks.sort=-useful_s the page stands at `loops`, which is narrowed to one
 // function, and `ranks` is sorted. A section's part of that is its place: an object of strings.
 
-// By the key of a section, what has a showPlace() that takes its place.
-export const placeListeners = new Map();
-
+const placeViews = new WeakMap();
 const shownPlaces = new Map();
 
 // What a link sets, and the next link clears.
-const LINKED_PARTS = ["function", "id", "file", "line"];
+const LINKED_PARTS = ["function", "id", "module", "benchmark", "file", "line", "finding"];
 
 function partsOf(place) {
   return Object.entries(place).filter(([, value]) => value != null && value !== "");
@@ -31,25 +29,30 @@ function readAddress(address) {
   return {key, places};
 }
 
-// Puts into the address what a section shows already, so nothing scrolls and the focus stays.
-export function recordPlace(key, place, isNewStep) {
-  shownPlaces.set(key, Object.fromEntries(partsOf(place)));
-  const address = addressOf(key, shownPlaces);
+// `show` is called with the place of the section that holds the element, whenever that changes.
+export function withPlace(element, show) {
+  element.dataset.placed = "";
+  placeViews.set(element, show);
+  return element;
+}
+
+function showPlace(panel, place) {
+  if (JSON.stringify(place) === JSON.stringify(shownPlaces.get(panel.id) || {})) return;
+  shownPlaces.set(panel.id, place);
+  panel.querySelectorAll("[data-placed]").forEach((element) => placeViews.get(element)(place));
+}
+
+// For a control in a section. Nothing scrolls, and the focus stays.
+export function changePlace(control, changes, isNewStep = false) {
+  const panel = control.closest(".panel");
+  showPlace(panel, Object.fromEntries(partsOf({...shownPlaces.get(panel.id), ...changes})));
+  const address = addressOf(panel.id, shownPlaces);
   if (address === window.location.hash) return;
   window.history[isNewStep ? "pushState" : "replaceState"](null, "", address);
 }
 
-function showPlaces(places) {
-  for (const [key, listener] of placeListeners) {
-    const place = places.get(key) || {};
-    if (JSON.stringify(place) === JSON.stringify(shownPlaces.get(key) || {})) continue;
-    shownPlaces.set(key, place);
-    listener.showPlace(place);
-    if (places.has(key)) {
-      document.getElementById(key).querySelectorAll("details:not(.reasons)")
-        .forEach((details) => (details.open = true));
-    }
-  }
+export function isLinkedTo(place) {
+  return LINKED_PARTS.some((name) => name in place);
 }
 
 function linksAround(id) {
@@ -58,16 +61,16 @@ function linksAround(id) {
 
 function followAddress() {
   const {key, places} = readAddress(window.location.hash);
-  showPlaces(places);
+  document.querySelectorAll(".panel").forEach((panel) =>
+    showPlace(panel, places.get(panel.id) || {}));
   const left = window.history.state;
   const linkTaken = left && linksAround(left.id)[left.position];
   const target = document.getElementById(key);
   if (linkTaken) {
     linkTaken.focus();
   } else if (target) {
-    target.scrollIntoView();
-    const marked = target.querySelector(".marked");
-    if (marked) marked.scrollIntoView({block: "nearest"});
+    (target.querySelector(".quotation:not(:empty)") || target).scrollIntoView();
+    target.querySelector(".marked, .cited")?.scrollIntoView({block: "nearest"});
     target.focus({preventScroll: true});
   }
 }

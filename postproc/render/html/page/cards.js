@@ -1,31 +1,38 @@
 // Findings: what to change, what it is worth, and the way to the evidence. Also files left out.
-import {columnOf, report} from "./data.js";
+import {columnOf} from "./data.js";
 import {html, prose} from "./dom.js";
+import {evidenceLinks} from "./evidence.js";
 import {fileName, showFigure} from "./format.js";
 import {linkTo, linkToText, placeOfFunction} from "./links.js";
+import {shortened} from "./names.js";
 import {columnHelp, withTip} from "./tip.js";
+
+// A link that names a line shows that line. Without it, the function's other lines must do.
+function sourceLink(finding, inFunction) {
+  const {file, line} = finding;
+  const named = file && ["Source ", html("code", {}, `${fileName(file)}:${line}`)];
+  return linkToText(finding, named) || (line && linkTo("lines", {...inFunction, line}, named)) ||
+    linkTo("source_lines", inFunction, "Source") || linkTo("lines", inFunction, "Hot lines");
+}
 
 function findingLinks(finding) {
   const inFunction = placeOfFunction(finding.function, finding);
-  const atLine = {...inFunction, line: finding.line};
-  const nearest = (key, text) =>
-    (finding.line && linkTo(key, atLine, text)) || linkTo(key, inFunction, text);
-  const source = finding.file && fileName(finding.file) + (finding.line ? `:${finding.line}` : "");
-  const label = () => ["Source ", html("code", {}, source)];
-  const hasView = report.sections.some(({view}) => view && view === finding.view);
+  const name = ["Function ", html("code", {}, shortened(finding.function))];
   return [
-    hasView && html("a", {href: `#view-${finding.view}`}, "Evidence"),
-    linkTo("functions", inFunction, "Function ", html("code", {}, finding.function)),
-    nearest("loops", "Loop"),
-    source && (linkToText(finding, label()) || nearest("lines", label()) ||
-      html("code", {}, source)),
-  ].filter(Boolean);
+    evidenceLinks(finding),
+    linkTo("functions", inFunction, name) || linkTo("flames", inFunction, name),
+    (finding.line && linkTo("loops", {...inFunction, line: finding.line}, "Loop")) ||
+      linkTo("loops", inFunction, "Loops"),
+    sourceLink(finding, inFunction),
+  ];
 }
 
 function card(section, finding) {
   const speedup = columnOf(section, "speedup");
+  const isAlarm = finding.basis === "alarm";
   const worth = finding.speedup == null
-    ? html("span", {class: "remark", "aria-hidden": "true"}, "i")
+    ? html("span", {class: `remark ${isAlarm ? "alarm" : ""}`, "aria-hidden": "true"},
+      isAlarm ? "!" : "i")
     : withTip(html("span", {tabindex: 0, "data-key": "speedup"},
       showFigure(speedup, finding.speedup)), columnHelp(speedup));
   return html("li", {class: "card"},

@@ -1,12 +1,12 @@
 // One value of a table or a record.
+import {report} from "./data.js";
 import {html, percent, svg} from "./dom.js";
 import {fileName, showCell} from "./format.js";
 import {linkOfCell, onwardLinks} from "./links.js";
-import {namePieces} from "./names.js";
+import {SHORT_NAME, shortenerOf} from "./names.js";
 import {withTip} from "./tip.js";
 
-// Longer text may be cut to fit.
-const SHORT_TEXT = 24;
+const shorteners = new WeakMap();
 
 export function isWords(column) {
   return column.kind === "text" || Boolean(column.list || column.map);
@@ -35,15 +35,28 @@ function unknownCell(section, column) {
   return column.nullBecause ? withTip(mark, ["Not measured", column.nullBecause]) : mark;
 }
 
+// Profiles, unlike source files, often differ only in their folders.
+function briefOf(column, text) {
+  return column.key === "file" && report.command !== "jobs" ? fileName(text) : text;
+}
+
+function shortenerOfColumn({rows}, column) {
+  if (!shorteners.has(column)) {
+    shorteners.set(column,
+      shortenerOf(rows.map((row) => briefOf(column, showCell(column, row[column.key])))));
+  }
+  return shorteners.get(column);
+}
+
 // A name that may be cut takes the focus, so that the keyboard gets its tip too.
 function wordsCell(section, column, row) {
   const text = showCell(column, row[column.key]);
-  const brief = column.key === "file" ? fileName(text) : text;
-  const isLong = brief.length > SHORT_TEXT;
-  const hasTip = isLong || brief !== text;
-  const label = () => (isLong ? namePieces(brief) : brief);
-  const name = linkOfCell(section, column, row, label()) ||
-    html("span", {tabindex: hasTip && 0}, label());
+  const brief = briefOf(column, text);
+  const isLong = brief.length > SHORT_NAME;
+  const label = html("span", {}, isLong ? shortenerOfColumn(section, column)(brief) : brief);
+  const hasTip = brief !== text || Boolean(label.querySelector(".cut"));
+  const name = linkOfCell(section, column, row, label) ||
+    html("span", {tabindex: hasTip && 0}, label);
   name.classList.add("name");
   const onward = onwardLinks(section, column, row);
   const cell = html("span", {class: `words ${isLong ? "long" : ""}`}, name,

@@ -14,6 +14,16 @@ export function sectionOf(key) {
   return report.sections.find((section) => section.key === key && section.rows.length > 0);
 }
 
+// With one row, these say again what another section does.
+const PARTS_OF_A_WHOLE = ["late_nodes", "system_ranks", "memory_nodes", "machines"];
+
+// Whether the section gets a panel.
+export function isShown({key, rows, notes, dataOnly, shape}) {
+  if (["flame_paths", "incomplete"].includes(key)) return false;
+  const addsNothing = shape === "record" || (PARTS_OF_A_WHOLE.includes(key) && rows.length === 1);
+  return notes.length > 0 || (rows.length > 0 && !(dataOnly && addsNothing));
+}
+
 export function rowsOf(key) {
   return (sectionOf(key) || {rows: []}).rows;
 }

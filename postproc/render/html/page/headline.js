@@ -1,21 +1,28 @@
 // The top of the page: what ran, and the few figures that say how it went.
 import {gradeOf} from "./cells.js";
-import {columnOf, recordOf, report, rowsOf, sectionOf, sumOf} from "./data.js";
-import {html} from "./dom.js";
+import {columnOf, isShown, recordOf, report, rowsOf, sectionOf, sumOf} from "./data.js";
+import {html, prose} from "./dom.js";
 import {counted, show, showFigure} from "./format.js";
+import {shortened} from "./names.js";
 import {columnHelp, withTip} from "./tip.js";
 
 const KICKERS = {
   report: "Performance report", scaling: "Scaling study", compare: "Comparison", tune: "Tuning",
 };
 
+// It is a link if the page has the section that it leads to.
+function tileFrame(target, tone, figure, label) {
+  const isLink = report.sections.some((section) => section.key === target && isShown(section));
+  return html(isLink ? "a" : "div", {class: `tile ${tone}`, href: isLink && `#${target}`},
+    html("b", {}, figure), html("span", {}, label));
+}
+
 // A tile shows one cell, under a label that stands without its table.
 function tile(sectionKey, row, key, label, target = sectionKey) {
   if (!row || row[key] == null) return null;
   const column = columnOf(sectionOf(sectionKey), key);
   const tone = column.kind === "efficiency" ? gradeOf(row[key]) : "";
-  return withTip(html("a", {class: `tile ${tone}`, href: `#${target}`},
-    html("b", {}, showFigure(column, row[key])), html("span", {}, label)), columnHelp(column));
+  return withTip(tileFrame(target, tone, showFigure(column, row[key]), label), columnHelp(column));
 }
 
 const MEASURED_TILES = [
@@ -30,14 +37,9 @@ const BUSY_NODE_TILES = [
   ["free_cores", "parallel", "Efficiency on free cores"],
 ];
 
-function wordTile(word, label, tone) {
-  return html("a", {class: `tile ${tone}`, href: "#findings"},
-    html("b", {}, word), html("span", {}, label));
-}
-
 function speedupTile(run) {
   const {possible_speedup_low: low, possible_speedup_high: high} = run;
-  if (run.possible_speedup == null) return wordTile("Unknown", "Possible speedup", "");
+  if (run.possible_speedup == null) return tileFrame("findings", "", "Unknown", "Possible speedup");
   const range = high > low ? ` (${show("number", low)} to ${show("number", high)})` : "";
   const more = run.possible_speedup_omits ? ` or more, as ${run.possible_speedup_omits}` : "";
   return tile("run", run, "possible_speedup", `Possible speedup${range}${more}`, "findings");
@@ -49,7 +51,8 @@ function reportTiles() {
   if (run.kind === "count" || !("possible_speedup" in run)) return [];
   if (run.complete === false) {
     return [tile("run", run, "elapsed_s", "Time on record"),
-      wordTile("Incomplete", "No speedup is predicted", "poor")];
+      tileFrame("last_calls", "poor", recordOf("incomplete").hung ? "May have hung" : "Incomplete",
+        "No speedup is predicted")];
   }
   const measured = recordOf("free_cores").busy_node ? BUSY_NODE_TILES : MEASURED_TILES;
   return [...measured.map(([section, key, label]) => tile(section, recordOf(section), key, label)),
@@ -57,8 +60,7 @@ function reportTiles() {
 }
 
 function failedTile(sectionKey, count, label) {
-  return count > 0 && html("a", {class: "tile poor", href: `#${sectionKey}`},
-    html("b", {}, show("count", count)), html("span", {}, label));
+  return count > 0 && tileFrame(sectionKey, "poor", show("count", count), label);
 }
 
 function scalingTiles() {
@@ -94,7 +96,14 @@ function whatRan() {
       .map((noun) => html("span", {}, counted(run[`${noun}s`], noun))),
     run.job && html("span", {}, `job ${run.job}`),
     run.complete === false && html("span", {class: "alarm"}, "incomplete"),
-    run.command && html("code", {}, run.command));
+    run.command && html("code", {}, shortened(run.command)));
+}
+
+// Every page of such a run has it, whatever its view.
+function endingAlarm() {
+  const section = sectionOf("incomplete");
+  return section && html("div", {class: "ending"},
+    html("b", {}, section.title), html("p", {}, prose(section.notes.join(" "))));
 }
 
 export function headline() {
@@ -103,5 +112,6 @@ export function headline() {
       html("p", {class: "kicker"}, KICKERS[report.command]),
       html("h1", {}, report.title),
       whatRan()),
-    html("div", {class: "tiles"}, report.command in TILES && TILES[report.command]()));
+    html("div", {class: "tiles"}, report.command in TILES && TILES[report.command]()),
+    endingAlarm());
 }

@@ -1,5 +1,5 @@
 // Links between sections. A link's place is {function, id, line}, or for source text {file, line}.
-// The id tells functions of one name apart.
+// The id tells functions of one name apart. Where there is none, {module, benchmark} do.
 import {addressOf} from "./address.js";
 import {columnOf, groupBy, report, sectionOf} from "./data.js";
 import {html} from "./dom.js";
@@ -12,7 +12,7 @@ const PLACES_OF_A_FUNCTION = {loops: "loops", lines: "lines", source_lines: "sou
 const TABLES_OF_FUNCTIONS = ["functions", "imbalanced_functions", "symbols", "flames", "call_tree",
   "callers", "call_paths"];
 
-const PLACE_KEYS = ["source", "site", "place", "called_from"];
+const PLACE_KEYS = ["source", "site", "place", "called_from", "region"];
 
 const rowIndexes = new Map();
 
@@ -54,7 +54,13 @@ function idOfFunction(name, row) {
 export function placeOfFunction(name, row) {
   const id = idOfFunction(name, row);
   const [own = {name}] = functionsWith("function_id", id);
-  return {function: own.name, id};
+  return id == null ? {function: name, module: row.module, benchmark: row.benchmark}
+    : {function: own.name, id};
+}
+
+// What is unknown may be anything. An address has numbers as strings.
+function agree(one, other) {
+  return one == null || other == null || String(one) === String(other);
 }
 
 function rowsOfSubject(section, place) {
@@ -64,13 +70,23 @@ function rowsOfSubject(section, place) {
   }
   return rowsWith(section, functionKey(section), place.function).filter((row) => {
     const id = idOfFunction(place.function, row);
-    return id == null || place.id == null || id === Number(place.id);
+    return agree(id, place.id) && agree(row.module, place.module) &&
+      agree(row.benchmark, place.benchmark);
   });
 }
 
 // A loop holds every line from its first to its last.
 function holdsLine(row, line) {
   return row.line <= line && line <= (row.last_line || row.line);
+}
+
+// Tables spell a name with or without its parameters.
+export function isAtPlaceOf(finding, row) {
+  const {source_file: file = row.file} = row;
+  const isNamed = (name) => name && finding.function?.split("(")[0] === name.split("(")[0];
+  return [row.caller, row.function, row.name].some(isNamed) && agree(file, finding.file) &&
+    agree(row.module, finding.module) &&
+    (!row.line || !finding.line || holdsLine(row, finding.line));
 }
 
 // Null unless the place names a function or a file.

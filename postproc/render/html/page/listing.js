@@ -1,10 +1,10 @@
 // Excerpts of source text, with each line's time in the margin.
-import {placeListeners, recordPlace} from "./address.js";
+import {changePlace, withPlace} from "./address.js";
 import {columnOf, filesOf, groupBy, largest, sumOf} from "./data.js";
 import {button, fill, html, prose} from "./dom.js";
 import {counted, shortFile, showCell} from "./format.js";
 import {linkTo, placeOfFunction, rowsAt} from "./links.js";
-import {namePieces} from "./names.js";
+import {shortened} from "./names.js";
 import {columnHelp, withTip} from "./tip.js";
 
 const FIRST_EXCERPTS = 4;
@@ -30,10 +30,9 @@ function functionsOfExcerpt(rows) {
   const named = groupBy(rows.filter((row) => row.function), (row) => row.function);
   return [...named].map(([name, [row]]) => {
     const place = placeOfFunction(name, row);
-    const link = linkTo("functions", place, namePieces(name)) ||
-      linkTo("flames", place, namePieces(name));
-    if (link) link.classList.add("name");
-    return link && withTip(html("span", {class: "long"}, link), ["Function", name]);
+    const link = linkTo("functions", place, shortened(name)) ||
+      linkTo("flames", place, shortened(name));
+    return link && withTip(link, ["Function", name]);
   });
 }
 
@@ -73,8 +72,7 @@ export function listingView(section) {
     const wanted = excerpts.filter((rows) => !linked || rows.some((row) => marked.has(row)));
     const shown = place.excerpts === "all" ? wanted : wanted.slice(0, FIRST_EXCERPTS);
     const showAll = () => {
-      draw({...place, excerpts: "all"});
-      recordPlace(section.key, {...place, excerpts: "all"}, false);
+      changePlace(element, {excerpts: "all"});
       element.querySelectorAll(".scroller")[shown.length].focus();
     };
     fill(element, shown.map((rows) => excerptView(section, rows, marked, hottest)),
@@ -85,7 +83,6 @@ export function listingView(section) {
         shown.length < wanted.length &&
           button({class: "more", click: showAll}, `Show ${wanted.length - shown.length} more`)));
   };
-  placeListeners.set(section.key, {showPlace: draw});
   draw({});
-  return element;
+  return withPlace(element, draw);
 }

@@ -1,21 +1,22 @@
 // Lays the page out as a chapter for each view, and connects its controls.
 import {startAddress} from "./address.js";
-import {groupBy, report} from "./data.js";
+import {groupBy, isShown, report} from "./data.js";
 import {fill, html} from "./dom.js";
 import {capitalised} from "./format.js";
 import {headline} from "./headline.js";
+import {startCharts} from "./pictures/axes.js";
 import {panelOf} from "./section.js";
+import {startSidebar} from "./sidebar.js";
+import {startSwitches} from "./switches.js";
 import {startTips} from "./tip.js";
 
 const CHAPTER_TITLES = {mpi: "MPI", regions: "OpenMP regions"};
 
+// How a run ended matters more than how efficient it was until then.
+const FIRST_CHAPTERS = ["findings", "ending"];
+
 function chapterTitle(view) {
   return CHAPTER_TITLES[view] || capitalised(view);
-}
-
-function isWorthShowing({key, rows, notes, dataOnly, shape}) {
-  if (key === "flame_paths") return false;
-  return notes.length > 0 || (rows.length > 0 && !(dataOnly && shape === "record"));
 }
 
 // Pictures open their chapters, and what the headline says already closes its own.
@@ -25,8 +26,8 @@ function inReadingOrder(sections) {
 }
 
 function drawPage() {
-  const sectionsShown = report.sections.filter(isWorthShowing);
-  const chapters = [...groupBy(sectionsShown, ({view}) => view || "notes")];
+  const chapters = [...groupBy(report.sections.filter(isShown), ({view}) => view || "notes")]
+    .sort(([a], [b]) => FIRST_CHAPTERS.includes(b) - FIRST_CHAPTERS.includes(a));
   fill(document.querySelector("nav"),
     chapters.map(([view]) => html("a", {href: `#view-${view}`}, chapterTitle(view))));
   fill(document.querySelector("main"),
@@ -39,31 +40,9 @@ function drawPage() {
     html("footer", {}, `Headroom ${report.version}. ~ marks an estimate.`));
 }
 
-function markCurrentChapter() {
-  const reached = [...document.querySelectorAll(".chapter")]
-    .filter((chapter) => chapter.getBoundingClientRect().top < window.innerHeight / 3);
-  document.querySelectorAll("nav a").forEach((link, i) =>
-    link.setAttribute("aria-current", i === Math.max(reached.length - 1, 0)));
-}
-
-// While the button is pressed, the root element has the class.
-function connectSwitch(id, className, on) {
-  const control = document.getElementById(id);
-  const set = (state) => {
-    control.setAttribute("aria-pressed", state);
-    document.documentElement.classList.toggle(className, state);
-  };
-  control.addEventListener("click", () => set(control.getAttribute("aria-pressed") !== "true"));
-  set(on);
-  return set;
-}
-
-const systemIsDark = window.matchMedia("(prefers-color-scheme: dark)");
-const setDark = connectSwitch("theme", "dark", systemIsDark.matches);
-systemIsDark.addEventListener("change", ({matches}) => setDark(matches));
-connectSwitch("explain", "explain", false);
+startSwitches();
 drawPage();
+startCharts();
 startTips();
 startAddress();
-markCurrentChapter();
-window.addEventListener("scroll", markCurrentChapter, {passive: true});
+startSidebar();

@@ -1,45 +1,103 @@
-// Long names, in pieces that the style cuts so that what tells them apart stays.
+// Long names lose what says least: parameters, template arguments, outer callers and then their
+// middle. Where that leaves two names of a list alike, the words in which they differ come back.
+import {groupBy} from "./data.js";
 import {html} from "./dom.js";
 
-// As in "[OpenMP body 0]", "(cg.c:42)" and "+0x1f".
-const PLACE_AFTER_NAME = /( \[[^[\]]*\]| \([^()]*:\d+\)|\+0x[\da-f]+)*$/;
-const IS_PATH = /;| > \w/;
-const KEPT_OF_NAME = 8;
-const KEPT_OF_PATH = 18;
+export const SHORT_NAME = 24;
+
+const SHORT_BRACKETS = 12;
+const KEPT_OF_PATH = 2;
+const MOST_OF_NAME = 90;
+const MOST_OF_PROSE = 240;
+const MOST_TELLING_WORDS = 5;
 const STARTS_AS_PROSE = /^([\w,.'%-]+ ){3}/;
+const END_OF_WORD = /(?<=::|[_;/])(?=[^_])|(?<=\w)(?=[(<+])/;
 
-// Where the brackets open that end a C++ name, or else its length.
-function startOfParameters(name) {
-  for (let at = name.search(/\)( const)?$/), depth = 0; at > 0; at--) {
-    depth += (name[at] === ")") - (name[at] === "(");
-    if (depth === 0) return at;
+// A name under way is {text, cuts}, where cuts[i] says whether text[i] is left out.
+function cutBrackets({text, cuts}) {
+  const opened = [];
+  for (const {0: bracket, index} of text.matchAll(/[()<>]/g)) {
+    if ("(<".includes(bracket)) {
+      opened.push(index);
+    } else if (text[opened.at(-1)] === (bracket === ")" ? "(" : "<")) {
+      const start = opened.pop();
+      const followsName = /[\w>)\]]/.test(text.charAt(start - 1));
+      if (followsName && index - start > SHORT_BRACKETS) cuts.fill(1, start + 1, index);
+    }
   }
-  return name.length;
 }
 
-// Two pieces, of which the second has the last letters, as those of flux_x and flux_y.
-export function headAndEnding(name, kept) {
-  const letters = [...name];
-  const split = letters.length > 2 * kept ? -kept : letters.length;
-  return [letters.slice(0, split), letters.slice(split)].map((part) =>
-    html("span", {}, part.join("")));
+function cutOuterCallers({text, cuts}) {
+  const joints = [...text.matchAll(/;(?=\S)/g)];
+  if (joints.length > KEPT_OF_PATH + 1) cuts.fill(1, 0, joints.at(-KEPT_OF_PATH).index);
 }
 
-// The parameters go first, then the middle of the name. Its ending and its place stay.
-export function namePieces(text) {
-  if (STARTS_AS_PROSE.test(text)) return html("span", {}, text);
-  const placeAt = text.search(PLACE_AFTER_NAME);
-  const parametersAt = startOfParameters(text.slice(0, placeAt));
-  const kept = IS_PATH.test(text) && parametersAt > 2 * KEPT_OF_PATH ? KEPT_OF_PATH : KEPT_OF_NAME;
-  const [head, ending] = headAndEnding(text.slice(0, parametersAt), kept);
-  head.style.setProperty("--letters", head.textContent.length);
-  return [head, ending,
-    html("span", {}, text.slice(parametersAt, placeAt)), html("span", {}, text.slice(placeAt))];
+function cutMiddle({cuts}, most) {
+  const kept = [...cuts.keys()].filter((at) => !cuts[at]);
+  if (kept.length > most) cuts.fill(1, kept[most / 3], kept.at(-most / 2));
 }
 
-// For the bars of a picture.
-export function barLabel(text) {
-  const isLong = text && text.length > 2 * KEPT_OF_NAME;
-  return html("span", {class: `label ${isLong ? "long" : ""}`},
-    isLong ? html("span", {class: "name"}, namePieces(text)) : text);
+function cutName(text) {
+  const name = {text, cuts: new Uint8Array(text.length)};
+  const isProse = STARTS_AS_PROSE.test(text);
+  if (text.length > SHORT_NAME && !isProse) {
+    cutBrackets(name);
+    cutOuterCallers(name);
+  }
+  cutMiddle(name, isProse ? MOST_OF_PROSE : MOST_OF_NAME);
+  return name;
+}
+
+// Runs of letters that are kept or cut, as {text, isCut}. No run ends inside a surrogate pair.
+function runsOf({text, cuts}) {
+  const runs = [];
+  for (let start = 0, end = 1; start < text.length; end++) {
+    if (end < text.length && (cuts[end] === cuts[start] || text.codePointAt(end - 1) > 0xffff)) {
+      continue;
+    }
+    runs.push({text: text.slice(start, end), isCut: cuts[start] && end - start > 2});
+    start = end;
+  }
+  return runs;
+}
+
+function restoreWordAt({text, cuts}, at) {
+  const [before] = text.slice(0, at).match(/[\w:~]{0,16}$/);
+  const [after] = text.slice(at).match(/^\W{0,2}[\w:~]{0,20}/);
+  cuts.fill(0, at - before.length, at + after.length);
+}
+
+function tellApart(names, wordsLeft) {
+  const lookOf = (name) => runsOf(name).map(({text, isCut}) => (isCut ? "…" : text)).join("");
+  for (const alike of groupBy(names, lookOf).values()) {
+    if (alike.length === 1 || wordsLeft === 0) continue;
+    let at = 0;
+    while (alike.every(({text}) => text[at] === alike[0].text[at])) at++;
+    alike.forEach((name) => restoreWordAt(name, at));
+    tellApart(alike, wordsLeft - 1);
+  }
+}
+
+function runView({text, isCut}) {
+  return isCut ? html("span", {class: "cut"}, html("span", {hidden: ""}, text))
+    : text.split(END_OF_WORD).map((word, i) => [i > 0 && html("wbr"), word]);
+}
+
+// Gives a function that draws any one of the texts, so that it differs from the others.
+export function shortenerOf(texts) {
+  const long = [...new Set(texts)].filter((text) => text && text.length > SHORT_NAME);
+  const names = new Map(long.map((text) => [text, cutName(text)]));
+  tellApart([...names.values()], MOST_TELLING_WORDS);
+  return (text) => (names.has(text) ? runsOf(names.get(text)).map(runView) : text);
+}
+
+export function shortened(text) {
+  return shortenerOf([text])(text);
+}
+
+// The same for the labels of a picture's bars.
+export function barLabelsOf(texts) {
+  const shorten = shortenerOf(texts);
+  return (text) =>
+    html("span", {class: `label ${text && text.length > SHORT_NAME ? "long" : ""}`}, shorten(text));
 }

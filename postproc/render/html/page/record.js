@@ -1,31 +1,41 @@
 // A record: a line for each field, with its help beside it. Levels make it a tree.
+import {withPlace} from "./address.js";
 import {bar, gradeOf, isWords} from "./cells.js";
-import {largest} from "./data.js";
-import {html} from "./dom.js";
+import {largest, recordOf} from "./data.js";
+import {fill, html} from "./dom.js";
+import {citedCells} from "./evidence.js";
 import {capitalised, showFigure} from "./format.js";
 import {columnHelp, withTip} from "./tip.js";
 
 const CAUSE_PREFIX = "Low: ";
 
-// The first sentence of the help. If that names the cause of a low value, only a low one gets it.
+// In these, a detail is a line that does not apply to the run, such as one on MPI without MPI.
+const ONLY_WHAT_APPLIES = ["efficiency", "speedups", "free_cores", "states", "wait_causes",
+  "system", "memory"];
+
+// The first sentence of the help. If that names the cause of a low value, only a low one gets it,
+// unless a hang is the cause.
 function gistOf(column, value) {
   const [first] = (column.help || "").split(". ");
   if (!first.startsWith(CAUSE_PREFIX)) return html("span", {class: "gist"}, first);
-  return value != null && gradeOf(value) !== "good" &&
+  return value != null && gradeOf(value) !== "good" && !recordOf("incomplete").hung &&
     html("span", {class: "gist cause"}, capitalised(first.slice(CAUSE_PREFIX.length)));
 }
 
-function recordLine(column, value, bestSpeedup) {
+// Without a best speedup, speedups get no bars.
+function recordLine(column, value, bestSpeedup, isCited) {
   const known = value != null;
   const share = column.kind === "speedup" ? (value - 1) / (bestSpeedup - 1) : value;
-  const drawn = known && !isWords(column) && (column.bar || column.kind === "speedup");
+  const drawn = known && !isWords(column) &&
+    (column.bar || (column.kind === "speedup" && bestSpeedup != null));
+  const shown = known ? showFigure(column, value) : "not measured";
   // A state's key is also its tone.
   const tone = column.kind === "efficiency" ? gradeOf(value) : column.key;
   return html("div", {class: `line level-${column.level}`, "data-key": column.key},
     html("dt", {style: `--level:${column.level}`},
       withTip(html("span", {}, column.label), columnHelp(column))),
     html("dd", {class: `value ${isWords(column) ? "text" : ""} ${known ? "" : "unknown"}`},
-      known ? showFigure(column, value) : "not measured"),
+      isCited ? html("mark", {class: "cited"}, shown) : shown),
     drawn && html("dd", {}, bar(share, tone)),
     html("dd", {class: "help"},
       gistOf(column, value), html("span", {class: "explained"}, column.help)));
@@ -35,11 +45,19 @@ export function recordView(section) {
   const [row] = section.rows;
   const columns = section.columns.filter(({key, nullBecause, list, detail}) =>
     (row[key] != null || nullBecause) && !(list && detail));
-  const speedups = columns.filter(({kind, list}) => kind === "speedup" && !list);
+  const applies = ({detail}) => !detail || !ONLY_WHAT_APPLIES.includes(section.key);
+  const speedups = columns.filter(({kind, list}) =>
+    kind === "speedup" && !list && section.key !== "run");
   // Bars start at 1×. A floor on the scale keeps a gain of one percent from filling its bar.
-  const bestSpeedup = largest(speedups.map(({key}) => row[key]), 1.5);
+  const bestSpeedup = speedups.length > 0 ? largest(speedups.map(({key}) => row[key]), 1.5) : null;
   const hasBars = speedups.length > 0 || columns.some((column) => column.bar);
   const look = hasBars ? "with-bars" : columns.some(isWords) && "wordy";
-  return html("dl", {class: `record ${look || ""}`},
-    columns.map((column) => recordLine(column, row[column.key], bestSpeedup)));
+  const element = html("dl", {class: `record ${look || ""}`});
+  const draw = (place) => {
+    const cited = citedCells(section, place).columns;
+    fill(element, columns.filter((column) => applies(column) || cited.includes(column))
+      .map((column) => recordLine(column, row[column.key], bestSpeedup, cited.includes(column))));
+  };
+  draw({});
+  return withPlace(element, draw);
 }

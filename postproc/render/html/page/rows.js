@@ -4,12 +4,13 @@ import {showCell} from "./format.js";
 
 const collator = new Intl.Collator("en", {numeric: true});
 
-// Nodes are {row, depth, children, closed}.
+// Nodes are {row, position, depth, children}.
 export function forestOf(section) {
   const depthColumn = section.columns.find(({kind}) => kind === "depth");
   const path = [{depth: -1, children: []}];
-  for (const row of section.rows) {
-    const node = {row, depth: depthColumn ? row[depthColumn.key] || 0 : 0, children: []};
+  for (const [position, row] of section.rows.entries()) {
+    const depth = depthColumn ? row[depthColumn.key] || 0 : 0;
+    const node = {row, position, depth, children: []};
     while (path[path.length - 1].depth >= node.depth) path.pop();
     path[path.length - 1].children.push(node);
     path.push(node);
@@ -29,9 +30,11 @@ function orderBy(column, direction) {
 }
 
 // Every word must occur in the row, in any case. A word such as rank=3 asks for a whole cell.
+// Commas between thousands count for nothing.
 export function matcher(columns, filter) {
-  const words = filter.toLowerCase().replace(/\s*=\s*/g, "=").split(/\s+/).filter(Boolean);
-  const textOf = (row, column) => showCell(column, row[column.key]).toLowerCase();
+  const plain = (text) => text.toLowerCase().replace(/(?<=\d),(?=\d{3})/g, "");
+  const words = plain(filter).replace(/\s*=\s*/g, "=").split(/\s+/).filter(Boolean);
+  const textOf = (row, column) => plain(showCell(column, row[column.key]));
   const tests = words.map((word) => {
     const [name, wanted] = word.split(/=(.*)/);
     const named = columns.find(({key, label}) => [key, (label || "").toLowerCase()].includes(name));
@@ -44,12 +47,13 @@ export function matcher(columns, filter) {
 }
 
 // A node is listed if it matches or a node below it does. Sorting keeps children with their parent.
-export function listNodes(nodes, matches, sort) {
+// `closed` has the positions of the nodes that are folded.
+export function listNodes(nodes, matches, sort, closed) {
   const ordered = sort ? [...nodes].sort(orderBy(sort.column, sort.direction)) : nodes;
   return ordered.flatMap((node) => {
     const own = matches(node.row);
-    const below = listNodes(node.children, own ? () => true : matches, sort);
+    const below = listNodes(node.children, own ? () => true : matches, sort, closed);
     if (!own && below.length === 0) return [];
-    return node.closed ? [node] : [node, ...below];
+    return closed.has(node.position) ? [node] : [node, ...below];
   });
 }

@@ -1,8 +1,9 @@
 // A section as a panel: its picture if it has one, its figures, and what was not measured.
-import {placeListeners} from "./address.js";
+import {changePlace, isLinkedTo, withPlace} from "./address.js";
 import {cardsView} from "./cards.js";
 import {groupBy} from "./data.js";
 import {html, prose} from "./dom.js";
+import {quotationView} from "./evidence.js";
 import {capitalised, counted} from "./format.js";
 import {listingView} from "./listing.js";
 import {pictureOf} from "./pictures/index.js";
@@ -12,8 +13,16 @@ import {Table} from "./table.js";
 const TOLD_BY_PICTURES = ["timeline", "traffic", "threads", "categories", "loop_profiles"];
 const TOLD_BY_NOTES = ["recommendation", "runs", "tuning"];
 
-function folded(summary, content, attributes = {}) {
-  return html("details", attributes, html("summary", {}, summary), content);
+// A link opens them. The address has {figures: "open"} or "closed" once someone has chosen.
+function folded(summary, content) {
+  const toggle = (event) => {
+    event.preventDefault();
+    changePlace(event.target, {figures: event.target.parentElement.open ? "closed" : "open"});
+  };
+  const details = html("details", {}, html("summary", {click: toggle}, summary), content);
+  return withPlace(details, (place) => {
+    details.open = place.figures ? place.figures === "open" : isLinkedTo(place);
+  });
 }
 
 function hasValues({rows}) {
@@ -36,8 +45,12 @@ function reasonsForNulls(section) {
     return reasons.map(([reason, columns]) =>
       note(`Not measured${section.shape === "record" ? "" : ` (${labels(columns)})`}: `, reason));
   }
-  return folded(`Not measured: ${labels(unknown)}`,
-    reasons.map(([reason, columns]) => note(`${labels(columns)}: `, reason)), {class: "reasons"});
+  const notes = () => reasons.map(([reason, columns]) => note(`${labels(columns)}: `, reason));
+  return [
+    html("details", {class: "reasons"}, html("summary", {}, `Not measured: ${labels(unknown)}`),
+      notes()),
+    html("div", {class: "on-paper"}, html("p", {class: "help"}, "Not measured:"), notes()),
+  ];
 }
 
 // Gives {figures, tools}, where the tools are for the panel's header.
@@ -51,7 +64,6 @@ function figuresOf(section, hasPicture) {
     return {figures: isDetail ? folded("The figures", record) : record};
   }
   const table = new Table(section);
-  placeListeners.set(section.key, table);
   if (section.dataOnly || (hasPicture && TOLD_BY_PICTURES.includes(section.key))) {
     const summary = `The figures: ${counted(section.rowCount, "row")}`;
     return {figures: folded(summary, [table.tools, table.element])};
@@ -73,5 +85,6 @@ export function panelOf(section) {
         html("h3", {}, section.title || capitalised(section.key)),
         html("p", {class: "help"}, prose(section.help))),
       tools),
-    leads && notes, picture, figures, !leads && notes, reasonsForNulls(section));
+    leads && notes, picture, quotationView(section), figures, !leads && notes,
+    reasonsForNulls(section));
 }

@@ -1,17 +1,21 @@
 // A table that sorts, filters and folds. Beside what a link sets, its place in the address has
-// {filter, sort, columns, rows}.
-import {recordPlace} from "./address.js";
+// {filter, sort, columns, rows, closed}.
+import {changePlace, withPlace} from "./address.js";
 import {cellContent, isWords, troubleOf} from "./cells.js";
 import {isThinned} from "./data.js";
 import {button, fill, html} from "./dom.js";
+import {citedCells} from "./evidence.js";
 import {counted, show, showCell} from "./format.js";
 import {rowsAt} from "./links.js";
+import {shortened} from "./names.js";
 import {forestOf, listNodes, matcher} from "./rows.js";
 import {columnHelp, withTip} from "./tip.js";
 
 const FIRST_ROWS = 12;
 const MORE_ROWS = 200;
 const FEW_ROWS = 5;
+// They would stand between a name and its figures, which a phone has no room for.
+const LAST_ON_A_PHONE = ["module", "callee_module"];
 
 export class Table {
   constructor(section) {
@@ -21,6 +25,7 @@ export class Table {
     this.filled = section.columns.filter(({key, kind}) =>
       kind !== "depth" && key !== "function_id" && section.rows.some((row) => row[key] != null));
     this.place = {};
+    this.cited = {columns: []};
     const isShort = section.rows.length <= 1.5 * FIRST_ROWS || section.columns[0].key === "metric";
     const troubled = section.rows.filter((row) =>
       section.columns.some(({key}) => troubleOf(key, row[key])));
@@ -35,11 +40,25 @@ export class Table {
       html("div", {class: "scroller", tabindex: 0, role: "region", "aria-label": section.title},
         html("table", {}, this.head, this.body, this.foot)),
       this.status);
+    withPlace(this.element, (place) => this.showPlace(place));
     this.drawColumns();
   }
 
-  get columns() {
-    return this.filled.filter(({detail}) => this.place.columns === "all" || !detail);
+  // What a finding cites comes right after the row's name.
+  chooseColumns() {
+    const named = this.filled.slice(0, Math.max(this.filled.findIndex(isWords), 0) + 1);
+    const last = window.matchMedia("(max-width: 600px)").matches ? LAST_ON_A_PHONE : [];
+    const rank = (column) => {
+      if (this.cited.columns.includes(column)) return 1;
+      return named.includes(column) ? 0 : 2 + last.includes(column.key);
+    };
+    return this.filled.filter((column) => this.place.columns === "all" || !column.detail ||
+      this.cited.columns.includes(column)).sort((a, b) => rank(a) - rank(b));
+  }
+
+  // In the address they are the positions of the folded rows, as in 3.17
+  get closed() {
+    return new Set((this.place.closed || "").split(".").filter(Boolean).map(Number));
   }
 
   get limit() {
@@ -68,14 +87,14 @@ export class Table {
   }
 
   change(changes) {
-    this.showPlace({...this.place, ...changes});
-    recordPlace(this.section.key, this.place, false);
+    changePlace(this.element, changes);
   }
 
   // The headings stay unless the columns change, since one of them may have the focus.
   showPlace(place) {
-    const sameColumns = place.columns === this.place.columns;
+    const sameColumns = ["columns", "finding"].every((part) => place[part] === this.place[part]);
     this.place = place;
+    this.cited = citedCells(this.section, place);
     this.search.value = place.filter || "";
     this.toggle.setAttribute("aria-pressed", place.columns === "all");
     if (sameColumns) this.drawRows();
@@ -90,6 +109,7 @@ export class Table {
   }
 
   drawColumns() {
+    this.columns = this.chooseColumns();
     const heading = (column) => html("th", {scope: "col", class: !isWords(column) && "number"},
       withTip(button({click: () => this.sortBy(column)}, column.estimate && "~", column.label),
         columnHelp(column)),
@@ -115,17 +135,21 @@ export class Table {
     if (node.children.length === 0) return html("span", {class: "folder", style});
     const toggle = (event) => {
       const position = event.target.closest("tr").sectionRowIndex;
-      node.closed = !node.closed;
-      this.drawRows();
+      const {closed} = this;
+      if (!closed.delete(node.position)) closed.add(node.position);
+      this.change({closed: [...closed].join(".")});
       this.body.rows[position].querySelector(".folder").focus();
     };
-    return button({class: "folder", style, "aria-expanded": String(!node.closed),
-      "aria-label": "Rows below", click: toggle});
+    return button({class: "folder", style, "aria-label": "Rows below", click: toggle,
+      "aria-expanded": String(!this.closed.has(node.position))});
   }
 
   rowOf(node) {
-    return html("tr", {}, this.columns.map((column, i) => {
-      const content = cellContent(this.section, column, node.row);
+    const isCited = node.row === this.cited.row;
+    return html("tr", {class: isCited && "concerned"}, this.columns.map((column, i) => {
+      const plain = cellContent(this.section, column, node.row);
+      const content = isCited && this.cited.columns.includes(column)
+        ? html("mark", {class: "cited"}, plain) : plain;
       return html("td", {class: !isWords(column) && "number", "data-key": column.key},
         i === 0 && this.isTree
           ? html("div", {class: "branch"}, this.folder(node), html("div", {}, content)) : content);
@@ -137,7 +161,8 @@ export class Table {
     const atPlace = linked && new Set(linked);
     const matches = matcher(this.filled, this.place.filter || "");
     const nodes = listNodes(this.forest,
-      (row) => (!atPlace || atPlace.has(row)) && matches(row), this.sort);
+      (row) => (!atPlace || atPlace.has(row)) && matches(row), this.sort, this.closed);
+    if (!this.sort) nodes.sort((a, b) => (b.row === this.cited.row) - (a.row === this.cited.row));
     fill(this.body, nodes.slice(0, this.limit).map((node) => this.rowOf(node)));
     this.columns.forEach((column, i) => {
       const direction = this.sort && this.sort.column === column ? this.sort.direction : 0;
@@ -156,7 +181,8 @@ export class Table {
     };
     fill(this.status,
       shown < section.rows.length && `${shown} of ${counted(section.rows.length, "row")}. `,
-      place.function && [`Only ${place.function}${place.line ? ` at line ${place.line}` : ""}. `,
+      place.function && ["Only ", shortened(place.function),
+        place.line && ` at line ${place.line}`, ". ",
         html("a", {href: `#${section.key}`}, "Show all"), " "],
       isThinned(section) && `Of ${show("count", section.rowCount)} rows, this page keeps the ` +
         "first and each column's highest and lowest. JSON and CSV have them all. ",

@@ -41,7 +41,12 @@ export function columnHelp(column) {
 }
 
 export function startTips() {
-  document.addEventListener("pointerover", (event) => showTip(event.target));
+  // What a link or a key scrolls under a resting pointer gets no tip, which would cover it.
+  let restingAt = null;
+  const placeOf = ({clientX, clientY}) => `${clientX} ${clientY}`;
+  document.addEventListener("pointermove", (event) => (restingAt = placeOf(event)));
+  document.addEventListener("pointerover", (event) =>
+    placeOf(event) !== restingAt && showTip(event.target));
   // A tap moves the focus after the pointer has come, which would hide the tip again.
   document.addEventListener("click", ({target}) => target.isConnected && showTip(target));
   document.addEventListener("focusin", (event) => showTip(event.target));

@@ -1,6 +1,11 @@
 // Scales, and the frame of a chart.
 import {largest} from "../data.js";
-import {svg} from "../dom.js";
+import {fill, svg} from "../dom.js";
+
+// In pixels, for a chart that has a page's width and for one of two.
+const [PAPER_WIDTH, HALF_OF_PAPER] = [670, 320];
+
+const chartDrawers = new WeakMap();
 
 export function roundTicks(low, high, wanted = 5) {
   const rough = (high - low) / wanted;
@@ -23,17 +28,10 @@ function scaleOf(axis, from, to) {
   return (value) => from + ((to - from) * (warp(value) - warp(axis.low))) / span;
 }
 
-// A chart is scaled to fit, so for a narrow window it is drawn narrow, or its text would shrink.
-function fittedSize(width, height) {
-  const [MARGINS, LEAST_WIDTH, LEAST_OF_HEIGHT] = [74, 280, 0.78];
-  const fitted = Math.min(width, Math.max((window.innerWidth || Infinity) - MARGINS, LEAST_WIDTH));
-  return [fitted, height * Math.max(fitted / width, LEAST_OF_HEIGHT)];
-}
-
 // Every second or third tick, where the labels of all would touch.
 function ticksThatFit(axis, room) {
   const LETTER_WIDTH = 7;
-  const letters = largest(axis.ticks.map((tick) => tickText(axis, tick).length), 0) + 1;
+  const letters = largest(axis.ticks.map((tick) => tickText(axis, tick).length), 0) + 1.5;
   const step = Math.ceil((LETTER_WIDTH * letters * (axis.ticks.length - 1)) / room) || 1;
   return axis.ticks.filter((_, i) => i % step === 0);
 }
@@ -42,12 +40,10 @@ function tickText(axis, tick) {
   return String(axis.showTick ? axis.showTick(tick) : tick);
 }
 
-// `draw(x, y)` gives what stands in the frame, from the functions that turn values into pixels.
-export function framed({across, up, left = 52, ...wanted}, draw) {
-  const [width, height] = fittedSize(wanted.width || 520, wanted.height || 300);
+function frameOf({across, up, left = 52}, width, height, draw) {
   const [right, top, bottom] = [width - 18, 10, height - 42];
   const [x, y] = [scaleOf(across, left, right), scaleOf(up, bottom, top)];
-  return svg("svg", {viewBox: `0 0 ${width} ${height}`, class: "chart"},
+  return [
     up.ticks.map((tick) => [
       up.grid !== false && svg("path", {class: "grid", d: `M${left} ${y(tick)}H${right}`}),
       svg("text", {x: left - 7, y: y(tick) + 4, class: "end"}, tickText(up, tick))]),
@@ -60,5 +56,42 @@ export function framed({across, up, left = 52, ...wanted}, draw) {
       up.label),
     // Its own viewport clips what lies beyond the axes.
     svg("svg", {x: left - 6, width: right - left + 12, height: bottom + 6,
-      viewBox: `${left - 6} 0 ${right - left + 12} ${bottom + 6}`}, draw(x, y)));
+      viewBox: `${left - 6} 0 ${right - left + 12} ${bottom + 6}`}, draw(x, y)),
+  ];
+}
+
+// `draw(x, y)` gives what stands in the frame, from the functions that turn values into pixels. It
+// is called once the chart's width is known, since scaling a chart would scale its text too.
+export function framed(frame, draw) {
+  const LEAST_OF_HEIGHT = 0.78;
+  const {width: usualWidth = 520, height: usualHeight = 300} = frame;
+  const chart = svg("svg", {class: "chart", viewBox: `0 0 ${usualWidth} ${usualHeight}`});
+  chartDrawers.set(chart, (width) => {
+    const height = Math.round(usualHeight * Math.max(width / usualWidth, LEAST_OF_HEIGHT));
+    if (chart.firstChild && chart.viewBox.baseVal.width === width) return;
+    chart.setAttribute("viewBox", `0 0 ${width} ${height}`);
+    fill(chart, frameOf(frame, width, height, draw));
+  });
+  return chart;
+}
+
+// All are measured before any is drawn, which takes one layout. One that fails spares the others.
+export function fitCharts(within, widthOf = (chart) => chart.getBoundingClientRect().width) {
+  const charts = [...within.querySelectorAll(".chart")];
+  charts.map(widthOf).forEach((width, i) => {
+    try {
+      if (width > 0) chartDrawers.get(charts[i])(Math.round(width));
+    } catch (error) {
+      window.reportError(error);
+    }
+  });
+}
+
+export function startCharts() {
+  fitCharts(document);
+  for (const event of ["resize", "afterprint"]) {
+    window.addEventListener(event, () => fitCharts(document));
+  }
+  window.addEventListener("beforeprint", () => fitCharts(document, (chart) =>
+    (chart.closest(".side-by-side > :not(:only-child)") ? HALF_OF_PAPER : PAPER_WIDTH)));
 }

@@ -2,7 +2,7 @@
 import {columnOf, largest} from "../data.js";
 import {html, percent} from "../dom.js";
 import {show, showCell} from "../format.js";
-import {barLabel} from "../names.js";
+import {barLabelsOf} from "../names.js";
 import {asMark, figure, legend} from "./figure.js";
 
 const MOST_DIFFERENCES = 20;
@@ -38,6 +38,7 @@ export function differencesPicture(section) {
   const reach = 1.05 * Math.min(largest(rows.map((row) => row.noise), longest), 2 * longest);
   const span = (tone, from, to) => html("span", {class: tone,
     style: `left:${percent((1 + from / reach) / 2)};width:${percent((to - from) / reach / 2)}`});
+  const barLabel = barLabelsOf(rows.map((row) => nameOfChange(section, row)));
   const line = (row) => {
     const name = nameOfChange(section, row);
     const key = isNew(row) ? "difference_s" : "relative";

@@ -2,7 +2,7 @@
 import {largest, sumOf} from "../data.js";
 import {html, percent} from "../dom.js";
 import {show} from "../format.js";
-import {barLabel} from "../names.js";
+import {barLabelsOf} from "../names.js";
 import {asMark, legend} from "./figure.js";
 
 const THIN_FROM = 24;
@@ -13,6 +13,7 @@ export function stackedBars(bars, parts, kind, {plain = false} = {}) {
   const full = largest(bars.map(({values}) => sumOf(values)));
   const used = (_, i) => bars.some(({values}) => values[i] > full / 2000);
   const thin = !plain && bars.length > THIN_FROM;
+  const barLabel = barLabelsOf(bars.map(({label}) => label));
   const stack = ({label, name = label, values, remark}, position) => {
     const each = (draw) => parts.map((part, i) => values[i] > 0 && draw(part, values[i]));
     const labelled = !thin || position % 4 === 0;

@@ -1,6 +1,6 @@
 // What useful time went into, and what about each file took the time.
 import {columnOf, rowsOf, sumOf} from "../data.js";
-import {show} from "../format.js";
+import {shortFile, show} from "../format.js";
 import {figure, idRange} from "./figure.js";
 import {stackedBars} from "./stacks.js";
 
@@ -46,10 +46,13 @@ export function filesPicture(section) {
   const causes = Object.entries(FILE_CAUSE_TONES)
     .map(([key, tone]) => ({...columnOf(section, key), tone}));
   const known = section.rows.filter((row) => row.blocked_s != null);
+  const paths = known.map(({path}) => path).filter(Boolean);
+  const hasNamesake = (row) => known.some((other) => other !== row && other.name === row.name);
   const bars = known.slice(0, DRAWN_FILES).map((row) => {
     const values = causes.map(({key}) => row[key]);
     const total = row.blocked_s + row.system_s + row.mpi_io_s;
-    return {label: row.name, name: row.path || row.name, remark: show("seconds", total),
+    return {label: row.path && hasNamesake(row) ? shortFile(row.path, paths) : row.name,
+      name: row.path || row.name, remark: show("seconds", total),
       values: [...values, Math.max(total - sumOf(values), 0)]};
   });
   const parts = [...causes, {label: "Waiting for another process", tone: "idle"}];

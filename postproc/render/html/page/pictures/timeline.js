@@ -67,7 +67,8 @@ export function timelinePicture(section) {
   const strips = section.rows;
   const parts = Object.entries(TIMELINE_TONES)
     .map(([key, tone]) => ({key, tone, label: columnOf(section, key).label}))
-    .filter(({key}) => strips.some((strip) => strip[key].some((share) => share != null)));
+    .filter(({key}) => strips.some((strip) =>
+      strip[key].some((share) => (key === "useful" ? share != null : share > 0))));
   if (parts.length === 0 || !statesAreKnown()) return null;
   parts[0].label = "Useful";
   const caption = `Share of the threads' time in each ${show("seconds", strips[0].bin_s)}`;

@@ -1,9 +1,17 @@
 // Names that fit in a narrow box, and still tell it from its neighbours.
 import {filesOf, groupBy} from "../../data.js";
 import {fileName, shortFile} from "../../format.js";
-import {headAndEnding} from "../../names.js";
+import {html} from "../../dom.js";
 
 const KEPT_LETTERS = 4;
+
+// Two pieces, of which the second has the last letters, as those of flux_x and flux_y.
+function headAndEnding(name, kept) {
+  const letters = [...name];
+  const split = letters.length > 2 * kept ? -kept : letters.length;
+  return [letters.slice(0, split), letters.slice(split)].map((part) =>
+    html("span", {}, part.join("")));
+}
 
 // Right below the function that it came from, an OpenMP body need not repeat that name.
 function briefName({name, brief_name: brief}, above) {

@@ -1,5 +1,5 @@
 // A flame graph with its controls. Its state is in the address, as in #flames?rank=3&zoom=0.7
-import {placeListeners, recordPlace} from "../../address.js";
+import {changePlace, withPlace} from "../../address.js";
 import {filesOf} from "../../data.js";
 import {button, fill, html} from "../../dom.js";
 import {shortFile, show} from "../../format.js";
@@ -38,7 +38,7 @@ class FlamePanel {
     this.legend = html("div");
     this.element = html("figure", {class: "flame-graph"},
       this.makeTools(), this.caption, this.found, this.detail, this.graph.element, this.legend);
-    placeListeners.set(section.key, this);
+    withPlace(this.element, (place) => this.showPlace(place));
     this.showPlace({});
   }
 
@@ -60,8 +60,7 @@ class FlamePanel {
   }
 
   change(changes, isNewStep = true) {
-    this.showPlace({...this.place, ...changes});
-    recordPlace(this.section.key, this.place, isNewStep);
+    changePlace(this.element, {...this.place, path: "", ...changes}, isNewStep);
   }
 
   // A link from the table of paths that changed gives the number of its row.

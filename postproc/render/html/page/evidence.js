@@ -1,0 +1,133 @@
+// What each kind of finding rests on. A citation names a section, the keys of the cells to mark,
+// and for a table how to find their row. The place {finding: N} marks them, below the finding's
+// own words.
+import {addressOf, withPlace} from "./address.js";
+import {columnOf, isShown, largest, recordOf, report, rowsOf, sectionOf} from "./data.js";
+import {fill, html, prose} from "./dom.js";
+import {showCell} from "./format.js";
+import {isAtPlaceOf} from "./links.js";
+
+const FIGURE = /((?<![\w.,])\d[\d,]*(?:\.\d+)?(?:%|×| (?:[mµn]?s|[KMGTP]iB|B)\b))/;
+
+const firstRow = (rows) => rows[0];
+const rowAtPlace = (rows, finding) => rows.find((row) => isAtPlaceOf(finding, row));
+const rowWithMost = (key) => (rows) => {
+  const most = largest(rows.map((row) => row[key]));
+  return rows.find((row) => row[key] === most);
+};
+const rowNamedIn = (key) => (rows, {evidence}) => rows.find((row) => evidence.includes(row[key]));
+
+function cite(key, columns, findRow = firstRow) {
+  return {key, columns: columns.split(" "), findRow};
+}
+
+const CORE_WAITS = [cite("thread_placement", "runnable_s", rowWithMost("runnable_s"))];
+const BUILD_FLAGS = [cite("sources", "coverage missing", rowNamedIn("source"))];
+const USEFUL_SHARE = [cite("efficiency", "parallel"), cite("states", "useful")];
+const MEMORY_LINE = cite("memory_lines", "share", rowAtPlace);
+const BLOCKED_CALL = cite("blocked", "share", rowAtPlace);
+const SYSTEM_CALL = cite("system_calls", "share", rowAtPlace);
+
+const CITATIONS = {
+  incomplete: [cite("last_calls", "where for_s"), cite("run", "missing_ranks"),
+    cite("memory", "limit_share out_of_memory")],
+  rank_imbalance: [cite("late_ranks", "outside_mpi_s", rowWithMost("outside_mpi_s")),
+    cite("late_functions", "extra_s", rowAtPlace), cite("wait_sites", "waiting_s")],
+  serialisation: [cite("wait_causes", "turns"), cite("wait_sites", "waiting_s", rowAtPlace),
+    cite("wait_callers", "waiting_s", rowAtPlace)],
+  network: [cite("wait_causes", "transfer"), cite("mpi_sites", "share transfer_s", rowAtPlace),
+    cite("mpi_callers", "share", rowAtPlace)],
+  mpi_io: [cite("files", "mpi_io_share", rowWithMost("mpi_io_s")),
+    cite("mpi_sites", "share", rowAtPlace)],
+  polling: [cite("system", "polling_s")],
+  thread_imbalance: [cite("wait_causes", "uneven_threads"),
+    cite("regions", "imbalance", rowAtPlace), cite("imbalanced_functions", "excess_s", rowAtPlace)],
+  locks: [cite("wait_causes", "locks"), cite("regions", "locks", rowAtPlace), BLOCKED_CALL],
+  openmp_overhead: [cite("wait_causes", "openmp_overhead"),
+    cite("regions", "overhead starts mean_s", rowAtPlace)],
+  serial_code: [cite("wait_causes", "serial_code")],
+  file_io: [cite("files", "share cause", rowNamedIn("name")), BLOCKED_CALL, SYSTEM_CALL,
+    cite("threads", "off_cpu_s", rowWithMost("off_cpu_s"))],
+  off_cpu: [BLOCKED_CALL, cite("states", "useful_off_cpu")],
+  system_calls: [SYSTEM_CALL],
+  page_faults: [cite("page_faults", "first_touch_s repeated_s mapping_s share"), MEMORY_LINE],
+  allocator: [cite("page_faults", "allocator_s share"), MEMORY_LINE],
+  memory_growth: [cite("memory", "growth_bytes_per_s peak_bytes"), MEMORY_LINE],
+  child_processes: [cite("children", "cpu_s share")],
+  gpu_wait: [cite("gpu", "share"), cite("gpu_waits", "time_s", rowAtPlace)],
+  slow_library: [cite("libraries", "coverage", rowNamedIn("module"))],
+  vectorise_loop: [cite("loops", "coverage busiest_thread_s expected_gain", rowAtPlace)],
+  memory_bound: [cite("loops", "coverage footprint_bytes data_in", rowAtPlace)],
+  optimisation: BUILD_FLAGS,
+  target: BUILD_FLAGS,
+  debug_information: BUILD_FLAGS,
+  shared_core: CORE_WAITS,
+  oversubscribed: CORE_WAITS,
+  displaced: CORE_WAITS,
+  cpu_quota: CORE_WAITS,
+  unbound: [cite("placement", "affinity_stability migrations")],
+  spans_numa: [cite("thread_placement", "binding")],
+  healthy: USEFUL_SHARE,
+  scattered_losses: USEFUL_SHARE,
+  too_short: [cite("run", "elapsed_s"), cite("free_cores", "elapsed_s")],
+  own_cost: [cite("run", "own_cost_s")],
+};
+
+// Gives {section, row, columns, isQuoted}, or null if the page lacks those figures.
+function exhibitOf({key, columns: keys, findRow}, finding) {
+  const section = sectionOf(key);
+  const row = section && isShown(section) && findRow(section.rows, finding);
+  const columns = row ? keys.filter((own) => row[own]).map((own) => columnOf(section, own)) : [];
+  const figures = finding.evidence.split(FIGURE);
+  const isQuoted = columns.some((column) => (column.kind === "text"
+    ? finding.evidence : figures).includes(showCell(column, row[column.key])));
+  return columns.length > 0 ? {section, row, columns, isQuoted} : null;
+}
+
+// The best comes first: one with a figure of the finding's, and then one in the finding's view.
+function exhibitsOf(finding) {
+  const merit = ({isQuoted, section}) => 2 * isQuoted + (section.view === finding.view);
+  const exhibits = (CITATIONS[finding.kind] || []).map((citation) => exhibitOf(citation, finding))
+    .filter(Boolean).sort((a, b) => merit(b) - merit(a));
+  const section = report.sections.find((other) => other.view === finding.view && isShown(other));
+  return exhibits.length > 0 || !section ? exhibits : [{section, columns: []}];
+}
+
+function findingAt(place) {
+  return report.command === "report" ? rowsOf("findings")[place.finding - 1] : undefined;
+}
+
+// What a section marks at its place: {row, columns}.
+export function citedCells(section, place) {
+  const finding = findingAt(place);
+  return (finding && exhibitsOf(finding).find((own) => own.section === section)) || {columns: []};
+}
+
+// The first is called Evidence, and the others by their sections.
+export function evidenceLinks(finding) {
+  const place = {finding: rowsOf("findings").indexOf(finding) + 1};
+  return place.finding > 0 && exhibitsOf(finding).map(({section: {key, title}}, i) =>
+    html("a", {href: addressOf(key, new Map([[key, place]]))}, i === 0 ? "Evidence" : title));
+}
+
+function quotation(section, place) {
+  const finding = findingAt(place);
+  const {columns, isQuoted} = citedCells(section, place);
+  const isFromAnotherRun = columns.length > 0 && !isQuoted && recordOf("free_cores").busy_node;
+  return [
+    html("h4", {}, finding.title),
+    html("p", {}, finding.evidence.split(FIGURE).map((part, i) =>
+      (i % 2 ? html("mark", {}, part) : prose(part)))),
+    html("p", {class: "help"},
+      section.shape !== "record" && columns.map(({label, help}) => `${label}: ${help}. `),
+      isFromAnotherRun && "The table is as measured, and findings are for free cores. ",
+      html("a", {href: "#findings"}, "Back to the findings")),
+  ];
+}
+
+// Empty unless a finding's link led to the section.
+export function quotationView(section) {
+  const element = html("div", {class: "quotation"});
+  return withPlace(element, (place) =>
+    fill(element, findingAt(place) && quotation(section, place)));
+}
