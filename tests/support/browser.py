@@ -4,18 +4,69 @@ import contextlib
 import json
 import os
 import shutil
+import time
 
 from selenium import webdriver
 from selenium.webdriver.chrome.service import Service
 from selenium.webdriver.common.by import By
-from selenium.webdriver.support.wait import WebDriverWait
 
 FLAGS = ["--headless", "--disable-quic", "--no-first-run",
          "--disable-background-networking", "--disable-component-update", "--disable-sync",
          "--disable-dev-shm-usage", "--window-size=1400,1000"]
+USUAL_SIZE = (1280, 900)
 
 
-class Browser:
+def wait_until(condition, limit_s=20):
+    deadline = time.monotonic() + limit_s
+    while not condition():
+        assert time.monotonic() < deadline, "the browser never got there"
+        time.sleep(0.02)
+
+
+class Reader:
+    """What a test can do in any browser that has script(), keys() and tap_at()."""
+
+    until = staticmethod(wait_until)
+
+    def each(self, selector, expression):
+        """A JavaScript expression of `e`, for every element that the selector finds."""
+        return self.script(
+            f"return [...document.querySelectorAll(arguments[0])].map((e) => {expression})",
+            selector)
+
+    def texts(self, selector):
+        return self.each(selector, "e.textContent")
+
+    def column(self, table, key):
+        """The cells that a table shows in one column, without the links that lead on."""
+        return self.each(f'#{table} tbody [data-key="{key}"]',
+                         "(e.querySelector('.name') || e).textContent")
+
+    def tap(self, selector, label=""):
+        """Scrolls to the first such element whose text starts with the label, and taps it."""
+        self.tap_at(*self.script("""
+            const element = [...document.querySelectorAll(arguments[0])].find(
+              (e) => e.textContent.startsWith(arguments[1]));
+            element.scrollIntoView({block: "center"});
+            const [{x, y, width, height}] = element.getClientRects();
+            return [x + width / 2, y + height / 2].map(Math.round);""", selector, label))
+
+    def back(self):
+        self.script("""return new Promise((done) => {
+            addEventListener("hashchange", () => done(), {once: true});
+            history.back(); })""")
+
+    def on_screen(self, selector):
+        """The texts of those that can be seen without scrolling."""
+        return self.script("""
+            return [...document.querySelectorAll(arguments[0])].filter((element) => {
+              const [{x, y, width, height} = {}] = element.getClientRects();
+              return width > 0 &&
+                element.contains(document.elementFromPoint(x + width / 2, y + height / 2));
+            }).map((element) => element.textContent);""", selector)
+
+
+class Browser(Reader):
     def __init__(self, folder, webgl=False):
         options = webdriver.ChromeOptions()
         options.binary_location = shutil.which("chromium")
@@ -34,6 +85,9 @@ class Browser:
         self.complaints()
         self.requests()
         self.driver.get(page.as_uri())
+
+    def reload(self):
+        self.driver.refresh()
 
     @contextlib.contextmanager
     def as_wide_as(self, pixels):
@@ -62,30 +116,24 @@ class Browser:
     def find(self, selector):
         return self.driver.find_element(By.CSS_SELECTOR, selector)
 
-    def each(self, selector, expression):
-        """A JavaScript expression of `e`, for every element that the selector finds."""
-        return self.script(
-            f"return [...document.querySelectorAll(arguments[0])].map((e) => {expression})",
-            selector)
-
-    def texts(self, selector):
-        return self.each(selector, "e.textContent")
-
-    def column(self, table, key):
-        """The cells that a table shows in one column, without the links that lead on."""
-        return self.each(f'#{table} tbody [data-key="{key}"]',
-                         "(e.querySelector('.name') || e).textContent")
-
     def control(self, within, label):
         """The button, link or summary whose text starts with the label."""
         return self.find(within).find_element(
             By.XPATH, f'.//*[self::button or self::a or self::summary][starts-with(., "{label}")]')
 
-    def until(self, condition):
-        WebDriverWait(self.driver, 20, poll_frequency=0.02).until(lambda _: condition())
-
     def keys(self, *keys):
         webdriver.ActionChains(self.driver).send_keys(*keys).perform()
+
+    def tap_at(self, x, y):
+        """With a finger, which unlike a mouse does not hover first."""
+        for kind, points in [("touchStart", [{"x": x, "y": y}]), ("touchEnd", [])]:
+            self.driver.execute_cdp_cmd("Input.dispatchTouchEvent",
+                                        {"type": kind, "touchPoints": points})
+        self.script("return new Promise((done) => requestAnimationFrame(() => setTimeout(done)))")
+
+    def pdf(self):
+        self.driver.execute_cdp_cmd("Emulation.setEmulatedMedia", {"media": ""})
+        return self.driver.execute_cdp_cmd("Page.printToPDF", {"paperWidth": 8.27})["data"]
 
     def style(self, selector, name):
         return self.find(selector).value_of_css_property(name)

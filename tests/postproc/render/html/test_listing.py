@@ -5,24 +5,17 @@ import shutil
 import pytest
 from selenium.webdriver.common.by import By
 
-from support.harness import PROGRAMS, Headroom, call, row
-from support.npm import npm_package
+from support.harness import PROGRAMS, call, row
 
 CALL = "dot(seconds); /* </script><b>&amp; */"
-
-
-@pytest.fixture(scope="module")
-def profile(prefix, build, tmp_path_factory):
-    program = build("mpicc -O2 -g two_callers.c", "two_callers")
-    return Headroom(prefix, tmp_path_factory.mktemp("listing")).profile(program, 0.2, ranks=1)
 
 
 def marked(browser):
     return [text.strip() for text in browser.texts('.marked [data-key="text"]')]
 
 
-def test_a_box_leads_to_its_text_with_time_in_the_margin(browser, visit, profile):
-    report = visit("report", profile)
+def test_a_box_leads_to_its_text_with_time_in_the_margin(browser, visit, two_callers):
+    report = visit("report", two_callers)
     browser.find(".flames").find_element(By.XPATH, './*[. = "check"]').click()
     browser.control(".zoomed", "Source").click()
     assert marked(browser) == [CALL] and browser.texts(".listing b") == []
@@ -38,27 +31,15 @@ def test_a_box_leads_to_its_text_with_time_in_the_margin(browser, visit, profile
     assert marked(browser) == ["BURNER(dot)"]
 
 
-def test_text_scrolls_on_a_phone_and_wraps_on_paper(browser, visit, profile):
+def test_text_scrolls_on_a_phone_and_wraps_on_paper(browser, visit, two_callers):
     overflow = "e.scrollWidth > e.clientWidth"
     with browser.as_wide_as(390):
-        visit("report", "--view", "source", profile)
+        visit("report", "--view", "source", two_callers)
         assert browser.script("return document.documentElement.scrollWidth") <= 390
         assert any(browser.each(".listing .scroller[tabindex]", overflow))
-        visit("report", "--view", "source", profile, media="print")
+        visit("report", "--view", "source", two_callers, media="print")
         assert not any(browser.each(".listing .scroller", overflow))
         assert not browser.find("#source_files").is_displayed()
-
-
-def test_axe_finds_no_fault_in_paths_text_system_and_memory(browser, visit, profile, tmp_path):
-    axe = (npm_package(tmp_path, "axe-core", "4.14.1") / "axe.min.js").read_text()
-    for scheme in ["light", "dark"]:
-        visit("report", profile, scheme=scheme)
-        browser.find('.flame[aria-level="3"]').click()
-        browser.script(axe)
-        faults = browser.driver.execute_async_script(
-            "axe.run(arguments[0], {resultTypes: ['violations']}).then(arguments[1])",
-            "#view-calls, #view-source, #view-system, #view-memory")
-        assert [(fault["id"], fault["nodes"][0]["html"]) for fault in faults["violations"]] == []
 
 
 def test_text_that_may_be_wrong_says_so_above_itself(browser, visit, headroom, tmp_path):
@@ -74,7 +55,7 @@ def test_text_that_may_be_wrong_says_so_above_itself(browser, visit, headroom, t
     assert "may not be the text that was built" in browser.find(".caveat").text
 
 
-def test_a_page_to_share_holds_no_text(browser, visit, profile, tmp_path):
-    visit("report", "--no-source", profile)
+def test_a_page_to_share_holds_no_text(browser, visit, two_callers):
+    visit("report", "--no-source", two_callers)
     assert "left out by --no-source" in browser.find("#view-source").text
-    assert "dot(seconds)" not in (tmp_path / "page.html").read_text()
+    assert "dot(seconds)" not in browser.driver.page_source

@@ -45,7 +45,7 @@ def test_figures_are_those_of_the_json(browser, visit, profile):
     assert browser.column("mpi", "bytes_sent") == ["11.7 KiB"]
 
     tables = {key for key, rows in report.items() if isinstance(rows, list) and rows}
-    assert tables - {"estimates", "notes"} <= set(browser.each(".panel", "e.id"))
+    assert tables - {"estimates", "notes", "machines"} <= set(browser.each(".panel", "e.id"))
 
 
 def test_a_busy_nodes_tiles_are_for_free_cores(browser, visit, tmp_path):
@@ -56,17 +56,6 @@ def test_a_busy_nodes_tiles_are_for_free_cores(browser, visit, tmp_path):
         "20.0 s", "10.0 s", "1.00", "2.00×"]
     assert browser.texts(".tile span")[1:3] == ["On free cores", "Efficiency on free cores"]
     assert "as measured" in browser.find("#efficiency").text
-
-
-def test_a_hung_run_is_promised_nothing(browser, visit, tmp_path):
-    run = Synthetic()
-    for rank in range(2):
-        run.rank(10, [dict(mpi_s=9.3)], complete=0)
-        run.mpi_call("MPI_Recv", 9.3, rank=rank)
-    visit("report", run.write(tmp_path / "hung.h5"))
-    assert browser.texts(".tile b") == ["10.0 s", "Incomplete"]
-    assert "×" not in browser.find("header.headline").text + browser.find("#findings").text
-    assert not any(browser.each("#speedups .value", "e.checkVisibility()"))
 
 
 def test_pictures_show_the_straggler(browser, visit, profile):

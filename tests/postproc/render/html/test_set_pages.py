@@ -123,3 +123,11 @@ def test_a_slower_bar_leaves_its_band_and_a_new_function_has_one(browser, visit,
     ends = browser.each("#symbols .change .noise, #symbols .change .poor",
                         "parseFloat(e.style.left) + parseFloat(e.style.width)")
     assert len(ends) == 2 and ends[0] < ends[1]
+
+
+def test_a_link_tells_functions_of_two_libraries_apart(browser, visit, tmp_path):
+    repeats(tmp_path / "old", {"liba.so/init": 4, "libb.so/init": 2}, 2)
+    repeats(tmp_path / "new", {"liba.so/init": 4, "libb.so/init": 5}, 2)
+    visit("compare", "old", "new")
+    browser.control("#symbols tbody", "init").click()
+    assert browser.column("functions", "module") == ["libb.so"]

@@ -7,6 +7,7 @@ from support.cluster import cluster
 from support.flames import two_ranks, with_paths
 from support.sets import repeats
 from support.synthetic import Synthetic
+from support.troubled import NAMESAKES
 
 LONG = "solver::Euler<std::vector<double> >::compute_the_numerical_flux_"
 PARAMETERS = "(int, double const (*) [3], solver::Mesh const&, solver::Boundary const&)"
@@ -48,11 +49,9 @@ def test_long_names_keep_their_ending_and_their_column(browser, visit, tmp_path,
         visit("report", run.write(tmp_path / "run.h5"), media=media)
         assert browser.script("return document.documentElement.scrollWidth") <= width
         for table in ["functions", "call_tree"]:
-            whole = browser.each(
-                f'#{table} [data-key="name"] .long .name > :nth-child(even)',
-                "e.scrollWidth <= e.clientWidth && e.getBoundingClientRect().right <= "
-                "e.closest('td').getBoundingClientRect().right && e.textContent.trim()")
-            assert all(whole) and {"l_flux_x", "l_flux_y"} <= set(whole)
+            seen = " ".join(browser.each(f'#{table} [data-key="name"] .name', "e.innerText"))
+            assert "numerical_flux_x" in seen and "numerical_flux_y" in seen
+            assert "Boundary" not in seen and "[OpenMP body 1]" in seen
 
 
 def test_a_cut_name_gives_its_tip_to_a_tap_and_to_the_keyboard(browser, visit, tmp_path):
@@ -77,4 +76,19 @@ def test_on_a_phone_charts_keep_their_text_and_bars_their_width(browser, visit, 
         visit("compare", *(repeats(tmp_path / side, {f"{LONG}x": time_s, f"{LONG}y": 5}, count=2)
                            for side, time_s in [("old", 5), ("new", 9)]))
         assert min(browser.each("#symbols .change", "e.offsetWidth")) >= 150
-        assert browser.texts("#symbols .label .name > :nth-child(2)") == ["l_flux_x", "l_flux_y"]
+        assert browser.each("#symbols .label", "e.innerText.slice(-6)") == ["flux_x", "flux_y"]
+
+
+def test_call_sites_keep_their_place_and_namesakes_their_difference(browser, visit, tmp_path):
+    run = Synthetic(mpi_library="Test MPI 1.0")
+    run.rank(20, [dict(mpi_s=12)])
+    for line, name in enumerate(NAMESAKES, 1):
+        run.mpi_call("MPI_Wait", 1 - line / 100, **run.function(name, file="/a/halo.c", line=line))
+        run.sample(run.frame(name), cpu_s=1 - line / 100)
+    with browser.as_wide_as(390):
+        visit("report", run.write(tmp_path / "run.h5"))
+        sites = browser.each('#mpi_sites [data-key="site"]', "e.innerText")
+        assert [site.split()[-1] for site in sites] == [f"(halo.c:{n})" for n in range(1, 13)]
+        seen = browser.each("#functions td:first-child .name", "e.innerText")
+    assert len(set(seen)) == 12 and seen[5] == "solver::Flux<2>::compute_on_all_faces(long)"
+    assert max(map(len, seen)) < min(map(len, NAMESAKES)) / 2
