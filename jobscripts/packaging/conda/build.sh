@@ -13,8 +13,10 @@ if [[ $ZYDIS != none ]]; then
     done
 fi
 
-# Open MPI's activation points its wrapper at the host environment, where MPICH is.
-unset OPAL_PREFIX OMPI_CFLAGS OMPI_LDFLAGS
+# These would lead the search for Open MPI to the host environment, where MPICH is.
+unset OPAL_PREFIX OMPI_CFLAGS OMPI_LDFLAGS CMAKE_PREFIX_PATH
+export PKG_CONFIG_PATH=$PREFIX/lib/pkgconfig
+options+=(-DDWARF_INCLUDE_DIR="$PREFIX/include" -DOMP_TOOLS_HEADER="$PREFIX/include/omp-tools.h")
 
 # conda's shared GSL would load the environment's BLAS, with a thread for each core, into the command.
 options+=(-Dpkgcfg_lib_GSL_gsl="$PREFIX/lib/libgsl.a"
@@ -22,7 +24,7 @@ options+=(-Dpkgcfg_lib_GSL_gsl="$PREFIX/lib/libgsl.a"
 
 # Without conda's flags, so that the runtime is built as it is tested.
 env -u CFLAGS -u CPPFLAGS -u LDFLAGS cmake -G Ninja -B build-conda "${options[@]}" \
-    -DCMAKE_INSTALL_PREFIX="$PREFIX" -DCMAKE_PREFIX_PATH="$PREFIX" -DHDF5_ROOT="$PREFIX" \
+    -DCMAKE_INSTALL_PREFIX="$PREFIX" -DHDF5_ROOT="$PREFIX" \
     -DCMAKE_INSTALL_RPATH="$PREFIX/lib;$PREFIX/lib/headroom/libraries" \
     -DCMAKE_FIND_USE_CMAKE_SYSTEM_PATH=OFF -DCMAKE_C_FLAGS_RELWITHDEBINFO="-O2 -DNDEBUG" \
     -DHEADROOM_MPI="$BUILD_PREFIX/bin/mpicc=none;$PREFIX/bin/mpicc=none;$PREFIX/bin/mpicc_abi=none"
