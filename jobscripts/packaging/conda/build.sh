@@ -20,7 +20,7 @@ options+=(-DDWARF_INCLUDE_DIR="$PREFIX/include" -DOMP_TOOLS_HEADER="$PREFIX/incl
 
 # conda's shared GSL would load the environment's BLAS, with a thread for each core, into the command.
 options+=(-Dpkgcfg_lib_GSL_gsl="$PREFIX/lib/libgsl.a"
-    -Dpkgcfg_lib_GSL_{cblas,gslcblas}="$PREFIX/lib/libgslcblas.a")
+    -Dpkgcfg_lib_GSL_{cblas,gslcblas}"=$PREFIX/lib/libgslcblas.a")
 
 # Without conda's flags, so that the runtime is built as it is tested.
 env -u CFLAGS -u CPPFLAGS -u LDFLAGS cmake -G Ninja -B build-conda "${options[@]}" \
