@@ -6,5 +6,5 @@ hr_layer(runtime/base
           clock.c dynamic.c handlers.c helper.c loader.c lock.c memory.c
           messages.c module_list.c option_values.c options.c own_stack.c own_work.c sanitizers.c
           scopes.c site_file.c small_file.c peek.c
-          readable.c this_process.c weak_references.c
+          readable.c references.c this_process.c weak_references.c
           mpi_exports.c)

@@ -15,7 +15,7 @@ enum { MOST_DEPENDENCIES = 512 };
 struct query {
     void *(*search)(const struct query *);
     const char *name, *version, *prefix;
-    const void *address;
+    const void *address, *section;
     void *found;
 };
 
@@ -99,11 +99,12 @@ static void *search_anywhere(const struct query *query) {
 }
 
 /* Breadth first, as the loader goes. */
-static void *search_dependencies(const struct query *query) {
+static void *search_dependencies(const struct query *query,
+                                 void *(*look)(struct hr_image, const struct query *)) {
     struct hr_image queue[MOST_DEPENDENCIES];
     queue[0] = first_module(is_library_holding, query->address);
     for (size_t next = 0, count = queue[0].section != NULL; next < count; next++) {
-        void *found = definition(queue[next], query->name, query->version);
+        void *found = look(queue[next], query);
         if (found)
             return found;
         const char *names = hr_dynamic_in(queue[next]).names;
@@ -119,6 +120,26 @@ static void *search_dependencies(const struct query *query) {
         }
     }
     return NULL;
+}
+
+static void *definition_in(struct hr_image module, const struct query *query) {
+    return definition(module, query->name, query->version);
+}
+
+static void *search_beside(const struct query *query) {
+    return search_dependencies(query, definition_in);
+}
+
+static void *wanted_section(struct hr_image module, const struct query *query) {
+    return module.section == query->section ? (void *)module.section : NULL;
+}
+
+static void *search_for_module(const struct query *query) {
+    return search_dependencies(query, wanted_section);
+}
+
+bool hr_is_loaded_with(struct hr_image module, const void *address) {
+    return answer((struct query){search_for_module, .address = address, .section = module.section});
 }
 
 /* Only glibc's private data says which libraries were loaded with RTLD_GLOBAL. These mirror its
@@ -179,7 +200,7 @@ void *hr_global_symbol(const char *name, const char *version) {
 }
 
 void *hr_version_beside(const char *name, const char *version, const void *address) {
-    return answer((struct query){search_dependencies, name, version, .address = address});
+    return answer((struct query){search_beside, name, version, .address = address});
 }
 
 void *hr_symbol_beside(const char *name, const void *address) {

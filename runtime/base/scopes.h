@@ -6,7 +6,7 @@
 #ifndef HR_SCOPES_H
 #define HR_SCOPES_H
 
-#include "runtime/base/base.h"
+#include "runtime/base/dynamic.h"
 
 /* The first definition after ours in the global scope, or NULL. */
 void *hr_global_symbol(const char *name, const char *version);
@@ -15,6 +15,9 @@ void *hr_global_symbol(const char *name, const char *version);
  * libraries that were loaded privately, as Python's extensions are. */
 void *hr_version_beside(const char *name, const char *version, const void *address);
 void *hr_symbol_beside(const char *name, const void *address);
+
+/* Whether a module is the library that holds `address`, or one of its dependencies. */
+bool hr_is_loaded_with(struct hr_image module, const void *address);
 
 /* The definition that `caller` would have reached without us; failing that, any; or NULL. */
 void *hr_symbol_for_caller(const char *name, const void *caller);

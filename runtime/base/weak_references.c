@@ -1,15 +1,13 @@
 #include "runtime/base/weak_references.h"
 
 #include "runtime/base/arch/arch.h"
-#include "runtime/base/dynamic.h"
 #include "runtime/base/loader.h"
 #include "runtime/base/module_list.h"
+#include "runtime/base/references.h"
 #include "runtime/base/scopes.h"
 
 #include <errno.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 static bool names_a_forwarder(const char *name) {
     static const char *const prefixes[] = {"MPI_",  "PMPI_", "MPIX_",  "PMPIX_",
@@ -18,26 +16,6 @@ static bool names_a_forwarder(const char *name) {
         if (strncmp(name, prefixes[i], strlen(prefixes[i])) == 0)
             return true;
     return false;
-}
-
-static bool is_in_writable_segment(const struct dl_phdr_info *module, uintptr_t offset) {
-    const ElfW(Phdr) *segment = hr_segment_at(module, offset);
-    return segment && segment->p_flags & PF_W;
-}
-
-static void set_reference(const struct dl_phdr_info *module, uintptr_t offset, uintptr_t value) {
-    uintptr_t page_bytes = (uintptr_t)getpagesize(), page = offset & -page_bytes;
-    /* The loader has made this segment read-only, but for its last, partial page. */
-    const ElfW(Phdr) *sealed = hr_segment_of_type(module, PT_GNU_RELRO);
-    bool is_sealed = sealed && page >= (sealed->p_vaddr & -page_bytes) &&
-                     page + page_bytes <= sealed->p_vaddr + sealed->p_memsz;
-    void *page_address = (void *)(module->dlpi_addr + page);
-    if (!is_in_writable_segment(module, offset) ||
-        (is_sealed && mprotect(page_address, page_bytes, PROT_READ | PROT_WRITE) != 0))
-        return;
-    memcpy((void *)(module->dlpi_addr + offset), &value, sizeof value);
-    if (is_sealed)
-        mprotect(page_address, page_bytes, PROT_READ);
 }
 
 /* dlsym would take the loader's two locks in the wrong order here. */
@@ -62,7 +40,7 @@ static __attribute__((no_sanitize_address)) int clear_in_module(struct dl_phdr_i
         const char *name = dynamic.names + symbol->st_name;
         if (ELF64_ST_BIND(symbol->st_info) == STB_WEAK && symbol->st_shndx == SHN_UNDEF &&
             names_a_forwarder(name) && !dl_iterate_phdr(defines, (void *)name))
-            set_reference(module, relocation->r_offset, 0);
+            hr_rebind(module, relocation->r_offset, NULL);
     }
     return 0;
 }
@@ -92,9 +70,9 @@ static __attribute__((no_sanitize_address)) void bind_each(struct binding *bindi
             *(const int64_t *)(module->dlpi_addr + relocation->r_offset) != relocation->r_addend ||
             !strcasestr(name, "mpi_"))
             continue;
-        uintptr_t found = (uintptr_t)hr_symbol_beside(name, binding->library);
+        const char *found = hr_symbol_beside(name, binding->library);
         if (found)
-            set_reference(module, relocation->r_offset, found + (uintptr_t)relocation->r_addend);
+            hr_rebind(module, relocation->r_offset, found + relocation->r_addend);
         else if (binding->is_required(name))
             binding->missing = name;
     }

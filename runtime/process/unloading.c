@@ -1,5 +1,5 @@
-/* Addresses must be given to a library before another can take its place. dlopen is left alone,
- * because where it searches depends on who calls it. */
+/* Addresses must be given to a library before another can take its place. dlopen cannot tell us
+ * of a new one, because where it searches depends on who calls it. */
 #include "runtime/base/loader.h"
 #include "runtime/base/own_stack.h"
 #include "runtime/code/modules.h"

@@ -18,7 +18,7 @@ int main(int argc, char **argv) {
 #endif
     void *solver = strcmp(argv[1], "apart") == 0
                        ? dlmopen(LM_ID_NEWLM, argv[2], RTLD_NOW)
-                       : dlopen(argv[2], RTLD_NOW | (strcmp(argv[1], "deep") ? 0 : RTLD_DEEPBIND));
+                       : dlopen(argv[2], RTLD_LAZY | (strcmp(argv[1], "deep") ? 0 : RTLD_DEEPBIND));
     expect(solver != NULL, "the library");
     ((void (*)(void))dlsym(solver, "solve"))();
 #ifdef WITH_MPI

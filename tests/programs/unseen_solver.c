@@ -1,6 +1,9 @@
 /* A library in which rank 1 waits for rank 0. With -DSTATIC_MPI it only holds a text of MPICH's,
- * and with -DOWN_MPI it passes for an MPI. With -fopenmp it runs a region. */
+ * and with -DOWN_MPI it passes for an MPI. With -fopenmp it runs a region. -DSTUBS makes a
+ * stand-in for MPI, as serial builds of solvers have, which -DCALLS_STUBS needs. */
 #include "burn.h"
+
+#include <stdlib.h>
 
 BURNER(work)
 
@@ -12,6 +15,15 @@ void solve(void) { work(0.02); }
 int PMPI_Get_version(void) { return 0; }
 
 void solve(void) { work(0.1); }
+#elif defined STUBS
+int MPI_Barrier(int world) { return world + 1; }
+#elif defined CALLS_STUBS
+int MPI_Barrier(int world);
+
+void solve(void) {
+    if (MPI_Barrier(7) != 8)
+        abort();
+}
 #elif defined _OPENMP
 void solve(void) {
 #pragma omp parallel num_threads(2)

@@ -18,7 +18,7 @@ INTERPOSED = """
     pthread_rwlock_rdlock pthread_rwlock_wrlock pthread_sigmask sem_clockwait sem_timedwait sem_wait
     sigaction signal sigprocmask sysv_signal
     cnd_timedwait cnd_wait mtx_lock mtx_timedlock thrd_create thrd_join
-    daemon execveat sigset ssignal
+    daemon dlopen execveat pthread_spin_lock sigset ssignal
     __longjmp_chk _longjmp longjmp sigaltstack siglongjmp""".split()
 
 

@@ -44,6 +44,27 @@ fill_slot:
     .size fill_slot, . - fill_slot
 .endm
 
+/* Exports `name`, a function of two arguments. It jumps to the function that `choose` returns for
+ * those, which so gets the return address of the program's call. */
+.macro HR_DIVERTER name, choose
+    .globl \name
+    .type \name, @function
+\name:
+    .cfi_startproc
+    .irp register, rdi, rsi, rax
+    pushq %\register
+    .cfi_adjust_cfa_offset 8
+    .endr
+    call \choose
+    .irp register, rsi, rsi, rdi
+    popq %\register
+    .cfi_adjust_cfa_offset -8
+    .endr
+    jmp *%rax
+    .cfi_endproc
+    .size \name, . - \name
+.endm
+
 /* `count` functions of up to two arguments. The i-th goes on as target(first, second, i). */
 .macro HR_NUMBERED_STUBS name, count, target
     .globl \name

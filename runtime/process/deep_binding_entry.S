@@ -1,0 +1,3 @@
+#include "runtime/base/arch/stubs.inc"
+
+HR_DIVERTER dlopen, hr_choose_dlopen
