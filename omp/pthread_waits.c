@@ -64,7 +64,7 @@ HR_INLINE bool may_try_mutex(const pthread_mutex_t *mutex) {
     return !(HR_LOAD(mutex->__data.__kind) & SPECIAL_MUTEX);
 }
 
-HR_INLINE bool may_try_rwlock(const pthread_rwlock_t *lock) { return (void)lock, true; }
+HR_INLINE bool may_try_any(const volatile void *lock) { return (void)lock, true; }
 
 /* A lock that is free is taken by `attempt`, without reading the clock. That would hide the call
  * from a tool behind us, such as ThreadSanitizer. So it is done only once the next definition is
@@ -109,8 +109,9 @@ static bool look_up(struct hr_next *next) {
 }
 
 LOCK(pthread_mutex_lock, pthread_mutex_trylock, pthread_mutex_t, may_try_mutex)
-LOCK(pthread_rwlock_rdlock, pthread_rwlock_tryrdlock, pthread_rwlock_t, may_try_rwlock)
-LOCK(pthread_rwlock_wrlock, pthread_rwlock_trywrlock, pthread_rwlock_t, may_try_rwlock)
+LOCK(pthread_rwlock_rdlock, pthread_rwlock_tryrdlock, pthread_rwlock_t, may_try_any)
+LOCK(pthread_rwlock_wrlock, pthread_rwlock_trywrlock, pthread_rwlock_t, may_try_any)
+LOCK(pthread_spin_lock, pthread_spin_trylock, pthread_spinlock_t, may_try_any)
 
 #if __has_include(<threads.h>)
 #include <threads.h>
@@ -128,7 +129,5 @@ static int try_c11_mutex(mtx_t *mutex) {
     return outcome == thrd_busy ? EBUSY : outcome;
 }
 
-HR_INLINE bool may_try_c11_mutex(const mtx_t *mutex) { return (void)mutex, true; }
-
-LOCK(mtx_lock, try_c11_mutex, mtx_t, may_try_c11_mutex)
+LOCK(mtx_lock, try_c11_mutex, mtx_t, may_try_any)
 #endif

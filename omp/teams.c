@@ -55,6 +55,7 @@ static void end_regions_left_by_jump(struct hr_record *self, uintptr_t target) {
 static struct hr_omp_thread *thread_tables(struct hr_record *self) {
     static struct hr_probe probe = {.settle = settle_own_teams,
                                     .reset = hr_regions_reset,
+                                    .glance = hr_regions_glance,
                                     .collect_thread = hr_regions_collect,
                                     .abandon = abandon_barrier,
                                     .jump = end_regions_left_by_jump};
@@ -102,7 +103,7 @@ static void become_member(struct hr_record *self, struct hr_membership *membersh
     membership->log = log;
     membership->join = &log->joins[fork->instance % HR_LOGGED_JOINS];
     hr_prefetch_for_writing(&log->joins[(fork->instance + PREFETCH_DISTANCE) % HR_LOGGED_JOINS]);
-    HR_STORE(membership->region, hr_region_at(&self->omp->regions, fork->address, self));
+    HR_PUBLISH(membership->region, hr_region_at(&self->omp->regions, fork->address, self));
     membership->instance = fork->instance;
     membership->next_barrier = fork->first_barrier;
     membership->is_primary = index == 0;
@@ -128,7 +129,7 @@ struct hr_fork *hr_team_fork(struct hr_record *self, uintptr_t address, int max_
     }
     int64_t now = hr_now();
     team->outer_membership = omp->membership;
-    team->outer_region_ticks = self->region_ticks;
+    HR_STORE(team->outer_region, self->region_ticks ? omp->membership->region : NULL);
     team->outer_state = self->state;
     team->size = 1;
     hr_mark_frame(self, __builtin_frame_address(0));
@@ -259,9 +260,10 @@ void hr_team_join(struct hr_record *self, struct hr_team *team) {
     team->joins[team->instance % HR_LOGGED_JOINS].end = end;
     team->joins[team->instance % HR_LOGGED_JOINS].size = team->size;
     HR_STORE(team->open.instance, 0);
-    hr_region_count_start(primary->region, hr_fork_of(team, team->instance)->time, now);
+    hr_region_count_start(primary->region, team->outer_region,
+                          hr_fork_of(team, team->instance)->time, now);
 
-    HR_STORE(self->region_ticks, team->outer_region_ticks);
+    HR_STORE(self->region_ticks, team->outer_region ? team->outer_region->ticks : NULL);
     omp->membership = team->outer_membership;
     omp->innermost = team->outer;
     omp->depth--;

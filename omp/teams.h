@@ -70,7 +70,7 @@ struct hr_team {
     _Alignas(HR_CACHE_LINE) struct hr_membership primary;
     struct hr_open_region open;
     struct hr_membership *outer_membership;
-    int64_t *outer_region_ticks;
+    struct hr_region_row *outer_region;
     enum hr_state outer_state;
     uintptr_t frame; /* A longjmp that leaves it ends the region. 0 if unknown. */
     int size;

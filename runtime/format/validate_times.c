@@ -31,7 +31,6 @@ static const struct limit {
     {HR_TABLE_mpi_times, "time_s", OF_A_RANK, WINDOW},
     {HR_TABLE_arrivals, "time_s", OF_A_RANK, WINDOW},
     {HR_TABLE_traffic, "waited_s", OF_A_RANK, WINDOW},
-    {HR_TABLE_regions, "wall_s", OF_A_ROW, WINDOW},
     {HR_TABLE_regions, NULL, OF_A_ROW, WINDOW},
     {HR_TABLE_phases, "wall_s", OF_A_ROW, WINDOW},
     {HR_TABLE_phases, NULL, OF_A_ROW, WINDOW},

@@ -193,12 +193,24 @@ void hr_slot_occupy(struct hr_slot *slot) {
     hr_self = &slot->record;
 }
 
+/* The destructors of the program's keys come after ours, and are its work too. A key that is set
+ * again gets another call once those have run. */
+static bool waits_for_other_destructors(struct hr_slot *slot) {
+    static HR_THREAD_LOCAL bool has_waited;
+    if (has_waited)
+        return false;
+    has_waited = true;
+    return pthread_setspecific(exit_key, slot) == 0;
+}
+
 static void vacate(void *occupied) {
     struct hr_slot *slot = occupied;
     if (hr_stage() == HR_ABANDONED)
         return;
     /* The thread may have been cancelled, or have called pthread_exit, inside a runtime. */
     hr_recover_from_jump(HR_THREAD_EXIT);
+    if (waits_for_other_destructors(slot))
+        return;
     hr_self = NULL;
     hr_keep_order();
     hr_switch(&slot->record, HR_IDLE, hr_now());

@@ -85,6 +85,29 @@ def test_a_league_has_the_programs_regions(headroom, build):
         assert row(report["regions"], starts=2)["mean_s"] == near(0.2)
 
 
+@pytest.mark.parametrize("compiler, scenario", [
+    ("gcc", "region-in-turns"), ("clang", "region-at-once"), ("gcc", "recursive-region")])
+@retrying
+def test_a_regions_time_is_that_for_which_it_is_open(headroom, build, compiler, scenario):
+    region, = run(headroom, build, compiler, scenario)[1]["regions"]
+    with timing():
+        assert region["share"] == pytest.approx(2 / 3, abs=0.15)
+
+
+@retrying
+def test_the_destructors_of_a_threads_keys_are_its_work(headroom, build):
+    states, _ = run(headroom, build, "gcc", "key-destructor")
+    with timing():
+        assert states["useful"] == near(0.2)
+
+
+@retrying
+def test_waiting_for_a_spin_lock_is_no_work(headroom, build):
+    states, _ = run(headroom, build, "gcc", "spin-lock")
+    with timing():
+        assert (states["useful"], states["lock"]) == (near(0.2), near(0.1))
+
+
 @retrying
 def test_a_league_without_regions(headroom, build):
     states, report = run(headroom, build, "clang", "league-without-regions")
@@ -117,6 +140,14 @@ def test_pools_that_start_inside_an_mpi_call_are_the_programs(mpi):
     with timing():
         assert report["run"]["threads"] == 3
         assert report["efficiency"]["omp"] == pytest.approx(2 / 3, abs=0.08)
+
+
+@retrying
+def test_a_region_holds_no_time_from_before_mpi_started(headroom, build):
+    profile = headroom.profile(build("mpicc.openmpi -O2 -fopenmp init_in_region.c"), env=PASSIVE)
+    states = state_sums(table(profile, "regions"))
+    with timing():
+        assert (states["useful"], states["omp_imbalance"]) == (near(0.1), near(0.1))
 
 
 def test_a_program_that_the_loader_starts_keeps_its_names(headroom, build):

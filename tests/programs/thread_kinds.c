@@ -2,6 +2,7 @@
 #include "nap.h"
 
 #include <omp.h>
+#include <pthread.h>
 #include <stdbool.h>
 #include <threads.h>
 
@@ -119,6 +120,66 @@ static void slow_reduction(void) {
     expect(sum == 6, "the sum");
 }
 
+static __attribute__((noinline)) int start_shared_region(void *unused) {
+    (void)unused;
+#pragma omp parallel num_threads(2)
+    nap(UNIT);
+    return 0;
+}
+
+/* In these three, one region is open for two thirds of the run. */
+static void region_in_turns(void) {
+    thrd_t other;
+    thrd_create(&other, start_shared_region, NULL);
+    thrd_join(other, NULL);
+    start_shared_region(NULL);
+    nap(UNIT);
+}
+
+static void region_at_once(void) {
+    thrd_t other;
+    thrd_create(&other, start_shared_region, NULL);
+    start_shared_region(NULL);
+    thrd_join(other, NULL);
+    nap(UNIT / 2);
+}
+
+static __attribute__((noinline)) void recurse(int depth) {
+#pragma omp parallel num_threads(1)
+    depth > 0 ? recurse(depth - 1) : nap(UNIT);
+}
+
+static void recursive_region(void) {
+    recurse(5);
+    nap(UNIT / 2);
+}
+
+static void clean_up(void *unit) { nap(*(int *)unit); }
+
+static int set_key(void *key) {
+    static int unit = 2 * UNIT;
+    return tss_set(*(tss_t *)key, &unit);
+}
+
+static void key_destructor(void) {
+    tss_t key;
+    thrd_t thread;
+    tss_create(&key, clean_up);
+    thrd_create(&thread, set_key, &key);
+    thrd_join(thread, NULL);
+}
+
+static void spin_lock(void) {
+    pthread_spinlock_t lock;
+    pthread_spin_init(&lock, PTHREAD_PROCESS_PRIVATE);
+#pragma omp parallel num_threads(2)
+    {
+        pthread_spin_lock(&lock);
+        nap(UNIT);
+        pthread_spin_unlock(&lock);
+    }
+}
+
 int main(int argc, char **argv) {
     static const struct scenario scenarios[] = {{"c11", c11},
                                                 {"split-regions", split_regions},
@@ -127,6 +188,11 @@ int main(int argc, char **argv) {
                                                 {"league", league},
                                                 {"league-without-regions", league_without_regions},
                                                 {"slow-reduction", slow_reduction},
+                                                {"region-in-turns", region_in_turns},
+                                                {"region-at-once", region_at_once},
+                                                {"recursive-region", recursive_region},
+                                                {"key-destructor", key_destructor},
+                                                {"spin-lock", spin_lock},
                                                 {NULL, NULL}};
     play(scenarios, argv[argc - 1]);
     return 0;

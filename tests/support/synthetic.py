@@ -25,6 +25,7 @@ TYPES = {"U8": "u1", "I32": "<i4", "I64": "<i8", "U64": "<u8", "F32": "<f4", "F6
 DEFAULTS = {
     "threads": {"last_call": -1, "lives": 1, "looks": -1, "system_s": numpy.nan,
                 "seen_blocked_s": numpy.nan},
+    "regions": {"looks": -1, "doubled_looks": -1},
     "contexts": {"parent": -1},
     "path_times": {"system_call": -1, "file": -1},
     "memory": {"used_bytes": -1, "all_shared_bytes": -1, "page_bytes": 4096, "kills": -1,

@@ -57,8 +57,10 @@ static double scale_states(const struct hr_run_thread *before, const struct hr_r
 static void scale_regions(struct hr_run_model *variant, const struct hr_run_model *run) {
     HR_EACH(region, &variant->profile, regions) {
         const struct hr_run_thread *before = hr_run_thread(run, region->rank, region->thread);
-        region->wall_s *=
+        double scale =
             scale_states(before, &variant->threads[before - run->threads], region->state_s);
+        region->wall_s *= scale;
+        region->nested_s *= scale;
     }
 }
 

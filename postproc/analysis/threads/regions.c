@@ -4,8 +4,6 @@
 
 /* A fork does not start all threads at once: the news takes this long to reach a worker. */
 static const double FORK_SKEW_S = 0.5e-6;
-/* A thread that starts a region is in its states for this share of it, unless it nests others. */
-static const double OWN_WITHOUT_NESTING = 0.95;
 
 static struct hr_region_sum *sum_of(struct hr_regions *regions, const struct hr_region *row) {
     return hr_group_row(regions->sums, (struct hr_group_key){row->module, row->offset, 0});
@@ -15,24 +13,33 @@ static void add_row(struct hr_region_sum *sum, const struct hr_region *row) {
     hr_rank_peak_add(&sum->starts, row->rank, (double)row->starts);
     hr_rank_peak_add(&sum->wall, row->rank, row->wall_s);
     hr_rank_peak_add(&sum->team, row->rank, 1);
-    sum->wall_s = fmax(sum->wall_s, row->wall_s);
-    double own_s = 0;
-    for (int state = 0; state < HR_STATE_COUNT; state++) {
+    for (int state = 0; state < HR_STATE_COUNT; state++)
         sum->state_s[state] += row->state_s[state];
-        own_s += row->state_s[state];
-    }
-    sum->rank_wall_s = fmax(sum->rank_wall_s, row->wall_s);
-    sum->rank_own_s += own_s;
-    sum->rank_nests |= own_s < OWN_WITHOUT_NESTING * row->wall_s;
+    sum->nested_s += fmax(row->nested_s, 0);
+    sum->rank_wall_s += row->wall_s;
+    sum->rank_longest_s = fmax(sum->rank_longest_s, row->wall_s);
+    sum->rank_looks += (double)row->looks;
+    sum->rank_doubled_looks += (double)row->doubled_looks;
     sum->rank_starts += (double)row->starts;
     sum->rank_team++;
     sum->rank_lock_s += row->state_s[HR_LOCK];
     sum->rank_imbalance_s += row->state_s[HR_OMP_IMBALANCE];
 }
 
+/* A moment counts once, however many of the rank's threads had the region open then. */
+static double open_s(const struct hr_region_sum *sum, double window_s) {
+    double open_s = sum->rank_longest_s; /* If it was too brief for a look. */
+    if (sum->rank_looks > 0)
+        open_s = sum->rank_wall_s * fmax(1 - sum->rank_doubled_looks / sum->rank_looks, 0);
+    else if (sum->rank_looks < 0 && sum->rank_wall_s <= window_s) /* An older profile. */
+        open_s = sum->rank_wall_s;
+    return fmin(open_s, window_s);
+}
+
 /* Threads that queue for a lock reach the next barrier in that order, so those at the front wait
  * there as long as those at the back waited for the lock. */
-static void finish_rank(struct hr_regions *regions, size_t rank, struct hr_region_sum *sum) {
+static void finish_rank(struct hr_regions *regions, size_t rank, double window_s,
+                        struct hr_region_sum *sum) {
     double caused_s = fmin(sum->rank_lock_s, sum->rank_imbalance_s);
     double rest_s = sum->rank_imbalance_s - caused_s;
     sum->lock_barrier_s += caused_s;
@@ -40,10 +47,8 @@ static void finish_rank(struct hr_regions *regions, size_t rank, struct hr_regio
     regions->lock_barrier_s[rank] += caused_s;
     regions->skew_s[rank] +=
         fmin(rest_s, sum->rank_starts * fmax(sum->rank_team - 1, 0) * FORK_SKEW_S);
-    if (sum->rank_nests)
-        sum->nested_s += fmax(0, sum->rank_wall_s * sum->rank_team - sum->rank_own_s);
-    sum->rank_nests = false;
-    sum->rank_wall_s = sum->rank_own_s = 0;
+    sum->wall_s = fmax(sum->wall_s, open_s(sum, window_s));
+    sum->rank_wall_s = sum->rank_longest_s = sum->rank_looks = sum->rank_doubled_looks = 0;
     sum->rank_lock_s = sum->rank_imbalance_s = sum->rank_starts = sum->rank_team = 0;
 }
 
@@ -59,7 +64,7 @@ static void *sum_regions(const struct hr_run_model *run) {
             add_row(sum_of(regions, &rows[end]), &rows[end]);
         size_t rank = (size_t)(hr_run_rank(run, rows[first].rank) - run->ranks);
         for (size_t i = first; i < end; i++)
-            finish_rank(regions, rank, sum_of(regions, &rows[i]));
+            finish_rank(regions, rank, run->ranks[rank].row->window_s, sum_of(regions, &rows[i]));
     }
     hr_groups_sort(regions->sums, offsetof(struct hr_region_sum, wall_s));
     return regions;

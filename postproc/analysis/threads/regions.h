@@ -8,14 +8,14 @@
 struct hr_region_sum {
     struct hr_group_key key;
     struct hr_rank_peak starts, wall, team; /* Of starts, wall_s and threads. */
-    double wall_s;                          /* On the thread that started it for longest. */
+    double wall_s; /* For which it was open, on the rank where that is longest. */
     double state_s[HR_STATE_COUNT];
     double nested_s;       /* Its threads' time in nested regions, which the states leave out. */
     double lock_barrier_s; /* The part of its imbalance that locks caused. */
     double imbalance_s;    /* The rest. */
     /* Of the rank being summed. */
-    double rank_lock_s, rank_imbalance_s, rank_starts, rank_team, rank_wall_s, rank_own_s;
-    bool rank_nests;
+    double rank_lock_s, rank_imbalance_s, rank_starts, rank_team;
+    double rank_wall_s, rank_longest_s, rank_looks, rank_doubled_looks;
 };
 
 struct hr_regions {

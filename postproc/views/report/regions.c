@@ -31,7 +31,7 @@ void hr_add_regions(const struct hr_run_model *run, enum hr_detail detail,
     HR_ADD_COLUMN(table, "share", run->timed ? sums[row]->wall_s / run->elapsed_s : NAN,
                   "Of the run", HR_KIND_SHARE, "Its wall time over the elapsed time", 0);
     HR_ADD_COLUMN(table, "wall_s", sums[row]->wall_s, "Time", HR_KIND_SECONDS,
-                  "From fork to join, on the thread that started it for longest", 0);
+                  "From fork to join, on the rank that spent longest in it", 0);
     HR_ADD_COLUMN(table, "starts", sums[row]->starts.most, "Starts", HR_KIND_COUNT,
                   "The most times that one rank started it", HR_OPTIONAL);
     HR_ADD_COLUMN(table, "threads", sums[row]->team.most, "Threads", HR_KIND_COUNT,
