@@ -17,7 +17,7 @@ enum { MAX_OPENINGS = 4096 };
 /* Arrays are in the order of the counters that work for each thread. */
 struct thread_counters {
     struct hr_group group;
-    bool open;
+    bool open, awaits_first_sample;
     bool ever_open, missed; /* The totals are exact only if no thread of the slot was missed. */
     struct hr_group_reading accounted;
     int64_t total[HR_MAX_COUNTERS], enabled_ns, running_ns;
@@ -80,6 +80,7 @@ static void open_group(struct hr_slot *slot) {
     }
     counters->accounted = (struct hr_group_reading){0};
     memset(counters->sampled, 0, sizeof counters->sampled);
+    HR_STORE(counters->awaits_first_sample, true);
     counters->ever_open = true;
     HR_PUBLISH(counters->open, true);
 }
@@ -136,6 +137,7 @@ static void account(struct hr_slot *slot, bool counts) {
 
 static void clear(struct thread_counters *counters) {
     counters->enabled_ns = counters->running_ns = 0;
+    HR_STORE(counters->awaits_first_sample, false);
     for (int i = 0; i < working_count; i++) {
         counters->total[i] = 0;
         HR_STORE(counters->sampled[i], value_of(i, &counters->accounted));
@@ -152,18 +154,24 @@ static void reset(int64_t now) {
         choice.counters[id].total = 0;
 }
 
-void hr_counters_sample(struct hr_slot *slot, enum hr_state state, float risen[HR_MAX_COUNTERS]) {
+void hr_counters_sample(struct hr_slot *slot, struct hr_raw_sample *sample) {
     struct thread_counters *counters = counters_of(slot);
     struct hr_group_reading reading;
     if (!HR_ACQUIRE(counters->open) || !hr_group_read(&counters->group, &reading))
         return;
+    /* A short thread's one sample also stands for threads that had none, at its own rates. */
+    double scale = HR_LOAD(counters->awaits_first_sample) && reading.enabled_ns > 0
+                       ? (double)sample->cpu_ns / (double)reading.enabled_ns
+                       : 1;
+    HR_STORE(counters->awaits_first_sample, false);
     for (int i = 0; i < working_count; i++) {
         int64_t now = value_of(i, &reading);
         int64_t rise = hr_clock_runs() ? hr_max(0, now - HR_LOAD(counters->sampled[i])) : 0;
+        rise = (int64_t)(scale * (double)rise);
         HR_STORE(counters->sampled[i], now);
-        risen[working_ids[i]] = (float)rise;
+        sample->counts[working_ids[i]] = (float)rise;
         HR_BUMP(counters->in_samples[i], rise);
-        HR_BUMP(counters->in_useful_samples[i], state == HR_USEFUL ? rise : 0);
+        HR_BUMP(counters->in_useful_samples[i], sample->state == HR_USEFUL ? rise : 0);
     }
 }
 

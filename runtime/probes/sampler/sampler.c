@@ -160,7 +160,7 @@ static void take_sample(void *delivered) {
         (sample->cpu_ns = weigh(slot, delivery)) == 0)
         return;
     int64_t since_last_ns = hr_max(0, delivery->cpu_ns - HR_LOAD(sampler->last_cpu_ns));
-    hr_counters_sample(slot, sample->state, sample->counts);
+    hr_counters_sample(slot, sample);
     if (hr_clock_runs()) {
         const struct hr_loaded_module *module = hr_module_at(walk.pc);
         if (is_own_work || (module && module->is_own)) {

@@ -79,6 +79,16 @@ def test_presets_give_ipc_frequency_and_flops(headroom, build, counting):
         assert rates["gflops"] == pytest.approx(150000e-9 / report["run"]["elapsed_s"], rel=0.05)
 
 
+@retrying
+def test_the_samples_of_short_threads_count_for_all_their_time(headroom, build, counting):
+    profile = headroom.profile(build("gcc -O2 -g -pthread paced.c"), "short-threads", 0.3, 1000,
+                               env=COUNTING)
+    samples = [sample for sample in table_array(profile, "samples") if sample["thread"] > 0]
+    with timing():
+        assert 1e-9 * sum(sample["counts"][1] for sample in samples) == pytest.approx(
+            sum(sample["cpu_s"] for sample in samples), rel=0.2)
+
+
 def test_presets_that_a_site_defines(headroom, build, counting):
     events = headroom.folder / "events.csv"
     terms = "FP_ARITH:SCALAR_DOUBLE,FP_ARITH:SCALAR_SINGLE"
