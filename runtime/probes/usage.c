@@ -55,6 +55,11 @@ static const char *task_file(pid_t tid, const char *name, char text[FILE_BYTES])
     return text;
 }
 
+int64_t hr_turns_on_cpu(pid_t tid) {
+    char text[FILE_BYTES];
+    return hr_field_after(task_file(tid, "schedstat", text), 2);
+}
+
 /* Every thread reads itself as it ends, so that way avoids the two slowest files. */
 static int read_own_scheduling(int64_t now[USAGE_KINDS]) {
     struct rusage own = {0};

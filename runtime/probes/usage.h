@@ -10,4 +10,7 @@ extern struct hr_probe hr_usage_probe;
 int64_t hr_usage_cpu_ns(const struct hr_slot *slot);
 int hr_usage_last_pu(const struct hr_slot *slot);
 
+/* How often a thread of this process has been put on a CPU so far, or -1. */
+int64_t hr_turns_on_cpu(pid_t tid);
+
 #endif

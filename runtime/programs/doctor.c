@@ -43,8 +43,9 @@ static void probe_sampler(void) {
 }
 
 static void probe_free_clock(void) {
+    hr_try_seccomp_filters();
     hr_free_clocks_prepare();
-    if (!hr_try_seccomp_filters() && hr_free_clock_may_open() && hr_free_clock_open(0, 0))
+    if (!hr_free_clocks_are_forbidden())
         hr_print_check("Paced programs", "ok",
                        "samples leave the kernel's tick if a program is in step with it");
     else

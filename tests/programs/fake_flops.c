@@ -25,6 +25,8 @@ static int is_fixed(const struct perf_event_attr *event) {
 
 /* Returns whether it fits. */
 static int add(struct perf_event_attr *event, int leader) {
+    if (event->type == PERF_TYPE_SOFTWARE && !event->read_format) /* The sampler's clock. */
+        return 1;
     if (leader < 0)
         events = general = 0;
     general += event->type == PERF_TYPE_RAW && !is_fixed(event);

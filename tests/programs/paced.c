@@ -41,13 +41,17 @@ static void spin(void) {
         (now_ns() % period_ns * 4 / period_ns == 1 ? first : second)(4000);
 }
 
+static void await_next_step(void) {
+    long next = (now_ns() / period_ns + 1) * period_ns + period_ns / 4;
+    struct timespec until = {next / 1000000000, next % 1000000000};
+    expect(clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &until, NULL) == 0, "a whole sleep");
+}
+
 /* Works for a third of each period, which holds no tick where ticks are on round times. */
 static void sleep_between_steps(void) {
     int steps = steps_in(period_ns / 12);
     while (cpu_seconds() < seconds) {
-        long next = (now_ns() / period_ns + 1) * period_ns + period_ns / 4;
-        struct timespec until = {next / 1000000000, next % 1000000000};
-        expect(clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &until, NULL) == 0, "a whole sleep");
+        await_next_step();
         first(steps);
         second(3 * steps);
     }
@@ -59,12 +63,23 @@ static void *live_briefly(void *steps) {
     return NULL;
 }
 
+static void run_in_thread(int steps) {
+    pthread_t thread;
+    pthread_create(&thread, NULL, live_briefly, &steps);
+    pthread_join(thread, NULL);
+}
+
 static void short_threads(void) {
     int steps = steps_in(period_ns / 4);
-    for (int i = 0; i < seconds * 1e9 / (double)period_ns; i++) {
-        pthread_t thread;
-        pthread_create(&thread, NULL, live_briefly, &steps);
-        pthread_join(thread, NULL);
+    for (int i = 0; i < seconds * 1e9 / (double)period_ns; i++)
+        run_in_thread(steps);
+}
+
+static void thread_for_each_step(void) {
+    int steps = steps_in(period_ns / 12);
+    for (int i = 0; i < 3 * seconds * 1e9 / (double)period_ns; i++) {
+        await_next_step();
+        run_in_thread(steps);
     }
 }
 
@@ -94,6 +109,29 @@ static int count_free_clocks(void) {
     return count;
 }
 
+static void *yield_on(void *unused) {
+    for (;;)
+        sched_yield();
+    return unused;
+}
+
+/* Two threads hand one core back and forth. Prints the most clocks that it saw. */
+static void switch_often(void) {
+    cpu_set_t one;
+    CPU_ZERO(&one);
+    CPU_SET(sched_getcpu(), &one);
+    sched_setaffinity(0, sizeof one, &one);
+    pthread_t other;
+    pthread_create(&other, NULL, yield_on, NULL);
+    int most = 0;
+    for (long n = 1; cpu_seconds() < seconds; n++) {
+        sched_yield();
+        int clocks = n % 1024 ? 0 : count_free_clocks();
+        most = clocks > most ? clocks : most;
+    }
+    printf("%d\n", most);
+}
+
 static volatile sig_atomic_t urgent_signals;
 static void on_urgent(int number) { urgent_signals += number == SIGURG; }
 
@@ -121,9 +159,14 @@ static void look_for_harm(void) {
 }
 
 int main(int argc, char **argv) {
-    static const struct scenario scenarios[] = {
-        {"spin", spin},         {"sleep", sleep_between_steps}, {"short-threads", short_threads},
-        {"calls", brief_calls}, {"harm", look_for_harm},        {NULL, NULL}};
+    static const struct scenario scenarios[] = {{"spin", spin},
+                                                {"sleep", sleep_between_steps},
+                                                {"short-threads", short_threads},
+                                                {"calls", brief_calls},
+                                                {"harm", look_for_harm},
+                                                {"frames", thread_for_each_step},
+                                                {"yields", switch_often},
+                                                {NULL, NULL}};
     expect(argc == 4, "three arguments");
     seconds = atof(argv[2]);
     period_ns = 1000 * atol(argv[3]);

@@ -44,7 +44,7 @@ static double deviation_of_places(const struct hr_agreement *agreement) {
 
 static void forget_half(struct hr_agreement *agreement) {
     for (int clock = 0; clock < HR_SAMPLE_CLOCKS; clock++) {
-        agreement->totals[clock] /= 2;
+        HR_STORE(agreement->totals[clock], agreement->totals[clock] / 2);
         for (size_t place = 0; place < HR_LENGTH(agreement->counts); place++)
             agreement->counts[place][clock] /= 2;
     }
@@ -54,7 +54,8 @@ void hr_agreement_add(struct hr_agreement *agreement, enum hr_sample_clock clock
                       uintptr_t function, uintptr_t pc) {
     agreement->counts[hr_spread(function, HR_PLACE_BITS)][clock]++;
     agreement->counts[(1 << HR_PLACE_BITS) + hr_spread(pc / HR_CACHE_LINE, HR_PLACE_BITS)][clock]++;
-    if (++agreement->totals[clock] == MEMORY)
+    HR_BUMP(agreement->totals[clock], 1);
+    if (agreement->totals[clock] == MEMORY)
         forget_half(agreement);
     if (clock != HR_FREE_CLOCK || agreement->totals[clock] % SAMPLES_BETWEEN_VERDICTS != 0 ||
         agreement->totals[clock] == 0)

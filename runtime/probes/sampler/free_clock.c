@@ -19,13 +19,6 @@ enum { CLOCKS_PER_PU = 4, PAGE = 4096 };
 static long room;
 static bool are_forbidden;
 
-void hr_free_clocks_prepare(void) {
-    char is_real_time[4];
-    /* Such a kernel raises the signal later, when the thread may have gone to sleep. */
-    are_forbidden = *hr_read_line("/sys/kernel/realtime", is_real_time, sizeof is_real_time) == '1';
-    room = CLOCKS_PER_PU * hr_max(1, sysconf(_SC_NPROCESSORS_ONLN));
-}
-
 bool hr_free_clocks_are_forbidden(void) { return HR_LOAD(are_forbidden); }
 
 static bool raises_signal_in(int event, pid_t thread) {
@@ -70,12 +63,25 @@ bool hr_free_clock_may_open(void) {
     return !HR_LOAD(are_forbidden);
 }
 
-void *hr_free_clock_open(pid_t thread, int64_t period_ns) {
-    /* The kernel rewrites its own code, on all cores, for the first event and after the last. One
-     * that stays saves it doing so again and again. */
+void hr_free_clocks_prepare(void) {
+    char is_real_time[4];
+    /* Such a kernel raises the signal later, when the thread may have gone to sleep. */
+    are_forbidden = *hr_read_line("/sys/kernel/realtime", is_real_time, sizeof is_real_time) == '1';
+    room = CLOCKS_PER_PU * hr_max(1, sysconf(_SC_NPROCESSORS_ONLN));
+    /* For a node's first event the kernel takes 20 ms, and holds the lowest free descriptor. Later,
+     * the program's dup2 to that would fail. The kernel stays ready for a second. */
+    void *first = hr_free_clock_may_open() ? map_event(0, 0) : NULL;
+    if (first)
+        syscall(SYS_munmap, first, (long)PAGE);
+}
+
+void hr_free_clocks_stay_ready(void) {
     static void *lasting;
-    if (!lasting && !(lasting = map_event(0, 0)))
-        return NULL;
+    if (!lasting && hr_free_clock_may_open())
+        lasting = map_event(0, 0);
+}
+
+void *hr_free_clock_open(pid_t thread, int64_t period_ns) {
     void *clock = map_event(thread, period_ns);
     if (clock)
         __atomic_sub_fetch(&room, 1, __ATOMIC_RELAXED);

@@ -5,6 +5,7 @@
 #include "runtime/code/modules.h"
 #include "runtime/probes/sampler/free_clock.h"
 #include "runtime/probes/sampler/pacing.h"
+#include "runtime/probes/usage.h"
 #include "runtime/threads/sample_signal.h"
 
 enum { MS = 1000000 };
@@ -15,21 +16,28 @@ static const int64_t SHORTEST_PAUSE_NS = 400 * (int64_t)MS, LONGEST_PAUSE_NS = 8
 enum { BUSY_NS = 20 * MS };
 /* A check goes on until it has this many of the free clock's signals, or they stop coming. */
 enum { SIGNALS_IN_CHECK = 64 };
+/* The kernel sets a timer each time that a thread with a free clock gets a core, which can take 2
+ * microseconds. So a thread whose turns come faster than this gets none. */
+enum { SHORTEST_TURN_NS = 200000 };
+/* While threads come and go, the new ones are looked for this often. */
+enum { NEW_THREADS_NS = 25 * MS };
 
 struct thread_check {
     void *free_clock;  /* Whoever takes it from here closes it. */
     int stack_changes; /* Or any other reason why a clock that is being opened must not run. */
     int signals, signals_at_tick; /* Of the free clock, in this check. */
     int64_t checked_cpu_ns;
-    int64_t unchecked_ns; /* How long the thread had run on the tick alone before this check. */
-    int64_t doubtful_ns;  /* The sum of those after which it was found in lock-step. */
+    int64_t turns, turns_read_ns; /* Guarded by hr_slots_lock. */
+    int64_t unchecked_ns; /* For how long the tick has taken the samples since the last check. */
+    int64_t doubtful_ns;  /* The sum of those after which the thread was found in lock-step. */
     struct hr_agreement agreement;
     struct hr_pacing pacing;
 };
 
 static int64_t tick_ns, free_period_ns;
 /* On the monotonic clock. Guarded by hr_slots_lock. */
-static int64_t window_start_ns, check_start_ns, check_end_ns;
+static int64_t window_start_ns, check_end_ns;
+static int64_t thread_ended_ns; /* The last time that one did. */
 
 static struct thread_check *check_of(const struct hr_slot *slot) {
     return hr_probe_data(&hr_lock_step_probe, slot);
@@ -46,7 +54,8 @@ static void start(void) {
     free_period_ns =
         (int64_t)(1.118034 *
                   (double)hr_max(tick_ns, (int64_t)(1e9 * hr_options()->sample_period_s)));
-    hr_free_clocks_prepare();
+    if (hr_options()->sample_period_s > 0)
+        hr_free_clocks_prepare();
 }
 
 enum hr_sample_clock hr_clock_in_charge(const struct hr_slot *slot) {
@@ -64,13 +73,23 @@ static uintptr_t function_at(uintptr_t pc) {
     return function;
 }
 
+static bool is_hardly_checked(const struct thread_check *check) {
+    return HR_LOAD(check->agreement.totals[HR_FREE_CLOCK]) < SIGNALS_IN_CHECK / 2;
+}
+
+static bool is_in_lock_step(const struct thread_check *check) {
+    return HR_LOAD(check->agreement.verdict) == HR_CLOCKS_SURELY_DIFFER;
+}
+
 void hr_check_for_lock_step(const struct hr_slot *slot, enum hr_sample_clock clock, uintptr_t pc,
                             uintptr_t sp) {
     struct thread_check *check = check_of(slot);
     if (HR_LOAD(check->free_clock)) {
         HR_BUMP(check->signals, clock == HR_FREE_CLOCK && check->signals < SIGNALS_IN_CHECK);
+        if (clock == HR_FREE_CLOCK && hr_clock_in_charge(slot) == HR_TICK)
+            HR_BUMP(check->unchecked_ns, free_period_ns);
         hr_agreement_add(&check->agreement, clock, function_at(pc), pc);
-        if (check->agreement.verdict == HR_CLOCKS_SURELY_DIFFER)
+        if (is_in_lock_step(check))
             HR_BUMP(check->doubtful_ns,
                     __atomic_exchange_n(&check->unchecked_ns, 0, __ATOMIC_RELAXED));
     } else if (hr_free_clocks_are_forbidden() && slot->record.state == HR_USEFUL) {
@@ -102,7 +121,28 @@ static void change_signal_stack(struct hr_slot *slot, enum hr_signal_stack_kind 
 
 static void begin_thread(struct hr_slot *slot) {
     HR_STORE(check_of(slot)->checked_cpu_ns, 0);
+    check_of(slot)->turns = 0;
+    check_of(slot)->turns_read_ns = hr_nanoseconds(CLOCK_MONOTONIC);
     hr_pacing_begin_thread(&check_of(slot)->pacing);
+}
+
+static void end_thread(struct hr_slot *slot) {
+    struct thread_check *check = check_of(slot);
+    if (is_in_lock_step(check) && !HR_LOAD(check->free_clock))
+        HR_BUMP(check->doubtful_ns, hr_max(0, slot->exit_cpu_ns - HR_LOAD(check->checked_cpu_ns)));
+    withdraw_clock(slot);
+    HR_STORE(thread_ended_ns, hr_nanoseconds(CLOCK_MONOTONIC));
+}
+
+/* Since the last time that this was asked. The caller holds hr_slots_lock. */
+static bool switches_too_often(const struct hr_slot *slot) {
+    struct thread_check *check = check_of(slot);
+    int64_t turns = hr_turns_on_cpu(slot->tid), now = hr_nanoseconds(CLOCK_MONOTONIC);
+    bool does =
+        (turns - check->turns) * SHORTEST_TURN_NS > hr_max(now - check->turns_read_ns, BUSY_NS);
+    check->turns = turns;
+    check->turns_read_ns = now;
+    return does;
 }
 
 static bool can_take_samples(const struct hr_slot *slot) {
@@ -119,32 +159,33 @@ static void begin_check(struct hr_slot *slot) {
     int64_t unchecked_ns = can_take_samples(slot)
                                ? hr_nanoseconds(slot->cpu_clock) - HR_LOAD(check->checked_cpu_ns)
                                : 0;
-    bool opens = unchecked_ns >= BUSY_NS && hr_free_clock_may_open();
-    bool is_first_check = check_start_ns == window_start_ns;
+    bool opens = unchecked_ns >= (is_in_lock_step(check) ? 1 : BUSY_NS) &&
+                 !switches_too_often(slot) && hr_free_clock_may_open();
     hr_unlock(&hr_slots_lock);
     void *clock = opens ? hr_free_clock_open(thread, free_period_ns) : NULL;
     if (!clock)
         return;
     HR_STORE(check->signals, 0);
     check->signals_at_tick = 0;
-    HR_STORE(check->unchecked_ns, is_first_check ? 0 : unchecked_ns);
+    HR_STORE(check->unchecked_ns, unchecked_ns);
     __atomic_store_n(&check->free_clock, clock, __ATOMIC_SEQ_CST);
     if (__atomic_load_n(&check->stack_changes, __ATOMIC_SEQ_CST) != changes)
         close_clock(check);
 }
 
-static void end_check_if_done(struct hr_slot *slot) {
+static void end_check_if_done(struct hr_slot *slot, bool is_due) {
     struct thread_check *check = check_of(slot);
     int signals = HR_LOAD(check->signals);
     bool wants_more = signals < SIGNALS_IN_CHECK && signals > check->signals_at_tick;
     check->signals_at_tick = signals;
-    if (wants_more || hr_clock_in_charge(slot) == HR_FREE_CLOCK)
-        return;
-    close_clock(check);
+    bool is_needed = is_due || wants_more || hr_clock_in_charge(slot) == HR_FREE_CLOCK;
     hr_lock(&hr_slots_lock);
-    if (slot->state == HR_OCCUPIED)
-        HR_STORE(check_of(slot)->checked_cpu_ns, hr_nanoseconds(slot->cpu_clock));
+    bool ends = slot->state == HR_OCCUPIED && (!is_needed || switches_too_often(slot));
+    if (ends)
+        HR_STORE(check->checked_cpu_ns, hr_nanoseconds(slot->cpu_clock));
     hr_unlock(&hr_slots_lock);
+    if (ends)
+        close_clock(check);
 }
 
 /* Whether a check is due, and the nanoseconds until that changes. */
@@ -153,10 +194,8 @@ static bool follow_schedule(int64_t *until_change) {
     hr_lock(&hr_slots_lock);
     int64_t next = check_end_ns + hr_clamp((check_end_ns - window_start_ns) / AGE_OVER_PAUSE,
                                            SHORTEST_PAUSE_NS, LONGEST_PAUSE_NS);
-    if (now >= next) {
-        check_start_ns = now;
+    if (now >= next)
         check_end_ns = now + CHECK_NS;
-    }
     bool is_due = now < check_end_ns;
     *until_change = (is_due ? check_end_ns : next) - now;
     hr_unlock(&hr_slots_lock);
@@ -166,16 +205,24 @@ static bool follow_schedule(int64_t *until_change) {
 static int64_t tick(void) {
     if (!hr_sample_signal_in_use())
         return INT64_MAX;
+    hr_lock(&hr_slots_lock);
+    hr_free_clocks_stay_ready();
+    hr_unlock(&hr_slots_lock);
     int64_t until_change;
     bool is_due = follow_schedule(&until_change) && hr_clock_runs();
+    bool any_in_lock_step = false;
     HR_EACH_SLOT(slot) {
-        bool is_open = HR_LOAD(check_of(slot)->free_clock);
-        if (is_due && !is_open && !hr_free_clocks_are_forbidden())
+        bool needs_clock = is_in_lock_step(check_of(slot));
+        any_in_lock_step |= needs_clock;
+        if (HR_LOAD(check_of(slot)->free_clock))
+            end_check_if_done(slot, is_due);
+        else if ((is_due || needs_clock) && !hr_free_clocks_are_forbidden())
             begin_check(slot);
-        else if (!is_due && is_open)
-            end_check_if_done(slot);
     }
-    return until_change;
+    bool threads_change = hr_nanoseconds(CLOCK_MONOTONIC) - HR_LOAD(thread_ended_ns) < CHECK_NS;
+    return threads_change && (is_due || any_in_lock_step) && !hr_free_clocks_are_forbidden()
+               ? hr_min(until_change, NEW_THREADS_NS)
+               : until_change;
 }
 
 static void account(struct hr_slot *slot, bool counts) {
@@ -185,14 +232,17 @@ static void account(struct hr_slot *slot, bool counts) {
 
 static void reset(int64_t now) {
     (void)now;
-    window_start_ns = check_start_ns = hr_nanoseconds(CLOCK_MONOTONIC);
-    check_end_ns = check_start_ns + FIRST_CHECK_NS;
+    window_start_ns = hr_nanoseconds(CLOCK_MONOTONIC);
+    check_end_ns = window_start_ns + FIRST_CHECK_NS;
     HR_EACH_SLOT(slot) {
         struct thread_check *check = check_of(slot);
         HR_STORE(check->doubtful_ns, 0);
         HR_STORE(check->checked_cpu_ns,
                  slot->state == HR_OCCUPIED ? hr_nanoseconds(slot->cpu_clock) : 0);
+        HR_STORE(check->unchecked_ns, 0);
         hr_pacing_reset(&check->pacing);
+        if (slot->state == HR_OCCUPIED && hr_sample_signal_in_use())
+            switches_too_often(slot); /* Forgets those of the start. */
     }
 }
 
@@ -201,9 +251,14 @@ static const char *doubt_about(const struct thread_check *check, const struct hr
     if (1e-9 * (double)HR_LOAD(check->doubtful_ns) > TELLING_SHARE * thread->cpu_s)
         return "The program fell into lock-step with the kernel's tick, and samples went by the "
                "tick until Headroom noticed. A longer run gives functions truer shares.";
+    bool ticks_miss = hr_ticks_miss_cpu_time(&check->pacing, tick_ns);
     if (!hr_free_clocks_are_forbidden())
-        return NULL;
-    if (hr_ticks_miss_cpu_time(&check->pacing, tick_ns))
+        return ticks_miss && is_hardly_checked(check)
+                   ? "The program runs in lock-step with the kernel's tick, so the shares of "
+                     "functions may be far off. Its threads are too brief or too many, or switch "
+                     "too often, for samples to leave the tick."
+                   : NULL;
+    if (ticks_miss)
         return "The program runs in lock-step with the kernel's tick, so the shares of functions "
                "may be far off. Samples need perf_event_open to leave the tick: see `headroom "
                "doctor`.";
@@ -231,7 +286,7 @@ struct hr_probe hr_lock_step_probe = {
     .thread_bytes = sizeof(struct thread_check),
     .start = start,
     .begin_thread = begin_thread,
-    .end_thread = withdraw_clock,
+    .end_thread = end_thread,
     .account = account,
     .reset = reset,
     .tick = tick,

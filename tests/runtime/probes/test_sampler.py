@@ -62,6 +62,22 @@ def test_with_only_the_tick_other_programs_get_no_such_note(headroom, build):
         assert doubts(output) == []
 
 
+@pytest.mark.alone
+@retrying
+def test_lock_step_of_threads_too_brief_for_a_free_clock_is_told(headroom, build, free_clock):
+    profile = headroom.profile(build(PACED), "frames", 0.25, 4000)
+    with timing():
+        assert "too brief" in "".join(doubts(profile))
+
+
+@pytest.mark.alone
+@retrying
+def test_threads_that_switch_often_are_spared_the_free_clock(headroom, build, free_clock):
+    clocks = headroom("run", "-q", "-o", headroom.new_name(), build(PACED), "yields", 0.2, 1).stdout
+    with timing():
+        assert int(clocks) == 1  # Only the one that lasts.
+
+
 @retrying
 def test_the_free_clock_does_no_harm(headroom, build, free_clock):
     clocks = headroom("run", "-q", "-o", headroom.new_name(), build(PACED), "harm", 1, 1).stdout
