@@ -31,6 +31,6 @@ def test_the_runtime_names_files_and_values_as_text(headroom):
 
 
 def test_a_dry_run_shows_escapes_that_bash_reads(headroom):
-    shown = said(headroom, "sweep", "--dry-run", "--threads", "1", "-o", "sweep", "--", "echo", NAME)
+    shown = said(headroom, "sweep", "--dry-run", "--threads", "1", "-o", "out", "--", "echo", NAME)
     word = shown.splitlines()[0].partition(" echo ")[2]
     assert subprocess.check_output(["bash", "-c", f"printf %s {word}"]) == NAME
