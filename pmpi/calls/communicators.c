@@ -65,7 +65,7 @@ static void release(struct hr_comm *facts) {
         return;
     if (facts->mpi_start == mpi_starts)
         PMPI_Group_free(&facts->peer_group);
-    free(facts->destinations);
+    free(facts->neighbours);
     pthread_mutex_lock(&table_lock);
     *(spare.count++ ? &spare.last->next : &spare.first) = facts;
     spare.last = facts;
@@ -101,8 +101,7 @@ static void note_lack_of_memory(void) {
             "Some bytes and peers of MPI calls are missing, because memory ran out.");
 }
 
-/* Takes over the group and the destinations. Another thread may have registered the handle first.
- */
+/* Takes over the group and the neighbours. Another thread may have registered the handle first. */
 static void list(struct hr_comm *facts, uint64_t id) {
     facts->is_compared = id && facts->size > 1;
     facts->references = 1;
@@ -123,18 +122,22 @@ static void list(struct hr_comm *facts, uint64_t id) {
     if (entry)
         return;
     PMPI_Group_free(&facts->peer_group);
-    free(facts->destinations);
+    free(facts->neighbours);
     if (is_new)
         note_lack_of_memory();
 }
 
-/* `scratch` more ints follow the destinations. False if there are none to fill in. */
-static bool make_room_for_neighbours(struct hr_comm *facts, int count, size_t scratch) {
-    facts->destinations = count > 0 ? calloc((size_t)count + scratch, sizeof(int)) : NULL;
-    facts->neighbours = facts->destinations ? count : 0;
-    if (facts->neighbours != count)
+/* As many ints again follow them, for weights. False if there are none to fill in. */
+static bool make_room_for_neighbours(struct hr_comm *facts, int destinations, int sources) {
+    size_t count = (size_t)destinations + (size_t)sources;
+    facts->neighbours = count > 0 ? calloc(2 * count, sizeof(int)) : NULL;
+    if (facts->neighbours) {
+        facts->destinations = destinations;
+        facts->sources = sources;
+    } else if (count > 0) {
         note_lack_of_memory();
-    return facts->destinations;
+    }
+    return facts->neighbours;
 }
 
 /* In the order of the blocks of a neighbourhood collective. */
@@ -144,21 +147,25 @@ static void find_neighbours(struct hr_comm *facts) {
     PMPI_Topo_test(comm, &topology);
     if (topology == MPI_CART) {
         PMPI_Cartdim_get(comm, &count);
-        make_room_for_neighbours(facts, 2 * count, 0);
-        for (int i = 0; i < facts->neighbours; i += 2)
-            PMPI_Cart_shift(comm, i / 2, 1, &facts->destinations[i], &facts->destinations[i + 1]);
+        sources = count *= 2;
     } else if (topology == MPI_GRAPH) {
         PMPI_Graph_neighbors_count(comm, facts->rank, &count);
-        if (make_room_for_neighbours(facts, count, 0))
-            PMPI_Graph_neighbors(comm, facts->rank, count, facts->destinations);
+        sources = count;
     } else if (topology == MPI_DIST_GRAPH) {
         PMPI_Dist_graph_neighbors_count(comm, &sources, &count, &weighted);
-        if (!make_room_for_neighbours(facts, count, (size_t)count + 2 * (size_t)sources))
-            return;
-        int *weights = facts->destinations + count, *incoming = weights + count;
-        PMPI_Dist_graph_neighbors(comm, sources, incoming, incoming + sources, count,
-                                  facts->destinations, weights);
     }
+    if (!make_room_for_neighbours(facts, count, sources))
+        return;
+    int *to = facts->neighbours, *from = to + count, *weights = from + sources;
+    if (topology == MPI_DIST_GRAPH) {
+        PMPI_Dist_graph_neighbors(comm, sources, from, weights + count, count, to, weights);
+        return;
+    }
+    if (topology == MPI_GRAPH)
+        PMPI_Graph_neighbors(comm, facts->rank, count, to);
+    for (int i = 0; topology == MPI_CART && i < count; i += 2)
+        PMPI_Cart_shift(comm, i / 2, 1, &to[i], &to[i + 1]);
+    memcpy(from, to, (size_t)count * sizeof(int));
 }
 
 static struct hr_comm ask_mpi(MPI_Comm comm) {
@@ -227,8 +234,9 @@ void hr_note_unfinished_copy(MPI_Comm parent, MPI_Comm made) {
                             .rank = from->rank,
                             .size = from->size,
                             .peers = from->peers};
-    if (make_room_for_neighbours(&facts, from->neighbours, 0))
-        memcpy(facts.destinations, from->destinations, (size_t)from->neighbours * sizeof(int));
+    if (make_room_for_neighbours(&facts, from->destinations, from->sources))
+        memcpy(facts.neighbours, from->neighbours,
+               ((size_t)from->destinations + (size_t)from->sources) * sizeof(int));
     /* Leaving out no rank is the way to copy a group. */
     PMPI_Group_excl(from->peer_group, 0, &facts.rank, &facts.peer_group);
     list_made(&facts, hr_id_by_descent(from->id, ++from->children, facts.peer_group, world_group));

@@ -16,9 +16,9 @@ struct hr_comm {
     bool is_inter, is_freed;
     bool is_unregistered; /* We did not see it made. */
     int rank, size;
-    int peers;         /* The size of the remote group, if there is one. */
-    int neighbours;    /* That it sends to in its topology. */
-    int *destinations; /* Their ranks, of which any may be MPI_PROC_NULL. Owned. */
+    int peers;                 /* The size of the remote group, if there is one. */
+    int destinations, sources; /* How many it has in its topology. */
+    int *neighbours; /* Their ranks in that order, of which any may be MPI_PROC_NULL. Owned. */
     int references;
     int64_t children; /* Constructors that were called on it. */
     MPI_Comm handle;

@@ -47,6 +47,15 @@ bool hr_finish_rare_request(struct hr_call *call, MPI_Request request, enum hr_r
     return role != HR_INACTIVE;
 }
 
+/* A freed receive still takes its message, and no status tells of it. But programs that cancel
+ * free their receives to be rid of them. */
+int hr_finish_freed(struct hr_call *call) {
+    if (call->watched && call->site && !HR_LOAD(hr_has_cancelled) &&
+        hr_status_has_size(hr_watched_role(call, 0)))
+        HR_STORE(call->site->misses_receives, true);
+    return hr_finish(call, 1, NULL, NULL);
+}
+
 void hr_finish_failed_one(struct hr_call *call, const MPI_Request *requests) {
     int active = 0;
     for (int i = 0; i < call->watched; i++)

@@ -38,14 +38,22 @@ int64_t hr_bytes_in_status(const MPI_Status *status);
 /* Requests other than plain ones and receives. Returns whether it was active. */
 bool hr_finish_rare_request(struct hr_call *call, MPI_Request request, enum hr_request_role role);
 
+HR_INLINE enum hr_request_role hr_watched_role(const struct hr_call *call, int position) {
+    const struct hr_watched *watched = &call->mpi->watched;
+    return call->has_roles ? watched->roles[position]
+                           : hr_role_of_request(watched->handles[position]);
+}
+
+HR_INLINE bool hr_status_has_size(enum hr_request_role role) {
+    return role == HR_RECEIVE || role == HR_STARTED_RECEIVE;
+}
+
 /* For the `position`-th watched request, which the call reports as done. `status` is NULL if it
  * failed or was freed. Returns whether it was active. */
 HR_INLINE bool hr_finish_request(struct hr_call *call, int position, const MPI_Status *status) {
-    const struct hr_watched *watched = &call->mpi->watched;
-    MPI_Request request = watched->handles[position];
-    enum hr_request_role role =
-        call->has_roles ? watched->roles[position] : hr_role_of_request(request);
-    if ((role == HR_RECEIVE || role == HR_STARTED_RECEIVE) && status && call->site) {
+    MPI_Request request = call->mpi->watched.handles[position];
+    enum hr_request_role role = hr_watched_role(call, position);
+    if (hr_status_has_size(role) && status && call->site) {
         int64_t bytes = hr_bytes_in_status(status);
         HR_BUMP(call->site->bytes_received, bytes);
         call->mpi->outstanding.received_bytes += bytes;
@@ -66,6 +74,9 @@ HR_INLINE int hr_finish(struct hr_call *call, int count, const int *positions,
     return active;
 }
 _Static_assert(MPI_UNDEFINED < 0, "hr_finish takes it for none");
+
+/* After MPI_Request_free. Returns whether the request was active. */
+int hr_finish_freed(struct hr_call *call);
 
 /* After a call that has failed. One for a single request has completed it if its handle changed. */
 void hr_finish_failed_one(struct hr_call *call, const MPI_Request *requests);

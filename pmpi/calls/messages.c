@@ -1,22 +1,23 @@
 #include "pmpi/calls/messages.h"
 
+#include "pmpi/calls/volumes.h"
+
 static void start(struct hr_call *call, struct hr_operation operation) {
     struct hr_outstanding *outstanding = hr_add_request(call->mpi);
     struct hr_peer *peer = hr_peer_row(call->mpi, operation.peer);
     switch (operation.kind) {
     case HR_SENDS:
-        hr_expect_send(outstanding, hr_count_send(call, peer, operation.bytes), operation.bytes);
+        hr_expect_send(outstanding, hr_count_send(call, peer, operation.sent), operation.sent);
         break;
     case HR_RECEIVES:
     case HR_RECEIVES_PARTITIONS:
         HR_BUMP(call->mpi->receives, 1);
         hr_expect_receive(outstanding, operation.peer < 0 ? NULL : peer);
-        outstanding->receiving.bytes += operation.bytes;
-        HR_BUMP(call->site->bytes_received, operation.bytes);
+        outstanding->receiving.bytes += operation.received;
+        HR_BUMP(call->site->bytes_received, operation.received);
         break;
     case HR_JOINS_COLLECTIVE:
-        if (operation.bytes >= 0)
-            hr_count_message(call->site, operation.bytes, 0);
+        hr_count_volume(call->site, operation.sent, operation.received);
         hr_expect_collective(outstanding, operation.work);
         break;
     case HR_NOTHING:

@@ -36,7 +36,7 @@ HR_INLINE void hr_send(struct hr_call *call, enum hr_mode mode, int64_t count, M
         hr_remember_request(call, *request,
                             (struct hr_operation){.kind = HR_SENDS,
                                                   .peer = hr_world_rank(call->comm, destination),
-                                                  .bytes = hr_bytes(call, count, type)});
+                                                  .sent = hr_bytes(call, count, type)});
     } else if (call->site) {
         int64_t bytes = hr_bytes(call, count, type);
         struct hr_peer *peer =
@@ -88,7 +88,7 @@ HR_INLINE void hr_receive_partitions(struct hr_call *call, int64_t count, MPI_Da
     if (source != MPI_PROC_NULL)
         operation = (struct hr_operation){.kind = HR_RECEIVES_PARTITIONS,
                                           .peer = hr_world_rank(call->comm, source),
-                                          .bytes = hr_bytes(call, count, type)};
+                                          .received = hr_bytes(call, count, type)};
     hr_remember_request(call, *request, operation);
 }
 

@@ -22,7 +22,8 @@ enum hr_request_role {
 struct hr_operation {
     enum { HR_NOTHING, HR_SENDS, HR_RECEIVES, HR_RECEIVES_PARTITIONS, HR_JOINS_COLLECTIVE } kind;
     int peer;            /* World rank, or -1. */
-    int64_t bytes;       /* -1 for a collective to which this rank gives nothing. */
+    int64_t sent;        /* Bytes; -1 for a collective to which this rank gives nothing. */
+    int64_t received;    /* Those that are known beforehand. */
     struct hr_work work; /* Of a collective. */
     MPI_Comm comm;       /* Unless it does nothing. */
 };

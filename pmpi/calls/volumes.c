@@ -24,7 +24,7 @@ static int64_t mixed_bytes(const struct hr_call *call, struct hr_counts counts, 
 }
 
 static struct hr_volume exchanged(int64_t sent, int64_t received) {
-    return (struct hr_volume){sent, hr_max(sent, received)};
+    return (struct hr_volume){sent, received, hr_max(sent, received)};
 }
 
 static bool is_root(const struct hr_comm *facts, int root) {
@@ -37,8 +37,13 @@ static bool is_in_roots_group(int root) { return root == MPI_ROOT || root == MPI
 struct hr_volume hr_reduce(const struct hr_call *call, int root, int64_t count, MPI_Datatype type) {
     if (root == MPI_PROC_NULL)
         return hr_nothing();
-    return root == MPI_ROOT ? exchanged(-1, hr_bytes(call, count, type))
-                            : hr_reduction(call, count, type);
+    int64_t bytes = hr_bytes(call, count, type);
+    return exchanged(root == MPI_ROOT ? -1 : bytes, is_root(call->comm, root) ? bytes : 0);
+}
+
+struct hr_volume hr_exclusive_scan(const struct hr_call *call, int64_t count, MPI_Datatype type) {
+    int64_t bytes = hr_bytes(call, count, type);
+    return exchanged(bytes, call->comm->rank > 0 ? bytes : 0);
 }
 
 struct hr_volume hr_broadcast(const struct hr_call *call, int root, int64_t count,
@@ -46,7 +51,7 @@ struct hr_volume hr_broadcast(const struct hr_call *call, int root, int64_t coun
     if (root == MPI_PROC_NULL)
         return hr_nothing();
     int64_t bytes = hr_bytes(call, count, type);
-    return exchanged(is_root(call->comm, root) ? bytes : -1, bytes);
+    return is_root(call->comm, root) ? exchanged(bytes, 0) : exchanged(-1, bytes);
 }
 
 static int64_t own_part(const struct hr_call *call, const void *buffer, int64_t count,
@@ -69,7 +74,8 @@ struct hr_volume hr_scatter(const struct hr_call *call, int root, struct hr_coun
                             MPI_Datatype type, int64_t received, MPI_Datatype received_type) {
     const struct hr_comm *facts = call->comm;
     if (is_root(facts, root))
-        return exchanged(total_bytes(call, counts, facts->peers, type), 0);
+        return exchanged(total_bytes(call, counts, facts->peers, type),
+                         facts->is_inter ? 0 : hr_bytes(call, count_at(counts, facts->rank), type));
     bool receives = facts->size && !is_in_roots_group(root);
     return exchanged(-1, receives ? hr_bytes(call, received, received_type) : 0);
 }
@@ -102,35 +108,45 @@ struct hr_volume hr_alltoallw(const struct hr_call *call, const void *buffer,
 
 struct hr_volume hr_reduce_scatter(const struct hr_call *call, struct hr_counts counts,
                                    MPI_Datatype type) {
-    return exchanged(total_bytes(call, counts, call->comm->size, type), 0);
+    return exchanged(total_bytes(call, counts, call->comm->size, type),
+                     hr_bytes(call, count_at(counts, call->comm->rank), type));
 }
 
-/* Nothing goes to MPI_PROC_NULL, as beyond the edge of a grid. The i-th block has the type at
- * `i * type_step`. */
-static struct hr_volume to_neighbours(const struct hr_call *call, struct hr_counts counts,
-                                      const MPI_Datatype *types, size_t type_step) {
+/* Nothing goes to or comes from MPI_PROC_NULL, as beyond the edge of a grid: -1 if all are that.
+ * The i-th block has the type at `i * type_step`. */
+static int64_t bytes_of_neighbours(const struct hr_call *call, bool incoming,
+                                   struct hr_counts counts, const MPI_Datatype *types,
+                                   size_t type_step) {
+    const struct hr_comm *facts = call->comm;
+    int first = incoming ? facts->destinations : 0;
     int64_t bytes = -1;
-    for (int i = 0; i < call->comm->neighbours; i++)
-        if (call->comm->destinations[i] != MPI_PROC_NULL)
+    for (int i = 0; i < (incoming ? facts->sources : facts->destinations); i++)
+        if (facts->neighbours[first + i] != MPI_PROC_NULL)
             bytes = hr_max(bytes, 0) +
                     hr_bytes(call, count_at(counts, i), types[(size_t)i * type_step]);
-    return exchanged(bytes, 0);
-}
-
-struct hr_volume hr_neighbour_allgather(const struct hr_call *call, int64_t count,
-                                        MPI_Datatype type) {
-    struct hr_volume volume = to_neighbours(call, HR_SAME(count), &type, 0);
-    if (volume.sent > 0)
-        volume.sent = hr_bytes(call, count, type);
-    return volume;
+    return bytes;
 }
 
 struct hr_volume hr_neighbour_alltoall(const struct hr_call *call, struct hr_counts counts,
-                                       MPI_Datatype type) {
-    return to_neighbours(call, counts, &type, 0);
+                                       MPI_Datatype type, struct hr_counts received,
+                                       MPI_Datatype received_type) {
+    return exchanged(bytes_of_neighbours(call, false, counts, &type, 0),
+                     hr_max(bytes_of_neighbours(call, true, received, &received_type, 0), 0));
 }
 
 struct hr_volume hr_neighbour_alltoallw(const struct hr_call *call, struct hr_counts counts,
-                                        const MPI_Datatype *types) {
-    return to_neighbours(call, counts, types, 1);
+                                        const MPI_Datatype *types, struct hr_counts received,
+                                        const MPI_Datatype *received_types) {
+    return exchanged(bytes_of_neighbours(call, false, counts, types, 1),
+                     hr_max(bytes_of_neighbours(call, true, received, received_types, 1), 0));
+}
+
+struct hr_volume hr_neighbour_allgather(const struct hr_call *call, int64_t count,
+                                        MPI_Datatype type, struct hr_counts received,
+                                        MPI_Datatype received_type) {
+    struct hr_volume volume =
+        hr_neighbour_alltoall(call, HR_SAME(count), type, received, received_type);
+    if (volume.sent > 0)
+        volume.sent = hr_bytes(call, count, type);
+    return volume;
 }

@@ -24,13 +24,14 @@ HR_INLINE void hr_collective(struct hr_call *call, enum hr_mode mode, const MPI_
                              struct hr_volume volume) {
     struct hr_work work = hr_collective_work(call->comm, volume.moved);
     if (mode == HR_PERSISTENT) {
-        hr_remember_request(
-            call, *request,
-            (struct hr_operation){
-                .kind = HR_JOINS_COLLECTIVE, .peer = -1, .bytes = volume.sent, .work = work});
+        hr_remember_request(call, *request,
+                            (struct hr_operation){.kind = HR_JOINS_COLLECTIVE,
+                                                  .peer = -1,
+                                                  .sent = volume.sent,
+                                                  .received = volume.received,
+                                                  .work = work});
     } else if (call->site) {
-        if (volume.sent >= 0)
-            hr_count_message(call->site, volume.sent, 0);
+        hr_count_volume(call->site, volume.sent, volume.received);
         if (mode == HR_POSTED)
             hr_expect_collective(hr_post_request(call), work);
         else
@@ -62,8 +63,7 @@ HR_INLINE void hr_synchronise(struct hr_call *call, enum hr_mode mode, MPI_Comm 
         return;
     }
     struct hr_work work = hr_collective_work(call->comm, volume.moved);
-    if (volume.sent >= 0)
-        hr_count_message(call->site, volume.sent, 0);
+    hr_count_volume(call->site, volume.sent, volume.received);
     hr_book_call(call, HR_ROUTE_SYNCHRONISED, NULL, work);
     hr_arrive(call, hr_size_class(work.bytes));
 }

@@ -1,7 +1,7 @@
 /* Neighbourhood collectives on three ranks in a line, so that two neighbours are MPI_PROC_NULL.
- * In a ring none is.
+ * In a ring none is, and in a star the others only send to rank 0.
  *
- *   grid_edges grid|copy|graph|ring|alone
+ *   grid_edges grid|copy|graph|ring|star|alone
  */
 #include <mpi.h>
 #include <string.h>
@@ -24,6 +24,10 @@ static MPI_Comm make_line(const char *kind) {
         int *volatile none = MPI_UNWEIGHTED; /* gcc would take the constant for an empty array. */
         MPI_Dist_graph_create_adjacent(MPI_COMM_WORLD, 2, sides, none, 2, sides, none,
                                        MPI_INFO_NULL, 0, &line);
+    } else if (strcmp(kind, "star") == 0) {
+        int weights[2] = {1, 1};
+        MPI_Dist_graph_create_adjacent(MPI_COMM_WORLD, rank ? 0 : 2, (int[]){1, 2}, weights,
+                                       rank > 0, (int[]){0}, weights, MPI_INFO_NULL, 0, &line);
     } else {
         MPI_Cart_create(MPI_COMM_WORLD, 1, &ranks, (int[]){0}, 0, &line);
     }
@@ -46,6 +50,8 @@ int main(int argc, char **argv) {
     MPI_Neighbor_allgather(out, 10, MPI_CHAR, in, 10, MPI_CHAR, line);
     MPI_Neighbor_allgatherv(out, 10, MPI_CHAR, in, same, places, MPI_CHAR, line);
     MPI_Neighbor_alltoall(out, 100, MPI_CHAR, in, 100, MPI_CHAR, line);
+    if (strcmp(argv[1], "star") == 0)
+        return MPI_Finalize();
     MPI_Neighbor_alltoallv(out, sent, places, MPI_CHAR, in, received, places, MPI_CHAR, line);
     MPI_Neighbor_alltoallw(out, sent, offsets, (MPI_Datatype[]){MPI_INT, MPI_CHAR}, in, received,
                            offsets, (MPI_Datatype[]){MPI_CHAR, MPI_INT}, line);

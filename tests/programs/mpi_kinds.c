@@ -19,6 +19,7 @@ static void collectives(void) {
     MPI_Reduce(out, in, 5, MPI_INT, MPI_SUM, 0, WORLD);
     MPI_Allreduce(out, in, 5, MPI_INT, MPI_SUM, WORLD);
     MPI_Scan(out, in, 5, MPI_INT, MPI_SUM, WORLD);
+    MPI_Exscan(out, in, 5, MPI_INT, MPI_SUM, WORLD);
     MPI_Gather(out, 5, MPI_INT, in, 5, MPI_INT, 0, WORLD);
     MPI_Gatherv(out, rank + 1, MPI_INT, in, counts, places, MPI_INT, 0, WORLD);
     MPI_Scatter(out, 5, MPI_INT, in, 5, MPI_INT, 2, WORLD);

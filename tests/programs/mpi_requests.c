@@ -157,6 +157,43 @@ static void nulls(void) {
     MPI_Wait(requests, MPI_STATUS_IGNORE);
 }
 
+static void freed(void) {
+    if (rank == 0) {
+        send(20, 0);
+        return;
+    }
+    MPI_Irecv(in, ROOM, MPI_BYTE, 0, 0, WORLD, requests);
+    for (int done = 0; !done;)
+        MPI_Request_get_status(requests[0], &done, MPI_STATUS_IGNORE);
+    MPI_Request_free(requests);
+}
+
+static int claim_bytes(void *unused, MPI_Status *status) {
+    (void)unused;
+    status->MPI_ERROR = MPI_SUCCESS;
+    MPI_Status_set_cancelled(status, 0);
+    return MPI_Status_set_elements(status, MPI_BYTE, 1000);
+}
+
+/* MPI calls this from inside the wait that completes the request. */
+static int wait_again(void *request) { return MPI_Waitall(1, request, MPI_STATUSES_IGNORE); }
+static int never_cancel(void *unused, int is_complete) { return unused && is_complete; }
+
+/* Twice 30 bytes, each time completed together with a request of the program's own making. */
+static void generalized(void) {
+    for (int i = 0; i < 2; i++) {
+        if (rank == 0) {
+            send(30, 0);
+            continue;
+        }
+        requests[2] = MPI_REQUEST_NULL;
+        MPI_Grequest_start(claim_bytes, wait_again, never_cancel, requests + 2, requests);
+        MPI_Irecv(in, ROOM, MPI_BYTE, 0, 0, WORLD, requests + 1);
+        MPI_Grequest_complete(requests[0]);
+        MPI_Waitall(2, requests, MPI_STATUSES_IGNORE);
+    }
+}
+
 static void receive_at_once(int count) {
     for (int i = 0; i < count && rank == 1; i++)
         MPI_Irecv(in + 16L * i, 16, MPI_BYTE, 0, 0, WORLD, requests + i);
@@ -236,6 +273,8 @@ int main(int argc, char **argv) {
                                                 {"restarted", restarted},
                                                 {"collectives", collectives},
                                                 {"nulls", nulls},
+                                                {"freed", freed},
+                                                {"generalized", generalized},
                                                 {"many", many},
                                                 {"too-many", too_many},
                                                 {"huge", huge},

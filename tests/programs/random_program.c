@@ -32,8 +32,18 @@ static int draw_size(void) { return draw(ROOM) >> draw(18); }
 static void compute(void) { (draw(2) ? solve : smooth)(1e-3 * milliseconds()); }
 static void sleep_a_little(void) { nap(milliseconds()); }
 static void barrier(void) { MPI_Barrier(WORLD); }
-static void broadcast(void) { MPI_Bcast(in, draw_size(), MPI_BYTE, 0, WORLD); }
-static void reduce(void) { MPI_Allreduce(out, in, draw_size() / 4, MPI_INT, MPI_SUM, WORLD); }
+
+static void broadcast(void) {
+    int size = draw_size();
+    MPI_Bcast(in, size, MPI_BYTE, 0, WORLD);
+    received += rank ? size : 0;
+}
+
+static void reduce(void) {
+    int size = draw_size();
+    MPI_Allreduce(out, in, size, MPI_BYTE, MPI_BOR, WORLD);
+    received += size;
+}
 
 static void pass_on(void) {
     MPI_Request requests[3] = {MPI_REQUEST_NULL};

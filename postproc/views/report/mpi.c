@@ -34,7 +34,8 @@ static struct hr_items sizes_of(struct hr_document *document, const struct hr_ca
 
 static bool may_receive(const struct hr_call_sum *sum) {
     return g_str_equal(sum->function->kind, "point-to-point") ||
-           g_str_equal(sum->function->kind, "completion");
+           g_str_equal(sum->function->kind, "completion") ||
+           g_str_equal(sum->function->kind, "collective");
 }
 
 static int64_t bytes_received(const struct hr_call_sum *sum) {
@@ -50,8 +51,8 @@ static void explain_unknown_sizes(struct hr_section *table, const GPtrArray *lis
         const struct hr_call_sum *sum = list->pdata[i];
         if (may_receive(sum) && sum->bytes_received < 0)
             hr_explain_null(table, "bytes_received",
-                            "an earlier Headroom measured the run, or it had an MPI_Isendrecv, or "
-                            "over 32,768 receives at once.");
+                            "an earlier Headroom measured the run, or it had an MPI_Isendrecv, a "
+                            "receive that was freed unfinished, or over 32,768 receives at once.");
     }
 }
 
@@ -81,7 +82,7 @@ static void add_call_columns(struct hr_section *table, const struct hr_run_model
     HR_ADD_COLUMN(table, "bytes_sent", hr_known(sums[row]->bytes_sent), "Sent", HR_KIND_BYTES,
                   "Data handed to MPI, for other ranks or a file", HR_OPTIONAL);
     HR_ADD_COLUMN(table, "bytes_received", bytes_received(sums[row]), "Received", HR_KIND_BYTES,
-                  "Data in the point-to-point messages whose receives it completed",
+                  "Data in the messages whose receives it completed, or in a collective's results",
                   HR_OPTIONAL | (by_site ? HR_DETAIL : 0));
     HR_ADD_COLUMN(table, "bytes_read", hr_known(sums[row]->bytes_read), "Read", HR_KIND_BYTES,
                   "Data asked of a window or a file", HR_DETAIL);

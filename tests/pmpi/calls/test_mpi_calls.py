@@ -21,7 +21,7 @@ def kinds(mpi, *scenarios):
     return mpi.run(3, mpi.build("mpicc", "-pthread mpi_kinds.c"), *scenarios)
 
 
-RECEIVED = {"Recv": 204800, "Waitall": 7680}
+RECEIVED = {"Recv": 204800, "Waitall": 7680, "Allgather": 112}
 
 
 @pytest.mark.parametrize("compiler, arguments, source", [
@@ -50,14 +50,21 @@ def test_mpi4py_counts_once(headroom):
 
 
 def test_collectives(mpi):
-    assert totals(kinds(mpi, "collectives")) == {
+    profile = kinds(mpi, "collectives")
+    assert received(profile) == {
+        "Bcast": 40, "Reduce": 20, "Allreduce": 60, "Scan": 60, "Exscan": 40, "Gather": 60,
+        "Gatherv": 24, "Scatter": 60, "Scatterv": 24, "Allgather": 180, "Allgatherv": 72,
+        "Alltoall": 180, "Alltoallv": 72, "Alltoallw": 72, "Reduce_scatter": 24,
+        "Reduce_scatter_block": 60, "Iallreduce": 84, "Ibcast": 56, "Neighbor_allgather": 120,
+        "Ineighbor_alltoall": 120}
+    assert totals(profile) == {
         "Barrier": (3, 0), "Bcast": (3, 20), "Reduce": (3, 60), "Allreduce": (3, 60),
         "Scan": (3, 60), "Gather": (3, 60), "Gatherv": (3, 24), "Scatter": (3, 60),
         "Scatterv": (3, 24), "Allgather": (3, 60), "Allgatherv": (3, 24), "Alltoall": (3, 180),
         "Alltoallv": (3, 72), "Alltoallw": (3, 72), "Reduce_scatter": (3, 72),
         "Reduce_scatter_block": (3, 180), "Ibarrier": (3, 0), "Iallreduce": (3, 84),
         "Ibcast": (3, 28), "Waitall": (6, 0), "Cart_create": (3, 0), "Comm_free": (3, 0),
-        "Neighbor_allgather": (3, 60), "Ineighbor_alltoall": (3, 120)}
+        "Neighbor_allgather": (3, 60), "Ineighbor_alltoall": (3, 120), "Exscan": (3, 60)}
 
 
 def test_ignored_arguments_are_not_read_and_errors_pass_through(mpi):
@@ -66,6 +73,8 @@ def test_ignored_arguments_are_not_read_and_errors_pass_through(mpi):
         "Gatherv": (3, 24), "Scatterv": (3, 24), "Alltoallv": (3, 72), "Comm_split": (3, 0),
         "Intercomm_create": (3, 0), "Bcast": (3, 20), "Gather": (3, 20), "Barrier": (3, 0),
         "Send": (1, 12), "Recv": (1, 0), "Ssend": (6, 0)}
+    assert received(profile) == {
+        "Gatherv": 24, "Scatterv": 24, "Alltoallv": 72, "Bcast": 20, "Gather": 20, "Recv": 12}
     assert traffic(profile) == {(2, 1): (1, 12)}
 
 
@@ -124,10 +133,21 @@ def test_unused_transfer_bounds_do_not_pile_up_behind_an_open_request(mpi):
 def test_nothing_is_sent_to_a_null_neighbour(mpi, line):
     if mpi.name.startswith("openmpi") and line == "graph":
         pytest.skip("Open MPI crashes on MPI_PROC_NULL in a graph")
-    found = totals(mpi.run(3, mpi.build("mpicc", "grid_edges.c"), line))
+    profile = mpi.run(3, mpi.build("mpicc", "grid_edges.c"), line)
+    found = totals(profile)
     # Two blocks go to the left and two to the right. A gather counts each rank's part once.
     sent = {"allgather": 30, "allgatherv": 30, "alltoall": 400, "alltoallv": 42, "alltoallw": 48}
     if line == "ring":
         sent.update(alltoall=600, alltoallv=63, alltoallw=72)
     assert {name: found[f"Neighbor_{name}"] for name in sent} == {
         name: (3, 0 if line == "alone" else size) for name, size in sent.items()}
+    sent.update(dict.fromkeys(["allgather", "allgatherv"], 60 if line == "ring" else 40))
+    assert received(profile) == {
+        f"Neighbor_{name}": size for name, size in sent.items() if line != "alone"}
+
+
+def test_a_star_has_other_sources_than_destinations(mpi):
+    profile = mpi.run(3, mpi.build("mpicc", "grid_edges.c"), "star")
+    assert totals(profile)["Neighbor_alltoall"] == (3, 200)
+    assert [site["bytes_received"] for site in mpi_sites(profile)
+            if site["function"] == "MPI_Neighbor_alltoall"] == [200, 0, 0]

@@ -34,13 +34,13 @@ def test_only_receives_that_arrive_count_and_with_their_true_size(mpi):
     assert sizes(report, "bytes_received") == {
         "Wait": 100, "Recv": 7, "Waitall": 3000, "Waitany": 2049 * MIB}
     assert report["traffic_totals"]["bytes"] == 3107 + 2049 * MIB
-    assert row(report["mpi"], function="MPI_Barrier")["bytes_received"] is None
+    assert row(report["mpi"], function="MPI_Barrier")["bytes_received"] == 0
 
 
 def test_persistent_requests_count_at_every_start(mpi):
     report = mpi.report(play(mpi, "restarted", "collectives"))
     assert sizes(report, "bytes_sent") == {"Start": 5 * MIB // 4, "Startall": 3 * (2 * 40 + 100)}
-    assert sizes(report, "bytes_received") == {"Waitall": 5 * MIB // 4}
+    assert sizes(report, "bytes_received") == {"Waitall": 5 * MIB // 4, "Startall": 3 * 180}
     assert sorted(call["calls"] for call in report["mpi"] if call["kind"] == "collective"
                   and call["function"].endswith("_init")) == [2, 2]
 
@@ -62,6 +62,12 @@ def test_sizes_beyond_the_table_are_unknown(mpi):
     profile = play(mpi, "too-many")
     assert row(mpi.report(profile)["mpi"], function="MPI_Waitall")["bytes_received"] is None
     assert "32,768" in mpi("report", "--all", "--view", "mpi", profile).stdout
+
+
+def test_the_size_of_a_freed_receive_is_unknown_and_a_generalized_request_has_none(mpi):
+    calls = mpi.report(play(mpi, "freed", "generalized"))["mpi"]
+    assert row(calls, function="MPI_Request_free")["bytes_received"] is None
+    assert row(calls, function="MPI_Waitall")["bytes_received"] == 2 * 30
 
 
 def test_the_calls_of_mpi_4(mpi):
