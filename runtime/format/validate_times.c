@@ -11,7 +11,10 @@ enum extent {
     OF_A_RANK,   /* The sum over a rank's rows, for each of its threads. */
 };
 
-/* CPU time may also be of pauses and of the start, so it has the process's life for a bound. */
+/* A whole profile is refused, so a bound must hold for all that any release has written. Only the
+ * states and MPI's times keep strictly to the window. The rest may hold some of the start or of
+ * pauses, and so has the process's life for a bound. The wall time of a region has none, since that
+ * of a recursive one is summed over its depth. */
 enum bound { WINDOW, LIFE };
 
 static const struct limit {
@@ -23,17 +26,17 @@ static const struct limit {
     {HR_TABLE_threads, NULL, OF_A_ROW, WINDOW},
     {HR_TABLE_threads, "cpu_s", OF_A_ROW, LIFE},
     {HR_TABLE_threads, "system_s", OF_A_ROW, LIFE},
-    {HR_TABLE_threads, "useful_cpu_s", OF_A_ROW, WINDOW},
-    {HR_TABLE_threads, "futex_s", OF_A_ROW, WINDOW},
-    {HR_TABLE_threads, "polling_s", OF_A_ROW, WINDOW},
+    {HR_TABLE_threads, "useful_cpu_s", OF_A_ROW, LIFE},
+    {HR_TABLE_threads, "futex_s", OF_A_ROW, LIFE},
+    {HR_TABLE_threads, "polling_s", OF_A_ROW, LIFE},
     {HR_TABLE_mpi_sites, "time_s", OF_A_THREAD, WINDOW},
     {HR_TABLE_mpi_sites, "longest_s", OF_A_ROW, WINDOW},
     {HR_TABLE_mpi_times, "time_s", OF_A_RANK, WINDOW},
     {HR_TABLE_arrivals, "time_s", OF_A_RANK, WINDOW},
     {HR_TABLE_traffic, "waited_s", OF_A_RANK, WINDOW},
-    {HR_TABLE_regions, NULL, OF_A_ROW, WINDOW},
-    {HR_TABLE_phases, "wall_s", OF_A_ROW, WINDOW},
-    {HR_TABLE_phases, NULL, OF_A_ROW, WINDOW},
+    {HR_TABLE_regions, NULL, OF_A_ROW, LIFE},
+    {HR_TABLE_phases, "wall_s", OF_A_ROW, LIFE},
+    {HR_TABLE_phases, NULL, OF_A_ROW, LIFE},
     {HR_TABLE_timeline, "width_s", OF_A_ROW, WINDOW},
     {HR_TABLE_samples, "cpu_s", OF_A_ROW, LIFE},
     {HR_TABLE_path_times, "time_s", OF_A_RANK, LIFE},

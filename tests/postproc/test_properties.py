@@ -12,6 +12,7 @@ import pytest
 from pytest import approx
 
 from support.documents import cell_of, numbers_in, sections_of
+from support.harness import PASSIVE
 from support.random_runs import random_profile, random_program
 from support.synthetic import STATES
 
@@ -39,10 +40,10 @@ SAME_SUMS = [
     ["functions.cpu_s", "libraries.cpu_s", "categories.cpu_s", "sampling.cpu_s"]]
 
 
-def out_of_range(sections):
+def out_of_range(sections, ranges=RANGES):
     for name, section in sections.items():
         for column in section["columns"]:
-            low, high = RANGES.get(column["kind"], (-math.inf, math.inf))
+            low, high = ranges.get(column["kind"], (-math.inf, math.inf))
             low = -high if column.get("signed") else low
             for row in section["rows"]:
                 for number in numbers_in(row[column["key"]]):
@@ -64,14 +65,16 @@ def broken_trees(section):
 
 
 def broken_sums(sections):
-    def total(name):
+    def cells(name):
         section, key = name.split(".")
         # MPI's own threads are in MPI, but in no call.
-        cells = [row[key] for row in sections[section]["rows"] if row.get("role") != "mpi"]
-        return sum(filter(None, cells)) if any(cell is not None for cell in cells) else None
+        return [row[key] for row in sections[section]["rows"] if row.get("role") != "mpi"]
+
+    def total(name):
+        return sum(filter(None, cells(name))) if set(cells(name)) - {None} else None
 
     for name in WHOLES + PARTS:
-        low = 1 if name in WHOLES else 0
+        low = 1 if name in WHOLES and None not in cells(name) else 0
         if total(name) is not None and not low - ROUNDING <= total(name) <= 1 + ROUNDING:
             yield f"{name} sums to {total(name)}"
     for names in SAME_SUMS:
@@ -139,10 +142,13 @@ def contradictions(sections):
     return [f"{what} is {values}" for what, values in seen.items() if len(values) > 1]
 
 
+def stray_words(text):
+    return re.findall(r".{0,40}(?:\bnan\b|\binf\b|\(null\))", text)
+
+
 def faults_of(headroom, profile, every_view):
     sections = sections_of(headroom, "report", profile)
-    text = headroom("report", profile).stdout
-    words = re.findall(r".{0,40}(?:\bnan\b|\binf\b|\(null\))", text)
+    words = stray_words(headroom("report", profile).stdout)
     return [*out_of_range(sections), *broken_sums(sections), *contradictions(sections),
             *differences(headroom, profile, sections, every_view), *words]
 
@@ -150,6 +156,30 @@ def faults_of(headroom, profile, every_view):
 @pytest.mark.parametrize("seed", range(SEEDS))
 def test_random_profiles(headroom, seed):
     assert faults_of(headroom, random_profile(headroom, seed), every_view=seed % 16 == 0) == []
+
+
+@pytest.mark.parametrize("seed", range(SEEDS // 8))
+def test_random_sets(headroom, seed):
+    profiles = [random_profile(headroom, 6 * seed + run, may_fail=False) for run in range(6)]
+    for side, profile in enumerate(profiles):
+        folder = headroom.folder / "ab"[side % 2]
+        folder.mkdir(exist_ok=True)
+        profile.rename(folder / profile.name)
+    first, second = (min((headroom.folder / side).iterdir()) for side in "ab")
+    for command in (["scaling", "--strong", "a", "b"], ["scaling", "--weak", "a", "b"],
+                    ["compare", "a", "b"], ["compare", first, second]):
+        # Against a first run, efficiencies and differences have no bounds.
+        faults = [fault for fault in out_of_range(sections_of(headroom, *command),
+                                                  {**RANGES, "efficiency": (0, math.inf)})
+                  if not re.search(r"lost_|relative|slower_by|spread|points.serial", fault)]
+        assert [*faults, *stray_words(headroom(*command).stdout)] == [], command
+
+
+@pytest.mark.parametrize("scenario", ["late-start", "pauses", "stopped"])
+def test_runs_with_odd_times_are_accepted(headroom, build, scenario):
+    program = build("mpicc.openmpi -O2 -g -fopenmp odd_times.c")
+    profile = headroom.profile(program, scenario, ranks=1, env=PASSIVE)
+    assert faults_of(headroom, profile, every_view=False) == []
 
 
 @pytest.mark.parametrize("seed", range(SEEDS // 5))

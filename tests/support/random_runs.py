@@ -62,13 +62,14 @@ def add_thread(run, chance, window_s, place):
             "system_s": sum(on_cpu_s[1:IS_BLOCKED]), "looks": 100}
 
 
-def random_profile(headroom, seed):
+def random_profile(headroom, seed, may_fail=True):
     chance = random.Random(seed)
     ranks, length_s = chance.randint(1, 6), 10 ** chance.uniform(-2, 4)
-    run = Synthetic(ranks=ranks + chance.choice([0, 0, 0, 1]), mpi_library="Test MPI 1.0")
+    run = Synthetic(ranks=ranks + chance.choice([0, 0, 0, may_fail]),
+                    mpi_library="Test MPI 1.0")
     for line, name in enumerate(["main", *FUNCTIONS]):
         run.function(name, file="app.c", line=10 * line + 1)
-    is_cut_short = chance.random() < 0.25
+    is_cut_short = chance.random() < 0.25 and may_fail
     for rank in range(ranks):
         window_s = length_s * chance.choice([1, chance.uniform(0.1, 1)])
         threads = [add_thread(run, chance, window_s, {"rank": rank, "thread": thread})

@@ -175,9 +175,10 @@ static void add_pus(const struct hr_run_model *run, const struct hr_view_options
                   "Counted from 0 in the node", 0);
     HR_ADD_COLUMN(table, "pu", hr_known(uses[row].index[HR_LEVEL_PU]), "PU", HR_KIND_ID, "OS index",
                   0);
-    HR_ADD_COLUMN(table, "busy", uses[row].node->cpu_s > 0 ? uses[row].cpu_s / run->elapsed_s : NAN,
-                  "Busy", HR_KIND_SHARE, "The job's sampled CPU time there, over the elapsed time",
-                  0);
+    /* The kernel's clocks are read just outside the window, which shows in a very short one. */
+    HR_ADD_COLUMN(
+        table, "busy", uses[row].node->cpu_s > 0 ? fmin(uses[row].cpu_s / run->elapsed_s, 1) : NAN,
+        "Busy", HR_KIND_SHARE, "The job's sampled CPU time there, over the elapsed time", 0);
     HR_ADD_COLUMN(table, "threads", uses[row].node->cpu_s > 0 ? uses[row].threads : HR_NULL_INTEGER,
                   "Threads", HR_KIND_COUNT, "Counted threads with a sample there", 0);
     HR_ADD_COLUMN(table, "allowed", uses[row].allowed, "Allowed", HR_KIND_FLAG,
