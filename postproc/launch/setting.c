@@ -26,7 +26,6 @@ bool hr_setting_is_on(const char *value) {
                                          G_REGEX_CASELESS | G_REGEX_RAW, 0);
 }
 
-/* A shell from `srun --pty` has the variables of a task too, but its input is a terminal. */
 /* The shell of `srun --pty` is a task, and the commands typed into it inherit its number. They have
  * its terminal, wherever their input comes from. The tasks of a further srun have none, and those
  * of mpirun have variables of their own. */

@@ -167,9 +167,11 @@ static void add_regions(struct hr_digest *digest, const struct hr_run_model *run
         g_autofree char *name = hr_source_place_text(&place);
         add_timed(digest, HR_REGION, name, region->wall_s);
     }
+    /* Unlike its wall time, a region's states leave out the regions that are nested in it. */
     double inside_s = 0;
     HR_EACH(region, &run->profile, regions)
-        inside_s += region->thread == 0 ? region->wall_s : 0;
+        for (int state = 0; region->thread == 0 && state < HR_STATE_COUNT; state++)
+            inside_s += region->state_s[state];
     add_timed(digest, HR_REGION, HR_OUTSIDE_REGIONS,
               fmax(run->elapsed_s - inside_s / (double)run->rank_count, 0));
 }

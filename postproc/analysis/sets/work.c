@@ -88,6 +88,12 @@ bool hr_work_falls_short(const struct hr_work *work) {
     return work->to->p > work->from->p && work->effort_growth < sqrt(work->to->p / work->from->p);
 }
 
+/* Beyond p^1.5 the effort is nearer to p², as when the size is the side of a matrix. */
+bool hr_work_overshoots(const struct hr_work *work) {
+    return work->to->p > work->from->p &&
+           work->effort_growth > pow(work->to->p / work->from->p, 1.5);
+}
+
 static struct hr_work judge_size(const struct evidence *evidence, guint piece,
                                  struct hr_work work) {
     work.from = work.to = evidence->points;
@@ -100,9 +106,7 @@ static struct hr_work judge_size(const struct evidence *evidence, guint piece,
     work.to_size = number_at(evidence, work.to, piece);
     work.effort_growth = growth(evidence, work.from, work.to);
     double size_growth = work.to_size / work.from_size;
-    /* Beyond p^1.5 the effort is nearer to p², as when the size is the side of a matrix. */
-    if (is_in_step(evidence, piece) && !hr_work_falls_short(&work) &&
-        !(work.effort_growth > pow(work.to->p, 1.5)))
+    if (is_in_step(evidence, piece) && !hr_work_falls_short(&work) && !hr_work_overshoots(&work))
         work.kind = HR_WORK_GROWS;
     else if (size_growth >= LEAST_SIZE_CHANGE &&
              work.effort_growth >= fmax(sqrt(size_growth), LEAST_EFFORT_CHANGE))

@@ -28,5 +28,7 @@ struct hr_work hr_judge_work(const struct hr_point *points, size_t count);
 
 /* Whether the effort grows too little for work that is in step with the threads. */
 bool hr_work_falls_short(const struct hr_work *work);
+/* Whether it grows by much more. */
+bool hr_work_overshoots(const struct hr_work *work);
 
 #endif

@@ -4,11 +4,12 @@
 #include <string.h>
 
 #define COUNT "(?:ranks|threads|cores)\\b"
+#define FUNCTION "(?:sqrt|cbrt|pow|log2?|int|round|floor|ceil|min|max)"
 /* Braces that hold a count alone, or start a calculation that has one. That leaves out a shell's
  * ${threads} and {ranks,threads}, JSON's {threads: 4} and awk's {threads++}. */
 #define CANDIDATE                                                                                  \
     "(?<![$])[{]([ (]*(?:" COUNT " *(?:(?:[*/^%](?!=)|[-+] *(?:[0-9]|" COUNT "))[^{}]*)?|"         \
-    "[0-9.][\\w.+-]* *[-+*/^%][^{}]*" COUNT "[^{}]*))[}]"
+    "(?:[0-9.][\\w.+-]* *[-+*/^%]|" FUNCTION "[(])[^{}]*" COUNT "[^{}]*))[}]"
 
 /* The value is factor * ranks^rank_power * threads^thread_power / divisor. */
 struct placeholder {

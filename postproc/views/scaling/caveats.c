@@ -19,6 +19,11 @@ void hr_tell_of_work(struct hr_section *record, const struct hr_study *study) {
                     "Warning: the work does not seem to grow with the threads, as --weak takes it "
                     "to: %s. If it is the same, the speedups here are too high.",
                     effort);
+    if (study->said == HR_SCALING_WEAK && hr_work_overshoots(work))
+        hr_add_note(record,
+                    "Warning: the work may grow faster than the threads, as when a size is the "
+                    "side of a matrix: %s. If so, the speedups here are too low.",
+                    effort);
     if (study->said != HR_SCALING_UNSAID)
         return;
     if (work->kind == HR_WORK_GROWS)

@@ -98,6 +98,9 @@ static void add_fits(const struct hr_study *study, struct hr_document *document)
                   "How far the measured times typically are from the curve", 0);
     HR_ADD_COLUMN(table, "holds", hr_law_holds(&fits[row]), "Holds", HR_KIND_FLAG,
                   "Whether the misfit is 5% at most. If not, the law gives no figures", 0);
+    for (size_t i = 0; i < study->fit_count; i++)
+        if (!hr_law_holds(&fits[i]))
+            hr_explain_null(table, "serial_fraction", "the law does not describe the points.");
     qualify_fits(table, study);
 }
 

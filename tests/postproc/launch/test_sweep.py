@@ -161,7 +161,7 @@ def test_the_next_step_knows_of_work_that_grows(headroom, size, option):
 @pytest.mark.parametrize("arguments, cause", [
     *((["-t", "2", "true", f"n={text}"], f"cannot fill in {text}") for text in [
         "{cores+1}", "{cores*10k}", "{cores*1,000}", "{2^threads}", "{cores/0}", "{cores*}",
-        "{(cores+1)*2}"]),
+        "{(cores+1)*2}", "{sqrt(cores)*100}", "{int(1.5*ranks)}"]),
     (["-n", "2", "--launcher=mpirun -n {ranks-1}", "true"], "cannot fill in"),
     (["true"], "--threads"), (["-t", "2"], "name a command"), (["-t", "1,two", "true"], '"two"'),
     (["-t", "0", "true"], '"0"'), (["-t", "4-2", "true"], "backwards"),

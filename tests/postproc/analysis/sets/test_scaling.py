@@ -160,6 +160,19 @@ def test_serial_code_is_named_with_the_seconds_that_it_loses(headroom, amdahl):
     assert row(report["efficiency_tree"], key="ipc_scalability")["at"]["1x8"] is None
 
 
+def test_a_nested_region_is_inside_only_once(headroom, tmp_path):
+    for threads in (1, 2):
+        run = Synthetic()
+        run.rank(2 + 8 / threads, [{}] * threads)
+        run.add("regions", starts=1, wall_s=8 / threads, useful_s=2 / threads,
+                **run.function("outer"))
+        run.add("regions", starts=1, wall_s=6 / threads, useful_s=6 / threads,
+                **run.function("inner"))
+        run.write(tmp_path / f"{threads}.h5")
+    regions = document(headroom, "scaling", tmp_path)["regions"]
+    assert row(regions, name="(outside parallel regions)")["lost_s"] == approx(1)
+
+
 def test_mpi_calls_that_grow_are_named(headroom, tmp_path):
     for ranks, reduce_s, send_s in ((2, 1, 0.5), (8, 2, 0.125)):
         run = Synthetic()

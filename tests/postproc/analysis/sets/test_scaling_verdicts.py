@@ -80,12 +80,19 @@ def test_weak_is_questioned_where_the_work_stays(headroom, tmp_path):
     assert "not both" in headroom("scaling", "--weak", "--strong", tmp_path, status=2).stderr
 
 
+def test_the_side_of_a_matrix_makes_no_weak_scaling(headroom, tmp_path):
+    sweep_of(tmp_path, {(1, p): [10 * p] for p in (1, 2, 4)}, lambda _, p: f"./app {600 * p}")
+    assert advice(headroom, tmp_path)[1]["work"] == "changes"
+    assert "may grow faster than the threads" in advice(headroom, tmp_path, "--weak")[2]
+
+
 def test_a_rejected_law_gives_no_figures(headroom, tmp_path):
     sweep_of(tmp_path, {(1, 1): [10], (1, 2): [0.5], (1, 4): [9], (1, 8): [0.1]})
     report, _, _ = advice(headroom, tmp_path, "--predict=64")
     assert [(fit["holds"], fit["serial_fraction"], fit["max_speedup"]) for fit in report["fits"]] \
         == [(False, None, None)] * 2
     assert report["predictions"] == report["curves"] == []
+    assert "does not describe" in report["not_measured"]["fits.serial_fraction"]
 
 
 def test_random_sweeps_give_bounded_figures_and_sound_advice(headroom, tmp_path):
