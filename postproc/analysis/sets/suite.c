@@ -1,5 +1,6 @@
 #include "postproc/analysis/sets/suite.h"
 
+#include "postproc/analysis/sets/kinship.h"
 #include "postproc/util/paths.h"
 
 #include <string.h>
@@ -15,8 +16,7 @@ struct entry {
     const char *named_layout;
 };
 
-/* Folders such as run1 or 2 hold repeats, and say nothing about what ran. */
-static const char *benchmark_folder(const char *subfolder) {
+const char *hr_benchmark_folder(const char *subfolder) {
     g_auto(GStrv) names = g_strsplit(subfolder, "/", -1);
     g_autoptr(GString) kept = g_string_new("");
     for (char **name = names; *name; name++)
@@ -51,7 +51,7 @@ static GArray *list_entries(const GPtrArray *sides) {
             struct hr_digest *digest = digests->pdata[i];
             struct entry entry = {digest,
                                   side,
-                                  {benchmark_folder(digest->subfolder), digest->program,
+                                  {hr_benchmark_folder(digest->subfolder), digest->program,
                                    hr_arguments_of(digest->command),
                                    digest->failure ? NULL : hr_layout_name(digest)},
                                   g_intern_string(""),
@@ -121,53 +121,37 @@ static GHashTable *names_to_split(const GArray *entries, enum trait trait) {
     return split;
 }
 
-bool hr_names_are_akin(const char *a, const char *b) {
-    enum { SHARED_LETTERS = 3 };
-    /* An ending such as .exe or .x says nothing. */
-    size_t a_length = strcspn(a, "."), b_length = strcspn(b, ".");
-    size_t shared = MIN(SHARED_LETTERS, MIN(a_length, b_length));
-    return !strncmp(a, b, shared) || !strncmp(a + a_length - shared, b + b_length - shared, shared);
-}
-
-/* Every program has main, and most share the functions of libraries. */
-static bool is_own_function(const struct hr_digest *run, const struct hr_program_part *part) {
-    return part->module == run->program && *part->name != '[' && !g_str_equal(part->name, "main") &&
-           g_str_equal(part->key + 1, part->name);
-}
-
-/* How many of a run's own functions have samples, in `other` too unless that is NULL. */
-static size_t count_own_functions(const struct hr_digest *run, const struct hr_digest *other) {
-    size_t count = 0;
-    GHashTableIter iterator;
-    g_hash_table_iter_init(&iterator, run->parts[HR_FUNCTION]);
-    for (void *key, *part; g_hash_table_iter_next(&iterator, &key, &part);)
-        count += is_own_function(run, part) &&
-                 (!other || g_hash_table_contains(other->parts[HR_FUNCTION], key));
-    return count;
-}
-
-/* Two builds of a program may have any names, so it takes their functions to tell. */
-static bool are_other_programs(const struct hr_digest *a, const struct hr_digest *b) {
-    return a->parts[HR_FUNCTION] && b->parts[HR_FUNCTION] &&
-           !hr_names_are_akin(a->program, b->program) && count_own_functions(a, NULL) &&
-           count_own_functions(b, NULL) && !count_own_functions(a, b);
-}
-
-/* Adds the names under which the sides have one benchmark each, but not the same one. */
-static void split_across_sides(const GArray *entries, enum trait trait, GHashTable *split) {
-    g_autoptr(GHashTable) firsts = g_hash_table_new(NULL, NULL);
+static GPtrArray *unnamed_runs_with(const GArray *entries, enum trait trait, const char *value) {
+    GPtrArray *runs = g_ptr_array_new();
     for (guint i = 0; i < entries->len; i++) {
         const struct entry *entry = &g_array_index(entries, struct entry, i);
-        const struct entry *first = g_hash_table_lookup(firsts, entry->name);
-        if (!*entry->traits[trait])
-            continue;
-        if (!first)
-            g_hash_table_insert(firsts, (void *)entry->name, (void *)entry);
-        else if (first->traits[trait] != entry->traits[trait] &&
-                 (trait == FOLDER ||
-                  (!*entry->name && are_other_programs(first->digest, entry->digest))))
-            g_hash_table_add(split, (void *)entry->name);
+        if (!*entry->name && entry->traits[trait] == value)
+            g_ptr_array_add(runs, entry->digest);
     }
+    return runs;
+}
+
+static bool are_unrelated(const GArray *entries, enum trait trait, const char *a, const char *b) {
+    if (trait == FOLDER)
+        return !hr_folders_are_akin(a, b);
+    g_autoptr(GPtrArray) first = unnamed_runs_with(entries, trait, a);
+    g_autoptr(GPtrArray) second = unnamed_runs_with(entries, trait, b);
+    return !hr_programs_are_akin(a, b) && hr_share_no_function(first, second);
+}
+
+/* For sides that have one benchmark each so far: whether a trait shows that it is not the same. */
+static bool differs_across_sides(const GArray *entries, enum trait trait) {
+    const char *first = NULL, *last = NULL;
+    for (guint i = 0; i < entries->len; i++) {
+        const struct entry *entry = &g_array_index(entries, struct entry, i);
+        if (*entry->name || !*entry->traits[trait] || entry->traits[trait] == last)
+            continue;
+        last = entry->traits[trait];
+        first = first ? first : last;
+        if (last != first && are_unrelated(entries, trait, first, last))
+            return true;
+    }
+    return false;
 }
 
 static void extend_name(struct entry *entry, enum trait trait) {
@@ -180,13 +164,15 @@ static void extend_name(struct entry *entry, enum trait trait) {
 
 static void name_entries(GArray *entries, bool always_matches) {
     struct entry *first = (struct entry *)entries->data, *end = first + entries->len;
+    void *unnamed = (void *)g_intern_string("");
     for (struct entry *entry = first; entry < end; entry++)
         if (entry->digest->failure)
             match_failure(entry, first, entries->len);
     for (enum trait trait = FOLDER; trait < TRAIT_COUNT; trait++) {
         g_autoptr(GHashTable) split = names_to_split(entries, trait);
-        if (!always_matches && trait <= PROGRAM)
-            split_across_sides(entries, trait, split);
+        if (!always_matches && trait <= PROGRAM && !g_hash_table_contains(split, unnamed) &&
+            differs_across_sides(entries, trait))
+            g_hash_table_add(split, unnamed);
         for (struct entry *entry = first; entry < end; entry++) {
             if (!g_hash_table_contains(split, entry->name))
                 continue;

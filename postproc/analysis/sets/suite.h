@@ -20,8 +20,9 @@ GPtrArray *hr_sort_into_benchmarks(const GPtrArray *sides, bool always_matches);
  * Interned. */
 const char *hr_arguments_of(const char *command);
 
-/* Whether two programs' names start or end alike, as app-old and app-new do. */
-bool hr_names_are_akin(const char *a, const char *b);
+/* Without folders such as run1 or 2, which hold repeats and say nothing about what ran. Interned.
+ */
+const char *hr_benchmark_folder(const char *subfolder);
 
 static inline size_t hr_attempts(const struct hr_benchmark *benchmark, size_t side) {
     return benchmark->repeats[side]->len + benchmark->failures[side]->len;

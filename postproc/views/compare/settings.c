@@ -1,5 +1,6 @@
 /* How the sides of a comparison differ apart from their code: in settings, or in what was run. */
 #include "postproc/analysis/sets/settings.h"
+#include "postproc/analysis/sets/kinship.h"
 #include "postproc/views/compare/views.h"
 #include "postproc/views/side_by_side.h"
 
@@ -74,23 +75,35 @@ void hr_name_changed_settings(struct hr_section *table, const struct hr_comparis
                     g_hash_table_size(names) > MOST_NAMED ? " and more" : "");
 }
 
+static bool seem_unlike(const GPtrArray *first_runs, const GPtrArray *runs) {
+    const struct hr_digest *before = first_runs->pdata[0], *after = runs->pdata[0];
+    return hr_arguments_of(before->command) != hr_arguments_of(after->command) ||
+           hr_benchmark_folder(before->subfolder) != hr_benchmark_folder(after->subfolder) ||
+           (before->program != after->program &&
+            (!hr_programs_are_akin(before->program, after->program) ||
+             hr_share_no_function(first_runs, runs)));
+}
+
+/* The caller frees it. */
+static char *what_ran(const GPtrArray *runs) {
+    const struct hr_digest *run = runs->pdata[0];
+    const char *arguments = hr_arguments_of(run->command);
+    const char *folder = hr_benchmark_folder(run->subfolder);
+    return g_strdup_printf("\"%s%s%s\"%s%s", run->program, *arguments ? " " : "", arguments,
+                           *folder ? " in " : "", folder);
+}
+
 void hr_list_mismatches(const struct hr_comparison *comparison, size_t side, GPtrArray *sentences) {
     size_t named = 0;
     for (guint i = 0; i < comparison->benchmarks->len && named < MOST_NAMED; i++) {
-        const struct hr_benchmark *benchmark = comparison->benchmarks->pdata[i];
-        if (!benchmark->repeats[0]->len || !benchmark->repeats[side]->len)
-            continue;
-        const struct hr_digest *before = benchmark->repeats[0]->pdata[0];
-        const struct hr_digest *after = benchmark->repeats[side]->pdata[0];
-        const char *was = hr_arguments_of(before->command), *is = hr_arguments_of(after->command);
-        if (was == is && hr_names_are_akin(before->program, after->program))
+        GPtrArray **repeats =
+            ((const struct hr_benchmark *)comparison->benchmarks->pdata[i])->repeats;
+        if (!repeats[0]->len || !repeats[side]->len || !seem_unlike(repeats[0], repeats[side]))
             continue;
         named++;
-        g_ptr_array_add(
-            sentences,
-            g_strdup_printf(
-                "%s ran \"%s%s%s\" and r0 \"%s%s%s\", which are taken to do the same work.",
-                comparison->runs[side], after->program, *is ? " " : "", is, before->program,
-                *was ? " " : "", was));
+        g_autofree char *before = what_ran(repeats[0]), *after = what_ran(repeats[side]);
+        g_ptr_array_add(sentences,
+                        g_strdup_printf("%s ran %s and r0 %s, which are taken to do the same work.",
+                                        comparison->runs[side], after, before));
     }
 }

@@ -56,7 +56,9 @@ def test_the_verdict_names_what_is_missing_and_what_is_added(headroom, tmp_path)
 
 
 @pytest.mark.parametrize("old, new", [
-    (("old/fft", "/x/bench"), ("new/lu", "/x/bench")), (("old", "/x/fft.x"), ("new", "/x/lu.x"))])
+    (("old/fft", "/x/bench"), ("new/lu", "/x/bench")), (("old", "/x/fft.x"), ("new", "/x/lu.x")),
+    (("old", "/x/bench_fft"), ("new", "/x/bench_lu")),
+    (("old/n100", "/x/bench"), ("new/n200", "/x/bench"))])
 def test_suites_of_one_benchmark_each_match_by_name(headroom, tmp_path, old, new):
     repeats(tmp_path / old[0], {"main": 1, "butterfly": 1}, 2, program=old[1])
     repeats(tmp_path / new[0], {"main": 1, "pivot": 9}, 2, program=new[1])
@@ -67,7 +69,7 @@ def test_suites_of_one_benchmark_each_match_by_name(headroom, tmp_path, old, new
 
 
 @pytest.mark.parametrize("old, new, warns", [
-    ("./app-old in", "./app-new in", False), ("./before in", "./after in", True),
+    ("./app-old in", "./app-new in", False), ("./scalar in", "./simd in", True),
     ("./app small.in", "./app big.in", True)])
 def test_two_builds_match_whatever_their_names(headroom, tmp_path, old, new, warns):
     for side, command in {"old": old, "new": new}.items():
@@ -75,6 +77,24 @@ def test_two_builds_match_whatever_their_names(headroom, tmp_path, old, new, war
     report, said = gate(headroom, "old", "new", status=0)
     assert report["runs"][1]["verdict"] == "no change"
     assert ("taken to do the same work" in said) == warns
+
+
+@pytest.mark.parametrize("old, new", [
+    ("before", "after"), ("app1", "app2"), ("app", "app-tiled"), ("app-gcc.exe", "app-clang.exe"),
+    ("2026-01-30/app", "2026-02-01/app"), ("3f112dd/app", "c83f025/app"),
+    ("job-71/app", "job-95/app"), ("main/app", "my-branch/app")])
+def test_names_of_builds_match_even_if_every_function_is_renamed(headroom, tmp_path, old, new):
+    for side, name, functions in ("old", old, {"naive": 1}), ("new", new, {"blocked": 2}):
+        path = tmp_path / side / name
+        repeats(path.parent, functions, 3, program=f"/x/{path.name}")
+    assert "taken to do the same work" in gate(headroom, "old", "new", status=1)[1]
+
+
+def test_one_short_repeat_does_not_make_another_program(headroom, tmp_path):
+    for side, program in {"old": "/x/scalar", "new": "/x/simd"}.items():
+        for repeat, name in enumerate(["setup", "solve", "solve"]):
+            save(serial({name: 0.004}, program), tmp_path / side / f"{repeat}.h5")
+    assert gate(headroom, "old", "new", status=0)[0]["runs"][1]["benchmarks"] == 1
 
 
 @pytest.mark.parametrize("count", [1, 3])
