@@ -4,6 +4,7 @@
 
 #include "pmpi/calls/call_paths.h"
 #include "pmpi/calls/communicators.h"
+#include "pmpi/calls/overlap.h"
 #include "pmpi/calls/polls.h"
 
 /* The functions behind our entry points. */
@@ -62,6 +63,12 @@ HR_INLINE void hr_call_returned(struct hr_call *call) {
     call->duration = hr_max(0, call->end - call->self->since);
 }
 
+/* About a microsecond. Such a call has hardly waited, so it is not worth finding out for whom. */
+HR_INLINE bool hr_is_brief(const struct hr_call *call) {
+    enum { BRIEF_TICKS = 2048 };
+    return call->duration < BRIEF_TICKS;
+}
+
 HR_INLINE void hr_call_end(struct hr_call *call) {
     struct hr_record *self = call->self;
     if (call->site) {
@@ -69,6 +76,8 @@ HR_INLINE void hr_call_end(struct hr_call *call) {
         HR_BUMP(call->site->ticks, call->duration);
         if (HR_UNLIKELY(call->duration > call->site->longest))
             HR_STORE(call->site->longest, call->duration);
+        if (HR_UNLIKELY(!hr_is_brief(call) && HR_LOAD(hr_mpi_callers) > 1))
+            hr_book_overlap(call->site, call->end, call->duration);
         if (HR_UNLIKELY(call->site->ticks >= call->site->next_path_at))
             hr_sample_call_path(call->site, call->frame_address);
     }
@@ -128,12 +137,6 @@ HR_INLINE void hr_book_quickly(struct hr_call *call, enum hr_route route, int64_
 
 /* A call that only hands work over does not wait: a free network would save all of it. */
 HR_INLINE void hr_post(struct hr_call *call) { hr_book_quickly(call, HR_ROUTE_POSTED, 0); }
-
-/* About a microsecond. Such a call has hardly waited, so it is not worth finding out for whom. */
-HR_INLINE bool hr_is_brief(const struct hr_call *call) {
-    enum { BRIEF_TICKS = 2048 };
-    return call->duration < BRIEF_TICKS;
-}
 
 HR_INLINE void hr_book_brief(struct hr_call *call, int64_t bytes) {
     hr_book_quickly(call, HR_ROUTE_PARTNERS, bytes);

@@ -1,5 +1,7 @@
 #include "pmpi/calls/sites.h"
 
+#include "pmpi/calls/overlap.h"
+
 _Static_assert((int)HR_MOST_SITES <= HR_OVERFLOW_CELLS, "every site needs a cell to overflow into");
 _Static_assert(HR_MOST_SITES * sizeof(struct hr_site) < 1 << (64 - HR_KEY_SITE), "keys must fit");
 
@@ -13,6 +15,7 @@ struct hr_mpi_thread *hr_mpi_tables_of(struct hr_record *self) {
         return NULL;
     }
     mpi->other_peers = (struct hr_peer){.key = 1};
+    __atomic_add_fetch(&hr_mpi_callers, 1, __ATOMIC_RELAXED);
     HR_PUBLISH(self->mpi, mpi);
     return mpi;
 }

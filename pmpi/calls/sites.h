@@ -16,6 +16,7 @@ struct hr_site {
     bool misses_receives;
     int64_t calls, ticks, longest, bytes_sent, bytes_read, bytes_received;
     int64_t next_path_at, path_ticks; /* See call_paths.h. The latter are booked to paths. */
+    int64_t overlap_ticks;            /* See overlap.h. */
     int64_t sizes[HR_SIZE_BINS];
     int64_t slept_ticks;             /* After its failed polls, as our own thread has found. */
     struct hr_time_cell *quick_cell; /* The last that hr_book_quickly used, or NULL. */

@@ -47,7 +47,8 @@ static void add_site(const struct hr_site *site, double running_s, double slept_
                              .bytes_sent = HR_LOAD(site->bytes_sent),
                              .bytes_read = HR_LOAD(site->bytes_read),
                              .bytes_received = bytes_received_at(site),
-                             .longest_s = seconds_per_tick * (double)HR_LOAD(site->longest)};
+                             .longest_s = seconds_per_tick * (double)HR_LOAD(site->longest),
+                             .overlap_s = seconds_per_tick * (double)HR_LOAD(site->overlap_ticks)};
     for (int bin = 0; bin < HR_SIZE_BINS; bin++)
         row->sizes[bin] = HR_LOAD(site->sizes[bin]);
     name_function(profile, row->function);

@@ -87,6 +87,7 @@ static const struct {
     {NULL, "last_state_s", AMOUNT_OR_UNKNOWN},
     {NULL, "transfer_s", AMOUNT_OR_UNKNOWN},
     {"mpi_sites", "longest_s", AMOUNT_OR_UNKNOWN},
+    {"mpi_sites", "overlap_s", AMOUNT_OR_UNKNOWN},
     {NULL, "waited_s", AMOUNT_OR_UNKNOWN},
     {"ranks", "children_cpu_s", AMOUNT_OR_UNKNOWN},
     {"ranks", "throttled_s", AMOUNT_OR_UNKNOWN},

@@ -36,7 +36,15 @@ static void *receive(void *unused) {
     return unused;
 }
 
-/* Three threads of the last rank wait for 300 ms at once. It may be the only one. */
+static void *receive_in_thread(void *unused) {
+    pthread_t receiver;
+    pthread_create(&receiver, NULL, receive, NULL);
+    pthread_join(receiver, NULL);
+    return unused;
+}
+
+/* Three threads of the last rank wait for 300 ms at once, and then all ranks work for 100 ms. It
+ * may be the only one. */
 static void threads(void) {
     pthread_t receivers[3];
     int ranks;
@@ -49,6 +57,21 @@ static void threads(void) {
         MPI_Send(NULL, 0, MPI_INT, ranks - 1, 0, WORLD);
     for (int i = 0; i < started; i++)
         pthread_join(receivers[i], NULL);
+    nap(100);
+}
+
+/* Rank 1 is in MPI for half of its time, each time with another of three threads. */
+static void turns(void) {
+    for (int i = 0; i < 3; i++) {
+        pthread_t receiver;
+        nap(rank ? 50 : 100);
+        if (rank == 0)
+            MPI_Send(NULL, 0, MPI_INT, 1, 0, WORLD);
+        else if (i == 0)
+            receive(NULL);
+        else if (pthread_create(&receiver, NULL, i == 1 ? receive : receive_in_thread, NULL) == 0)
+            pthread_join(receiver, NULL);
+    }
 }
 
 /* One rank looks for messages that never come, and sends some to itself. */
@@ -85,11 +108,12 @@ int main(int argc, char **argv) {
     static const struct scenario scenarios[] = {{"large-buffer", large_buffer},
                                                 {"early-end", early_end},
                                                 {"threads", threads},
+                                                {"turns", turns},
                                                 {"alone", alone},
                                                 {"spinning", spinning},
                                                 {"overlapping", overlapping},
                                                 {NULL, NULL}};
-    int level = strcmp(argv[1], "threads") == 0 ? MPI_THREAD_MULTIPLE : MPI_THREAD_SINGLE;
+    int level = strstr("threads turns", argv[1]) ? MPI_THREAD_MULTIPLE : MPI_THREAD_SINGLE;
     MPI_Init_thread(&argc, &argv, level, &level);
     MPI_Comm_rank(WORLD, &rank);
     play(scenarios, argv[1]);

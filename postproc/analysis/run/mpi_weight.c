@@ -4,8 +4,12 @@
 
 static void *weigh_ranks(const struct hr_run_model *run) {
     g_autofree double *thread_s = g_new0(double, run->thread_count);
-    HR_EACH(site, &run->profile, mpi_sites)
-        thread_s[hr_run_thread(run, site->rank, site->thread) - run->threads] += site->time_s;
+    g_autofree double *overlap_s = g_new0(double, run->rank_count);
+    HR_EACH(site, &run->profile, mpi_sites) {
+        const struct hr_run_thread *thread = hr_run_thread(run, site->rank, site->thread);
+        thread_s[thread - run->threads] += site->time_s;
+        overlap_s[thread->rank - run->ranks] += fmax(site->overlap_s, 0);
+    }
     double *weights = g_new(double, run->rank_count);
     for (size_t i = 0; i < run->rank_count; i++) {
         const struct hr_run_rank *rank = &run->ranks[i];
@@ -15,8 +19,10 @@ static void *weigh_ranks(const struct hr_run_model *run) {
             sum_s += its_s[slot];
             longest_s = fmax(longest_s, its_s[slot]);
         }
-        /* The save of a running rank reads its calls a moment after its window. */
-        weights[i] = sum_s > 0 ? fmin(longest_s, rank->span_s) / sum_s : 1;
+        /* The overlap is too high for a long call that holds another thread's short ones. It is too
+         * low in older profiles, and for calls that are brief or have not returned. */
+        double any_s = fmin(fmax(sum_s - overlap_s[i], longest_s), rank->span_s);
+        weights[i] = sum_s > 0 ? any_s / sum_s : 1;
     }
     return weights;
 }

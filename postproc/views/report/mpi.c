@@ -68,8 +68,8 @@ static void add_call_columns(struct hr_section *table, const struct hr_run_model
     HR_ADD_COLUMN(table, "kind", sums[row]->function->kind, "Kind", HR_KIND_TEXT,
                   "point-to-point, completion, collective, one-sided, io or management", HR_DETAIL);
     HR_ADD_COLUMN(table, "share", sums[row]->rank_s / whole_s, "Of the run", HR_KIND_SHARE,
-                  "Its time in the mean rank, over the elapsed time. A rank's threads together "
-                  "count for as long as the one that was longest in MPI",
+                  "Its time in the mean rank, over the elapsed time. Time in which several "
+                  "threads of a rank are in MPI counts once",
                   0);
     HR_ADD_COLUMN(table, "time_s", sums[row]->time_s, "Time", HR_KIND_SECONDS,
                   "Time inside it, summed over ranks and threads", 0);

@@ -54,9 +54,16 @@ def test_threads_that_wait_at_once_count_once_in_the_run(headroom, build):
         for table in "mpi", "mpi_sites":
             call = row(found[table], function="MPI_Recv")
             assert call["time_s"] == approx(0.9, abs=0.15)
-            assert call["share"] == approx(0.5, abs=0.08)
+            assert call["share"] == approx(3 / 8, abs=0.06)
         shares = [line["mpi_share"] or 0 for line in found["source_lines"]]
-        assert max(shares) == approx(0.5, abs=0.08)
+        assert max(shares) == approx(3 / 8, abs=0.06)
+
+
+@retrying
+def test_threads_that_take_turns_add_up(headroom, build):
+    found = play(headroom, build, "turns")
+    with timing():
+        assert row(found["mpi"], function="MPI_Recv")["share"] == approx(0.25, abs=0.05)
 
 
 @pytest.mark.parametrize("scenario", ["alone", "threads"])
