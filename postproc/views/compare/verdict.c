@@ -204,6 +204,16 @@ static struct tally tally_side(const struct hr_comparison *comparison, size_t si
     return tally;
 }
 
+/* Whether the first side and this one each have a benchmark that the other lacks, and no more. */
+static bool has_one_benchmark_each(const struct hr_comparison *comparison, size_t side) {
+    if (comparison->benchmarks->len != 2)
+        return false;
+    const struct hr_benchmark *a = comparison->benchmarks->pdata[0];
+    const struct hr_benchmark *b = comparison->benchmarks->pdata[1];
+    return (hr_is_missing(a, side) && !hr_attempts(b, 0)) ||
+           (hr_is_missing(b, side) && !hr_attempts(a, 0));
+}
+
 static void explain_verdict(struct hr_section *table, const struct hr_comparison *comparison,
                             size_t side, struct tally tally) {
     const char *run = comparison->runs[side];
@@ -213,7 +223,7 @@ static void explain_verdict(struct hr_section *table, const struct hr_comparison
     if (!tally.benchmarks)
         g_ptr_array_add(sentences,
                         g_strdup_printf("No benchmark succeeded in both r0 and %s.%s", run,
-                                        tally.missing == 1 && comparison->benchmarks->len == 2
+                                        has_one_benchmark_each(comparison, side)
                                             ? " If theirs are the same one, give --match."
                                             : ""));
     else if (!has_regression && tally.judged && !tally.undecided)

@@ -138,6 +138,14 @@ static const char *why_no_fit(const struct hr_study *study) {
     return hr_law_holds(study->preferred) ? NULL : "neither law describes the points.";
 }
 
+/* The count that keeps the target if the law's terms are at the worse ends of their intervals. */
+static double fewest_fitted_threads(const struct hr_study *study) {
+    struct hr_fit worst = *study->preferred;
+    worst.serial_fraction.value = worst.serial_fraction.high;
+    worst.coherency.value = worst.coherency.high;
+    return floor(hr_fit_reach(&worst, study->target_efficiency) * study->points[0].threads + 1e-6);
+}
+
 static void add_fitted_count(struct hr_section *record, const struct hr_study *study) {
     const char *obstacle = why_no_fit(study);
     double furthest = (double)HR_FURTHEST_PREDICTION * hr_last_point(study)->threads;
@@ -153,11 +161,15 @@ static void add_fitted_count(struct hr_section *record, const struct hr_study *s
     hr_explain_null(record, "fitted_threads",
                     obstacle ? obstacle
                              : "the count by the fit lies too far beyond the measured ones.");
-    if (!obstacle)
-        hr_add_note(record, "By %s, %g%% efficiency holds %s %s.",
-                    hr_law_title(study->preferred->law), 100 * study->target_efficiency,
-                    threads <= furthest ? "up to" : "beyond",
-                    hr_show_count((size_t)fmin(threads, furthest), "thread").text);
+    if (obstacle)
+        return;
+    double last = hr_last_point(study)->threads;
+    bool is_loose = threads > last && fewest_fitted_threads(study) < fmin(threads, furthest) / 2;
+    hr_add_note(record, "By %s, %g%% efficiency holds %s %s%s.",
+                hr_law_title(study->preferred->law), 100 * study->target_efficiency,
+                threads <= furthest ? "up to" : "beyond",
+                hr_show_count((size_t)fmin(threads, furthest), "thread").text,
+                is_loose ? ", but so few runs leave even half of that in doubt" : "");
 }
 
 static void name_largest_loss(struct hr_section *record, const struct hr_study *study) {

@@ -68,6 +68,13 @@ def test_suites_of_one_benchmark_each_match_by_name(headroom, tmp_path, old, new
     gate(headroom, "--match", "old", "new", status=1)
 
 
+def test_match_is_not_suggested_where_it_would_not_help(headroom, tmp_path):
+    for name in ("cg", "lu"):
+        side_of(tmp_path / "old", STEADY, f"/opt/{name}")
+    fail(tmp_path / "new/cg.h5", "/opt/cg")
+    assert "--match" not in notes(gate(headroom, "old", "new", status=1)[0])
+
+
 @pytest.mark.parametrize("old, new, warns", [
     ("./app-old in", "./app-new in", False), ("./scalar in", "./simd in", True),
     ("./app small.in", "./app big.in", True)])

@@ -110,6 +110,13 @@ def test_random_sweeps_give_bounded_figures_and_sound_advice(headroom, tmp_path)
         assert chosen["layout"] == max(good, key=lambda point: point["speedup"])["layout"]
 
 
+@pytest.mark.parametrize("middle_s, is_loose", [(5.0, False), (5.3, True)])
+def test_a_count_by_a_loose_fit_is_qualified(headroom, tmp_path, middle_s, is_loose):
+    sweep_of(tmp_path, {(1, 1): [10], (1, 2): [middle_s], (1, 4): [2.5]})
+    said = advice(headroom, tmp_path)[2]
+    assert "holds beyond 16 threads" in said and ("in doubt" in said) == is_loose
+
+
 def test_a_failed_baseline_is_named(headroom, tmp_path):
     report, _, said = advice(headroom, sweep_of(tmp_path, {**AMDAHL, (1, 1): [TIMEOUT] * 2}))
     assert f"every run at 1x1 failed ({TIMEOUT})" in said and "efficiency against 1x2" in said
