@@ -5,9 +5,22 @@ function withNamedCells(section) {
   return {...section, rows: section.rows.map(named)};
 }
 
+// The efficiency tree of several runs has a branch for MPI even if none of them spent time there.
+function withoutUnusedMpi(section) {
+  const mpi = ["efficiency_tree", "metrics"].includes(section.key) &&
+    section.rows.find(({key}) => key === "mpi");
+  if (!mpi) return section;
+  const values = mpi.values ||
+    section.columns.filter(({kind}) => kind === "efficiency").map(({key}) => mpi[key]);
+  if (values.some((value) => value !== 1)) return section;
+  const rows = section.rows.filter(({key}) => key.split("_")[0] !== "mpi");
+  return {...section, rows, rowCount: rows.length};
+}
+
 const embedded = JSON.parse(document.getElementById("data").textContent);
 
-export const report = {...embedded, sections: embedded.sections.map(withNamedCells)};
+export const report =
+  {...embedded, sections: embedded.sections.map(withNamedCells).map(withoutUnusedMpi)};
 
 // Undefined unless the section is there and has rows.
 export function sectionOf(key) {

@@ -39,6 +39,11 @@ def sides(tmp_path):
     return "old", "new"
 
 
+def helps(metrics):
+    """Of the rows that apply to runs without MPI."""
+    return [metric["help"] for metric in metrics if not metric["key"].startswith("mpi")]
+
+
 def test_scaling_page(browser, visit, sweep):
     study = visit("scaling", sweep)
     assert browser.texts("h1") == [HOSTILE] and browser.texts("img") == []
@@ -46,7 +51,7 @@ def test_scaling_page(browser, visit, sweep):
         f"{point['speedup']:.2f}×" for point in study["points"]]
     assert browser.texts(".tile b") == ["3.33×", "0.42", "20.0%", "5.00×"]
     assert browser.column("functions", "name") == [HOSTILE]
-    assert len(browser.texts("#efficiency_tree tbody .explained")) == len(study["efficiency_tree"])
+    assert browser.texts("#efficiency_tree tbody .explained") == helps(study["efficiency_tree"])
 
     chart = "#points figure:first-child"
     assert [label.split(",")[0] for label in browser.texts(f"{chart} .legend li")] == [
@@ -73,7 +78,7 @@ def test_compare_page(browser, visit, sides):
     assert HOSTILE in browser.find("#runs .lead").text
     assert browser.texts(".tile b") == [f"{row(comparison['runs'], run='r1')['speedup']:.2f}×"]
     assert browser.texts("#categories .remark") == ["100 s", "110 s"]
-    assert len(browser.texts("#metrics tbody .explained")) == len(comparison["metrics"])
+    assert browser.texts("#metrics tbody .explained") == helps(comparison["metrics"])
 
     def span(selector):
         return browser.each(selector, "[e.style.left, e.style.width].map(parseFloat)")[0]
