@@ -176,12 +176,15 @@ def test_arrows_move_as_they_point_and_a_first_tap_gives_a_tip(reader, page):
         assert reader.texts("#tip b") == [place]
 
 
-def test_paper_has_no_empty_headings(reader, page, tmp_path):
-    reader.open(page("threaded"))
+@pytest.mark.parametrize("reader, kind, headings", [
+    ("browser", "threaded", {"Findings", "OpenMP regions", "Blocked time", "Experiment summary"}),
+    ("firefox", "source", {"Source"})], indirect=["reader"])
+def test_paper_has_no_empty_headings(reader, page, tmp_path, kind, headings):
+    reader.open(page(kind))
     folded = reader.texts(".panel:has(> details:not(.reasons)):not(:has(figure, .note)) h3")
     assert "Call paths" in folded or "Source files" in folded
     (tmp_path / "page.pdf").write_bytes(base64.b64decode(reader.pdf()))
     lines = call(["pdftotext", "-layout", tmp_path / "page.pdf", "-"]).stdout.splitlines()
     lines = {re.sub(r"\s+", " ", line).strip() for line in lines}
-    assert {"Findings", "OpenMP regions", "Blocked time", "Experiment summary"} <= lines
+    assert headings <= lines
     assert not lines & set(folded) and not any("The figures:" in line for line in lines)
