@@ -20,4 +20,4 @@ endif()
 hr_layer(postproc/isa
   USES postproc/util
   LIBRARIES hr_zydis PkgConfig::JANSSON
-  SOURCES cpu.c mca.c x86/benchmarks.c x86/models.c x86/names.c ${decoder})
+  SOURCES cpu.c mca.c mca_memo.c x86/benchmarks.c x86/models.c x86/names.c ${decoder})

@@ -1,6 +1,7 @@
 #include "postproc/isa/mca.h"
 
 #include "postproc/isa/isa.h"
+#include "postproc/isa/mca_memo.h"
 #include "postproc/util/paths.h"
 #include "runtime/format/publish.h"
 
@@ -114,17 +115,26 @@ static json_t *call(const struct tool *tool, const char *input, int iterations, 
 }
 
 bool hr_mca_knows(const char *program, const char *model, struct hr_error *error) {
+    json_auto_t *recalled = hr_recall_mca(model); /* Empty, or holds why not. */
+    if (recalled)
+        return json_array_size(recalled) == 0 ||
+               hr_fail(error, "%s", json_string_value(json_array_get(recalled, 0)));
     g_autoptr(GString) input = g_string_new(hr_isa_preamble);
     hr_isa_write_clear(input, HR_FIRST_VECTOR);
     g_autofree char *complaints = NULL;
     json_t *report = call(&(struct tool){program, model}, input->str, 1, false, &complaints);
-    bool knows = json_array_size(json_object_get(report, "CodeRegions")) == 1 &&
-                 !strstr(complaints, "not a recognized processor");
+    bool lacks_model = strstr(complaints, "not a recognized processor");
+    bool knows = json_array_size(json_object_get(report, "CodeRegions")) == 1 && !lacks_model;
     json_decref(report);
-    if (knows)
+    if (knows) {
+        hr_remember_mca(model, json_array());
         return true;
+    }
     const char *cause = *complaints ? complaints : "its output is not that of LLVM 13 or later";
-    return hr_fail(error, "%.*s", (int)strcspn(cause, "\n"), cause);
+    hr_fail(error, "%.*s", (int)strcspn(cause, "\n"), cause);
+    if (lacks_model)
+        hr_remember_mca(model, json_pack("[s]", error->message));
+    return false;
 }
 
 static double number_in(const json_t *object, const char *key) {
@@ -210,7 +220,7 @@ static int compare_options(gconstpointer left, gconstpointer right) {
                                     : iterations_for(a) - iterations_for(b);
 }
 
-void hr_mca_run(const char *program, const char *model, GPtrArray *jobs) {
+static void simulate(const char *program, const char *model, GPtrArray *jobs) {
     struct tool tool = {program, model};
     GThreadPool *pool = g_thread_pool_new(
         run_in_pool, &tool, (int)MIN(g_get_num_processors(), MAX_PROCESSES), FALSE, NULL);
@@ -227,4 +237,49 @@ void hr_mca_run(const char *program, const char *model, GPtrArray *jobs) {
         g_thread_pool_push(pool, g_memdup2(&batch, sizeof batch), NULL);
     }
     g_thread_pool_free(pool, FALSE, TRUE);
+}
+
+static char *question_of(const char *model, const struct hr_mca_job *job) {
+    return g_strdup_printf("%s %d %d\n%s", model, iterations_for(job), job->explain, job->assembly);
+}
+
+/* Empty for a job that the model cannot run. */
+static json_t *answer_of(const struct hr_mca_job *job) {
+    if (isnan(job->cycles))
+        return json_array();
+    json_t *lines = json_array();
+    for (size_t i = 0, count = job->line_cycles ? lines_in(job->assembly) : 0; i < count; i++)
+        json_array_append_new(lines, json_real(job->line_cycles[i]));
+    return json_pack("[ffs?fo]", job->cycles, job->dispatch_cycles, job->resource,
+                     job->resource_cycles, lines);
+}
+
+static bool recall(const char *model, struct hr_mca_job *job) {
+    g_autofree char *question = question_of(model, job);
+    json_auto_t *answer = hr_recall_mca(question);
+    json_t *resource = NULL, *lines = NULL;
+    job->cycles = NAN;
+    if (answer &&
+        json_unpack(answer, "[ffofo]", &job->cycles, &job->dispatch_cycles, &resource,
+                    &job->resource_cycles, &lines) == 0 &&
+        job->explain) {
+        job->resource = g_strdup(json_string_value(resource));
+        job->line_cycles = g_new(double, json_array_size(lines));
+        for (size_t i = 0; i < json_array_size(lines); i++)
+            job->line_cycles[i] = json_number_value(json_array_get(lines, i));
+    }
+    return answer != NULL;
+}
+
+void hr_mca_run(const char *program, const char *model, GPtrArray *jobs) {
+    g_autoptr(GPtrArray) new_jobs = g_ptr_array_new();
+    for (guint i = 0; i < jobs->len; i++)
+        if (!recall(model, jobs->pdata[i]))
+            g_ptr_array_add(new_jobs, jobs->pdata[i]);
+    if (new_jobs->len > 0)
+        simulate(program, model, new_jobs);
+    for (guint i = 0; i < new_jobs->len && !hr_mca_was_hindered(); i++) {
+        g_autofree char *question = question_of(model, new_jobs->pdata[i]);
+        hr_remember_mca(question, answer_of(new_jobs->pdata[i]));
+    }
 }
