@@ -123,7 +123,8 @@ static bool read_folder(const char *folder, struct snapshots *all, struct hr_err
     for (const struct dirent *entry; done && (entry = readdir(entries));) {
         if (!hr_is_spool_file(entry->d_name))
             continue;
-        int file = openat(dirfd(entries), entry->d_name, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+        int file =
+            openat(dirfd(entries), entry->d_name, O_RDONLY | O_NONBLOCK | O_NOFOLLOW | O_CLOEXEC);
         done = (file >= 0 && read_node_file(file, all)) ||
                hr_fail(error, "cannot read %s/%s: %m", folder, entry->d_name);
         if (file >= 0)
