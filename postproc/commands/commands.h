@@ -11,6 +11,7 @@ int hr_command_tune(int argc, char **argv);
 int hr_command_sweep(int argc, char **argv);
 int hr_command_scaling(int argc, char **argv);
 int hr_command_compare(int argc, char **argv);
+int hr_command_jobs(int argc, char **argv);
 
 /* For the closing line, and not for users. */
 int hr_command_headline(const char *profile);

@@ -17,6 +17,7 @@ static const struct {
     {"sweep", hr_command_sweep, "Profile a command at several numbers of threads and ranks"},
     {"scaling", hr_command_scaling, "Show how a program scales, and how many threads to use"},
     {"compare", hr_command_compare, "Compare runs, and tell changes from noise"},
+    {"jobs", hr_command_jobs, "Rank many jobs by the core-hours that they lose"},
     {"count", hr_command_count, "Count calls, lines, iterations and flops exactly, in a slow run"},
     {"recover", hr_command_recover, "Finish the profile of a job that was killed"},
     {"doctor", hr_command_doctor, "Say what can be measured here, and why not the rest"},

@@ -13,13 +13,12 @@ bool hr_is_python_file(const char *path) { return g_str_has_suffix(path, ".py");
 
 /* By the signature, since a profile too damaged to open may still be worth keeping. */
 bool hr_is_hdf5(const char *path) {
-    static const char signature[] = "\x89HDF\r\n\x1a\n";
-    char start[sizeof signature - 1];
+    char start[sizeof HR_HDF5_SIGNATURE - 1];
     FILE *file = g_file_test(path, G_FILE_TEST_IS_REGULAR) ? fopen(path, "rb") : NULL;
     if (!file)
         return false;
-    bool found =
-        fread(start, sizeof start, 1, file) == 1 && memcmp(start, signature, sizeof start) == 0;
+    bool found = fread(start, sizeof start, 1, file) == 1 &&
+                 memcmp(start, HR_HDF5_SIGNATURE, sizeof start) == 0;
     fclose(file);
     return found;
 }

@@ -4,6 +4,8 @@
 
 #include <stdbool.h>
 
+#define HR_HDF5_SIGNATURE "\x89HDF\r\n\x1a\n"
+
 /* The part of a path after its last slash. */
 const char *hr_file_name(const char *path);
 

@@ -1,6 +1,7 @@
 # Every view, of one run or of several.
 hr_layer(postproc/views
-  USES postproc/analysis/sets postproc/analysis/source postproc/analysis/tuning postproc/document
+  USES postproc/analysis/jobs postproc/analysis/sets postproc/analysis/source
+       postproc/analysis/tuning postproc/document
   SOURCES flames.c function_id.c tune.c compare/paths.c report/flames.c scaling/paths.c
           report/memory.c report/page_faults.c
           metric_fields.c side_by_side.c compare/changes.c compare/functions.c compare/metrics.c
@@ -14,4 +15,6 @@ hr_layer(postproc/views
           compare/unseen.c report/free_cores.c report/wait_causes.c report/unseen.c
           report/waits.c scaling/advice.c scaling/fits.c scaling/losses.c scaling/placement.c
           scaling/speedup.c scaling/caveats.c compare/settings.c compare/status.c
-          report/files.c report/source.c report/system.c useful_parts.c)
+          report/files.c report/source.c report/system.c useful_parts.c
+          jobs/columns.c jobs/history.c jobs/notes.c jobs/outliers.c jobs/overview.c jobs/ranking.c
+          jobs/sums.c)

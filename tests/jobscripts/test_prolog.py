@@ -1,11 +1,12 @@
 """The site's TaskProlog: what it prints, and jobs on a real Slurm that know nothing of it."""
 
+import json
 import shutil
 import time
 
 import pytest
 
-from support.harness import PASSIVE, call
+from support.harness import PASSIVE, call, row
 from support.jobs import table_array
 from support.slurm import cluster
 
@@ -95,3 +96,13 @@ def test_a_script_prints_as_before_and_only_its_programs_are_profiled(site, jobs
     assert [path.name.split("-")[1] for path in profiles] == ["openmp", "serial"]
     assert len(site.files()) == 6
     assert not any("headroom:" in path.read_text() for path in folder.glob("slurm-*"))
+
+
+def test_they_are_ranked_with_what_they_were_given(site, jobs, headroom):
+    ranking = json.loads(headroom("jobs", "--no-index", "-f", "json", site.tree).stdout)
+    assert len(ranking["jobs"]) == len(site.files()) and ranking["skipped"] == []
+    mpi = row(ranking["jobs"], job=jobs[1]["mpi"], account="phys", given_bytes=300 << 20)
+    assert mpi["given_cores"] in (2, 4)  # Slurm's CPUs are this machine's PUs.
+    assert mpi["idle_core_hours"] == pytest.approx(
+        (mpi["given_cores"] - 2) * mpi["elapsed_s"] / 3600)
+    assert row(ranking["slurm_jobs"], job=jobs[1]["array"])["runs"] == 2

@@ -1,5 +1,7 @@
 import pytest
 
+from support.site_profiles import ProfileTree
+
 
 @pytest.fixture
 def report(headroom):
@@ -14,3 +16,8 @@ def text(headroom):
         clean = {"COLUMNS": "", "NO_COLOR": "", "CLICOLOR_FORCE": "", **(env or {})}
         return headroom("report", *arguments, run.write(headroom.new_name()), env=clean).stdout
     return render
+
+
+@pytest.fixture
+def tree(headroom):
+    return ProfileTree(headroom)

@@ -90,11 +90,16 @@ static void list_files(const char *data_folder, GPtrArray *paths) {
         qsort(paths->pdata + first, paths->len - first, sizeof *paths->pdata, compare_names);
 }
 
-char *hr_load_rates(struct hr_node_kind kind, struct hr_machine_rates *rates) {
-    g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
+GPtrArray *hr_rate_files(void) {
+    GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
     list_files(g_get_user_data_dir(), paths);
     for (const char *const *folder = g_get_system_data_dirs(); *folder; folder++)
         list_files(*folder, paths);
+    return paths;
+}
+
+char *hr_load_rates(struct hr_node_kind kind, struct hr_machine_rates *rates) {
+    g_autoptr(GPtrArray) paths = hr_rate_files();
     char *complaint = NULL;
     for (guint i = 0; i < paths->len && !rates->path; i++) {
         g_autoptr(GKeyFile) file = g_key_file_new();

@@ -37,6 +37,9 @@ struct hr_node_kind hr_node_kind_of(const struct hr_run_model *run);
 struct hr_machine_rates hr_typical_rates(struct hr_node_kind kind);
 void hr_machine_rates_clear(struct hr_machine_rates *rates);
 
+/* The paths of all files of measured rates, in the order of trying. The caller frees them. */
+GPtrArray *hr_rate_files(void);
+
 /* Puts in what was measured on such a node, if any data folder has it. Returns NULL, or for the
  * caller to free what is wrong with a file that had to be passed over. */
 char *hr_load_rates(struct hr_node_kind kind, struct hr_machine_rates *rates);

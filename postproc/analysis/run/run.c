@@ -191,8 +191,7 @@ void hr_compute_loads(struct hr_run_model *run) {
     run->metrics = hr_run_metrics(run, run->loads, run->elapsed_s);
 }
 
-/* Takes over the profile, and leaves it empty. */
-static struct hr_run_model *adopt(const char *path, struct hr_profile *profile) {
+struct hr_run_model *hr_run_adopt(const char *path, struct hr_profile *profile) {
     struct hr_run_model *run = g_new0(struct hr_run_model, 1);
     run->path = g_strdup(path);
     run->profile = *profile;
@@ -228,7 +227,7 @@ static struct hr_run_model *adopt(const char *path, struct hr_profile *profile) 
 struct hr_run_model *hr_run_load(const char *path, unsigned reads, struct hr_error *error) {
     struct hr_profile profile = {0};
     if (hr_load_profile(path, reads, &profile, error))
-        return adopt(path, &profile);
+        return hr_run_adopt(path, &profile);
     hr_profile_free(&profile);
     return NULL;
 }
