@@ -8,6 +8,7 @@ import {columnHelp, withTip} from "./tip.js";
 
 const KICKERS = {
   report: "Performance report", scaling: "Scaling study", compare: "Comparison", tune: "Tuning",
+  jobs: "Lost core-hours",
 };
 
 // It is a link if the page has the section that it leads to.
@@ -87,7 +88,20 @@ function compareTiles() {
   ]);
 }
 
-const TILES = {report: reportTiles, scaling: scalingTiles, compare: compareTiles};
+function jobsTiles() {
+  const totals = recordOf("totals");
+  const count = (key) => sectionOf(key)?.rowCount;
+  return [
+    tile("totals", totals, "core_hours", `Core-hours held by ${counted(totals.runs, "run")}`),
+    tile("totals", totals, "lost_core_hours", `Lost: ${show("share", totals.lost_share)}`),
+    failedTile("slow_runs", count("slow_runs"), "Slower than usual"),
+    failedTile("late_nodes", count("late_nodes"),
+      count("late_nodes") > 1 ? "Late nodes" : "Late node"),
+    failedTile("skipped", count("skipped"), "Left out"),
+  ];
+}
+
+const TILES = {report: reportTiles, scaling: scalingTiles, compare: compareTiles, jobs: jobsTiles};
 
 function whatRan() {
   const run = recordOf("run");

@@ -12,6 +12,8 @@ const PLACES_OF_A_FUNCTION = {loops: "loops", lines: "lines", source_lines: "sou
 const TABLES_OF_FUNCTIONS = ["functions", "imbalanced_functions", "symbols", "flames", "call_tree",
   "callers", "call_paths"];
 
+const SUMS_OF_RUNS = ["users", "accounts", "programs"];
+
 const PLACE_KEYS = ["source", "site", "place", "called_from", "region"];
 
 const rowIndexes = new Map();
@@ -111,8 +113,19 @@ export function linkToText({file, line}, label) {
   return file && line ? linkTo("source_lines", {file, line}, label) : null;
 }
 
+// From a sum to its runs, if the page has them all and a filter finds just those.
+function linkToRuns(section, key, row, label) {
+  const runs = sectionOf("jobs");
+  if (!runs || !SUMS_OF_RUNS.includes(section.key) || key !== section.columns[0].key) return null;
+  const name = row[key].toLowerCase();
+  const found = runs.rows.filter((run) => run[key]?.toLowerCase() === name);
+  return found.length === row.runs && !/\s/.test(name)
+    ? anchorTo("jobs", {filter: `${key}=${row[key]}`}, label) : null;
+}
+
 // Where the text of a cell leads, or null.
 export function linkOfCell(section, {key}, row, label) {
+  if (report.command === "jobs") return linkToRuns(section, key, row, label);
   if (key === functionKey(section)) {
     const place = placeOfFunction(row[key], row);
     return section.key === "functions" ? null

@@ -10,10 +10,10 @@ import {startSidebar} from "./sidebar.js";
 import {startSwitches} from "./switches.js";
 import {startTips} from "./tip.js";
 
-const CHAPTER_TITLES = {mpi: "MPI", regions: "OpenMP regions"};
+const CHAPTER_TITLES = {mpi: "MPI", regions: "OpenMP regions", slurm: "Slurm jobs"};
 
 // How a run ended matters more than how efficient it was until then.
-const FIRST_CHAPTERS = ["findings", "ending"];
+const FIRST_CHAPTERS = report.command === "report" ? ["findings", "ending"] : [];
 
 function chapterTitle(view) {
   return CHAPTER_TITLES[view] || capitalised(view);

@@ -11,7 +11,7 @@ import {recordView} from "./record.js";
 import {Table} from "./table.js";
 
 const TOLD_BY_PICTURES = ["timeline", "traffic", "threads", "categories", "loop_profiles"];
-const TOLD_BY_NOTES = ["recommendation", "runs", "tuning"];
+const TOLD_BY_NOTES = ["recommendation", "runs", "tuning", "totals"];
 
 // A link opens them. The address has {figures: "open"} or "closed" once someone has chosen.
 function folded(summary, content) {
@@ -60,7 +60,7 @@ function figuresOf(section, hasPicture) {
   if (section.shape === "cards") return {figures: cardsView(section)};
   if (section.shape === "record") {
     const record = recordView(section);
-    const isDetail = section.columns.every(({detail}) => detail);
+    const isDetail = section.key === "totals" || section.columns.every(({detail}) => detail);
     return {figures: isDetail ? folded("The figures", record) : record};
   }
   const table = new Table(section);

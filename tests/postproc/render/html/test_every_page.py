@@ -13,10 +13,11 @@ from support.flames import repeated
 from support.harness import ROOT, Headroom, call
 from support.npm import npm_package
 from support.sets import fail, sweep_of
+from support.site_profiles import HOUR, MARCH, three_nodes
 from support.swept import DIVISIONS, MIB, TRIAD, Swept
 from support.troubled import NAMESAKES, deadlocked, threaded
 
-KINDS = ["threaded", "cluster", "source", "roofline", "hung", "scaling", "compare", "tune"]
+KINDS = ["threaded", "cluster", "source", "roofline", "hung", "scaling", "compare", "tune", "jobs"]
 OWN_CHAPTERS = {"cluster": "#traffic, #timeline, #pus, #topology",
                 "roofline": "#loop_bounds, #loops"}
 LAYOUT_FAULTS = (ROOT / "tests/support/layout_faults.js").read_text() + "return layoutFaults();"
@@ -47,6 +48,13 @@ def page(prefix, page_of, two_callers, tmp_path_factory):
             "sh", "-c", '[ -z "$A" ]').stdout)
         return folder / "tune.html"
 
+    def jobs():
+        (folder / "site").mkdir()
+        for number in range(6):
+            three_nodes(number, user=f"user{number % 2}", start=MARCH + 9 * number * HOUR,
+                        program=f"/{'long' * 20}_{number % 2}").write(folder / f"site/{number}.h5")
+        return page_of("jobs", "--no-index", folder / "site")
+
     makers = {
         "threaded": lambda: page_of("report", threaded().write(folder / "threaded.h5")),
         "cluster": lambda: page_of("report", cluster(folder / "cluster.h5", ranks=3, straggler=1)),
@@ -55,7 +63,7 @@ def page(prefix, page_of, two_callers, tmp_path_factory):
                                 deadlocked().write(folder / "hung.h5")),
         "scaling": lambda: page_of("scaling", sweep_of(folder / "sweep", {
             (1, n): [2 + 8 / n, 2.1 + 8 / n] for n in [1, 2, 4, 8]} | {(1, 16): ["SIGKILL"]})),
-        "roofline": roofline, "compare": compare, "tune": tune}
+        "roofline": roofline, "compare": compare, "tune": tune, "jobs": jobs}
     return functools.cache(lambda kind: makers[kind]())
 
 

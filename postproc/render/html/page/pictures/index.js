@@ -4,6 +4,10 @@ import {categoriesPicture, comparedCategoriesPicture} from "./categories.js";
 import {differencesPicture} from "./differences.js";
 import {differenceFlamesPicture, flamesPicture} from "./flames/panel.js";
 import {
+  dailyHoursPicture, historyPicture, lateNodesPicture, runHoursPicture, summedHoursPicture,
+  totalHoursPicture,
+} from "./jobs.js";
+import {
   comparedCoveragePicture, comparedLoopSpeedupsPicture, loopProfilesPicture, loopSpeedupsPicture,
 } from "./loops.js";
 import {machinePicture} from "./machine.js";
@@ -47,6 +51,18 @@ const PICTURES = {
     loop_coverage: comparedCoveragePicture,
     loop_curves: comparedLoopSpeedupsPicture,
     loop_profiles: loopProfilesPicture,
+  },
+  jobs: {
+    totals: totalHoursPicture,
+    jobs: runHoursPicture,
+    findings: summedHoursPicture,
+    users: summedHoursPicture,
+    accounts: summedHoursPicture,
+    programs: summedHoursPicture,
+    slurm_jobs: summedHoursPicture,
+    days: dailyHoursPicture,
+    history: historyPicture,
+    late_nodes: lateNodesPicture,
   },
 };
 
