@@ -35,6 +35,17 @@ def test_without_the_library_it_does_nothing_and_succeeds(site, tmp_path):
     assert result.stdout == result.stderr == ""
 
 
+@pytest.mark.parametrize("shell", [["sh"], ["bash", "--posix"]], ids=" ".join)
+@pytest.mark.parametrize("resources, mebibytes", [
+    ("cpu=1,mem=4000M,node=1", 4000), ("mem=2G,node=1,gres/gpu:MI250X=1", 2048),
+    ("cpu=1,mem=1.50G", 1536), ("cpu=1,mem=3T,node=1", 3 << 20), ("cpu=1,gres/gpumem=8G", "")])
+def test_memory_in_any_unit_whatever_the_users_shell_options(site, shell, resources, mebibytes):
+    script = f'timeout() {{ echo "8|1|2|mem=1M 7|100|400|{resources}"; false; }}; . "$0"'
+    result = call([*shell, "-c", script, prolog_of(site)],
+                  env={"SLURM_JOB_ID": 7, "SHELLOPTS": "errexit:nounset"})
+    assert result.stdout.splitlines()[1:] == [f"export HEADROOM_JOB=7:100:400:{mebibytes}"]
+
+
 @pytest.fixture(scope="module")
 def jobs(site, tmp_path_factory):
     """The folder of the jobs' output, and each job's id. The site uses the example of a file."""
@@ -50,7 +61,8 @@ def jobs(site, tmp_path_factory):
         def submit(*arguments, env=None):
             return slurm.submit(*arguments, cwd=folder, env={**PASSIVE, **(env or {})})
         ids = {"mpi": submit("-A", "phys", "-t", 5, "-N", 2, "--ntasks-per-node=2", "--mem=150",
-                             f"--wrap=srun --ntasks-per-node=1 -n 2 -c 1 {site.mpi} finish 0"),
+                             f"--wrap=srun --ntasks-per-node=1 -n 2 -c 1 {site.mpi} finish 0",
+                             env={"SQUEUE_STATES": "PD", "SQUEUE_PARTITION": "other"}),
                "serial": submit("--export=NONE", f"--wrap={site.serial} 1.1"),
                "array": submit("--array=3-4", f"--wrap={site.openmp} 0"),
                "script": submit("script", env={"LD_PRELOAD": "libm.so.6"})}
