@@ -7,12 +7,13 @@
 #include "runtime/format/launchers.h"
 
 #include <errno.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
 #include <unistd.h>
 
-static bool is_chosen;
+static bool is_chosen, has_forked;
 static int64_t inherited_ns; /* Of children from before the exec, such as Slurm's TaskProlog. */
 
 static int64_t children_cpu_ns(void) {
@@ -41,13 +42,17 @@ static bool is_slurms_task(void) {
     return task && strtol(task, NULL, 10) == getpid();
 }
 
+static void note_fork(void) { HR_STORE(has_forked, true); }
+
 bool hr_choose_as_serial(void) {
     const char *name = program_invocation_short_name;
     is_chosen = (!is_system_command(name) || is_slurms_task()) && !getenv("HEADROOM_RUN") &&
                 hr_options_ask_for_serial() && hr_launcher_named(name) == HR_NO_LAUNCHER &&
                 !STARTS_WITH(name, "headroom-");
-    if (is_chosen)
+    if (is_chosen) {
         inherited_ns = children_cpu_ns();
+        pthread_atfork(NULL, note_fork, NULL);
+    }
     return is_chosen;
 }
 
@@ -59,6 +64,8 @@ bool hr_serial_did_nothing(void) {
         return false;
     double children_s = 1e-9 * (double)(children_cpu_ns() - inherited_ns);
     double own_s = 1e-9 * (double)hr_nanoseconds(CLOCK_PROCESS_CPUTIME_ID);
+    /* Forked workers, as of Python's multiprocessing, leave no profiles of their own. */
+    own_s += HR_LOAD(has_forked) ? children_s : 0;
     double age_s = hr_process_age_s();
     return age_s < short_s ||
            (children_s > least_children_s && own_s < 0.1 + least_busy_share * age_s);

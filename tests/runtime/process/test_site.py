@@ -2,6 +2,7 @@
 
 import json
 import re
+import sys
 
 import pytest
 
@@ -76,6 +77,19 @@ def test_serial_programs_but_no_commands_wrappers_or_brief_ones(site):
     assert (result.stdout, result.stderr) == ("done\ndone\n", "")
     profile, = site.files()
     assert table_array(profile, "run")["command"][0].endswith(b"serial 1.1")
+
+
+def test_a_program_whose_forked_workers_do_the_work_is_kept(site):
+    site.set_up("%u/%e.h5", "serial = yes", "quiet = yes")
+    site.run(sys.executable, "-S", "-c", """import os, time
+if os.fork() == 0:
+    while time.process_time() < 0.3:
+        pass
+    os._exit(0)
+time.sleep(1)
+os.wait()""")
+    profile, = site.files()
+    assert table_array(profile, "ranks")["children_cpu_s"][0] > 0.25
 
 
 def test_a_system_command_does_not_even_look_for_the_file(site):
