@@ -51,12 +51,20 @@ static bool make(const struct walk *walk, const char *path) {
     return true;
 }
 
+/* Whoever can write in a folder of ours elsewhere can move it here, and then reach what we put in
+ * it. Without the sticky bit, no name is safe anyway. */
+static bool may_be_planted(const struct walk *walk, const struct stat *entry) {
+    return hr_options()->is_sites_tree && walk->here.st_mode & S_ISVTX &&
+           (entry->st_mode & S_IWOTH ||
+            (entry->st_mode & S_IWGRP && entry->st_gid != walk->here.st_gid));
+}
+
 /* In a shared folder, another user may have been first with any name. Whoever owns a folder can
  * rename what is in it, so of others' folders only the site's own shared ones will do. */
 static bool is_safe(const struct walk *walk, const struct stat *entry, bool is_ours) {
     bool is_sites = (entry->st_uid == 0 || entry->st_uid == walk->keeper) &&
                     entry->st_mode & S_IWOTH && entry->st_mode & S_ISVTX;
-    return S_ISDIR(entry->st_mode) && (is_ours || is_sites);
+    return S_ISDIR(entry->st_mode) && ((is_ours && !may_be_planted(walk, entry)) || is_sites);
 }
 
 /* NAME, then NAME.USER, then names that are hard to take beforehand. */

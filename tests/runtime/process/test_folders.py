@@ -9,7 +9,7 @@ import pytest
 from support.awkward import preloaded
 from support.harness import MPIRUN, call
 from support.jobs import names, needs_root, table_array
-from support.site import STAFF, USERS, as_user
+from support.site import EVERYONE, STAFF, USERS, as_user
 
 
 def test_ranks_agree_on_folders_that_they_have_to_make(site, headroom):
@@ -87,6 +87,19 @@ def test_names_that_another_user_took_first_are_passed_over(site, shared):
     assert len(table_array(alices, "ranks")) == 2
     assert_private(site, alices, "alice")
     assert_private(site, site.tree / "bob.bob/a.h5", "bob")
+
+
+@needs_root
+@pytest.mark.parametrize("mode", [0o2775, 0o777], ids=oct)
+def test_a_folder_of_the_users_that_another_could_have_moved_there(site, shared, mode):
+    shared("%u/a.h5")
+    planted = site.tree / "alice"
+    planted.mkdir()
+    os.chown(planted, USERS["alice"], EVERYONE)
+    planted.chmod(mode)
+    site.run(site.openmp, 0, before=as_user("alice"))
+    assert site.names() == ["alice.alice/a.h5"]
+    assert_private(site, site.files()[0], "alice")
 
 
 @needs_root
