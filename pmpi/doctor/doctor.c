@@ -83,7 +83,7 @@ static void list_plugins(void) {
     }
     hr_print_check("MPI", "ok", "each program gets the plugin for its MPI, out of %d", usable);
     if (writers == usable)
-        hr_print_check("Parallel HDF5", "ok", "ranks write the profile together");
+        hr_print_check("Parallel HDF5", "ok", "ranks can write the profile together");
     else
         hr_print_check("Parallel HDF5", "limited",
                        "%d of %d plugins lack it, so one rank makes their profiles from the spool",
@@ -107,7 +107,7 @@ static void describe_choice(const char *topic, const struct hr_mpi_library *libr
                    "uses %s (%s), and gets the plugin %s%s. %s", library->version, library->file,
                    chosen.name, gap,
                    *chosen.writer && loads_writer(chosen.writer, &error)
-                       ? "Ranks write the profile together"
+                       ? "Ranks can write the profile together"
                        : "One rank makes the profile from the spool");
 }
 
