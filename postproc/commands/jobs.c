@@ -3,6 +3,7 @@
 #include "postproc/commands/commands.h"
 #include "postproc/survey/survey.h"
 #include "postproc/util/dates.h"
+#include "postproc/util/paths.h"
 #include "postproc/views/jobs/notes.h"
 #include "postproc/views/jobs/views.h"
 
@@ -97,6 +98,14 @@ static bool split_names(const char *option, char ***names, struct hr_error *erro
     return kept > 0 || hr_fail(error, "%s needs a name", option);
 }
 
+/* Programs are known by their names, but get typed as they are run. */
+static void drop_folders(char **programs) {
+    for (char **program = programs; program && *program; program++) {
+        const char *name = hr_file_name(*program);
+        memmove(*program, name, strlen(name) + 1);
+    }
+}
+
 static bool parse_period(const char *since, const char *until, struct hr_job_selection *selection,
                          struct hr_error *error) {
     double now_s = 1e-6 * (double)g_get_real_time();
@@ -148,6 +157,7 @@ static bool parse_options(int *argc, char ***argv, options *chosen, struct hr_er
         !split_names("--account", &selection->accounts, error) ||
         !split_names("--program", &selection->programs, error))
         return false;
+    drop_folders(selection->programs);
     if (survey->readers < 1 || survey->readers > MOST_READERS)
         return hr_fail(error, "--readers must be from 1 to %d", MOST_READERS);
     if (limit_s < 0.01 || limit_s > 1e6)

@@ -66,6 +66,8 @@ static bool parse_named_day(const char *text, double now_s, struct hr_period *pe
     const char *name = g_str_has_prefix(text, "last ") ? text + strlen("last ") : text;
     if (strcmp(text, "yesterday") == 0) {
         day.tm_mday--;
+    } else if (strcmp(text, "tomorrow") == 0) {
+        day.tm_mday++;
     } else if (matches(name, "%a", &weekday)) {
         int days_ago = (day.tm_wday + 7 - weekday.tm_wday) % 7;
         day.tm_mday -= days_ago == 0 && name != text ? 7 : days_ago;
@@ -110,6 +112,8 @@ static bool parse_moment(const char *text, double now_s, struct hr_period *perio
         period->start_s = (double)g_date_time_to_unix(exact);
     else if (matches(text, "%H:%M", &today))
         period->start_s = time_of(today);
+    else if (g_regex_match_simple("^@?[1-9]\\d{8,9}$", text, G_REGEX_RAW, 0)) /* date +%s */
+        period->start_s = g_ascii_strtod(text + (*text == '@'), NULL);
     else if (strcmp(text, "now") == 0)
         period->start_s = now_s;
     else

@@ -29,6 +29,7 @@ def test_selection(week):
     assert days("--user", "ADA") == "02"
     assert days("--user", " bob, cy,") == days("-u", "b*", "-u", "cy") == "13"
     assert days("--account", "group0", "--since", "20260302") == "2"
+    assert days("--program", "./app", "--until", f"@{MARCH + DAY}") == "0"
     assert "No run is selected, of 4 runs" in week.run("--program", "other").stdout
 
 
