@@ -33,17 +33,30 @@ static bool is_uncounted_gain(const struct hr_finding *finding) {
            !g_strv_contains(not_about_time, finding->kind);
 }
 
+static bool loses_nearly_all(const struct hr_run_model *run) {
+    const GPtrArray *findings = hr_findings_of(run);
+    for (size_t i = 0; i < findings->len; i++) {
+        const struct hr_finding *finding = findings->pdata[i];
+        if (finding->tier == HR_TIER_MEASURED && finding->weight >= HR_MAX_SPEEDUP)
+            return true;
+    }
+    return false;
+}
+
+static const char nearly_all_is_lost[] =
+    "nearly all the time is lost, and the rest is too uncertain to divide by.";
+
 static const char *unknown_because(const struct hr_run_model *run) {
     if (run->cut_short)
         return "the run did not finish.";
     if (!run->timed || run->elapsed_s <= 0 || run->lacks_ranks)
         return hr_run_unknown_because(run);
+    if (loses_nearly_all(run))
+        return nearly_all_is_lost;
     const GPtrArray *findings = hr_findings_of(run);
     bool promises = false, has_range = false, has_other_loss = false;
     for (size_t i = 0; i < findings->len; i++) {
         const struct hr_finding *finding = findings->pdata[i];
-        if (finding->tier == HR_TIER_MEASURED && finding->weight >= HR_MAX_SPEEDUP)
-            return "nearly all the time is lost, and the rest is too uncertain to divide by.";
         promises |= finding->speedup > 1 || finding->speedup_low > 1;
         has_range |= hr_counts_together(finding);
         has_other_loss |= finding->tier <= HR_TIER_MEASURED && is_uncounted_gain(finding);
@@ -86,6 +99,11 @@ struct hr_headline hr_headline_of(const struct hr_run_model *run) {
     headline.high = fmax(hr_speedup_together(run, HR_AT_MOST), headline.speedup);
     describe_omissions(run, &headline);
     return headline;
+}
+
+double hr_headline_saving(const struct hr_headline *headline) {
+    bool is_beyond_figures = headline->unknown_because == nearly_all_is_lost;
+    return 1 - 1 / (is_beyond_figures ? HR_MAX_SPEEDUP : headline->speedup);
 }
 
 char *hr_headline_text(const struct hr_headline *headline, const char *times_sign) {

@@ -14,6 +14,10 @@ struct hr_headline {
 /* Needs HR_READ_FOR_FINDINGS. The run owns what it points to. */
 struct hr_headline hr_headline_of(const struct hr_run_model *run);
 
+/* The share of the run that the findings would save, or NaN. It is known too where the speedup is
+ * too large to state. */
+double hr_headline_saving(const struct hr_headline *headline);
+
 /* "1.65× (1.55 to 1.75)" or "unknown, as the run did not finish", which the caller frees. */
 char *hr_headline_text(const struct hr_headline *headline, const char *times_sign);
 

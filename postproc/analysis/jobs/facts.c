@@ -169,6 +169,7 @@ struct hr_job *hr_job_of(const struct hr_run_model *run, uint32_t owner, GString
     has->nodes = run->hosts->len;
     has->efficiency = run->metrics.efficiency[HR_EFF_PARALLEL];
     has->speedup = headline.speedup;
+    has->saving = hr_headline_saving(&headline);
     HR_EACH(site, &run->profile, mpi_sites)
         has->sent_bytes += fmax((double)site->bytes_sent, 0);
     describe_batch_job(run, job);

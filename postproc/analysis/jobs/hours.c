@@ -73,7 +73,7 @@ static struct hr_core_hours hours_of(const struct hr_job *run) {
     double memory = is_allocated ? run->share * has->given_bytes / has->bytes_per_core : NAN;
     double held = fmax(cores, memory), used = fmin(cores_in_use(has), held);
     /* Findings save waits too, so only what they save beyond those is slow work. */
-    double beyond_waits = 1 - 1 / has->speedup - fmax(has->waiting_share, 0);
+    double beyond_waits = has->saving - fmax(has->waiting_share, 0);
     double parts[HR_JOB_LOSS_COUNT] = {
         [HR_LOST_TO_WAITS] = used * has->waiting_share,
         [HR_LOST_TO_SLOW_WORK] = isnan(beyond_waits) ? NAN : used * fmax(beyond_waits, 0),

@@ -24,7 +24,7 @@ struct hr_job *hr_job_new(size_t node_count) {
     struct hr_job_figures *has = &job->has;
     has->start_s = has->end_s = has->efficiency = has->speedup = has->waiting_share = NAN;
     has->peak_bytes = has->given_cores = has->given_bytes = has->time_limit_s = NAN;
-    has->bytes_per_core = job->usual_s = NAN;
+    has->saving = has->bytes_per_core = job->usual_s = NAN;
     job->share = 1;
     job->node_count = node_count;
     return job;

@@ -25,6 +25,7 @@ struct hr_job_figures {
     double start_s, end_s; /* Since 1970. */
     double elapsed_s, ranks, threads, nodes;
     double efficiency, speedup; /* The report's parallel efficiency and possible speedup. */
+    double saving;              /* The share of its time that the findings would save. */
     double busy_cores;          /* Those that had a thread or a child process. */
     double waiting_share;       /* Of their time. */
     double sent_bytes, peak_bytes;

@@ -43,7 +43,7 @@ static struct counts count_runs(const struct hr_job_set *set) {
         const struct hr_job *job = set->jobs->pdata[i];
         counts.incomplete += !job->has.complete;
         counts.unallocated += isnan(job->has.given_cores) != 0;
-        counts.unjudged += isnan(job->has.speedup) || isnan(job->has.waiting_share);
+        counts.unjudged += isnan(job->has.saving) || isnan(job->has.waiting_share);
     }
     return counts;
 }
@@ -65,6 +65,16 @@ static void tell_totals(const struct hr_job_set *set, struct hr_section *prose) 
         g_string_append_printf(line, " and lost ~%s (%s)", hr_show(HR_KIND_NUMBER, hours.lost).text,
                                hr_show(HR_KIND_SHARE, hours.lost / hours.held).text);
     hr_add_note(prose, "%s.", line->str);
+}
+
+/* Its steps or tasks may each be too small for the list of runs, or fill all of it. */
+static void tell_of_worst_slurm_job(const struct hr_job_set *set, struct hr_section *prose) {
+    g_autoptr(GPtrArray) sums = hr_sum_jobs(set->jobs, HR_BY_SLURM_JOB);
+    const struct hr_job_sum *worst = sums->len ? sums->pdata[0] : NULL;
+    if (worst && worst->runs > 1 && worst->hours.lost > 0)
+        hr_add_note(prose, "Worst as a whole: job %.20s lost ~%s in %s (--view slurm).",
+                    worst->name, hr_show(HR_KIND_NUMBER, worst->hours.lost).text,
+                    hr_show_count(worst->runs, "run").text);
 }
 
 static void append_count(GString *list, size_t count, const char *words) {
@@ -153,6 +163,7 @@ void hr_jobs_summary(const struct hr_job_set *set, struct hr_document *document)
     enum { LISTED_FILES = 3, SHORT_RANKING = 5 };
     struct hr_section *heading = add_prose(document, "heading", document->title);
     tell_totals(set, heading);
+    tell_of_worst_slurm_job(set, heading);
     hr_tell_of_outliers(set, heading);
     hr_jobs_ranking(set, HR_ONE_SCREEN, document);
     if (set->selection.programs) {

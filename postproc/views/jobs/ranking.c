@@ -29,7 +29,6 @@ static void add_names(struct hr_section *table, struct hr_job *const *runs) {
 }
 
 static void add_report_figures(struct hr_section *table, struct hr_job *const *runs) {
-
     HR_ADD_COLUMN(table, "finding_title", runs[row]->is.finding_title, "Its title", HR_KIND_TEXT,
                   "The first finding in its report", HR_DETAIL);
     HR_ADD_COLUMN(table, "complete", runs[row]->has.complete, "Complete", HR_KIND_FLAG,

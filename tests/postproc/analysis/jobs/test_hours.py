@@ -41,6 +41,16 @@ def test_each_kind_of_loss(tree):
         {"idle_cores": 7, "unused_memory": 3.5, "rank_imbalance": 1, "healthy": 0})
 
 
+def test_a_run_whose_speedup_is_too_large_to_state_loses_all(tree):
+    stuck = job(hours=2)
+    stuck.tables["threads"][0].update(cpu_s=1, written_bytes=GIB)
+    tree.add("stuck.h5", stuck)
+    tree.add("uneven.h5", job([1, 0.5], start=MARCH + 1))
+    worst = tree.json()["jobs"][0]
+    assert (worst["finding"], worst["possible_speedup"]) == ("file_io", None)
+    assert worst["lost_core_hours"] == approx(2, rel=0.002)
+
+
 def test_steps_divide_their_job(tree):
     def step(name, number, ranks, start_h, length_h=1, **more):
         tree.add(f"{name}.h5", job([1] * ranks, length_h, MARCH + start_h * HOUR, cpus=8,
@@ -70,6 +80,7 @@ def test_tasks_of_an_array_hold_their_own_cores(tree):
         ("102_0.0", "100", 3), ("102_1.0", "101", 3), ("102_2.0", "102", 3)]
     assert [(array["job"], array["runs"], array["core_hours"])
             for array in result["slurm_jobs"]] == [("102", 3, 12)]
+    assert "Worst as a whole: job 102 lost ~9.00 in 3 runs" in tree.run().stdout
 
 
 def test_killed_runs_and_missing_ranks(tree):
