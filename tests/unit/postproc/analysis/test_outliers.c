@@ -91,7 +91,8 @@ static const char *named(const char *prefix, size_t number) {
 static void place(enum scheduler scheduler, size_t count, size_t *nodes) {
     size_t all[NODES], first = scheduler == KEEPS_BLOCKS
                                    ? count * gsl_rng_uniform_int(dice, NODES / count)
-                                   : MIN(gsl_ran_geometric(dice, 0.15) - 1, NODES - count);
+                                   : gsl_ran_geometric(dice, 0.15) - 1;
+    first = MIN(first, NODES - count);
     for (size_t i = 0; i < NODES; i++)
         all[i] = i;
     if (scheduler == SCATTERS)
