@@ -55,6 +55,7 @@ void hr_take_snapshot(struct hr_profile *profile) {
         hr_slots_account(true);
     struct hr_snapshot snapshot = {profile, rank, slots, hr_now(), hr_seconds_per_tick()};
     rank->window_s = snapshot.seconds_per_tick * (double)(snapshot.now - hr_window_start());
+    rank->paused_s = snapshot.seconds_per_tick * (double)hr_window_paused_ticks();
     rank->late_s = NAN;
     size_t count = list_slots(slots, 0, false);
     count = list_slots(slots, count, true);

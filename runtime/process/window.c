@@ -5,8 +5,10 @@
 #include "runtime/threads/stage.h"
 
 static int64_t start;
+static int64_t paused_ticks, pause_start; /* By the raw clock. A pause counts once it has ended. */
 
 int64_t hr_window_start(void) { return HR_LOAD(start); }
+int64_t hr_window_paused_ticks(void) { return HR_LOAD(paused_ticks); }
 
 static void mark_start(struct hr_slot *slot, const struct hr_totals *totals, int unused) {
     (void)unused;
@@ -17,6 +19,7 @@ void hr_window_restart(void) {
     HR_TELL_PROBES(settle);
     hr_lock(&hr_slots_lock);
     HR_STORE(start, hr_now());
+    HR_STORE(paused_ticks, 0);
     hr_slots_visit_totals(start, mark_start, 0);
     hr_slots_account(false);
     HR_TELL_PROBES(reset, start);
@@ -29,6 +32,9 @@ static void cross_edge(void *wanted) {
     hr_lock(&hr_slots_lock);
     if (transition == HR_RESUME && hr_stage() == HR_PAUSED)
         hr_slots_account(false);
+    if (hr_stage() == HR_PAUSED && pause_start)
+        HR_STORE(paused_ticks, paused_ticks + hr_raw_ticks() - pause_start);
+    pause_start = transition == HR_PAUSE ? hr_raw_ticks() : 0;
     bool was_running = hr_stage() == HR_RUNNING;
     if (hr_change_stage(transition) && was_running)
         hr_slots_account(true);

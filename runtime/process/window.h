@@ -15,4 +15,6 @@ void hr_window_close(void);
 /* When the window started. */
 int64_t hr_window_start(void);
 
+int64_t hr_window_paused_ticks(void);
+
 #endif

@@ -31,6 +31,14 @@ static void early_end(void) {
     nap(rank ? 0 : 300);
 }
 
+/* Rank 0 is paused for the 200 ms in which rank 1 waits for it. Both end together. */
+static void one_paused(void) {
+    MPI_Pcontrol(rank);
+    nap(rank ? 0 : 200);
+    MPI_Pcontrol(1);
+    MPI_Barrier(WORLD);
+}
+
 static void *receive(void *unused) {
     MPI_Recv(NULL, 0, MPI_INT, MPI_ANY_SOURCE, 0, WORLD, MPI_STATUS_IGNORE);
     return unused;
@@ -107,6 +115,7 @@ static void overlapping(void) { poll_with(20000); }
 int main(int argc, char **argv) {
     static const struct scenario scenarios[] = {{"large-buffer", large_buffer},
                                                 {"early-end", early_end},
+                                                {"one-paused", one_paused},
                                                 {"threads", threads},
                                                 {"turns", turns},
                                                 {"alone", alone},

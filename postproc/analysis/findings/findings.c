@@ -2,6 +2,7 @@
 #include "postproc/analysis/findings/finder.h"
 #include "postproc/analysis/findings/rebuild.h"
 #include "postproc/analysis/mpi/ending.h"
+#include "postproc/analysis/run/final_wait.h"
 #include "postproc/analysis/run/free_cores.h"
 
 #include <math.h>
@@ -113,6 +114,17 @@ static void find_caveats(struct hr_finder *finder) {
                         HR_SECONDS(run->elapsed_s),
                         run != finder->measured ? " on free cores" : "");
         hr_add_sentence(finding->advice, "Profile a case that runs for 10 seconds or more.");
+    }
+    double uneven_s = hr_uneven_pause_s(finder->measured);
+    if (uneven_s > HR_UNEVEN_PAUSE * finder->measured->elapsed_s) {
+        struct hr_finding *finding =
+            hr_add_finding(finder, "uneven_pauses", "mpi", HR_TIER_CAVEAT,
+                           "Ranks were paused for different lengths, which passes for imbalance");
+        hr_add_sentence(finding->evidence,
+                        "What a rank did for up to %s is unknown. It counts as time in MPI, under "
+                        "MPI_Pcontrol.",
+                        HR_SECONDS(uneven_s));
+        hr_add_sentence(finding->advice, "Call MPI_Barrier before each MPI_Pcontrol.");
     }
     if (run->own_cost_s > NOTICEABLE_COST * run->elapsed_s) {
         struct hr_finding *finding =

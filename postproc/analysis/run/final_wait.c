@@ -1,29 +1,49 @@
 #include "postproc/analysis/run/final_wait.h"
 
+#include <math.h>
 #include <string.h>
 
-#define FINALIZE "MPI_Finalize"
+/* Older profiles do not name them. */
+static const struct hr_mpi_function finalize = {INT32_MAX, "MPI_Finalize", "management"},
+                                    pcontrol = {INT32_MAX - 1, "MPI_Pcontrol", "management"};
 
-static double final_wait_s(const struct hr_run_rank *rank) {
+static double shortfall_s(const struct hr_run_rank *rank) {
     return rank->span_s - rank->row->window_s;
 }
 
-/* Older profiles do not name it. */
-static int32_t id_of_finalize(struct hr_run_model *run) {
-    static const struct hr_mpi_function unnamed = {INT32_MAX, FINALIZE, "management"};
-    HR_EACH(function, &run->profile, mpi_functions)
-        if (strcmp(function->name, FINALIZE) == 0)
-            return function->function;
-    g_hash_table_insert(run->mpi_functions, GINT_TO_POINTER(unnamed.function), (void *)&unnamed);
-    return unnamed.function;
+static double least_pause_s(const struct hr_run_model *run) {
+    double least_s = INFINITY;
+    HR_EACH(rank, &run->profile, ranks)
+        least_s = fmin(least_s, fmax(rank->paused_s, 0));
+    return least_s;
 }
 
-static struct hr_mpi_site final_site(const struct hr_run_rank *rank, int32_t function) {
+/* The part of the shortfall that is not a wait at the end. */
+static double longer_pause_s(const struct hr_run_rank *rank, double least_s) {
+    return fmin(fmax(rank->row->paused_s - least_s, 0), shortfall_s(rank));
+}
+
+double hr_uneven_pause_s(const struct hr_run_model *run) {
+    double least_s = least_pause_s(run), most_s = 0;
+    for (size_t i = 0; run->complete && i < run->rank_count; i++)
+        most_s = fmax(most_s, longer_pause_s(&run->ranks[i], least_s));
+    return most_s;
+}
+
+static int32_t id_of(struct hr_run_model *run, const struct hr_mpi_function *unnamed) {
+    HR_EACH(function, &run->profile, mpi_functions)
+        if (strcmp(function->name, unnamed->name) == 0)
+            return function->function;
+    g_hash_table_insert(run->mpi_functions, GINT_TO_POINTER(unnamed->function), (void *)unnamed);
+    return unnamed->function;
+}
+
+static struct hr_mpi_site site_of(const struct hr_run_rank *rank, int32_t function, double time_s) {
     struct hr_mpi_site site = {.rank = rank->row->rank,
                                .function = function,
                                .calls = 1,
-                               .time_s = final_wait_s(rank),
-                               .longest_s = final_wait_s(rank)};
+                               .time_s = time_s,
+                               .longest_s = time_s};
     for (size_t slot = 0; slot < rank->thread_count; slot++) {
         const struct hr_thread *thread = rank->threads[slot].row;
         if (thread->last_call == function) {
@@ -34,19 +54,35 @@ static struct hr_mpi_site final_site(const struct hr_run_rank *rank, int32_t fun
     return site;
 }
 
-void hr_add_final_waits(struct hr_run_model *run) {
-    bool any_waits = false;
-    for (size_t i = 0; run->complete && i < run->rank_count; i++)
-        any_waits |= final_wait_s(&run->ranks[i]) > 0;
+/* Gives each rank one more row, after its others. */
+static void add_rows(struct hr_run_model *run, int32_t function, const double *time_s) {
     size_t left = run->profile.mpi_sites.count;
-    if (!any_waits || !hr_profile_add(&run->profile, HR_TABLE_mpi_sites, run->rank_count))
+    if (!hr_profile_add(&run->profile, HR_TABLE_mpi_sites, run->rank_count))
         return;
-    int32_t function = id_of_finalize(run);
     struct hr_mpi_site *rows = run->profile.mpi_sites.rows;
     /* From the back, each row moves on by one place for each rank before its own. */
     for (size_t i = run->rank_count; i-- > 0;) {
-        rows[left + i] = final_site(&run->ranks[i], function);
+        rows[left + i] = site_of(&run->ranks[i], function, time_s[i]);
         for (; left > 0 && rows[left - 1].rank == run->ranks[i].row->rank; left--)
             rows[left - 1 + i] = rows[left - 1];
     }
+}
+
+void hr_add_final_waits(struct hr_run_model *run) {
+    g_autofree double *paused_s = g_new0(double, run->rank_count);
+    g_autofree double *waited_s = g_new0(double, run->rank_count);
+    double least_s = least_pause_s(run);
+    bool any_pauses = false, any_waits = false;
+    for (size_t i = 0; run->complete && i < run->rank_count; i++) {
+        paused_s[i] = longer_pause_s(&run->ranks[i], least_s);
+        /* Ranks that pause together differ a little too. */
+        paused_s[i] = paused_s[i] >= HR_UNEVEN_PAUSE * run->elapsed_s ? paused_s[i] : 0;
+        waited_s[i] = shortfall_s(&run->ranks[i]) - paused_s[i];
+        any_pauses |= paused_s[i] > 0;
+        any_waits |= waited_s[i] > 0;
+    }
+    if (any_pauses)
+        add_rows(run, id_of(run, &pcontrol), paused_s);
+    if (any_waits)
+        add_rows(run, id_of(run, &finalize), waited_s);
 }

@@ -38,6 +38,16 @@ def test_a_wait_at_the_end_is_in_finalize_and_the_longest_call_is_one_call(headr
         assert (barrier["longest_call_s"], barrier["max_rank_s"]) == approx((0.1, 0.14), abs=0.02)
 
 
+@retrying
+def test_a_longer_pause_is_no_wait_in_finalize(headroom, build):
+    found = play(headroom, build, "one-paused")
+    time_s = {call["function"]: call["time_s"] for call in found["mpi"]}
+    assert sum(time_s.values()) == approx(sum(rank["mpi_s"] for rank in found["ranks"]))
+    with timing():
+        assert time_s.get("MPI_Pcontrol") == approx(0.2, abs=0.05)
+        assert time_s.get("MPI_Finalize", 0) < 0.05 and row(found["findings"], kind="uneven_pauses")
+
+
 def test_a_profile_that_does_not_name_finalize_has_the_wait_too(report):
     run = Synthetic()
     for rank, window_s in enumerate([1, 4, 2]):
