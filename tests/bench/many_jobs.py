@@ -109,10 +109,12 @@ def measure(prefix: Path, site: Path, index: Path) -> None:
     print("| Call | Time | Ratio | CPU | Memory |\n|---|--:|--:|--:|--:|")
     print_row("Reading the summary tables", reading)
     print_row("First call", cost_of(*jobs, site))
-    for name, words in {"Indexed": [site], "Indexed, as JSON": ["-f", "json", site],
-                        "Indexed, as a page": ["-f", "html", site],
-                        "Indexed, `--user` of one in 100": ["--user", "user1", site],
-                        "Indexed, only that user's folder": [site / "user1"]}.items():
+    calls: dict[str, list[str | Path]] = {
+        "Indexed": [site], "Indexed, as JSON": ["-f", "json", site],
+        "Indexed, as a page": ["-f", "html", site],
+        "Indexed, `--user` of one in 100": ["--user", "user1", site],
+        "Indexed, only that user's folder": [site / "user1"]}
+    for name, words in calls.items():
         print_row(name, min(cost_of(*jobs, *words) for _ in range(3)))
 
 

@@ -118,7 +118,7 @@ static void restarted(void) {
         MPI_Bsend_init(out, ROOM / 4, MPI_BYTE, 1, 0, WORLD, requests);
     else
         MPI_Recv_init(in, ROOM, MPI_BYTE, 0, 0, WORLD, requests);
-    nap(50 * rank);
+    nap(50L * rank);
     for (int i = 0; i < 5; i++) {
         MPI_Status status;
         MPI_Start(requests);
@@ -233,7 +233,7 @@ static void *exchange(void *request) {
 }
 
 static void threads(void) {
-    pthread_t workers[3];
+    pthread_t workers[3] = {0};
     for (int tag = 0; tag < 3; tag++)
         if (rank == 0) {
             send(200, tag);

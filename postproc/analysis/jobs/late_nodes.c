@@ -78,14 +78,15 @@ static void add_run(struct tally *tally, const struct hr_job *job) {
         leads[i] = (own_s - median_of_others(sorted_s, count, own_s)) / job->has.elapsed_s;
         late_share += (leads[i] >= LATE) / (double)count;
     }
-    struct team *same_team = hr_group_row(
-        tally->teams, (struct hr_group_key){id_of(job->is.program), team, id_of(job->is.cluster)});
+    struct team *same_team =
+        hr_group_row(tally->teams, (struct hr_group_key){id_of(job->is.program), team,
+                                                         (int64_t)id_of(job->is.cluster)});
     for (size_t i = 0; i < count; i++) {
         struct node *node =
             hr_group_row(tally->nodes, (struct hr_group_key){id_of(job->is.cluster),
                                                              id_of(job->nodes[i].host), 0});
-        struct role *role =
-            hr_group_row(tally->roles, (struct hr_group_key){id_of(job->is.program), count, i});
+        struct role *role = hr_group_row(
+            tally->roles, (struct hr_group_key){id_of(job->is.program), count, (int64_t)i});
         struct casting *casting =
             hr_group_row(tally->castings, (struct hr_group_key){id_of(node), id_of(role), 0});
         double by_place = i == 0           ? FIRST_IS_LATE

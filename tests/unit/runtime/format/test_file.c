@@ -94,7 +94,7 @@ static void patterns_expand(void **state) {
     g_setenv("SLURM_JOB_ACCOUNT", "", TRUE);
     g_setenv("TZ", "UTC", TRUE);
     tzset();
-    assert_true(hr_output_name_at(86400 * 40, "%a/%F/%Y.%m.%d/%%u/%e", "", 42, written));
+    assert_true(hr_output_name_at(86400L * 40, "%a/%F/%Y.%m.%d/%%u/%e", "", 42, written));
     assert_string_equal(written, "none/1970-02-10/1970.02.10/%u/_");
     g_autofree char *endless = g_strnfill(PATH_MAX, 'x');
     assert_false(hr_output_name("%e", endless, 42, written));
