@@ -38,12 +38,10 @@ static int32_t id_of(struct hr_run_model *run, const struct hr_mpi_function *unn
     return unnamed->function;
 }
 
+/* It counts no call, since that lies outside the window. */
 static struct hr_mpi_site site_of(const struct hr_run_rank *rank, int32_t function, double time_s) {
-    struct hr_mpi_site site = {.rank = rank->row->rank,
-                               .function = function,
-                               .calls = 1,
-                               .time_s = time_s,
-                               .longest_s = time_s};
+    struct hr_mpi_site site = {
+        .rank = rank->row->rank, .function = function, .time_s = time_s, .longest_s = time_s};
     for (size_t slot = 0; slot < rank->thread_count; slot++) {
         const struct hr_thread *thread = rank->threads[slot].row;
         if (thread->last_call == function) {

@@ -12,7 +12,7 @@ from support.tables import table
 def test_leaving_an_mpi_call(mpi, way, others):
     profile = mpi.run(2, mpi.build("mpicxx", "-DOMPI_SKIP_MPICXX mpi_escapes.cpp"), way)
     calls = {entry["function"]: entry["calls"] for entry in mpi.report(profile)["mpi"]}
-    assert calls == {"MPI_Allreduce": 200, "MPI_Finalize": 2, **others}
+    assert calls == {"MPI_Allreduce": 200, "MPI_Finalize": 0, **others}
     thread = row(table(profile, "threads"), rank=0, thread=0)
     assert thread["useful_s"] >= 0.2
     assert way != "caught-inside" or thread["mpi_s"] >= 0.2
