@@ -1,5 +1,16 @@
 set(facts compiler includes header options libraries soname file abi name title mark)
 
+# FindMPI looks in CMAKE_PREFIX_PATH before the folders that the wrapper names, and would take the
+# header and the library of any other MPI there.
+if(MPI_C_COMPILER)
+  find_program(wrapper ${MPI_C_COMPILER})
+  if(wrapper)
+    set(MPI_C_COMPILER ${wrapper} CACHE FILEPATH "" FORCE)
+    set(CMAKE_FIND_USE_CMAKE_PATH OFF)
+    set(CMAKE_FIND_USE_CMAKE_ENVIRONMENT_PATH OFF)
+    set(CMAKE_FIND_USE_PACKAGE_ROOT_PATH OFF)
+  endif()
+endif()
 find_package(MPI REQUIRED COMPONENTS C)
 set(compiler ${MPI_C_COMPILER})
 set(includes ${MPI_C_HEADER_DIR} ${MPI_C_INCLUDE_DIRS})

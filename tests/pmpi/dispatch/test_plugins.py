@@ -137,3 +137,10 @@ def test_the_build_finds_each_mpi_and_its_hdf5(tmp_path):
     assert {("mpich", "mpich"), ("openmpi", "openmpi")} <= set(pairs)
     mismatch = call([*configure, "-DHEADROOM_MPI=mpicc.mpich=h5pcc.openmpi"], status=1)
     assert "is not linked with" in " ".join(mismatch.stderr.split())
+
+
+def test_a_named_mpi_wins_over_one_in_the_prefix_path(tmp_path):
+    other = "/usr/lib/x86_64-linux-gnu/openmpi"
+    said = call(["cmake", "-G", "Ninja", "-S", ROOT, "-B", tmp_path, "-DHEADROOM_PLUGINS_ONLY=ON",
+                 f"-DCMAKE_PREFIX_PATH={other}", "-DHEADROOM_MPI=mpicc.mpich=none"]).stdout
+    assert re.search(r"MPI plugin mpich-.*/libmpich", said)
