@@ -21,6 +21,7 @@ enum { HR_NAMED_MPI, HR_NAMED_PMPI, HR_ENTRY_COUNT = 2 * HR_MPI_FUNCTION_COUNT }
 struct hr_attachment {
     /* The function behind each entry; NULL if MPI lacks it, or the plugin does not wrap it. */
     void *real[HR_ENTRY_COUNT];
+    void *library;      /* MPI's handle, for dlsym. */
     void **slots;       /* Where the forwarders go. The plugin sets those that have a function. */
     const char *writer; /* As for hr_load_plugin, or NULL if none suits this MPI. */
 };

@@ -65,7 +65,7 @@ void hr_finish_failed_one(struct hr_call *call, const MPI_Request *requests) {
         hr_retire(call->mpi, active);
 }
 
-static int class_of(int code) {
+int hr_class_of_error(int code) {
     int class = MPI_ERR_UNKNOWN;
     PMPI_Error_class(code, &class);
     return class;
@@ -73,7 +73,7 @@ static int class_of(int code) {
 
 void hr_finish_failed_some(struct hr_call *call, int result, const int *count, const int *positions,
                            const MPI_Status *statuses) {
-    if (!call->watched || class_of(result) != MPI_ERR_IN_STATUS)
+    if (!call->watched || hr_class_of_error(result) != MPI_ERR_IN_STATUS)
         return;
     int active = 0;
     for (int i = 0; i < (count ? *count : call->watched); i++) {
@@ -85,52 +85,3 @@ void hr_finish_failed_some(struct hr_call *call, int result, const int *count, c
     if (call->site)
         hr_retire(call->mpi, active);
 }
-
-#ifdef OPEN_MPI
-/* Given statuses, Open MPI leaves the error of a persistent request that had already failed in its
- * status, and returns success. Without them it frees the request and calls the error handler. */
-int hr_result_without_statuses(const struct hr_call *call, int result, MPI_Request *requests,
-                               MPI_Status *statuses) {
-    if (result != MPI_SUCCESS)
-        return result;
-    int first_code = MPI_SUCCESS;
-    MPI_Comm comm = MPI_COMM_NULL;
-    for (int i = 0; i < call->watched && statuses == call->mpi->watched.statuses; i++) {
-        if (statuses[i].MPI_ERROR == MPI_SUCCESS || requests[i] == MPI_REQUEST_NULL)
-            continue;
-        const struct hr_request_row *row = hr_request_row(requests[i]);
-        if (first_code == MPI_SUCCESS) {
-            first_code = statuses[i].MPI_ERROR;
-            comm = row && row->operation.kind != HR_NOTHING ? row->operation.comm : MPI_COMM_NULL;
-        }
-        HR_REAL(PMPI, Request_free)(&requests[i]);
-    }
-    if (first_code == MPI_SUCCESS)
-        return MPI_SUCCESS;
-    PMPI_Comm_call_errhandler(comm == MPI_COMM_NULL ? MPI_COMM_WORLD : comm, first_code);
-    return MPI_ERR_IN_STATUS;
-}
-#else
-static bool has_mpi_4_1(void) {
-    int major = 0, minor = 0;
-    PMPI_Get_version(&major, &minor);
-    return major > 4 || (major == 4 && minor >= 1);
-}
-
-/* Given statuses, MPICH leaves the requests after a failed one pending. Without them, its newer
- * releases and their derivatives finish those too. They return success if the program has an error
- * handler of its own. */
-int hr_result_without_statuses(const struct hr_call *call, int result, MPI_Request *requests,
-                               MPI_Status *statuses) {
-    if (!call->watched || statuses != call->mpi->watched.statuses ||
-        (result != MPI_SUCCESS && class_of(result) != MPI_ERR_IN_STATUS))
-        return result;
-    for (int i = 0; i < call->watched; i++) {
-        if (statuses[i].MPI_ERROR != MPI_ERR_PENDING || !has_mpi_4_1())
-            continue;
-        int is_done = false, code = HR_REAL(PMPI, Test)(&requests[i], &is_done, &statuses[i]);
-        statuses[i].MPI_ERROR = is_done || code != MPI_SUCCESS ? code : MPI_ERR_PENDING;
-    }
-    return result;
-}
-#endif

@@ -78,15 +78,12 @@ _Static_assert(MPI_UNDEFINED < 0, "hr_finish takes it for none");
 /* After MPI_Request_free. Returns whether the request was active. */
 int hr_finish_freed(struct hr_call *call);
 
+int hr_class_of_error(int code);
+
 /* After a call that has failed. One for a single request has completed it if its handle changed. */
 void hr_finish_failed_one(struct hr_call *call, const MPI_Request *requests);
 /* One for several may say in the statuses how each fared. `count` is NULL if they are of all. */
 void hr_finish_failed_some(struct hr_call *call, int result, const int *count, const int *positions,
                            const MPI_Status *statuses);
-
-/* Leaves the requests as MPI_Waitall would have, had we not lent it statuses, and returns what it
- * would have. */
-int hr_result_without_statuses(const struct hr_call *call, int result, MPI_Request *requests,
-                               MPI_Status *statuses);
 
 #endif

@@ -9,7 +9,7 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-HOOKS = ("before", "after", "unmeasured", "ahead", "returned", "failed")
+HOOKS = ("before", "after", "unmeasured", "ahead", "through", "failed")
 
 
 @dataclass
@@ -178,8 +178,9 @@ def measuring_body(function: Function, real: str) -> list[str]:
     elif status and "$status" in statement:
         lines += ["MPI_Status own_status;",
                   *block(f"{status} == MPI_STATUS_IGNORE", [f"{status} = &own_status;"])]
-    return [*lines, f"int result = {real};", *hooks(function, "returned"),
-            "hr_call_returned(&call);",
+    for caller in hooks(function, "through"):
+        real = f"{caller}(&call, {real.replace(')(', '), ', 1)}"
+    return [*lines, f"int result = {real};", "hr_call_returned(&call);",
             *block("result == MPI_SUCCESS", [*on_success, expand(function, statement)]),
             *block("result != MPI_SUCCESS",
                    [*hooks(function, "failed"), *hooks(function, "unmeasured")]),

@@ -7,6 +7,7 @@
 #include "pmpi/calls/identity.h"
 #include "pmpi/calls/messages.h"
 #include "pmpi/calls/volumes.h"
+#include "pmpi/calls/wait_all.h"
 
 /* Programs still call what MPI has deprecated. */
 #pragma GCC diagnostic ignored "-Wdeprecated-declarations"

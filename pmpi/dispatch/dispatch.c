@@ -38,6 +38,7 @@ static void attach_plugin(void) {
         void *next = is_global ? hr_next_symbol(hr_entry_name(entry)) : NULL;
         attachment.real[entry] = next ? next : dlsym(library.handle, hr_entry_name(entry));
     }
+    attachment.library = library.handle;
     attachment.slots = hr_mpi_slots;
     attachment.writer = *chosen.writer ? chosen.writer : NULL;
     chosen.plugin->attach(&attachment);

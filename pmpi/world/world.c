@@ -253,6 +253,7 @@ static void route(bool through_wrappers) {
 
 void hr_attach_world(const struct hr_attachment *attachment) {
     memcpy(hr_real_functions, attachment->real, sizeof hr_real_functions);
+    hr_prepare_wait_all(attachment->library);
     slots = attachment->slots;
     hr_use_writer(attachment->writer);
     route(false);
