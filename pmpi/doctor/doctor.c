@@ -5,6 +5,7 @@
  */
 #include "pmpi/dispatch/plugins.h"
 #include "runtime/programs/private_program.h"
+#include "source_stamp.h"
 
 #include <dlfcn.h>
 #include <stdio.h>
@@ -26,7 +27,9 @@ static const char *served_by(const struct hr_mpi_plugin *plugin) {
 }
 
 static bool loads_writer(const char *file, struct hr_error *error) {
-    return hr_load_plugin(file, "hr_write_in_parallel", error);
+    const uint64_t *stamp = hr_load_plugin(file, "hr_writer_stamp", error);
+    return stamp && (*stamp == HR_SOURCE_STAMP ||
+                     hr_fail(error, "it was built from another version of Headroom"));
 }
 
 enum { IS_USABLE = 1, HAS_WRITER = 2 };

@@ -7,6 +7,7 @@
 #include "pmpi/finish/writer.h"
 #include "runtime/format/pack.h"
 #include "runtime/format/summary.h"
+#include "source_stamp.h"
 
 #include <dlfcn.h>
 #include <stdlib.h>
@@ -72,6 +73,13 @@ static __typeof__(&hr_write_in_parallel) load_writer(const char *file, struct hr
     void *ours = theirs ? dlopen(HR_HDF5_FILE, RTLD_LAZY | RTLD_NOLOAD) : NULL;
     if (theirs && (!ours || dlsym(ours, "H5open") != theirs)) {
         hr_fail(error, "the program has another HDF5");
+        return NULL;
+    }
+    const uint64_t *stamp = hr_load_plugin(file, "hr_writer_stamp", error);
+    if (!stamp)
+        return NULL;
+    if (*stamp != HR_SOURCE_STAMP) {
+        hr_fail(error, "%s was built from another version of Headroom", file);
         return NULL;
     }
     return (__typeof__(&hr_write_in_parallel))hr_load_plugin(file, "hr_write_in_parallel", error);

@@ -6,6 +6,7 @@
 
 #include "runtime/format/hdf5/file_layout.h"
 #include "runtime/format/publish.h"
+#include "source_stamp.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -15,6 +16,8 @@
 #include <string.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
+
+const uint64_t hr_writer_stamp = HR_SOURCE_STAMP;
 
 struct writing {
     MPI_Comm comm;

@@ -13,6 +13,9 @@ enum hr_write_result {
     HR_NOT_TRIED, /* It is no fault: the parallel write would not be safe here. */
 };
 
+/* HR_SOURCE_STAMP. A site may install another Headroom while a job runs. */
+__attribute__((visibility("default"))) extern const uint64_t hr_writer_stamp;
+
 /* Writes one profile from all ranks of `comm`, a private communicator whose errors return. Each
  * passes its own tables of HR_SCOPE_RANK; the other tables and `wanted` count on rank 0 alone.
  * Every rank gets the same result, name and message. A failure leaves no file. Meanwhile the caller

@@ -2,12 +2,15 @@
 
 #include "runtime/base/own_stack.h"
 #include "runtime/base/scopes.h"
+#include "runtime/base/small_file.h"
 
 #include <dlfcn.h>
+#include <errno.h>
 #include <link.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 /* The linker's names for the start of our library, and for a table that follows its code. */
 extern const char __ehdr_start[] __attribute__((visibility("hidden")));
@@ -92,10 +95,32 @@ bool hr_is_own_plugin(const char *path) {
     return strncmp(path, folder, strlen(folder)) == 0;
 }
 
+/* As while it is being installed, or on a disk that was full. The loader would map the missing part
+ * all the same, and die of SIGBUS. It refuses a file that lacks even its headers. */
+static bool is_cut_short(const char *path) {
+    enum { MOST_SEGMENTS = 24 };
+    struct {
+        ElfW(Ehdr) header;
+        ElfW(Phdr) segments[MOST_SEGMENTS];
+    } start = {0};
+    struct stat file;
+    hr_read_file(path, (char *)&start, sizeof start);
+    if (start.header.e_phoff != sizeof start.header || stat(path, &file) != 0)
+        return false;
+    for (int i = 0; i < start.header.e_phnum && i < MOST_SEGMENTS; i++)
+        if (start.segments[i].p_offset + start.segments[i].p_filesz > (uint64_t)file.st_size)
+            return true;
+    return false;
+}
+
 void *hr_load_plugin(const char *file, const char *symbol, struct hr_error *error) {
     char relative[2 * NAME_MAX], path[PATH_MAX];
     snprintf(relative, sizeof relative, "headroom/%s", file);
-    void *plugin = dlopen(hr_own_file(relative, path), RTLD_NOW | RTLD_LOCAL);
+    if (is_cut_short(hr_own_file(relative, path))) {
+        hr_fail(error, "%s: file too short", path);
+        return NULL;
+    }
+    void *plugin = dlopen(path, RTLD_NOW | RTLD_LOCAL);
     void *entry = plugin ? dlsym(plugin, symbol) : NULL;
     if (!entry)
         hr_fail(error, "%s", dlerror());

@@ -79,7 +79,8 @@ def test_an_mpi_without_a_plugin_costs_one_line(headroom, build, kind):
 
 
 @pytest.mark.parametrize("flaw, cause", [
-    ("absent", "has no plugin"), ("empty", "too short"), ("foreign", "another version")])
+    ("absent", "has no plugin"), ("empty", "too short"), ("cut", "too short"),
+    ("foreign", "another version")])
 def test_a_plugin_that_is_absent_or_unsound(headroom, build, tmp_path, flaw, cause):
     tree = Headroom(tmp_path / "tree", tmp_path)
     shutil.copytree(headroom.prefix / "lib", tree.prefix / "lib",
@@ -88,6 +89,9 @@ def test_a_plugin_that_is_absent_or_unsound(headroom, build, tmp_path, flaw, cau
     if flaw != "absent":
         plugin.parent.mkdir(parents=True)
         plugin.touch()
+    if flaw == "cut":
+        whole = next(headroom.prefix.glob("lib/headroom/mpi/openmpi-*/mpi.so"))
+        plugin.write_bytes(whole.read_bytes()[:30000])
     if flaw == "foreign":
         (tmp_path / "tree/old.c").write_text("const long hr_mpi_plugin = 1;")
         call(["gcc", "-shared", tmp_path / "tree/old.c", "-o", plugin])
@@ -95,6 +99,19 @@ def test_a_plugin_that_is_absent_or_unsound(headroom, build, tmp_path, flaw, cau
     (line,) = result.stderr.splitlines()
     assert "uses Open MPI" in line and cause in line
     assert result.stdout == "done\n" and names(tmp_path) == ["tree"]
+
+
+def test_a_writer_of_another_version_leaves_the_profile_to_the_spool(headroom, build, tmp_path):
+    """As when a site upgrades while the job runs."""
+    tree = Headroom(tmp_path / "tree", tmp_path)
+    for folder in ["bin", "lib"]:
+        shutil.copytree(headroom.prefix / folder, tree.prefix / folder)
+    source = tree.prefix / "new.c"
+    source.write_text("const long hr_writer_stamp = 1; void hr_write_in_parallel() { abort(); }")
+    for writer in tree.prefix.glob("lib/headroom/mpi/openmpi-*/writer.so"):
+        call(["gcc", "-shared", "-fPIC", "-include", "stdlib.h", source, "-o", writer])
+    assert preloaded(tree, build(OPEN_MPI), "plain", launcher=TWO_RANKS).stdout == "done\n"
+    assert headroom.report("a.h5")["run"]["complete"]
 
 
 def test_a_program_finds_no_function_that_its_mpi_lacks(headroom, build):
