@@ -33,6 +33,18 @@ static void *without_error(void *result) {
     return result;
 }
 
+/* A tool that wraps the allocator may look each function up at its first call. A look-up frees the
+ * message of a failed one, so if that first call came from a failure of ours, it would never end.
+ */
+static __attribute__((constructor(101))) void wake_allocator(void) {
+    int saved = errno;
+    void *volatile blocks[] = {malloc(1), calloc(1, 1)};
+    void *larger = realloc(blocks[0], 2);
+    free(larger ? larger : blocks[0]);
+    free(blocks[1]);
+    errno = saved;
+}
+
 void *hr_next_symbol(const char *name) { return without_error(dlsym(RTLD_NEXT, name)); }
 
 /* dlsym may give an old version, and dlvsym passes over another tool that has no versions. */
