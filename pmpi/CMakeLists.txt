@@ -22,7 +22,7 @@ include_directories(${generated})
 hr_layer(pmpi/dispatch
   USES pmpi/entries.h runtime/api.h runtime/format
   SOURCES dispatch/dispatch.c dispatch/forwarders.S dispatch/library.c dispatch/names.c
-          dispatch/own_handle.c dispatch/own_handle_stubs.S dispatch/plugins.c)
+          dispatch/other_mpis.c dispatch/own_handle.c dispatch/own_handle_stubs.S dispatch/plugins.c)
 add_dependencies(pmpi_dispatch mpi_entries)
 target_sources(preload PRIVATE $<TARGET_OBJECTS:pmpi_dispatch>)
 

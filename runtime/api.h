@@ -17,6 +17,8 @@
 #include "runtime/base/options.h"
 #include "runtime/base/own_stack.h"
 #include "runtime/base/own_work.h"
+#include "runtime/base/references.h"
+#include "runtime/base/sanitizers.h"
 #include "runtime/base/scopes.h"
 #include "runtime/base/this_process.h"
 #include "runtime/base/weak_references.h"

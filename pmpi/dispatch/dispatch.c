@@ -1,6 +1,7 @@
 #include "pmpi/dispatch/dispatch.h"
 
 #include "pmpi/dispatch/names.h"
+#include "pmpi/dispatch/other_mpis.h"
 #include "pmpi/dispatch/plugins.h"
 
 #include <dlfcn.h>
@@ -69,6 +70,7 @@ static void choose_route(const void *caller) {
     /* Without one, an MPI may still be loaded later. */
     if (!landmark || __atomic_exchange_n(&is_chosen, true, __ATOMIC_RELAXED))
         return;
+    hr_note_served_mpi(landmark);
     serve(landmark);
     dlerror();
 }
@@ -102,12 +104,21 @@ struct filling {
 static void fill(void *request) {
     struct filling *filling = request;
     void **slot = &hr_mpi_slots[filling->entry];
-    choose_route(filling->caller);
+    const char *name = hr_entry_name(filling->entry);
+    hr_begin_process();
+    /* A stand-in's caller must not decide which MPI is served. */
+    filling->target = hr_function_of_other_mpi(name, filling->caller);
+    if (!filling->target)
+        choose_route(filling->caller);
+    hr_keep_mpis_apart();
+    if (filling->target)
+        return;
     if (is_unwrapped(filling->entry / 2))
         report_unwrapped(filling->entry / 2);
     void *target = HR_LOAD(*slot);
     /* Another thread may be attaching the plugin, whose choice must stand. */
-    if (!target && (target = hr_symbol_for_caller(hr_entry_name(filling->entry), filling->caller)))
+    if (!target && (target = hr_function_of_served_mpi(name, filling->caller)) &&
+        !hr_function_of_other_mpi(name, target))
         __atomic_compare_exchange_n(slot, &(void *){NULL}, target, false, __ATOMIC_RELAXED,
                                     __ATOMIC_RELAXED);
     filling->target = target;
@@ -130,6 +141,7 @@ void *hr_forwarder_to(int function, const void *target) {
     if (!landmark || hr_symbol_for_caller(HR_MPI_LANDMARK, target) != landmark)
         return NULL;
     choose_route(target);
+    hr_keep_mpis_apart();
     if (!HR_ACQUIRE(is_attached) || landmark != library.landmark ||
         (attachment.real[entry] != library.functions[function] && !is_unwrapped(function)))
         return NULL;

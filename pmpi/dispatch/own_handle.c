@@ -1,9 +1,13 @@
 /* ctypes, Julia and others look MPI's functions up in the library itself, where a preload does not
  * stand in front. So dlsym gives them a stub for each. The stub goes to our forwarder if that leads
- * to the same library, and otherwise to the function that dlsym had found. */
+ * to the same library, and otherwise to the function that dlsym had found.
+ *
+ * Nor does dlsym give a forwarder that leads nowhere, or a program that asks whether it has MPI or
+ * OpenMP would be told yes. */
 #include "pmpi/dispatch/dispatch.h"
 #include "pmpi/dispatch/library.h"
 #include "pmpi/dispatch/names.h"
+#include "pmpi/dispatch/other_mpis.h"
 
 #include <dlfcn.h>
 
@@ -56,10 +60,46 @@ static void *find_through_handle(void *handle, const char *name) {
     return finding.result;
 }
 
-static void follow_mpi(void *unused) {
+/* For a name that no library defines but ours. */
+static void *find_no_forwarder(void *handle, const char *name) {
+    void *result = HR_LOAD(next_dlsym)(handle, name);
+    if (!hr_is_own_code(result))
+        return result;
+    /* This fails, and so leaves the message for dlerror. */
+    HR_LOAD(next_dlsym)(RTLD_NEXT, name);
+    return NULL;
+}
+
+struct question {
+    const char *name;
+    const void *caller;
+    bool is_of_mpi, is_only_ours;
+};
+
+static void examine(void *request) {
+    struct question *question = request;
+    hr_sanitizer_trust_libc_calls(true);
+    if (question->is_of_mpi) {
+        hr_begin_process();
+        hr_export_as_mpi_does();
+    }
+    struct hr_dynamic ours = hr_dynamic_in(hr_own_image());
+    question->is_only_ours = hr_definition(&ours, question->name, NULL) &&
+                             !hr_symbol_for_caller(question->name, question->caller);
+    hr_sanitizer_trust_libc_calls(false);
+}
+
+static void keep_mpis_apart(void *unused) {
     (void)unused;
-    hr_begin_process();
-    hr_export_as_mpi_does();
+    hr_keep_mpis_apart();
+}
+
+/* Not strncmp, which a sanitizer or another preload may be looking up. */
+static BEFORE_SANITIZERS bool starts_with(const char *name, const char *start) {
+    for (; *start; start++, name++)
+        if (*name != *start)
+            return false;
+    return true;
 }
 
 /* Our dlsym jumps to what this returns. So the next sees the program as its caller, on which
@@ -69,10 +109,17 @@ BEFORE_SANITIZERS look_up *hr_choose_dlsym(void *handle, const char *name, const
         look_up *of_libc = (look_up *)dlvsym(RTLD_NEXT, "dlsym", "GLIBC_2.2.5");
         HR_STORE(next_dlsym, (look_up *)of_libc(RTLD_NEXT, "dlsym"));
     }
-    const char *rest = name + (name[0] == 'P');
-    if (rest[0] != 'M' || rest[1] != 'P' || rest[2] != 'I' || hr_is_own_code(caller))
+    bool is_in_library = handle != RTLD_NEXT && handle != RTLD_DEFAULT;
+    /* This is how a program enters a library that it has just loaded. */
+    if (is_in_library && hr_may_get_other_mpi() && !hr_is_own_code(caller))
+        hr_call_uninterrupted(keep_mpis_apart, NULL);
+    bool is_of_mpi = starts_with(name + (name[0] == 'P'), "MPI");
+    if (!(is_of_mpi || starts_with(name, "GOMP_") || starts_with(name, "__kmpc_")) ||
+        hr_is_own_code(caller))
         return HR_LOAD(next_dlsym);
-    hr_call_uninterrupted(follow_mpi, NULL);
-    return handle == RTLD_NEXT || handle == RTLD_DEFAULT ? HR_LOAD(next_dlsym)
-                                                         : find_through_handle;
+    struct question question = {name, caller, is_of_mpi, false};
+    hr_call_uninterrupted(examine, &question);
+    if (question.is_only_ours)
+        return find_no_forwarder;
+    return is_of_mpi && is_in_library ? find_through_handle : HR_LOAD(next_dlsym);
 }

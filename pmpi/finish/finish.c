@@ -75,6 +75,12 @@ static __typeof__(&hr_write_in_parallel) load_writer(const char *file, struct hr
         hr_fail(error, "the program has another HDF5");
         return NULL;
     }
+    /* Likewise to a second MPI that has entered it since ours was loaded. */
+    void *landmark = dlsym(RTLD_DEFAULT, HR_MPI_LANDMARK);
+    if (landmark && landmark != (void *)PMPI_Get_version) {
+        hr_fail(error, "the program has a second MPI");
+        return NULL;
+    }
     const uint64_t *stamp = hr_load_plugin(file, "hr_writer_stamp", error);
     if (!stamp)
         return NULL;

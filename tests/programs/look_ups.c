@@ -1,5 +1,7 @@
 /* Uses of dlsym that a stand-in for it could upset. With -DTOOL, a tool that finds MPI's functions
- * through the library's handle. With -DLIBRARY, one whose look-ups depend on who asks. */
+ * through the library's handle. With -DLIBRARY, one whose look-ups depend on who asks. With
+ * -DALLOCATOR, a tool that looks up `free` when that is first called. With -DNEXT, one that
+ * links no MPI. */
 #define _GNU_SOURCE
 #include "nap.h"
 
@@ -16,6 +18,17 @@ int MPI_Barrier(MPI_Comm comm) { return puts("tool") < 0 || pass_on("MPI_Barrier
 #if TOOL == 2
 int PMPI_Barrier(MPI_Comm comm) { return pass_on("PMPI_Barrier", comm); }
 #endif
+#elif defined NEXT
+int MPI_Init(int *count, char ***words) {
+    return ((int (*)(int *, char ***))dlsym(RTLD_NEXT, "MPI_Init"))(count, words);
+}
+#elif defined ALLOCATOR
+void free(void *block) {
+    static void (*next)(void *);
+    if (!next)
+        next = (void (*)(void *))dlsym(RTLD_NEXT, "free");
+    next(block);
+}
 #elif defined LIBRARY
 int MPI_Send(void) { return 42; }
 
@@ -29,6 +42,9 @@ int main(int argc, char **argv) {
     void *library = dlopen(argv[argc - 1], RTLD_NOW);
     ((void (*)(void))dlsym(library, "look_up"))();
     expect(!dlsym(library, "MPI_Recv") && strstr(dlerror(), "MPI_Recv"), "the loader's message");
+    expect(!dlsym(RTLD_DEFAULT, "MPI_Init") && strstr(dlerror(), "MPI_Init"), "no MPI");
+    expect(!dlsym(RTLD_NEXT, "PMPI_Init") && dlerror(), "nor one after us");
+    expect(!dlsym(dlopen(NULL, RTLD_NOW), "GOMP_parallel") && dlerror(), "no OpenMP");
     expect(!dlsym(library, "missing"), "a failure");
     void *send = dlsym(library, "MPI_Send");
     expect(!dlerror(), "no message after a success");

@@ -40,3 +40,9 @@ def test_a_tool_that_uses_the_handle_is_not_called_in_a_circle(headroom, build, 
 def test_other_look_ups_are_as_without_us(headroom, build):
     command = [build("gcc look_ups.c"), build("gcc -shared -fPIC -DLIBRARY look_ups.c")]
     assert call(command).stdout == preloaded(headroom, *command).stdout == "done\n"
+
+
+def test_a_tool_may_look_up_the_allocator_late(headroom, build):
+    tool = build("gcc -shared -fPIC -DALLOCATOR look_ups.c")
+    for libraries in [headroom.library, tool], [tool, headroom.library]:
+        assert preloaded(headroom, "/bin/echo", "done", libraries=libraries).stdout == "done\n"
