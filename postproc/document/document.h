@@ -96,6 +96,7 @@ struct hr_section {
     /* Within `text_lines`, text has the most relevant optional sections, and none at 0. */
     bool is_optional;
     double relevance;
+    unsigned folded_level; /* Text shows a tree only above this level; 0 for all of it. */
     struct hr_abridging abridging;
     size_t row_count;
     GArray *columns;  /* struct hr_column */

@@ -21,6 +21,8 @@ static bool is_shown(const struct hr_terminal *terminal, const struct hr_field *
 static bool has_line(const struct hr_terminal *terminal, const struct hr_section *record,
                      size_t index) {
     const struct hr_column *column = hr_column_at(record, index);
+    if (record->folded_level && hr_field_level(&column->field) >= record->folded_level)
+        return false;
     return is_shown(terminal, &column->field) &&
            (column->null_because || !hr_cell_is_null(&column->field, hr_cell_at(record, 0, index)));
 }
@@ -225,7 +227,21 @@ static int most_relevant_first(const void *one, const void *other) {
     return (first < second) - (first > second);
 }
 
-/* Keeps the sections that must stay, with fewer cards if need be, and then each other that fits. */
+/* Trees lose their lowest levels, and then cards their last rows. */
+static void shrink(const GPtrArray *sections, size_t most_lines, struct hr_text_style style) {
+    enum { DEEPEST_LEVEL = 3 };
+    struct hr_section **each = (struct hr_section **)sections->pdata;
+    for (unsigned level = DEEPEST_LEVEL; level > 0 && total_lines(sections, style) > most_lines;
+         level--)
+        for (guint i = 0; i < sections->len; i++)
+            each[i]->folded_level = level;
+    for (guint i = 0; i < sections->len; i++)
+        while (each[i]->shape == HR_CARDS && each[i]->text_rows > 1 &&
+               total_lines(sections, style) > most_lines)
+            each[i]->text_rows--;
+}
+
+/* Keeps the sections that must stay, and then each other that fits. */
 static void fit_screen(GPtrArray *sections, size_t most_lines, struct hr_text_style style) {
     g_autoptr(GPtrArray) kept = g_ptr_array_new();
     g_autoptr(GPtrArray) others = g_ptr_array_new();
@@ -233,12 +249,7 @@ static void fit_screen(GPtrArray *sections, size_t most_lines, struct hr_text_st
         struct hr_section *section = sections->pdata[i];
         g_ptr_array_add(section->is_optional ? others : kept, section);
     }
-    for (guint i = 0; i < kept->len; i++) {
-        struct hr_section *cards = kept->pdata[i];
-        while (cards->shape == HR_CARDS && cards->text_rows > 1 &&
-               total_lines(kept, style) > most_lines)
-            cards->text_rows--;
-    }
+    shrink(kept, most_lines, style);
     size_t used = total_lines(kept, style);
     g_ptr_array_sort(others, most_relevant_first);
     for (guint i = 0; i < others->len; i++) {

@@ -142,7 +142,7 @@ static double loss(const struct hr_run_model *run, enum hr_efficiency_id id) {
     return isnan(run->metrics.efficiency[id]) ? 0.25 : 1 - run->metrics.efficiency[id];
 }
 
-/* Evidence matters by the share of the run that it explains. */
+/* Evidence matters by the share of the run that it explains. What is not listed always stays. */
 static void rank_evidence(const struct hr_run_model *run, struct hr_document *document) {
     static const double LEAST = 0.04;
     double useful = 1 - loss(run, HR_EFF_PARALLEL);
@@ -150,9 +150,6 @@ static void rank_evidence(const struct hr_run_model *run, struct hr_document *do
         const char *key;
         double relevance;
     } ranking[] = {
-        {"last_calls", 5},
-        {"useful_time_line", 4},
-        {"efficiency", 3},
         {"mpi", 2 * loss(run, HR_EFF_MPI)},
         {"regions", 2 * loss(run, HR_EFF_OMP)},
         {"top_functions", 0.25 + useful},

@@ -45,10 +45,9 @@ def test_summary_fits_one_screen(headroom, text, columns):
     env = {"COLUMNS": columns}
     shown = text(busy_run(ranks=64), env=env)
     assert len(shown.splitlines()) <= 40 and titles_of(shown)[0] == "Findings"
-    assert columns < 80 or "Efficiency" in titles_of(shown)
     for seed in range(4):
         shown = headroom("report", random_profile(headroom, seed), env=env).stdout
-        assert len(shown.splitlines()) <= 40, shown
+        assert len(shown.splitlines()) <= 40 and "Parallel efficiency" in shown, shown
 
 
 def test_all_shows_what_the_screen_has_no_room_for(text):
