@@ -70,6 +70,7 @@ const CITATIONS = {
   healthy: USEFUL_SHARE,
   scattered_losses: USEFUL_SHARE,
   too_short: [cite("run", "elapsed_s"), cite("free_cores", "elapsed_s")],
+  uneven_pauses: [cite("mpi", "time_s")],
   own_cost: [cite("run", "own_cost_s")],
 };
 
