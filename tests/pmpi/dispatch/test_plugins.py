@@ -60,7 +60,9 @@ def test_mpich_by_another_soname_gets_no_second_mpi_and_a_whole_profile(mpich, b
     assert totals(apart) == CALLS and mpich.report(apart)["run"]["complete"]
     assert names(tmp_path) == ["a.h5", "apart.h5"]
     with h5py.File(apart) as one, h5py.File(tmp_path / "a.h5") as other:
-        assert list(one) == list(other)
+        # Tables of samples are there only if so short a run happened to get one.
+        tables = {"run", "ranks", "threads", "mpi_sites", "arrivals", "locations", "pus"}
+        assert tables <= set(one) and tables <= set(other)
         for name in ["ranks", "threads", "nodes", "pus", "mpi_sites", "traffic", "communicators"]:
             assert (len(one[name]), one[name].dtype.names) == (
                 len(other[name]), other[name].dtype.names)
