@@ -1,5 +1,6 @@
 #include "runtime/base/messages.h"
 
+#include "runtime/base/own_descriptors.h"
 #include "runtime/base/own_stack.h"
 #include "runtime/base/own_work.h"
 #include "runtime/format/controls.h"
@@ -25,18 +26,21 @@ struct message {
     va_list arguments;
 };
 
+static void write_line(void *line) {
+    if (hr_stderr_is_original())
+        (void)!write(STDERR_FILENO, line, strlen(line));
+}
+
 static void say(void *said) {
     struct message *message = said;
     struct hr_thread_state programs_state;
     hr_begin_own_work(&programs_state);
     char line[1536] = "headroom: ";
     size_t length = strlen(line);
-    vsnprintf(line + length, sizeof line - length, message->format, message->arguments);
+    vsnprintf(line + length, sizeof line - length - 1, message->format, message->arguments);
     hr_mask_controls(line);
-    length = strlen(line);
-    line[length++] = '\n';
-    if (hr_stderr_is_original())
-        (void)!write(STDERR_FILENO, line, length);
+    memcpy(line + strlen(line), "\n", sizeof "\n");
+    hr_with_program_descriptors(write_line, line);
     hr_end_own_work(&programs_state);
 }
 

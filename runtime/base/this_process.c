@@ -63,12 +63,12 @@ void hr_find_program(char path[PATH_MAX]) {
         find_file_at(getauxval(AT_ENTRY), path);
 }
 
-bool hr_only_this_thread_is_left(int *status) {
+bool hr_only_own_threads_are_left(int own_threads, int *status) {
     /* The folder has two links, and one for each thread. The first thread stays as a zombie, which
      * has no program. Neither look takes a descriptor. */
     struct stat threads;
     char text[1024];
-    if (stat("/proc/self/task", &threads) != 0 || threads.st_nlink != 2 + 2 ||
+    if (stat("/proc/self/task", &threads) != 0 || (int)threads.st_nlink != 2 + 1 + own_threads ||
         readlink("/proc/self/exe", text, sizeof text) >= 0)
         return false;
     enum { STATE_FIELD = 3, THREADS_FIELD = 20, EXIT_CODE_FIELD = 52 };
@@ -78,7 +78,7 @@ bool hr_only_this_thread_is_left(int *status) {
         return false;
     *status = 0;
     for (int number = STATE_FIELD; (field = strchr(field + 1, ' ')); number++) {
-        if (number == THREADS_FIELD && strtol(field, NULL, 10) != 2)
+        if (number == THREADS_FIELD && strtol(field, NULL, 10) != 1 + own_threads)
             return false;
         if (number == EXIT_CODE_FIELD)
             *status = (int)strtol(field, NULL, 10);

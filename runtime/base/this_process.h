@@ -12,9 +12,9 @@ void hr_note_process_start(void);
 /* False before that, and in any other child, such as one of vfork. */
 HR_EXPORT bool hr_is_own_process(void);
 
-/* Whether all other threads, the first among them, have ended. `status` is then the first one's, as
- * wait gives it. */
-bool hr_only_this_thread_is_left(int *status);
+/* Whether all the program's threads, the first among them, have ended. `status` is then the first
+ * one's, as wait gives it. */
+bool hr_only_own_threads_are_left(int own_threads, int *status);
 
 /* Seconds since 1970 at which the process started, and since then. */
 double hr_process_start_unix_s(void);

@@ -3,6 +3,7 @@
 #include "runtime/base/clock.h"
 #include "runtime/base/messages.h"
 #include "runtime/base/options.h"
+#include "runtime/base/own_descriptors.h"
 #include "runtime/base/this_process.h"
 #include "runtime/process/service.h"
 #include "runtime/threads/probe.h"
@@ -70,12 +71,15 @@ bool hr_disk_save(const struct hr_ending *ending) {
     return saved;
 }
 
-void hr_disk_serve(void) {
-    void (*work)(void) = HR_ACQUIRE(posted);
-    if (!work)
-        return;
+static void do_posted_work(void *unused) {
+    (void)unused;
     is_serving = true;
-    work();
+    HR_LOAD(posted)();
     is_serving = false;
     HR_PUBLISH(posted, NULL);
+}
+
+void hr_disk_serve(void) {
+    if (HR_ACQUIRE(posted))
+        hr_with_program_descriptors(do_posted_work, NULL);
 }

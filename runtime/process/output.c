@@ -5,7 +5,6 @@
 #include "runtime/base/messages.h"
 #include "runtime/base/options.h"
 #include "runtime/base/own_work.h"
-#include "runtime/base/small_file.h"
 #include "runtime/base/this_process.h"
 #include "runtime/format/quote.h"
 #include "runtime/format/roll.h"
@@ -250,14 +249,6 @@ void hr_output_choose(enum hr_reason reason, const struct hr_world *world) {
         describe_node_if_due();
 }
 
-static int64_t peak_memory_bytes(void) {
-    /* Not getrusage, whose figure may be that of the launcher before the exec. */
-    char status[4096];
-    hr_read_file("/proc/thread-self/status", status, sizeof status);
-    int64_t kibibytes = hr_number_after(status, "VmHWM");
-    return kibibytes < 0 ? -1 : 1024 * kibibytes;
-}
-
 static void take_snapshot(const struct hr_ending *ending, struct hr_profile *snapshot) {
     hr_profile_merge(snapshot, &facts, true);
     snapshot->out_of_memory |= facts.out_of_memory;
@@ -275,7 +266,6 @@ static void take_snapshot(const struct hr_ending *ending, struct hr_profile *sna
     row->complete = ending->complete;
     row->ending = hr_profile_text(snapshot, ending->text);
     row->exit_status = ending->exit_status;
-    row->peak_memory_bytes = peak_memory_bytes();
     hr_take_snapshot(snapshot);
     row->total_s = hr_process_age_s();
     row->saved_unix_s = 1e-9 * (double)hr_nanoseconds(CLOCK_REALTIME);

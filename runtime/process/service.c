@@ -3,6 +3,7 @@
 #include "runtime/base/arch/arch.h"
 #include "runtime/base/loader.h"
 #include "runtime/base/messages.h"
+#include "runtime/base/own_descriptors.h"
 #include "runtime/base/own_stack.h"
 #include "runtime/base/this_process.h"
 #include "runtime/process/disk.h"
@@ -22,11 +23,19 @@ static const int64_t FIRST_SAVE_NS = 1000000000, LONGEST_SAVE_INTERVAL_NS = 4000
 enum { POLL_NS = 200000 };
 
 static bool running;
-static pthread_t thread;
-static pid_t thread_id;
 
-/* Our thread outlives main, so without this pointer valgrind would report a possible leak. */
-static const void *volatile thread_vector;
+struct own_thread {
+    pthread_t handle;
+    pid_t id;
+    clockid_t cpu_clock;
+    /* It outlives main, so without this pointer valgrind would report a possible leak. */
+    const void *volatile vector;
+};
+
+/* See own_descriptors.h for the keeper. Without it, the server shares the program's table. */
+enum { SERVER, KEEPER, OWN_THREADS };
+static struct own_thread threads[OWN_THREADS];
+static sem_t threads_are_counted;
 
 static enum request_stage { NONE, CLAIMED, POSTED, SAVED, FAILED } request_stage;
 static struct hr_ending requested;
@@ -36,11 +45,15 @@ static locale_t use_plain_locale(void) {
     return uselocale(newlocale(LC_ALL_MASK, "C", (locale_t)0));
 }
 
-bool hr_save_in_this_thread(const struct hr_ending *ending, struct hr_profile *kept) {
-    locale_t before = use_plain_locale();
-    if (ending->last)
+static void prepare_for_save(void *is_last) {
+    if (*(bool *)is_last)
         hr_window_close();
     HR_TELL_PROBES(flush);
+}
+
+bool hr_save_in_this_thread(const struct hr_ending *ending, struct hr_profile *kept) {
+    locale_t before = use_plain_locale();
+    hr_with_own_descriptors(prepare_for_save, &(bool){ending->last});
     bool saved = hr_output_save(ending, kept);
     uselocale(before);
     return saved;
@@ -95,15 +108,26 @@ static bool ask_to_stop(void) {
 }
 
 static void tell_of_cpu_time(int64_t *told_ns) {
-    int64_t cpu_ns = hr_nanoseconds(CLOCK_THREAD_CPUTIME_ID);
+    int64_t cpu_ns = 0;
+    for (int i = 0; i < hr_service_threads(); i++)
+        cpu_ns += hr_nanoseconds(threads[i].cpu_clock);
     hr_add_service_time(cpu_ns - *told_ns);
     *told_ns = cpu_ns;
 }
 
-static void *serve(void *unused) {
-    pthread_setname_np(pthread_self(), "headroom");
-    use_plain_locale();
-    HR_STORE(thread_id, gettid());
+static void save_as_requested(void *unused) {
+    (void)unused;
+    HR_PUBLISH(request_stage, hr_save_in_this_thread(&requested, NULL) ? SAVED : FAILED);
+}
+
+static void save_running_job(void *unused) {
+    (void)unused;
+    hr_save_in_this_thread(&(struct hr_ending){.exit_status = -1}, NULL);
+}
+
+static void exit_for_program(void *status) { hr_exit_for_program(*(int *)status); }
+
+static void serve_until_stopped(void) {
     int64_t told_ns = 0;
     int64_t start = hr_nanoseconds(CLOCK_MONOTONIC), next_save = start + FIRST_SAVE_NS;
     while (HR_LOAD(running)) {
@@ -115,15 +139,38 @@ static void *serve(void *unused) {
         hr_disk_serve();
         int64_t now = hr_nanoseconds(CLOCK_MONOTONIC);
         if (HR_ACQUIRE(request_stage) == POSTED) {
-            HR_PUBLISH(request_stage, hr_save_in_this_thread(&requested, NULL) ? SAVED : FAILED);
+            hr_with_program_descriptors(save_as_requested, NULL);
         } else if ((is_urgent || now >= next_save) && HR_ACQUIRE(request_stage) == NONE) {
-            hr_save_in_this_thread(&(struct hr_ending){.exit_status = -1}, NULL);
+            hr_with_program_descriptors(save_running_job, NULL);
             next_save = now + hr_clamp(now - start, FIRST_SAVE_NS, LONGEST_SAVE_INTERVAL_NS);
         }
         int status;
-        if (hr_only_this_thread_is_left(&status) && ask_to_stop())
-            hr_exit_for_program(status);
+        if (hr_only_own_threads_are_left(hr_service_threads(), &status) && ask_to_stop())
+            hr_with_program_descriptors(exit_for_program, &status);
     }
+}
+
+static void begin_own_thread(struct own_thread *self) {
+    pthread_setname_np(pthread_self(), "headroom");
+    use_plain_locale();
+    pthread_getcpuclockid(pthread_self(), &self->cpu_clock);
+    HR_STORE(self->id, gettid());
+}
+
+static void *serve(void *unused) {
+    begin_own_thread(&threads[SERVER]);
+    while (sem_wait(&threads_are_counted) != 0)
+        continue;
+    if (hr_service_threads() == OWN_THREADS)
+        hr_take_own_descriptors();
+    serve_until_stopped();
+    hr_dismiss_keeper();
+    return unused;
+}
+
+static void *keep(void *unused) {
+    begin_own_thread(&threads[KEEPER]);
+    hr_act_as_keeper();
     return unused;
 }
 
@@ -149,12 +196,22 @@ int hr_start_own_thread(pthread_t *started, void *(*routine)(void *), void *argu
 
 bool hr_service_runs(void) { return HR_LOAD(running); }
 
+static int start_thread(struct own_thread *thread, void *(*routine)(void *)) {
+    int failure = hr_start_own_thread(&thread->handle, routine, NULL);
+    if (!failure)
+        thread->vector = hr_thread_vector(thread->handle);
+    return failure;
+}
+
 void hr_service_start(void) {
     sem_init(&hr_tick_requests, 0, 0);
+    sem_init(&threads_are_counted, 0, 0);
+    hr_prepare_keeper();
     HR_STORE(running, true);
-    int failure = hr_start_own_thread(&thread, serve, NULL);
+    int failure = start_thread(&threads[SERVER], serve);
     if (!failure) {
-        thread_vector = hr_thread_vector(thread);
+        hr_set_service_threads(start_thread(&threads[KEEPER], keep) == 0 ? OWN_THREADS : 1);
+        sem_post(&threads_are_counted);
         return;
     }
     HR_STORE(running, false);
@@ -165,20 +222,27 @@ void hr_service_start(void) {
 }
 
 void hr_service_stop(void) {
-    if (ask_to_stop())
-        pthread_detach(thread);
+    if (!ask_to_stop())
+        return;
+    for (int i = 0; i < hr_service_threads(); i++)
+        pthread_detach(threads[i].handle);
 }
 
-bool hr_service_join(void) {
+static void join(const struct own_thread *thread) {
     enum { MOST_LOOKS = 1000 };
-    if (!ask_to_stop())
-        return false;
-    pthread_join(thread, NULL);
+    pthread_join(thread->handle, NULL);
     for (int look = 0; look < MOST_LOOKS; look++) {
-        if (syscall(SYS_tgkill, getpid(), HR_LOAD(thread_id), 0) != 0)
+        if (syscall(SYS_tgkill, getpid(), HR_LOAD(thread->id), 0) != 0)
             break;
         nanosleep(&(struct timespec){0, POLL_NS}, NULL);
     }
+}
+
+bool hr_service_join(void) {
+    if (!ask_to_stop())
+        return false;
+    for (int i = 0; i < hr_service_threads(); i++)
+        join(&threads[i]);
     return true;
 }
 

@@ -1,6 +1,8 @@
 #include "runtime/process/snapshot.h"
 
 #include "runtime/base/messages.h"
+#include "runtime/base/own_descriptors.h"
+#include "runtime/base/small_file.h"
 #include "runtime/code/gpu_code.h"
 #include "runtime/code/modules.h"
 #include "runtime/process/window.h"
@@ -47,9 +49,19 @@ static size_t list_slots(struct hr_slot **slots, size_t count, bool of_mpi) {
     return count;
 }
 
-void hr_take_snapshot(struct hr_profile *profile) {
+static int64_t peak_memory_bytes(void) {
+    /* Not getrusage, whose figure may be that of the launcher before the exec. */
+    char status[4096];
+    hr_read_file("/proc/thread-self/status", status, sizeof status);
+    int64_t kibibytes = hr_number_after(status, "VmHWM");
+    return kibibytes < 0 ? -1 : 1024 * kibibytes;
+}
+
+static void take_snapshot(void *to_fill) {
     static struct hr_slot *slots[HR_MAX_SLOTS]; /* Guarded by the lock. */
+    struct hr_profile *profile = to_fill;
     struct hr_rank *rank = profile->ranks.rows;
+    rank->peak_memory_bytes = peak_memory_bytes();
     hr_lock(&hr_slots_lock);
     if (hr_clock_runs())
         hr_slots_account(true);
@@ -69,4 +81,8 @@ void hr_take_snapshot(struct hr_profile *profile) {
     hr_profile_list_locations(profile);
     hr_modules_collect(profile);
     hr_profile_distinct(profile);
+}
+
+void hr_take_snapshot(struct hr_profile *profile) {
+    hr_with_own_descriptors(take_snapshot, profile);
 }

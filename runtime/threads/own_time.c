@@ -1,6 +1,7 @@
 #include "runtime/threads/own_time.h"
 
 static int64_t service_ns;
+static int service_threads;
 
 static void book(int64_t nanoseconds) {
     struct hr_slot *slot = hr_own_slot();
@@ -35,3 +36,6 @@ void hr_end_long_work(int64_t begun) {
 
 void hr_add_service_time(int64_t cpu_ns) { HR_BUMP(service_ns, cpu_ns); }
 int64_t hr_service_time_ns(void) { return HR_LOAD(service_ns); }
+
+void hr_set_service_threads(int count) { HR_STORE(service_threads, count); }
+int hr_service_threads(void) { return HR_LOAD(service_threads); }

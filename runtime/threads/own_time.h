@@ -23,4 +23,8 @@ void hr_end_long_work(int64_t begun);
 void hr_add_service_time(int64_t cpu_ns);
 int64_t hr_service_time_ns(void);
 
+/* How many threads of ours serve the probes. */
+void hr_set_service_threads(int count);
+int hr_service_threads(void);
+
 #endif

@@ -158,6 +158,8 @@ static void account(int i, bool counts) {
     accounted[i] = value;
 }
 
+bool hr_has_component_counters(void) { return papi != NULL; }
+
 void hr_account_component_counters(bool counts) {
     if (!papi)
         return;

@@ -17,6 +17,7 @@ void hr_start_component_counters(const char *no_perf_events_because);
 
 /* Reads them, and adds their rise to their `total` if it `counts`, or gives them a reason. */
 void hr_account_component_counters(bool counts);
+bool hr_has_component_counters(void);
 
 /* Why the counter's total would be wrong after a window of that length, or empty. */
 const char *hr_component_counter_fault(const struct hr_chosen_counter *counter, double window_s);

@@ -1,6 +1,7 @@
 #include "runtime/probes/counters/counters.h"
 
 #include "runtime/base/clock.h"
+#include "runtime/base/own_descriptors.h"
 #include "runtime/probes/counters/choice.h"
 #include "runtime/probes/counters/components.h"
 #include "runtime/probes/counters/group.h"
@@ -118,6 +119,8 @@ static void add_rise(struct thread_counters *counters, const struct hr_group_rea
 static void account(struct hr_slot *slot, bool counts) {
     struct thread_counters *counters = counters_of(slot);
     struct hr_group_reading now;
+    if (hr_has_own_descriptors())
+        return; /* See account_process. */
     if (!reader)
         reader = slot;
     if (slot == reader)
@@ -133,6 +136,18 @@ static void account(struct hr_slot *slot, bool counts) {
     if (counts)
         add_rise(counters, &now);
     counters->accounted = now;
+}
+
+static void account_all(void *counts) {
+    HR_EACH_SLOT(slot)
+        if (slot->state == HR_OCCUPIED)
+            account(slot, *(bool *)counts);
+}
+
+/* Our thread lacks the counters' descriptors, so it has all threads' counters read in one go. */
+static void account_process(bool counts) {
+    if (hr_has_own_descriptors() && (working_count > 0 || hr_has_component_counters()))
+        hr_with_program_descriptors(account_all, &counts);
 }
 
 static void clear(struct thread_counters *counters) {
@@ -231,6 +246,7 @@ struct hr_probe hr_counters_probe = {
     .begin_thread = open_group,
     .end_thread = close_group,
     .account = account,
+    .account_process = account_process,
     .reset = reset,
     .collect_thread = collect_thread,
     .collect_rank = collect_outcomes,

@@ -68,20 +68,14 @@ void hr_free_clocks_prepare(void) {
     /* Such a kernel raises the signal later, when the thread may have gone to sleep. */
     are_forbidden = *hr_read_line("/sys/kernel/realtime", is_real_time, sizeof is_real_time) == '1';
     room = CLOCKS_PER_PU * hr_max(1, sysconf(_SC_NPROCESSORS_ONLN));
-    /* For a node's first event the kernel takes 20 ms, and holds the lowest free descriptor. Later,
-     * the program's dup2 to that would fail. The kernel stays ready for a second. */
-    void *first = hr_free_clock_may_open() ? map_event(0, 0) : NULL;
-    if (first)
-        syscall(SYS_munmap, first, (long)PAGE);
-}
-
-void hr_free_clocks_stay_ready(void) {
-    static void *lasting;
-    if (!lasting && hr_free_clock_may_open())
-        lasting = map_event(0, 0);
 }
 
 void *hr_free_clock_open(pid_t thread, int64_t period_ns) {
+    /* The kernel takes 20 ms over a node's first event, and again a second after its last. One that
+     * never runs keeps it ready. */
+    static void *lasting;
+    if (!lasting)
+        lasting = map_event(0, 0);
     void *clock = map_event(thread, period_ns);
     if (clock)
         __atomic_sub_fetch(&room, 1, __ATOMIC_RELAXED);

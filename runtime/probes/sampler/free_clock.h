@@ -13,15 +13,12 @@
 /* Once, before the others, and after the counters have tried the seccomp filters. */
 void hr_free_clocks_prepare(void);
 
-/* Keeps the kernel ready with an event that never runs. That slows the calling thread's context
- * switches, so it is for our own, soon after the start. It calls hr_free_clock_may_open. */
-void hr_free_clocks_stay_ready(void);
-
 /* Comes before each opening, for one thread at a time as in seccomp.h. False if the system forbids
  * it, or too many are open. */
 bool hr_free_clock_may_open(void);
 
-/* NULL if it fails. */
+/* NULL if it fails. For our own thread, as the first call slows the caller's context switches for
+ * good. */
 void *hr_free_clock_open(pid_t thread, int64_t period_ns);
 
 /* Takes NULL too. Safe in a signal handler. */

@@ -205,9 +205,6 @@ static bool follow_schedule(int64_t *until_change) {
 static int64_t tick(void) {
     if (!hr_sample_signal_in_use())
         return INT64_MAX;
-    hr_lock(&hr_slots_lock);
-    hr_free_clocks_stay_ready();
-    hr_unlock(&hr_slots_lock);
     int64_t until_change;
     bool is_due = follow_schedule(&until_change) && hr_clock_runs();
     bool any_in_lock_step = false;

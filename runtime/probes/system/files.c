@@ -1,5 +1,6 @@
 #include "runtime/probes/system/files.h"
 
+#include "runtime/base/own_descriptors.h"
 #include "runtime/base/own_stack.h"
 #include "runtime/base/small_file.h"
 #include "runtime/format/sampled.h"
@@ -20,13 +21,14 @@ static bool starts_with(const char *text, const char *start) {
 }
 
 static bool read_descriptor(int descriptor, char path[PATH_MAX]) {
-    static const char FOLDER[] = "/proc/thread-self/fd/", DELETED[] = " (deleted)";
-    char link[sizeof FOLDER + 16], *start = link + sizeof link;
+    static const char DELETED[] = " (deleted)";
+    const char *folder = hr_program_descriptors_folder();
+    char link[64], *start = link + sizeof link;
     *--start = '\0';
     for (unsigned left = (unsigned)descriptor; left || !*start; left /= 10)
         *--start = (char)('0' + left % 10);
     /* NOLINTNEXTLINE(bugprone-not-null-terminated-result): the digits follow. */
-    start = memcpy(start - (sizeof FOLDER - 1), FOLDER, sizeof FOLDER - 1);
+    start = memcpy(start - strlen(folder), folder, strlen(folder));
     long length =
         syscall(SYS_readlinkat, AT_FDCWD, descriptor == AT_FDCWD ? "/proc/thread-self/cwd" : start,
                 path, PATH_MAX - 1);
@@ -81,7 +83,7 @@ static int row_of_name(int folder, const char *name) {
 }
 
 static enum hr_file_kind kind_of(int descriptor, const char *path) {
-    if (starts_with(path, "socket:"))
+    if (strcmp(path, "socket") == 0)
         return HR_FILE_SOCKET;
     if (syscall(SYS_fcntl, descriptor, F_GETPIPE_SZ) > 0)
         return HR_FILE_PIPE;
@@ -89,25 +91,40 @@ static enum hr_file_kind kind_of(int descriptor, const char *path) {
     return *path != '/' || is_device ? HR_FILE_DEVICE : HR_FILE_STORED;
 }
 
+struct open_file {
+    int descriptor, row;
+    const char *path;
+};
+
+static void examine(void *open_file) {
+    const struct open_file *file = open_file;
+    enum hr_file_kind kind = kind_of(file->descriptor, file->path);
+    if (kind != HR_FILE_STORED && file->row < HR_MAX_FILES - 1)
+        HR_STORE(hr_file_use(file->row)->kind, kind);
+    long flags = syscall(SYS_fcntl, file->descriptor, F_GETFL);
+    if (flags > 0 && flags & O_DSYNC)
+        HR_STORE(hr_file_use(file->row)->is_synchronous, true);
+}
+
 static int row_of_descriptor(int descriptor, bool closes) {
+    /* Examining wakes another thread. It is repeated, as a file can be opened again otherwise. */
+    enum { SIGHTINGS_PER_EXAMINATION = 7 };
+    static unsigned sightings;
     char path[PATH_MAX];
     if (descriptor < 0)
         return HR_NO_FILE_ROW;
     int16_t *last = (size_t)descriptor < HR_LENGTH(last_rows) ? &last_rows[descriptor] : NULL;
     if (!read_descriptor(descriptor, path))
         return closes && last ? HR_LOAD(*last) - 1 : HR_NO_FILE_ROW;
-    enum hr_file_kind kind = kind_of(descriptor, path);
     /* The number in pipe:[1234] tells a reader nothing. */
-    if (starts_with(path, "pipe:") || kind == HR_FILE_SOCKET)
+    if (starts_with(path, "pipe:") || starts_with(path, "socket:"))
         *strchr(path, ':') = '\0';
     int row = row_of_path(path);
     if (row == HR_NO_FILE_ROW)
         return row;
-    if (kind != HR_FILE_STORED && row < HR_MAX_FILES - 1)
-        HR_STORE(hr_file_use(row)->kind, kind);
-    long flags = syscall(SYS_fcntl, descriptor, F_GETFL);
-    if (flags > 0 && flags & O_DSYNC)
-        HR_STORE(hr_file_use(row)->is_synchronous, true);
+    if (!last || HR_LOAD(*last) != row + 1 ||
+        __atomic_add_fetch(&sightings, 1, __ATOMIC_RELAXED) % SIGHTINGS_PER_EXAMINATION == 0)
+        hr_with_program_descriptors(examine, &(struct open_file){descriptor, row, path});
     if (last)
         HR_STORE(*last, (int16_t)(row + 1));
     return row;

@@ -40,7 +40,7 @@ static void account_process(bool counts) {
 
 static bool lists_unknown_thread(void) {
     struct stat threads; /* The folder has two links, and one for each thread. */
-    nlink_t known = 2 + 1;
+    nlink_t known = 2 + (nlink_t)hr_service_threads();
     HR_EACH_SLOT(slot) /* The first thread stays in the list when it has ended. */
         known += slot->state != HR_FREE || slot->position == 0;
     return stat("/proc/self/task", &threads) == 0 && threads.st_nlink > known;

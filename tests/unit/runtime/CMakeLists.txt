@@ -2,6 +2,7 @@
 enable_language(ASM)
 set(parts base/arch/switch_stack.S base/clock.c base/lock.c base/memory.c base/messages.c
           base/module_list.c base/options.c base/own_stack.c base/own_work.c base/small_file.c
+          base/own_descriptors.c
           base/arch/calls.c base/dynamic.c base/loader.c base/readable.c base/sanitizers.c
           base/option_values.c base/site_file.c
           base/scopes.c code/gpu_code.c
