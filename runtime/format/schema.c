@@ -2,25 +2,28 @@
 
 #include <math.h>
 
+/* A text that just fills its array would lose its terminator without a warning. */
+#define HR_ARRAY(row, type, column, length, its_unit, help)                                        \
+    _Static_assert(sizeof #column <= sizeof hr_schema->columns->name &&                            \
+                       sizeof its_unit <= sizeof hr_schema->columns->unit,                         \
+                   "too long a name or unit: " #column);
+#define HR_COLUMN(row, type, name, unit, help) HR_ARRAY(row, type, name, 1, unit, help)
+#define HR_STATES(row)
+#define HR_END(row)
+#include "runtime/format/expand_tables.def"
+
 const char *const hr_state_names[HR_STATE_COUNT] = {
     "useful", "mpi", "mpi_idle", "omp_imbalance", "omp_overhead", "lock", "idle"};
 
 /* clang-format off */
 #define STATE(row, name, state) \
-    {name "_s", "s", "Time in the state " name, HR_F64, offsetof(struct hr_##row, state_s[state]), 1},
+    {name "_s", "s", HR_F64, offsetof(struct hr_##row, state_s[state]), 1},
 
 #define HR_TABLE(table, row, scope, help) static const struct hr_column_schema row##_columns[] = {
 #define HR_ARRAY(row, type, name, length, unit, help) \
-    {#name, unit, help, HR_##type, offsetof(struct hr_##row, name), length},
+    {#name, unit, HR_##type, offsetof(struct hr_##row, name), length},
 #define HR_COLUMN(row, type, name, unit, help) HR_ARRAY(row, type, name, 1, unit, help)
-#define HR_STATES(row) \
-    STATE(row, "useful", HR_USEFUL) \
-    STATE(row, "mpi", HR_MPI) \
-    STATE(row, "mpi_idle", HR_MPI_IDLE) \
-    STATE(row, "omp_imbalance", HR_OMP_IMBALANCE) \
-    STATE(row, "omp_overhead", HR_OMP_OVERHEAD) \
-    STATE(row, "lock", HR_LOCK) \
-    STATE(row, "idle", HR_IDLE)
+#define HR_STATES(row) HR_EACH_STATE_COLUMN(STATE, row)
 #define HR_END(row) };
 #include "runtime/format/expand_tables.def"
 

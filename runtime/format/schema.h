@@ -40,8 +40,21 @@ enum hr_table_id {
     HR_TABLE_COUNT
 };
 
+/* The columns that HR_STATES stands for. */
+/* clang-format off */
+#define HR_EACH_STATE_COLUMN(STATE, row) \
+    STATE(row, "useful", HR_USEFUL) \
+    STATE(row, "mpi", HR_MPI) \
+    STATE(row, "mpi_idle", HR_MPI_IDLE) \
+    STATE(row, "omp_imbalance", HR_OMP_IMBALANCE) \
+    STATE(row, "omp_overhead", HR_OMP_OVERHEAD) \
+    STATE(row, "lock", HR_LOCK) \
+    STATE(row, "idle", HR_IDLE)
+/* clang-format on */
+
+/* It holds no pointer, which the loader would have to relocate in every preloaded process. */
 struct hr_column_schema {
-    const char *name, *unit, *help;
+    char name[40], unit[8];
     enum hr_type type;
     size_t offset; /* In the row struct. */
     size_t length; /* 1 unless it is an array. */

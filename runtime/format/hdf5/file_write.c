@@ -8,6 +8,19 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* What each column means. Only the file needs that, so it is no part of hr_schema. */
+/* clang-format off */
+static const char *const *const column_help[HR_TABLE_COUNT] = {
+#define HR_TABLE(table, row, scope, help) (const char *const[]){
+#define HR_COLUMN(row, type, name, unit, help) help,
+#define HR_ARRAY(row, type, name, length, unit, help) help,
+#define STATE(row, name, state) "Time in the state " name,
+#define HR_STATES(row) HR_EACH_STATE_COLUMN(STATE, row)
+#define HR_END(row) },
+#include "runtime/format/expand_tables.def"
+};
+/* clang-format on */
+
 /* Takes over `type` and `space`. */
 static bool add_attribute(hid_t object, const char *name, hid_t type, hid_t space,
                           const void *value) {
@@ -18,32 +31,32 @@ static bool add_attribute(hid_t object, const char *name, hid_t type, hid_t spac
     return hr_release(attribute) && added;
 }
 
-/* An attribute with one text for each column: the member of hr_column_schema at `member`. */
-static bool describe_columns(hid_t dataset, const char *name, const struct hr_table_schema *schema,
-                             size_t member) {
-    const char *texts[HR_MAX_COLUMNS];
+/* An attribute with one text for each column. */
+static bool describe_columns(hid_t dataset, const char *name, const char *const *texts,
+                             size_t count) {
     size_t width = 1;
-    for (size_t i = 0; i < schema->column_count; i++) {
-        texts[i] = *(const char *const *)((const char *)&schema->columns[i] + member);
+    for (size_t i = 0; i < count; i++)
         width = strlen(texts[i]) >= width ? strlen(texts[i]) + 1 : width;
-    }
     char *value = calloc(HR_MAX_COLUMNS, width);
     if (!value)
         return false;
-    for (size_t i = 0; i < schema->column_count; i++)
+    for (size_t i = 0; i < count; i++)
         memcpy(value + i * width, texts[i], strlen(texts[i]));
     bool added = add_attribute(dataset, name, hr_text_type(width),
-                               H5Screate_simple(1, &(hsize_t){schema->column_count}, NULL), value);
+                               H5Screate_simple(1, &(hsize_t){count}, NULL), value);
     free(value);
     return added;
 }
 
-static bool describe_table(hid_t dataset, const struct hr_table_schema *schema) {
+static bool describe_table(hid_t dataset, enum hr_table_id table) {
+    const struct hr_table_schema *schema = &hr_schema[table];
+    const char *units[HR_MAX_COLUMNS];
+    for (size_t i = 0; i < schema->column_count; i++)
+        units[i] = schema->columns[i].unit;
     return add_attribute(dataset, "help", hr_text_type(strlen(schema->help) + 1),
                          H5Screate(H5S_SCALAR), schema->help) &&
-           describe_columns(dataset, "units", schema, offsetof(struct hr_column_schema, unit)) &&
-           describe_columns(dataset, "column_help", schema,
-                            offsetof(struct hr_column_schema, help));
+           describe_columns(dataset, "units", units, schema->column_count) &&
+           describe_columns(dataset, "column_help", column_help[table], schema->column_count);
 }
 
 /* One that is filled later gets its chunks now, so that parallel HDF5 has less to write. */
@@ -86,7 +99,7 @@ static bool add_table(hid_t file, const struct hr_profile *profile, enum hr_tabl
                       const struct hr_layout *layout, bool with_rows) {
     hid_t type = hr_layout_type(table, layout);
     hid_t dataset = create_dataset(file, hr_schema[table].name, type, layout, !with_rows);
-    bool added = dataset >= 0 && describe_table(dataset, &hr_schema[table]) &&
+    bool added = dataset >= 0 && describe_table(dataset, table) &&
                  (!with_rows || fill_dataset(dataset, type, profile, table, layout));
     hr_release(type);
     return hr_release(dataset) && added;
