@@ -209,8 +209,13 @@ static void choose_flops(struct hr_counter_choice *choice, struct hr_chosen_coun
 }
 
 /* Gives the stand-in counter a reason, if no event of the kernel's can be counted. */
-static void try_kernel(struct hr_chosen_counter *any) {
+static void try_kernel(struct hr_chosen_counter *any, const struct hr_options *options) {
     const char *danger = hr_try_seccomp_filters();
+    /* The default presets are hardware events, unless a file of the user's redefines them. Without
+     * a PMU, then, PAPI need not be started. */
+    if (!danger && options->counters_are_default && !getenv("PAPI_CSV_EVENT_FILE") &&
+        !getenv("PAPI_USER_EVENTS_FILE") && explain_missing_pmu(any))
+        return;
     /* Every kernel that lets us count at all has this event. */
     int failure = danger ? 0 : try_generic("perf::TASK-CLOCK");
     if (danger)
@@ -240,7 +245,7 @@ void hr_choose_counters(struct hr_counter_choice *choice, const struct hr_option
         if (!hr_names_component(name))
             names[name_count++] = name;
     }
-    try_kernel(&any);
+    try_kernel(&any, options);
     if (name_count > 0 && !*any.missing_because)
         hr_translate(names, name_count, translations);
     int flops = options->counters_are_default ? choice->counter_count - FLOP_PRESETS : -1;
