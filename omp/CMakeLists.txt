@@ -9,6 +9,7 @@ hr_layer(omp
   SOURCES entry_points.c libraries.c ompt.c pthread_waits.c regions.c settle.c task_stubs.c
           task_stubs_code.S teams.c)
 target_include_directories(omp SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/include)
+target_compile_options(omp PRIVATE -fdata-sections)
 target_sources(preload PRIVATE $<TARGET_OBJECTS:omp>)
 if(TARGET omp_alone)
   target_link_options(omp_alone PRIVATE

@@ -24,6 +24,7 @@ hr_layer(pmpi/dispatch
   SOURCES dispatch/dispatch.c dispatch/forwarders.S dispatch/library.c dispatch/names.c
           dispatch/other_mpis.c dispatch/own_handle.c dispatch/own_handle_stubs.S dispatch/plugins.c)
 add_dependencies(pmpi_dispatch mpi_entries)
+target_compile_options(pmpi_dispatch PRIVATE -fdata-sections)
 target_sources(preload PRIVATE $<TARGET_OBJECTS:pmpi_dispatch>)
 
 # What `headroom doctor` says about plugins.
@@ -77,7 +78,8 @@ function(hr_mpi_plugin)
     hr_plugin(writer_${id} ${folder}/writer finish/writer.c COMPONENT mpi)
     add_dependencies(writer_${id} mpi_entries)
     target_link_libraries(writer_${id} PRIVATE runtime_format_hdf5_${id} hr::hdf5_${id})
-    target_link_options(writer_${id} PRIVATE LINKER:--exclude-libs,ALL LINKER:-z,nodelete)
+    target_link_options(writer_${id} PRIVATE LINKER:--exclude-libs,ALL LINKER:-z,nodelete
+                        LINKER:-z,now)
   endif()
 
   # The whole protocol of the parallel write.

@@ -23,6 +23,9 @@ set_target_properties(preload PROPERTIES OUTPUT_NAME headroom)
 target_link_libraries(preload PRIVATE runtime_format Threads::Threads rt ${CMAKE_DL_LIBS})
 # Binding at load keeps the loader out of signal handlers.
 target_link_options(preload PRIVATE LINKER:-z,now LINKER:-z,nodelete LINKER:-Bsymbolic-functions)
+# Small variables then lie together, apart from the large tables, and a start touches few pages.
+add_compile_options(-fdata-sections)
+target_link_options(preload PRIVATE LINKER:--sort-section=alignment)
 set(versions ${CMAKE_CURRENT_SOURCE_DIR}/versions.map)
 target_link_options(preload PRIVATE LINKER:--version-script=${versions})
 set_target_properties(preload PROPERTIES LINK_DEPENDS ${versions})

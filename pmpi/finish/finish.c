@@ -81,7 +81,7 @@ static __typeof__(&hr_write_in_parallel) load_writer(const char *file, struct hr
         hr_fail(error, "the program has a second MPI");
         return NULL;
     }
-    const uint64_t *stamp = hr_load_plugin(file, "hr_writer_stamp", error);
+    const uint64_t *stamp = hr_load_plugin_lazily(file, "hr_writer_stamp", error);
     if (!stamp)
         return NULL;
     if (*stamp != HR_SOURCE_STAMP) {
@@ -145,15 +145,21 @@ static bool write_together(MPI_Comm world, int rank, const struct hr_profile *sn
     return result == HR_WRITTEN;
 }
 
-/* Not a duplicate, which would run the program's functions for copying attributes. A program may
- * have used up MPI's communicators, and that must not be fatal. */
+/* Not a duplicate, which would run the program's functions for copying attributes, nor a split,
+ * for which every rank gathers a word from every other. A program may have used up MPI's
+ * communicators, and that must not be fatal. */
 static MPI_Comm private_world(void) {
     MPI_Comm world = MPI_COMM_NULL;
     MPI_Errhandler programs_handler;
     PMPI_Comm_get_errhandler(MPI_COMM_WORLD, &programs_handler);
     PMPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
-    if (PMPI_Comm_split(MPI_COMM_WORLD, 0, 0, &world) != MPI_SUCCESS)
+    MPI_Group all;
+    PMPI_Comm_group(MPI_COMM_WORLD, &all);
+    if (PMPI_Comm_create(MPI_COMM_WORLD, all, &world) == MPI_SUCCESS)
+        PMPI_Comm_set_errhandler(world, MPI_ERRORS_RETURN);
+    else
         world = MPI_COMM_NULL;
+    PMPI_Group_free(&all);
     PMPI_Comm_set_errhandler(MPI_COMM_WORLD, programs_handler);
     PMPI_Errhandler_free(&programs_handler);
     return world;

@@ -85,12 +85,20 @@ void hr_pin_kept_libraries(void) {
             hr_call_uninterrupted(pin, (void *)&to_pin[i]);
 }
 
+/* dladdr would go through all of our symbols. */
+static int note_own_path(struct dl_phdr_info *module, size_t size, void *unused) {
+    (void)size, (void)unused;
+    if (module->dlpi_addr != (uintptr_t)__ehdr_start)
+        return 0;
+    if (!realpath(module->dlpi_name, own_path))
+        snprintf(own_path, sizeof own_path, "%s", module->dlpi_name);
+    return 1;
+}
+
 void hr_loader_start(void) {
     for (struct hr_next *next = __start_hr_next_functions; next < __stop_hr_next_functions; next++)
         hr_look_up_next(next);
-    Dl_info own_library;
-    if (dladdr(own_path, &own_library) && !realpath(own_library.dli_fname, own_path))
-        snprintf(own_path, sizeof own_path, "%s", own_library.dli_fname);
+    dl_iterate_phdr(note_own_path, NULL);
 }
 
 void hr_set_library_path(const char *path) { snprintf(own_path, sizeof own_path, "%s", path); }
@@ -125,16 +133,25 @@ static bool is_cut_short(const char *path) {
     return false;
 }
 
-void *hr_load_plugin(const char *file, const char *symbol, struct hr_error *error) {
+static void *load_plugin(const char *file, int binding, const char *symbol,
+                         struct hr_error *error) {
     char relative[2 * NAME_MAX], path[PATH_MAX];
     snprintf(relative, sizeof relative, "headroom/%s", file);
     if (is_cut_short(hr_own_file(relative, path))) {
         hr_fail(error, "%s: file too short", path);
         return NULL;
     }
-    void *plugin = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    void *plugin = dlopen(path, binding | RTLD_LOCAL);
     void *entry = plugin ? dlsym(plugin, symbol) : NULL;
     if (!entry)
         hr_fail(error, "%s", dlerror());
     return entry;
+}
+
+void *hr_load_plugin(const char *file, const char *symbol, struct hr_error *error) {
+    return load_plugin(file, RTLD_NOW, symbol, error);
+}
+
+void *hr_load_plugin_lazily(const char *file, const char *symbol, struct hr_error *error) {
+    return load_plugin(file, RTLD_LAZY, symbol, error);
 }

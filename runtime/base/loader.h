@@ -65,6 +65,10 @@ bool hr_is_own_plugin(const char *path);
 /* Loads lib/headroom/<file> out of the program's symbol scope, and returns its `symbol`. */
 HR_EXPORT void *hr_load_plugin(const char *file, const char *symbol, struct hr_error *error);
 
+/* The same, but its libraries bind each function at its first call, which halves the look-ups for
+ * HDF5. Not for code that runs in a signal handler or in our own thread. */
+HR_EXPORT void *hr_load_plugin_lazily(const char *file, const char *symbol, struct hr_error *error);
+
 /* Remembers where libheadroom.so is, before the program can change folder, and looks up the C
  * library's functions. */
 void hr_loader_start(void);

@@ -342,8 +342,10 @@ static struct hr_options own_options;
 static char first_folder[PATH_MAX];
 
 void hr_options_note_folder(void) {
-    if (!*first_folder && !getcwd(first_folder, sizeof first_folder))
+    static bool is_noted;
+    if (!is_noted && !getcwd(first_folder, sizeof first_folder))
         snprintf(first_folder, sizeof first_folder, ".");
+    is_noted = true;
 }
 
 static void parse_own_options(void *unused) {

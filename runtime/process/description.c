@@ -16,12 +16,23 @@
 static char words[HR_MAX_TEXT];
 static size_t word_bytes;
 
-void hr_note_command(void) { word_bytes = hr_read_file("/proc/self/cmdline", words, sizeof words); }
+void hr_note_command(char *const *arguments) {
+    if (word_bytes > 0)
+        return;
+    for (; *arguments && word_bytes < sizeof words - 1; arguments++) {
+        size_t length = strnlen(*arguments, sizeof words - 1 - word_bytes);
+        memcpy(words + word_bytes, *arguments, length);
+        word_bytes += length + 1;
+    }
+}
 
 static const char *command_line(struct hr_profile *profile) {
     enum { SMALLEST_WORD = 8 };
     char line[HR_MAX_TEXT] = "";
     size_t length = 0;
+    /* Another library's constructor may start the measurement before ours has run. */
+    if (word_bytes == 0)
+        word_bytes = hr_read_file("/proc/self/cmdline", words, sizeof words);
     for (size_t at = 0; at < word_bytes && length + SMALLEST_WORD < sizeof line;
          at += strlen(words + at) + 1) {
         if (length)

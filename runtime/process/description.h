@@ -11,6 +11,6 @@ void hr_describe_run(struct hr_profile *profile);
 void hr_node_name(char *name, size_t size);
 
 /* Keeps the command line, before the program can write into its arguments. */
-void hr_note_command(void);
+void hr_note_command(char *const *arguments);
 
 #endif

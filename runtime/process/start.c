@@ -14,6 +14,7 @@
 #include "runtime/process/disk.h"
 #include "runtime/process/exit.h"
 #include "runtime/process/probes.h"
+#include "runtime/process/regions_ahead.h"
 #include "runtime/process/run_command.h"
 #include "runtime/process/serial.h"
 #include "runtime/process/service.h"
@@ -70,7 +71,6 @@ void hr_begin_process(void) {
     hr_loader_start();
     hr_messages_start();
     hr_options_note_folder();
-    hr_note_command();
     hr_modules_start(examine_module);
     pthread_atfork(NULL, NULL, after_fork_in_child);
     hr_exit_watch();
@@ -168,12 +168,15 @@ static __attribute__((constructor(101))) void say_why_there_is_no_profile(void) 
     hr_sanitizer_trust_libc_calls(false);
 }
 
-static __attribute__((constructor)) void on_load(void) {
+/* glibc gives constructors the arguments of main. */
+static __attribute__((constructor)) void on_load(int argument_count, char **arguments) {
+    (void)argument_count;
     int saved = errno;
     hr_begin_process();
+    hr_note_command(arguments);
     if (hr_is_launched_by_run() || hr_choose_as_serial())
         measure_without_mpi(HR_LAUNCHED_BY_RUN);
-    else if (hr_next_symbol("GOMP_parallel"))
+    else if (hr_may_reach_a_region())
         measure_without_mpi(HR_NO_REASON);
     errno = saved;
 }

@@ -5,7 +5,8 @@ import sys
 
 import pytest
 
-from support.awkward import GNU_OPENMP, OPEN_MPI, SERIAL, TWO_RANKS, marked, preloaded
+from support.awkward import COUNTING, GNU_OPENMP, OPEN_MPI, SERIAL, TWO_RANKS, marked, preloaded
+from support.counters import fake_pmu
 from support.harness import MPIRUN, call
 from support.jobs import names
 
@@ -41,7 +42,7 @@ def test_the_export_list(headroom):
 
 def test_it_needs_only_the_c_library(headroom):
     needed = re.findall(r"NEEDED +([^.]+)", call(["objdump", "-p", headroom.library]).stdout)
-    assert "libc" in needed and set(needed) <= {"libc", "libm", "ld-linux-x86-64"}
+    assert "libc" in needed and set(needed) <= {"libc", "ld-linux-x86-64"}
 
 
 def test_an_unprofiled_process_gets_no_library_thread_handler_or_descriptor(headroom):
@@ -53,7 +54,7 @@ def test_an_unprofiled_process_gets_no_library_thread_handler_or_descriptor(head
 
     look = ["cat", "/proc/self/maps", "/proc/self/status"]
     with_us, without = preloaded(headroom, *look), call(look)
-    assert libraries(with_us) - libraries(without) - {"libm"} == {"libheadroom"}
+    assert libraries(with_us) - libraries(without) == {"libheadroom"}
     assert threads_and_signals(with_us) == threads_and_signals(without)
     assert preloaded(headroom, "ls", "/proc/self/fd").stdout.split() == ["0", "1", "2", "3"]
 
@@ -78,6 +79,26 @@ def test_a_preloaded_launcher_leaves_the_profile_to_its_program(headroom, build)
 def test_no_region_or_no_wish_means_no_profile(headroom, build, scenario, env):
     result = preloaded(headroom, build(GNU_OPENMP), scenario, env=env)
     assert (result.stdout, result.stderr, names(headroom.folder)) == ("done\n", "", [])
+
+
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+@pytest.mark.parametrize("ahead", ["NOTHING", "A_REGION", "A_PLUGIN"])
+def test_a_program_that_links_openmp_is_measured_only_if_it_can_reach_a_region(headroom, build,
+                                                                               compiler, ahead):
+    program = build(f"{compiler} -fopenmp -DAHEAD_IS_{ahead} links_openmp.c")
+    result = preloaded(headroom, program, env=COUNTING)
+    untouched = result.stdout == call([program]).stdout
+    assert (untouched, result.stderr, names(headroom.folder)) == (ahead == "NOTHING", "", [])
+
+
+def test_the_default_counters_start_papi_only_where_there_is_a_pmu(headroom, build):
+    def papi_was_loaded(env):
+        marked(headroom, "true", env={**env, "LD_DEBUG": "files", "LD_DEBUG_OUTPUT": "loader"})
+        logs = [log.read_text() for log in headroom.folder.glob("loader.*")]
+        return any("file=libpapi" in log for log in logs)
+
+    assert not papi_was_loaded(fake_pmu(build, "absent"))
+    assert papi_was_loaded(fake_pmu(build))
 
 
 def test_a_program_built_with_address_sanitizer_starts(headroom, build):

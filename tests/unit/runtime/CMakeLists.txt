@@ -22,6 +22,7 @@ target_link_libraries(hr_runtime_parts PUBLIC runtime_format)
 
 hr_unit_test(context_tree hr_runtime_parts)
 hr_unit_test(file_table hr_runtime_parts)
+hr_unit_test(instead_of_libm)
 hr_unit_test(lock_step hr_runtime_parts)
 hr_unit_test(options hr_runtime_parts)
 hr_unit_test(record hr_runtime_parts)
