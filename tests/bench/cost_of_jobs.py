@@ -1,14 +1,11 @@
-"""What a whole job pays: real programs, start and end, and a process that is not profiled."""
+"""What real programs pay, by their own timers."""
 
 import json
-import os
 import re
 import subprocess
-import time
 from pathlib import Path
-from statistics import median
 
-from cost_setup import HERE, Bench, Tool, median_with_interval, print_table
+from cost_setup import HERE, Bench, median_with_interval, print_table
 
 MELT = Path("/usr/share/lammps/examples/melt/in.melt")
 
@@ -66,21 +63,3 @@ def real_programs(bench: Bench) -> None:
             rows.append([title, tool.name, f"{middle:.3f}", f"{low:.3f} to {high:.3f}",
                          counted_cost(bench) if tool is bench.headroom else ""])
     print_table("Real programs, by their own timers, against no tool", rows)
-
-
-def run_true(tool: Tool) -> float:
-    start = time.perf_counter()
-    os.waitpid(os.posix_spawn("/bin/true", ["true"], tool.variables), 0)
-    return time.perf_counter() - start
-
-
-def start_and_end(bench: Bench) -> None:
-    jobs = bench.interleave([bench.none, bench.headroom, *bench.peers],
-                            lambda tool: bench.run(tool, 2, [bench.events["gcc"], "empty"])[1])
-    bare = median(jobs.pop(bench.none.name))
-    rows = [[f"empty 2-rank job, {tool}", f"{1e3 * (median(runs) - bare):.0f}",
-             f"{median(runs) / bare:.2f}"] for tool, runs in jobs.items()]
-    spawns = bench.interleave([bench.none, bench.headroom], run_true, 30 * bench.rounds)
-    bare, ours = median(spawns[bench.none.name]), median(spawns[bench.headroom.name])
-    rows.append(["process not profiled", f"{1e3 * (ours - bare):.2f}", f"{ours / bare:.2f}"])
-    print_table("Start and end", [["", "added ms", "ratio"], *rows])
