@@ -31,6 +31,21 @@ target_link_options(preload PRIVATE LINKER:--version-script=${versions})
 set_target_properties(preload PROPERTIES LINK_DEPENDS ${versions})
 install(TARGETS preload DESTINATION lib)
 
+# The code that every process runs is linked first, so that it lies on few pages. Constructors run in
+# the order of linking, so the layers keep theirs.
+string(JOIN "|" run_by_all
+       dynamic loader lock memory messages module_list mpi_exports option_values options own_stack
+       sanitizers scopes site_file small_file this_process weak_references own_time probe sample_signal
+       slots stage closing description exit probes regions_ahead run_command sealed_exit serial start)
+foreach(layer base threads process)
+  target_sources(preload PRIVATE
+                 "$<FILTER:$<TARGET_OBJECTS:runtime_${layer}>,INCLUDE,/(${run_by_all})\\.c\\.o$>")
+endforeach()
+target_sources(preload PRIVATE
+  "$<FILTER:$<TARGET_OBJECTS:runtime_code>,INCLUDE,/modules\\.c\\.o$>"
+  "$<FILTER:$<TARGET_OBJECTS:omp>,INCLUDE,/(libraries|ompt|pthread_waits)\\.c\\.o$>"
+  "$<FILTER:$<TARGET_OBJECTS:pmpi_dispatch>,INCLUDE,/own_handle.*\\.o$>")
+
 # The layers, from the bottom up. Each says in its own CMakeLists.txt what it uses.
 foreach(layer base code threads probes process)
   add_subdirectory(${layer})

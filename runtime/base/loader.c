@@ -33,10 +33,22 @@ static void *without_error(void *result) {
     return result;
 }
 
+extern __typeof__(malloc) __libc_malloc;
+extern __typeof__(calloc) __libc_calloc;
+extern __typeof__(realloc) __libc_realloc;
+extern __typeof__(free) __libc_free;
+
+static bool has_plain_allocator(void) {
+    return malloc == __libc_malloc && calloc == __libc_calloc && realloc == __libc_realloc &&
+           free == __libc_free;
+}
+
 /* A tool that wraps the allocator may look each function up at its first call. A look-up frees the
  * message of a failed one, so if that first call came from a failure of ours, it would never end.
  */
 static __attribute__((constructor(101))) void wake_allocator(void) {
+    if (has_plain_allocator())
+        return;
     int saved = errno;
     void *volatile blocks[] = {malloc(1), calloc(1, 1)};
     void *larger = realloc(blocks[0], 2);
