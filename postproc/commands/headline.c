@@ -1,6 +1,7 @@
 /* `headroom --headline FILE`: the end of a job's closing line. It runs inside the job, so it takes
  * care to be the one that suffers if memory or time is short. */
 #include "postproc/analysis/findings/headline.h"
+#include "postproc/analysis/machine/topology.h"
 #include "postproc/commands/cli.h"
 #include "postproc/commands/commands.h"
 #include "postproc/isa/mca.h"
@@ -8,6 +9,7 @@
 #include "runtime/format/summary.h"
 
 #include <pthread.h>
+#include <sched.h>
 #include <signal.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -35,6 +37,27 @@ static void limit_self(void) {
                              NULL);
 }
 
+static bool is_this_node(const char *host) {
+    return strcmp(host, g_get_host_name()) == 0 ||
+           g_strcmp0(host, g_getenv("SLURMD_NODENAME")) == 0;
+}
+
+/* This process has the binding of one thread, often a single core. Most of its time goes to copies
+ * of llvm-mca, which can run side by side on the cores that the job has finished with. */
+static void spread_over_jobs_cores(const struct hr_profile *profile) {
+    cpu_set_t pus;
+    if (sched_getaffinity(0, sizeof pus, &pus) != 0)
+        return;
+    HR_EACH(rank, profile, ranks) {
+        if (!is_this_node(rank->host))
+            continue;
+        for (int pu = 0; pu < CPU_SETSIZE; pu++)
+            if (hr_pu_list_holds(rank->binding, pu))
+                CPU_SET(pu, &pus);
+    }
+    sched_setaffinity(0, sizeof pus, &pus);
+}
+
 static void append_title(GString *line, const struct hr_finding *finding) {
     g_autoptr(GString) title = g_string_new("");
     hr_append_printable(title, finding->title->str);
@@ -49,6 +72,7 @@ int hr_command_headline(const char *profile) {
     g_autoptr(hr_run_model) run = hr_run_load(profile, HR_READ_FOR_FINDINGS, &error);
     if (!run)
         return hr_complain("%s", error.message);
+    spread_over_jobs_cores(&run->profile);
     struct hr_headline headline = hr_headline_of(run);
     if (hr_mca_was_hindered())
         return hr_complain("the job's limits hindered llvm-mca, so the report may find more");

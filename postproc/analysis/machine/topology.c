@@ -87,7 +87,7 @@ const struct hr_topology_pu *hr_topology_pu(const struct hr_topology *topology, 
     return g_hash_table_lookup(topology->by_os_index, GINT_TO_POINTER(os_index));
 }
 
-static bool list_holds(const char *list, long number) {
+bool hr_pu_list_holds(const char *list, long number) {
     for (char *end = NULL; g_ascii_isdigit(*list); list = end + (*end == ',')) {
         long first = strtol(list, &end, 10);
         long last = *end == '-' ? strtol(end + 1, &end, 10) : first;
@@ -105,7 +105,7 @@ const struct hr_pu_set *hr_pu_set(const struct hr_topology *topology, const char
     set->has = g_new(bool, topology->counts[HR_LEVEL_PU]);
     const struct hr_topology_pu *previous = NULL;
     for (int i = 0; i < topology->counts[HR_LEVEL_PU]; i++) {
-        set->has[i] = list_holds(list, topology->pus[i].index[HR_LEVEL_PU]);
+        set->has[i] = hr_pu_list_holds(list, topology->pus[i].index[HR_LEVEL_PU]);
         if (set->has[i]) {
             count_pu(set->counts, &topology->pus[i], previous);
             previous = &topology->pus[i];

@@ -32,6 +32,9 @@ const struct hr_topology *hr_topology_of(const struct hr_run_model *run, uint64_
 /* NULL if the topology has no such PU. */
 const struct hr_topology_pu *hr_topology_pu(const struct hr_topology *topology, int32_t os_index);
 
+/* Whether a list such as "0-3,8" has this OS index. */
+bool hr_pu_list_holds(const char *list, long number);
+
 /* The topology owns the result. Text that is no list gives the empty set. */
 const struct hr_pu_set *hr_pu_set(const struct hr_topology *topology, const char *list);
 

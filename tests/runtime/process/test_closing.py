@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from support.harness import PASSIVE, call, retrying, timing
+from support.harness import MPIRUN, PASSIVE, call, retrying, timing
 
 OPENMP = "gcc -O2 -g -fopenmp closing.c"
 MPI = "mpicc.openmpi -O2 -g -DWITH_MPI closing.c"
@@ -63,6 +63,21 @@ def test_the_line_the_summary_and_json_give_one_figure(headroom, close, way):
     assert f"Findings: possible speedup ~{figure.replace('x (', '× (')}\n" in summary
     with timing():
         assert likely > 1.3
+
+
+@pytest.mark.parametrize("ranks", [1, 2])
+@retrying
+def test_the_analysis_uses_the_cores_of_the_job_and_no_others(headroom, build, tmp_path, ranks):
+    pus = sorted(os.sched_getaffinity(0))
+    if len(pus) < 2:
+        pytest.skip("It takes two PUs")
+    env = stand_in(tmp_path, "nproc > pus")
+    parts = [[":", "-n", 1, "taskset", "-c", pu, "env", f"LD_PRELOAD={headroom.library}",
+              build(MPI), 0.8, "return"] for pu in pus[:ranks]]
+    call([*MPIRUN, *sum(parts, [])[1:]], cwd=tmp_path, env={**env, "OMP_NUM_THREADS": ""})
+    with timing():
+        assert (tmp_path / "pus").exists()
+    assert int((tmp_path / "pus").read_text()) == ranks
 
 
 @pytest.mark.parametrize("way", ["mpi", "preload"])
