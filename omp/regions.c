@@ -53,14 +53,13 @@ static void look_at_teams(const struct hr_omp_thread *omp, struct open_regions *
 /* A region can be open several times at once: in several threads, or in a recursion. To count that
  * at each fork, threads would have to share a cache line. So it is sampled. */
 int64_t hr_regions_glance(void) {
-    enum { PAUSE_NS = 200000000 };
     struct open_regions open = {0};
     HR_EACH_SLOT(slot) {
         const struct hr_omp_thread *omp = HR_ACQUIRE(slot->record.omp);
         if (omp && hr_clock_runs())
             look_at_teams(omp, &open);
     }
-    return PAUSE_NS;
+    return HR_WITH_NEXT_TICK;
 }
 
 static struct hr_region_row *row_of(const struct hr_record *record, size_t position) {

@@ -8,6 +8,8 @@
 
 #define BIT(signal) (UINT64_C(1) << ((signal)-1))
 
+HR_THREAD_LOCAL bool hr_is_never_interrupted;
+
 /* The kernel's own masks take 8 bytes of the program's stack, where the C library's take 128. */
 struct hr_interruptions hr_block_interruptions(void) {
     /* A fault that is blocked kills at once, and some programs handle theirs. glibc's setuid waits
@@ -15,6 +17,8 @@ struct hr_interruptions hr_block_interruptions(void) {
     enum { GLIBC_SETXID = 33 };
     uint64_t blocked = ~(BIT(SIGSEGV) | BIT(SIGBUS) | BIT(SIGSYS) | BIT(GLIBC_SETXID));
     struct hr_interruptions before = {0};
+    if (hr_is_never_interrupted)
+        return before;
     syscall(SYS_rt_sigprocmask, SIG_BLOCK, &blocked, &before.signal_mask, sizeof blocked);
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &before.cancel_state);
     return before;
@@ -23,6 +27,8 @@ struct hr_interruptions hr_block_interruptions(void) {
 HR_THREAD_LOCAL volatile bool hr_does_own_work;
 
 void hr_restore_interruptions(struct hr_interruptions before) {
+    if (hr_is_never_interrupted)
+        return;
     pthread_setcancelstate(before.cancel_state, NULL);
     bool did_own_work = hr_does_own_work;
     hr_does_own_work = true;

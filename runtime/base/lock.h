@@ -14,6 +14,10 @@ struct hr_interruptions {
     int cancel_state;
 };
 
+/* Set by our own threads, which get no signal and have room on their stacks. It spares them the
+ * system calls. */
+extern HR_THREAD_LOCAL bool hr_is_never_interrupted;
+
 /* Blocks signals and cancellation in the calling thread, and returns how they were. */
 struct hr_interruptions hr_block_interruptions(void);
 void hr_restore_interruptions(struct hr_interruptions before);

@@ -112,7 +112,10 @@ void hr_call_on_own_stack(void (*function)(void *), void *argument) {
 void hr_call_uninterrupted(void (*function)(void *), void *argument) {
     int saved = errno;
     struct hr_interruptions before = hr_block_interruptions();
-    call_with_room(HR_SMALL_STACK_BYTES, function, argument);
+    if (hr_is_never_interrupted)
+        function(argument);
+    else
+        call_with_room(HR_SMALL_STACK_BYTES, function, argument);
     hr_restore_interruptions(before);
     errno = saved;
 }

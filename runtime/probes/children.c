@@ -72,7 +72,7 @@ static int64_t glance(void) {
     if (now_ns < next_ns)
         return next_ns - now_ns;
     if (!discards_children() && !hr_has_grandchildren())
-        return INT64_MAX;
+        return HR_WITH_NEXT_TICK;
     int64_t start_ns = hr_nanoseconds(CLOCK_THREAD_CPUTIME_ID);
     hr_lock(&hr_slots_lock);
     account_process(hr_clock_runs());

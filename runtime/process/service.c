@@ -82,17 +82,25 @@ static bool sleep_for(int64_t nanoseconds) {
     return sem_timedwait(&hr_tick_requests, &deadline) != 0;
 }
 
+/* Returns the nanoseconds until a probe wants the next. */
+static int64_t glance(void) {
+    int64_t pause = HR_WITH_NEXT_TICK;
+    HR_EACH_PROBE(probe)
+        if (probe->glance)
+            pause = hr_min(pause, probe->glance());
+    return pause;
+}
+
 static void glance_until_next_tick(int64_t until_tick) {
     static int64_t next_glance;
     int64_t now = hr_nanoseconds(CLOCK_MONOTONIC), next_tick = now + until_tick;
+    if (next_glance == HR_WITH_NEXT_TICK)
+        next_glance = now;
     do {
         if (now >= next_glance) {
-            int64_t pause = LONGEST_SAVE_INTERVAL_NS;
-            HR_EACH_PROBE(probe)
-                if (probe->glance)
-                    pause = hr_min(pause, probe->glance());
+            int64_t pause = glance();
             now = hr_nanoseconds(CLOCK_MONOTONIC);
-            next_glance = now + pause;
+            next_glance = pause == HR_WITH_NEXT_TICK ? pause : now + pause;
         }
         if (!sleep_for(hr_min(next_tick, next_glance) - now))
             return;
@@ -127,6 +135,19 @@ static void save_running_job(void *unused) {
 
 static void exit_for_program(void *status) { hr_exit_for_program(*(int *)status); }
 
+/* Asking costs more than a tick. So while the first thread seems to live, which it also does after
+ * a raw exit call, that is seldom done. */
+static void exit_if_program_has_ended(int64_t now) {
+    enum { SELDOM_NS = 1000000000 };
+    static int64_t next_ns;
+    if (now < next_ns && HR_LOAD(((const struct hr_slot *)hr_main)->state) == HR_OCCUPIED)
+        return;
+    next_ns = now + SELDOM_NS;
+    int status;
+    if (hr_only_own_threads_are_left(hr_service_threads(), &status) && ask_to_stop())
+        hr_with_program_descriptors(exit_for_program, &status);
+}
+
 static void serve_until_stopped(void) {
     int64_t told_ns = 0;
     int64_t start = hr_nanoseconds(CLOCK_MONOTONIC), next_save = start + FIRST_SAVE_NS;
@@ -144,15 +165,14 @@ static void serve_until_stopped(void) {
             hr_with_program_descriptors(save_running_job, NULL);
             next_save = now + hr_clamp(now - start, FIRST_SAVE_NS, LONGEST_SAVE_INTERVAL_NS);
         }
-        int status;
-        if (hr_only_own_threads_are_left(hr_service_threads(), &status) && ask_to_stop())
-            hr_with_program_descriptors(exit_for_program, &status);
+        exit_if_program_has_ended(now);
     }
 }
 
 static void begin_own_thread(struct own_thread *self) {
     pthread_setname_np(pthread_self(), "headroom");
     use_plain_locale();
+    hr_is_never_interrupted = true;
     pthread_getcpuclockid(pthread_self(), &self->cpu_clock);
     HR_STORE(self->id, gettid());
 }

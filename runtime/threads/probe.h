@@ -17,6 +17,9 @@ struct hr_snapshot {
     double seconds_per_tick;
 };
 
+/* Waking our thread costs more than most of what it then does. A glance that can wait says so. */
+#define HR_WITH_NEXT_TICK INT64_MAX
+
 /* Any hook may be NULL. Those marked "Locked" run under hr_slots_lock, so they must not call the
  * loader; the others run under no lock of ours. */
 struct hr_probe {

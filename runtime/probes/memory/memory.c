@@ -14,7 +14,8 @@
 #include <unistd.h>
 
 enum { BINS = 49 };
-static const int64_t FIRST_WIDTH_NS = 40000000, LONGEST_LOOK_INTERVAL_NS = 250000000;
+/* Looks fall on the timeline's points, so that one wake-up serves both. */
+static const int64_t FIRST_WIDTH_NS = 50000000, LONGEST_LOOK_INTERVAL_NS = 200000000;
 
 struct look {
     int64_t resident, peak, shared, file; /* Resident bytes. */
@@ -158,7 +159,8 @@ static int64_t tick(void) {
     /* A little early is better than another wake-up. */
     int64_t interval_ns = hr_clamp(width_ns, FIRST_WIDTH_NS, LONGEST_LOOK_INTERVAL_NS);
     if (now_ns >= next_look_ns - interval_ns / 16) {
-        next_look_ns = now_ns + interval_ns;
+        int64_t soonest_ns = now_ns + interval_ns / 2 - start_ns;
+        next_look_ns = start_ns + (soonest_ns / interval_ns + 1) * interval_ns;
         struct look look;
         if (width_ns > 0 && take_look(&look)) {
             add_look(&look, now_ns);

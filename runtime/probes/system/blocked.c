@@ -40,6 +40,8 @@ static double seconds_per_tick; /* Guarded by hr_slots_lock. */
  * is off its core has only been preempted, and needs no look. */
 static int64_t switches;
 
+static struct hr_pace pace; /* Guarded by hr_slots_lock. */
+
 static int64_t count_switches(void) {
     struct rusage all, own;
     if (getrusage(RUSAGE_SELF, &all) != 0 || getrusage(RUSAGE_THREAD, &own) != 0 || !own.ru_nvcsw)
@@ -99,6 +101,7 @@ static bool look(struct hr_slot *slot, enum hr_state state, int64_t cpu_ns) {
     enum hr_sight sight = hr_look_at(slot, &last->call, &last->path);
     hr_sanitizer_look_away(false);
     watch->looks++;
+    pace.last_look = hr_nanoseconds(CLOCK_MONOTONIC);
     watch->is_refused = sight == HR_NOT_ALLOWED;
     if (sight == HR_SEEN_RUNNING)
         watch->switches_before_awake = switches;
@@ -190,11 +193,9 @@ static bool visit_all(void) {
 
 static bool is_on(void) { return hr_options()->sample_period_s > 0; }
 
-static struct hr_pace pace; /* Guarded by hr_slots_lock. */
-
 static int64_t glance(void) {
     if (!is_on())
-        return INT64_MAX;
+        return HR_WITH_NEXT_TICK;
     int64_t start_ns = hr_nanoseconds(CLOCK_THREAD_CPUTIME_ID);
     hr_lock(&hr_slots_lock);
     seconds_per_tick = hr_seconds_per_tick();
