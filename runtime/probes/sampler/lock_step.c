@@ -37,6 +37,7 @@ struct thread_check {
 static int64_t tick_ns, free_period_ns;
 /* On the monotonic clock. Guarded by hr_slots_lock. */
 static int64_t window_start_ns, check_end_ns;
+static int checks_begun;
 static int64_t thread_ended_ns; /* The last time that one did. */
 
 static struct thread_check *check_of(const struct hr_slot *slot) {
@@ -194,12 +195,31 @@ static bool follow_schedule(int64_t *until_change) {
     hr_lock(&hr_slots_lock);
     int64_t next = check_end_ns + hr_clamp((check_end_ns - window_start_ns) / AGE_OVER_PAUSE,
                                            SHORTEST_PAUSE_NS, LONGEST_PAUSE_NS);
-    if (now >= next)
+    if (now >= next) {
         check_end_ns = now + CHECK_NS;
+        HR_BUMP(checks_begun, 1);
+    }
     bool is_due = now < check_end_ns;
     *until_change = (is_due ? check_end_ns : next) - now;
     hr_unlock(&hr_slots_lock);
     return is_due;
+}
+
+static bool is_worker(const struct hr_slot *slot) {
+    return slot->position != 0 && HR_LOAD(slot->record.team_member);
+}
+
+/* The threads of a team wait for each other, and free clocks interrupt each at another moment, so
+ * their costs add up. But they keep one pace, so once each has been checked, one worker stands for
+ * all while no thread is in doubt. Returns its number among the workers, or -1 for all. */
+static int worker_to_check(void) {
+    int workers = 0;
+    HR_EACH_SLOT(slot) {
+        if (HR_LOAD(check_of(slot)->agreement.verdict) != HR_CLOCKS_AGREE)
+            return -1;
+        workers += is_worker(slot);
+    }
+    return workers > 0 ? HR_LOAD(checks_begun) % workers : -1;
 }
 
 static int64_t tick(void) {
@@ -208,12 +228,15 @@ static int64_t tick(void) {
     int64_t until_change;
     bool is_due = follow_schedule(&until_change) && hr_clock_runs();
     bool any_in_lock_step = false;
+    int chosen = worker_to_check(), workers = 0;
     HR_EACH_SLOT(slot) {
         bool needs_clock = is_in_lock_step(check_of(slot));
+        bool has_turn = chosen < 0 || !is_worker(slot) || workers++ == chosen ||
+                        is_hardly_checked(check_of(slot));
         any_in_lock_step |= needs_clock;
         if (HR_LOAD(check_of(slot)->free_clock))
             end_check_if_done(slot, is_due);
-        else if ((is_due || needs_clock) && !hr_free_clocks_are_forbidden())
+        else if (((is_due && has_turn) || needs_clock) && !hr_free_clocks_are_forbidden())
             begin_check(slot);
     }
     bool threads_change = hr_nanoseconds(CLOCK_MONOTONIC) - HR_LOAD(thread_ended_ns) < CHECK_NS;
