@@ -7,14 +7,12 @@
 
 struct hr_pace {
     int64_t start;
-    int64_t last_look;    /* When a thread last seemed to have waited, or the start. */
+    int64_t last_look;    /* When a thread last seemed to have waited; 0 for never. */
     int64_t last_blocked; /* When a thread was last found newly blocked; 0 for never. */
     int64_t cost; /* A running mean, so that the pause does not depend on what was just seen. */
 };
 
-static inline struct hr_pace hr_first_pace(int64_t now) {
-    return (struct hr_pace){.start = now, .last_look = now};
-}
+static inline struct hr_pace hr_first_pace(int64_t now) { return (struct hr_pace){.start = now}; }
 
 /* After a round of visits that took `cost` of CPU time. The pause is random, so that the visits
  * keep step with no loop of the program's. While no thread waits at all, it is HR_WITH_NEXT_TICK.
