@@ -36,10 +36,15 @@ static int steps_in(long nanoseconds) {
     return (int)(2000000 * 1e-9 * (double)nanoseconds / (cpu_seconds() - before));
 }
 
-static void spin(void) {
+static void spin_in_parts(long parts) {
     for (long n = 0; n % 256 || cpu_seconds() < seconds; n++)
-        (now_ns() % period_ns * 4 / period_ns == 1 ? first : second)(4000);
+        (now_ns() % period_ns * parts / period_ns == parts / 4 ? first : second)(4000);
 }
+
+static void spin(void) { spin_in_parts(4); }
+
+/* Here first() has only a twentieth. */
+static void spin_finely(void) { spin_in_parts(20); }
 
 static void await_next_step(void) {
     long next = (now_ns() / period_ns + 1) * period_ns + period_ns / 4;
@@ -160,6 +165,7 @@ static void look_for_harm(void) {
 
 int main(int argc, char **argv) {
     static const struct scenario scenarios[] = {{"spin", spin},
+                                                {"spin-finely", spin_finely},
                                                 {"sleep", sleep_between_steps},
                                                 {"short-threads", short_threads},
                                                 {"calls", brief_calls},

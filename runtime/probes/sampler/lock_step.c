@@ -16,6 +16,8 @@ static const int64_t SHORTEST_PAUSE_NS = 400 * (int64_t)MS, LONGEST_PAUSE_NS = 8
 enum { BUSY_NS = 20 * MS };
 /* A check goes on until it has this many of the free clock's signals, or they stop coming. */
 enum { SIGNALS_IN_CHECK = 64 };
+/* This many show a function with a fiftieth of the time that the tick never finds. */
+enum { SIGNALS_FOR_TRUST = 768 };
 /* The kernel sets a timer each time that a thread with a free clock gets a core, which can take 2
  * microseconds. So a thread whose turns come faster than this gets none. */
 enum { SHORTEST_TURN_NS = 200000 };
@@ -59,11 +61,20 @@ static void start(void) {
         hr_free_clocks_prepare();
 }
 
+static bool has_earned_trust(const struct thread_check *check) {
+    return HR_LOAD(check->agreement.totals[HR_FREE_CLOCK]) >= SIGNALS_FOR_TRUST;
+}
+
+/* A thread that watches the clock may well be paced by it. It is presumed to be, since a small
+ * function that the tick misses takes seconds to notice. */
+static bool is_in_doubt(const struct thread_check *check) {
+    return HR_LOAD(check->agreement.verdict) != HR_CLOCKS_AGREE ||
+           (!has_earned_trust(check) && hr_watches_the_clock(&check->pacing));
+}
+
 enum hr_sample_clock hr_clock_in_charge(const struct hr_slot *slot) {
     const struct thread_check *check = check_of(slot);
-    return HR_LOAD(check->free_clock) && HR_LOAD(check->agreement.verdict) != HR_CLOCKS_AGREE
-               ? HR_FREE_CLOCK
-               : HR_TICK;
+    return HR_LOAD(check->free_clock) && is_in_doubt(check) ? HR_FREE_CLOCK : HR_TICK;
 }
 
 static uintptr_t function_at(uintptr_t pc) {
@@ -85,6 +96,8 @@ static bool is_in_lock_step(const struct thread_check *check) {
 void hr_check_for_lock_step(const struct hr_slot *slot, enum hr_sample_clock clock, uintptr_t pc,
                             uintptr_t sp) {
     struct thread_check *check = check_of(slot);
+    if (slot->record.state == HR_USEFUL && !has_earned_trust(check))
+        hr_look_for_pacing(&check->pacing, sp, slot->stack_low, slot->stack_high);
     if (HR_LOAD(check->free_clock)) {
         HR_BUMP(check->signals, clock == HR_FREE_CLOCK && check->signals < SIGNALS_IN_CHECK);
         if (clock == HR_FREE_CLOCK && hr_clock_in_charge(slot) == HR_TICK)
@@ -93,8 +106,6 @@ void hr_check_for_lock_step(const struct hr_slot *slot, enum hr_sample_clock clo
         if (is_in_lock_step(check))
             HR_BUMP(check->doubtful_ns,
                     __atomic_exchange_n(&check->unchecked_ns, 0, __ATOMIC_RELAXED));
-    } else if (hr_free_clocks_are_forbidden() && slot->record.state == HR_USEFUL) {
-        hr_look_for_pacing(&check->pacing, sp, slot->stack_low, slot->stack_high);
     }
 }
 
@@ -160,8 +171,8 @@ static void begin_check(struct hr_slot *slot) {
     int64_t unchecked_ns = can_take_samples(slot)
                                ? hr_nanoseconds(slot->cpu_clock) - HR_LOAD(check->checked_cpu_ns)
                                : 0;
-    bool opens = unchecked_ns >= (is_in_lock_step(check) ? 1 : BUSY_NS) &&
-                 !switches_too_often(slot) && hr_free_clock_may_open();
+    bool opens = unchecked_ns >= (is_in_doubt(check) ? 1 : BUSY_NS) && !switches_too_often(slot) &&
+                 hr_free_clock_may_open();
     hr_unlock(&hr_slots_lock);
     void *clock = opens ? hr_free_clock_open(thread, free_period_ns) : NULL;
     if (!clock)
@@ -215,7 +226,7 @@ static bool is_worker(const struct hr_slot *slot) {
 static int worker_to_check(void) {
     int workers = 0;
     HR_EACH_SLOT(slot) {
-        if (HR_LOAD(check_of(slot)->agreement.verdict) != HR_CLOCKS_AGREE)
+        if (is_in_doubt(check_of(slot)))
             return -1;
         workers += is_worker(slot);
     }
@@ -227,20 +238,20 @@ static int64_t tick(void) {
         return INT64_MAX;
     int64_t until_change;
     bool is_due = follow_schedule(&until_change) && hr_clock_runs();
-    bool any_in_lock_step = false;
+    bool any_in_doubt = false;
     int chosen = worker_to_check(), workers = 0;
     HR_EACH_SLOT(slot) {
-        bool needs_clock = is_in_lock_step(check_of(slot));
+        bool needs_clock = is_in_doubt(check_of(slot));
         bool has_turn = chosen < 0 || !is_worker(slot) || workers++ == chosen ||
                         is_hardly_checked(check_of(slot));
-        any_in_lock_step |= needs_clock;
+        any_in_doubt |= needs_clock;
         if (HR_LOAD(check_of(slot)->free_clock))
             end_check_if_done(slot, is_due);
         else if (((is_due && has_turn) || needs_clock) && !hr_free_clocks_are_forbidden())
             begin_check(slot);
     }
     bool threads_change = hr_nanoseconds(CLOCK_MONOTONIC) - HR_LOAD(thread_ended_ns) < CHECK_NS;
-    return threads_change && (is_due || any_in_lock_step) && !hr_free_clocks_are_forbidden()
+    return threads_change && (is_due || any_in_doubt) && !hr_free_clocks_are_forbidden()
                ? hr_min(until_change, NEW_THREADS_NS)
                : until_change;
 }

@@ -39,6 +39,14 @@ def test_a_paced_program_gets_its_true_shares(headroom, build, free_clock, scena
 
 
 @pytest.mark.alone
+@retrying
+def test_a_small_function_that_the_tick_never_finds_gets_its_share(headroom, build, free_clock):
+    report = headroom.measure(build(PACED), "spin-finely", 1, 1000)
+    with timing():
+        assert share_of_first(report) == pytest.approx(0.05, abs=0.03)
+
+
+@pytest.mark.alone
 @pytest.mark.parametrize("filter_flags, scenario, period_us", [("", "spin", 1000),
                                                                ("-DKILLS", "sleep", 4000)])
 @retrying
@@ -75,7 +83,7 @@ def test_lock_step_of_threads_too_brief_for_a_free_clock_is_told(headroom, build
 def test_threads_that_switch_often_are_spared_the_free_clock(headroom, build, free_clock):
     clocks = headroom("run", "-q", "-o", headroom.new_name(), build(PACED), "yields", 0.2, 1).stdout
     with timing():
-        assert int(clocks) == 1  # Only the one that lasts.
+        assert int(clocks) == 0
 
 
 @retrying
