@@ -11,9 +11,9 @@ import tempfile
 from pathlib import Path
 
 from cost_of_events import background, mpi_events, openmp_events
-from cost_of_jobs import real_programs
 from cost_of_looks import looks
 from cost_of_memory import memory, paths
+from cost_of_programs import real_programs
 from cost_of_python import python
 from cost_of_start import start_and_end
 from cost_setup import HERE, Bench, parse_tool

@@ -61,17 +61,24 @@ class Bench:
                         "-o", output], env={**os.environ, "OMPI_CC": compiler}, check=True)
         return output
 
-    def run(self, tool: Tool, ranks: int, command: Sequence[str | Path],
-            threads: int = 1) -> tuple[str, float]:
-        """Output and seconds of a job, in a folder of its own."""
+    def clear_scratch(self) -> None:
         shutil.rmtree(self.scratch, ignore_errors=True)
         self.scratch.mkdir()
+
+    def mpirun(self, tool: Tool, ranks: int, command: Sequence[str | Path],
+               threads: int) -> list[str | Path]:
         crowded = ranks * threads > len(os.sched_getaffinity(0))
         variables = {**tool.variables, "OMP_NUM_THREADS": str(threads),
                      **({"OMP_WAIT_POLICY": "passive"} if crowded else {"OMP_PROC_BIND": "true"})}
-        words = ["mpirun.openmpi", "--oversubscribe", "-n", str(ranks),
-                 "--bind-to", "none" if crowded or threads > 1 else "core",
-                 "env", *(f"{name}={value}" for name, value in variables.items()), *command]
+        return ["mpirun.openmpi", "--oversubscribe", "-n", str(ranks),
+                "--bind-to", "none" if crowded or threads > 1 else "core",
+                "env", *(f"{name}={value}" for name, value in variables.items()), *command]
+
+    def run(self, tool: Tool, ranks: int, command: Sequence[str | Path],
+            threads: int = 1) -> tuple[str, float]:
+        """Output and seconds of a job, in a folder of its own."""
+        self.clear_scratch()
+        words = self.mpirun(tool, ranks, command, threads)
         start = time.perf_counter()
         done = subprocess.run(words, cwd=self.scratch, env={**os.environ, **ENVIRONMENT}, text=True,
                               stdin=subprocess.DEVNULL, capture_output=True)

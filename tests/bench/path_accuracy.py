@@ -19,7 +19,7 @@ from pathlib import Path
 from typing import Any
 
 import h5py  # type: ignore[import]
-from cost_of_jobs import melt, water_box
+from cost_of_programs import melt, water_box
 from cost_setup import Bench, Tool, print_table
 
 Report = dict[str, Any]

@@ -1,0 +1,83 @@
+"""What the main loops of real programs pay, by the clock."""
+
+import json
+import re
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+from cost_setup import HERE, Bench, Tool, median_with_interval, print_table
+from turns import Job, take_turns
+
+MELT = Path("/usr/share/lammps/examples/melt/in.melt")
+
+
+def melt(bench: Bench, cells: int, steps: int) -> list[str | Path]:
+    """LAMMPS's melt example, with four atoms in each cell of a cube."""
+    script = MELT.read_text().replace("0 10 0 10 0 10", f"0 {cells} " * 3)
+    script = re.sub(r"(?m)^thermo\s.*", "thermo 0", re.sub(r"(?m)^run\s.*", f"run {steps}", script))
+    path = bench.folder / f"melt{cells}"
+    path.write_text(script)
+    return ["lmp", "-log", "none", "-in", path]
+
+
+def water_box(bench: Bench, threads: int = 2) -> list[str | Path]:
+    subprocess.run([HERE.parent / "testbed/water-box", bench.folder / "water"], check=True)
+    return ["gmx_mpi", "mdrun", "-ntomp", str(threads), "-s", bench.folder / "water/topol.tpr"]
+
+
+@dataclass
+class Program:
+    title: str
+    ranks: int
+    threads: int
+    command: list[str | Path]
+    marks: tuple[str, str]  # What it prints as its main loop begins and ends.
+    tools: list[Tool]
+
+
+def time_ratios(bench: Bench, program: Program) -> dict[str, list[float]]:
+    """For each tool and round, its time over that without a tool."""
+    tools = [bench.none, *program.tools]
+    ratios: dict[str, list[float]] = {tool.name: [] for tool in program.tools}
+    for turn in range(bench.rounds):
+        bench.clear_scratch()
+        jobs = {}
+        for tool in tools[turn % len(tools):] + tools[:turn % len(tools)]:
+            words = bench.mpirun(tool, program.ranks, program.command, program.threads)
+            jobs[tool.name] = Job(words, bench.scratch / str(len(jobs)), *program.marks)
+        take_turns(list(jobs.values()))
+        for name, its in ratios.items():
+            its.append(jobs[name].seconds / jobs[bench.none.name].seconds)
+    return ratios
+
+
+def own_estimate(bench: Bench, program: Program) -> str:
+    """What a report says of Headroom's cost, in a run that has the machine to itself."""
+    bench.run(bench.headroom, program.ranks, program.command, program.threads)
+    done = subprocess.run([bench.prefix / "bin/headroom", "report", "--format", "json",
+                           bench.scratch / "profile.h5"], check=True, capture_output=True)
+    run = json.loads(done.stdout)["run"]
+    return f"{run['own_cost_s'] / run['elapsed_s']:.2%} of {run['elapsed_s']:.1f} s"
+
+
+def real_programs(bench: Bench) -> None:
+    control = Tool("no tool again")
+    unsampled = Tool("Headroom without samples",
+                     {**bench.headroom.variables, "HEADROOM_SAMPLE_RATE": "0"})
+    lammps = ("Step ", "Loop time")
+    # Otherwise FFTW times its plans and chooses others in each run.
+    gromacs = [*water_box(bench), "-reprod", "-nsteps", "1000", "-noconfout"]
+    programs = [
+        Program("GROMACS water box", 1, 2, gromacs, ("starting mdrun", "Core t"),
+                [control, bench.headroom, unsampled]),
+        Program("LAMMPS, 32,000 atoms", 2, 1, melt(bench, 20, 200), lammps, [bench.headroom]),
+        Program("LAMMPS, 256 atoms", 2, 1, melt(bench, 4, 10000), lammps,
+                [bench.headroom, *bench.peers])]
+    rows = [["", "tool", "time ratio", "95% interval", "the report's estimate"]]
+    for program in programs:
+        for name, ratios in time_ratios(bench, program).items():
+            middle, low, high = median_with_interval(ratios)
+            rows.append([program.title, name, f"{middle:.3f}", f"{low:.3f} to {high:.3f}",
+                         own_estimate(bench, program) if name == bench.headroom.name else ""])
+    print_table("Main loops of real programs, against no tool", rows)
