@@ -1,6 +1,7 @@
 """What the main loops of real programs pay, by the clock."""
 
 import json
+import random
 import re
 import subprocess
 from dataclasses import dataclass
@@ -37,19 +38,15 @@ class Program:
 
 
 def time_ratios(bench: Bench, program: Program) -> dict[str, list[float]]:
-    """For each tool and round, its time over that without a tool."""
-    tools = [bench.none, *program.tools]
-    ratios: dict[str, list[float]] = {tool.name: [] for tool in program.tools}
-    for turn in range(bench.rounds):
+    """For each tool and round, its time over that of a job without a tool that ran beside it."""
+    def run_pair(tool: Tool) -> float:
         bench.clear_scratch()
-        jobs = {}
-        for tool in tools[turn % len(tools):] + tools[:turn % len(tools)]:
-            words = bench.mpirun(tool, program.ranks, program.command, program.threads)
-            jobs[tool.name] = Job(words, bench.scratch / str(len(jobs)), *program.marks)
+        order = random.sample([bench.none, tool], 2)
+        jobs = {each.name: Job(bench.mpirun(each, program.ranks, program.command, program.threads),
+                               bench.scratch / each.name, *program.marks) for each in order}
         take_turns(list(jobs.values()))
-        for name, its in ratios.items():
-            its.append(jobs[name].seconds / jobs[bench.none.name].seconds)
-    return ratios
+        return jobs[tool.name].seconds / jobs[bench.none.name].seconds
+    return bench.interleave(program.tools, run_pair)
 
 
 def own_estimate(bench: Bench, program: Program) -> str:

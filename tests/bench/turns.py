@@ -1,7 +1,7 @@
 """Times jobs that take turns on the machine, by stopping and continuing their ranks.
 
 A shared host's speed drifts by tenths from one second to the next, which hides a cost of a
-hundredth in runs that follow each other. With turns of a few milliseconds all jobs meet the same
+hundredth in runs that follow each other. With short turns the jobs meet nearly the same
 speed. A tool's timers that go by the wall clock then fire more often, so its cost errs high.
 """
 
@@ -16,7 +16,7 @@ from pathlib import Path
 
 from cost_setup import ENVIRONMENT
 
-TURN_S = 0.02
+TURN_S = 0.05
 LONGEST_START_S = 60
 
 
