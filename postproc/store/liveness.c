@@ -49,7 +49,8 @@ enum hr_liveness hr_liveness(const struct hr_profile *profile) {
         any_died |= !rank->complete && (here || rank->ending[0]);
     }
     /* Launchers end the whole job when one rank dies. */
-    bool silent = seconds_on(CLOCK_REALTIME) - hr_last_saved(profile) > HR_SILENCE_S;
+    double heard_unix_s = fmax(hr_last_saved(profile), profile->heartbeat_unix_s);
+    bool silent = seconds_on(CLOCK_REALTIME) - heard_unix_s > HR_SILENCE_S;
     return any_elsewhere && !any_died && !silent ? HR_MAYBE_RUNNING : HR_ENDED;
 }
 

@@ -3,15 +3,17 @@
 #define HR_POSTPROC_STORE_LIVENESS_H
 
 #include "runtime/format/profile.h"
+#include "runtime/format/save_schedule.h"
 
 enum hr_liveness {
     HR_ENDED,
     HR_RUNNING,       /* A process of it is on this host. */
-    HR_MAYBE_RUNNING, /* Its ranks are elsewhere, and have saved too lately to call them dead. */
+    HR_MAYBE_RUNNING, /* Its ranks are elsewhere, and were heard from too lately to call them dead.
+                       */
 };
 
-/* A running rank saves at least twice in this time. */
-enum { HR_SILENCE_S = 12 };
+/* A running job has at least two heartbeats in this time. */
+enum { HR_SILENCE_S = 3 * HR_HEARTBEAT_S };
 
 enum hr_liveness hr_liveness(const struct hr_profile *profile);
 

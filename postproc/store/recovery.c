@@ -95,21 +95,23 @@ static bool outlast_local_ranks(const char *folder, int patience_s, struct hr_pr
     return step == 0 || read_again(folder, profile, error);
 }
 
-/* Ranks on other hosts show that they live by saving again. */
+/* A job on other hosts shows that it lives by its heartbeat or, in earlier releases, by saving. */
 static bool watch_remote_ranks(const char *folder, struct hr_recovery *recovery,
                                struct hr_error *error) {
     struct hr_profile *profile = &recovery->profile;
     double saved = hr_last_saved(profile);
     g_printerr("headroom: waiting up to %d s to see whether the job is still running\n",
                HR_SILENCE_S);
-    for (int waited_s = 0;
-         waited_s < HR_SILENCE_S && !recovery->running && hr_liveness(profile) != HR_ENDED;
+    bool beats = false;
+    for (int waited_s = 0; waited_s < HR_SILENCE_S && !beats && hr_liveness(profile) != HR_ENDED;
          waited_s++) {
         g_usleep(G_USEC_PER_SEC);
-        if (!read_again(folder, profile, error))
-            return false;
-        recovery->running = hr_last_saved(profile) > saved && hr_liveness(profile) != HR_ENDED;
+        beats = hr_spool_last_beat(folder) != profile->heartbeat_unix_s;
     }
+    if (!read_again(folder, profile, error))
+        return false;
+    recovery->running =
+        (beats || hr_last_saved(profile) > saved) && hr_liveness(profile) != HR_ENDED;
     return true;
 }
 

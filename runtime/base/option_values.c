@@ -2,6 +2,7 @@
 
 #include <fnmatch.h>
 #include <locale.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -82,6 +83,17 @@ const char *hr_parse_duration(const char *value, double *seconds) {
     double unit_s = parts > 1 && *end ? 0 : seconds_in(end + strspn(end, HR_BLANKS));
     *seconds *= unit_s;
     return unit_s > 0 && *seconds <= most_s ? NULL : expected;
+}
+
+/* 0 is refused, as it could mean always or never. */
+const char *hr_parse_save_interval(const char *value, double *seconds) {
+    bool never = hr_is_one_of(value, HR_WORDS("never", "none", "no", "off", "false"));
+    *seconds = never ? INFINITY : 0;
+    if (never || hr_is_one_of(value, HR_WORDS("auto", "automatic", "default")))
+        return NULL;
+    return !hr_parse_duration(value, seconds) && *seconds >= 0.1
+               ? NULL
+               : "auto, never, or a time from 0.1 s, such as 30 s or 5 min";
 }
 
 bool hr_list_matches(const char *list, const char *name, const char *path) {

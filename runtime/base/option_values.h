@@ -25,6 +25,9 @@ const char *hr_parse_sample_rate(const char *value, double *period_s);
 /* Takes 90, 90 s, 1.5 min, 2 h, and as Slurm does 1:30 and 0:01:30. */
 const char *hr_parse_duration(const char *value, double *seconds);
 
+/* Such a time, or 0 for auto, or INFINITY for never. */
+const char *hr_parse_save_interval(const char *value, double *seconds);
+
 /* Whether one of a list of patterns matches `name`, or with a slash in it `path`, which may be
  * NULL. */
 bool hr_list_matches(const char *list, const char *name, const char *path);

@@ -134,6 +134,8 @@ static const char *parse_value(const struct parser *parser, enum hr_option optio
         return hr_parse_duration(value, &options->shortest_run_s);
     case HR_OPTION_DISK_WAIT:
         return hr_parse_duration(*value ? value : "0", &options->disk_wait_s);
+    case HR_OPTION_SAVE_INTERVAL:
+        return hr_parse_save_interval(value, &options->save_interval_s);
     case HR_OPTION_NETWORK:
         return hr_parse_network(value, &options->network) ? NULL : HR_NETWORK_SYNTAX;
     case HR_OPTION_USER_CODE:

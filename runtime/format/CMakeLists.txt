@@ -2,7 +2,8 @@
 hr_layer(runtime/format
   LIBRARIES m
   SOURCES batch_job.c categories.c error.c heap_malloc.c launchers.c name_patterns.c network.c output_name.c
-          pack.c profile.c publish.c quote.c roll.c schema.c sort.c spool_read.c spool_write.c summary.c unpack.c
+          pack.c profile.c publish.c quote.c roll.c schema.c sort.c spool_read.c spool_folder.c summary.c unpack.c
+          changes_read.c changes_write.c description.c save_schedule.c spool_save.c
           controls.c user.c validate.c validate_times.c required.c)
 
 # Profiles as HDF5 files. The command has this once, and each MPI's writer for its own HDF5.

@@ -1,8 +1,8 @@
 #include "runtime/format/pack.h"
 
 #include "runtime/format/cells.h"
+#include "runtime/format/description.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -16,19 +16,6 @@ static void put(struct sink *sink, const void *bytes, size_t size) {
     if (sink->bytes && size)
         memcpy(sink->bytes + sink->size, bytes, size);
     sink->size += size;
-}
-
-static void put_description(struct sink *sink, const struct hr_table_schema *schema) {
-    char words[128];
-    snprintf(words, sizeof words, "%s %zu", schema->name, schema->row_size);
-    put(sink, words, strlen(words));
-    for (size_t i = 0; i < schema->column_count; i++) {
-        const struct hr_column_schema *column = &schema->columns[i];
-        snprintf(words, sizeof words, " %s %c%zu@%zu", column->name,
-                 HR_PACK_TYPE_LETTERS[column->type], column->length, column->offset);
-        put(sink, words, strlen(words));
-    }
-    put(sink, "", 1);
 }
 
 /* Column by column, so that pointers and padding, which may never have been set, become zeros. */
@@ -51,7 +38,7 @@ static void put_rows(struct sink *sink, const struct hr_profile *profile, enum h
 static void put_table(struct sink *sink, const struct hr_profile *profile, enum hr_table_id table) {
     const struct hr_table_schema *schema = &hr_schema[table];
     uint64_t count = profile->tables[table].count;
-    put_description(sink, schema);
+    sink->size += hr_write_description(sink->bytes ? sink->bytes + sink->size : NULL, table);
     put(sink, &count, sizeof count);
     put_rows(sink, profile, table);
     for (size_t i = 0; i < schema->column_count; i++) {
@@ -73,7 +60,8 @@ static void put_profile(struct sink *sink, const struct hr_profile *profile,
     put(sink, "", 1);
 }
 
-size_t hr_pack_into(void *bytes, const struct hr_profile *profile, bool with_rank_tables) {
+/* Returns the size, and with NULL for `bytes` only measures. */
+static size_t pack_into(void *bytes, const struct hr_profile *profile, bool with_rank_tables) {
     struct sink sink = {bytes, 0};
     put_profile(&sink, profile, with_rank_tables);
     return sink.size;
@@ -81,7 +69,7 @@ size_t hr_pack_into(void *bytes, const struct hr_profile *profile, bool with_ran
 
 void *hr_pack(const struct hr_profile *profile, bool with_rank_tables, size_t *size) {
     void *bytes =
-        profile->out_of_memory ? NULL : malloc(hr_pack_into(NULL, profile, with_rank_tables));
-    *size = bytes ? hr_pack_into(bytes, profile, with_rank_tables) : 0;
+        profile->out_of_memory ? NULL : malloc(pack_into(NULL, profile, with_rank_tables));
+    *size = bytes ? pack_into(bytes, profile, with_rank_tables) : 0;
     return bytes;
 }

@@ -1,5 +1,5 @@
 /* Spools of format 1 hold only a fingerprint of their tables, so their descriptions are kept here,
- * in the form that pack.h gives. They are stored data: never change them. */
+ * in the form that description.h gives. They are stored data: never change them. */
 #ifndef HR_FORMAT_PACK_FORMAT_1_H
 #define HR_FORMAT_PACK_FORMAT_1_H
 

@@ -184,38 +184,72 @@ void hr_profile_distinct(struct hr_profile *profile) {
             keep_distinct(profile, table);
 }
 
-static void list_location(struct hr_profile *profile, uint64_t module, uint64_t offset,
+/* Most addresses come again for every thread and rank, and are not worth sorting each time. This is
+ * a cache of rows of /locations, by a hash of their address. */
+struct listing {
+    struct hr_profile *profile;
+    uint32_t *recent;
+    int bits;
+};
+
+static struct listing start_listing(struct hr_profile *profile) {
+    enum { MOST_BITS = 20 };
+    struct listing listing = {.profile = profile, .bits = 8};
+    while (listing.bits < MOST_BITS &&
+           (size_t)1 << listing.bits < 2 * (profile->samples.count + profile->contexts.count))
+        listing.bits++;
+    listing.recent = hr_heap_resize(NULL, (size_t)1 << listing.bits, sizeof *listing.recent);
+    if (listing.recent)
+        memset(listing.recent, 0, sizeof *listing.recent << listing.bits);
+    return listing;
+}
+
+static void list_location(const struct listing *listing, uint64_t module, uint64_t offset,
                           bool sampled) {
-    struct hr_location *location = module ? HR_ADD(profile, locations) : NULL;
-    if (location)
+    struct hr_profile *profile = listing->profile;
+    if (!module)
+        return;
+    uint32_t *row =
+        &listing->recent[(module + offset) * UINT64_C(0x9e3779b97f4a7c15) >> (64 - listing->bits)];
+    struct hr_location *location = *row ? &profile->locations.rows[*row - 1] : NULL;
+    if (location && location->module == module && location->offset == offset) {
+        location->sampled |= sampled;
+    } else if ((location = HR_ADD(profile, locations))) {
         *location = (struct hr_location){
             module,      offset, .function = -1, .file = "", .sampled = sampled, .inlined_call = -1,
             .callee = -1};
+        *row = (uint32_t)profile->locations.count;
+    }
 }
 
 bool hr_profile_list_locations(struct hr_profile *profile) {
+    struct listing listing = start_listing(profile);
+    profile->out_of_memory |= !listing.recent;
+    if (!listing.recent)
+        return false;
     HR_EACH(thread, profile, threads) {
-        list_location(profile, thread->start_module, thread->start_offset, false);
-        list_location(profile, thread->last_call_module, thread->last_call_offset, false);
+        list_location(&listing, thread->start_module, thread->start_offset, false);
+        list_location(&listing, thread->last_call_module, thread->last_call_offset, false);
     }
     HR_EACH(sample, profile, samples) {
-        list_location(profile, sample->module, sample->offset, sample->state == HR_USEFUL);
-        list_location(profile, sample->caller_module, sample->caller_offset, false);
+        list_location(&listing, sample->module, sample->offset, sample->state == HR_USEFUL);
+        list_location(&listing, sample->caller_module, sample->caller_offset, false);
     }
     HR_EACH(sample, profile, registers)
-        list_location(profile, sample->module, sample->offset, true);
+        list_location(&listing, sample->module, sample->offset, true);
     HR_EACH(context, profile, contexts)
-        list_location(profile, context->module, context->offset, false);
+        list_location(&listing, context->module, context->offset, false);
     HR_EACH(path, profile, mpi_paths)
-        list_location(profile, path->module, path->offset, false);
+        list_location(&listing, path->module, path->offset, false);
     HR_EACH(site, profile, mpi_sites)
-        list_location(profile, site->module, site->offset, false);
+        list_location(&listing, site->module, site->offset, false);
     HR_EACH(region, profile, regions)
-        list_location(profile, region->module, region->offset, false);
+        list_location(&listing, region->module, region->offset, false);
     HR_EACH(memory, profile, memory)
-        list_location(profile, memory->malloc_module, memory->malloc_offset, false);
+        list_location(&listing, memory->malloc_module, memory->malloc_offset, false);
     HR_EACH(function, profile, calls)
-        list_location(profile, function->module, function->offset, false);
+        list_location(&listing, function->module, function->offset, false);
+    hr_heap_free(listing.recent);
     keep_distinct_locations(profile);
     return !profile->out_of_memory;
 }

@@ -31,7 +31,8 @@ struct hr_profile {
         };
     };
     struct hr_text_block *text;
-    bool out_of_memory; /* Some addition failed, so the profile must not be saved. */
+    bool out_of_memory;      /* Some addition failed, so the profile must not be saved. */
+    double heartbeat_unix_s; /* If read from a spool: when its job last showed that it runs. */
 };
 
 void hr_profile_free(struct hr_profile *profile);

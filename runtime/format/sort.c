@@ -18,6 +18,8 @@ static void merge_sort(const struct sorting *sorting, char *items, size_t count)
     char *right = items + half * size, *right_end = items + count * size;
     merge_sort(sorting, items, half);
     merge_sort(sorting, right, count - half);
+    if (sorting->compare(right - size, right, sorting->context) <= 0)
+        return;
     char *left = memcpy(sorting->scratch, items, half * size), *left_end = left + half * size;
     for (; left < left_end; items += size) {
         bool takes_right = right < right_end && sorting->compare(left, right, sorting->context) > 0;

@@ -4,7 +4,7 @@
 #ifndef HR_FORMAT_SPOOL_H
 #define HR_FORMAT_SPOOL_H
 
-#include "runtime/format/profile.h"
+#include "runtime/format/changes.h"
 
 #include <limits.h>
 #include <sys/types.h>
@@ -20,11 +20,21 @@ struct hr_spool {
     int descriptor;
     dev_t device; /* With the inode, shows whether the program has reused the descriptor. */
     ino_t inode;
-    struct {
+
+    /* Chains go to two regions in turn, so that the last one stays whole while the next begins. */
+    struct hr_spool_region {
         off_t start;
-        size_t capacity;
-    } copies[2]; /* Written in turn, so that one is always whole. */
-    uint64_t sequence;
+        size_t capacity, used;
+        int records;
+    } region, spare;
+    uint64_t sequence, checksum; /* Of the last record that was written. */
+    struct hr_row_hashes saved;  /* Its rows. */
+    struct {
+        struct hr_bytes record; /* Empty if nothing is prepared. */
+        struct hr_row_hashes rows;
+        enum { HR_CONTINUES_CHAIN, HR_REUSES_SPARE, HR_CLAIMS_REGION } way;
+        bool is_midway; /* Neither the first nor the last, which all ranks write at once. */
+    } prepared;
 };
 
 /* Makes or joins the folder and the node's file. Needs no agreement between processes. */
@@ -44,9 +54,29 @@ void hr_spool_name_profile(const struct hr_spool *spool, const char *output, boo
 /* Gives that name, if one was recorded. */
 bool hr_spool_profile_name(const char *folder, char name[NAME_MAX + 1]);
 
-/* Replaces what this process saved before. */
+/* The first half of a save, which touches no file. Returns how many bytes the second will write, or
+ * 0 on failure. It drops what was prepared before and not written. */
+size_t hr_spool_prepare(struct hr_spool *spool, const struct hr_profile *snapshot,
+                        struct hr_error *error);
+
+/* The second half, in one write. Whatever becomes of that, the save before it stays readable. */
+bool hr_spool_write(struct hr_spool *spool, struct hr_error *error);
+
+/* Both halves. */
 bool hr_spool_save(struct hr_spool *spool, const struct hr_profile *snapshot,
                    struct hr_error *error);
+
+/* For the save: makes sure that the descriptor is still that of the node's file. Sets errno. */
+bool hr_spool_find_file(struct hr_spool *spool);
+
+/* Keeps the descriptor of a spool that stays open out of the way of the program's `dup2`. */
+void hr_spool_move_descriptor(struct hr_spool *spool);
+
+/* Shows other nodes that the job still runs, by the folder's time of modification. */
+void hr_spool_beat(const struct hr_spool *spool);
+
+/* That time, since 1970, or 0. */
+double hr_spool_last_beat(const char *folder);
 
 void hr_spool_close(struct hr_spool *spool);
 

@@ -14,9 +14,11 @@
 
 static const off_t MAX_FILE_BYTES = (off_t)1 << 34;
 
+/* A chain of records, which gives one snapshot. */
 struct snapshot {
-    struct hr_spool_record record;
-    char *packed;
+    uint64_t rank, sequence; /* Of its last record. */
+    char *bytes;
+    size_t size;
 };
 
 struct snapshots {
@@ -38,7 +40,7 @@ static bool add_snapshot(struct snapshots *list, struct snapshot snapshot) {
 }
 
 static int by_rank_then_newest(const void *left, const void *right) {
-    const struct hr_spool_record *a = left, *b = right;
+    const struct snapshot *a = left, *b = right;
     if (a->rank != b->rank)
         return a->rank < b->rank ? -1 : 1;
     return (a->sequence < b->sequence) - (a->sequence > b->sequence);
@@ -50,46 +52,73 @@ static void sort_snapshots(struct snapshots *list) {
 }
 
 static bool is_newest(const struct snapshots *sorted, size_t i) {
-    return i == 0 || sorted->items[i].record.rank != sorted->items[i - 1].record.rank;
+    return i == 0 || sorted->items[i].rank != sorted->items[i - 1].rank;
 }
 
-/* Lists the whole records, as pointers into `bytes`. It looks for them at any offset, because a
- * full disk can cut a region short. Torn records overlap little, which bounds the checksums. */
-static bool find_records(char *bytes, size_t size, struct snapshots *found) {
-    char *end = bytes + size;
-    size_t budget = 8 * size;
+struct scan {
+    const char *end;
+    size_t budget; /* Torn records overlap little, which bounds the bytes to check. */
+};
+
+static bool is_sound(struct scan *scan, const char *at, uint64_t checksum_start,
+                     const struct hr_spool_record *record) {
+    const char *bytes = at + sizeof *record;
+    if (record->size > (size_t)(scan->end - bytes) || record->size > scan->budget)
+        return false;
+    scan->budget -= record->size;
+    return record->checksum == hr_spool_checksum(checksum_start, record, bytes);
+}
+
+/* As far as it is whole. Its size is 0 if none starts here. */
+static struct snapshot chain_at(struct scan *scan, char *start) {
+    struct snapshot chain = {.bytes = start};
+    uint64_t checksum = HR_HASH_START;
     struct hr_spool_record record;
-    for (char *at = bytes;
-         (at = memmem(at, (size_t)(end - at), HR_SPOOL_MAGIC, sizeof record.magic)) &&
-         (size_t)(end - at) >= sizeof record;) {
+    for (int records = 0; records < HR_LONGEST_CHAIN; records++) {
+        const char *at = start + chain.size;
+        if ((size_t)(scan->end - at) < sizeof record)
+            break;
         memcpy(&record, at, sizeof record);
-        char *packed = at + sizeof record;
-        at++;
-        if (record.size > (size_t)(end - packed) || record.size > budget)
-            continue;
-        budget -= record.size;
-        if (record.checksum != hr_spool_checksum(&record, packed))
-            continue;
-        if (!add_snapshot(found, (struct snapshot){record, packed}))
+        bool belongs = records ? hr_record_is(&record, HR_SPOOL_CHANGES)
+                               : hr_record_is(&record, HR_SPOOL_WHOLE) ||
+                                     hr_record_is(&record, HR_SPOOL_PACKED);
+        if (!belongs || !is_sound(scan, at, checksum, &record))
+            break;
+        checksum = record.checksum;
+        chain = (struct snapshot){record.rank, record.sequence, start,
+                                  chain.size + sizeof record + record.size};
+    }
+    return chain;
+}
+
+/* Lists the chains, as pointers into `bytes`. It looks for them at any offset, because a full disk
+ * can cut a region short. */
+static bool find_chains(char *bytes, size_t size, struct snapshots *found) {
+    struct scan scan = {bytes + size, 8 * size};
+    for (char *at = bytes;
+         (at = memmem(at, (size_t)(scan.end - at), HR_SPOOL_WHOLE, HR_SPOOL_MAGIC_BYTES - 1));) {
+        struct snapshot chain = chain_at(&scan, at);
+        if (chain.size && !add_snapshot(found, chain))
             return false;
-        at = packed + record.size;
+        at += chain.size ? chain.size : 1;
     }
     return true;
 }
 
 static bool copy_newest(char *bytes, size_t size, struct snapshots *all) {
     struct snapshots found = {0};
-    bool copied = find_records(bytes, size, &found);
+    bool copied = find_chains(bytes, size, &found);
     sort_snapshots(&found);
     for (size_t i = 0; copied && i < found.count; i++) {
         if (!is_newest(&found, i))
             continue;
-        struct snapshot copy = {found.items[i].record, malloc(found.items[i].record.size + 1)};
-        copied = copy.packed && add_snapshot(all, copy);
+        struct snapshot copy = found.items[i];
+        copy.bytes = malloc(copy.size);
+        copied = copy.bytes && add_snapshot(all, copy);
         if (copied)
-            memcpy(copy.packed, found.items[i].packed, copy.record.size);
+            memcpy(copy.bytes, found.items[i].bytes, copy.size);
         else
-            free(copy.packed);
+            free(copy.bytes);
     }
     free(found.items);
     return copied;
@@ -136,10 +165,20 @@ static bool read_folder(const char *folder, struct snapshots *all, struct hr_err
 
 static bool merge_snapshot(const struct snapshot *snapshot, struct hr_profile *profile,
                            struct hr_error *error) {
-    struct hr_profile one = {0};
-    bool merged = hr_unpack(snapshot->packed, snapshot->record.size, &one, error) &&
-                  (hr_profile_merge(profile, &one, true) || hr_fail(error, "out of memory"));
-    hr_profile_free(&one);
+    struct hr_chain_reader reader = {0};
+    bool merged = true;
+    for (size_t done = 0; merged && done < snapshot->size;) {
+        struct hr_spool_record record;
+        memcpy(&record, snapshot->bytes + done, sizeof record);
+        const char *bytes = snapshot->bytes + done + sizeof record;
+        merged = hr_record_is(&record, HR_SPOOL_PACKED)
+                     ? hr_unpack(bytes, record.size, &reader.profile, error)
+                     : hr_read_changes(&reader, bytes, record.size, error);
+        done += sizeof record + record.size;
+    }
+    merged = merged &&
+             (hr_profile_merge(profile, &reader.profile, true) || hr_fail(error, "out of memory"));
+    hr_profile_free(&reader.profile);
     return merged;
 }
 
@@ -150,13 +189,24 @@ static bool merge_newest(struct snapshots *all, struct hr_profile *profile,
     for (size_t i = 0; i < all->count; i++) {
         if (is_newest(all, i) && !merge_snapshot(&all->items[i], profile, error))
             return false;
-        free(all->items[i].packed);
-        all->items[i].packed = NULL;
+        free(all->items[i].bytes);
+        all->items[i].bytes = NULL;
         if (i % RANKS_BETWEEN_SORTS == RANKS_BETWEEN_SORTS - 1)
             hr_profile_distinct(profile);
     }
     return hr_profile_validate(profile, error) &&
            (hr_profile_list_locations(profile) || hr_fail(error, "out of memory"));
+}
+
+double hr_spool_last_beat(const char *folder) {
+    /* Opening the folder makes NFS ask its server, rather than answer from its cache. */
+    int opened = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (opened < 0)
+        return 0;
+    struct stat status = {0};
+    fstat(opened, &status);
+    close(opened);
+    return (double)status.st_mtim.tv_sec + 1e-9 * (double)status.st_mtim.tv_nsec;
 }
 
 bool hr_spool_read(const char *folder, struct hr_profile *profile, struct hr_error *error) {
@@ -170,8 +220,9 @@ bool hr_spool_read(const char *folder, struct hr_profile *profile, struct hr_err
     if (done && !merge_newest(&all, profile, error))
         done = hr_fail(error, "cannot use %s: %s", folder, error->message);
     for (size_t i = 0; i < all.count; i++)
-        free(all.items[i].packed);
+        free(all.items[i].bytes);
     free(all.items);
+    profile->heartbeat_unix_s = hr_spool_last_beat(folder);
     return done;
 }
 

@@ -1,5 +1,7 @@
 /* What the writer and the reader of a spool agree on. A node's file is a row of regions, each
- * claimed by one process, and a region starts with this header and a packed profile. */
+ * claimed by one process. A region holds a *chain* of records, one after another: first a whole
+ * snapshot, and then what changed in each save. A record is this header and the bytes of changes.h.
+ */
 #ifndef HR_FORMAT_SPOOL_RECORD_H
 #define HR_FORMAT_SPOOL_RECORD_H
 
@@ -7,21 +9,34 @@
 
 #include <string.h>
 
-#define HR_SPOOL_MAGIC "\x89HRSPOOL"
+/* A record starts with one of these. They differ only in their last byte. */
+#define HR_SPOOL_WHOLE "\x89HRSPOOW"
+#define HR_SPOOL_CHANGES "\x89HRSPOOC"
+#define HR_SPOOL_PACKED "\x89HRSPOOL" /* From earlier releases: a whole snapshot, as in pack.h. */
+enum { HR_SPOOL_MAGIC_BYTES = 8, HR_LONGEST_CHAIN = 32 };
+
 #define HR_SPOOL_FILE_PREFIX "node-"
 #define HR_SPOOL_NAME_LINK "profile"
 
 struct hr_spool_record {
-    char magic[8];
-    uint64_t checksum; /* Of the rest of the header and the packed profile. */
+    char magic[HR_SPOOL_MAGIC_BYTES];
+    uint64_t checksum; /* Of the rest of the header and what follows it. */
     uint64_t rank;
     uint64_t sequence; /* Higher is newer. */
-    uint64_t size;     /* Of the packed profile. */
+    uint64_t size;     /* Of what follows. */
 };
 
-static inline uint64_t hr_spool_checksum(const struct hr_spool_record *record, const void *packed) {
+/* The checksum of changes starts from that of the record before, so that what an older chain has
+ * left in a region cannot pass for part of this one. A whole snapshot's starts from HR_HASH_START.
+ */
+static inline uint64_t hr_spool_checksum(uint64_t start, const struct hr_spool_record *record,
+                                         const void *bytes) {
     const uint64_t fields[] = {record->rank, record->sequence, record->size};
-    return hr_hash(hr_hash(HR_HASH_START, fields, sizeof fields), packed, record->size);
+    return hr_hash(hr_hash(start, fields, sizeof fields), bytes, record->size);
+}
+
+static inline bool hr_record_is(const struct hr_spool_record *record, const char *magic) {
+    return memcmp(record->magic, magic, sizeof record->magic) == 0;
 }
 
 static inline bool hr_is_spool_file(const char *name) {

@@ -24,6 +24,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+static const struct hr_ending GOING_ON = {.exit_status = -1};
+
 static pthread_mutex_t output_lock = PTHREAD_MUTEX_INITIALIZER;
 static enum hr_reason chosen_for;
 static struct hr_naming naming;
@@ -42,6 +44,7 @@ static bool
 static struct {
     enum hr_reason reason;
     int rank, ranks;
+    int64_t at_ns;
     struct hr_naming naming;
     struct hr_profile facts;
 } choice;
@@ -50,6 +53,11 @@ int hr_output_rank(void) { return HR_LOAD(choice.rank); }
 bool hr_output_is_spooled(void) { return spooled; }
 const char *hr_output_wanted(void) { return naming.output; }
 const struct hr_member *hr_output_member(void) { return has_joined ? &member : NULL; }
+
+struct hr_choice_made hr_output_choice(void) {
+    int64_t at_ns = HR_ACQUIRE(choice.at_ns);
+    return (struct hr_choice_made){at_ns, HR_LOAD(choice.rank), HR_LOAD(choice.ranks)};
+}
 
 bool hr_output_is_too_short(void) { return hr_process_age_s() < hr_options()->shortest_run_s; }
 
@@ -218,8 +226,9 @@ static void take_up_choice(void) {
 
 static void prepare_choice(enum hr_reason reason, const struct hr_world *world) {
     choice.reason = reason;
-    choice.ranks = world->size;
+    HR_STORE(choice.ranks, world->size);
     HR_STORE(choice.rank, world->rank);
+    HR_PUBLISH(choice.at_ns, hr_nanoseconds(CLOCK_MONOTONIC));
     /* The name that was asked for belongs to the world that the user started. */
     hr_name_run(&choice.naming, world->rank, world->size, world->spawned ? "-spawned" : "");
     choice.facts = (struct hr_profile){0};
@@ -313,6 +322,45 @@ bool hr_output_save(const struct hr_ending *ending, struct hr_profile *kept) {
     hr_profile_free(&snapshot);
     hr_end_own_work(&programs_state);
     return saved;
+}
+
+size_t hr_output_prepare(void) {
+    struct hr_profile snapshot = {0};
+    struct hr_error ignored; /* hr_output_write_prepared tries again, and says why it fails. */
+    size_t bytes = 0;
+    pthread_mutex_lock(&output_lock);
+    if (has_something_to_save() && spool_is_open) {
+        describe_node_if_due();
+        take_snapshot(&GOING_ON, &snapshot);
+        bytes = hr_spool_prepare(&spool, &snapshot, &ignored);
+    }
+    pthread_mutex_unlock(&output_lock);
+    hr_profile_free(&snapshot);
+    return bytes;
+}
+
+void hr_output_write_prepared(void) {
+    struct hr_error error;
+    pthread_mutex_lock(&output_lock);
+    bool is_ready = has_something_to_save() && spool_is_open && spool.prepared.record.size &&
+                    !hr_spool_is_gone(&spool);
+    if (is_ready) {
+        spooled = hr_spool_write(&spool, &error);
+        hr_spool_move_descriptor(&spool);
+        join_roll(false);
+        if (!spooled && reports_errors)
+            hr_output_complain(error.message);
+    }
+    pthread_mutex_unlock(&output_lock);
+    if (!is_ready)
+        hr_output_save(&GOING_ON, NULL);
+}
+
+void hr_output_beat(bool is_keeper) {
+    pthread_mutex_lock(&output_lock);
+    if (spool_is_open && (is_keeper || spool.made_folder))
+        hr_spool_beat(&spool);
+    pthread_mutex_unlock(&output_lock);
 }
 
 bool hr_output_save_again(const struct hr_profile *snapshot) {

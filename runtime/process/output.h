@@ -44,6 +44,20 @@ void hr_output_choose(enum hr_reason reason, const struct hr_world *world);
 /* Takes a snapshot and saves it in the spool. If `kept` is not NULL, the snapshot is left there. */
 bool hr_output_save(const struct hr_ending *ending, struct hr_profile *kept);
 
+/* The same in two steps, while the program runs. The first touches no file of the spool, and
+ * returns how many bytes the second will write. */
+size_t hr_output_prepare(void);
+void hr_output_write_prepared(void);
+
+/* Shows other nodes that the job runs, if this rank `is_keeper` or made the spool. */
+void hr_output_beat(bool is_keeper);
+
+/* The last call of hr_output_choose, which all ranks make at about the same moment. */
+struct hr_choice_made {
+    int64_t at_ns; /* On CLOCK_MONOTONIC; 0 before the first. */
+    int rank, ranks;
+} hr_output_choice(void);
+
 /* Puts the last snapshot into a new spool, since the old one has been deleted. */
 HR_EXPORT bool hr_output_save_again(const struct hr_profile *snapshot);
 

@@ -8,6 +8,7 @@
 #include "runtime/base/this_process.h"
 #include "runtime/process/disk.h"
 #include "runtime/process/exit.h"
+#include "runtime/process/saving.h"
 #include "runtime/process/window.h"
 #include "runtime/threads/own_time.h"
 #include "runtime/threads/probe.h"
@@ -17,8 +18,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-/* Saves come after 1, 2 and 4 seconds and then at the longest interval. */
-static const int64_t FIRST_SAVE_NS = 1000000000, LONGEST_SAVE_INTERVAL_NS = 4000000000;
+static const int64_t LONGEST_TICK_NS = 1000000000;
 
 enum { POLL_NS = 200000 };
 
@@ -61,7 +61,7 @@ bool hr_save_in_this_thread(const struct hr_ending *ending, struct hr_profile *k
 
 /* Returns the nanoseconds until a probe wants the next. */
 static int64_t tick(void) {
-    int64_t until_next = FIRST_SAVE_NS;
+    int64_t until_next = LONGEST_TICK_NS;
     HR_EACH_PROBE(probe)
         if (probe->tick)
             until_next = hr_min(until_next, probe->tick());
@@ -128,18 +128,14 @@ static void save_as_requested(void *unused) {
     HR_PUBLISH(request_stage, hr_save_in_this_thread(&requested, NULL) ? SAVED : FAILED);
 }
 
-static void save_running_job(void *unused) {
-    (void)unused;
-    hr_save_in_this_thread(&(struct hr_ending){.exit_status = -1}, NULL);
-}
-
 static void exit_for_program(void *status) { hr_exit_for_program(*(int *)status); }
 
 /* Asking costs more than a tick. So while the first thread seems to live, which it also does after
  * a raw exit call, that is seldom done. */
-static void exit_if_program_has_ended(int64_t now) {
+static void exit_if_program_has_ended(void) {
     enum { SELDOM_NS = 1000000000 };
     static int64_t next_ns;
+    int64_t now = hr_nanoseconds(CLOCK_MONOTONIC);
     if (now < next_ns && HR_LOAD(((const struct hr_slot *)hr_main)->state) == HR_OCCUPIED)
         return;
     next_ns = now + SELDOM_NS;
@@ -150,22 +146,16 @@ static void exit_if_program_has_ended(int64_t now) {
 
 static void serve_until_stopped(void) {
     int64_t told_ns = 0;
-    int64_t start = hr_nanoseconds(CLOCK_MONOTONIC), next_save = start + FIRST_SAVE_NS;
     while (HR_LOAD(running)) {
         int64_t until_tick = tick();
-        bool is_urgent = a_probe_wants_save();
+        if (HR_ACQUIRE(request_stage) == NONE)
+            until_tick = hr_min(until_tick, hr_save_if_due(a_probe_wants_save()));
         tell_of_cpu_time(&told_ns);
-        if (!is_urgent)
-            glance_until_next_tick(until_tick);
+        glance_until_next_tick(until_tick);
         hr_disk_serve();
-        int64_t now = hr_nanoseconds(CLOCK_MONOTONIC);
-        if (HR_ACQUIRE(request_stage) == POSTED) {
+        if (HR_ACQUIRE(request_stage) == POSTED)
             hr_with_program_descriptors(save_as_requested, NULL);
-        } else if ((is_urgent || now >= next_save) && HR_ACQUIRE(request_stage) == NONE) {
-            hr_with_program_descriptors(save_running_job, NULL);
-            next_save = now + hr_clamp(now - start, FIRST_SAVE_NS, LONGEST_SAVE_INTERVAL_NS);
-        }
-        exit_if_program_has_ended(now);
+        exit_if_program_has_ended();
     }
 }
 

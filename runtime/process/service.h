@@ -1,4 +1,4 @@
-/* Our own thread. It gives the probes their ticks and saves a snapshot every few seconds, so that
+/* Our own thread. It gives the probes their ticks and saves snapshots as saving.h says, so that
  * none of that is on the program's threads. It must never call malloc, not even through the C
  * library: see format/heap.h. A second thread writes the saves for it: see base/own_descriptors.h.
  */

@@ -57,6 +57,16 @@ static int64_t peak_memory_bytes(void) {
     return kibibytes < 0 ? -1 : 1024 * kibibytes;
 }
 
+/* The last digits of the clock's measured rate wander. If times followed them, every row with a
+ * time would count as changed, and be saved again. */
+static double steady_seconds_per_tick(void) {
+    static double kept;
+    double measured = hr_seconds_per_tick();
+    if (fabs(measured - kept) > 1e-6 * measured)
+        kept = measured;
+    return kept;
+}
+
 static void take_snapshot(void *to_fill) {
     static struct hr_slot *slots[HR_MAX_SLOTS]; /* Guarded by the lock. */
     struct hr_profile *profile = to_fill;
@@ -65,7 +75,7 @@ static void take_snapshot(void *to_fill) {
     hr_lock(&hr_slots_lock);
     if (hr_clock_runs())
         hr_slots_account(true);
-    struct hr_snapshot snapshot = {profile, rank, slots, hr_now(), hr_seconds_per_tick()};
+    struct hr_snapshot snapshot = {profile, rank, slots, hr_now(), steady_seconds_per_tick()};
     rank->window_s = snapshot.seconds_per_tick * (double)(snapshot.now - hr_window_start());
     rank->paused_s = snapshot.seconds_per_tick * (double)hr_window_paused_ticks();
     rank->late_s = NAN;

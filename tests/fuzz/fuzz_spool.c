@@ -7,14 +7,16 @@
 #include <sys/stat.h>
 
 static void mend_checksums(char *at, const char *end) {
-    struct hr_spool_record record;
-    for (int mended = 0; mended < 8; mended++, at++) {
-        at = memmem(at, (size_t)(end - at), HR_SPOOL_MAGIC, sizeof record.magic);
+    struct hr_spool_record record = {0};
+    for (int mended = 0; mended < 16; mended++, at++) {
+        at = memmem(at, (size_t)(end - at), HR_SPOOL_WHOLE, HR_SPOOL_MAGIC_BYTES - 1);
         if (!at || (size_t)(end - at) < sizeof record)
             return;
+        uint64_t before = record.checksum;
         memcpy(&record, at, sizeof record);
+        uint64_t start = hr_record_is(&record, HR_SPOOL_CHANGES) ? before : HR_HASH_START;
         if (record.size <= (size_t)(end - at) - sizeof record)
-            record.checksum = hr_spool_checksum(&record, at + sizeof record);
+            record.checksum = hr_spool_checksum(start, &record, at + sizeof record);
         memcpy(at, &record, sizeof record);
     }
 }

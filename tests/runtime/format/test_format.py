@@ -82,3 +82,16 @@ def test_a_spool_of_format_1(headroom):
         assert report["run"]["command"] == "./ending abort 0.5"
         assert row(report["mpi"], function="MPI_Barrier")["calls"] == 11
         assert row(report["counters"], name="perf::PAGE-FAULTS")["total"] > 0
+
+
+@pytest.mark.parametrize("name", ["format-packed.h5", "format-changes.h5"])
+def test_spools_of_later_layouts(headroom, name):
+    """Each is from `mpirun -n 2 ending abort 0.5`: one with packed snapshots, and one with chains
+    of changes, saved every 0.1 s."""
+    spool, = FORMAT_1.parent.glob(f"{name}.spool-*")
+    shutil.copytree(spool, headroom.folder / spool.name)
+    assert "rank 1 ended with MPI_Abort(3)" in headroom("recover", name).stdout
+    report = headroom.report(name)
+    assert (report["run"]["ranks"], report["run"]["command"]) == (2, "./ending abort 0.5")
+    assert report["run"]["elapsed_s"] == pytest.approx(0.55, abs=0.05)
+    assert row(report["mpi"], function="MPI_Barrier")["calls"] == 11

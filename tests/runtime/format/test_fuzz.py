@@ -14,7 +14,7 @@ from support.jobs import POLITE, ending
 
 COMMON = ["error", "heap_malloc", "profile", "schema", "sort", "validate", "validate_times"]
 SOURCES = {"profile": ["hdf5/file_read", "hdf5/file_layout", "hdf5/library", "required"],
-           "spool": ["spool_read", "unpack"]}
+           "spool": ["spool_read", "changes_read", "description", "unpack"]}
 RUNS = {"profile": 80, "spool": 500}
 
 
@@ -24,10 +24,12 @@ def seed_profile(headroom, build, corpus):
 
 
 def seed_spool(headroom, build, corpus):
-    call([*MPIRUN, "-n", 2, headroom.command, "run", "-o", "a.h5", ending(build), "abort", 0.1],
-         cwd=headroom.folder, env=POLITE, status=3)
+    call([*MPIRUN, "-n", 2, headroom.command, "run", "-o", "a.h5", ending(build), "abort", 0.3],
+         cwd=headroom.folder, env={**POLITE, "HEADROOM_SAVE_INTERVAL": 0.1}, status=3)
     node_file, = headroom.folder.glob("a.h5.spool-*/node-*")
     node_file.rename(corpus / "fresh")
+    packed, = TESTS.glob("runtime/format/format-packed.h5.spool-*/node-*")
+    shutil.copy(packed, corpus / "packed")
 
 
 @pytest.mark.parametrize("reader, seed", [("profile", seed_profile), ("spool", seed_spool)])

@@ -3,7 +3,10 @@
 import json
 import os
 import random
+import re
+import struct
 import time
+from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -26,6 +29,16 @@ def wait_for_ranks(headroom, ranks):
 
 def prose(headroom):
     return " ".join(headroom("report", "a.h5").stdout.split())
+
+
+def times_of_saves(folder):
+    """For each rank, from the headers of its records. See runtime/format/spool_record.h."""
+    times = defaultdict(set)
+    for path in folder.glob("*.spool-*/node-*"):
+        for header in re.findall(rb"\x89HRSPOO[WC].{24}", path.read_bytes(), re.S):
+            rank, unix_ns = struct.unpack("<16xQQ", header)
+            times[rank].add(unix_ns / 1e9)
+    return times
 
 
 def last_calls(report):
@@ -77,14 +90,34 @@ def test_ranks_of_a_lost_node_are_missing(headroom, build):
 
 
 @needs_root
-def test_a_job_on_other_nodes_shows_that_it_runs_by_saving(headroom, build):
+def test_a_job_on_other_nodes_shows_that_it_runs_without_saving(headroom, build):
     mpirun, *rest = launch(headroom, build, "finish", 60)
-    with running([mpirun, *FAKE_NODES, "-H", "na,nb", *rest], headroom.folder) as job:
+    with running([mpirun, *FAKE_NODES, "-H", "na,nb", *rest], headroom.folder,
+                 {"HEADROOM_SAVE_INTERVAL": "never"}) as job:
         wait_for_ranks(headroom, 2)
         assert "may still be running" in prose(headroom)
         assert "is still running" in headroom("recover", "a.h5", status=2).stderr
+        assert all(len(times) == 1 for times in times_of_saves(headroom.folder).values())
         job.terminate()
         job.wait(20)
+
+
+def test_ranks_that_stand_still_save_ahead_of_their_time(headroom, build):
+    """Regular saves come after 1.05, 2.1, 4.2 and 8.4 s, and those of a stall after 6.3 s too."""
+    program = build("mpicc.openmpi -g stalling.c", "stalling")
+    seen = defaultdict(set)
+
+    def has_early_save(rank):
+        for number, times in times_of_saves(headroom.folder).items():
+            seen[number] |= times
+        return any(5.5 < time_s - min(seen[rank]) < 8 for time_s in seen[rank])
+
+    with running([*headroom.launcher("a.h5", 3), program], headroom.folder,
+                 {**POLITE, "HEADROOM_SAVE_INTERVAL": "67.2 s"}):
+        wait_until(lambda: has_early_save(0) and has_early_save(1))
+        report = headroom.report("a.h5")
+        assert not has_early_save(2)
+    assert row(report["last_calls"], ranks="0", function="MPI_Recv")["for_s"] > 5.5
 
 
 @pytest.mark.parametrize("fault, at", [("kill", 1), ("kill", 4), ("remove", 0)])

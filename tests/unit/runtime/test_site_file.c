@@ -1,5 +1,6 @@
 #include "runtime/base/options.h"
 
+#include <math.h>
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -42,6 +43,16 @@ static void it_is_read_as_people_save_it(void **state) {
     }
 }
 
+static void the_time_between_saves_is_a_time_or_a_word(void **state) {
+    (void)state;
+    PARSE("Save interval = 2 min");
+    assert_true(options.save_interval_s == 120);
+    PARSE("save_interval = Never");
+    assert_true(isinf(options.save_interval_s));
+    parse("save_interval = 30", 18, "HEADROOM_SAVE_INTERVAL=auto");
+    assert_true(options.save_interval_s == 0 && options.complaint_count == 0);
+}
+
 static void a_bad_line_is_named_and_the_rest_holds(void **state) {
     (void)state;
     const char *lines[] = {"outptu = /x",
@@ -54,6 +65,9 @@ static void a_bad_line_is_named_and_the_rest_holds(void **state) {
                            "shortest_run = inf",
                            "shortest_run = 1:30 h",
                            "disk_wait = 5 days",
+                           "save_interval = 0",
+                           "save_interval = 1 ms",
+                           "save_interval = yes",
                            "serial = maybe",
                            "quiet = yes",
                            "= 4"};
@@ -64,6 +78,7 @@ static void a_bad_line_is_named_and_the_rest_holds(void **state) {
         assert_int_equal(options.complaint_count, 1);
         assert_non_null(strstr(options.complaints[0], ":4: "));
         assert_true(options.quiet && *options.name && options.shortest_run_s == 0);
+        assert_true(options.save_interval_s == 0);
         assert_true(!options.is_sites_tree && options.disk_wait_s == 0 && !options.serial);
     }
 }
@@ -91,6 +106,7 @@ static void a_variable_overrides_a_line_unless_it_is_bad(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(it_is_read_as_people_save_it),
+        cmocka_unit_test(the_time_between_saves_is_a_time_or_a_word),
         cmocka_unit_test(a_bad_line_is_named_and_the_rest_holds),
         cmocka_unit_test(a_file_that_is_not_text_or_too_long_is_refused),
         cmocka_unit_test(a_variable_overrides_a_line_unless_it_is_bad)};

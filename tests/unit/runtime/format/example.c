@@ -56,3 +56,22 @@ bool hr_same_profiles(const struct hr_profile *a, const struct hr_profile *b) {
     }
     return true;
 }
+
+static void overwrite(char *bytes, size_t size, const char *old, const char *replacement) {
+    char *found = memmem(bytes, size, old, strlen(old));
+    for (size_t i = 0; found && old[i]; i++)
+        found[i] = replacement[i];
+}
+
+void hr_rename_in_descriptions(char *bytes, size_t size) {
+    overwrite(bytes, size, " total_s d", " later_s d");
+    overwrite(bytes, size, " host t", " rack t");
+    overwrite(bytes, size, "samples ", "futures ");
+}
+
+bool hr_lacks_what_was_renamed(const struct hr_profile *read, const struct hr_profile *written) {
+    const struct hr_rank *before = written->ranks.rows, *after = read->ranks.rows;
+    return isnan(after->total_s) && after->window_s == before->window_s && !*after->host &&
+           strcmp(after->program, before->program) == 0 && read->samples.count == 0 &&
+           read->modules.count == written->modules.count;
+}

@@ -4,7 +4,6 @@
 #include "tests/unit/runtime/format/scratch.h"
 
 #include <fcntl.h>
-#include <math.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -61,28 +60,15 @@ static void packing_round_trips_and_refuses_every_prefix(void **state) {
     hr_profile_free(&profile);
 }
 
-static void overwrite(char *bytes, size_t size, const char *old, const char *replacement) {
-    char *found = memmem(bytes, size, old, strlen(old));
-    assert_non_null(found);
-    for (size_t i = 0; old[i]; i++)
-        found[i] = replacement[i];
-}
-
 static void tables_and_columns_of_other_releases_are_matched_by_name(void **state) {
     (void)state;
     struct hr_profile profile = {0}, copy = {0};
     hr_example_rank(&profile, 1, 2, 3);
     size_t size;
     char *bytes = hr_pack(&profile, true, &size);
-    overwrite(bytes, size, " total_s d", " later_s d");
-    overwrite(bytes, size, " host t", " rack t");
-    overwrite(bytes, size, "samples ", "futures ");
+    hr_rename_in_descriptions(bytes, size);
     assert_true(hr_unpack(bytes, size, &copy, &error));
-    const struct hr_rank *before = profile.ranks.rows, *after = copy.ranks.rows;
-    assert_true(isnan(after->total_s) && after->window_s == before->window_s);
-    assert_string_equal(after->host, "");
-    assert_string_equal(after->program, before->program);
-    assert_true(copy.samples.count == 0 && copy.modules.count == profile.modules.count);
+    assert_true(hr_lacks_what_was_renamed(&copy, &profile));
     free(bytes);
     hr_profile_free(&copy);
     hr_profile_free(&profile);
@@ -115,25 +101,14 @@ static void ranks_share_one_private_file_for_each_node(void **state) {
     hr_profile_free(&expected);
 }
 
-static void the_file_does_not_grow_with_time(void **state) {
-    (void)state;
-    struct hr_spool spool = open_spool("n0");
-    assert_true(save(&spool, 0, 100) && save(&spool, 0, 100));
-    off_t size = status_of(FOLDER "/node-n0").st_size;
-    for (int i = 0; i < 50; i++)
-        assert_true(save(&spool, 0, 100));
-    assert_int_equal(status_of(FOLDER "/node-n0").st_size, size);
-    hr_spool_close(&spool);
-}
-
 static void a_torn_snapshot_gives_way_to_the_one_before(void **state) {
     (void)state;
     struct hr_spool spool = open_spool("n0");
     for (int samples = 1; samples <= 5; samples++)
         assert_true(save(&spool, 0, samples));
     assert_int_equal(samples_in_spool(), 5);
-    assert_int_equal(
-        pwrite(spool.descriptor, "torn", 4, spool.copies[spool.sequence % 2].start + 99), 4);
+    off_t end = spool.region.start + (off_t)spool.region.used;
+    assert_int_equal(pwrite(spool.descriptor, "torn", 4, end - 20), 4);
     assert_int_equal(samples_in_spool(), 4);
     hr_spool_close(&spool);
 }
@@ -150,6 +125,16 @@ static void a_reused_descriptor_is_left_alone(void **state) {
     assert_int_equal(status_of("results").st_size, 0);
     assert_int_equal(close(taken), 0);
     close(programs);
+}
+
+static void a_moved_descriptor_frees_its_number(void **state) {
+    (void)state;
+    struct hr_spool spool = open_spool("n0");
+    int low = spool.descriptor;
+    hr_spool_move_descriptor(&spool);
+    assert_true(spool.descriptor > low && fcntl(low, F_GETFD) < 0 && save(&spool, 0, 3));
+    hr_spool_close(&spool);
+    assert_int_equal(samples_in_spool(), 3);
 }
 
 static void a_size_limit_raises_no_signal_and_loses_no_other_rank(void **state) {
@@ -197,9 +182,9 @@ int main(void) {
         cmocka_unit_test(packing_round_trips_and_refuses_every_prefix),
         cmocka_unit_test(tables_and_columns_of_other_releases_are_matched_by_name),
         HR_SCRATCH_TEST(ranks_share_one_private_file_for_each_node),
-        HR_SCRATCH_TEST(the_file_does_not_grow_with_time),
         HR_SCRATCH_TEST(a_torn_snapshot_gives_way_to_the_one_before),
         HR_SCRATCH_TEST(a_reused_descriptor_is_left_alone),
+        HR_SCRATCH_TEST(a_moved_descriptor_frees_its_number),
         HR_SCRATCH_TEST(a_size_limit_raises_no_signal_and_loses_no_other_rank),
         HR_SCRATCH_TEST(links_are_not_followed),
         HR_SCRATCH_TEST(another_users_folder_is_refused),

@@ -1,21 +1,21 @@
+/* A spool's folder and a node's file in it, as a rank opens, keeps and removes them. */
 #include "runtime/format/spool.h"
 
 #include "runtime/format/folder.h"
 #include "runtime/format/heap.h"
-#include "runtime/format/pack.h"
-#include "runtime/format/publish.h"
 #include "runtime/format/roll.h"
 #include "runtime/format/spool_record.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <signal.h>
 #include <stdio.h>
+#include <sys/resource.h>
+#include <sys/select.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 
-enum { PAGE_BYTES = 4096, FOLDER_FLAGS = O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC };
+enum { FOLDER_FLAGS = O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC };
 
 static int open_private_folder(struct hr_spool *spool, const char *output, struct hr_error *error) {
     spool->made_folder = mkdir(spool->folder, 0700) == 0;
@@ -128,93 +128,30 @@ static bool reopen(struct hr_spool *spool) {
     return spool->descriptor >= 0;
 }
 
-/* Other ranks move the end of the file, so no check beforehand can rule out SIGXFSZ. */
-static ssize_t write_without_signal(int descriptor, const void *bytes, size_t size) {
-    sigset_t too_large, before;
-    sigemptyset(&too_large);
-    sigaddset(&too_large, SIGXFSZ);
-    pthread_sigmask(SIG_BLOCK, &too_large, &before);
-    ssize_t written = write(descriptor, bytes, size);
-    int cause = errno;
-    if (written < 0 && cause == EFBIG)
-        sigtimedwait(&too_large, NULL, &(struct timespec){0});
-    if (!sigismember(&before, SIGXFSZ))
-        pthread_sigmask(SIG_UNBLOCK, &too_large, NULL);
-    errno = cause;
-    return written;
+bool hr_spool_find_file(struct hr_spool *spool) {
+    return is_our_file(spool, spool->descriptor) || reopen(spool);
 }
 
-/* One appending write is atomic among the processes of a node, on NFS too. Returns its start. */
-static off_t append(int descriptor, const void *bytes, size_t size) {
-    if (fcntl(descriptor, F_SETFL, O_APPEND) != 0)
-        return -1;
-    ssize_t written = write_without_signal(descriptor, bytes, size);
-    if (written < 0)
-        return -1;
-    off_t end = lseek(descriptor, 0, SEEK_CUR);
-    if ((size_t)written == size)
-        return end < 0 ? -1 : end - written;
-    if (hr_within_file_limit(end + 1))
-        errno = ENOSPC;
-    return -1;
+/* Not as it is opened: the kernel takes milliseconds to enlarge a table that threads share. */
+void hr_spool_move_descriptor(struct hr_spool *spool) {
+    struct rlimit limit = {0};
+    getrlimit(RLIMIT_NOFILE, &limit);
+    /* The numbers below FD_SETSIZE are the only ones that the program can pass to select. */
+    int high = limit.rlim_cur > FD_SETSIZE ? FD_SETSIZE : (int)limit.rlim_cur - 1;
+    if (spool->descriptor >= high || !is_our_file(spool, spool->descriptor))
+        return;
+    int moved = fcntl(spool->descriptor, F_DUPFD_CLOEXEC, high);
+    if (moved < 0)
+        return;
+    close(spool->descriptor);
+    spool->descriptor = moved;
 }
 
-/* The clock orders the snapshots of a process that has called exec after those from before. */
-static uint64_t next_sequence(const struct hr_spool *spool) {
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
-    uint64_t clock = (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
-    uint64_t least = clock > spool->sequence ? clock : spool->sequence + 1;
-    return least + (least % 2 == spool->sequence % 2); /* Its parity chooses the copy. */
-}
-
-/* Writes over the older copy or, if the snapshot does not fit there, in a new region. */
-static bool store(struct hr_spool *spool, struct hr_spool_record *record,
-                  const struct hr_profile *snapshot) {
-    __typeof__(*spool->copies) *copy = &spool->copies[record->sequence % 2];
-    size_t size = sizeof *record + record->size;
-    bool fits = size <= copy->capacity;
-    size_t padded = fits ? size : (size + size / 2 + PAGE_BYTES) / PAGE_BYTES * PAGE_BYTES;
-    char *bytes = hr_heap_resize(NULL, padded, 1);
-    if (!bytes)
-        return false;
-    hr_pack_into(bytes + sizeof *record, snapshot, true);
-    record->checksum = hr_spool_checksum(record, bytes + sizeof *record);
-    memcpy(bytes, record, sizeof *record);
-    memset(bytes + size, 0, padded - size);
-    bool stored;
-    if (fits) {
-        stored = fcntl(spool->descriptor, F_SETFL, 0) == 0 &&
-                 hr_write_at(spool->descriptor, bytes, size, copy->start);
-    } else {
-        off_t start = append(spool->descriptor, bytes, padded);
-        stored = start >= 0;
-        if (stored)
-            *copy = (__typeof__(*copy)){start, padded};
-    }
-    hr_heap_free(bytes);
-    return stored;
-}
-
-bool hr_spool_save(struct hr_spool *spool, const struct hr_profile *snapshot,
-                   struct hr_error *error) {
-    if (snapshot->ranks.count != 1 && !snapshot->out_of_memory)
-        return hr_fail(error, "a snapshot must hold one rank");
-    if (!is_our_file(spool, spool->descriptor) && !reopen(spool))
-        return hr_fail(error, "cannot write to %s: %m", spool->folder);
-    if (snapshot->out_of_memory)
-        return hr_fail(error, "cannot write to %s: out of memory", spool->folder);
-    struct hr_spool_record record = {.rank = (uint64_t)snapshot->ranks.rows->rank,
-                                     .sequence = next_sequence(spool),
-                                     .size = hr_pack_into(NULL, snapshot, true)};
-    memcpy(record.magic, HR_SPOOL_MAGIC, sizeof record.magic);
-    if (!store(spool, &record, snapshot))
-        return hr_fail(error, "cannot write to %s: %m", spool->folder);
-    /* Lets other nodes see a job that goes on, without waiting for the disk. */
-    if (spool->sequence && !snapshot->ranks.rows->complete)
-        sync_file_range(spool->descriptor, 0, 0, SYNC_FILE_RANGE_WRITE);
-    spool->sequence = record.sequence;
-    return true;
+/* By this node's clock, like the times of saves. */
+void hr_spool_beat(const struct hr_spool *spool) {
+    struct timespec times[2] = {{.tv_nsec = UTIME_OMIT}};
+    clock_gettime(CLOCK_REALTIME, &times[1]);
+    utimensat(AT_FDCWD, spool->folder, times, AT_SYMLINK_NOFOLLOW);
 }
 
 void hr_spool_close(struct hr_spool *spool) {
@@ -222,6 +159,12 @@ void hr_spool_close(struct hr_spool *spool) {
         close(spool->descriptor);
     spool->descriptor = -1;
     spool->inode = 0;
+    hr_heap_free(spool->saved.hashes);
+    hr_heap_free(spool->prepared.rows.hashes);
+    hr_heap_free(spool->prepared.record.bytes);
+    memset(&spool->saved, 0, sizeof spool->saved);
+    memset(&spool->prepared, 0, sizeof spool->prepared);
+    spool->region.records = 0;
 }
 
 void hr_spool_remove(const char *folder) {
