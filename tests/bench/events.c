@@ -33,18 +33,23 @@ static double median(double *values) {
     return values[BATCHES / 2];
 }
 
-/* The library's own definition, past any that is preloaded. */
+/* The library's own definition, past any that is preloaded. A tool may wrap dlsym too. */
 static void *direct(const char *landmark, const char *name) {
-    Dl_info library;
-    if (!dladdr(dlsym(RTLD_DEFAULT, landmark), &library))
+    void *(*look_up)(void *, const char *) = dlvsym(RTLD_NEXT, "dlsym", "GLIBC_2.2.5");
+    Dl_info library, found;
+    if (!dladdr(look_up(RTLD_DEFAULT, landmark), &library))
         abort();
-    return dlsym(dlopen(library.dli_fname, RTLD_LAZY | RTLD_NOLOAD), name);
+    void *function = look_up(dlopen(library.dli_fname, RTLD_LAZY | RTLD_NOLOAD), name);
+    if (!dladdr(function, &found) || found.dli_fbase != library.dli_fbase)
+        abort();
+    return function;
 }
 
 struct route {
     __typeof__(&MPI_Send) send;
     __typeof__(&MPI_Recv) receive;
     __typeof__(&MPI_Allreduce) allreduce;
+    __typeof__(&MPI_Test) test;
     void (*parallel)(void (*)(void *), void *, unsigned, unsigned);
     void (*barrier)(void);
 };
@@ -71,6 +76,14 @@ static void allreduce(struct route *route) {
     double value = 1, sum;
     for (int i = 0; i < BATCH; i++)
         route->allreduce(&value, &sum, 1, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
+}
+
+static MPI_Request unanswered;
+
+static void failed_polls(struct route *route) {
+    int found;
+    for (int i = 0; i < BATCH; i++)
+        route->test(&unanswered, &found, MPI_STATUS_IGNORE);
 }
 
 #ifdef __clang__
@@ -119,6 +132,13 @@ static void measure_mpi(const char *name, void (*batch)(struct route *)) {
     }
     if (rank == 0)
         printf("%s %f\n", name, median(added));
+}
+
+static void measure_polls(void) {
+    MPI_Irecv(NULL, 0, MPI_BYTE, 1 - rank, 0, MPI_COMM_WORLD, &unanswered);
+    measure_mpi("poll", failed_polls);
+    MPI_Cancel(&unanswered);
+    MPI_Wait(&unanswered, MPI_STATUS_IGNORE);
 }
 
 /* One cache line goes to and fro, which shows how far apart the host has put the two cores. */
@@ -237,16 +257,20 @@ int main(int argc, char **argv) {
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     routes[0] = (struct route){
-        direct("PMPI_Get_version", "PMPI_Send"), direct("PMPI_Get_version", "PMPI_Recv"),
-        direct("PMPI_Get_version", "PMPI_Allreduce"), direct("omp_get_level", "GOMP_parallel"),
-        direct("omp_get_level", "GOMP_barrier")};
-    routes[1] =
-        (struct route){MPI_Send, MPI_Recv, MPI_Allreduce, dlsym(RTLD_DEFAULT, "GOMP_parallel"),
-                       dlsym(RTLD_DEFAULT, "GOMP_barrier")};
+        direct("PMPI_Get_version", "PMPI_Send"),      direct("PMPI_Get_version", "PMPI_Recv"),
+        direct("PMPI_Get_version", "PMPI_Allreduce"), direct("PMPI_Get_version", "PMPI_Test"),
+        direct("omp_get_level", "GOMP_parallel"),     direct("omp_get_level", "GOMP_barrier")};
+    routes[1] = (struct route){MPI_Send,
+                               MPI_Recv,
+                               MPI_Allreduce,
+                               MPI_Test,
+                               dlsym(RTLD_DEFAULT, "GOMP_parallel"),
+                               dlsym(RTLD_DEFAULT, "GOMP_barrier")};
     if (strcmp(what, "mpi") == 0) {
         measure_mpi("send", null_send);
         measure_mpi("ping_pong", ping_pong);
         measure_mpi("allreduce", allreduce);
+        measure_polls();
     } else if (strcmp(what, "openmp") == 0) {
         measure_openmp();
     } else if (strcmp(what, "spin") == 0) {

@@ -26,6 +26,10 @@ int MPI_Allreduce(const void *in, void *out, int count, MPI_Datatype type, MPI_O
     TIMED(PMPI_Allreduce(in, out, count, type, op, comm));
 }
 
+int MPI_Test(MPI_Request *request, int *flag, MPI_Status *status) {
+    TIMED(PMPI_Test(request, flag, status));
+}
+
 /* Serves for every callback, as it reads no argument. */
 static void on_event(void) { sum += __builtin_ia32_rdtsc(); }
 
