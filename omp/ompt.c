@@ -105,6 +105,16 @@ static void on_parallel_end(ompt_data_t *parallel, ompt_data_t *task, int flags,
         hr_team_join(self, self->omp->unmeasured_depth ? NULL : self->omp->innermost);
 }
 
+static HR_THREAD_LOCAL const ompt_data_t *last_parallel;
+
+/* A worker hears that its last region has ended as it is woken for the next. What the primary
+ * thread has just written for us then arrives while the runtime waits for its own data. */
+static void prefetch_next_fork(const struct hr_record *self) {
+    __builtin_prefetch(last_parallel);
+    if (self->omp)
+        __builtin_prefetch(self->omp->likely_next_fork);
+}
+
 static void on_implicit_task(ompt_scope_endpoint_t endpoint, ompt_data_t *parallel,
                              ompt_data_t *task, unsigned size, unsigned index, int flags) {
     (void)task;
@@ -112,9 +122,7 @@ static void on_implicit_task(ompt_scope_endpoint_t endpoint, ompt_data_t *parall
         return;
     if (HR_UNLIKELY(internal_forks & 1) && hr_self && hr_self->state == HR_OMP_OVERHEAD)
         hr_leave(hr_self);
-    /* Reading `parallel` misses the cache, and so will the fork. Prefetching overlaps the two. */
-    if (hr_self && hr_self->omp)
-        __builtin_prefetch(hr_self->omp->likely_next_fork);
+    last_parallel = parallel;
     const struct hr_fork *fork = parallel->ptr;
     if (!fork)
         return;
@@ -145,6 +153,8 @@ static void on_sync_wait(ompt_sync_region_t kind, ompt_scope_endpoint_t endpoint
         hr_barrier_arrive(self, kind != ompt_sync_region_barrier_explicit);
     else if (parallel) /* NULL at a region's last barrier, whose end a worker hears late. */
         hr_barrier_leave(self);
+    else
+        prefetch_next_fork(self);
 }
 
 /* What we keep in a task's OMPT data: 0 if it is new, RUNNING, or SUSPENDED plus the thread state

@@ -103,10 +103,9 @@ static void add_running_instance(const struct hr_record *record, const struct hr
     if (HR_LOAD(record->region_ticks) == row->ticks && thread->last_state != HR_IDLE)
         region->state_s[thread->last_state] += thread->last_state_s;
     EACH_TEAM(team, record->omp) {
-        uint64_t instance = HR_LOAD(team->open.instance);
-        if (!instance)
+        if (!HR_ACQUIRE(team->open.instance))
             return;
-        int64_t fork_time = HR_LOAD(team->forks[instance % HR_FORKS].time);
+        int64_t fork_time = HR_LOAD(team->fork_time);
         double open_s = seconds_per_tick * (double)measured_since(fork_time, hr_now());
         if (HR_LOAD(team->primary.region) == row) {
             region->starts++;

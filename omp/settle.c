@@ -116,7 +116,7 @@ void hr_settle_team(struct hr_team *team, int64_t now) {
     bool running = team->open.instance != 0;
     uint64_t joined = team->instance - running;
     uint64_t passed = team->primary.next_barrier;
-    if (running && passed > hr_fork_of(team, team->instance)->first_barrier)
+    if (running && passed > team->first_barrier)
         passed--;
     settle_joins(team, team->settled_instance + 1, joined + 1);
     settle_barriers(team, team->settled_barrier, passed);

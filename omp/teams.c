@@ -14,8 +14,19 @@ enum { SETTLE_INTERVAL = 1 << 21 };
 enum { LONGEST_GAP_BETWEEN_TASKS = 1 << 18 };
 
 /* Settling moves the logs into the primary thread's cache. A worker's next store would then miss,
- * and delay the runtime's next atomic operation. So it prefetches this many entries ahead. */
-enum { PREFETCH_DISTANCE = 4 };
+ * and delay the runtime's next atomic operation. So it takes back this many entries ahead of time,
+ * and all at once, as it may have to wait for them at its next reading of the clock. */
+enum { PREFETCHED_ENTRIES = 32 };
+
+#define PREFETCH_AHEAD(log, number)                                                                \
+    if (HR_UNLIKELY((number) % PREFETCHED_ENTRIES == 0))                                           \
+    prefetch_for_writing(&(log)[((number) + PREFETCHED_ENTRIES) % HR_LENGTH(log)],                 \
+                         PREFETCHED_ENTRIES * sizeof *(log))
+
+static void prefetch_for_writing(const void *start, size_t bytes) {
+    for (size_t at = 0; at < bytes; at += HR_CACHE_LINE)
+        hr_prefetch_for_writing((const char *)start + at);
+}
 
 static const char out_of_memory[] = "Some parallel regions were not measured: memory ran out.";
 
@@ -102,7 +113,7 @@ static void become_member(struct hr_record *self, struct hr_membership *membersh
     struct hr_member_log *log = &fork->team->logs[index];
     membership->log = log;
     membership->join = &log->joins[fork->instance % HR_LOGGED_JOINS];
-    hr_prefetch_for_writing(&log->joins[(fork->instance + PREFETCH_DISTANCE) % HR_LOGGED_JOINS]);
+    PREFETCH_AHEAD(log->joins, fork->instance);
     HR_PUBLISH(membership->region, hr_region_at(&self->omp->regions, fork->address, self));
     membership->instance = fork->instance;
     membership->next_barrier = fork->first_barrier;
@@ -140,9 +151,10 @@ struct hr_fork *hr_team_fork(struct hr_record *self, uintptr_t address, int max_
     struct hr_fork *fork = hr_fork_of(team, ++team->instance);
     fork->team = team;
     fork->instance = team->instance;
-    fork->first_barrier = team->primary.next_barrier;
+    fork->first_barrier = team->first_barrier = team->primary.next_barrier;
     fork->address = address;
-    HR_STORE(fork->time, now);
+    fork->time = now;
+    HR_STORE(team->fork_time, now);
     hr_prefetch_for_writing(hr_fork_of(team, team->instance + HR_FORKS / 2));
     HR_STORE(team->open.fork_frame.pc, caller.pc);
     HR_STORE(team->open.fork_frame.sp, caller.sp);
@@ -225,8 +237,7 @@ void hr_barrier_leave(struct hr_record *self) {
     membership->in_barrier = false;
     hr_switch_from(self, HR_OMP_IMBALANCE, HR_USEFUL, now);
     uint64_t number = membership->next_barrier++;
-    hr_prefetch_for_writing(
-        &membership->log->barriers[(number + PREFETCH_DISTANCE) % HR_LOGGED_BARRIERS]);
+    PREFETCH_AHEAD(membership->log->barriers, number);
     membership->log->barriers[number % HR_LOGGED_BARRIERS] =
         (struct hr_barrier_entry){membership->instance, number, membership->region,
                                   self->ticks[HR_OMP_IMBALANCE] - membership->imbalance_at_arrival};
@@ -260,8 +271,7 @@ void hr_team_join(struct hr_record *self, struct hr_team *team) {
     team->joins[team->instance % HR_LOGGED_JOINS].end = end;
     team->joins[team->instance % HR_LOGGED_JOINS].size = team->size;
     HR_STORE(team->open.instance, 0);
-    hr_region_count_start(primary->region, team->outer_region,
-                          hr_fork_of(team, team->instance)->time, now);
+    hr_region_count_start(primary->region, team->outer_region, team->fork_time, now);
 
     HR_STORE(self->region_ticks, team->outer_region ? team->outer_region->ticks : NULL);
     omp->membership = team->outer_membership;

@@ -74,6 +74,10 @@ struct hr_team {
     enum hr_state outer_state;
     uintptr_t frame; /* A longjmp that leaves it ends the region. 0 if unknown. */
     int size;
+    /* Copies from the fork, whose cache line the workers have taken by the time that they are read.
+     */
+    int64_t fork_time;
+    uint64_t first_barrier;
     uint64_t instance, settled_instance, settled_barrier;
     int64_t settled_at;
     struct {
