@@ -17,6 +17,7 @@ void hr_sample_call_path(struct hr_site *site, const void *frame_address) {
     /* Without room, the next point stands for this time too. */
     if (hr_book_mpi_path(&site->place, frame_address, last_point - site->path_ticks))
         site->path_ticks = last_point;
+    HR_STORE(hr_self->polls.untimed_left, HR_INTERRUPTED);
     int64_t random = (int64_t)hr_spread((uint64_t)site->ticks, RANDOM_BITS);
     site->next_path_at = last_point + spacing / 2 + (spacing * random >> RANDOM_BITS);
     /* A point that is already passed belongs to this call, not to the next. */

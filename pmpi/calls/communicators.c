@@ -1,6 +1,7 @@
 #include "pmpi/calls/communicators.h"
 
 #include "pmpi/calls/identity.h"
+#include "pmpi/calls/statuses.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -204,6 +205,7 @@ void hr_communicators_start(MPI_Group world) {
         while (buckets[i])
             unlist(buckets[i]->handle);
     hr_datatypes_start();
+    hr_statuses_start();
     hr_arrivals_start(size);
 }
 

@@ -28,10 +28,10 @@ struct hr_comm {
 };
 
 /* Stands in where nothing is known. Its sizes are 0. */
-extern struct hr_comm hr_unknown_comm;
+extern __attribute__((visibility("hidden"))) struct hr_comm hr_unknown_comm;
 
 /* Counts freed communicators from 1: after one, a handle may mean another. */
-extern uint64_t hr_comms_freed;
+extern __attribute__((visibility("hidden"))) uint64_t hr_comms_freed;
 
 /* `world` is the group in which peers are numbered. Call it again if MPI ends and starts anew. */
 void hr_communicators_start(MPI_Group world);
@@ -58,11 +58,17 @@ HR_INLINE struct hr_cached_comm *hr_comm_cache(struct hr_mpi_thread *mpi, MPI_Co
     return &mpi->cached_comms[hr_spread((uintptr_t)comm, HR_CACHED_COMM_BITS)];
 }
 
+/* NULL if the thread's cache does not have it. */
+HR_INLINE struct hr_comm *hr_cached_comm(struct hr_mpi_thread *mpi, MPI_Comm comm) {
+    const struct hr_cached_comm *cached = hr_comm_cache(mpi, comm);
+    if (HR_UNLIKELY(mpi->comms_freed != HR_LOAD(hr_comms_freed) || cached->comm != comm))
+        return NULL;
+    return cached->facts;
+}
+
 HR_INLINE struct hr_comm *hr_comm_of(struct hr_mpi_thread *mpi, MPI_Comm comm) {
-    if (HR_UNLIKELY(!mpi || mpi->comms_freed != HR_LOAD(hr_comms_freed) ||
-                    hr_comm_cache(mpi, comm)->comm != comm))
-        return hr_look_up_comm(mpi, comm);
-    return hr_comm_cache(mpi, comm)->facts;
+    struct hr_comm *facts = mpi ? hr_cached_comm(mpi, comm) : NULL;
+    return HR_UNLIKELY(!facts) ? hr_look_up_comm(mpi, comm) : facts;
 }
 
 /* -1 for a rank of another world. */

@@ -22,21 +22,6 @@ bool hr_make_room_to_watch(struct hr_watched *watched, int count) {
     return true;
 }
 
-int64_t hr_bytes_in_status(const MPI_Status *status) {
-    int few = 0, is_cancelled = false;
-    if (HR_UNLIKELY(HR_LOAD(hr_has_cancelled)))
-        PMPI_Test_cancelled(status, &is_cancelled);
-    if (is_cancelled)
-        return 0;
-    PMPI_Get_count(status, MPI_BYTE, &few);
-    if (few >= 0)
-        return few;
-    /* The slower function counts beyond an int. */
-    MPI_Count many = 0;
-    PMPI_Get_elements_x(status, MPI_BYTE, &many);
-    return hr_max(many, 0);
-}
-
 bool hr_finish_rare_request(struct hr_call *call, MPI_Request request, enum hr_request_role role) {
     if (role == HR_UNSIZED_RECEIVE && call->site)
         HR_STORE(call->site->misses_receives, true);

@@ -6,6 +6,9 @@
 #include "pmpi/calls/loose_ends.h"
 #include "pmpi/calls/request_table.h"
 #include "pmpi/calls/requests.h"
+#include "pmpi/calls/statuses.h"
+
+#include <string.h>
 
 /* Enlarges the thread's copies. False without memory. */
 bool hr_make_room_to_watch(struct hr_watched *watched, int count);
@@ -18,8 +21,10 @@ HR_INLINE void hr_watch(struct hr_call *call, int count, const MPI_Request *requ
     if (HR_UNLIKELY(count > watched->room) && !hr_make_room_to_watch(watched, count))
         return;
     call->watched = count;
-    for (int i = 0; i < count; i++)
-        watched->handles[i] = requests[i];
+    if (count == 1)
+        watched->handles[0] = requests[0];
+    else
+        memcpy(watched->handles, requests, (size_t)count * sizeof(MPI_Request));
     /* Most polls complete nothing, so roles are looked up afterwards where that is safe. */
     call->has_roles = HR_LOAD(hr_request_table.is_shared);
     for (int i = 0; call->has_roles && i < count; i++)
@@ -31,9 +36,6 @@ HR_INLINE MPI_Status *hr_lend_statuses(const struct hr_call *call, MPI_Status *s
     return call->watched && statuses == MPI_STATUSES_IGNORE ? call->mpi->watched.statuses
                                                             : statuses;
 }
-
-/* For the status of a receive. The buffer may be far larger than the message. */
-int64_t hr_bytes_in_status(const MPI_Status *status);
 
 /* Requests other than plain ones and receives. Returns whether it was active. */
 bool hr_finish_rare_request(struct hr_call *call, MPI_Request request, enum hr_request_role role);
@@ -55,7 +57,7 @@ HR_INLINE bool hr_finish_request(struct hr_call *call, int position, const MPI_S
     enum hr_request_role role = hr_watched_role(call, position);
     if (hr_status_has_size(role) && status && call->site) {
         int64_t bytes = hr_bytes_in_status(status);
-        HR_BUMP(call->site->bytes_received, bytes);
+        hr_add(&call->site->bytes_received, bytes);
         call->mpi->outstanding.received_bytes += bytes;
     }
     return role <= HR_RECEIVE || hr_finish_rare_request(call, request, role);

@@ -21,7 +21,7 @@ struct hr_cached_type {
 };
 
 /* Counts freed types from 1: after one, a handle may mean another. */
-extern uint64_t hr_types_freed;
+extern __attribute__((visibility("hidden"))) uint64_t hr_types_freed;
 
 /* Forgets all types, whose handles mean nothing once MPI has ended. */
 void hr_datatypes_start(void);

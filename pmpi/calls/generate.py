@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 HOOKS = ("before", "after", "unmeasured", "ahead", "through", "failed")
+FRAME = "__builtin_frame_address(0)"
 
 
 @dataclass
@@ -113,16 +114,21 @@ def mode(function: Function) -> str:
     return "HR_POSTED" if function.first("MPI_Request*") or polls else "HR_BLOCKING"
 
 
-def is_poll(function: Function) -> bool:
+def finding(function: Function) -> str | None:
+    """For a poll, the expression that says whether it has found anything."""
     statement = function.meaning.statement
-    return "hr_poll(" in statement or ("hr_look_for" in statement and mode(function) == "HR_POSTED")
+    if "hr_look_for" in statement and mode(function) == "HR_POSTED":
+        return expand(function, "*$flag")
+    poll = re.search(r"hr_poll\(&call, (.*?)\);", statement)
+    return expand(function, poll[1]) if poll else None
 
 
 def is_frequent(function: Function) -> bool:
     """Inlining everywhere would save these calls nothing more, and make the build much slower."""
     usual_form = not function.name.endswith(("_c", "_init"))
     return usual_form and (function.meaning.kind in ("point-to-point", "completion") or
-                           function.name in ("Allreduce", "Barrier", "Bcast", "Put", "Get"))
+                           function.name in ("Allreduce", "Barrier", "Bcast", "Put", "Get",
+                                             "Win_test"))
 
 
 def is_collective(function: Function) -> bool:
@@ -156,49 +162,120 @@ def passing_body(function: Function, real: str, *on_return: str) -> list[str]:
             *hooks(function, "unmeasured"), "return result;"]
 
 
-def measuring_body(function: Function, real: str) -> list[str]:
-    outlined = "" if is_frequent(function) else "_outlined"
-    begin = (f"hr_call_begin{outlined}(&call, HR_{function.name}, "
-             f"{str(is_poll(function)).lower()}, __builtin_frame_address(0))")
-    lines = ["HR_WHEN_UNWOUND(hr_mpi_call_unwound);", "struct hr_call call;",
-             *block(f"!{begin}", passing_body(function, real, "hr_nested_call_end();"))]
-    on_success = hooks(function, "after")
-    comm, status = function.first("MPI_Comm"), function.first("MPI_Status*")
-    statement = function.meaning.statement or "hr_manage(&call);"
-    if comm and function.meaning.kind in ("point-to-point", "collective") and (
-            "hr_look_for_message" not in statement):
-        peer = expand(function, function.meaning.peer)
-        shortcut = f"{peer} == MPI_PROC_NULL ? &hr_unknown_comm : " if peer else ""
-        lines.append(f"call.comm = {shortcut}hr_comm_of(call.mpi, {comm});")
-        on_success += block("HR_UNLIKELY(!call.comm)",
-                            [f"call.comm = hr_register_comm(call.mpi, {comm});"])
-    lines += hooks(function, "ahead")
-    if "$statuses" in statement:
+def comm_of(function: Function, look_up: str) -> list[str]:
+    """The statement that finds its communicator, if its meaning needs that."""
+    comm = function.first("MPI_Comm")
+    if not comm or function.meaning.kind not in ("point-to-point", "collective") or (
+            "hr_look_for_message" in function.meaning.statement):
+        return []
+    peer = expand(function, function.meaning.peer)
+    shortcut = f"{peer} == MPI_PROC_NULL ? &hr_unknown_comm : " if peer else ""
+    return [f"call.comm = {shortcut}{look_up}(call.mpi, {comm});"]
+
+
+def making(function: Function, real: str) -> list[str]:
+    """The statements that make a measured call, once it has begun."""
+    lines = hooks(function, "ahead")
+    status = function.first("MPI_Status*")
+    if "$statuses" in function.meaning.statement:
         lines.append(f"{status} = hr_lend_statuses(&call, {status});")
-    elif status and "$status" in statement:
+    elif status and "$status" in function.meaning.statement:
         lines += ["MPI_Status own_status;",
                   *block(f"{status} == MPI_STATUS_IGNORE", [f"{status} = &own_status;"])]
     for caller in hooks(function, "through"):
         real = f"{caller}(&call, {real.replace(')(', '), ', 1)}"
-    return [*lines, f"int result = {real};", "hr_call_returned(&call);",
-            *block("result == MPI_SUCCESS", [*on_success, expand(function, statement)]),
-            *block("result != MPI_SUCCESS",
+    return [*lines, f"int result = {real};"]
+
+
+def booking(function: Function, end: str, *first: str) -> list[str]:
+    """The statements after it has returned. `first` are for when it has succeeded."""
+    statement = expand(function, function.meaning.statement or "hr_manage(&call);")
+    return ["hr_call_returned(&call);",
+            *block("HR_UNLIKELY(result != MPI_SUCCESS)",
                    [*hooks(function, "failed"), *hooks(function, "unmeasured")]),
-            f"hr_call_end{outlined}(&call);", "return result;"]
+            *block("!HR_UNLIKELY(result != MPI_SUCCESS)",
+                   [*hooks(function, "after"), *first, statement]),
+            f"{end}(&call);", "return result;"]
+
+
+def general_body(function: Function, real: str, frame: str) -> list[str]:
+    """Serves for any call, from any state."""
+    outlined = "" if is_frequent(function) else "_outlined"
+    begin = (f"hr_call_begin{outlined}(&call, HR_{function.name}, "
+             f"{str(bool(finding(function))).lower()}, {frame})")
+    finds_comm = comm_of(function, "hr_comm_of")
+    registers = [f"call.comm = hr_register_comm(call.mpi, {function.first('MPI_Comm')});"]
+    return ["struct hr_call call;",
+            *block(f"!{begin}", passing_body(function, real, "hr_nested_call_end();")),
+            *finds_comm, *making(function, real),
+            *booking(function, f"hr_call_end{outlined}",
+                     *block("HR_UNLIKELY(!call.comm)", registers if finds_comm else []))]
+
+
+def handing_over(name: str, function: Function, *more_arguments: str) -> list[str]:
+    """The statements that leave the rest of the call to a function that both wrappers share."""
+    passed = ", ".join([arguments(function), *more_arguments])
+    return [f"int final = {name}_{function.name}({passed});", "HR_KEEP_FRAME();", "return final;"]
+
+
+def quick_body(function: Function, prefix: str, real: str) -> list[str]:
+    """Serves for the usual call of a frequent function, and leaves others to the general body."""
+    general = handing_over("general", function, f"HR_REAL({prefix}, {function.name})", FRAME)
+    site = f"&call, HR_{function.name}, {FRAME}"
+    if found := finding(function):
+        return ["struct hr_call call;", *block(f"!hr_untimed_poll_begin({site})", general),
+                *making(function, real),
+                *block(f"hr_untimed_poll_end(&call, result == MPI_SUCCESS && !({found}))",
+                       ["return result;"]),
+                *handing_over("time_afterwards", function, "call.site", FRAME, "call.watched",
+                              "call.has_roles", "result")]
+    finds_comm = comm_of(function, "hr_cached_comm")
+    return ["struct hr_call call;", *block(f"!hr_call_is_usual({site})", general), *finds_comm,
+            *block("HR_UNLIKELY(!call.comm)", general if finds_comm else []),
+            "hr_usual_call_begin(&call);", *making(function, real),
+            *booking(function, "hr_call_end")]
+
+
+def arguments(function: Function) -> str:
+    return ", ".join(f"a{n}" for n in range(1, len(function.types) + 1))
+
+
+def definition(head: str, function: Function, lines: list[str], *more_parameters: str) -> str:
+    parameters = [*(f"{t} a{n}" for n, t in enumerate(function.types, 1)), *more_parameters]
+    body = "".join(f"    {line}\n" for line in lines)
+    return f"static {head}_{function.name}({', '.join(parameters) or 'void'}) {{\n{body}}}\n"
+
+
+def shared_functions(function: Function) -> str:
+    """Those to which a frequent function's wrappers hand over."""
+    head = "__attribute__((noinline)) int"
+    text = definition(f"{head} general", function,
+                      general_body(function, f"(real)({arguments(function)})", "frame"),
+                      f"__typeof__(&PMPI_{function.name}) real", "const void *frame")
+    if finding(function):
+        text += definition(f"{head} time_afterwards", function,
+                           ["struct hr_call call;",
+                            "hr_time_afterwards(&call, site, frame, watched, has_roles);",
+                            *(f"(void)a{n + 1};" for n in range(len(function.types))),
+                            *booking(function, "hr_call_end_outlined")],
+                           "struct hr_site *site", "const void *frame", "int watched",
+                           "bool has_roles", "int result")
+    return text
 
 
 def wrapper(function: Function, prefix: str) -> str:
     """The wrapper of the MPI_ or the PMPI_ name. They differ in what they call next."""
-    parameters = ", ".join(f"{t} a{n}" for n, t in enumerate(function.types, 1)) or "void"
-    arguments = ", ".join(f"a{n}" for n in range(1, len(function.types) + 1))
-    real = f"HR_REAL({prefix}, {function.name})({arguments})"
+    real = f"HR_REAL({prefix}, {function.name})({arguments(function)})"
     lines = hooks(function, "before")
     if is_collective(function):
         lines.append(expand(function, "hr_begin_collective($comm);"))
-    is_local = function.meaning.kind == "local"
-    lines += passing_body(function, real) if is_local else measuring_body(function, real)
-    body = "".join(f"    {line}\n" for line in lines)
-    return f"static int wrap_{prefix}_{function.name}({parameters}) {{\n{body}}}\n"
+    if function.meaning.kind == "local":
+        lines += passing_body(function, real)
+    else:
+        lines.append("HR_WHEN_UNWOUND(hr_mpi_call_unwound);")
+        lines += (quick_body(function, prefix, real) if is_frequent(function) else
+                  general_body(function, real, FRAME))
+    return definition(f"int wrap_{prefix}", function, lines)
 
 
 def wrappers(functions: list[Function]) -> str:
@@ -206,6 +283,7 @@ def wrappers(functions: list[Function]) -> str:
     text = ['#include "pmpi/calls/wrappers.h"\n', "HR_PERSONALITY(hr_mpi_call_unwound);\n"]
     text += [f"#define PMPI_{f.name} PMPIX_{f.name}\n#define HR_{f.name} HR_{key(f.full_name)}"
              for f in generated if f.family == "MPIX"]
+    text += [shared_functions(f) for f in generated if is_frequent(f)]
     text += [wrapper(f, prefix) for f in generated for prefix in ("MPI", "PMPI")]
     text.append("void hr_list_wrappers(void **wrappers) {")
     text += [f"    wrappers[HR_ENTRY({prefix}, {f.name})] = (void *)wrap_{prefix}_{f.name};"

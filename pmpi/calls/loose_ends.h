@@ -9,7 +9,7 @@
 
 /* The collective operations of any kind that this process has begun on MPI_COMM_WORLD, with those
  * in pauses and in callbacks. Ranks that have made the same calls agree on it. */
-extern uint64_t hr_begun_on_world;
+extern __attribute__((visibility("hidden"))) uint64_t hr_begun_on_world;
 
 HR_INLINE void hr_begin_collective(MPI_Comm comm) {
     if (comm == MPI_COMM_WORLD)

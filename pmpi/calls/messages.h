@@ -6,8 +6,8 @@
 
 HR_INLINE struct hr_peer *hr_count_send(struct hr_call *call, struct hr_peer *peer, int64_t bytes) {
     hr_count_message(call->site, bytes, 0);
-    HR_BUMP(peer->messages, 1);
-    HR_BUMP(peer->bytes, bytes);
+    hr_add(&peer->messages, 1);
+    hr_add(&peer->bytes, bytes);
     return peer;
 }
 
@@ -52,7 +52,7 @@ HR_INLINE void hr_send(struct hr_call *call, enum hr_mode mode, int64_t count, M
 
 HR_INLINE int64_t hr_count_received(struct hr_call *call, const MPI_Status *status) {
     int64_t bytes = hr_bytes_in_status(status);
-    HR_BUMP(call->site->bytes_received, bytes);
+    hr_add(&call->site->bytes_received, bytes);
     return bytes;
 }
 
@@ -66,10 +66,10 @@ HR_INLINE void hr_receive(struct hr_call *call, enum hr_mode mode, int source,
         hr_remember_request(call, *request,
                             (struct hr_operation){.kind = HR_RECEIVES, .peer = peer});
     } else if (call->site && mode == HR_POSTED) {
-        HR_BUMP(call->mpi->receives, 1);
+        hr_add(&call->mpi->receives, 1);
         hr_expect_receive(hr_post_request(call), hr_source(call, source));
     } else if (call->site) {
-        HR_BUMP(call->mpi->receives, 1);
+        hr_add(&call->mpi->receives, 1);
         int64_t bytes = hr_count_received(call, status);
         if (hr_is_brief(call)) {
             hr_book_brief(call, bytes);
@@ -101,11 +101,11 @@ HR_INLINE void hr_exchange(struct hr_call *call, enum hr_mode mode, int64_t send
     } else if (source == MPI_PROC_NULL) {
         hr_send(call, mode, send_count, send_type, destination, NULL);
     } else if (mode == HR_POSTED && call->site) {
-        HR_BUMP(call->mpi->receives, 1);
+        hr_add(&call->mpi->receives, 1);
         hr_send(call, mode, send_count, send_type, destination, NULL);
         hr_expect_receive(&call->mpi->outstanding, hr_source(call, source));
     } else if (call->site) {
-        HR_BUMP(call->mpi->receives, 1);
+        hr_add(&call->mpi->receives, 1);
         int64_t sent = hr_bytes(call, send_count, send_type);
         struct hr_peer *to =
             hr_count_send(call, hr_peer_of(call->mpi, call->comm, destination), sent);

@@ -1,9 +1,9 @@
 #include "pmpi/calls/polls.h"
 
-int64_t hr_poll_gap_ticks;
+int64_t hr_reading_ticks;
 
 void hr_polls_start(void) {
-    enum { TRIES = 8, READINGS = 32, READINGS_IN_A_GAP = 4 };
+    enum { TRIES = 8, READINGS = 32 };
     int64_t least = INT64_MAX;
     for (int try = 0; try < TRIES; try++) {
         int64_t start = hr_raw_ticks(), end = start;
@@ -11,5 +11,5 @@ void hr_polls_start(void) {
             end = hr_raw_ticks();
         least = hr_clamp(end - start, 0, least);
     }
-    hr_poll_gap_ticks = least * READINGS_IN_A_GAP / READINGS;
+    hr_reading_ticks = least / READINGS;
 }

@@ -1,4 +1,4 @@
-/* A loop that does nothing but poll spends about half of its time between two calls: in our
+/* A loop that does nothing but poll spends about half of its time between two timed calls: in our
  * wrapper, in a language binding and in the loop itself. That is waiting too. So a poll that
  * follows a failed one begins earlier by as long as such a gap takes, and only the rest of a gap is
  * work. */
@@ -7,17 +7,31 @@
 
 #include "pmpi/calls/sites.h"
 
-/* That of a loop in C. It goes by the cost of reading the clock, which is most of it. */
-extern __attribute__((visibility("hidden"))) int64_t hr_poll_gap_ticks;
+/* What a reading of the clock takes. It is the unit of these times, being most of them. */
+extern __attribute__((visibility("hidden"))) int64_t hr_reading_ticks;
 void hr_polls_start(void);
 
-/* When a poll that the program makes `now`, from useful time, counts as having begun. */
+/* Before a poll: our own thread may want to know that the last was not the last. */
+HR_INLINE void hr_note_next_poll(struct hr_record *self) {
+    int64_t moment = self->ticks[HR_MPI];
+    if (HR_UNLIKELY(HR_LOAD(self->polls.asked) == moment) && hr_last_call_was_failed_poll(self))
+        HR_STORE(self->polls.answered, moment);
+}
+
+/* When a poll that the program makes `now`, from useful time, counts as having begun. A gap varies,
+ * so it gets a margin. That shrinks to nothing as the gap shows that the loop works. */
 HR_INLINE int64_t hr_start_of_poll(struct hr_record *self, const struct hr_site *site,
                                    int64_t now) {
-    int64_t gap =
-        hr_last_call_was_failed_poll(self) ? hr_poll_gap_ticks * (1 + site->binding_gaps) : 0;
-    HR_STORE(self->polls.spins, now - gap <= self->since);
-    return now - gap;
+    enum { WRAPPER_READINGS = 2, MARGIN_READINGS = 4 };
+    if (!hr_last_call_was_failed_poll(self)) {
+        HR_STORE(self->polls.spins, false);
+        return now;
+    }
+    int64_t gap = hr_reading_ticks * (WRAPPER_READINGS + site->binding_readings);
+    int64_t margin = hr_reading_ticks * MARGIN_READINGS;
+    int64_t beyond = now - self->since - gap - margin;
+    HR_STORE(self->polls.spins, beyond <= 0);
+    return now - gap - hr_clamp(margin - beyond, 0, margin);
 }
 
 #endif

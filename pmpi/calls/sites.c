@@ -22,7 +22,7 @@ struct hr_mpi_thread *hr_mpi_tables_of(struct hr_record *self) {
 
 struct hr_site *hr_site_beyond_bindings(struct hr_mpi_thread *mpi, struct hr_site *site,
                                         const void *frame_address) {
-    enum { MAX_FRAMES = 4, COMPILED_GAPS = 2, PYTHON_GAPS = 11 };
+    enum { MAX_FRAMES = 4, COMPILED_READINGS = 6, PYTHON_READINGS = 42 };
     struct hr_frame frame = hr_caller_frame(frame_address);
     for (int depth = 0; depth < MAX_FRAMES && hr_may_be_in_binding(site); depth++) {
         /* The unwind table is read once for each site. After that a step is two loads. */
@@ -34,14 +34,14 @@ struct hr_site *hr_site_beyond_bindings(struct hr_mpi_thread *mpi, struct hr_sit
         if (site->is_in_python_binding) {
             uintptr_t line = hr_python_call_site();
             site = line ? hr_place_at(&mpi->sites, line, site->place.kind) : site;
-            site->binding_gaps = PYTHON_GAPS;
+            site->binding_readings = PYTHON_READINGS;
             break;
         }
         if (site->place.category != HR_CATEGORY_MPI || !hr_can_step_by(site->binding_frame))
             break;
         hr_frame_step(&frame, site->binding_frame);
         site = hr_place_at(&mpi->sites, frame.pc, site->place.kind);
-        site->binding_gaps = COMPILED_GAPS;
+        site->binding_readings = COMPILED_READINGS;
     }
     return site;
 }

@@ -7,12 +7,24 @@
 #include "pmpi/calls/times.h"
 #include "pmpi/entries.h"
 
+/* A site's part in loops of polls. See poll_loops.h. */
+struct hr_polling_site {
+    uint64_t key;         /* Its hr_place_key once a stretch has found it, but not in a binding. */
+    int64_t version;      /* The record's during the last untimed stretch that it was part of. */
+    int64_t calls_before; /* That stretch. */
+    int64_t loop;         /* The number of its last loop, */
+    struct hr_site *next; /* and that loop's next site. */
+    /* Recent polls that were timed: how many, and the ticks in them and before them. */
+    int64_t timed, mpi_ticks, useful_ticks;
+    int64_t success_ticks; /* What it usually takes to find something in a loop. */
+};
+
 struct hr_site {
     struct hr_place place; /* Its kind is the function. */
     /* For a site in one of MPI's language bindings, the way to the program's own frame. */
     struct hr_frame_rule binding_frame;
     bool examined, is_in_python_binding;
-    uint8_t binding_gaps; /* What such a binding adds to the gap in polls.h, in multiples of it. */
+    uint8_t binding_readings; /* What such a binding adds to the gap in polls.h. */
     bool misses_receives;
     int64_t calls, ticks, longest, bytes_sent, bytes_read, bytes_received;
     int64_t next_path_at, path_ticks; /* See call_paths.h. The latter are booked to paths. */
@@ -23,6 +35,7 @@ struct hr_site {
     /* Calls that wait for their batch of requests to be booked. */
     int64_t deferred_calls, deferred_ticks;
     struct hr_site *next_deferred;
+    struct hr_polling_site polling;
     struct hr_stratum strata[HR_SIZE_BINS];
 };
 
@@ -55,10 +68,25 @@ struct hr_watched {
     struct hr_operation *operations;
 };
 
+/* The thread's last loop of polls. See poll_loops.h. */
+struct hr_poll_loop {
+    bool is_in_stretch;
+    int timed_left; /* Until the next stretch. */
+    int surprises;  /* Stretches in a row that did not keep the pace. */
+    int64_t number;
+    struct hr_site *sites;
+    int64_t version, useful_ticks; /* The record's, after the last timed poll. */
+    int64_t pace_error;            /* How much longer than expected stretches take, in 256ths. */
+    int64_t last_duration;         /* Of the last timed poll. */
+    int64_t slow_successes;        /* The ticks by which recent ones exceeded what is usual. */
+    int64_t timed_until;           /* No stretch begins before this. */
+};
+
 struct hr_mpi_thread {
     struct hr_places sites;
     /* With the record's `since`, this is all that a call in progress has yet to book. */
     struct hr_site *last_site;
+    struct hr_poll_loop poll_loop;
 
     int64_t receives; /* Made or posted. */
     struct hr_outstanding outstanding;
@@ -98,6 +126,19 @@ HR_INLINE bool hr_may_be_in_binding(const struct hr_site *site) {
 struct hr_site *hr_site_beyond_bindings(struct hr_mpi_thread *mpi, struct hr_site *site,
                                         const void *frame_address);
 
+/* The site of a call from the program's own code, if it lies where a search would start. Else
+ * NULL. */
+HR_INLINE struct hr_site *hr_known_site(const struct hr_mpi_thread *mpi, int function,
+                                        const void *frame_address) {
+    uint64_t key = hr_place_key(hr_caller_frame(frame_address).pc, function);
+    const struct hr_place_entry *entry = &mpi->sites.index[hr_spread(key, HR_SITE_BITS + 1)];
+    struct hr_site *site = (struct hr_site *)entry->row;
+    if (HR_UNLIKELY(entry->key != key || mpi->sites.unloads != HR_LOAD(hr_module_unloads) ||
+                    hr_may_be_in_binding(site)))
+        return NULL;
+    return site;
+}
+
 HR_INLINE struct hr_site *hr_site_of(struct hr_mpi_thread *mpi, int function,
                                      const void *frame_address) {
     struct hr_site *site = hr_place_at(&mpi->sites, hr_caller_frame(frame_address).pc, function);
@@ -120,10 +161,10 @@ HR_INLINE void hr_book_time(struct hr_mpi_thread *mpi, const struct hr_site *sit
     struct hr_time_cell *cell =
         hr_time_cell(&mpi->times, hr_time_key(hr_site_key(mpi, site), route, peer ? peer->key : 0,
                                               hr_size_class(work.bytes), hr_time_class(ticks)));
-    HR_BUMP(cell->calls, calls);
-    HR_BUMP(cell->ticks, ticks);
-    HR_BUMP(cell->work.messages, work.messages);
-    HR_BUMP(cell->work.bytes, work.bytes);
+    hr_add(&cell->calls, calls);
+    hr_add(&cell->ticks, ticks);
+    hr_add(&cell->work.messages, work.messages);
+    hr_add(&cell->work.bytes, work.bytes);
 }
 
 /* The row for a world rank, or for -1 the "other" row. */

@@ -155,6 +155,8 @@ static void collect_rank(const struct hr_snapshot *snapshot) {
 
 static void settle(void) {
     struct hr_mpi_thread *mpi = hr_self ? hr_self->mpi : NULL;
+    if (mpi && mpi->poll_loop.is_in_stretch && hr_self->state != HR_MPI)
+        hr_end_stretch(hr_self, NULL, hr_now());
     if (mpi && mpi->outstanding.completed)
         hr_settle_requests(mpi);
 }

@@ -30,7 +30,7 @@ HR_INLINE struct hr_volume hr_reduction(const struct hr_call *call, int64_t coun
 HR_INLINE void hr_count_volume(struct hr_site *site, int64_t sent, int64_t received) {
     if (sent >= 0)
         hr_count_message(site, sent, 0);
-    HR_BUMP(site->bytes_received, received);
+    hr_add(&site->bytes_received, received);
 }
 
 struct hr_volume hr_reduce(const struct hr_call *call, int root, int64_t count, MPI_Datatype type);

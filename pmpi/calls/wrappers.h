@@ -12,6 +12,10 @@
 /* Programs still call what MPI has deprecated. */
 #pragma GCC diagnostic ignored "-Wdeprecated-declarations"
 
+/* After a call that must not become a jump: the wrapper's frame names the site, and catches
+ * exceptions. */
+#define HR_KEEP_FRAME() __asm__ volatile("")
+
 /* Sets the entries that have a generated wrapper. */
 void hr_list_wrappers(void **wrappers);
 

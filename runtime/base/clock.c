@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-struct hr_clock hr_clock = {.setting = ~INT64_C(0)};
+struct hr_clock hr_clock = {.setting = ~INT64_C(0), .cycle_offset = -1};
 
 struct reading {
     int64_t ticks, nanoseconds;
@@ -40,8 +40,12 @@ void hr_clock_choose(void) {
 
 void hr_clock_run(bool run) {
     int64_t now = hr_now();
-    if (run != hr_clock_runs())
-        HR_STORE(hr_clock.setting, run ? hr_raw_ticks() - now : ~now);
+    if (run == hr_clock_runs())
+        return;
+    HR_STORE(hr_clock.cycle_offset, -1);
+    HR_PUBLISH(hr_clock.setting, run ? hr_raw_ticks() - now : ~now);
+    if (run && hr_clock.counts_cycles)
+        HR_PUBLISH(hr_clock.cycle_offset, hr_clock.setting);
 }
 
 double hr_seconds_per_tick(void) {

@@ -12,6 +12,8 @@ struct hr_clock {
     /* Running: what to take from the raw clock. Stopped: the complement of the time. One word, so
      * that no thread sees half a change. */
     _Alignas(HR_CACHE_LINE) int64_t setting;
+    int64_t
+        cycle_offset; /* `setting` while it runs and counts cycles, else -1: one test for both. */
     bool counts_cycles;
 };
 HR_EXPORT extern struct hr_clock hr_clock;
@@ -30,8 +32,11 @@ HR_INLINE int64_t hr_raw_ticks(void) {
 HR_INLINE bool hr_clock_runs(void) { return HR_LOAD(hr_clock.setting) >= 0; }
 
 HR_INLINE int64_t hr_now(void) {
+    int64_t offset = HR_LOAD(hr_clock.cycle_offset);
+    if (!HR_UNLIKELY(offset < 0))
+        return hr_read_cycles() - offset;
     int64_t setting = HR_LOAD(hr_clock.setting);
-    return HR_UNLIKELY(setting < 0) ? ~setting : hr_raw_ticks() - setting;
+    return setting < 0 ? ~setting : hr_raw_ticks() - setting;
 }
 
 /* Chooses the source. Later calls do nothing. */

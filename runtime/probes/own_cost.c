@@ -41,8 +41,10 @@ static double switch_ticks(void) {
 /* Wrappers do more than change the state, which only samples can show. Those count for what is
  * beyond chance, as one stray sample would be much in a short run. */
 static double cost_to_thread_s(const struct hr_slot *slot, double switch_s) {
+    static const double UNTIMED_POLL_SWITCHES = 0.5;
     const struct hr_own_time *own = &slot->own_time;
     double switches = (double)(HR_LOAD(slot->record.version) - own->version_at_start) / 2;
+    switches += UNTIMED_POLL_SWITCHES * (double)HR_LOAD(slot->record.polls.untimed);
     double counted_s = switch_s * switches + 1e-9 * (double)HR_LOAD(own->slow_paths_ns);
     double sampled_s = 1e-9 * (double)HR_LOAD(own->sampled_ns) *
                        (1 - 1.5 / sqrt(fmax((double)HR_LOAD(own->samples), 1)));

@@ -12,11 +12,25 @@ enum hr_state hr_visible_state(const struct hr_record *record) {
     return state == HR_IDLE && hr_region_is_open(record) ? HR_OMP_IMBALANCE : state;
 }
 
-enum hr_state hr_sampled_state(const struct hr_record *record) {
+static void interrupt_polls(struct hr_record *record, int64_t now) {
+    enum { LONGEST_PERIOD_TICKS = 1 << 25 }; /* Some 12 ms. */
+    struct hr_polls *polls = &record->polls;
+    HR_STORE(polls->untimed_left, HR_INTERRUPTED);
+    bool is_frequent = now - polls->sampled_at < LONGEST_PERIOD_TICKS;
+    HR_STORE(polls->sampled_until, is_frequent ? now + LONGEST_PERIOD_TICKS : 0);
+    polls->sampled_at = now;
+    /* An untimed poll may hang, and the threads that wait meanwhile must learn what for. */
+    if (record->state == HR_MPI && record->version % 2 == 0)
+        HR_STORE(record->mpi_clock, 2 * (record->ticks[HR_MPI] - record->since) + 1);
+}
+
+enum hr_state hr_sampled_state(struct hr_record *record) {
     enum { SIGNAL_DELAY_TICKS = 1 << 17 }; /* Some 50 microseconds. After that, it has gone on. */
+    int64_t now = hr_now();
+    interrupt_polls(record, now);
     enum hr_state state = hr_visible_state(record);
     bool spins = state == HR_USEFUL && record->polls.spins && hr_last_call_was_failed_poll(record);
-    return spins && hr_now() - record->since < SIGNAL_DELAY_TICKS ? HR_MPI : state;
+    return spins && now - record->since < SIGNAL_DELAY_TICKS ? HR_MPI : state;
 }
 
 void hr_record_repair(struct hr_record *self) {

@@ -27,8 +27,16 @@ struct hr_polls {
     int64_t asked;       /* By our own thread: does another poll follow this moment? */
     int64_t answered;    /* The last such moment at which one did. */
     int64_t failed, waits;
-    bool spins; /* The last poll came straight after one that had failed. */
+    bool spins; /* The last timed poll came straight after one that had failed. */
+
+    /* Polls of a steady loop change the state but read no clock: see pmpi/calls/poll_loops.h. */
+    int64_t untimed_left;              /* Or HR_INTERRUPTED. */
+    int64_t untimed;                   /* How many there have been. */
+    int64_t sampled_at, sampled_until; /* The last sample, and when the next is overdue. */
 };
+
+/* A sample, or other slow work of ours, has come since the last poll began or ended. */
+enum { HR_INTERRUPTED = -1 };
 
 struct hr_record {
     int64_t version; /* A sequence lock: odd during a change. */
@@ -77,9 +85,9 @@ HR_INLINE int64_t hr_main_mpi_ticks(int64_t now) {
 HR_INLINE bool hr_is_wait(enum hr_state state) { return state > HR_MPI_IDLE; }
 
 HR_INLINE void hr_book(struct hr_record *self, enum hr_state state, int64_t ticks, bool in_region) {
-    HR_BUMP(self->ticks[state], ticks);
+    hr_add(&self->ticks[state], ticks);
     if (in_region)
-        HR_BUMP(self->region_ticks[state], ticks);
+        hr_add(&self->region_ticks[state], ticks);
 }
 
 /* Books the time since the last change to `ended`, and goes on in `next`. */
@@ -88,7 +96,8 @@ HR_INLINE void hr_switch_from(struct hr_record *self, enum hr_state ended, enum 
     now = hr_max(now, self->since);
     int64_t spent = now - self->since;
     bool in_region = self->region_ticks && ended != HR_IDLE;
-    HR_BUMP(self->version, 1);
+    int64_t version = self->version;
+    HR_STORE(self->version, version + 1);
     hr_keep_order();
     if (hr_is_wait(ended) || hr_is_wait(next)) {
         int64_t main_mpi = hr_main_mpi_ticks(now);
@@ -107,7 +116,7 @@ HR_INLINE void hr_switch_from(struct hr_record *self, enum hr_state ended, enum 
     HR_STORE(self->since, now);
     HR_STORE(self->state, next);
     hr_keep_order();
-    HR_BUMP(self->version, 1);
+    HR_STORE(self->version, version + 2);
 }
 
 HR_INLINE void hr_switch(struct hr_record *self, enum hr_state next, int64_t now) {
@@ -156,8 +165,9 @@ HR_INLINE bool hr_last_call_was_failed_poll(const struct hr_record *record) {
 /* The state that a reader should see. Safe in a signal handler. */
 enum hr_state hr_visible_state(const struct hr_record *record);
 
-/* The same for a sample, which may find a thread between two polls of a loop that only polls. */
-enum hr_state hr_sampled_state(const struct hr_record *record);
+/* The same for a sample, in the thread's own signal handler. It may find the thread between two
+ * polls of a loop that only polls. Such a loop learns that it was interrupted. */
+enum hr_state hr_sampled_state(struct hr_record *record);
 
 /* The states up to `now`, corrected. They sum to `now`. */
 struct hr_totals hr_record_totals(const struct hr_record *record, int64_t now);

@@ -41,6 +41,12 @@ static inline int64_t hr_read_cycles(void) { return (int64_t)__builtin_ia32_rdts
 /* x86 keeps stores in order, and loads, so only the compiler needs telling. */
 static inline void hr_keep_order(void) { __atomic_signal_fence(__ATOMIC_SEQ_CST); }
 
+/* HR_BUMP for the hot path, in one instruction. Compilers make three of an atomic load and store.
+ */
+static inline void hr_add(int64_t *counter, int64_t amount) {
+    __asm__ volatile("addq %1, %0" : "+m"(*counter) : "er"(amount) : "cc");
+}
+
 /* Starts to take a cache line back from the cores that have read it. */
 static inline void hr_prefetch_for_writing(const void *address) {
     __asm__("prefetchw %0" : : "m"(*(const char *)address));
