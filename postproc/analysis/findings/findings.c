@@ -116,7 +116,7 @@ static void find_caveats(struct hr_finder *finder) {
         hr_add_sentence(finding->advice, "Profile a case that runs for 10 seconds or more.");
     }
     double uneven_s = hr_uneven_pause_s(finder->measured);
-    if (uneven_s > HR_UNEVEN_PAUSE * finder->measured->elapsed_s) {
+    if (uneven_s > 0) {
         struct hr_finding *finding =
             hr_add_finding(finder, "uneven_pauses", "mpi", HR_TIER_CAVEAT,
                            "Ranks were paused for different lengths, which passes for imbalance");

@@ -18,15 +18,19 @@ static double least_pause_s(const struct hr_run_model *run) {
     return least_s;
 }
 
-/* The part of the shortfall that is not a wait at the end. */
-static double longer_pause_s(const struct hr_run_rank *rank, double least_s) {
-    return fmin(fmax(rank->row->paused_s - least_s, 0), shortfall_s(rank));
+/* The part of the shortfall that is not a wait at the end. Ranks that pause together differ a
+ * little too, which does not count. */
+static double longer_pause_s(const struct hr_run_model *run, const struct hr_run_rank *rank,
+                             double least_s) {
+    static const double UNEVEN_SHARE = 0.03;
+    double longer_s = fmin(fmax(rank->row->paused_s - least_s, 0), shortfall_s(rank));
+    return longer_s >= UNEVEN_SHARE * run->elapsed_s ? longer_s : 0;
 }
 
 double hr_uneven_pause_s(const struct hr_run_model *run) {
     double least_s = least_pause_s(run), most_s = 0;
     for (size_t i = 0; run->complete && i < run->rank_count; i++)
-        most_s = fmax(most_s, longer_pause_s(&run->ranks[i], least_s));
+        most_s = fmax(most_s, longer_pause_s(run, &run->ranks[i], least_s));
     return most_s;
 }
 
@@ -72,9 +76,7 @@ void hr_add_final_waits(struct hr_run_model *run) {
     double least_s = least_pause_s(run);
     bool any_pauses = false, any_waits = false;
     for (size_t i = 0; run->complete && i < run->rank_count; i++) {
-        paused_s[i] = longer_pause_s(&run->ranks[i], least_s);
-        /* Ranks that pause together differ a little too. */
-        paused_s[i] = paused_s[i] >= HR_UNEVEN_PAUSE * run->elapsed_s ? paused_s[i] : 0;
+        paused_s[i] = longer_pause_s(run, &run->ranks[i], least_s);
         waited_s[i] = shortfall_s(&run->ranks[i]) - paused_s[i];
         any_pauses |= paused_s[i] > 0;
         any_waits |= waited_s[i] > 0;

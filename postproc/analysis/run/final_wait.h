@@ -5,10 +5,7 @@
 
 #include "postproc/analysis/run/run.h"
 
-/* The share of the run from which pauses count as uneven. */
-#define HR_UNEVEN_PAUSE 0.03
-
-/* The most that a rank's window lacks because of a longer pause. */
+/* The most that a rank's window lacks because of a longer pause; 0 if the pauses are even. */
 double hr_uneven_pause_s(const struct hr_run_model *run);
 
 /* Adds both times to the end of each rank's rows in /mpi_sites, so that they sum to its threads'
