@@ -46,8 +46,9 @@ static void describe(const struct hr_profile *profile, const struct hr_location 
         place->function = hr_inlined_function_of(profile, location->inlined_call)->name;
     } else if (location->function >= 0) {
         const struct hr_function *function = &profile->functions.rows[location->function];
-        if (!*function->parent)
-            place->offset_in_function = location->offset - function->offset;
+        place->offset_in_function = location->offset - function->offset;
+        if (*function->parent && g_str_has_prefix(function->name, function->parent))
+            place->body = function->name + strlen(function->parent);
         if (*function->symbol || *function->parent)
             place->function = *function->parent ? function->parent : function->name;
     }
@@ -109,9 +110,10 @@ char *hr_source_place_text(const struct hr_source_place *place) {
     if (place->file && place->line > 0)
         return g_strdup_printf("%.*s (%s:%d)", length, function, hr_file_name(place->file),
                                place->line);
+    const char *body = place->body ? place->body : "";
     if (place->offset_in_function == 0)
-        return g_strndup(function, (size_t)length);
-    return g_strdup_printf("%.*s+0x%" PRIx64, length, function, place->offset_in_function);
+        return g_strdup_printf("%.*s%s", length, function, body);
+    return g_strdup_printf("%.*s%s+0x%" PRIx64, length, function, body, place->offset_in_function);
 }
 
 void hr_forget_inlining(struct hr_profile *profile) {

@@ -10,6 +10,7 @@ struct hr_source_place {
     const char *module; /* File name, without its folder. */
     /* It holds the line. For an OpenMP body, the function that it came from. */
     const char *function;
+    const char *body; /* What that body's name adds, as in " [OpenMP body 1]". */
     const char *file;
     int32_t line;
 };
@@ -17,7 +18,8 @@ struct hr_source_place {
 struct hr_source_place hr_source_place_of(const struct hr_profile *profile, uint64_t module,
                                           uint64_t offset);
 
-/* "solve (cg.c:42)", "solve+0x1f", "libfoo.so+0x1a2b" or "other". The caller frees it. */
+/* "solve (cg.c:42)", "solve+0x1f", "solve [OpenMP body 1]", "libfoo.so+0x1a2b" or "other". The
+ * caller frees it. */
 char *hr_source_place_text(const struct hr_source_place *place);
 
 /* If that place is in an inlined function, the place that calls it, or its text. Else the function,
