@@ -43,6 +43,15 @@ void hr_cell_text(const struct hr_section *section, size_t row, size_t column, G
 /* The colour that says whether a cell is good news. */
 enum hr_ink hr_cell_ink(const struct hr_field *field, union hr_cell cell);
 
+/* Wraps text that may hold any character. */
+void hr_write_prose(struct hr_terminal *terminal, enum hr_ink ink, const char *prose,
+                    size_t indent);
+/* `explained` is the set of the reasons for nulls that have been written. */
+void hr_write_section(struct hr_terminal *terminal, const struct hr_section *section,
+                      GHashTable *explained);
+/* Shrinks the sections that must stay, and then removes each other one that does not fit. */
+void hr_fit_screen(GPtrArray *sections, size_t most_lines, struct hr_text_style style);
+
 void hr_write_table(struct hr_terminal *terminal, const struct hr_section *table);
 void hr_write_listing(struct hr_terminal *terminal, const struct hr_section *listing);
 
