@@ -2,6 +2,7 @@
 
 import re
 
+from support.findings import documented_kinds
 from support.harness import ROOT
 from support.synthetic import Synthetic
 
@@ -33,8 +34,7 @@ def test_links_between_pages_lead_somewhere():
 
 
 def test_every_kind_of_finding_is_explained():
-    table = (DOCS / "report.md").read_text().partition("| Basis | Kind |")[2].partition("\n\n")[0]
-    kinds = re.findall(r"`(\w+)`", " ".join(line.split("|")[2] for line in table.splitlines()[2:]))
+    kinds = documented_kinds()
     explained = (DOCS / "findings.md").read_text()
     assert len(kinds) > 30 and [kind for kind in kinds if f"`{kind}`" not in explained] == []
 

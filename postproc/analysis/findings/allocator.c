@@ -14,11 +14,13 @@ static void add_evidence(const struct hr_finder *finder, const struct hr_memory_
     const struct hr_memory_line *freeing = site->by_deed[HR_LINE_FREES];
     finding->place = (allocating ? allocating : site->top)->place;
     g_autofree char *place = hr_source_place_text(&finding->place);
+    double share = hr_share_of_threads(finder->run, all_s);
+    hr_explain_share(finder, finding, share, "in the allocator", hr_whole_of_threads(finder->run));
     hr_add_sentence(finding->evidence,
                     "The allocator takes %s of the threads' time. %s of that is for one function, "
                     "which %s most at %s.",
-                    HR_PERCENT(hr_share_of_threads(finder->run, all_s)),
-                    HR_PERCENT(site->time_s / all_s), allocating ? "allocates" : "frees", place);
+                    HR_PERCENT(share), HR_PERCENT(site->time_s / all_s),
+                    allocating ? "allocates" : "frees", place);
     if (allocating && freeing) {
         g_autofree char *freed = hr_source_place_text(&freeing->place);
         hr_add_sentence(finding->evidence, "It frees most at %s.", freed);

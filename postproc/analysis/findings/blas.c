@@ -250,6 +250,7 @@ static void find_plain(struct hr_finder *finder) {
     double share = fmin(hr_share_of_threads(finder->run, all_s), 1);
     if (finding->speedup_low < HR_WORTH_MENTIONING && isnan(finding->speedup))
         finding->speedup_low = 1 / (1 + share * added_at_worst_s(operands_s) / all_s);
+    hr_explain_share(finder, finding, share, "in the BLAS", hr_whole_of_threads(finder->run));
     hr_add_sentence(finding->evidence,
                     "The BLAS in %s works in plain loops, and takes %s of the threads' time, most "
                     "in %s.",
@@ -301,10 +302,11 @@ static void find_wrong_kernels(struct hr_finder *finder) {
     if (!finding)
         return;
     g_free(hr_locate_finding_in(finding, top));
+    double share = fmin(hr_share_of_threads(finder->run, all_s), 1);
+    hr_explain_share(finder, finding, share, "in such routines", hr_whole_of_threads(finder->run));
     hr_add_sentence(finding->evidence,
                     "%s and its like take %s of the threads' time, and do not use this CPU's %s.",
-                    top->name, HR_PERCENT(fmin(hr_share_of_threads(finder->run, all_s), 1)),
-                    machine == HR_ISA_AVX512 ? "AVX-512" : "AVX2");
+                    top->name, HR_PERCENT(share), machine == HR_ISA_AVX512 ? "AVX-512" : "AVX2");
     hr_tell_range(finder, finding, "CPUs differ in what wider vectors give");
     finding->variant = "blas_kernels";
     g_snprintf(finding->setting, sizeof finding->setting, "OPENBLAS_CORETYPE=%s",

@@ -93,14 +93,16 @@ static void find_crowding(struct hr_finder *finder, const struct hr_blas_threads
         finding->speedup_high = speedup * SPREAD;
     }
     finding->place.module = threads->library->name;
+    double share = threads->spin_s / hr_placement_of(run)->cpu_s;
+    hr_explain_share(finder, finding, share, "spinning",
+                     (struct hr_whole){hr_placement_of(run)->cpu_s, "CPU time", run});
     hr_add_sentence(
         finding->evidence,
         "%s has %s for %zu busy threads, of which %s started %zu. They spend %s of their "
         "time spinning while they wait for each other.",
         run->rank_count > 1 ? "Each rank" : "The program",
         hr_show_count((size_t)cores, "core").text, threads->callers + threads->pool,
-        threads->library->name, threads->pool,
-        HR_PERCENT(threads->spin_s / hr_placement_of(run)->cpu_s));
+        threads->library->name, threads->pool, HR_PERCENT(share));
     hr_tell_range(finder, finding, "That varies from run to run");
     finding->variant = "blas_threads";
     g_snprintf(finding->setting, sizeof finding->setting, "%s=%d", variable_of(threads), advised);

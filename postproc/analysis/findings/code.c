@@ -91,6 +91,8 @@ static void find_flag(struct hr_finder *finder, enum hr_check check, const char 
         1 / (1 - share * (1 - 1 / (from_o0 ? GUESSED_RATIO_FROM_O0 : GUESSED_RATIO[check])));
     finding->place = (struct hr_source_place){.module = chief->library->name,
                                               .file = *chief->file ? chief->file : NULL};
+    hr_explain_share(finder, finding, share, "in such code",
+                     (struct hr_whole){useful_s, "useful time", run});
     hr_add_sentence(finding->evidence, "%s of the useful time is in such code, above all in %s.",
                     HR_PERCENT(share), hr_name_of_source(chief));
     advise(run, check, chief, finding);

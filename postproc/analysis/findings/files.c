@@ -235,12 +235,14 @@ static void describe_text(const struct hr_run_model *run, const struct loss *los
                         hr_file_name_text(sum->longest->name));
 }
 
-static void describe(const struct hr_run_model *run, const struct loss *loss,
+static void describe(const struct hr_finder *finder, const struct loss *loss,
                      const struct hr_io_picture *picture, struct hr_finding *finding) {
+    const struct hr_run_model *run = finder->run;
     const struct hr_run_thread *worst = &run->threads[worst_thread(run, loss)];
     const struct hr_thread *row = worst->row;
     enum direction direction = picture->reads ? READS : WRITES;
     double share = fmin(loss->time_s[worst - run->threads] / run->elapsed_s, 1);
+    hr_explain_share(finder, finding, share, "in such I/O on one thread", hr_whole_run(run));
     hr_add_sentence(finding->evidence, "That is about %s of the run.", HR_PERCENT(share));
     if (picture->cause == HR_IO_TEXT)
         describe_text(run, loss, finding);
@@ -335,7 +337,7 @@ static void add_finding(struct hr_finder *finder, struct loss *loss, int cause) 
     if (!finding)
         return;
     set_range(finder, loss, &picture, finding);
-    describe(run, loss, &picture, finding);
+    describe(finder, loss, &picture, finding);
     hr_add_sentence(finding->advice, "%s", words.advice);
     if (picture.on_one_rank)
         withdraw_imbalance(finder, finding);

@@ -108,6 +108,22 @@ struct hr_finding *hr_add_work_finding(struct hr_finder *finder, const char *kin
     return finding;
 }
 
+struct hr_whole hr_whole_run(const struct hr_run_model *run) {
+    return (struct hr_whole){run->elapsed_s, "the run", run};
+}
+
+struct hr_whole hr_whole_of_threads(const struct hr_run_model *run) {
+    return (struct hr_whole){run->elapsed_s * (double)run->counted_threads, "the threads' time",
+                             run};
+}
+
+void hr_explain_share(const struct hr_finder *finder, struct hr_finding *finding, double share,
+                      const char *part, struct hr_whole whole) {
+    finding->calculation = g_strdup_printf(
+        "%s %s ÷ %s of %s%s = %s", HR_SECONDS(share * whole.time_s), part, HR_SECONDS(whole.time_s),
+        whole.name, whole.run != finder->measured ? " on free cores" : "", HR_PERCENT(share));
+}
+
 void hr_add_sentence(GString *text, const char *format, ...) {
     if (text->len > 0)
         g_string_append_c(text, ' ');

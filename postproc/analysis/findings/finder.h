@@ -36,6 +36,19 @@ struct hr_finding *hr_add_work_finding(struct hr_finder *finder, const char *kin
 /* Only the speedup, as for the ends of a range. Infinite if no time would be left. */
 double hr_speedup_without_work(const struct hr_run_model *run, const double *thread_saved_s);
 
+/* What a share is of. */
+struct hr_whole {
+    double time_s;
+    const char *name;
+    const struct hr_run_model *run; /* The one that has that time. */
+};
+struct hr_whole hr_whole_run(const struct hr_run_model *run);
+struct hr_whole hr_whole_of_threads(const struct hr_run_model *run);
+/* For a share that no table holds, as it is a sum over rows or has another whole. Gives the finding
+ * a calculation such as "2.00 s in this loop ÷ 8.00 s of the run = 25.0%". */
+void hr_explain_share(const struct hr_finder *finder, struct hr_finding *finding, double share,
+                      const char *part, struct hr_whole whole);
+
 /* Adds a sentence. */
 void hr_add_sentence(GString *text, const char *format, ...) G_GNUC_PRINTF(2, 3);
 /* Makes this address the finding's place, and returns it as text for the caller to free. */

@@ -49,6 +49,14 @@ static void find_missing_ranks(struct hr_finder *finder) {
                     "that all nodes share. Balance between ranks and speedups need them all.");
 }
 
+static const char *advice_on_ending(const struct hr_run_model *run) {
+    if (!hr_looks_hung(run))
+        return "The job's own output, or sacct, says more about why it stopped.";
+    if (hr_ending_of(run)->last_calls->rows->len > 1)
+        return "Check that the calls of the smallest group of ranks match those of the others.";
+    return "Check what is to end that wait, such as a send that comes only after the receive.";
+}
+
 static void find_incomplete(struct hr_finder *finder) {
     const struct hr_run_model *run = finder->run;
     const struct hr_run_ending *ending = hr_ending_of(run);
@@ -60,11 +68,8 @@ static void find_incomplete(struct hr_finder *finder) {
     describe_last_calls(run, finding);
     if (ending->missing_ranks)
         describe_missing(ending, finding);
-    hr_add_sentence(
-        finding->advice, "%s The figures cover only the time that was saved.",
-        hr_looks_hung(run)
-            ? "Check that the calls of the smallest group of ranks match those of the others."
-            : "The job's own output, or sacct, says more about why it stopped.");
+    hr_add_sentence(finding->advice, "%s The figures cover only the time that was saved.",
+                    advice_on_ending(run));
     hr_add_memory_verdict(run, finding);
 }
 
@@ -158,6 +163,7 @@ static void free_finding(void *pointer) {
     g_string_free(finding->title, TRUE);
     g_string_free(finding->evidence, TRUE);
     g_string_free(finding->advice, TRUE);
+    g_free(finding->calculation);
     g_free(finding->rank_saved_s);
     g_free(finding->rank_work_s);
     g_free(finding);

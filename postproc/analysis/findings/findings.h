@@ -42,6 +42,7 @@ struct hr_finding {
     /* NULL, or for each rank what its threads save in all, and the part of that which is work. */
     double *rank_saved_s, *rank_work_s;
     GString *title, *evidence, *advice;
+    char *calculation; /* NULL, or how the first share in the evidence comes about. */
     struct hr_source_place place;
     /* For `headroom tune`. */
     const char *variant; /* NULL, or a name of its own where its kind's remedies do not fit it. */

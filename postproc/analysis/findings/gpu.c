@@ -48,6 +48,8 @@ static void add_finding(struct hr_finder *finder, const struct hr_gpu_use *gpu, 
         finder, "gpu_wait", "unseen", waits ? HR_TIER_MEASURED : HR_TIER_HEALTHY,
         waits ? "The program waits for a GPU" : "The program uses a GPU, which is not measured");
     if (waits) {
+        hr_explain_share(finder, finding, share, "in the GPU's runtime on one thread",
+                         hr_whole_run(finder->measured));
         describe_wait(finder->measured, share, finding);
         hr_add_sentence(finding->advice, "%s",
                         advice_on(((struct hr_gpu_wait *)gpu->waits->rows->pdata[0])->call));

@@ -73,10 +73,12 @@ static void find_file_io(struct hr_finder *finder) {
         return;
     hr_saves_on_ranks(finding, run, HR_SAVES_WORK, saved_s);
     const struct hr_thread *row = run->threads[worst].row;
+    double share = fmin(io_s[worst] / run->elapsed_s, 1);
+    hr_explain_share(finder, finding, share, "blocked or in I/O calls", hr_whole_run(run));
     hr_add_sentence(finding->evidence,
                     "Thread %d of rank %d is blocked or in I/O calls for about %s of the "
                     "run. It writes %s and reads %s.",
-                    row->thread, row->rank, HR_PERCENT(fmin(io_s[worst] / run->elapsed_s, 1)),
+                    row->thread, row->rank, HR_PERCENT(share),
                     HR_SIZE(fmax((double)row->written_bytes, 0)),
                     HR_SIZE(fmax((double)row->read_bytes, 0)));
     const struct caller *caller = hr_groups_largest(callers, offsetof(struct caller, cpu_s));
@@ -104,6 +106,7 @@ static void find_sleep(struct hr_finder *finder) {
         hr_add_finding(finder, "off_cpu", "threads", refusal ? HR_TIER_HEALTHY : HR_TIER_CHECK,
                        "Threads are blocked in the program's code");
     finding->weight = 1 + share;
+    hr_explain_share(finder, finding, share, "off the CPU", hr_whole_of_threads(run));
     hr_add_sentence(finding->evidence,
                     "For about %s of their time they are off the CPU, with little file I/O.",
                     HR_PERCENT(share));

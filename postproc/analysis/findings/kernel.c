@@ -55,6 +55,7 @@ static void find_blocking(struct hr_finder *finder) {
                        sleeps ? "Threads sleep in the program's code"
                               : "Threads wait for something outside the program");
     finding->weight = 1 + share;
+    hr_explain_share(finder, finding, share, "blocked", hr_whole_of_threads(finder->run));
     hr_add_sentence(finding->evidence, "They are blocked for about %s of their time.",
                     HR_PERCENT(share));
     hr_describe_stays(finder->run, sums, finding);
@@ -76,6 +77,7 @@ static void find_unexplained(struct hr_finder *finder) {
     struct hr_finding *finding = hr_add_finding(finder, "off_cpu", "system", HR_TIER_HEALTHY,
                                                 "Threads stood still, for no cause that was seen");
     finding->weight = 1 + share;
+    hr_explain_share(finder, finding, share, "unexplained", hr_whole_of_threads(run));
     hr_add_sentence(finding->evidence,
                     "For about %s of their time they neither ran nor were found waiting.",
                     HR_PERCENT(share));
@@ -105,6 +107,7 @@ static void find_system_calls(struct hr_finder *finder) {
     struct hr_finding *finding = hr_add_finding(finder, "system_calls", "system", HR_TIER_MEASURED,
                                                 "System calls take time");
     finding->weight = 1 + share;
+    hr_explain_share(finder, finding, share, "in such calls", hr_whole_of_threads(finder->run));
     hr_add_sentence(finding->evidence,
                     "Those that are not for files or memory take about %s of the threads' time.",
                     HR_PERCENT(share));

@@ -107,6 +107,7 @@ void hr_find_locks_under_load(struct hr_finder *finder) {
     struct hr_finding *finding =
         hr_add_finding(finder, "locks", "regions", HR_TIER_MEASURED, "Threads queue for locks");
     finding->weight = 1 / (1 - share);
+    hr_explain_share(finder, finding, share, "waiting for locks", hr_whole_of_threads(finder->run));
     hr_add_sentence(finding->evidence,
                     "On free cores that could take about %s of their time, unless they only waited "
                     "for a holder that had lost its core.",

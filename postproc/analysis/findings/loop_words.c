@@ -56,3 +56,13 @@ double hr_share_of_loops(const struct hr_run_model *run, const GPtrArray *loops)
         most_s = fmax(most_s, thread_s[i]);
     return fmin(most_s / run->elapsed_s, 1);
 }
+
+void hr_tell_share_of_loops(const struct hr_finder *finder, struct hr_finding *finding,
+                            const GPtrArray *loops) {
+    double share = hr_share_of_loops(finder->run, loops);
+    hr_explain_share(finder, finding, share,
+                     loops->len > 1 ? "in these loops on one thread" : "in this loop on one thread",
+                     hr_whole_run(finder->run));
+    hr_add_sentence(finding->evidence, "%s %s of the run.",
+                    loops->len > 1 ? "They take" : "It takes", HR_PERCENT(share));
+}

@@ -19,6 +19,9 @@ void hr_name_further_loops(struct hr_finding *finding, const struct hr_run_model
 /* Their part of the run on the thread that spends most in them. A serial loop has little coverage
  * among many threads, and holds them all up. */
 double hr_share_of_loops(const struct hr_run_model *run, const GPtrArray *loops);
+/* Says that in the evidence. */
+void hr_tell_share_of_loops(const struct hr_finder *finder, struct hr_finding *finding,
+                            const GPtrArray *loops);
 
 /* Adds `factor` times each thread's time in a loop to an array that is parallel to the threads. */
 void hr_add_loop_times(const struct hr_run_model *run, const struct hr_loop *loop, double factor,

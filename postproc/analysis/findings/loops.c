@@ -94,9 +94,7 @@ static void find_rebuild(struct hr_finder *finder, const GPtrArray *loops) {
     g_autofree char *which = hr_locate_finding_at_loops(finding, run, loops);
     g_string_printf(finding->title, "%s %s",
                     has_vectors(&first) ? "Widen the vectors of" : "Vectorise", which);
-    hr_add_sentence(finding->evidence, "%s %s of the run.",
-                    loops->len > 1 ? "They take" : "It takes",
-                    HR_PERCENT(hr_share_of_loops(run, loops)));
+    hr_tell_share_of_loops(finder, finding, loops);
     tell_of_gain(&first, loops->len > 1 ? "The first" : "It", finding->evidence);
     hr_name_further_loops(finding, run, loops);
     hr_tell_of_like_model(finder, finding);
@@ -159,8 +157,7 @@ static void find_uncertain_gain(struct hr_finder *finder, const struct hr_loops 
     g_string_printf(finding->title, "%s vectors are used in %s",
                     has_vectors(hottest) ? "Only narrow" : "No", which);
     finding->weight = 1 + UNKNOWN_GAIN_WEIGHT;
-    hr_add_sentence(finding->evidence, "It takes %s of the run.",
-                    HR_PERCENT(hr_share_of_loops(finder->run, loops)));
+    hr_tell_share_of_loops(finder, finding, loops);
     if (hottest->needs & ~HR_NEEDS_ONLY_FLAGS)
         hr_add_sentence(finding->evidence, "The gain depends on how it is rewritten.");
     else if (!isnan(hottest->outlook.gain))

@@ -116,8 +116,7 @@ void hr_find_memory_bound(struct hr_finder *finder) {
     g_autofree char *which = hr_locate_finding_at_loops(finding, finder->run, loops);
     g_string_printf(finding->title, "%s limits %s",
                     first->outlook.data_in == HR_IN_MEMORY ? "Memory" : "The L3 cache", which);
-    hr_add_sentence(finding->evidence, "%s %s of the run.",
-                    loops->len > 1 ? "They take" : "It takes", HR_PERCENT(share));
+    hr_tell_share_of_loops(finder, finding, loops);
     tell_of_data(first, loops->len > 1 ? "The first" : "It", finding->evidence);
     hr_name_further_loops(finding, finder->run, loops);
     advise_on_job(finder, first, finding->advice);

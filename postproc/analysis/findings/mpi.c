@@ -155,10 +155,12 @@ static void find_serialisation(struct hr_finder *finder, double waited_s) {
     if (!finding)
         return;
     finding->saves = HR_SAVES_TURNS;
+    double share = waited_s / run->elapsed_s;
+    hr_explain_share(finder, finding, share, "of waiting on the busiest rank", hr_whole_run(run));
     hr_add_sentence(finding->evidence,
                     "Even the busiest rank waits for %s of the run, and a faster network "
                     "would not help.",
-                    HR_PERCENT(waited_s / run->elapsed_s));
+                    HR_PERCENT(share));
     const struct hr_call_sum *site = worst_site_before_the_end(run);
     describe_waiting_site(run, finding, site);
     if (site && polls_briefly(site))
@@ -215,9 +217,10 @@ static void find_transfer(struct hr_finder *finder) {
     if (!isnan(finding->speedup))
         finding->speedup_high =
             fmax(hr_speedup_saving(run, most_s), 1 + (1 + HR_USUAL_ERROR) * (finding->speedup - 1));
+    double share = transfer_s / run->elapsed_s;
+    hr_explain_share(finder, finding, share, split ? "in transfers" : "in MPI", hr_whole_run(run));
     hr_add_sentence(finding->evidence, "%s %s of the run.",
-                    split ? "Transfers take about" : "MPI takes",
-                    HR_PERCENT(transfer_s / run->elapsed_s));
+                    split ? "Transfers take about" : "MPI takes", HR_PERCENT(share));
     const struct hr_call_sum *site =
         worst_site(run, split ? offsetof(struct hr_call_sum, transfer_s)
                               : offsetof(struct hr_call_sum, time_s));
@@ -252,8 +255,10 @@ static double find_file_access(struct hr_finder *finder) {
     if (!finding)
         return io_s;
     finding->saves = HR_SAVES_TURNS;
+    double share = io_s / run->elapsed_s;
+    hr_explain_share(finder, finding, share, "in MPI-IO", hr_whole_run(run));
     hr_add_sentence(finding->evidence, "File access through MPI takes %s of the run.",
-                    HR_PERCENT(io_s / run->elapsed_s));
+                    HR_PERCENT(share));
     describe_mpi_file(run, finding);
     const GPtrArray *sites = hr_mpi_calls_of(run)->sites->rows;
     for (size_t i = 0; i < sites->len; i++) {
@@ -287,8 +292,10 @@ static void find_lone_calls(struct hr_finder *finder, double polled_s) {
         return;
     struct hr_finding *finding =
         hr_add_finding(finder, "network", "mpi", HR_TIER_CHECK, "The only rank spends time in MPI");
+    double share = time_s / run->elapsed_s;
+    hr_explain_share(finder, finding, share, "in MPI", hr_whole_run(run));
     hr_add_sentence(finding->evidence, "MPI takes %s of the run, though there is no other rank.",
-                    HR_PERCENT(time_s / run->elapsed_s));
+                    HR_PERCENT(share));
     describe_site(run, finding, "Most is", longest, longest->time_s,
                   offsetof(struct hr_site_caller, time_s));
     hr_add_sentence(finding->advice,

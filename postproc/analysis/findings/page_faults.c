@@ -151,10 +151,13 @@ static void find_other_refaults(struct hr_finder *finder) {
     struct hr_finding *finding = add_without_gain(finder, seconds, "Page faults keep recurring");
     finding->place = hr_top_memory_site(hr_page_faults_of(run), HR_REFAULTS).top->place;
     g_autofree char *place = hr_source_place_text(&finding->place);
+    double share = hr_share_of_threads(finder->run, seconds);
+    hr_explain_share(finder, finding, share, "in repeated faults",
+                     hr_whole_of_threads(finder->run));
     hr_add_sentence(finding->evidence,
                     "They take %s of the threads' time, most at %s, though no memory is seen to be "
                     "given back.",
-                    HR_PERCENT(hr_share_of_threads(finder->run, seconds)), place);
+                    HR_PERCENT(share), place);
     hr_add_sentence(finding->advice,
                     "Look for writes after a fork, for reads of memory that was never written, for "
                     "mapped files, and at the kernel's NUMA balancing "
@@ -169,10 +172,12 @@ static void find_mapping(struct hr_finder *finder) {
     struct hr_finding *finding = add_without_gain(finder, seconds, "Mapping memory takes time");
     finding->place = hr_top_memory_site(faults, HR_MAPPING).top->place;
     g_autofree char *place = hr_source_place_text(&finding->place);
+    double share = hr_share_of_threads(finder->run, seconds);
+    hr_explain_share(finder, finding, share, "in such calls", hr_whole_of_threads(finder->run));
     hr_add_sentence(finding->evidence,
                     "Calls such as mmap, munmap and mprotect take %s of the threads' time, most at "
                     "%s.",
-                    HR_PERCENT(hr_share_of_threads(finder->run, seconds)), place);
+                    HR_PERCENT(share), place);
     hr_add_sentence(finding->advice,
                     "At %s, map or lock only what is used, and keep it from one step to the next.",
                     place);
@@ -198,10 +203,13 @@ static void find_refaults(struct hr_finder *finder) {
                                                        "Memory is freed and then faulted in again");
     if (!finding)
         return;
+    double share = hr_share_of_threads(finder->run, all_s[HR_REFAULTS]);
+    hr_explain_share(finder, finding, share, "in repeated faults",
+                     hr_whole_of_threads(finder->run));
     hr_add_sentence(finding->evidence,
                     "Repeated page faults take %s of the threads' time, and mapping and unmapping "
                     "%s.",
-                    HR_PERCENT(hr_share_of_threads(finder->run, all_s[HR_REFAULTS])),
+                    HR_PERCENT(share),
                     HR_PERCENT(hr_share_of_threads(finder->run, all_s[HR_MAPPING])));
     name_lines(run, HR_REFAULTS, finding);
     advise_on_refaults(run, finding);
@@ -253,9 +261,11 @@ static void find_first_touches(struct hr_finder *finder) {
     if (!finding)
         return;
     finding->variant = "first_touch";
+    double share = hr_share_of_threads(finder->run, seconds);
+    hr_explain_share(finder, finding, share, "in first faults", hr_whole_of_threads(finder->run));
     hr_add_sentence(finding->evidence,
                     "Page faults that come once for each page take %s of the threads' time.",
-                    HR_PERCENT(hr_share_of_threads(finder->run, seconds)));
+                    HR_PERCENT(share));
     name_lines(run, HR_FIRST_TOUCH, finding);
     /* What a huge page costs depends on how scattered the free memory is, so there is only a range.
      */

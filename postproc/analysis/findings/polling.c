@@ -65,11 +65,13 @@ double hr_find_polling(struct hr_finder *finder, double waited_s) {
     } else {
         return 0;
     }
+    double share = fmin(worst->polling_s / finder->measured->elapsed_s, 1);
+    hr_explain_share(finder, finding, share, "asleep between polls",
+                     hr_whole_run(finder->measured));
     hr_add_sentence(finding->evidence,
                     "Rank %d sleeps between polls for about %s of the run, %s at a time. That "
                     "counts as waiting in MPI.",
-                    worst->rank,
-                    HR_PERCENT(fmin(worst->polling_s / finder->measured->elapsed_s, 1)),
+                    worst->rank, HR_PERCENT(share),
                     HR_SECONDS(worst->polling_s / sleeps_of(worst)));
     hr_describe_waits_in(run, HR_MPI, finding);
     hr_add_sentence(finding->advice, "%s",

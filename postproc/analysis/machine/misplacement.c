@@ -196,8 +196,10 @@ static void judge_sharing(struct hr_node_placement *node, bool is_mapped,
     }
 }
 
-/* The share of a rank's time outside the NUMA domain that had most of it. */
-static double share_in_other_domains(const struct hr_thread_placement *threads, size_t count) {
+/* The share of the time of a thread's rank outside the NUMA domain that had most of it. */
+static double share_in_other_domains(const struct hr_thread_placement *member) {
+    const struct hr_thread_placement *threads = member - member->thread->row->thread;
+    size_t count = member->thread->rank->thread_count;
     g_autoptr(GHashTable) domains = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     double total_s = 0, most_s = 0;
     for (const struct hr_thread_placement *thread = threads; thread < threads + count; thread++)
@@ -219,9 +221,8 @@ static void judge_binding(const struct hr_node_placement *node, struct affected 
     for (unsigned i = 0; i < node->threads->len; i++) {
         const struct hr_thread_placement *thread = node->threads->pdata[i];
         if (thread->thread->row->thread == 0)
-            rank_spans =
-                node->topology->counts[HR_LEVEL_NUMA] > 1 &&
-                share_in_other_domains(thread, thread->thread->rank->thread_count) >= TELLING_SHARE;
+            rank_spans = node->topology->counts[HR_LEVEL_NUMA] > 1 &&
+                         share_in_other_domains(thread) >= TELLING_SHARE;
         if (!thread->thread->counted)
             continue;
         if (thread->binding && thread->binding->counts[HR_LEVEL_CORE] > 1)
@@ -239,12 +240,11 @@ static void describe_example(GString *text, enum hr_misplacement_kind kind,
     int cores = node->topology ? node->topology->counts[HR_LEVEL_CORE] : 0;
     int allowed = node->allowed ? node->allowed->counts[HR_LEVEL_CORE] : cores;
     if (kind == HR_SPANS_NUMA) {
-        double share =
-            share_in_other_domains(worst - row->thread, worst->thread->rank->thread_count);
         g_string_append_printf(text,
                                "Rank %d on %s spent %s of its time outside its main NUMA "
                                "domain. CPU time does not show what remote memory costs.",
-                               row->rank, node->host, hr_show(HR_KIND_SHARE, share).text);
+                               row->rank, node->host,
+                               hr_show(HR_KIND_SHARE, share_in_other_domains(worst)).text);
         return;
     }
     g_string_append_printf(text, "Thread %d of rank %d on %s ", row->thread, row->rank, node->host);
@@ -310,15 +310,17 @@ static struct hr_misplacement describe(const struct hr_run_model *run,
         most_speedup = affected->crowd.load;
     if (kind == HR_SHARED_CORE)
         slowdown_left = slowdown_when_spread(affected->node);
-    return (struct hr_misplacement){.kind = kind,
-                                    .key = wording[kind].key,
-                                    .title = wording[kind].title,
-                                    .advice = wording[kind].advice,
-                                    .evidence = g_string_free(text, false),
-                                    .threads = affected->threads,
-                                    .cost_s = cost_s,
-                                    .most_speedup = most_speedup,
-                                    .slowdown_left = slowdown_left};
+    return (struct hr_misplacement){
+        .kind = kind,
+        .key = wording[kind].key,
+        .title = wording[kind].title,
+        .advice = wording[kind].advice,
+        .evidence = g_string_free(text, false),
+        .threads = affected->threads,
+        .cost_s = cost_s,
+        .remote_share = kind == HR_SPANS_NUMA ? share_in_other_domains(affected->worst) : NAN,
+        .most_speedup = most_speedup,
+        .slowdown_left = slowdown_left};
 }
 
 static double part_of(double speedup, const struct hr_misplacement *problem) {

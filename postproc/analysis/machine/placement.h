@@ -51,7 +51,8 @@ struct hr_misplacement {
     const char *title, *advice;
     char *evidence; /* Whole sentences. */
     size_t threads;
-    double cost_s; /* The longest that one of them was runnable but not running, or NaN. */
+    double cost_s;       /* The longest that one of them was runnable but not running, or NaN. */
+    double remote_share; /* For HR_SPANS_NUMA, of one rank's time outside its main domain. */
     /* Where the run's waits for a core have other causes too: the most that mending this one can
      * gain, and how much those would still slow the run. See hr_cost_of_problem. */
     double most_speedup, slowdown_left;

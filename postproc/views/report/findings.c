@@ -52,6 +52,8 @@ void hr_add_findings(const struct hr_run_model *run, enum hr_detail detail,
                   "Its place in the source", HR_DETAIL);
     HR_ADD_COLUMN(cards, "module", findings[row]->place.module, "Module", HR_KIND_TEXT,
                   "The executable or library that holds that place", HR_DETAIL);
+    HR_ADD_COLUMN(cards, "calculation", findings[row]->calculation, "Calculation", HR_KIND_TEXT,
+                  "How the first share in the evidence comes about", HR_DETAIL);
     if (detail == HR_IN_BRIEF) {
         cards->text_rows = HR_TOP_ROWS;
         cards->brief = true;

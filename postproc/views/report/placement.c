@@ -37,6 +37,11 @@ static void add_summary(const struct hr_placement *placement, struct hr_document
     struct hr_section *record =
         hr_add_record(document, "placement", "Placement", "How threads were spread over cores");
     hr_add_placement_columns(record, placement);
+    double remote_share = NAN;
+    for (size_t i = 0; i < placement->problem_count; i++)
+        remote_share = fmax(remote_share, placement->problems[i].remote_share);
+    HR_ADD_COLUMN(record, "remote_share", remote_share, "Outside the main domain", HR_KIND_SHARE,
+                  "Of the time of a rank that spans NUMA domains", 0);
     if (knows_cores(placement) && placement->problem_count == 0)
         hr_add_note(record, "No threads share a core, are unbound or span NUMA domains.");
 }
@@ -49,7 +54,8 @@ static void add_problems(const struct hr_run_model *run, struct hr_document *doc
                      "What is wrong with where threads ran", placement->problem_count);
     cards->shape = HR_CARDS;
     HR_ADD_COLUMN(cards, "title", problems[row].title, "Problem", HR_KIND_TEXT, "What is wrong", 0);
-    HR_ADD_COLUMN(cards, "speedup", hr_cost_of_problem(run, &problems[row]).speedup, "Speedup",
+    HR_ADD_COLUMN(cards, "speedup",
+                  run->complete ? hr_cost_of_problem(run, &problems[row]).speedup : NAN, "Speedup",
                   HR_KIND_SPEEDUP, "If the worst hit thread had never waited for a PU",
                   HR_ESTIMATE);
     HR_ADD_COLUMN(cards, "evidence", problems[row].evidence, "Evidence", HR_KIND_TEXT,

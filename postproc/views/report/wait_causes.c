@@ -19,6 +19,10 @@ static void add_ranks(const struct hr_run_model *run, bool is_known, struct hr_s
                   "What even the busiest rank waits, with MPI-IO and polling", flags);
     HR_ADD_COLUMN(record, "transfer", (run->elapsed_s - metrics->ideal_s) / whole_s, "Transfer",
                   HR_KIND_SHARE, "What a free network would save", flags);
+    HR_ADD_COLUMN(record, "most_work_s", isnan(whole_s) ? NAN : metrics->max_outside_s, "Most work",
+                  HR_KIND_SECONDS, "The busiest rank's time outside MPI", HR_DETAIL);
+    HR_ADD_COLUMN(record, "mean_work_s", isnan(whole_s) ? NAN : metrics->mean_outside_s,
+                  "Mean work", HR_KIND_SECONDS, "The mean of all ranks", HR_DETAIL);
 }
 
 static void add_threads(const struct hr_run_model *run, bool is_known, struct hr_section *record) {

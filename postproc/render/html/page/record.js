@@ -1,8 +1,8 @@
 // A record: a line for each field, with its help beside it. Levels make it a tree.
 import {withPlace} from "./address.js";
 import {bar, gradeOf, isWords} from "./cells.js";
-import {largest, recordOf} from "./data.js";
-import {fill, html} from "./dom.js";
+import {largest} from "./data.js";
+import {fill, html, unbroken} from "./dom.js";
 import {citedCells} from "./evidence.js";
 import {capitalised, showFigure} from "./format.js";
 import {columnHelp, withTip} from "./tip.js";
@@ -13,12 +13,11 @@ const CAUSE_PREFIX = "Low: ";
 const ONLY_WHAT_APPLIES = ["efficiency", "speedups", "free_cores", "states", "wait_causes",
   "system", "memory"];
 
-// The first sentence of the help. If that names the cause of a low value, only a low one gets it,
-// unless a hang is the cause.
+// The first sentence of the help. If that names the cause of a low value, only a low one gets it.
 function gistOf(column, value) {
   const [first] = (column.help || "").split(". ");
   if (!first.startsWith(CAUSE_PREFIX)) return html("span", {class: "gist"}, first);
-  return value != null && gradeOf(value) !== "good" && !recordOf("incomplete").hung &&
+  return value != null && gradeOf(value) !== "good" &&
     html("span", {class: "gist cause"}, capitalised(first.slice(CAUSE_PREFIX.length)));
 }
 
@@ -35,7 +34,7 @@ function recordLine(column, value, bestSpeedup, isCited) {
     html("dt", {style: `--level:${column.level}`},
       withTip(html("span", {}, column.label), columnHelp(column))),
     html("dd", {class: `value ${isWords(column) ? "text" : ""} ${known ? "" : "unknown"}`},
-      isCited ? html("mark", {class: "cited"}, shown) : shown),
+      isCited ? html("mark", {class: "cited"}, shown) : unbroken(shown)),
     drawn && html("dd", {}, bar(share, tone)),
     html("dd", {class: "help"},
       gistOf(column, value), html("span", {class: "explained"}, column.help)));
@@ -54,9 +53,9 @@ export function recordView(section) {
   const look = hasBars ? "with-bars" : columns.some(isWords) && "wordy";
   const element = html("dl", {class: `record ${look || ""}`});
   const draw = (place) => {
-    const cited = citedCells(section, place).columns;
+    const {columns: cited, marked} = citedCells(section, place);
     fill(element, columns.filter((column) => applies(column) || cited.includes(column))
-      .map((column) => recordLine(column, row[column.key], bestSpeedup, cited.includes(column))));
+      .map((column) => recordLine(column, row[column.key], bestSpeedup, marked.includes(column))));
   };
   draw({});
   return withPlace(element, draw);

@@ -70,7 +70,8 @@ def test_tree_has_shares_of_parents_and_folds_idle_cores(report):
         ("    rank 0 thread 1 (TID 1001)", 0.2),
         ("      PU 30 (core 30, NUMA domain 1, socket 1)", 1)]
     assert result["placement"] == {
-        "affinity_stability": 0.8, "migrations": 3, "cores_used": 2, "cores_free": 49}
+        "affinity_stability": 0.8, "migrations": 3, "cores_used": 2, "cores_free": 49,
+        "remote_share": pytest.approx(0.2)}
     assert row(result["pus"], pu=53)["busy"] == 0.2 and not row(result["pus"], pu=52)["allowed"]
 
 
