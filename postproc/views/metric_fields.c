@@ -20,7 +20,7 @@ const struct hr_field hr_efficiency_fields[] = {
          HR_BAR | HR_LEVEL(3)},
     [HR_EFF_MPI_COMMUNICATION] =
         {"mpi_communication", "Communication", HR_KIND_EFFICIENCY,
-         "Low: even the busiest rank is in MPI. Its share of time outside MPI",
+         "Low: even the busiest rank is in MPI. The busiest rank's share of time outside MPI",
          HR_BAR | HR_LEVEL(2)},
     [HR_EFF_MPI_SERIALISATION] =
         {"mpi_serialisation", "Serialisation", HR_KIND_EFFICIENCY,

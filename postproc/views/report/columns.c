@@ -1,5 +1,6 @@
 #include "postproc/views/report/columns.h"
 
+#include "postproc/analysis/mpi/ending.h"
 #include "postproc/views/metric_fields.h"
 
 #include <math.h>
@@ -95,7 +96,11 @@ struct hr_field hr_efficiency_field(const struct hr_run_model *run, enum hr_effi
         applies = false;
     if (id != HR_EFF_PARALLEL && !run->timed)
         applies = false;
-    return hr_with_flags(hr_efficiency_fields[id], applies ? 0 : HR_DETAIL);
+    struct hr_field field = hr_efficiency_fields[id];
+    /* A hang is the cause of whatever is low, so the help names no other. */
+    if (g_str_has_prefix(field.help, "Low: ") && hr_looks_hung(run))
+        field.help = strstr(field.help, ". ") + strlen(". ");
+    return hr_with_flags(field, applies ? 0 : HR_DETAIL);
 }
 
 struct hr_field hr_speedup_field(const struct hr_run_model *run, enum hr_speedup_id id) {

@@ -1,6 +1,7 @@
 /* The default report: one screen. */
 #include "postproc/analysis/code/functions.h"
 #include "postproc/analysis/findings/findings.h"
+#include "postproc/analysis/mpi/ending.h"
 #include "postproc/analysis/paths/inclusive.h"
 #include "postproc/analysis/run/free_cores.h"
 #include "postproc/analysis/run/useful_time.h"
@@ -114,7 +115,7 @@ static void add_footer(const struct hr_run_model *run, struct hr_document *docum
 /* What was measured on a busy node says more about the load than about the program. */
 static const struct hr_run_model *turn_to_free_cores(const struct hr_run_model *run,
                                                      struct hr_document *document) {
-    const struct hr_run_model *free_run = hr_on_free_cores(run);
+    const struct hr_run_model *free_run = hr_looks_hung(run) ? run : hr_on_free_cores(run);
     if (free_run != run)
         hr_add_note(
             add_prose(document, "busy_node", NULL),

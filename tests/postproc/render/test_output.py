@@ -16,6 +16,7 @@ import pytest
 from support.harness import ROOT
 from support.random_runs import random_profile
 from support.synthetic import Synthetic
+from support.troubled import deadlocked, threaded
 
 HOSTILE = b'=cmd("x"),\x1b[2J\n<b>\xff\xe2\x80\xaecaf\xc3\xa9'
 
@@ -48,6 +49,31 @@ def test_summary_fits_one_screen(headroom, text, columns):
     for seed in range(4):
         shown = headroom("report", random_profile(headroom, seed), env=env).stdout
         assert len(shown.splitlines()) <= 40 and "Parallel efficiency" in shown, shown
+
+
+def test_summary_counts_the_findings_that_it_leaves_out(text):
+    assert "\n  3. Some threads" in text(threaded()) and "\n  … and 2 more\n" in text(threaded())
+    shown = text(threaded(), "--view", "findings", "--all", env={"COLUMNS": 400})
+    assert "… and" not in shown and shown.count("→") == 5 and "Kind: locks. Basis:" in shown
+
+
+def test_a_hang_is_the_only_cause_in_the_summary(text):
+    run = deadlocked()
+    for thread in run.tables["threads"]:
+        thread.update(cpu_s=5, runnable_s=5)
+    shown = text(run)
+    assert "may have hung" in shown and "Serialisation" in shown
+    assert not re.search("←|×|free cores|smallest group", shown), shown
+
+
+def test_regions_without_lines_differ(report):
+    run = Synthetic()
+    run.rank(10, [{}, {}])
+    for number in range(2):
+        body = run.function(f"pme(int) [OpenMP body {number}]", parent="pme(int)")
+        run.add("regions", starts=1, wall_s=2 - number, useful_s=1, **body)
+    assert [row["region"] for row in report(run, "--view", "regions")["regions"]] == [
+        "pme [OpenMP body 0]", "pme [OpenMP body 1]"]
 
 
 def test_all_shows_what_the_screen_has_no_room_for(text):
