@@ -22,6 +22,10 @@ function layoutFaults() {
     for (const text of texts) {
       check(scale * parseFloat(getComputedStyle(text).fontSize) < 11, "small text", text);
     }
+    const title = boxOf(chart.querySelector(":scope > text[transform]"));
+    for (const tick of shown(":scope > text.end", chart)) {
+      check(title.width > 0 && boxOf(tick).left < title.right, "a tick touches its title", tick);
+    }
     const ticks = shown(":scope > text.middle", chart).slice(0, -2);
     ticks.slice(1).forEach((tick, i) =>
       check(boxOf(ticks[i]).right > boxOf(tick).left, "ticks overlap", tick));
@@ -46,6 +50,10 @@ function layoutFaults() {
     }
   }
 
+  for (const heading of shown("h2.repeated")) {
+    const first = heading.parentElement.querySelector("h3");
+    check(first.textContent !== heading.textContent, "a chapter has no heading", heading);
+  }
   for (const pill of shown(".trail > :not(a)")) check(true, "a pill is no link", pill);
   for (const link of document.querySelectorAll("a")) {
     check(!document.getElementById(link.hash.slice(1).split("?")[0]), "a dead link", link);

@@ -2,9 +2,12 @@
 import {report} from "./data.js";
 import {html, percent, svg} from "./dom.js";
 import {fileName, showCell} from "./format.js";
-import {linkOfCell, onwardLinks} from "./links.js";
+import {fileOfNamesake, linkOfCell, onwardLinks} from "./links.js";
 import {SHORT_NAME, shortenerOf} from "./names.js";
 import {withTip} from "./tip.js";
+
+// A module is repeated in many rows, and says less than what stands beside it.
+const MOST_OF_MODULE = 30;
 
 const shorteners = new WeakMap();
 
@@ -43,7 +46,8 @@ function briefOf(column, text) {
 function shortenerOfColumn({rows}, column) {
   if (!shorteners.has(column)) {
     shorteners.set(column,
-      shortenerOf(rows.map((row) => briefOf(column, showCell(column, row[column.key])))));
+      shortenerOf(rows.map((row) => briefOf(column, showCell(column, row[column.key]))),
+        column.key === "module" ? MOST_OF_MODULE : undefined));
   }
   return shorteners.get(column);
 }
@@ -59,13 +63,16 @@ function wordsCell(section, column, row) {
     html("span", {tabindex: hasTip && 0}, label);
   name.classList.add("name");
   const onward = onwardLinks(section, column, row);
+  const file = fileOfNamesake(section, column, row);
   const cell = html("span", {class: `words ${isLong ? "long" : ""}`}, name,
+    file && html("small", {class: "namesake"}, file),
     onward.length > 0 && html("span", {class: "onward"}, onward));
   return hasTip ? withTip(cell, [column.label, text]) : cell;
 }
 
-// The tone of a benchmark that did not succeed on some side, or null.
+// The tone of what got slower, or of a benchmark that did not succeed on some side; else null.
 export function troubleOf(key, value) {
+  if (key === "verdict") return ["slower", "regression"].includes(value) ? "poor" : null;
   if (!key.startsWith("status.") || value === "success") return null;
   return value === "missing" ? "fair" : "poor";
 }

@@ -5,22 +5,27 @@ function withNamedCells(section) {
   return {...section, rows: section.rows.map(named)};
 }
 
-// The efficiency tree of several runs has a branch for MPI even if none of them spent time there.
-function withoutUnusedMpi(section) {
-  const mpi = ["efficiency_tree", "metrics"].includes(section.key) &&
-    section.rows.find(({key}) => key === "mpi");
-  if (!mpi) return section;
-  const values = mpi.values ||
-    section.columns.filter(({kind}) => kind === "efficiency").map(({key}) => mpi[key]);
-  if (values.some((value) => value !== 1)) return section;
-  const rows = section.rows.filter(({key}) => key.split("_")[0] !== "mpi");
+// The efficiency tree of several runs has every branch, even if none of the runs has MPI, threads
+// or a second node. Each pattern's rows go if that row is exactly 1 in all runs.
+const UNUSED_BRANCHES = {
+  mpi: /^mpi/, omp: /^omp/, mpi_load_balance_between_nodes: /^mpi_load_balance_/,
+};
+
+function withoutUnusedBranches(section) {
+  if (!["efficiency_tree", "metrics"].includes(section.key)) return section;
+  const valuesOf = (row) => row.values ||
+    section.columns.filter(({kind}) => kind === "efficiency").map(({key}) => row[key]);
+  const unused = section.rows.filter((row) =>
+    row.key in UNUSED_BRANCHES && valuesOf(row).every((value) => value === 1));
+  const rows = section.rows.filter((row) =>
+    !unused.some(({key}) => UNUSED_BRANCHES[key].test(row.key)));
   return {...section, rows, rowCount: rows.length};
 }
 
 const embedded = JSON.parse(document.getElementById("data").textContent);
 
 export const report =
-  {...embedded, sections: embedded.sections.map(withNamedCells).map(withoutUnusedMpi)};
+  {...embedded, sections: embedded.sections.map(withNamedCells).map(withoutUnusedBranches)};
 
 // Undefined unless the section is there and has rows.
 export function sectionOf(key) {
@@ -30,9 +35,20 @@ export function sectionOf(key) {
 // With one row, these say again what another section does.
 const PARTS_OF_A_WHOLE = ["late_nodes", "system_ranks", "memory_nodes", "machines"];
 
+// Beside the counts themselves, only these have figures after `headroom count`.
+const PARTS_OF_A_COUNT = ["findings", "efficiency", "run", "functions", "loops", "loop_profiles",
+  "experiment"];
+
+// Whether this is the whole report of such a run.
+export function isCounted() {
+  return recordOf("run").kind === "count" && report.sections.some(({view}) => view === "counts");
+}
+
 // Whether the section gets a panel.
-export function isShown({key, rows, notes, dataOnly, shape}) {
+export function isShown({key, view, rows, notes, dataOnly, shape}) {
   if (["flame_paths", "incomplete"].includes(key)) return false;
+  if (key === "accounts" && rows.every(({account}) => account == null)) return false;
+  if (isCounted() && view !== "counts" && !PARTS_OF_A_COUNT.includes(key)) return false;
   const addsNothing = shape === "record" || (PARTS_OF_A_WHOLE.includes(key) && rows.length === 1);
   return notes.length > 0 || (rows.length > 0 && !(dataOnly && addsNothing));
 }

@@ -40,9 +40,19 @@ export function svg(tag, attributes = {}, ...children) {
   return dress(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 }
 
+// A flag, a date, or a number with its unit. A browser would break the line inside them.
+const ONE_WORD =
+  /((?<![^\s(])--?[A-Za-z]\S*|\d{4}-\d\d-\d\d|(?<![\w.,])\d[\d.,]* (?:[mµn]?s|[KMGTP]iB|B)\b)/;
+
+export function unbroken(text) {
+  return text.split(ONE_WORD).map((part, i) =>
+    (i % 2 ? html("span", {class: "unbroken"}, part) : part));
+}
+
 // Sentences mark commands with backquotes.
 export function prose(text) {
-  return text && text.split(/`([^`]+)`/).map((part, i) => (i % 2 ? html("code", {}, part) : part));
+  return text && text.split(/`([^`]+)`/).map((part, i) =>
+    (i % 2 ? html("code", {}, unbroken(part)) : unbroken(part)));
 }
 
 export function button(attributes, ...children) {

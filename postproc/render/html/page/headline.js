@@ -3,7 +3,7 @@ import {gradeOf} from "./cells.js";
 import {columnOf, isShown, recordOf, report, rowsOf, sectionOf, sumOf} from "./data.js";
 import {html, prose} from "./dom.js";
 import {counted, show, showFigure} from "./format.js";
-import {shortened} from "./names.js";
+import {SHORT_NAME, shortened} from "./names.js";
 import {columnHelp, withTip} from "./tip.js";
 
 const KICKERS = {
@@ -124,7 +124,7 @@ export function headline() {
   return html("header", {class: "headline"},
     html("div", {class: "subject"},
       html("p", {class: "kicker"}, KICKERS[report.command]),
-      html("h1", {}, report.title),
+      html("h1", {class: report.title.length > 2 * SHORT_NAME && "long"}, report.title),
       whatRan()),
     html("div", {class: "tiles"}, report.command in TILES && TILES[report.command]()),
     endingAlarm());

@@ -1,9 +1,9 @@
 // Links between sections. A link's place is {function, id, line}, or for source text {file, line}.
 // The id tells functions of one name apart. Where there is none, {module, benchmark} do.
 import {addressOf} from "./address.js";
-import {columnOf, groupBy, report, sectionOf} from "./data.js";
+import {columnOf, filesOf, groupBy, report, sectionOf} from "./data.js";
 import {html} from "./dom.js";
-import {fileName} from "./format.js";
+import {fileName, shortFile} from "./format.js";
 
 // Where a function's name leads, besides its own row.
 const PLACES_OF_A_FUNCTION = {loops: "loops", lines: "lines", source_lines: "source",
@@ -138,6 +138,15 @@ export function linkOfCell(section, {key}, row, label) {
   const namesLine = PLACE_KEYS.includes(key) && file &&
     row[key].includes(`${fileName(file)}:${line}`);
   return namesLine ? linkToText({file, line}, label) : null;
+}
+
+// The file that tells a function from another of its name, such as a static one, or null.
+export function fileOfNamesake(section, {key}, row) {
+  if (key !== "name" || key !== functionKey(section)) return null;
+  const namesakes = functionsWith("name", row[key]).filter(({file}) => file);
+  const own = namesakes.find(({function_id: id}) => id === row.function_id);
+  return own && namesakes.some(({file}) => file !== own.file)
+    ? shortFile(own.file, filesOf({rows: namesakes})) : null;
 }
 
 // What follows a function's name in its own row, and in those of its loops.

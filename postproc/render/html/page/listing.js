@@ -44,7 +44,8 @@ function excerptView(section, rows, marked, hottest) {
     margins.map((column) => marginCell(column, row, hottest)),
     html("th", {scope: "row", class: "number", "data-key": "line"}, row.line),
     html("td", {"data-key": "text"}, html("code", {}, (row.text || "").slice(indent))));
-  const heading = (column) => html("th", {scope: "col", class: "number"},
+  const heading = (column) => html("th", {scope: "col", "data-key": column.key,
+    class: `number ${column.key in MARGINS ? `heat ${MARGINS[column.key].tone}` : ""}`},
     withTip(html("span", {tabindex: 0}, column.label), columnHelp(column)),
     html("small", {class: "explained"}, column.help));
   const [{file, caveat}] = rows;

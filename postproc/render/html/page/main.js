@@ -1,6 +1,6 @@
 // Lays the page out as a chapter for each view, and connects its controls.
 import {startAddress} from "./address.js";
-import {groupBy, isShown, report} from "./data.js";
+import {groupBy, isCounted, isShown, report} from "./data.js";
 import {fill, html} from "./dom.js";
 import {capitalised} from "./format.js";
 import {headline} from "./headline.js";
@@ -13,7 +13,10 @@ import {startTips} from "./tip.js";
 const CHAPTER_TITLES = {mpi: "MPI", regions: "OpenMP regions", slurm: "Slurm jobs"};
 
 // How a run ended matters more than how efficient it was until then.
-const FIRST_CHAPTERS = report.command === "report" ? ["findings", "ending"] : [];
+function firstChapters() {
+  if (report.command !== "report") return [];
+  return isCounted() ? ["counts"] : ["findings", "ending"];
+}
 
 function chapterTitle(view) {
   return CHAPTER_TITLES[view] || capitalised(view);
@@ -27,7 +30,8 @@ function inReadingOrder(sections) {
 
 function drawPage() {
   const chapters = [...groupBy(report.sections.filter(isShown), ({view}) => view || "notes")]
-    .sort(([a], [b]) => FIRST_CHAPTERS.includes(b) - FIRST_CHAPTERS.includes(a));
+    .map(([view, sections]) => [view, inReadingOrder(sections)])
+    .sort(([a], [b]) => firstChapters().includes(b) - firstChapters().includes(a));
   fill(document.querySelector("nav"),
     chapters.map(([view]) => html("a", {href: `#view-${view}`}, chapterTitle(view))));
   fill(document.querySelector("main"),
@@ -36,7 +40,7 @@ function drawPage() {
       html("div", {class: "chapter", id: `view-${view}`, tabindex: -1},
         html("h2", {class: sections[0].title === chapterTitle(view) && "repeated"},
           chapterTitle(view)),
-        inReadingOrder(sections).map(panelOf))),
+        sections.map(panelOf))),
     html("footer", {}, `Headroom ${report.version}. ~ marks an estimate.`));
 }
 

@@ -1,14 +1,14 @@
 // Long names lose what says least: parameters, template arguments, outer callers and then their
 // middle. Where that leaves two names of a list alike, the words in which they differ come back.
 import {groupBy} from "./data.js";
-import {html} from "./dom.js";
+import {html, unbroken} from "./dom.js";
 
 export const SHORT_NAME = 24;
 
 const SHORT_BRACKETS = 12;
 const KEPT_OF_PATH = 2;
 const MOST_OF_NAME = 90;
-const MOST_OF_PROSE = 240;
+const MOST_OF_PROSE = 150;
 const MOST_TELLING_WORDS = 5;
 const STARTS_AS_PROSE = /^([\w,.'%-]+ ){3}/;
 const END_OF_WORD = /(?<=::|[_;/])(?=[^_])|(?<=\w)(?=[(<+])/;
@@ -37,14 +37,14 @@ function cutMiddle({cuts}, most) {
   if (kept.length > most) cuts.fill(1, kept[most / 3], kept.at(-most / 2));
 }
 
-function cutName(text) {
+function cutName(text, most) {
   const name = {text, cuts: new Uint8Array(text.length)};
   const isProse = STARTS_AS_PROSE.test(text);
   if (text.length > SHORT_NAME && !isProse) {
     cutBrackets(name);
     cutOuterCallers(name);
   }
-  cutMiddle(name, isProse ? MOST_OF_PROSE : MOST_OF_NAME);
+  cutMiddle(name, isProse ? MOST_OF_PROSE : most);
   return name;
 }
 
@@ -80,13 +80,13 @@ function tellApart(names, wordsLeft) {
 
 function runView({text, isCut}) {
   return isCut ? html("span", {class: "cut"}, html("span", {hidden: ""}, text))
-    : text.split(END_OF_WORD).map((word, i) => [i > 0 && html("wbr"), word]);
+    : text.split(END_OF_WORD).map((word, i) => [i > 0 && html("wbr"), unbroken(word)]);
 }
 
 // Gives a function that draws any one of the texts, so that it differs from the others.
-export function shortenerOf(texts) {
+export function shortenerOf(texts, most = MOST_OF_NAME) {
   const long = [...new Set(texts)].filter((text) => text && text.length > SHORT_NAME);
-  const names = new Map(long.map((text) => [text, cutName(text)]));
+  const names = new Map(long.map((text) => [text, cutName(text, most)]));
   tellApart([...names.values()], MOST_TELLING_WORDS);
   return (text) => (names.has(text) ? runsOf(names.get(text)).map(runView) : text);
 }

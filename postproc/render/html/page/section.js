@@ -29,6 +29,11 @@ function hasValues({rows}) {
   return rows.some((row) => Object.values(row).some((value) => value != null));
 }
 
+function isFoldedRecord(section) {
+  return hasValues(section) &&
+    (section.key === "totals" || section.columns.every(({detail}) => detail));
+}
+
 // The terminal shows no help, so some notes repeat it. The timeline's explains its text.
 function notesOf({key, notes, help}) {
   return key === "timeline" ? [] : notes.filter((note) => note !== `${help}.`);
@@ -42,8 +47,9 @@ function reasonsForNulls(section) {
   const reasons = [...groupBy(unknown, ({nullBecause}) => nullBecause)];
   const note = (what, reason) => html("p", {class: "note"}, html("b", {}, what), prose(reason));
   if (reasons.length <= 1) {
+    const areInSight = section.shape === "record" && !isFoldedRecord(section);
     return reasons.map(([reason, columns]) =>
-      note(`Not measured${section.shape === "record" ? "" : ` (${labels(columns)})`}: `, reason));
+      note(`Not measured${areInSight ? "" : ` (${labels(columns)})`}: `, reason));
   }
   const notes = () => reasons.map(([reason, columns]) => note(`${labels(columns)}: `, reason));
   return [
@@ -60,8 +66,7 @@ function figuresOf(section, hasPicture) {
   if (section.shape === "cards") return {figures: cardsView(section)};
   if (section.shape === "record") {
     const record = recordView(section);
-    const isDetail = section.key === "totals" || section.columns.every(({detail}) => detail);
-    return {figures: isDetail ? folded("The figures", record) : record};
+    return {figures: isFoldedRecord(section) ? folded("The figures", record) : record};
   }
   const table = new Table(section);
   if (section.dataOnly || (hasPicture && TOLD_BY_PICTURES.includes(section.key))) {

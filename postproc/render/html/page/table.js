@@ -4,7 +4,7 @@ import {changePlace, withPlace} from "./address.js";
 import {cellContent, isWords, troubleOf} from "./cells.js";
 import {isThinned} from "./data.js";
 import {button, fill, html} from "./dom.js";
-import {citedCells} from "./evidence.js";
+import {citedCells, NOTHING_CITED} from "./evidence.js";
 import {counted, show, showCell} from "./format.js";
 import {rowsAt} from "./links.js";
 import {shortened} from "./names.js";
@@ -25,11 +25,11 @@ export class Table {
     this.filled = section.columns.filter(({key, kind}) =>
       kind !== "depth" && key !== "function_id" && section.rows.some((row) => row[key] != null));
     this.place = {};
-    this.cited = {columns: []};
+    this.cited = NOTHING_CITED;
     const isShort = section.rows.length <= 1.5 * FIRST_ROWS || section.columns[0].key === "metric";
-    const troubled = section.rows.filter((row) =>
-      section.columns.some(({key}) => troubleOf(key, row[key])));
-    this.firstRows = isShort ? Infinity : Math.max(FIRST_ROWS, troubled.length);
+    this.troubled = new Set(isShort || this.isTree ? [] : section.rows.filter((row) =>
+      section.columns.some(({key}) => troubleOf(key, row[key]))));
+    this.firstRows = isShort ? Infinity : Math.max(FIRST_ROWS, this.troubled.size);
 
     this.head = html("thead");
     this.body = html("tbody");
@@ -148,7 +148,7 @@ export class Table {
     const isCited = node.row === this.cited.row;
     return html("tr", {class: isCited && "concerned"}, this.columns.map((column, i) => {
       const plain = cellContent(this.section, column, node.row);
-      const content = isCited && this.cited.columns.includes(column)
+      const content = isCited && this.cited.marked.includes(column)
         ? html("mark", {class: "cited"}, plain) : plain;
       return html("td", {class: !isWords(column) && "number", "data-key": column.key},
         i === 0 && this.isTree
@@ -162,7 +162,8 @@ export class Table {
     const matches = matcher(this.filled, this.place.filter || "");
     const nodes = listNodes(this.forest,
       (row) => (!atPlace || atPlace.has(row)) && matches(row), this.sort, this.closed);
-    if (!this.sort) nodes.sort((a, b) => (b.row === this.cited.row) - (a.row === this.cited.row));
+    const comesFirst = ({row}) => row === this.cited.row || this.troubled.has(row);
+    if (!this.sort) nodes.sort((a, b) => comesFirst(b) - comesFirst(a));
     fill(this.body, nodes.slice(0, this.limit).map((node) => this.rowOf(node)));
     this.columns.forEach((column, i) => {
       const direction = this.sort && this.sort.column === column ? this.sort.direction : 0;

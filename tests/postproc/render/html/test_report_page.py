@@ -209,6 +209,8 @@ def test_a_count_profile_shows_calls_and_no_efficiency(browser, visit, headroom,
     visit("report", "count.h5")
     assert browser.column("function_counts", "calls")[:3] == ["600", "300", "100"]
     assert browser.texts("#efficiency .bar, #ranks .stack, .tile") == []
+    assert browser.texts("nav a") == [
+        "Counts", "Findings", "Efficiency", "Functions", "Loops", "Experiment"]
 
 
 def test_an_incomplete_run_says_so(browser, visit, tmp_path):

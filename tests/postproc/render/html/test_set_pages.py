@@ -39,9 +39,9 @@ def sides(tmp_path):
     return "old", "new"
 
 
-def helps(metrics):
-    """Of the rows that apply to runs without MPI."""
-    return [metric["help"] for metric in metrics if not metric["key"].startswith("mpi")]
+def helps(metrics, *unused):
+    """Of the rows that apply to the runs."""
+    return [metric["help"] for metric in metrics if not metric["key"].startswith(unused)]
 
 
 def test_scaling_page(browser, visit, sweep):
@@ -51,7 +51,8 @@ def test_scaling_page(browser, visit, sweep):
         f"{point['speedup']:.2f}×" for point in study["points"]]
     assert browser.texts(".tile b") == ["3.33×", "0.42", "20.0%", "5.00×"]
     assert browser.column("functions", "name") == [HOSTILE]
-    assert browser.texts("#efficiency_tree tbody .explained") == helps(study["efficiency_tree"])
+    assert browser.texts("#efficiency_tree tbody .explained") == helps(
+        study["efficiency_tree"], "mpi")
 
     chart = "#points figure:first-child"
     assert [label.split(",")[0] for label in browser.texts(f"{chart} .legend li")] == [
@@ -78,7 +79,7 @@ def test_compare_page(browser, visit, sides):
     assert HOSTILE in browser.find("#runs .lead").text
     assert browser.texts(".tile b") == [f"{row(comparison['runs'], run='r1')['speedup']:.2f}×"]
     assert browser.texts("#categories .remark") == ["100 s", "110 s"]
-    assert browser.texts("#metrics tbody .explained") == helps(comparison["metrics"])
+    assert browser.texts("#metrics tbody .explained") == helps(comparison["metrics"], "mpi", "omp")
 
     def span(selector):
         return browser.each(selector, "[e.style.left, e.style.width].map(parseFloat)")[0]
@@ -118,6 +119,16 @@ def test_failed_and_missing_benchmarks_stand_out(browser, visit, tmp_path):
     visit("compare", "old", "new")
     assert browser.texts("#status .trouble") == ["failed to run"] + ["missing"] * 13
     assert browser.texts(".tile.poor") == ["1Failing in r1", "13Missing from r1"]
+
+
+def test_a_slower_benchmark_is_not_hidden(browser, visit, tmp_path):
+    for number in range(20):
+        side_of(tmp_path / "old", [10, 10.1, 10], f"/opt/b{number}")
+        side_of(tmp_path / "new", [13, 13.1, 13] if number == 19 else [10, 10.1, 10],
+                f"/opt/b{number}")
+    visit("compare", "--view", "changes", "old", "new")
+    assert set(browser.each("tr:has(.trouble)", "e.cells[0].textContent")) == {"b19"}
+    assert browser.texts("tr:first-child .trouble") == ["slower"] * 3
 
 
 def test_a_slower_bar_leaves_its_band_and_a_new_function_has_one(browser, visit, tmp_path):

@@ -4,6 +4,7 @@ import pytest
 from selenium.webdriver.common.keys import Keys
 
 from support.cluster import cluster
+from support.findings import slow_code
 from support.flames import two_ranks, with_paths
 from support.sets import repeats
 from support.synthetic import Synthetic
@@ -77,6 +78,27 @@ def test_on_a_phone_charts_keep_their_text_and_bars_their_width(browser, visit, 
                            for side, time_s in [("old", 5), ("new", 9)]))
         assert min(browser.each("#symbols .change", "e.offsetWidth")) >= 150
         assert browser.each("#symbols .label", "e.innerText.slice(-6)") == ["flux_x", "flux_y"]
+
+
+def test_a_line_does_not_end_inside_a_flag_or_a_figure(browser, visit, tmp_path):
+    visit("report", "--view", "findings", slow_code(tmp_path).write(tmp_path / "run.h5"))
+    assert browser.script("""
+        const broken = new Set();
+        const walker = document.createTreeWalker(document.querySelector("main"), 4);
+        while (walker.nextNode()) {
+          const node = walker.currentNode;
+          for (const {0: word, index} of node.data.matchAll(/(?<!\\S)-\\S+|\\d+ MiB/g)) {
+            const range = new Range();
+            range.setStart(node, index);
+            range.setEnd(node, index + word.length);
+            for (let width = 260; width < 400; width += 7) {
+              document.querySelector("main").style.width = `${width + 150}px`;
+              if (range.getClientRects().length > 1) broken.add(word);
+            }
+          }
+        }
+        return [...broken];""") == []
+    assert {"-march=znver3", "600 MiB"} <= set(browser.texts(".unbroken"))
 
 
 def test_call_sites_keep_their_place_and_namesakes_their_difference(browser, visit, tmp_path):

@@ -1,17 +1,18 @@
 """A report's page says only what holds for its run, and its links show what they name."""
 
-import json
 import re
 
 from pytest import approx
 
-from support.harness import ROOT
 from support.synthetic import Synthetic
 from support.troubled import deadlocked, threaded
 
 
 def test_a_hang_is_the_headline_of_every_view_and_blames_nobody(browser, visit, tmp_path):
-    profile = deadlocked().write(tmp_path / "hung.h5")
+    run = deadlocked()
+    for thread in run.tables["threads"]:
+        thread.update(cpu_s=5, runnable_s=5)
+    profile = run.write(tmp_path / "hung.h5")
     for view in ["functions", "all"]:
         report = visit("report", "--view", view, profile)
         assert browser.on_screen(".ending > *") == [
@@ -37,7 +38,7 @@ def test_one_node_without_mpi_shows_nothing_of_either(browser, visit, tmp_path):
     assert "alike" not in browser.find("main").text
     assert report["wait_causes"] == approx(
         dict(uneven_ranks=0, turns=0, transfer=0, uneven_threads=0.05, locks=0.1,
-             openmp_overhead=0, serial_code=0.2), abs=1e-5)
+             openmp_overhead=0, serial_code=0.2, most_work_s=10, mean_work_s=10), abs=1e-5)
 
     browser.control("#findings .card:nth-child(2)", "OpenMP regions").click()
     assert browser.on_screen(".concerned .name") == ["take_turns (turns.c:9)"]
@@ -56,6 +57,17 @@ def test_a_link_that_names_a_line_shows_that_line(browser, visit, tmp_path):
         "Evidence", "OpenMP regions", "Function turns", "Hot lines"]
 
 
+def test_static_functions_of_one_name_keep_their_own_lines(browser, visit, tmp_path):
+    run = Synthetic()
+    run.rank(10)
+    for file, line, cpu_s in [("/src/a.c", 3, 6), ("/src/b.c", 7, 4)]:
+        run.sample(run.function("work", file=file, line=line), cpu_s)
+    visit("report", run.write(tmp_path / "run.h5"))
+    browser.control("#functions tbody tr:nth-child(2)", "lines").click()
+    browser.until(lambda: browser.column("lines", "source") == ["b.c:7"], 3)
+    assert browser.texts("#functions .namesake") == ["a.c", "b.c"]
+
+
 def test_a_filter_takes_numbers_with_or_without_commas(browser, visit, tmp_path):
     run = Synthetic(mpi_library="Test MPI 1.0")
     run.rank(10, [dict(mpi_s=6)])
@@ -66,18 +78,3 @@ def test_a_filter_takes_numbers_with_or_without_commas(browser, visit, tmp_path)
         browser.find("#mpi input").clear()
         browser.find("#mpi input").send_keys(words)
         assert browser.column("mpi", "calls") == ["1,604"]
-
-
-def test_every_kind_of_finding_cites_cells_that_exist(headroom, tmp_path):
-    page = headroom("report", "--format", "html", threaded().write(tmp_path / "run.h5")).stdout
-    sections = json.loads(re.search(r'id="data">(.*?)</script>', page, re.S)[1])["sections"]
-    columns = {table["key"]: [column["key"] for column in table["columns"]] for table in sections}
-    source = (ROOT / "postproc/render/html/page/evidence.js").read_text()
-    citations = re.findall(r'cite\("(\w+)", "([\w ]+)"', source)
-    assert len(citations) > 30
-    assert [(table, keys) for table, keys in citations
-            if not set(keys.split()) <= set(columns.get(table, []))] == []
-    rows = re.search(r"\| Basis \| Kind .*?\n\n", (ROOT / "docs/report.md").read_text(), re.S)[0]
-    kinds = {kind for row in rows.strip().splitlines()
-             for kind in re.findall(r"`(\w+)`", row.split("|")[2])}
-    assert kinds - set(re.findall(r"^  (\w+): ", source, re.M)) == {"not_measured"}

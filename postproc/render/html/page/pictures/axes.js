@@ -30,9 +30,7 @@ function scaleOf(axis, from, to) {
 
 // Every second or third tick, where the labels of all would touch.
 function ticksThatFit(axis, room) {
-  const LETTER_WIDTH = 7;
-  const letters = largest(axis.ticks.map((tick) => tickText(axis, tick).length), 0) + 1.5;
-  const step = Math.ceil((LETTER_WIDTH * letters * (axis.ticks.length - 1)) / room) || 1;
+  const step = Math.ceil(((widestTick(axis) + 10) * (axis.ticks.length - 1)) / room) || 1;
   return axis.ticks.filter((_, i) => i % step === 0);
 }
 
@@ -40,7 +38,12 @@ function tickText(axis, tick) {
   return String(axis.showTick ? axis.showTick(tick) : tick);
 }
 
-function frameOf({across, up, left = 52}, width, height, draw) {
+function widestTick(axis) {
+  const LETTER_WIDTH = 7;
+  return LETTER_WIDTH * largest(axis.ticks.map((tick) => tickText(axis, tick).length), 0);
+}
+
+function frameOf({across, up, left = Math.max(52, 30 + widestTick(up))}, width, height, draw) {
   const [right, top, bottom] = [width - 18, 10, height - 42];
   const [x, y] = [scaleOf(across, left, right), scaleOf(up, bottom, top)];
   return [

@@ -23,7 +23,6 @@ function cumulatedChart(named, kind, start, label, frame = {}) {
   const highest = largest(named.flatMap(([, values]) => values), start + 0.05);
   return curves({
     ...frame,
-    left: 60,
     across: linearAxis(0, Math.max(loops, 5), {label: "Loops, best first"}),
     up: linearAxis(start, highest, {label, showTick: (tick) => show(kind, tick)}),
   }, series);
