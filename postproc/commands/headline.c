@@ -1,6 +1,8 @@
 /* `headroom --headline FILE`: the end of a job's closing line. It runs inside the job, so it takes
  * care to be the one that suffers if memory or time is short. */
 #include "postproc/analysis/findings/headline.h"
+#include "postproc/analysis/loops/haste.h"
+#include "postproc/analysis/loops/loops.h"
 #include "postproc/analysis/machine/topology.h"
 #include "postproc/commands/cli.h"
 #include "postproc/commands/commands.h"
@@ -73,13 +75,18 @@ int hr_command_headline(const char *profile) {
     if (!run)
         return hr_complain("%s", error.message);
     spread_over_jobs_cores(&run->profile);
+    hr_analyse_loops_in_haste(run->elapsed_s);
     struct hr_headline headline = hr_headline_of(run);
     if (hr_mca_was_hindered())
         return hr_complain("the job's limits hindered llvm-mca, so the report may find more");
+    /* Loops may give a figure where there is none, and a finding that goes before the first. */
+    bool is_partial = !run->cut_short && hr_run_loops(run)->left_to_report;
+    if (is_partial && (headline.unknown_because || strcmp(headline.first->kind, "healthy") == 0))
+        return hr_complain("only the report has time for the loops, and nothing else was found");
     g_autofree char *figure = hr_headline_text(&headline, "x");
     g_autoptr(GString) line = g_string_new("possible speedup ");
     hr_append_printable(line, figure);
-    g_string_append(line, ". First finding: ");
+    g_string_append(line, is_partial ? ". First finding so far: " : ". First finding: ");
     append_title(line, headline.first);
     g_string_append_c(line, '\n');
     return write(STDOUT_FILENO, line->str, line->len) > 0 ? HR_EXIT_OK : HR_EXIT_ERROR;

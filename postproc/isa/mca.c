@@ -69,6 +69,15 @@ static int iterations_for(const struct hr_mca_job *job) {
     return iterations;
 }
 
+size_t hr_mca_instructions(const GPtrArray *jobs) {
+    size_t instructions = 0;
+    for (guint i = 0; i < jobs->len; i++) {
+        const struct hr_mca_job *job = jobs->pdata[i];
+        instructions += lines_in(job->assembly) * (size_t)iterations_for(job);
+    }
+    return instructions;
+}
+
 /* The analysis for a job's closing line is killed if it is late, and must leave nothing behind. */
 static void prepare_child(gpointer input) {
     dup2(*(int *)input, STDIN_FILENO);

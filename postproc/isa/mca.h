@@ -33,4 +33,7 @@ void hr_mca_run(const char *program, const char *model, GPtrArray *jobs);
 /* Whether a call for jobs could not start or was killed, so that another try might cost more. */
 bool hr_mca_was_hindered(void);
 
+/* How many hr_mca_run would simulate for these jobs. */
+size_t hr_mca_instructions(const GPtrArray *jobs);
+
 #endif

@@ -79,6 +79,8 @@ static void describe_omissions(const struct hr_run_model *run, struct hr_headlin
             is_uncounted_gain(findings->pdata[i]) && !repeats_counted(findings, findings->pdata[i]);
     if (!hr_isa_has_decoder)
         g_strlcpy(headline->omits, "this build analyses no loops", sizeof headline->omits);
+    else if (loops->left_to_report)
+        g_strlcpy(headline->omits, "loops are left to the report", sizeof headline->omits);
     /* A compute node may lack it where the login node does not, so this has to show. */
     else if (loops->count > 0 && !*loops->model)
         g_strlcpy(headline->omits, "loops need llvm-mca", sizeof headline->omits);

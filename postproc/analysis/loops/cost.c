@@ -1,5 +1,6 @@
 /* Costs the loops that matter, as they are and after each what-if. */
 #include "postproc/analysis/loops/analysis.h"
+#include "postproc/analysis/loops/haste.h"
 #include "postproc/isa/cpu.h"
 #include "postproc/isa/mca.h"
 
@@ -63,6 +64,8 @@ static void enqueue_loop(struct queue *queue, struct costing *costing, int vecto
         costing->variants[path][AS_IT_IS] =
             (struct variant){enqueue(queue, hr_body_assembly(body), effort, path == 0), 1};
         for (enum hr_what_if what_if = 0; what_if < HR_WHAT_IF_COUNT; what_if++) {
+            if (hr_is_in_haste() && what_if != HR_FULLY_VECTORISED)
+                continue;
             struct variant *variant = &costing->variants[path][what_if];
             char *assembly = hr_body_what_if(body, what_if, vector_bits, &variant->iterations);
             variant->job = assembly ? enqueue(queue, assembly, effort, false) : NULL;
@@ -167,26 +170,6 @@ static int compare_importance(gconstpointer left, gconstpointer right) {
     return (a < b) - (a > b);
 }
 
-static void cost_with(const char *program, struct hr_loop_study *studies, size_t count,
-                      struct hr_loops *result) {
-    g_autoptr(GArray) costings = g_array_new(FALSE, FALSE, sizeof(struct costing));
-    for (size_t i = 0; i < count; i++)
-        if (studies[i].importance >= LEAST_IMPORTANCE)
-            g_array_append_vals(costings, &(struct costing){.study = &studies[i]}, 1);
-    g_array_sort(costings, compare_importance);
-    g_array_set_size(costings, MIN(costings->len, MAX_COSTED_LOOPS));
-    struct queue queue = {g_ptr_array_new_with_free_func((GDestroyNotify)hr_mca_job_free),
-                          g_hash_table_new(g_str_hash, g_str_equal)};
-    for (guint i = 0; i < costings->len; i++)
-        enqueue_loop(&queue, &g_array_index(costings, struct costing, i),
-                     result->machine_vector_bits);
-    hr_mca_run(program, result->model, queue.jobs);
-    for (guint i = 0; i < costings->len; i++)
-        read_costs(&g_array_index(costings, struct costing, i), result->text);
-    g_hash_table_unref(queue.by_assembly);
-    g_ptr_array_unref(queue.jobs);
-}
-
 G_GNUC_PRINTF(3, 4)
 static void add_sentence(struct hr_loops *result, const char **text, const char *format, ...) {
     g_autoptr(GString) longer = g_string_new(*text);
@@ -217,6 +200,29 @@ static bool choose_model(const char *program, const struct hr_machine *machine,
     }
     add_sentence(result, &result->missing, "%s does not work: %s", program, error.message);
     return false;
+}
+
+static void cost_with(const char *program, const struct hr_machine *machine,
+                      struct hr_loop_study *studies, size_t count, struct hr_loops *result) {
+    g_autoptr(GArray) costings = g_array_new(FALSE, FALSE, sizeof(struct costing));
+    for (size_t i = 0; i < count; i++)
+        if (studies[i].importance >= LEAST_IMPORTANCE)
+            g_array_append_vals(costings, &(struct costing){.study = &studies[i]}, 1);
+    g_array_sort(costings, compare_importance);
+    g_array_set_size(costings, MIN(costings->len, MAX_COSTED_LOOPS));
+    struct queue queue = {g_ptr_array_new_with_free_func((GDestroyNotify)hr_mca_job_free),
+                          g_hash_table_new(g_str_hash, g_str_equal)};
+    for (guint i = 0; i < costings->len; i++)
+        enqueue_loop(&queue, &g_array_index(costings, struct costing, i),
+                     result->machine_vector_bits);
+    result->left_to_report = !hr_has_time_to_simulate(hr_mca_instructions(queue.jobs));
+    if (!result->left_to_report && choose_model(program, machine, result)) {
+        hr_mca_run(program, result->model, queue.jobs);
+        for (guint i = 0; i < costings->len; i++)
+            read_costs(&g_array_index(costings, struct costing, i), result->text);
+    }
+    g_hash_table_unref(queue.by_assembly);
+    g_ptr_array_unref(queue.jobs);
 }
 
 /* Notes what was built for narrower vectors than the machine has, or needs wider ones. */
@@ -263,6 +269,6 @@ void hr_cost_loops(const struct hr_profile *profile, struct hr_loop_study *studi
     if (count && !program)
         result->missing = "llvm-mca is not on the PATH, so loops have no cycles or gains. Install "
                           "LLVM (Debian: llvm) and report again; the run need not be repeated.";
-    if (program && choose_model(program, machine, result))
-        cost_with(program, studies, count, result);
+    if (program)
+        cost_with(program, machine, studies, count, result);
 }

@@ -2,6 +2,7 @@
 #include "postproc/analysis/code/functions.h"
 #include "postproc/analysis/code/join.h"
 #include "postproc/analysis/loops/analysis.h"
+#include "postproc/analysis/loops/haste.h"
 #include "runtime/format/categories.h"
 
 #include <math.h>
@@ -166,6 +167,14 @@ static bool can_decode(const struct hr_profile *profile) {
     return true;
 }
 
+static size_t user_code_bytes(const struct analysis *analysis) {
+    size_t bytes = 0;
+    HR_EACH(function, analysis->profile, functions)
+        if (function->code_start >= 0 && is_user_code(analysis, function->module))
+            bytes += (size_t)function->size_bytes;
+    return bytes;
+}
+
 static void analyse(struct analysis *analysis, const struct hr_exact_counts *counts,
                     struct hr_loops *result) {
     const struct hr_profile *profile = analysis->profile;
@@ -208,6 +217,8 @@ static struct hr_loops *analyse_profile(const struct hr_profile *profile,
         result->missing = "This Headroom was " HR_BUILT_WITHOUT_LOOPS
                           ", which also finds an untuned BLAS. One that has it can analyse the "
                           "same profile.";
+    else if (!hr_has_time_for_code(user_code_bytes(&analysis)))
+        result->left_to_report = true;
     else if (can_decode(profile))
         analyse(&analysis, counts, result);
     else

@@ -140,6 +140,7 @@ struct hr_loops {
     int machine_vector_bits;
     bool machine_fuses; /* It has fused multiply-add. */
     bool model_is_other_vendors;
+    bool left_to_report; /* For lack of time, none were listed or none costed: see haste.h. */
     const char *model;   /* LLVM's name for the CPU whose model gave the cycles, or "". */
     const char *missing; /* Why there are no loops or no cycles, and how to get them; or NULL. */
     const char *assumed; /* What had to be assumed about the CPU, or NULL. */
