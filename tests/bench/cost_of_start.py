@@ -1,9 +1,15 @@
 """What the start and end of a job cost, and the start of a process that is not profiled."""
 
+import os
 import random
+import subprocess
+import sys
+import time
+from functools import partial
 from statistics import median
 
-from cost_setup import Bench, median_with_interval, print_table
+from cost_of_programs import Program, melt, water_box
+from cost_setup import ENVIRONMENT, Bench, Tool, median_with_interval, print_table
 from site_start import unprofiled_starts
 
 RESAMPLES = 2000
@@ -22,10 +28,10 @@ def ratio_of_medians(ours: list[float], theirs: list[float]) -> str:
     return f"{median(ours) / median(theirs):.2f} ({low:.2f} to {high:.2f})"
 
 
-def start_and_end(bench: Bench) -> None:
+def empty_job(bench: Bench) -> None:
     jobs = bench.interleave([bench.none, bench.headroom, *bench.peers],
                             lambda tool: bench.run(tool, 2, [bench.events["gcc"], "empty"])[1],
-                            3 * bench.rounds)
+                            2 * bench.rounds)
     bare = jobs.pop(bench.none.name)
     added = {tool: [its - alone for its, alone in zip(runs, bare)] for tool, runs in jobs.items()}
     rows = [["", "added ms", "Headroom over it"]]
@@ -36,4 +42,44 @@ def start_and_end(bench: Bench) -> None:
                      ratio_of_medians(added[bench.headroom.name], seconds) if compares else ""])
     print_table(f"Start and end of an empty 2-rank job, which takes {1e3 * median(bare):.0f} ms",
                 rows)
+
+
+def whole_and_loop_s(bench: Bench, program: Program, tool: Tool) -> tuple[float, float]:
+    bench.clear_scratch()
+    printed: dict[str, float] = {}
+    begun = time.perf_counter()
+    with subprocess.Popen(bench.mpirun(tool, program.ranks, program.command, program.threads),
+                          cwd=bench.scratch, env={**os.environ, **ENVIRONMENT}, text=True,
+                          stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,
+                          stderr=subprocess.STDOUT) as job:
+        for line in job.stdout or []:
+            printed.update({mark: time.perf_counter() for mark in program.marks if mark in line})
+    if job.returncode or len(printed) < 2:
+        sys.exit(f"{program.title} failed under {tool.name}")
+    return time.perf_counter() - begun, printed[program.marks[1]] - printed[program.marks[0]]
+
+
+def real_jobs(bench: Bench) -> None:
+    """The main loop is left out of each job's time, as its noise would hide the rest."""
+    tools = [bench.none, bench.headroom]
+    gromacs = [*water_box(bench), "-reprod", "-nsteps", "300", "-noconfout"]
+    rows = [["", "whole job, s", "added ms", "of the job"]]
+    for program in [
+            Program("GROMACS water box", 1, 2, gromacs, ("starting mdrun", "Core t"), tools),
+            Program("LAMMPS, 32,000 atoms", 2, 1, melt(bench, 20, 100), ("Step ", "Loop time"),
+                    tools)]:
+        alone, ours = bench.interleave(tools, partial(whole_and_loop_s, bench, program),
+                                       max(bench.rounds // 2, 6)).values()
+        middle, low, high = median_with_interval(
+            [(its[0] - its[1]) - (bare[0] - bare[1]) for its, bare in zip(ours, alone)])
+        whole_s = median(whole for whole, _ in alone)
+        rows.append([program.title, f"{whole_s:.2f}",
+                     f"{1e3 * middle:.0f} ({1e3 * low:.0f} to {1e3 * high:.0f})",
+                     f"{middle / whole_s:.1%}"])
+    print_table("Start and end of real jobs, with the closing line", rows)
+
+
+def start_and_end(bench: Bench) -> None:
+    empty_job(bench)
+    real_jobs(bench)
     unprofiled_starts(bench.prefix, bench.folder)

@@ -30,7 +30,7 @@ def compiled(source: str, flag: str, output: Path) -> Path:
 def start(program: Path, environment: dict[bytes, bytes]) -> tuple[float, int]:
     """Milliseconds and page faults."""
     begun = time.perf_counter()
-    usage = os.wait4(os.posix_spawn(program, [program], environment), 0)[2]
+    usage = os.wait4(os.posix_spawn(program, [str(program)], environment), 0)[2]
     return 1000 * (time.perf_counter() - begun), usage.ru_minflt
 
 
