@@ -51,12 +51,13 @@ static bool describe_columns(hid_t dataset, const char *name, const char *const 
 static bool describe_table(hid_t dataset, enum hr_table_id table) {
     const struct hr_table_schema *schema = &hr_schema[table];
     const char *units[HR_MAX_COLUMNS];
-    for (size_t i = 0; i < schema->column_count; i++)
+    size_t count = schema->column_count;
+    for (size_t i = 0; i < count; i++)
         units[i] = schema->columns[i].unit;
     return add_attribute(dataset, "help", hr_text_type(strlen(schema->help) + 1),
                          H5Screate(H5S_SCALAR), schema->help) &&
-           describe_columns(dataset, "units", units, schema->column_count) &&
-           describe_columns(dataset, "column_help", column_help[table], schema->column_count);
+           describe_columns(dataset, "units", units, count) &&
+           describe_columns(dataset, "column_help", column_help[table], count);
 }
 
 /* One that is filled later gets its chunks now, so that parallel HDF5 has less to write. */
