@@ -43,7 +43,8 @@ def time_ratios(bench: Bench, program: Program) -> dict[str, list[float]]:
         bench.clear_scratch()
         order = random.sample([bench.none, tool], 2)
         jobs = {each.name: Job(bench.mpirun(each, program.ranks, program.command, program.threads),
-                               bench.scratch / each.name, *program.marks) for each in order}
+                               program.ranks, bench.scratch / each.name, *program.marks)
+                for each in order}
         take_turns(list(jobs.values()))
         return jobs[tool.name].seconds / jobs[bench.none.name].seconds
     return bench.interleave(program.tools, run_pair)

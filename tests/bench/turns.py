@@ -23,7 +23,8 @@ LONGEST_START_S = 60
 class Job:
     """Runs until the program prints `begin`. `seconds` counts its turns from there to `end`."""
 
-    def __init__(self, mpirun: Sequence[str | Path], folder: Path, begin: str, end: str) -> None:
+    def __init__(self, mpirun: Sequence[str | Path], ranks: int, folder: Path, begin: str,
+                 end: str) -> None:
         folder.mkdir()
         self.process = subprocess.Popen(mpirun, cwd=folder, env={**os.environ, **ENVIRONMENT},
                                         stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,
@@ -31,7 +32,7 @@ class Job:
         self.output, self.end, self.seconds = b"", end, 0.0
         # Listing the ranks takes a while, so it is done before the loop begins.
         self.ranks: list[int] = []
-        while len(self.ranks) < int(mpirun[mpirun.index("-n") + 1]):
+        while len(self.ranks) < ranks:
             self.prints(begin, TURN_S)
             self.ranks = list(map(int, subprocess.run(["pgrep", "-P", str(self.process.pid)],
                                                       capture_output=True).stdout.split()))
