@@ -3,15 +3,13 @@
 #include "runtime/base/options.h"
 #include "runtime/code/eh_frame.h"
 #include "runtime/code/modules.h"
+#include "runtime/probes/sampler/check_schedule.h"
 #include "runtime/probes/sampler/free_clock.h"
 #include "runtime/probes/sampler/pacing.h"
 #include "runtime/probes/usage.h"
 #include "runtime/threads/sample_signal.h"
 
 enum { MS = 1000000 };
-/* Free clocks cost about as much as samples, so the pauses between checks grow with the run. */
-enum { FIRST_CHECK_NS = 600 * MS, CHECK_NS = 300 * MS, AGE_OVER_PAUSE = 5 };
-static const int64_t SHORTEST_PAUSE_NS = 400 * (int64_t)MS, LONGEST_PAUSE_NS = 8000 * (int64_t)MS;
 /* A thread that has used less CPU time since its last check is not worth another. */
 enum { BUSY_NS = 20 * MS };
 /* A check goes on until it has this many of the free clock's signals, or they stop coming. */
@@ -37,10 +35,7 @@ struct thread_check {
 };
 
 static int64_t tick_ns, free_period_ns;
-/* On the monotonic clock. Guarded by hr_slots_lock. */
-static int64_t window_start_ns, check_end_ns;
-static int checks_begun;
-static int64_t thread_ended_ns; /* The last time that one did. */
+static int64_t thread_ended_ns; /* The last time that one did, on the monotonic clock. */
 
 static struct thread_check *check_of(const struct hr_slot *slot) {
     return hr_probe_data(&hr_lock_step_probe, slot);
@@ -200,60 +195,51 @@ static void end_check_if_done(struct hr_slot *slot, bool is_due) {
         close_clock(check);
 }
 
-/* Whether a check is due, and the nanoseconds until that changes. */
-static bool follow_schedule(int64_t *until_change) {
-    int64_t now = hr_nanoseconds(CLOCK_MONOTONIC);
-    hr_lock(&hr_slots_lock);
-    int64_t next = check_end_ns + hr_clamp((check_end_ns - window_start_ns) / AGE_OVER_PAUSE,
-                                           SHORTEST_PAUSE_NS, LONGEST_PAUSE_NS);
-    if (now >= next) {
-        check_end_ns = now + CHECK_NS;
-        HR_BUMP(checks_begun, 1);
-    }
-    bool is_due = now < check_end_ns;
-    *until_change = (is_due ? check_end_ns : next) - now;
-    hr_unlock(&hr_slots_lock);
-    return is_due;
-}
-
 static bool is_worker(const struct hr_slot *slot) {
     return slot->position != 0 && HR_LOAD(slot->record.team_member);
 }
 
+static bool is_any_in_doubt(void) {
+    HR_EACH_SLOT(slot)
+        if (is_in_doubt(check_of(slot)))
+            return true;
+    return false;
+}
+
 /* The threads of a team wait for each other, and free clocks interrupt each at another moment, so
  * their costs add up. But they keep one pace, so once each has been checked, one worker stands for
- * all while no thread is in doubt. Returns its number among the workers, or -1 for all. */
-static int worker_to_check(void) {
+ * all while no thread is in doubt. Returns its number among the workers. */
+static int worker_to_check(int checks_begun) {
     int workers = 0;
-    HR_EACH_SLOT(slot) {
-        if (is_in_doubt(check_of(slot)))
-            return -1;
+    HR_EACH_SLOT(slot)
         workers += is_worker(slot);
-    }
-    return workers > 0 ? HR_LOAD(checks_begun) % workers : -1;
+    return workers > 0 ? checks_begun % workers : 0;
 }
 
 static int64_t tick(void) {
     if (!hr_sample_signal_in_use())
         return INT64_MAX;
-    int64_t until_change;
-    bool is_due = follow_schedule(&until_change) && hr_clock_runs();
-    bool any_in_doubt = false;
-    int chosen = worker_to_check(), workers = 0;
+    static bool was_any_in_doubt;
+    bool any_in_doubt = is_any_in_doubt();
+    hr_lock(&hr_slots_lock);
+    struct hr_check_time time = hr_follow_check_schedule(any_in_doubt && !was_any_in_doubt);
+    hr_unlock(&hr_slots_lock);
+    bool is_due = time.is_due && hr_clock_runs();
+    was_any_in_doubt = any_in_doubt;
+    int chosen = worker_to_check(time.checks_begun), workers = 0;
     HR_EACH_SLOT(slot) {
         bool needs_clock = is_in_doubt(check_of(slot));
-        bool has_turn = chosen < 0 || !is_worker(slot) || workers++ == chosen ||
+        bool has_turn = any_in_doubt || !is_worker(slot) || workers++ == chosen ||
                         is_hardly_checked(check_of(slot));
-        any_in_doubt |= needs_clock;
         if (HR_LOAD(check_of(slot)->free_clock))
             end_check_if_done(slot, is_due);
         else if (((is_due && has_turn) || needs_clock) && !hr_free_clocks_are_forbidden())
             begin_check(slot);
     }
-    bool threads_change = hr_nanoseconds(CLOCK_MONOTONIC) - HR_LOAD(thread_ended_ns) < CHECK_NS;
+    bool threads_change = hr_nanoseconds(CLOCK_MONOTONIC) - HR_LOAD(thread_ended_ns) < HR_CHECK_NS;
     return threads_change && (is_due || any_in_doubt) && !hr_free_clocks_are_forbidden()
-               ? hr_min(until_change, NEW_THREADS_NS)
-               : until_change;
+               ? hr_min(time.until_change_ns, NEW_THREADS_NS)
+               : time.until_change_ns;
 }
 
 static void account(struct hr_slot *slot, bool counts) {
@@ -263,8 +249,7 @@ static void account(struct hr_slot *slot, bool counts) {
 
 static void reset(int64_t now) {
     (void)now;
-    window_start_ns = hr_nanoseconds(CLOCK_MONOTONIC);
-    check_end_ns = window_start_ns + FIRST_CHECK_NS;
+    hr_restart_check_schedule();
     HR_EACH_SLOT(slot) {
         struct thread_check *check = check_of(slot);
         HR_STORE(check->doubtful_ns, 0);
