@@ -2,6 +2,7 @@
 #ifndef HR_POSTPROC_STORE_LOAD_H
 #define HR_POSTPROC_STORE_LOAD_H
 
+#include "postproc/store/rank_table.h"
 #include "runtime/format/profile.h"
 
 /* Groups of large tables that only some analyses need, as bits. Other tables are always read. */
@@ -17,8 +18,12 @@ enum hr_reading {
 };
 
 /* Fills an empty profile, with at least the groups in `reads`. Every command that reads a profile
- * comes here. */
+ * comes here. The tables that grow with the ranks (load.c lists them) go into `streamed` instead,
+ * which starts as NULLs and which the caller frees even on failure. */
 bool hr_load_profile(const char *path, unsigned reads, struct hr_profile *profile,
-                     struct hr_error *error);
+                     hr_rank_table *streamed[HR_TABLE_COUNT], struct hr_error *error);
+
+/* Moves those tables out of a whole profile. */
+void hr_stream_tables(struct hr_profile *profile, hr_rank_table *streamed[HR_TABLE_COUNT]);
 
 #endif

@@ -7,6 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum { MOST_COLUMNS = 64 }; /* As many as a file can hold. */
+
 /* What a column's values must be. */
 enum rule {
     ANY,
@@ -126,12 +128,14 @@ static enum rule rule_for(const char *table, const struct hr_column_schema *colu
     return strcmp(column->unit, "s") == 0 ? AMOUNT : AMOUNT_OR_UNKNOWN;
 }
 
-struct check {
+struct hr_check {
     struct hr_profile *profile;
-    int32_t *slots; /* Threads of each rank; 0 for a missing rank. */
-    struct span {
-        size_t first, count;
-    } * contexts; /* Each rank's rows. */
+    int32_t *slots;    /* Threads of each rank; 0 for a missing rank. */
+    int32_t *contexts; /* Each rank's rows so far. */
+    struct hr_time_check *times;
+    /* Of the table at hand. */
+    enum rule rules[MOST_COLUMNS];
+    int32_t last_rank;
 };
 
 static int compare_i32(const void *a, const void *b) {
@@ -178,7 +182,7 @@ static bool within(const void *cell, int32_t first, size_t end) {
 }
 
 /* The rank that starts `row` was checked before any other of its cells. */
-static bool obeys(const struct check *check, enum rule rule, enum hr_type type, const void *row,
+static bool obeys(const struct hr_check *check, enum rule rule, enum hr_type type, const void *row,
                   void *cell) {
     const struct hr_profile *profile = check->profile;
     size_t ranks = (size_t)profile->run.rows->ranks;
@@ -203,11 +207,9 @@ static bool obeys(const struct check *check, enum rule rule, enum hr_type type, 
     case FILE_KIND:
         return within(cell, 0, HR_FILE_KINDS);
     case CONTEXT:
-        return within(cell, 0, check->contexts[*(const int32_t *)row].count);
-    case CALLER:
-        return within(cell, -1,
-                      (size_t)((const struct hr_context *)row - profile->contexts.rows) -
-                          check->contexts[*(const int32_t *)row].first);
+        return within(cell, 0, (size_t)check->contexts[*(const int32_t *)row]);
+    case CALLER: /* This counts the rank's contexts too. */
+        return within(cell, -1, (size_t)check->contexts[*(const int32_t *)row]++);
     case CONTEXT_KIND:
         return *(uint8_t *)cell < HR_CONTEXT_KIND_COUNT;
     case STATE:
@@ -265,45 +267,72 @@ static bool are_plain_amounts(const struct hr_column_schema *column, const char 
     return plain;
 }
 
-static bool check_column(const struct check *check, enum hr_table_id table,
-                         const struct hr_column_schema *column, size_t first, size_t end,
-                         struct hr_error *error) {
-    enum rule rule = rule_for(hr_schema[table].name, column);
+/* Whether a value that passed in one row passes in the next too. */
+static bool holds_in_any_row(enum rule rule) {
+    return rule != SLOT && rule != SLOT_OR_SEVERAL && rule != CONTEXT && rule != CALLER &&
+           rule != EARLIER_INLINED_CALL;
+}
+
+static bool is_as_before(const char *cell, size_t size, size_t row_size) {
+    return size == sizeof(uint64_t)   ? memcmp(cell, cell - row_size, sizeof(uint64_t)) == 0
+           : size == sizeof(uint32_t) ? memcmp(cell, cell - row_size, sizeof(uint32_t)) == 0
+                                      : false;
+}
+
+static bool check_column(const struct hr_check *check, enum hr_table_id table, size_t index,
+                         char *rows, size_t first, size_t count, struct hr_error *error) {
+    const struct hr_column_schema *column = &hr_schema[table].columns[index];
+    size_t size = hr_type_size(column->type), row_size = hr_schema[table].row_size;
+    enum rule rule = check->rules[index];
     bool is_an_amount = rule == AMOUNT || rule == AMOUNT_OR_UNKNOWN;
-    if (rule == ANY ||
-        (is_an_amount && are_plain_amounts(column, hr_cell(check->profile, table, first, column),
-                                           end - first, hr_schema[table].row_size)))
+    char *cell = rows + column->offset;
+    if (rule == ANY || (is_an_amount && are_plain_amounts(column, cell, count, row_size)))
         return true;
-    size_t size = hr_type_size(column->type);
-    for (size_t row = first; row < end; row++) {
-        char *cell = hr_cell(check->profile, table, row, column);
+    bool skips_repeats = holds_in_any_row(rule) && column->length == 1;
+    for (size_t row = 0; row < count; row++, cell += row_size) {
+        if (skips_repeats && row > 0 && is_as_before(cell, size, row_size))
+            continue;
         for (size_t i = 0; i < column->length; i++)
             if (!obeys(check, rule, column->type, cell - column->offset, cell + i * size))
-                return hr_fail(
-                    error, "%s in row %zu of /%s %s", column->name, row, hr_schema[table].name,
-                    is_an_amount ? "is negative, absurd or missing" : "refers to nothing");
+                return hr_fail(error, "%s in row %zu of /%s %s", column->name, first + row,
+                               hr_schema[table].name,
+                               is_an_amount ? "is negative, absurd or missing"
+                                            : "refers to nothing");
     }
     return true;
 }
 
-static bool check_table(const struct check *check, enum hr_table_id table, struct hr_error *error) {
-    enum { ROWS_IN_CACHE = 1024 };
+static bool check_block(struct hr_check *check, enum hr_table_id table, char *rows, size_t first,
+                        size_t count, struct hr_error *error) {
     const struct hr_table_schema *schema = &hr_schema[table];
-    size_t count = check->profile->tables[table].count;
-    for (size_t first = 0; first < count; first += ROWS_IN_CACHE) {
-        size_t end = count - first < ROWS_IN_CACHE ? count : first + ROWS_IN_CACHE;
-        for (size_t i = 0; i < schema->column_count; i++)
-            if (!check_column(check, table, &schema->columns[i], first, end, error))
-                return false;
+    for (size_t i = 0; i < schema->column_count; i++)
+        if (!check_column(check, table, i, rows, first, count, error))
+            return false;
+    for (size_t row = 0; schema->scope == HR_SCOPE_RANK && row < count; row++) {
+        int32_t rank = *(const int32_t *)(rows + row * schema->row_size);
+        if (rank < check->last_rank)
+            return hr_fail(error, "row %zu of /%s is out of order", first + row, schema->name);
+        check->last_rank = rank;
     }
-    for (size_t row = 1; schema->scope == HR_SCOPE_RANK && row < count; row++)
-        if (compare_i32(hr_cell(check->profile, table, row - 1, schema->columns),
-                        hr_cell(check->profile, table, row, schema->columns)) > 0)
-            return hr_fail(error, "row %zu of /%s is out of order", row, schema->name);
+    return hr_check_times(check->times, table, rows, first, count, error);
+}
+
+bool hr_check_rows(struct hr_check *check, enum hr_table_id table, void *rows, size_t first,
+                   size_t count, struct hr_error *error) {
+    enum { ROWS_IN_CACHE = 256 };
+    const struct hr_table_schema *schema = &hr_schema[table];
+    for (size_t i = 0; first == 0 && count > 0 && i < schema->column_count; i++)
+        check->rules[i] = rule_for(schema->name, &schema->columns[i]);
+    if (first == 0)
+        check->last_rank = 0;
+    for (size_t done = 0; done < count; done += ROWS_IN_CACHE)
+        if (!check_block(check, table, (char *)rows + done * schema->row_size, first + done,
+                         count - done < ROWS_IN_CACHE ? count - done : ROWS_IN_CACHE, error))
+            return false;
     return true;
 }
 
-static bool count_slots(const struct check *check, struct hr_error *error) {
+static bool count_slots(const struct hr_check *check, struct hr_error *error) {
     const struct hr_profile *profile = check->profile;
     size_t next = 0;
     int32_t previous = -1;
@@ -323,17 +352,6 @@ static bool count_slots(const struct check *check, struct hr_error *error) {
     }
     return next == profile->threads.count ||
            hr_fail(error, "row %zu of /threads is out of order", next);
-}
-
-/* Rows whose rank is out of range or order are refused later. */
-static void find_contexts(const struct check *check) {
-    const struct hr_profile *profile = check->profile;
-    if (profile->tables[HR_TABLE_contexts].rows == HR_SKIPPED_ROWS)
-        return;
-    HR_EACH(context, profile, contexts)
-        if (within(&context->rank, 0, (size_t)profile->run.rows->ranks) &&
-            check->contexts[context->rank].count++ == 0)
-            check->contexts[context->rank].first = (size_t)(context - profile->contexts.rows);
 }
 
 static bool check_code(const struct hr_profile *profile, struct hr_error *error) {
@@ -361,7 +379,7 @@ static bool check_order(const struct hr_profile *profile, enum hr_table_id table
     return true;
 }
 
-bool hr_profile_validate(struct hr_profile *profile, struct hr_error *error) {
+static bool check_size(const struct hr_profile *profile, struct hr_error *error) {
     if (profile->run.count != 1)
         return hr_fail(error, "/run has %zu rows instead of one", profile->run.count);
     if (profile->ranks.count == 0 || profile->run.rows->ranks < 1)
@@ -369,21 +387,58 @@ bool hr_profile_validate(struct hr_profile *profile, struct hr_error *error) {
     if (profile->run.rows->ranks > HR_MAX_THREADS || profile->threads.count > HR_MAX_THREADS)
         return hr_fail(error, "it claims %d ranks and %zu threads, and the limit of each is %d",
                        profile->run.rows->ranks, profile->threads.count, HR_MAX_THREADS);
-    hr_profile_distinct(profile);
+    return true;
+}
+
+static bool check_held_tables(struct hr_check *check, struct hr_error *error) {
+    struct hr_profile *profile = check->profile;
     size_t ranks = (size_t)profile->run.rows->ranks;
-    struct check check = {profile, calloc(ranks, sizeof *check.slots),
-                          calloc(ranks, sizeof *check.contexts)};
-    bool valid = check.slots && check.contexts;
-    if (!valid)
-        hr_fail(error, "out of memory");
-    valid = valid && count_slots(&check, error);
-    if (valid)
-        find_contexts(&check);
-    for (enum hr_table_id table = 0; valid && table < HR_TABLE_COUNT; table++)
-        valid = profile->tables[table].rows == HR_SKIPPED_ROWS || check_table(&check, table, error);
-    free(check.slots);
-    free(check.contexts);
-    return valid && hr_check_times(profile, error) && check_code(profile, error) &&
-           check_order(profile, HR_TABLE_executions, error) &&
+    check->slots = calloc(ranks, sizeof *check->slots);
+    check->contexts = calloc(ranks, sizeof *check->contexts);
+    if (!check->slots || !check->contexts)
+        return hr_fail(error, "out of memory");
+    if (!count_slots(check, error))
+        return false;
+    if (!(check->times = hr_time_check_new(profile)))
+        return hr_fail(error, "out of memory");
+    for (enum hr_table_id table = 0; table < HR_TABLE_COUNT; table++) {
+        struct hr_rows *held = &profile->tables[table];
+        if (held->rows != HR_SKIPPED_ROWS &&
+            !hr_check_rows(check, table, held->rows, 0, held->count, error))
+            return false;
+    }
+    return check_code(profile, error) && check_order(profile, HR_TABLE_executions, error) &&
            check_order(profile, HR_TABLE_jumps, error);
+}
+
+struct hr_check *hr_check_begin(struct hr_profile *profile, struct hr_error *error) {
+    if (!check_size(profile, error))
+        return NULL;
+    hr_profile_distinct(profile);
+    struct hr_check *check = calloc(1, sizeof *check);
+    if (!check) {
+        hr_fail(error, "out of memory");
+        return NULL;
+    }
+    check->profile = profile;
+    if (check_held_tables(check, error))
+        return check;
+    hr_check_end(check);
+    return NULL;
+}
+
+void hr_check_end(struct hr_check *check) {
+    if (!check)
+        return;
+    hr_time_check_free(check->times);
+    free(check->slots);
+    free(check->contexts);
+    free(check);
+}
+
+bool hr_profile_validate(struct hr_profile *profile, struct hr_error *error) {
+    struct hr_check *check = hr_check_begin(profile, error);
+    bool valid = check != NULL;
+    hr_check_end(check);
+    return valid;
 }

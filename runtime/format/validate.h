@@ -14,4 +14,13 @@ enum {
  * value that is wrong, but not the file. */
 bool hr_profile_validate(struct hr_profile *profile, struct hr_error *error);
 
+/* The same in steps, for a reader that does not keep every table. It begins with the tables that
+ * others refer to in place, and gives NULL if those are wrong. */
+struct hr_check *hr_check_begin(struct hr_profile *profile, struct hr_error *error);
+/* Then come the rows of each table, in order and as many at a time as suits. `first` is the number
+ * of those before. */
+bool hr_check_rows(struct hr_check *check, enum hr_table_id table, void *rows, size_t first,
+                   size_t count, struct hr_error *error);
+void hr_check_end(struct hr_check *check);
+
 #endif

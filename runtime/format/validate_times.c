@@ -1,7 +1,5 @@
 #include "runtime/format/validate_times.h"
 
-#include "runtime/format/cells.h"
-
 #include <stdlib.h>
 #include <string.h>
 
@@ -17,6 +15,7 @@ enum extent {
  * of a recursive one is summed over its depth. */
 enum bound { WINDOW, LIFE };
 
+/* A table may have only one limit on a sum. */
 static const struct limit {
     enum hr_table_id table;
     const char *column; /* NULL for the sum of the states. */
@@ -46,6 +45,13 @@ static const struct limit {
 struct rank_facts {
     double most_s[2]; /* By enum bound. */
     size_t first_thread, threads;
+};
+
+struct hr_time_check {
+    bool is_timed;
+    struct rank_facts *ranks;
+    double *sums_s; /* For each thread, over the rows so far. */
+    size_t threads;
 };
 
 /* The slack is for clocks that differ, and for estimates. A rank that was saved as it ran was read
@@ -82,21 +88,22 @@ static double sum_s(const void *cells, enum hr_type type, int count) {
     return sum;
 }
 
-/* `sums_s` has a zero for each thread. */
-static bool check_limit(const struct hr_profile *profile, const struct limit *limit,
-                        const struct rank_facts *ranks, double *sums_s, struct hr_error *error) {
+static bool check_limit(struct hr_time_check *check, const struct limit *limit, const char *rows,
+                        size_t first, size_t count, struct hr_error *error) {
     const struct hr_table_schema *schema = &hr_schema[limit->table];
     const struct hr_column_schema *column =
         column_named(limit->table, limit->column ? limit->column : "useful_s");
-    for (size_t row = 0; row < profile->tables[limit->table].count; row++) {
-        const int32_t *ids = hr_cell(profile, limit->table, row, schema->columns);
-        const struct rank_facts *rank = &ranks[ids[0]];
-        double time_s = sum_s(hr_cell(profile, limit->table, row, column), column->type,
-                              limit->column ? 1 : HR_STATE_COUNT);
+    if (first == 0 && limit->extent != OF_A_ROW)
+        memset(check->sums_s, 0, check->threads * sizeof *check->sums_s);
+    for (size_t row = first; row < first + count; row++, rows += schema->row_size) {
+        const int32_t *ids = (const void *)rows;
+        const struct rank_facts *rank = &check->ranks[ids[0]];
+        double time_s =
+            sum_s(rows + column->offset, column->type, limit->column ? 1 : HR_STATE_COUNT);
         if (limit->extent == OF_A_THREAD)
-            time_s = sums_s[rank->first_thread + (size_t)ids[1]] += time_s;
+            time_s = check->sums_s[rank->first_thread + (size_t)ids[1]] += time_s;
         else if (limit->extent == OF_A_RANK)
-            time_s = sums_s[rank->first_thread] += time_s / (double)rank->threads;
+            time_s = check->sums_s[rank->first_thread] += time_s / (double)rank->threads;
         if (time_s > rank->most_s[limit->bound])
             return hr_fail(error, "by row %zu of /%s, %s is more time than rank %d ran for", row,
                            schema->name, limit->column ? limit->column : "the sum of the states",
@@ -105,22 +112,34 @@ static bool check_limit(const struct hr_profile *profile, const struct limit *li
     return true;
 }
 
-bool hr_check_times(const struct hr_profile *profile, struct hr_error *error) {
-    if (strcmp(profile->run.rows->kind, "count") == 0)
-        return true;
-    struct rank_facts *ranks = calloc((size_t)profile->run.rows->ranks, sizeof *ranks);
-    double *sums_s = calloc(profile->threads.count, sizeof *sums_s);
-    bool valid = ranks && sums_s;
-    if (valid)
-        list_ranks(profile, ranks);
-    else
-        hr_fail(error, "out of memory");
-    for (size_t i = 0; valid && i < sizeof limits / sizeof *limits; i++) {
-        memset(sums_s, 0, profile->threads.count * sizeof *sums_s);
-        valid = profile->tables[limits[i].table].rows == HR_SKIPPED_ROWS ||
-                check_limit(profile, &limits[i], ranks, sums_s, error);
+struct hr_time_check *hr_time_check_new(const struct hr_profile *profile) {
+    struct hr_time_check *check = malloc(sizeof *check);
+    if (!check)
+        return NULL;
+    *check = (struct hr_time_check){strcmp(profile->run.rows->kind, "count") != 0,
+                                    calloc((size_t)profile->run.rows->ranks, sizeof *check->ranks),
+                                    calloc(profile->threads.count, sizeof *check->sums_s),
+                                    profile->threads.count};
+    if (!check->ranks || !check->sums_s) {
+        hr_time_check_free(check);
+        return NULL;
     }
-    free(ranks);
-    free(sums_s);
-    return valid;
+    list_ranks(profile, check->ranks);
+    return check;
+}
+
+void hr_time_check_free(struct hr_time_check *check) {
+    if (!check)
+        return;
+    free(check->ranks);
+    free(check->sums_s);
+    free(check);
+}
+
+bool hr_check_times(struct hr_time_check *check, enum hr_table_id table, const void *rows,
+                    size_t first, size_t count, struct hr_error *error) {
+    for (size_t i = 0; check->is_timed && i < sizeof limits / sizeof *limits; i++)
+        if (limits[i].table == table && !check_limit(check, &limits[i], rows, first, count, error))
+            return false;
+    return true;
 }

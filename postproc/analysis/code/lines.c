@@ -1,6 +1,7 @@
 #include "postproc/analysis/code/lines.h"
 
 #include "postproc/analysis/run/place.h"
+#include "postproc/analysis/run/rows.h"
 #include "postproc/util/sums.h"
 
 static guint hash_line(const void *key) {
@@ -64,10 +65,11 @@ GArray *hr_hot_lines(const struct hr_functions *functions) {
     return by_falling_time(lines);
 }
 
-GArray *hr_library_callers(const struct hr_catalogue *catalogue) {
+GArray *hr_library_callers(const struct hr_run_model *run) {
+    const struct hr_catalogue *catalogue = hr_catalogue_of(run);
     g_autoptr(GHashTable) lines = g_hash_table_new_full(hash_line, is_same_line, g_free, NULL);
     uint64_t skipped_module = 0; /* Most samples lie in one module of user code. */
-    HR_EACH(sample, catalogue->profile, samples) {
+    HR_SCAN(sample, run, samples) {
         if (sample->state != HR_USEFUL || sample->module == skipped_module)
             continue;
         enum hr_category category = hr_library_at(catalogue, sample->module)->category;

@@ -19,6 +19,6 @@ struct hr_line_time {
 GArray *hr_hot_lines(const struct hr_functions *functions);
 
 /* Useful time outside user code, by library function and nearest calling line in user code. */
-GArray *hr_library_callers(const struct hr_catalogue *catalogue);
+GArray *hr_library_callers(const struct hr_run_model *run);
 
 #endif

@@ -1,6 +1,7 @@
 #include "postproc/analysis/code/tally.h"
 
 #include "postproc/analysis/run/flops.h"
+#include "postproc/analysis/run/rows.h"
 #include "postproc/util/sums.h"
 
 #include <math.h>
@@ -220,18 +221,19 @@ static void end_rank(struct pass *pass, const struct hr_run_rank *rank) {
 }
 
 /* A rank's rows come in any order, so those of each thread are first chained together. */
-static void add_rank(struct pass *pass, const struct hr_run_rank *rank, size_t begin, size_t end) {
-    const struct hr_sample *samples = pass->run->profile.samples.rows;
-    size_t *latest = g_new0(size_t, rank->thread_count + end - begin);
-    size_t *earlier = latest + rank->thread_count; /* Both hold 1 + a row of /samples, or 0. */
-    for (size_t i = begin; i < end; i++) {
-        earlier[i - begin] = latest[samples[i].thread];
+static void add_rank(struct pass *pass, const struct hr_run_rank *rank) {
+    size_t count = 0;
+    g_autofree struct hr_sample *samples = HR_ROWS_OF(pass->run, samples, rank, &count);
+    size_t *latest = g_new0(size_t, rank->thread_count + count);
+    size_t *earlier = latest + rank->thread_count; /* Both hold 1 + a row of `samples`, or 0. */
+    for (size_t i = 0; i < count; i++) {
+        earlier[i] = latest[samples[i].thread];
         latest[samples[i].thread] = i + 1;
     }
     for (size_t slot = 0; slot < rank->thread_count; slot++) {
         const struct hr_run_thread *thread = &rank->threads[slot];
         double thread_s = 0;
-        for (size_t link = latest[slot]; link; link = earlier[link - 1 - begin]) {
+        for (size_t link = latest[slot]; link; link = earlier[link - 1]) {
             thread_s += samples[link - 1].cpu_s;
             if (samples[link - 1].cpu_s > 0)
                 add_sample(pass, &samples[link - 1],
@@ -272,14 +274,8 @@ static struct pass start_pass(const struct hr_run_model *run, const struct hr_ro
 struct hr_tally hr_tally_samples(const struct hr_run_model *run, const struct hr_row_name *names,
                                  size_t count) {
     struct pass pass = start_pass(run, names, count);
-    size_t end = 0;
-    for (const struct hr_run_rank *rank = run->ranks; rank < run->ranks + run->rank_count; rank++) {
-        size_t begin = end;
-        while (end < run->profile.samples.count &&
-               run->profile.samples.rows[end].rank == rank->row->rank)
-            end++;
-        add_rank(&pass, rank, begin, end);
-    }
+    for (const struct hr_run_rank *rank = run->ranks; rank < run->ranks + run->rank_count; rank++)
+        add_rank(&pass, rank);
     for (size_t i = 0; i < count; i++) {
         struct hr_function_time *time = &pass.tally.routines[i].time;
         time->over_ranks =

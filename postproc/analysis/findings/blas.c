@@ -5,6 +5,7 @@
 #include "postproc/analysis/code/functions.h"
 #include "postproc/analysis/code/packages.h"
 #include "postproc/analysis/findings/memory_gain.h"
+#include "postproc/analysis/run/rows.h"
 
 #include <fnmatch.h>
 #include <math.h>
@@ -45,7 +46,7 @@ static struct hr_finding *add_gains(struct hr_finder *finder, const struct gain 
     const struct hr_catalogue *catalogue = hr_catalogue_of(finder->measured);
     g_autofree double *saved_s = g_new0(double, END_COUNT * run->thread_count);
     double all_s = 0, unsure_s = 0;
-    HR_EACH(sample, &run->profile, samples) {
+    HR_SCAN(sample, run, samples) {
         const struct hr_location *location =
             hr_catalogue_location(catalogue, sample->module, sample->offset);
         if (!location || location->function < 0 || sample->state != HR_USEFUL ||

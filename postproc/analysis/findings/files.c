@@ -85,7 +85,7 @@ static double wrapper_factor(const struct hr_run_model *run, const struct hr_sta
     static const double MOST = 1.25; /* More is no mere wrapper, or is chance. */
     const struct hr_call_tree *tree = hr_call_tree_of(run);
     const struct hr_split *parts = hr_stays_of(run)->node_parts;
-    uint32_t node = hr_place_of_time(tree, stay->row).node;
+    uint32_t node = hr_place_of_time(tree, &stay->row).node;
     if (hr_is_blocked(stay) || tree->nodes[node].routine->category == HR_CATEGORY_USER)
         return 1;
     double own_s = parts[node].part_s[HR_COMPUTES];
@@ -116,7 +116,7 @@ static void note_library_use(struct losses *losses, const struct hr_stay *stay,
 
 static void add_stay(struct losses *losses, const struct hr_stay *stay) {
     struct hr_io_causes causes = hr_causes_of(stay);
-    struct hr_io_function function = hr_io_function_of(losses->run, stay->row);
+    struct hr_io_function function = hr_io_function_of(losses->run, &stay->row);
     for (int cause = 0; cause < HR_IO_CAUSE_COUNT; cause++) {
         double time_s = causes.time_s[cause];
         if (!(time_s > 0))
@@ -178,7 +178,7 @@ static struct losses sum_losses(const struct hr_run_model *run) {
         add_stay(&losses, stay);
     for (size_t i = 0; losses.uses_io_functions && i < run->rank_count; i++) {
         size_t row_count = 0;
-        const struct hr_path_time *rows = hr_path_times_of(tree, &run->ranks[i], &row_count);
+        g_autofree struct hr_path_time *rows = hr_path_times_of(tree, &run->ranks[i], &row_count);
         for (size_t row = 0; row < row_count; row++)
             add_library_work(&losses, &run->ranks[i], &rows[row]);
     }
@@ -214,14 +214,14 @@ static struct hr_io_picture picture_of(const struct hr_run_model *run, const str
         on_rank_s += run->threads[i].rank == run->threads[worst].rank ? loss->time_s[i] : 0;
     }
     const struct hr_stay_sum *sum = hr_largest_stay_sum(loss->sums);
-    uint32_t entry = hr_io_function_of(run, sum->longest->row).node;
+    uint32_t entry = hr_io_function_of(run, &sum->longest.row).node;
     double data_s = bytes_of(run->threads[worst].row, WRITES) / WRITTEN_BYTES_PER_S;
     return (struct hr_io_picture){
         .cause = cause,
         .reads = loss->direction_s[READS] > loss->direction_s[WRITES],
         .on_one_rank = run->rank_count > 1 && on_rank_s >= NEARLY_ALL * all_s,
         .is_sync_for_data = cause == HR_IO_SYNC && COST_ERROR * data_s > loss->time_s[worst],
-        .chief = sum->longest,
+        .chief = &sum->longest,
         .source_file = sum->place.file,
         .library_function = hr_call_tree_of(run)->nodes[entry].routine->name};
 }
@@ -230,9 +230,9 @@ static void describe_text(const struct hr_run_model *run, const struct loss *los
                           struct hr_finding *finding) {
     const struct hr_stay_sum *sum = hr_largest_stay_sum(loss->sums);
     finding->place = hr_source_place_at(run, &sum->place);
-    if (sum->longest->name)
+    if (sum->longest.name)
         hr_add_sentence(finding->evidence, "The chief file is %s.",
-                        hr_file_name_text(sum->longest->name));
+                        hr_file_name_text(sum->longest.name));
 }
 
 static void describe(const struct hr_finder *finder, const struct loss *loss,

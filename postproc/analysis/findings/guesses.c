@@ -3,6 +3,7 @@
 #include "postproc/analysis/code/functions.h"
 #include "postproc/analysis/findings/finder.h"
 #include "postproc/analysis/run/groups.h"
+#include "postproc/analysis/run/rows.h"
 #include "postproc/analysis/run/useful_time.h"
 #include "postproc/analysis/system/file_times.h"
 
@@ -39,7 +40,7 @@ static struct hr_groups *add_io_samples(const struct hr_run_model *run, double *
         hr_functions_of(run)->category_s[HR_CATEGORY_IO] < 0.005 * run->elapsed_s)
         return callers;
     const struct hr_catalogue *catalogue = hr_catalogue_of(run);
-    HR_EACH(sample, &run->profile, samples) {
+    HR_SCAN(sample, run, samples) {
         if (sample->state != HR_USEFUL ||
             hr_routine_at(catalogue, sample->module, sample->offset)->category != HR_CATEGORY_IO)
             continue;

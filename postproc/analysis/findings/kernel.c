@@ -47,7 +47,7 @@ static void find_blocking(struct hr_finder *finder) {
     double share = sum_stays(finder->run, true, sums);
     if (!(share >= NOTICEABLE_SHARE) || finder->run->threads_unmeasured)
         return;
-    const struct hr_stay *chief = hr_largest_stay_sum(sums)->longest;
+    const struct hr_stay *chief = &hr_largest_stay_sum(sums)->longest;
     /* A sleep may be meant, but a run that waits for something else is not healthy. */
     bool sleeps = hr_family_of(chief) == HR_CALL_SLEEP;
     struct hr_finding *finding =
@@ -112,7 +112,7 @@ static void find_system_calls(struct hr_finder *finder) {
                     "Those that are not for files or memory take about %s of the threads' time.",
                     HR_PERCENT(share));
     hr_describe_stays(finder->run, sums, finding);
-    hr_add_sentence(finding->advice, "%s", advice_on_calls(hr_largest_stay_sum(sums)->longest));
+    hr_add_sentence(finding->advice, "%s", advice_on_calls(&hr_largest_stay_sum(sums)->longest));
 }
 
 void hr_find_in_kernel(struct hr_finder *finder) {

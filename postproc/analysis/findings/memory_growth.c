@@ -93,7 +93,7 @@ void hr_find_memory_growth(struct hr_finder *finder) {
     describe_ranks(run, worst, growing, finding);
     /* Other ranks may have outlived one that was killed. */
     if (usage->soonest)
-        describe_limit(run, usage->soonest, worst->bins[worst->bin_count - 1].end_s, finding);
+        describe_limit(run, usage->soonest, worst->end_s, finding);
     name_line(run, finding);
     hr_add_sentence(finding->advice, "%s",
                     isinf(worst->growth.most_to_come_bytes)

@@ -97,11 +97,11 @@ static bool swings(const struct hr_run_model *run) {
     const struct hr_memory_usage *usage = hr_memory_usage_of(run);
     for (const struct hr_rank_memory *rank = usage->ranks; rank < usage->ranks + run->rank_count;
          rank++) {
+        g_autofree struct hr_memory_bin *bins = hr_bins_of(rank);
         int falls = 0;
         for (size_t bin = 1; bin < rank->bin_count; bin++)
-            falls +=
-                (double)rank->bins[bin - 1].most_bytes - (double)rank->bins[bin - 1].file_bytes >
-                (double)rank->bins[bin].least_bytes + SWING_BYTES;
+            falls += (double)bins[bin - 1].most_bytes - (double)bins[bin - 1].file_bytes >
+                     (double)bins[bin].least_bytes + SWING_BYTES;
         if (falls >= TELLING_FALLS)
             return true;
     }

@@ -26,32 +26,32 @@ bool hr_advise_on_gil(const struct hr_run_model *run, struct hr_finding *finding
         return false;
     const struct hr_call_tree *tree = hr_call_tree_of(run);
     g_autofree double *node_s = g_new0(double, tree->node_count);
-    const struct hr_stay *worst = NULL;
+    struct hr_stay worst = {0};
     double locks_s = 0, gil_s = 0, worst_s = 0, other_s = 0;
     HR_EACH_STAY(stay, run) {
-        if (!stay->counted || !hr_is_blocked(stay) || stay->row->state != HR_LOCK)
+        if (!stay->counted || !hr_is_blocked(stay) || stay->row.state != HR_LOCK)
             continue;
         locks_s += stay->time_s;
-        uint32_t node = hr_place_of_time(tree, stay->row).node;
+        uint32_t node = hr_place_of_time(tree, &stay->row).node;
         if (!waits_for_gil(tree, node)) {
             /* The main thread mostly waits for the others to end, whatever holds them up. */
-            other_s += stay->row->thread == 0 ? 0 : stay->time_s;
+            other_s += stay->row.thread == 0 ? 0 : stay->time_s;
             continue;
         }
         gil_s += stay->time_s;
         node_s[node] += stay->time_s;
         if (node_s[node] > worst_s) {
             worst_s = node_s[node];
-            worst = stay;
+            worst = *stay;
         }
     }
-    if (!worst || gil_s < other_s || gil_s < LEAST_SHARE * locks_s)
+    if (!worst.rank || gil_s < other_s || gil_s < LEAST_SHARE * locks_s)
         return false;
     g_string_assign(finding->title, "Threads queue for Python's global interpreter lock");
     hr_add_sentence(finding->evidence,
                     "%s of the waits that were seen are for the interpreter's lock.",
                     HR_PERCENT(gil_s / locks_s));
-    const struct hr_routine *user = hr_place_of_stay(run, worst).user;
+    const struct hr_routine *user = hr_place_of_stay(run, &worst).user;
     if (user) {
         g_autofree char *place = hr_locate_finding_in(finding, user);
         hr_add_sentence(finding->evidence, "Most of them are in %s.", place);

@@ -3,7 +3,7 @@
 #include "postproc/analysis/paths/gpu.h"
 
 bool hr_is_programs_own(const struct hr_run_model *run, const struct hr_stay *stay) {
-    return stay->counted && stay->row->state == HR_USEFUL && !hr_is_under_gpu(run, stay->row);
+    return stay->counted && stay->row.state == HR_USEFUL && !hr_is_under_gpu(run, &stay->row);
 }
 
 static void describe_sum(const struct hr_run_model *run, const struct hr_stay_sum *sum,
@@ -30,7 +30,7 @@ const struct hr_stay_sum *hr_describe_waits_in(const struct hr_run_model *run, e
     double all_s = 0;
     for (size_t i = 0; i < sums->len; i++) {
         const struct hr_stay_sum *sum = sums->pdata[i];
-        if (sum->longest->counted && sum->longest->row->state == (int)state) {
+        if (sum->longest.counted && sum->longest.row.state == (int)state) {
             chief = chief ? chief : sum;
             all_s += sum->time_s;
         }

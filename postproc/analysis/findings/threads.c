@@ -100,7 +100,7 @@ static void find_imbalance(struct hr_finder *finder) {
  * unless it is at a lock or a barrier. */
 static bool advise_on_idle_pool(const struct hr_run_model *run, const struct hr_stay_sum *wait,
                                 struct hr_finding *finding) {
-    if (!wait || wait->place.user || wait->longest->row->thread == 0 ||
+    if (!wait || wait->place.user || wait->longest.row.thread == 0 ||
         hr_call_tree_of(run)->nodes[wait->place.node].cut)
         return false;
     g_autofree char *path = hr_call_path_text(hr_call_tree_of(run), wait->place.node);

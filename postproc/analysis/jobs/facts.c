@@ -4,6 +4,7 @@
 #include "postproc/analysis/machine/placement.h"
 #include "postproc/analysis/machine/rates.h"
 #include "postproc/analysis/memory/usage.h"
+#include "postproc/analysis/run/rows.h"
 #include "postproc/util/paths.h"
 
 #include <math.h>
@@ -170,7 +171,7 @@ struct hr_job *hr_job_of(const struct hr_run_model *run, uint32_t owner, GString
     has->efficiency = run->metrics.efficiency[HR_EFF_PARALLEL];
     has->speedup = headline.speedup;
     has->saving = hr_headline_saving(&headline);
-    HR_EACH(site, &run->profile, mpi_sites)
+    HR_SCAN(site, run, mpi_sites)
         has->sent_bytes += fmax((double)site->bytes_sent, 0);
     describe_batch_job(run, job);
     count_cores(run, has);

@@ -1,6 +1,7 @@
 #include "postproc/analysis/libraries/blas_threads.h"
 
 #include "postproc/analysis/libraries/sampled_code.h"
+#include "postproc/analysis/run/rows.h"
 #include "postproc/analysis/run/useful_time.h"
 #include "postproc/analysis/threads/regions.h"
 
@@ -50,7 +51,7 @@ struct sampled {
 
 static struct sampled *sum_samples(const struct hr_run_model *run) {
     struct sampled *sums = g_new0(struct sampled, run->thread_count);
-    HR_EACH(sample, &run->profile, samples) {
+    HR_SCAN(sample, run, samples) {
         struct sampled *sum =
             &sums[hr_run_thread(run, sample->rank, sample->thread) - run->threads];
         if (sample->state == HR_USEFUL && !spins(run, sample))

@@ -36,7 +36,7 @@ bool hr_study_loop(const struct hr_profile *profile, const struct hr_exact_count
                    struct hr_loop_study *study);
 
 /* Sets each loop's `observed`. `functions` is parallel to /functions. */
-void hr_observe_loops(const struct hr_profile *profile, const struct hr_function_study *functions,
+void hr_observe_loops(const struct hr_run_model *run, const struct hr_function_study *functions,
                       struct hr_loop_study *studies, size_t count);
 
 /* Part of that: completes the needs, once the paths are chosen. */

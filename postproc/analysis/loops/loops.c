@@ -3,11 +3,13 @@
 #include "postproc/analysis/code/join.h"
 #include "postproc/analysis/loops/analysis.h"
 #include "postproc/analysis/loops/haste.h"
+#include "postproc/analysis/run/rows.h"
 #include "runtime/format/categories.h"
 
 #include <math.h>
 
 struct analysis {
+    const struct hr_run_model *run;
     const struct hr_profile *profile;
     struct hr_function_study *functions; /* Parallel to /functions; `flow` is NULL until needed. */
     GHashTable *user_modules;
@@ -102,7 +104,7 @@ static void find_busiest(struct analysis *analysis, GArray *visits) {
 
 static void place_samples(struct analysis *analysis) {
     g_autoptr(GArray) visits = g_array_new(FALSE, FALSE, sizeof(struct visit));
-    HR_EACH(sample, analysis->profile, samples) {
+    HR_SCAN(sample, analysis->run, samples) {
         if (visits->len && g_array_index(visits, struct visit, 0).rank != sample->rank)
             find_busiest(analysis, visits);
         analysis->sampled_s += sample->cpu_s;
@@ -131,7 +133,7 @@ static GArray *study_loops(struct analysis *analysis, const struct hr_exact_coun
                 g_array_append_val(studies, study);
             }
     }
-    hr_observe_loops(analysis->profile, analysis->functions, (struct hr_loop_study *)studies->data,
+    hr_observe_loops(analysis->run, analysis->functions, (struct hr_loop_study *)studies->data,
                      studies->len);
     return studies;
 }
@@ -199,14 +201,16 @@ static void clear_function(struct hr_function_study *function) {
 }
 
 /* `counts` may be NULL, and `user_code` is as in categories.h. */
-static struct hr_loops *analyse_profile(const struct hr_profile *profile,
+static struct hr_loops *analyse_profile(const struct hr_run_model *run,
                                         const struct hr_exact_counts *counts,
                                         const char *user_code) {
+    const struct hr_profile *profile = &run->profile;
     struct hr_loops *result = g_new0(struct hr_loops, 1);
     result->text = g_string_chunk_new(256);
     result->model = "";
     result->loops = g_new(struct hr_loop, 1); /* Never NULL, so that a range of it can be empty. */
-    struct analysis analysis = {.profile = profile,
+    struct analysis analysis = {.run = run,
+                                .profile = profile,
                                 .functions =
                                     g_new0(struct hr_function_study, profile->functions.count),
                                 .user_modules = g_hash_table_new(g_int64_hash, g_int64_equal)};
@@ -252,7 +256,7 @@ static void free_loops(struct hr_loops *loops) {
 
 static void *analyse_run(const struct hr_run_model *run) {
     struct hr_loops *loops =
-        analyse_profile(&run->profile, hr_run_counts(run), hr_catalogue_of(run)->user_code);
+        analyse_profile(run, hr_run_counts(run), hr_catalogue_of(run)->user_code);
     hr_add_outlooks(run, loops);
     return loops;
 }

@@ -2,6 +2,7 @@
 
 #include "postproc/analysis/code/functions.h"
 #include "postproc/analysis/machine/misplacement.h"
+#include "postproc/analysis/run/rows.h"
 
 #include <math.h>
 
@@ -35,7 +36,7 @@ static struct hr_thread_placement *thread_of(const struct hr_run_model *run,
 }
 
 static void list_pu_times(const struct hr_run_model *run, struct hr_placement *placement) {
-    HR_EACH(row, &run->profile, thread_pus)
+    HR_SCAN(row, run, thread_pus)
         thread_of(run, placement, row)->pu_time_count++;
     struct hr_pu_time *next = placement->pu_times =
         g_new(struct hr_pu_time, run->profile.thread_pus.count + 1);
@@ -44,7 +45,7 @@ static void list_pu_times(const struct hr_run_model *run, struct hr_placement *p
         next += placement->threads[i].pu_time_count;
         placement->threads[i].pu_time_count = 0;
     }
-    HR_EACH(row, &run->profile, thread_pus) {
+    HR_SCAN(row, run, thread_pus) {
         struct hr_thread_placement *thread = thread_of(run, placement, row);
         const struct hr_topology *topology =
             placement->nodes[hr_run_rank(run, row->rank)->node].topology;

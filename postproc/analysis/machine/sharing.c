@@ -1,5 +1,7 @@
 #include "postproc/analysis/machine/sharing.h"
 
+#include "postproc/analysis/run/rows.h"
+
 #include <math.h>
 
 /* Of the busiest PU's time. Less is a thread on its way to where it stays. */
@@ -31,7 +33,7 @@ struct hr_node_use hr_node_use_of(const struct hr_run_model *run,
     g_autofree double *cpu_s = g_new0(double, pu_count + 1);
     size_t node = busiest_node(run);
     double most_s = 0;
-    HR_EACH(row, &run->profile, thread_pus) {
+    HR_SCAN(row, run, thread_pus) {
         const struct hr_run_rank *rank = hr_run_rank(run, row->rank);
         const struct hr_topology_pu *pu = pu_count ? hr_topology_pu(topology, row->pu) : NULL;
         if (!pu || !rank || rank->node != node || pu - topology->pus >= pu_count)

@@ -3,6 +3,7 @@
 #include "postproc/analysis/memory/usage.h"
 #include "postproc/analysis/paths/gpu.h"
 #include "postproc/analysis/paths/times.h"
+#include "postproc/analysis/run/rows.h"
 #include "postproc/analysis/system/stays.h"
 #include "postproc/symbols/allocations.h"
 #include "postproc/util/paths.h"
@@ -71,17 +72,19 @@ struct hr_memory_site hr_top_memory_site(const struct hr_page_faults *faults,
 
 double hr_fault_count(const struct hr_run_model *run, size_t rank) {
     const struct hr_rank_memory *memory = &hr_memory_usage_of(run)->ranks[rank];
+    g_autofree struct hr_memory_bin *bins = hr_bins_of(memory);
     double count = memory->bin_count ? 0 : NAN;
     for (size_t bin = 0; bin < memory->bin_count; bin++)
-        count += (double)memory->bins[bin].faults;
+        count += (double)bins[bin].faults;
     return count;
 }
 
 /* A sample is judged by the kernel's peak for the process, which can stem from its launcher. */
 static bool may_repeat(const struct hr_rank_memory *rank) {
+    g_autofree struct hr_memory_bin *bins = hr_bins_of(rank);
     double peak = 0, faults = 0, repeated = 0;
     for (size_t i = 0; rank->row && rank->row->page_bytes > 0 && i < rank->bin_count; i++) {
-        const struct hr_memory_bin *bin = &rank->bins[i];
+        const struct hr_memory_bin *bin = &bins[i];
         double new_pages = fmax((double)bin->most_bytes - peak, 0) / (double)rank->row->page_bytes;
         faults += (double)bin->faults;
         repeated += fmax((double)bin->faults - new_pages, 0);
@@ -117,7 +120,7 @@ static uint8_t *find_roles(const struct hr_call_tree *tree) {
 static void find_touchers(struct tally *tally) {
     const struct hr_call_node *nodes = tally->tree->nodes;
     g_autofree bool *seen = g_new0(bool, tally->tree->node_count);
-    HR_EACH(row, &tally->run->profile, path_times) {
+    HR_SCAN(row, tally->run, path_times) {
         uint32_t node = row->activity == HR_FAULTS && row->state == HR_USEFUL
                             ? hr_place_of_time(tally->tree, row).node
                             : HR_CALL_ROOT;
@@ -196,7 +199,7 @@ static void add_to_line(struct tally *tally, const struct hr_stay *stay, enum hr
     if (ended)
         place = (struct hr_path_place){place.node, ended, .file = ended->file};
     else if (deed != HR_LINE_TOUCHES)
-        place = past_wrapper(tally, stay->row, place);
+        place = past_wrapper(tally, &stay->row, place);
     const struct hr_routine *routine =
         place.user ? place.user : tally->tree->nodes[place.node].routine;
     struct hr_group_key key = {(uintptr_t)routine, g_str_hash(place.file),
@@ -251,7 +254,7 @@ static enum hr_memory_deed add_mapping(struct tally *tally, const struct hr_stay
         faults->by_python_s += stay->time_s;
     if (passes_through(tally->tree, place->node, "malloc_trim"))
         faults->trimming_s += stay->time_s;
-    if (stay->row->thread != 0 && g_str_equal(call, "munmap"))
+    if (stay->row.thread != 0 && g_str_equal(call, "munmap"))
         faults->workers_unmap_s += stay->time_s;
     return g_str_equal(call, "munmap") || g_str_equal(call, "madvise") ? HR_LINE_FREES
                                                                        : HR_LINE_MAPS;
@@ -261,14 +264,14 @@ static void add_bulk_writes(struct tally *tally, const struct hr_stay *stay, uin
     const char *name = tally->tree->nodes[node].routine->name;
     if (!strstr(name, "memset") && !strstr(name, "memcpy") && !strstr(name, "memmove"))
         return;
-    if (stay->row->activity == HR_COMPUTES)
+    if (stay->row.activity == HR_COMPUTES)
         tally->faults->bulk_computing_s += stay->time_s;
-    else if (stay->row->activity == HR_FAULTS && stay->row->repeated && tally->may_repeat)
+    else if (stay->row.activity == HR_FAULTS && stay->row.repeated && tally->may_repeat)
         tally->faults->bulk_refaults_s += stay->time_s;
 }
 
 static void add_stay(struct tally *tally, const struct hr_stay *stay) {
-    const struct hr_path_time *row = stay->row;
+    const struct hr_path_time *row = &stay->row;
     const char *call = g_hash_table_lookup(tally->mapping_calls, GINT_TO_POINTER(row->system_call));
     struct hr_path_place place = hr_place_of_time(tally->tree, row);
     enum hr_allocator_role role = tally->roles[place.node];
@@ -302,7 +305,7 @@ static void add_rank(struct tally *tally, size_t index) {
     tally->rank = &run->ranks[index];
     tally->may_repeat = may_repeat(&hr_memory_usage_of(run)->ranks[index]);
     size_t count = 0;
-    const struct hr_path_time *rows = hr_path_times_of(tally->tree, tally->rank, &count);
+    g_autofree struct hr_path_time *rows = hr_path_times_of(tally->tree, tally->rank, &count);
     for (const struct hr_path_time *row = rows; row < rows + count; row++) {
         if (row->state != HR_USEFUL || row->activity == HR_IS_BLOCKED || !(row->time_s > 0))
             continue;

@@ -20,7 +20,8 @@ struct signs {
 static double recent_rise(const struct hr_rank_memory *rank) {
     if (rank->bin_count < 2)
         return 0;
-    const struct hr_memory_bin *last = &rank->bins[rank->bin_count - 1];
+    g_autofree struct hr_memory_bin *bins = hr_bins_of(rank);
+    const struct hr_memory_bin *last = &bins[rank->bin_count - 1];
     const struct hr_memory_bin *before = last - MIN(RECENT_BINS, rank->bin_count - 1);
     double seconds = last->end_s - before->end_s;
     return seconds > 0 ? fmax((double)last->most_bytes - (double)before->most_bytes, 0) / seconds
@@ -29,7 +30,6 @@ static double recent_rise(const struct hr_rank_memory *rank) {
 
 static void add_signs(const struct hr_rank_memory *rank, struct signs *signs) {
     const struct hr_rank *row = rank->rank->row;
-    double end_s = rank->bin_count ? rank->bins[rank->bin_count - 1].end_s : 0;
     signs->rise_bytes_per_s += recent_rise(rank);
     signs->has_silent_rank |= !row->complete && !*row->ending;
     /* As after a failed allocation. SIGTERM and the like come from outside. */
@@ -37,7 +37,7 @@ static void add_signs(const struct hr_rank_memory *rank, struct signs *signs) {
                         (!g_str_has_prefix(row->ending, "SIG") ||
                          g_str_equal(row->ending, "SIGABRT") || g_str_equal(row->ending, "SIGBUS"));
     signs->has_crash |= !row->complete && g_str_equal(row->ending, "SIGSEGV");
-    signs->kernel_killed |= rank->row->kill_seen_s >= end_s - HR_SILENCE_S;
+    signs->kernel_killed |= rank->row->kill_seen_s >= rank->end_s - HR_SILENCE_S;
 }
 
 static enum hr_memory_blame blame_for(const struct hr_memory_pool *pool, const struct signs *signs,

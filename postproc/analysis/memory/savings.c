@@ -91,7 +91,7 @@ static double *smooth(const struct hr_run_model *run, double *thread_s) {
 static double *waits_for_mappings(const struct hr_run_model *run) {
     double *thread_s = g_new0(double, run->thread_count);
     HR_EACH_STAY(stay, run)
-    if (stay->counted && stay->row->state == HR_USEFUL && hr_is_blocked(stay) &&
+    if (stay->counted && stay->row.state == HR_USEFUL && hr_is_blocked(stay) &&
         (hr_family_of(stay) == HR_CALL_MEMORY ||
          (hr_waits_for_page(stay) && stay->thread && stay->thread->row->major_faults == 0)))
         hr_add_to_threads(run, stay, stay->time_s, thread_s);
@@ -109,10 +109,11 @@ static double waits_that_go(const struct hr_run_model *unloaded, size_t thread, 
 
 /* How far the rank's memory rises and falls in the second half of the run. */
 static double swing_bytes(const struct hr_rank_memory *rank) {
+    g_autofree struct hr_memory_bin *bins = hr_bins_of(rank);
     double most = 0, least = INFINITY;
     for (size_t i = rank->bin_count / 2; i < rank->bin_count; i++) {
-        most = fmax(most, (double)rank->bins[i].most_bytes - (double)rank->bins[i].file_bytes);
-        least = fmin(least, (double)rank->bins[i].least_bytes);
+        most = fmax(most, (double)bins[i].most_bytes - (double)bins[i].file_bytes);
+        least = fmin(least, (double)bins[i].least_bytes);
     }
     return most - least;
 }
@@ -165,9 +166,10 @@ struct hr_memory_savings hr_savings_by_keeping(const struct hr_run_model *run,
 double hr_new_bytes(const struct hr_run_model *run) {
     const struct hr_rank_memory *ranks = hr_memory_usage_of(run)->ranks;
     double bytes = 0;
-    for (size_t i = 0; i < run->rank_count; i++)
-        if (ranks[i].bin_count > 0)
-            bytes += ranks[i].peak_bytes - (double)ranks[i].bins[0].most_bytes;
+    for (size_t i = 0; i < run->rank_count; i++) {
+        g_autofree struct hr_memory_bin *bins = hr_bins_of(&ranks[i]);
+        bytes += bins ? ranks[i].peak_bytes - (double)bins->most_bytes : 0;
+    }
     return bytes;
 }
 

@@ -1,6 +1,7 @@
 #include "postproc/analysis/memory/usage.h"
 
 #include "postproc/analysis/run/groups.h"
+#include "postproc/analysis/run/rows.h"
 #include "postproc/util/words.h"
 
 #include <math.h>
@@ -22,34 +23,40 @@ struct pool_sum {
     double held_bytes, used_bytes, used_at_unix_s, most_to_come_bytes;
 };
 
+struct hr_memory_bin *hr_bins_of(const struct hr_rank_memory *rank) {
+    size_t count = 0;
+    return HR_ROWS_OF(rank->run, memory_bins, rank->rank, &count);
+}
+
 /* Ranks widen their bins independently. A bin counts for every step that it overlaps. */
-static void steps_of(const struct hr_memory_usage *usage, const struct hr_rank_memory *rank,
+static void steps_of(const struct hr_memory_usage *usage, const struct hr_memory_bin *bins,
                      size_t bin, int *first, int *last) {
     static const double SLACK = 1e-6;
-    double begin = bin ? rank->bins[bin - 1].end_s / usage->step_s : 0;
+    double begin = bin ? bins[bin - 1].end_s / usage->step_s : 0;
     *first = (int)fmin(begin + SLACK, HR_MEMORY_STEPS - 1);
-    *last =
-        (int)fmin(fmax(rank->bins[bin].end_s / usage->step_s - SLACK, *first), HR_MEMORY_STEPS - 1);
+    *last = (int)fmin(fmax(bins[bin].end_s / usage->step_s - SLACK, *first), HR_MEMORY_STEPS - 1);
 }
 
 void hr_raise_to_rank(const struct hr_memory_usage *usage, const struct hr_rank_memory *rank,
                       double curve[HR_MEMORY_STEPS]) {
+    g_autofree struct hr_memory_bin *bins = hr_bins_of(rank);
     for (size_t bin = 0; bin < rank->bin_count; bin++) {
         int first = 0, last = 0;
-        steps_of(usage, rank, bin, &first, &last);
+        steps_of(usage, bins, bin, &first, &last);
         for (int step = first; step <= last; step++)
-            curve[step] = fmax(curve[step], (double)rank->bins[bin].most_bytes);
+            curve[step] = fmax(curve[step], (double)bins[bin].most_bytes);
     }
 }
 
 /* A rank that was last saved before the others is taken to stay as it was. */
 static void add_rank(const struct hr_memory_usage *usage, const struct hr_rank_memory *rank,
                      struct sum *sum) {
+    g_autofree struct hr_memory_bin *bins = hr_bins_of(rank);
     double own[HR_MEMORY_STEPS] = {0}, shared[HR_MEMORY_STEPS] = {0};
     for (size_t i = 0; i < rank->bin_count; i++) {
-        const struct hr_memory_bin *bin = &rank->bins[i];
+        const struct hr_memory_bin *bin = &bins[i];
         int first = 0, last = 0;
-        steps_of(usage, rank, i, &first, &last);
+        steps_of(usage, bins, i, &first, &last);
         for (int step = first; step <= (i + 1 < rank->bin_count ? last : HR_MEMORY_STEPS - 1);
              step++) {
             own[step] = fmax(own[step], (double)bin->most_bytes - (double)bin->shared_bytes -
@@ -75,21 +82,21 @@ static double without_files(const struct sum *sum, int step) {
 static void read_ranks(const struct hr_run_model *run, struct hr_memory_usage *usage) {
     for (size_t i = 0; i < run->rank_count; i++) {
         int64_t peak = run->ranks[i].row->peak_memory_bytes;
-        usage->ranks[i] =
-            (struct hr_rank_memory){&run->ranks[i], .peak_bytes = peak > 0 ? (double)peak : NAN};
+        usage->ranks[i] = (struct hr_rank_memory){run, &run->ranks[i],
+                                                  .peak_bytes = peak > 0 ? (double)peak : NAN};
     }
     HR_EACH(row, &run->profile, memory)
         usage->ranks[hr_run_rank(run, row->rank) - run->ranks].row = row;
-    struct hr_rank_memory *rank = NULL;
-    HR_EACH(bin, &run->profile, memory_bins) {
-        if (!rank || rank->rank->row->rank != bin->rank) {
-            rank = &usage->ranks[hr_run_rank(run, bin->rank) - run->ranks];
-            rank->bins = bin;
-            rank->bin_count = 0;
+    for (struct hr_rank_memory *rank = usage->ranks; rank < usage->ranks + run->rank_count;
+         rank++) {
+        g_autofree struct hr_memory_bin *bins =
+            HR_ROWS_OF(run, memory_bins, rank->rank, &rank->bin_count);
+        for (size_t i = 0; i < rank->bin_count; i++) {
+            rank->peak_bytes = fmax(rank->peak_bytes, (double)bins[i].most_bytes);
+            rank->end_s = bins[i].end_s;
+            usage->step_s = fmax(usage->step_s, bins[i].end_s / HR_MEMORY_STEPS);
         }
-        rank->bin_count++;
-        rank->peak_bytes = fmax(rank->peak_bytes, (double)bin->most_bytes);
-        usage->step_s = fmax(usage->step_s, bin->end_s / HR_MEMORY_STEPS);
+        rank->growth = hr_steady_growth(bins, rank->bin_count);
     }
 }
 
@@ -97,7 +104,6 @@ static void find_worst_ranks(const struct hr_run_model *run, struct hr_memory_us
     usage->largest = usage->ranks;
     for (struct hr_rank_memory *rank = usage->ranks; rank < usage->ranks + run->rank_count;
          rank++) {
-        rank->growth = hr_steady_growth(rank->bins, rank->bin_count);
         if (rank->peak_bytes > usage->largest->peak_bytes || isnan(usage->largest->peak_bytes))
             usage->largest = rank;
         if (rank->growth.bytes_per_s > (usage->fastest ? usage->fastest->growth.bytes_per_s : -1))

@@ -9,10 +9,11 @@
 enum { HR_MEMORY_STEPS = 48 };
 
 struct hr_rank_memory {
+    const struct hr_run_model *run;
     const struct hr_run_rank *rank;
     const struct hr_memory *row; /* NULL if it has none. */
-    const struct hr_memory_bin *bins;
     size_t bin_count;
+    double end_s; /* Of its last bin, or 0. */
     double peak_bytes;
     struct hr_growth growth;
     struct hr_memory_pool *pool; /* NULL without a limit. */
@@ -52,6 +53,9 @@ struct hr_memory_usage {
 
 /* Computed on first use and freed with the run. */
 const struct hr_memory_usage *hr_memory_usage_of(const struct hr_run_model *run);
+
+/* Its `bin_count` rows of /memory_bins, which the caller frees. */
+struct hr_memory_bin *hr_bins_of(const struct hr_rank_memory *rank);
 
 /* Raises each step of a curve to the rank's largest resident set in it. */
 void hr_raise_to_rank(const struct hr_memory_usage *usage, const struct hr_rank_memory *rank,

@@ -2,6 +2,7 @@
 
 #include "postproc/analysis/run/aftermath.h"
 #include "postproc/analysis/run/mpi_weight.h"
+#include "postproc/analysis/run/rows.h"
 #include "postproc/util/sums.h"
 
 #include <math.h>
@@ -47,7 +48,7 @@ int hr_same_node(const struct hr_run_model *run, int32_t rank, int32_t peer) {
 }
 
 static void sum_traffic(const struct hr_run_model *run, struct hr_mpi_calls *calls) {
-    HR_EACH(pair, &run->profile, traffic) {
+    HR_SCAN(pair, run, traffic) {
         calls->messages += (double)pair->messages;
         calls->bytes += hr_amount(pair->bytes);
         if (hr_same_node(run, pair->rank, pair->peer) == 1) {
@@ -61,7 +62,7 @@ static void *sum_calls(const struct hr_run_model *run) {
     struct hr_mpi_calls *calls = g_new0(struct hr_mpi_calls, 1);
     calls->functions = hr_groups_new(sizeof(struct hr_call_sum));
     calls->sites = hr_groups_new(sizeof(struct hr_call_sum));
-    HR_EACH(site, &run->profile, mpi_sites) {
+    HR_SCAN(site, run, mpi_sites) {
         const struct hr_mpi_function *function = hr_run_mpi_function(run, site->function);
         if (!function)
             continue;

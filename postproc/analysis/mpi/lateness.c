@@ -2,6 +2,7 @@
 
 #include "postproc/analysis/mpi/calls.h"
 #include "postproc/analysis/mpi/ending.h"
+#include "postproc/analysis/run/rows.h"
 
 #include <math.h>
 #include <string.h>
@@ -46,7 +47,7 @@ static void infer_waits(const struct hr_run_model *run, double untraced_s, doubl
 
 static void sum_waits(const struct hr_run_model *run, struct hr_lateness *lateness) {
     double traced_s = 0;
-    HR_EACH(pair, &run->profile, traffic) {
+    HR_SCAN(pair, run, traffic) {
         const struct hr_run_rank *peer = hr_run_rank(run, pair->peer);
         if (peer && pair->waited_s > 0) {
             lateness->for_messages_s[peer - run->ranks] += pair->waited_s;

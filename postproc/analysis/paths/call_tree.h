@@ -87,18 +87,26 @@ static inline bool hr_is_user_node(const struct hr_call_node *node) {
 /* "main;solve;dot". The caller frees it. */
 char *hr_call_path_text(const struct hr_call_tree *tree, uint32_t node);
 
+/* Some columns of a row of /mpi_sites. */
+struct hr_call_site {
+    int32_t rank, thread, function;
+    uint64_t module, offset;
+    double time_s, transfer_s;
+};
+
 /* The part of a call site's exact time that one path has, on one rank. */
 struct hr_mpi_path_time {
-    const struct hr_mpi_site *site; /* One of that rank's rows for the site. */
-    uint32_t node;                  /* The MPI function, beneath its caller. */
+    struct hr_call_site site; /* One of that rank's rows for the site. */
+    uint32_t node;            /* The MPI function, beneath its caller. */
     double time_s;
     int32_t context; /* Its row among the rank's, or -1 if only the site is known. */
 };
 
 /* These give arrays that the caller frees, in time linear in that rank's rows. */
 
-/* struct hr_mpi_path_time. They sum to the rank's time in /mpi_sites. */
-GArray *hr_mpi_path_times(const struct hr_call_tree *tree, const struct hr_run_rank *rank);
+/* They sum to the rank's time in /mpi_sites. */
+struct hr_mpi_path_time *hr_mpi_path_times(const struct hr_call_tree *tree,
+                                           const struct hr_run_rank *rank, size_t *count);
 
 struct hr_self_time {
     uint32_t node;

@@ -1,9 +1,11 @@
 #include "postproc/analysis/paths/descent.h"
 
 #include "postproc/analysis/run/groups.h"
+#include "postproc/analysis/run/rows.h"
 
 /* Ranks that all differ cannot grow the tree without bound: further callees count as rare. */
 enum { MAX_NODES = 1 << 20, MAX_DEPTH = 1000 };
+enum { MAX_STEPS = 1 << 19 }; /* That are remembered. */
 
 /* Which frames are being left out. */
 enum stage {
@@ -324,8 +326,10 @@ static void follow(struct hr_descent *descent, struct cursor *cursor,
 
 static const struct cursor outermost = {.place = {.file = ""}, .stage = AT_BOTTOM};
 
-static struct cursor cursor_at(const struct hr_descent *descent, size_t context) {
-    return *(struct cursor *)descent->cursor_list->pdata[descent->cursor_of_context[context]];
+static const struct cursor *cursor_at(const struct hr_descent *descent, size_t rank,
+                                      int32_t context) {
+    return descent->cursor_list
+        ->pdata[HR_RANK_TABLE_ROW(uint32_t, descent->cursor_of_context, rank, context)];
 }
 
 static uint32_t keep(struct hr_descent *descent, const struct cursor *cursor) {
@@ -339,59 +343,70 @@ static uint32_t keep(struct hr_descent *descent, const struct cursor *cursor) {
     return kept->index;
 }
 
-/* Each of these tables is sorted by rank. */
-#define FIND_SPANS(run, rank_rows, table)                                                          \
-    for (size_t i = 0, end = 0; i < (run)->rank_count; i++) {                                      \
-        (rank_rows)[i].table.begin = end;                                                          \
-        while (end < (run)->profile.table.count &&                                                 \
-               (run)->profile.table.rows[end].rank == (run)->ranks[i].row->rank)                   \
-            end++;                                                                                 \
-        (rank_rows)[i].table.end = end;                                                            \
-    }
+struct step {
+    struct hr_group_key key;
+    bool is_known;
+    uint32_t cursor;
+};
 
-static struct hr_rank_rows *find_rank_rows(const struct hr_run_model *run) {
-    struct hr_rank_rows *rows = g_new0(struct hr_rank_rows, run->rank_count);
-    FIND_SPANS(run, rows, contexts)
-    FIND_SPANS(run, rows, path_times)
-    FIND_SPANS(run, rows, mpi_paths)
-    FIND_SPANS(run, rows, mpi_sites)
-    return rows;
+/* `from` is an index into the list of cursors, or -1 for the outermost. */
+static uint32_t take_step(struct hr_descent *descent, int64_t from,
+                          const struct hr_context *context) {
+    if (descent->steps->rows->len >= MAX_STEPS) {
+        hr_groups_free(descent->steps);
+        descent->steps = hr_groups_new(sizeof(struct step));
+    }
+    struct step *step = hr_group_row(
+        descent->steps, (struct hr_group_key){context->module, context->offset,
+                                              from * HR_CONTEXT_KIND_COUNT + context->kind});
+    if (!step->is_known) {
+        struct cursor cursor =
+            from < 0 ? outermost : *(struct cursor *)descent->cursor_list->pdata[from];
+        follow(descent, &cursor, context);
+        *step = (struct step){step->key, true, keep(descent, &cursor)};
+    }
+    return step->cursor;
+}
+
+static void follow_rank(struct hr_descent *descent, const struct hr_run_model *run, size_t rank) {
+    size_t count = 0;
+    g_autofree struct hr_context *contexts = HR_ROWS_OF(run, contexts, &run->ranks[rank], &count);
+    g_autofree uint32_t *cursors = g_new(uint32_t, count);
+    for (size_t i = 0; i < count; i++)
+        cursors[i] =
+            take_step(descent, contexts[i].parent < 0 ? -1 : (int64_t)cursors[contexts[i].parent],
+                      &contexts[i]);
+    hr_rank_table_add(descent->cursor_of_context, rank, cursors, count);
 }
 
 struct hr_descent *hr_descend(const struct hr_run_model *run, struct hr_callees *callees) {
     struct hr_descent *descent = g_new(struct hr_descent, 1);
     *descent =
         (struct hr_descent){.callees = callees,
-                            .rank_rows = find_rank_rows(run),
+
                             .nodes = g_array_new(false, false, sizeof(struct hr_call_node)),
                             .edges = g_hash_table_new_full(hash_edge, is_same_edge, g_free, NULL),
                             .cursors = g_hash_table_new(hash_cursor, is_same_cursor),
                             .cursor_list = g_ptr_array_new_with_free_func(g_free),
                             .forks = hr_groups_new(sizeof(struct fork)),
-                            .cursor_of_context = g_new(uint32_t, run->profile.contexts.count)};
+                            .steps = hr_groups_new(sizeof(struct step)),
+                            .cursor_of_context = hr_rank_table_new(sizeof(uint32_t)),
+                            .mpi_times = hr_rank_table_new(sizeof(struct hr_mpi_path_time))};
     add_node(descent, HR_CALL_ROOT, callees->markers[HR_CALLEE_ALL]);
-    for (size_t rank = 0; rank < run->rank_count; rank++) {
-        struct hr_row_span span = descent->rank_rows[rank].contexts;
-        for (size_t row = span.begin; row < span.end; row++) {
-            const struct hr_context *context = &run->profile.contexts.rows[row];
-            struct cursor cursor = context->parent < 0
-                                       ? outermost
-                                       : cursor_at(descent, span.begin + (size_t)context->parent);
-            follow(descent, &cursor, context);
-            descent->cursor_of_context[row] = keep(descent, &cursor);
-        }
-    }
+    for (size_t rank = 0; rank < run->rank_count; rank++)
+        follow_rank(descent, run, rank);
+    g_clear_pointer(&descent->steps, hr_groups_free);
     return descent;
 }
 
 void hr_descent_free(struct hr_descent *descent) {
-    g_free(descent->rank_rows);
     g_array_unref(descent->nodes);
     g_hash_table_unref(descent->edges);
     g_hash_table_unref(descent->cursors);
     g_ptr_array_unref(descent->cursor_list);
     hr_groups_free(descent->forks);
-    g_free(descent->cursor_of_context);
+    hr_rank_table_unref(descent->cursor_of_context);
+    hr_rank_table_unref(descent->mpi_times);
     g_free(descent);
 }
 
@@ -401,9 +416,9 @@ static enum hr_callee_kind openmp_marker(enum hr_state state) {
     return state == HR_LOCK ? HR_CALLEE_OPENMP_LOCK : HR_CALLEE_OPENMP_RUNTIME;
 }
 
-struct hr_path_place hr_end_in_state(struct hr_descent *descent, size_t context,
+struct hr_path_place hr_end_in_state(struct hr_descent *descent, size_t rank, int32_t context,
                                      enum hr_state state) {
-    struct cursor cursor = cursor_at(descent, context);
+    struct cursor cursor = *cursor_at(descent, rank, context);
     uint32_t node = cursor.place.node;
     if (cursor.stage == IN_OPENMP &&
         (node == HR_CALL_ROOT || state == HR_IDLE || state == HR_MPI_IDLE))
@@ -418,14 +433,15 @@ struct hr_path_place hr_end_in_state(struct hr_descent *descent, size_t context,
     return cursor.place;
 }
 
-uint32_t hr_end_in_mpi(struct hr_descent *descent, size_t context, const char *function) {
-    struct cursor cursor = cursor_at(descent, context);
+uint32_t hr_end_in_mpi(struct hr_descent *descent, size_t rank, int32_t context,
+                       const char *function) {
+    struct cursor cursor = *cursor_at(descent, rank, context);
     follow_call(descent, &cursor, NULL);
     enter(descent, &cursor, hr_mpi_callee(descent->callees, function));
     return cursor.place.node;
 }
 
-uint32_t hr_end_at_site(struct hr_descent *descent, const struct hr_mpi_site *site,
+uint32_t hr_end_at_site(struct hr_descent *descent, const struct hr_call_site *site,
                         const char *function) {
     struct cursor cursor = outermost;
     enter(descent, &cursor, descent->callees->markers[HR_CALLEE_CUT]);

@@ -55,7 +55,7 @@ void hr_save_all_with_entries(const struct hr_call_tree *tree, double elapsed_s,
     double left_s[MAX_ENTRIES] = {0};
     for (size_t rank = 0; count > 0 && rank < tree->run->rank_count; rank++) {
         size_t row_count = 0;
-        const struct hr_path_time *rows =
+        g_autofree struct hr_path_time *rows =
             hr_path_times_of(tree, &tree->run->ranks[rank], &row_count);
         double outside_s[MAX_ENTRIES] = {0};
         for (size_t row = 0; row < row_count; row++)

@@ -2,6 +2,7 @@
 
 #include "postproc/analysis/paths/times.h"
 #include "postproc/analysis/run/groups.h"
+#include "postproc/analysis/run/rows.h"
 
 #include <math.h>
 
@@ -46,7 +47,7 @@ static void add_time(struct pass *pass, const struct hr_run_thread *thread,
 
 static void add_samples(struct pass *pass) {
     const struct hr_catalogue *catalogue = hr_catalogue_of(pass->run);
-    HR_EACH(sample, &pass->run->profile, samples) {
+    HR_SCAN(sample, pass->run, samples) {
         const struct hr_run_thread *thread = hr_run_thread(pass->run, sample->rank, sample->thread);
         if (sample->state == HR_USEFUL && thread->counted)
             add_time(pass, thread, hr_routine_at(catalogue, sample->module, sample->offset),
@@ -60,7 +61,7 @@ static void add_samples(struct pass *pass) {
 static void add_paths(struct pass *pass, const struct hr_call_tree *tree,
                       const struct hr_run_rank *rank) {
     size_t count = 0;
-    const struct hr_path_time *rows = hr_path_times_of(tree, rank, &count);
+    g_autofree struct hr_path_time *rows = hr_path_times_of(tree, rank, &count);
     for (const struct hr_path_time *row = rows; count-- > 0; row++) {
         if (row->state != HR_USEFUL || !hr_is_of_counted_thread(rank, row) ||
             (row->activity == HR_IS_BLOCKED && pass->by == HR_BY_FUNCTION))

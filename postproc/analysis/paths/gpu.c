@@ -3,23 +3,24 @@
 #include "postproc/analysis/paths/gpu.h"
 
 #include "postproc/analysis/run/free_cores.h"
+#include "postproc/analysis/run/rows.h"
 
 #include <math.h>
 
 enum { NO_ENTRY = -1 };
 
+struct entry {
+    int32_t context; /* The outermost frame of a runtime, among its rank's; or NO_ENTRY. */
+    const char *runtime;
+};
+
 struct analysis {
     struct hr_gpu_use use;
     const struct hr_run_model *run;
     const struct hr_catalogue *catalogue;
-    const char **runtimes; /* For each library. */
-    double *under_s;       /* For each library, its CPU time beneath a runtime less the rest. */
-    /* NULL if no library is a runtime. */
-    size_t *first_context; /* For each rank. */
-    struct entry {
-        int32_t context; /* The outermost frame of a runtime, among its rank's; or NO_ENTRY. */
-        const char *runtime;
-    } * entries; /* For each row of /contexts. */
+    const char **runtimes;  /* For each library. */
+    double *under_s;        /* For each library, its CPU time beneath a runtime less the rest. */
+    hr_rank_table *entries; /* For each row of /contexts. NULL if no library is a runtime. */
 };
 
 static size_t library_of(const struct analysis *analysis, uint64_t module) {
@@ -38,11 +39,12 @@ static bool is_static_cudart(const struct analysis *analysis, const struct hr_co
            (g_str_has_prefix(name, "cuda") && g_ascii_isupper(name[strlen("cuda")]));
 }
 
-static struct entry entry_at(const struct analysis *analysis, size_t first, int32_t context) {
-    const struct hr_context *rows = &analysis->run->profile.contexts.rows[first];
+/* `rows` are a rank's contexts, and `entries` those of the ones before `context`. */
+static struct entry entry_at(const struct analysis *analysis, const struct hr_context *rows,
+                             const struct entry *entries, int32_t context) {
     int32_t parent = rows[context].parent;
-    if (parent >= 0 && analysis->entries[first + (size_t)parent].context != NO_ENTRY)
-        return analysis->entries[first + (size_t)parent];
+    if (parent >= 0 && entries[parent].context != NO_ENTRY)
+        return entries[parent];
     const char *runtime = analysis->runtimes[library_of(analysis, rows[context].module)];
     if (!runtime)
         return (struct entry){NO_ENTRY, NULL};
@@ -53,19 +55,29 @@ static struct entry entry_at(const struct analysis *analysis, size_t first, int3
 
 static void find_entries(struct analysis *analysis) {
     const struct hr_run_model *run = analysis->run;
-    const struct hr_context *rows = run->profile.contexts.rows;
-    analysis->first_context = g_new0(size_t, run->rank_count);
-    analysis->entries = g_new0(struct entry, run->profile.contexts.count + 1);
-    for (size_t row = 0, first = 0; row < run->profile.contexts.count; row++) {
-        if (rows[row].rank != rows[first].rank)
-            analysis->first_context[hr_run_rank(run, rows[row].rank) - run->ranks] = first = row;
-        analysis->entries[row] = entry_at(analysis, first, (int32_t)(row - first));
+    analysis->entries = hr_rank_table_new(sizeof(struct entry));
+    for (size_t rank = 0; rank < run->rank_count; rank++) {
+        size_t count = 0;
+        g_autofree struct hr_context *rows = HR_ROWS_OF(run, contexts, &run->ranks[rank], &count);
+        g_autofree struct entry *entries = g_new0(struct entry, count);
+        for (size_t row = 0; row < count; row++)
+            entries[row] = entry_at(analysis, rows, entries, (int32_t)row);
+        hr_rank_table_add(analysis->entries, rank, entries, count);
     }
 }
 
-static size_t row_of(const struct analysis *analysis, int32_t rank, int32_t context) {
-    const struct hr_run_model *run = analysis->run;
-    return analysis->first_context[hr_run_rank(run, rank) - run->ranks] + (size_t)context;
+static size_t index_of(const struct analysis *analysis, int32_t rank) {
+    return (size_t)(hr_run_rank(analysis->run, rank) - analysis->run->ranks);
+}
+
+static struct entry entry_of(const struct analysis *analysis, const struct hr_path_time *time) {
+    return HR_RANK_TABLE_ROW(struct entry, analysis->entries, index_of(analysis, time->rank),
+                             time->context);
+}
+
+static struct hr_context context_at(const struct analysis *analysis, int32_t rank, int32_t row) {
+    return HR_RANK_TABLE_ROW(struct hr_context, analysis->run->streamed[HR_TABLE_contexts],
+                             index_of(analysis, rank), row);
 }
 
 /* A loader, such as OpenCL's, has left the stack by a tail call, but the caller's code names it. */
@@ -84,15 +96,15 @@ static const char *call_name(const struct analysis *analysis, const struct hr_co
 /* NULL for a thread of the runtime's own, in which nothing of the program's called it. */
 static struct hr_gpu_wait *wait_of(struct analysis *analysis, int32_t rank, struct entry entry) {
     const struct hr_call_tree *tree = hr_call_tree_of(analysis->run);
-    const struct hr_context *rows =
-        &analysis->run->profile.contexts.rows[row_of(analysis, rank, 0)];
-    int32_t parent = rows[entry.context].parent;
+    struct hr_context entered = context_at(analysis, rank, entry.context);
+    int32_t parent = entered.parent;
     if (parent < 0)
         return NULL;
     struct hr_path_place caller = hr_place_of_context(tree, rank, parent);
     if (!caller.user && !tree->nodes[caller.node].cut)
         return NULL;
-    const char *call = call_name(analysis, &rows[entry.context], &rows[parent]);
+    struct hr_context calling = context_at(analysis, rank, parent);
+    const char *call = call_name(analysis, &entered, &calling);
     struct hr_group_key key = {(uintptr_t)call, (uintptr_t)caller.location, caller.node};
     struct hr_gpu_wait *wait = hr_group_row(analysis->use.waits, key);
     wait->runtime = entry.runtime;
@@ -122,12 +134,12 @@ static void sum_waits(struct analysis *analysis) {
     const struct hr_run_model *run = analysis->run;
     struct hr_gpu_use *use = &analysis->use;
     g_autofree double *thread_s = g_new0(double, run->thread_count);
-    HR_EACH(time, &run->profile, path_times) {
-        size_t row = row_of(analysis, time->rank, time->context);
-        struct entry entry = analysis->entries[row];
+    HR_SCAN(time, run, path_times) {
+        struct entry entry = entry_of(analysis, time);
         bool is_blocked = time->activity == HR_IS_BLOCKED;
         if (!is_blocked)
-            analysis->under_s[library_of(analysis, run->profile.contexts.rows[row].module)] +=
+            analysis->under_s[library_of(analysis,
+                                         context_at(analysis, time->rank, time->context).module)] +=
                 entry.runtime ? time->time_s : -time->time_s;
         struct hr_gpu_wait *wait = entry.runtime && is_the_programs(run, time)
                                        ? wait_of(analysis, time->rank, entry)
@@ -153,7 +165,7 @@ static const char *runtime_in_use(const struct analysis *analysis) {
     HR_EACH(thread, profile, threads)
         if (!runtime && thread->role != HR_ROLE_MPI)
             runtime = analysis->runtimes[library_of(analysis, thread->start_module)];
-    HR_EACH(sample, profile, samples)
+    HR_SCAN(sample, analysis->run, samples)
         if (!runtime && sample->state == HR_USEFUL)
             runtime = analysis->runtimes[library_of(analysis, sample->module)];
     return runtime;
@@ -186,8 +198,7 @@ static void free_analysis(void *pointer) {
     hr_groups_free(analysis->use.waits);
     g_free(analysis->runtimes);
     g_free(analysis->under_s);
-    g_free(analysis->first_context);
-    g_free(analysis->entries);
+    hr_rank_table_unref(analysis->entries);
     g_free(analysis);
 }
 
@@ -206,8 +217,7 @@ double hr_gpu_share_of(const struct hr_run_model *run) {
 
 bool hr_is_under_gpu(const struct hr_run_model *run, const struct hr_path_time *time) {
     const struct analysis *analysis = analysis_of(run);
-    return analysis->entries &&
-           analysis->entries[row_of(analysis, time->rank, time->context)].runtime;
+    return analysis->entries && entry_of(analysis, time).runtime;
 }
 
 bool hr_module_is_under_gpu(const struct hr_run_model *run, const char *name) {

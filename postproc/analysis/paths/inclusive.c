@@ -61,8 +61,8 @@ static void share_out_nameless_code(const struct hr_call_tree *tree, const struc
                                     GArray **parts) {
     const struct hr_catalogue *catalogue = tree->callees.catalogue;
     size_t count = 0;
-    const struct hr_context *contexts = hr_contexts_of(tree, rank, &count);
-    const struct hr_path_time *rows = hr_path_times_of(tree, rank, &count);
+    g_autofree struct hr_context *contexts = hr_contexts_of(tree, rank, &count);
+    g_autofree struct hr_path_time *rows = hr_path_times_of(tree, rank, &count);
     for (size_t i = 0; i < count; i++) {
         const struct hr_context *leaf = &contexts[rows[i].context];
         if (rows[i].activity == HR_IS_BLOCKED || !(rows[i].time_s > 0) || !leaf->module)

@@ -10,7 +10,7 @@ static const double MOST_WORK = 0.9, MOST_WAITS = 0.7;
 struct pass {
     const struct hr_call_tree *tree;
     const struct hr_run_rank *rank, *timed;
-    const uint8_t *stretches; /* For each of the rank's contexts. */
+    const uint32_t *stretches; /* As hr_stretches_of gives them. */
     const struct hr_path_time *rows, *end;
     struct hr_rank_items list;
 };
@@ -32,11 +32,15 @@ static double own_transfer_s(const struct hr_run_thread *thread) {
     return fmax(thread->transfer_s, 0) + thread->mpi_io_s;
 }
 
-static double transfer_share(const struct hr_run_model *run, const struct hr_mpi_site *site) {
+static double transfer_share(const struct hr_run_model *run, const struct hr_call_site *site) {
     const struct hr_mpi_function *function = hr_run_mpi_function(run, site->function);
     if (function && strcmp(function->kind, "io") == 0)
         return 1;
     return site->transfer_s > 0 ? fmin(site->transfer_s / site->time_s, 1) : 0;
+}
+
+static uint32_t stretch_of(const struct pass *pass, int32_t context) {
+    return pass->stretches && context >= 0 ? pass->stretches[context] : 0;
 }
 
 static void add_item(struct pass *pass, struct hr_item_of_work item) {
@@ -45,14 +49,16 @@ static void add_item(struct pass *pass, struct hr_item_of_work item) {
 }
 
 static void add_mpi_calls(struct pass *pass) {
-    g_autoptr(GArray) calls = hr_mpi_path_times(pass->tree, pass->rank);
-    for (guint i = 0; i < calls->len; i++) {
-        const struct hr_mpi_path_time *call = &g_array_index(calls, struct hr_mpi_path_time, i);
-        int32_t slot = call->site->thread;
+    size_t call_count = 0;
+    g_autofree struct hr_mpi_path_time *calls =
+        hr_mpi_path_times(pass->tree, pass->rank, &call_count);
+    for (size_t i = 0; i < call_count; i++) {
+        const struct hr_mpi_path_time *call = &calls[i];
+        int32_t slot = call->site.thread;
         const struct hr_run_thread *measured = &pass->rank->threads[slot];
         const struct hr_run_thread *timed = &pass->timed->threads[slot];
-        uint32_t stretch = call->context < 0 ? 0 : pass->stretches[call->context];
-        double transfer_s = call->time_s * transfer_share(pass->tree->run, call->site);
+        uint32_t stretch = stretch_of(pass, call->context);
+        double transfer_s = call->time_s * transfer_share(pass->tree->run, &call->site);
         double scale = hr_ratio_or_0(own_transfer_s(timed), own_transfer_s(measured));
         if (measured->counted)
             add_item(pass,
@@ -67,8 +73,8 @@ static void add_mpi_calls(struct pass *pass) {
 static void add_row(struct pass *pass, const struct hr_path_time *row, int32_t thread,
                     double scale) {
     struct hr_path_place place = hr_place_of_time(pass->tree, row);
-    add_item(pass, (struct hr_item_of_work){pass->stretches[row->context], place.region, place.node,
-                                            thread, row->time_s * scale});
+    add_item(pass, (struct hr_item_of_work){stretch_of(pass, row->context), place.region,
+                                            place.node, thread, row->time_s * scale});
 }
 
 struct totals {
@@ -134,13 +140,11 @@ static int compare_items(const void *left, const void *right) {
 }
 
 struct hr_rank_items hr_list_items(const struct hr_call_tree *tree, const struct hr_run_rank *rank,
-                                   const struct hr_run_rank *timed, const uint8_t *stretches) {
+                                   const struct hr_run_rank *timed, const struct hr_order *order) {
     size_t count = 0;
-    const struct hr_context *contexts = hr_contexts_of(tree, rank, &count);
-    struct pass pass = {tree, rank, timed,
-                        contexts ? stretches + (contexts - tree->run->profile.contexts.rows)
-                                 : stretches,
-                        .rows = hr_path_times_of(tree, rank, &count)};
+    g_autofree uint32_t *stretches = hr_stretches_of(order, (size_t)(rank - tree->run->ranks));
+    g_autofree struct hr_path_time *rows = hr_path_times_of(tree, rank, &count);
+    struct pass pass = {tree, rank, timed, stretches, .rows = rows};
     pass.end = count ? pass.rows + count : pass.rows;
     pass.list.items =
         g_array_sized_new(false, false, sizeof(struct hr_item_of_work), (guint)count + 1);

@@ -27,10 +27,9 @@ struct hr_rank_items {
     double mpi_wait_s[HR_MAX_STRETCHES]; /* Its waits for other ranks. */
 };
 
-/* `timed` is that rank of the run whose states count. `stretches` is as order.h gives it. The
- * caller frees `items`. */
+/* `timed` is that rank of the run whose states count. The caller frees `items`. */
 struct hr_rank_items hr_list_items(const struct hr_call_tree *tree, const struct hr_run_rank *rank,
-                                   const struct hr_run_rank *timed, const uint8_t *stretches);
+                                   const struct hr_run_rank *timed, const struct hr_order *order);
 
 /* All that a rank waits for the others, with calls that have no path and its wait at the end. */
 double hr_rank_wait_s(const struct hr_run_rank *rank);

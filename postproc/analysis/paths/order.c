@@ -18,7 +18,7 @@ struct places {
     const struct hr_call_tree *tree;
     GPtrArray *list;
     GHashTable *known;
-    uint32_t *of_context;
+    hr_rank_table *of_context;
     double total_s;
 };
 
@@ -68,25 +68,27 @@ static bool waits_for_ranks(const struct hr_mpi_function *function) {
 static void add_rank(struct places *places, const struct hr_run_rank *rank) {
     const struct hr_call_tree *tree = places->tree;
     size_t count = 0;
-    const struct hr_context *contexts = hr_contexts_of(tree, rank, &count);
+    g_autofree struct hr_context *contexts = hr_contexts_of(tree, rank, &count);
     if (!contexts)
         return;
-    uint32_t *own = places->of_context + (contexts - tree->run->profile.contexts.rows);
+    g_autofree uint32_t *own = g_new(uint32_t, count);
     for (size_t i = 0; i < count; i++)
         own[i] =
             place_under(places, contexts[i].parent < 0 ? 0 : own[contexts[i].parent], &contexts[i]);
-    const struct hr_path_time *rows = hr_path_times_of(tree, rank, &count);
+    hr_rank_table_add(places->of_context, (size_t)(rank - tree->run->ranks), own, count);
+    g_autofree struct hr_path_time *rows = hr_path_times_of(tree, rank, &count);
     for (size_t i = 0; i < count; i++)
         if (rows[i].thread == 0 && rows[i].state != HR_MPI)
             ((struct place *)places->list->pdata[own[rows[i].context]])->time_s += rows[i].time_s;
-    g_autoptr(GArray) calls = hr_mpi_path_times(tree, rank);
-    for (guint i = 0; i < calls->len; i++) {
-        const struct hr_mpi_path_time *call = &g_array_index(calls, struct hr_mpi_path_time, i);
+    size_t call_count = 0;
+    g_autofree struct hr_mpi_path_time *calls = hr_mpi_path_times(tree, rank, &call_count);
+    for (size_t i = 0; i < call_count; i++) {
+        const struct hr_mpi_path_time *call = &calls[i];
         if (call->context < 0)
             continue;
         struct place *place = places->list->pdata[own[call->context]];
         place->time_s += call->time_s;
-        place->is_meeting |= waits_for_ranks(hr_run_mpi_function(tree->run, call->site->function));
+        place->is_meeting |= waits_for_ranks(hr_run_mpi_function(tree->run, call->site.function));
     }
 }
 
@@ -138,22 +140,33 @@ static size_t cut(const struct places *places) {
     return (size_t)stretch + 1;
 }
 
-uint8_t *hr_stretches_of_contexts(const struct hr_call_tree *tree, size_t *count) {
+struct hr_order hr_find_order(const struct hr_call_tree *tree) {
     const struct hr_run_model *run = tree->run;
-    uint8_t *stretches = g_new0(uint8_t, run->profile.contexts.count);
-    *count = 1;
     if (run->rank_count < 2 || run->profile.mpi_paths.count == 0)
-        return stretches;
+        return (struct hr_order){.stretch_count = 1};
     g_autoptr(GPtrArray) list = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GHashTable) known = g_hash_table_new(hash_place, is_same_place);
-    g_autofree uint32_t *of_context = g_new0(uint32_t, run->profile.contexts.count);
-    struct places places = {tree, list, known, of_context, 0};
+    struct places places = {tree, list, known, hr_rank_table_new(sizeof(uint32_t)), 0};
     g_ptr_array_add(list, g_new0(struct place, 1));
     for (size_t i = 0; i < run->rank_count; i++)
         add_rank(&places, &run->ranks[i]);
     link_children(&places);
-    *count = cut(&places);
-    for (size_t i = 0; i < run->profile.contexts.count; i++)
-        stretches[i] = ((struct place *)list->pdata[of_context[i]])->stretch;
-    return stretches;
+    struct hr_order order = {cut(&places), places.of_context, g_new(uint8_t, list->len)};
+    for (guint i = 0; i < list->len; i++)
+        order.stretch_of_place[i] = ((struct place *)list->pdata[i])->stretch;
+    return order;
+}
+
+void hr_order_clear(struct hr_order *order) {
+    hr_rank_table_unref(order->place_of_context);
+    g_free(order->stretch_of_place);
+}
+
+uint32_t *hr_stretches_of(const struct hr_order *order, size_t rank) {
+    size_t count = 0;
+    uint32_t *rows =
+        order->place_of_context ? hr_rank_table_rows(order->place_of_context, rank, &count) : NULL;
+    for (size_t i = 0; i < count; i++)
+        rows[i] = order->stretch_of_place[rows[i]];
+    return rows;
 }

@@ -7,8 +7,17 @@
 
 enum { HR_MAX_STRETCHES = 32 };
 
-/* The stretch of each row of /contexts, and how many there are. All but the last end in such a
- * call. The caller frees the array. */
-uint8_t *hr_stretches_of_contexts(const struct hr_call_tree *tree, size_t *count);
+struct hr_order {
+    size_t stretch_count; /* All but the last end in such a call. */
+    /* Private. */
+    hr_rank_table *place_of_context; /* NULL if there is only one stretch. */
+    uint8_t *stretch_of_place;
+};
+
+struct hr_order hr_find_order(const struct hr_call_tree *tree);
+void hr_order_clear(struct hr_order *order);
+
+/* The stretch of each of a rank's contexts, or NULL if that is 0 for all. The caller frees it. */
+uint32_t *hr_stretches_of(const struct hr_order *order, size_t rank);
 
 #endif

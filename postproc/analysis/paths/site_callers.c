@@ -11,7 +11,7 @@ static const double NOTICEABLE = 0.01;
 
 /* The calls in user code that lead to a site, from the inside out. */
 struct chain {
-    const struct hr_context *calls[MAX_LEVELS];
+    struct hr_context calls[MAX_LEVELS];
     size_t length;
 };
 
@@ -31,7 +31,8 @@ struct holder {
 /* A row of `calls` by its address, or of `lines` by its place in the source. */
 struct call {
     struct hr_group_key key;
-    const struct hr_context *first; /* The first that was seen on the same line. */
+    struct hr_context own;
+    const struct hr_context *first; /* The `own` of the first that was seen on the same line. */
 };
 
 struct pass {
@@ -48,10 +49,10 @@ static struct chain chain_of(const struct pass *pass, const struct hr_context *c
     struct chain chain = {0};
     for (int32_t row = call->context; row >= 0 && chain.length < MAX_LEVELS;) {
         const struct hr_context *frame = &contexts[row];
-        bool is_site = frame->module == call->site->module &&
-                       (frame->offset == call->site->offset || row == call->context);
+        bool is_site = frame->module == call->site.module &&
+                       (frame->offset == call->site.offset || row == call->context);
         if (!is_site && is_user_code(pass, frame->module))
-            chain.calls[chain.length++] = frame;
+            chain.calls[chain.length++] = *frame;
         row = frame->parent;
     }
     return chain;
@@ -80,7 +81,11 @@ static const struct hr_context *first_on_line(struct pass *pass, const struct hr
         return context;
     struct call *call =
         hr_group_row(pass->calls, (struct hr_group_key){context->module, context->offset, 0});
-    return call->first = call->first ? call->first : find_first_on_line(pass, context);
+    if (!call->first) {
+        call->own = *context;
+        call->first = find_first_on_line(pass, &call->own);
+    }
+    return call->first;
 }
 
 /* A rare call that was moved to the start of its function may be any other. */
@@ -92,14 +97,14 @@ static bool differ(struct pass *pass, const struct hr_context *a, const struct h
 
 static void compare_path(struct pass *pass, struct holder *holder, const struct chain *chain,
                          const struct hr_mpi_path_time *call) {
-    if (!(call->time_s >= NOTICEABLE * call->site->time_s))
+    if (!(call->time_s >= NOTICEABLE * call->site.time_s))
         return;
     if (!holder->is_seen)
         *holder =
             (struct holder){holder->key, .first = *chain, .shared = MAX_LEVELS, .is_seen = true,
-                            .is_in_library = !is_user_code(pass, call->site->module)};
+                            .is_in_library = !is_user_code(pass, call->site.module)};
     for (size_t i = 0; i < MIN(holder->shared, MIN(chain->length, holder->first.length)); i++)
-        if (differ(pass, chain->calls[i], holder->first.calls[i])) {
+        if (differ(pass, &chain->calls[i], &holder->first.calls[i])) {
             holder->shared = i;
             holder->has_several = true;
         }
@@ -110,17 +115,17 @@ static void add_path(struct pass *pass, struct holder *holder, const struct chai
     if (!holder->is_in_library && !holder->has_several)
         return;
     struct site *site =
-        hr_group_row(pass->sites, (struct hr_group_key){call->site->module, call->site->offset,
-                                                        call->site->function});
+        hr_group_row(pass->sites, (struct hr_group_key){call->site.module, call->site.offset,
+                                                        call->site.function});
     site->index = site->index ? site->index : pass->sites->rows->len;
     const struct hr_context *frame = first_on_line(
-        pass, chain->calls[holder->is_in_library ? 0 : MIN(holder->shared, chain->length - 1)]);
+        pass, &chain->calls[holder->is_in_library ? 0 : MIN(holder->shared, chain->length - 1)]);
     struct hr_site_caller *caller = hr_group_row(
         pass->callers, (struct hr_group_key){frame->module, frame->offset, site->index});
     caller->site = site->key;
     caller->time_s += call->time_s;
-    caller->rank_s += hr_mpi_weight(pass->tree->run, call->site->rank) * call->time_s;
-    const struct hr_mpi_site *row = call->site;
+    caller->rank_s += hr_mpi_weight(pass->tree->run, call->site.rank) * call->time_s;
+    const struct hr_call_site *row = &call->site;
     const struct hr_mpi_function *function = hr_run_mpi_function(pass->tree->run, row->function);
     if (strcmp(function->kind, "io") == 0)
         return;
@@ -135,14 +140,16 @@ static void each_path(struct pass *pass,
     const struct hr_run_model *run = pass->tree->run;
     for (const struct hr_run_rank *rank = run->ranks; rank < run->ranks + run->rank_count; rank++) {
         size_t count = 0;
-        const struct hr_context *contexts = hr_contexts_of(pass->tree, rank, &count);
-        g_autoptr(GArray) calls = hr_mpi_path_times(pass->tree, rank);
-        for (guint i = 0; i < calls->len; i++) {
-            const struct hr_mpi_path_time *call = &g_array_index(calls, struct hr_mpi_path_time, i);
+        g_autofree struct hr_context *contexts = hr_contexts_of(pass->tree, rank, &count);
+        size_t call_count = 0;
+        g_autofree struct hr_mpi_path_time *calls =
+            hr_mpi_path_times(pass->tree, rank, &call_count);
+        for (size_t i = 0; i < call_count; i++) {
+            const struct hr_mpi_path_time *call = &calls[i];
             const struct hr_routine *routine = hr_compiled_routine_at(
-                pass->tree->callees.catalogue, call->site->module, call->site->offset);
+                pass->tree->callees.catalogue, call->site.module, call->site.offset);
             struct hr_group_key key = {(uintptr_t)routine,
-                                       routine->function ? 0 : call->site->offset, 0};
+                                       routine->function ? 0 : call->site.offset, 0};
             struct chain chain = chain_of(pass, contexts, call);
             if (chain.length > 0)
                 visit(pass, hr_group_row(pass->holders, key), &chain, call);

@@ -27,7 +27,7 @@ static bool is_spent(const struct hr_run_rank *rank, const struct hr_path_time *
 GArray *hr_spent_times(const struct hr_call_tree *tree, const struct hr_run_rank *rank) {
     GArray *list = g_array_new(false, false, sizeof(struct hr_spent_time));
     size_t count = 0;
-    const struct hr_path_time *rows = hr_path_times_of(tree, rank, &count);
+    g_autofree struct hr_path_time *rows = hr_path_times_of(tree, rank, &count);
     for (size_t i = 0; i < count; i++) {
         if (!is_spent(rank, &rows[i]))
             continue;
@@ -35,10 +35,11 @@ GArray *hr_spent_times(const struct hr_call_tree *tree, const struct hr_run_rank
                                       rows[i].thread, rows[i].time_s, (double)rows[i].samples};
         g_array_append_val(list, spent);
     }
-    g_autoptr(GArray) calls = hr_mpi_path_times(tree, rank);
-    for (guint i = 0; i < calls->len; i++) {
-        const struct hr_mpi_path_time *call = &g_array_index(calls, struct hr_mpi_path_time, i);
-        struct hr_spent_time spent = {call->node, call->site->thread, call->time_s,
+    size_t call_count = 0;
+    g_autofree struct hr_mpi_path_time *calls = hr_mpi_path_times(tree, rank, &call_count);
+    for (size_t i = 0; i < call_count; i++) {
+        const struct hr_mpi_path_time *call = &calls[i];
+        struct hr_spent_time spent = {call->node, call->site.thread, call->time_s,
                                       call->time_s / tree->run->info->sample_period_s};
         g_array_append_val(list, spent);
     }

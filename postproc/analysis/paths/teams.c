@@ -12,7 +12,6 @@ struct item_span {
 };
 
 struct rank_work {
-    GArray *items;
     bool has_seen_waits;
     /* Turns that no sample places in a region, and those over the length of all shared work. */
     double turns_s, turn_share;
@@ -47,6 +46,7 @@ struct rank_saving {
 
 struct hr_team_work {
     struct rank_work *ranks;
+    hr_rank_table *items; /* struct hr_item_of_work */
     struct crew crew;
     struct item_span *spans;
     struct hr_by_subject on_thread, in_crew, on_rank;
@@ -118,20 +118,19 @@ static const struct crew *next_crew(const struct hr_teams *teams, size_t index,
     return crew;
 }
 
-static struct item_span all_items(const struct rank_work *work) {
-    const struct hr_item_of_work *items = (void *)work->items->data;
-    return (struct item_span){items, items + work->items->len};
+static struct item_span span_of(const struct hr_item_of_work *items, size_t count) {
+    return (struct item_span){items, count ? items + count : items};
 }
 
 /* Unseen waits that no region's imbalance explains are taken to lie evenly in the shared work. */
 static void measure_rank(struct hr_teams *teams, size_t index, const struct hr_rank_items *list) {
     struct rank_work *work = &teams->work->ranks[index];
-    *work =
-        (struct rank_work){list->items, list->unseen_waits_s < FEW_WAITS * teams->timed->elapsed_s,
-                           list->unseen_waits_s, 0};
+    *work = (struct rank_work){list->unseen_waits_s < FEW_WAITS * teams->timed->elapsed_s,
+                               list->unseen_waits_s, 0};
     struct hr_stretch_time *times = &teams->times[index * teams->stretch_count];
     double shared_s[HR_MAX_STRETCHES] = {0}, all_shared_s = 0;
-    for (struct item_span rest = all_items(work); rest.begin != rest.end;) {
+    for (struct item_span rest = span_of((void *)list->items->data, list->items->len);
+         rest.begin != rest.end;) {
         uint32_t stretch = rest.begin->stretch;
         const struct crew *crew = next_crew(teams, index, &rest);
         times[stretch].work_s += crew->length_s + crew->turns_s + crew->overhead_s;
@@ -153,6 +152,7 @@ static struct hr_team_work *new_work(const struct hr_call_tree *tree) {
         most_threads = MAX(most_threads, tree->run->ranks[i].thread_count);
     struct hr_team_work *work = g_new(struct hr_team_work, 1);
     *work = (struct hr_team_work){.ranks = g_new0(struct rank_work, tree->run->rank_count),
+                                  .items = hr_rank_table_new(sizeof(struct hr_item_of_work)),
                                   .crew.workers = g_new(struct hr_member, most_threads),
                                   .spans = g_new(struct item_span, most_threads - HR_MAIN_OVERHEAD),
                                   .on_thread = hr_by_subject_new(tree, sizeof(double)),
@@ -165,20 +165,23 @@ static struct hr_team_work *new_work(const struct hr_call_tree *tree) {
 struct hr_teams *hr_teams_new(const struct hr_call_tree *tree, const struct hr_run_model *timed) {
     struct hr_teams *teams = g_new(struct hr_teams, 1);
     *teams = (struct hr_teams){tree, timed, hr_sample_s(tree), .work = new_work(tree)};
-    g_autofree uint8_t *stretches = hr_stretches_of_contexts(tree, &teams->stretch_count);
+    struct hr_order order = hr_find_order(tree);
+    teams->stretch_count = order.stretch_count;
     teams->times = g_new0(struct hr_stretch_time, timed->rank_count * teams->stretch_count);
     for (size_t i = 0; i < timed->rank_count; i++) {
         struct hr_rank_items list =
-            hr_list_items(tree, &tree->run->ranks[i], &timed->ranks[i], stretches);
+            hr_list_items(tree, &tree->run->ranks[i], &timed->ranks[i], &order);
         measure_rank(teams, i, &list);
+        hr_rank_table_add(teams->work->items, i, list.items->data, list.items->len);
+        g_array_unref(list.items);
     }
+    hr_order_clear(&order);
     return teams;
 }
 
 void hr_teams_free(struct hr_teams *teams) {
     struct hr_team_work *work = teams->work;
-    for (size_t i = 0; i < teams->timed->rank_count; i++)
-        g_array_unref(work->ranks[i].items);
+    hr_rank_table_unref(work->items);
     g_free(work->ranks);
     g_free(work->crew.workers);
     g_free(work->spans);
@@ -304,7 +307,9 @@ static void add_crew(const struct hr_teams *teams, const struct crew *crew) {
 void hr_add_rank_savings(const struct hr_teams *teams, size_t rank, uint32_t stretches,
                          struct hr_by_subject *saved) {
     const struct rank_work *work = &teams->work->ranks[rank];
-    for (struct item_span rest = all_items(work); rest.begin != rest.end;)
+    size_t count = 0;
+    g_autofree struct hr_item_of_work *items = hr_rank_table_rows(teams->work->items, rank, &count);
+    for (struct item_span rest = span_of(items, count); rest.begin != rest.end;)
         if (stretches >> rest.begin->stretch & 1)
             add_crew(teams, next_crew(teams, rank, &rest));
         else

@@ -3,60 +3,53 @@
 
 #include "postproc/analysis/paths/descent.h"
 #include "postproc/analysis/run/aftermath.h"
+#include "postproc/analysis/run/rows.h"
 #include "postproc/util/sums.h"
 
 #include <math.h>
 
-static const struct hr_rank_rows *rows_of(const struct hr_call_tree *tree,
-                                          const struct hr_run_rank *rank) {
-    return &tree->descent->rank_rows[rank - tree->run->ranks];
+static size_t index_of(const struct hr_call_tree *tree, const struct hr_run_rank *rank) {
+    return (size_t)(rank - tree->run->ranks);
 }
 
-const struct hr_context *hr_contexts_of(const struct hr_call_tree *tree,
-                                        const struct hr_run_rank *rank, size_t *count) {
-    struct hr_row_span span = rows_of(tree, rank)->contexts;
-    *count = span.end - span.begin;
-    return *count ? &tree->run->profile.contexts.rows[span.begin] : NULL;
-}
-
-static size_t context_row(const struct hr_call_tree *tree, int32_t rank, int32_t context) {
-    return rows_of(tree, hr_run_rank(tree->run, rank))->contexts.begin + (size_t)context;
+struct hr_context *hr_contexts_of(const struct hr_call_tree *tree, const struct hr_run_rank *rank,
+                                  size_t *count) {
+    return HR_ROWS_OF(tree->run, contexts, rank, count);
 }
 
 struct hr_path_place hr_place_of_time(const struct hr_call_tree *tree,
                                       const struct hr_path_time *time) {
-    return hr_end_in_state(tree->descent, context_row(tree, time->rank, time->context),
-                           time->state);
+    return hr_end_in_state(tree->descent, index_of(tree, hr_run_rank(tree->run, time->rank)),
+                           time->context, time->state);
 }
 
 struct hr_path_place hr_place_of_context(const struct hr_call_tree *tree, int32_t rank,
                                          int32_t context) {
-    return hr_end_in_state(tree->descent, context_row(tree, rank, context), HR_USEFUL);
+    return hr_end_in_state(tree->descent, index_of(tree, hr_run_rank(tree->run, rank)), context,
+                           HR_USEFUL);
 }
 
-const struct hr_path_time *hr_path_times_of(const struct hr_call_tree *tree,
-                                            const struct hr_run_rank *rank, size_t *count) {
-    struct hr_row_span span = rows_of(tree, rank)->path_times;
-    *count = span.end - span.begin;
-    return *count ? &tree->run->profile.path_times.rows[span.begin] : NULL;
+struct hr_path_time *hr_path_times_of(const struct hr_call_tree *tree,
+                                      const struct hr_run_rank *rank, size_t *count) {
+    return HR_ROWS_OF(tree->run, path_times, rank, count);
 }
 
 int32_t hr_parent_of_context(const struct hr_call_tree *tree, const struct hr_run_rank *rank,
                              int32_t context) {
-    return tree->run->profile.contexts.rows[context_row(tree, rank->row->rank, context)].parent;
+    return HR_RANK_TABLE_ROW(struct hr_context, tree->run->streamed[HR_TABLE_contexts],
+                             index_of(tree, rank), context)
+        .parent;
 }
 
 /* A call site on all threads of a rank. */
 struct site_time {
-    int32_t function;
-    uint64_t module, offset;
-    const struct hr_mpi_site *row;
+    struct hr_call_site row;         /* The first thread's. */
     double finished_s, unfinished_s; /* Exact. A call that never returned was not unwound. */
     double sampled_s;
 };
 
 static int compare_sites(const void *left, const void *right) {
-    const struct site_time *a = left, *b = right;
+    const struct hr_call_site *a = left, *b = right;
     if (a->function != b->function)
         return a->function < b->function ? -1 : 1;
     if (a->module != b->module)
@@ -66,13 +59,17 @@ static int compare_sites(const void *left, const void *right) {
 
 /* Sorted, with each site once. */
 static GArray *list_sites(const struct hr_call_tree *tree, const struct hr_run_rank *rank) {
-    struct hr_row_span span = rows_of(tree, rank)->mpi_sites;
-    GArray *list = g_array_new(false, false, sizeof(struct site_time));
-    for (size_t i = span.begin; i < span.end; i++) {
-        const struct hr_mpi_site *row = &tree->run->profile.mpi_sites.rows[i];
+    size_t count = 0;
+    g_autofree struct hr_mpi_site *rows = HR_ROWS_OF(tree->run, mpi_sites, rank, &count);
+    GArray *list = g_array_sized_new(false, false, sizeof(struct site_time), (guint)count);
+    for (size_t i = 0; i < count; i++) {
+        const struct hr_mpi_site *row = &rows[i];
         double open_s = hr_unfinished_call_s(rank, row);
-        struct site_time site = {
-            row->function, row->module, row->offset, row, row->time_s - open_s, open_s, 0};
+        struct site_time site = {{row->rank, row->thread, row->function, row->module, row->offset,
+                                  row->time_s, row->transfer_s},
+                                 row->time_s - open_s,
+                                 open_s,
+                                 0};
         g_array_append_val(list, site);
     }
     g_array_sort(list, compare_sites);
@@ -90,7 +87,8 @@ static GArray *list_sites(const struct hr_call_tree *tree, const struct hr_run_r
 }
 
 static struct site_time *site_of(const GArray *sites, const struct hr_mpi_path *path) {
-    struct site_time key = {path->function, path->module, path->offset, .row = NULL};
+    struct site_time key = {
+        .row = {.function = path->function, .module = path->module, .offset = path->offset}};
     return sites->len && path->time_s > 0
                ? bsearch(&key, sites->data, sites->len, sizeof key, compare_sites)
                : NULL;
@@ -107,9 +105,9 @@ static int32_t context_of_open_call(const struct hr_call_tree *tree, const struc
                                     const struct site_time *site, const GArray *finished) {
     static const double LEAST_SEEN = 0.1; /* Of its time. On a busy node, samples see a part. */
     size_t count = 0, row_count = 0;
-    const struct hr_context *contexts = hr_contexts_of(tree, rank, &count);
+    g_autofree struct hr_context *contexts = hr_contexts_of(tree, rank, &count);
     g_autofree double *excess_s = g_new0(double, count + 1);
-    const struct hr_path_time *rows = hr_path_times_of(tree, rank, &row_count);
+    g_autofree struct hr_path_time *rows = hr_path_times_of(tree, rank, &row_count);
     for (size_t i = 0; i < row_count; i++)
         excess_s[rows[i].context] += rows[i].state == HR_MPI ? rows[i].time_s : 0;
     for (unsigned i = 0; i < finished->len; i++) {
@@ -120,7 +118,7 @@ static int32_t context_of_open_call(const struct hr_call_tree *tree, const struc
     int32_t best = -1;
     double most_s = LEAST_SEEN * site->unfinished_s;
     for (size_t i = count; i-- > 0;) { /* Children come after their parents. */
-        if (contexts[i].module == site->module && contexts[i].offset == site->offset &&
+        if (contexts[i].module == site->row.module && contexts[i].offset == site->row.offset &&
             excess_s[i] > most_s) {
             best = (int32_t)i;
             most_s = excess_s[i];
@@ -131,26 +129,24 @@ static int32_t context_of_open_call(const struct hr_call_tree *tree, const struc
     return best;
 }
 
-GArray *hr_mpi_path_times(const struct hr_call_tree *tree, const struct hr_run_rank *rank) {
+static GArray *divide_sites(const struct hr_call_tree *tree, const struct hr_run_rank *rank) {
     GArray *times = g_array_new(false, false, sizeof(struct hr_mpi_path_time));
-    if (tree->missing)
-        return times;
     g_autoptr(GArray) sites = list_sites(tree, rank);
-    const struct hr_rank_rows *rows = rows_of(tree, rank);
-    const struct hr_mpi_path *paths = tree->run->profile.mpi_paths.rows;
-    for (size_t i = rows->mpi_paths.begin; i < rows->mpi_paths.end; i++) {
+    size_t count = 0;
+    g_autofree struct hr_mpi_path *paths = HR_ROWS_OF(tree->run, mpi_paths, rank, &count);
+    for (size_t i = 0; i < count; i++) {
         struct site_time *site = site_of(sites, &paths[i]);
         if (site)
             site->sampled_s += paths[i].time_s;
     }
-    for (size_t i = rows->mpi_paths.begin; i < rows->mpi_paths.end; i++) {
+    for (size_t i = 0; i < count; i++) {
         const struct site_time *site = site_of(sites, &paths[i]);
         if (!site)
             continue;
         struct hr_mpi_path_time time = {
             site->row,
-            hr_end_in_mpi(tree->descent, rows->contexts.begin + (size_t)paths[i].context,
-                          function_name(tree, site->function)),
+            hr_end_in_mpi(tree->descent, index_of(tree, rank), paths[i].context,
+                          function_name(tree, site->row.function)),
             site->finished_s * paths[i].time_s / site->sampled_s, paths[i].context};
         g_array_append_val(times, time);
     }
@@ -160,16 +156,25 @@ GArray *hr_mpi_path_times(const struct hr_call_tree *tree, const struct hr_run_r
             site->row, 0, site->unfinished_s + (site->sampled_s > 0 ? 0 : site->finished_s), -1};
         if (!(time.time_s > 0))
             continue;
-        const char *function = function_name(tree, site->function);
+        const char *function = function_name(tree, site->row.function);
         if (site->unfinished_s > 0)
             time.context = context_of_open_call(tree, rank, site, times);
-        time.node = time.context < 0
-                        ? hr_end_at_site(tree->descent, site->row, function)
-                        : hr_end_in_mpi(tree->descent, rows->contexts.begin + (size_t)time.context,
-                                        function);
+        time.node = time.context < 0 ? hr_end_at_site(tree->descent, &site->row, function)
+                                     : hr_end_in_mpi(tree->descent, index_of(tree, rank),
+                                                     time.context, function);
         g_array_append_val(times, time);
     }
     return times;
+}
+
+/* The pass that builds the tree works them out, and keeps them for all later ones. */
+struct hr_mpi_path_time *hr_mpi_path_times(const struct hr_call_tree *tree,
+                                           const struct hr_run_rank *rank, size_t *count) {
+    if (!tree->descent->finished && !tree->missing) {
+        g_autoptr(GArray) times = divide_sites(tree, rank);
+        hr_rank_table_add(tree->descent->mpi_times, index_of(tree, rank), times->data, times->len);
+    }
+    return hr_rank_table_rows(tree->descent->mpi_times, index_of(tree, rank), count);
 }
 
 void hr_add_call_time(struct hr_call_time *sum, const struct hr_call_time *time) {
@@ -208,16 +213,17 @@ static struct hr_call_time time_of(const struct hr_call_tree *tree, const struct
 GArray *hr_unmerged_self_times(const struct hr_call_tree *tree, const struct hr_run_rank *rank) {
     GArray *list = g_array_new(false, false, sizeof(struct hr_self_time));
     size_t count = 0;
-    const struct hr_path_time *rows = hr_path_times_of(tree, rank, &count);
+    g_autofree struct hr_path_time *rows = hr_path_times_of(tree, rank, &count);
     for (size_t i = 0; i < count; i++) {
         struct hr_path_place place = hr_place_of_time(tree, &rows[i]);
         struct hr_self_time self = {place.node, time_of(tree, rank, &rows[i], place)};
         if (hr_call_weight_s(&self.time) > 0)
             g_array_append_val(list, self);
     }
-    g_autoptr(GArray) mpi_times = hr_mpi_path_times(tree, rank);
-    for (unsigned i = 0; i < mpi_times->len; i++) {
-        const struct hr_mpi_path_time *time = &g_array_index(mpi_times, struct hr_mpi_path_time, i);
+    size_t call_count = 0;
+    g_autofree struct hr_mpi_path_time *mpi_times = hr_mpi_path_times(tree, rank, &call_count);
+    for (size_t i = 0; i < call_count; i++) {
+        const struct hr_mpi_path_time *time = &mpi_times[i];
         struct hr_self_time self = {time->node, {.mpi_s = time->time_s}};
         g_array_append_val(list, self);
     }

@@ -4,13 +4,13 @@
 
 #include "postproc/analysis/paths/call_tree.h"
 
-/* A rank's rows of /path_times. */
-const struct hr_path_time *hr_path_times_of(const struct hr_call_tree *tree,
-                                            const struct hr_run_rank *rank, size_t *count);
+/* A rank's rows of /path_times, which the caller frees. */
+struct hr_path_time *hr_path_times_of(const struct hr_call_tree *tree,
+                                      const struct hr_run_rank *rank, size_t *count);
 
 /* Likewise of /contexts, which the other tables' `context` indexes. */
-const struct hr_context *hr_contexts_of(const struct hr_call_tree *tree,
-                                        const struct hr_run_rank *rank, size_t *count);
+struct hr_context *hr_contexts_of(const struct hr_call_tree *tree, const struct hr_run_rank *rank,
+                                  size_t *count);
 
 bool hr_is_of_counted_thread(const struct hr_run_rank *rank, const struct hr_path_time *row);
 

@@ -2,6 +2,7 @@
 
 #include "postproc/analysis/paths/times.h"
 #include "postproc/analysis/run/groups.h"
+#include "postproc/analysis/run/rows.h"
 
 struct line_time {
     struct hr_group_key key;
@@ -34,7 +35,7 @@ struct hr_user_line hr_line_behind_regions(const struct hr_run_model *run,
                                            const struct hr_library *library) {
     const struct hr_call_tree *tree = hr_call_tree_of(run);
     g_autoptr(hr_groups) lines = hr_groups_new(sizeof(struct line_time));
-    HR_EACH(row, &run->profile, path_times) {
+    HR_SCAN(row, run, path_times) {
         struct hr_path_place place = hr_place_of_time(tree, row);
         if (!place.user || !is_in_region_of(tree, &place, library))
             continue;

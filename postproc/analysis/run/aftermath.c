@@ -1,5 +1,7 @@
 #include "postproc/analysis/run/aftermath.h"
 
+#include "postproc/analysis/run/rows.h"
+
 #include <math.h>
 
 /* A rank that is killed outright leaves no time of death, but its last save is the nearest. */
@@ -62,19 +64,18 @@ double hr_unfinished_call_s(const struct hr_run_rank *rank, const struct hr_mpi_
                : 0;
 }
 
-static void shorten_sites(struct hr_run_model *run) {
-    HR_EACH(site, &run->profile, mpi_sites) {
-        const struct hr_run_thread *thread = hr_run_thread(run, site->rank, site->thread);
-        const struct hr_thread *row = thread->row;
-        if (is_last_call(site, row))
-            take(&site->time_s, fmin(thread->rank->aftermath_s, unfinished_s(row)));
-    }
+static void shorten_site(const struct hr_run_model *run, void *row,
+                         const void *context G_GNUC_UNUSED) {
+    struct hr_mpi_site *site = row;
+    const struct hr_run_thread *thread = hr_run_thread(run, site->rank, site->thread);
+    if (is_last_call(site, thread->row))
+        take(&site->time_s, fmin(thread->rank->aftermath_s, unfinished_s(thread->row)));
 }
 
 /* For each rank, the time of its finished calls while each phase was open. */
 static double *finished_calls_s(const struct hr_run_model *run) {
     double *sums_s = g_new0(double, run->rank_count *HR_PHASE_BITS);
-    HR_EACH(row, &run->profile, mpi_times) {
+    HR_SCAN(row, run, mpi_times) {
         size_t rank = (size_t)(hr_run_rank(run, row->rank) - run->ranks);
         for (uint64_t left = row->phases; left; left &= left - 1)
             sums_s[rank * HR_PHASE_BITS + (size_t)__builtin_ctzll(left)] += row->time_s;
@@ -113,7 +114,7 @@ void hr_drop_aftermath(struct hr_run_model *run) {
         return;
     for (struct hr_run_rank *rank = run->ranks; rank < run->ranks + run->rank_count; rank++)
         rank->aftermath_s = aftermath_s(rank, death_unix_s);
-    shorten_sites(run);
+    hr_edit_rows(run, HR_TABLE_mpi_sites, shorten_site, NULL);
     if (run->profile.phases.count > 0)
         shorten_phases(run);
     for (size_t i = 0; i < run->thread_count; i++) {

@@ -1,19 +1,25 @@
 #include "postproc/analysis/run/arrivals.h"
 
+#include "postproc/analysis/run/rows.h"
 #include "runtime/format/network.h"
 
 #include <math.h>
 #include <string.h>
+
+struct member {
+    struct hr_rank *rank;
+    uint32_t row; /* Among its arrivals. */
+    float time_s;
+};
 
 /* One collective call, as its members saw it. */
 struct meeting {
     uint64_t communicator;
     int64_t sequence;
     /* The first and last to arrive, which spend the longest and shortest time in the call. */
-    const struct hr_arrival *first, *last;
-    struct hr_rank *last_rank;
+    struct member first, last;
     const char *function;
-    int32_t seen;
+    int32_t members, seen;
 };
 
 struct stratum {
@@ -58,58 +64,75 @@ static bool is_same_function(const char *a, const char *b) {
     return strncmp(a, b, length) == 0 && (!b[length] || strcmp(b + length, "_c") == 0);
 }
 
+static void mark_misaligned(struct hr_meetings *meetings, uint64_t communicator) {
+    if (!g_hash_table_contains(meetings->misaligned, &communicator))
+        g_hash_table_add(meetings->misaligned, g_memdup2(&communicator, sizeof communicator));
+}
+
 static void add_arrival(struct hr_meetings *meetings, const struct hr_arrival *arrival,
-                        struct hr_rank *rank, const char *function) {
+                        struct member member, const char *function) {
     struct meeting *meeting = meeting_of(meetings, arrival);
     if (!meeting) {
         meeting = g_new(struct meeting, 1);
-        *meeting = (struct meeting){
-            arrival->communicator, arrival->sequence, arrival, arrival, rank, function, 0};
+        *meeting = (struct meeting){arrival->communicator,
+                                    arrival->sequence,
+                                    member,
+                                    member,
+                                    function,
+                                    arrival->members,
+                                    0};
         g_hash_table_add(meetings->by_call, meeting);
     }
-    if (++meeting->seen > arrival->members || arrival->members != meeting->first->members ||
+    if (++meeting->seen > arrival->members || arrival->members != meeting->members ||
         !is_same_function(function, meeting->function))
-        g_hash_table_add(meetings->misaligned, &meeting->communicator);
-    if (arrival->time_s > meeting->first->time_s)
-        meeting->first = arrival;
-    if (arrival->time_s < meeting->last->time_s) {
-        meeting->last = arrival;
-        meeting->last_rank = rank;
-    }
+        mark_misaligned(meetings, meeting->communicator);
+    if (member.time_s > meeting->first.time_s)
+        meeting->first = member;
+    if (member.time_s < meeting->last.time_s)
+        meeting->last = member;
 }
 
 /* Members that are done with a communicator must have counted the same collectives on it. */
 static void check_counts(const struct hr_run_model *run, struct hr_meetings *meetings) {
-    g_autoptr(GHashTable) counts = g_hash_table_new(g_int64_hash, g_int64_equal);
-    HR_EACH(row, &run->profile, communicators) {
+    g_autoptr(GHashTable) firsts = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free);
+    HR_SCAN(row, run, communicators) {
         if (row->freed != 1 && !hr_run_rank(run, row->rank)->row->complete)
             continue;
-        const int64_t *count = g_hash_table_lookup(counts, &row->communicator);
-        if (!count)
-            g_hash_table_insert(counts, &row->communicator, &row->collectives);
-        else if (*count != row->collectives)
-            g_hash_table_add(meetings->misaligned, &row->communicator);
+        struct hr_communicator *first = g_hash_table_lookup(firsts, &row->communicator);
+        if (!first) {
+            first = g_memdup2(row, sizeof *row);
+            g_hash_table_insert(firsts, &first->communicator, first);
+        }
+        if (first->collectives != row->collectives)
+            mark_misaligned(meetings, row->communicator);
     }
 }
 
-struct hr_meetings *hr_compare_arrivals(const struct hr_run_model *run,
-                                        const struct hr_rank_rows *ranks) {
+static void add_rank(struct hr_run_model *run, size_t index, struct hr_meetings *meetings) {
+    struct hr_rank_rows rows = {.rank = &run->profile.ranks.rows[index]};
+    rows.sites = HR_ROWS_OF(run, mpi_sites, &run->ranks[index], &rows.site_count);
+    g_autofree struct hr_arrival *arrivals =
+        HR_ROWS_OF(run, arrivals, &run->ranks[index], &rows.arrival_count);
+    rows.rank->late_s = 0;
+    rows.rank->late_calls = 0;
+    for (uint32_t i = 0; i < rows.arrival_count; i++) {
+        const struct hr_mpi_site *site = hr_site_in(&rows, arrivals[i].site);
+        if (site)
+            add_arrival(meetings, &arrivals[i], (struct member){rows.rank, i, arrivals[i].time_s},
+                        hr_run_mpi_function(run, site->function)->name);
+    }
+    g_free(rows.sites);
+}
+
+struct hr_meetings *hr_compare_arrivals(struct hr_run_model *run) {
     struct hr_meetings *meetings = g_new(struct hr_meetings, 1);
     *meetings =
         (struct hr_meetings){g_hash_table_new_full(hash_meeting, is_same_meeting, g_free, NULL),
-                             g_hash_table_new(g_int64_hash, g_int64_equal),
+                             g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL),
                              g_hash_table_new_full(NULL, NULL, NULL, g_free)};
     check_counts(run, meetings);
-    for (const struct hr_rank_rows *rows = ranks; rows < ranks + run->rank_count; rows++) {
-        rows->rank->late_s = 0;
-        rows->rank->late_calls = 0;
-        for (size_t i = 0; i < rows->arrival_count; i++) {
-            const struct hr_mpi_site *site = hr_site_in(rows, rows->arrivals[i].site);
-            if (site)
-                add_arrival(meetings, &rows->arrivals[i], rows->rank,
-                            hr_run_mpi_function(run, site->function)->name);
-        }
-    }
+    for (size_t i = 0; i < run->rank_count; i++)
+        add_rank(run, i, meetings);
     return meetings;
 }
 
@@ -146,7 +169,7 @@ static void add_compared(struct stratum *stratum, const struct hr_arrival *arriv
                          const struct meeting *meeting) {
     stratum->compared++;
     stratum->compared_s += arrival->time_s;
-    stratum->compared_transfer_s += meeting->last->time_s;
+    stratum->compared_transfer_s += meeting->last.time_s;
 }
 
 static bool fill_strata(struct hr_meetings *meetings, const struct hr_rank_rows *rows) {
@@ -183,11 +206,11 @@ bool hr_weigh_arrivals(struct hr_meetings *meetings, const struct hr_rank_rows *
             continue;
         const struct stratum *stratum =
             stratum_of(meetings, call->site, call->size_class, call->time_class);
-        if (call == meeting->last)
+        if (meeting->last.rank == rows->rank && meeting->last.row == i)
             late_calls += stratum->calls / stratum->compared;
-        if (call == meeting->first && stratum->compared_s > 0)
-            meeting->last_rank->late_s +=
-                (call->time_s - meeting->last->time_s) * stratum->time_s / stratum->compared_s;
+        if (meeting->first.rank == rows->rank && meeting->first.row == i && stratum->compared_s > 0)
+            meeting->last.rank->late_s +=
+                (call->time_s - meeting->last.time_s) * stratum->time_s / stratum->compared_s;
     }
     rows->rank->late_calls = llround(fmin(late_calls, 1e18));
     return any_compared;

@@ -25,9 +25,8 @@ struct hr_mpi_site *hr_site_in(const struct hr_rank_rows *rows, int32_t site);
 
 struct hr_meetings;
 
-/* `ranks` is parallel to the run's. Sets their `late_s` and `late_calls` to 0. */
-struct hr_meetings *hr_compare_arrivals(const struct hr_run_model *run,
-                                        const struct hr_rank_rows *ranks);
+/* Sets each rank's `late_s` and `late_calls` to 0. */
+struct hr_meetings *hr_compare_arrivals(struct hr_run_model *run);
 void hr_free_arrivals(struct hr_meetings *meetings);
 
 /* Whether the members of some communicator did not count its collectives alike. */

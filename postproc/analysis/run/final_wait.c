@@ -1,5 +1,7 @@
 #include "postproc/analysis/run/final_wait.h"
 
+#include "postproc/analysis/run/rows.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -58,16 +60,15 @@ static struct hr_mpi_site site_of(const struct hr_run_rank *rank, int32_t functi
 
 /* Gives each rank one more row, after its others. */
 static void add_rows(struct hr_run_model *run, int32_t function, const double *time_s) {
-    size_t left = run->profile.mpi_sites.count;
-    if (!hr_profile_add(&run->profile, HR_TABLE_mpi_sites, run->rank_count))
-        return;
-    struct hr_mpi_site *rows = run->profile.mpi_sites.rows;
-    /* From the back, each row moves on by one place for each rank before its own. */
-    for (size_t i = run->rank_count; i-- > 0;) {
-        rows[left + i] = site_of(&run->ranks[i], function, time_s[i]);
-        for (; left > 0 && rows[left - 1].rank == run->ranks[i].row->rank; left--)
-            rows[left - 1 + i] = rows[left - 1];
+    hr_rank_table *table = hr_rank_table_new(sizeof(struct hr_mpi_site));
+    for (size_t i = 0; i < run->rank_count; i++) {
+        size_t count = 0;
+        g_autofree struct hr_mpi_site *rows = HR_ROWS_OF(run, mpi_sites, &run->ranks[i], &count);
+        struct hr_mpi_site added = site_of(&run->ranks[i], function, time_s[i]);
+        hr_rank_table_add(table, i, rows, count);
+        hr_rank_table_add(table, i, &added, 1);
     }
+    hr_replace_rows(run, HR_TABLE_mpi_sites, table);
 }
 
 void hr_add_final_waits(struct hr_run_model *run) {

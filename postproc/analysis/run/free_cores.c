@@ -1,6 +1,7 @@
 #include "postproc/analysis/run/free_cores.h"
 
 #include "postproc/analysis/run/free_team.h"
+#include "postproc/analysis/run/rows.h"
 #include "postproc/analysis/run/useful_time.h"
 #include "postproc/analysis/run/variant.h"
 
@@ -18,7 +19,7 @@ struct free_cores {
 /* For each rank, its main thread's useful time outside regions, if it has any regions. */
 static double *serial_times_s(const struct hr_run_model *run) {
     double *serial_s = g_new0(double, run->rank_count);
-    HR_EACH(region, &run->profile, regions)
+    HR_SCAN(region, run, regions)
         if (region->thread == 0)
             serial_s[hr_run_rank(run, region->rank) - run->ranks] += region->state_s[HR_USEFUL];
     for (size_t i = 0; i < run->rank_count; i++)

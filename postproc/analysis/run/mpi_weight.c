@@ -1,11 +1,13 @@
 #include "postproc/analysis/run/mpi_weight.h"
 
+#include "postproc/analysis/run/rows.h"
+
 #include <math.h>
 
 static void *weigh_ranks(const struct hr_run_model *run) {
     g_autofree double *thread_s = g_new0(double, run->thread_count);
     g_autofree double *overlap_s = g_new0(double, run->rank_count);
-    HR_EACH(site, &run->profile, mpi_sites) {
+    HR_SCAN(site, run, mpi_sites) {
         const struct hr_run_thread *thread = hr_run_thread(run, site->rank, site->thread);
         thread_s[thread - run->threads] += site->time_s;
         overlap_s[thread->rank - run->ranks] += fmax(site->overlap_s, 0);

@@ -2,6 +2,7 @@
 
 #include "postproc/analysis/run/aftermath.h"
 #include "postproc/analysis/run/final_wait.h"
+#include "postproc/analysis/run/rows.h"
 #include "postproc/analysis/run/waiting.h"
 #include "postproc/util/paths.h"
 #include "runtime/format/summary.h"
@@ -142,7 +143,7 @@ static struct hr_run_thread *thread_of(struct hr_run_model *run, int32_t rank, i
 }
 
 static void split_mpi_time(struct hr_run_model *run) {
-    HR_EACH(site, &run->profile, mpi_sites) {
+    HR_SCAN(site, run, mpi_sites) {
         struct hr_run_thread *thread = thread_of(run, site->rank, site->thread);
         const struct hr_mpi_function *function = hr_run_mpi_function(run, site->function);
         if (function && strcmp(function->kind, "io") == 0)
@@ -191,11 +192,8 @@ void hr_compute_loads(struct hr_run_model *run) {
     run->metrics = hr_run_metrics(run, run->loads, run->elapsed_s);
 }
 
-struct hr_run_model *hr_run_adopt(const char *path, struct hr_profile *profile) {
-    struct hr_run_model *run = g_new0(struct hr_run_model, 1);
-    run->path = g_strdup(path);
-    run->profile = *profile;
-    memset(profile, 0, sizeof *profile);
+/* From its profile and streamed tables. */
+static void derive(struct hr_run_model *run) {
     run->info = run->profile.run.rows;
     run->rank_count = run->profile.ranks.count;
     run->thread_count = run->profile.threads.count;
@@ -215,29 +213,41 @@ struct hr_run_model *hr_run_adopt(const char *path, struct hr_profile *profile) 
         pad_threads(run, &run->ranks[i]);
         run->counted_threads += run->ranks[i].counted_threads;
     }
-    HR_EACH(site, &run->profile, mpi_sites)
+    HR_SCAN(site, run, mpi_sites)
         thread_of(run, site->rank, site->thread)->mpi_calls += (double)site->calls;
     hr_derive_waits(run);
     hr_add_final_waits(run);
     split_mpi_time(run);
     hr_compute_loads(run);
+}
+
+struct hr_run_model *hr_run_adopt(const char *path, struct hr_profile *profile) {
+    struct hr_run_model *run = g_new0(struct hr_run_model, 1);
+    run->path = g_strdup(path);
+    run->profile = *profile;
+    memset(profile, 0, sizeof *profile);
+    hr_stream_tables(&run->profile, run->streamed);
+    derive(run);
     return run;
 }
 
 struct hr_run_model *hr_run_load(const char *path, unsigned reads, struct hr_error *error) {
-    struct hr_profile profile = {0};
-    if (hr_load_profile(path, reads, &profile, error))
-        return hr_run_adopt(path, &profile);
-    hr_profile_free(&profile);
-    return NULL;
+    g_autoptr(hr_run_model) run = g_new0(struct hr_run_model, 1);
+    run->path = g_strdup(path);
+    if (!hr_load_profile(path, reads, &run->profile, run->streamed, error))
+        return NULL;
+    derive(run);
+    return g_steal_pointer(&run);
 }
 
 void hr_run_free(struct hr_run_model *run) {
     if (!run)
         return;
     g_datalist_clear(&run->cache);
-    g_hash_table_unref(run->mpi_functions);
-    g_ptr_array_unref(run->hosts);
+    g_clear_pointer(&run->mpi_functions, g_hash_table_unref);
+    g_clear_pointer(&run->hosts, g_ptr_array_unref);
+    for (int table = 0; table < HR_TABLE_COUNT; table++)
+        hr_rank_table_unref(run->streamed[table]);
     g_free(run->threads);
     g_free(run->loads);
     g_free(run->ranks);

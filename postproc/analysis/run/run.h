@@ -34,7 +34,8 @@ struct hr_run_rank {
 typedef struct hr_run_model {
     char *path;
     struct hr_profile profile;
-    const struct hr_run *info; /* The row of /run. */
+    hr_rank_table *streamed[HR_TABLE_COUNT]; /* The large tables: see rows.h. */
+    const struct hr_run *info;               /* The row of /run. */
 
     /* Parallel to /ranks and /threads. Missing ranks have no entry. */
     struct hr_run_rank *ranks;

@@ -1,5 +1,7 @@
 #include "postproc/analysis/run/useful_time.h"
 
+#include "postproc/analysis/run/rows.h"
+
 #include <math.h>
 
 static const double DISTORTING_SHARE = 0.05;
@@ -93,7 +95,7 @@ static struct hr_useful_time split(const struct hr_run_thread *thread, struct sa
 
 static void *split_all(const struct hr_run_model *run) {
     g_autofree struct sampled *sampled = g_new0(struct sampled, run->thread_count);
-    HR_EACH(sample, &run->profile, samples) {
+    HR_SCAN(sample, run, samples) {
         struct sampled *sum =
             &sampled[hr_run_thread(run, sample->rank, sample->thread) - run->threads];
         sum->all_s += sample->cpu_s;

@@ -1,14 +1,18 @@
 #include "postproc/analysis/run/variant.h"
 
+#include "postproc/analysis/run/rows.h"
+
 #include <math.h>
 #include <string.h>
 
-static const enum hr_table_id OWN_TABLES[] = {HR_TABLE_ranks, HR_TABLE_threads, HR_TABLE_regions,
-                                              HR_TABLE_phases, HR_TABLE_mpi_sites};
+static const enum hr_table_id OWN_TABLES[] = {HR_TABLE_ranks, HR_TABLE_threads, HR_TABLE_phases};
 
 struct hr_run_model *hr_new_variant(const struct hr_run_model *run) {
     struct hr_run_model *variant = g_memdup2(run, sizeof *run);
     variant->cache = NULL;
+    for (int table = 0; table < HR_TABLE_COUNT; table++)
+        if (run->streamed[table])
+            hr_rank_table_ref(run->streamed[table]);
     for (size_t i = 0; i < G_N_ELEMENTS(OWN_TABLES); i++) {
         struct hr_rows *table = &variant->profile.tables[OWN_TABLES[i]];
         table->rows = g_memdup2(table->rows, table->count * hr_schema[OWN_TABLES[i]].row_size);
@@ -31,6 +35,8 @@ void hr_free_variant(struct hr_run_model *variant) {
     g_datalist_clear(&variant->cache);
     for (size_t i = 0; i < G_N_ELEMENTS(OWN_TABLES); i++)
         g_free(variant->profile.tables[OWN_TABLES[i]].rows);
+    for (int table = 0; table < HR_TABLE_COUNT; table++)
+        hr_rank_table_unref(variant->streamed[table]);
     g_free(variant->loads);
     g_free(variant->threads);
     g_free(variant->ranks);
@@ -54,14 +60,13 @@ static double scale_states(const struct hr_run_thread *before, const struct hr_r
     return ratio(after_s, before_s);
 }
 
-static void scale_regions(struct hr_run_model *variant, const struct hr_run_model *run) {
-    HR_EACH(region, &variant->profile, regions) {
-        const struct hr_run_thread *before = hr_run_thread(run, region->rank, region->thread);
-        double scale =
-            scale_states(before, &variant->threads[before - run->threads], region->state_s);
-        region->wall_s *= scale;
-        region->nested_s *= scale;
-    }
+static void scale_region(const struct hr_run_model *variant, void *row, const void *run) {
+    struct hr_region *region = row;
+    double scale =
+        scale_states(hr_run_thread(run, region->rank, region->thread),
+                     hr_run_thread(variant, region->rank, region->thread), region->state_s);
+    region->wall_s *= scale;
+    region->nested_s *= scale;
 }
 
 static void scale_phases(struct hr_run_model *variant, const struct hr_run_model *run) {
@@ -79,20 +84,19 @@ static double waiting_s(const struct hr_run_thread *thread) {
     return fmax(thread->state_s[HR_MPI] - fmax(thread->transfer_s, 0) - thread->mpi_io_s, 0);
 }
 
-static void scale_sites(struct hr_run_model *variant, const struct hr_run_model *run) {
-    HR_EACH(site, &variant->profile, mpi_sites) {
-        const struct hr_run_thread *before = hr_run_thread(run, site->rank, site->thread);
-        const struct hr_run_thread *after = &variant->threads[before - run->threads];
-        const struct hr_mpi_function *function = hr_run_mpi_function(run, site->function);
-        if (function && strcmp(function->kind, "io") == 0) {
-            site->time_s *= ratio(after->mpi_io_s, before->mpi_io_s);
-            continue;
-        }
-        double waited_s = fmax(site->time_s - fmax(site->transfer_s, 0), 0);
-        site->transfer_s *= ratio(after->transfer_s, before->transfer_s);
-        site->time_s =
-            fmax(site->transfer_s, 0) + waited_s * ratio(waiting_s(after), waiting_s(before));
+static void scale_site(const struct hr_run_model *variant, void *row, const void *run) {
+    struct hr_mpi_site *site = row;
+    const struct hr_run_thread *before = hr_run_thread(run, site->rank, site->thread);
+    const struct hr_run_thread *after = hr_run_thread(variant, site->rank, site->thread);
+    const struct hr_mpi_function *function = hr_run_mpi_function(run, site->function);
+    if (function && strcmp(function->kind, "io") == 0) {
+        site->time_s *= ratio(after->mpi_io_s, before->mpi_io_s);
+        return;
     }
+    double waited_s = fmax(site->time_s - fmax(site->transfer_s, 0), 0);
+    site->transfer_s *= ratio(after->transfer_s, before->transfer_s);
+    site->time_s =
+        fmax(site->transfer_s, 0) + waited_s * ratio(waiting_s(after), waiting_s(before));
 }
 
 void hr_settle_variant(struct hr_run_model *variant, const struct hr_run_model *run) {
@@ -103,8 +107,8 @@ void hr_settle_variant(struct hr_run_model *variant, const struct hr_run_model *
     for (size_t i = 0; i < run->thread_count; i++)
         memcpy(variant->profile.threads.rows[i].state_s, variant->threads[i].state_s,
                sizeof variant->threads[i].state_s);
-    scale_regions(variant, run);
+    hr_edit_rows(variant, HR_TABLE_regions, scale_region, run);
     scale_phases(variant, run);
-    scale_sites(variant, run);
+    hr_edit_rows(variant, HR_TABLE_mpi_sites, scale_site, run);
     hr_compute_loads(variant);
 }

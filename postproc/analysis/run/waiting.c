@@ -9,6 +9,7 @@
 #include <string.h>
 
 #define HR_OPTION(name, default, help) G_GNUC_UNUSED static const char DEFAULT_##name[] = default;
+#include "postproc/analysis/run/rows.h"
 #include "runtime/format/options.def"
 #undef HR_OPTION
 
@@ -41,32 +42,26 @@ static struct hr_network choose_network(struct hr_run_model *run) {
     return network;
 }
 
-/* Takes the rows of one rank from the front of what is left of a table. */
-static void *take_rows(const struct hr_profile *profile, enum hr_table_id table, int32_t rank,
-                       size_t next[HR_TABLE_COUNT], size_t *count) {
-    char *rows = profile->tables[table].rows;
-    size_t row_size = hr_schema[table].row_size, first = next[table];
-    while (next[table] < profile->tables[table].count &&
-           *(const int32_t *)(rows + next[table] * row_size) == rank)
-        next[table]++;
-    *count = next[table] - first;
-    return *count ? rows + first * row_size : NULL;
+/* `next_phase` is the first row of /phases that the ranks before have left. */
+static struct hr_rank_rows fetch_rows(struct hr_run_model *run, size_t index, size_t next_phase) {
+    const struct hr_run_rank *rank = &run->ranks[index];
+    struct hr_rank_rows rows = {.rank = &run->profile.ranks.rows[index]};
+    rows.sites = HR_ROWS_OF(run, mpi_sites, rank, &rows.site_count);
+    rows.times = HR_ROWS_OF(run, mpi_times, rank, &rows.time_count);
+    rows.arrivals = HR_ROWS_OF(run, arrivals, rank, &rows.arrival_count);
+    rows.traffic = HR_ROWS_OF(run, traffic, rank, &rows.traffic_count);
+    while (next_phase + rows.phase_count < run->profile.phases.count &&
+           run->profile.phases.rows[next_phase + rows.phase_count].rank == rank->row->rank)
+        rows.phase_count++;
+    rows.phases = rows.phase_count ? &run->profile.phases.rows[next_phase] : NULL;
+    return rows;
 }
 
-static struct hr_rank_rows *split_by_rank(const struct hr_profile *profile, size_t count) {
-    struct hr_rank_rows *ranks = g_new(struct hr_rank_rows, count);
-    size_t next[HR_TABLE_COUNT] = {0};
-    for (size_t i = 0; i < count; i++) {
-        struct hr_rank_rows *rows = &ranks[i];
-        rows->rank = &profile->ranks.rows[i];
-        int32_t rank = rows->rank->rank;
-        rows->sites = take_rows(profile, HR_TABLE_mpi_sites, rank, next, &rows->site_count);
-        rows->times = take_rows(profile, HR_TABLE_mpi_times, rank, next, &rows->time_count);
-        rows->arrivals = take_rows(profile, HR_TABLE_arrivals, rank, next, &rows->arrival_count);
-        rows->traffic = take_rows(profile, HR_TABLE_traffic, rank, next, &rows->traffic_count);
-        rows->phases = take_rows(profile, HR_TABLE_phases, rank, next, &rows->phase_count);
-    }
-    return ranks;
+static void free_rows(const struct hr_rank_rows *rows) {
+    g_free(rows->sites);
+    g_free(rows->times);
+    g_free(rows->arrivals);
+    g_free(rows->traffic);
 }
 
 static struct hr_link link_between(const struct model *model, int32_t rank, int32_t peer) {
@@ -205,12 +200,12 @@ static bool split_times(struct model *model, const struct hr_rank_rows *rows) {
 }
 
 /* A rank has a row for each peer that it received from, in case it waited. */
-static void drop_empty_traffic(struct hr_profile *profile) {
+static void drop_empty_traffic(struct hr_rank_rows *rows) {
     size_t kept = 0;
-    HR_EACH(pair, profile, traffic)
-        if (pair->messages || pair->waited_s != 0)
-            profile->traffic.rows[kept++] = *pair;
-    profile->traffic.count = kept;
+    for (size_t i = 0; i < rows->traffic_count; i++)
+        if (rows->traffic[i].messages || rows->traffic[i].waited_s != 0)
+            rows->traffic[kept++] = rows->traffic[i];
+    rows->traffic_count = kept;
 }
 
 static void note_uncompared(const struct model *model) {
@@ -238,9 +233,9 @@ bool hr_rank_is_alone(const struct hr_run_model *run) {
     HR_EACH(function, &run->profile, mpi_functions)
         is_alone &= !g_regex_match_simple("^MPI_Comm_(spawn|connect|accept|join|disconnect)",
                                           function->name, 0, 0);
-    HR_EACH(pair, &run->profile, traffic)
+    HR_SCAN(pair, run, traffic)
         is_alone &= pair->peer >= 0;
-    HR_EACH(row, &run->profile, mpi_times)
+    HR_SCAN(row, run, mpi_times)
         is_alone &=
             row->route != HR_ROUTE_SYNCHRONISED && (row->route != HR_ROUTE_PEER || row->peer >= 0);
     return is_alone;
@@ -248,36 +243,49 @@ bool hr_rank_is_alone(const struct hr_run_model *run) {
 
 /* A thread that has MPI to itself has nobody to wait for, unless its requests are for files. */
 static bool can_wait(const struct hr_run_model *run) {
-    bool can = !hr_rank_is_alone(run);
-    HR_EACH(site, &run->profile, mpi_sites)
-        can = can || site->thread != run->profile.mpi_sites.rows->thread ||
-              g_str_has_prefix(hr_run_mpi_function(run, site->function)->name, "MPI_File_i");
-    return can;
+    if (!hr_rank_is_alone(run))
+        return true;
+    int32_t caller = -1;
+    HR_SCAN(site, run, mpi_sites) {
+        caller = caller < 0 ? site->thread : caller;
+        if (site->thread != caller ||
+            g_str_has_prefix(hr_run_mpi_function(run, site->function)->name, "MPI_File_i"))
+            return true;
+    }
+    return false;
 }
 
-static void take_all_for_transfer(struct hr_run_model *run) {
-    HR_EACH(site, &run->profile, mpi_sites)
-        if (strcmp(hr_run_mpi_function(run, site->function)->kind, "io") != 0)
-            site->transfer_s = site->time_s;
+static void take_all_for_transfer(const struct hr_run_model *run, void *row,
+                                  const void *context G_GNUC_UNUSED) {
+    struct hr_mpi_site *site = row;
+    if (strcmp(hr_run_mpi_function(run, site->function)->kind, "io") != 0)
+        site->transfer_s = site->time_s;
 }
 
 static void split_all_ranks(struct hr_run_model *run, bool nobody_waits) {
-    size_t count = run->rank_count;
-    g_autofree struct hr_rank_rows *ranks = split_by_rank(&run->profile, count);
     struct model model = {.run = run,
                           .nobody_waits = nobody_waits,
                           .network = choose_network(run),
-                          .meetings = hr_compare_arrivals(run, ranks)};
+                          .meetings = hr_compare_arrivals(run)};
     for (size_t i = 0; run->timed && i < run->thread_count; i++)
         if (hr_lacks_core(&run->threads[i]))
             model.core_wait_s = fmax(model.core_wait_s, hr_core_wait_s(&run->threads[i]));
     model.widest = run->hosts->len > 1 ? model.network.between_nodes : model.network.within_node;
-    for (size_t i = 0; i < count; i++) {
-        bool any_compared = hr_weigh_arrivals(model.meetings, &ranks[i]);
-        if (split_times(&model, &ranks[i]) && !any_compared)
-            ranks[i].rank->late_s = NAN;
+    hr_rank_table *sites = hr_rank_table_new(sizeof(struct hr_mpi_site));
+    hr_rank_table *traffic = hr_rank_table_new(sizeof(struct hr_traffic));
+    for (size_t i = 0, next_phase = 0; i < run->rank_count; i++) {
+        struct hr_rank_rows rows = fetch_rows(run, i, next_phase);
+        bool any_compared = hr_weigh_arrivals(model.meetings, &rows);
+        if (split_times(&model, &rows) && !any_compared)
+            rows.rank->late_s = NAN;
+        drop_empty_traffic(&rows);
+        hr_rank_table_add(sites, i, rows.sites, rows.site_count);
+        hr_rank_table_add(traffic, i, rows.traffic, rows.traffic_count);
+        next_phase += rows.phase_count;
+        free_rows(&rows);
     }
-    drop_empty_traffic(&run->profile);
+    hr_replace_rows(run, HR_TABLE_mpi_sites, sites);
+    hr_replace_rows(run, HR_TABLE_traffic, traffic);
     note_uncompared(&model);
     hr_free_arrivals(model.meetings);
 }
@@ -289,5 +297,9 @@ void hr_derive_waits(struct hr_run_model *run) {
     if (run->derives_waits)
         split_all_ranks(run, nobody_waits);
     if (nobody_waits)
-        take_all_for_transfer(run);
+        hr_edit_rows(run, HR_TABLE_mpi_sites, take_all_for_transfer, NULL);
+    /* They are the largest tables, and only hr_rank_is_alone reads one of them again. */
+    g_clear_pointer(&run->streamed[HR_TABLE_arrivals], hr_rank_table_unref);
+    if (run->info->ranks > 1)
+        g_clear_pointer(&run->streamed[HR_TABLE_mpi_times], hr_rank_table_unref);
 }

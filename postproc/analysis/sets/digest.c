@@ -10,6 +10,7 @@
 #include "postproc/analysis/run/children.h"
 #include "postproc/analysis/run/free_cores.h"
 #include "postproc/analysis/run/place.h"
+#include "postproc/analysis/run/rows.h"
 #include "postproc/analysis/sets/path_times.h"
 #include "postproc/analysis/sets/settings.h"
 #include "postproc/analysis/system/file_times.h"
@@ -169,7 +170,7 @@ static void add_regions(struct hr_digest *digest, const struct hr_run_model *run
     }
     /* Unlike its wall time, a region's states leave out the regions that are nested in it. */
     double inside_s = 0;
-    HR_EACH(region, &run->profile, regions)
+    HR_SCAN(region, run, regions)
         for (int state = 0; region->thread == 0 && state < HR_STATE_COUNT; state++)
             inside_s += region->state_s[state];
     add_timed(digest, HR_REGION, HR_OUTSIDE_REGIONS,

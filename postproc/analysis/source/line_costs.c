@@ -4,6 +4,7 @@
 #include "postproc/analysis/paths/times.h"
 #include "postproc/analysis/run/mpi_weight.h"
 #include "postproc/analysis/run/place.h"
+#include "postproc/analysis/run/rows.h"
 
 struct costing {
     const struct hr_profile *profile;
@@ -103,7 +104,7 @@ static void add_samples(struct costing *costing, const struct hr_functions *func
         if (line)
             line->self_s += self_s;
     }
-    HR_EACH(sample, profile, samples) {
+    HR_SCAN(sample, costing->tree->run, samples) {
         if (!sample->caller_module || sample->state != HR_USEFUL)
             continue;
         struct hr_line_cost *line =
@@ -174,10 +175,11 @@ static void add_up(struct node *nodes, int count) {
 }
 
 /* For MPI time of which no more than the call site is known. */
-static void add_at_site(struct costing *costing, const struct hr_mpi_site *site, double time_s) {
-    struct node node = {.chain = chain_at(costing, site->module, site->offset),
+static void add_at_site(struct costing *costing, int32_t rank, uint64_t module, uint64_t offset,
+                        double time_s) {
+    struct node node = {.chain = chain_at(costing, module, offset),
                         .mpi_s = time_s,
-                        .mpi_weight = hr_mpi_weight(costing->tree->run, site->rank)};
+                        .mpi_weight = hr_mpi_weight(costing->tree->run, rank)};
     enter(&node);
     leave(&node);
 }
@@ -212,36 +214,40 @@ static void add_rank_paths(struct costing *costing, const struct hr_context *con
                           .first_child = -1,
                           .next_sibling = -1};
     size_t time_count = 0;
-    const struct hr_path_time *times = hr_path_times_of(costing->tree, rank, &time_count);
+    g_autofree struct hr_path_time *times = hr_path_times_of(costing->tree, rank, &time_count);
     for (size_t i = 0; i < time_count; i++)
         add_path_time(costing, &times[i], &nodes[times[i].context]);
-    g_autoptr(GArray) mpi_times = hr_mpi_path_times(costing->tree, rank);
-    for (guint i = 0; i < mpi_times->len; i++) {
-        const struct hr_mpi_path_time *time = &g_array_index(mpi_times, struct hr_mpi_path_time, i);
+    size_t call_count = 0;
+    g_autofree struct hr_mpi_path_time *mpi_times =
+        hr_mpi_path_times(costing->tree, rank, &call_count);
+    for (size_t i = 0; i < call_count; i++) {
+        const struct hr_mpi_path_time *time = &mpi_times[i];
         if (time->context >= 0)
             nodes[time->context].mpi_s += time->time_s;
         else
-            add_at_site(costing, time->site, time->time_s);
+            add_at_site(costing, time->site.rank, time->site.module, time->site.offset,
+                        time->time_s);
     }
     add_up(nodes, count);
     costing->has_paths[rank - costing->tree->run->ranks] = true;
 }
 
 static void add_paths(struct costing *costing) {
-    const struct hr_context *contexts = costing->profile->contexts.rows;
-    size_t count = costing->tree->missing ? 0 : costing->profile->contexts.count;
-    for (size_t begin = 0, end = 0; begin < count; begin = end) {
-        while (end < count && contexts[end].rank == contexts[begin].rank)
-            end++;
-        add_rank_paths(costing, contexts + begin, (int)(end - begin));
+    const struct hr_call_tree *tree = costing->tree;
+    for (size_t rank = 0; !tree->missing && rank < tree->run->rank_count; rank++) {
+        size_t count = 0;
+        g_autofree struct hr_context *contexts =
+            hr_contexts_of(tree, &tree->run->ranks[rank], &count);
+        if (contexts)
+            add_rank_paths(costing, contexts, (int)count);
     }
 }
 
 static void add_mpi_sites(struct costing *costing) {
     const struct hr_run_model *run = costing->tree->run;
-    HR_EACH(site, costing->profile, mpi_sites) {
+    HR_SCAN(site, run, mpi_sites) {
         if (!costing->has_paths[hr_run_rank(run, site->rank) - run->ranks])
-            add_at_site(costing, site, site->time_s);
+            add_at_site(costing, site->rank, site->module, site->offset, site->time_s);
         struct hr_line_cost *line = site_line(
             costing, hr_catalogue_location(costing->catalogue, site->module, site->offset));
         if (line)

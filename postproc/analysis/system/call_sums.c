@@ -9,23 +9,23 @@ struct hr_groups *hr_new_stay_sums(void) {
 /* One line may hold several calls, and be inlined in several places. */
 static struct hr_group_key key_of(const struct hr_stay *stay, const struct hr_path_place *place) {
     uint64_t file = stay->name ? stay->name->index + 1 : 0;
-    uint64_t kind = (uint64_t)stay->row->state << 1 | stay->counted;
+    uint64_t kind = (uint64_t)stay->row.state << 1 | stay->counted;
     return (struct hr_group_key){(uintptr_t)place->user, file << 32 | (uint32_t)place->line,
-                                 (int64_t)(kind << 32 | (uint32_t)stay->row->system_call)};
+                                 (int64_t)(kind << 32 | (uint32_t)stay->row.system_call)};
 }
 
 void hr_add_stay(const struct hr_run_model *run, struct hr_groups *sums, const struct hr_stay *stay,
                  double seconds) {
     struct hr_path_place place = hr_place_of_stay(run, stay);
     struct hr_stay_sum *sum = hr_group_row(sums, key_of(stay, &place));
-    if (!sum->longest || seconds > sum->longest_s) {
-        sum->longest = stay;
+    if (!sum->longest.rank || seconds > sum->longest_s) {
+        sum->longest = *stay;
         sum->longest_s = seconds;
         sum->place = place;
     }
     sum->time_s += seconds;
-    sum->samples = hr_saturating_add(sum->samples, stay->row->samples);
-    hr_rank_peak_add(&sum->peak, stay->row->rank, seconds);
+    sum->samples = hr_saturating_add(sum->samples, stay->row.samples);
+    hr_rank_peak_add(&sum->peak, stay->row.rank, seconds);
 }
 
 const struct hr_stay_sum *hr_largest_stay_sum(const struct hr_groups *sums) {
@@ -34,8 +34,8 @@ const struct hr_stay_sum *hr_largest_stay_sum(const struct hr_groups *sums) {
 
 static int compare_sums(const void *left, const void *right) {
     const struct hr_stay_sum *a = *(void *const *)left, *b = *(void *const *)right;
-    if (a->longest->counted != b->longest->counted)
-        return a->longest->counted ? -1 : 1;
+    if (a->longest.counted != b->longest.counted)
+        return a->longest.counted ? -1 : 1;
     return (a->time_s < b->time_s) - (a->time_s > b->time_s);
 }
 
@@ -62,9 +62,9 @@ const struct hr_groups *hr_system_call_sums_of(const struct hr_run_model *run) {
 const char *hr_call_name(const struct hr_stay *stay) {
     if (stay->call)
         return g_intern_string(stay->call->name);
-    if (stay->row->system_call < 0)
+    if (stay->row.system_call < 0)
         return hr_waits_for_page(stay) ? "page fault" : NULL;
-    g_autofree char *name = g_strdup_printf("system call %d", stay->row->system_call);
+    g_autofree char *name = g_strdup_printf("system call %d", stay->row.system_call);
     return g_intern_string(name);
 }
 
@@ -84,10 +84,10 @@ struct hr_source_place hr_source_place_at(const struct hr_run_model *run,
 }
 
 char *hr_stay_sum_text(const struct hr_run_model *run, const struct hr_stay_sum *sum) {
-    const char *call = hr_call_name(sum->longest);
+    const char *call = hr_call_name(&sum->longest);
     GString *text = g_string_new(call ? call : "a system call");
-    if (sum->longest->name)
-        g_string_append_printf(text, " on %s", hr_file_name_text(sum->longest->name));
+    if (sum->longest.name)
+        g_string_append_printf(text, " on %s", hr_file_name_text(sum->longest.name));
     if (sum->place.user) {
         struct hr_source_place place = hr_source_place_at(run, &sum->place);
         g_autofree char *where = hr_source_place_text(&place);

@@ -8,8 +8,8 @@
 
 struct hr_stay_sum {
     struct hr_group_key key;
-    const struct hr_stay *longest; /* It has what they share, and the chief call path. */
-    struct hr_path_place place;    /* Of that. */
+    struct hr_stay longest;     /* It has what they share, and the chief call path. */
+    struct hr_path_place place; /* Of that. */
     double time_s, longest_s;
     int64_t samples;
     struct hr_rank_peak peak;

@@ -53,7 +53,7 @@ static void divide_transfer(const struct hr_stay *stay, bool is_stored, double *
 
 struct hr_io_causes hr_causes_of(const struct hr_stay *stay) {
     struct hr_io_causes causes = {0};
-    if (stay->row->state != HR_USEFUL)
+    if (stay->row.state != HR_USEFUL)
         return causes;
     bool is_stored = stay->file && stay->file->kind == HR_FILE_STORED;
     switch (hr_family_of(stay)) {
@@ -92,9 +92,9 @@ static void add_stay(const struct hr_stay *stay, struct hr_groups *by_thread,
     struct hr_io_causes causes = hr_causes_of(stay);
     for (int cause = 0; cause < HR_IO_CAUSE_COUNT; cause++)
         time->causes.time_s[cause] += causes.time_s[cause];
-    hr_rank_peak_add(&time->peak, stay->row->rank, stay->time_s);
+    hr_rank_peak_add(&time->peak, stay->row.rank, stay->time_s);
     struct thread_sum *sum =
-        hr_group_row(by_thread, (struct hr_group_key){stay->name->index, 0, stay->row->thread});
+        hr_group_row(by_thread, (struct hr_group_key){stay->name->index, 0, stay->row.thread});
     sum->time_s +=
         stay->time_s / (stay->thread ? 1 : fmax((double)stay->rank->thread_count - 1, 1));
     time->longest_s = fmax(time->longest_s, sum->time_s);
@@ -117,12 +117,10 @@ static void add_row(const struct hr_file *file, struct hr_rank_peak *mpi_peak,
 
 static void *sum_files(const struct hr_run_model *run) {
     const struct hr_file_names *names = hr_file_names_of(run);
-    const GArray *stays = hr_stays_of(run)->all;
     struct hr_file_time *times = g_new0(struct hr_file_time, names->all->len + 1);
     g_autofree struct hr_rank_peak *mpi_peaks = g_new0(struct hr_rank_peak, names->all->len);
     for (size_t i = 0; i < names->all->len; i++)
         times[i].name = names->all->pdata[i];
-    size_t next = 0;
     for (size_t rank = 0; rank < run->rank_count; rank++) {
         if (names->first_rows[rank] == names->first_rows[rank + 1])
             continue;
@@ -131,13 +129,11 @@ static void *sum_files(const struct hr_run_model *run) {
             add_row(&run->profile.files.rows[row], &mpi_peaks[index], &times[index]);
         }
         g_autoptr(hr_groups) by_thread = hr_groups_new(sizeof(struct thread_sum));
-        for (; next < stays->len; next++) {
-            const struct hr_stay *stay = &g_array_index(stays, struct hr_stay, next);
-            if (stay->rank > &run->ranks[rank])
-                break;
-            if (stay->name)
-                add_stay(stay, by_thread, &times[stay->name->index]);
-        }
+        size_t count = 0;
+        g_autofree struct hr_stay *stays = hr_rank_table_rows(hr_stays_of(run)->all, rank, &count);
+        for (size_t i = 0; i < count; i++)
+            if (stays[i].name)
+                add_stay(&stays[i], by_thread, &times[stays[i].name->index]);
     }
     return times;
 }

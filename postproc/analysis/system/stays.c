@@ -114,7 +114,7 @@ static double scale_of_wait(const struct hr_run_thread *thread, const struct hr_
 static struct hr_stay scaled(const struct hr_run_model *run, const struct hr_run_rank *rank,
                              const struct hr_path_time *row, const struct hr_stays *stays,
                              const struct hr_pooled *pooled) {
-    struct hr_stay stay = {row, rank, .counted = true, .time_s = row->time_s};
+    struct hr_stay stay = {*row, rank, .counted = true, .time_s = row->time_s};
     if (row->thread < 0) {
         stay.time_s *= row->state == HR_USEFUL ? pooled->part[row->activity] : 1;
         return stay;
@@ -129,7 +129,7 @@ static struct hr_stay scaled(const struct hr_run_model *run, const struct hr_run
 
 static void add_to_path(const struct hr_call_tree *tree, const struct hr_stay *stay,
                         const struct hr_pooled *pooled, struct hr_stays *stays) {
-    const struct hr_path_time *row = stay->row;
+    const struct hr_path_time *row = &stay->row;
     double *parts_s = stays->node_parts[hr_place_of_time(tree, row).node].part_s;
     parts_s[row->activity] += stay->time_s;
     parts_s[HR_WAITS_FOR_CORE] +=
@@ -141,7 +141,7 @@ static void add_rank(const struct hr_call_tree *tree, const struct hr_run_rank *
                      GHashTable *calls, struct hr_stays *stays) {
     const struct hr_run_model *run = tree->run;
     size_t count = 0;
-    const struct hr_path_time *rows = hr_path_times_of(tree, rank, &count);
+    g_autofree struct hr_path_time *rows = hr_path_times_of(tree, rank, &count);
     struct hr_pooled pooled = stays->pools[rank - run->ranks] =
         fit_rank(run, rank, rows, count, stays);
     for (size_t i = 0; i < count; i++) {
@@ -156,7 +156,7 @@ static void add_rank(const struct hr_call_tree *tree, const struct hr_run_rank *
         stay.call = g_hash_table_lookup(calls, GINT_TO_POINTER(row->system_call));
         if ((stay.file = hr_file_of_rank(run, rank, row->file)))
             stay.name = hr_file_names_of(run)->of_row[stay.file - run->profile.files.rows];
-        g_array_append_val(stays->all, stay);
+        hr_rank_table_add(stays->all, (size_t)(rank - run->ranks), &stay, 1);
     }
 }
 
@@ -164,9 +164,9 @@ static void *find_stays(const struct hr_run_model *run) {
     const struct hr_call_tree *tree = hr_call_tree_of(run);
     struct hr_stays *stays = g_new(struct hr_stays, 1);
     *stays = (struct hr_stays){
-        g_array_new(false, false, sizeof(struct hr_stay)),
-        g_new0(struct hr_split, tree->node_count), g_new0(double, run->thread_count),
-        g_new0(struct hr_pooled, run->rank_count), g_new0(struct hr_fit, run->thread_count)};
+        hr_rank_table_new(sizeof(struct hr_stay)), g_new0(struct hr_split, tree->node_count),
+        g_new0(double, run->thread_count), g_new0(struct hr_pooled, run->rank_count),
+        g_new0(struct hr_fit, run->thread_count)};
     g_autoptr(GHashTable) calls = g_hash_table_new(NULL, NULL);
     HR_EACH(call, &run->profile, system_calls)
         if (call->number >= 0)
@@ -178,7 +178,7 @@ static void *find_stays(const struct hr_run_model *run) {
 
 static void free_stays(void *pointer) {
     struct hr_stays *stays = pointer;
-    g_array_unref(stays->all);
+    hr_rank_table_unref(stays->all);
     g_free(stays->node_parts);
     g_free(stays->unseen_s);
     g_free(stays->pools);
@@ -203,20 +203,20 @@ void hr_add_to_threads(const struct hr_run_model *run, const struct hr_stay *sta
         return;
     }
     const struct hr_fit *fits = hr_stays_of(run)->fits;
-    double sampled_s = stay->time_s > 0 ? stay->row->time_s * seconds / stay->time_s : 0;
+    double sampled_s = stay->time_s > 0 ? stay->row.time_s * seconds / stay->time_s : 0;
     size_t first = (size_t)(stay->rank->threads - run->threads);
     for (size_t i = first + 1; i < first + stay->rank->thread_count; i++)
         if (run->threads[i].counted)
-            thread_s[i] += sampled_s * fits[i].of[stay->row->activity].shared;
+            thread_s[i] += sampled_s * fits[i].of[stay->row.activity].shared;
 }
 
 struct hr_path_place hr_place_of_stay(const struct hr_run_model *run, const struct hr_stay *stay) {
     const struct hr_call_tree *tree = hr_call_tree_of(run);
-    struct hr_path_place end = hr_place_of_time(tree, stay->row), place = end;
-    int32_t context = stay->row->context;
+    struct hr_path_place end = hr_place_of_time(tree, &stay->row), place = end;
+    int32_t context = stay->row.context;
     while (place.user && hr_is_system_header(place.file) &&
            (context = hr_parent_of_context(tree, stay->rank, context)) >= 0)
-        place = hr_place_of_context(tree, stay->row->rank, context);
+        place = hr_place_of_context(tree, stay->row.rank, context);
     if (!place.user)
         return end;
     place.node = end.node;

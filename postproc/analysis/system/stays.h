@@ -9,7 +9,7 @@
 #include "postproc/analysis/threads/split.h"
 
 struct hr_stay {
-    const struct hr_path_time *row;
+    struct hr_path_time row;
     const struct hr_run_rank *rank;
     const struct hr_run_thread *thread; /* NULL where the row stands for several. */
     const struct hr_system_call *call;  /* NULL if it has no name, or is a page fault. */
@@ -20,7 +20,7 @@ struct hr_stay {
 };
 
 struct hr_stays {
-    GArray *all;                 /* struct hr_stay, rank by rank */
+    hr_rank_table *all;          /* struct hr_stay */
     struct hr_split *node_parts; /* For each node of the call tree, its own useful time. */
     double *unseen_s;            /* For each thread, blocked useful time that no look explains. */
     struct hr_pooled *pools;     /* Private, like the next. */
@@ -30,17 +30,15 @@ struct hr_stays {
 /* Computed on first use and freed with the run. */
 const struct hr_stays *hr_stays_of(const struct hr_run_model *run);
 
-#define HR_EACH_STAY(stay, run)                                                                    \
-    for (const struct hr_stay *stay = (void *)hr_stays_of(run)->all->data,                         \
-                              *stay##_end = stay ? stay + hr_stays_of(run)->all->len : NULL;       \
-         stay != stay##_end; stay++)
+/* `stay` is void after its turn of the loop. */
+#define HR_EACH_STAY(stay, run) HR_RANK_TABLE_SCAN(struct hr_stay, stay, hr_stays_of(run)->all)
 
 static inline bool hr_is_blocked(const struct hr_stay *stay) {
-    return stay->row->activity == HR_IS_BLOCKED;
+    return stay->row.activity == HR_IS_BLOCKED;
 }
 
 static inline bool hr_waits_for_page(const struct hr_stay *stay) {
-    return hr_is_blocked(stay) && stay->row->system_call < 0;
+    return hr_is_blocked(stay) && stay->row.system_call < 0;
 }
 
 static inline enum hr_call_family hr_family_of(const struct hr_stay *stay) {

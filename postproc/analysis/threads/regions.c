@@ -1,5 +1,7 @@
 #include "postproc/analysis/threads/regions.h"
 
+#include "postproc/analysis/run/rows.h"
+
 #include <math.h>
 
 /* A fork does not start all threads at once: the news takes this long to reach a worker. */
@@ -57,13 +59,12 @@ static void *sum_regions(const struct hr_run_model *run) {
     regions->sums = hr_groups_new(sizeof(struct hr_region_sum));
     regions->lock_barrier_s = g_new0(double, run->rank_count);
     regions->skew_s = g_new0(double, run->rank_count);
-    const struct hr_region *rows = run->profile.regions.rows;
-    size_t count = run->profile.regions.count;
-    for (size_t first = 0, end = 0; first < count; first = end) {
-        for (; end < count && rows[end].rank == rows[first].rank; end++)
-            add_row(sum_of(regions, &rows[end]), &rows[end]);
-        size_t rank = (size_t)(hr_run_rank(run, rows[first].rank) - run->ranks);
-        for (size_t i = first; i < end; i++)
+    for (size_t rank = 0; rank < run->rank_count; rank++) {
+        size_t count = 0;
+        g_autofree struct hr_region *rows = HR_ROWS_OF(run, regions, &run->ranks[rank], &count);
+        for (size_t i = 0; i < count; i++)
+            add_row(sum_of(regions, &rows[i]), &rows[i]);
+        for (size_t i = 0; i < count; i++)
             finish_rank(regions, rank, run->ranks[rank].row->window_s, sum_of(regions, &rows[i]));
     }
     hr_groups_sort(regions->sums, offsetof(struct hr_region_sum, wall_s));

@@ -1,5 +1,6 @@
 #include "postproc/analysis/threads/split.h"
 
+#include "postproc/analysis/run/rows.h"
 #include "postproc/analysis/run/useful_time.h"
 #include "postproc/util/sums.h"
 
@@ -8,8 +9,8 @@
 const char *hr_why_no_activities(const struct hr_run_model *run) {
     if (!run->timed)
         return hr_run_unknown_because(run);
-    if (run->profile.samples.count > 0)
-        return run->profile.samples.rows[0].activity >= 0
+    HR_SCAN(first, run, samples)
+        return first->activity >= 0
                    ? NULL
                    : "an earlier Headroom measured this run, and did not tell the kernel's time "
                      "apart. Run the program again.";
@@ -35,7 +36,7 @@ static void fit(const struct hr_run_model *run, const struct hr_run_thread *thre
 
 static void *split_all(const struct hr_run_model *run) {
     struct hr_split *splits = g_new0(struct hr_split, run->thread_count);
-    HR_EACH(sample, &run->profile, samples)
+    HR_SCAN(sample, run, samples)
         if (sample->state == HR_USEFUL && sample->activity >= 0)
             splits[hr_run_thread(run, sample->rank, sample->thread) - run->threads]
                 .part_s[sample->activity] += sample->cpu_s;
@@ -75,7 +76,7 @@ struct hr_kernel_totals hr_kernel_totals_of(const struct hr_run_model *run) {
         totals.looks =
             MIN(totals.looks, row->looks) < 0 ? -1 : hr_saturating_add(totals.looks, row->looks);
     }
-    HR_EACH(sample, &run->profile, samples)
+    HR_SCAN(sample, run, samples)
         if (sample->activity > HR_COMPUTES &&
             hr_run_thread(run, sample->rank, sample->thread)->counted)
             totals.sampled_kernel_s += sample->cpu_s;

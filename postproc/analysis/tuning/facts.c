@@ -3,6 +3,7 @@
 #include "postproc/analysis/findings/findings.h"
 #include "postproc/analysis/machine/placement.h"
 #include "postproc/analysis/memory/remedies.h"
+#include "postproc/analysis/run/rows.h"
 
 #include <fnmatch.h>
 #include <math.h>
@@ -89,8 +90,7 @@ static bool spends_time_in(const struct hr_run_model *run, const char *library_p
         counts[i] =
             g_regex_match_simple(library_pattern, catalogue->libraries[i].name, G_REGEX_RAW, 0);
     double inside_s = 0, all_s = 0;
-    for (size_t i = 0; i < run->profile.samples.count; i++) {
-        const struct hr_sample *sample = &run->profile.samples.rows[i];
+    HR_SCAN(sample, run, samples) {
         all_s += sample->cpu_s;
         if (counts[hr_library_at(catalogue, sample->module) - catalogue->libraries])
             inside_s += sample->cpu_s;

@@ -55,8 +55,7 @@ static void add_hot_lines(const struct hr_run_model *run, struct hr_document *do
 }
 
 static void add_library_callers(const struct hr_run_model *run, struct hr_document *document) {
-    const struct hr_functions *functions = hr_functions_of(run);
-    g_autoptr(GArray) list = hr_library_callers(functions->catalogue);
+    g_autoptr(GArray) list = hr_library_callers(run);
     const struct hr_line_time *lines = (void *)list->data;
     struct hr_section *table = hr_add_table(
         document, "library_callers", "Who calls the libraries",

@@ -1,4 +1,5 @@
 /* Time by rank and by thread. */
+#include "postproc/analysis/run/rows.h"
 #include "postproc/analysis/threads/counters.h"
 #include "postproc/analysis/threads/times.h"
 #include "postproc/views/report/columns.h"
@@ -102,20 +103,19 @@ void hr_add_extreme_ranks(const struct hr_run_model *run, struct hr_document *do
  */
 struct pus_by_thread {
     size_t *starts;
-    const struct hr_thread_pu **rows;
+    struct hr_thread_pu *rows;
 };
 
 static struct pus_by_thread index_pus(const struct hr_run_model *run) {
-    struct pus_by_thread index = {
-        g_new0(size_t, run->thread_count + 2),
-        g_new(const struct hr_thread_pu *, run->profile.thread_pus.count)};
-    HR_EACH(row, &run->profile, thread_pus)
+    struct pus_by_thread index = {g_new0(size_t, run->thread_count + 2),
+                                  g_new(struct hr_thread_pu, run->profile.thread_pus.count)};
+    HR_SCAN(row, run, thread_pus)
         index.starts[hr_run_thread(run, row->rank, row->thread) - run->threads + 2]++;
     for (size_t i = 2; i < run->thread_count + 2; i++)
         index.starts[i] += index.starts[i - 1];
-    HR_EACH(row, &run->profile, thread_pus)
+    HR_SCAN(row, run, thread_pus)
         index.rows[index.starts[hr_run_thread(run, row->rank, row->thread) - run->threads + 1]++] =
-            row;
+            *row;
     return index;
 }
 
@@ -123,12 +123,12 @@ static struct hr_items pus_of(struct hr_document *document, const struct pus_by_
                               size_t thread) {
     double sum_s = 0;
     for (size_t i = index->starts[thread]; i < index->starts[thread + 1]; i++)
-        sum_s += index->rows[i]->cpu_s;
+        sum_s += index->rows[i].cpu_s;
     struct hr_items items = {0};
     for (size_t i = index->starts[thread]; sum_s > 0 && i < index->starts[thread + 1]; i++) {
         char name[16];
-        g_snprintf(name, sizeof name, "%d", index->rows[i]->pu);
-        hr_add_item(document, &items, name, index->rows[i]->cpu_s / sum_s);
+        g_snprintf(name, sizeof name, "%d", index->rows[i].pu);
+        hr_add_item(document, &items, name, index->rows[i].cpu_s / sum_s);
     }
     return items;
 }

@@ -68,7 +68,7 @@ static const char *chief_place(const struct hr_run_model *run, int part,
             (part == HR_IS_BLOCKED ? hr_blocked_sums_of(run) : hr_system_call_sums_of(run))->rows;
         for (size_t i = 0; i < sums->len; i++) {
             const struct hr_stay_sum *sum = sums->pdata[i];
-            if (sum->longest->counted && sum->longest->row->state == HR_USEFUL)
+            if (sum->longest.counted && sum->longest.row.state == HR_USEFUL)
                 return hr_adopt_text(document, hr_stay_sum_text(run, sum));
         }
         return NULL;
@@ -237,13 +237,13 @@ static GArray *list_rows(const struct hr_run_model *run, const struct hr_groups 
     struct stay_row unseen = {.time_s = unseen_s};
     for (size_t i = 0; i <= sums->rows->len; i++) {
         const struct hr_stay_sum *sum = i < sums->rows->len ? sums->rows->pdata[i] : NULL;
-        if (unseen.time_s > 0 && (!sum || !sum->longest->counted || sum->time_s < unseen_s)) {
+        if (unseen.time_s > 0 && (!sum || !sum->longest.counted || sum->time_s < unseen_s)) {
             g_array_append_val(rows, unseen);
             unseen.time_s = 0;
         }
         if (!sum)
             break;
-        struct stay_row row = {sum, sum->longest, hr_source_place_at(run, &sum->place),
+        struct stay_row row = {sum, &sum->longest, hr_source_place_at(run, &sum->place),
                                sum->time_s};
         g_array_append_val(rows, row);
     }
@@ -315,9 +315,9 @@ static void add_blocked(const struct hr_run_model *run, struct hr_document *docu
     add_stay_columns(table, run, rows);
     bool all_useful = true;
     for (size_t i = 0; i < list->len; i++)
-        all_useful &= !rows[i].stay || rows[i].stay->row->state == HR_USEFUL;
+        all_useful &= !rows[i].stay || rows[i].stay->row.state == HR_USEFUL;
     HR_ADD_COLUMN(table, "state",
-                  hr_state_names[rows[row].stay ? rows[row].stay->row->state : HR_USEFUL],
+                  hr_state_names[rows[row].stay ? rows[row].stay->row.state : HR_USEFUL],
                   "Counts as", HR_KIND_TEXT, "useful, lock or mpi", all_useful ? HR_DETAIL : 0);
     const char *reason = hr_why_no_looks(run);
     hr_explain_null(table, "call",

@@ -1,4 +1,5 @@
 /* How each rank's time divides as the run goes on. */
+#include "postproc/analysis/run/rows.h"
 #include "postproc/util/words.h"
 #include "postproc/views/report/views.h"
 
@@ -30,9 +31,20 @@ static void spread(struct strip *strip, double begin_s, double width_s,
     }
 }
 
+static void spread_bins(struct strip *strip, const struct hr_run_model *run,
+                        const struct hr_run_rank *rank) {
+    size_t count = 0;
+    g_autofree struct hr_time_bin *bins = HR_ROWS_OF(run, timeline, rank, &count);
+    for (size_t i = 0; i < count; i++)
+        spread(strip, bins[i].begin_s, bins[i].width_s,
+               (double[PARTS]){[USEFUL] = bins[i].useful_s,
+                               [MPI] = bins[i].mpi_s,
+                               [THREAD_WAIT] = bins[i].thread_wait_s});
+}
+
 static struct strip empty_strip(const struct hr_run_model *run) {
     struct strip strip = {.bin_s = run->elapsed_s / MAX_BINS};
-    HR_EACH(bin, &run->profile, timeline)
+    HR_SCAN(bin, run, timeline)
         strip.bin_s = fmax(strip.bin_s, bin->width_s);
     strip.bins = (int)fmin(ceil(run->elapsed_s / strip.bin_s - 1e-9), MAX_BINS);
     return strip;
@@ -41,19 +53,14 @@ static struct strip empty_strip(const struct hr_run_model *run) {
 /* A struct strip for each `ranks_in_row` ranks. */
 static void fill_strips(GArray *strips, const struct hr_run_model *run, size_t ranks_in_row) {
     const struct strip empty = empty_strip(run);
-    const struct hr_time_bin *bin = run->profile.timeline.rows;
-    const struct hr_time_bin *end = bin + run->profile.timeline.count;
     for (size_t first = 0; first < run->rank_count; first += ranks_in_row) {
         const struct hr_run_rank *last =
             &run->ranks[MIN(first + ranks_in_row, run->rank_count) - 1];
         struct strip strip = empty;
         strip.first_rank = run->ranks[first].row->rank;
         strip.last_rank = last->row->rank;
-        for (; bin < end && bin->rank <= last->row->rank; bin++)
-            spread(&strip, bin->begin_s, bin->width_s,
-                   (double[PARTS]){[USEFUL] = bin->useful_s,
-                                   [MPI] = bin->mpi_s,
-                                   [THREAD_WAIT] = bin->thread_wait_s});
+        for (const struct hr_run_rank *rank = &run->ranks[first]; rank <= last; rank++)
+            spread_bins(&strip, run, rank);
         for (const struct hr_run_rank *rank = &run->ranks[first]; rank <= last; rank++) {
             double early_s = rank->span_s + rank->aftermath_s - rank->row->window_s;
             spread(&strip, rank->row->window_s, early_s, (double[PARTS]){[MPI] = early_s});

@@ -1,5 +1,6 @@
 /* The sparse matrix of point-to-point messages. */
 #include "postproc/analysis/mpi/calls.h"
+#include "postproc/analysis/run/rows.h"
 #include "postproc/util/sums.h"
 #include "postproc/views/report/views.h"
 
@@ -8,11 +9,13 @@
 enum { TEXT_ROWS = 30 };
 
 static void add_pairs(const struct hr_run_model *run, struct hr_document *document) {
-    const struct hr_traffic *pairs = run->profile.traffic.rows;
+    g_autoptr(GArray) list = g_array_new(FALSE, FALSE, sizeof(struct hr_traffic));
+    HR_SCAN(pair, run, traffic)
+        g_array_append_vals(list, pair, 1);
+    const struct hr_traffic *pairs = (void *)list->data;
     double all_bytes = hr_mpi_calls_of(run)->bytes;
-    struct hr_section *table =
-        hr_add_table(document, "traffic", "Messages between ranks",
-                     "Point-to-point only, largest first", run->profile.traffic.count);
+    struct hr_section *table = hr_add_table(document, "traffic", "Messages between ranks",
+                                            "Point-to-point only, largest first", list->len);
     table->text_rows = TEXT_ROWS;
     table->abridging = (struct hr_abridging){
         .matrix = {.from = "rank", .to = "peer", .count = "messages", .amount = "bytes"}};

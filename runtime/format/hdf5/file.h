@@ -14,10 +14,18 @@ bool hr_file_read(const char *path, struct hr_profile *profile, struct hr_error 
 
 #define HR_TABLE_BIT(table) (UINT64_C(1) << HR_TABLE_##table)
 
-/* The same, but of the tables whose bits are in `skipped` it checks only the shape: see
- * HR_SKIPPED_ROWS. They must be neither shared nor needed to check another table. */
-bool hr_file_read_part(const char *path, uint64_t skipped, struct hr_profile *profile,
-                       struct hr_error *error);
+/* Tables that a reader leaves out of the profile: see HR_SKIPPED_ROWS. They must be neither shared
+ * nor needed to check a table that is in it. Both sets are of HR_TABLE_BIT. */
+struct hr_left_out {
+    uint64_t skipped;  /* Only their shape is checked. */
+    uint64_t streamed; /* Their rows, which hold no text, go to `take` as they pass the check. */
+    void (*take)(void *context, enum hr_table_id table, const void *rows, size_t count);
+    void *context;
+};
+
+/* As hr_file_read. The other tables are in the profile before `take` is first called. */
+bool hr_file_read_part(const char *path, const struct hr_left_out *left_out,
+                       struct hr_profile *profile, struct hr_error *error);
 
 /* Writes a whole profile from one process. It appears at `wanted` only when it is whole, or at a
  * name with a suffix if that one is taken; `written` gets the name. */

@@ -22,7 +22,8 @@ _Static_assert(HR_TABLE_COUNT <= 64, "Sets of tables are masks of 64 bits");
 /* Messages in this file go on from the file's name. */
 struct reader {
     struct hr_error *error;
-    uint64_t skipped;
+    const struct hr_left_out *left_out;
+    struct hr_check *check; /* Once the tables that are held have passed. */
     off_t file_bytes;
     hid_t file;
     struct table {
@@ -226,50 +227,92 @@ static hid_t memory_type(const struct table *table, enum hr_table_id id) {
     return row;
 }
 
+static bool fail_as_damaged(struct reader *reader) {
+    return hr_fail(reader->error, "is damaged: %s", reader->error->message);
+}
+
+/* Loads stored rows into their place, or for a streamed table to its front and hands them on. */
+static bool load_rows(struct reader *reader, enum hr_table_id id, size_t first, size_t count,
+                      const char *stored, struct hr_profile *profile) {
+    const struct hr_layout *layout = &reader->tables[id].layout;
+    size_t row_bytes = hr_layout_row_bytes(layout);
+    for (size_t done = 0; done < count; done += ROWS_IN_CACHE) {
+        size_t part = count - done < ROWS_IN_CACHE ? count - done : ROWS_IN_CACHE;
+        hr_layout_load(profile, id, layout, reader->check ? 0 : first + done, part,
+                       stored + done * row_bytes);
+        if (!reader->check)
+            continue;
+        void *rows = profile->tables[id].rows;
+        if (!hr_check_rows(reader->check, id, rows, first + done, part, reader->error))
+            return fail_as_damaged(reader);
+        reader->left_out->take(reader->left_out->context, id, rows, part);
+    }
+    return true;
+}
+
 static bool read_table(struct reader *reader, enum hr_table_id id, struct hr_profile *profile) {
     const struct table *table = &reader->tables[id];
-    size_t rows = table->layout.rows, row_bytes = hr_layout_row_bytes(&table->layout);
-    if (reader->skipped >> id & 1) {
-        profile->tables[id] = (struct hr_rows){.rows = HR_SKIPPED_ROWS, .count = rows};
-        return true;
-    }
-    char *stored = calloc(table->step, row_bytes);
-    if (!stored || !hr_profile_add(profile, id, rows))
+    size_t rows = table->layout.rows;
+    char *stored = calloc(table->step, hr_layout_row_bytes(&table->layout));
+    if (!stored || !hr_profile_add(profile, id, reader->check ? ROWS_IN_CACHE : rows))
         profile->out_of_memory = true;
     hid_t type = memory_type(table, id);
-    bool whole = true;
-    for (size_t first = 0; whole && !profile->out_of_memory && first < rows; first += table->step) {
+    bool sound = true;
+    for (size_t first = 0; sound && !profile->out_of_memory && first < rows; first += table->step) {
         size_t count = rows - first < table->step ? rows - first : table->step;
-        whole = hr_read_rows(table->dataset, type, first, count, stored);
-        for (size_t done = 0; whole && done < count; done += ROWS_IN_CACHE)
-            hr_layout_load(profile, id, &table->layout, first + done,
-                           count - done < ROWS_IN_CACHE ? count - done : ROWS_IN_CACHE,
-                           stored + done * row_bytes);
+        sound = hr_read_rows(table->dataset, type, first, count, stored)
+                    ? load_rows(reader, id, first, count, stored, profile)
+                    : hr_fail(reader->error, "is damaged: the data of /%s fails its checksum",
+                              hr_schema[id].name);
     }
     hr_release(type);
     free(stored);
     if (profile->out_of_memory)
         return hr_fail(reader->error, "needs more memory than there is, for the %zu rows of /%s",
                        rows, hr_schema[id].name);
-    return whole || hr_fail(reader->error, "is damaged: the data of /%s fails its checksum",
-                            hr_schema[id].name);
+    return sound;
+}
+
+static bool stream_table(struct reader *reader, enum hr_table_id id) {
+    struct hr_profile window = {0};
+    bool sound = read_table(reader, id, &window);
+    hr_profile_free(&window);
+    return sound;
+}
+
+/* HDF5 keeps a chunk of each open dataset in memory. */
+static void close_table(struct table *table) {
+    hr_release(table->dataset);
+    table->dataset = H5I_INVALID_HID;
 }
 
 /* Every table's size is checked before any is read, so that an absurd one is refused at once. */
 static bool read_tables(struct reader *reader, struct hr_profile *profile) {
+    uint64_t skipped = reader->left_out->skipped, streamed = reader->left_out->streamed & ~skipped;
     for (enum hr_table_id table = 0; table < HR_TABLE_COUNT; table++)
         if (!open_table(reader, table))
             return false;
-    for (enum hr_table_id table = 0; table < HR_TABLE_COUNT; table++)
-        if (reader->tables[table].layout.rows > 0 && !read_table(reader, table, profile))
+    for (enum hr_table_id table = 0; table < HR_TABLE_COUNT; table++) {
+        size_t rows = reader->tables[table].layout.rows;
+        if (rows > 0 && (skipped | streamed) >> table & 1)
+            profile->tables[table] = (struct hr_rows){.rows = HR_SKIPPED_ROWS, .count = rows};
+        else if (rows > 0 && !read_table(reader, table, profile))
             return false;
-    return hr_profile_validate(profile, reader->error) ||
-           hr_fail(reader->error, "is damaged: %s", reader->error->message);
+    }
+    if (!(reader->check = hr_check_begin(profile, reader->error)))
+        return fail_as_damaged(reader);
+    for (enum hr_table_id table = 0; table < HR_TABLE_COUNT; table++) {
+        if (profile->tables[table].count > 0 && streamed >> table & 1 &&
+            !stream_table(reader, table))
+            return false;
+        close_table(&reader->tables[table]);
+    }
+    return true;
 }
 
-bool hr_file_read_part(const char *path, uint64_t skipped, struct hr_profile *profile,
-                       struct hr_error *error) {
-    struct reader reader = {.error = error, .skipped = skipped, .file = H5I_INVALID_HID};
+bool hr_file_read_part(const char *path, const struct hr_left_out *left_out,
+                       struct hr_profile *profile, struct hr_error *error) {
+    struct reader reader = {.error = error, .left_out = left_out, .file = H5I_INVALID_HID};
     for (int table = 0; table < HR_TABLE_COUNT; table++)
         reader.tables[table].dataset = H5I_INVALID_HID;
     H5dont_atexit(); /* After a damaged file, its clean-up prints a page of complaints. */
@@ -277,12 +320,13 @@ bool hr_file_read_part(const char *path, uint64_t skipped, struct hr_profile *pr
     H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
     H5PLset_loading_state(0); /* A file must not make us load a filter's code. */
     bool done = open_file(&reader, path) && check_version(&reader) && read_tables(&reader, profile);
+    hr_check_end(reader.check);
     for (int table = 0; table < HR_TABLE_COUNT; table++)
-        hr_release(reader.tables[table].dataset);
+        close_table(&reader.tables[table]);
     hr_release(reader.file);
     return done || hr_fail(error, "%s %s", path, error->message);
 }
 
 bool hr_file_read(const char *path, struct hr_profile *profile, struct hr_error *error) {
-    return hr_file_read_part(path, 0, profile, error);
+    return hr_file_read_part(path, &(struct hr_left_out){0}, profile, error);
 }

@@ -310,11 +310,12 @@ static const char *why_unobserved(const struct hr_profile *profile) {
                                          "short, or registers were not sampled.";
 }
 
-void hr_observe_loops(const struct hr_profile *profile, const struct hr_function_study *functions,
+void hr_observe_loops(const struct hr_run_model *run, const struct hr_function_study *functions,
                       struct hr_loop_study *studies, size_t count) {
+    const struct hr_profile *profile = &run->profile;
     for (size_t i = 0; i < count; i++)
         studies[i].loop.observed = hr_loop_unobserved(why_unobserved(profile));
-    hr_count_sharers(profile, functions, studies, count);
+    hr_count_sharers(run, functions, studies, count);
     g_autoptr(GArray) list = list_visits(profile, studies, count);
     struct visit *visits = (struct visit *)list->data;
     for (guint i = 0; i < list->len; i++)

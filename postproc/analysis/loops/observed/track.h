@@ -65,7 +65,7 @@ void hr_measure_sweeps(const struct hr_track *track, const GArray *pieces, doubl
 double hr_trip_count(const struct hr_loop_sample *const *samples, size_t count);
 
 /* Sets `threads` and `node_ranks` of each loop. */
-void hr_count_sharers(const struct hr_profile *profile, const struct hr_function_study *functions,
+void hr_count_sharers(const struct hr_run_model *run, const struct hr_function_study *functions,
                       struct hr_loop_study *studies, size_t count);
 
 #endif

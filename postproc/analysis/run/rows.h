@@ -1,0 +1,27 @@
+/* The way to the tables that store/load.c streams. In `run->profile` those have only their `count`.
+ */
+#ifndef HR_POSTPROC_ANALYSIS_RUN_ROWS_H
+#define HR_POSTPROC_ANALYSIS_RUN_ROWS_H
+
+#include "postproc/analysis/run/run.h"
+
+#define HR_ROW_TYPE(table) __typeof__(*((struct hr_profile *)NULL)->table.rows)
+
+/* As HR_EACH, but `row` is void after its turn of the loop: keep a copy, not the pointer. */
+#define HR_SCAN(row, run, table)                                                                   \
+    HR_RANK_TABLE_SCAN(HR_ROW_TYPE(table), row, (run)->streamed[HR_TABLE_##table])
+
+/* A copy of the rows of one of `run->ranks`, which the caller frees; NULL if it has none. */
+#define HR_ROWS_OF(run, table, rank, count)                                                        \
+    ((HR_ROW_TYPE(table) *)hr_rank_table_rows((run)->streamed[HR_TABLE_##table],                   \
+                                              (size_t)((rank) - (run)->ranks), count))
+
+/* Has `edit` change each row. `context` is passed on to it. */
+void hr_edit_rows(struct hr_run_model *run, enum hr_table_id table,
+                  void (*edit)(const struct hr_run_model *run, void *row, const void *context),
+                  const void *context);
+
+/* Takes over `rows`. Other variants of the run keep the old ones. */
+void hr_replace_rows(struct hr_run_model *run, enum hr_table_id table, hr_rank_table *rows);
+
+#endif
