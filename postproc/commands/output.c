@@ -18,7 +18,8 @@ static bool keep_only_table(struct hr_document *document, const char *key, struc
         return false;
     g_ptr_array_set_size(sections, chosen + 1);
     g_ptr_array_remove_range(sections, 0, chosen);
-    ((struct hr_section *)sections->pdata[0])->data_only = false;
+    struct hr_section *table = sections->pdata[0];
+    table->data_only = table->abridging.in_json = false;
     return true;
 }
 

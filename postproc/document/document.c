@@ -6,14 +6,17 @@
 static const char *keep(struct hr_document *document, const char *text) {
     if (!text)
         return NULL;
+    if (document->last_string && strcmp(text, document->last_string) == 0)
+        return document->last_string;
     g_autofree char *mended = g_utf8_validate(text, -1, NULL) ? NULL : g_utf8_make_valid(text, -1);
-    return g_string_chunk_insert_const(document->strings, mended ? mended : text);
+    return document->last_string =
+               g_string_chunk_insert_const(document->strings, mended ? mended : text);
 }
 
 static void free_section(void *pointer) {
     struct hr_section *section = pointer;
     for (size_t i = 0; i < section->columns->len; i++)
-        g_free(hr_column_at(section, i)->cells);
+        hr_packed_unref(hr_column_at(section, i)->cells);
     g_array_unref(section->columns);
     g_ptr_array_unref(section->notes);
     g_free(section);
@@ -22,7 +25,7 @@ static void free_section(void *pointer) {
 struct hr_document *hr_document_new(const char *command, const char *title) {
     struct hr_document *document = g_new0(struct hr_document, 1);
     document->sections = g_ptr_array_new_with_free_func(free_section);
-    document->items = g_array_new(FALSE, FALSE, sizeof(struct hr_item));
+    document->items = hr_packed_new(sizeof(struct hr_item));
     document->strings = g_string_chunk_new(1 << 16);
     document->command = keep(document, command);
     document->title = keep(document, title);
@@ -33,7 +36,7 @@ void hr_document_free(struct hr_document *document) {
     if (!document)
         return;
     g_ptr_array_unref(document->sections);
-    g_array_unref(document->items);
+    hr_packed_unref(document->items);
     g_string_chunk_free(document->strings);
     g_free(document);
 }
@@ -64,7 +67,7 @@ struct hr_section *hr_add_record(struct hr_document *document, const char *key, 
 }
 
 void hr_add_empty_column(struct hr_section *section, struct hr_field field) {
-    struct hr_column column = {.field = field, .cells = g_new0(union hr_cell, section->row_count)};
+    struct hr_column column = {.field = field, .cells = hr_packed_new(sizeof(union hr_cell))};
     column.field.key = keep(section->document, field.key);
     column.field.label = keep(section->document, field.label);
     column.field.help = keep(section->document, field.help);
@@ -75,43 +78,47 @@ static struct hr_column *last_column(const struct hr_section *section) {
     return hr_column_at(section, section->columns->len - 1);
 }
 
-void hr_set_text(struct hr_section *section, size_t row, const char *text) {
+static void append_cell(struct hr_section *section, union hr_cell cell) {
+    hr_packed_append(last_column(section)->cells, &cell);
+}
+
+void hr_set_text(struct hr_section *section, const char *text) {
     g_assert(last_column(section)->field.kind == HR_KIND_TEXT);
-    last_column(section)->cells[row].text = keep(section->document, text);
+    append_cell(section, (union hr_cell){.text = keep(section->document, text)});
 }
 
-void hr_set_number(struct hr_section *section, size_t row, double number) {
-    struct hr_column *column = last_column(section);
-    g_assert(column->field.kind != HR_KIND_TEXT && !hr_field_is_nested(&column->field));
-    if (hr_kind_is_integer(column->field.kind))
-        column->cells[row].integer = fabs(number) < 0x1p63 ? llround(number) : HR_NULL_INTEGER;
+void hr_set_number(struct hr_section *section, double number) {
+    const struct hr_field *field = &last_column(section)->field;
+    g_assert(field->kind != HR_KIND_TEXT && !hr_field_is_nested(field));
+    union hr_cell cell = {.number = isfinite(number) ? number : NAN};
+    if (hr_kind_is_integer(field->kind))
+        cell.integer = fabs(number) < 0x1p63 ? llround(number) : HR_NULL_INTEGER;
+    append_cell(section, cell);
+}
+
+void hr_set_integer(struct hr_section *section, int64_t integer) {
+    const struct hr_field *field = &last_column(section)->field;
+    if (hr_kind_is_integer(field->kind) && !hr_field_is_nested(field))
+        append_cell(section, (union hr_cell){.integer = integer});
     else
-        column->cells[row].number = isfinite(number) ? number : NAN;
+        hr_set_number(section, integer == HR_NULL_INTEGER ? NAN : (double)integer);
 }
 
-void hr_set_integer(struct hr_section *section, size_t row, int64_t integer) {
-    struct hr_column *column = last_column(section);
-    if (hr_kind_is_integer(column->field.kind) && !hr_field_is_nested(&column->field))
-        column->cells[row].integer = integer;
-    else
-        hr_set_number(section, row, integer == HR_NULL_INTEGER ? NAN : (double)integer);
+void hr_set_size(struct hr_section *section, size_t size) {
+    hr_set_integer(section, (int64_t)size);
 }
 
-void hr_set_size(struct hr_section *section, size_t row, size_t size) {
-    hr_set_integer(section, row, (int64_t)size);
-}
-
-void hr_set_items(struct hr_section *section, size_t row, struct hr_items items) {
+void hr_set_items(struct hr_section *section, struct hr_items items) {
     g_assert(hr_field_is_nested(&last_column(section)->field));
-    last_column(section)->cells[row].items = items;
+    append_cell(section, (union hr_cell){.items = items});
 }
 
-void hr_set_copy(struct hr_section *section, size_t row, union hr_cell cell) {
-    struct hr_column *column = last_column(section);
-    g_assert(!hr_field_is_nested(&column->field));
-    if (column->field.kind == HR_KIND_TEXT)
+void hr_set_copy(struct hr_section *section, union hr_cell cell) {
+    const struct hr_field *field = &last_column(section)->field;
+    g_assert(!hr_field_is_nested(field));
+    if (field->kind == HR_KIND_TEXT)
         cell.text = keep(section->document, cell.text);
-    column->cells[row] = cell;
+    append_cell(section, cell);
 }
 
 const char *hr_adopt_text(struct hr_document *document, char *text) {
@@ -128,21 +135,23 @@ const char *hr_printed(struct hr_document *document, const char *format, ...) {
     return hr_adopt_text(document, text);
 }
 
+static void append_item(struct hr_document *document, struct hr_items *items, struct hr_item item) {
+    if (items->count == 0)
+        items->first = (uint32_t)hr_packed_count(document->items);
+    g_assert(items->first + items->count == hr_packed_count(document->items));
+    hr_packed_append(document->items, &item);
+    items->count++;
+}
+
 void hr_add_item(struct hr_document *document, struct hr_items *items, const char *name,
                  double value) {
-    if (items->count == 0)
-        items->first = document->items->len;
-    g_assert(items->first + items->count == document->items->len);
-    struct hr_item item = {keep(document, name), isfinite(value) ? value : NAN, NULL};
-    g_array_append_val(document->items, item);
-    items->count++;
+    append_item(document, items,
+                (struct hr_item){keep(document, name), isfinite(value) ? value : NAN, NULL});
 }
 
 void hr_add_text_item(struct hr_document *document, struct hr_items *items, const char *name,
                       const char *text) {
-    hr_add_item(document, items, name, 0);
-    g_array_index(document->items, struct hr_item, document->items->len - 1).text =
-        keep(document, text);
+    append_item(document, items, (struct hr_item){keep(document, name), 0, keep(document, text)});
 }
 
 struct hr_items hr_list_of(struct hr_document *document, const double *values, size_t count) {
@@ -225,15 +234,16 @@ double hr_cell_number(const struct hr_field *field, union hr_cell cell) {
 }
 
 struct row_order {
-    const struct hr_column *column;
+    const struct hr_field *field;
+    union hr_cell *cells;
     int direction;
 };
 
 static int compare_rows(const void *left, const void *right, void *context) {
     const struct row_order *order = context;
-    const struct hr_field *field = &order->column->field;
-    union hr_cell a = order->column->cells[*(const size_t *)left];
-    union hr_cell b = order->column->cells[*(const size_t *)right];
+    const struct hr_field *field = order->field;
+    union hr_cell a = order->cells[*(const size_t *)left];
+    union hr_cell b = order->cells[*(const size_t *)right];
     int a_null = hr_cell_is_null(field, a), b_null = hr_cell_is_null(field, b);
     if (a_null || b_null)
         return a_null - b_null;
@@ -243,21 +253,31 @@ static int compare_rows(const void *left, const void *right, void *context) {
     return order->direction * ((x > y) - (x < y));
 }
 
+/* The caller frees them. */
+static union hr_cell *all_cells(const struct hr_column *column, size_t count) {
+    union hr_cell *cells = g_new(union hr_cell, count);
+    for (size_t row = 0; row < count; row++)
+        cells[row] = hr_cell_in(column, row);
+    return cells;
+}
+
 void hr_sort_rows(struct hr_section *section, const char *key, bool descending) {
-    struct row_order order = {hr_column_at(section, existing_column(section, key)),
-                              descending ? -1 : 1};
+    const struct hr_column *by = hr_column_at(section, existing_column(section, key));
     size_t count = section->row_count;
     if (count < 2)
         return;
+    struct row_order order = {&by->field, all_cells(by, count), descending ? -1 : 1};
     g_autofree size_t *rows = g_new(size_t, count);
     for (size_t row = 0; row < count; row++)
         rows[row] = row;
     g_qsort_with_data(rows, (int)count, sizeof *rows, compare_rows, &order);
+    g_free(order.cells);
     for (size_t i = 0; i < section->columns->len; i++) {
         struct hr_column *column = hr_column_at(section, i);
-        g_autofree union hr_cell *unsorted = column->cells;
-        column->cells = g_new(union hr_cell, count);
+        g_autofree union hr_cell *unsorted = all_cells(column, count);
+        hr_packed_unref(column->cells);
+        column->cells = hr_packed_new(sizeof(union hr_cell));
         for (size_t row = 0; row < count; row++)
-            column->cells[row] = unsorted[rows[row]];
+            hr_packed_append(column->cells, &unsorted[rows[row]]);
     }
 }

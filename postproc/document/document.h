@@ -8,6 +8,7 @@
 #ifndef HR_POSTPROC_DOCUMENT_DOCUMENT_H
 #define HR_POSTPROC_DOCUMENT_DOCUMENT_H
 
+#include "postproc/util/packed.h"
 #include "postproc/util/words.h"
 
 #include <glib.h>
@@ -58,7 +59,7 @@ struct hr_item {
 struct hr_column {
     struct hr_field field;
     const char *null_because; /* Why its null cells are null; NULL if they just do not apply. */
-    union hr_cell *cells;     /* One for each row. */
+    hr_packed *cells;         /* A union hr_cell for each row. */
 };
 
 enum hr_shape {
@@ -75,6 +76,7 @@ enum hr_shape {
 struct hr_abridging {
     bool never;        /* The table is small whatever the run, and of no use in part. */
     const char *group; /* Neighbouring rows with the same text here are kept or dropped together. */
+    bool in_json;      /* JSON abridges it too, if it is huge and was not asked for alone. */
     bool as_bands;     /* It also gets the means of bands of neighbouring rows, */
     const char *counted; /* without the rows where this flag is false. */
     struct {
@@ -112,8 +114,9 @@ typedef struct hr_document {
     bool show_all;         /* Text shows every row and column, and names in full. */
     size_t text_lines;     /* The most that text may take without `show_all`; 0 for any. */
     GPtrArray *sections;
-    GArray *items; /* struct hr_item */
+    hr_packed *items; /* struct hr_item */
     GStringChunk *strings;
+    const char *last_string; /* The next one is often the same. */
 } hr_document;
 
 struct hr_document *hr_document_new(const char *command, const char *title);
@@ -136,7 +139,7 @@ struct hr_section *hr_add_table(struct hr_document *document, const char *key, c
     do {                                                                                           \
         hr_add_empty_column(section, field);                                                       \
         for (size_t row = 0; row < (section)->row_count; row++)                                    \
-            HR_SETTER(value)(section, row, value);                                                 \
+            HR_SETTER(value)(section, value);                                                      \
     } while (0)
 
 /* For the profile's own spellings of unknown. */
@@ -172,16 +175,16 @@ void hr_flag_column(struct hr_section *section, const char *key, unsigned flags)
 /* A stable sort, with nulls last. */
 void hr_sort_rows(struct hr_section *section, const char *key, bool descending);
 
-/* The parts of HR_ADD_FIELD. The setters fill the last column. None takes a float, which is what
- * `known ? integer : NAN` would round the integer to. */
+/* The parts of HR_ADD_FIELD. The setters append to the last column. None takes a float, which is
+ * what `known ? integer : NAN` would round the integer to. */
 void hr_add_empty_column(struct hr_section *section, struct hr_field field);
-void hr_set_text(struct hr_section *section, size_t row, const char *text);
-void hr_set_number(struct hr_section *section, size_t row, double number);
-void hr_set_integer(struct hr_section *section, size_t row, int64_t integer);
-void hr_set_size(struct hr_section *section, size_t row, size_t size);
-void hr_set_items(struct hr_section *section, size_t row, struct hr_items items);
+void hr_set_text(struct hr_section *section, const char *text);
+void hr_set_number(struct hr_section *section, double number);
+void hr_set_integer(struct hr_section *section, int64_t integer);
+void hr_set_size(struct hr_section *section, size_t size);
+void hr_set_items(struct hr_section *section, struct hr_items items);
 /* From a column of the same kind that is not nested, in any document. */
-void hr_set_copy(struct hr_section *section, size_t row, union hr_cell cell);
+void hr_set_copy(struct hr_section *section, union hr_cell cell);
 /* clang-format off */
 #define HR_SETTER(value) _Generic((value), \
     char *: hr_set_text, const char *: hr_set_text, double: hr_set_number, \
@@ -213,18 +216,22 @@ static inline size_t hr_row_count(const struct hr_section *section) {
 static inline struct hr_column *hr_column_at(const struct hr_section *section, size_t column) {
     return &g_array_index(section->columns, struct hr_column, column);
 }
+static inline union hr_cell hr_cell_in(const struct hr_column *column, size_t row) {
+    return *(const union hr_cell *)hr_packed_at(column->cells, row);
+}
 static inline union hr_cell hr_cell_at(const struct hr_section *section, size_t row,
                                        size_t column) {
-    return hr_column_at(section, column)->cells[row];
+    return hr_cell_in(hr_column_at(section, column), row);
 }
 /* The column must exist. */
 static inline union hr_cell hr_cell_named(const struct hr_section *section, size_t row,
                                           const char *key) {
     return hr_cell_at(section, row, (size_t)hr_find_column(section, key));
 }
+/* It lasts until the next call. */
 static inline const struct hr_item *hr_item_at(const struct hr_section *section, union hr_cell cell,
                                                size_t item) {
-    return &g_array_index(section->document->items, struct hr_item, cell.items.first + item);
+    return hr_packed_at(section->document->items, cell.items.first + item);
 }
 
 #endif

@@ -27,7 +27,7 @@ hr_layer(postproc/render
   USES postproc/document
   LIBRARIES PkgConfig::JANSSON PkgConfig::PROTOBUF_C PkgConfig::ZLIB
   SOURCES csv.c formats.c exports/folded.c exports/lcov.c exports/pprof.c exports/speedscope.c
-          exports/stacks.c html/bands.c html/data.c html/html.c html/thin.c json/json.c
+          exports/stacks.c html/bands.c html/data.c html/html.c json/json.c json/thin.c
           json/typed.c text/listing.c text/screen.c text/section.c text/shorten.c text/table.c
           text/terminal.c text/text.c)
 target_sources(postproc_render PRIVATE html_assets.c pprof.pb-c.c)

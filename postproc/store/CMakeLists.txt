@@ -2,4 +2,4 @@
 hr_layer(postproc/store
   USES postproc/symbols postproc/util runtime/format/hdf5
   LIBRARIES PkgConfig::JANSSON
-  SOURCES failure.c liveness.c load.c rank_table.c recovery.c scratch.c)
+  SOURCES failure.c liveness.c load.c recovery.c)

@@ -69,15 +69,15 @@ static uint64_t tables_to_skip(unsigned reads) {
 
 struct intake {
     const struct hr_profile *profile;
-    hr_rank_table **streamed;
+    hr_packed **streamed;
     size_t rank[HR_TABLE_COUNT]; /* The row of /ranks that each table has reached. */
 };
 
 static struct intake start_intake(const struct hr_profile *profile, uint64_t skipped,
-                                  hr_rank_table *streamed[HR_TABLE_COUNT]) {
+                                  hr_packed *streamed[HR_TABLE_COUNT]) {
     for (int table = 0; table < HR_TABLE_COUNT; table++)
         if ((STREAMED & ~skipped) >> table & 1)
-            streamed[table] = hr_rank_table_new(hr_schema[table].row_size);
+            streamed[table] = hr_packed_new(hr_schema[table].row_size);
     return (struct intake){.profile = profile, .streamed = streamed};
 }
 
@@ -92,12 +92,12 @@ static void take_rows(void *context, enum hr_table_id table, const void *rows, s
         const char *next = first;
         while (next < end && *(const int32_t *)next == number)
             next += row_size;
-        hr_rank_table_add(intake->streamed[table], *rank, first, (size_t)(next - first) / row_size);
+        hr_packed_add(intake->streamed[table], *rank, first, (size_t)(next - first) / row_size);
         first = next;
     }
 }
 
-void hr_stream_tables(struct hr_profile *profile, hr_rank_table *streamed[HR_TABLE_COUNT]) {
+void hr_stream_tables(struct hr_profile *profile, hr_packed *streamed[HR_TABLE_COUNT]) {
     struct intake intake = start_intake(profile, 0, streamed);
     for (enum hr_table_id table = 0; table < HR_TABLE_COUNT; table++) {
         struct hr_rows *held = &profile->tables[table];
@@ -110,7 +110,7 @@ void hr_stream_tables(struct hr_profile *profile, hr_rank_table *streamed[HR_TAB
 }
 
 bool hr_load_profile(const char *path, unsigned reads, struct hr_profile *profile,
-                     hr_rank_table *streamed[HR_TABLE_COUNT], struct hr_error *error) {
+                     hr_packed *streamed[HR_TABLE_COUNT], struct hr_error *error) {
     g_autoptr(GPtrArray) spools = hr_find_spools(path);
     const char *newest = spools->len ? spools->pdata[spools->len - 1] : NULL;
     if (newest && !g_file_test(path, G_FILE_TEST_IS_REGULAR)) {
@@ -128,7 +128,7 @@ bool hr_load_profile(const char *path, unsigned reads, struct hr_profile *profil
     /* One that was skipped stays NULL, so that its use crashes, unless it is empty anyway. */
     for (int table = 0; table < HR_TABLE_COUNT; table++)
         if ((STREAMED & skipped) >> table & 1 && profile->tables[table].count == 0)
-            streamed[table] = hr_rank_table_new(hr_schema[table].row_size);
+            streamed[table] = hr_packed_new(hr_schema[table].row_size);
     if (loaded && newest)
         note_other_run(profile, newest);
     if (!loaded && newest)

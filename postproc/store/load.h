@@ -2,7 +2,7 @@
 #ifndef HR_POSTPROC_STORE_LOAD_H
 #define HR_POSTPROC_STORE_LOAD_H
 
-#include "postproc/store/rank_table.h"
+#include "postproc/util/packed.h"
 #include "runtime/format/profile.h"
 
 /* Groups of large tables that only some analyses need, as bits. Other tables are always read. */
@@ -21,9 +21,9 @@ enum hr_reading {
  * comes here. The tables that grow with the ranks (load.c lists them) go into `streamed` instead,
  * which starts as NULLs and which the caller frees even on failure. */
 bool hr_load_profile(const char *path, unsigned reads, struct hr_profile *profile,
-                     hr_rank_table *streamed[HR_TABLE_COUNT], struct hr_error *error);
+                     hr_packed *streamed[HR_TABLE_COUNT], struct hr_error *error);
 
 /* Moves those tables out of a whole profile. */
-void hr_stream_tables(struct hr_profile *profile, hr_rank_table *streamed[HR_TABLE_COUNT]);
+void hr_stream_tables(struct hr_profile *profile, hr_packed *streamed[HR_TABLE_COUNT]);
 
 #endif

@@ -54,7 +54,7 @@ struct hr_section *hr_join_tables(struct hr_document *document, struct hr_sectio
         hr_add_table(document, model->key, model->title, model->help, hr_row_count(model));
     for (size_t i = 0; i < shared; i++) {
         const struct hr_column *column = hr_column_at(model, i);
-        HR_ADD_FIELD(table, column->field, column->cells[row]);
+        HR_ADD_FIELD(table, column->field, hr_cell_in(column, row));
         hr_explain_null(table, column->field.key, column->null_because);
     }
     for (size_t i = shared; i < model->columns->len; i++) {

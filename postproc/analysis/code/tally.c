@@ -182,8 +182,8 @@ static void end_thread(struct pass *pass, const struct hr_run_thread *thread, do
         if (thread->counted && partial->thread_useful_s > 0) {
             if (partial->threads.sum_s == 0)
                 g_array_append_val(pass->on_rank, index);
-            add_to_spread(&partial->threads, partial->thread_useful_s, thread->row->rank,
-                          thread->row->thread);
+            add_to_spread(&partial->threads, partial->thread_useful_s, thread->rank->row->rank,
+                          thread->slot);
         }
         partial->thread_s = partial->thread_useful_s = 0;
     }

@@ -35,7 +35,7 @@ static int cores_for_each_rank(const struct hr_run_model *run) {
         int ranks = 0, bound = 0;
         for (unsigned at = 0; at < node->threads->len; at++) {
             const struct hr_thread_placement *thread = node->threads->pdata[at];
-            ranks += thread->thread->row->thread == 0;
+            ranks += thread->thread->slot == 0;
             if (thread->binding)
                 bound = MAX(bound, thread->binding->counts[HR_LEVEL_CORE]);
         }

@@ -39,12 +39,12 @@ static enum direction direction_of(const struct hr_stay *stay) {
 
 static double known(int64_t count) { return fmax((double)count, 0); }
 
-static double calls_of(const struct hr_thread *row, enum direction direction) {
-    return known(direction == READS ? row->read_calls : row->write_calls);
+static double calls_of(struct hr_thread row, enum direction direction) {
+    return known(direction == READS ? row.read_calls : row.write_calls);
 }
 
-static double bytes_of(const struct hr_thread *row, enum direction direction) {
-    return known(direction == READS ? row->read_bytes : row->written_bytes);
+static double bytes_of(struct hr_thread row, enum direction direction) {
+    return known(direction == READS ? row.read_bytes : row.written_bytes);
 }
 
 /* Small requests are slow on a file that is new or has just been synchronised, so there they go
@@ -70,7 +70,7 @@ static double left_after_remedy_s(const struct losses *losses, const struct hr_s
     enum direction direction = direction_of(stay);
     if (direction == DIRECTIONS || cause == HR_IO_BULK || !stay->thread)
         return 0;
-    const struct hr_thread *row = stay->thread->row;
+    struct hr_thread row = hr_row_of(stay->thread);
     double share = time_s / losses->transfer_s[direction][stay->thread - losses->run->threads];
     double calls = share * calls_of(row, direction), bytes = share * bytes_of(row, direction);
     if (cause == HR_IO_SMALL)
@@ -215,7 +215,7 @@ static struct hr_io_picture picture_of(const struct hr_run_model *run, const str
     }
     const struct hr_stay_sum *sum = hr_largest_stay_sum(loss->sums);
     uint32_t entry = hr_io_function_of(run, &sum->longest.row).node;
-    double data_s = bytes_of(run->threads[worst].row, WRITES) / WRITTEN_BYTES_PER_S;
+    double data_s = bytes_of(hr_row_of(&run->threads[worst]), WRITES) / WRITTEN_BYTES_PER_S;
     return (struct hr_io_picture){
         .cause = cause,
         .reads = loss->direction_s[READS] > loss->direction_s[WRITES],
@@ -239,7 +239,7 @@ static void describe(const struct hr_finder *finder, const struct loss *loss,
                      const struct hr_io_picture *picture, struct hr_finding *finding) {
     const struct hr_run_model *run = finder->run;
     const struct hr_run_thread *worst = &run->threads[worst_thread(run, loss)];
-    const struct hr_thread *row = worst->row;
+    struct hr_thread row = hr_row_of(worst);
     enum direction direction = picture->reads ? READS : WRITES;
     double share = fmin(loss->time_s[worst - run->threads] / run->elapsed_s, 1);
     hr_explain_share(finder, finding, share, "in such I/O on one thread", hr_whole_run(run));
@@ -261,8 +261,7 @@ static void describe(const struct hr_finder *finder, const struct loss *loss,
                         hr_show_count((size_t)calls, picture->reads ? "read" : "write").text,
                         HR_SIZE(bytes_of(row, direction) / calls));
     if (picture->on_one_rank)
-        hr_add_sentence(finding->evidence, "Rank %d does it alone, and the others wait.",
-                        row->rank);
+        hr_add_sentence(finding->evidence, "Rank %d does it alone, and the others wait.", row.rank);
 }
 
 /* The caller frees it. */

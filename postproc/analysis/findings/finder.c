@@ -47,7 +47,7 @@ static double serial_saving_s(const struct hr_run_rank *rank, const double *save
     double idle_s = INFINITY, useful_s = 0, workers_saved_s = 0;
     for (size_t slot = 1; slot < rank->thread_count; slot++) {
         const struct hr_run_thread *worker = &rank->threads[slot];
-        if (!worker->counted || !worker->row->team_member)
+        if (!worker->counted || !hr_row_of(worker).team_member)
             continue;
         idle_s = fmin(idle_s, worker->state_s[HR_IDLE]);
         useful_s += worker->state_s[HR_USEFUL];
@@ -77,7 +77,7 @@ static void sum_by_rank(const struct hr_run_model *run, const double *thread_sav
                 continue;
             double slack_s = waits_for_threads_s(thread) - least_waits_s;
             double gain_s = own_s - slack_s;
-            if (thread != first && thread->row->team_member)
+            if (thread != first && hr_row_of(thread).team_member)
                 gain_s += serial_s;
             saved_s[i] = fmax(saved_s[i], gain_s * (double)run->loads[i].threads);
             work_s[i] += own_s;

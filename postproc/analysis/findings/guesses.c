@@ -16,16 +16,15 @@ static const double NOTICEABLE_SLEEP = 0.1;
 
 /* Useful time in which it neither ran nor wanted to. */
 static double blocked_s(const struct hr_run_model *run, const struct hr_run_thread *thread) {
-    return thread->counted && thread->row->looks < 0 && !(hr_guessed_sync_s(run, thread) > 0)
+    return thread->counted && hr_row_of(thread).looks < 0 && !(hr_guessed_sync_s(run, thread) > 0)
                ? fmax(hr_useful_time_of(run, thread).blocked_s, 0)
                : 0;
 }
 
 static bool uses_files(const struct hr_run_thread *thread) {
-    const struct hr_thread *row = thread->row;
-    return (double)row->written_bytes >= TELLING_WRITE_BYTES ||
-           (double)row->read_bytes >= TELLING_READ_BYTES ||
-           row->major_faults >= TELLING_MAJOR_FAULTS;
+    struct hr_thread row = hr_row_of(thread);
+    return (double)row.written_bytes >= TELLING_WRITE_BYTES ||
+           (double)row.read_bytes >= TELLING_READ_BYTES || row.major_faults >= TELLING_MAJOR_FAULTS;
 }
 
 struct caller {
@@ -73,15 +72,15 @@ static void find_file_io(struct hr_finder *finder) {
     if (!finding)
         return;
     hr_saves_on_ranks(finding, run, HR_SAVES_WORK, saved_s);
-    const struct hr_thread *row = run->threads[worst].row;
+    struct hr_thread row = hr_row_of(&run->threads[worst]);
     double share = fmin(io_s[worst] / run->elapsed_s, 1);
     hr_explain_share(finder, finding, share, "blocked or in I/O calls", hr_whole_run(run));
     hr_add_sentence(finding->evidence,
                     "Thread %d of rank %d is blocked or in I/O calls for about %s of the "
                     "run. It writes %s and reads %s.",
-                    row->thread, row->rank, HR_PERCENT(share),
-                    HR_SIZE(fmax((double)row->written_bytes, 0)),
-                    HR_SIZE(fmax((double)row->read_bytes, 0)));
+                    row.thread, row.rank, HR_PERCENT(share),
+                    HR_SIZE(fmax((double)row.written_bytes, 0)),
+                    HR_SIZE(fmax((double)row.read_bytes, 0)));
     const struct caller *caller = hr_groups_largest(callers, offsetof(struct caller, cpu_s));
     if (caller) {
         g_autofree char *place =

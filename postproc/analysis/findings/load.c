@@ -87,9 +87,9 @@ static double lock_share_on_free_cores(const struct hr_finder *finder) {
     double lock_s = 0, useful_s = 0;
     for (size_t i = 0; i < run->thread_count; i++) {
         const struct hr_run_thread *thread = &run->threads[i];
-        if (!thread->row->team_member)
+        if (!hr_row_of(thread).team_member)
             continue;
-        lock_s += thread->state_s[HR_LOCK] * hr_share_on_core(thread->row);
+        lock_s += thread->state_s[HR_LOCK] * hr_share_on_core(thread);
         useful_s += finder->run->threads[i].state_s[HR_USEFUL];
     }
     return lock_s / (lock_s + useful_s);

@@ -191,7 +191,7 @@ static void find_serial_code(struct hr_finder *finder) {
                     HR_PERCENT(loss.share));
     g_autofree bool *is_main = g_new(bool, run->thread_count);
     for (size_t i = 0; i < run->thread_count; i++)
-        is_main[i] = run->threads[i].row->thread == 0;
+        is_main[i] = run->threads[i].slot == 0;
     g_autoptr(GArray) extras = hr_extra_times(run, is_main, HR_BY_USER_CODE);
     if (extras->len > 0) {
         const struct hr_extra_time *time = (const struct hr_extra_time *)extras->data;

@@ -71,7 +71,7 @@ static void count_cores(const struct hr_run_model *run, struct hr_job_figures *h
         for (guint j = 0; j < node->threads->len; j++) {
             const struct hr_thread_placement *placed = node->threads->pdata[j];
             threads += placed->thread->counted;
-            cpu_s += fmax(placed->thread->row->cpu_s, 0);
+            cpu_s += fmax(hr_row_of(placed->thread).cpu_s, 0);
         }
         own_s += cpu_s;
         children_s += fmax(node->children_cpu_s, 0);

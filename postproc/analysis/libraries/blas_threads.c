@@ -63,17 +63,17 @@ static struct sampled *sum_samples(const struct hr_run_model *run) {
 }
 
 /* The module of the BLAS that the thread works for, or 0. */
-static uint64_t employer_of(const struct hr_run_model *run, const struct hr_thread *row,
+static uint64_t employer_of(const struct hr_run_model *run, struct hr_thread row,
                             uint64_t team_owner) {
-    if (row->role == HR_ROLE_OPENMP)
+    if (row.role == HR_ROLE_OPENMP)
         return team_owner;
-    if (row->thread == 0 || !is_tuned(run, row->start_module))
+    if (row.thread == 0 || !is_tuned(run, row.start_module))
         return 0;
     const struct hr_routine *start =
-        hr_routine_at(hr_catalogue_of(run), row->start_module, row->start_offset);
+        hr_routine_at(hr_catalogue_of(run), row.start_module, row.start_offset);
     /* A program that has the BLAS linked in starts its own threads in the same module. */
     return !start->library->is_program || g_str_has_prefix(start->name, "blas_thread_server")
-               ? row->start_module
+               ? row.start_module
                : 0;
 }
 
@@ -85,8 +85,8 @@ static void add_rank(const struct hr_run_model *run, const struct hr_run_rank *r
     for (const struct hr_run_thread *thread = rank->threads;
          thread < rank->threads + rank->thread_count; thread++) {
         const struct sampled *sum = &sums[thread - run->threads];
-        uint64_t module = employer_of(run, thread->row, team_owner);
-        double busy_s = fmax(thread->row->cpu_s, 0) + fmax(thread->row->runnable_s, 0);
+        uint64_t module = employer_of(run, hr_row_of(thread), team_owner);
+        double busy_s = fmax(hr_row_of(thread).cpu_s, 0) + fmax(hr_row_of(thread).runnable_s, 0);
         threads->all_busy_s += busy_s;
         threads->spin_s += sum->spin_s;
         if (module && busy_s >= BUSY * run->elapsed_s) {
@@ -95,10 +95,9 @@ static void add_rank(const struct hr_run_model *run, const struct hr_run_rank *r
             threads->pool_busy_s += busy_s;
             threads->library = hr_library_at(hr_catalogue_of(run), module);
             threads->kind = hr_blas_kind_of(run, module);
-            threads->are_openmp = thread->row->role == HR_ROLE_OPENMP;
+            threads->are_openmp = hr_row_of(thread).role == HR_ROLE_OPENMP;
         } else if (!module && thread->counted) {
-            callers +=
-                thread->row->thread == 0 || (sum->work_s > 0 && busy_s >= CALLER * run->elapsed_s);
+            callers += thread->slot == 0 || (sum->work_s > 0 && busy_s >= CALLER * run->elapsed_s);
             longest_s =
                 fmax(longest_s, sum->work_s + fmax(hr_useful_time_of(run, thread).blocked_s, 0) +
                                     fmax(thread->transfer_s, 0));
@@ -115,7 +114,7 @@ struct hr_blas_threads hr_blas_threads_of(const struct hr_run_model *run) {
     uint64_t team_owner = owner_of_team(run);
     bool has_pool = false;
     for (size_t i = 0; i < run->thread_count && !has_pool; i++)
-        has_pool = employer_of(run, run->threads[i].row, team_owner);
+        has_pool = employer_of(run, hr_row_of(&run->threads[i]), team_owner);
     if (!has_pool)
         return threads;
     g_autofree struct sampled *sums = sum_samples(run);

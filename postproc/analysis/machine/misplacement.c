@@ -70,7 +70,7 @@ static double runnable_s(const struct hr_thread_placement *thread) {
 
 static double demand(const struct hr_thread_placement *placed) {
     const struct hr_run_thread *thread = placed->thread;
-    double wanted_s = thread->row->cpu_s + thread->row->runnable_s;
+    double wanted_s = hr_row_of(thread).cpu_s + hr_row_of(thread).runnable_s;
     return fmin(1, (isnan(wanted_s) ? placed->cpu_s : wanted_s) /
                        (thread->rank->span_s + thread->rank->aftermath_s));
 }
@@ -103,8 +103,7 @@ static void measure_load(struct hr_node_placement *node, struct load *load) {
                 double part = demand(thread) * pu_time->cpu_s / thread->cpu_s;
                 load->pus[pu_time->pu - topology->pus] += part;
                 load->cores[pu_time->pu->core] += part;
-                load->used[pu_time->pu - topology->pus] +=
-                    part * hr_share_on_core(thread->thread->row);
+                load->used[pu_time->pu - topology->pus] += part * hr_share_on_core(thread->thread);
             }
     }
     node->cores_used = node->cores_free = 0;
@@ -198,7 +197,7 @@ static void judge_sharing(struct hr_node_placement *node, bool is_mapped,
 
 /* The share of the time of a thread's rank outside the NUMA domain that had most of it. */
 static double share_in_other_domains(const struct hr_thread_placement *member) {
-    const struct hr_thread_placement *threads = member - member->thread->row->thread;
+    const struct hr_thread_placement *threads = member - member->thread->slot;
     size_t count = member->thread->rank->thread_count;
     g_autoptr(GHashTable) domains = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     double total_s = 0, most_s = 0;
@@ -220,7 +219,7 @@ static void judge_binding(const struct hr_node_placement *node, struct affected 
     bool rank_spans = false;
     for (unsigned i = 0; i < node->threads->len; i++) {
         const struct hr_thread_placement *thread = node->threads->pdata[i];
-        if (thread->thread->row->thread == 0)
+        if (thread->thread->slot == 0)
             rank_spans = node->topology->counts[HR_LEVEL_NUMA] > 1 &&
                          share_in_other_domains(thread) >= TELLING_SHARE;
         if (!thread->thread->counted)
@@ -236,18 +235,18 @@ static void describe_example(GString *text, enum hr_misplacement_kind kind,
                              const struct affected *affected) {
     const struct hr_thread_placement *worst = affected->worst;
     const struct hr_node_placement *node = affected->node;
-    const struct hr_thread *row = worst->thread->row;
+    struct hr_thread row = hr_row_of(worst->thread);
     int cores = node->topology ? node->topology->counts[HR_LEVEL_CORE] : 0;
     int allowed = node->allowed ? node->allowed->counts[HR_LEVEL_CORE] : cores;
     if (kind == HR_SPANS_NUMA) {
         g_string_append_printf(text,
                                "Rank %d on %s spent %s of its time outside its main NUMA "
                                "domain. CPU time does not show what remote memory costs.",
-                               row->rank, node->host,
+                               row.rank, node->host,
                                hr_show(HR_KIND_SHARE, share_in_other_domains(worst)).text);
         return;
     }
-    g_string_append_printf(text, "Thread %d of rank %d on %s ", row->thread, row->rank, node->host);
+    g_string_append_printf(text, "Thread %d of rank %d on %s ", row.thread, row.rank, node->host);
     if (kind == HR_SHARED_CORE)
         g_string_append_printf(text, "shared core %d, with %s free.",
                                affected->crowd.pu->index[HR_LEVEL_CORE],
@@ -269,9 +268,9 @@ static void describe_example(GString *text, enum hr_misplacement_kind kind,
     else
         g_string_append_printf(text, "may run on any of %s (PUs %s).",
                                hr_show_count(worst->binding->counts[HR_LEVEL_CORE], "core").text,
-                               row->binding);
-    if (kind == HR_UNBOUND && row->migrations >= 0)
-        g_string_append_printf(text, " It moved %s.", hr_show_count(row->migrations, "time").text);
+                               row.binding);
+    if (kind == HR_UNBOUND && row.migrations >= 0)
+        g_string_append_printf(text, " It moved %s.", hr_show_count(row.migrations, "time").text);
 }
 
 /* How much slower a node's threads would still be if they were spread over all its cores. */

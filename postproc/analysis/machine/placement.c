@@ -67,7 +67,7 @@ int hr_compare_pu_times(const void *left, const void *right) {
 static void place_thread(const struct hr_run_thread *of_run, struct hr_node_placement *node,
                          struct hr_thread_placement *thread) {
     thread->thread = of_run;
-    thread->binding = known_set(node->topology, of_run->row->binding);
+    thread->binding = known_set(node->topology, hr_row_of(of_run).binding);
     qsort(thread->pu_times, thread->pu_time_count, sizeof *thread->pu_times, hr_compare_pu_times);
     double longest_s = 0;
     for (size_t i = 0; i < thread->pu_time_count; i++) {
@@ -88,7 +88,7 @@ static void sum_threads(const struct hr_run_model *run, struct hr_placement *pla
             continue;
         counted_s += thread->cpu_s;
         stable_s += thread->cpu_s > 0 ? thread->cpu_s * thread->stability : 0;
-        int64_t moves = thread->thread->row->migrations;
+        int64_t moves = hr_row_of(thread->thread).migrations;
         migrations += moves < 0 ? NAN : (double)moves;
     }
     placement->stability = stable_s / counted_s;

@@ -15,7 +15,7 @@ static size_t busiest_node(const struct hr_run_model *run) {
     for (const struct hr_run_thread *thread = run->threads;
          thread < run->threads + run->thread_count; thread++) {
         size_t node = thread->rank->node;
-        cpu_s[node] += fmax(thread->row->cpu_s, 0);
+        cpu_s[node] += fmax(hr_row_of(thread).cpu_s, 0);
         busiest = cpu_s[node] > cpu_s[busiest] ? node : busiest;
     }
     return busiest;

@@ -28,7 +28,7 @@ static bool is_set(const struct hr_run_model *run, const char *assignment) {
 static bool workers_allocate(const struct hr_run_model *run) {
     const struct hr_page_faults *faults = hr_page_faults_of(run);
     for (size_t i = 0; i < run->thread_count; i++)
-        if (run->threads[i].row->thread > 0 && faults->thread_s[HR_MAPPING][i] > 0)
+        if (run->threads[i].slot > 0 && faults->thread_s[HR_MAPPING][i] > 0)
             return true;
     return false;
 }

@@ -42,8 +42,7 @@ static double variance_of(const struct hr_run_model *run, double share, double c
 }
 
 static bool is_in_group(const struct hr_run_model *run, size_t thread, bool of_main_threads) {
-    return run->threads[thread].counted &&
-           (run->threads[thread].row->thread == 0) == of_main_threads;
+    return run->threads[thread].counted && (run->threads[thread].slot == 0) == of_main_threads;
 }
 
 /* The gain is decided by the extremes among threads and ranks, and among many of them those would
@@ -93,7 +92,7 @@ static double *waits_for_mappings(const struct hr_run_model *run) {
     HR_EACH_STAY(stay, run)
     if (stay->counted && stay->row.state == HR_USEFUL && hr_is_blocked(stay) &&
         (hr_family_of(stay) == HR_CALL_MEMORY ||
-         (hr_waits_for_page(stay) && stay->thread && stay->thread->row->major_faults == 0)))
+         (hr_waits_for_page(stay) && stay->thread && hr_row_of(stay->thread).major_faults == 0)))
         hr_add_to_threads(run, stay, stay->time_s, thread_s);
     return thread_s;
 }

@@ -29,18 +29,18 @@ char *hr_last_call_text(const struct hr_last_call *call) {
 
 static void place_thread(const struct hr_run_model *run, struct hr_groups *last_calls,
                          const struct hr_run_thread *thread) {
-    const struct hr_thread *row = thread->row;
-    const struct hr_mpi_function *function = hr_run_mpi_function(run, row->last_call);
+    struct hr_thread row = hr_row_of(thread);
+    const struct hr_mpi_function *function = hr_run_mpi_function(run, row.last_call);
     struct hr_last_call seen = {.whereabouts = HR_AT_THE_END, .longest_s = NAN};
     if (!thread->rank->row->complete) {
-        seen.whereabouts = row->last_state == HR_MPI ? HR_INSIDE_CALL
-                           : function                ? HR_AFTER_CALL
-                                                     : HR_BEFORE_ANY_CALL;
+        seen.whereabouts = row.last_state == HR_MPI ? HR_INSIDE_CALL
+                           : function               ? HR_AFTER_CALL
+                                                    : HR_BEFORE_ANY_CALL;
         seen.function = function ? function->name : NULL;
-        seen.state = row->last_state;
+        seen.state = row.last_state;
         seen.key =
-            (struct hr_group_key){row->last_call_module, row->last_call_offset,
-                                  ((int64_t)row->last_call + 2) * HR_STATE_COUNT + seen.state};
+            (struct hr_group_key){row.last_call_module, row.last_call_offset,
+                                  ((int64_t)row.last_call + 2) * HR_STATE_COUNT + seen.state};
     }
     struct hr_last_call *call = hr_group_row(last_calls, seen.key);
     if (!call->ranks) {
@@ -48,10 +48,10 @@ static void place_thread(const struct hr_run_model *run, struct hr_groups *last_
         call->ranks = g_array_new(FALSE, FALSE, sizeof(int32_t));
     }
     if (call->ranks->len == 0 ||
-        g_array_index(call->ranks, int32_t, call->ranks->len - 1) != row->rank)
-        g_array_append_val(call->ranks, row->rank);
+        g_array_index(call->ranks, int32_t, call->ranks->len - 1) != row.rank)
+        g_array_append_val(call->ranks, row.rank);
     if (seen.whereabouts != HR_AT_THE_END)
-        call->longest_s = fmax(call->longest_s, row->last_state_s);
+        call->longest_s = fmax(call->longest_s, row.last_state_s);
 }
 
 /* A rank is where any of the program's threads is inside MPI, or else where its main thread is. */
@@ -59,8 +59,8 @@ static void place_rank(const struct hr_run_model *run, struct hr_groups *last_ca
                        const struct hr_run_rank *rank) {
     bool placed = false;
     for (size_t slot = 0; slot < rank->thread_count; slot++)
-        if (rank->threads[slot].row->last_state == HR_MPI &&
-            rank->threads[slot].row->role != HR_ROLE_MPI) {
+        if (hr_row_of(&rank->threads[slot]).last_state == HR_MPI &&
+            hr_row_of(&rank->threads[slot]).role != HR_ROLE_MPI) {
             place_thread(run, last_calls, &rank->threads[slot]);
             placed = true;
         }

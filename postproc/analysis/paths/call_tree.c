@@ -12,7 +12,7 @@ static const char *why_no_paths(const struct hr_run_model *run) {
     if (hr_run_note(run, "paths"))
         return hr_run_note(run, "paths");
     bool has_old_sites = run->profile.mpi_sites.count > 0 && run->info->sample_period_s > 0 &&
-                         run->thread_count > 0 && run->threads[0].row->looks < 0;
+                         run->thread_count > 0 && hr_row_of(&run->threads[0]).looks < 0;
     if (run->timed && (run->profile.samples.count > 0 || has_old_sites))
         return "the profile has no call paths, as an earlier Headroom measured it. Run the program "
                "again.";

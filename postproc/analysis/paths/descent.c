@@ -329,7 +329,7 @@ static const struct cursor outermost = {.place = {.file = ""}, .stage = AT_BOTTO
 static const struct cursor *cursor_at(const struct hr_descent *descent, size_t rank,
                                       int32_t context) {
     return descent->cursor_list
-        ->pdata[HR_RANK_TABLE_ROW(uint32_t, descent->cursor_of_context, rank, context)];
+        ->pdata[HR_PACKED_ROW(uint32_t, descent->cursor_of_context, rank, context)];
 }
 
 static uint32_t keep(struct hr_descent *descent, const struct cursor *cursor) {
@@ -376,7 +376,7 @@ static void follow_rank(struct hr_descent *descent, const struct hr_run_model *r
         cursors[i] =
             take_step(descent, contexts[i].parent < 0 ? -1 : (int64_t)cursors[contexts[i].parent],
                       &contexts[i]);
-    hr_rank_table_add(descent->cursor_of_context, rank, cursors, count);
+    hr_packed_add(descent->cursor_of_context, rank, cursors, count);
 }
 
 struct hr_descent *hr_descend(const struct hr_run_model *run, struct hr_callees *callees) {
@@ -390,8 +390,8 @@ struct hr_descent *hr_descend(const struct hr_run_model *run, struct hr_callees 
                             .cursor_list = g_ptr_array_new_with_free_func(g_free),
                             .forks = hr_groups_new(sizeof(struct fork)),
                             .steps = hr_groups_new(sizeof(struct step)),
-                            .cursor_of_context = hr_rank_table_new(sizeof(uint32_t)),
-                            .mpi_times = hr_rank_table_new(sizeof(struct hr_mpi_path_time))};
+                            .cursor_of_context = hr_packed_new(sizeof(uint32_t)),
+                            .mpi_times = hr_packed_new(sizeof(struct hr_mpi_path_time))};
     add_node(descent, HR_CALL_ROOT, callees->markers[HR_CALLEE_ALL]);
     for (size_t rank = 0; rank < run->rank_count; rank++)
         follow_rank(descent, run, rank);
@@ -405,8 +405,8 @@ void hr_descent_free(struct hr_descent *descent) {
     g_hash_table_unref(descent->cursors);
     g_ptr_array_unref(descent->cursor_list);
     hr_groups_free(descent->forks);
-    hr_rank_table_unref(descent->cursor_of_context);
-    hr_rank_table_unref(descent->mpi_times);
+    hr_packed_unref(descent->cursor_of_context);
+    hr_packed_unref(descent->mpi_times);
     g_free(descent);
 }
 

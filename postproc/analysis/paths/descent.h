@@ -13,9 +13,9 @@ struct hr_descent {
     GPtrArray *cursor_list;
     struct hr_groups *forks; /* By node and call site. */
     struct hr_groups *steps; /* Where a frame leads from a cursor, as ranks mostly take the same. */
-    hr_rank_table *cursor_of_context; /* For each row of /contexts, an index into that list. */
-    hr_rank_table *mpi_times;         /* struct hr_mpi_path_time */
-    bool finished;                    /* From then on, no node is added. */
+    hr_packed *cursor_of_context; /* For each row of /contexts, an index into that list. */
+    hr_packed *mpi_times;         /* struct hr_mpi_path_time */
+    bool finished;                /* From then on, no node is added. */
 };
 
 /* Follows all contexts. */

@@ -18,9 +18,9 @@ struct analysis {
     struct hr_gpu_use use;
     const struct hr_run_model *run;
     const struct hr_catalogue *catalogue;
-    const char **runtimes;  /* For each library. */
-    double *under_s;        /* For each library, its CPU time beneath a runtime less the rest. */
-    hr_rank_table *entries; /* For each row of /contexts. NULL if no library is a runtime. */
+    const char **runtimes; /* For each library. */
+    double *under_s;       /* For each library, its CPU time beneath a runtime less the rest. */
+    hr_packed *entries;    /* For each row of /contexts. NULL if no library is a runtime. */
 };
 
 static size_t library_of(const struct analysis *analysis, uint64_t module) {
@@ -55,14 +55,14 @@ static struct entry entry_at(const struct analysis *analysis, const struct hr_co
 
 static void find_entries(struct analysis *analysis) {
     const struct hr_run_model *run = analysis->run;
-    analysis->entries = hr_rank_table_new(sizeof(struct entry));
+    analysis->entries = hr_packed_new(sizeof(struct entry));
     for (size_t rank = 0; rank < run->rank_count; rank++) {
         size_t count = 0;
         g_autofree struct hr_context *rows = HR_ROWS_OF(run, contexts, &run->ranks[rank], &count);
         g_autofree struct entry *entries = g_new0(struct entry, count);
         for (size_t row = 0; row < count; row++)
             entries[row] = entry_at(analysis, rows, entries, (int32_t)row);
-        hr_rank_table_add(analysis->entries, rank, entries, count);
+        hr_packed_add(analysis->entries, rank, entries, count);
     }
 }
 
@@ -71,13 +71,13 @@ static size_t index_of(const struct analysis *analysis, int32_t rank) {
 }
 
 static struct entry entry_of(const struct analysis *analysis, const struct hr_path_time *time) {
-    return HR_RANK_TABLE_ROW(struct entry, analysis->entries, index_of(analysis, time->rank),
-                             time->context);
+    return HR_PACKED_ROW(struct entry, analysis->entries, index_of(analysis, time->rank),
+                         time->context);
 }
 
 static struct hr_context context_at(const struct analysis *analysis, int32_t rank, int32_t row) {
-    return HR_RANK_TABLE_ROW(struct hr_context, analysis->run->streamed[HR_TABLE_contexts],
-                             index_of(analysis, rank), row);
+    return HR_PACKED_ROW(struct hr_context, analysis->run->streamed[HR_TABLE_contexts],
+                         index_of(analysis, rank), row);
 }
 
 /* A loader, such as OpenCL's, has left the stack by a tail call, but the caller's code names it. */
@@ -127,7 +127,7 @@ static void add_to_threads(const struct hr_run_model *run, const struct hr_path_
 /* What a GPU-aware MPI asks of the runtime stays MPI's time. */
 static bool is_the_programs(const struct hr_run_model *run, const struct hr_path_time *time) {
     const struct hr_run_thread *thread = hr_run_thread(run, time->rank, time->thread);
-    return time->state != HR_MPI && !(thread && thread->row->role == HR_ROLE_GPU);
+    return time->state != HR_MPI && !(thread && hr_row_of(thread).role == HR_ROLE_GPU);
 }
 
 static void sum_waits(struct analysis *analysis) {
@@ -158,14 +158,16 @@ static void sum_waits(struct analysis *analysis) {
 
 /* Without a call that a sample saw, its threads or its own samples still show a runtime's use. */
 static const char *runtime_in_use(const struct analysis *analysis) {
-    const struct hr_profile *profile = &analysis->run->profile;
+    const struct hr_run_model *run = analysis->run;
     const char *runtime = NULL;
     if (analysis->use.waits->rows->len > 0)
         return ((struct hr_gpu_wait *)analysis->use.waits->rows->pdata[0])->runtime;
-    HR_EACH(thread, profile, threads)
-        if (!runtime && thread->role != HR_ROLE_MPI)
-            runtime = analysis->runtimes[library_of(analysis, thread->start_module)];
-    HR_SCAN(sample, analysis->run, samples)
+    for (size_t i = 0; !runtime && i < run->thread_count; i++) {
+        struct hr_thread row = hr_row_of(&run->threads[i]);
+        if (row.role != HR_ROLE_MPI)
+            runtime = analysis->runtimes[library_of(analysis, row.start_module)];
+    }
+    HR_SCAN(sample, run, samples)
         if (!runtime && sample->state == HR_USEFUL)
             runtime = analysis->runtimes[library_of(analysis, sample->module)];
     return runtime;
@@ -198,7 +200,7 @@ static void free_analysis(void *pointer) {
     hr_groups_free(analysis->use.waits);
     g_free(analysis->runtimes);
     g_free(analysis->under_s);
-    hr_rank_table_unref(analysis->entries);
+    hr_packed_unref(analysis->entries);
     g_free(analysis);
 }
 

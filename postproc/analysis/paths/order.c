@@ -18,7 +18,7 @@ struct places {
     const struct hr_call_tree *tree;
     GPtrArray *list;
     GHashTable *known;
-    hr_rank_table *of_context;
+    hr_packed *of_context;
     double total_s;
 };
 
@@ -75,7 +75,7 @@ static void add_rank(struct places *places, const struct hr_run_rank *rank) {
     for (size_t i = 0; i < count; i++)
         own[i] =
             place_under(places, contexts[i].parent < 0 ? 0 : own[contexts[i].parent], &contexts[i]);
-    hr_rank_table_add(places->of_context, (size_t)(rank - tree->run->ranks), own, count);
+    hr_packed_add(places->of_context, (size_t)(rank - tree->run->ranks), own, count);
     g_autofree struct hr_path_time *rows = hr_path_times_of(tree, rank, &count);
     for (size_t i = 0; i < count; i++)
         if (rows[i].thread == 0 && rows[i].state != HR_MPI)
@@ -146,7 +146,7 @@ struct hr_order hr_find_order(const struct hr_call_tree *tree) {
         return (struct hr_order){.stretch_count = 1};
     g_autoptr(GPtrArray) list = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GHashTable) known = g_hash_table_new(hash_place, is_same_place);
-    struct places places = {tree, list, known, hr_rank_table_new(sizeof(uint32_t)), 0};
+    struct places places = {tree, list, known, hr_packed_new(sizeof(uint32_t)), 0};
     g_ptr_array_add(list, g_new0(struct place, 1));
     for (size_t i = 0; i < run->rank_count; i++)
         add_rank(&places, &run->ranks[i]);
@@ -158,14 +158,14 @@ struct hr_order hr_find_order(const struct hr_call_tree *tree) {
 }
 
 void hr_order_clear(struct hr_order *order) {
-    hr_rank_table_unref(order->place_of_context);
+    hr_packed_unref(order->place_of_context);
     g_free(order->stretch_of_place);
 }
 
 uint32_t *hr_stretches_of(const struct hr_order *order, size_t rank) {
     size_t count = 0;
     uint32_t *rows =
-        order->place_of_context ? hr_rank_table_rows(order->place_of_context, rank, &count) : NULL;
+        order->place_of_context ? hr_packed_rows(order->place_of_context, rank, &count) : NULL;
     for (size_t i = 0; i < count; i++)
         rows[i] = order->stretch_of_place[rows[i]];
     return rows;

@@ -10,7 +10,7 @@ enum { HR_MAX_STRETCHES = 32 };
 struct hr_order {
     size_t stretch_count; /* All but the last end in such a call. */
     /* Private. */
-    hr_rank_table *place_of_context; /* NULL if there is only one stretch. */
+    hr_packed *place_of_context; /* NULL if there is only one stretch. */
     uint8_t *stretch_of_place;
 };
 

@@ -46,7 +46,7 @@ struct rank_saving {
 
 struct hr_team_work {
     struct rank_work *ranks;
-    hr_rank_table *items; /* struct hr_item_of_work */
+    hr_packed *items; /* struct hr_item_of_work */
     struct crew crew;
     struct item_span *spans;
     struct hr_by_subject on_thread, in_crew, on_rank;
@@ -91,7 +91,7 @@ static void measure_work(struct crew *crew, const struct hr_run_rank *rank, doub
         most_s = fmax(most_s, work_s);
         if (work_s > busiest_worker_s) {
             busiest_worker_s = work_s;
-            crew->life_s = work_s / (double)MAX(rank->threads[worker->index].row->lives, 1);
+            crew->life_s = work_s / (double)MAX(hr_row_of(&rank->threads[worker->index]).lives, 1);
         }
     }
     crew->size = workers + 1;
@@ -152,7 +152,7 @@ static struct hr_team_work *new_work(const struct hr_call_tree *tree) {
         most_threads = MAX(most_threads, tree->run->ranks[i].thread_count);
     struct hr_team_work *work = g_new(struct hr_team_work, 1);
     *work = (struct hr_team_work){.ranks = g_new0(struct rank_work, tree->run->rank_count),
-                                  .items = hr_rank_table_new(sizeof(struct hr_item_of_work)),
+                                  .items = hr_packed_new(sizeof(struct hr_item_of_work)),
                                   .crew.workers = g_new(struct hr_member, most_threads),
                                   .spans = g_new(struct item_span, most_threads - HR_MAIN_OVERHEAD),
                                   .on_thread = hr_by_subject_new(tree, sizeof(double)),
@@ -172,7 +172,7 @@ struct hr_teams *hr_teams_new(const struct hr_call_tree *tree, const struct hr_r
         struct hr_rank_items list =
             hr_list_items(tree, &tree->run->ranks[i], &timed->ranks[i], &order);
         measure_rank(teams, i, &list);
-        hr_rank_table_add(teams->work->items, i, list.items->data, list.items->len);
+        hr_packed_add(teams->work->items, i, list.items->data, list.items->len);
         g_array_unref(list.items);
     }
     hr_order_clear(&order);
@@ -181,7 +181,7 @@ struct hr_teams *hr_teams_new(const struct hr_call_tree *tree, const struct hr_r
 
 void hr_teams_free(struct hr_teams *teams) {
     struct hr_team_work *work = teams->work;
-    hr_rank_table_unref(work->items);
+    hr_packed_unref(work->items);
     g_free(work->ranks);
     g_free(work->crew.workers);
     g_free(work->spans);
@@ -308,7 +308,7 @@ void hr_add_rank_savings(const struct hr_teams *teams, size_t rank, uint32_t str
                          struct hr_by_subject *saved) {
     const struct rank_work *work = &teams->work->ranks[rank];
     size_t count = 0;
-    g_autofree struct hr_item_of_work *items = hr_rank_table_rows(teams->work->items, rank, &count);
+    g_autofree struct hr_item_of_work *items = hr_packed_rows(teams->work->items, rank, &count);
     for (struct item_span rest = span_of(items, count); rest.begin != rest.end;)
         if (stretches >> rest.begin->stretch & 1)
             add_crew(teams, next_crew(teams, rank, &rest));

@@ -36,8 +36,8 @@ struct hr_path_time *hr_path_times_of(const struct hr_call_tree *tree,
 
 int32_t hr_parent_of_context(const struct hr_call_tree *tree, const struct hr_run_rank *rank,
                              int32_t context) {
-    return HR_RANK_TABLE_ROW(struct hr_context, tree->run->streamed[HR_TABLE_contexts],
-                             index_of(tree, rank), context)
+    return HR_PACKED_ROW(struct hr_context, tree->run->streamed[HR_TABLE_contexts],
+                         index_of(tree, rank), context)
         .parent;
 }
 
@@ -172,9 +172,9 @@ struct hr_mpi_path_time *hr_mpi_path_times(const struct hr_call_tree *tree,
                                            const struct hr_run_rank *rank, size_t *count) {
     if (!tree->descent->finished && !tree->missing) {
         g_autoptr(GArray) times = divide_sites(tree, rank);
-        hr_rank_table_add(tree->descent->mpi_times, index_of(tree, rank), times->data, times->len);
+        hr_packed_add(tree->descent->mpi_times, index_of(tree, rank), times->data, times->len);
     }
-    return hr_rank_table_rows(tree->descent->mpi_times, index_of(tree, rank), count);
+    return hr_packed_rows(tree->descent->mpi_times, index_of(tree, rank), count);
 }
 
 void hr_add_call_time(struct hr_call_time *sum, const struct hr_call_time *time) {

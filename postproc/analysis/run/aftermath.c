@@ -14,8 +14,8 @@ static double first_death_unix_s(const struct hr_run_model *run) {
 }
 
 /* How long the thread had been in a call that did not return. */
-static double unfinished_s(const struct hr_thread *thread) {
-    return thread->last_state == HR_MPI ? fmax(thread->last_state_s, 0) : 0;
+static double unfinished_s(struct hr_thread thread) {
+    return thread.last_state == HR_MPI ? fmax(thread.last_state_s, 0) : 0;
 }
 
 static double aftermath_s(const struct hr_run_rank *rank, double death_unix_s) {
@@ -23,9 +23,9 @@ static double aftermath_s(const struct hr_run_rank *rank, double death_unix_s) {
     if (rank->row->complete || !(outlived_s > 0))
         return 0;
     for (size_t slot = 0; slot < rank->thread_count; slot++) {
-        const struct hr_thread *thread = rank->threads[slot].row;
-        if (thread->role != HR_ROLE_MPI)
-            longest_s = fmax(longest_s, fmin(unfinished_s(thread), thread->state_s[HR_MPI]));
+        struct hr_thread thread = hr_row_of(&rank->threads[slot]);
+        if (thread.role != HR_ROLE_MPI)
+            longest_s = fmax(longest_s, fmin(unfinished_s(thread), thread.state_s[HR_MPI]));
     }
     return fmin(fmin(longest_s, outlived_s), rank->row->window_s);
 }
@@ -39,12 +39,11 @@ static double take(double *from_s, double wanted_s) {
 
 /* A thread was in its last state then, or idle during the main thread's call. What that leaves open
  * comes from all states alike. */
-static void shorten_states(double state_s[HR_STATE_COUNT], const struct hr_thread *thread,
-                           double cut_s) {
-    if (thread->last_state != HR_MPI && thread->last_state != HR_USEFUL)
+static void shorten_states(double state_s[HR_STATE_COUNT], struct hr_thread thread, double cut_s) {
+    if (thread.last_state != HR_MPI && thread.last_state != HR_USEFUL)
         cut_s -= take(&state_s[HR_MPI_IDLE], cut_s);
-    if (thread->last_state >= 0 && thread->last_state < HR_STATE_COUNT)
-        cut_s -= take(&state_s[thread->last_state], fmin(cut_s, fmax(thread->last_state_s, 0)));
+    if (thread.last_state >= 0 && thread.last_state < HR_STATE_COUNT)
+        cut_s -= take(&state_s[thread.last_state], fmin(cut_s, fmax(thread.last_state_s, 0)));
     double sum_s = 0;
     for (int state = 0; state < HR_STATE_COUNT; state++)
         sum_s += state_s[state];
@@ -52,14 +51,16 @@ static void shorten_states(double state_s[HR_STATE_COUNT], const struct hr_threa
         state_s[state] *= fmax(1 - cut_s / sum_s, 0);
 }
 
-static bool is_last_call(const struct hr_mpi_site *site, const struct hr_thread *thread) {
-    return site->function == thread->last_call && site->module == thread->last_call_module &&
-           site->offset == thread->last_call_offset;
+static bool is_last_call(const struct hr_mpi_site *site, struct hr_thread thread) {
+    return site->function == thread.last_call && site->module == thread.last_call_module &&
+           site->offset == thread.last_call_offset;
 }
 
 double hr_unfinished_call_s(const struct hr_run_rank *rank, const struct hr_mpi_site *site) {
-    const struct hr_thread *thread = rank->threads[site->thread].row;
-    return !rank->row->complete && is_last_call(site, thread)
+    if (rank->row->complete)
+        return 0;
+    struct hr_thread thread = hr_row_of(&rank->threads[site->thread]);
+    return is_last_call(site, thread)
                ? fmin(fmax(unfinished_s(thread) - rank->aftermath_s, 0), site->time_s)
                : 0;
 }
@@ -68,8 +69,8 @@ static void shorten_site(const struct hr_run_model *run, void *row,
                          const void *context G_GNUC_UNUSED) {
     struct hr_mpi_site *site = row;
     const struct hr_run_thread *thread = hr_run_thread(run, site->rank, site->thread);
-    if (is_last_call(site, thread->row))
-        take(&site->time_s, fmin(thread->rank->aftermath_s, unfinished_s(thread->row)));
+    if (is_last_call(site, hr_row_of(thread)))
+        take(&site->time_s, fmin(thread->rank->aftermath_s, unfinished_s(hr_row_of(thread))));
 }
 
 /* For each rank, the time of its finished calls while each phase was open. */
@@ -98,8 +99,13 @@ static void shorten_phases(struct hr_run_model *run) {
         double cut_s = thread->rank->aftermath_s;
         if (cut_s > 0 && phase->bit >= 0 && phase->bit < HR_PHASE_BITS &&
             -open_s[rank * HR_PHASE_BITS + (size_t)phase->bit] >= ROUNDING * cut_s)
-            shorten_states(phase->state_s, thread->row, take(&phase->wall_s, cut_s));
+            shorten_states(phase->state_s, hr_row_of(thread), take(&phase->wall_s, cut_s));
     }
+}
+
+static void shorten_thread(const struct hr_run_thread *thread, struct hr_thread *row,
+                           const void *context G_GNUC_UNUSED) {
+    shorten_states(row->state_s, *row, thread->rank->aftermath_s);
 }
 
 void hr_drop_aftermath(struct hr_run_model *run) {
@@ -117,8 +123,5 @@ void hr_drop_aftermath(struct hr_run_model *run) {
     hr_edit_rows(run, HR_TABLE_mpi_sites, shorten_site, NULL);
     if (run->profile.phases.count > 0)
         shorten_phases(run);
-    for (size_t i = 0; i < run->thread_count; i++) {
-        struct hr_thread *row = &run->profile.threads.rows[i];
-        shorten_states(row->state_s, row, run->threads[i].rank->aftermath_s);
-    }
+    hr_edit_threads(run, shorten_thread, NULL);
 }

@@ -15,8 +15,8 @@ struct hr_children hr_children_of(const struct hr_run_model *run) {
             children.busiest = rank;
         }
     }
-    HR_EACH(thread, &run->profile, threads)
-        own_s += thread->cpu_s;
+    for (size_t i = 0; i < run->thread_count; i++)
+        own_s += hr_row_of(&run->threads[i]).cpu_s;
     children.share = children.cpu_s == 0 ? 0 : children.cpu_s / (children.cpu_s + own_s);
     children.too_low_because = hr_run_note(run, "children");
     children.matter = run->timed && (children.too_low_because ||

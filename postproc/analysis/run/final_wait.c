@@ -49,10 +49,10 @@ static struct hr_mpi_site site_of(const struct hr_run_rank *rank, int32_t functi
     struct hr_mpi_site site = {
         .rank = rank->row->rank, .function = function, .time_s = time_s, .longest_s = time_s};
     for (size_t slot = 0; slot < rank->thread_count; slot++) {
-        const struct hr_thread *thread = rank->threads[slot].row;
-        if (thread->last_call == function) {
-            site.module = thread->last_call_module;
-            site.offset = thread->last_call_offset;
+        struct hr_thread thread = hr_row_of(&rank->threads[slot]);
+        if (thread.last_call == function) {
+            site.module = thread.last_call_module;
+            site.offset = thread.last_call_offset;
         }
     }
     return site;
@@ -60,13 +60,13 @@ static struct hr_mpi_site site_of(const struct hr_run_rank *rank, int32_t functi
 
 /* Gives each rank one more row, after its others. */
 static void add_rows(struct hr_run_model *run, int32_t function, const double *time_s) {
-    hr_rank_table *table = hr_rank_table_new(sizeof(struct hr_mpi_site));
+    hr_packed *table = hr_packed_new(sizeof(struct hr_mpi_site));
     for (size_t i = 0; i < run->rank_count; i++) {
         size_t count = 0;
         g_autofree struct hr_mpi_site *rows = HR_ROWS_OF(run, mpi_sites, &run->ranks[i], &count);
         struct hr_mpi_site added = site_of(&run->ranks[i], function, time_s[i]);
-        hr_rank_table_add(table, i, rows, count);
-        hr_rank_table_add(table, i, &added, 1);
+        hr_packed_add(table, i, rows, count);
+        hr_packed_add(table, i, &added, 1);
     }
     hr_replace_rows(run, HR_TABLE_mpi_sites, table);
 }

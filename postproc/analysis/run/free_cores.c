@@ -34,8 +34,9 @@ static double most_wake_s(const struct hr_run_model *run) {
     double most_s = 0;
     for (size_t i = 0; i < run->thread_count; i++) {
         const struct hr_run_thread *thread = &run->threads[i];
-        double turn_s = hr_core_wait_s(thread) / (double)MAX(thread->row->involuntary_switches, 1);
-        double on_core = hr_share_on_core(thread->row);
+        double turn_s =
+            hr_core_wait_s(thread) / (double)MAX(hr_row_of(thread).involuntary_switches, 1);
+        double on_core = hr_share_on_core(thread);
         double slowed_s = on_core > 0 ? fmax(thread->transfer_s, 0) * (1 / on_core - 1) : 0;
         most_s =
             fmax(most_s, thread->mpi_calls * fmax(turn_s, run->info->sample_period_s) + slowed_s);
@@ -82,12 +83,11 @@ static void fill_with_mpi(const struct hr_run_thread *measured, struct hr_run_th
     thread->state_s[calls ? HR_MPI : HR_MPI_IDLE] = fmax(left_s, 0);
 }
 
-static void set_kernel_times(const struct hr_run_model *run, const struct hr_run_thread *measured,
-                             struct hr_run_model *variant) {
-    size_t index = (size_t)(measured - run->threads);
-    struct hr_thread *row = &variant->profile.threads.rows[index];
-    struct hr_useful_time time = hr_useful_time_of(run, measured);
-    double useful_s = variant->threads[index].state_s[HR_USEFUL];
+static void set_kernel_times(const struct hr_run_thread *thread, struct hr_thread *row,
+                             const void *measured) {
+    const struct hr_run_model *run = measured, *variant = thread->rank->run;
+    struct hr_useful_time time = hr_useful_time_of(run, &run->threads[thread - variant->threads]);
+    double useful_s = thread->state_s[HR_USEFUL];
     double work_s = time.cpu_s + time.blocked_s, spun_s = fmax(row->cpu_s - time.cpu_s, 0);
     row->useful_cpu_s = work_s > 0 ? useful_s * time.cpu_s / work_s : 0;
     row->cpu_s = row->useful_cpu_s + fmin(spun_s, fmax(variant->elapsed_s - useful_s, 0));
@@ -101,8 +101,8 @@ static void fill_threads(const struct hr_run_model *run, struct hr_run_model *va
             fill_with_mpi(measured, &variant->threads[i], variant->elapsed_s);
         else if (measured->rank->span_s > 0)
             scale_states(&variant->threads[i], variant->elapsed_s / measured->rank->span_s);
-        set_kernel_times(run, measured, variant);
     }
+    hr_edit_threads(variant, set_kernel_times, run);
 }
 
 /* Each rank of an incomplete run has a window of its own. */

@@ -25,7 +25,7 @@ static struct hr_worker worker_of(const struct hr_run_model *run,
     struct hr_useful_time time = hr_useful_time_of(run, thread);
     double useful_s = thread->state_s[HR_USEFUL], delay_s = fmax(time.core_wait_s, 0);
     /* Only samples tell the CPU time of work from that of spinning. */
-    double spun_s = fmin(fmax(thread->row->cpu_s - time.cpu_s, 0), time.cpu_s);
+    double spun_s = fmin(fmax(hr_row_of(thread).cpu_s - time.cpu_s, 0), time.cpu_s);
     double error_s = CPU_TIME_ERROR * time.cpu_s + 0.5 * sqrt(spun_s * run->info->sample_period_s);
     return (struct hr_worker){
         .work_s = useful_s - delay_s,
@@ -66,7 +66,7 @@ struct waits {
 static void set_states(const struct hr_run_thread *thread, double useful_s, double outside_s,
                        struct waits waits, double *free_s) {
     enum { FOR_OTHERS = 1 << HR_OMP_IMBALANCE | 1 << HR_LOCK };
-    bool in_team = thread->row->team_member;
+    bool in_team = hr_row_of(thread).team_member;
     double left_s = fmax(outside_s - useful_s, 0);
     memset(free_s, 0, sizeof thread->state_s);
     free_s[HR_USEFUL] = useful_s;
@@ -86,8 +86,8 @@ static double queueing_s(const struct hr_run_rank *rank, const size_t *slots, si
     double lock_s = 0;
     for (size_t i = 0; i < count; i++) {
         const struct hr_run_thread *thread = &rank->threads[slots[i]];
-        if (thread->row->team_member)
-            lock_s += thread->state_s[HR_LOCK] * hr_share_on_core(thread->row);
+        if (hr_row_of(thread).team_member)
+            lock_s += thread->state_s[HR_LOCK] * hr_share_on_core(thread);
     }
     return 2 * lock_s / (double)count;
 }

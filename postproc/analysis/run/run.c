@@ -5,6 +5,7 @@
 #include "postproc/analysis/run/rows.h"
 #include "postproc/analysis/run/waiting.h"
 #include "postproc/util/paths.h"
+#include "runtime/format/heap.h"
 #include "runtime/format/summary.h"
 
 #include <math.h>
@@ -84,11 +85,26 @@ double hr_share_of_threads(const struct hr_run_model *run, double seconds) {
 
 void *hr_run_cached(const struct hr_run_model *run, const char *name,
                     void *(*compute)(const struct hr_run_model *), GDestroyNotify destroy) {
+    struct hr_cached *recent =
+        (struct hr_cached *)&run->recent[(uintptr_t)name % HR_RECENT_RESULTS];
+    if (recent->name == name && recent->result)
+        return recent->result;
     GData **cache = (GData **)&run->cache;
     void *result = g_datalist_get_data(cache, name);
     if (!result && (result = compute(run)))
         g_datalist_set_data_full(cache, name, result, destroy);
+    *recent = (struct hr_cached){name, result};
     return result;
+}
+
+static void pack_threads(struct hr_run_model *run) {
+    run->thread_rows = hr_packed_new(sizeof(struct hr_thread));
+    HR_EACH(row, &run->profile, threads) {
+        hr_packed_append(run->thread_rows, row);
+        run->lacks_looks |= row->looks < 0;
+    }
+    hr_heap_free(run->profile.threads.rows);
+    run->profile.threads.rows = HR_SKIPPED_ROWS;
 }
 
 static void list_ranks(struct hr_run_model *run) {
@@ -103,14 +119,16 @@ static void list_ranks(struct hr_run_model *run) {
             g_ptr_array_add(run->hosts, (void *)row->host);
         }
         struct hr_run_rank *rank = &run->ranks[i];
+        rank->run = run;
         rank->row = row;
         rank->node = GPOINTER_TO_UINT(g_hash_table_lookup(nodes, row->host));
         rank->threads = run->threads + next_thread;
         for (; next_thread < run->thread_count &&
-               run->profile.threads.rows[next_thread].rank == row->rank;
-             next_thread++)
-            rank->threads[rank->thread_count++] = (struct hr_run_thread){
-                .row = &run->profile.threads.rows[next_thread], .rank = rank};
+               ((const struct hr_thread *)hr_packed_at(run->thread_rows, next_thread))->rank ==
+                   row->rank;
+             next_thread++, rank->thread_count++)
+            run->threads[next_thread] =
+                (struct hr_run_thread){.rank = rank, .slot = (int32_t)rank->thread_count};
         run->total_s = fmax(run->total_s, row->total_s);
         run->own_cost_s = fmax(run->own_cost_s, row->own_cost_s);
         run->cut_short |= !row->complete;
@@ -128,12 +146,14 @@ static void pad_threads(const struct hr_run_model *run, struct hr_run_rank *rank
     if (rank->thread_count == 0)
         return;
     g_autofree bool *counted = g_new(bool, rank->thread_count);
-    rank->counted_threads =
-        hr_counted_threads(rank->threads[0].row, rank->thread_count, judged_s(rank), counted);
+    g_autofree struct hr_thread *rows = g_new(struct hr_thread, rank->thread_count);
+    for (size_t slot = 0; slot < rank->thread_count; slot++)
+        rows[slot] = hr_row_of(&rank->threads[slot]);
+    rank->counted_threads = hr_counted_threads(rows, rank->thread_count, judged_s(rank), counted);
     for (size_t slot = 0; slot < rank->thread_count; slot++) {
         struct hr_run_thread *thread = &rank->threads[slot];
         thread->counted = counted[slot];
-        memcpy(thread->state_s, thread->row->state_s, sizeof thread->state_s);
+        memcpy(thread->state_s, rows[slot].state_s, sizeof thread->state_s);
         thread->state_s[slot == 0 ? HR_MPI : HR_MPI_IDLE] += rank->span_s - judged_s(rank);
     }
 }
@@ -155,7 +175,7 @@ static void split_mpi_time(struct hr_run_model *run) {
 
 /* Threads that we could not watch look busy while their rank is in MPI. */
 bool hr_enters_efficiencies(const struct hr_run_model *run, const struct hr_run_thread *thread) {
-    return run->threads_unmeasured ? thread->row->thread == 0 : thread->counted;
+    return run->threads_unmeasured ? thread->slot == 0 : thread->counted;
 }
 
 void hr_add_thread_to_load(const struct hr_run_model *run, const struct hr_run_thread *thread,
@@ -205,6 +225,7 @@ static void derive(struct hr_run_model *run) {
     run->timed = strcmp(run->info->kind, "count") != 0;
     run->uses_mpi = *run->info->mpi_library || run->info->ranks > 1 || run->profile.mpi_sites.count;
     run->threads_unmeasured = hr_threads_unmeasured(&run->profile);
+    pack_threads(run);
     list_ranks(run);
     hr_drop_aftermath(run);
     for (size_t i = 0; i < run->rank_count; i++)
@@ -247,7 +268,8 @@ void hr_run_free(struct hr_run_model *run) {
     g_clear_pointer(&run->mpi_functions, g_hash_table_unref);
     g_clear_pointer(&run->hosts, g_ptr_array_unref);
     for (int table = 0; table < HR_TABLE_COUNT; table++)
-        hr_rank_table_unref(run->streamed[table]);
+        hr_packed_unref(run->streamed[table]);
+    hr_packed_unref(run->thread_rows);
     g_free(run->threads);
     g_free(run->loads);
     g_free(run->ranks);

@@ -9,12 +9,14 @@
 
 enum { HR_PHASE_BITS = 64 }; /* In `phases` of /mpi_times. */
 
+enum { HR_RECENT_RESULTS = 61 };
+
 /* A usual kernel samples no more often than at this tick. */
 #define HR_USUAL_TICK_S 0.004
 
 struct hr_run_thread {
-    const struct hr_thread *row;
     const struct hr_run_rank *rank;
+    int32_t slot;
     bool counted;
     double state_s[HR_STATE_COUNT]; /* They sum to the rank's `span_s`. */
     double transfer_s, mpi_io_s;    /* Parts of state_s[HR_MPI]. */
@@ -22,6 +24,7 @@ struct hr_run_thread {
 };
 
 struct hr_run_rank {
+    const struct hr_run_model *run;
     const struct hr_rank *row;
     struct hr_run_thread *threads; /* By slot. */
     size_t thread_count, counted_threads;
@@ -34,8 +37,9 @@ struct hr_run_rank {
 typedef struct hr_run_model {
     char *path;
     struct hr_profile profile;
-    hr_rank_table *streamed[HR_TABLE_COUNT]; /* The large tables: see rows.h. */
-    const struct hr_run *info;               /* The row of /run. */
+    hr_packed *streamed[HR_TABLE_COUNT]; /* The large tables: see rows.h. */
+    hr_packed *thread_rows;              /* /threads, likewise: see hr_row_of. */
+    const struct hr_run *info;           /* The row of /run. */
 
     /* Parallel to /ranks and /threads. Missing ranks have no entry. */
     struct hr_run_rank *ranks;
@@ -52,6 +56,7 @@ typedef struct hr_run_model {
     bool cut_short;    /* Some rank that has a row did not reach its end. */
     bool uses_mpi;
     bool timed;                     /* False after `headroom count`: its times mean nothing. */
+    bool lacks_looks;               /* It is unknown where some thread was blocked. */
     const char *threads_unmeasured; /* Why threads' waits are unknown, or NULL. */
     struct hr_metrics metrics;
     bool derives_waits;           /* False for a profile that holds its own split of MPI time. */
@@ -62,6 +67,10 @@ typedef struct hr_run_model {
 
     GHashTable *mpi_functions;
     GData *cache;
+    struct hr_cached { /* The quick way into that, for what is asked for at every row. */
+        const char *name;
+        void *result;
+    } recent[HR_RECENT_RESULTS];
 } hr_run_model;
 
 /* `reads` has the bits of enum hr_reading that the analyses to come will need. */
@@ -70,6 +79,13 @@ struct hr_run_model *hr_run_load(const char *path, unsigned reads, struct hr_err
 struct hr_run_model *hr_run_adopt(const char *path, struct hr_profile *profile);
 void hr_run_free(struct hr_run_model *run);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(hr_run_model, hr_run_free)
+
+/* A thread's row of /threads. This is quickest for threads in their order. */
+static inline struct hr_thread hr_row_of(const struct hr_run_thread *thread) {
+    const struct hr_run_model *run = thread->rank->run;
+    return *(const struct hr_thread *)hr_packed_at(run->thread_rows,
+                                                   (size_t)(thread - run->threads));
+}
 
 /* NULL if there is none. */
 const struct hr_run_rank *hr_run_rank(const struct hr_run_model *run, int32_t rank);

@@ -9,23 +9,22 @@ static const double DISTORTING_SHARE = 0.05;
 static const double SPINNING = 0.7;
 
 double hr_core_wait_s(const struct hr_run_thread *thread) {
-    const struct hr_thread *row = thread->row;
+    struct hr_thread row = hr_row_of(thread);
     double spun_s = thread->rank->aftermath_s;
-    return row->runnable_s *
-           (spun_s > 0 ? fmax(1 - spun_s / (row->cpu_s + row->runnable_s), 0) : 1);
+    return row.runnable_s * (spun_s > 0 ? fmax(1 - spun_s / (row.cpu_s + row.runnable_s), 0) : 1);
 }
 
 /* Ranks that yield while they wait in MPI hand a core back and forth within microseconds. Only a
  * call's last such turn can delay the program. */
 static double harmless_turns_s(const struct hr_run_thread *thread) {
     static const double HANDOVER_S = 20e-6;
-    const struct hr_thread *row = thread->row;
+    struct hr_thread row = hr_row_of(thread);
     double waits_s = thread->rank->span_s - thread->state_s[HR_USEFUL];
-    if (thread->mpi_calls == 0 || waits_s <= 0 || !(row->cpu_s > 0))
+    if (thread->mpi_calls == 0 || waits_s <= 0 || !(row.cpu_s > 0))
         return 0;
-    double spinning = fmax(1 - fmax(row->useful_cpu_s, 0) / row->cpu_s, 0);
+    double spinning = fmax(1 - fmax(row.useful_cpu_s, 0) / row.cpu_s, 0);
     double in_mpi_s = hr_core_wait_s(thread) * spinning * thread->state_s[HR_MPI] / waits_s;
-    double turns = fmax((double)row->involuntary_switches - thread->mpi_calls, 0);
+    double turns = fmax((double)row.involuntary_switches - thread->mpi_calls, 0);
     return fmin(turns * HANDOVER_S, in_mpi_s);
 }
 
@@ -45,49 +44,48 @@ struct sampled {
     double all_s, useful_s;
 };
 
-double hr_share_on_core(const struct hr_thread *row) {
-    return row->runnable_s > 0 ? row->cpu_s / (row->cpu_s + row->runnable_s) : 1;
+double hr_share_on_core(const struct hr_run_thread *thread) {
+    struct hr_thread row = hr_row_of(thread);
+    return row.runnable_s > 0 ? row.cpu_s / (row.cpu_s + row.runnable_s) : 1;
 }
 
 /* Older profiles lack the runtime's estimate, and so do threads without a sample. */
 static double useful_cpu_s(const struct hr_run_thread *thread, struct sampled sampled) {
-    const struct hr_thread *row = thread->row;
+    struct hr_thread row = hr_row_of(thread);
     double useful_s = thread->state_s[HR_USEFUL];
-    double cpu_s = row->useful_cpu_s > 0 ? row->useful_cpu_s
-                   : sampled.all_s > 0.5 * row->cpu_s
-                       ? row->cpu_s * sampled.useful_s / sampled.all_s
-                       : useful_s;
+    double cpu_s = row.useful_cpu_s > 0              ? row.useful_cpu_s
+                   : sampled.all_s > 0.5 * row.cpu_s ? row.cpu_s * sampled.useful_s / sampled.all_s
+                                                     : useful_s;
     /* Its CPU time divides as its wall time does, if it spins in its waits. */
-    if (!(row->useful_cpu_s > 0) && sampled.all_s == 0 && row->cpu_s > useful_s)
-        cpu_s *= hr_share_on_core(row);
+    if (!(row.useful_cpu_s > 0) && sampled.all_s == 0 && row.cpu_s > useful_s)
+        cpu_s *= hr_share_on_core(thread);
     /* Whatever the samples say, it was off the CPU for no longer than this in all. */
-    double absent_s = thread->rank->row->window_s - row->cpu_s;
-    return fmin(fmax(fmin(cpu_s, row->cpu_s), useful_s - absent_s), useful_s);
+    double absent_s = thread->rank->row->window_s - row.cpu_s;
+    return fmin(fmax(fmin(cpu_s, row.cpu_s), useful_s - absent_s), useful_s);
 }
 
 /* The kernel's totals do not say in which state a thread slept. The looks do, but are samples. */
-static double most_blocked_s(const struct hr_thread *row, double absent_in_waits_s,
-                             double all_blocked_s) {
+static double most_blocked_s(struct hr_thread row, double absent_in_waits_s, double all_blocked_s) {
     static const double MISSED_BY_LOOKS = 1.5;
-    return row->looks >= 0 && row->seen_blocked_s >= 0
-               ? fmax(MISSED_BY_LOOKS * row->seen_blocked_s, all_blocked_s - absent_in_waits_s)
+    return row.looks >= 0 && row.seen_blocked_s >= 0
+               ? fmax(MISSED_BY_LOOKS * row.seen_blocked_s, all_blocked_s - absent_in_waits_s)
                : INFINITY;
 }
 
 static struct hr_useful_time split(const struct hr_run_thread *thread, struct sampled sampled) {
-    const struct hr_thread *row = thread->row;
-    if (isnan(row->cpu_s))
+    struct hr_thread row = hr_row_of(thread);
+    if (isnan(row.cpu_s))
         return (struct hr_useful_time){NAN, NAN, NAN};
     double cpu_s = useful_cpu_s(thread, sampled), off_s = thread->state_s[HR_USEFUL] - cpu_s;
-    double window_s = thread->rank->row->window_s, runnable_s = fmax(row->runnable_s, 0);
-    double all_blocked_s = fmax(window_s - row->cpu_s - runnable_s, 0);
+    double window_s = thread->rank->row->window_s, runnable_s = fmax(row.runnable_s, 0);
+    double all_blocked_s = fmax(window_s - row.cpu_s - runnable_s, 0);
     double waits_s = window_s - thread->state_s[HR_USEFUL];
-    bool spins = row->cpu_s - cpu_s >= SPINNING * hr_share_on_core(row) * waits_s;
+    bool spins = row.cpu_s - cpu_s >= SPINNING * hr_share_on_core(thread) * waits_s;
     /* Otherwise waits for a core are taken to divide as CPU time does. */
-    double core_wait_s = spins || row->cpu_s <= 0 ? 0 : runnable_s * cpu_s / row->cpu_s;
+    double core_wait_s = spins || row.cpu_s <= 0 ? 0 : runnable_s * cpu_s / row.cpu_s;
     double blocked_s = fmax(fmin(off_s - core_wait_s, all_blocked_s), 0);
-    blocked_s = fmin(blocked_s,
-                     most_blocked_s(row, fmax(waits_s - (row->cpu_s - cpu_s), 0), all_blocked_s));
+    blocked_s =
+        fmin(blocked_s, most_blocked_s(row, fmax(waits_s - (row.cpu_s - cpu_s), 0), all_blocked_s));
     /* What the kernel does not count as either is time that a hypervisor took, or an error. */
     blocked_s = fmax(blocked_s, off_s - runnable_s);
     return (struct hr_useful_time){cpu_s, blocked_s, off_s - blocked_s};

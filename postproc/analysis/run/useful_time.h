@@ -21,7 +21,7 @@ struct hr_useful_time hr_sum_useful_time(const struct hr_run_model *run);
 double hr_core_wait_s(const struct hr_run_thread *thread);
 
 /* Of the time in which it wanted a core, the share in which it had one. */
-double hr_share_on_core(const struct hr_thread *row);
+double hr_share_on_core(const struct hr_run_thread *thread);
 
 /* Whether its wait is long enough to distort the figures. */
 bool hr_lacks_core(const struct hr_run_thread *thread);

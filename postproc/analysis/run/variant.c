@@ -5,14 +5,16 @@
 #include <math.h>
 #include <string.h>
 
-static const enum hr_table_id OWN_TABLES[] = {HR_TABLE_ranks, HR_TABLE_threads, HR_TABLE_phases};
+static const enum hr_table_id OWN_TABLES[] = {HR_TABLE_ranks, HR_TABLE_phases};
 
 struct hr_run_model *hr_new_variant(const struct hr_run_model *run) {
     struct hr_run_model *variant = g_memdup2(run, sizeof *run);
     variant->cache = NULL;
+    memset(variant->recent, 0, sizeof variant->recent);
+    hr_packed_ref(run->thread_rows);
     for (int table = 0; table < HR_TABLE_COUNT; table++)
         if (run->streamed[table])
-            hr_rank_table_ref(run->streamed[table]);
+            hr_packed_ref(run->streamed[table]);
     for (size_t i = 0; i < G_N_ELEMENTS(OWN_TABLES); i++) {
         struct hr_rows *table = &variant->profile.tables[OWN_TABLES[i]];
         table->rows = g_memdup2(table->rows, table->count * hr_schema[OWN_TABLES[i]].row_size);
@@ -21,13 +23,12 @@ struct hr_run_model *hr_new_variant(const struct hr_run_model *run) {
     variant->threads = g_memdup2(run->threads, run->thread_count * sizeof *run->threads);
     variant->loads = g_new0(struct hr_rank_load, run->rank_count);
     for (size_t i = 0; i < run->rank_count; i++) {
+        variant->ranks[i].run = variant;
         variant->ranks[i].row = &variant->profile.ranks.rows[i];
         variant->ranks[i].threads = variant->threads + (run->ranks[i].threads - run->threads);
     }
-    for (size_t i = 0; i < run->thread_count; i++) {
-        variant->threads[i].row = &variant->profile.threads.rows[i];
+    for (size_t i = 0; i < run->thread_count; i++)
         variant->threads[i].rank = variant->ranks + (run->threads[i].rank - run->ranks);
-    }
     return variant;
 }
 
@@ -36,7 +37,8 @@ void hr_free_variant(struct hr_run_model *variant) {
     for (size_t i = 0; i < G_N_ELEMENTS(OWN_TABLES); i++)
         g_free(variant->profile.tables[OWN_TABLES[i]].rows);
     for (int table = 0; table < HR_TABLE_COUNT; table++)
-        hr_rank_table_unref(variant->streamed[table]);
+        hr_packed_unref(variant->streamed[table]);
+    hr_packed_unref(variant->thread_rows);
     g_free(variant->loads);
     g_free(variant->threads);
     g_free(variant->ranks);
@@ -99,14 +101,17 @@ static void scale_site(const struct hr_run_model *variant, void *row, const void
         fmax(site->transfer_s, 0) + waited_s * ratio(waiting_s(after), waiting_s(before));
 }
 
+static void copy_states(const struct hr_run_thread *thread, struct hr_thread *row,
+                        const void *context G_GNUC_UNUSED) {
+    memcpy(row->state_s, thread->state_s, sizeof row->state_s);
+}
+
 void hr_settle_variant(struct hr_run_model *variant, const struct hr_run_model *run) {
     for (size_t i = 0; i < run->rank_count; i++) {
         variant->profile.ranks.rows[i].window_s = variant->ranks[i].span_s = variant->elapsed_s;
         variant->ranks[i].aftermath_s = 0;
     }
-    for (size_t i = 0; i < run->thread_count; i++)
-        memcpy(variant->profile.threads.rows[i].state_s, variant->threads[i].state_s,
-               sizeof variant->threads[i].state_s);
+    hr_edit_threads(variant, copy_states, NULL);
     hr_edit_rows(variant, HR_TABLE_regions, scale_region, run);
     scale_phases(variant, run);
     hr_edit_rows(variant, HR_TABLE_mpi_sites, scale_site, run);

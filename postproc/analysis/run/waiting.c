@@ -104,7 +104,7 @@ static double without_core_waits_s(const struct model *model, const struct hr_mp
     double latency_s = messages * link.latency_s, moving_s = bytes / link.bytes_per_s;
     const struct hr_run_thread *thread = hr_run_thread(model->run, site->rank, site->thread);
     double believed_s =
-        fmin(hr_share_on_core(thread->row) * transfer_s, latency_s + BANDWIDTH_ERROR * moving_s);
+        fmin(hr_share_on_core(thread) * transfer_s, latency_s + BANDWIDTH_ERROR * moving_s);
     double unexplained_s = transfer_s * (1 - 2 * model->core_wait_s / thread->state_s[HR_MPI]);
     return fmin(transfer_s, fmax(fmax(believed_s, unexplained_s), latency_s + moving_s));
 }
@@ -271,16 +271,16 @@ static void split_all_ranks(struct hr_run_model *run, bool nobody_waits) {
         if (hr_lacks_core(&run->threads[i]))
             model.core_wait_s = fmax(model.core_wait_s, hr_core_wait_s(&run->threads[i]));
     model.widest = run->hosts->len > 1 ? model.network.between_nodes : model.network.within_node;
-    hr_rank_table *sites = hr_rank_table_new(sizeof(struct hr_mpi_site));
-    hr_rank_table *traffic = hr_rank_table_new(sizeof(struct hr_traffic));
+    hr_packed *sites = hr_packed_new(sizeof(struct hr_mpi_site));
+    hr_packed *traffic = hr_packed_new(sizeof(struct hr_traffic));
     for (size_t i = 0, next_phase = 0; i < run->rank_count; i++) {
         struct hr_rank_rows rows = fetch_rows(run, i, next_phase);
         bool any_compared = hr_weigh_arrivals(model.meetings, &rows);
         if (split_times(&model, &rows) && !any_compared)
             rows.rank->late_s = NAN;
         drop_empty_traffic(&rows);
-        hr_rank_table_add(sites, i, rows.sites, rows.site_count);
-        hr_rank_table_add(traffic, i, rows.traffic, rows.traffic_count);
+        hr_packed_add(sites, i, rows.sites, rows.site_count);
+        hr_packed_add(traffic, i, rows.traffic, rows.traffic_count);
         next_phase += rows.phase_count;
         free_rows(&rows);
     }
@@ -299,7 +299,7 @@ void hr_derive_waits(struct hr_run_model *run) {
     if (nobody_waits)
         hr_edit_rows(run, HR_TABLE_mpi_sites, take_all_for_transfer, NULL);
     /* They are the largest tables, and only hr_rank_is_alone reads one of them again. */
-    g_clear_pointer(&run->streamed[HR_TABLE_arrivals], hr_rank_table_unref);
+    g_clear_pointer(&run->streamed[HR_TABLE_arrivals], hr_packed_unref);
     if (run->info->ranks > 1)
-        g_clear_pointer(&run->streamed[HR_TABLE_mpi_times], hr_rank_table_unref);
+        g_clear_pointer(&run->streamed[HR_TABLE_mpi_times], hr_packed_unref);
 }

@@ -17,10 +17,10 @@ static const float *sizes_of(const struct hr_stay *stay) {
 static double mean_request_bytes(const struct hr_stay *stay) {
     if (!stay->thread)
         return NAN;
-    const struct hr_thread *row = stay->thread->row;
+    struct hr_thread row = hr_row_of(stay->thread);
     bool reads = hr_family_of(stay) == HR_CALL_READ;
-    int64_t calls = reads ? row->read_calls : row->write_calls;
-    return calls > 0 ? (double)(reads ? row->read_bytes : row->written_bytes) / (double)calls : NAN;
+    int64_t calls = reads ? row.read_calls : row.write_calls;
+    return calls > 0 ? (double)(reads ? row.read_bytes : row.written_bytes) / (double)calls : NAN;
 }
 
 static double small_share(const struct hr_stay *stay) {
@@ -130,7 +130,7 @@ static void *sum_files(const struct hr_run_model *run) {
         }
         g_autoptr(hr_groups) by_thread = hr_groups_new(sizeof(struct thread_sum));
         size_t count = 0;
-        g_autofree struct hr_stay *stays = hr_rank_table_rows(hr_stays_of(run)->all, rank, &count);
+        g_autofree struct hr_stay *stays = hr_packed_rows(hr_stays_of(run)->all, rank, &count);
         for (size_t i = 0; i < count; i++)
             if (stays[i].name)
                 add_stay(&stays[i], by_thread, &times[stays[i].name->index]);
@@ -147,7 +147,7 @@ static void *guess_syncs(const struct hr_run_model *run) {
     static const double MOST_OVER_CPU = 100;
     double *sync_s = g_new0(double, run->thread_count);
     HR_EACH_STAY(stay, run)
-    if (stay->thread && stay->counted && stay->thread->row->looks < 0)
+    if (stay->thread && stay->counted && hr_row_of(stay->thread).looks < 0)
         sync_s[stay->thread - run->threads] += hr_causes_of(stay).time_s[HR_IO_SYNC];
     for (size_t i = 0; i < run->thread_count; i++) {
         double unseen_s = hr_stays_of(run)->unseen_s[i];

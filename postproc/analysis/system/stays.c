@@ -21,10 +21,7 @@ struct hr_fit {
 const char *hr_why_no_looks(const struct hr_run_model *run) {
     if (!run->timed)
         return hr_run_unknown_because(run);
-    bool lacks_looks = false;
-    for (size_t i = 0; i < run->thread_count; i++)
-        lacks_looks |= run->threads[i].row->looks < 0;
-    if (!lacks_looks)
+    if (!run->lacks_looks)
         return NULL;
     if (hr_run_note(run, "blocked"))
         return hr_run_note(run, "blocked");
@@ -40,16 +37,17 @@ static double part_s(const struct hr_run_model *run, const struct hr_run_thread 
 
 /* Rows for several threads go to those whose own rows fall short. */
 static void fit_activity(const struct hr_run_model *run, const struct hr_run_rank *rank,
-                         enum hr_activity activity, struct scale several, struct hr_stays *stays) {
+                         enum hr_activity activity, struct scale several, struct hr_fit *fits,
+                         struct hr_stays *stays) {
     size_t first = (size_t)(rank->threads - run->threads);
     double all_lack_s = 0;
     for (size_t slot = 1; slot < rank->thread_count; slot++) {
-        struct scale *scale = &stays->fits[first + slot].of[activity];
+        struct scale *scale = &fits[slot].of[activity];
         scale->shared = fmax(part_s(run, &rank->threads[slot], activity) - scale->sampled_s, 0);
         all_lack_s += scale->shared;
     }
     for (size_t slot = 0; slot < rank->thread_count; slot++) {
-        struct scale *scale = &stays->fits[first + slot].of[activity];
+        struct scale *scale = &fits[slot].of[activity];
         double share = all_lack_s > 0 ? scale->shared / all_lack_s : 0;
         double sampled_s = scale->sampled_s + share * several.sampled_s;
         double wanted_s = part_s(run, &rank->threads[slot], activity);
@@ -79,7 +77,8 @@ static double core_wait_per_s(const struct hr_run_model *run, const struct hr_ru
 static struct hr_pooled fit_rank(const struct hr_run_model *run, const struct hr_run_rank *rank,
                                  const struct hr_path_time *rows, size_t count,
                                  struct hr_stays *stays) {
-    struct hr_fit several = {0}, *fits = &stays->fits[rank->threads - run->threads];
+    struct hr_fit several = {0};
+    g_autofree struct hr_fit *fits = g_new0(struct hr_fit, rank->thread_count);
     for (size_t i = 0; i < count; i++) {
         struct hr_fit *fit = rows[i].thread < 0 ? &several : &fits[rows[i].thread];
         if (rows[i].state == HR_USEFUL) {
@@ -91,7 +90,7 @@ static struct hr_pooled fit_rank(const struct hr_run_model *run, const struct hr
     }
     struct hr_pooled pooled = {0};
     for (int activity = 0; activity < HR_ACTIVITY_COUNT; activity++) {
-        fit_activity(run, rank, activity, several.of[activity], stays);
+        fit_activity(run, rank, activity, several.of[activity], fits, stays);
         for (size_t slot = 1; several.of[activity].sampled_s > 0 && slot < rank->thread_count;
              slot++) {
             const struct hr_run_thread *thread = &rank->threads[slot];
@@ -100,15 +99,23 @@ static struct hr_pooled fit_rank(const struct hr_run_model *run, const struct hr
             pooled.core_wait[activity] += shared * core_wait_per_s(run, thread, activity);
         }
     }
+    if (count > 0)
+        hr_packed_add(stays->fits, (size_t)(rank - run->ranks), fits, rank->thread_count);
     return pooled;
 }
 
 /* Time in other states than the useful one may not exceed what the thread has of them. */
 static double scale_of_wait(const struct hr_run_thread *thread, const struct hr_fit *fit,
                             enum hr_state state) {
-    if (state == HR_MPI && thread->row->polling_s > 0)
-        return fmin(thread->row->polling_s, thread->state_s[HR_MPI]) / fit->waits_s[state];
+    if (state == HR_MPI && hr_row_of(thread).polling_s > 0)
+        return fmin(hr_row_of(thread).polling_s, thread->state_s[HR_MPI]) / fit->waits_s[state];
     return fmin((thread->state_s[state] + thread->state_s[HR_MPI_IDLE]) / fit->waits_s[state], 1);
+}
+
+/* By slot, for a rank with rows. They last until the next call. */
+static const struct hr_fit *fits_of(const struct hr_run_model *run, const struct hr_stays *stays,
+                                    const struct hr_run_rank *rank) {
+    return hr_packed_peek(stays->fits, (size_t)(rank - run->ranks));
 }
 
 static struct hr_stay scaled(const struct hr_run_model *run, const struct hr_run_rank *rank,
@@ -121,7 +128,7 @@ static struct hr_stay scaled(const struct hr_run_model *run, const struct hr_run
     }
     stay.thread = &rank->threads[row->thread];
     stay.counted = stay.thread->counted;
-    const struct hr_fit *fit = &stays->fits[stay.thread - run->threads];
+    const struct hr_fit *fit = fits_of(run, stays, rank) + row->thread;
     stay.time_s *= row->state == HR_USEFUL ? fit->of[row->activity].own
                                            : scale_of_wait(stay.thread, fit, row->state);
     return stay;
@@ -156,7 +163,7 @@ static void add_rank(const struct hr_call_tree *tree, const struct hr_run_rank *
         stay.call = g_hash_table_lookup(calls, GINT_TO_POINTER(row->system_call));
         if ((stay.file = hr_file_of_rank(run, rank, row->file)))
             stay.name = hr_file_names_of(run)->of_row[stay.file - run->profile.files.rows];
-        hr_rank_table_add(stays->all, (size_t)(rank - run->ranks), &stay, 1);
+        hr_packed_add(stays->all, (size_t)(rank - run->ranks), &stay, 1);
     }
 }
 
@@ -164,9 +171,9 @@ static void *find_stays(const struct hr_run_model *run) {
     const struct hr_call_tree *tree = hr_call_tree_of(run);
     struct hr_stays *stays = g_new(struct hr_stays, 1);
     *stays = (struct hr_stays){
-        hr_rank_table_new(sizeof(struct hr_stay)), g_new0(struct hr_split, tree->node_count),
+        hr_packed_new(sizeof(struct hr_stay)), g_new0(struct hr_split, tree->node_count),
         g_new0(double, run->thread_count), g_new0(struct hr_pooled, run->rank_count),
-        g_new0(struct hr_fit, run->thread_count)};
+        hr_packed_new(sizeof(struct hr_fit))};
     g_autoptr(GHashTable) calls = g_hash_table_new(NULL, NULL);
     HR_EACH(call, &run->profile, system_calls)
         if (call->number >= 0)
@@ -178,11 +185,11 @@ static void *find_stays(const struct hr_run_model *run) {
 
 static void free_stays(void *pointer) {
     struct hr_stays *stays = pointer;
-    hr_rank_table_unref(stays->all);
+    hr_packed_unref(stays->all);
     g_free(stays->node_parts);
     g_free(stays->unseen_s);
     g_free(stays->pools);
-    g_free(stays->fits);
+    hr_packed_unref(stays->fits);
     g_free(stays);
 }
 
@@ -202,12 +209,12 @@ void hr_add_to_threads(const struct hr_run_model *run, const struct hr_stay *sta
         thread_s[stay->thread - run->threads] += seconds;
         return;
     }
-    const struct hr_fit *fits = hr_stays_of(run)->fits;
+    const struct hr_fit *fits = fits_of(run, hr_stays_of(run), stay->rank);
     double sampled_s = stay->time_s > 0 ? stay->row.time_s * seconds / stay->time_s : 0;
     size_t first = (size_t)(stay->rank->threads - run->threads);
     for (size_t i = first + 1; i < first + stay->rank->thread_count; i++)
         if (run->threads[i].counted)
-            thread_s[i] += sampled_s * fits[i].of[stay->row.activity].shared;
+            thread_s[i] += sampled_s * fits[i - first].of[stay->row.activity].shared;
 }
 
 struct hr_path_place hr_place_of_stay(const struct hr_run_model *run, const struct hr_stay *stay) {

@@ -20,18 +20,18 @@ struct hr_stay {
 };
 
 struct hr_stays {
-    hr_rank_table *all;          /* struct hr_stay */
+    hr_packed *all;              /* struct hr_stay */
     struct hr_split *node_parts; /* For each node of the call tree, its own useful time. */
     double *unseen_s;            /* For each thread, blocked useful time that no look explains. */
     struct hr_pooled *pools;     /* Private, like the next. */
-    struct hr_fit *fits;
+    hr_packed *fits;
 };
 
 /* Computed on first use and freed with the run. */
 const struct hr_stays *hr_stays_of(const struct hr_run_model *run);
 
 /* `stay` is void after its turn of the loop. */
-#define HR_EACH_STAY(stay, run) HR_RANK_TABLE_SCAN(struct hr_stay, stay, hr_stays_of(run)->all)
+#define HR_EACH_STAY(stay, run) HR_PACKED_SCAN(struct hr_stay, stay, hr_stays_of(run)->all)
 
 static inline bool hr_is_blocked(const struct hr_stay *stay) {
     return stay->row.activity == HR_IS_BLOCKED;

@@ -17,12 +17,11 @@ static double ratio(double part, double whole) { return whole > 0 ? part / whole
 static double useful_count(const struct hr_run_model *run, const struct hr_run_thread *thread,
                            const struct hr_thread_counter *count) {
     static const double LONGEST_TICK_S = 0.01, SURE_TICKS = 3;
-    const struct hr_thread *row = thread->row;
+    struct hr_thread row = hr_row_of(thread);
     if (!isnan(count->useful) ||
-        !(row->cpu_s < SURE_TICKS * fmax(run->info->sample_period_s, LONGEST_TICK_S)))
+        !(row.cpu_s < SURE_TICKS * fmax(run->info->sample_period_s, LONGEST_TICK_S)))
         return count->useful;
-    return (double)count->total *
-           (row->cpu_s > 0 ? fmin(row->state_s[HR_USEFUL] / row->cpu_s, 1) : 1);
+    return (double)count->total * (row.cpu_s > 0 ? fmin(row.state_s[HR_USEFUL] / row.cpu_s, 1) : 1);
 }
 
 /* The cycles leave out the kernel, so the time must too. */
@@ -30,7 +29,8 @@ static double useful_user_s(const struct hr_run_model *run, const struct hr_run_
     double sampled_s = hr_split_of(run, thread).part_s[HR_COMPUTES];
     if (!isnan(sampled_s))
         return sampled_s;
-    double kernel_share = fmin(fmax(ratio(thread->row->system_s, thread->row->cpu_s), 0), 1);
+    double kernel_share =
+        fmin(fmax(ratio(hr_row_of(thread).system_s, hr_row_of(thread).cpu_s), 0), 1);
     return hr_useful_time_of(run, thread).cpu_s * (1 - kernel_share);
 }
 

@@ -67,14 +67,14 @@ struct hr_kernel_totals hr_kernel_totals_of(const struct hr_run_model *run) {
         return (struct hr_kernel_totals){NAN, NAN, NAN, NAN, -1};
     struct hr_kernel_totals totals = {.sampled_kernel_s = hr_why_no_activities(run) ? NAN : 0};
     for (size_t i = 0; i < run->thread_count; i++) {
-        const struct hr_thread *row = run->threads[i].row;
+        struct hr_thread row = hr_row_of(&run->threads[i]);
         if (!run->threads[i].counted)
             continue;
-        totals.kernel_s += row->system_s;
-        totals.futex_s += row->looks < 0 ? NAN : row->futex_s;
-        totals.polling_s += row->looks < 0 ? NAN : row->polling_s;
+        totals.kernel_s += row.system_s;
+        totals.futex_s += row.looks < 0 ? NAN : row.futex_s;
+        totals.polling_s += row.looks < 0 ? NAN : row.polling_s;
         totals.looks =
-            MIN(totals.looks, row->looks) < 0 ? -1 : hr_saturating_add(totals.looks, row->looks);
+            MIN(totals.looks, row.looks) < 0 ? -1 : hr_saturating_add(totals.looks, row.looks);
     }
     HR_SCAN(sample, run, samples)
         if (sample->activity > HR_COMPUTES &&

@@ -9,8 +9,8 @@ double hr_off_cpu_s(const struct hr_run_model *run, const struct hr_run_thread *
     return time.blocked_s + time.core_wait_s;
 }
 
-struct hr_thread_times hr_thread_times_of(const struct hr_run_model *run,
-                                          const struct hr_run_thread *thread) {
+static struct hr_thread_times times_of(const struct hr_run_model *run,
+                                       const struct hr_run_thread *thread) {
     struct hr_thread_times times = {.mpi_io_s = thread->mpi_io_s,
                                     .off_cpu_s = hr_off_cpu_s(run, thread)};
     memcpy(times.state_s, thread->state_s, sizeof times.state_s);
@@ -23,7 +23,7 @@ struct hr_thread_times hr_sum_thread_times(const struct hr_run_model *run,
     for (size_t i = 0; i < count; i++) {
         if (!threads[i].counted)
             continue;
-        struct hr_thread_times times = hr_thread_times_of(run, &threads[i]);
+        struct hr_thread_times times = times_of(run, &threads[i]);
         for (int state = 0; state < HR_STATE_COUNT; state++)
             sum.state_s[state] += times.state_s[state];
         sum.mpi_io_s += times.mpi_io_s;

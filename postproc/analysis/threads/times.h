@@ -13,8 +13,6 @@ struct hr_thread_times {
     double off_cpu_s; /* Part of state_s[HR_USEFUL]. */
 };
 
-struct hr_thread_times hr_thread_times_of(const struct hr_run_model *run,
-                                          const struct hr_run_thread *thread);
 /* Over the counted ones among some neighbouring threads of the run. */
 struct hr_thread_times hr_sum_thread_times(const struct hr_run_model *run,
                                            const struct hr_run_thread *threads, size_t count);

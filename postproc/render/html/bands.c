@@ -1,5 +1,5 @@
 #include "postproc/render/html/bands.h"
-#include "postproc/render/html/thin.h"
+#include "postproc/render/json/thin.h"
 
 #include <math.h>
 

@@ -1,6 +1,6 @@
 #include "postproc/render/html/data.h"
 #include "postproc/render/html/bands.h"
-#include "postproc/render/html/thin.h"
+#include "postproc/render/json/thin.h"
 #include "postproc/render/json/typed.h"
 
 /* For the rows of tables that can be abridged. All else fits in the rest of 5 MB. */

@@ -248,7 +248,7 @@ static void mark_what_is_the_same(GArray *metrics, size_t sides) {
 static const char *first_reason(const struct hr_section *record) {
     for (size_t i = 0; record && i < record->columns->len; i++) {
         const struct hr_column *column = hr_column_at(record, i);
-        if (column->null_because && hr_cell_is_null(&column->field, column->cells[0]))
+        if (column->null_because && hr_cell_is_null(&column->field, hr_cell_in(column, 0)))
             return column->null_because;
     }
     return NULL;

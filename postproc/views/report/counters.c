@@ -114,9 +114,10 @@ static void add_thread_counters(const struct hr_run_model *run, const struct hr_
     struct hr_section *table = hr_add_table(document, "thread_rates", "Counters by thread",
                                             "For each counted thread that has any", count);
     table->text_rows = TEXT_ROWS;
-    HR_ADD_COLUMN(table, "rank", run->threads[threads[row]].row->rank, "Rank", HR_KIND_ID,
+    table->abridging.in_json = true;
+    HR_ADD_COLUMN(table, "rank", run->threads[threads[row]].rank->row->rank, "Rank", HR_KIND_ID,
                   "Rank in MPI_COMM_WORLD", 0);
-    HR_ADD_COLUMN(table, "thread", run->threads[threads[row]].row->thread, "Thread", HR_KIND_ID,
+    HR_ADD_COLUMN(table, "thread", run->threads[threads[row]].slot, "Thread", HR_KIND_ID,
                   "Its slot", 0);
     add_rate_columns(table, rates);
     for (int id = 0; id < HR_MAX_COUNTERS; id++) {

@@ -16,9 +16,9 @@ static char *start_text(double unix_s) {
 static char *type_text(const struct hr_run_model *run) {
     bool openmp = run->profile.regions.count > 0, pthreads = false;
     for (size_t i = 0; i < run->thread_count; i++) {
-        const struct hr_thread *row = run->threads[i].row;
-        openmp |= row->team_member || row->role == HR_ROLE_OPENMP;
-        pthreads |= run->threads[i].counted && row->role == HR_ROLE_PROGRAM && !row->team_member;
+        struct hr_thread row = hr_row_of(&run->threads[i]);
+        openmp |= row.team_member || row.role == HR_ROLE_OPENMP;
+        pthreads |= run->threads[i].counted && row.role == HR_ROLE_PROGRAM && !row.team_member;
     }
     g_autofree char *kinds = g_strconcat(run->uses_mpi ? " + MPI" : "", openmp ? " + OpenMP" : "",
                                          pthreads ? " + pthreads" : "", NULL);

@@ -108,20 +108,21 @@ static void add_threads(const struct hr_run_model *run, struct hr_document *docu
     struct hr_section *table = hr_add_table(document, "thread_placement", "Bindings",
                                             "For each counted thread", counted->len);
     table->text_rows = 32;
-    HR_ADD_COLUMN(table, "rank", threads[row]->row->rank, "Rank", HR_KIND_ID,
+    table->abridging.in_json = true;
+    HR_ADD_COLUMN(table, "rank", threads[row]->rank->row->rank, "Rank", HR_KIND_ID,
                   "Rank in MPI_COMM_WORLD", 0);
-    HR_ADD_COLUMN(table, "thread", threads[row]->row->thread, "Thread", HR_KIND_ID,
-                  "0 is the main thread", 0);
+    HR_ADD_COLUMN(table, "thread", threads[row]->slot, "Thread", HR_KIND_ID, "0 is the main thread",
+                  0);
     HR_ADD_COLUMN(table, "host", threads[row]->rank->row->host, "Node", HR_KIND_TEXT,
                   "Where it ran", HR_OPTIONAL);
-    HR_ADD_COLUMN(table, "binding", hr_known_text(threads[row]->row->binding), "Binding",
+    HR_ADD_COLUMN(table, "binding", hr_known_text(hr_row_of(threads[row]).binding), "Binding",
                   HR_KIND_TEXT, "PUs that it was last allowed on", 0);
     HR_ADD_COLUMN(table, "affinity_stability",
                   placement->threads[threads[row] - run->threads].stability, "Stability",
                   HR_KIND_SHARE, "Share of its time on its most used PU", 0);
-    HR_ADD_COLUMN(table, "migrations", hr_known(threads[row]->row->migrations), "Migrations",
+    HR_ADD_COLUMN(table, "migrations", hr_known(hr_row_of(threads[row]).migrations), "Migrations",
                   HR_KIND_COUNT, "Moves from one PU to another", 0);
-    HR_ADD_COLUMN(table, "runnable_s", threads[row]->row->runnable_s, "Waited for a PU",
+    HR_ADD_COLUMN(table, "runnable_s", hr_row_of(threads[row]).runnable_s, "Waited for a PU",
                   HR_KIND_SECONDS, "Time ready to run while another task had its PU", 0);
     HR_ADD_COLUMN(table, "rank_binding", hr_known_text(threads[row]->rank->row->binding),
                   "Rank's binding", HR_KIND_TEXT, "PUs that its process was started on",

@@ -26,12 +26,12 @@ static void add_branch(GArray *tree, struct branch branch, const char *name, ...
     g_array_append_val(tree, branch);
 }
 
-static void add_thread(GArray *tree, const struct hr_thread *row, int depth, double cpu_s,
+static void add_thread(GArray *tree, struct hr_thread row, int depth, double cpu_s,
                        double parent_s) {
     add_branch(tree,
-               (struct branch){"thread", row->thread, depth, .cpu_s = cpu_s, .parent_s = parent_s},
-               "rank %d thread %d (TID %d%s)", row->rank, row->thread, row->tid,
-               row->role == HR_ROLE_MPI ? ", of MPI" : "");
+               (struct branch){"thread", row.thread, depth, .cpu_s = cpu_s, .parent_s = parent_s},
+               "rank %d thread %d (TID %d%s)", row.rank, row.thread, row.tid,
+               row.role == HR_ROLE_MPI ? ", of MPI" : "");
 }
 
 /* One node's tree being written. */
@@ -70,7 +70,7 @@ static void add_pu_times(struct walk *walk, const struct hr_topology_pu *pu, int
             &g_array_index(walk->pu_times, struct hr_pu_time, walk->next_pu_time);
         if (pu_time->pu != pu)
             return;
-        add_thread(walk->tree, pu_time->thread->thread->row, depth, pu_time->cpu_s, parent_s);
+        add_thread(walk->tree, hr_row_of(pu_time->thread->thread), depth, pu_time->cpu_s, parent_s);
     }
 }
 
@@ -128,7 +128,7 @@ static void add_unlisted_pus(struct walk *walk) {
             (struct branch){"pu", os_index, 1, .cpu_s = cpu_s, .parent_s = walk->node->cpu_s},
             os_index < 0 ? "other PUs" : "PU %d", os_index);
         for (; walk->next_pu_time < end; walk->next_pu_time++)
-            add_thread(walk->tree, pu_times[walk->next_pu_time].thread->thread->row, 2,
+            add_thread(walk->tree, hr_row_of(pu_times[walk->next_pu_time].thread->thread), 2,
                        pu_times[walk->next_pu_time].cpu_s, cpu_s);
     }
 }
@@ -177,7 +177,7 @@ static void add_rank(GArray *tree, const struct hr_thread_placement *threads, do
     for (const struct hr_thread_placement *thread = threads; thread < threads + rank->thread_count;
          thread++)
         if (thread->thread->counted || thread->cpu_s > 0) {
-            add_thread(tree, thread->thread->row, 2, thread->cpu_s, rank_s);
+            add_thread(tree, hr_row_of(thread->thread), 2, thread->cpu_s, rank_s);
             add_pus_of_thread(tree, thread);
         }
 }
@@ -185,7 +185,7 @@ static void add_rank(GArray *tree, const struct hr_thread_placement *threads, do
 static void add_ranks_of_node(GArray *tree, const struct hr_node_placement *node) {
     for (unsigned i = 0; i < node->threads->len; i++) {
         const struct hr_thread_placement *thread = node->threads->pdata[i];
-        if (thread->thread->row->thread == 0)
+        if (thread->thread->slot == 0)
             add_rank(tree, thread, node->cpu_s);
     }
 }

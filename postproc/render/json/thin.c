@@ -1,4 +1,4 @@
-#include "postproc/render/html/thin.h"
+#include "postproc/render/json/thin.h"
 
 #include <gsl/gsl_sort_double.h>
 #include <gsl/gsl_statistics_double.h>

@@ -1,48 +1,49 @@
 /* Most of a row is as in the row before. So a packed row is a mask with a bit for each 4-byte word
- * that changed, and then those words. A rank's first row is compared with zeros. */
-#include "postproc/store/rank_table.h"
+ * that changed, and then those words. A group's first row is compared with zeros. */
+#include "postproc/util/packed.h"
 
-#include "postproc/store/scratch.h"
+#include "postproc/util/scratch.h"
 
 #include <stdint.h>
 #include <string.h>
 
 enum {
-    BLOCK_BYTES = 16 << 10, /* A block ends with the first rank that reaches this. */
+    BLOCK_BYTES = 16 << 10, /* A block ends with the first group that reaches this. */
+    PAGE_ROWS = 128,
     WORD = sizeof(uint32_t),
     MASK_WORDS = 64,            /* A longer row has a mask for each so many words. */
     PADDING = sizeof(uint64_t), /* After a block, so that any mask can be moved as 8 bytes. */
 };
 
-struct rank_start {
+struct group_start {
     uint32_t block, offset, count;
 };
 
-struct hr_rank_table {
+struct hr_packed {
     size_t row_size, count;
-    GArray *starts; /* struct rank_start, up to the last rank with rows. */
+    GArray *starts; /* struct group_start, up to the last group with rows. */
     struct hr_scratch *scratch;
     uint32_t full_blocks;
     char *open_block, *last_row;
     size_t open_bytes, open_capacity;
-    void *peeked; /* The rows of `peeked_rank`, or NULL. */
-    size_t peeked_rank;
+    void *peeked; /* The rows of `peeked_group`, or NULL. */
+    size_t peeked_group;
 };
 
-hr_rank_table *hr_rank_table_new(size_t row_size) {
+hr_packed *hr_packed_new(size_t row_size) {
     g_assert(row_size % WORD == 0);
-    hr_rank_table *table = g_rc_box_new(hr_rank_table);
-    *table = (hr_rank_table){.row_size = row_size,
-                             .starts = g_array_new(FALSE, TRUE, sizeof(struct rank_start)),
-                             .scratch = hr_scratch_new(),
-                             .last_row = g_malloc(row_size)};
+    hr_packed *table = g_rc_box_new(hr_packed);
+    *table = (hr_packed){.row_size = row_size,
+                         .starts = g_array_new(FALSE, TRUE, sizeof(struct group_start)),
+                         .scratch = hr_scratch_new(),
+                         .last_row = g_malloc(row_size)};
     return table;
 }
 
-hr_rank_table *hr_rank_table_ref(hr_rank_table *table) { return g_rc_box_acquire(table); }
+hr_packed *hr_packed_ref(hr_packed *table) { return g_rc_box_acquire(table); }
 
 static void clear_table(void *pointer) {
-    hr_rank_table *table = pointer;
+    hr_packed *table = pointer;
     g_array_unref(table->starts);
     hr_scratch_free(table->scratch);
     g_free(table->open_block);
@@ -50,7 +51,7 @@ static void clear_table(void *pointer) {
     g_free(table->peeked);
 }
 
-void hr_rank_table_unref(hr_rank_table *table) {
+void hr_packed_unref(hr_packed *table) {
     if (table)
         g_rc_box_release_full(table, clear_table);
 }
@@ -84,24 +85,24 @@ static const char *unpack_words(const char *packed, size_t words, char *row) {
     return packed;
 }
 
-static void start_rank(hr_rank_table *table, size_t rank) {
+static void start_group(hr_packed *table, size_t group) {
     if (table->open_bytes >= BLOCK_BYTES) {
         hr_scratch_add(table->scratch, table->open_block, table->open_bytes + PADDING);
         table->full_blocks++;
         table->open_bytes = 0;
     }
-    g_array_set_size(table->starts, (guint)rank + 1);
-    g_array_index(table->starts, struct rank_start, rank) =
-        (struct rank_start){table->full_blocks, (uint32_t)table->open_bytes, 0};
+    g_array_set_size(table->starts, (guint)group + 1);
+    g_array_index(table->starts, struct group_start, group) =
+        (struct group_start){table->full_blocks, (uint32_t)table->open_bytes, 0};
     memset(table->last_row, 0, table->row_size);
 }
 
-void hr_rank_table_add(hr_rank_table *table, size_t rank, const void *rows, size_t count) {
+void hr_packed_add(hr_packed *table, size_t group, const void *rows, size_t count) {
     if (count == 0)
         return;
-    g_assert(rank + 1 >= table->starts->len);
-    if (rank >= table->starts->len)
-        start_rank(table, rank);
+    g_assert(group + 1 >= table->starts->len);
+    if (group >= table->starts->len)
+        start_group(table, group);
     size_t words = table->row_size / WORD;
     size_t most_bytes = table->open_bytes + count * (table->row_size + mask_bytes(words)) + PADDING;
     if (most_bytes > table->open_capacity)
@@ -115,17 +116,17 @@ void hr_rank_table_add(hr_rank_table *table, size_t rank, const void *rows, size
     memcpy(table->last_row, before, table->row_size);
     memset(packed, 0, PADDING);
     table->open_bytes = (size_t)(packed - table->open_block);
-    g_array_index(table->starts, struct rank_start, rank).count += (uint32_t)count;
+    g_array_index(table->starts, struct group_start, group).count += (uint32_t)count;
     table->count += count;
     g_clear_pointer(&table->peeked, g_free);
 }
 
-size_t hr_rank_table_count(const hr_rank_table *table) { return table->count; }
+size_t hr_packed_count(const hr_packed *table) { return table->count; }
 
-void *hr_rank_table_rows(const hr_rank_table *table, size_t rank, size_t *count) {
-    struct rank_start start = {0};
-    if (rank < table->starts->len)
-        start = g_array_index(table->starts, struct rank_start, rank);
+void *hr_packed_rows(const hr_packed *table, size_t group, size_t *count) {
+    struct group_start start = {0};
+    if (group < table->starts->len)
+        start = g_array_index(table->starts, struct group_start, group);
     *count = start.count;
     if (start.count == 0)
         return NULL;
@@ -144,32 +145,40 @@ void *hr_rank_table_rows(const hr_rank_table *table, size_t rank, size_t *count)
     return rows;
 }
 
-const void *hr_rank_table_peek(const hr_rank_table *table, size_t rank) {
-    if (!table->peeked || table->peeked_rank != rank) {
-        hr_rank_table *cache = (hr_rank_table *)table;
+const void *hr_packed_peek(const hr_packed *table, size_t group) {
+    if (!table->peeked || table->peeked_group != group) {
+        hr_packed *cache = (hr_packed *)table;
         size_t count = 0;
         g_free(cache->peeked);
-        cache->peeked = hr_rank_table_rows(table, rank, &count);
-        cache->peeked_rank = rank;
+        cache->peeked = hr_packed_rows(table, group, &count);
+        cache->peeked_group = group;
     }
     return table->peeked;
 }
 
+void hr_packed_append(hr_packed *table, const void *row) {
+    hr_packed_add(table, table->count / PAGE_ROWS, row, 1);
+}
+
+const void *hr_packed_at(const hr_packed *table, size_t row) {
+    return (const char *)hr_packed_peek(table, row / PAGE_ROWS) + row % PAGE_ROWS * table->row_size;
+}
+
 struct scan {
-    const hr_rank_table *table;
-    size_t next_rank, count;
+    const hr_packed *table;
+    size_t next_group, count;
     char *rows;
 };
 
-const void *hr_scan_begin(const hr_rank_table *table) {
+const void *hr_scan_begin(const hr_packed *table) {
     return g_memdup2(&(struct scan){.table = table}, sizeof(struct scan));
 }
 
 const void *hr_scan_next(const void *pointer) {
     struct scan *scan = (struct scan *)pointer;
     g_clear_pointer(&scan->rows, g_free);
-    while (!scan->rows && scan->next_rank < scan->table->starts->len)
-        scan->rows = hr_rank_table_rows(scan->table, scan->next_rank++, &scan->count);
+    while (!scan->rows && scan->next_group < scan->table->starts->len)
+        scan->rows = hr_packed_rows(scan->table, scan->next_group++, &scan->count);
     return scan->rows;
 }
 

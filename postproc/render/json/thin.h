@@ -1,6 +1,6 @@
-/* Chooses the rows that stand for a table that is too large for a page. */
-#ifndef HR_POSTPROC_RENDER_HTML_THIN_H
-#define HR_POSTPROC_RENDER_HTML_THIN_H
+/* Chooses the rows that stand for a table that is too large for a page, or for JSON. */
+#ifndef HR_POSTPROC_RENDER_JSON_THIN_H
+#define HR_POSTPROC_RENDER_JSON_THIN_H
 
 #include "postproc/document/document.h"
 

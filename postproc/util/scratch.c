@@ -1,4 +1,4 @@
-#include "postproc/store/scratch.h"
+#include "postproc/util/scratch.h"
 
 #include "postproc/util/complain.h"
 

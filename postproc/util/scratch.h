@@ -1,7 +1,7 @@
 /* Blocks of bytes that are written once and read often. A process keeps the first ones in memory,
  * and the rest in a temporary file that has no name. */
-#ifndef HR_POSTPROC_STORE_SCRATCH_H
-#define HR_POSTPROC_STORE_SCRATCH_H
+#ifndef HR_POSTPROC_UTIL_SCRATCH_H
+#define HR_POSTPROC_UTIL_SCRATCH_H
 
 #include <glib.h>
 
