@@ -14,7 +14,6 @@ add_custom_command(
   VERBATIM)
 
 pkg_check_modules(PROTOBUF_C REQUIRED IMPORTED_TARGET GLOBAL libprotobuf-c)
-pkg_check_modules(ZLIB REQUIRED IMPORTED_TARGET GLOBAL zlib)
 find_program(PROTOC_C NAMES protoc-c protoc REQUIRED) # protobuf-c 1.5 has only a plugin for protoc.
 add_custom_command(
   OUTPUT pprof.pb-c.c pprof.pb-c.h

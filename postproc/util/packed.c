@@ -1,32 +1,37 @@
-/* Most of a row is as in the row before. So a packed row is a mask with a bit for each 4-byte word
- * that changed, and then those words. A group's first row is compared with zeros. */
+/* Most of a row is the same throughout a group. So a packed group is its first row, a mask with a
+ * bit for each 4-byte word of a row that varies, and then those words, column by column. */
 #include "postproc/util/packed.h"
 
 #include "postproc/util/scratch.h"
 
+#include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
 
 enum {
-    BLOCK_BYTES = 16 << 10, /* A block ends with the first group that reaches this. */
+    BLOCK_BYTES =
+        16 << 10, /* A block of the scratch ends with the first group that reaches this. */
     PAGE_ROWS = 128,
     WORD = sizeof(uint32_t),
-    MASK_WORDS = 64,            /* A longer row has a mask for each so many words. */
-    PADDING = sizeof(uint64_t), /* After a block, so that any mask can be moved as 8 bytes. */
 };
 
-struct group_start {
+struct group {
     uint32_t block, offset, count;
+};
+
+struct buffer {
+    char *bytes;
+    size_t size, capacity;
 };
 
 struct hr_packed {
     size_t row_size, count;
-    GArray *starts; /* struct group_start, up to the last group with rows. */
-    struct hr_scratch *scratch;
+    GArray *groups;           /* struct group, up to the last one with rows. */
+    struct buffer last_group; /* Its rows, which are packed once another group starts. */
+    struct buffer last_block;
     uint32_t full_blocks;
-    char *open_block, *last_row;
-    size_t open_bytes, open_capacity;
-    void *peeked; /* The rows of `peeked_group`, or NULL. */
+    struct hr_scratch *scratch; /* Has those. */
+    void *peeked;               /* The rows of `peeked_group`, or NULL. */
     size_t peeked_group;
 };
 
@@ -34,9 +39,8 @@ hr_packed *hr_packed_new(size_t row_size) {
     g_assert(row_size % WORD == 0);
     hr_packed *table = g_rc_box_new(hr_packed);
     *table = (hr_packed){.row_size = row_size,
-                         .starts = g_array_new(FALSE, TRUE, sizeof(struct group_start)),
-                         .scratch = hr_scratch_new(),
-                         .last_row = g_malloc(row_size)};
+                         .groups = g_array_new(FALSE, TRUE, sizeof(struct group)),
+                         .scratch = hr_scratch_new()};
     return table;
 }
 
@@ -44,10 +48,10 @@ hr_packed *hr_packed_ref(hr_packed *table) { return g_rc_box_acquire(table); }
 
 static void clear_table(void *pointer) {
     hr_packed *table = pointer;
-    g_array_unref(table->starts);
+    g_array_unref(table->groups);
     hr_scratch_free(table->scratch);
-    g_free(table->open_block);
-    g_free(table->last_row);
+    g_free(table->last_group.bytes);
+    g_free(table->last_block.bytes);
     g_free(table->peeked);
 }
 
@@ -56,96 +60,101 @@ void hr_packed_unref(hr_packed *table) {
         g_rc_box_release_full(table, clear_table);
 }
 
-static size_t mask_bytes(size_t words) { return (words + 7) / 8; }
-
-/* It writes every word and keeps those that differ, which needs no branch. */
-static char *pack_words(const char *row, const char *before, size_t words, char *packed) {
-    char *next = packed + mask_bytes(words);
-    uint64_t mask = 0;
-    for (size_t i = 0; i < words; i++) {
-        uint64_t differs = memcmp(row + i * WORD, before + i * WORD, WORD) != 0;
-        memcpy(next, row + i * WORD, WORD);
-        next += differs * WORD;
-        mask |= differs << i;
-    }
-    for (size_t i = 0; i < mask_bytes(words); i++)
-        packed[i] = (char)(mask >> 8 * i);
-    return next;
+/* Returns the new bytes. Unlike a GByteArray, it may pass 4 GiB. */
+static char *extend(struct buffer *buffer, size_t bytes) {
+    if (buffer->size + bytes > buffer->capacity)
+        buffer->bytes = g_realloc(buffer->bytes, buffer->capacity = 2 * (buffer->size + bytes));
+    buffer->size += bytes;
+    return buffer->bytes + buffer->size - bytes;
 }
 
-static const char *unpack_words(const char *packed, size_t words, char *row) {
-    uint64_t mask;
-    memcpy(&mask, packed, sizeof mask);
-    packed += mask_bytes(words);
-    for (mask = GUINT64_FROM_LE(mask) & UINT64_MAX >> (MASK_WORDS - words); mask;
-         mask &= mask - 1) {
-        memcpy(row + (size_t)__builtin_ctzll(mask) * WORD, packed, WORD);
-        packed += WORD;
-    }
-    return packed;
+static size_t mask_bytes(size_t row_size) { return (row_size / WORD + CHAR_BIT - 1) / CHAR_BIT; }
+
+static bool varies(const char *word, size_t row_size, size_t count) {
+    for (size_t row = 1; row < count; row++)
+        if (memcmp(word + row * row_size, word, WORD) != 0)
+            return true;
+    return false;
 }
 
-static void start_group(hr_packed *table, size_t group) {
-    if (table->open_bytes >= BLOCK_BYTES) {
-        hr_scratch_add(table->scratch, table->open_block, table->open_bytes + PADDING);
+static void pack(const char *rows, size_t row_size, size_t count, struct buffer *block) {
+    memcpy(extend(block, row_size), rows, row_size);
+    size_t mask = block->size;
+    memset(extend(block, mask_bytes(row_size)), 0, mask_bytes(row_size));
+    for (size_t word = 0; word < row_size / WORD; word++) {
+        const char *column = rows + word * WORD;
+        if (!varies(column, row_size, count))
+            continue;
+        ((uint8_t *)block->bytes)[mask + word / CHAR_BIT] |= 1U << word % CHAR_BIT;
+        char *packed = extend(block, (count - 1) * WORD);
+        for (size_t row = 1; row < count; row++, packed += WORD)
+            memcpy(packed, column + row * row_size, WORD);
+    }
+}
+
+static void unpack(const char *packed, size_t row_size, size_t count, char *rows) {
+    memcpy(rows, packed, row_size);
+    for (size_t done = 1; done < count; done *= 2)
+        memcpy(rows + done * row_size, rows, MIN(done, count - done) * row_size);
+    const uint8_t *mask = (const uint8_t *)packed + row_size;
+    packed += row_size + mask_bytes(row_size);
+    for (size_t word = 0; word < row_size / WORD; word++)
+        if (mask[word / CHAR_BIT] >> word % CHAR_BIT & 1)
+            for (size_t row = 1; row < count; row++, packed += WORD)
+                memcpy(rows + row * row_size + word * WORD, packed, WORD);
+}
+
+static struct group *last_group(const hr_packed *table) {
+    return &g_array_index(table->groups, struct group, table->groups->len - 1);
+}
+
+static void close_last_group(hr_packed *table) {
+    struct group *group = last_group(table);
+    *group = (struct group){table->full_blocks, (uint32_t)table->last_block.size, group->count};
+    pack(table->last_group.bytes, table->row_size, group->count, &table->last_block);
+    table->last_group.size = 0;
+    if (table->last_block.size >= BLOCK_BYTES) {
+        hr_scratch_add(table->scratch, table->last_block.bytes, table->last_block.size);
         table->full_blocks++;
-        table->open_bytes = 0;
+        table->last_block.size = 0;
     }
-    g_array_set_size(table->starts, (guint)group + 1);
-    g_array_index(table->starts, struct group_start, group) =
-        (struct group_start){table->full_blocks, (uint32_t)table->open_bytes, 0};
-    memset(table->last_row, 0, table->row_size);
 }
 
 void hr_packed_add(hr_packed *table, size_t group, const void *rows, size_t count) {
     if (count == 0)
         return;
-    g_assert(group + 1 >= table->starts->len);
-    if (group >= table->starts->len)
-        start_group(table, group);
-    size_t words = table->row_size / WORD;
-    size_t most_bytes = table->open_bytes + count * (table->row_size + mask_bytes(words)) + PADDING;
-    if (most_bytes > table->open_capacity)
-        table->open_block = g_realloc(table->open_block, table->open_capacity = 2 * most_bytes);
-    char *packed = table->open_block + table->open_bytes;
-    const char *before = table->last_row, *row = rows;
-    for (size_t i = 0; i < count; i++, before = row, row += table->row_size)
-        for (size_t word = 0; word < words; word += MASK_WORDS)
-            packed = pack_words(row + word * WORD, before + word * WORD,
-                                MIN(words - word, MASK_WORDS), packed);
-    memcpy(table->last_row, before, table->row_size);
-    memset(packed, 0, PADDING);
-    table->open_bytes = (size_t)(packed - table->open_block);
-    g_array_index(table->starts, struct group_start, group).count += (uint32_t)count;
+    g_assert(group + 1 >= table->groups->len);
+    if (group >= table->groups->len) {
+        if (table->count > 0)
+            close_last_group(table);
+        g_array_set_size(table->groups, (guint)group + 1);
+    }
+    memcpy(extend(&table->last_group, count * table->row_size), rows, count * table->row_size);
+    last_group(table)->count += (uint32_t)count;
     table->count += count;
-    g_clear_pointer(&table->peeked, g_free);
 }
 
 size_t hr_packed_count(const hr_packed *table) { return table->count; }
 
 void *hr_packed_rows(const hr_packed *table, size_t group, size_t *count) {
-    struct group_start start = {0};
-    if (group < table->starts->len)
-        start = g_array_index(table->starts, struct group_start, group);
-    *count = start.count;
-    if (start.count == 0)
+    const struct group *found =
+        group < table->groups->len ? &g_array_index(table->groups, struct group, group) : NULL;
+    *count = found ? found->count : 0;
+    if (*count == 0)
         return NULL;
-    const char *packed = start.block < table->full_blocks
-                             ? hr_scratch_block(table->scratch, start.block)
-                             : table->open_block;
-    packed += start.offset;
-    size_t size = table->row_size, words = size / WORD;
-    char *rows = g_malloc_n(start.count, size);
-    g_autofree char *current = g_malloc0(size);
-    for (char *row = rows; row < rows + start.count * size; row += size) {
-        for (size_t word = 0; word < words; word += MASK_WORDS)
-            packed = unpack_words(packed, MIN(words - word, MASK_WORDS), current + word * WORD);
-        memcpy(row, current, size);
-    }
+    if (found == last_group(table))
+        return g_memdup2(table->last_group.bytes, table->last_group.size);
+    const char *block = found->block < table->full_blocks
+                            ? hr_scratch_block(table->scratch, found->block)
+                            : table->last_block.bytes;
+    char *rows = g_malloc_n(*count, table->row_size);
+    unpack(block + found->offset, table->row_size, *count, rows);
     return rows;
 }
 
 const void *hr_packed_peek(const hr_packed *table, size_t group) {
+    if (group + 1 == table->groups->len)
+        return table->last_group.bytes;
     if (!table->peeked || table->peeked_group != group) {
         hr_packed *cache = (hr_packed *)table;
         size_t count = 0;
@@ -177,7 +186,7 @@ const void *hr_scan_begin(const hr_packed *table) {
 const void *hr_scan_next(const void *pointer) {
     struct scan *scan = (struct scan *)pointer;
     g_clear_pointer(&scan->rows, g_free);
-    while (!scan->rows && scan->next_group < scan->table->starts->len)
+    while (!scan->rows && scan->next_group < scan->table->groups->len)
         scan->rows = hr_packed_rows(scan->table, scan->next_group++, &scan->count);
     return scan->rows;
 }

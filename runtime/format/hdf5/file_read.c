@@ -1,5 +1,6 @@
 #include "runtime/format/hdf5/file.h"
 
+#include "runtime/format/hdf5/file_chunks.h"
 #include "runtime/format/hdf5/file_layout.h"
 #include "runtime/format/required.h"
 #include "runtime/format/validate.h"
@@ -231,18 +232,36 @@ static bool fail_as_damaged(struct reader *reader) {
     return hr_fail(reader->error, "is damaged: %s", reader->error->message);
 }
 
-/* Loads stored rows into their place, or for a streamed table to its front and hands them on. */
-static bool load_rows(struct reader *reader, enum hr_table_id id, size_t first, size_t count,
-                      const char *stored, struct hr_profile *profile) {
-    const struct hr_layout *layout = &reader->tables[id].layout;
-    size_t row_bytes = hr_layout_row_bytes(layout);
+/* One table as it is read. */
+struct reading {
+    enum hr_table_id id;
+    hid_t type;
+    struct hr_chunks *chunks; /* NULL unless the quick way suits it. */
+    char *stored;             /* For the other way. */
+    struct hr_profile *into;
+};
+
+/* Loads rows into their place, or for a streamed table to its front and hands them on. */
+static bool read_step(struct reader *reader, const struct reading *reading, size_t first,
+                      size_t count) {
+    enum hr_table_id id = reading->id;
+    const struct table *table = &reader->tables[id];
+    bool is_quick = reading->chunks && hr_chunks_read(reading->chunks, first);
+    if (!is_quick && !hr_read_rows(table->dataset, reading->type, first, count, reading->stored))
+        return hr_fail(reader->error, "is damaged: the data of /%s fails its checksum",
+                       hr_schema[id].name);
+    size_t row_bytes = hr_layout_row_bytes(&table->layout);
     for (size_t done = 0; done < count; done += ROWS_IN_CACHE) {
         size_t part = count - done < ROWS_IN_CACHE ? count - done : ROWS_IN_CACHE;
-        hr_layout_load(profile, id, layout, reader->check ? 0 : first + done, part,
-                       stored + done * row_bytes);
+        size_t place = reader->check ? 0 : first + done;
+        char *rows = (char *)reading->into->tables[id].rows + place * hr_schema[id].row_size;
+        if (is_quick)
+            hr_chunks_load(reading->chunks, done, part, rows);
+        else
+            hr_layout_load(reading->into, id, &table->layout, place, part,
+                           reading->stored + done * row_bytes);
         if (!reader->check)
             continue;
-        void *rows = profile->tables[id].rows;
         if (!hr_check_rows(reader->check, id, rows, first + done, part, reader->error))
             return fail_as_damaged(reader);
         reader->left_out->take(reader->left_out->context, id, rows, part);
@@ -253,20 +272,18 @@ static bool load_rows(struct reader *reader, enum hr_table_id id, size_t first, 
 static bool read_table(struct reader *reader, enum hr_table_id id, struct hr_profile *profile) {
     const struct table *table = &reader->tables[id];
     size_t rows = table->layout.rows;
-    char *stored = calloc(table->step, hr_layout_row_bytes(&table->layout));
-    if (!stored || !hr_profile_add(profile, id, reader->check ? ROWS_IN_CACHE : rows))
-        profile->out_of_memory = true;
     hid_t type = memory_type(table, id);
+    struct reading reading = {id, type, hr_chunks_open(table->dataset, type, id, &table->layout),
+                              calloc(table->step, hr_layout_row_bytes(&table->layout)), profile};
+    if (!reading.stored || !hr_profile_add(profile, id, reader->check ? ROWS_IN_CACHE : rows))
+        profile->out_of_memory = true;
     bool sound = true;
-    for (size_t first = 0; sound && !profile->out_of_memory && first < rows; first += table->step) {
-        size_t count = rows - first < table->step ? rows - first : table->step;
-        sound = hr_read_rows(table->dataset, type, first, count, stored)
-                    ? load_rows(reader, id, first, count, stored, profile)
-                    : hr_fail(reader->error, "is damaged: the data of /%s fails its checksum",
-                              hr_schema[id].name);
-    }
+    for (size_t first = 0; sound && !profile->out_of_memory && first < rows; first += table->step)
+        sound = read_step(reader, &reading, first,
+                          rows - first < table->step ? rows - first : table->step);
+    hr_chunks_close(reading.chunks);
     hr_release(type);
-    free(stored);
+    free(reading.stored);
     if (profile->out_of_memory)
         return hr_fail(reader->error, "needs more memory than there is, for the %zu rows of /%s",
                        rows, hr_schema[id].name);
