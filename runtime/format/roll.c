@@ -123,11 +123,24 @@ static int64_t count_folder(const char *folder, int rank, struct hr_attendance *
     return listing.size == 0 && readable ? not_done : -1;
 }
 
+/* By the token or, until that is made, by any node's roll. Ranks that start together must not each
+ * read every node's. */
+static bool is_newer_than(const char *folder, double start_unix_s) {
+    struct hr_listing listing = {.folder = open(folder, O_RDONLY | O_DIRECTORY | FLAGS)};
+    if (listing.folder < 0)
+        return true;
+    struct stat status;
+    bool found = fstatat(listing.folder, UNCLAIMED, &status, 0) == 0;
+    for (const char *name; !found && (name = hr_next_name(&listing));)
+        found = starts_with(name, ROLL) && fstatat(listing.folder, name, &status, 0) == 0;
+    close(listing.folder);
+    return !found ||
+           (double)status.st_mtim.tv_sec + 1e-9 * (double)status.st_mtim.tv_nsec > start_unix_s;
+}
+
 bool hr_roll_lists(const char *folder, const char *node, int rank, double start_unix_s) {
     struct hr_attendance own = {0};
-    struct stat token;
-    if (stat(path_in(folder, UNCLAIMED, "").text, &token) == 0 &&
-        (double)token.st_mtim.tv_sec + 1e-9 * (double)token.st_mtim.tv_nsec > start_unix_s)
+    if (is_newer_than(folder, start_unix_s))
         count_node(folder, node, rank, &own);
     else
         count_folder(folder, rank, &own);
