@@ -11,4 +11,9 @@ void *hr_heap_resize(void *block, size_t count, size_t size);
 
 void hr_heap_free(void *block);
 
+/* Makes a block of the caller's aligned memory, less a header. It can be resized and freed like any
+ * other, which leaves that memory alone. With malloc there is no need, and the result is NULL. */
+enum { HR_HEAP_HEADER_BYTES = 32 };
+void *hr_heap_borrow(void *memory, size_t bytes);
+
 #endif

@@ -3,6 +3,7 @@
 #include "runtime/format/heap.h"
 
 #include <errno.h>
+#include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -11,6 +12,7 @@ enum { PAGE_BYTES = 4096 };
 
 struct mapping {
     size_t length;
+    bool is_borrowed; /* It lies in a caller's memory, and is no mapping of its own. */
     _Alignas(max_align_t) char block[];
 };
 
@@ -41,7 +43,14 @@ void *hr_heap_resize(void *block, size_t count, size_t size) {
     return mapping->block;
 }
 
+void *hr_heap_borrow(void *memory, size_t bytes) {
+    _Static_assert(sizeof(struct mapping) <= HR_HEAP_HEADER_BYTES, "the header must fit");
+    struct mapping *mapping = memory;
+    *mapping = (struct mapping){bytes, true};
+    return mapping->block;
+}
+
 void hr_heap_free(void *block) {
-    if (block)
+    if (block && !mapping_of(block)->is_borrowed)
         munmap(mapping_of(block), mapping_of(block)->length);
 }

@@ -31,12 +31,20 @@ static void merge_sort(const struct sorting *sorting, char *items, size_t count)
 
 bool hr_sort(void *items, size_t count, size_t size,
              int (*compare)(const void *, const void *, void *), void *context) {
-    if (count < 2)
+    const char *item = items;
+    size_t ordered = 1;
+    for (; ordered < count && compare(item, item + size, context) <= 0; item += size)
+        ordered++;
+    if (ordered >= count)
         return true;
-    char *scratch = hr_heap_resize(NULL, count / 2, size);
+    /* In a measured program, each block of the heap costs system calls. */
+    _Alignas(max_align_t) char small[4096];
+    char *scratch =
+        count / 2 <= sizeof small / size ? small : hr_heap_resize(NULL, count / 2, size);
     if (!scratch)
         return false;
     merge_sort(&(struct sorting){size, compare, context, scratch}, items, count);
-    hr_heap_free(scratch);
+    if (scratch != small)
+        hr_heap_free(scratch);
     return true;
 }

@@ -60,6 +60,10 @@ int64_t hr_turns_on_cpu(pid_t tid) {
     return hr_field_after(task_file(tid, "schedstat", text), 2);
 }
 
+static int64_t read_migrations(pid_t tid, char text[FILE_BYTES]) {
+    return hr_number_after(task_file(tid, "sched", text), "se.nr_migrations");
+}
+
 /* Every thread reads itself as it ends, so that way avoids the two slowest files. */
 static int read_own_scheduling(int64_t now[USAGE_KINDS]) {
     struct rusage own = {0};
@@ -73,9 +77,15 @@ static int read_own_scheduling(int64_t now[USAGE_KINDS]) {
 }
 
 static int read_other_scheduling(pid_t tid, int64_t now[USAGE_KINDS], char text[FILE_BYTES]) {
-    task_file(tid, "status", text);
-    now[VOLUNTARY_SWITCHES] = hr_number_after(text, "\nvoluntary_ctxt_switches");
-    now[INVOLUNTARY_SWITCHES] = hr_number_after(text, "\nnonvoluntary_ctxt_switches");
+    /* `status` is the slowest of these files, and is needed only where the kernel lacks `sched`. */
+    now[MIGRATIONS] = read_migrations(tid, text);
+    now[VOLUNTARY_SWITCHES] = hr_number_after(text, "\nnr_voluntary_switches");
+    now[INVOLUNTARY_SWITCHES] = hr_number_after(text, "\nnr_involuntary_switches");
+    if (now[INVOLUNTARY_SWITCHES] < 0) {
+        task_file(tid, "status", text);
+        now[VOLUNTARY_SWITCHES] = hr_number_after(text, "\nvoluntary_ctxt_switches");
+        now[INVOLUNTARY_SWITCHES] = hr_number_after(text, "\nnonvoluntary_ctxt_switches");
+    }
     /* proc(5) numbers the fields; the second is the name, which may hold spaces. */
     const char *name_end = strrchr(task_file(tid, "stat", text), ')');
     now[MINOR_FAULTS] = hr_field_after(name_end, 10 - 2);
@@ -101,14 +111,15 @@ static void account(struct hr_slot *slot, bool counts) {
     /* The rest cannot change while the thread does not run. */
     if (now[CPU_NS] > 0 && now[CPU_NS] == usage->last[CPU_NS])
         return;
-    usage->last_pu =
-        tid == gettid() ? read_own_scheduling(now) : read_other_scheduling(tid, now, text);
+    bool is_own = tid == gettid();
+    usage->last_pu = is_own ? read_own_scheduling(now) : read_other_scheduling(tid, now, text);
     if (now[VOLUNTARY_SWITCHES] + now[INVOLUNTARY_SWITCHES] == 0) {
         /* It never left its CPU. That is usual for a short thread, which these files would slow. */
         now[RUNNABLE_NS] = now[MIGRATIONS] = 0;
     } else {
         now[RUNNABLE_NS] = hr_field_after(task_file(tid, "schedstat", text), 1);
-        now[MIGRATIONS] = hr_number_after(task_file(tid, "sched", text), "se.nr_migrations");
+        if (is_own)
+            now[MIGRATIONS] = read_migrations(tid, text);
     }
     int64_t ours = HR_LOAD(*slot->own_bytes_read);
     now[READ_BYTES] = hr_number_after(task_file(tid, "io", text), "rchar") - ours;
@@ -139,12 +150,14 @@ static const char *binding_text(const struct binding *binding, struct hr_profile
     enum { LONGEST_RANGE = 16 };
     char text[HR_MAX_TEXT] = "";
     int length = 0;
-    for (size_t pu = 0; pu < 8 * sizeof *binding && length < HR_MAX_TEXT - LONGEST_RANGE; pu++) {
+    size_t left = (size_t)CPU_COUNT_S(sizeof *binding, binding->sets);
+    for (size_t pu = 0; left > 0 && length < HR_MAX_TEXT - LONGEST_RANGE; pu++) {
         if (!CPU_ISSET_S(pu, sizeof *binding, binding->sets))
             continue;
         size_t first = pu;
         while (CPU_ISSET_S(pu + 1, sizeof *binding, binding->sets))
             pu++;
+        left -= pu - first + 1;
         length += snprintf(text + length, LONGEST_RANGE, length ? ",%zu" : "%zu", first);
         if (pu > first)
             length += snprintf(text + length, LONGEST_RANGE / 2, "-%u", (unsigned short)pu);

@@ -4,5 +4,5 @@ hr_layer(runtime/process
   SOURCES closing.c deep_binding.c deep_binding_entry.S
           description.c disk.c exec.c exit.c folders.c launch.c namespaces.c naming.c
           output.c probes.c regions_ahead.c run_command.c saving.c serial.c
-          sealed_exit.c service.c signals.c snapshot.c start.c thread_role.c thread_start.c topology.c
+          sealed_exit.c service.c signals.c snapshot.c snapshot_room.c start.c thread_role.c thread_start.c topology.c
           unloading.c window.c)

@@ -14,6 +14,7 @@
 #include "runtime/process/run_command.h"
 #include "runtime/process/serial.h"
 #include "runtime/process/snapshot.h"
+#include "runtime/process/snapshot_room.h"
 #include "runtime/process/topology.h"
 #include "runtime/threads/stage.h"
 
@@ -325,17 +326,19 @@ bool hr_output_save(const struct hr_ending *ending, struct hr_profile *kept) {
 }
 
 size_t hr_output_prepare(void) {
+    static struct hr_snapshot_room room;
     struct hr_profile snapshot = {0};
     struct hr_error ignored; /* hr_output_write_prepared tries again, and says why it fails. */
     size_t bytes = 0;
     pthread_mutex_lock(&output_lock);
     if (has_something_to_save() && spool_is_open) {
         describe_node_if_due();
+        hr_lend_room(&room, &snapshot);
         take_snapshot(&GOING_ON, &snapshot);
         bytes = hr_spool_prepare(&spool, &snapshot, &ignored);
+        hr_take_room_back(&room, &snapshot);
     }
     pthread_mutex_unlock(&output_lock);
-    hr_profile_free(&snapshot);
     return bytes;
 }
 
