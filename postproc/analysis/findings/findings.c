@@ -203,7 +203,8 @@ static void *find_all(const struct hr_run_model *run) {
     if (run->timed && run->elapsed_s > 0 && !hr_looks_hung(run)) {
         finder.run = hr_on_free_cores(run);
         hr_find_in_placement(&finder);
-        if (!run->lacks_ranks)
+        /* A smaller loss may come from comparing different parts of the run. */
+        if (!run->lacks_ranks && !(1 - run->metrics.efficiency[HR_EFF_MPI] < run->uneven_saves / 2))
             hr_find_in_mpi(&finder);
         hr_find_in_threads(&finder);
         hr_find_in_files(&finder);

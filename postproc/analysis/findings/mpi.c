@@ -92,6 +92,8 @@ static void find_imbalance(struct hr_finder *finder) {
     const struct hr_run_model *run = finder->run;
     const struct hr_metrics *metrics = &run->metrics;
     double saved_s = metrics->max_outside_s - metrics->mean_outside_s;
+    if (run->uneven_saves && hr_lateness_of(run)->late_ranks->len == 0)
+        return;
     struct hr_finding *finding =
         hr_add_loss_finding(finder, "rank_imbalance", "waits", hr_speedup_saving(run, saved_s),
                             "Some ranks have more work than others");

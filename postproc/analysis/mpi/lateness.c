@@ -75,10 +75,11 @@ static void choose_late_ranks(const struct hr_run_model *run, struct hr_lateness
         const struct hr_run_rank *rank = &run->ranks[i];
         bool late = lateness->waited_for_s[i] > NEAR_THE_WORST * most_waited_s ||
                     extra_work_s(run, i) > NEAR_THE_WORST * most_work_s;
-        if (!late || extra_work_s(run, i) <= NOTICEABLE * run->elapsed_s)
+        if (!late ||
+            extra_work_s(run, i) <= fmax(NOTICEABLE, run->uneven_saves / 2) * run->elapsed_s)
             continue;
         g_array_append_val(lateness->late_ranks, rank->row->rank);
-        for (size_t slot = 0; slot < rank->thread_count; slot++)
+        for (size_t slot = 0; !run->uneven_saves && slot < rank->thread_count; slot++)
             chosen[&rank->threads[slot] - run->threads] = true;
     }
     lateness->functions = hr_extra_times(run, chosen, HR_BY_FUNCTION);

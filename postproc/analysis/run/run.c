@@ -140,6 +140,14 @@ static double judged_s(const struct hr_run_rank *rank) {
     return rank->row->window_s - rank->aftermath_s;
 }
 
+static double uneven_saves(const struct hr_run_model *run) {
+    static const double SLIGHT = 0.02;
+    double least_s = run->elapsed_s;
+    for (size_t i = 0; run->cut_short && i < run->rank_count; i++)
+        least_s = fmin(least_s, judged_s(&run->ranks[i]));
+    return least_s < (1 - SLIGHT) * run->elapsed_s ? fmin(1 - least_s / run->elapsed_s, 1) : 0;
+}
+
 /* A rank that reaches MPI_Finalize early is in MPI for the rest. */
 static void pad_threads(const struct hr_run_model *run, struct hr_run_rank *rank) {
     rank->span_s = run->complete ? run->elapsed_s : judged_s(rank);
@@ -230,6 +238,7 @@ static void derive(struct hr_run_model *run) {
     hr_drop_aftermath(run);
     for (size_t i = 0; i < run->rank_count; i++)
         run->elapsed_s = fmax(run->elapsed_s, judged_s(&run->ranks[i]));
+    run->uneven_saves = uneven_saves(run);
     for (size_t i = 0; i < run->rank_count; i++) {
         pad_threads(run, &run->ranks[i]);
         run->counted_threads += run->ranks[i].counted_threads;

@@ -54,6 +54,10 @@ typedef struct hr_run_model {
     bool complete;     /* No rank is missing, and all reached their end. */
     bool lacks_ranks;  /* Some have no row, so nothing that compares all ranks is known. */
     bool cut_short;    /* Some rank that has a row did not reach its end. */
+    /* The share of the elapsed time by which the shortest `span_s` falls short, as when a rank was
+     * killed long after its last save; 0 if that is slight. Seconds then differ between ranks that
+     * did the same, and their shares may differ by this much. */
+    double uneven_saves;
     bool uses_mpi;
     bool timed;                     /* False after `headroom count`: its times mean nothing. */
     bool lacks_looks;               /* It is unknown where some thread was blocked. */

@@ -166,7 +166,9 @@ static void add_imbalance(const struct hr_run_model *run, struct hr_document *do
     g_autoptr(GArray) list = g_array_new(FALSE, FALSE, sizeof(struct imbalance));
     for (size_t i = 0; i < functions->count; i++) {
         const struct hr_function_time *time = &functions->rows[i];
-        list_if_beyond_noise(list, (struct imbalance){time->routine, "ranks", time->over_ranks});
+        if (!run->uneven_saves)
+            list_if_beyond_noise(list,
+                                 (struct imbalance){time->routine, "ranks", time->over_ranks});
         list_if_beyond_noise(list,
                              (struct imbalance){time->routine, "threads", time->over_threads});
     }
@@ -189,7 +191,9 @@ static void add_imbalance(const struct hr_run_model *run, struct hr_document *do
     HR_ADD_COLUMN(table, "module", found[row].routine->library->name, "Module", HR_KIND_TEXT,
                   "The executable or library that holds it", HR_OPTIONAL);
     hr_sort_rows(table, "excess_s", true);
-    if (list->len == 0 && !table->data_only)
+    if (run->uneven_saves && !table->data_only)
+        hr_add_note(table, "Ranks cannot be compared, as they were saved at different times.");
+    else if (list->len == 0 && !table->data_only)
         hr_add_note(table, "No function's imbalance stands out from the sampling noise.");
 }
 

@@ -33,6 +33,12 @@ static void warn_if_incomplete(const struct hr_run_model *run, struct hr_section
             ? "INCOMPLETE RUN: each rank is judged over the time that was saved for it."
             : "INCOMPLETE PROFILE: ranks are missing, and the figures cover only the others.",
         recovery ? " " : "", recovery ? recovery : "");
+    if (run->uneven_saves)
+        hr_add_note(
+            prose,
+            "Ranks were saved after %s to %s, so compare their shares and not their seconds.",
+            hr_show(HR_KIND_SECONDS, (1 - run->uneven_saves) * run->elapsed_s).text,
+            hr_show(HR_KIND_SECONDS, run->elapsed_s).text);
 }
 
 void hr_add_incomplete_warning(const struct hr_run_model *run, struct hr_document *document) {

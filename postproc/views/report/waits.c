@@ -130,7 +130,8 @@ static void add_nodes(const struct hr_run_model *run, const struct hr_lateness *
     hr_sort_rows(table, "waited_for_s", true);
 }
 
-static void add_functions(const struct hr_lateness *lateness, struct hr_document *document) {
+static void add_functions(const struct hr_run_model *run, const struct hr_lateness *lateness,
+                          struct hr_document *document) {
     const struct hr_extra_time *times = (void *)lateness->functions->data;
     struct hr_section *table = hr_add_table(
         document, "late_functions", "Where the late ranks spend the extra time",
@@ -155,7 +156,10 @@ static void add_functions(const struct hr_lateness *lateness, struct hr_document
     if (lateness->late_ranks->len > 0)
         hr_add_note(
             table, "Late, with more work than the mean: %s.%s", who,
-            hr_row_count(table) ? "" : " No samples show the extra time: it may be off the CPU.");
+            hr_row_count(table) ? ""
+            : run->uneven_saves
+                ? " Functions cannot be compared, as the ranks were saved at different times."
+                : " No samples show the extra time: it may be off the CPU.");
 }
 
 void hr_view_waits(const struct hr_run_model *run, struct hr_document *document) {
@@ -164,5 +168,5 @@ void hr_view_waits(const struct hr_run_model *run, struct hr_document *document)
     hr_add_wait_callers(run, document);
     add_ranks(run, lateness, document);
     add_nodes(run, lateness, document);
-    add_functions(lateness, document);
+    add_functions(run, lateness, document);
 }

@@ -49,6 +49,37 @@ def test_only_the_part_of_the_call_after_the_death_is_left_out(report, waited_s,
     assert report(crashed_run(waited_s, outlived_s))["run"]["elapsed_s"] == elapsed_s
 
 
+def saved_at(windows_s, in_mpi):
+    """Ranks that work in `solve` and wait in a barrier, for the shares `in_mpi` of their time."""
+    run = Synthetic()
+    solve = run.function("solve")
+    for rank, (window_s, share) in enumerate(zip(windows_s, in_mpi)):
+        run.rank(window_s, [dict(mpi_s=share * window_s)], complete=0, saved_unix_s=1000 + window_s)
+        run.mpi_call("MPI_Barrier", share * window_s, rank=rank)
+        run.sample(solve, (1 - share) * window_s, rank=rank)
+    return run
+
+
+def test_a_later_save_is_not_more_work(report, text):
+    run = saved_at([32, 64], in_mpi=[0.15, 0])
+    found = report(run)
+    assert found["imbalanced_functions"] == found["late_functions"] == []
+    assert [finding["kind"] for finding in found["findings"]] == ["incomplete"]
+    assert "saved after 32.0 s to 64.0 s" in " ".join(text(run).split())
+
+
+def test_an_imbalance_beyond_the_difference_of_the_saves_is_still_found(report):
+    found = report(saved_at([56, 64], in_mpi=[0.5, 0]))
+    assert found["efficiency"]["mpi_load_balance"] == approx(0.75)
+    assert row(found["findings"], kind="rank_imbalance")["function"] is None
+
+
+def test_saves_at_about_one_time_are_compared_in_full(report):
+    found = report(saved_at([63, 64], in_mpi=[0.15, 0]))
+    assert row(found["findings"], kind="rank_imbalance")["function"] == "solve"
+    assert row(found["imbalanced_functions"], name="solve")["rank"] == 1
+
+
 def test_a_profile_of_some_ranks_says_so_and_guesses_nothing_about_the_rest(report, text):
     run = Synthetic(ranks=4)
     for rank in 0, 1:
