@@ -7,6 +7,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <malloc.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -191,8 +192,10 @@ static bool merge_newest(struct snapshots *all, struct hr_profile *profile,
             return false;
         free(all->items[i].bytes);
         all->items[i].bytes = NULL;
-        if (i % RANKS_BETWEEN_SORTS == RANKS_BETWEEN_SORTS - 1)
+        if (i % RANKS_BETWEEN_SORTS == RANKS_BETWEEN_SORTS - 1) {
             hr_profile_distinct(profile);
+            malloc_trim(0); /* The tables are too large to reuse the chains' memory. */
+        }
     }
     return hr_profile_validate(profile, error) &&
            (hr_profile_list_locations(profile) || hr_fail(error, "out of memory"));
