@@ -31,7 +31,7 @@ static uint64_t progress_in_mpi(const struct hr_record *record) {
 /* A number that stays the same while the process hangs. */
 static uint64_t progress(void) {
     const struct hr_record *first = HR_LOAD(hr_main);
-    if (HR_LOAD(first->state) == HR_MPI)
+    if (HR_LOAD(first->state) == HR_MPI && !hr_last_call_was_failed_poll(first))
         return progress_in_mpi(first);
     uint64_t sum = 0;
     bool uses_mpi = false;
