@@ -10,6 +10,7 @@
 #include "runtime/code/modules.h"
 #include "runtime/code/mpi_code.h"
 #include "runtime/code/python/interpreter.h"
+#include "runtime/probes/counters/descriptors.h"
 #include "runtime/process/description.h"
 #include "runtime/process/disk.h"
 #include "runtime/process/exit.h"
@@ -187,8 +188,19 @@ HR_EXPORT __attribute__((no_sanitize_address)) const char *__asan_default_option
     return "verify_asan_link_order=0";
 }
 
+static void prepare_for_mpis_threads(void *unused) {
+    (void)unused;
+    struct hr_thread_state programs_state;
+    hr_begin_own_work(&programs_state);
+    if (hr_options()->counter_count > 0)
+        hr_descriptors_make_room();
+    hr_end_own_work(&programs_state);
+}
+
 void hr_mpi_starting(void) {
     pthread_mutex_lock(&start_lock);
+    if (hr_stage() == HR_DORMANT)
+        hr_call_uninterrupted(prepare_for_mpis_threads, NULL);
     hr_clock_choose();
     hr_window_pause(true);
     HR_STORE(reason, HR_STARTS_MPI);

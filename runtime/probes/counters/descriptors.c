@@ -53,3 +53,12 @@ bool hr_descriptor_move_away(int number, struct hr_descriptor *moved) {
 void hr_descriptor_release(struct hr_descriptor descriptor) {
     held_within_limit -= descriptor.within_limit;
 }
+
+void hr_descriptors_make_room(void) {
+    struct hr_descriptor moved;
+    int any = open("/", O_PATH | O_CLOEXEC);
+    if (any < 0 || !hr_descriptor_move_away(any, &moved))
+        return;
+    close(moved.number);
+    hr_descriptor_release(moved);
+}
