@@ -2,10 +2,12 @@
  * bit for each 4-byte word of a row that varies, and then those words, column by column. */
 #include "postproc/util/packed.h"
 
+#include "postproc/util/complain.h"
 #include "postproc/util/scratch.h"
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum {
@@ -60,10 +62,18 @@ void hr_packed_unref(hr_packed *table) {
         g_rc_box_release_full(table, clear_table);
 }
 
+/* A file decides how large a group is, so this may fail for no fault of ours. */
+static void *resize(void *bytes, size_t size) {
+    void *resized = g_try_realloc(bytes, size);
+    if (!resized)
+        exit(hr_complain("the profile needs more memory than there is, for the rows of one rank"));
+    return resized;
+}
+
 /* Returns the new bytes. Unlike a GByteArray, it may pass 4 GiB. */
 static char *extend(struct buffer *buffer, size_t bytes) {
     if (buffer->size + bytes > buffer->capacity)
-        buffer->bytes = g_realloc(buffer->bytes, buffer->capacity = 2 * (buffer->size + bytes));
+        buffer->bytes = resize(buffer->bytes, buffer->capacity = (buffer->size + bytes) * 3 / 2);
     buffer->size += bytes;
     return buffer->bytes + buffer->size - bytes;
 }
@@ -142,12 +152,12 @@ void *hr_packed_rows(const hr_packed *table, size_t group, size_t *count) {
     *count = found ? found->count : 0;
     if (*count == 0)
         return NULL;
+    char *rows = resize(NULL, *count * table->row_size);
     if (found == last_group(table))
-        return g_memdup2(table->last_group.bytes, table->last_group.size);
+        return memcpy(rows, table->last_group.bytes, table->last_group.size);
     const char *block = found->block < table->full_blocks
                             ? hr_scratch_block(table->scratch, found->block)
                             : table->last_block.bytes;
-    char *rows = g_malloc_n(*count, table->row_size);
     unpack(block + found->offset, table->row_size, *count, rows);
     return rows;
 }
