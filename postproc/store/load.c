@@ -12,7 +12,7 @@ static const uint64_t STREAMED =
     HR_TABLE_BIT(communicators) | HR_TABLE_BIT(traffic) | HR_TABLE_BIT(regions) |
     HR_TABLE_BIT(timeline) | HR_TABLE_BIT(memory_bins) | HR_TABLE_BIT(samples) |
     HR_TABLE_BIT(contexts) | HR_TABLE_BIT(path_times) | HR_TABLE_BIT(mpi_paths) |
-    HR_TABLE_BIT(thread_pus);
+    HR_TABLE_BIT(thread_pus) | HR_TABLE_BIT(thread_counters);
 
 /* About a spool beside a profile, unless that is only what the profile's own run left. */
 static void note_other_run(struct hr_profile *profile, const char *folder) {

@@ -14,6 +14,7 @@ enum {
     BLOCK_BYTES =
         16 << 10, /* A block of the scratch ends with the first group that reaches this. */
     PAGE_ROWS = 128,
+    PEEKED_GROUPS = 4, /* A loop may compare each row with a few others. */
     WORD = sizeof(uint32_t),
 };
 
@@ -33,8 +34,10 @@ struct hr_packed {
     struct buffer last_block;
     uint32_t full_blocks;
     struct hr_scratch *scratch; /* Has those. */
-    void *peeked;               /* The rows of `peeked_group`, or NULL. */
-    size_t peeked_group;
+    struct peeked {
+        size_t group;
+        void *rows;          /* NULL if the entry is not in use. */
+    } peeked[PEEKED_GROUPS]; /* The most recently used first. */
 };
 
 hr_packed *hr_packed_new(size_t row_size) {
@@ -54,7 +57,8 @@ static void clear_table(void *pointer) {
     hr_scratch_free(table->scratch);
     g_free(table->last_group.bytes);
     g_free(table->last_block.bytes);
-    g_free(table->peeked);
+    for (int i = 0; i < PEEKED_GROUPS; i++)
+        g_free(table->peeked[i].rows);
 }
 
 void hr_packed_unref(hr_packed *table) {
@@ -162,17 +166,26 @@ void *hr_packed_rows(const hr_packed *table, size_t group, size_t *count) {
     return rows;
 }
 
+static void bring_to_front(const hr_packed *table, size_t group) {
+    struct peeked *peeked = (struct peeked *)table->peeked;
+    size_t at = 0, count = 0;
+    while (at + 1 < PEEKED_GROUPS && peeked[at].group != group)
+        at++;
+    struct peeked entry = peeked[at];
+    if (entry.group != group || !entry.rows) {
+        g_free(entry.rows);
+        entry = (struct peeked){group, hr_packed_rows(table, group, &count)};
+    }
+    memmove(peeked + 1, peeked, at * sizeof *peeked);
+    *peeked = entry;
+}
+
 const void *hr_packed_peek(const hr_packed *table, size_t group) {
     if (group + 1 == table->groups->len)
         return table->last_group.bytes;
-    if (!table->peeked || table->peeked_group != group) {
-        hr_packed *cache = (hr_packed *)table;
-        size_t count = 0;
-        g_free(cache->peeked);
-        cache->peeked = hr_packed_rows(table, group, &count);
-        cache->peeked_group = group;
-    }
-    return table->peeked;
+    if (table->peeked->group != group || !table->peeked->rows)
+        bring_to_front(table, group);
+    return table->peeked->rows;
 }
 
 void hr_packed_append(hr_packed *table, const void *row) {

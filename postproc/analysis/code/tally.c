@@ -259,7 +259,7 @@ static struct pass start_pass(const struct hr_run_model *run, const struct hr_ro
                         .on_rank = g_array_new(false, false, sizeof(uint32_t)),
                         .counters = find_counters(&run->profile),
                         .counted_by_thread = g_new0(uint8_t, run->thread_count)};
-    HR_EACH(count, &run->profile, thread_counters)
+    HR_SCAN(count, run, thread_counters)
         pass.counted_by_thread[hr_run_thread(run, count->rank, count->thread) - run->threads] |=
             1U << count->counter;
     for (size_t i = 0; i < name_count; i++)

@@ -1,5 +1,7 @@
 #include "postproc/analysis/run/flops.h"
 
+#include "postproc/analysis/run/rows.h"
+
 #include <glib.h>
 
 static unsigned bit_of(const struct hr_profile *profile, const char *name) {
@@ -20,14 +22,12 @@ unsigned hr_flop_counters(struct hr_flop_presets presets, unsigned counted) {
     return (doubles && singles) || !(counted & presets.any) ? doubles | singles : presets.any;
 }
 
-const char *hr_flops_caveat(const struct hr_profile *profile) {
-    struct hr_flop_presets presets = hr_flop_presets_of(profile);
-    const struct hr_thread_counter *rows = profile->thread_counters.rows;
+static const char *caveat_of_rank(struct hr_flop_presets presets,
+                                  const struct hr_thread_counter *rows, size_t count) {
     unsigned counted = 0;
-    for (size_t i = 0; i < profile->thread_counters.count; i++) {
+    for (size_t i = 0; i < count; i++) {
         counted |= 1U << rows[i].counter;
-        if (i + 1 < profile->thread_counters.count && rows[i + 1].rank == rows[i].rank &&
-            rows[i + 1].thread == rows[i].thread)
+        if (i + 1 < count && rows[i + 1].thread == rows[i].thread)
             continue;
         unsigned used = hr_flop_counters(presets, counted);
         if (used && used == presets.doubles)
@@ -37,4 +37,16 @@ const char *hr_flops_caveat(const struct hr_profile *profile) {
         counted = 0;
     }
     return NULL;
+}
+
+const char *hr_flops_caveat(const struct hr_run_model *run) {
+    struct hr_flop_presets presets = hr_flop_presets_of(&run->profile);
+    const char *caveat = NULL;
+    for (size_t i = 0; !caveat && i < run->rank_count; i++) {
+        size_t count = 0;
+        g_autofree struct hr_thread_counter *rows =
+            HR_ROWS_OF(run, thread_counters, &run->ranks[i], &count);
+        caveat = caveat_of_rank(presets, rows, count);
+    }
+    return caveat;
 }

@@ -2,7 +2,7 @@
 #ifndef HR_POSTPROC_ANALYSIS_RUN_FLOPS_H
 #define HR_POSTPROC_ANALYSIS_RUN_FLOPS_H
 
-#include "runtime/format/profile.h"
+#include "postproc/analysis/run/run.h"
 
 /* The bit of each preset, or 0. */
 struct hr_flop_presets {
@@ -15,6 +15,6 @@ struct hr_flop_presets hr_flop_presets_of(const struct hr_profile *profile);
 unsigned hr_flop_counters(struct hr_flop_presets presets, unsigned counted);
 
 /* A sentence that says which precision the threads' counters leave out, or NULL if none. */
-const char *hr_flops_caveat(const struct hr_profile *profile);
+const char *hr_flops_caveat(const struct hr_run_model *run);
 
 #endif

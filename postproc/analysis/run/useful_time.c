@@ -91,24 +91,34 @@ static struct hr_useful_time split(const struct hr_run_thread *thread, struct sa
     return (struct hr_useful_time){cpu_s, blocked_s, off_s - blocked_s};
 }
 
-static void *split_all(const struct hr_run_model *run) {
-    g_autofree struct sampled *sampled = g_new0(struct sampled, run->thread_count);
-    HR_SCAN(sample, run, samples) {
-        struct sampled *sum =
-            &sampled[hr_run_thread(run, sample->rank, sample->thread) - run->threads];
-        sum->all_s += sample->cpu_s;
-        sum->useful_s += sample->state == HR_USEFUL ? sample->cpu_s : 0;
+static void split_rank(const struct hr_run_model *run, const struct hr_run_rank *rank,
+                       hr_packed *times) {
+    size_t count = 0;
+    g_autofree struct hr_sample *samples = HR_ROWS_OF(run, samples, rank, &count);
+    g_autofree struct sampled *sums = g_new0(struct sampled, rank->thread_count);
+    for (size_t i = 0; i < count; i++) {
+        struct sampled *sum = &sums[samples[i].thread];
+        sum->all_s += samples[i].cpu_s;
+        sum->useful_s += samples[i].state == HR_USEFUL ? samples[i].cpu_s : 0;
     }
-    struct hr_useful_time *times = g_new(struct hr_useful_time, run->thread_count);
-    for (size_t i = 0; i < run->thread_count; i++)
-        times[i] = split(&run->threads[i], sampled[i]);
+    for (size_t slot = 0; slot < rank->thread_count; slot++) {
+        struct hr_useful_time time = split(&rank->threads[slot], sums[slot]);
+        hr_packed_append(times, &time);
+    }
+}
+
+static void *split_all(const struct hr_run_model *run) {
+    hr_packed *times = hr_packed_new(sizeof(struct hr_useful_time));
+    for (size_t i = 0; i < run->rank_count; i++)
+        split_rank(run, &run->ranks[i], times);
     return times;
 }
 
 struct hr_useful_time hr_useful_time_of(const struct hr_run_model *run,
                                         const struct hr_run_thread *thread) {
-    const struct hr_useful_time *times = hr_run_cached(run, "useful time", split_all, g_free);
-    return times[thread - run->threads];
+    const hr_packed *times =
+        hr_run_cached(run, "useful time", split_all, (GDestroyNotify)hr_packed_unref);
+    return *(const struct hr_useful_time *)hr_packed_at(times, (size_t)(thread - run->threads));
 }
 
 struct hr_useful_time hr_sum_useful_time(const struct hr_run_model *run) {

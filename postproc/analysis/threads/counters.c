@@ -1,13 +1,22 @@
 #include "postproc/analysis/threads/counters.h"
 
+#include "postproc/analysis/run/rows.h"
 #include "postproc/analysis/run/useful_time.h"
 #include "postproc/analysis/threads/split.h"
 
 #include <math.h>
 
+struct thread_counts {
+    unsigned counted; /* A bit for each of the rows that is in use. */
+    struct hr_thread_counter rows[HR_MAX_COUNTERS];
+};
+
 const struct hr_thread_counter *hr_thread_count(const struct hr_counters *counters, size_t thread,
                                                 int id) {
-    return counters->by_thread && id >= 0 ? counters->by_thread[thread][id] : NULL;
+    if (!counters->by_thread || id < 0)
+        return NULL;
+    const struct thread_counts *counts = hr_packed_at(counters->by_thread, thread);
+    return counts->counted >> id & 1 ? &counts->rows[id] : NULL;
 }
 
 static double ratio(double part, double whole) { return whole > 0 ? part / whole : NAN; }
@@ -99,14 +108,18 @@ static void sum_nodes(const struct hr_run_model *run, struct hr_counters *counte
         counters->sums[id].total += most[node];
 }
 
-static void sum_threads(const struct hr_run_model *run, struct hr_counters *counters) {
-    if (run->profile.thread_counters.count > 0)
-        counters->by_thread = g_malloc0_n(run->thread_count, sizeof *counters->by_thread);
-    HR_EACH(count, &run->profile, thread_counters) {
-        const struct hr_run_thread *thread = hr_run_thread(run, count->rank, count->thread);
+static void sum_rank(const struct hr_run_model *run, const struct hr_run_rank *rank,
+                     struct hr_counters *counters) {
+    size_t row_count = 0;
+    g_autofree struct hr_thread_counter *rows = HR_ROWS_OF(run, thread_counters, rank, &row_count);
+    g_autofree struct thread_counts *by_slot = g_new0(struct thread_counts, rank->thread_count);
+    for (size_t i = 0; i < row_count; i++) {
+        const struct hr_thread_counter *count = &rows[i];
+        const struct hr_run_thread *thread = &rank->threads[count->thread];
         if (count->counter < 0 || count->counter >= HR_MAX_COUNTERS || count->total < 0)
             continue;
-        counters->by_thread[thread - run->threads][count->counter] = count;
+        by_slot[count->thread].counted |= 1U << count->counter;
+        by_slot[count->thread].rows[count->counter] = *count;
         struct hr_counter_sum *sum = &counters->sums[count->counter];
         if (thread->counted || sum->scope != HR_COUNTS_THREAD) {
             sum->threads++;
@@ -114,6 +127,8 @@ static void sum_threads(const struct hr_run_model *run, struct hr_counters *coun
             sum->useful += sum->scope == HR_COUNTS_THREAD ? useful_count(run, thread, count) : NAN;
         }
     }
+    for (size_t slot = 0; slot < rank->thread_count; slot++)
+        hr_packed_append(counters->by_thread, &by_slot[slot]);
 }
 
 static void *sum_counters(const struct hr_run_model *run) {
@@ -127,7 +142,10 @@ static void *sum_counters(const struct hr_run_model *run) {
         if (*counter->missing_because)
             counters->sums[counter->counter].missing_because = counter->missing_because;
     }
-    sum_threads(run, counters);
+    if (run->profile.thread_counters.count > 0)
+        counters->by_thread = hr_packed_new(sizeof(struct thread_counts));
+    for (size_t i = 0; counters->by_thread && i < run->rank_count; i++)
+        sum_rank(run, &run->ranks[i], counters);
     for (int id = 0; id < HR_MAX_COUNTERS; id++)
         if (counters->sums[id].scope == HR_COUNTS_NODE)
             sum_nodes(run, counters, id);
@@ -141,7 +159,7 @@ static void *sum_counters(const struct hr_run_model *run) {
 }
 
 static void free_counters(void *pointer) {
-    g_free(((struct hr_counters *)pointer)->by_thread);
+    hr_packed_unref(((struct hr_counters *)pointer)->by_thread);
     g_free(pointer);
 }
 

@@ -25,12 +25,13 @@ struct hr_counters {
     struct hr_flop_presets flop_presets;
     unsigned flop_counters; /* A bit for each id that enters some thread's GFLOP/s. */
     struct hr_rates rates;  /* Of all counted threads. */
-    const struct hr_thread_counter *(*by_thread)[HR_MAX_COUNTERS]; /* NULL without any count. */
+    hr_packed *by_thread;   /* NULL without any count. */
 };
 
 const struct hr_counters *hr_counters_of(const struct hr_run_model *run);
 
-/* The row for one of the run's threads and a counter's id, or NULL. */
+/* The row for one of the run's threads and a counter's id, or NULL. It lasts until the next
+ * call for another thread. */
 const struct hr_thread_counter *hr_thread_count(const struct hr_counters *counters, size_t thread,
                                                 int id);
 

@@ -34,21 +34,32 @@ static void fit(const struct hr_run_model *run, const struct hr_run_thread *thre
     part_s[HR_WAITS_FOR_CORE] = time.core_wait_s;
 }
 
+static void split_rank(const struct hr_run_model *run, const struct hr_run_rank *rank,
+                       bool is_known, hr_packed *all) {
+    size_t count = 0;
+    g_autofree struct hr_sample *samples = HR_ROWS_OF(run, samples, rank, &count);
+    g_autofree struct hr_split *splits = g_new0(struct hr_split, rank->thread_count);
+    for (size_t i = 0; i < count; i++)
+        if (samples[i].state == HR_USEFUL && samples[i].activity >= 0)
+            splits[samples[i].thread].part_s[samples[i].activity] += samples[i].cpu_s;
+    for (size_t slot = 0; slot < rank->thread_count; slot++) {
+        fit(run, &rank->threads[slot], is_known, &splits[slot]);
+        hr_packed_append(all, &splits[slot]);
+    }
+}
+
 static void *split_all(const struct hr_run_model *run) {
-    struct hr_split *splits = g_new0(struct hr_split, run->thread_count);
-    HR_SCAN(sample, run, samples)
-        if (sample->state == HR_USEFUL && sample->activity >= 0)
-            splits[hr_run_thread(run, sample->rank, sample->thread) - run->threads]
-                .part_s[sample->activity] += sample->cpu_s;
+    hr_packed *splits = hr_packed_new(sizeof(struct hr_split));
     bool is_known = !hr_why_no_activities(run);
-    for (size_t i = 0; i < run->thread_count; i++)
-        fit(run, &run->threads[i], is_known, &splits[i]);
+    for (size_t i = 0; i < run->rank_count; i++)
+        split_rank(run, &run->ranks[i], is_known, splits);
     return splits;
 }
 
 struct hr_split hr_split_of(const struct hr_run_model *run, const struct hr_run_thread *thread) {
-    const struct hr_split *splits = hr_run_cached(run, "split", split_all, g_free);
-    return splits[thread - run->threads];
+    const hr_packed *splits =
+        hr_run_cached(run, "split", split_all, (GDestroyNotify)hr_packed_unref);
+    return *(const struct hr_split *)hr_packed_at(splits, (size_t)(thread - run->threads));
 }
 
 struct hr_split hr_sum_splits(const struct hr_run_model *run, const struct hr_run_thread *threads,
@@ -62,9 +73,7 @@ struct hr_split hr_sum_splits(const struct hr_run_model *run, const struct hr_ru
     return sum;
 }
 
-struct hr_kernel_totals hr_kernel_totals_of(const struct hr_run_model *run) {
-    if (!run->timed)
-        return (struct hr_kernel_totals){NAN, NAN, NAN, NAN, -1};
+static void *sum_kernel_times(const struct hr_run_model *run) {
     struct hr_kernel_totals totals = {.sampled_kernel_s = hr_why_no_activities(run) ? NAN : 0};
     for (size_t i = 0; i < run->thread_count; i++) {
         struct hr_thread row = hr_row_of(&run->threads[i]);
@@ -80,5 +89,12 @@ struct hr_kernel_totals hr_kernel_totals_of(const struct hr_run_model *run) {
         if (sample->activity > HR_COMPUTES &&
             hr_run_thread(run, sample->rank, sample->thread)->counted)
             totals.sampled_kernel_s += sample->cpu_s;
-    return totals;
+    return g_memdup2(&totals, sizeof totals);
+}
+
+struct hr_kernel_totals hr_kernel_totals_of(const struct hr_run_model *run) {
+    if (!run->timed)
+        return (struct hr_kernel_totals){NAN, NAN, NAN, NAN, -1};
+    return *(struct hr_kernel_totals *)hr_run_cached(run, "kernel totals", sum_kernel_times,
+                                                     g_free);
 }

@@ -91,9 +91,8 @@ static void add_rates(const struct hr_run_model *run, const struct hr_counters *
                     "doctor` says what this machine counts.");
     if (!isnan(counters->rates.gflops))
         hr_add_note(record, "%s",
-                    hr_flops_caveat(&run->profile)
-                        ? hr_flops_caveat(&run->profile)
-                        : "GFLOP/s is of both single and double precision.");
+                    hr_flops_caveat(run) ? hr_flops_caveat(run)
+                                         : "GFLOP/s is of both single and double precision.");
 }
 
 static int64_t total_of(const struct hr_counters *counters, size_t thread, int id) {

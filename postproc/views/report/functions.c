@@ -130,8 +130,8 @@ static void add_functions(const struct hr_run_model *run, struct hr_document *do
     explain_column(table, "gflops",
                    "it takes a counter of floating-point operations or else a count profile after "
                    "--counts, and 5 samples.");
-    if (hr_flops_caveat(&run->profile) && hr_find_column(table, "gflops") >= 0)
-        hr_add_note(table, "%s", hr_flops_caveat(&run->profile));
+    if (hr_flops_caveat(run) && hr_find_column(table, "gflops") >= 0)
+        hr_add_note(table, "%s", hr_flops_caveat(run));
     if (hr_run_counts_doubt(run))
         hr_add_note(table, "%s", hr_run_counts_doubt(run));
     explain_column(table, "ipc",
