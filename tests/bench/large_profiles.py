@@ -6,10 +6,10 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-import h5py
 import numpy
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
+h5py: Any = importlib.import_module("h5py")
 synthetic: Any = importlib.import_module("support.synthetic")
 
 WINDOW_S = 100.0
@@ -125,7 +125,7 @@ def write_hybrid(path: Path, threads: int) -> None:
     write(path, ranks, shared_tables(ranks, in_node, team * in_node, 1), fill)
 
 
-# The rows that each rank of LAMMPS wrote in a run of the `melt` example with default settings.
+# The rows that each of four ranks of LAMMPS wrote in 100 s of `melt`, with default settings.
 THREADS, SAMPLES, CONTEXTS, PATH_TIMES, PUS = 3, 72, 281, 80, 2
 SITES, MPI_PATHS, MPI_TIMES, ARRIVALS, TIME_BINS, MEMORY_BINS = 43, 62, 231, 188, 62, 37
 PEERS = 6  # Its neighbours in three dimensions.
