@@ -37,6 +37,9 @@ struct hr_field {
     unsigned flags;
 };
 
+/* The key of a column of flags. Pages, and text without --all, leave out rows where it is false. */
+#define HR_APPLIES "applies"
+
 /* Null is NaN, HR_NULL_INTEGER or NULL. */
 #define HR_NULL_INTEGER INT64_MIN
 /* The values of one cell of an HR_MAP or HR_LIST column, in the document's `items`. */

@@ -1,5 +1,7 @@
 #include "postproc/views/metric_fields.h"
 
+#include "postproc/analysis/sets/digest.h"
+
 const struct hr_field hr_efficiency_fields[] = {
     [HR_EFF_PARALLEL] =
         {"parallel", "Parallel efficiency", HR_KIND_EFFICIENCY,
@@ -61,3 +63,22 @@ const struct hr_field hr_speedup_fields[] = {
     [HR_SPEEDUP_PARALLEL_SERIAL_CODE] = {"parallel_serial_code", "No serial code", HR_KIND_SPEEDUP,
                                          "If serial code ran on all threads", 0},
 };
+
+const struct hr_field hr_applies_field = {
+    HR_APPLIES, "Applies", HR_KIND_FLAG, "False for a branch that none of the runs has", HR_DETAIL};
+
+static enum hr_efficiency_id telling_line(enum hr_efficiency_id id) {
+    if (id == HR_EFF_MPI_BALANCE_IN_NODES || id == HR_EFF_MPI_BALANCE_BETWEEN_NODES)
+        return HR_EFF_MPI_BALANCE_BETWEEN_NODES;
+    return id < HR_EFF_OMP ? HR_EFF_MPI : HR_EFF_OMP;
+}
+
+bool hr_efficiency_applies(const GPtrArray *runs, enum hr_efficiency_id id) {
+    static const double ROUNDING = 1e-9;
+    for (guint i = 0; i < runs->len; i++) {
+        const struct hr_digest *run = runs->pdata[i];
+        if (!(run->figures[HR_RUN_EFFICIENCIES + telling_line(id)] > 1 - ROUNDING))
+            return true;
+    }
+    return id == HR_EFF_PARALLEL;
+}

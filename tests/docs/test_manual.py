@@ -53,3 +53,14 @@ def test_the_worked_example_of_metrics_is_what_the_report_gives(headroom):
     figures = {**report["efficiency"], **report["speedups"]}
     stated = dict(re.findall(r"^\| `(\w+)` \|.*\| ([\d.]+) \|$", example, re.M))
     assert len(stated) == 16 and stated == {key: f"{figures[key]:.2f}" for key in stated}
+
+
+def test_the_manual_has_a_way_in_and_no_diary():
+    assert len((ROOT / "README.md").read_text().splitlines()) <= 100
+    words = re.findall(r"^\| ([\w, ]+) \|", (DOCS / "glossary.md").read_text(), re.M)
+    assert {"PU", "POP"} <= set(words)
+    index = (DOCS / "README.md").read_text()
+    assert [page.name for page in DOCS.glob("*.md")
+            if page.name != "README.md" and f"({page.name}" not in index] == []
+    assert [page.name for page in DOCS.glob("*.md")
+            if re.search(r"Against the targets|\| Target \|", page.read_text())] == []

@@ -154,7 +154,7 @@ static void write_row(struct hr_terminal *terminal, const struct hr_section *tab
     hr_end_line(terminal);
 }
 
-void hr_write_table(struct hr_terminal *terminal, const struct hr_section *table) {
+static void write_rows(struct hr_terminal *terminal, const struct hr_section *table) {
     size_t rows = hr_row_count(table);
     if (table->text_rows && !terminal->style.all)
         rows = MIN(rows, table->text_rows);
@@ -172,4 +172,30 @@ void hr_write_table(struct hr_terminal *terminal, const struct hr_section *table
                             hr_show_count(hr_row_count(table) - rows, "more row").text);
         hr_write_wrapped(terminal, HR_INK_FAINT, more, MARGIN);
     }
+}
+
+static void free_cells(void *column) { hr_packed_unref(((struct hr_column *)column)->cells); }
+
+void hr_write_table(struct hr_terminal *terminal, const struct hr_section *table) {
+    if (terminal->style.all || hr_find_column(table, HR_APPLIES) < 0) {
+        write_rows(terminal, table);
+        return;
+    }
+    g_autoptr(GArray) columns = g_array_copy(table->columns);
+    g_array_set_clear_func(columns, free_cells);
+    struct hr_section kept = *table;
+    kept.columns = columns;
+    kept.row_count = 0;
+    for (size_t i = 0; i < columns->len; i++)
+        hr_column_at(&kept, i)->cells = hr_packed_new(sizeof(union hr_cell));
+    for (size_t row = 0; row < table->row_count; row++) {
+        if (!hr_cell_named(table, row, HR_APPLIES).integer)
+            continue;
+        kept.row_count++;
+        for (size_t i = 0; i < columns->len; i++) {
+            union hr_cell cell = hr_cell_at(table, row, i);
+            hr_packed_append(hr_column_at(&kept, i)->cells, &cell);
+        }
+    }
+    write_rows(terminal, &kept);
 }

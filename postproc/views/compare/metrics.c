@@ -85,6 +85,13 @@ static void explain_means(struct hr_section *table, const struct hr_comparison *
     }
 }
 
+static bool applies(const struct hr_comparison *comparison, enum hr_efficiency_id id) {
+    for (size_t side = 0; side < comparison->side_count; side++)
+        if (hr_efficiency_applies(only_repeats(comparison)[side], id))
+            return true;
+    return false;
+}
+
 static void add_global_metrics(const struct hr_comparison *comparison,
                                struct hr_document *document) {
     static const struct {
@@ -110,6 +117,9 @@ static void add_global_metrics(const struct hr_comparison *comparison,
                    document);
     struct hr_section *table = add_metric_table(comparison, "metrics", "Global metrics",
                                                 "Means over repeats", metrics, document);
+    HR_ADD_FIELD(
+        table, hr_applies_field,
+        (bool)(row < G_N_ELEMENTS(times) || applies(comparison, row - G_N_ELEMENTS(times))));
     explain_means(table, comparison);
 }
 

@@ -200,6 +200,8 @@ void hr_scaling_efficiency(const void *subject, struct hr_document *document) {
                   "What the metric measures", HR_DETAIL);
     HR_ADD_RUN_COLUMNS(table, study->layouts, "at", value_in(study, &study->points[run], row), "",
                        HR_KIND_EFFICIENCY, "At this layout", 0);
+    HR_ADD_FIELD(table, hr_applies_field,
+                 (bool)(!is_of_one_run(row) || hr_efficiency_applies(study->runs, row - 1)));
     explain_tree(table, study);
     if (isnan(hr_factor_at(study, hr_last_point(study), HR_FACTOR_IPC)))
         hr_add_note(table, "Instructions, IPC and frequency need PAPI_TOT_INS and PAPI_TOT_CYC on "

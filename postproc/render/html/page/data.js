@@ -5,27 +5,18 @@ function withNamedCells(section) {
   return {...section, rows: section.rows.map(named)};
 }
 
-// The efficiency tree of several runs has every branch, even if none of the runs has MPI, threads
-// or a second node. Each pattern's rows go if that row is exactly 1 in all runs.
-const UNUSED_BRANCHES = {
-  mpi: /^mpi/, omp: /^omp/, mpi_load_balance_between_nodes: /^mpi_load_balance_/,
-};
-
-function withoutUnusedBranches(section) {
-  if (!["efficiency_tree", "metrics"].includes(section.key)) return section;
-  const valuesOf = (row) => row.values ||
-    section.columns.filter(({kind}) => kind === "efficiency").map(({key}) => row[key]);
-  const unused = section.rows.filter((row) =>
-    row.key in UNUSED_BRANCHES && valuesOf(row).every((value) => value === 1));
-  const rows = section.rows.filter((row) =>
-    !unused.some(({key}) => UNUSED_BRANCHES[key].test(row.key)));
-  return {...section, rows, rowCount: rows.length};
+// Such as the rows on MPI in the efficiency tree of runs without it.
+function withRowsThatApply(section) {
+  if (!columnOf(section, "applies")) return section;
+  const rows = section.rows.filter(({applies}) => applies);
+  const columns = section.columns.filter(({key}) => key !== "applies");
+  return {...section, columns, rows, rowCount: rows.length};
 }
 
 const embedded = JSON.parse(document.getElementById("data").textContent);
 
 export const report =
-  {...embedded, sections: embedded.sections.map(withNamedCells).map(withoutUnusedBranches)};
+  {...embedded, sections: embedded.sections.map(withNamedCells).map(withRowsThatApply)};
 
 // Undefined unless the section is there and has rows.
 export function sectionOf(key) {

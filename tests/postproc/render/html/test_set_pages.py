@@ -1,5 +1,7 @@
 """The pages of `headroom scaling` and `headroom compare`."""
 
+import re
+
 import pytest
 from selenium.webdriver.common.keys import Keys
 
@@ -94,6 +96,12 @@ def test_compare_page(browser, visit, sides):
     browser.until(lambda: browser.column("functions", "name") == ["gains"])
 
 
+def test_a_folded_table_leaves_no_empty_heading_on_paper(browser, visit, sides):
+    visit("compare", "--view", "verdict", *sides, media="print")
+    assert browser.texts("#status summary") == ["The figures: 1 row"]
+    assert browser.each("h3", "e.checkVisibility() && e.textContent") == ["Compared runs", False]
+
+
 def test_one_run_on_each_side_draws_no_noise(browser, visit, sides):
     visit("compare", *[f"{side}/1.h5" for side in sides])
     assert browser.texts("#symbols .remark b") == ["+50.0%", "0.0%", "-25.0%"]
@@ -119,6 +127,14 @@ def test_failed_and_missing_benchmarks_stand_out(browser, visit, tmp_path):
     visit("compare", "old", "new")
     assert browser.texts("#status .trouble") == ["failed to run"] + ["missing"] * 13
     assert browser.texts(".tile.poor") == ["1Failing in r1", "13Missing from r1"]
+
+
+def test_the_terminal_too_leaves_out_branches_that_no_run_has(headroom, sweep, sides):
+    scaling = headroom("scaling", "--view", "efficiency", sweep).stdout
+    assert "Serial code" in scaling and not re.search("MPI|Transfer", scaling)
+    assert "Transfer" in headroom("scaling", "--view", "efficiency", "--all", sweep).stdout
+    compared = headroom("compare", "--table", "metrics", *sides).stdout
+    assert "Parallel efficiency" in compared and not re.search("MPI|Threads", compared)
 
 
 def test_a_slower_benchmark_is_not_hidden(browser, visit, tmp_path):
