@@ -131,12 +131,14 @@ static void find_caveats(struct hr_finder *finder) {
                         HR_SECONDS(uneven_s));
         hr_add_sentence(finding->advice, "Call MPI_Barrier before each MPI_Pcontrol.");
     }
-    if (run->own_cost_s > NOTICEABLE_COST * run->elapsed_s) {
+    /* The cost was timed under the same load as the run. */
+    double cost = run->own_cost_s / finder->measured->elapsed_s;
+    if (cost > NOTICEABLE_COST) {
         struct hr_finding *finding =
             hr_add_finding(finder, "own_cost", "efficiency", HR_TIER_CAVEAT,
                            "Measuring slowed this run noticeably");
         hr_add_sentence(finding->evidence, "Headroom took about %s, %s of the run.",
-                        HR_SECONDS(run->own_cost_s), HR_PERCENT(run->own_cost_s / run->elapsed_s));
+                        HR_SECONDS(run->own_cost_s), HR_PERCENT(cost));
         hr_add_sentence(finding->advice,
                         "The program makes very many short calls, so take their times as "
                         "upper limits.");

@@ -135,6 +135,13 @@ def test_a_worker_with_little_of_a_core_still_counts(report):
     assert report(run)["run"]["threads"] == 1  # The other is a watchdog beside a busy thread.
 
 
+def test_own_cost_is_a_share_of_the_run_as_measured(report):
+    def caveats(own_cost_s):
+        found = report(ranks_at_half_speed(5, own_cost_s=own_cost_s))["findings"]
+        return [finding["evidence"] for finding in found if finding["kind"] == "own_cost"]
+    assert caveats(0.4) == [] and caveats(0.8) == ["Headroom took about 800 ms, 8.0% of the run."]
+
+
 def test_phases_on_the_first_screen_are_on_free_cores_too(text):
     run = ranks_at_half_speed(4)
     run.add("phases", name="solve", entries=1, wall_s=6, useful_s=6)
