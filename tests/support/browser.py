@@ -24,7 +24,7 @@ def wait_until(condition, limit_s=20):
 
 
 class Reader:
-    """What a test can do in any browser that has script(), keys() and tap_at()."""
+    """What a test can do in any browser that has go_to(), script(), keys() and tap_at()."""
 
     until = staticmethod(wait_until)
 
@@ -51,6 +51,11 @@ class Reader:
             const [{x, y, width, height}] = element.getClientRects();
             return [x + width / 2, y + height / 2].map(Math.round);""", selector, label))
 
+    def leave(self, page):
+        """Opening the page that is open would keep its state. Leaving it costs a new process."""
+        if self.script("return location.href").partition("#")[0] == page.as_uri():
+            self.go_to("about:blank")
+
     def back(self):
         self.script("""return new Promise((done) => {
             addEventListener("hashchange", () => done(), {once: true});
@@ -75,16 +80,20 @@ class Browser(Reader):
         for flag in [*FLAGS, *sandbox, graphics, f"--user-data-dir={folder}"]:
             options.add_argument(flag)
         options.set_capability("goog:loggingPrefs", {"browser": "ALL", "performance": "ALL"})
+        options.add_experimental_option("perfLoggingPrefs", {"enablePage": False})
         self.driver = webdriver.Chrome(service=Service(shutil.which("chromedriver")),
                                        options=options)
 
     def open(self, page, media="screen", scheme="light"):
-        self.driver.get("about:blank")
+        self.leave(page)
         self.driver.execute_cdp_cmd("Emulation.setEmulatedMedia", {
             "media": media, "features": [{"name": "prefers-color-scheme", "value": scheme}]})
         self.complaints()
         self.requests()
-        self.driver.get(page.as_uri())
+        self.go_to(page.as_uri())
+
+    def go_to(self, url):
+        self.driver.get(url)
 
     def reload(self):
         self.driver.refresh()

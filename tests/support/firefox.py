@@ -57,8 +57,11 @@ class Firefox(Reader):
         return message["result"]
 
     def open(self, page):
-        for url in ["about:blank", page.as_uri()]:
-            self.send("browsingContext.navigate", context=self.tab, url=url, wait="complete")
+        self.leave(page)
+        self.go_to(page.as_uri())
+
+    def go_to(self, url):
+        self.send("browsingContext.navigate", context=self.tab, url=url, wait="complete")
 
     def reload(self):
         self.send("browsingContext.reload", context=self.tab, wait="complete")

@@ -1,4 +1,5 @@
 import functools
+import itertools
 import json
 from collections import UserDict
 from pathlib import Path
@@ -59,11 +60,13 @@ class LazyJson(UserDict):
 @pytest.fixture
 def visit(headroom, browser, page_of, tmp_path):
     """Opens a command's page, and returns what the same command gives as JSON."""
+    numbers = itertools.count()
+
     def open_page(*command, **emulation):
         if isinstance(command[-1], Path) and not (tmp_path / command[-1]).is_relative_to(tmp_path):
             page = page_of(*command)
         else:
-            page = tmp_path / "page.html"
+            page = tmp_path / f"page{next(numbers)}.html"
             headroom(*command, "--format", "html", "-o", page)
         browser.open(page, **emulation)
         return LazyJson(lambda: headroom(*command, "--format", "json"))
