@@ -141,7 +141,8 @@ function quotation(section, place) {
   const finding = findingAt(place);
   const cited = citedCells(section, place);
   const {columns, marked} = cited;
-  const isFromAnotherRun = marked.length < columns.length && recordOf("free_cores").busy_node;
+  const isFromAnotherRun = recordOf("free_cores").busy_node &&
+    columns.some((column) => !marked.includes(column) && !column.help.includes("free cores"));
   return [
     html("h4", {}, finding.title),
     html("p", {}, finding.evidence.split(FIGURE).map((part, i) =>

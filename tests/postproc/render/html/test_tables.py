@@ -4,7 +4,7 @@ import pytest
 from selenium.webdriver.common.keys import Keys
 
 from support.cluster import cluster
-from support.findings import slow_code
+from support.findings import in_the_kernel, slow_code
 from support.flames import two_ranks, with_paths
 from support.sets import repeats
 from support.synthetic import Synthetic
@@ -55,6 +55,14 @@ def test_long_names_keep_their_ending_and_their_column(browser, visit, tmp_path,
             assert "Boundary" not in seen and "[OpenMP body 1]" in seen
 
 
+def test_a_long_programs_name_does_not_widen_the_page(browser, visit, tmp_path):
+    with browser.as_wide_as(390):
+        visit("compare", "--view", "verdict", *(
+            repeats(tmp_path / side, {"solve": time_s}, count=3, program="/opt/" + "long_name" * 9)
+            for side, time_s in [("old", 5), ("new", 9)]))
+        assert browser.script("return document.documentElement.scrollWidth") <= 390
+
+
 def test_a_cut_name_gives_its_tip_to_a_tap_and_to_the_keyboard(browser, visit, tmp_path):
     run = Synthetic()
     run.rank(1)
@@ -74,6 +82,12 @@ def test_on_a_phone_charts_keep_their_text_and_bars_their_width(browser, visit, 
         assert all(left["right"] < right["left"] for left, right in zip(ticks, ticks[1:]))
         assert set(browser.each("#timeline .spark", "e.role")) == {"img"}
 
+        run = in_the_kernel()
+        for row in run.tables["functions"] + run.tables["locations"]:
+            row["file"] = row["file"] and "memory_management.cc"
+        visit("report", "--view", "memory", run.write(tmp_path / "faults.h5"))
+        assert min(browser.each("#memory_lines .stack", "e.offsetWidth")) >= 80
+
         visit("compare", *(repeats(tmp_path / side, {f"{LONG}x": time_s, f"{LONG}y": 5}, count=2)
                            for side, time_s in [("old", 5), ("new", 9)]))
         assert min(browser.each("#symbols .change", "e.offsetWidth")) >= 150
@@ -81,18 +95,21 @@ def test_on_a_phone_charts_keep_their_text_and_bars_their_width(browser, visit, 
 
 
 def test_a_line_does_not_end_inside_a_flag_or_a_figure(browser, visit, tmp_path):
-    visit("report", "--view", "findings", slow_code(tmp_path).write(tmp_path / "run.h5"))
+    run = slow_code(tmp_path)
+    run.run["command"] = "./a_program_with_options -a -b"
+    visit("report", run.write(tmp_path / "run.h5"))
+    assert set(browser.each(".unbroken", "getComputedStyle(e, '::before').content")) == {"none"}
     assert browser.script("""
-        const broken = new Set();
-        const walker = document.createTreeWalker(document.querySelector("main"), 4);
+        const broken = new Set(), cards = document.querySelector(".cards");
+        const walker = document.createTreeWalker(cards, NodeFilter.SHOW_TEXT);
         while (walker.nextNode()) {
           const node = walker.currentNode;
           for (const {0: word, index} of node.data.matchAll(/(?<!\\S)-\\S+|\\d+ MiB/g)) {
             const range = new Range();
             range.setStart(node, index);
             range.setEnd(node, index + word.length);
-            for (let width = 260; width < 400; width += 7) {
-              document.querySelector("main").style.width = `${width + 150}px`;
+            for (let width = 410; width < 550; width += 11) {
+              cards.style.width = `${width}px`;
               if (range.getClientRects().length > 1) broken.add(word);
             }
           }
