@@ -83,6 +83,7 @@ class Browser(Reader):
         options.add_experimental_option("perfLoggingPrefs", {"enablePage": False})
         self.driver = webdriver.Chrome(service=Service(shutil.which("chromedriver")),
                                        options=options)
+        self.driver.set_script_timeout(120)  # axe is slow on a busy machine.
 
     def open(self, page, media="screen", scheme="light"):
         self.leave(page)

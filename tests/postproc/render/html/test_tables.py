@@ -6,7 +6,7 @@ from selenium.webdriver.common.keys import Keys
 from support.cluster import cluster
 from support.findings import in_the_kernel, slow_code
 from support.flames import two_ranks, with_paths
-from support.sets import repeats
+from support.sets import repeats, sweep_of
 from support.synthetic import Synthetic
 from support.troubled import NAMESAKES
 
@@ -56,10 +56,9 @@ def test_long_names_keep_their_ending_and_their_column(browser, visit, tmp_path,
 
 
 def test_a_long_programs_name_does_not_widen_the_page(browser, visit, tmp_path):
+    name = "/opt/" + "long_name" * 9
     with browser.as_wide_as(390):
-        visit("compare", "--view", "verdict", *(
-            repeats(tmp_path / side, {"solve": time_s}, count=3, program="/opt/" + "long_name" * 9)
-            for side, time_s in [("old", 5), ("new", 9)]))
+        visit("scaling", sweep_of(tmp_path / "out", {(1, 1): [9], (1, 2): [5]}, name, program=name))
         assert browser.script("return document.documentElement.scrollWidth") <= 390
 
 
