@@ -7,4 +7,4 @@ hr_layer(runtime/base
           messages.c module_list.c option_values.c options.c own_descriptors.c own_stack.c
           own_work.c sanitizers.c scopes.c site_file.c small_file.c peek.c
           readable.c references.c this_process.c weak_references.c
-          mpi_exports.c)
+          loader_lock.c mpi_exports.c)

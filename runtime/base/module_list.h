@@ -4,11 +4,12 @@
 
 #include <link.h>
 
-/* Makes sure that no forked child inherits the loader's lock from a call of ours. */
+/* Makes sure that no forked child inherits the loader's lock, or a call of ours that is half done.
+ */
 void hr_module_list_start(void);
 
 /* dl_iterate_phdr, for a caller that cannot be interrupted and holds no lock of ours. `visit` may
- * take those, and may call dl_iterate_phdr itself. */
+ * take those, and may call this or dl_iterate_phdr itself. */
 int hr_each_module(int (*visit)(struct dl_phdr_info *, size_t, void *), void *argument);
 
 #endif

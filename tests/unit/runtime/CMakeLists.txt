@@ -1,7 +1,8 @@
 # These parts of the runtime need libc alone, so they are tested in builds without the rest of it.
 enable_language(ASM)
 set(parts base/arch/switch_stack.S base/clock.c base/lock.c base/memory.c base/messages.c
-          base/module_list.c base/options.c base/own_stack.c base/own_work.c base/small_file.c
+          base/loader_lock.c base/module_list.c base/options.c base/own_stack.c
+          base/own_work.c base/small_file.c
           base/own_descriptors.c
           base/arch/calls.c base/dynamic.c base/loader.c base/readable.c base/sanitizers.c
           base/option_values.c base/site_file.c
