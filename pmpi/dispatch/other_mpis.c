@@ -14,8 +14,6 @@ void hr_note_served_mpi(const void *landmark) {
     HR_STORE(seen_loads, 0);
 }
 
-bool hr_may_get_other_mpi(void) { return HR_LOAD(is_private); }
-
 /* Until one is served, any true MPI may become that one. */
 static bool is_of_other_mpi(const void *address) {
     const void *landmark = hr_symbol_beside(HR_MPI_LANDMARK, address);
@@ -137,3 +135,18 @@ void hr_keep_mpis_apart(void) {
     }
     HR_STORE(seen_loads, survey.loads);
 }
+
+static void keep_mpis_apart(void *unused) {
+    (void)unused;
+    hr_keep_mpis_apart();
+}
+
+HR_BEFORE_SANITIZERS void hr_before_entering_library(void) {
+    if (HR_LOAD(is_private))
+        hr_call_uninterrupted(keep_mpis_apart, NULL);
+}
+
+/* Every library's _init calls this if it exists, between its relocation and its constructors. It is
+ * meant for gprof, and a program that is built for that has its own. */
+HR_EXPORT void __gmon_start__(void);
+HR_BEFORE_SANITIZERS void __gmon_start__(void) { hr_before_entering_library(); }

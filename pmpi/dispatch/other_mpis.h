@@ -20,8 +20,11 @@ void *hr_function_of_served_mpi(const char *name, const void *caller);
 /* Rebinds such references. It is cheap unless a library has been loaded since the last call. */
 void hr_keep_mpis_apart(void);
 
-/* Whether the process has called an MPI outside the global scope, so that another may join it. Any
- * caller will do. */
-bool hr_may_get_other_mpi(void);
+/* A sanitizer calls dlsym before it is ready itself. */
+#define HR_BEFORE_SANITIZERS __attribute__((no_sanitize("address", "thread", "undefined")))
+
+/* Does that if the process has called an MPI outside the global scope, so that another may have
+ * joined it. Any caller will do. */
+void hr_before_entering_library(void);
 
 #endif

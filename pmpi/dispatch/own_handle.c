@@ -11,9 +11,6 @@
 
 #include <dlfcn.h>
 
-/* A sanitizer calls dlsym before it is ready itself. */
-#define BEFORE_SANITIZERS __attribute__((no_sanitize("address", "thread", "undefined")))
-
 enum { STUB_BYTES = 32 };
 extern const char hr_handle_stubs[] __attribute__((visibility("hidden")));
 void *hr_handle_slots[HR_ENTRY_COUNT];
@@ -89,13 +86,8 @@ static void examine(void *request) {
     hr_sanitizer_trust_libc_calls(false);
 }
 
-static void keep_mpis_apart(void *unused) {
-    (void)unused;
-    hr_keep_mpis_apart();
-}
-
 /* Not strncmp, which a sanitizer or another preload may be looking up. */
-static BEFORE_SANITIZERS bool starts_with(const char *name, const char *start) {
+static HR_BEFORE_SANITIZERS bool starts_with(const char *name, const char *start) {
     for (; *start; start++, name++)
         if (*name != *start)
             return false;
@@ -104,15 +96,15 @@ static BEFORE_SANITIZERS bool starts_with(const char *name, const char *start) {
 
 /* Our dlsym jumps to what this returns. So the next sees the program as its caller, on which
  * RTLD_NEXT and RTLD_DEFAULT depend. */
-BEFORE_SANITIZERS look_up *hr_choose_dlsym(void *handle, const char *name, const void *caller) {
+HR_BEFORE_SANITIZERS look_up *hr_choose_dlsym(void *handle, const char *name, const void *caller) {
     if (!HR_LOAD(next_dlsym)) {
         look_up *of_libc = (look_up *)dlvsym(RTLD_NEXT, "dlsym", "GLIBC_2.2.5");
         HR_STORE(next_dlsym, (look_up *)of_libc(RTLD_NEXT, "dlsym"));
     }
     bool is_in_library = handle != RTLD_NEXT && handle != RTLD_DEFAULT;
     /* This is how a program enters a library that it has just loaded. */
-    if (is_in_library && hr_may_get_other_mpi() && !hr_is_own_code(caller))
-        hr_call_uninterrupted(keep_mpis_apart, NULL);
+    if (is_in_library && !hr_is_own_code(caller))
+        hr_before_entering_library();
     bool is_of_mpi = starts_with(name + (name[0] == 'P'), "MPI");
     if (!(is_of_mpi || starts_with(name, "GOMP_") || starts_with(name, "__kmpc_")) ||
         hr_is_own_code(caller))

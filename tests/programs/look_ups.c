@@ -1,7 +1,7 @@
 /* Uses of dlsym that a stand-in for it could upset. With -DTOOL, a tool that finds MPI's functions
  * through the library's handle. With -DLIBRARY, one whose look-ups depend on who asks. With
  * -DALLOCATOR, a tool that looks up `free` when that is first called. With -DNEXT, one that
- * links no MPI. */
+ * links no MPI. With -DBY_VERSION, one that stands in front of dlsym itself. */
 #define _GNU_SOURCE
 #include "nap.h"
 
@@ -21,6 +21,11 @@ int PMPI_Barrier(MPI_Comm comm) { return pass_on("PMPI_Barrier", comm); }
 #elif defined NEXT
 int MPI_Init(int *count, char ***words) {
     return ((int (*)(int *, char ***))dlsym(RTLD_NEXT, "MPI_Init"))(count, words);
+}
+#elif defined BY_VERSION
+void *dlsym(void *handle, const char *name) {
+    return ((void *(*)(void *, const char *))dlvsym(RTLD_DEFAULT, "dlsym", "GLIBC_2.2.5"))(handle,
+                                                                                           name);
 }
 #elif defined ALLOCATOR
 void free(void *block) {

@@ -1,5 +1,6 @@
 /* Loads each library that it is given privately, as Python does, and has it use the MPI that it is
- * linked with. With -DUSER, such a library. With -DSTAND_IN, a serial stand-in like libmpiseq. */
+ * linked with. With -DUSER, such a library; with -DUSER=2, its constructor works too. With
+ * -DSTAND_IN, a serial stand-in like libmpiseq. */
 #ifdef STAND_IN
 int MPI_Init(void) { return 0; }
 int MPI_Barrier(void) { return 0; }
@@ -21,6 +22,10 @@ void work(void) {
     MPI_Barrier(MPI_COMM_WORLD);
     printf("%d ", size);
 }
+
+#if USER == 2
+static __attribute__((constructor)) void on_load(void) { work(); }
+#endif
 #else
 #include <dlfcn.h>
 #include <string.h>

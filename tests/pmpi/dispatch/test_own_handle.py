@@ -46,3 +46,10 @@ def test_a_tool_may_look_up_the_allocator_late(headroom, build):
     tool = build("gcc -shared -fPIC -DALLOCATOR look_ups.c")
     for libraries in [headroom.library, tool], [tool, headroom.library]:
         assert preloaded(headroom, "/bin/echo", "done", libraries=libraries).stdout == "done\n"
+
+
+def test_a_tool_after_us_finds_the_c_librarys_dlsym_by_its_version(headroom, build):
+    """If ours had that version, the two would call each other for ever."""
+    libraries = [headroom.library, build("gcc -O2 -shared -fPIC -DBY_VERSION look_ups.c")]
+    command = [build("gcc look_ups.c"), build("gcc -shared -fPIC -DLIBRARY look_ups.c")]
+    assert preloaded(headroom, *command, libraries=libraries).stdout == "done\n"
