@@ -42,6 +42,10 @@ function(hr_mpi_plugin)
   set(own ${generated}/${mpi_name})
   set(folder mpi/${mpi_name})
   file(MAKE_DIRECTORY ${own})
+  # A writer suits only the plugin that it was built with.
+  string(MD5 mpi_stamp ${mpi_name})
+  string(SUBSTRING ${mpi_stamp} 0 16 mpi_stamp)
+  set(writer_stamp "HR_WRITER_STAMP=(HR_SOURCE_STAMP^0x${mpi_stamp})")
   list(TRANSFORM mpi_includes PREPEND -I OUTPUT_VARIABLE search)
   add_custom_command(
     OUTPUT ${own}/wrappers.c ${own}/this_mpi.h
@@ -78,6 +82,7 @@ function(hr_mpi_plugin)
     hr_hdf5_layer(hr::hdf5_${id} VARIANT ${id})
     hr_plugin(writer_${id} ${folder}/writer finish/writer.c COMPONENT mpi)
     add_dependencies(writer_${id} mpi_entries)
+    target_compile_definitions(writer_${id} PRIVATE ${writer_stamp})
     target_link_libraries(writer_${id} PRIVATE runtime_format_hdf5_${id} hr::hdf5_${id})
     target_link_options(writer_${id} PRIVATE LINKER:--exclude-libs,ALL LINKER:-z,nodelete
                         LINKER:-z,now)
@@ -88,7 +93,7 @@ function(hr_mpi_plugin)
     USES pmpi/calls runtime/format/hdf5
     SOURCES finish/finish.c finish/hidden_faults.c finish/progress.c finish/resolution.c
             finish/roll_call.c)
-  target_compile_definitions(pmpi_finish_${id} PRIVATE HR_HDF5_FILE="${hdf5_file}")
+  target_compile_definitions(pmpi_finish_${id} PRIVATE HR_HDF5_FILE="${hdf5_file}" ${writer_stamp})
 
   # The calls that start, pause and end the measurement, and where the forwarders go meanwhile.
   hr_layer(pmpi/world VARIANT ${id} USES pmpi/finish SOURCES world/plugin.c world/world.c)

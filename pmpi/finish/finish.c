@@ -84,8 +84,8 @@ static __typeof__(&hr_write_in_parallel) load_writer(const char *file, struct hr
     const uint64_t *stamp = hr_load_plugin_lazily(file, "hr_writer_stamp", error);
     if (!stamp)
         return NULL;
-    if (*stamp != HR_SOURCE_STAMP) {
-        hr_fail(error, "%s was built from another version of Headroom", file);
+    if (*stamp != HR_WRITER_STAMP) {
+        hr_fail(error, "%s was built for another MPI or another version of Headroom", file);
         return NULL;
     }
     return (__typeof__(&hr_write_in_parallel))hr_load_plugin(file, "hr_write_in_parallel", error);

@@ -17,7 +17,7 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
-const uint64_t hr_writer_stamp = HR_SOURCE_STAMP;
+const uint64_t hr_writer_stamp = HR_WRITER_STAMP;
 
 struct writing {
     MPI_Comm comm;

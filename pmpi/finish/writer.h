@@ -13,7 +13,8 @@ enum hr_write_result {
     HR_NOT_TRIED, /* It is no fault: the parallel write would not be safe here. */
 };
 
-/* HR_SOURCE_STAMP. A site may install another Headroom while a job runs. */
+/* HR_WRITER_STAMP, of the source and the MPI. A site may install another Headroom while a job runs.
+ */
 __attribute__((visibility("default"))) extern const uint64_t hr_writer_stamp;
 
 /* Writes one profile from all ranks of `comm`, a private communicator whose errors return. Each

@@ -116,6 +116,16 @@ def test_a_writer_of_another_version_leaves_the_profile_to_the_spool(headroom, b
     assert headroom.report("a.h5")["run"]["complete"]
 
 
+@pytest.mark.parametrize("own, other", [("openmpi", "mpich"), ("mpich", "openmpi")])
+def test_nor_is_the_writer_of_another_mpi_used(mpich, build, tmp_path, own, other):
+    tree = Mpi(own, mpich.prefix, tmp_path, build)
+    tree.library = shutil.copytree(mpich.prefix / "lib", tmp_path / "lib") / "libheadroom.so"
+    shutil.copytree(mpich.prefix / "bin", tmp_path / "bin")
+    plugins = tmp_path / "lib/headroom/mpi"
+    shutil.copy(next(plugins.glob(f"{other}-*/writer.so")), next(plugins.glob(f"{own}-*")))
+    assert totals(tree.run(2, tree.build("mpicc", "calls.c"))) == CALLS
+
+
 def test_a_program_finds_no_function_that_its_mpi_lacks(headroom, build):
     result = preloaded(headroom, build("mpicc.openmpi -g newer_mpi.c"), launcher=ONE_RANK)
     assert result.stdout == "0 0 0\n"
