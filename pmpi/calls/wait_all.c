@@ -10,10 +10,11 @@ struct request_functions {
     void *tests[4], *wait, *wait_any;
     int (*wait_all)(size_t count, MPI_Request *requests, MPI_Status *statuses);
 };
-enum { LAST_VERSION_WITH_THAT_LAYOUT = 6 };
+enum { LAST_VERSION_WITH_THAT_FUNCTION = 6 };
 
 static bool may_drop_errors;
 static const struct request_functions *inner; /* NULL if we cannot use them. */
+static const void *usual_wait_all;
 
 static bool is_in_one_library(const void *one, const void *other) {
     Dl_info first, second;
@@ -25,10 +26,16 @@ void hr_prepare_wait_all(void *library) {
     may_drop_errors = dlsym(library, "ompi_mpi_instance_null");
     const struct request_functions *found = dlsym(library, "ompi_request_functions");
     /* Another tool that stands before MPI must get its call. */
-    if (OMPI_MAJOR_VERSION <= LAST_VERSION_WITH_THAT_LAYOUT &&
+    if (OMPI_MAJOR_VERSION <= LAST_VERSION_WITH_THAT_FUNCTION &&
         is_in_one_library(found, (void *)HR_REAL(MPI, Waitall)) &&
         is_in_one_library(found, (void *)HR_REAL(PMPI, Waitall)))
         inner = found;
+    usual_wait_all = dlsym(library, "ompi_request_default_wait_all");
+}
+
+/* Not if the table is laid out otherwise, or a component has put a function of its own there. */
+static bool has_inner_wait_all(void) {
+    return inner && usual_wait_all && (const void *)inner->wait_all == usual_wait_all;
 }
 
 /* Given statuses, earlier releases leave the error of a persistent request that had already failed
@@ -81,7 +88,7 @@ int hr_wait_with_our_statuses(struct hr_call *call, __typeof__(&PMPI_Waitall) wa
         int result = wait_all(count, requests, statuses);
         return result == MPI_SUCCESS ? raise_persistent_errors(count, requests, statuses) : result;
     }
-    if (!inner || has_invalid_handle(count, requests)) {
+    if (!has_inner_wait_all() || has_invalid_handle(count, requests)) {
         for (int i = 0; i < count; i++)
             statuses[i] = (MPI_Status){.MPI_ERROR = MPI_ERR_PENDING};
     } else if (inner->wait_all((size_t)count, requests, statuses) == MPI_SUCCESS) {
