@@ -10,6 +10,7 @@ keywords are that command's options: table="mpi", no_inlined=True, source=["src"
 
 from __future__ import annotations
 
+import glob
 import os
 import re
 import warnings
@@ -29,7 +30,7 @@ _MOST_REPORTS_AT_ONCE = 4
 
 
 def report(paths: Paths, **options: object) -> Tables:
-    """The tables of `headroom report` for a profile, a folder of them, or a list of either.
+    """The tables of `headroom report` for a profile, a folder, a pattern, or a list of those.
 
     A table has the rows of all profiles, and starts with the column `run`, the profile's path. A
     file in a folder that cannot be read is left out with a warning, and listed in `skipped`.
@@ -77,10 +78,19 @@ def jobs(paths: Paths, **options: object) -> Tables:
 
 def _names_of(paths: Paths) -> list[str]:
     several = [paths] if isinstance(paths, (str, bytes, os.PathLike)) else paths
-    names = [os.path.expanduser(os.fsdecode(path)) for path in several]
+    names = [name for path in several for name in _matches(os.path.expanduser(os.fsdecode(path)))]
     if not names:
         raise Error("the list of profiles is empty")
     return names
+
+
+def _matches(pattern: str) -> list[str]:
+    """As in a shell, but a name that exists stands for itself."""
+    if os.path.lexists(pattern) or glob.escape(pattern) == pattern:
+        return [pattern]
+    if not (names := glob.glob(pattern, recursive=True)):
+        raise Error(f"no file matches {pattern!r}")
+    return sorted(names, key=_in_natural_order)
 
 
 def _in_natural_order(name: str) -> list[int | str]:

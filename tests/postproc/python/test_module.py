@@ -15,6 +15,7 @@ import pytest
 
 from support.harness import ROOT, call
 from support.sets import document, fail, repeats, save, serial, timed
+from support.site_profiles import job
 
 MODULE_DIR = "lib/python3/dist-packages"
 AWKWARD = ['=cmd|"x", <b>', "NA", "null", "007", "größe\n\x1b[31m", r"_$\frac$"]
@@ -45,6 +46,8 @@ def folder(tmp_path_factory):
     save(threaded(2), folder / "app.h5")
     repeats(folder / "before", {"solve": 4}, count=3)
     repeats(folder / "after", {"solve": 2}, count=3)
+    for user, cpus in ("ada", 2), ("bob", 8):
+        save(job(user=user, cpus=cpus, job=str(cpus)), folder / f"site/{user}/run.h5")
     return folder
 
 
@@ -110,6 +113,23 @@ def test_many_profiles_give_one_table_in_natural_order(module, folder):
     assert runs["run"].iloc[-1] == str(folder / "app.h5") and "functions" not in tables
 
 
+def test_a_pattern_stands_for_its_matches_unless_it_is_a_name(module, folder, tmp_path):
+    runs = module.report(folder / "**/ranks1-*-run1.h5", table="run")["run"]
+    assert runs["threads"].tolist() == [1, 2, 16]
+    assert len(module.scaling(f"{folder}/sweep/*threads?-*.h5")["points"]) == 2
+    save(timed(1), tmp_path / "a1.h5")
+    odd = save(timed(2), tmp_path / "a[1].h5")
+    assert module.report(odd, table="run")["run"]["elapsed_s"].tolist() == [2]
+
+
+def test_jobs_are_ranked_and_selected(module, folder):
+    tables = module.jobs(folder / "site", no_index=True)
+    assert tables["jobs"][["user", "lost_core_hours"]].values.tolist() == [["bob", 7], ["ada", 1]]
+    assert tables["totals"]["core_hours"].tolist() == [10]
+    chosen = module.jobs(folder / "site/*", no_index=True, user="ada", since="2026-02")
+    assert chosen["users"]["user"].tolist() == ["ada"]
+
+
 def test_users_text_stays_text(module, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     name = os.fsdecode(b"--output=$(touch x) \xff.h5")
@@ -155,6 +175,7 @@ def test_errors_name_their_cause(module, folder, tmp_path):
     for paths, options, message in [
             ([folder / "app.h5", tmp_path / "no.h5"], {"table": "ranks"}, "no.h5.*No such file"),
             (tmp_path, {}, "there is no profile in"), ([], {}, "list of profiles is empty"),
+            (tmp_path / "*.h5", {}, "no file matches"),
             (folder / "before", {"table": "rank"}, '^there is no table "rank"; choose .*ranks'),
             (folder / "app.h5", {"colour": True}, "Unknown option --colour")]:
         with pytest.raises(module.Error, match=message):
