@@ -35,10 +35,10 @@ struct casting {
     struct node *node;
     struct role *role;
     double runs, late_runs;
-    double teams; /* The different sets of nodes that it ran with. */
+    double teams; /* The different teams that it was in. */
 };
 
-/* One program on one set of nodes. */
+/* One user's program on one set of nodes. */
 struct team {
     struct hr_group_key key;
     bool was_seen;
@@ -66,7 +66,7 @@ static void add_run(struct tally *tally, const struct hr_job *job) {
     size_t count = job->node_count;
     g_autofree double *sorted_s = g_new(double, count);
     g_autofree double *leads = g_new(double, count);
-    uint64_t team = HR_HASH_START;
+    uint64_t team = hr_hash(HR_HASH_START, job->is.user, strlen(job->is.user) + 1);
     for (size_t i = 0; i < count; i++) {
         sorted_s[i] = job->nodes[i].work_s;
         team = hr_hash(team, job->nodes[i].host, strlen(job->nodes[i].host) + 1);
@@ -108,8 +108,9 @@ static void add_run(struct tally *tally, const struct hr_job *job) {
     same_team->was_seen = true;
 }
 
-/* Repeats on the same nodes may be of one input, and are one trial. Nor can a node give more trials
- * in a role than there are others to compare it with. */
+/* A user's repeats on the same nodes may be of one input, even under other command lines as in a
+ * chain of restarts, and are one trial. Nor can a node give more trials in a role than there are
+ * others to compare it with. */
 static void add_trials(const struct casting *casting) {
     const struct role *role = casting->role;
     double late = casting->late_runs / casting->runs, others = role->nodes - 1;

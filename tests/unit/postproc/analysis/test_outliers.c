@@ -1,6 +1,7 @@
 /* Slow runs and late nodes, on simulated sites whose answers are known. It prints the rates. */
 #include "postproc/analysis/jobs/late_nodes.h"
 #include "postproc/analysis/jobs/slow_runs.h"
+#include "runtime/format/profile.h"
 
 #include <gsl/gsl_randist.h>
 #include <math.h>
@@ -74,11 +75,11 @@ static void more_work_and_unfinished_runs_are_not_slow(void **state) {
 }
 
 enum { NODES = 32, BAD_NODE = 13, SITES = 50 };
-enum scheduler { SCATTERS, PACKS, KEEPS_BLOCKS };
+enum scheduler { SCATTERS, PACKS, KEEPS_BLOCKS, KEEPS_CHAINS };
 
 struct site {
     enum scheduler scheduler;
-    int programs, runs;
+    int programs, users, runs;
     double slowdown; /* Of BAD_NODE. */
 };
 
@@ -89,7 +90,7 @@ static const char *named(const char *prefix, size_t number) {
 
 /* As Slurm does, it lists a job's nodes in order. */
 static void place(enum scheduler scheduler, size_t count, size_t *nodes) {
-    size_t all[NODES], first = scheduler == KEEPS_BLOCKS
+    size_t all[NODES], first = scheduler >= KEEPS_BLOCKS
                                    ? count * gsl_rng_uniform_int(dice, NODES / count)
                                    : gsl_ran_geometric(dice, 0.15) - 1;
     first = MIN(first, NODES - count);
@@ -105,9 +106,16 @@ static void place(enum scheduler scheduler, size_t count, size_t *nodes) {
 static struct hr_job *simulate_run(const struct site *site, size_t seed) {
     size_t program = seed + gsl_rng_uniform_int(dice, site->programs), nodes[NODES];
     size_t count = 2 << gsl_rng_uniform_int(dice, 3);
-    const size_t overloaded[] = {0, program / 4 % count, gsl_rng_uniform_int(dice, count), count};
     place(site->scheduler, count, nodes);
+    /* In a chain, a user's next job takes up the input and the nodes of the last. */
+    size_t user = gsl_rng_uniform_int(dice, site->users);
+    const size_t chain[] = {seed, user, nodes[0], count};
+    size_t input = site->scheduler == KEEPS_CHAINS
+                       ? hr_hash(HR_HASH_START, chain, sizeof chain) >> 32
+                       : gsl_rng_get(dice);
+    const size_t overloaded[] = {0, program / 4 % count, input % count, count};
     struct hr_job *run = new_run(count, 0);
+    run->is.user = named("user", user);
     run->is.program = named("program", program);
     for (size_t i = 0; i < count; i++) {
         double work_s = 1000 * exp(gsl_ran_gaussian(dice, 0.02)) *
@@ -136,22 +144,37 @@ static void simulate_sites(struct site site, int *accusing, int *finding) {
         }
         *accusing += accuses;
     }
-    printf("scheduler %d, %2d programs, %d runs, a node %.2f times as slow: of %d sites, %d accuse "
+    printf("scheduler %d, %2d programs, %d users, %d runs, a node %.2f times as slow: of %d sites, "
+           "%d accuse "
            "a sound node and %d find that one\n",
-           site.scheduler, site.programs, site.runs, site.slowdown, SITES, *accusing, *finding);
+           site.scheduler, site.programs, site.users, site.runs, site.slowdown, SITES, *accusing,
+           *finding);
+}
+
+static void expect_only_the_bad_node(struct site site, int least_found) {
+    int accusing = 0, finding = 0;
+    simulate_sites(site, &accusing, &finding);
+    assert_in_range(accusing, 0, 1);
+    site.slowdown = 1.15;
+    simulate_sites(site, &accusing, &finding);
+    assert_in_range(accusing, 0, 1);
+    assert_in_range(finding, least_found, SITES);
 }
 
 static void only_the_bad_node_is_late(void **state) {
     (void)state;
-    for (enum scheduler scheduler = SCATTERS; scheduler <= KEEPS_BLOCKS; scheduler++)
-        for (int programs = 1; programs <= 20; programs += 19) {
-            int accusing = 0, finding = 0;
-            simulate_sites((struct site){scheduler, programs, 300, 1}, &accusing, &finding);
-            assert_in_range(accusing, 0, 1);
-            simulate_sites((struct site){scheduler, programs, 300, 1.15}, &accusing, &finding);
-            assert_in_range(accusing, 0, 1);
-            assert_in_range(finding, scheduler == KEEPS_BLOCKS && programs == 1 ? 0 : 45, SITES);
-        }
+    for (enum scheduler scheduler = SCATTERS; scheduler <= KEEPS_BLOCKS; scheduler++) {
+        expect_only_the_bad_node((struct site){scheduler, 20, 1, 300, 1}, 45);
+        expect_only_the_bad_node((struct site){scheduler, 1, 1, 300, 1},
+                                 scheduler == KEEPS_BLOCKS ? 0 : 45);
+    }
+}
+
+static void several_users_tell_a_node_from_its_block(void **state) {
+    (void)state;
+    expect_only_the_bad_node((struct site){KEEPS_BLOCKS, 1, 5, 300, 1}, 35);
+    expect_only_the_bad_node((struct site){KEEPS_CHAINS, 1, 5, 300, 1}, 35);
+    expect_only_the_bad_node((struct site){KEEPS_CHAINS, 1, 1, 300, 1}, 0);
 }
 
 int main(void) {
@@ -159,7 +182,8 @@ int main(void) {
     const struct CMUnitTest tests[] = {cmocka_unit_test(usual_runs_are_seldom_flagged),
                                        cmocka_unit_test(slow_runs_are_flagged),
                                        cmocka_unit_test(more_work_and_unfinished_runs_are_not_slow),
-                                       cmocka_unit_test(only_the_bad_node_is_late)};
+                                       cmocka_unit_test(only_the_bad_node_is_late),
+                                       cmocka_unit_test(several_users_tell_a_node_from_its_block)};
     int failures = cmocka_run_group_tests(tests, NULL, NULL);
     gsl_rng_free(dice);
     return failures;
