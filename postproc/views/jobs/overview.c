@@ -27,29 +27,27 @@ char *hr_jobs_title(const struct hr_job_selection *selection) {
     return g_string_free(title, FALSE);
 }
 
-static struct hr_core_hours total_hours(const struct hr_job_set *set) {
-    g_autoptr(GPtrArray) sums = hr_sum_jobs(set->jobs, HR_BY_NOTHING);
-    return sums->len ? ((struct hr_job_sum *)sums->pdata[0])->hours
-                     : (struct hr_core_hours){0, 0, {0}};
-}
-
-struct counts {
+struct totals {
+    struct hr_core_hours hours;
     size_t incomplete, unallocated, unjudged;
 };
 
-static struct counts count_runs(const struct hr_job_set *set) {
-    struct counts counts = {0};
+static struct totals totals_of(const struct hr_job_set *set) {
+    g_autoptr(GPtrArray) sums = hr_sum_jobs(set->jobs, HR_BY_NOTHING);
+    struct totals totals = {0};
+    if (sums->len)
+        totals.hours = ((struct hr_job_sum *)sums->pdata[0])->hours;
     for (guint i = 0; i < set->jobs->len; i++) {
         const struct hr_job *job = set->jobs->pdata[i];
-        counts.incomplete += !job->has.complete;
-        counts.unallocated += isnan(job->has.given_cores) != 0;
-        counts.unjudged += isnan(job->has.saving) || isnan(job->has.waiting_share);
+        totals.incomplete += !job->has.complete;
+        totals.unallocated += isnan(job->has.given_cores) != 0;
+        totals.unjudged += isnan(job->has.saving) || isnan(job->has.waiting_share);
     }
-    return counts;
+    return totals;
 }
 
-static void tell_totals(const struct hr_job_set *set, struct hr_section *prose) {
-    struct hr_core_hours hours = total_hours(set);
+static void tell_totals(const struct hr_job_set *set, struct hr_core_hours hours,
+                        struct hr_section *prose) {
     g_autofree char *period = hr_describe_period(set->jobs);
     g_autoptr(GString) line = g_string_new("");
     if (set->jobs->len == 0 && set->unselected == 0)
@@ -83,11 +81,11 @@ static void append_count(GString *list, size_t count, const char *words) {
                                hr_show(HR_KIND_COUNT, (double)count).text, words);
 }
 
-static void tell_gaps(const struct hr_job_set *set, struct hr_section *prose) {
-    struct counts counts = count_runs(set);
+static void tell_gaps(const struct hr_job_set *set, const struct totals *totals,
+                      struct hr_section *prose) {
     g_autoptr(GString) list = g_string_new("");
-    append_count(list, counts.unallocated, "with no allocation on record");
-    append_count(list, counts.unjudged, "unfinished or partly judged");
+    append_count(list, totals->unallocated, "with no allocation on record");
+    append_count(list, totals->unjudged, "unfinished or partly judged");
     if (list->len)
         hr_add_note(prose, "Runs that may lose more: %s.", list->str);
     if (set->unselectable)
@@ -110,24 +108,24 @@ static void tell_omissions(const struct hr_job_set *set, struct hr_section *pros
 
 void hr_jobs_overview(const struct hr_job_set *set, size_t rows, struct hr_document *document) {
     (void)rows;
-    struct hr_core_hours total = total_hours(set);
-    const struct hr_core_hours *hours = &total;
+    struct totals totals = totals_of(set);
+    const struct hr_core_hours *hours = &totals.hours;
     struct hr_section *record =
         hr_add_record(document, "totals", "All runs", "The core-hours that were held and lost");
     HR_ADD_COLUMN(record, "runs", set->jobs->len, "Runs", HR_KIND_COUNT,
                   "The profiles that are ranked", 0);
     hr_add_hours_columns(record, &hours);
     hr_add_lost_hours_columns(record, &hours, 0);
-    HR_ADD_COLUMN(record, "incomplete_runs", count_runs(set).incomplete, "Incomplete runs",
-                  HR_KIND_COUNT, "Those that were killed, or lack ranks", 0);
+    HR_ADD_COLUMN(record, "incomplete_runs", totals.incomplete, "Incomplete runs", HR_KIND_COUNT,
+                  "Those that were killed, or lack ranks", 0);
     HR_ADD_COLUMN(record, "unselected_runs", set->unselected, "Not selected", HR_KIND_COUNT,
                   "The runs of other dates, users, accounts or programs", HR_DETAIL);
     HR_ADD_COLUMN(record, "files_read", set->files_read, "Files read", HR_KIND_COUNT,
                   "Those that were new or had changed", HR_DETAIL);
     HR_ADD_COLUMN(record, "files_indexed", set->files_indexed, "Files in the index", HR_KIND_COUNT,
                   "Those that did not have to be read", HR_DETAIL);
-    tell_totals(set, record);
-    tell_gaps(set, record);
+    tell_totals(set, totals.hours, record);
+    tell_gaps(set, &totals, record);
 }
 
 void hr_jobs_skipped(const struct hr_job_set *set, size_t rows, struct hr_document *document) {
@@ -161,8 +159,9 @@ static bool has_several_users(const GPtrArray *jobs) {
 
 void hr_jobs_summary(const struct hr_job_set *set, struct hr_document *document) {
     enum { LISTED_FILES = 3, SHORT_RANKING = 5 };
+    struct totals totals = totals_of(set);
     struct hr_section *heading = add_prose(document, "heading", document->title);
-    tell_totals(set, heading);
+    tell_totals(set, totals.hours, heading);
     tell_of_worst_slurm_job(set, heading);
     hr_tell_of_outliers(set, heading);
     hr_jobs_ranking(set, HR_ONE_SCREEN, document);
@@ -176,7 +175,7 @@ void hr_jobs_summary(const struct hr_job_set *set, struct hr_document *document)
     if (set->omitted->len <= LISTED_FILES ? set->jobs->len <= SHORT_RANKING : set->jobs->len == 0)
         hr_jobs_skipped(set, LISTED_FILES, document);
     struct hr_section *footer = add_prose(document, "footer", NULL);
-    tell_gaps(set, footer);
+    tell_gaps(set, &totals, footer);
     tell_omissions(set, footer);
     if (set->jobs->len == 0)
         return;
