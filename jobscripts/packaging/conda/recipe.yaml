@@ -12,6 +12,29 @@ source:
   path: ../../..
 
 outputs:
+  # Open MPI 5's header lacks functions of 4, and an environment holds only one of them.
+  - package:
+      name: headroom-openmpi4
+    build:
+      script:
+        - unset OPAL_PREFIX OMPI_CFLAGS OMPI_LDFLAGS CMAKE_PREFIX_PATH CFLAGS CPPFLAGS LDFLAGS
+        - cmake -G Ninja -B build-openmpi4 -DHEADROOM_PLUGINS_ONLY=ON -DCMAKE_INSTALL_PREFIX="$PREFIX"
+          -DCMAKE_C_FLAGS_RELWITHDEBINFO="-O2 -DNDEBUG" -DHEADROOM_MPI="$BUILD_PREFIX/bin/mpicc=none"
+        - cmake --build build-openmpi4 -j "$CPU_COUNT"
+        - cmake --install build-openmpi4 --strip
+      dynamic_linking:
+        missing_dso_allowlist: [libheadroom.so]
+    requirements:
+      build:
+        - ${{ compiler("c") }}
+        - ${{ stdlib("c") }}
+        - cmake
+        - ninja
+        - openmpi 4.*
+        - python >=3.10
+      ignore_run_exports:
+        from_package: [openmpi]
+
   - package:
       name: headroom
     build:
@@ -52,6 +75,7 @@ outputs:
         - if: zydis != "none"
           then: llvm-tools
       run:
+        - ${{ pin_subpackage("headroom-openmpi4", exact=True) }}
         - libhwloc >=2.11,<3 # Its ABI is stable, and each MPI asks for a version of its own.
         - protobuf-c
         - if: zydis != "none"
