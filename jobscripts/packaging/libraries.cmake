@@ -11,6 +11,7 @@ endif()
 # Only a writer links an MPI, and profiles are made without it too. So the package depends on no MPI,
 # which CPACK_DEBIAN_PACKAGE_SHLIBDEPS could not be told.
 file(GLOB_RECURSE files ${staged}/usr/bin/* ${staged}/usr/lib/*.so ${staged}/usr/lib/headroom/headroom-*)
+list(FILTER files EXCLUDE REGEX /headroom/platforms/)
 file(GLOB writers ${staged}/usr/lib/headroom/mpi/*/writer.so)
 list(REMOVE_ITEM files "" ${writers})
 # dpkg-shlibdeps wants a source package round it, and a DEBIAN folder to know our own library by.

@@ -7,4 +7,7 @@
 /* Fills in the user, account, job and step of `run`, and under Slurm adds the row of /batch_job. */
 void hr_describe_batch_job(struct hr_profile *profile, struct hr_run *run);
 
+/* Those of a heterogeneous job, or else 1. */
+int hr_job_components(void);
+
 #endif

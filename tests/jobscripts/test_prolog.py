@@ -1,6 +1,7 @@
 """The site's TaskProlog: what it prints, and jobs on a real Slurm that know nothing of it."""
 
 import json
+import os
 import shutil
 import time
 
@@ -10,9 +11,17 @@ from support.harness import PASSIVE, call, row
 from support.jobs import table_array
 from support.slurm import cluster
 
+LOADER_OF_32_BITS = "/lib/ld-linux.so.2"
+
 
 def prolog_of(site):
     return site.prefix / "share/headroom/site/task-prolog"
+
+
+def preload_of(site):
+    if not os.path.exists(LOADER_OF_32_BITS):
+        return str(site.library)
+    return f"{site.prefix}/lib/headroom/platforms/$PLATFORM/libheadroom.so"
 
 
 @pytest.mark.parametrize("preload, disable, printed", [
@@ -24,10 +33,27 @@ def prolog_of(site):
     ("libm.so.6:OURS", "1", "export LD_PRELOAD=libm.so.6"),
     ("OURS", "yes", "unset LD_PRELOAD")])
 def test_a_users_preload_and_refusal_hold(site, preload, disable, printed):
-    env = {"LD_PRELOAD": preload.replace("OURS", str(site.library)), "HEADROOM_DISABLE": disable,
-           "SLURM_PROCID": 1}
-    out = call([prolog_of(site)], env=env).stdout
-    assert out.strip().replace(str(site.library), "OURS") == printed
+    for ours in str(site.library), preload_of(site):
+        env = {"LD_PRELOAD": preload.replace("OURS", ours), "HEADROOM_DISABLE": disable,
+               "SLURM_PROCID": 1}
+        out = call([prolog_of(site)], env=env).stdout
+        assert out.strip().replace(preload_of(site), "OURS") == printed
+
+
+@pytest.mark.skipif(not os.path.exists(LOADER_OF_32_BITS), reason="needs libc6-i386")
+def test_a_32_bit_program_prints_as_before(site):
+    """The C library is such a program. Some shell may have expanded the name on its way."""
+    result = call(["/lib32/libc.so.6"], env={"LD_PRELOAD": preload_of(site)})
+    assert result.stdout.startswith("GNU C Library") and result.stderr == ""
+    expanded = preload_of(site).replace("$PLATFORM", "")
+    assert call(["true"], env={"LD_PRELOAD": expanded}).stderr == ""
+
+
+def test_a_heterogeneous_job_has_all_its_components(site):
+    jobs = "7|7|100|400|cpu=4,mem=1G 8|7|100|400|cpu=2,mem=70M"
+    script = f'timeout() {{ [ $4 = squeue ] && echo "{jobs}"; }}; . "$0"'
+    result = call(["sh", "-c", script, prolog_of(site)], env={"SLURM_JOB_ID": 7})
+    assert result.stdout.splitlines()[1:] == ["export HEADROOM_JOB=7:100:400:1094:6:"]
 
 
 def test_without_the_library_it_does_nothing_and_succeeds(site, tmp_path):
@@ -37,13 +63,14 @@ def test_without_the_library_it_does_nothing_and_succeeds(site, tmp_path):
 
 @pytest.mark.parametrize("shell", [["sh"], ["bash", "--posix"]], ids=" ".join)
 @pytest.mark.parametrize("resources, mebibytes", [
-    ("cpu=1,mem=4000M,node=1", 4000), ("mem=2G,node=1,gres/gpu:MI250X=1", 2048),
+    ("cpu=1,mem=4000M,node=1", 4000), ("mem=2G,cpu=1,gres/gpu:MI250X=1", 2048),
     ("cpu=1,mem=1.50G", 1536), ("cpu=1,mem=3T,node=1", 3 << 20), ("cpu=1,gres/gpumem=8G", "")])
 def test_memory_in_any_unit_whatever_the_users_shell_options(site, shell, resources, mebibytes):
-    script = f'timeout() {{ echo "8|1|2|mem=1M 7|100|400|{resources}"; false; }}; . "$0"'
+    jobs = f"8|N/A|1|2|mem=1M 7|N/A|100|400|{resources}"
+    script = f'timeout() {{ [ $4 = sinfo ] && echo 64 64 || echo "{jobs}"; false; }}; . "$0"'
     result = call([*shell, "-c", script, prolog_of(site)],
                   env={"SLURM_JOB_ID": 7, "SHELLOPTS": "errexit:nounset"})
-    assert result.stdout.splitlines()[1:] == [f"export HEADROOM_JOB=7:100:400:{mebibytes}"]
+    assert result.stdout.splitlines()[1:] == [f"export HEADROOM_JOB=7:100:400:{mebibytes}:1:64"]
 
 
 @pytest.fixture(scope="module")
@@ -83,6 +110,7 @@ def test_an_mpi_job_has_what_slurm_gave_it(site, jobs, headroom):
     assert allocation_of(run) == (4, 300 << 20, 300)
     job, = table_array(profile, "batch_job")
     assert (job["nodes"], job["step_nodes"], job["step_tasks"], job["step_cpus"]) == (2, 2, 2, 2)
+    assert job["cpus_of_node"] == 4
     assert 0 <= time.time() - job["start_unix_s"] < 600
 
 
@@ -103,7 +131,7 @@ def test_each_task_of_an_array(site, jobs):
 def test_a_script_prints_as_before_and_only_its_programs_are_profiled(site, jobs):
     folder, ids = jobs
     assert (folder / f"slurm-{ids['script']}.out").read_text().split() == [
-        "done", "done", "done", f"libm.so.6:{site.library}"]
+        "done", "done", "done", f"libm.so.6:{preload_of(site)}"]
     profiles = sorted(site.tree.glob(f"*/*/{ids['script']}.*"))
     assert [path.name.split("-")[1] for path in profiles] == ["openmp", "serial"]
     assert len(site.files()) == 6

@@ -13,6 +13,7 @@ from pathlib import Path
 
 GLIBC_PARTS = re.compile(r"(ld-linux.*|lib(c|m|mvec|dl|rt|pthread|resolv|util|anl))\.so\.\d+")
 LIBRARIES = "lib/headroom/libraries"
+PLATFORMS = "lib/headroom/platforms"  # Links to our own library, and empty libraries.
 LICENCES = "share/doc/headroom/licences"
 
 
@@ -107,7 +108,8 @@ def main(tree: Path, oldest_glibc: str | None) -> None:
     for writer in tree.glob("lib/headroom/mpi/*/writer.so"):
         writer.unlink()
 
-    needs = {file: libraries_of(file) for file in tree.rglob("*") if is_binary(file)}
+    needs = {file: libraries_of(file) for file in tree.rglob("*")
+             if is_binary(file) and not file.is_relative_to(tree / PLATFORMS)}
     originals = {file: file.resolve() for file in needs if file.is_symlink()}
     for libraries in needs.values():
         originals.update({tree / LIBRARIES / name: path for name, path in libraries.items()})

@@ -51,15 +51,38 @@ static double given_cpus(const struct hr_run_model *run) {
     return run->profile.batch_job.count ? positive(run->profile.batch_job.rows->cpus) : NAN;
 }
 
-/* Slurm's CPUs are PUs on most sites and cores on some. They cannot be fewer cores than the job
- * kept busy. */
+/* Those of the cpusets that confine the run to a part of their nodes. */
+static double confined_cores(const struct hr_placement *placement) {
+    double cores = 0;
+    for (size_t i = 0; i < placement->node_count; i++) {
+        const struct hr_node_placement *node = &placement->nodes[i];
+        int allowed = node->allowed ? node->allowed->counts[HR_LEVEL_CORE] : 0;
+        if (allowed && allowed < node->topology->counts[HR_LEVEL_CORE])
+            cores += allowed;
+    }
+    return cores;
+}
+
+/* Slurm's CPUs are PUs on most sites. They are cores on some, and under --hint=nomultithread. The
+ * TaskProlog asks which. Without it, a cpuset may show more cores than so many PUs would have. */
+static double cpus_per_core(const struct hr_run_model *run, const int *counts) {
+    double cpus = given_cpus(run), pus = (double)counts[HR_LEVEL_PU] / counts[HR_LEVEL_CORE];
+    double of_node = run->profile.batch_job.rows->cpus_of_node;
+    if (of_node > 0)
+        return fmin(fmax(round(of_node / counts[HR_LEVEL_CORE]), 1), pus);
+    double confined = confined_cores(hr_placement_of(run));
+    /* One with more cores than the job has CPUs is not the job's own. */
+    return confined > ceil(cpus / pus) && confined <= cpus ? floor(cpus / confined) : pus;
+}
+
+/* They cannot be fewer than the job kept busy. */
 static double given_cores(const struct hr_run_model *run, double busy_cores) {
     double cpus = given_cpus(run);
     const int *counts = hr_node_kind_of(run).topology->counts;
     if (isnan(cpus) || counts[HR_LEVEL_CORE] == 0)
         return cpus;
     double used = fmin(busy_cores, (double)hr_placement_of(run)->cores_used);
-    return fmax(ceil(cpus * counts[HR_LEVEL_CORE] / counts[HR_LEVEL_PU]), fmin(cpus, used));
+    return fmax(ceil(cpus / cpus_per_core(run, counts)), fmin(cpus, used));
 }
 
 static void count_cores(const struct hr_run_model *run, struct hr_job_figures *has) {

@@ -1,6 +1,7 @@
 #include "runtime/probes/memory/limit.h"
 
 #include "runtime/base/small_file.h"
+#include "runtime/format/batch_job.h"
 #include "runtime/format/profile.h"
 
 #include <stdlib.h>
@@ -30,8 +31,11 @@ static int64_t variable(const char *name) {
     return number > 0 && number < INT32_MAX ? number : 0;
 }
 
-/* Slurm gives mebibytes, and 0 for all of the node's memory. */
+/* Slurm gives mebibytes, and 0 for all of the node's memory. In a heterogeneous job, every node is
+ * told those of the first component. */
 static int64_t slurm_limit_bytes(void) {
+    if (hr_job_components() > 1)
+        return 0;
     int64_t mebibytes = variable("SLURM_MEM_PER_NODE");
     if (mebibytes == 0)
         mebibytes = variable("SLURM_MEM_PER_CPU") * variable("SLURM_CPUS_ON_NODE");

@@ -41,6 +41,19 @@ def test_each_kind_of_loss(tree):
         {"idle_cores": 7, "unused_memory": 3.5, "rank_imbalance": 1, "healthy": 0})
 
 
+def test_slurms_cpus_may_be_cores_or_pus(tree):
+    """Nodes have 8 cores of 2 PUs."""
+    cases = {"pus": (8, 16, "0-15", 4), "cores": (8, 8, "0-15", 8), "spared": (4, 14, "0-15", 2),
+             "cpuset-of-pus": (4, -1, "0-1,8-9", 2), "cpuset-of-cores": (4, -1, "0-3,8-11", 4),
+             "cpuset-of-a-container": (4, -1, "0-6,8-14", 2), "no-cpuset": (8, -1, "0-15", 4)}
+    for name, (cpus, of_node, allowed, _) in cases.items():
+        profile = job(cpus=cpus, smt=2, job=name, batch={"cpus_of_node": of_node})
+        profile.tables["nodes"][0]["allowed"] = allowed
+        tree.add(f"{name}.h5", profile)
+    assert {name: run["given_cores"] for name, run in tree.rows().items()} == {
+        name: case[-1] for name, case in cases.items()}
+
+
 def test_a_run_whose_speedup_is_too_large_to_state_loses_all(tree):
     stuck = job(hours=2)
     stuck.tables["threads"][0].update(cpu_s=1, written_bytes=GIB)

@@ -86,6 +86,33 @@ static void times_come_from_slurm_or_the_prolog_of_this_job(void **state) {
     assert_true(isnan(JOB("HEADROOM_JOB=6:100:400:3")->start_unix_s));
 }
 
+static void the_prolog_knows_the_cpus_that_are_held_unused(void **state) {
+    (void)state;
+    const struct hr_batch_job *job =
+        JOB("SLURM_JOB_CPUS_PER_NODE=2", "SLURM_MEM_PER_CPU=100", "HEADROOM_JOB=7:1:2::4:8");
+    assert_true(job->cpus == 4 && job->cpus_of_node == 8 && job->memory_bytes == 200 << 20);
+    job = JOB("SLURM_JOB_CPUS_PER_NODE=2", "HEADROOM_JOB=7:1:2:::8");
+    assert_true(job->cpus == 2 && job->cpus_of_node == -1);
+}
+
+/* The variables are those of Slurm 22.05, for a step on the second component. */
+static void a_heterogeneous_job_is_the_sum_of_its_components(void **state) {
+    (void)state;
+#define SECOND "SLURM_HET_SIZE=2", "SLURM_JOB_CPUS_PER_NODE=2", "SLURM_MEM_PER_NODE=300"
+#define COMPONENTS                                                                                 \
+    "SLURM_JOB_CPUS_PER_NODE_HET_GROUP_0=4(x2)", "SLURM_MEM_PER_NODE_HET_GROUP_0=300",             \
+        "SLURM_JOB_CPUS_PER_NODE_HET_GROUP_1=2"
+    const struct hr_batch_job *job =
+        STEP(SECOND, COMPONENTS, "SLURM_JOB_ID_HET_GROUP_0=7", "SLURM_MEM_PER_CPU_HET_GROUP_1=35",
+             "SLURM_STEP_TASKS_PER_NODE=1", "SLURM_CPUS_ON_NODE=2");
+    assert_true(job->nodes == 3 && job->cpus == 10 && job->memory_bytes == 670 << 20);
+    assert_true(job->step_cpus == 2 && job->step_memory_bytes == -1);
+    assert_int_equal(JOB(SECOND, COMPONENTS, "SLURM_JOB_ID_HET_GROUP_0=7")->memory_bytes, -1);
+    assert_int_equal(JOB(SECOND)->memory_bytes, -1);
+    job = JOB(SECOND, COMPONENTS, "SLURM_JOB_ID_HET_GROUP_0=5"); /* Submitted from job 5. */
+    assert_true(job->cpus == 2 && job->memory_bytes == 300 << 20);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(outside_slurm_there_is_only_a_user),
@@ -93,6 +120,8 @@ int main(void) {
         cmocka_unit_test(cpus_and_memory_are_summed_over_nodes),
         cmocka_unit_test(what_cannot_be_read_is_unknown),
         cmocka_unit_test(a_step_has_cpus_only_where_one_node_tells_them),
+        cmocka_unit_test(the_prolog_knows_the_cpus_that_are_held_unused),
+        cmocka_unit_test(a_heterogeneous_job_is_the_sum_of_its_components),
         cmocka_unit_test(times_come_from_slurm_or_the_prolog_of_this_job)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
