@@ -43,7 +43,7 @@ include(jobscripts/find/search.cmake)
 include(jobscripts/layers.cmake)
 
 if(HEADROOM_PLUGINS_ONLY)
-  # The library is built only for the plugins to link with.
+  # Their layers are declared, but only what a plugin holds is built.
   foreach(folder runtime/format runtime omp)
     add_subdirectory(${folder} EXCLUDE_FROM_ALL)
   endforeach()

@@ -81,7 +81,7 @@ add_library(hr_layers INTERFACE)
 # A program links all layers together, and so would not notice a call that goes the wrong way. This
 # links one layer with only what it uses. clang leaves a sanitizer's symbols undefined in a library.
 function(hr_link_alone target)
-  if(NOT HEADROOM_SANITIZE)
+  if(NOT HEADROOM_SANITIZE AND NOT HEADROOM_PLUGINS_ONLY)
     add_library(${target}_alone MODULE $<TARGET_OBJECTS:${target}>)
     target_link_libraries(${target}_alone PRIVATE ${target} ${ARGN})
     target_link_options(${target}_alone PRIVATE LINKER:-z,defs LINKER:--strip-all)

@@ -1,8 +1,10 @@
 # omp-tools.h comes with LLVM's OpenMP, in clang's own include folder. The rest of that folder would
 # hide gcc's headers, so the one file is copied.
-file(GLOB clang_includes /usr/lib/llvm-*/lib/clang/*/include /usr/lib*/clang/*/include)
-find_file(OMP_TOOLS_HEADER omp-tools.h PATHS ${clang_includes} REQUIRED)
-configure_file(${OMP_TOOLS_HEADER} include/omp-tools.h COPYONLY)
+if(NOT HEADROOM_PLUGINS_ONLY)
+  file(GLOB clang_includes /usr/lib/llvm-*/lib/clang/*/include /usr/lib*/clang/*/include)
+  find_file(OMP_TOOLS_HEADER omp-tools.h PATHS ${clang_includes} REQUIRED)
+  configure_file(${OMP_TOOLS_HEADER} include/omp-tools.h COPYONLY)
+endif()
 
 hr_layer(omp
   USES runtime/api.h runtime/format

@@ -36,6 +36,14 @@ endif()
 
 add_compile_options(-fno-plt)
 
+# The library needs headers that a cluster may lack, so plugins alone link with an empty one of its name.
+if(HEADROOM_PLUGINS_ONLY)
+  file(TOUCH ${generated}/empty.c)
+  add_library(empty_preload SHARED ${generated}/empty.c)
+  set_target_properties(empty_preload PROPERTIES OUTPUT_NAME headroom LIBRARY_OUTPUT_DIRECTORY ${generated})
+  set_target_properties(pmpi_dispatch PROPERTIES EXCLUDE_FROM_ALL ON)
+endif()
+
 # The plugin for the MPI in mpi_*, with a writer if hdf5_* holds a parallel HDF5 for it.
 function(hr_mpi_plugin)
   string(MAKE_C_IDENTIFIER ${mpi_name} id)
@@ -103,13 +111,17 @@ function(hr_mpi_plugin)
 
   hr_plugin(plugin_${id} ${folder}/mpi $<TARGET_OBJECTS:pmpi_calls_${id}>
             $<TARGET_OBJECTS:pmpi_finish_${id}> $<TARGET_OBJECTS:pmpi_world_${id}> COMPONENT mpi)
-  target_link_libraries(plugin_${id} PRIVATE preload)
+  if(HEADROOM_PLUGINS_ONLY)
+    target_link_libraries(plugin_${id} PRIVATE -Wl,--no-as-needed empty_preload -Wl,--as-needed)
+  else()
+    target_link_libraries(plugin_${id} PRIVATE preload)
+  endif()
   foreach(target plugin_${id} writer_${id})
     if(NOT TARGET ${target})
       continue()
     endif()
     add_dependencies(mpi_plugins ${target})
-    if(NOT HEADROOM_SANITIZE)
+    if(NOT HEADROOM_SANITIZE AND NOT HEADROOM_PLUGINS_ONLY)
       # Or a call of a function that libheadroom.so does not export would fail only in a job.
       target_link_options(${target} PRIVATE LINKER:-z,defs)
     endif()

@@ -7,5 +7,7 @@ hr_layer(runtime/code
           python/layout.c python/memo.c python/mixed_walk.c
           call_sites.c eh_frame.c expression.c frame_rules.c search.c stack_view.c step.c walk.c)
 
-find_path(DWARF_INCLUDE_DIR dwarf.h REQUIRED) # From elfutils, for its constants alone.
-target_include_directories(runtime_code SYSTEM PRIVATE ${DWARF_INCLUDE_DIR})
+if(NOT HEADROOM_PLUGINS_ONLY)
+  find_path(DWARF_INCLUDE_DIR dwarf.h REQUIRED) # From elfutils, for its constants alone.
+  target_include_directories(runtime_code SYSTEM PRIVATE ${DWARF_INCLUDE_DIR})
+endif()

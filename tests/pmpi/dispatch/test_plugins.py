@@ -173,3 +173,12 @@ def test_a_named_mpi_wins_over_one_in_the_prefix_path(tmp_path):
     said = call(["cmake", "-G", "Ninja", "-S", ROOT, "-B", tmp_path, "-DHEADROOM_PLUGINS_ONLY=ON",
                  f"-DCMAKE_PREFIX_PATH={other}", "-DHEADROOM_MPI=mpicc.mpich=none"]).stdout
     assert re.search(r"MPI plugin mpich-.*/libmpich", said)
+
+
+def test_plugins_alone_need_no_header_but_mpis(tmp_path):
+    call(["cmake", "-G", "Ninja", "-S", ROOT, "-B", tmp_path, "-DHEADROOM_PLUGINS_ONLY=ON",
+          "-DHEADROOM_MPI=mpicc.mpich=none"])
+    assert not re.search("DWARF|OMP_TOOLS", (tmp_path / "CMakeCache.txt").read_text())
+    commands = call(["ninja", "-C", tmp_path, "-t", "commands"]).stdout
+    assert set(re.findall(rf" -c {re.escape(str(ROOT))}/(\w+/\w+)", commands)) == {
+        "runtime/format", "pmpi/calls", "pmpi/finish", "pmpi/world"}
