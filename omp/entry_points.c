@@ -65,6 +65,7 @@ static struct hr_team *begin_region(const struct hr_omp_library *library, word *
         hr_ompt_region_body = *body;
         return NULL;
     }
+    hr_openmp_used();
     struct hr_fork *fork =
         hr_team_fork(hr_this_thread(), *body, threads ? (int)threads : library->max_threads(),
                      hr_caller_frame(frame_address));

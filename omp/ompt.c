@@ -50,15 +50,16 @@ static bool is_in_runtime(const void *address) {
 static HR_THREAD_LOCAL bool has_joined_league;
 static HR_THREAD_LOCAL uint64_t internal_forks; /* A bit for each open fork, innermost lowest. */
 
-static bool starts_helpers(const void *return_address) {
+/* For a fork that the runtime's own code makes. */
+static bool starts_helpers(void) {
     const struct hr_slot *slot = hr_own_slot();
-    return slot && is_in_runtime(return_address) && is_in_runtime((const void *)slot->start) &&
+    return slot && is_in_runtime((const void *)slot->start) &&
            slot->role != HR_ROLE_OPENMP_HELPER && !hr_region_around(hr_self);
 }
 
 /* Returns whether the fork is the runtime's own. */
-static bool begin_internal_fork(const void *return_address) {
-    bool sets_team_up = has_joined_league, is_for_helpers = starts_helpers(return_address);
+static bool begin_internal_fork(bool is_by_runtime) {
+    bool sets_team_up = has_joined_league, is_for_helpers = is_by_runtime && starts_helpers();
     has_joined_league = false;
     if (sets_team_up)
         hr_enter(HR_OMP_OVERHEAD);
@@ -70,20 +71,22 @@ static bool begin_internal_fork(const void *return_address) {
 
 /* A region that ends the body of another is a tail call, which seems to come from the runtime. It
  * gets an address of its own inside the call that started the other. */
-static uintptr_t address_of_region(const void *return_address) {
-    uintptr_t outer = hr_self && is_in_runtime(return_address) ? hr_region_around(hr_self) : 0;
+static uintptr_t address_of_region(const void *return_address, bool is_by_runtime) {
+    uintptr_t outer = hr_self && is_by_runtime ? hr_region_around(hr_self) : 0;
     return (outer ? outer : (uintptr_t)return_address) - 1;
 }
 
 static void on_parallel_begin(ompt_data_t *task, const ompt_frame_t *frame, ompt_data_t *parallel,
                               unsigned requested, int flags, const void *return_address) {
     (void)task;
-    uintptr_t address =
-        hr_ompt_region_body ? hr_ompt_region_body : address_of_region(return_address);
+    hr_openmp_used(); /* First, as finding the runtime and stepping through frames need the modules.
+                       */
+    bool is_by_runtime = is_in_runtime(return_address);
+    uintptr_t address = hr_ompt_region_body ? hr_ompt_region_body
+                                            : address_of_region(return_address, is_by_runtime);
     hr_ompt_region_body = 0;
-    hr_openmp_used(); /* First, as stepping through frames needs the modules. */
     parallel->ptr = NULL;
-    if (begin_internal_fork(return_address))
+    if (begin_internal_fork(is_by_runtime))
         return;
     has_joined_league = flags & ompt_parallel_league;
     struct hr_fork *fork = hr_team_fork(hr_this_thread(), address, (int)requested,
@@ -133,7 +136,8 @@ static void on_implicit_task(ompt_scope_endpoint_t endpoint, ompt_data_t *parall
         hr_team_enter(self, fork, (int)index, (int)size);
 }
 
-static void wait_or_resume(struct hr_record *self, enum hr_state wait, bool begins) {
+static __attribute__((noinline)) void wait_or_resume(struct hr_record *self, enum hr_state wait,
+                                                     bool begins) {
     if (self->state != (begins ? HR_USEFUL : wait))
         return;
     hr_mark_frame(self, __builtin_frame_address(0));

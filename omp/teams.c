@@ -63,15 +63,13 @@ static void end_regions_left_by_jump(struct hr_record *self, uintptr_t target) {
     }
 }
 
-static struct hr_omp_thread *thread_tables(struct hr_record *self) {
+static struct hr_omp_thread *create_tables(struct hr_record *self) {
     static struct hr_probe probe = {.settle = settle_own_teams,
                                     .reset = hr_regions_reset,
                                     .glance = hr_regions_glance,
                                     .collect_thread = hr_regions_collect,
                                     .abandon = abandon_barrier,
                                     .jump = end_regions_left_by_jump};
-    if (self->omp || !self->listed)
-        return self->omp;
     struct hr_omp_thread *omp = hr_allocate(sizeof *omp);
     if (!omp || !hr_regions_create(&omp->regions)) {
         hr_deallocate(omp, sizeof *omp);
@@ -81,6 +79,10 @@ static struct hr_omp_thread *thread_tables(struct hr_record *self) {
     hr_add_probe(&probe);
     HR_PUBLISH(self->omp, omp);
     return omp;
+}
+
+HR_INLINE struct hr_omp_thread *thread_tables(struct hr_record *self) {
+    return HR_UNLIKELY(!self->omp && self->listed) ? create_tables(self) : self->omp;
 }
 
 static struct hr_team *team_for_fork(struct hr_record *self, int max_threads) {
@@ -108,8 +110,8 @@ static struct hr_team *team_for_fork(struct hr_record *self, int max_threads) {
     return NULL;
 }
 
-static void become_member(struct hr_record *self, struct hr_membership *membership,
-                          const struct hr_fork *fork, int index) {
+HR_INLINE void become_member(struct hr_record *self, struct hr_membership *membership,
+                             const struct hr_fork *fork, int index) {
     struct hr_member_log *log = &fork->team->logs[index];
     membership->log = log;
     membership->join = &log->joins[fork->instance % HR_LOGGED_JOINS];
@@ -127,7 +129,6 @@ static void become_member(struct hr_record *self, struct hr_membership *membersh
 struct hr_fork *hr_team_fork(struct hr_record *self, uintptr_t address, int max_threads,
                              struct hr_frame caller) {
     uintptr_t frame = caller.sp ? caller.sp - 1 : 0;
-    hr_openmp_used();
     struct hr_omp_thread *omp = thread_tables(self);
     if (!omp)
         return NULL;
@@ -144,7 +145,7 @@ struct hr_fork *hr_team_fork(struct hr_record *self, uintptr_t address, int max_
     team->outer_state = self->state;
     team->size = 1;
     hr_mark_frame(self, __builtin_frame_address(0));
-    hr_switch(self, HR_OMP_OVERHEAD, now);
+    hr_switch_usually_from(self, HR_USEFUL, HR_OMP_OVERHEAD, now);
     omp->innermost = team;
     omp->depth++;
 
@@ -155,7 +156,6 @@ struct hr_fork *hr_team_fork(struct hr_record *self, uintptr_t address, int max_
     fork->address = address;
     fork->time = now;
     HR_STORE(team->fork_time, now);
-    hr_prefetch_for_writing(hr_fork_of(team, team->instance + HR_FORKS / 2));
     HR_STORE(team->open.fork_frame.pc, caller.pc);
     HR_STORE(team->open.fork_frame.sp, caller.sp);
     HR_STORE(team->open.fork_frame.fp, caller.fp);
@@ -171,7 +171,9 @@ void hr_team_enter(struct hr_record *self, const struct hr_fork *fork, int index
     int64_t now = hr_now();
     if (index == 0) {
         team->size = (int)hr_min(size, team->capacity);
-        hr_switch(self, HR_USEFUL, now);
+        hr_switch_usually_from(self, HR_OMP_OVERHEAD, HR_USEFUL, now);
+        /* Not before the fork, which the workers are waiting for. */
+        hr_prefetch_for_writing(hr_fork_of(team, team->instance + HR_FORKS / 2));
         return;
     }
     if (!thread_tables(self) || index >= team->capacity)
@@ -201,8 +203,9 @@ static struct hr_membership *membership_of(const struct hr_record *self) {
     return self->omp && !self->omp->unmeasured_depth ? self->omp->membership : NULL;
 }
 
-static void wait_for_join(struct hr_record *self, struct hr_membership *membership, int64_t now) {
-    hr_switch(self, HR_IDLE, now);
+HR_INLINE void wait_for_join(struct hr_record *self, struct hr_membership *membership,
+                             int64_t now) {
+    hr_switch_usually_from(self, HR_USEFUL, HR_IDLE, now);
     *membership->join =
         (struct hr_join_entry){self->region_instance, membership->region,
                                self->ticks[HR_OMP_IMBALANCE] - membership->imbalance_at_arrival,
@@ -222,7 +225,7 @@ void hr_barrier_arrive(struct hr_record *self, bool may_be_last) {
         hr_switch_from(self, HR_USEFUL, HR_OMP_IMBALANCE, hr_now());
 }
 
-static void settle_if_due(struct hr_team *team, int64_t now) {
+HR_INLINE void settle_if_due(struct hr_team *team, int64_t now) {
     if (team->instance - team->settled_instance >= HR_LOGGED_JOINS / 2 ||
         team->primary.next_barrier - team->settled_barrier >= HR_LOGGED_BARRIERS / 2 ||
         now - team->settled_at > SETTLE_INTERVAL)
@@ -263,7 +266,10 @@ void hr_team_join(struct hr_record *self, struct hr_team *team) {
     omp->unmeasured_depth = 0;
     struct hr_membership *primary = &team->primary;
     int64_t now = hr_now();
-    hr_switch(self, team->outer_state, now);
+    if (HR_UNLIKELY(team->outer_state != HR_USEFUL))
+        hr_switch(self, team->outer_state, now);
+    else
+        hr_switch_usually_from(self, HR_OMP_IMBALANCE, HR_USEFUL, now);
     int64_t end = now - hr_main_mpi_ticks(now);
     int64_t waited =
         primary->in_barrier ? self->ticks[HR_OMP_IMBALANCE] - primary->imbalance_at_arrival : 0;

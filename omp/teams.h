@@ -104,9 +104,9 @@ struct hr_omp_thread {
     struct hr_places regions;
 };
 
-/* The thread starts a region of at most `max_threads`. Returns NULL if it is not measured. Each
- * call is matched by hr_team_join, with the team of what it returned. `caller` is the
- * program's frame that starts the region, or all zeros if that is unknown. */
+/* After hr_openmp_used: the thread starts a region of at most `max_threads`. Returns NULL if it is
+ * not measured. Each call is matched by hr_team_join, with the team of what it returned. `caller`
+ * is the program's frame that starts the region, or all zeros if that is unknown. */
 struct hr_fork *hr_team_fork(struct hr_record *self, uintptr_t address, int max_threads,
                              struct hr_frame caller);
 void hr_team_join(struct hr_record *self, struct hr_team *team);

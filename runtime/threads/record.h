@@ -123,6 +123,15 @@ HR_INLINE void hr_switch(struct hr_record *self, enum hr_state next, int64_t now
     hr_switch_from(self, self->state, next, now);
 }
 
+/* The same, but shorter if the thread is in the `usual` state. */
+HR_INLINE void hr_switch_usually_from(struct hr_record *self, enum hr_state usual,
+                                      enum hr_state next, int64_t now) {
+    if (HR_UNLIKELY(self->state != usual))
+        hr_switch(self, next, now);
+    else
+        hr_switch_from(self, usual, next, now);
+}
+
 /* Comes before each change from HR_USEFUL, in the wrapper or in a function that it calls. */
 HR_INLINE void hr_mark_frame(struct hr_record *self, const void *frame_address) {
     self->entered_at = (uintptr_t)frame_address;
