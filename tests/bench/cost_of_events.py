@@ -1,22 +1,36 @@
 """Nanoseconds that each tool adds to one MPI call or OpenMP construct."""
 
+import random
 from dataclasses import dataclass
 from statistics import median, quantiles
 
 from cost_setup import Bench, Tool, figures, print_table
 
+MPI_EVENTS = {"send": "MPI_Send to nobody", "ping_pong": "8-byte round trip",
+              "allreduce": "8-byte allreduce", "poll": "MPI_Test that finds nothing"}
 
-def print_costs(title: str, costs: dict[str, dict[str, float]]) -> None:
-    """`costs` is by event and then by tool."""
+
+def ratio_to_floor(ours: list[float], floors: list[float]) -> list[str]:
+    """The ratio of the medians, and its 95% interval from drawing the runs again at random."""
+    chance = random.Random(0)
+
+    def drawn(runs: list[float]) -> float:
+        return median(chance.choices(runs, k=len(runs)))
+
+    def text(added: float, floor: float) -> str:
+        return f"{added / floor:.2f}" if floor > 0 else "unbounded"
+    draws = sorted(((drawn(ours), drawn(floors)) for _ in range(1000)),
+                   key=lambda draw: draw[0] / max(draw[1], 1e-9))
+    return [text(median(ours), median(floors)), f"{text(*draws[25])} to {text(*draws[-26])}"]
+
+
+def print_costs(title: str, costs: dict[str, dict[str, list[float]]]) -> None:
+    """`costs` is by event and then by tool, with a figure for each run."""
     tools = list(next(iter(costs.values())))
-    rows = [["", *(heading for event in costs for heading in (event, "ours/its"))]]
-    for tool in tools:
-        rows.append([tool])
-        for added in costs.values():
-            comparable = added[tool] > 0 and not tool.startswith("Headroom")
-            rows[-1] += [f"{added[tool]:.0f}",
-                         f"{added['Headroom'] / added[tool]:.2f}" if comparable else ""]
-    print_table(title, rows)
+    print_table(title, [["", *tools, "Headroom / floor", "95% interval"],
+                        *([event, *(f"{median(added[tool]):.1f}" for tool in tools),
+                           *ratio_to_floor(added["Headroom"], added["floor"])]
+                          for event, added in costs.items())])
 
 
 def medians(outputs: dict[str, list[str]], name: str) -> dict[str, float]:
@@ -24,20 +38,20 @@ def medians(outputs: dict[str, list[str]], name: str) -> dict[str, float]:
 
 
 def mpi_events(bench: Bench) -> None:
-    outputs = bench.interleave([bench.headroom, bench.floor, *bench.peers],
-                               lambda tool: bench.run(tool, 2, [bench.events["gcc"], "mpi"])[0],
-                               max(1, bench.rounds // 3))
-    costs = {event: medians(outputs, event) for event in ("send", "ping_pong", "allreduce")}
-    bench.added_ns |= {event: added["Headroom"] for event, added in costs.items()}
-    print_costs("MPI, added ns: a send to MPI_PROC_NULL, an 8-byte round trip, an 8-byte allreduce",
-                costs)
+    """A run differs more from the next than its batches do. Peers are far off, and need fewer."""
+    def run(tool: Tool) -> str:
+        return bench.run(tool, 2, [bench.events["gcc"], "mpi"])[0]
+    outputs = bench.interleave([bench.floor, bench.headroom], run, 2 * bench.rounds)
+    outputs |= bench.interleave(bench.peers, run, max(1, bench.rounds // 5)) if bench.peers else {}
+    print_costs("MPI, added ns",
+                {title: {tool: figures("\n".join(runs), event) for tool, runs in outputs.items()}
+                 for event, title in MPI_EVENTS.items()})
 
 
 def background(bench: Bench) -> None:
     outputs = bench.interleave([bench.none, bench.headroom, *bench.peers],
                                lambda tool: bench.run(tool, 2, [bench.events["gcc"], "spin"])[0])
     at_first, later = medians(outputs, "at_first"), medians(outputs, "later")
-    bench.added_ns["second"] = later["Headroom"] - later[bench.none.name]
     print_table("Interruptions of a busy thread 30 frames deep, by samples and a tool's own thread",
                 [["", "first half second", "from the fifth second"],
                  *([tool, f"{1e-7 * at_first[tool]:.2f}%", f"{1e-7 * ns:.2f}%"]
@@ -51,37 +65,44 @@ class Batch:
     through_tool: dict[str, float]
 
 
-def openmp_batches(bench: Bench, compiler: str, tools: list[Tool]) -> dict[str, list[Batch]]:
-    """For each tool, the batches during which the latency between the cores held steady."""
+Runs = dict[str, list[list[Batch]]]
+
+
+def openmp_runs(bench: Bench, compiler: str, tools: list[Tool], rounds: int) -> Runs:
+    """For each tool and run, the batches during which the latency between the cores held steady."""
     def run(tool: Tool) -> list[Batch]:
         lines = bench.run(tool, 1, [bench.events[compiler], "openmp"], threads=2)[0].splitlines()
         rows = [list(map(float, line.split()[1:])) for line in lines if line.startswith("batch ")]
         return [Batch(r[0], {"region": r[2], "barrier": r[4]}, {"region": r[3], "barrier": r[5]})
                 for r in rows if 0.7 < r[0] / r[1] < 1.4]
-    return {tool: sum(runs, []) for tool, runs in bench.interleave(tools, run).items()}
+    return bench.interleave(tools, run, rounds) if tools else {}
 
 
-def print_openmp(bench: Bench, llvm: dict[str, list[Batch]], gnu: list[Batch]) -> None:
-    bare = llvm.pop(bench.none.name)
+def print_openmp(bench: Bench, runs: Runs) -> None:
+    bare, gnu = sum(runs.pop(bench.none.name), []), runs.pop("gnu", [])
     costs = {}
     for event in ("region", "barrier"):
-        costs[event] = {tool: median(b.through_tool[event] for b in batches) -
-                        median(b.through_tool[event] for b in bare)
-                        for tool, batches in llvm.items()}
-        added = median(b.through_tool[event] - b.direct[event] for b in gnu)
-        costs[event]["Headroom on libgomp"] = added
-        bench.added_ns[event] = max(added, bench.added_ns.get(event, 0))
+        bare_ns = median(b.through_tool[event] for b in bare)
+        costs[event] = {tool: [median(b.through_tool[event] for b in run) - bare_ns for run in each]
+                        for tool, each in runs.items()}
+        if gnu:
+            costs[event]["Headroom on libgomp"] = [
+                median(b.through_tool[event] - b.direct[event] for b in run) for run in gnu]
     print_costs(f"OpenMP on libomp with 2 threads, added ns, while a cache line's round trip took "
                 f"{median(b.latency for b in bare):.0f} ns", costs)
 
 
 def openmp_events(bench: Bench) -> None:
-    llvm = openmp_batches(bench, "clang", [bench.none, bench.headroom, bench.floor, *bench.peers])
-    gnu = openmp_batches(bench, "gcc", [bench.headroom])["Headroom"]
+    compared = [bench.none, bench.floor, bench.headroom]
+    few = max(1, bench.rounds // 3)
+    runs = openmp_runs(bench, "clang", compared, 2 * bench.rounds)
+    runs |= openmp_runs(bench, "clang", bench.peers, few)
+    runs["gnu"] = openmp_runs(bench, "gcc", [bench.headroom], 2 * few)["Headroom"]
     # A host moves its guest's cores nearer or further apart, so like is compared with like.
-    nearest = quantiles([b.latency for batches in llvm.values() for b in batches], n=50)[0]
+    nearest = quantiles([b.latency for each in runs.values() for run in each for b in run], n=50)[0]
     for far in (False, True):
-        alike = {tool: [b for b in batches if (b.latency > 2 * nearest) == far]
-                 for tool, batches in {**llvm, "gnu": gnu}.items()}
-        if min(map(len, alike.values())) >= 10:
-            print_openmp(bench, alike, alike.pop("gnu"))
+        alike = {tool: [kept for run in each
+                        if len(kept := [b for b in run if (b.latency > 2 * nearest) == far]) >= 5]
+                 for tool, each in runs.items()}
+        if min(len(alike[tool.name]) for tool in compared) >= max(1, bench.rounds // 3):
+            print_openmp(bench, {tool: each for tool, each in alike.items() if each})

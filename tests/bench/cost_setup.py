@@ -53,7 +53,6 @@ class Bench:
         self.headroom = Tool("Headroom", {"LD_PRELOAD": f"{prefix}/lib/libheadroom.so",
                                           "HEADROOM_OUTPUT": str(self.scratch / "profile.h5")})
         self.peers = eztrace() + others
-        self.added_ns: dict[str, float] = {}  # Headroom's, by event, once they are measured.
 
     def compile(self, compiler: str, source: str, flag: str) -> str:
         output = str(self.folder / f"{Path(source).stem}-{compiler}")
