@@ -20,8 +20,9 @@ enum hr_signal_stack_kind {
 
 /* What Headroom has cost a slot's threads in the window. See own_time.h. */
 struct hr_own_time {
-    int64_t signals_ns;   /* In the sampler's handler. */
-    int64_t lifecycle_ns; /* As threads began and ended. */
+    int64_t signals_ns;      /* In the sampler's handler, */
+    int64_t free_signals_ns; /* of which for the free clock. */
+    int64_t lifecycle_ns;    /* As threads began and ended. */
     int64_t slow_paths_ns;
     int64_t samples, sampled_ns; /* Those that found it in our code. */
     int64_t version_at_start;    /* Of the record. */

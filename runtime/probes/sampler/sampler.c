@@ -186,8 +186,9 @@ static void book_own_time(struct hr_slot *slot, const struct delivery *delivery,
     int64_t spent_ns = hr_nanoseconds(CLOCK_MONOTONIC) - begun;
     if (spent_ns > HR_LONGEST_BRIEF_WORK_NS)
         spent_ns = hr_nanoseconds(CLOCK_THREAD_CPUTIME_ID) - delivery->cpu_ns;
-    if (hr_clock_runs())
-        HR_BUMP(slot->own_time.signals_ns, spent_ns + DELIVERY_NS[delivery->clock]);
+    spent_ns = hr_clock_runs() ? spent_ns + DELIVERY_NS[delivery->clock] : 0;
+    HR_BUMP(slot->own_time.signals_ns, spent_ns);
+    HR_BUMP(slot->own_time.free_signals_ns, delivery->clock == HR_FREE_CLOCK ? spent_ns : 0);
 }
 
 static void on_signal(int number, siginfo_t *information, void *context) {
