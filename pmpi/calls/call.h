@@ -49,11 +49,14 @@ HR_INLINE bool hr_call_begin(struct hr_call *call, int function, bool is_poll,
                              .resumed = resumed};
     if (hr_clock_runs() && call->mpi)
         call->site = hr_site_of(call->mpi, function, frame_address);
-    int64_t now = hr_now();
     if (is_poll && call->site) {
         hr_note_next_poll(self);
         call->is_in_loop = call->mpi->poll_loop.version == self->version;
     }
+    /* Or the cache misses of a little work between polls would count as the polls' time. */
+    if (call->is_in_loop)
+        hr_finish_instructions();
+    int64_t now = hr_now();
     if (HR_UNLIKELY(call->mpi && call->mpi->poll_loop.is_in_stretch))
         hr_end_stretch(self, call->site, now);
     if (HR_UNLIKELY(call->resumed != HR_USEFUL))
@@ -175,7 +178,7 @@ void hr_call_end_outlined(struct hr_call *call);
 
 /* For arguments that the call has used: one that MPI ignores may hold a null type. */
 HR_INLINE int64_t hr_bytes(const struct hr_call *call, int64_t count, MPI_Datatype type) {
-    if (count <= 0)
+    if (HR_UNLIKELY(count <= 0))
         return 0;
     if (HR_UNLIKELY(!call->mpi))
         return count * hr_look_up_type(type, call->types_freed, NULL);

@@ -12,7 +12,7 @@
 extern __attribute__((visibility("hidden"))) uint64_t hr_begun_on_world;
 
 HR_INLINE void hr_begin_collective(MPI_Comm comm) {
-    if (comm == MPI_COMM_WORLD)
+    if (!HR_UNLIKELY(comm != MPI_COMM_WORLD))
         HR_BUMP(hr_begun_on_world, 1);
 }
 

@@ -2,11 +2,14 @@
 
 #include "pmpi/calls/polls.h"
 
+#include <sys/resource.h>
+
 /* In ticks, of which some 2,500 make a microsecond. */
 enum {
-    STRETCH_TICKS = 1 << 15,
-    SURPRISE_TICKS = 1 << 14,
+    STRETCH_TICKS = 1 << 16,
+    SURPRISE_TICKS = 1 << 15,
     SAMPLE_TICKS = 1 << 18, /* At most, with the kernel's part. */
+    SWITCHES_FRESH_TICKS = 1 << 21,
     SLEEP_TICKS = 1 << 22,
     FORGIVEN_TICKS = 1 << 29 /* Calm time that may be set against later guesses. */
 };
@@ -15,7 +18,7 @@ enum {
 enum {
     SHORTEST_STRETCH = 16,
     LONGEST_STRETCH = 384,
-    TIMED_BETWEEN = 5,
+    TIMED_BETWEEN = 3,
     TIMED_TO_LEARN = 64,
     TIMED_REMEMBERED = 1024
 };
@@ -26,10 +29,10 @@ enum { TIME_FOR_EACH_GUESSED = 64, PACE_UNIT = 256 };
     for (struct hr_site *site = (loop)->sites; site; site = site->polling.next)
 
 /* What `polls` untimed ones at a site should take inside MPI. The timed ones include two readings
- * of the clock, which overlap with the poll a little. */
+ * of the clock. */
 static int64_t expected_in_mpi(const struct hr_polling_site *site, int64_t polls) {
-    int64_t ticks = site->mpi_ticks - site->timed * hr_reading_ticks * 3 / 2;
-    return polls * hr_max(ticks, site->mpi_ticks / 2) / site->timed;
+    int64_t ticks = site->mpi_ticks - site->timed * 2 * hr_reading_ticks;
+    return polls * hr_max(ticks, site->mpi_ticks / 3) / site->timed;
 }
 
 static void remember(struct hr_polling_site *site, int64_t mpi_ticks, int64_t useful_ticks) {
@@ -42,15 +45,28 @@ static void remember(struct hr_polling_site *site, int64_t mpi_ticks, int64_t us
     site->useful_ticks /= 2;
 }
 
+/* Returns whether the thread has lost its core since the last call, and never given it up. */
+static bool read_switches(struct hr_poll_loop *loop, int64_t now) {
+    struct rusage usage;
+    if (getrusage(RUSAGE_THREAD, &usage) != 0)
+        return false;
+    bool was_preempted = usage.ru_nivcsw != loop->preemptions && usage.ru_nvcsw == loop->sleeps;
+    loop->preemptions = usage.ru_nivcsw;
+    loop->sleeps = usage.ru_nvcsw;
+    loop->switches_read_at = now;
+    return was_preempted;
+}
+
 /* Its length is random, so that the timed polls do not fall in step with the program or with MPI. A
  * site that has too few of those stays out, and ends the stretch when it is called. */
 static void begin_stretch(struct hr_record *self, struct hr_poll_loop *loop,
                           const struct hr_site *last) {
-    enum { RANDOM_BITS = 8 };
-    int64_t timed = 0, ticks = 1;
+    enum { RANDOM_BITS = 8, PARTS_IF_SPINNING = 8 };
+    int64_t timed = 0, ticks = 1, useful_ticks = 0;
     EACH_SITE(site, loop) {
         timed += site->polling.timed;
         ticks += site->polling.mpi_ticks + site->polling.useful_ticks;
+        useful_ticks += site->polling.useful_ticks;
     }
     int64_t polls = hr_min(STRETCH_TICKS * timed / ticks, LONGEST_STRETCH);
     loop->timed_left = polls < SHORTEST_STRETCH ? TIMED_TO_LEARN : TIMED_BETWEEN;
@@ -62,7 +78,10 @@ static void begin_stretch(struct hr_record *self, struct hr_poll_loop *loop,
         site->polling.calls_before = site->calls + (site == last);
     }
     int64_t random = (int64_t)hr_spread((uint64_t)self->since, RANDOM_BITS);
+    if (self->since - loop->switches_read_at > SWITCHES_FRESH_TICKS)
+        read_switches(loop, self->since);
     loop->is_in_stretch = true;
+    HR_STORE(self->polls.spins, useful_ticks < ticks / PARTS_IF_SPINNING);
     HR_STORE(self->polls.untimed_left, polls / 2 + (polls * random >> RANDOM_BITS));
 }
 
@@ -73,7 +92,7 @@ void hr_learn_from_poll(struct hr_record *self, struct hr_site *site, bool follo
     HR_STORE(self->polls.untimed_left, 0);
     if (found) {
         /* Open MPI receives the message in one poll, and tells of it in the next. */
-        int64_t ticks = hr_min(loop->last_duration + duration, 2 * STRETCH_TICKS);
+        int64_t ticks = hr_min(loop->last_duration + duration, STRETCH_TICKS);
         if (follows)
             site->polling.success_ticks += (ticks - site->polling.success_ticks) / 8;
         return;
@@ -174,13 +193,17 @@ static void check_pace(struct hr_poll_loop *loop, struct expectation expected, i
     loop->surprises = 0;
 }
 
-enum ending { RAN_ITS_LENGTH, CUT_SHORT, INTERRUPTED };
+enum ending { RAN_ITS_LENGTH, CUT_SHORT, INTERRUPTED, PREEMPTED };
 
-static enum ending stop(struct hr_record *self, struct expectation expected) {
+static enum ending stop(struct hr_record *self, struct expectation expected, int64_t now) {
+    struct hr_poll_loop *loop = &self->mpi->poll_loop;
     enum ending ending = HR_LOAD(self->polls.untimed_left) > 0 ? CUT_SHORT : RAN_ITS_LENGTH;
     if (hr_polls_were_interrupted(self) || hr_is_asked_about_sleep(self))
         ending = INTERRUPTED;
-    self->mpi->poll_loop.is_in_stretch = false;
+    else if (expected.polls && now - self->since > expected.at_present_pace + STRETCH_TICKS &&
+             read_switches(loop, now))
+        ending = PREEMPTED;
+    loop->is_in_stretch = false;
     HR_STORE(self->polls.untimed_left, HR_INTERRUPTED);
     hr_add(&self->polls.untimed, expected.polls);
     return ending;
@@ -189,7 +212,7 @@ static enum ending stop(struct hr_record *self, struct expectation expected) {
 void hr_end_stretch(struct hr_record *self, const struct hr_site *next, int64_t now) {
     struct hr_poll_loop *loop = &self->mpi->poll_loop;
     struct expectation expected = expectation_of(loop);
-    enum ending ending = stop(self, expected);
+    enum ending ending = stop(self, expected, now);
     if (expected.polls == 0)
         return;
     if (self->version != loop->version) {
@@ -203,7 +226,8 @@ void hr_end_stretch(struct hr_record *self, const struct hr_site *next, int64_t 
     int64_t ticks = hr_max(now - self->since, 0);
     bool goes_on = next && next->polling.version == loop->version;
     bool is_spread = goes_on && ticks < (ending == INTERRUPTED ? SAMPLE_TICKS : SLEEP_TICKS);
-    int64_t in_loop = is_spread ? ticks : hr_min(ticks, expected.at_present_pace);
+    int64_t in_loop =
+        is_spread || ending == PREEMPTED ? ticks : hr_min(ticks, expected.at_present_pace);
     int64_t mpi_ticks = book_to_sites(loop, expected, in_loop);
     hr_switch_from(self, HR_MPI, HR_USEFUL, self->since + mpi_ticks);
     HR_STORE(self->polls.failed_at, self->ticks[HR_MPI]);
@@ -228,8 +252,9 @@ void hr_end_stretch_in_poll(struct hr_record *self) {
         return;
     int64_t now = hr_now(), ticks = hr_max(now - self->since, 0);
     struct expectation expected = expectation_of(loop);
-    int64_t in_loop = hr_min(ticks, expected.at_present_pace);
-    if (stop(self, expected) != INTERRUPTED)
+    enum ending ending = stop(self, expected, now);
+    int64_t in_loop = ending == PREEMPTED ? ticks : hr_min(ticks, expected.at_present_pace);
+    if (ending != INTERRUPTED)
         check_success(loop, self->mpi->last_site, ticks - in_loop, now);
     int64_t mpi_ticks = book_to_sites(loop, expected, in_loop);
     hr_switch_from(self, HR_USEFUL, HR_MPI, self->since + in_loop - mpi_ticks);

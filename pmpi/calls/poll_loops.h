@@ -5,8 +5,9 @@
  *
  * That cannot place a rare long poll, or long work between two polls. They show as a stretch that
  * takes longer than expected. A sample that lands in one ends the stretch there, which settles the
- * matter. Otherwise the surplus is booked by a guess, and all polls are timed until such guesses
- * are again under a 64th of the time. A thread that is not sampled often times all of its polls. */
+ * matter, and time without a core is divided like the rest. Otherwise the surplus is booked by a
+ * guess, and all polls are timed until such guesses are again under a 64th of the time. A thread
+ * that is not sampled often times all of its polls. */
 #ifndef HR_PMPI_POLL_LOOPS_H
 #define HR_PMPI_POLL_LOOPS_H
 

@@ -79,7 +79,9 @@ struct hr_poll_loop {
     int64_t pace_error;            /* How much longer than expected stretches take, in 256ths. */
     int64_t last_duration;         /* Of the last timed poll. */
     int64_t slow_successes;        /* The ticks by which recent ones exceeded what is usual. */
-    int64_t timed_until;           /* No stretch begins before this. */
+    int64_t switches_read_at;      /* When the kernel last gave these two counts. */
+    long preemptions, sleeps;
+    int64_t timed_until; /* No stretch begins before this. */
 };
 
 struct hr_mpi_thread {

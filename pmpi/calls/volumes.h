@@ -28,7 +28,7 @@ HR_INLINE struct hr_volume hr_reduction(const struct hr_call *call, int64_t coun
 }
 
 HR_INLINE void hr_count_volume(struct hr_site *site, int64_t sent, int64_t received) {
-    if (sent >= 0)
+    if (!HR_UNLIKELY(sent < 0))
         hr_count_message(site, sent, 0);
     hr_add(&site->bytes_received, received);
 }

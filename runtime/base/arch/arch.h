@@ -38,6 +38,9 @@ enum { HR_STUB_BYTES = 16 };
 
 static inline int64_t hr_read_cycles(void) { return (int64_t)__builtin_ia32_rdtsc(); }
 
+/* The cycle counter may be read ahead of earlier instructions, such as a load that misses. */
+static inline void hr_finish_instructions(void) { __builtin_ia32_lfence(); }
+
 /* x86 keeps stores in order, and loads, so only the compiler needs telling. */
 static inline void hr_keep_order(void) { __atomic_signal_fence(__ATOMIC_SEQ_CST); }
 
