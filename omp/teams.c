@@ -18,14 +18,13 @@ enum { LONGEST_GAP_BETWEEN_TASKS = 1 << 18 };
  * and all at once, as it may have to wait for them at its next reading of the clock. */
 enum { PREFETCHED_ENTRIES = 32 };
 
-#define PREFETCH_AHEAD(log, number)                                                                \
-    if (HR_UNLIKELY((number) % PREFETCHED_ENTRIES == 0))                                           \
-    prefetch_for_writing(&(log)[((number) + PREFETCHED_ENTRIES) % HR_LENGTH(log)],                 \
-                         PREFETCHED_ENTRIES * sizeof *(log))
-
-static void prefetch_for_writing(const void *start, size_t bytes) {
-    for (size_t at = 0; at < bytes; at += HR_CACHE_LINE)
-        hr_prefetch_for_writing((const char *)start + at);
+HR_INLINE void prefetch_ahead(const void *ring, size_t entries, size_t entry_bytes,
+                              uint64_t number) {
+    if (!HR_UNLIKELY(number % PREFETCHED_ENTRIES == 0))
+        return;
+    const char *first = (const char *)ring + (number + PREFETCHED_ENTRIES) % entries * entry_bytes;
+    for (size_t at = 0; at < PREFETCHED_ENTRIES * entry_bytes; at += HR_CACHE_LINE)
+        hr_prefetch_for_writing(first + at);
 }
 
 static const char out_of_memory[] = "Some parallel regions were not measured: memory ran out.";
@@ -115,7 +114,7 @@ HR_INLINE void become_member(struct hr_record *self, struct hr_membership *membe
     struct hr_member_log *log = &fork->team->logs[index];
     membership->log = log;
     membership->join = &log->joins[fork->instance % HR_LOGGED_JOINS];
-    PREFETCH_AHEAD(log->joins, fork->instance);
+    prefetch_ahead(log->joins, HR_LOGGED_JOINS, sizeof *log->joins, fork->instance);
     HR_PUBLISH(membership->region, hr_region_at(&self->omp->regions, fork->address, self));
     membership->instance = fork->instance;
     membership->next_barrier = fork->first_barrier;
@@ -240,7 +239,8 @@ void hr_barrier_leave(struct hr_record *self) {
     membership->in_barrier = false;
     hr_switch_from(self, HR_OMP_IMBALANCE, HR_USEFUL, now);
     uint64_t number = membership->next_barrier++;
-    PREFETCH_AHEAD(membership->log->barriers, number);
+    prefetch_ahead(membership->log->barriers, HR_LOGGED_BARRIERS, sizeof(struct hr_barrier_entry),
+                   number);
     membership->log->barriers[number % HR_LOGGED_BARRIERS] =
         (struct hr_barrier_entry){membership->instance, number, membership->region,
                                   self->ticks[HR_OMP_IMBALANCE] - membership->imbalance_at_arrival};

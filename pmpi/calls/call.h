@@ -119,9 +119,13 @@ HR_INLINE bool hr_untimed_poll_begin(struct hr_call *call, int function,
 /* False if the poll needs a time after all. */
 HR_INLINE bool hr_untimed_poll_end(struct hr_call *call, bool found_nothing) {
     struct hr_record *self = call->self;
-    if (HR_UNLIKELY(!found_nothing || hr_polls_were_interrupted(self)))
+    if (HR_UNLIKELY(!found_nothing))
         return false;
+    /* In this order, no sample that finds the thread in the poll goes unnoticed. */
     HR_STORE(self->state, HR_USEFUL);
+    hr_keep_order();
+    if (HR_UNLIKELY(hr_polls_were_interrupted(self)))
+        return false;
     hr_add(&call->site->calls, 1);
     hr_add(&self->polls.failed, 1);
     return true;

@@ -189,7 +189,7 @@ static void check_pace(struct hr_poll_loop *loop, struct expectation expected, i
     if (loop->surprises < 2)
         return;
     EACH_SITE(site, loop)
-    site->polling.timed = site->polling.mpi_ticks = site->polling.useful_ticks = 0;
+        site->polling.timed = site->polling.mpi_ticks = site->polling.useful_ticks = 0;
     loop->surprises = 0;
 }
 
