@@ -79,8 +79,7 @@ static uintptr_t address_of_region(const void *return_address, bool is_by_runtim
 static void on_parallel_begin(ompt_data_t *task, const ompt_frame_t *frame, ompt_data_t *parallel,
                               unsigned requested, int flags, const void *return_address) {
     (void)task;
-    hr_openmp_used(); /* First, as finding the runtime and stepping through frames need the modules.
-                       */
+    hr_openmp_used(); /* First, as what follows needs the modules. */
     bool is_by_runtime = is_in_runtime(return_address);
     uintptr_t address = hr_ompt_region_body ? hr_ompt_region_body
                                             : address_of_region(return_address, is_by_runtime);

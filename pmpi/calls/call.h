@@ -47,12 +47,12 @@ HR_INLINE bool hr_call_begin(struct hr_call *call, int function, bool is_poll,
                              .types_freed = HR_LOAD(hr_types_freed),
                              .frame_address = frame_address,
                              .resumed = resumed};
-    if (hr_clock_runs() && call->mpi)
+    if (hr_clock_runs() && call->mpi) {
         call->site = hr_site_of(call->mpi, function, frame_address);
-    if (is_poll && call->site) {
-        hr_note_next_poll(self);
-        call->is_in_loop = call->mpi->poll_loop.version == self->version;
+        call->is_in_loop = is_poll && call->mpi->poll_loop.version == self->version;
     }
+    if (is_poll && call->site)
+        hr_note_next_poll(self);
     /* Or the cache misses of a little work between polls would count as the polls' time. */
     if (call->is_in_loop)
         hr_finish_instructions();

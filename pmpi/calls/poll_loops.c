@@ -174,6 +174,7 @@ static void count_guess(struct hr_poll_loop *loop, int64_t ticks, int64_t now) {
  * loop has changed. */
 static void check_pace(struct hr_poll_loop *loop, struct expectation expected, int64_t ticks,
                        int64_t now) {
+    enum { QUICKEST = -PACE_UNIT * 3 / 4, SLOWEST = 3 * PACE_UNIT };
     int64_t usual = expected.at_present_pace;
     bool is_slow = ticks > usual + hr_min(usual, SURPRISE_TICKS), is_quick = ticks < usual / 2;
     int64_t all = hr_max(expected.all_ticks, 1);
@@ -184,7 +185,7 @@ static void check_pace(struct hr_poll_loop *loop, struct expectation expected, i
         count_guess(loop, ticks < SLEEP_TICKS ? doubtful * larger / all : doubtful, now);
     }
     int64_t error = PACE_UNIT * hr_min(ticks, 2 * usual) / all - PACE_UNIT;
-    loop->pace_error += (hr_clamp(error, -PACE_UNIT * 3 / 4, 3 * PACE_UNIT) - loop->pace_error) / 8;
+    loop->pace_error += (hr_clamp(error, QUICKEST, SLOWEST) - loop->pace_error) / 8;
     loop->surprises = is_slow || is_quick ? loop->surprises + 1 : 0;
     if (loop->surprises < 2)
         return;

@@ -79,7 +79,8 @@ def openmp_runs(bench: Bench, compiler: str, tools: list[Tool], rounds: int) -> 
 
 
 def print_openmp(bench: Bench, runs: Runs) -> None:
-    bare, gnu = sum(runs.pop(bench.none.name), []), runs.pop("gnu", [])
+    bare = [batch for run in runs.pop(bench.none.name) for batch in run]
+    gnu = runs.pop("gnu", [])
     costs = {}
     for event in ("region", "barrier"):
         bare_ns = median(b.through_tool[event] for b in bare)
