@@ -90,7 +90,8 @@ int64_t hr_save_if_due(bool is_urgent) {
     }
     if (now_s >= saving.beat_s) {
         hr_output_beat(hr_keeps_heartbeat(&saving.schedule));
-        saving.beat_s = (double)(((int64_t)now_s / HR_HEARTBEAT_S + 1) * HR_HEARTBEAT_S);
+        int64_t beats = (int64_t)now_s / HR_HEARTBEAT_S;
+        saving.beat_s = (double)((beats + 1) * HR_HEARTBEAT_S);
     }
     double next_s = next_step_s() < saving.beat_s ? next_step_s() : saving.beat_s;
     return hr_max((int64_t)(1e9 * (next_s - age_s())) + 1, 0);

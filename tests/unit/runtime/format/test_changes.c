@@ -9,7 +9,7 @@
 static struct hr_error error;
 
 static struct hr_bytes changes(const struct hr_profile *before, const struct hr_profile *now) {
-    struct hr_row_hashes old_rows, new_rows;
+    struct hr_row_hashes old_rows = {0}, new_rows = {0};
     struct hr_bytes out = {0};
     assert_true(hr_hash_rows(before, &old_rows) && hr_hash_rows(now, &new_rows));
     assert_true(hr_write_changes(now, &new_rows, &old_rows, &out));
