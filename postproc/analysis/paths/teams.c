@@ -151,13 +151,14 @@ static struct hr_team_work *new_work(const struct hr_call_tree *tree) {
     for (size_t i = 0; i < tree->run->rank_count; i++)
         most_threads = MAX(most_threads, tree->run->ranks[i].thread_count);
     struct hr_team_work *work = g_new(struct hr_team_work, 1);
-    *work = (struct hr_team_work){.ranks = g_new0(struct rank_work, tree->run->rank_count),
-                                  .items = hr_packed_new(sizeof(struct hr_item_of_work)),
-                                  .crew.workers = g_new(struct hr_member, most_threads),
-                                  .spans = g_new(struct item_span, most_threads - HR_MAIN_OVERHEAD),
-                                  .on_thread = hr_by_subject_new(tree, sizeof(double)),
-                                  .in_crew = hr_by_subject_new(tree, sizeof(struct crew_part)),
-                                  .on_rank = hr_by_subject_new(tree, sizeof(struct rank_saving))};
+    *work =
+        (struct hr_team_work){.ranks = g_new0(struct rank_work, tree->run->rank_count),
+                              .items = hr_packed_new(sizeof(struct hr_item_of_work)),
+                              .crew.workers = g_new(struct hr_member, most_threads),
+                              .spans = g_new0(struct item_span, most_threads - HR_MAIN_OVERHEAD),
+                              .on_thread = hr_by_subject_new(tree, sizeof(double)),
+                              .in_crew = hr_by_subject_new(tree, sizeof(struct crew_part)),
+                              .on_rank = hr_by_subject_new(tree, sizeof(struct rank_saving))};
     work->crew.items_of_thread = work->spans - HR_MAIN_OVERHEAD;
     return work;
 }

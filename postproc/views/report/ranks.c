@@ -39,7 +39,7 @@ static double outside_mpi_share(const struct hr_run_model *run, const struct hr_
 
 static void add_rank_columns(struct hr_section *table, const struct hr_run_model *run,
                              const struct hr_run_rank *ranks, unsigned wait_flags) {
-    g_autofree struct hr_thread_times *times = g_new(struct hr_thread_times, table->row_count);
+    g_autofree struct hr_thread_times *times = g_new0(struct hr_thread_times, table->row_count);
     g_autofree const double **state_s = g_new(const double *, table->row_count);
     for (size_t i = 0; i < table->row_count; i++) {
         times[i] = hr_rank_times_of(run, &ranks[i]);
