@@ -38,14 +38,22 @@ struct finding {
     void *result;
 };
 
+/* A program may unload MPI after a first look at it, and load it again at another address. */
+static bool claim_stub(int entry, const struct finding *finding) {
+    void *holder = HR_LOAD(targets[entry]);
+    if (holder && hr_symbol_beside(finding->name, holder) == holder)
+        return holder == finding->result;
+    HR_STORE(hr_handle_slots[entry], NULL);
+    return __atomic_compare_exchange_n(&targets[entry], &holder, finding->result, false,
+                                       __ATOMIC_RELEASE, __ATOMIC_RELAXED) ||
+           holder == finding->result;
+}
+
 static void replace_by_stub(void *request) {
     struct finding *finding = request;
     int entry = hr_entry_named(finding->name);
-    void *first = NULL;
     if (entry >= 0 && hr_may_measure() && hr_mpi_holding(finding->result) &&
-        (__atomic_compare_exchange_n(&targets[entry], &first, finding->result, false,
-                                     __ATOMIC_RELAXED, __ATOMIC_RELAXED) ||
-         first == finding->result))
+        claim_stub(entry, finding))
         finding->result = (void *)&hr_handle_stubs[(size_t)entry * STUB_BYTES];
 }
 

@@ -1,9 +1,18 @@
-"""The calls of calls.c, through ctypes: calls_by_handle.py LIBRARY local|global."""
+"""The calls of calls.c, through ctypes: calls_by_handle.py LIBRARY local|global.
 
+With "local", a first look at the library unloads it again."""
+
+import _ctypes
 import ctypes
+import mmap
 import sys
 from ctypes import byref, c_char, c_double, c_int, c_void_p
 
+if sys.argv[2] == "local":
+    first = ctypes.CDLL(sys.argv[1])
+    assert hasattr(first, "MPI_Init") and hasattr(first, "MPI_Send")
+    _ctypes.dlclose(first._handle)
+    in_its_place = [mmap.mmap(-1, 1 << 20) for _ in range(64)]
 mpi = ctypes.CDLL(sys.argv[1], ctypes.RTLD_GLOBAL if sys.argv[2] == "global" else ctypes.RTLD_LOCAL)
 if hasattr(mpi, "ompi_mpi_comm_world"):
     WORLD, DOUBLE, INT = (byref(c_char.in_dll(mpi, f"ompi_mpi_{name}"))
