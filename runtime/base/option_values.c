@@ -96,17 +96,35 @@ const char *hr_parse_save_interval(const char *value, double *seconds) {
                : "auto, never, or a time from 0.1 s, such as 30 s or 5 min";
 }
 
+/* A folder stands for all that lies below it. */
+static bool pattern_matches(const char *start, size_t length, const char *name, const char *path) {
+    char pattern[PATH_MAX];
+    const char *text = memchr(start, '/', length) ? path : name;
+    while (length > 1 && strchr("/" HR_BLANKS, start[length - 1]))
+        length--;
+    snprintf(pattern, sizeof pattern, "%.*s", (int)length, start);
+    return text && fnmatch(pattern, text, FNM_CASEFOLD | FNM_LEADING_DIR) == 0;
+}
+
+/* Of [a, b] as in YAML, (a b) as in a shell, or {a, b}. Those of [ab]* belong to a pattern. */
+static bool is_in_brackets(const char *list) {
+    const char *closing = strpbrk(list, "])}");
+    return *list && strchr("[({", *list) && closing && !closing[1];
+}
+
 bool hr_list_matches(const char *list, const char *name, const char *path) {
     static const char between[] = HR_SEPARATORS "\"'";
+    size_t bracket = is_in_brackets(list);
+    const char *end = list + strlen(list) - bracket;
     locale_t before = uselocale(plain());
     bool matches = false;
-    while (!matches && *(list += strspn(list, between))) {
-        char pattern[PATH_MAX];
-        int length = (int)strcspn(list, between);
-        snprintf(pattern, sizeof pattern, "%.*s", length, list);
-        const char *text = strchr(pattern, '/') ? path : name;
-        matches = text && fnmatch(pattern, text, FNM_CASEFOLD) == 0;
-        list += length;
+    for (list += bracket; !matches && (list += strspn(list, between)) < end;) {
+        /* A blank may part two patterns, or lie within one. */
+        size_t word = (size_t)hr_min((int64_t)strcspn(list, between), end - list);
+        size_t item = (size_t)hr_min((int64_t)strcspn(list, ",;\"'"), end - list);
+        matches =
+            pattern_matches(list, word, name, path) || pattern_matches(list, item, name, path);
+        list += word;
     }
     uselocale(before);
     return matches;

@@ -12,6 +12,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <unistd.h>
 
 #define PREFIX "HEADROOM_"
@@ -51,6 +52,8 @@ static const char *parse_output(const struct parser *parser, const char *value) 
     bool is_sites = options->sources[HR_OPTION_OUTPUT].from == HR_BY_SITE;
     if (is_sites && strchr(value, '$'))
         return "a name without variables; write %u for the user and ~/ for the home folder";
+    if (is_sites && strchr(value, ';'))
+        return "a name without a semicolon; a comment starts with #";
     options->is_sites_tree = is_sites && *value == '/';
     /* To look whether it is a folder would be to wait for the disk. */
     bool is_folder = is_sites || options->disk_wait_s > 0
@@ -88,11 +91,15 @@ static const char *parse_counters(struct hr_options *options, char *value) {
     return NULL;
 }
 
+/* A site's software often lies behind a link, so the path by which it was started counts too. For a
+ * script, that is the script's. */
 static bool lists_this_program(const char *list) {
     char path[PATH_MAX];
+    const char *started = (const char *)getauxval(AT_EXECFN);
     hr_find_program(path);
-    return hr_list_matches(list, program_invocation_short_name, path) ||
-           hr_list_matches(list, basename(path), NULL);
+    return hr_list_matches(list, program_invocation_short_name, NULL) ||
+           hr_list_matches(list, basename(path), path) ||
+           (started && hr_list_matches(list, basename(started), started));
 }
 
 static bool lists_this_user(const char *list) {
@@ -240,6 +247,20 @@ static void parse_variables(const struct parser *parser, char *const *environmen
             parse_variable(parser, *text, &variable);
 }
 
+/* These values are taken, as the rest of them holds, but a part cannot do what was meant. */
+static void name_vain_part(struct hr_options *options, const char *place, enum hr_option option,
+                           const char *value) {
+    const char *unknown = option == HR_OPTION_OUTPUT ? hr_unknown_pattern(value) : NULL;
+    if (unknown)
+        complain(options, "%s: %.2s is no pattern and stays as it is; `headroom --help` lists them",
+                 place, unknown);
+    for (const char *at = value; option == HR_OPTION_SKIP_USERS && *at; at++)
+        if (strchr("@%", *at) && (at == value || strchr(HR_SEPARATORS "\"'[({", at[-1]))) {
+            complain(options, "%s: SKIP_USERS takes no groups, so name their members", place);
+            break;
+        }
+}
+
 static void parse_line(const struct parser *parser, const struct hr_site_line *line) {
     struct hr_options *options = parser->options;
     char place[320];
@@ -264,6 +285,8 @@ static void parse_line(const struct parser *parser, const struct hr_site_line *l
                  expected);
     else if (earlier && options->sources[option].line != earlier)
         complain(options, "%s: %s is set again, so line %d is ignored", place, line->name, earlier);
+    if (!expected)
+        name_vain_part(options, place, option, line->value);
 }
 
 /* The prefix is the folder above the library's. */

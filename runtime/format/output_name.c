@@ -54,6 +54,13 @@ size_t hr_fixed_length(const char *pattern) {
     return (size_t)(at - pattern);
 }
 
+const char *hr_unknown_pattern(const char *pattern) {
+    for (const char *at = pattern; (at = strchr(at, '%')) && at[1]; at += 2)
+        if (at[1] != '%' && !is_pattern(at))
+            return at;
+    return NULL;
+}
+
 static const char *variable_or(const char *name, const char *otherwise) {
     const char *value = getenv(name);
     return value && *value ? value : otherwise;

@@ -19,6 +19,9 @@ bool hr_absolute_pattern(const char *value, const char *file, const char *folder
 /* The length of the text before the first letter that stands for something. */
 size_t hr_fixed_length(const char *pattern);
 
+/* The first percent sign before a letter that stands for nothing, or NULL. */
+const char *hr_unknown_pattern(const char *pattern);
+
 /* Expands the patterns for a process of this host and job, now. `program` is its name without a
  * folder. An unknown pattern stays as it is. What a pattern becomes has no slash and is neither
  * empty nor "..", so it cannot lead to another folder. Fails if the name is too long. */

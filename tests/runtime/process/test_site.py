@@ -44,6 +44,13 @@ def test_programs_and_users_are_left_out(site, line, kept):
     assert (result.stdout, result.stderr, site.names()) == ("done\n", "", ["alice/a.h5"] * kept)
 
 
+def test_a_folder_is_left_out_by_either_name_of_a_link(site, tmp_path):
+    (tmp_path / "apps").symlink_to(site.folder)
+    for folder in tmp_path / "apps", site.folder:
+        site.set_up("%u/a.h5", f"skip_programs = {folder}/")
+        assert site.run(tmp_path / "apps/openmp", 0).stderr == "" and site.files() == []
+
+
 @pytest.mark.parametrize("wait", ["", "disk_wait = 0"])
 def test_a_short_run_leaves_nothing_and_says_why(site, wait):
     site.set_up("%u/a.h5", "shortest_run = 10 min", wait)

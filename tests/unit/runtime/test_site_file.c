@@ -1,3 +1,4 @@
+#include "runtime/base/option_values.h"
 #include "runtime/base/options.h"
 
 #include <math.h>
@@ -58,6 +59,8 @@ static void a_bad_line_is_named_and_the_rest_holds(void **state) {
     const char *lines[] = {"outptu = /x",
                            "output /x",
                            "output = /x/$USER",
+                           "output = /x/%u ; one for each user",
+                           "skip_users = bob, @medicine",
                            "[partition gpu]",
                            "run = any",
                            "shortest_run = -1",
@@ -81,6 +84,35 @@ static void a_bad_line_is_named_and_the_rest_holds(void **state) {
         assert_true(options.save_interval_s == 0);
         assert_true(!options.is_sites_tree && options.disk_wait_s == 0 && !options.serial);
     }
+}
+
+static void an_unknown_pattern_is_named_and_the_tree_holds(void **state) {
+    (void)state;
+    PARSE("output = /tree/100%%x/%u/%x.h5\nskip_users = bob@example.org");
+    assert_true(options.complaint_count == 1 && options.is_sites_tree);
+    assert_non_null(strstr(options.complaints[0], ":1: %x is no pattern"));
+}
+
+static void lists_are_read_as_people_type_them(void **state) {
+    (void)state;
+    const char *path = "/opt/my apps/6.4/vasp";
+    const char *listing[] = {"[gdb, vasp]",
+                             "[vasp]",
+                             "(vasp gdb)",
+                             "{gdb,vasp}",
+                             "[\"vasp\",]",
+                             "[uv]as[op]",
+                             "/opt/",
+                             "/opt",
+                             "/opt/my apps",
+                             "/opt/*/6.?/",
+                             "/opt/my apps/* , gdb",
+                             "gdb '/opt/my apps/*' strace"};
+    const char *not_listing[] = {"[]", "[gdb, vas]", "/op", "/opt/my", "vasp/", "/opt/*/6.5/", ","};
+    for (size_t i = 0; i < HR_LENGTH(listing); i++)
+        assert_true(hr_list_matches(listing[i], "vasp", path));
+    for (size_t i = 0; i < HR_LENGTH(not_listing); i++)
+        assert_false(hr_list_matches(not_listing[i], "vasp", path));
 }
 
 static void a_file_that_is_not_text_or_too_long_is_refused(void **state) {
@@ -108,6 +140,8 @@ int main(void) {
         cmocka_unit_test(it_is_read_as_people_save_it),
         cmocka_unit_test(the_time_between_saves_is_a_time_or_a_word),
         cmocka_unit_test(a_bad_line_is_named_and_the_rest_holds),
+        cmocka_unit_test(an_unknown_pattern_is_named_and_the_tree_holds),
+        cmocka_unit_test(lists_are_read_as_people_type_them),
         cmocka_unit_test(a_file_that_is_not_text_or_too_long_is_refused),
         cmocka_unit_test(a_variable_overrides_a_line_unless_it_is_bad)};
     return cmocka_run_group_tests(tests, NULL, NULL);
