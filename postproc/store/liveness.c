@@ -1,7 +1,9 @@
 #include "postproc/store/liveness.h"
 
+#include <errno.h>
 #include <glib.h>
 #include <math.h>
+#include <signal.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -27,6 +29,13 @@ static bool is_alive_here(const struct hr_rank *rank) {
     return seconds_on(CLOCK_REALTIME) - age_s <= rank->saved_unix_s + CLOCK_SLACK_S;
 }
 
+/* With hidepid, /proc lacks other users' processes, so no more is known of one than on another
+ * host. The null signal still tells that it exists. */
+static bool is_hidden(const struct hr_rank *rank) {
+    g_autofree char *path = g_strdup_printf("/proc/%d/stat", rank->pid);
+    return rank->pid > 0 && kill(rank->pid, 0) != 0 && errno == EPERM && access(path, R_OK) != 0;
+}
+
 double hr_last_saved(const struct hr_profile *profile) {
     double last = 0;
     HR_EACH(rank, profile, ranks)
@@ -42,7 +51,7 @@ bool hr_is_here(const struct hr_rank *rank) {
 enum hr_liveness hr_liveness(const struct hr_profile *profile) {
     bool any_elsewhere = false, any_died = false;
     HR_EACH(rank, profile, ranks) {
-        bool here = hr_is_here(rank);
+        bool here = hr_is_here(rank) && !is_hidden(rank);
         if (here && is_alive_here(rank))
             return HR_RUNNING;
         any_elsewhere |= !here;

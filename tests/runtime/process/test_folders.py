@@ -1,5 +1,6 @@
 """Missing folders, and a tree that users share."""
 
+import json
 import os
 import re
 import time
@@ -8,7 +9,7 @@ import pytest
 
 from support.awkward import preloaded
 from support.harness import MPIRUN, call
-from support.jobs import names, needs_root, table_array
+from support.jobs import names, needs_root, running, table_array, wait_until
 from support.site import EVERYONE, STAFF, USERS, as_user
 
 
@@ -121,6 +122,22 @@ def test_the_staff_alone_can_read_the_spool_of_a_killed_job(site, shared):
     assert can("carol", site.command, "report", spool) and not can("bob", "ls", spool)
     call([*as_user("alice", "077"), site.command, "recover", spool], cwd="/")
     assert_private(site, site.tree / "alice/a.h5", "alice")
+
+
+@needs_root
+def test_the_staff_sees_a_job_run_where_proc_hides_other_users(site, shared):
+    shared("%u/a.h5")
+
+    def kinds(*before):
+        listed = call([*before, *as_user("carol"), site.command, "jobs", "--no-index", "-f", "json",
+                       site.tree], cwd="/", status=None).stdout
+        return listed and [file["kind"] for file in json.loads(listed)["skipped"]]
+
+    with running([*as_user("alice"), "env", f"LD_PRELOAD={site.library}", site.openmp, 60], "/",
+                 env={"HEADROOM_SAVE_INTERVAL": 0.1}):
+        wait_until(lambda: kinds() == ["running"])
+        hide = 'mount -t proc -o hidepid=2 proc /proc && exec "$@"'
+        assert kinds("unshare", "-m", "sh", "-c", hide, "sh") == ["running"]
 
 
 @needs_root
