@@ -10,6 +10,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 static void show_source(const struct hr_option_source *source) {
     char topic[64], value[PATH_MAX];
@@ -33,6 +34,12 @@ static void check_tree(const char *pattern) {
     if (stat(top, &folder) != 0) {
         hr_print_check(topic, "missing", "%s: %s. Make it with mode 3773 and the staff's group",
                        top, strerror(errno));
+        return;
+    }
+    /* As on a node that mounts it read-only. */
+    if (folder.st_mode & S_IWOTH && access(top, W_OK | X_OK) != 0) {
+        hr_print_check(topic, "missing", "%s: this user cannot write there: %s", top,
+                       strerror(errno));
         return;
     }
     const struct group *staff = folder.st_mode & S_ISGID ? getgrgid(folder.st_gid) : NULL;

@@ -2,6 +2,7 @@
 
 import pytest
 
+from support.harness import call
 from support.jobs import needs_root
 
 pytestmark = needs_root
@@ -54,6 +55,13 @@ def test_a_profile_that_takes_too_long_to_write_stays_in_its_spool(site, headroo
     assert "longer than HEADROOM_DISK_WAIT allows; to finish the profile, run" in result.stderr
     headroom("recover", *site.tree.glob("*/*"))
     assert headroom.report(*site.files())["run"]["complete"]
+
+
+def test_doctor_finds_a_tree_that_is_mounted_read_only(site):
+    site.set_up()
+    mount = f'mount --bind -o ro {site.tree} {site.tree} && exec "$@"'
+    said = call(["unshare", "-m", "sh", "-c", mount, "sh", site.command, "doctor"], status=None)
+    assert "this user cannot write there: Read-only file system" in said.stdout
 
 
 def test_a_full_disk_costs_one_line(site):
