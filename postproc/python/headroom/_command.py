@@ -5,8 +5,11 @@ from __future__ import annotations
 import json
 import os
 import subprocess
+from datetime import timedelta
 from pathlib import Path
 from typing import Any, Dict, Iterable, Mapping
+
+from pandas.api.types import is_bool, is_list_like  # type: ignore[import]
 
 Section = Dict[str, Any]  # One of the `sections` of --format typed.
 
@@ -15,24 +18,36 @@ COMMAND = Path(os.path.normpath(Path(__file__).resolve() / "../../../../../bin/h
 
 # These would keep the tables from reaching us, or turn a result into an exit status.
 NOT_OFFERED = {"format", "output", "help", "fail_on_regression"}
+# Without any value these choose everything, which an empty list does not mean.
+SELECTIONS = {"user", "account", "program"}
 
 
 class Error(Exception):
     """The command refused or failed. The text is its own message."""
 
 
+def as_text(value: object) -> str:
+    if isinstance(value, timedelta):
+        return f"{value / timedelta(hours=1):f}h"  # The only options that take one are ages.
+    return os.fsdecode(value) if isinstance(value, (bytes, os.PathLike)) else str(value)
+
+
 def as_arguments(options: Mapping[str, object]) -> list[str]:
-    """user_code="a" becomes --user-code=a. True is a bare flag, and a list repeats its option."""
+    """user_code="a" becomes --user-code=a. True is a bare flag, and a list, set or column
+    repeats its option."""
     words = []
     for name, given in options.items():
         if name.replace("-", "_") in NOT_OFFERED:
             raise TypeError(f"{name}= applies only to the command line")
         flag = "--" + name.replace("_", "-")
-        for value in given if isinstance(given, (list, tuple)) else [given]:
-            if value is True:
-                words.append(flag)
-            elif value is not False and value is not None:
-                words.append(f"{flag}={value}")
+        values = list(given) if isinstance(given, Iterable) and is_list_like(given) else [given]
+        if not values and name in SELECTIONS:
+            raise Error(f"{name}= is empty; leave it out to choose all")
+        for value in values:
+            if is_bool(value):
+                words += [flag] if value else []
+            elif value is not None:
+                words.append(f"{flag}={as_text(value)}")
     return words
 
 

@@ -130,6 +130,19 @@ def test_jobs_are_ranked_and_selected(module, folder):
     assert chosen["users"]["user"].tolist() == ["ada"]
 
 
+def test_keywords_take_what_pandas_gives(module, folder):
+    def users(**options):
+        tables = module.jobs(folder / "site", no_index=numpy.True_, table="users", **options)
+        return tables["users"]["user"]
+
+    both = users()
+    assert users(user=both).tolist() == users(user={"ada", "bob"}).tolist() == ["bob", "ada"]
+    assert users(user=both[1:].unique(), since=pandas.Timestamp("2026-02-01", tz="UTC")).size == 1
+    assert len(users(since=pandas.Timedelta(days=15000))) == 2
+    with pytest.raises(module.Error, match="user= is empty"):
+        users(user=both[both == "nobody"])
+
+
 def test_users_text_stays_text(module, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     name = os.fsdecode(b"--output=$(touch x) \xff.h5")
