@@ -107,7 +107,7 @@ function(hr_mpi_plugin)
   hr_layer(pmpi/world VARIANT ${id} USES pmpi/finish SOURCES world/plugin.c world/world.c)
   target_compile_definitions(pmpi_world_${id} PRIVATE
     HR_MPI_ABI="${mpi_abi}" HR_MPI_TITLE="${mpi_title}" HR_MPI_MARK="${mpi_mark}"
-    HR_MPI_SONAME="${mpi_soname}" HR_HAS_WRITER=$<TARGET_EXISTS:writer_${id}>)
+    HR_MPI_SONAME="${mpi_soname}" HR_HAS_WRITER=$<TARGET_EXISTS:writer_${id}> ${writer_stamp})
 
   hr_plugin(plugin_${id} ${folder}/mpi $<TARGET_OBJECTS:pmpi_calls_${id}>
             $<TARGET_OBJECTS:pmpi_finish_${id}> $<TARGET_OBJECTS:pmpi_world_${id}> COMPONENT mpi)

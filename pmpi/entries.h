@@ -34,6 +34,7 @@ struct hr_mpi_plugin {
      * of the ABI lack, and its library. */
     const char *title, *mark, *soname;
     bool has_writer;
+    uint64_t writer_stamp;
     bool wraps[HR_MPI_FUNCTION_COUNT];
     void (*attach)(const struct hr_attachment *);
     /* Tells it that the program has called a function which it does not wrap. */

@@ -5,7 +5,6 @@
  */
 #include "pmpi/dispatch/plugins.h"
 #include "runtime/programs/private_program.h"
-#include "source_stamp.h"
 
 #include <dlfcn.h>
 #include <stdio.h>
@@ -26,10 +25,11 @@ static const char *served_by(const struct hr_mpi_plugin *plugin) {
     return "that MPI alone";
 }
 
-static bool loads_writer(const char *file, struct hr_error *error) {
+static bool loads_writer(const struct hr_mpi_plugin *plugin, const char *file,
+                         struct hr_error *error) {
     const uint64_t *stamp = hr_load_plugin(file, "hr_writer_stamp", error);
-    return stamp && (*stamp == HR_SOURCE_STAMP ||
-                     hr_fail(error, "it was built from another version of Headroom"));
+    return stamp && (*stamp == plugin->writer_stamp ||
+                     hr_fail(error, "it was built for another MPI or another version of Headroom"));
 }
 
 enum { IS_USABLE = 1, HAS_WRITER = 2 };
@@ -44,7 +44,7 @@ static int describe_plugin(const char *name) {
         hr_print_check(topic, "missing", "%s", error.message);
         return 0;
     }
-    bool writes = plugin->has_writer && loads_writer(writer, &error);
+    bool writes = plugin->has_writer && loads_writer(plugin, writer, &error);
     if (plugin->has_writer && !writes)
         hr_print_check(topic, "limited", "for %s; built with %s. Its writer does not load here: %s",
                        served_by(plugin), plugin->title, error.message);
@@ -109,7 +109,7 @@ static void describe_choice(const char *topic, const struct hr_mpi_library *libr
     hr_print_check(topic, chosen.unwrapped ? "limited" : "ok",
                    "uses %s (%s), and gets the plugin %s%s. %s", library->version, library->file,
                    chosen.name, gap,
-                   *chosen.writer && loads_writer(chosen.writer, &error)
+                   *chosen.writer && loads_writer(chosen.plugin, chosen.writer, &error)
                        ? "Ranks can write the profile together"
                        : "One rank makes the profile from the spool");
 }

@@ -15,6 +15,7 @@ HR_EXPORT const struct hr_mpi_plugin hr_mpi_plugin = {
     .mark = HR_MPI_MARK,
     .soname = HR_MPI_SONAME,
     .has_writer = HR_HAS_WRITER,
+    .writer_stamp = HR_WRITER_STAMP,
     .wraps = {HR_WRAPPED_FUNCTIONS(IS_WRAPPED)},
     .attach = hr_attach_world,
     .miss_call = miss_call,
