@@ -69,9 +69,6 @@ bool hr_spool_save(struct hr_spool *spool, const struct hr_profile *snapshot,
 /* For the save: makes sure that the descriptor is still that of the node's file. Sets errno. */
 bool hr_spool_find_file(struct hr_spool *spool);
 
-/* Keeps the descriptor of a spool that stays open out of the way of the program's `dup2`. */
-void hr_spool_move_descriptor(struct hr_spool *spool);
-
 /* Shows other nodes that the job still runs, by the folder's time of modification. */
 void hr_spool_beat(const struct hr_spool *spool);
 

@@ -33,11 +33,19 @@ static int open_private_folder(struct hr_spool *spool, const char *output, struc
     return -1;
 }
 
-/* A program that started with a standard stream closed must not print into the spool. */
-static int above_standard_streams(int descriptor) {
-    if (descriptor < 0 || descriptor > STDERR_FILENO)
+/* A program may print to a standard stream that was closed, or dup2 onto any low number. And only
+ * those below FD_SETSIZE can be passed to select. */
+static int out_of_the_way(int descriptor) {
+    if (descriptor < 0)
         return descriptor;
-    int moved = fcntl(descriptor, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    struct rlimit limit = {0};
+    getrlimit(RLIMIT_NOFILE, &limit);
+    int high = limit.rlim_cur > FD_SETSIZE ? FD_SETSIZE : (int)limit.rlim_cur - 1;
+    int moved = fcntl(descriptor, F_DUPFD_CLOEXEC, high);
+    if (moved < 0 && descriptor > STDERR_FILENO)
+        return descriptor;
+    if (moved < 0)
+        moved = fcntl(descriptor, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
     close(descriptor);
     return moved;
 }
@@ -50,7 +58,7 @@ static bool open_node_file(struct hr_spool *spool, int folder) {
     spool->made_file = file >= 0;
     if (file < 0 && errno == EEXIST)
         file = openat(folder, name, flags);
-    file = above_standard_streams(file);
+    file = out_of_the_way(file);
     if (file < 0)
         return false;
     struct stat status;
@@ -120,8 +128,8 @@ static bool reopen(struct hr_spool *spool) {
         struct stat status;
         if (fstatat(listing.folder, name, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
             status.st_dev == spool->device && status.st_ino == spool->inode)
-            spool->descriptor = above_standard_streams(
-                openat(listing.folder, name, O_WRONLY | O_NOFOLLOW | O_CLOEXEC));
+            spool->descriptor =
+                out_of_the_way(openat(listing.folder, name, O_WRONLY | O_NOFOLLOW | O_CLOEXEC));
     }
     close(listing.folder);
     errno = EBADF;
@@ -130,21 +138,6 @@ static bool reopen(struct hr_spool *spool) {
 
 bool hr_spool_find_file(struct hr_spool *spool) {
     return is_our_file(spool, spool->descriptor) || reopen(spool);
-}
-
-/* Not as it is opened: the kernel takes milliseconds to enlarge a table that threads share. */
-void hr_spool_move_descriptor(struct hr_spool *spool) {
-    struct rlimit limit = {0};
-    getrlimit(RLIMIT_NOFILE, &limit);
-    /* The numbers below FD_SETSIZE are the only ones that the program can pass to select. */
-    int high = limit.rlim_cur > FD_SETSIZE ? FD_SETSIZE : (int)limit.rlim_cur - 1;
-    if (spool->descriptor >= high || !is_our_file(spool, spool->descriptor))
-        return;
-    int moved = fcntl(spool->descriptor, F_DUPFD_CLOEXEC, high);
-    if (moved < 0)
-        return;
-    close(spool->descriptor);
-    spool->descriptor = moved;
 }
 
 /* By this node's clock, like the times of saves. */

@@ -349,7 +349,6 @@ void hr_output_write_prepared(void) {
                     !hr_spool_is_gone(&spool);
     if (is_ready) {
         spooled = hr_spool_write(&spool, &error);
-        hr_spool_move_descriptor(&spool);
         join_roll(false);
         if (!spooled && reports_errors)
             hr_output_complain(error.message);

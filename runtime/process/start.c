@@ -83,6 +83,7 @@ void hr_begin_process(void) {
 static void start_measuring(void) {
     if (hr_stage() != HR_DORMANT)
         return;
+    hr_descriptors_make_room();
     hr_clock_choose();
     HR_TELL_PROBES(start);
     HR_TELL_PROBES(flush);
@@ -192,8 +193,7 @@ static void prepare_for_mpis_threads(void *unused) {
     (void)unused;
     struct hr_thread_state programs_state;
     hr_begin_own_work(&programs_state);
-    if (hr_options()->counter_count > 0)
-        hr_descriptors_make_room();
+    hr_descriptors_make_room();
     hr_end_own_work(&programs_state);
 }
 

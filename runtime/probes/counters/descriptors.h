@@ -16,8 +16,8 @@ bool hr_descriptor_move_away(int number, struct hr_descriptor *moved);
 /* Gives its room back. Does not close it, as the program may have done so and reused the number. */
 void hr_descriptor_release(struct hr_descriptor descriptor);
 
-/* Enlarges the kernel's table for those high numbers ahead of need. That takes microseconds in a
- * process with one thread, and some 10 ms once there are more. */
+/* Enlarges the kernel's table for those high numbers, and the spool's, ahead of need. That takes
+ * microseconds in a process with one thread, and some 10 ms once there are more. */
 void hr_descriptors_make_room(void);
 
 #endif
