@@ -31,7 +31,10 @@ static void look_up_once(void) {
 }
 
 /* As an unwinder does. */
-static int dwell(struct dl_phdr_info *module, size_t size, void *unused) { return usleep(200) + 1; }
+static int dwell(struct dl_phdr_info *module, size_t size, void *unused) {
+    (void)module, (void)size, (void)unused;
+    return usleep(200) + 1;
+}
 
 static void *look_up(void *unused) {
     while (!is_over) {

@@ -13,7 +13,8 @@ from support.harness import MPIRUN, PASSIVE, ROOT, TESTS, call
 from support.jobs import POLITE, ending
 
 COMMON = ["error", "heap_malloc", "profile", "schema", "sort", "validate", "validate_times"]
-SOURCES = {"profile": ["hdf5/file_read", "hdf5/file_layout", "hdf5/library", "required"],
+SOURCES = {"profile": ["hdf5/file_read", "hdf5/file_chunks", "hdf5/file_layout", "hdf5/library",
+                       "required"],
            "spool": ["spool_read", "changes_read", "description", "unpack"]}
 RUNS = {"profile": 80, "spool": 500}
 
@@ -35,7 +36,7 @@ def seed_spool(headroom, build, corpus):
 @pytest.mark.parametrize("reader, seed", [("profile", seed_profile), ("spool", seed_spool)])
 def test_reader(headroom, build, reader, seed):
     sources = " ".join(f"{ROOT}/runtime/format/{name}.c" for name in COMMON + SOURCES[reader])
-    hdf5 = call(["pkg-config", "--cflags", "--libs", "hdf5-serial"]).stdout
+    hdf5 = call(["pkg-config", "--cflags", "--libs", "hdf5-serial", "zlib"]).stdout
     fuzzer = build(f"clang -g -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all "
                    f"-D_GNU_SOURCE -DHR_VERSION='\"0\"' -I{ROOT} ../fuzz/fuzz_{reader}.c "
                    f"{sources} {hdf5}")
