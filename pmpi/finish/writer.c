@@ -166,24 +166,32 @@ static bool can_lock_draft(struct writing *writing) {
     return locked;
 }
 
-/* Data sieving reads, locks and rewrites what lies between a rank's rows. Without it, ROMIO takes
- * locks on NFS alone. */
-static MPI_Info without_data_sieving(void) {
+static MPI_Info hints_for(off_t most_bytes) {
     MPI_Info hints;
     PMPI_Info_create(&hints);
+    /* Open MPI would let up to an eighth of the ranks gather the rows and write them. For each such
+     * aggregator and each table, all ranks then make a collective. */
+    enum { MOST_AGGREGATORS = 16, BYTES_FOR_EACH = 256 << 20 };
+    off_t wanted = 1 + most_bytes / BYTES_FOR_EACH;
+    char aggregators[16];
+    snprintf(aggregators, sizeof aggregators, "%d",
+             wanted < MOST_AGGREGATORS ? (int)wanted : MOST_AGGREGATORS);
+    PMPI_Info_set(hints, "cb_nodes", aggregators);
+    /* Data sieving reads, locks and rewrites what lies between a rank's rows. Without it, ROMIO
+     * takes locks on NFS alone. */
     PMPI_Info_set(hints, "romio_ds_write", "disable");
     PMPI_Info_set(hints, "romio_ds_read", "disable");
     return hints;
 }
 
 /* The program may have made errors fatal for the files that it opens. */
-static hid_t open_collectively(MPI_Comm comm, const char *name) {
+static hid_t open_collectively(const struct writing *writing, const char *name) {
     MPI_Errhandler programs_handler;
     PMPI_File_get_errhandler(MPI_FILE_NULL, &programs_handler);
     PMPI_File_set_errhandler(MPI_FILE_NULL, MPI_ERRORS_RETURN);
     hid_t access = hr_native_access();
-    MPI_Info hints = without_data_sieving();
-    H5Pset_fapl_mpio(access, comm, hints);
+    MPI_Info hints = hints_for(writing->draft.most_bytes);
+    H5Pset_fapl_mpio(access, writing->comm, hints);
     PMPI_Info_free(&hints);
     H5Pset_libver_bounds(access, H5F_LIBVER_V110, H5F_LIBVER_V110);
     H5Pset_all_coll_metadata_ops(access, true);
@@ -236,7 +244,7 @@ static bool write_slice(struct writing *writing, hid_t file, enum hr_table_id ta
 }
 
 static bool fill_draft(struct writing *writing, const char *name) {
-    hid_t file = open_collectively(writing->comm, name);
+    hid_t file = open_collectively(writing, name);
     /* Closing is collective, so a file that only some ranks opened has to stay open. */
     if (!agree(writing, file >= 0 || mpi_io_failed(writing, "open")))
         return false;
