@@ -20,6 +20,7 @@ void hr_window_restart(void) {
     hr_lock(&hr_slots_lock);
     HR_STORE(start, hr_now());
     HR_STORE(paused_ticks, 0);
+    pause_start = 0; /* A pause that is under way, as over MPI_Init, is not the program's. */
     hr_slots_visit_totals(start, mark_start, 0);
     hr_slots_account(false);
     HR_TELL_PROBES(reset, start);

@@ -31,8 +31,10 @@ def dumped_ranks(profile):
 
 def test_32_ranks(headroom, build):
     result = job(headroom, "-n", 32, *preload(headroom), ending(build), "finish", 0,
-                 env={"HEADROOM_QUIET": "yes"})
+                 env={"HEADROOM_QUIET": "yes", "OMPI_MCA_io_ompio_verbose_info_parsing": 1})
     assert result.stderr == "" and names(headroom.folder) == ["a.h5"]
+    # Left to itself, Open MPI takes four aggregators, and makes collectives for each.
+    assert set(re.findall(r"cb_nodes value (\d+)", result.stdout)) == {"1"}
     assert dumped_ranks(headroom.folder / "a.h5") == 32
     assert_whole(headroom, 32)
 
@@ -59,6 +61,8 @@ def test_only_one_rank_has_threads_samples_and_counters(headroom, build, fault):
     assert ("from the spool instead" in result.stderr) == (fault == "write")
     assert headroom.report("a.h5")["run"]["threads"] == 5
     assert set(table_array(headroom.folder / "a.h5", "samples")["rank"]) == {2}
+    # OpenMP is measured from before MPI_Init, whose wait for the other ranks is no pause.
+    assert set(table_array(headroom.folder / "a.h5", "ranks")["paused_s"]) == {0}
 
 
 @pytest.mark.parametrize("library", ["serial", "openmpi"])
