@@ -55,7 +55,13 @@ static int open_nameless_file(void) {
     int file = g_mkstemp_full(path, O_RDWR | O_CLOEXEC, 0600);
     if (file >= 0)
         unlink(path);
-    return file;
+    /* The command still has to start its helpers, and to open sources and its output. */
+    enum { SPARE_DESCRIPTORS = 16 };
+    if (file < 0 || file + SPARE_DESCRIPTORS < sysconf(_SC_OPEN_MAX))
+        return file;
+    close(file);
+    errno = EMFILE;
+    return -1;
 }
 
 static bool append_to_file(struct hr_scratch *scratch, const char *bytes, size_t size) {
@@ -84,8 +90,9 @@ static bool put_on_disk(struct hr_scratch *scratch, const void *bytes, size_t si
     scratch->disk_failed = !append_to_file(scratch, bytes, size);
     if (scratch->disk_failed && !has_warned)
         hr_tell("headroom: this large profile stays in memory, as a temporary file in %s failed: "
-                "%s. Set TMPDIR to a folder with room",
-                folder(), g_strerror(errno));
+                "%s. %s",
+                folder(), g_strerror(errno),
+                errno == EMFILE ? "Raise `ulimit -n`" : "Set TMPDIR to a folder with room");
     has_warned |= scratch->disk_failed;
     return !scratch->disk_failed;
 }

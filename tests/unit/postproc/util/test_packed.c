@@ -109,6 +109,26 @@ static void rows_stay_in_memory_if_the_disk_fails(void **state) {
     assert_in_range(taken, all - SOME_BLOCKS, all - 1);
 }
 
+static void files_leave_descriptors_for_the_output(void **state) {
+    (void)state;
+    enum { DESCRIPTORS = 32 };
+    struct rlimit before;
+    getrlimit(RLIMIT_NOFILE, &before);
+    setrlimit(RLIMIT_NOFILE, &(struct rlimit){DESCRIPTORS, before.rlim_max});
+    hr_scratch_memory_left = 0;
+    struct hr_scratch *scratches[DESCRIPTORS];
+    for (int i = 0; i < DESCRIPTORS; i++)
+        hr_scratch_add(scratches[i] = hr_scratch_new(), &i, sizeof i);
+    FILE *output = fopen("/dev/null", "w");
+    setrlimit(RLIMIT_NOFILE, &before);
+    assert_non_null(output);
+    fclose(output);
+    for (int i = 0; i < DESCRIPTORS; i++) {
+        assert_memory_equal(hr_scratch_block(scratches[i], 0), &i, sizeof i);
+        hr_scratch_free(scratches[i]);
+    }
+}
+
 static void scans_of_one_table_do_not_disturb_each_other(void **state) {
     (void)state;
     g_autoptr(hr_packed) array = hr_packed_new(sizeof(uint64_t));
@@ -132,6 +152,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(rows_come_back_from_memory_and_from_the_disk),
         cmocka_unit_test(rows_stay_in_memory_if_the_disk_fails),
+        cmocka_unit_test(files_leave_descriptors_for_the_output),
         cmocka_unit_test(scans_of_one_table_do_not_disturb_each_other),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
