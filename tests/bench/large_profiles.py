@@ -16,6 +16,8 @@ WINDOW_S = 100.0
 FUNCTIONS = 500
 STARTS = 0x1000 * (1 + numpy.arange(FUNCTIONS))
 BATCH_RANKS = 2048
+# As the writer stores its tables.
+CHUNK_BYTES = 1 << 20
 FILTERS = {"compression": "gzip", "compression_opts": 1, "shuffle": True, "fletcher32": True}
 
 
@@ -80,9 +82,7 @@ def shared_tables(ranks: int, in_node: int, pus: int, addresses: int) -> dict[st
                     socket=cores // 64)}
 
 
-def write(path: Path, ranks: int, shared: dict[str, Any], fill: Callable[[Batch], None],
-          chunk_bytes: int | None = None) -> None:
-    """Without `chunk_bytes`, h5py chooses."""
+def write(path: Path, ranks: int, shared: dict[str, Any], fill: Callable[[Batch], None]) -> None:
     synthetic.write_arrays(path, shared, **FILTERS)
     with h5py.File(path, "r+", rdcc_nbytes=4 << 20) as file:
         for first in range(0, ranks, BATCH_RANKS):
@@ -91,9 +91,8 @@ def write(path: Path, ranks: int, shared: dict[str, Any], fill: Callable[[Batch]
             for table, rows in batch.tables.items():
                 each = len(rows) // len(batch.ranks)
                 if first == 0:
-                    chunks = chunk_bytes and (min(chunk_bytes // rows.itemsize, ranks * each),)
-                    file.create_dataset(table, (ranks * each,), rows.dtype, chunks=chunks or True,
-                                        **FILTERS)
+                    chunks = (min(CHUNK_BYTES // rows.itemsize, ranks * each),)
+                    file.create_dataset(table, (ranks * each,), rows.dtype, chunks=chunks, **FILTERS)
                 file[table][first * each:first * each + len(rows)] = rows
 
 
@@ -211,4 +210,4 @@ def write_mpi(path: Path, ranks: int) -> None:
     shared["mpi_functions"] = synthetic.table_array(
         "mpi_functions", 2, function=[0, 1], name=["MPI_Allreduce", "MPI_Recv"],
         kind=["collective", "point-to-point"])
-    write(path, ranks, shared, fill, chunk_bytes=1 << 20)
+    write(path, ranks, shared, fill)

@@ -107,8 +107,8 @@ def growth_figures(job: Job, bare: Job) -> dict[str, float]:
     figures = {
         "Start: file operations, median rank": median(job.each("start_operations")),
         "Start: file operations, most": max(job.each("start_operations")),
-        "Run: writes, all ranks": sum(job.each("run_writes")),
-        "Run: KiB written, all ranks": sum(job.each("run_bytes")) / 1024,
+        "Run: writes a second, all ranks": sum(job.each("run_writes")) / SECONDS,
+        "Run: KiB a second, all ranks": sum(job.each("run_bytes")) / 1024 / SECONDS,
         "Spool: KiB": job.spool_bytes / 1024,
         "Last save: KiB written, all ranks": sum(job.each("roll_bytes")) / 1024,
         "Roll call: ms from the last arrival": 1e3 * (verdict_s - max(job.each("roll_unix_s"))),
@@ -147,11 +147,13 @@ def projections(ranks: list[int], values: list[float]) -> list[float]:
 def growth(program: Path, prefix: Path, sizes: list[int]) -> None:
     columns = [growth_figures(*(run_job(program, tool, ranks, 1, 8) for tool in (prefix, None)))
                for ranks in sizes]
-    rows = [["ranks", *map(str, sizes), f"{PROJECTED_RANKS:,} by log", "in proportion"]]
+    rows = [["ranks", *map(str, sizes), f"{sizes[-1]} / {sizes[0]}",
+             f"{PROJECTED_RANKS:,} by log", "in proportion"]]
     for name in columns[0]:
         values = [column[name] for column in columns]
+        ratio = values[-1] / values[0] if values[0] > 0 else math.nan
         rows.append([name, *(f"{value:,.{int(value < 100)}f}"
-                             for value in values + projections(sizes, values))])
+                             for value in [*values, ratio, *projections(sizes, values)])])
     print_table(f"A job of {SECONDS} s with {RANKS_ON_A_NODE} ranks on each node", rows)
 
 
