@@ -2,6 +2,7 @@
 #include "postproc/render/json/json.h"
 
 #include "postproc/render/json/thin.h"
+#include "postproc/util/complain.h"
 
 #include <jansson.h>
 #include <math.h>
@@ -174,8 +175,11 @@ static bool has_null(const struct hr_section *section, size_t column) {
     return false;
 }
 
-static void add_note(json_t *notes, const struct hr_section *section, const char *text) {
-    json_array_append_new(notes, json_pack("{ssss}", "section", section->key, "text", text));
+/* The note stays that of `notes`. */
+static json_t *add_note(json_t *notes, const struct hr_section *section, const char *text) {
+    json_t *note = json_pack("{ssss}", "section", section->key, "text", text);
+    json_array_append_new(notes, note);
+    return note;
 }
 
 static void describe(const struct hr_section *section, json_t *unknown, json_t *estimates,
@@ -207,7 +211,11 @@ static bool *abridge(const struct hr_section *table, json_t *notes) {
         "Only %s of the %s are listed: the first ones, and the highest and lowest "
         "of each column. --all or --table %s lists every one.",
         hr_show(HR_KIND_COUNT, (double)kept).text, hr_show_count(rows, "row").text, table->key);
-    add_note(notes, table, text);
+    json_object_update_new(
+        add_note(notes, table, text),
+        json_pack("{sIsI}", "listed_rows", (json_int_t)kept, "all_rows", (json_int_t)rows));
+    /* A script that sums the rows may never look at the notes. */
+    hr_tell("headroom: `%s` is abridged. %s", table->key, text);
     return thinned.kept;
 }
 
