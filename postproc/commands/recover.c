@@ -2,9 +2,9 @@
 #include "postproc/commands/commands.h"
 #include "postproc/launch/closing.h"
 #include "postproc/launch/ledger.h"
+#include "postproc/store/load.h"
 #include "postproc/store/recovery.h"
 #include "postproc/util/words.h"
-#include "runtime/format/hdf5/file.h"
 
 #include <stdio.h>
 
@@ -69,7 +69,7 @@ static int explain_no_spool(const char *path, const struct options *options) {
                            path);
     struct hr_profile profile = {0};
     struct hr_error error;
-    bool sound = hr_file_read(path, &profile, &error);
+    bool sound = hr_load_small_tables(path, &profile, &error);
     hr_profile_free(&profile);
     if (!sound)
         return hr_complain("nothing to recover: %s, and it has no spool", error.message);

@@ -109,6 +109,10 @@ void hr_stream_tables(struct hr_profile *profile, hr_packed *streamed[HR_TABLE_C
     }
 }
 
+bool hr_load_small_tables(const char *path, struct hr_profile *profile, struct hr_error *error) {
+    return hr_file_read_part(path, &(struct hr_left_out){.streamed = STREAMED}, profile, error);
+}
+
 bool hr_load_profile(const char *path, unsigned reads, struct hr_profile *profile,
                      hr_packed *streamed[HR_TABLE_COUNT], struct hr_error *error) {
     g_autoptr(GPtrArray) spools = hr_find_spools(path);

@@ -23,6 +23,9 @@ enum hr_reading {
 bool hr_load_profile(const char *path, unsigned reads, struct hr_profile *profile,
                      hr_packed *streamed[HR_TABLE_COUNT], struct hr_error *error);
 
+/* Checks all of a profile's file, and fills an empty profile with all but those tables. */
+bool hr_load_small_tables(const char *path, struct hr_profile *profile, struct hr_error *error);
+
 /* Moves those tables out of a whole profile. */
 void hr_stream_tables(struct hr_profile *profile, hr_packed *streamed[HR_TABLE_COUNT]);
 

@@ -1,6 +1,7 @@
 #include "postproc/store/recovery.h"
 
 #include "postproc/store/liveness.h"
+#include "postproc/store/load.h"
 #include "postproc/symbols/resolve.h"
 #include "runtime/format/hdf5/file.h"
 #include "runtime/format/publish.h"
@@ -74,7 +75,7 @@ static bool find_written(const char *wanted, const struct hr_profile *spooled,
         struct hr_profile written = {0};
         struct hr_error ignored;
         found = (double)status.st_mtime > hr_last_saved(spooled) - CLOCK_SLACK_S &&
-                hr_file_read(name, &written, &ignored) && hr_supersedes(&written, spooled);
+                hr_load_small_tables(name, &written, &ignored) && hr_supersedes(&written, spooled);
         hr_profile_free(&written);
     }
     return found;

@@ -143,6 +143,8 @@ void hr_packed_add(hr_packed *table, size_t group, const void *rows, size_t coun
             close_last_group(table);
         g_array_set_size(table->groups, (guint)group + 1);
     }
+    if (count > INT32_MAX - last_group(table)->count)
+        exit(hr_complain("one rank has more than %d rows in a table", INT32_MAX));
     memcpy(extend(&table->last_group, count * table->row_size), rows, count * table->row_size);
     last_group(table)->count += (uint32_t)count;
     table->count += count;

@@ -5,10 +5,12 @@
 #include "runtime/format/profile.h"
 
 enum {
-    HR_MAX_THREADS = 1 << 23, /* In a whole run. It bounds the ranks too. */
-    HR_MAX_ROWS = INT32_MAX,  /* In any other table. */
+    HR_MAX_THREADS = 1 << 25, /* In a whole run. It bounds the ranks too. */
+    HR_MAX_ROWS = INT32_MAX,  /* In any other table that is held whole. */
     HR_MAX_PUS = 1 << 16,     /* In one node. */
 };
+
+#define HR_MAX_STREAMED_ROWS (UINT64_C(1) << 40)
 
 /* Sorts the shared tables, and checks the guarantees of hr_file_read. The message names the first
  * value that is wrong, but not the file. */

@@ -4,9 +4,9 @@
 #include "postproc/launch/tune/evidence.h"
 #include "postproc/launch/tune/folder.h"
 #include "postproc/launch/tune/journal.h"
+#include "postproc/store/load.h"
 #include "postproc/util/complain.h"
 #include "postproc/util/words.h"
-#include "runtime/format/hdf5/file.h"
 #include "runtime/format/spool.h"
 
 #include <fcntl.h>
@@ -279,7 +279,8 @@ static GStrv profiling_command(const struct hr_subject *subject, const char *scr
 static double cpu_s_in(const char *path) {
     struct hr_profile profile = {0};
     struct hr_error ignored;
-    double cpu_s = g_str_has_suffix(path, ".h5") && hr_file_read(path, &profile, &ignored) ? 0 : -1;
+    double cpu_s =
+        g_str_has_suffix(path, ".h5") && hr_load_small_tables(path, &profile, &ignored) ? 0 : -1;
     for (size_t i = 0; cpu_s >= 0 && i < profile.threads.count; i++)
         cpu_s += fmax(profile.threads.rows[i].cpu_s, 0);
     hr_profile_free(&profile);

@@ -8,30 +8,35 @@
 
 enum { TEXT_ROWS = 30 };
 
+static struct hr_traffic pair_at(const hr_packed *pairs, size_t row) {
+    return *(const struct hr_traffic *)hr_packed_at(pairs, row);
+}
+
 static void add_pairs(const struct hr_run_model *run, struct hr_document *document) {
-    g_autoptr(GArray) list = g_array_new(FALSE, FALSE, sizeof(struct hr_traffic));
+    g_autoptr(hr_packed) pairs = hr_packed_new(sizeof(struct hr_traffic));
     HR_SCAN(pair, run, traffic)
-        g_array_append_vals(list, pair, 1);
-    const struct hr_traffic *pairs = (void *)list->data;
+        hr_packed_append(pairs, pair);
     double all_bytes = hr_mpi_calls_of(run)->bytes;
-    struct hr_section *table = hr_add_table(document, "traffic", "Messages between ranks",
-                                            "Point-to-point only, largest first", list->len);
+    struct hr_section *table =
+        hr_add_table(document, "traffic", "Messages between ranks",
+                     "Point-to-point only, largest first", hr_packed_count(pairs));
     table->text_rows = TEXT_ROWS;
     table->abridging = (struct hr_abridging){
         .matrix = {.from = "rank", .to = "peer", .count = "messages", .amount = "bytes"}};
-    HR_ADD_COLUMN(table, "rank", pairs[row].rank, "From", HR_KIND_ID,
+    HR_ADD_COLUMN(table, "rank", pair_at(pairs, row).rank, "From", HR_KIND_ID,
                   "The sender, in MPI_COMM_WORLD", 0);
-    HR_ADD_COLUMN(table, "peer", hr_known(pairs[row].peer), "To", HR_KIND_ID,
+    HR_ADD_COLUMN(table, "peer", hr_known(pair_at(pairs, row).peer), "To", HR_KIND_ID,
                   "The receiver; null for another world, or beyond the table's size", 0);
-    HR_ADD_COLUMN(table, "messages", hr_known(pairs[row].messages), "Messages", HR_KIND_COUNT,
-                  "Messages sent", 0);
-    HR_ADD_COLUMN(table, "bytes", hr_known(pairs[row].bytes), "Data", HR_KIND_BYTES, "Their size",
-                  0);
-    HR_ADD_COLUMN(table, "share", hr_amount(pairs[row].bytes) / all_bytes, "Share", HR_KIND_SHARE,
-                  "Their part of all point-to-point data", HR_BAR);
-    HR_ADD_COLUMN(table, "same_node", hr_known(hr_same_node(run, pairs[row].rank, pairs[row].peer)),
+    HR_ADD_COLUMN(table, "messages", hr_known(pair_at(pairs, row).messages), "Messages",
+                  HR_KIND_COUNT, "Messages sent", 0);
+    HR_ADD_COLUMN(table, "bytes", hr_known(pair_at(pairs, row).bytes), "Data", HR_KIND_BYTES,
+                  "Their size", 0);
+    HR_ADD_COLUMN(table, "share", hr_amount(pair_at(pairs, row).bytes) / all_bytes, "Share",
+                  HR_KIND_SHARE, "Their part of all point-to-point data", HR_BAR);
+    HR_ADD_COLUMN(table, "same_node",
+                  hr_known(hr_same_node(run, pair_at(pairs, row).rank, pair_at(pairs, row).peer)),
                   "Same node", HR_KIND_FLAG, "Whether both ran on one node", 0);
-    HR_ADD_COLUMN(table, "waited_s", run->timed ? pairs[row].waited_s : NAN, "Waited",
+    HR_ADD_COLUMN(table, "waited_s", run->timed ? pair_at(pairs, row).waited_s : NAN, "Waited",
                   HR_KIND_SECONDS, "How long the first rank waited for the second alone",
                   HR_ESTIMATE);
     hr_sort_rows(table, "bytes", true);

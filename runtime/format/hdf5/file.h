@@ -20,7 +20,7 @@ struct hr_left_out {
     uint64_t skipped;  /* Only their shape is checked. */
     uint64_t streamed; /* Their rows, which hold no text, go to `take` as they pass the check. */
     void (*take)(void *context, enum hr_table_id table, const void *rows, size_t count);
-    void *context;
+    void *context; /* For `take`. Without that, the rows are only checked. */
 };
 
 /* As hr_file_read. The other tables are in the profile before `take` is first called. */

@@ -168,6 +168,12 @@ static bool is_stored(struct reader *reader, struct table *table, hid_t space, s
     return stored;
 }
 
+static uintmax_t most_rows(const struct reader *reader, enum hr_table_id id) {
+    if ((reader->left_out->skipped | reader->left_out->streamed) >> id & 1)
+        return HR_MAX_STREAMED_ROWS;
+    return id == HR_TABLE_threads || id == HR_TABLE_ranks ? HR_MAX_THREADS : HR_MAX_ROWS;
+}
+
 static bool check_shape(struct reader *reader, enum hr_table_id id, hid_t type, hid_t space) {
     struct table *table = &reader->tables[id];
     const char *name = hr_schema[id].name;
@@ -176,10 +182,9 @@ static bool check_shape(struct reader *reader, enum hr_table_id id, hid_t type, 
     if (H5Tget_class(type) != H5T_COMPOUND || row_bytes == 0 || row_bytes > MAX_ROW_BYTES ||
         H5Sget_simple_extent_ndims(space) != 1 || H5Sget_simple_extent_dims(space, &rows, NULL) < 0)
         return hr_fail(reader->error, "is damaged: /%s is not a table", name);
-    int limit = id == HR_TABLE_threads || id == HR_TABLE_ranks ? HR_MAX_THREADS : HR_MAX_ROWS;
-    if (rows > (hsize_t)limit)
-        return hr_fail(reader->error, "claims %ju rows in /%s, and the limit is %d",
-                       (uintmax_t)rows, name, limit);
+    if (rows > most_rows(reader, id))
+        return hr_fail(reader->error, "claims %ju rows in /%s, and the limit is %ju",
+                       (uintmax_t)rows, name, most_rows(reader, id));
     table->layout.rows = rows;
     if (rows == 0)
         return true;
@@ -264,7 +269,8 @@ static bool read_step(struct reader *reader, const struct reading *reading, size
             continue;
         if (!hr_check_rows(reader->check, id, rows, first + done, part, reader->error))
             return fail_as_damaged(reader);
-        reader->left_out->take(reader->left_out->context, id, rows, part);
+        if (reader->left_out->take)
+            reader->left_out->take(reader->left_out->context, id, rows, part);
     }
     return true;
 }

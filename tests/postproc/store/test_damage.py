@@ -62,8 +62,11 @@ def test_other_formats(path, refusal, version, cause):
 
 
 @pytest.mark.parametrize("table, rows, cause", [
-    ("threads", 2**23 + 1, "the limit is 8388608"), ("samples", 2**60, "the limit is"),
-    ("samples", 2**31 - 1, "does not hold"), ("samples", 5000, "does not hold")])
+    ("threads", 2**25 + 1, "the limit is 33554432"), ("samples", 2**60, "the limit is"),
+    ("phases", 2**31, "the limit is 2147483647"),
+    # 100,000 ranks of 128 threads, each with a full table of samples, are within the limits.
+    ("threads", 12_800_000, "does not hold"), ("samples", 12_800_000 * 3072, "does not hold"),
+    ("samples", 5000, "does not hold")])
 def test_absurd_sizes(path, refusal, table, rows, cause):
     with h5py.File(path, "r+") as file:
         file.pop(table, None)

@@ -10,10 +10,11 @@ import pytest
 from pytest import approx
 
 from support.cluster import THREADS, cluster
-from support.harness import call
+from support.harness import call, row
 from support.synthetic import Synthetic, table_array, write_arrays
 
 FILTERS = {"compression": "gzip", "shuffle": True, "fletcher32": True}
+LITTLE_MEMORY = ["prlimit", f"--data={100 << 20}"]
 RANKS, LEAVES = 4, 150  # More rows in a rank than the reader checks at once.
 
 
@@ -80,7 +81,9 @@ def test_a_damaged_chunk_is_refused(headroom, arrays, tmp_path, from_end):
     assert "/samples fails its checksum" in headroom("report", path, status=2).stderr
 
 
-def test_a_rank_too_large_for_memory_gets_an_error(headroom, arrays, tmp_path):
+@pytest.fixture
+def too_large(arrays, tmp_path):
+    """Rank 0 has more samples than fit in LITTLE_MEMORY."""
     del arrays["samples"]
     path, rows, chunks = in_chunks(arrays, tmp_path / "run.h5", 200), 10_000, 400
     with h5py.File(path, "r+") as file:
@@ -91,19 +94,30 @@ def test_a_rank_too_large_for_memory_gets_an_error(headroom, arrays, tmp_path):
         _, stored = data.id.read_direct_chunk((0,))
         for chunk in range(1, chunks):
             data.id.write_direct_chunk((chunk * rows,), stored)
-    result = call(["prlimit", f"--data={100 << 20}", headroom.command, "report", path], status=2)
+    return path
+
+
+def test_a_rank_too_large_for_memory_gets_an_error(headroom, too_large):
+    result = call([*LITTLE_MEMORY, headroom.command, "report", too_large], status=2)
     assert "more memory than there is" in result.stderr
+
+
+def test_recover_checks_a_profile_without_holding_it(headroom, too_large):
+    result = call([*LITTLE_MEMORY, headroom.command, "recover", too_large])
+    assert "is already a profile" in result.stderr
 
 
 def test_json_lists_the_outliers_of_very_many_threads(headroom, tmp_path):
     ranks, straggler = 2**17 // THREADS + 1, 20_000
     profile = cluster(tmp_path / "run.h5", ranks, straggler)
     view = ["report", profile, "--format", "json", "--view", "threads"]
-    brief = json.loads(headroom(*view).stdout)
+    result = headroom(*view)
+    brief = json.loads(result.stdout)
     listed = [(row["rank"], row["thread"]) for row in brief["threads"]]
     assert listed[:2] == [(0, 0), (0, 1)] and (straggler, 0) in listed and len(listed) < 20_000
-    assert any(f"Only {len(listed):,} of the {ranks * THREADS:,} rows" in note["text"]
-               for note in brief["notes"])
+    note = row(brief["notes"], section="threads", listed_rows=len(listed), all_rows=ranks * THREADS)
+    assert f"Only {len(listed):,} of the {ranks * THREADS:,} rows" in note["text"]
+    assert result.stderr == f"headroom: `threads` is abridged. {note['text']}\n"
     for every_row in ["--all"], ["--table", "threads"]:
         assert headroom(*view, *every_row).stdout.count('{"rank"') == ranks * THREADS
 
