@@ -57,13 +57,14 @@ HR_INLINE bool hr_call_begin(struct hr_call *call, int function, bool is_poll,
     if (call->is_in_loop)
         hr_finish_instructions();
     int64_t now = hr_now();
+    bool has_gap = is_poll && call->site;
     if (HR_UNLIKELY(call->mpi && call->mpi->poll_loop.is_in_stretch))
-        hr_end_stretch(self, call->site, now);
+        has_gap &= !hr_end_stretch(self, call->site, now);
     if (HR_UNLIKELY(call->resumed != HR_USEFUL))
         hr_switch_slowly(self, HR_MPI, now);
     else
         hr_switch_from(self, HR_USEFUL, HR_MPI,
-                       is_poll && call->site ? hr_start_of_poll(self, call->site, now) : now);
+                       has_gap ? hr_start_of_poll(self, call->site, now) : now);
     return true;
 }
 
@@ -175,7 +176,14 @@ HR_INLINE void hr_call_end(struct hr_call *call) {
         hr_switch_from(self, HR_MPI, HR_USEFUL, call->end);
 }
 
-/* The same two, for functions that are too rare or too slow for inlining to matter. */
+HR_INLINE void hr_poll_end(struct hr_call *call) {
+    hr_call_end(call);
+    if (call->site)
+        hr_note_end_of_poll(call->self);
+}
+
+/* hr_call_begin and hr_call_end, for functions that are too rare or too slow for inlining to
+ * matter. */
 bool hr_call_begin_outlined(struct hr_call *call, int function, bool is_poll,
                             const void *frame_address);
 void hr_call_end_outlined(struct hr_call *call);

@@ -203,12 +203,13 @@ def general_body(function: Function, real: str, frame: str) -> list[str]:
     outlined = "" if is_frequent(function) else "_outlined"
     begin = (f"hr_call_begin{outlined}(&call, HR_{function.name}, "
              f"{str(bool(finding(function))).lower()}, {frame})")
+    end = "hr_poll_end" if finding(function) else f"hr_call_end{outlined}"
     finds_comm = comm_of(function, "hr_comm_of")
     registers = [f"call.comm = hr_register_comm(call.mpi, {function.first('MPI_Comm')});"]
     return ["struct hr_call call;",
             *block(f"!{begin}", passing_body(function, real, "hr_nested_call_end();")),
             *finds_comm, *making(function, real),
-            *booking(function, f"hr_call_end{outlined}",
+            *booking(function, end,
                      *block("HR_UNLIKELY(!call.comm)", registers if finds_comm else []))]
 
 

@@ -18,21 +18,25 @@ enum {
 enum {
     SHORTEST_STRETCH = 16,
     LONGEST_STRETCH = 384,
-    TIMED_BETWEEN = 3,
+    TIMED_FIRST = 4,
+    TIMED_BETWEEN = 4,
     TIMED_TO_LEARN = 64,
     TIMED_REMEMBERED = 1024
 };
 
 enum { TIME_FOR_EACH_GUESSED = 64, PACE_UNIT = 256 };
 
+/* Like HR_INTERRUPTED, but set by our own thread. */
+enum { SEEN_IN_POLL = 4 * HR_INTERRUPTED };
+
 #define EACH_SITE(site, loop)                                                                      \
     for (struct hr_site *site = (loop)->sites; site; site = site->polling.next)
 
-/* What `polls` untimed ones at a site should take inside MPI. The timed ones include two readings
- * of the clock. */
+/* What `polls` untimed ones at a site should take inside MPI. The timed ones include three readings
+ * of the clock, and about as long as two more for booking. */
 static int64_t expected_in_mpi(const struct hr_polling_site *site, int64_t polls) {
-    int64_t ticks = site->mpi_ticks - site->timed * 2 * hr_reading_ticks;
-    return polls * hr_max(ticks, site->mpi_ticks / 3) / site->timed;
+    int64_t ticks = site->mpi_ticks - site->timed * 5 * hr_reading_ticks;
+    return polls * hr_max(ticks, site->mpi_ticks / 4) / site->timed;
 }
 
 static void remember(struct hr_polling_site *site, int64_t mpi_ticks, int64_t useful_ticks) {
@@ -57,11 +61,21 @@ static bool read_switches(struct hr_poll_loop *loop, int64_t now) {
     return was_preempted;
 }
 
-/* Its length is random, so that the timed polls do not fall in step with the program or with MPI. A
- * site that has too few of those stays out, and ends the stretch when it is called. */
+/* It is random, so that the timed polls do not fall in step with the program or with MPI. What is
+ * left of one that was cut short carries over, or short loops would be timed only at their start.
+ */
+static int64_t length_of_stretch(const struct hr_poll_loop *loop, int64_t mean, int64_t now) {
+    enum { RANDOM_BITS = 8 };
+    int64_t random = (int64_t)hr_spread((uint64_t)now, RANDOM_BITS);
+    return loop->left_over > 0 && loop->left_over < 2 * mean
+               ? loop->left_over
+               : mean / 2 + (mean * random >> RANDOM_BITS);
+}
+
+/* A site that has too few timed polls stays out, and ends the stretch when it is called. */
 static void begin_stretch(struct hr_record *self, struct hr_poll_loop *loop,
                           const struct hr_site *last) {
-    enum { RANDOM_BITS = 8, PARTS_IF_SPINNING = 8 };
+    enum { PARTS_IF_SPINNING = 8 };
     int64_t timed = 0, ticks = 1, useful_ticks = 0;
     EACH_SITE(site, loop) {
         timed += site->polling.timed;
@@ -77,12 +91,11 @@ static void begin_stretch(struct hr_record *self, struct hr_poll_loop *loop,
             site->polling.version = loop->version;
         site->polling.calls_before = site->calls + (site == last);
     }
-    int64_t random = (int64_t)hr_spread((uint64_t)self->since, RANDOM_BITS);
     if (self->since - loop->switches_read_at > SWITCHES_FRESH_TICKS)
         read_switches(loop, self->since);
     loop->is_in_stretch = true;
     HR_STORE(self->polls.spins, useful_ticks < ticks / PARTS_IF_SPINNING);
-    HR_STORE(self->polls.untimed_left, polls / 2 + (polls * random >> RANDOM_BITS));
+    HR_STORE(self->polls.untimed_left, length_of_stretch(loop, polls, self->since));
 }
 
 void hr_learn_from_poll(struct hr_record *self, struct hr_site *site, bool follows, bool found,
@@ -100,21 +113,24 @@ void hr_learn_from_poll(struct hr_record *self, struct hr_site *site, bool follo
     if (!follows) {
         loop->number++;
         loop->sites = NULL;
-        loop->timed_left = TIMED_BETWEEN;
+        loop->timed = 0;
     }
     if (site->polling.loop != loop->number) {
         site->polling.loop = loop->number;
         site->polling.next = loop->sites;
         loop->sites = site;
     }
-    if (is_typical)
+    /* No stretch holds a loop's first polls, which may be unlike the rest. */
+    bool is_past_start = ++loop->timed > TIMED_FIRST;
+    if (is_past_start && is_typical)
         remember(&site->polling, duration, self->ticks[HR_USEFUL] - loop->useful_ticks);
     loop->last_duration = duration;
     loop->useful_ticks = self->ticks[HR_USEFUL];
     loop->version = self->version + 2; /* The poll has yet to end. */
-    if (loop->timed_left > 0)
+    if (is_past_start && loop->timed_left > 0)
         loop->timed_left--;
-    else if (self->since >= loop->timed_until && self->since < HR_LOAD(self->polls.sampled_until))
+    if (loop->timed >= TIMED_FIRST && loop->timed_left == 0 && self->since >= loop->timed_until &&
+        self->since < HR_LOAD(self->polls.sampled_until))
         begin_stretch(self, loop, site);
 }
 
@@ -198,29 +214,35 @@ enum ending { RAN_ITS_LENGTH, CUT_SHORT, INTERRUPTED, PREEMPTED };
 
 static enum ending stop(struct hr_record *self, struct expectation expected, int64_t now) {
     struct hr_poll_loop *loop = &self->mpi->poll_loop;
-    enum ending ending = HR_LOAD(self->polls.untimed_left) > 0 ? CUT_SHORT : RAN_ITS_LENGTH;
-    if (hr_polls_were_interrupted(self) || hr_is_asked_about_sleep(self))
+    int64_t left = loop->left_over = HR_LOAD(self->polls.untimed_left);
+    enum ending ending = left > 0 ? CUT_SHORT : left == 0 ? RAN_ITS_LENGTH : INTERRUPTED;
+    /* A thread that was only seen in a poll may have been waiting for a core there. */
+    bool was_sampled = left <= HR_INTERRUPTED && left > SEEN_IN_POLL;
+    if (hr_is_asked_about_sleep(self))
         ending = INTERRUPTED;
-    else if (expected.polls && now - self->since > expected.at_present_pace + STRETCH_TICKS &&
+    else if (!was_sampled && expected.polls &&
+             now - self->since > expected.at_present_pace + STRETCH_TICKS &&
              read_switches(loop, now))
         ending = PREEMPTED;
     loop->is_in_stretch = false;
+    if (left > 0)
+        loop->timed_left = 0;
     HR_STORE(self->polls.untimed_left, HR_INTERRUPTED);
     hr_add(&self->polls.untimed, expected.polls);
     return ending;
 }
 
-void hr_end_stretch(struct hr_record *self, const struct hr_site *next, int64_t now) {
+bool hr_end_stretch(struct hr_record *self, const struct hr_site *next, int64_t now) {
     struct hr_poll_loop *loop = &self->mpi->poll_loop;
     struct expectation expected = expectation_of(loop);
     enum ending ending = stop(self, expected, now);
     if (expected.polls == 0)
-        return;
+        return false;
     if (self->version != loop->version) {
         /* Another change of state, as at a lock, has booked it all as useful. */
         int64_t useful_ticks = self->ticks[HR_USEFUL] - loop->useful_ticks;
         count_guess(loop, ending == INTERRUPTED ? expected.mpi_ticks : useful_ticks, now);
-        return;
+        return true;
     }
     /* While the loop goes on, a surplus may have been anywhere in it. But one is after the last
      * poll if it is as long as a sleep, or if a sample came there and cannot account for it. */
@@ -236,6 +258,7 @@ void hr_end_stretch(struct hr_record *self, const struct hr_site *next, int64_t 
         check_pace(loop, expected, ticks, now);
     else if (ending != INTERRUPTED)
         count_guess(loop, ticks - in_loop, now);
+    return true;
 }
 
 /* A success may well take longer than usual, but not one after the other. */
@@ -261,4 +284,16 @@ void hr_end_stretch_in_poll(struct hr_record *self) {
     hr_switch_from(self, HR_USEFUL, HR_MPI, self->since + in_loop - mpi_ticks);
     hr_switch_from(self, HR_MPI, HR_MPI, self->since + mpi_ticks);
     HR_STORE(self->polls.failed_at, self->ticks[HR_MPI]);
+}
+
+int64_t hr_look_for_long_polls(void) {
+    HR_EACH_SLOT(slot) {
+        struct hr_record *record = &slot->record;
+        int64_t left = HR_LOAD(record->polls.untimed_left);
+        if (left >= 0 && HR_LOAD(record->state) == HR_MPI && hr_last_call_was_failed_poll(record) &&
+            hr_now() - HR_LOAD(record->since) > SAMPLE_TICKS)
+            __atomic_compare_exchange_n(&record->polls.untimed_left, &left, SEEN_IN_POLL, false,
+                                        __ATOMIC_RELAXED, __ATOMIC_RELAXED);
+    }
+    return HR_WITH_NEXT_TICK;
 }

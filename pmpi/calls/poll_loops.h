@@ -51,11 +51,15 @@ HR_INLINE struct hr_site *hr_site_in_stretch(struct hr_record *self, int functio
     return HR_UNLIKELY(site->polling.version != self->version) ? NULL : site;
 }
 
-/* Books the stretch. `next` is the site of the call that is about to begin, or NULL. */
-void hr_end_stretch(struct hr_record *self, const struct hr_site *next, int64_t now);
+/* Books the stretch, and returns whether it held any polls. `next` is the site of the call that is
+ * about to begin, or NULL. */
+bool hr_end_stretch(struct hr_record *self, const struct hr_site *next, int64_t now);
 
 /* The same when an untimed poll has returned. The record then shows it as having begun at the time
  * that seems likeliest. */
 void hr_end_stretch_in_poll(struct hr_record *self);
+
+/* A glance of our own thread's. A poll that sleeps, as for a lock or a file, gets no sample. */
+int64_t hr_look_for_long_polls(void);
 
 #endif

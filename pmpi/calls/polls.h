@@ -18,20 +18,38 @@ HR_INLINE void hr_note_next_poll(struct hr_record *self) {
         HR_STORE(self->polls.answered, moment);
 }
 
+/* After a poll is booked. What that takes varies too much to be guessed where the gaps are short.
+ */
+HR_INLINE void hr_note_end_of_poll(struct hr_record *self) {
+    struct hr_poll_loop *loop = &self->mpi->poll_loop;
+    if (loop->is_tight && HR_LOAD(self->polls.untimed_left) <= 0 &&
+        hr_last_call_was_failed_poll(self))
+        loop->left_at = hr_now();
+}
+
 /* When a poll that the program makes `now`, from useful time, counts as having begun. A gap varies,
- * so it gets a margin. That shrinks to nothing as the gap shows that the loop works. */
+ * so it gets a margin. That shrinks to nothing as the gap shows that the loop works. It is wider
+ * while nearly all gaps are within it: a longer one is then more likely a mispredicted branch. */
 HR_INLINE int64_t hr_start_of_poll(struct hr_record *self, const struct hr_site *site,
                                    int64_t now) {
-    enum { WRAPPER_READINGS = 2, MARGIN_READINGS = 4 };
+    enum { WRAPPER_READINGS = 2, MARGIN_READINGS = 3, WIDE_READINGS = 12, TIGHT_READINGS = 128 };
+    enum { SPINNING = 8 };
+    struct hr_poll_loop *loop = &self->mpi->poll_loop;
     if (!hr_last_call_was_failed_poll(self)) {
         HR_STORE(self->polls.spins, false);
         return now;
     }
-    int64_t gap = hr_reading_ticks * (WRAPPER_READINGS + site->binding_readings);
-    int64_t margin = hr_reading_ticks * MARGIN_READINGS;
-    int64_t beyond = now - self->since - gap - margin;
-    HR_STORE(self->polls.spins, beyond <= 0);
-    return now - gap - hr_clamp(margin - beyond, 0, margin);
+    int64_t gap = hr_max(loop->left_at - self->since, 0) +
+                  hr_reading_ticks * (WRAPPER_READINGS + site->binding_readings);
+    int64_t rest = now - self->since - gap;
+    int64_t margin =
+        hr_reading_ticks * (loop->spin_score >= SPINNING ? WIDE_READINGS : MARGIN_READINGS);
+    loop->is_tight = rest < hr_reading_ticks * TIGHT_READINGS;
+    loop->spin_score = (int)(rest <= hr_reading_ticks * MARGIN_READINGS
+                                 ? hr_min(loop->spin_score + 1, 2 * (int64_t)SPINNING)
+                                 : hr_max(loop->spin_score - SPINNING, 0));
+    HR_STORE(self->polls.spins, rest <= margin);
+    return now - gap - hr_clamp(2 * margin - rest, 0, margin);
 }
 
 #endif

@@ -74,12 +74,17 @@ struct hr_poll_loop {
     int timed_left; /* Until the next stretch. */
     int surprises;  /* Stretches in a row that did not keep the pace. */
     int64_t number;
+    int64_t timed;     /* Polls of this loop. */
+    int64_t left_over; /* Polls that the last stretch had to go, if positive. */
     struct hr_site *sites;
     int64_t version, useful_ticks; /* The record's, after the last timed poll. */
     int64_t pace_error;            /* How much longer than expected stretches take, in 256ths. */
-    int64_t last_duration;         /* Of the last timed poll. */
-    int64_t slow_successes;        /* The ticks by which recent ones exceeded what is usual. */
-    int64_t switches_read_at;      /* When the kernel last gave these two counts. */
+    bool is_tight;                 /* These three are for the gaps of polls.h. */
+    int spin_score;
+    int64_t left_at;
+    int64_t last_duration;    /* Of the last timed poll. */
+    int64_t slow_successes;   /* The ticks by which recent ones exceeded what is usual. */
+    int64_t switches_read_at; /* When the kernel last gave these two counts. */
     long preemptions, sleeps;
     int64_t timed_until; /* No stretch begins before this. */
 };

@@ -171,7 +171,8 @@ static void abandon_call(struct hr_record *self, int64_t now) {
     }
 }
 
-struct hr_probe hr_mpi_probe = {.settle = settle,
+struct hr_probe hr_mpi_probe = {.glance = hr_look_for_long_polls,
+                                .settle = settle,
                                 .abandon = abandon_call,
                                 .collect_thread = collect_thread,
                                 .collect_rank = collect_rank};

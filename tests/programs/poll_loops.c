@@ -6,8 +6,9 @@
  * library that lies between the profiler and MPI, and makes a poll as long as the program asks. */
 #include <mpi.h>
 #include <stdint.h>
+#include <unistd.h>
 
-extern int64_t next_test_ticks, ticks_in_layer;
+extern int64_t next_test_ticks, next_test_sleep_us, ticks_in_layer;
 
 /* Returns the ticks that it took, with the reading that lies outside those that it sees. */
 static inline int64_t spin(int64_t ticks) {
@@ -21,12 +22,14 @@ static inline int64_t spin(int64_t ticks) {
 }
 
 #ifdef LAYER
-int64_t next_test_ticks, ticks_in_layer;
+int64_t next_test_ticks, next_test_sleep_us, ticks_in_layer;
 
 int MPI_Test(MPI_Request *request, int *found, MPI_Status *status) {
     if (next_test_ticks)
         ticks_in_layer += spin(next_test_ticks);
-    next_test_ticks = 0;
+    if (next_test_sleep_us)
+        usleep((useconds_t)next_test_sleep_us);
+    next_test_ticks = next_test_sleep_us = 0;
     return PMPI_Test(request, found, status);
 }
 #else
@@ -39,7 +42,7 @@ int MPI_Test(MPI_Request *request, int *found, MPI_Status *status) {
 static const double RUN_NS = 3e8;
 
 static MPI_Request request;
-static double ticks_per_ns, work_ns = 500;
+static double ticks_per_ns, work_ns = 800;
 static int64_t tests, probes, ticks_of_work;
 
 static void work(double ns) { ticks_of_work += spin((int64_t)(ns * ticks_per_ns)); }
@@ -103,6 +106,26 @@ static void one_long_poll(double passed) {
     work_between_tests(200);
 }
 
+static void one_sleeping_poll(double passed) {
+    work_between_tests(200);
+    if (passed > 0.5)
+        next_test_sleep_us = (int64_t)(RUN_NS / 1000);
+    work_between_tests(200);
+}
+
+/* Each loop is shorter than a stretch, and its first polls are unlike the rest. */
+static void work_then_spin(double passed) {
+    (void)passed;
+    for (int i = 0; i < 100; i++) {
+        for (int poll = 0; poll < 6; poll++) {
+            work(work_ns / 3);
+            test();
+        }
+        spin_on_test(60);
+        MPI_Send(NULL, 0, MPI_BYTE, MPI_PROC_NULL, 0, MPI_COMM_WORLD);
+    }
+}
+
 static void one_long_work(double passed) {
     spin_on_test(5000);
     if (passed > 0.5 && !ticks_of_work)
@@ -158,10 +181,12 @@ static void hung_poll(double passed) {
 static const struct {
     const char *name;
     void (*step)(double passed);
-} scenarios[] = {SCENARIO(only_polls),      SCENARIO(steady_work),        SCENARIO(changing_pace),
-                 SCENARIO(some_slow_polls), SCENARIO(rare_long_polls),    SCENARIO(rare_long_work),
-                 SCENARIO(one_long_poll),   SCENARIO(one_long_work),      SCENARIO(two_sites),
-                 SCENARIO(hung_poll),       SCENARIO(work_before_success)};
+} scenarios[] = {
+    SCENARIO(only_polls),      SCENARIO(steady_work),         SCENARIO(changing_pace),
+    SCENARIO(some_slow_polls), SCENARIO(rare_long_polls),     SCENARIO(rare_long_work),
+    SCENARIO(one_long_poll),   SCENARIO(one_long_work),       SCENARIO(two_sites),
+    SCENARIO(hung_poll),       SCENARIO(work_before_success), SCENARIO(one_sleeping_poll),
+    SCENARIO(work_then_spin)};
 
 static double now_ns(void) {
     struct timespec time;

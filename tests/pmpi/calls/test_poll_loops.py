@@ -32,12 +32,12 @@ def check_counts(profile, printed):
     assert (calls["Test"], calls.get("Iprobe", 0)) == (printed["tests"], printed["probes"])
 
 
-def check_times(profile, printed):
+def check_times(profile, printed, margin=MARGIN):
     """Time in which the thread had no core may have passed anywhere."""
     thread = row(table(profile, "threads"), thread=0)
     sites_s = sum(site["time_s"] for site in mpi_sites(profile))
     assert sites_s == approx(thread["mpi_s"], abs=0.001)
-    margin_s = MARGIN * printed["all_s"] + thread["useful_s"] + thread["mpi_s"] - thread["cpu_s"]
+    margin_s = margin * printed["all_s"] + thread["useful_s"] + thread["mpi_s"] - thread["cpu_s"]
     with timing():
         assert thread["useful_s"] == approx(printed["work_s"], abs=margin_s)
     return margin_s
@@ -56,6 +56,19 @@ def test_time_between_polls_is_useful_and_the_rest_is_mpi(headroom, build, scena
 @retrying
 def test_a_long_poll_is_seen_without_samples(headroom, build):
     check_times(*play(headroom, build, "one_long_poll", env={"HEADROOM_SAMPLE_RATE": 0}))
+
+
+@retrying
+def test_a_short_loop_is_not_judged_by_its_first_polls(headroom, build):
+    """That would be 40 points off. Work in such small pieces is known less well."""
+    check_times(*play(headroom, build, "work_then_spin"), margin=3 * MARGIN)
+
+
+@retrying
+def test_a_poll_that_sleeps_is_time_in_mpi(headroom, build):
+    profile, _ = play(headroom, build, "one_sleeping_poll")
+    with timing():
+        assert max(site["longest_s"] for site in mpi_sites(profile)) == approx(0.3, abs=0.05)
 
 
 @retrying
