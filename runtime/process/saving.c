@@ -22,16 +22,21 @@ static double age_s(void) {
     return 1e-9 * (double)(hr_nanoseconds(CLOCK_MONOTONIC) - saving.start_ns);
 }
 
+/* A poll that is just ending has noted its failure, and has yet to book its time. */
+static bool polls_in_vain(const struct hr_record *record, int64_t mpi_ticks) {
+    return HR_LOAD(record->polls.site_ticks) && HR_LOAD(record->polls.failed_at) >= mpi_ticks;
+}
+
 /* Changes with each MPI call that returns, other than a poll that found nothing. */
 static uint64_t progress_in_mpi(const struct hr_record *record) {
-    return (uint64_t)(hr_last_call_was_failed_poll(record) ? HR_LOAD(record->polls.waits)
-                                                           : HR_LOAD(record->ticks[HR_MPI]));
+    int64_t mpi_ticks = HR_ACQUIRE(record->ticks[HR_MPI]);
+    return (uint64_t)(polls_in_vain(record, mpi_ticks) ? HR_LOAD(record->polls.waits) : mpi_ticks);
 }
 
 /* A number that stays the same while the process hangs. */
 static uint64_t progress(void) {
     const struct hr_record *first = HR_LOAD(hr_main);
-    if (HR_LOAD(first->state) == HR_MPI && !hr_last_call_was_failed_poll(first))
+    if (HR_LOAD(first->state) == HR_MPI && !polls_in_vain(first, HR_ACQUIRE(first->ticks[HR_MPI])))
         return progress_in_mpi(first);
     uint64_t sum = 0;
     bool uses_mpi = false;
