@@ -9,10 +9,11 @@
 /* Every OpenMP runtime that we measure defines it, and so do we. */
 static const char LANDMARK[] = "GOMP_parallel";
 
-/* Compilers turn directives into calls of the first two kinds. The rest can bring in more code. */
+/* Compilers start regions with the first three. The rest can bring in more code. */
 static bool may_lead_to_a_region(const char *name) {
-    static const char *const starts[] = {"GOMP_",   "__kmpc_", "dlopen",
-                                         "dlmopen", "dlsym",   "dlvsym"};
+    static const char *const starts[] = {
+        "GOMP_parallel", "__kmpc_fork", "__kmpc_serialized_parallel", "dlopen", "dlmopen",
+        "dlsym",         "dlvsym"};
     for (size_t i = 0; i < HR_LENGTH(starts); i++)
         if (*name == *starts[i] && strncmp(name, starts[i], strlen(starts[i])) == 0)
             return true;

@@ -17,6 +17,9 @@ int main(int count, char **arguments) {
 #if defined AHEAD_IS_A_REGION
 #pragma omp parallel
     puts("in a region");
+#elif defined AHEAD_IS_A_LOCK
+#pragma omp critical
+    puts("alone");
 #elif defined AHEAD_IS_A_PLUGIN
     dlopen(arguments[1], RTLD_NOW);
 #endif

@@ -82,13 +82,14 @@ def test_no_region_or_no_wish_means_no_profile(headroom, build, scenario, env):
 
 
 @pytest.mark.parametrize("compiler", ["gcc", "clang"])
-@pytest.mark.parametrize("ahead", ["NOTHING", "A_REGION", "A_PLUGIN"])
+@pytest.mark.parametrize("ahead", ["NOTHING", "A_LOCK", "A_REGION", "A_PLUGIN"])
 def test_a_program_that_links_openmp_is_measured_only_if_it_can_reach_a_region(headroom, build,
                                                                                compiler, ahead):
     program = build(f"{compiler} -fopenmp -DAHEAD_IS_{ahead} links_openmp.c")
     result = preloaded(headroom, program, env=COUNTING)
     untouched = result.stdout == call([program]).stdout
-    assert (untouched, result.stderr, names(headroom.folder)) == (ahead == "NOTHING", "", [])
+    assert untouched == (ahead in ("NOTHING", "A_LOCK"))
+    assert (result.stderr, names(headroom.folder)) == ("", [])
 
 
 def test_the_default_counters_start_papi_only_where_there_is_a_pmu(headroom, build):
