@@ -10,9 +10,6 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-/* Older headers lack them. The number is the same on every processor. */
-enum { CALL_CLOSE_RANGE = 436, UNSHARE_FIRST = 1 << 1 };
-
 struct side {
     sem_t turn;
     void (*work)(void *); /* NULL if the turn is an answer. */
@@ -91,7 +88,7 @@ static bool leave_by_copying(void) {
 void hr_take_own_descriptors(void) {
     while (sem_wait(&owner.turn) != 0)
         continue;
-    if (syscall(CALL_CLOSE_RANGE, 0U, ~0U, UNSHARE_FIRST) == 0 || leave_by_copying())
+    if (hr_start_empty_table() || leave_by_copying())
         own_side = &owner;
 }
 

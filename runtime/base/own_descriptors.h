@@ -11,6 +11,16 @@
 
 #include "runtime/base/base.h"
 
+#include <unistd.h>
+
+/* Older headers lack them. The number is the same on every processor. */
+enum { HR_CALL_CLOSE_RANGE = 436, HR_UNSHARE_FIRST = 1 << 1 };
+
+/* Gives the calling thread a table of its own, with nothing in it. Fails before Linux 5.9. */
+static inline bool hr_start_empty_table(void) {
+    return syscall(HR_CALL_CLOSE_RANGE, 0U, ~0U, HR_UNSHARE_FIRST) == 0;
+}
+
 /* Before the two threads start. */
 void hr_prepare_keeper(void);
 

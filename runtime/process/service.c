@@ -6,6 +6,7 @@
 #include "runtime/base/own_descriptors.h"
 #include "runtime/base/own_stack.h"
 #include "runtime/base/this_process.h"
+#include "runtime/probes/counters/seccomp.h"
 #include "runtime/process/disk.h"
 #include "runtime/process/exit.h"
 #include "runtime/process/saving.h"
@@ -214,13 +215,17 @@ static int start_thread(struct own_thread *thread, void *(*routine)(void *)) {
 }
 
 void hr_service_start(void) {
+    hr_lock(&hr_slots_lock); /* A thread that begins reads the filters too. */
+    bool may_have_keeper = hr_filters_allow_own_descriptors();
+    hr_unlock(&hr_slots_lock);
     sem_init(&hr_tick_requests, 0, 0);
     sem_init(&threads_are_counted, 0, 0);
     hr_prepare_keeper();
     HR_STORE(running, true);
     int failure = start_thread(&threads[SERVER], serve);
     if (!failure) {
-        hr_set_service_threads(start_thread(&threads[KEEPER], keep) == 0 ? OWN_THREADS : 1);
+        bool has_keeper = may_have_keeper && start_thread(&threads[KEEPER], keep) == 0;
+        hr_set_service_threads(has_keeper ? OWN_THREADS : 1);
         sem_post(&threads_are_counted);
         return;
     }

@@ -1,15 +1,19 @@
 /* headroom-translate NAME...: writes a struct hr_translation for each counter. Without names
- * it finds out whether perf_event_open is deadly. */
+ * it finds out which system calls a seccomp filter kills for. */
+#include "runtime/base/own_descriptors.h"
 #include "runtime/format/states.h"
 #include "runtime/programs/papi_plugin.h"
 #include "runtime/programs/private_program.h"
 
 #include <dlfcn.h>
 #include <linux/perf_event.h>
+#include <sched.h>
+#include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 static struct hr_perf_request request;
@@ -59,13 +63,33 @@ static void *load_papi(void) {
     return plugin ? dlsym(plugin, "hr_papi_translate") : NULL;
 }
 
-static int try_perf_event_open(int output) {
-    prctl(PR_SET_DUMPABLE, 0); /* A core that goes to a pipe ignores the limit on its size. */
-    if (write(output, "?", 1) != 1)
-        return 1;
+static void open_perf_event(void) {
     syscall(SYS_perf_event_open, &(struct perf_event_attr){0}, 0L, -1L, -1L, PERF_FLAG_FD_CLOEXEC,
             0L);
-    return write(output, "!", 1) != 1;
+}
+
+static void leave_descriptors(void) {
+    if (!hr_start_empty_table())
+        syscall(SYS_unshare, CLONE_FILES);
+}
+
+static enum hr_trial try_in_child(void (*call)(void)) {
+    pid_t child = fork();
+    if (child == 0) {
+        call();
+        _exit(0);
+    }
+    int status;
+    if (child < 0 || waitpid(child, &status, 0) != child)
+        return HR_TRIAL_NOT_MADE;
+    return WIFSIGNALED(status) ? HR_TRIAL_KILLED : HR_TRIAL_SURVIVED;
+}
+
+static int try_calls(int output) {
+    prctl(PR_SET_DUMPABLE, 0); /* A core that goes to a pipe ignores the limit on its size. */
+    signal(SIGCHLD, SIG_DFL);
+    struct hr_trials trials = {try_in_child(open_perf_event), try_in_child(leave_descriptors)};
+    return write(output, &trials, sizeof trials) != sizeof trials;
 }
 
 int main(int argument_count, char **arguments) {
@@ -73,7 +97,7 @@ int main(int argument_count, char **arguments) {
     int count = (int)hr_clamp(argument_count - 1, 0, HR_MAX_COUNTERS);
     int output = hr_contain_helper();
     if (count == 0)
-        return try_perf_event_open(output);
+        return try_calls(output);
     __typeof__(&hr_papi_translate) translate = (__typeof__(translate))load_papi();
     if (translate) {
         translate(arguments + 1, count, &request, translations);

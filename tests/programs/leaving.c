@@ -107,6 +107,18 @@ static void enters_namespace(void) {
         printf("unshare: %s\n", strerror(errno));
 }
 
+static void takes_own_descriptors(void) {
+    for (int way = 0; way < 2; way++) {
+        int ends[2];
+        char byte;
+        if (pipe2(ends, O_NONBLOCK) != 0 ||
+            (way ? close_range(ends[1], ends[1], CLOSE_RANGE_UNSHARE)
+                 : unshare(CLONE_FILES) || close(ends[1])) != 0 ||
+            read(ends[0], &byte, 1) != 0)
+            printf("no end of the pipe: %s\n", strerror(errno));
+    }
+}
+
 int main(int count, char **arguments) {
     static const struct scenario scenarios[] = {{"long", long_region},
                                                 {"short", short_region},
@@ -127,6 +139,7 @@ int main(int count, char **arguments) {
                                                 {"_exit-in-malloc", exits_at_once_in_malloc},
                                                 {"exit-in-malloc", exits_in_malloc},
                                                 {"unshare", enters_namespace},
+                                                {"unshare-files", takes_own_descriptors},
                                                 {NULL, NULL}};
     for (int i = 1; i < count; i++)
         play(scenarios, arguments[i]);

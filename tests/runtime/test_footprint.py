@@ -13,7 +13,7 @@ from support.jobs import names
 INTERPOSED = """
     _Exit _exit __asan_default_options __cyg_profile_func_enter __sysv_signal bsd_signal dlclose
     dlsym __gmon_start__
-    execl execle execlp execv execve execvp execvpe exit fexecve setns unshare
+    execl execle execlp execv execve execvp execvpe exit fexecve setns unshare close_range
     ompt_start_tool pthread_barrier_wait pthread_cond_clockwait pthread_cond_timedwait
     pthread_cond_wait pthread_create pthread_join pthread_mutex_lock pthread_mutex_timedlock
     pthread_rwlock_rdlock pthread_rwlock_wrlock pthread_sigmask sem_clockwait sem_timedwait sem_wait

@@ -6,7 +6,8 @@
 enum { UNKNOWN = -1 };
 
 static int64_t tried_filters;
-static bool were_survived;
+static struct hr_trials trials;
+static bool has_tried;
 
 /* Before Linux 5.9 it only tells none from some. Asking prctl would itself be a risk. */
 static int64_t count_filters(void) {
@@ -17,15 +18,15 @@ static int64_t count_filters(void) {
 }
 
 const char *hr_try_seccomp_filters(void) {
+    has_tried = true;
     tried_filters = count_filters();
     if (tried_filters == 0)
         return NULL;
-    enum hr_trial trial = hr_try_perf_event_open();
-    were_survived = trial == HR_TRIAL_SURVIVED;
-    if (trial == HR_TRIAL_KILLED)
+    trials = hr_try_rare_calls();
+    if (trials.perf_events == HR_TRIAL_KILLED)
         return "a seccomp filter kills any process that calls perf_event_open, which PAPI needs "
                "too";
-    if (trial == HR_TRIAL_NOT_MADE)
+    if (trials.perf_events == HR_TRIAL_NOT_MADE)
         return "a seccomp filter might kill the program on perf_event_open, and "
                "headroom-translate could not run to find out";
     return NULL;
@@ -37,7 +38,15 @@ const char *hr_check_for_new_filters(void) {
                : NULL;
 }
 
-bool hr_filters_are_harmless(void) {
+static bool is_safe(enum hr_trial trial) {
     int64_t filters = count_filters();
-    return filters == 0 || (were_survived && filters == tried_filters);
+    return filters == 0 || (trial == HR_TRIAL_SURVIVED && filters == tried_filters);
+}
+
+bool hr_filters_are_harmless(void) { return is_safe(trials.perf_events); }
+
+bool hr_filters_allow_own_descriptors(void) {
+    if (!has_tried)
+        hr_try_seccomp_filters();
+    return is_safe(trials.own_descriptors);
 }

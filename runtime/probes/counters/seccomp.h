@@ -1,5 +1,5 @@
-/* A seccomp filter may answer perf_event_open by killing the process. So where there is a filter, a
- * helper, which inherits it, makes the call first. */
+/* A seccomp filter may answer a rare call, such as perf_event_open, by killing the process. So
+ * where there is a filter, a helper, which inherits it, makes those calls first. */
 #ifndef HR_COUNTERS_SECCOMP_H
 #define HR_COUNTERS_SECCOMP_H
 
@@ -16,5 +16,8 @@ const char *hr_check_for_new_filters(void);
 
 /* For those that make no trial of their own: there is no filter, or only those that were tried. */
 bool hr_filters_are_harmless(void);
+
+/* The same for the calls of hr_take_own_descriptors. It makes the trial if nothing else has. */
+bool hr_filters_allow_own_descriptors(void);
 
 #endif

@@ -30,10 +30,11 @@ static size_t ask(const char *const *arguments, void *answer, size_t size, struc
     return (size_t)got;
 }
 
-enum hr_trial hr_try_perf_event_open(void) {
-    char marks[HR_TRIAL_SURVIVED];
+struct hr_trials hr_try_rare_calls(void) {
+    struct hr_trials trials = {HR_TRIAL_NOT_MADE, HR_TRIAL_NOT_MADE};
     struct hr_error error;
-    return (enum hr_trial)ask((const char *[]){TRANSLATOR, NULL}, marks, sizeof marks, &error);
+    ask((const char *[]){TRANSLATOR, NULL}, &trials, sizeof trials, &error);
+    return trials;
 }
 
 void hr_translate(const char *const *names, int count, struct hr_translation *translations) {

@@ -22,8 +22,11 @@ struct hr_translation {
 /* Fills a translation for each of up to HR_MAX_COUNTERS names, whatever goes wrong. */
 void hr_translate(const char *const *names, int count, struct hr_translation *translations);
 
-/* The translator without arguments writes a byte before it calls perf_event_open, and one after. */
+/* The translator without arguments makes the calls that a seccomp filter may kill for. */
 enum hr_trial { HR_TRIAL_NOT_MADE, HR_TRIAL_KILLED, HR_TRIAL_SURVIVED };
-enum hr_trial hr_try_perf_event_open(void);
+struct hr_trials {
+    enum hr_trial perf_events, own_descriptors;
+};
+struct hr_trials hr_try_rare_calls(void);
 
 #endif

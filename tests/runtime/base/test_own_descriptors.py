@@ -2,7 +2,7 @@
 
 import pytest
 
-from support.awkward import preloaded
+from support.awkward import SERIAL, marked, preloaded
 
 NO_CLOSE_RANGE = "gcc -O2 -pthread -DFORBIDDEN=436 no_counters.c"
 
@@ -18,3 +18,10 @@ def test_the_lowest_free_descriptor_stays_free(headroom, build, has_close_range)
     assert done.stdout == "0 1\n"
     report = headroom.report("a.h5")
     assert report["blocked"] and report["run"]["complete"]
+
+
+@pytest.mark.parametrize("env", [{}, {"HEADROOM_COUNTERS": "none"}])
+def test_a_filter_that_kills_for_close_range_does_not_end_the_program(headroom, build, env):
+    done = marked(headroom, build(f"{NO_CLOSE_RANGE} -DKILLS", "env"), build(SERIAL), "plain",
+                  env=env)
+    assert done.stdout == "done\n" and headroom.report("a.h5")["run"]["complete"]

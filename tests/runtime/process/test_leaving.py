@@ -86,6 +86,14 @@ def test_a_program_may_need_to_be_one_thread(headroom, build):
     assert names(headroom.folder) == ["a.h5"] and starts(headroom) == 2
 
 
+def test_a_pipe_ends_after_the_program_has_unshared_its_descriptors(headroom, build):
+    if refusal := call([build(GNU), "unshare-files"]).stdout:
+        pytest.skip(f"unshare is forbidden here: {refusal}")
+    assert preloaded(headroom, build(GNU), "short", "unshare-files", "short",
+                     env=ONE_THREAD).stdout == ""
+    assert names(headroom.folder) == ["a.h5"] and starts(headroom) == 2
+
+
 @pytest.mark.parametrize("length", [245, 260])
 def test_long_names(headroom, build, length):
     name = "n" * length + ".h5"
