@@ -1,6 +1,6 @@
 #include "postproc/render/exports/exports.h"
 
-#include <jansson.h>
+#include "postproc/render/json/json.h"
 
 static json_t *describe_frames(const struct hr_document *document) {
     json_t *frames = json_array();
@@ -40,6 +40,6 @@ void hr_render_speedscope(const struct hr_document *document, FILE *out) {
         "{ss ss ss s{so} s[o]}", "$schema", "https://www.speedscope.app/file-format-schema.json",
         "exporter", "headroom " HR_VERSION, "name", document->title, "shared", "frames",
         describe_frames(document), "profiles", describe_profile(document));
-    json_dumpf(file, out, JSON_COMPACT | JSON_REAL_PRECISION(12));
+    hr_json_dump(file, out, JSON_COMPACT | JSON_REAL_PRECISION(12));
     fputc('\n', out);
 }

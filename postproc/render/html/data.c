@@ -1,5 +1,6 @@
 #include "postproc/render/html/data.h"
 #include "postproc/render/html/bands.h"
+#include "postproc/render/json/json.h"
 #include "postproc/render/json/thin.h"
 #include "postproc/render/json/typed.h"
 
@@ -33,7 +34,7 @@ void hr_html_data(const struct hr_document *document, FILE *out) {
     json_auto_t *about = json_pack("{ss ss? ss}", "command", document->command, "title",
                                    document->title, "version", HR_VERSION);
     fputc('{', out);
-    json_dumpf(about, out, JSON_COMPACT | JSON_EMBED);
+    hr_json_dump(about, out, JSON_COMPACT | JSON_EMBED);
     fputs(",\"sections\":[", out);
     size_t budget = fair_share(document->sections);
     for (size_t i = 0; i < document->sections->len; i++) {

@@ -4,7 +4,6 @@
 #include "postproc/render/json/thin.h"
 #include "postproc/util/complain.h"
 
-#include <jansson.h>
 #include <math.h>
 #include <string.h>
 
@@ -12,10 +11,30 @@
  */
 enum { MOST_ROWS = 1 << 17, ABRIDGED_BYTES = 4 << 20 };
 
+static bool starts_high_control(const char *text) {
+    return (unsigned char)text[0] == 0xc2 && ((unsigned char)text[1] & 0xe0) == 0x80;
+}
+
+/* jansson hands over whole characters. */
+static int write_piece(const char *piece, size_t size, void *out) {
+    for (size_t i = 0; i < size; i++) {
+        if (i + 1 < size && starts_high_control(piece + i))
+            fprintf(out, "\\u%04x", (unsigned char)piece[++i]);
+        else
+            putc_unlocked(piece[i], out);
+    }
+    return 0;
+}
+
+void hr_json_dump(const json_t *value, FILE *out, size_t flags) {
+    json_dump_callback(value, write_piece, out, flags);
+}
+
 /* printf, and jansson's objects, would take most of the time for a large table. So the usual
  * strings and numbers are written here, with the same result. */
 static bool needs_no_escape(const char *text) {
-    while ((unsigned char)*text >= ' ' && *text != '"' && *text != '\\')
+    while ((unsigned char)*text >= ' ' && *text != '"' && *text != '\\' &&
+           !starts_high_control(text))
         text++;
     return !*text;
 }
@@ -28,7 +47,7 @@ void hr_json_string(const char *text, FILE *out) {
         return;
     }
     json_auto_t *string = text ? json_string_nocheck(text) : json_null();
-    json_dumpf(string, out, JSON_ENCODE_ANY);
+    hr_json_dump(string, out, JSON_ENCODE_ANY);
 }
 
 /* With the last `decimals` digits after the point, less trailing zeros. */
@@ -236,6 +255,6 @@ void hr_render_json(const struct hr_document *document, FILE *out) {
         putc_unlocked(',', out);
         describe(section, unknown, estimates, notes);
     }
-    json_dumpf(about, out, JSON_INDENT(2) | JSON_EMBED);
+    hr_json_dump(about, out, JSON_INDENT(2) | JSON_EMBED);
     fputs_unlocked("}\n", out);
 }

@@ -45,7 +45,7 @@ void hr_write_typed_section(const struct hr_section *section, json_t *more, cons
     json_auto_t *about = describe_section(section);
     json_object_update(about, more);
     fputc('{', out);
-    json_dumpf(about, out, JSON_COMPACT | JSON_EMBED | JSON_REAL_PRECISION(12));
+    hr_json_dump(about, out, JSON_COMPACT | JSON_EMBED | JSON_REAL_PRECISION(12));
     fputs(",\"rows\":[", out);
     const char *separator = "";
     for (size_t row = 0; row < hr_row_count(section); row++) {

@@ -5,6 +5,7 @@ import subprocess
 
 import pytest
 
+from support.flames import with_paths
 from support.harness import environment
 
 # Escape, a control sequence introducer in UTF-8 and as one byte, and a change of direction.
@@ -34,3 +35,11 @@ def test_a_dry_run_shows_escapes_that_bash_reads(headroom):
     shown = said(headroom, "sweep", "--dry-run", "--threads", "1", "-o", "out", "--", "echo", NAME)
     word = shown.splitlines()[0].partition(" echo ")[2]
     assert subprocess.check_output(["bash", "-c", f"printf %s {word}"]) == NAME
+
+
+def test_no_format_of_a_report_holds_a_control(headroom):
+    name = "caféś\x1b[2J\x9b2J"
+    profile = with_paths({f"main;{name}": 1}, name=name).write(headroom.new_name())
+    for form in ["text", "csv", "json", "typed", "html", "folded", "speedscope"]:
+        said(headroom, "report", "--format", form, profile)
+    assert headroom.report(profile, "--view", "efficiency")["run"]["name"] == name
