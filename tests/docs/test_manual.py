@@ -55,12 +55,31 @@ def test_the_worked_example_of_metrics_is_what_the_report_gives(headroom):
     assert len(stated) == 16 and stated == {key: f"{figures[key]:.2f}" for key in stated}
 
 
-def test_the_manual_has_a_way_in_and_no_diary():
-    assert len((ROOT / "README.md").read_text().splitlines()) <= 100
-    words = re.findall(r"^\| ([\w, ]+) \|", (DOCS / "glossary.md").read_text(), re.M)
-    assert {"PU", "POP"} <= set(words)
+def test_the_readme_is_short_and_says_what_its_figures_rest_on():
+    readme = (ROOT / "README.md").read_text()
+    assert len(readme.splitlines()) <= 100
+    cost = " ".join(readme.partition("## Cost")[2].partition("\n## ")[0].split())
+    assert "calculated" in cost and "clock" in cost
+    assert re.search(r"largest job[^.]* \d[\d,]* ranks", cost)
+
+
+def test_the_manual_has_a_way_in():
     index = (DOCS / "README.md").read_text()
+    assert re.findall(r"^## (.*)", index, re.M) == ["How to", "Reference"]
     assert [page.name for page in DOCS.glob("*.md")
             if page.name != "README.md" and f"({page.name}" not in index] == []
+    assert "(tutorial.md)" in index and "(troubleshooting.md)" in index
+    assert "on-a-cluster-without-root" in anchors_of(DOCS / "install.md")
     assert [page.name for page in DOCS.glob("*.md")
-            if re.search(r"Against the targets|\| Target \|", page.read_text())] == []
+            if "\n## `headroom run" in page.read_text()] == ["running.md"]
+
+
+def test_the_glossary_has_the_short_forms():
+    entries = re.findall(r"^\| ([^|]+) \|", (DOCS / "glossary.md").read_text(), re.M)
+    words = set(re.findall(r"\w+", " ".join(entries)))
+    assert {"PU", "POP", "ABI", "BLAS", "DWARF", "IPC", "NUMA", "OMPT", "PAPI", "SMT"} <= words
+
+
+def test_the_manual_has_no_diary():
+    diary = r"Against the targets|\| Target \||In a `perf` profile"
+    assert [page.name for page in DOCS.glob("*.md") if re.search(diary, page.read_text())] == []
