@@ -33,7 +33,7 @@ static struct hr_shown three_digits(double value, const char *unit) {
     double size = fabs(value);
     if (size >= 99.95)
         return shown("%s%s", with_separators(value).text, unit);
-    if (size > 0 && size < 0.01)
+    if (size > 0 && size < 0.0995)
         return shown("%.2g%s", value, unit);
     return shown("%.*f%s", size >= 9.995 ? 1 : 2, value, unit);
 }

@@ -19,7 +19,7 @@ function withSeparators(value) {
 function threeDigits(value) {
   const size = Math.abs(value);
   if (size >= 99.95) return withSeparators(value);
-  if (size > 0 && size < 0.01) return String(Number(value.toPrecision(2)));
+  if (size > 0 && size < 0.0995) return String(Number(value.toPrecision(2)));
   return fixed(value, size >= 9.995 ? 1 : 2);
 }
 

@@ -4,6 +4,7 @@ import pytest
 from selenium.webdriver.common.keys import Keys
 
 from support.site_profiles import HOUR, MARCH, three_nodes
+from support.synthetic import Synthetic
 
 HOSTILE = "<img src=x onerror=alert(1)>" + "long" * 30
 
@@ -35,3 +36,15 @@ def test_pictures_and_links(browser, page):
     browser.control("#users tbody", "bob").click()
     browser.driver.refresh()
     assert browser.column("jobs", "user") == ["bob"] * 10
+
+
+def test_short_runs_outside_slurm_keep_their_folders_and_their_digits(browser, tree, tmp_path):
+    for folder, window_s in [("old", 120), ("new", 60)]:
+        run = Synthetic()
+        run.rank(window_s, pid=window_s)
+        tree.add(f"{folder}/1.h5", run)
+    tree.run("-o", "page.html")
+    browser.open(tmp_path / "page.html")
+    assert sorted(browser.texts("#jobs .label")) == ["app new/1.h5", "app old/1.h5"]
+    assert sorted(browser.column("jobs", "core_hours")) == ["0.017", "0.033"]
+    assert " 0.033 " in tree.run().stdout

@@ -1,7 +1,7 @@
 // Core-hours by where they went, and runs over time.
-import {columnOf, groupBy, largest, smallest, sumOf} from "../data.js";
+import {columnOf, filesOf, groupBy, largest, smallest, sumOf} from "../data.js";
 import {html, svg} from "../dom.js";
-import {counted, fileName, show} from "../format.js";
+import {counted, shortFile, show} from "../format.js";
 import {framed, linearAxis} from "./axes.js";
 import {curves} from "./curves.js";
 import {asMark, figure, legend, withChoice} from "./figure.js";
@@ -40,9 +40,14 @@ export function totalHoursPicture(section) {
   return hourBars("Core-hours held", section, () => "All runs");
 }
 
+// Profiles often differ only in their folders.
+function nameOfRun(run, runs) {
+  return run.label || shortFile(run.file, filesOf({rows: runs}));
+}
+
 export function runHoursPicture(section) {
   return hourBars("Core-hours held", section,
-    (row) => `${row.program || ""} ${row.label || fileName(row.file)}`);
+    (row) => `${row.program || ""} ${nameOfRun(row, section.rows)}`);
 }
 
 export function summedHoursPicture(section) {
@@ -114,7 +119,7 @@ function historyChart(runs) {
   const series = KINDS_OF_RUN.map((kind, i) => ({...kind, joined: false,
     points: runs.filter((run) => kindOf(run) === i).reverse().map((run) => ({
       x: timeOfDate(run.ended), y: run.elapsed_s / unit,
-      tip: [`${run.label || fileName(run.file)}, ${run.ended}`,
+      tip: [`${nameOfRun(run, runs)}, ${run.ended}`,
         `${show("seconds", run.elapsed_s)} on ${counted(run.threads, "thread")}`,
         run.usual_s && `Usually ${show("seconds", run.usual_s)}`, run.user, run.remark]})),
   })).filter(({points}) => points.length > 0);
