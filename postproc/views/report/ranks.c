@@ -55,7 +55,7 @@ static void add_rank_columns(struct hr_section *table, const struct hr_run_model
     HR_ADD_COLUMN(
         table, "outside_mpi", outside_mpi_share(run, &ranks[row]), "Outside MPI", HR_KIND_SHARE,
         "Its share of time outside MPI. The rank with the most is the one that others wait for",
-        HR_BAR);
+        HR_BAR | (run->uses_mpi ? 0 : HR_DETAIL));
     add_state_columns(table, run, state_s, wait_flags);
     HR_ADD_FIELD(table, mpi_io_field(run), times[row].mpi_io_s);
     HR_ADD_FIELD(table, off_cpu_field, times[row].off_cpu_s);

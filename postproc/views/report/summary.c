@@ -161,7 +161,8 @@ static void rank_evidence(const struct hr_run_model *run, struct hr_document *do
         {"regions", 2 * loss(run, HR_EFF_OMP)},
         {"top_functions", 0.25 + useful},
         {"phases", 0.9},
-        {"extreme_ranks", loss(run, HR_EFF_MPI_LOAD_BALANCE)},
+        /* In a hang, nobody waits for the rank that worked longest. */
+        {"extreme_ranks", hr_looks_hung(run) ? 0 : loss(run, HR_EFF_MPI_LOAD_BALANCE)},
         {"hot_path", 0.1 + useful / 2},
         {"speedups", loss(run, HR_EFF_PARALLEL) / 2},
     };

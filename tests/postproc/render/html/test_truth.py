@@ -15,6 +15,7 @@ def test_a_hang_is_the_headline_of_every_view_and_blames_nobody(browser, visit, 
     profile = run.write(tmp_path / "hung.h5")
     for view in ["functions", "all"]:
         report = visit("report", "--view", view, profile)
+        assert "did not finish" in browser.find("header").text
         assert browser.on_screen(".ending > *") == [
             "The run did not finish, and may have hung",
             "It ended with SIGTERM on ranks 0-2. The figures cover only the time that was saved."]
@@ -34,6 +35,7 @@ def test_one_node_without_mpi_shows_nothing_of_either(browser, visit, tmp_path):
     assert browser.texts("#efficiency dt") == [
         "Parallel efficiency", "Threads", "Serial code", "Load balance", "Overhead and locks"]
     assert not [label for label in browser.texts("#view-efficiency dt") if "MPI" in label]
+    assert not [label for label in browser.texts("#ranks th button") if "MPI" in label]
     assert browser.texts("#machines, #late_nodes") == []
     assert "alike" not in browser.find("main").text
     assert report["wait_causes"] == approx(
