@@ -4,5 +4,5 @@ pkg_check_modules(GSL REQUIRED IMPORTED_TARGET GLOBAL gsl)
 hr_layer(postproc/util
   USES runtime/format
   LIBRARIES PkgConfig::GLIB PkgConfig::GSL m
-  SOURCES change.c command_line.c complain.c cut.c dates.c laws.c names.c packed.c paths.c
-          scratch.c series.c spans.c words.c)
+  SOURCES change.c command_line.c complain.c cut.c dates.c laws.c names.c namesakes.c packed.c
+          paths.c scratch.c series.c spans.c words.c)

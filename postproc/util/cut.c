@@ -1,5 +1,7 @@
 #include "postproc/util/cut.h"
 
+#include "postproc/util/namesakes.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
@@ -150,9 +152,13 @@ char **hr_cut_names(char *const *names, size_t width,
                     char *(*shorten)(const char *, size_t width)) {
     size_t count = g_strv_length((char **)names);
     g_autofree struct cut *cuts = g_new0(struct cut, count);
+    g_autofree char **bases = g_new(char *, count);
+    for (size_t i = 0; i < count; i++)
+        bases[i] = shorten ? shorten(names[i], width) : g_strdup(names[i]);
+    hr_mark_namesakes(bases, (const char *const *)names, count);
     for (size_t i = 0; i < count; i++) {
         cuts[i].name = names[i];
-        cuts[i].base = shorten ? shorten(names[i], width) : g_strdup(names[i]);
+        cuts[i].base = bases[i];
         show(&cuts[i], width);
     }
     for (int round = 0; round < 2 * MOST_MARKS && tell_all_apart(cuts, count, width); round++)

@@ -1,6 +1,7 @@
 #include "postproc/views/flames.h"
 
 #include "postproc/util/names.h"
+#include "postproc/util/namesakes.h"
 #include "postproc/views/function_id.h"
 
 #include <math.h>
@@ -192,16 +193,25 @@ static struct hr_section *add_hidden_table(struct hr_document *document, const c
     return table;
 }
 
-/* NULL where it is the same. */
-static const char *brief_name(struct hr_document *document, const char *name) {
-    g_autofree char *brief = hr_brief_name(name);
-    return g_str_equal(brief, name) ? NULL : hr_adopt_text(document, g_steal_pointer(&brief));
+/* Null where it is the same as the whole name. */
+static void add_brief_names(struct hr_section *table, const struct hr_flame_frame **frames) {
+    size_t count = hr_row_count(table);
+    g_autofree const char **whole = g_new(const char *, count);
+    g_auto(GStrv) brief = g_new0(char *, count + 1);
+    for (size_t i = 0; i < count; i++) {
+        whole[i] = frames[i]->name;
+        brief[i] = hr_brief_name(whole[i]);
+    }
+    hr_mark_namesakes(brief, whole, count);
+    HR_ADD_COLUMN(
+        table, "brief_name",
+        g_str_equal(brief[row], whole[row]) ? NULL : hr_printed(table->document, "%s", brief[row]),
+        "In brief", HR_KIND_TEXT, "For a narrow box", 0);
 }
 
 static void add_frame_columns(struct hr_section *table, const struct hr_flame_frame **frames) {
     HR_ADD_COLUMN(table, "name", frames[row]->name, "Function", HR_KIND_TEXT, "Its name", 0);
-    HR_ADD_COLUMN(table, "brief_name", brief_name(table->document, frames[row]->name), "In brief",
-                  HR_KIND_TEXT, "For a narrow box", 0);
+    add_brief_names(table, frames);
     HR_ADD_COLUMN(table, "kind", frames[row]->kind, "Kind", HR_KIND_TEXT,
                   "root, user, library, mpi, wait, cut or rest", 0);
     HR_ADD_COLUMN(table, "module", frames[row]->module, "Module", HR_KIND_TEXT,

@@ -5,6 +5,7 @@ import json
 import os
 import shutil
 import time
+from pathlib import Path
 
 from selenium import webdriver
 from selenium.webdriver.chrome.service import Service
@@ -14,6 +15,7 @@ FLAGS = ["--headless", "--disable-quic", "--no-first-run",
          "--disable-background-networking", "--disable-component-update", "--disable-sync",
          "--disable-dev-shm-usage", "--window-size=1400,1000"]
 USUAL_SIZE = (1280, 900)
+LAYOUT_FAULTS = Path(__file__).with_name("layout_faults.js").read_text()
 
 
 def wait_until(condition, limit_s=20):
@@ -50,6 +52,10 @@ class Reader:
             element.scrollIntoView({block: "center"});
             const [{x, y, width, height}] = element.getClientRects();
             return [x + width / 2, y + height / 2].map(Math.round);""", selector, label))
+
+    def layout_faults(self):
+        """What makes the page hard to read at its present width."""
+        return self.script(LAYOUT_FAULTS + "return layoutFaults();")
 
     def leave(self, page):
         """Opening the page that is open would keep its state. Leaving it costs a new process."""

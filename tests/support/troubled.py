@@ -8,6 +8,10 @@ TEMPLATE = "solver::Flux<std::vector<double>, solver::Limiter<{}>, true>::comput
 OVERLOADS = [f"(solver::Mesh const&, solver::Boundary const&, {last})" for last in ["int", "long"]]
 # Twelve names that differ only in their middle, or deep in their parameters.
 NAMESAKES = [TEMPLATE.format(order, parameters) for order in range(6) for parameters in OVERLOADS]
+# Four whose namespaces alone would fill a column.
+INSTANCES = [f"ocean::numerics::finite_volume::ConvectiveFluxOperator<{axis}, std::vector<double>, "
+             f"ocean::numerics::{limiter}>::compute_on_interior_faces(int)"
+             for axis in range(2) for limiter in ["Superbee", "VanLeer"]]
 
 
 def threaded():

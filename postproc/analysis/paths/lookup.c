@@ -3,6 +3,7 @@
 #include "postproc/analysis/paths/inclusive.h"
 #include "postproc/analysis/paths/names.h"
 #include "postproc/util/names.h"
+#include "postproc/util/namesakes.h"
 
 enum { NAMED_CHOICES = 5 };
 
@@ -30,7 +31,8 @@ static enum fit fit_of(const struct hr_routine *routine, const char *typed, cons
     if (strcmp(name, typed) == 0)
         return SHORT_NAME;
     g_autofree char *brief = hr_brief_name(routine->name);
-    if (strcmp(brief, typed) == 0)
+    g_autofree char *unmarked = hr_unmark_namesake(typed, routine->name);
+    if (strcmp(brief, typed) == 0 || (unmarked && g_str_has_suffix(brief, unmarked)))
         return BRIEF_NAME;
     g_autofree char *whole = loosened(routine->name), *shortened = loosened(name);
     if (strcmp(whole, loose) == 0 || strcmp(shortened, loose) == 0)

@@ -1,6 +1,7 @@
 #include "postproc/analysis/sets/paths.h"
 
 #include "postproc/util/names.h"
+#include "postproc/util/namesakes.h"
 
 #include <math.h>
 
@@ -98,11 +99,29 @@ char *hr_whole_path(const GArray *paths, size_t index) {
     return g_string_free(text, false);
 }
 
+/* Of the path's last function, among the others that its caller calls. */
+static char *brief_name_of(const GArray *paths, size_t index) {
+    const struct hr_shared_path *path = hr_path_at(paths, index);
+    g_autoptr(GPtrArray) whole = g_ptr_array_new();
+    g_autoptr(GPtrArray) brief = g_ptr_array_new_with_free_func(g_free);
+    guint own = 0;
+    for (guint i = 1; i < paths->len; i++) {
+        const struct hr_shared_path *other = hr_path_at(paths, i);
+        if (other->caller != path->caller)
+            continue;
+        own = i == index ? whole->len : own;
+        g_ptr_array_add(whole, (void *)other->part->name);
+        g_ptr_array_add(brief, hr_brief_name(other->part->name));
+    }
+    hr_mark_namesakes((char **)brief->pdata, (const char *const *)whole->pdata, whole->len);
+    return g_ptr_array_steal_index_fast(brief, own);
+}
+
 /* The path's last functions, with "…" for any before them. The root has none. */
 static char *last_functions(const GArray *paths, size_t index, size_t most) {
     g_autoptr(GPtrArray) names = g_ptr_array_new_null_terminated(0, g_free, true);
     for (; index && names->len < most; index = hr_path_at(paths, index)->caller)
-        g_ptr_array_insert(names, 0, hr_brief_name(hr_path_at(paths, index)->part->name));
+        g_ptr_array_insert(names, 0, brief_name_of(paths, index));
     if (index)
         g_ptr_array_insert(names, 0, g_strdup("…"));
     return names->len ? g_strjoinv(" > ", (char **)names->pdata) : NULL;

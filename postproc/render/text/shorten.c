@@ -47,6 +47,15 @@ static void drop_namespace(GString *text) {
         g_string_erase(text, 0, end + 2 - text->str);
 }
 
+/* A function whose own name is long says enough without its class. */
+static void drop_class(GString *text) {
+    enum { TELLING_LENGTH = 20 };
+    size_t indent = strspn(text->str, " ");
+    const char *end = text->str + indent + strspn(text->str + indent, NAME_LETTERS);
+    if (g_str_has_prefix(end, "::") && strspn(end + 2, NAME_LETTERS) >= TELLING_LENGTH)
+        g_string_erase(text, (gssize)indent, end + 2 - text->str - (gssize)indent);
+}
+
 /* Of a call path that is cut already. */
 static void drop_caller(GString *text) {
     static const char start[] = "… > ";
@@ -57,9 +66,9 @@ static void drop_caller(GString *text) {
 }
 
 char *hr_shorten_name(const char *text, size_t width) {
-    static void (*const steps[])(GString *) = {fold_parameters, fold_template_arguments,
-                                               drop_folds,      abbreviate_body,
-                                               drop_namespace,  drop_caller};
+    static void (*const steps[])(GString *) = {fold_parameters, fold_template_arguments, drop_folds,
+                                               abbreviate_body, drop_namespace,          drop_class,
+                                               drop_caller};
     GString *name = g_string_new(text);
     for (size_t i = 0; i < G_N_ELEMENTS(steps) && hr_text_width(name->str) > width;) {
         size_t length = name->len;

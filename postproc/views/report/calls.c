@@ -4,6 +4,7 @@
 #include "postproc/analysis/paths/names.h"
 #include "postproc/analysis/run/free_cores.h"
 #include "postproc/util/names.h"
+#include "postproc/util/namesakes.h"
 #include "postproc/util/paths.h"
 #include "postproc/views/function_id.h"
 #include "postproc/views/report/path_figures.h"
@@ -43,12 +44,9 @@ static bool is_only_child(const GArray *list, guint row) {
 }
 
 /* An OpenMP body need not repeat the name of the function that it stands under. */
-static char *name_in_tree(const struct scope *scope, const struct hr_routine *routine,
-                          const struct hr_routine *above) {
-    if (scope->options->every_path)
-        return g_strdup(routine->name);
+static const char *name_under(const struct hr_routine *routine, const struct hr_routine *above) {
     bool is_its_body = above && hr_body_label(routine) && strcmp(routine->parent, above->name) == 0;
-    return is_its_body ? g_strdup(hr_body_label(routine)) : hr_brief_name(routine->name);
+    return is_its_body ? hr_body_label(routine) : routine->name;
 }
 
 /* A deep tree would leave no room for names, so there an only child stands right under its parent.
@@ -63,18 +61,24 @@ static void add_indented_names(struct hr_section *table, const struct scope *sco
     g_autofree int32_t *indent_at_depth = g_new0(int32_t, deepest + 1);
     g_autofree const struct hr_routine **routine_at_depth =
         g_new0(const struct hr_routine *, deepest + 1);
-    g_autofree const char **names = g_new0(const char *, list->len);
+    g_autofree const char **whole_names = g_new0(const char *, list->len);
+    g_auto(GStrv) names = g_new0(char *, list->len + 1);
+    g_autofree bool *follows = g_new0(bool, list->len);
+    bool is_brief = !scope->options->every_path;
     for (guint i = 0; i < list->len; i++) {
         int32_t depth = branches[i].depth;
-        bool follows = deepest > EASY_DEPTH && is_only_child(list, i);
-        indents[i] = indent_at_depth[depth] = depth ? indent_at_depth[depth - 1] + !follows : 0;
+        follows[i] = deepest > EASY_DEPTH && is_only_child(list, i);
+        indents[i] = indent_at_depth[depth] = depth ? indent_at_depth[depth - 1] + !follows[i] : 0;
         const struct hr_routine *routine = branches[i].node->routine;
         routine_at_depth[depth] = routine;
-        g_autofree char *name =
-            name_in_tree(scope, routine, depth ? routine_at_depth[depth - 1] : NULL);
-        names[i] = hr_printed(table->document, "%s%s", follows ? "↳ " : "", name);
+        whole_names[i] =
+            name_under(routine, is_brief && depth ? routine_at_depth[depth - 1] : NULL);
+        names[i] = is_brief ? hr_brief_name(whole_names[i]) : g_strdup(whole_names[i]);
     }
-    HR_ADD_COLUMN(table, "name", names[row], "Function", HR_KIND_TEXT, help, 0);
+    hr_mark_namesakes(names, whole_names, list->len);
+    HR_ADD_COLUMN(table, "name",
+                  hr_printed(table->document, "%s%s", follows[row] ? "↳ " : "", names[row]),
+                  "Function", HR_KIND_TEXT, help, 0);
     HR_ADD_COLUMN(table, "depth", indents[row], "Depth", HR_KIND_DEPTH, "Its level in the tree", 0);
 }
 

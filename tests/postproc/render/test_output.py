@@ -13,10 +13,11 @@ import termios
 
 import pytest
 
+from support.flames import repeated, with_paths
 from support.harness import ROOT
 from support.random_runs import random_profile
 from support.synthetic import Synthetic
-from support.troubled import deadlocked, threaded
+from support.troubled import INSTANCES, deadlocked, threaded
 
 HOSTILE = b'=cmd("x"),\x1b[2J\n<b>\xff\xe2\x80\xaecaf\xc3\xa9'
 
@@ -63,7 +64,7 @@ def test_a_hang_is_the_only_cause_in_the_summary(text):
         thread.update(cpu_s=5, runnable_s=5)
     shown = text(run)
     assert "may have hung" in shown and "Serialisation" in shown
-    assert not re.search("←|×|free cores|smallest group", shown), shown
+    assert not re.search("←|×|free cores|smallest group|slowest", shown), shown
 
 
 def test_regions_without_lines_differ(report):
@@ -185,6 +186,32 @@ def test_cut_names_stay_apart(text, names, telling):
         rows = shown.splitlines()[2:2 + len(names)]
         assert len(set(rows)) == len(names), shown
     assert [part for part in telling if part not in shown] == [], shown
+
+
+@pytest.mark.parametrize("part", ["--table=functions", "--view=calls"])
+def test_instances_of_a_template_keep_their_name_and_their_difference(text, part):
+    run = with_paths({f"main;{name}": 1 for name in INSTANCES})
+    shown = text(run, part, env={"COLUMNS": 120})
+    assert sorted(re.findall("_faces‹(.*)›", shown)) == [
+        "0,Superbee", "0,VanLeer", "1,Superbee", "1,VanLeer"], shown
+
+
+def test_overloads_get_the_parameter_that_tells(text):
+    lists = ["int", "int, char", "int, long", "int*", "integer"]
+    shown = text(with_paths({f"main;f({each})": 1 for each in lists}), "--view", "calls")
+    assert sorted(re.findall(r"^ +(f\S*)", shown, re.M)) == [
+        "f‹int,*›", "f‹int,char›", "f‹int,long›", "f‹integer›", "f‹int›"], shown
+
+
+def test_a_verdict_names_the_instance_and_that_name_finds_it(headroom, report, tmp_path):
+    times = {f"main;{name}": 10 for name in INSTANCES}
+    slower = {**times, f"main;{INSTANCES[3]}": 20}
+    verdict = headroom("compare", "--view", "verdict", repeated(tmp_path / "old", times),
+                       repeated(tmp_path / "new", slower), env={"COLUMNS": 400}).stdout
+    name = "ConvectiveFluxOperator::compute_on_interior_faces‹1,VanLeer›"
+    assert f"main > {name}." in verdict
+    callers = report(with_paths(times), "--function", name)["callers"]
+    assert [caller["name"] for caller in callers] == [INSTANCES[3], "main"]
 
 
 def test_a_cut_call_site_keeps_its_file_and_line(text):

@@ -1,7 +1,7 @@
 // One value of a table or a record.
-import {report} from "./data.js";
+import {filesOf, groupBy, report} from "./data.js";
 import {html, percent, svg} from "./dom.js";
-import {fileName, showCell} from "./format.js";
+import {fileName, shortFile, showCell} from "./format.js";
 import {fileOfNamesake, linkOfCell, onwardLinks} from "./links.js";
 import {SHORT_NAME, shortenerOf} from "./names.js";
 import {withTip} from "./tip.js";
@@ -10,14 +10,16 @@ import {withTip} from "./tip.js";
 const MOST_OF_MODULE = 30;
 
 const shorteners = new WeakMap();
+const filesByName = new WeakMap();
 
 export function isWords(column) {
   return column.kind === "text" || Boolean(column.list || column.map);
 }
 
+// As in the terminal: from what reads 0.90, and from what reads 0.70.
 export function gradeOf(efficiency) {
-  if (efficiency >= 0.8) return "good";
-  return efficiency >= 0.6 ? "fair" : "poor";
+  if (efficiency >= 0.895) return "good";
+  return efficiency >= 0.695 ? "fair" : "poor";
 }
 
 export function bar(share, tone = "") {
@@ -38,16 +40,18 @@ function unknownCell(section, column) {
   return column.nullBecause ? withTip(mark, ["Not measured", column.nullBecause]) : mark;
 }
 
-// Profiles, unlike source files, often differ only in their folders.
-function briefOf(column, text) {
-  return column.key === "file" && report.command !== "jobs" ? fileName(text) : text;
+// A file keeps the folders that tell it from others. A profile or a device keeps them all.
+function briefOf(section, column, text) {
+  if (column.key !== "file" || report.command === "jobs" || text.startsWith("/dev/")) return text;
+  if (!filesByName.has(section)) filesByName.set(section, groupBy(filesOf(section), fileName));
+  return shortFile(text, filesByName.get(section).get(fileName(text)) || []);
 }
 
-function shortenerOfColumn({rows}, column) {
+function shortenerOfColumn(section, column) {
   if (!shorteners.has(column)) {
-    shorteners.set(column,
-      shortenerOf(rows.map((row) => briefOf(column, showCell(column, row[column.key]))),
-        column.key === "module" ? MOST_OF_MODULE : undefined));
+    const textOf = (row) => briefOf(section, column, showCell(column, row[column.key]));
+    shorteners.set(column, shortenerOf(section.rows.map(textOf),
+      column.key === "module" ? MOST_OF_MODULE : undefined));
   }
   return shorteners.get(column);
 }
@@ -55,7 +59,7 @@ function shortenerOfColumn({rows}, column) {
 // A name that may be cut takes the focus, so that the keyboard gets its tip too.
 function wordsCell(section, column, row) {
   const text = showCell(column, row[column.key]);
-  const brief = briefOf(column, text);
+  const brief = briefOf(section, column, text);
   const isLong = brief.length > SHORT_NAME;
   const label = html("span", {}, isLong ? shortenerOfColumn(section, column)(brief) : brief);
   const hasTip = brief !== text || Boolean(label.querySelector(".cut"));

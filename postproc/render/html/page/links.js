@@ -126,7 +126,7 @@ function linkToRuns(section, key, row, label) {
 // Where the text of a cell leads, or null.
 export function linkOfCell(section, {key}, row, label) {
   if (report.command === "jobs") return linkToRuns(section, key, row, label);
-  if (key === functionKey(section)) {
+  if (key === functionKey(section) || (section.key === "late_functions" && key === "function")) {
     const place = placeOfFunction(row[key], row);
     return section.key === "functions" ? null
       : linkTo("functions", place, label) || linkTo("flames", place, label);

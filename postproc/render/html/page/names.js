@@ -1,5 +1,6 @@
-// Long names lose what says least: parameters, template arguments, outer callers and then their
-// middle. Where that leaves two names of a list alike, the words in which they differ come back.
+// Long names lose what says least: parameters, template arguments, outer callers, outer namespaces
+// and then their middle. Where that leaves two names of a list alike, the words in which they
+// differ come back.
 import {groupBy} from "./data.js";
 import {html, unbroken} from "./dom.js";
 
@@ -7,6 +8,7 @@ export const SHORT_NAME = 24;
 
 const SHORT_BRACKETS = 12;
 const KEPT_OF_PATH = 2;
+const MOST_WITH_NAMESPACES = 60;
 const MOST_OF_NAME = 90;
 const MOST_OF_PROSE = 150;
 const MOST_TELLING_WORDS = 5;
@@ -32,6 +34,14 @@ function cutOuterCallers({text, cuts}) {
   if (joints.length > KEPT_OF_PATH + 1) cuts.fill(1, 0, joints.at(-KEPT_OF_PATH).index);
 }
 
+// The class or module next to the function stays.
+function cutOuterNamespaces({text, cuts}) {
+  if (cuts.filter((isCut) => !isCut).length <= MOST_WITH_NAMESPACES) return;
+  for (const {0: outer, index} of text.matchAll(/(?<![\w:])(?:\w+::)+(?=\w+(?:<|::))/g)) {
+    cuts.fill(1, index, index + outer.length);
+  }
+}
+
 function cutMiddle({cuts}, most) {
   const kept = [...cuts.keys()].filter((at) => !cuts[at]);
   if (kept.length > most) cuts.fill(1, kept[most / 3], kept.at(-most / 2));
@@ -43,6 +53,7 @@ function cutName(text, most) {
   if (text.length > SHORT_NAME && !isProse) {
     cutBrackets(name);
     cutOuterCallers(name);
+    cutOuterNamespaces(name);
   }
   cutMiddle(name, isProse ? MOST_OF_PROSE : most);
   return name;
@@ -62,8 +73,8 @@ function runsOf({text, cuts}) {
 }
 
 function restoreWordAt({text, cuts}, at) {
-  const [before] = text.slice(0, at).match(/[\w:~]{0,16}$/);
-  const [after] = text.slice(at).match(/^\W{0,2}[\w:~]{0,20}/);
+  const [before] = text.slice(0, at).match(/[\w~]{0,16}$/);
+  const [after] = text.slice(at).match(/^\W{0,2}[\w~]{0,20}/);
   cuts.fill(0, at - before.length, at + after.length);
 }
 

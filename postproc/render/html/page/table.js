@@ -2,7 +2,7 @@
 // {filter, sort, columns, rows, closed}.
 import {changePlace, withPlace} from "./address.js";
 import {cellContent, isWords, troubleOf} from "./cells.js";
-import {isThinned} from "./data.js";
+import {columnOf, isThinned} from "./data.js";
 import {button, fill, html} from "./dom.js";
 import {citedCells, NOTHING_CITED} from "./evidence.js";
 import {counted, show, showCell} from "./format.js";
@@ -15,7 +15,7 @@ const FIRST_ROWS = 12;
 const MORE_ROWS = 200;
 const FEW_ROWS = 5;
 // They would stand between a name and its figures, which a phone has no room for.
-const LAST_ON_A_PHONE = ["module", "callee_module"];
+const LAST_ON_A_PHONE = ["module", "callee_module", "place"];
 
 export class Table {
   constructor(section) {
@@ -44,13 +44,18 @@ export class Table {
     this.drawColumns();
   }
 
-  // What a finding cites comes right after the row's name.
+  // What a finding cites comes right after the row's name. On a phone, so does the first figure of
+  // a call site, whose own long name would push that out of sight.
   chooseColumns() {
     const named = this.filled.slice(0, Math.max(this.filled.findIndex(isWords), 0) + 1);
-    const last = window.matchMedia("(max-width: 600px)").matches ? LAST_ON_A_PHONE : [];
+    const isPhone = window.matchMedia("(max-width: 600px)").matches;
+    const last = isPhone ? LAST_ON_A_PHONE : [];
+    const figure = isPhone && columnOf(this.section, "site") &&
+      this.filled.find((column) => !isWords(column) && !column.detail && !named.includes(column));
     const rank = (column) => {
       if (this.cited.columns.includes(column)) return 1;
-      return named.includes(column) ? 0 : 2 + last.includes(column.key);
+      if (column === figure) return 2;
+      return named.includes(column) ? 0 : 3 + last.includes(column.key);
     };
     return this.filled.filter((column) => this.place.columns === "all" || !column.detail ||
       this.cited.columns.includes(column)).sort((a, b) => rank(a) - rank(b));

@@ -10,7 +10,7 @@ from selenium.webdriver.common.keys import Keys
 from support.cluster import cluster
 from support.firefox import Firefox
 from support.flames import repeated
-from support.harness import ROOT, Headroom, call
+from support.harness import Headroom, call
 from support.npm import npm_package
 from support.sets import fail, sweep_of
 from support.site_profiles import HOUR, MARCH, three_nodes
@@ -20,7 +20,6 @@ from support.troubled import NAMESAKES, deadlocked, threaded
 KINDS = ["threaded", "cluster", "source", "roofline", "hung", "scaling", "compare", "tune", "jobs"]
 OWN_CHAPTERS = {"cluster": "#traffic, #timeline, #pus, #topology",
                 "roofline": "#loop_bounds, #loops"}
-LAYOUT_FAULTS = (ROOT / "tests/support/layout_faults.js").read_text() + "return layoutFaults();"
 
 
 @pytest.fixture(scope="module")
@@ -96,10 +95,10 @@ def test_it_can_be_read_on_a_phone_and_at_a_desk(reader, page):
     for kind in KINDS:
         with reader.as_wide_as(375):
             reader.open(page(kind))
-            assert (kind, reader.script(LAYOUT_FAULTS)) == (kind, [])
+            assert (kind, reader.layout_faults()) == (kind, [])
         reader.until(lambda: reader.script("return innerWidth") > 375 and
                      not any(chart_widths(reader)))
-        assert (kind, reader.script(LAYOUT_FAULTS)) == (kind, [])
+        assert (kind, reader.layout_faults()) == (kind, [])
 
 
 @pytest.mark.parametrize("kind", KINDS)

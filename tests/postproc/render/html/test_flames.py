@@ -147,7 +147,7 @@ def test_a_label_is_as_short_as_its_neighbours_allow(browser, page):
                      "main;md::pack(int)": 2, "main;md::pack(double)": 2,
                      "main;md::io::dump()": 2}))
     assert rows(browser)[2:] == [
-        {"Pair::force": 40, "md::pack(int)": 20, "md::pack(double)": 20, "io::dump": 20},
+        {"Pair::force": 40, "md::pack‹int›": 20, "md::pack‹double›": 20, "io::dump": 20},
         {"[omp 2]": 40}]
 
 

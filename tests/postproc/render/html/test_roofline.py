@@ -19,6 +19,7 @@ def test_loops_stand_where_their_rates_put_them(headroom, visit, browser, tmp_pa
         visit("report", run.write(headroom.new_name()))
         streaming, dividing, cached = browser.script(BOXES, "#loop_bounds .chart .mark")
         (left, right, top, bottom), = browser.script(BOXES, "#loop_bounds .chart")
+        assert browser.script(BOXES, '#loops td[data-key="coverage"]')[0][1] < width - 20
     assert streaming[1] < dividing[0] and cached[3] < streaming[2] < dividing[2]
     assert all(left < box[0] and box[1] < right <= width and top < box[2] and box[3] < bottom
                for box in (streaming, dividing, cached))

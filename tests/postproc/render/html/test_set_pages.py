@@ -125,6 +125,7 @@ def test_failed_and_missing_benchmarks_stand_out(browser, visit, tmp_path):
             side_of(tmp_path / "new", [1], f"/opt/b{number}")
     fail(tmp_path / "new/last.h5", "/opt/b23")
     visit("compare", "old", "new")
+    assert browser.column("status", "benchmark")[0] == "b23"
     assert browser.texts("#status .trouble") == ["failed to run"] + ["missing"] * 13
     assert browser.texts(".tile.poor") == ["1Failing in r1", "13Missing from r1"]
 

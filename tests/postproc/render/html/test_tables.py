@@ -8,7 +8,7 @@ from support.findings import in_the_kernel, slow_code
 from support.flames import two_ranks, with_paths
 from support.sets import repeats, sweep_of
 from support.synthetic import Synthetic
-from support.troubled import NAMESAKES
+from support.troubled import INSTANCES, NAMESAKES
 
 LONG = "solver::Euler<std::vector<double> >::compute_the_numerical_flux_"
 PARAMETERS = "(int, double const (*) [3], solver::Mesh const&, solver::Boundary const&)"
@@ -91,6 +91,7 @@ def test_on_a_phone_charts_keep_their_text_and_bars_their_width(browser, visit, 
                            for side, time_s in [("old", 5), ("new", 9)]))
         assert min(browser.each("#symbols .change", "e.offsetWidth")) >= 150
         assert browser.each("#symbols .label", "e.innerText.slice(-6)") == ["flux_x", "flux_y"]
+        assert browser.layout_faults() == []
 
 
 def test_a_line_does_not_end_inside_a_flag_or_a_figure(browser, visit, tmp_path):
@@ -127,6 +128,26 @@ def test_call_sites_keep_their_place_and_namesakes_their_difference(browser, vis
         visit("report", run.write(tmp_path / "run.h5"))
         sites = browser.each('#mpi_sites [data-key="site"]', "e.innerText")
         assert [site.split()[-1] for site in sites] == [f"(halo.c:{n})" for n in range(1, 13)]
+        assert browser.each("#mpi_sites td", "e.dataset.key")[:3] == ["function", "share", "site"]
         seen = browser.each("#functions td:first-child .name", "e.innerText")
+        assert browser.layout_faults() == []
     assert len(set(seen)) == 12 and seen[5] == "solver::Flux<2>::compute_on_all_faces(long)"
     assert max(map(len, seen)) < min(map(len, NAMESAKES)) / 2
+
+
+def test_instances_of_a_template_and_files_of_one_name_stay_apart(browser, visit, tmp_path):
+    run = Synthetic()
+    for rank in range(2):
+        run.rank(10, [dict(mpi_s=6 * rank)])
+    run.mpi_call("MPI_Barrier", 6, rank=1)
+    for name, folder in zip(INSTANCES, "abcd"):
+        run.function(name, file=f"/src/{folder}/flux.h", line=1)
+        run.path("main", name, cpu_s=2.5)
+        run.path("main", name, cpu_s=1, rank=1)
+    visit("report", run.write(tmp_path / "run.h5"))
+    assert browser.layout_faults() == []
+    assert len({name for name in browser.column("call_tree", "name") if "faces" in name}) == 4
+    assert sorted(browser.texts(".flame span:last-child"))[-1] == "‹1,VanLeer›"
+    assert sorted(browser.column("late_functions", "file")) == [f"{f}/flux.h" for f in "abcd"]
+    seen = browser.each("#late_functions td:first-child a", "e.innerText")
+    assert sorted(seen)[0] == "ConvectiveFluxOperator<0Superbee>::compute_on_interior_faces(int)"

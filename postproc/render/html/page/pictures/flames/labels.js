@@ -4,6 +4,8 @@ import {fileName, shortFile} from "../../format.js";
 import {html} from "../../dom.js";
 
 const KEPT_LETTERS = 4;
+// The words that tell a brief name from others, as in solve‹2,long›
+const NAMESAKE_MARK = /‹.{1,14}›$/;
 
 // Two pieces, of which the second has the last letters, as those of flux_x and flux_y.
 function headAndEnding(name, kept) {
@@ -42,7 +44,8 @@ export function labelsOf(frames, above) {
   const byStart = groupBy(names.values(), (name) => name.slice(0, KEPT_LETTERS));
   return new Map([...names].map(([frame, name]) => {
     const others = byStart.get(name.slice(0, KEPT_LETTERS)).filter((other) => other !== name);
-    const endingTells = others.some((other) => !other.endsWith(name.slice(-KEPT_LETTERS)));
-    return [frame, {name, pieces: headAndEnding(name, endingTells ? KEPT_LETTERS : Infinity)}];
+    const kept = name.match(NAMESAKE_MARK)?.[0].length ?? KEPT_LETTERS;
+    const endingTells = others.some((other) => !other.endsWith(name.slice(-kept)));
+    return [frame, {name, pieces: headAndEnding(name, endingTells ? kept : Infinity)}];
   }));
 }
