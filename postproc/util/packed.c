@@ -84,20 +84,28 @@ static char *extend(struct buffer *buffer, size_t bytes) {
 
 static size_t mask_bytes(size_t row_size) { return (row_size / WORD + CHAR_BIT - 1) / CHAR_BIT; }
 
-static bool varies(const char *word, size_t row_size, size_t count) {
+/* Most words do not vary, and are looked at in vain in every row. So this takes four at a time. */
+typedef uint32_t four_words __attribute__((vector_size(4 * WORD), aligned(1), may_alias));
+
+/* The bits that vary in the words from `column` on. Those beyond its row are of no meaning. */
+static four_words varying_bits(const char *column, size_t row_size, size_t count) {
+    four_words first = *(const four_words *)column, bits = {0};
     for (size_t row = 1; row < count; row++)
-        if (memcmp(word + row * row_size, word, WORD) != 0)
-            return true;
-    return false;
+        bits |= *(const four_words *)(column + row * row_size) ^ first;
+    return bits;
 }
 
+/* `rows` must be followed by four_words that can be read. */
 static void pack(const char *rows, size_t row_size, size_t count, struct buffer *block) {
     memcpy(extend(block, row_size), rows, row_size);
     size_t mask = block->size;
     memset(extend(block, mask_bytes(row_size)), 0, mask_bytes(row_size));
+    four_words bits = {0};
     for (size_t word = 0; word < row_size / WORD; word++) {
         const char *column = rows + word * WORD;
-        if (!varies(column, row_size, count))
+        if (word % 4 == 0)
+            bits = varying_bits(column, row_size, count);
+        if (!bits[word % 4])
             continue;
         ((uint8_t *)block->bytes)[mask + word / CHAR_BIT] |= 1U << word % CHAR_BIT;
         char *packed = extend(block, (count - 1) * WORD);
@@ -125,6 +133,7 @@ static struct group *last_group(const hr_packed *table) {
 static void close_last_group(hr_packed *table) {
     struct group *group = last_group(table);
     *group = (struct group){table->full_blocks, (uint32_t)table->last_block.size, group->count};
+    memset(extend(&table->last_group, sizeof(four_words)), 0, sizeof(four_words));
     pack(table->last_group.bytes, table->row_size, group->count, &table->last_block);
     table->last_group.size = 0;
     if (table->last_block.size >= BLOCK_BYTES) {
@@ -191,7 +200,17 @@ const void *hr_packed_peek(const hr_packed *table, size_t group) {
 }
 
 void hr_packed_append(hr_packed *table, const void *row) {
-    hr_packed_add(table, table->count / PAGE_ROWS, row, 1);
+    if (table->count % PAGE_ROWS == 0) {
+        hr_packed_add(table, table->count / PAGE_ROWS, row, 1);
+        return;
+    }
+    char *place = extend(&table->last_group, table->row_size);
+    last_group(table)->count++;
+    table->count++;
+    if (table->row_size == sizeof(uint64_t)) /* A document's cell is then a single move. */
+        memcpy(place, row, sizeof(uint64_t));
+    else
+        memcpy(place, row, table->row_size);
 }
 
 const void *hr_packed_at(const hr_packed *table, size_t row) {
