@@ -92,7 +92,8 @@ def write(path: Path, ranks: int, shared: dict[str, Any], fill: Callable[[Batch]
                 each = len(rows) // len(batch.ranks)
                 if first == 0:
                     chunks = (min(CHUNK_BYTES // rows.itemsize, ranks * each),)
-                    file.create_dataset(table, (ranks * each,), rows.dtype, chunks=chunks, **FILTERS)
+                    file.create_dataset(table, (ranks * each,), rows.dtype, chunks=chunks,
+                                        **FILTERS)
                 file[table][first * each:first * each + len(rows)] = rows
 
 
