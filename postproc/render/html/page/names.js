@@ -13,7 +13,7 @@ const MOST_OF_NAME = 90;
 const MOST_OF_PROSE = 150;
 const MOST_TELLING_WORDS = 5;
 const STARTS_AS_PROSE = /^([\w,.'%-]+ ){3}/;
-const END_OF_WORD = /(?<=::|[_;/])(?=[^_])|(?<=\w)(?=[(<+])/;
+const END_OF_WORD = /(?<=::|[_;/])(?=[^_])|(?<=\w)(?=[(<+‹])|(?<=[a-z]{3})(?=[A-Z][a-z]{3})/;
 
 // A name under way is {text, cuts}, where cuts[i] says whether text[i] is left out.
 function cutBrackets({text, cuts}) {
