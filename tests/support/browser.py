@@ -14,6 +14,11 @@ from selenium.webdriver.common.by import By
 FLAGS = ["--headless", "--disable-quic", "--no-first-run",
          "--disable-background-networking", "--disable-component-update", "--disable-sync",
          "--disable-dev-shm-usage", "--window-size=1400,1000"]
+# By default a new page gets new processes, which would be half of the tests' work.
+FEW_PROCESSES = ["--disable-site-isolation-trials", "--process-per-site", "--in-process-gpu",
+                 "--disable-features=BackForwardCache,RenderDocument,InitialWebUI,"
+                 "ProactivelySwapBrowsingInstance,WebUIOmniboxPopup,WebUIOmniboxAimPopup,"
+                 "SpareRendererForSitePerProcess"]
 USUAL_SIZE = (1280, 900)
 LAYOUT_FAULTS = Path(__file__).with_name("layout_faults.js").read_text()
 
@@ -58,7 +63,7 @@ class Reader:
         return self.script(LAYOUT_FAULTS + "return layoutFaults();")
 
     def leave(self, page):
-        """Opening the page that is open would keep its state. Leaving it costs a new process."""
+        """Opening the page that is open would keep its state. Leaving it costs time."""
         if self.script("return location.href").partition("#")[0] == page.as_uri():
             self.go_to("about:blank")
 
@@ -82,8 +87,8 @@ class Browser(Reader):
         options = webdriver.ChromeOptions()
         options.binary_location = shutil.which("chromium")
         sandbox = ["--no-sandbox"] if os.geteuid() == 0 else []
-        graphics = "--use-angle=swiftshader" if webgl else "--disable-gpu"
-        for flag in [*FLAGS, *sandbox, graphics, f"--user-data-dir={folder}"]:
+        graphics = ["--use-angle=swiftshader"] if webgl else ["--disable-gpu", *FEW_PROCESSES]
+        for flag in [*FLAGS, *sandbox, *graphics, f"--user-data-dir={folder}"]:
             options.add_argument(flag)
         options.set_capability("goog:loggingPrefs", {"browser": "ALL", "performance": "ALL"})
         options.add_experimental_option("perfLoggingPrefs", {"enablePage": False})

@@ -33,7 +33,8 @@ function layoutFaults() {
 
   for (const element of shown("main :is(.name, .name *, .label, .label *, .trail > *, code)")) {
     const isClipped = getComputedStyle(element).overflowX === "hidden" &&
-      element.scrollWidth > element.clientWidth + 1;
+      (element.scrollWidth > element.clientWidth + 1 ||
+        element.scrollHeight > element.clientHeight + 1);
     check(isClipped, "text is clipped", element);
   }
   for (const cut of shown("td .cut")) {

@@ -80,3 +80,7 @@ def test_a_filter_takes_numbers_with_or_without_commas(browser, visit, tmp_path)
         browser.find("#mpi input").clear()
         browser.find("#mpi input").send_keys(words)
         assert browser.column("mpi", "calls") == ["1,604"]
+    browser.script("location.hash = '#mpi?function=other'")
+    browser.until(lambda: browser.column("mpi", "calls") == [])
+    browser.back()
+    assert browser.each("#mpi input", "e.value") == ["calls=1604"]
