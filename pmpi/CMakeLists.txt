@@ -75,10 +75,10 @@ function(hr_mpi_plugin)
     USES pmpi/entries.h runtime/api.h runtime/format
     LIBRARIES hr::mpi_header_${id}
     SOURCES ${own}/wrappers.c calls/arrivals.c calls/call.c calls/call_paths.c calls/communicators.c
-          calls/completion.c calls/datatypes.c calls/file_handles.c calls/identity.c calls/loose_ends.c
-          calls/messages.c calls/overlap.c calls/poll_loops.c calls/polls.c calls/request_table.c
-          calls/requests.c calls/sites.c calls/statuses.c calls/tables.c calls/times.c calls/volumes.c
-          calls/wait_all.c)
+          calls/completion.c calls/core_loss.c calls/datatypes.c calls/file_handles.c calls/identity.c
+          calls/loose_ends.c calls/messages.c calls/overlap.c calls/poll_loops.c calls/polls.c
+          calls/request_table.c calls/requests.c calls/sites.c calls/statuses.c calls/tables.c
+          calls/times.c calls/volumes.c calls/wait_all.c)
   add_dependencies(pmpi_calls_${id} mpi_entries wrappers_${id})
 
   if(hdf5_failure)

@@ -2,14 +2,11 @@
 
 #include "pmpi/calls/polls.h"
 
-#include <sys/resource.h>
-
 /* In ticks, of which some 2,500 make a microsecond. */
 enum {
     STRETCH_TICKS = 1 << 16,
     SURPRISE_TICKS = 1 << 15,
     SAMPLE_TICKS = 1 << 18, /* At most, with the kernel's part. */
-    SWITCHES_FRESH_TICKS = 1 << 21,
     SLEEP_TICKS = 1 << 22,
     FORGIVEN_TICKS = 1 << 29 /* Calm time that may be set against later guesses. */
 };
@@ -25,9 +22,6 @@ enum {
 };
 
 enum { TIME_FOR_EACH_GUESSED = 64, PACE_UNIT = 256 };
-
-/* Like HR_INTERRUPTED, but set by our own thread. */
-enum { SEEN_IN_POLL = 4 * HR_INTERRUPTED };
 
 #define EACH_SITE(site, loop)                                                                      \
     for (struct hr_site *site = (loop)->sites; site; site = site->polling.next)
@@ -47,18 +41,6 @@ static void remember(struct hr_polling_site *site, int64_t mpi_ticks, int64_t us
     site->timed /= 2;
     site->mpi_ticks /= 2;
     site->useful_ticks /= 2;
-}
-
-/* Returns whether the thread has lost its core since the last call, and never given it up. */
-static bool read_switches(struct hr_poll_loop *loop, int64_t now) {
-    struct rusage usage;
-    if (getrusage(RUSAGE_THREAD, &usage) != 0)
-        return false;
-    bool was_preempted = usage.ru_nivcsw != loop->preemptions && usage.ru_nvcsw == loop->sleeps;
-    loop->preemptions = usage.ru_nivcsw;
-    loop->sleeps = usage.ru_nvcsw;
-    loop->switches_read_at = now;
-    return was_preempted;
 }
 
 /* It is random, so that the timed polls do not fall in step with the program or with MPI. What is
@@ -91,8 +73,7 @@ static void begin_stretch(struct hr_record *self, struct hr_poll_loop *loop,
             site->polling.version = loop->version;
         site->polling.calls_before = site->calls + (site == last);
     }
-    if (self->since - loop->switches_read_at > SWITCHES_FRESH_TICKS)
-        read_switches(loop, self->since);
+    hr_keep_core_reading_fresh(&loop->core, self->since);
     loop->is_in_stretch = true;
     HR_STORE(self->polls.spins, useful_ticks < ticks / PARTS_IF_SPINNING);
     HR_STORE(self->polls.untimed_left, length_of_stretch(loop, polls, self->since));
@@ -216,13 +197,10 @@ static enum ending stop(struct hr_record *self, struct expectation expected, int
     struct hr_poll_loop *loop = &self->mpi->poll_loop;
     int64_t left = loop->left_over = HR_LOAD(self->polls.untimed_left);
     enum ending ending = left > 0 ? CUT_SHORT : left == 0 ? RAN_ITS_LENGTH : INTERRUPTED;
-    /* A thread that was only seen in a poll may have been waiting for a core there. */
-    bool was_sampled = left <= HR_INTERRUPTED && left > SEEN_IN_POLL;
+    int64_t delay = now - self->since - expected.at_present_pace;
     if (hr_is_asked_about_sleep(self))
         ending = INTERRUPTED;
-    else if (!was_sampled && expected.polls &&
-             now - self->since > expected.at_present_pace + STRETCH_TICKS &&
-             read_switches(loop, now))
+    else if (expected.polls && delay > STRETCH_TICKS && hr_only_lost_core(&loop->core, delay, now))
         ending = PREEMPTED;
     loop->is_in_stretch = false;
     if (left > 0)
@@ -292,7 +270,7 @@ int64_t hr_look_for_long_polls(void) {
         int64_t left = HR_LOAD(record->polls.untimed_left);
         if (left >= 0 && HR_LOAD(record->state) == HR_MPI && hr_last_call_was_failed_poll(record) &&
             hr_now() - HR_LOAD(record->since) > SAMPLE_TICKS)
-            __atomic_compare_exchange_n(&record->polls.untimed_left, &left, SEEN_IN_POLL, false,
+            __atomic_compare_exchange_n(&record->polls.untimed_left, &left, HR_INTERRUPTED, false,
                                         __ATOMIC_RELAXED, __ATOMIC_RELAXED);
     }
     return HR_WITH_NEXT_TICK;

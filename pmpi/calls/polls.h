@@ -29,11 +29,12 @@ HR_INLINE void hr_note_end_of_poll(struct hr_record *self) {
 
 /* When a poll that the program makes `now`, from useful time, counts as having begun. A gap varies,
  * so it gets a margin. That shrinks to nothing as the gap shows that the loop works. It is wider
- * while nearly all gaps are within it: a longer one is then more likely a mispredicted branch. */
+ * while nearly all gaps are within it: a longer one is then more likely a mispredicted branch, and
+ * such a loop is also waiting while it has lost its core. */
 HR_INLINE int64_t hr_start_of_poll(struct hr_record *self, const struct hr_site *site,
                                    int64_t now) {
     enum { WRAPPER_READINGS = 2, MARGIN_READINGS = 3, WIDE_READINGS = 12, TIGHT_READINGS = 128 };
-    enum { SPINNING = 8 };
+    enum { SPINNING = 8, DELAY_TICKS = 1 << 16 };
     struct hr_poll_loop *loop = &self->mpi->poll_loop;
     if (!hr_last_call_was_failed_poll(self)) {
         HR_STORE(self->polls.spins, false);
@@ -42,6 +43,11 @@ HR_INLINE int64_t hr_start_of_poll(struct hr_record *self, const struct hr_site 
     int64_t gap = hr_max(loop->left_at - self->since, 0) +
                   hr_reading_ticks * (WRAPPER_READINGS + site->binding_readings);
     int64_t rest = now - self->since - gap;
+    if (loop->spin_score >= SPINNING) {
+        if (HR_UNLIKELY(rest > DELAY_TICKS) && hr_only_lost_core(&loop->core, rest, now))
+            return self->since;
+        hr_keep_core_reading_fresh(&loop->core, now);
+    }
     int64_t margin =
         hr_reading_ticks * (loop->spin_score >= SPINNING ? WIDE_READINGS : MARGIN_READINGS);
     loop->is_tight = rest < hr_reading_ticks * TIGHT_READINGS;

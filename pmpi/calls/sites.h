@@ -3,6 +3,7 @@
 #define HR_PMPI_SITES_H
 
 #include "pmpi/calls/arrivals.h"
+#include "pmpi/calls/core_loss.h"
 #include "pmpi/calls/datatypes.h"
 #include "pmpi/calls/times.h"
 #include "pmpi/entries.h"
@@ -82,10 +83,9 @@ struct hr_poll_loop {
     bool is_tight;                 /* These three are for the gaps of polls.h. */
     int spin_score;
     int64_t left_at;
-    int64_t last_duration;    /* Of the last timed poll. */
-    int64_t slow_successes;   /* The ticks by which recent ones exceeded what is usual. */
-    int64_t switches_read_at; /* When the kernel last gave these two counts. */
-    long preemptions, sleeps;
+    int64_t last_duration;  /* Of the last timed poll. */
+    int64_t slow_successes; /* The ticks by which recent ones exceeded what is usual. */
+    struct hr_core_reading core;
     int64_t timed_until; /* No stretch begins before this. */
 };
 

@@ -25,12 +25,10 @@ static void interrupt_polls(struct hr_record *record, int64_t now) {
 }
 
 enum hr_state hr_sampled_state(struct hr_record *record) {
-    enum { SIGNAL_DELAY_TICKS = 1 << 17 }; /* Some 50 microseconds. After that, it has gone on. */
     int64_t now = hr_now();
     interrupt_polls(record, now);
     enum hr_state state = hr_visible_state(record);
-    bool spins = state == HR_USEFUL && record->polls.spins && hr_last_call_was_failed_poll(record);
-    return spins && now - record->since < SIGNAL_DELAY_TICKS ? HR_MPI : state;
+    return state == HR_USEFUL && hr_is_between_spins(record, now) ? HR_MPI : state;
 }
 
 void hr_record_repair(struct hr_record *self) {

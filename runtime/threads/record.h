@@ -171,6 +171,13 @@ HR_INLINE bool hr_last_call_was_failed_poll(const struct hr_record *record) {
            HR_LOAD(record->polls.failed_at) == HR_LOAD(record->ticks[HR_MPI]);
 }
 
+/* Whether useful time is only a gap between two polls of a loop that only polls. */
+HR_INLINE bool hr_is_between_spins(const struct hr_record *record, int64_t now) {
+    enum { LONGEST_GAP_TICKS = 1 << 17 }; /* Some 50 microseconds. After that, it has gone on. */
+    return HR_LOAD(record->polls.spins) && hr_last_call_was_failed_poll(record) &&
+           now - HR_LOAD(record->since) < LONGEST_GAP_TICKS;
+}
+
 /* The state that a reader should see. Safe in a signal handler. */
 enum hr_state hr_visible_state(const struct hr_record *record);
 

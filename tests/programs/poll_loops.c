@@ -126,6 +126,12 @@ static void work_then_spin(double passed) {
     }
 }
 
+static void spin_then_sleep(double passed) {
+    (void)passed;
+    spin_on_test(10000);
+    usleep(1000);
+}
+
 static void one_long_work(double passed) {
     spin_on_test(5000);
     if (passed > 0.5 && !ticks_of_work)
@@ -186,7 +192,7 @@ static const struct {
     SCENARIO(some_slow_polls), SCENARIO(rare_long_polls),     SCENARIO(rare_long_work),
     SCENARIO(one_long_poll),   SCENARIO(one_long_work),       SCENARIO(two_sites),
     SCENARIO(hung_poll),       SCENARIO(work_before_success), SCENARIO(one_sleeping_poll),
-    SCENARIO(work_then_spin)};
+    SCENARIO(work_then_spin),  SCENARIO(spin_then_sleep)};
 
 static double now_ns(void) {
     struct timespec time;

@@ -151,14 +151,18 @@ static bool visit(struct hr_slot *slot) {
         passed - (int64_t)(1e-9 * (double)(cpu_ns - watch->cpu_ns) / seconds_per_tick);
     watch->off_cpu += hr_max(off_cpu, 0);
     int64_t ticks = hr_min(in_state - watch->weighed[state], watch->off_cpu);
-    watch->weighed[state] = in_state;
     watch->visited_at = now;
     if (cpu_ns != watch->cpu_ns)
         watch->switches_before_awake = watch->switches_at_visit;
     watch->switches_at_visit = switches;
     watch->cpu_ns = cpu_ns;
-    if (ticks <= 0 ||
-        !(stayed || (may_be_blocked(slot, off_cpu, passed) && look(slot, state, cpu_ns))))
+    bool is_blocked =
+        ticks > 0 &&
+        (stayed || (may_be_blocked(slot, off_cpu, passed) && look(slot, state, cpu_ns)));
+    /* The gaps between spins are booked to MPI, so they stand for no useful time. */
+    if (is_blocked || !hr_is_between_spins(&slot->record, now))
+        watch->weighed[state] = in_state;
+    if (!is_blocked)
         return false;
     watch->off_cpu -= ticks;
     if (last->counts_as == HR_MPI)

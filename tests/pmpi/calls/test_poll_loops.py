@@ -1,5 +1,8 @@
 """Most polls of a steady loop are not timed. Their counts stay exact, and their time right."""
 
+import os
+import subprocess
+
 import pytest
 from pytest import approx
 
@@ -18,10 +21,10 @@ def poll_loops(build):
     return build(f"mpicc.openmpi -O2 -g poll_loops.c {layer}")
 
 
-def play(headroom: Headroom, build, *arguments, env=None, **options):
+def play(headroom: Headroom, build, *arguments, env=None, before=(), **options):
     """The profile, and what the program has printed."""
     profile = headroom.new_name()
-    done = call([*headroom.launcher(profile, 1), poll_loops(build), *arguments],
+    done = call([*headroom.launcher(profile, 1), *before, poll_loops(build), *arguments],
                 cwd=headroom.folder, env={"OMPI_MCA_pml": "ob1", **(env or {})}, **options)
     printed = [line.split() for line in done.stdout.splitlines()]
     return profile, {words[0]: float(words[1]) for words in printed if len(words) == 2}
@@ -62,6 +65,29 @@ def test_a_long_poll_is_seen_without_samples(headroom, build):
 def test_a_short_loop_is_not_judged_by_its_first_polls(headroom, build):
     """That would be 40 points off. Work in such small pieces is known less well."""
     check_times(*play(headroom, build, "work_then_spin"), margin=3 * MARGIN)
+
+
+def assert_only_waited(profile, printed):
+    check_counts(profile, printed)
+    with timing():
+        assert row(table(profile, "threads"), thread=0)["useful_s"] < 2 * MARGIN * printed["all_s"]
+
+
+@retrying
+def test_a_loop_that_only_polls_waits_while_another_has_its_core(headroom, build):
+    on_one_core = ["taskset", "-c", str(min(os.sched_getaffinity(0)))]
+    # In a session of its own, as the job is, or the kernel would not share the core evenly.
+    with subprocess.Popen([*on_one_core, "sh", "-c", "while :; do :; done"],
+                          start_new_session=True) as other:
+        try:
+            assert_only_waited(*play(headroom, build, "only_polls", before=on_one_core))
+        finally:
+            other.kill()
+
+
+@retrying
+def test_sleeps_between_bursts_of_polls_are_waiting(headroom, build):
+    assert_only_waited(*play(headroom, build, "spin_then_sleep"))
 
 
 @retrying
