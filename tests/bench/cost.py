@@ -13,7 +13,7 @@ from pathlib import Path
 from cost_of_events import background, mpi_events, openmp_events
 from cost_of_looks import looks
 from cost_of_memory import memory, paths
-from cost_of_programs import real_programs
+from cost_of_programs import polling_program, real_programs
 from cost_of_python import python
 from cost_of_start import start_and_end
 from cost_setup import HERE, Bench, parse_tool
@@ -25,8 +25,9 @@ def large_report(bench: Bench) -> None:
 
 
 PARTS = {"mpi": mpi_events, "openmp": openmp_events, "background": background,
-         "programs": real_programs, "start": start_and_end, "memory": memory,
-         "paths": paths, "python": python, "looks": looks, "report": large_report}
+         "programs": real_programs, "polling": polling_program, "start": start_and_end,
+         "memory": memory, "paths": paths, "python": python, "looks": looks,
+         "report": large_report}
 
 
 def main() -> None:

@@ -27,6 +27,13 @@ def water_box(bench: Bench, threads: int = 2) -> list[str | Path]:
     return ["gmx_mpi", "mdrun", "-ntomp", str(threads), "-s", bench.folder / "water/topol.tpr"]
 
 
+def hpcc(bench: Bench) -> list[str | Path]:
+    example = Path("/usr/share/doc/hpcc/examples/_hpccinf.txt").read_text()
+    settings = bench.folder / "hpccinf.txt"
+    settings.write_text(re.sub(r"2 +Ps", "1 Ps", re.sub(r"1000 +Ns", "2000 Ns", example)))
+    return ["sh", "-c", f"ln -sf {settings}; exec hpcc"]
+
+
 @dataclass
 class Program:
     title: str
@@ -50,9 +57,9 @@ def time_ratios(bench: Bench, program: Program) -> dict[str, list[float]]:
     return bench.interleave(program.tools, run_pair)
 
 
-def own_estimate(bench: Bench, program: Program) -> str:
+def own_estimate(bench: Bench, ranks: int, command: list[str | Path], threads: int = 1) -> str:
     """What a report says of Headroom's cost, in a run that has the machine to itself."""
-    bench.run(bench.headroom, program.ranks, program.command, program.threads)
+    bench.run(bench.headroom, ranks, command, threads)
     done = subprocess.run([bench.prefix / "bin/headroom", "report", "--format", "json",
                            bench.scratch / "profile.h5"], check=True, capture_output=True)
     run = json.loads(done.stdout)["run"]
@@ -76,6 +83,20 @@ def real_programs(bench: Bench) -> None:
     for program in programs:
         for name, ratios in time_ratios(bench, program).items():
             middle, low, high = median_with_interval(ratios)
+            estimate = (own_estimate(bench, program.ranks, program.command, program.threads)
+                        if name == bench.headroom.name else "")
             rows.append([program.title, name, f"{middle:.3f}", f"{low:.3f} to {high:.3f}",
-                         own_estimate(bench, program) if name == bench.headroom.name else ""])
+                         estimate])
     print_table("Main loops of real programs, against no tool", rows)
+
+
+def polling_program(bench: Bench) -> None:
+    """Whole jobs, one after the other: hpcc prints nothing as it goes, and times itself."""
+    command = hpcc(bench)
+    alone, ours = bench.interleave([bench.none, bench.headroom],
+                                   lambda tool: bench.run(tool, 2, command)[1]).values()
+    middle, low, high = median_with_interval([its / bare for its, bare in zip(ours, alone)])
+    print_table("A whole job that polls, against no tool",
+                [["", "time ratio", "95% interval", "the report's estimate"],
+                 ["hpcc", f"{middle:.3f}", f"{low:.3f} to {high:.3f}",
+                  own_estimate(bench, 2, command)]])

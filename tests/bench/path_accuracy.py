@@ -19,7 +19,7 @@ from pathlib import Path
 from typing import Any
 
 import h5py  # type: ignore[import]
-from cost_of_programs import melt, water_box
+from cost_of_programs import hpcc, melt, water_box
 from cost_setup import Bench, Tool, print_table
 
 Report = dict[str, Any]
@@ -104,13 +104,6 @@ def hpcc_timers(report: Report, output: str, folder: Path) -> Timers:
                       if path[-1] == "cblas_dgemm" and path[:2] != solver[:2])),
         "RandomAccess": (sum(map(float, re.findall(r"MPIRandomAccess\w*_time=(\S+)", text))),
                          sum(shares[path[:-1]] for path in shares if path[-1] == "MPI_Testany"))}
-
-
-def hpcc(bench: Bench) -> list[str | Path]:
-    example = Path("/usr/share/doc/hpcc/examples/_hpccinf.txt").read_text()
-    settings = bench.folder / "hpccinf.txt"
-    settings.write_text(re.sub(r"2 +Ps", "1 Ps", re.sub(r"1000 +Ns", "2000 Ns", example)))
-    return ["sh", "-c", f"ln -sf {settings}; exec hpcc"]
 
 
 def compare(bench: Bench, title: str, command: list[str | Path],
