@@ -6,7 +6,6 @@
 
 import argparse
 import subprocess
-import sys
 import tempfile
 from pathlib import Path
 
@@ -46,7 +45,6 @@ def main() -> None:
         bench = Bench(options.prefix.resolve(), Path(folder), options.tool, options.rounds)
         for part in options.only:
             PARTS[part](bench)
-            sys.stdout.flush()
 
 
 if __name__ == "__main__":

@@ -79,15 +79,14 @@ def real_programs(bench: Bench) -> None:
         Program("LAMMPS, 32,000 atoms", 2, 1, melt(bench, 20, 200), lammps, [bench.headroom]),
         Program("LAMMPS, 256 atoms", 2, 1, melt(bench, 4, 10000), lammps,
                 [bench.headroom, *bench.peers])]
-    rows = [["", "tool", "time ratio", "95% interval", "the report's estimate"]]
     for program in programs:
+        rows = [["", "time ratio", "95% interval", "the report's estimate"]]
         for name, ratios in time_ratios(bench, program).items():
             middle, low, high = median_with_interval(ratios)
             estimate = (own_estimate(bench, program.ranks, program.command, program.threads)
                         if name == bench.headroom.name else "")
-            rows.append([program.title, name, f"{middle:.3f}", f"{low:.3f} to {high:.3f}",
-                         estimate])
-    print_table("Main loops of real programs, against no tool", rows)
+            rows.append([name, f"{middle:.3f}", f"{low:.3f} to {high:.3f}", estimate])
+        print_table(f"Main loop of {program.title}, against no tool", rows)
 
 
 def polling_program(bench: Bench) -> None:

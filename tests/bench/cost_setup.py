@@ -114,4 +114,4 @@ def print_table(title: str, rows: list[list[str]]) -> None:
     print(f"\n{title}")
     for row in rows:
         cells = [cell.rjust(width) for cell, width in zip(row, widths)]
-        print("  " + "  ".join([row[0].ljust(widths[0]), *cells[1:]]))
+        print("  " + "  ".join([row[0].ljust(widths[0]), *cells[1:]]), flush=True)
