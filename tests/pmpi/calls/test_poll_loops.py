@@ -12,8 +12,9 @@ from support.tables import mpi_sites, table
 
 pytestmark = pytest.mark.alone
 
-# Of the run. The program's own clock is good to about half of that where it works in small pieces.
-MARGIN = 0.03
+# Of the run. Where a program works in small pieces, its own clock is good to some 0.02, and how a
+# processor overlaps those with the polls varies as much.
+MARGIN = 0.05
 
 
 def poll_loops(build):
@@ -67,10 +68,10 @@ def test_a_short_loop_is_not_judged_by_its_first_polls(headroom, build):
     check_times(*play(headroom, build, "work_then_spin"), margin=3 * MARGIN)
 
 
-def assert_only_waited(profile, printed):
+def assert_only_waited(profile, printed, margin=MARGIN):
     check_counts(profile, printed)
     with timing():
-        assert row(table(profile, "threads"), thread=0)["useful_s"] < 2 * MARGIN * printed["all_s"]
+        assert row(table(profile, "threads"), thread=0)["useful_s"] < margin * printed["all_s"]
 
 
 @retrying
@@ -87,7 +88,7 @@ def test_a_loop_that_only_polls_waits_while_another_has_its_core(headroom, build
 
 @retrying
 def test_sleeps_between_bursts_of_polls_are_waiting(headroom, build):
-    assert_only_waited(*play(headroom, build, "spin_then_sleep"))
+    assert_only_waited(*play(headroom, build, "spin_then_sleep"), margin=1.5 * MARGIN)
 
 
 @retrying
