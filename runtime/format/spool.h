@@ -18,6 +18,7 @@ struct hr_spool {
     bool made_folder;        /* True in one process of the run. */
     bool made_file;          /* True in one process of each node. */
     int descriptor;
+    int reserve;  /* A low copy. Closing it leaves us a number, however few the program has left. */
     dev_t device; /* With the inode, shows whether the program has reused the descriptor. */
     ino_t inode;
 

@@ -33,21 +33,23 @@ static int open_private_folder(struct hr_spool *spool, const char *output, struc
     return -1;
 }
 
-/* A program may print to a standard stream that was closed, or dup2 onto any low number. And only
- * those below FD_SETSIZE can be passed to select. */
-static int out_of_the_way(int descriptor) {
-    if (descriptor < 0)
+/* A program that started with a standard stream closed must not print into the spool. */
+static int above_standard_streams(int descriptor) {
+    if (descriptor < 0 || descriptor > STDERR_FILENO)
         return descriptor;
+    int moved = fcntl(descriptor, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    close(descriptor);
+    return moved;
+}
+
+/* Out of the way of the program's dup2, and of the numbers that it can pass to select. */
+static void use_high_copy(struct hr_spool *spool, int file) {
     struct rlimit limit = {0};
     getrlimit(RLIMIT_NOFILE, &limit);
     int high = limit.rlim_cur > FD_SETSIZE ? FD_SETSIZE : (int)limit.rlim_cur - 1;
-    int moved = fcntl(descriptor, F_DUPFD_CLOEXEC, high);
-    if (moved < 0 && descriptor > STDERR_FILENO)
-        return descriptor;
-    if (moved < 0)
-        moved = fcntl(descriptor, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
-    close(descriptor);
-    return moved;
+    int copy = fcntl(file, F_DUPFD_CLOEXEC, high);
+    spool->descriptor = copy < 0 ? file : copy;
+    spool->reserve = copy < 0 ? -1 : file;
 }
 
 static bool open_node_file(struct hr_spool *spool, int folder) {
@@ -58,7 +60,7 @@ static bool open_node_file(struct hr_spool *spool, int folder) {
     spool->made_file = file >= 0;
     if (file < 0 && errno == EEXIST)
         file = openat(folder, name, flags);
-    file = out_of_the_way(file);
+    file = above_standard_streams(file);
     if (file < 0)
         return false;
     struct stat status;
@@ -67,7 +69,7 @@ static bool open_node_file(struct hr_spool *spool, int folder) {
         errno = EINVAL;
         return false;
     }
-    spool->descriptor = file;
+    use_high_copy(spool, file);
     spool->device = status.st_dev;
     spool->inode = status.st_ino;
     return true;
@@ -79,7 +81,7 @@ bool hr_spool_folder(const char *output, const char *run_id, char folder[PATH_MA
 
 bool hr_spool_open(struct hr_spool *spool, const char *output, const char *run_id, const char *node,
                    struct hr_error *error) {
-    *spool = (struct hr_spool){.descriptor = -1};
+    *spool = (struct hr_spool){.descriptor = -1, .reserve = -1};
     snprintf(spool->node, sizeof spool->node, "%s", node);
     for (char *slash = spool->node; (slash = strchr(slash, '/'));)
         *slash = '_';
@@ -128,8 +130,8 @@ static bool reopen(struct hr_spool *spool) {
         struct stat status;
         if (fstatat(listing.folder, name, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
             status.st_dev == spool->device && status.st_ino == spool->inode)
-            spool->descriptor =
-                out_of_the_way(openat(listing.folder, name, O_WRONLY | O_NOFOLLOW | O_CLOEXEC));
+            spool->descriptor = above_standard_streams(
+                openat(listing.folder, name, O_WRONLY | O_NOFOLLOW | O_CLOEXEC));
     }
     close(listing.folder);
     errno = EBADF;
@@ -150,7 +152,9 @@ void hr_spool_beat(const struct hr_spool *spool) {
 void hr_spool_close(struct hr_spool *spool) {
     if (is_our_file(spool, spool->descriptor))
         close(spool->descriptor);
-    spool->descriptor = -1;
+    if (is_our_file(spool, spool->reserve))
+        close(spool->reserve);
+    spool->descriptor = spool->reserve = -1;
     spool->inode = 0;
     hr_heap_free(spool->saved.hashes);
     hr_heap_free(spool->prepared.rows.hashes);

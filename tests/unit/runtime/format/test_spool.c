@@ -127,13 +127,15 @@ static void a_reused_descriptor_is_left_alone(void **state) {
     close(programs);
 }
 
-static void the_lowest_descriptor_stays_free(void **state) {
+static void a_low_descriptor_is_only_held_in_reserve(void **state) {
     (void)state;
     int low = dup(STDERR_FILENO);
     close(low);
     struct hr_spool spool = open_spool("n0");
-    assert_true(spool.descriptor > low + 1 && fcntl(low, F_GETFD) < 0 && save(&spool, 0, 3));
+    int reserve = spool.reserve;
+    assert_true(reserve <= low + 1 && spool.descriptor > low + 1 && save(&spool, 0, 3));
     hr_spool_close(&spool);
+    assert_true(fcntl(reserve, F_GETFD) < 0);
     assert_int_equal(samples_in_spool(), 3);
 }
 
@@ -184,7 +186,7 @@ int main(void) {
         HR_SCRATCH_TEST(ranks_share_one_private_file_for_each_node),
         HR_SCRATCH_TEST(a_torn_snapshot_gives_way_to_the_one_before),
         HR_SCRATCH_TEST(a_reused_descriptor_is_left_alone),
-        HR_SCRATCH_TEST(the_lowest_descriptor_stays_free),
+        HR_SCRATCH_TEST(a_low_descriptor_is_only_held_in_reserve),
         HR_SCRATCH_TEST(a_size_limit_raises_no_signal_and_loses_no_other_rank),
         HR_SCRATCH_TEST(links_are_not_followed),
         HR_SCRATCH_TEST(another_users_folder_is_refused),
