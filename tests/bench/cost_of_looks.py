@@ -10,8 +10,9 @@ def share_of_core(bench: Bench, program: str, mode: str, rate: dict[str, str]) -
     variables = {**bench.headroom.variables, **rate}
     command = [str(bench.prefix / "bin/headroom"), "run", "-q", "--", program, mode]
     output = bench.run(Tool("Headroom", variables), 1, command, threads=2)[0]
-    before, after = figures(output, "own_ns")
-    return 1e-9 * (after - before) / figures(output, "seconds")[0]
+    readings = figures(output, "own_ns")  # Of each of our threads before, and then after.
+    threads = len(readings) // 2
+    return 1e-9 * (sum(readings[threads:]) - sum(readings[:threads])) / figures(output, "seconds")[0]
 
 
 def looks(bench: Bench) -> None:
