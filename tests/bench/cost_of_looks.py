@@ -12,7 +12,8 @@ def share_of_core(bench: Bench, program: str, mode: str, rate: dict[str, str]) -
     output = bench.run(Tool("Headroom", variables), 1, command, threads=2)[0]
     readings = figures(output, "own_ns")  # Of each of our threads before, and then after.
     threads = len(readings) // 2
-    return 1e-9 * (sum(readings[threads:]) - sum(readings[:threads])) / figures(output, "seconds")[0]
+    used_ns = sum(readings[threads:]) - sum(readings[:threads])
+    return 1e-9 * used_ns / figures(output, "seconds")[0]
 
 
 def looks(bench: Bench) -> None:
