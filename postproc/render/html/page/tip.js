@@ -41,12 +41,14 @@ export function columnHelp(column) {
 }
 
 export function startTips() {
-  // What a link or a key scrolls under a resting pointer gets no tip, which would cover it.
-  let restingAt = null;
-  const placeOf = ({clientX, clientY}) => `${clientX} ${clientY}`;
-  document.addEventListener("pointermove", (event) => (restingAt = placeOf(event)));
-  document.addEventListener("pointerover", (event) =>
-    placeOf(event) !== restingAt && showTip(event.target));
+  // Not "pointerover", which also comes when a link or a key scrolls the page under a resting
+  // pointer. That would cover what was asked for, or take the keyboard's tip away.
+  let pointedAt = null;
+  document.addEventListener("pointermove", ({target}) => {
+    if (target !== pointedAt) showTip(target);
+    pointedAt = target;
+  });
+  document.addEventListener("pointerdown", ({target}) => showTip(target));
   // A tap moves the focus after the pointer has come, which would hide the tip again.
   document.addEventListener("click", ({target}) => target.isConnected && showTip(target));
   document.addEventListener("focusin", (event) => showTip(event.target));

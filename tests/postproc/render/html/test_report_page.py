@@ -23,7 +23,7 @@ def widths(browser, selector):
 
 def tip_of(browser, selector):
     browser.script("document.querySelector(arguments[0])"
-                   ".dispatchEvent(new Event('pointerover', {bubbles: true}))", selector)
+                   ".dispatchEvent(new Event('pointermove', {bubbles: true}))", selector)
     return browser.texts("#tip > *")
 
 
@@ -117,6 +117,17 @@ def test_the_keyboard_reaches_controls_help_and_marks(browser, visit, profile):
     browser.keys(Keys.TAB * 2, Keys.ENTER, Keys.ENTER)
     assert browser.column("ranks", "rank")[0] == "11"
     assert browser.texts("#tip > *") == ["Rank", *browser.texts("#ranks th:first-child .explained")]
+
+
+def test_only_a_pointer_that_moves_takes_the_keyboards_tip(browser, visit, profile):
+    visit("report", profile)
+    browser.control("nav", "Ranks").send_keys(Keys.ENTER)
+    browser.keys(Keys.TAB * 3, Keys.ARROW_RIGHT * 8)
+    browser.script("document.body.dispatchEvent(new PointerEvent('pointerover', {bubbles: true}))")
+    assert browser.find("#tip").text.startswith("Rank 7")
+    browser.driver.execute_cdp_cmd("Input.dispatchMouseEvent",
+                                   {"type": "mouseMoved", "x": 1, "y": 300})
+    browser.until(lambda: not browser.find("#tip").is_displayed())
 
 
 def test_every_metric_explains_itself(browser, visit, profile):
