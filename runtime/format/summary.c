@@ -51,6 +51,9 @@ static bool counts(const struct hr_thread *thread, double window_s, bool beside_
         return true;
     if (active_s(thread) < HARDLY * window_s)
         return false;
+    /* Its useful time is all in tasks, which the program waits for. */
+    if (thread->role == HR_ROLE_OPENMP_HELPER)
+        return true;
     bool asleep =
         thread->cpu_s < HARDLY * active_s(thread) && in_calls_s(thread) < HARDLY * window_s;
     return !(asleep && beside_busy_thread);

@@ -17,7 +17,7 @@ import numpy
 from support.harness import ROOT
 
 STATES = ["useful", "mpi", "mpi_idle", "omp_imbalance", "omp_overhead", "lock", "idle"]
-MAIN, PROGRAM, OPENMP, MPI = range(4)
+MAIN, PROGRAM, OPENMP, MPI, GPU, OPENMP_HELPER = range(6)
 COMPUTES, FAULTS, CALLS_SYSTEM, IS_BLOCKED = range(4)
 CUT, RECURSION, RARE_CALLS, FORK = ({"kind": kind} for kind in range(2, 6))  # Frames of a path.
 

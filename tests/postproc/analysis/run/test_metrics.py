@@ -8,7 +8,7 @@ import pytest
 from pytest import approx
 
 from support.harness import row
-from support.synthetic import MPI, OPENMP, PROGRAM, STATES, Synthetic
+from support.synthetic import MPI, OPENMP, OPENMP_HELPER, PROGRAM, STATES, Synthetic
 
 TREE = {
     "parallel": ["mpi", "omp"],
@@ -97,7 +97,10 @@ def plain(**columns):
     ([plain(), plain(role=MPI)], [True, False]),
     ([{}, dict(useful_s=0, cpu_s=0)], [True, True]),
     ([plain(lock_s=10, cpu_s=0)], [True]),
-], ids=["main only joins", "watchdog", "sleep is the work", "MPI's", "idle team member", "alone"])
+    ([plain(), plain(role=OPENMP_HELPER, cpu_s=0.001),
+      plain(role=OPENMP_HELPER, useful_s=0, cpu_s=0)], [True, True, False]),
+], ids=["main only joins", "watchdog", "sleep is the work", "MPI's", "idle team member", "alone",
+        "a target task that blocks"])
 def test_which_threads_count(report, threads, counted):
     run = Synthetic()
     run.rank(10, threads)
