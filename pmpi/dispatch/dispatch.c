@@ -14,7 +14,7 @@ void *hr_mpi_slots[HR_ENTRY_COUNT];
 static struct hr_mpi_library library;
 static struct hr_chosen_plugin chosen;
 static struct hr_attachment attachment;
-static bool is_attached;
+static bool is_chosen, is_attached;
 
 /* For a library that was loaded later, saw our entry point through a weak reference, and has no
  * MPI. */
@@ -61,7 +61,6 @@ static void serve(const void *landmark) {
 }
 
 static void choose_route(const void *caller) {
-    static bool is_chosen;
     hr_begin_process();
     if (HR_LOAD(is_chosen))
         return;
@@ -134,12 +133,25 @@ void *hr_mpi_fill_slot(int entry, const void *caller) {
     return filling.target ? filling.target : (void *)no_such_function;
 }
 
+void hr_warn_if_it_starts_mpi(int function, const void *target, const char *cause) {
+    static bool is_said;
+    Dl_info module;
+    if ((function == HR_Init || function == HR_Init_thread) && !HR_LOAD(is_chosen) &&
+        is_first_rank() && dladdr(target, &module) &&
+        !__atomic_exchange_n(&is_said, true, __ATOMIC_RELAXED))
+        hr_say("not measuring calls through the handle of %s: %s", module.dli_fname, cause);
+}
+
 void *hr_forwarder_to(int function, const void *target) {
     int entry = hr_pmpi_entry(function);
     const void *landmark = hr_mpi_holding(target);
-    /* The call may come from a layer that translates between ABIs, to which our forwarders lead. */
-    if (!landmark || hr_symbol_for_caller(HR_MPI_LANDMARK, target) != landmark)
+    if (!landmark)
         return NULL;
+    /* The call may come from a layer that translates between ABIs, to which our forwarders lead. */
+    if (hr_symbol_for_caller(HR_MPI_LANDMARK, target) != landmark) {
+        hr_warn_if_it_starts_mpi(function, target, "another MPI is in the global scope");
+        return NULL;
+    }
     choose_route(target);
     hr_keep_mpis_apart();
     if (!HR_ACQUIRE(is_attached) || landmark != library.landmark ||

@@ -11,26 +11,27 @@
 
 #include <dlfcn.h>
 
-enum { STUB_BYTES = 32 };
+/* A program may look into one MPI and then use another, so each entry has two stubs. */
+enum { STUB_BYTES = 32, STUBS_OF_ENTRY = 2, STUB_COUNT = STUBS_OF_ENTRY * HR_ENTRY_COUNT };
 extern const char hr_handle_stubs[] __attribute__((visibility("hidden")));
-void *hr_handle_slots[HR_ENTRY_COUNT];
+void *hr_handle_slots[STUB_COUNT];
 
-/* What each stub stands for. A second library's function of that name gets none. */
-static void *targets[HR_ENTRY_COUNT];
+/* What each stub stands for. */
+static void *targets[STUB_COUNT];
 
 typedef void *look_up(void *handle, const char *name);
 static look_up *next_dlsym;
 
 static void fill(void *request) {
-    int entry = *(int *)request;
-    void *target = HR_LOAD(targets[entry]), *forwarder = hr_forwarder_to(entry / 2, target);
-    HR_STORE(hr_handle_slots[entry], forwarder ? forwarder : target);
+    int stub = *(int *)request, entry = stub / STUBS_OF_ENTRY;
+    void *target = HR_LOAD(targets[stub]), *forwarder = hr_forwarder_to(entry / 2, target);
+    HR_STORE(hr_handle_slots[stub], forwarder ? forwarder : target);
 }
 
 /* Called by a stub whose slot is empty. */
-void *hr_fill_handle_slot(int entry) {
-    hr_call_uninterrupted(fill, &entry);
-    return HR_LOAD(hr_handle_slots[entry]);
+void *hr_fill_handle_slot(int stub) {
+    hr_call_uninterrupted(fill, &stub);
+    return HR_LOAD(hr_handle_slots[stub]);
 }
 
 struct finding {
@@ -39,12 +40,12 @@ struct finding {
 };
 
 /* A program may unload MPI after a first look at it, and load it again at another address. */
-static bool claim_stub(int entry, const struct finding *finding) {
-    void *holder = HR_LOAD(targets[entry]);
+static bool claim_stub(int stub, const struct finding *finding) {
+    void *holder = HR_LOAD(targets[stub]);
     if (holder && hr_symbol_beside(finding->name, holder) == holder)
         return holder == finding->result;
-    HR_STORE(hr_handle_slots[entry], NULL);
-    return __atomic_compare_exchange_n(&targets[entry], &holder, finding->result, false,
+    HR_STORE(hr_handle_slots[stub], NULL);
+    return __atomic_compare_exchange_n(&targets[stub], &holder, finding->result, false,
                                        __ATOMIC_RELEASE, __ATOMIC_RELAXED) ||
            holder == finding->result;
 }
@@ -52,9 +53,15 @@ static bool claim_stub(int entry, const struct finding *finding) {
 static void replace_by_stub(void *request) {
     struct finding *finding = request;
     int entry = hr_entry_named(finding->name);
-    if (entry >= 0 && hr_may_measure() && hr_mpi_holding(finding->result) &&
-        claim_stub(entry, finding))
-        finding->result = (void *)&hr_handle_stubs[(size_t)entry * STUB_BYTES];
+    if (entry < 0 || !hr_may_measure() || !hr_mpi_holding(finding->result))
+        return;
+    for (int stub = STUBS_OF_ENTRY * entry; stub < STUBS_OF_ENTRY * (entry + 1); stub++)
+        if (claim_stub(stub, finding)) {
+            finding->result = (void *)&hr_handle_stubs[(size_t)stub * STUB_BYTES];
+            return;
+        }
+    hr_warn_if_it_starts_mpi(entry / 2, finding->result,
+                             "the program has looked into two other MPIs, which are still loaded");
 }
 
 /* Nothing after the look-up calls the loader, so dlerror has what that left. */

@@ -5,11 +5,13 @@
     .hidden hr_handle_stubs
     .balign 32
 hr_handle_stubs:
-#define STUB(name, entry) \
-    .org hr_handle_stubs + 32*entry, 0; \
-    HR_FORWARDER hr_stub_of_##name, hr_handle_slots, entry; \
-    .hidden hr_stub_of_##name
-#define HR_MPI_FUNCTION(id, key, name, kind) STUB(name, (2*id)); STUB(P##name, (2*id+1))
+#define STUB(symbol, stub) \
+    .org hr_handle_stubs + 32*stub, 0; \
+    HR_FORWARDER symbol, hr_handle_slots, stub; \
+    .hidden symbol
+#define STUBS(name, entry) \
+    STUB(hr_stub_of_##name, (2*entry)); STUB(hr_second_stub_of_##name, (2*entry+1))
+#define HR_MPI_FUNCTION(id, key, name, kind) STUBS(name, (2*id)); STUBS(P##name, (2*id+1))
 #include "mpi_functions.def"
 
 HR_SLOT_FILLER hr_fill_handle_slot

@@ -1,6 +1,7 @@
 """Calls through MPI's own handle are measured, and other uses of dlsym are as before."""
 
 import re
+import shutil
 
 import pytest
 
@@ -23,6 +24,23 @@ def test_ctypes_counts_once(mpi, scope):
     for site in mpi.report(profile)["mpi_sites"]:
         assert site["function"] + "(" in lines[site["line"] - 1]
     assert not [note for note in table(profile, "notes") if note["topic"].endswith("_mpi")]
+
+
+@pytest.mark.parametrize("others, cause", [
+    (["openmpi"], None), (["+openmpi"], "global scope"), (["openmpi", "copy"], "two other MPIs")])
+def test_the_mpi_that_is_used_need_not_be_the_first_loaded(mpich, tmp_path, others, cause):
+    used = library_of(mpich)
+    files = {"openmpi": "libmpi.so.40", "+openmpi": "+libmpi.so.40", "copy": tmp_path / "copy.so"}
+    if "copy" in others:
+        shutil.copy(used, files["copy"])
+    result = preloaded(mpich, "/usr/bin/python3", PROGRAMS / "last_of_mpis.py",
+                       *map(files.get, others), used)
+    assert result.stdout == "done\n"
+    if cause:
+        line, = result.stderr.splitlines()
+        assert "not measuring" in line and used in line and cause in line
+    else:
+        assert row(mpich.report("a.h5")["mpi"], function="MPI_Barrier")["calls"] == 5
 
 
 @pytest.mark.parametrize("place", [0, 1], ids=["before", "after"])
