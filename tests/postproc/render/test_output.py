@@ -1,15 +1,9 @@
 """Options, formats, and names that try to be more than text."""
 
 import csv
-import fcntl
 import io
 import json
-import os
-import pty
 import re
-import struct
-import subprocess
-import termios
 
 import pytest
 
@@ -17,6 +11,7 @@ from support.flames import repeated, with_paths
 from support.harness import ROOT
 from support.random_runs import random_profile
 from support.synthetic import Synthetic
+from support.terminal import on_terminal
 from support.troubled import INSTANCES, deadlocked, threaded
 
 HOSTILE = b'=cmd("x"),\x1b[2J\n<b>\xff\xe2\x80\xaecaf\xc3\xa9'
@@ -111,20 +106,6 @@ def test_a_cause_is_named_only_beside_a_low_value(text):
 def test_width_follows_columns(text, columns):
     lines = text(busy_run("long_name_" * 4), env={"COLUMNS": columns}).splitlines()
     assert columns - 15 < max(map(len, lines)) <= columns
-
-
-def on_terminal(command, **env):
-    ours, theirs = pty.openpty()
-    fcntl.ioctl(theirs, termios.TIOCSWINSZ, struct.pack("4H", 24, 76, 0, 0))
-    with subprocess.Popen(command, stdout=theirs, env={"TERM": "xterm", **env}):
-        os.close(theirs)
-        shown = b""
-        try:
-            while chunk := os.read(ours, 1 << 16):
-                shown += chunk
-        except OSError:  # How Linux says that the other end is closed.
-            os.close(ours)
-    return shown.decode()
 
 
 def test_colour_and_width_follow_the_terminal(headroom, text, tmp_path):

@@ -1,7 +1,7 @@
 // What each kind of finding rests on. A citation names a section, the keys of its cells,
 // and for a table how to find their row. The place {finding: N} brings them forward below the
 // finding's own words, and marks those that it quotes. A share that no cell holds is marked in the
-// finding's calculation.
+// finding's calculation. A citation that `isRepeated` is shown at the finding's other sections too.
 import {addressOf, withPlace} from "./address.js";
 import {columnOf, groupBy, isShown, largest, recordOf, report, rowsOf, sectionOf} from "./data.js";
 import {fill, html, prose} from "./dom.js";
@@ -36,7 +36,7 @@ const SYSTEM_CALL = cite("system_calls", "share", rowAtPlace);
 
 const CITATIONS = {
   incomplete: [cite("last_calls", "where for_s"), cite("run", "missing_ranks"),
-    cite("memory", "limit_share out_of_memory")],
+    {...cite("memory", "limit_bytes limit_share out_of_memory"), isRepeated: true}],
   rank_imbalance: [cite("late_ranks", "outside_mpi_s", rowWithMost("outside_mpi_s")),
     cite("wait_causes", "most_work_s mean_work_s"), cite("late_functions", "extra_s", rowAtPlace),
     cite("wait_sites", "waiting_s")],
@@ -86,10 +86,10 @@ function figuresIn(text) {
   return (text || "").split(FIGURE).filter((_, i) => i % 2);
 }
 
-// Gives {section, row, columns, marked, merit}, or null if the page lacks those figures. A number
-// is marked only if the finding has it too. The best has the finding's first figure, and the next
-// best another of them.
-function exhibitOf({key, columns: keys, findRow}, finding) {
+// Gives {section, row, columns, marked, merit, isRepeated}, or null if the page lacks the figures.
+// A number is marked only if the finding has it too. The best has the finding's first figure, and
+// the next best another of them.
+function exhibitOf({key, columns: keys, findRow, isRepeated}, finding) {
   const section = sectionOf(key);
   const row = section && isShown(section) && findRow(section.rows, finding);
   const columns = row ? keys.filter((own) => row[own]).map((own) => columnOf(section, own)) : [];
@@ -101,7 +101,7 @@ function exhibitOf({key, columns: keys, findRow}, finding) {
     quoted.includes(column) || column.kind === "text" || figures.length === 0);
   const hasFirst = quoted.some((column) => column.kind === "text" || textOf(column) === figures[0]);
   const merit = 4 * hasFirst + 2 * (quoted.length > 0) + (section?.view === finding.view);
-  return columns.length > 0 ? {section, row, columns, marked, merit} : null;
+  return columns.length > 0 ? {section, row, columns, marked, merit, isRepeated} : null;
 }
 
 // The best comes first, and each section once.
@@ -123,11 +123,24 @@ export function citedCells(section, place) {
   return (finding && exhibitsOf(finding).find((own) => own.section === section)) || NOTHING_CITED;
 }
 
+function linkToExhibit(finding, {key}, label) {
+  const place = {finding: rowsOf("findings").indexOf(finding) + 1};
+  return html("a", {href: addressOf(key, new Map([[key, place]]))}, label);
+}
+
 // The first is called Evidence, and the others by their sections.
 export function evidenceLinks(finding) {
-  const place = {finding: rowsOf("findings").indexOf(finding) + 1};
-  return place.finding > 0 && exhibitsOf(finding).map(({section: {key, title}}, i) =>
-    html("a", {href: addressOf(key, new Map([[key, place]]))}, i === 0 ? "Evidence" : title));
+  return rowsOf("findings").includes(finding) && exhibitsOf(finding).map(({section}, i) =>
+    linkToExhibit(finding, section, i === 0 ? "Evidence" : section.title));
+}
+
+function repeatedView(finding, {section, row, columns, marked}) {
+  return html("p", {}, linkToExhibit(finding, section, section.title), ". ",
+    columns.map((column) => {
+      const text = showCell(column, row[column.key]);
+      return [`${column.label}: `,
+        marked.includes(column) ? html("mark", {class: "cited"}, text) : text, ". "];
+    }));
 }
 
 function calculationView({calculation}, {row, marked}) {
@@ -148,6 +161,8 @@ function quotation(section, place) {
     html("p", {}, finding.evidence.split(FIGURE).map((part, i) =>
       (i % 2 ? html("mark", {}, part) : prose(part)))),
     calculationView(finding, cited),
+    exhibitsOf(finding).filter((other) => other.isRepeated && other.section !== section)
+      .map((other) => repeatedView(finding, other)),
     html("p", {class: "help"},
       section.shape !== "record" && columns.map(({label, help}) => `${label}: ${help}. `),
       isFromAnotherRun && "The table is as measured, and findings are for free cores. ",

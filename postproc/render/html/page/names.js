@@ -106,9 +106,10 @@ export function shortened(text) {
   return shortenerOf([text])(text);
 }
 
-// The same for the labels of a picture's bars.
+// The same for the labels of a picture's bars. A prefix plays no part in telling them apart.
 export function barLabelsOf(texts) {
   const shorten = shortenerOf(texts);
-  return (text) =>
-    html("span", {class: `label ${text && text.length > SHORT_NAME ? "long" : ""}`}, shorten(text));
+  return (text, prefix) =>
+    html("span", {class: `label ${text && text.length > SHORT_NAME ? "long" : ""}`},
+      prefix, shorten(text));
 }

@@ -17,6 +17,11 @@ const FEW_ROWS = 5;
 // They would stand between a name and its figures, which a phone has no room for.
 const LAST_ON_A_PHONE = ["module", "callee_module", "place"];
 
+// Two long texts do not fit side by side on a phone, so there they stand below the rest of the row.
+function isStacked(section) {
+  return section.key === "experiment" || Boolean(columnOf(section, "called_from"));
+}
+
 export class Table {
   constructor(section) {
     this.section = section;
@@ -38,7 +43,7 @@ export class Table {
     this.tools = this.makeTools();
     this.element = html("div", {class: "table"},
       html("div", {class: "scroller", tabindex: 0, role: "region", "aria-label": section.title},
-        html("table", {}, this.head, this.body, this.foot)),
+        html("table", {class: isStacked(section) && "stacked"}, this.head, this.body, this.foot)),
       this.status);
     withPlace(this.element, (place) => this.showPlace(place));
     this.drawColumns();
@@ -155,9 +160,10 @@ export class Table {
       const plain = cellContent(this.section, column, node.row);
       const content = isCited && this.cited.marked.includes(column)
         ? html("mark", {class: "cited"}, plain) : plain;
-      return html("td", {class: !isWords(column) && "number", "data-key": column.key},
-        i === 0 && this.isTree
-          ? html("div", {class: "branch"}, this.folder(node), html("div", {}, content)) : content);
+      return html("td", {class: !isWords(column) && "number", "data-key": column.key,
+        "data-label": isStacked(this.section) && column.label},
+      i === 0 && this.isTree
+        ? html("div", {class: "branch"}, this.folder(node), html("div", {}, content)) : content);
     }));
   }
 

@@ -7,7 +7,7 @@ from selenium.webdriver.common.keys import Keys
 from selenium.webdriver.support.select import Select
 
 from support.flames import repeated, two_ranks, with_paths
-from support.sets import serial
+from support.sets import save, serial
 from support.synthetic import Synthetic, rows_array, table_array, write_arrays
 
 TOP_DOWN = [{"All ranks": 100}, {"main": 95, "[unknown callers]": 5},
@@ -119,8 +119,8 @@ def test_links_tell_functions_of_one_name_apart(browser, page):
     box(browser, "helper").click()
     browser.control(".zoomed", "Lines").click()
     browser.until(lambda: browser.column("lines", "source") == ["west.c:7"])
-    browser.driver.back()
-    browser.until(lambda: zoomed(browser)[0] == "helper")
+    browser.back()
+    assert zoomed(browser)[0] == "helper"
     browser.control(".zoomed", "Function").click()
     browser.until(lambda: browser.column("functions", "coverage") == ["25.0%"])
     browser.control("#functions tbody", "paths").click()
@@ -235,3 +235,16 @@ def test_the_difference_graph_colours_only_what_changed(browser, visit, tmp_path
     browser.control("#paths tbody", "grows").click()
     assert zoomed(browser) == ["grows", "app · 20.0 s to 30.0 s · +50.0% slower"]
     assert set(browser.column("paths", "name")) == {"grows", "shrinks", "comes", "goes"}
+
+
+def test_a_suites_graph_opens_at_its_largest_change(browser, visit, tmp_path):
+    for side, times in [("old", [10, 10, 10]), ("new", [10, 12, 15])]:
+        for name, seconds in zip("abc", times):
+            for factor in [0.99, 1, 1.01]:
+                save(with_paths({"main;solve": seconds * factor}, program=f"/opt/{name}"),
+                     tmp_path / side / f"{name}{factor}.h5")
+    with browser.as_wide_as(390):
+        visit("compare", "old", "new")
+        assert browser.each("#paths .scroller", "e.scrollWidth - e.clientWidth") == [0]
+    assert browser.texts("#flames option") == [f"{name}, r0 to r1" for name in "cba"]
+    assert zoomed(browser)[0] == "c, r0 to r1"

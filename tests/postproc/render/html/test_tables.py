@@ -12,6 +12,8 @@ from support.troubled import INSTANCES, NAMESAKES
 
 LONG = "solver::Euler<std::vector<double> >::compute_the_numerical_flux_"
 PARAMETERS = "(int, double const (*) [3], solver::Mesh const&, solver::Boundary const&)"
+NATIVE = ("GNU C17 12.2.0 -march=znver3 -mmmx -mpopcnt -msse -msse2 -msse3 -mssse3 -msse4.1 -mavx "
+          "-mavx2 -mno-fma4 -mno-xop -mfma -mno-avx512f -mbmi -mbmi2 -maes -mpclmul -g -O2")
 
 
 def names(browser):
@@ -133,6 +135,23 @@ def test_call_sites_keep_their_place_and_namesakes_their_difference(browser, vis
         assert browser.layout_faults() == []
     assert len(set(seen)) == 12 and seen[5] == "solver::Flux<2>::compute_on_all_faces(long)"
     assert max(map(len, seen)) < min(map(len, NAMESAKES)) / 2
+
+
+def test_on_a_phone_two_long_texts_stand_below_their_row(browser, visit, tmp_path):
+    def overflow(table):
+        return browser.each(f"#{table} .scroller", "e.scrollWidth - e.clientWidth")
+
+    run = with_paths({f"main;{LONG}{axis};exchange_the_halo;MPI_Wait": 1 for axis in "xy"})
+    run.add("sources", module=run.module(), file="a.c", producer=NATIVE)
+    run.sample(run.function("solve", source=0), cpu_s=1)
+    profile = run.write(tmp_path / "run.h5")
+    with browser.as_wide_as(390):
+        visit("report", "--view", "mpi", profile)
+        assert len(browser.column("mpi_callers", "called_from")) == 2
+        assert overflow("mpi_callers") == [0] and browser.layout_faults() == []
+        visit("compare", "--view", "experiment", profile, profile)
+        assert "-march=znver3" in browser.find("#experiment").text
+        assert overflow("experiment") == [0] and browser.layout_faults() == []
 
 
 def test_instances_of_a_template_and_files_of_one_name_stay_apart(browser, visit, tmp_path):

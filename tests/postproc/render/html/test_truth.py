@@ -4,7 +4,10 @@ import re
 
 from pytest import approx
 
+from support.memory import add_memory
+from support.sets import sweep_of
 from support.synthetic import Synthetic
+from support.terminal import on_terminal
 from support.troubled import deadlocked, threaded
 
 
@@ -35,6 +38,7 @@ def test_one_node_without_mpi_shows_nothing_of_either(browser, visit, tmp_path):
     assert browser.texts("#efficiency dt") == [
         "Parallel efficiency", "Threads", "Serial code", "Load balance", "Overhead and locks"]
     assert not [label for label in browser.texts("#view-efficiency dt") if "MPI" in label]
+    assert "MPI" not in "".join(browser.texts("#efficiency .help"))
     assert not [label for label in browser.texts("#ranks th button") if "MPI" in label]
     assert browser.texts("#machines, #late_nodes") == []
     assert "alike" not in browser.find("main").text
@@ -44,6 +48,28 @@ def test_one_node_without_mpi_shows_nothing_of_either(browser, visit, tmp_path):
 
     browser.control("#findings .card:nth-child(2)", "OpenMP regions").click()
     assert browser.on_screen(".concerned .name") == ["take_turns (turns.c:9)"]
+
+
+def test_a_killed_runs_evidence_has_its_place_and_its_memory(browser, visit, tmp_path):
+    run = deadlocked()
+    add_memory(run, lambda at: 300, window_s=10)
+    with browser.as_wide_as(390):
+        visit("report", run.write(tmp_path / "run.h5"))
+        browser.tap("#findings a", "Evidence")
+        assert {"in MPI_Recv", "1000 MiB", "30.0%"} <= set(browser.on_screen(".cited"))
+
+
+def test_efficiencies_are_graded_as_in_the_terminal(browser, visit, headroom, tmp_path):
+    """Each threshold has a point just below it and one just above."""
+    grades = {"0.694": "poor", "0.696": "fair", "0.894": "fair", "0.896": "good"}
+    folder = sweep_of(tmp_path / "sweep", {(1, 1): [10]} | {
+        (1, threads): [10 / threads / float(value)] for threads, value in enumerate(grades, 2)})
+    expected = ["good", *grades.values()]
+    visit("scaling", "--view", "speedup", folder)
+    assert browser.each('#points [data-key="efficiency"] .bar', "e.classList[1]") == expected
+    shown = on_terminal([headroom.command, "scaling", "--view", "speedup", folder])
+    inks = {"31": "poor", "33": "fair", "32": "good"}
+    assert [inks[ink] for ink in re.findall(r"\x1b\[(3[123])m *[01]\.\d", shown)] == expected
 
 
 def test_a_link_that_names_a_line_shows_that_line(browser, visit, tmp_path):
@@ -66,7 +92,7 @@ def test_static_functions_of_one_name_keep_their_own_lines(browser, visit, tmp_p
         run.sample(run.function("work", file=file, line=line), cpu_s)
     visit("report", run.write(tmp_path / "run.h5"))
     browser.control("#functions tbody tr:nth-child(2)", "lines").click()
-    browser.until(lambda: browser.column("lines", "source") == ["b.c:7"], 3)
+    browser.until(lambda: browser.column("lines", "source") == ["b.c:7"])
     assert browser.texts("#functions .namesake") == ["a.c", "b.c"]
 
 

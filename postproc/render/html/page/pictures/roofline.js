@@ -93,7 +93,9 @@ function hotLoopBars(loops) {
   const parts = [{label: "Arithmetic", tone: seriesTone(4)}, {label: "Memory", tone: seriesTone(3)},
     {label: "Unknown", tone: "idle"}];
   return figure("What bounds the hot loops", stackedBars(loops.map((loop) => ({
-    label: `#${loop.id} ${loop.function}`,
+    prefix: `#${loop.id} `,
+    label: loop.function,
+    name: `#${loop.id} ${loop.function}`,
     values: ["arithmetic", "memory", null].map((bound) =>
       (loop.bound_by === bound ? loop.coverage : 0)),
     remark: show("share", loop.coverage),

@@ -3,6 +3,7 @@
 //   variants    a Map from a value in the address to {label, root, secondsOf}
 //   canInvert   whether bottom-up has a meaning
 //   caption, legend, and for a box lookOf() and figuresOf()
+import {smallest} from "../../data.js";
 import {show, showCell} from "../../format.js";
 import {callsFrom, lineageOf, timeWithin} from "./boxes.js";
 
@@ -85,13 +86,20 @@ function changeFigures({call}) {
   ];
 }
 
+// In the order of the table of paths that changed, so that a suite opens at its largest change.
+function mostChangedFirst(roots) {
+  const firstRows = new Map(roots.map((root) =>
+    [root, smallest(callsFrom(root).map(({path}) => path), Number.MAX_VALUE)]));
+  return [...roots].sort((a, b) => firstRows.get(a) - firstRows.get(b));
+}
+
 // A path is as wide as in the run where it took longer, so new and vanished ones are both there.
 export function changeOfRuns(roots) {
   const secondsOf = ({self}) => Math.max(self.before || 0, self.after || 0);
   return {
     key: "pair",
     noun: "Comparison",
-    variants: new Map(roots.map((root, i) =>
+    variants: new Map(mostChangedFirst(roots).map((root, i) =>
       [i ? String(i) : "", {label: root.frame.name, root, secondsOf}])),
     caption: "Width is the longer of the two times, and colour the change",
     legend: [{label: "Slower or new", tone: "poor"}, {label: "Faster or gone", tone: "good"},
