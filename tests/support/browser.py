@@ -13,12 +13,13 @@ from selenium.webdriver.common.by import By
 
 FLAGS = ["--headless", "--disable-quic", "--no-first-run",
          "--disable-background-networking", "--disable-component-update", "--disable-sync",
-         "--disable-dev-shm-usage", "--window-size=1400,1000"]
+         "--disable-dev-shm-usage", "--disable-ipc-flooding-protection", "--window-size=1400,1000"]
 # By default a new page gets new processes, which would be half of the tests' work.
 FEW_PROCESSES = ["--disable-site-isolation-trials", "--process-per-site", "--in-process-gpu",
                  "--disable-features=BackForwardCache,RenderDocument,InitialWebUI,"
                  "ProactivelySwapBrowsingInstance,WebUIOmniboxPopup,WebUIOmniboxAimPopup,"
                  "SpareRendererForSitePerProcess"]
+NEXT_FRAME = "await new Promise((done) => requestAnimationFrame(() => setTimeout(done)));"
 USUAL_SIZE = (1280, 900)
 LAYOUT_FAULTS = Path(__file__).with_name("layout_faults.js").read_text()
 
@@ -49,14 +50,27 @@ class Reader:
         return self.each(f'#{table} tbody [data-key="{key}"]',
                          "(e.querySelector('.name') || e).textContent")
 
+    def settle(self):
+        """A page hears of scrolling and of a new size only with its next frame."""
+        self.script(NEXT_FRAME)
+
+    def await_width(self, is_right):
+        self.until(lambda: is_right(self.script("return innerWidth")))
+        self.settle()
+
     def tap(self, selector, label=""):
         """Scrolls to the first such element whose text starts with the label, and taps it."""
         self.tap_at(*self.script("""
             const element = [...document.querySelectorAll(arguments[0])].find(
               (e) => e.textContent.startsWith(arguments[1]));
             element.scrollIntoView({block: "center"});
+            """ + NEXT_FRAME + """
+            window.tapped = new Promise((done) =>
+              addEventListener("click", () => done(), {capture: true, once: true}));
             const [{x, y, width, height}] = element.getClientRects();
             return [x + width / 2, y + height / 2].map(Math.round);""", selector, label))
+        # The browser makes a click of a touch in its own time.
+        self.script("await window.tapped;" + NEXT_FRAME)
 
     def layout_faults(self):
         """What makes the page hard to read at its present width."""
@@ -71,6 +85,7 @@ class Reader:
         self.script("""return new Promise((done) => {
             addEventListener("hashchange", () => done(), {once: true});
             history.back(); })""")
+        self.settle()
 
     def on_screen(self, selector):
         """The texts of those that can be seen without scrolling."""
@@ -95,6 +110,8 @@ class Browser(Reader):
         self.driver = webdriver.Chrome(service=Service(shutil.which("chromedriver")),
                                        options=options)
         self.driver.set_script_timeout(120)  # axe is slow on a busy machine.
+        # Its own first page goes on asking for things, which the first test would be blamed for.
+        self.go_to("about:blank")
 
     def open(self, page, media="screen", scheme="light"):
         self.leave(page)
@@ -115,9 +132,11 @@ class Browser(Reader):
         self.driver.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", {
             "width": pixels, "height": 844, "deviceScaleFactor": 1, "mobile": False})
         try:
+            self.await_width(lambda width: width == pixels)
             yield
         finally:
             self.driver.execute_cdp_cmd("Emulation.clearDeviceMetricsOverride", {})
+            self.await_width(lambda width: width != pixels)
 
     def complaints(self):
         """What the console has shown since the last call."""
@@ -150,7 +169,10 @@ class Browser(Reader):
         for kind, points in [("touchStart", [{"x": x, "y": y}]), ("touchEnd", [])]:
             self.driver.execute_cdp_cmd("Input.dispatchTouchEvent",
                                         {"type": kind, "touchPoints": points})
-        self.script("return new Promise((done) => requestAnimationFrame(() => setTimeout(done)))")
+
+    def move_pointer(self, x, y):
+        self.driver.execute_cdp_cmd("Input.dispatchMouseEvent",
+                                    {"type": "mouseMoved", "x": x, "y": y})
 
     def pdf(self):
         self.driver.execute_cdp_cmd("Emulation.setEmulatedMedia", {"media": ""})

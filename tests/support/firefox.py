@@ -69,6 +69,7 @@ class Firefox(Reader):
     def resize(self, width, height):
         self.send("browsingContext.setViewport", context=self.tab,
                   viewport={"width": width, "height": height})
+        self.await_width(lambda now: now == width)
 
     @contextlib.contextmanager
     def as_wide_as(self, pixels):

@@ -24,6 +24,7 @@ def browser(chromium):
     """Whatever a test does, the console stays silent and nothing is asked for but the page."""
     yield chromium
     chromium.script(FORGET_SWITCHES)
+    chromium.move_pointer(0, 0)  # Else it would hover over the next test's page.
     assert chromium.complaints() == []
     assert set(chromium.requests()) == {chromium.driver.current_url.split("#")[0]}
 

@@ -96,8 +96,7 @@ def test_it_can_be_read_on_a_phone_and_at_a_desk(reader, page):
         with reader.as_wide_as(375):
             reader.open(page(kind))
             assert (kind, reader.layout_faults()) == (kind, [])
-        reader.until(lambda: reader.script("return innerWidth") > 375 and
-                     not any(chart_widths(reader)))
+        reader.until(lambda: not any(chart_widths(reader)))
         assert (kind, reader.layout_faults()) == (kind, [])
 
 
@@ -108,6 +107,7 @@ def test_axe_finds_no_fault(browser, page, axe, kind):
     with browser.as_wide_as(width):
         browser.open(page(kind), scheme=scheme)
         browser.script("""[...document.querySelectorAll(".trail a")].at(0)?.click()""")
+        browser.settle()
         faults = browser.script(axe + """;
             const {violations} = await axe.run(arguments[0], {resultTypes: ["violations"]});
             return violations.map(({id, nodes: [one]}) => [id, one.html, one.failureSummary]);
@@ -165,7 +165,6 @@ def test_the_side_bar_marks_the_chapter_that_was_chosen(reader, page):
     reader.open(page("cluster"))
     for chapter in ["Lines", "Counts", "Build", "Experiment"]:
         reader.tap("nav a", chapter)
-        reader.script("return new Promise(requestAnimationFrame)")
         assert reader.texts('nav [aria-current="true"]') == [chapter]
     reader.script("document.getElementById('view-system').scrollIntoView()")
     reader.until(lambda: reader.texts('nav [aria-current="true"]') == ["System"])

@@ -125,8 +125,7 @@ def test_only_a_pointer_that_moves_takes_the_keyboards_tip(browser, visit, profi
     browser.keys(Keys.TAB * 3, Keys.ARROW_RIGHT * 8)
     browser.script("document.body.dispatchEvent(new PointerEvent('pointerover', {bubbles: true}))")
     assert browser.find("#tip").text.startswith("Rank 7")
-    browser.driver.execute_cdp_cmd("Input.dispatchMouseEvent",
-                                   {"type": "mouseMoved", "x": 1, "y": 300})
+    browser.move_pointer(1, 300)
     browser.until(lambda: not browser.find("#tip").is_displayed())
 
 
@@ -177,8 +176,8 @@ def test_a_finding_leads_to_its_function_loop_and_line(browser, visit, headroom,
         assert browser.column(table, key) == ["sixty"]
     browser.control(card, "Source").click()
     assert browser.texts('.marked [data-key="line"]') == [str(finding["line"])]
-    browser.driver.back()
-    browser.until(lambda: browser.column("loops", "function") == ["sixty"])
+    browser.back()
+    assert browser.column("loops", "function") == ["sixty"]
     assert browser.texts(".marked") == []
 
     curves = sum(len(m["curve"]) for m in report["loop_metrics"].values() if isinstance(m, dict))
