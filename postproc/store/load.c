@@ -2,23 +2,15 @@
 
 #include "postproc/store/liveness.h"
 #include "postproc/store/recovery.h"
+#include "postproc/store/spooled.h"
 #include "postproc/symbols/resolve.h"
 #include "runtime/format/hdf5/file.h"
-#include "runtime/format/heap.h"
-#include "runtime/format/spool.h"
-
-static const uint64_t STREAMED =
-    HR_TABLE_BIT(mpi_sites) | HR_TABLE_BIT(mpi_times) | HR_TABLE_BIT(arrivals) |
-    HR_TABLE_BIT(communicators) | HR_TABLE_BIT(traffic) | HR_TABLE_BIT(regions) |
-    HR_TABLE_BIT(timeline) | HR_TABLE_BIT(memory_bins) | HR_TABLE_BIT(samples) |
-    HR_TABLE_BIT(contexts) | HR_TABLE_BIT(path_times) | HR_TABLE_BIT(mpi_paths) |
-    HR_TABLE_BIT(thread_pus) | HR_TABLE_BIT(thread_counters);
 
 /* About a spool beside a profile, unless that is only what the profile's own run left. */
 static void note_other_run(struct hr_profile *profile, const char *folder) {
     struct hr_profile spooled = {0};
     struct hr_error ignored;
-    if (hr_spool_read(folder, &spooled, &ignored) && !hr_supersedes(profile, &spooled)) {
+    if (hr_load_spool(folder, &spooled, NULL, &ignored) && !hr_supersedes(profile, &spooled)) {
         g_autofree char *quoted = g_shell_quote(folder);
         g_autofree char *text = g_strdup_printf(
             "Another run under this name is unfinished. To see it: headroom report %s", quoted);
@@ -67,50 +59,8 @@ static uint64_t tables_to_skip(unsigned reads) {
     return skipped;
 }
 
-struct intake {
-    const struct hr_profile *profile;
-    hr_packed **streamed;
-    size_t rank[HR_TABLE_COUNT]; /* The row of /ranks that each table has reached. */
-};
-
-static struct intake start_intake(const struct hr_profile *profile, uint64_t skipped,
-                                  hr_packed *streamed[HR_TABLE_COUNT]) {
-    for (int table = 0; table < HR_TABLE_COUNT; table++)
-        if ((STREAMED & ~skipped) >> table & 1)
-            streamed[table] = hr_packed_new(hr_schema[table].row_size);
-    return (struct intake){.profile = profile, .streamed = streamed};
-}
-
-/* The rows are valid, so their ranks are in order and exist. */
-static void take_rows(void *context, enum hr_table_id table, const void *rows, size_t count) {
-    struct intake *intake = context;
-    size_t row_size = hr_schema[table].row_size, *rank = &intake->rank[table];
-    for (const char *first = rows, *end = first + count * row_size; first < end;) {
-        int32_t number = *(const int32_t *)first;
-        while (intake->profile->ranks.rows[*rank].rank < number)
-            ++*rank;
-        const char *next = first;
-        while (next < end && *(const int32_t *)next == number)
-            next += row_size;
-        hr_packed_add(intake->streamed[table], *rank, first, (size_t)(next - first) / row_size);
-        first = next;
-    }
-}
-
-void hr_stream_tables(struct hr_profile *profile, hr_packed *streamed[HR_TABLE_COUNT]) {
-    struct intake intake = start_intake(profile, 0, streamed);
-    for (enum hr_table_id table = 0; table < HR_TABLE_COUNT; table++) {
-        struct hr_rows *held = &profile->tables[table];
-        if (!streamed[table] || held->count == 0)
-            continue;
-        take_rows(&intake, table, held->rows, held->count);
-        hr_heap_free(held->rows);
-        *held = (struct hr_rows){.rows = HR_SKIPPED_ROWS, .count = held->count};
-    }
-}
-
 bool hr_load_small_tables(const char *path, struct hr_profile *profile, struct hr_error *error) {
-    return hr_file_read_part(path, &(struct hr_left_out){.streamed = STREAMED}, profile, error);
+    return hr_file_read_part(path, &(struct hr_left_out){.streamed = HR_STREAMED}, profile, error);
 }
 
 bool hr_load_profile(const char *path, unsigned reads, struct hr_profile *profile,
@@ -118,20 +68,19 @@ bool hr_load_profile(const char *path, unsigned reads, struct hr_profile *profil
     g_autoptr(GPtrArray) spools = hr_find_spools(path);
     const char *newest = spools->len ? spools->pdata[spools->len - 1] : NULL;
     if (newest && !g_file_test(path, G_FILE_TEST_IS_REGULAR)) {
-        if (!hr_spool_read(newest, profile, error))
+        if (!hr_load_spool(newest, profile, streamed, error))
             return false;
         hr_resolve_symbols(profile);
         note_spool(profile, path, spools->len);
-        hr_stream_tables(profile, streamed);
         return true;
     }
     uint64_t skipped = tables_to_skip(reads);
-    struct intake intake = start_intake(profile, skipped, streamed);
+    struct hr_intake intake = hr_start_intake(profile, skipped, streamed);
     bool loaded = hr_file_read_part(
-        path, &(struct hr_left_out){skipped, STREAMED, take_rows, &intake}, profile, error);
+        path, &(struct hr_left_out){skipped, HR_STREAMED, hr_take_rows, &intake}, profile, error);
     /* One that was skipped stays NULL, so that its use crashes, unless it is empty anyway. */
     for (int table = 0; table < HR_TABLE_COUNT; table++)
-        if ((STREAMED & skipped) >> table & 1 && profile->tables[table].count == 0)
+        if ((HR_STREAMED & skipped) >> table & 1 && profile->tables[table].count == 0)
             streamed[table] = hr_packed_new(hr_schema[table].row_size);
     if (loaded && newest)
         note_other_run(profile, newest);

@@ -2,8 +2,7 @@
 #ifndef HR_POSTPROC_STORE_LOAD_H
 #define HR_POSTPROC_STORE_LOAD_H
 
-#include "postproc/util/packed.h"
-#include "runtime/format/profile.h"
+#include "postproc/store/streamed.h"
 
 /* Groups of large tables that only some analyses need, as bits. Other tables are always read. */
 enum hr_reading {
@@ -18,15 +17,12 @@ enum hr_reading {
 };
 
 /* Fills an empty profile, with at least the groups in `reads`. Every command that reads a profile
- * comes here. The tables that grow with the ranks (load.c lists them) go into `streamed` instead,
+ * comes here. The tables that grow with the ranks (see streamed.h) go into `streamed` instead,
  * which starts as NULLs and which the caller frees even on failure. */
 bool hr_load_profile(const char *path, unsigned reads, struct hr_profile *profile,
                      hr_packed *streamed[HR_TABLE_COUNT], struct hr_error *error);
 
 /* Checks all of a profile's file, and fills an empty profile with all but those tables. */
 bool hr_load_small_tables(const char *path, struct hr_profile *profile, struct hr_error *error);
-
-/* Moves those tables out of a whole profile. */
-void hr_stream_tables(struct hr_profile *profile, hr_packed *streamed[HR_TABLE_COUNT]);
 
 #endif

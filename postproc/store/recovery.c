@@ -2,8 +2,8 @@
 
 #include "postproc/store/liveness.h"
 #include "postproc/store/load.h"
+#include "postproc/store/spooled.h"
 #include "postproc/symbols/resolve.h"
-#include "runtime/format/hdf5/file.h"
 #include "runtime/format/publish.h"
 #include "runtime/format/spool.h"
 
@@ -81,19 +81,21 @@ static bool find_written(const char *wanted, const struct hr_profile *spooled,
     return found;
 }
 
-static bool read_again(const char *folder, struct hr_profile *profile, struct hr_error *error) {
-    hr_profile_free(profile);
-    return hr_spool_read(folder, profile, error);
+static bool read_anew(const char *folder, struct hr_recovery *recovery, struct hr_error *error) {
+    hr_profile_free(&recovery->profile);
+    hr_clear_streamed(recovery->streamed);
+    return hr_load_spool(folder, &recovery->profile, recovery->streamed, error);
 }
 
 /* Ranks on this host get a moment to die, since a launcher may end before they do. */
-static bool outlast_local_ranks(const char *folder, int patience_s, struct hr_profile *profile,
+static bool outlast_local_ranks(const char *folder, int patience_s, struct hr_recovery *recovery,
                                 struct hr_error *error) {
     enum { STEPS_IN_A_SECOND = 50 };
+    const struct hr_profile *profile = &recovery->profile;
     int step = 0;
     for (; step < patience_s * STEPS_IN_A_SECOND && hr_liveness(profile) == HR_RUNNING; step++)
         g_usleep(G_USEC_PER_SEC / STEPS_IN_A_SECOND);
-    return step == 0 || read_again(folder, profile, error);
+    return step == 0 || read_anew(folder, recovery, error);
 }
 
 /* A job on other hosts shows that it lives by its heartbeat or, in earlier releases, by saving. */
@@ -109,7 +111,7 @@ static bool watch_remote_ranks(const char *folder, struct hr_recovery *recovery,
         g_usleep(G_USEC_PER_SEC);
         beats = hr_spool_last_beat(folder) != profile->heartbeat_unix_s;
     }
-    if (!read_again(folder, profile, error))
+    if (!read_anew(folder, recovery, error))
         return false;
     recovery->running =
         (beats || hr_last_saved(profile) > saved) && hr_liveness(profile) != HR_ENDED;
@@ -121,7 +123,7 @@ static bool learn_whether_running(const char *folder, enum hr_job_knowledge know
     if (knowledge == HR_JOB_ENDED)
         return true;
     int patience_s = knowledge == HR_JOB_LAUNCHER_ENDED ? 5 : 1;
-    bool known = outlast_local_ranks(folder, patience_s, &recovery->profile, error);
+    bool known = outlast_local_ranks(folder, patience_s, recovery, error);
     enum hr_liveness liveness = known ? hr_liveness(&recovery->profile) : HR_ENDED;
     recovery->running = liveness == HR_RUNNING;
     if (liveness == HR_MAYBE_RUNNING && knowledge == HR_JOB_UNKNOWN)
@@ -146,13 +148,12 @@ static void note_memory_kills(struct hr_profile *profile) {
     }
 }
 
-bool hr_recover_spool(const char *folder, const char *elsewhere, enum hr_job_knowledge knowledge,
-                      struct hr_recovery *recovery, struct hr_error *error) {
-    *recovery = (struct hr_recovery){0};
+static bool recover(const char *folder, const char *elsewhere, enum hr_job_knowledge knowledge,
+                    struct hr_recovery *recovery, struct hr_error *error) {
     struct hr_profile *profile = &recovery->profile;
     g_autofree char *output = hr_spool_output(folder);
     g_strlcpy(recovery->wanted, elsewhere ? elsewhere : output, PATH_MAX);
-    if (!hr_spool_read(folder, profile, error) ||
+    if (!read_anew(folder, recovery, error) ||
         !learn_whether_running(folder, knowledge, recovery, error))
         return false;
     if (recovery->running && !elsewhere)
@@ -173,7 +174,8 @@ bool hr_recover_spool(const char *folder, const char *elsewhere, enum hr_job_kno
             hr_resolve_symbols(profile);
         else
             hr_resolve_own_job(profile);
-        if (!hr_file_write(recovery->wanted, profile, recovery->written, error))
+        if (!hr_write_streamed(recovery->wanted, profile, recovery->streamed, recovery->written,
+                               error))
             return hr_fail(error,
                            "%s. The data is kept: `headroom recover -o OTHER %s` writes it "
                            "elsewhere",
@@ -182,4 +184,12 @@ bool hr_recover_spool(const char *folder, const char *elsewhere, enum hr_job_kno
     if (!recovery->running)
         hr_spool_remove(folder);
     return true;
+}
+
+bool hr_recover_spool(const char *folder, const char *elsewhere, enum hr_job_knowledge knowledge,
+                      struct hr_recovery *recovery, struct hr_error *error) {
+    *recovery = (struct hr_recovery){0};
+    bool done = recover(folder, elsewhere, knowledge, recovery, error);
+    hr_clear_streamed(recovery->streamed);
+    return done;
 }

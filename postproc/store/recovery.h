@@ -2,7 +2,7 @@
 #ifndef HR_POSTPROC_STORE_RECOVERY_H
 #define HR_POSTPROC_STORE_RECOVERY_H
 
-#include "runtime/format/profile.h"
+#include "postproc/store/streamed.h"
 
 #include <glib.h>
 #include <limits.h>
@@ -24,7 +24,8 @@ enum hr_job_knowledge {
 };
 
 struct hr_recovery {
-    struct hr_profile profile; /* The caller frees it, even on failure. */
+    struct hr_profile profile;           /* The caller frees it, even on failure. */
+    hr_packed *streamed[HR_TABLE_COUNT]; /* Its large tables, until they are written. */
     char wanted[PATH_MAX], written[PATH_MAX];
     bool running;         /* The job goes on, so its spool is still there. */
     bool already_written; /* The job had written its profile, and only the spool was left. */

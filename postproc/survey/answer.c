@@ -3,7 +3,6 @@
 #include "postproc/analysis/jobs/facts.h"
 #include "postproc/isa/mca.h"
 #include "postproc/store/liveness.h"
-#include "runtime/format/spool.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -78,14 +77,11 @@ static GByteArray *answer_for_run(const struct hr_run_model *run, uid_t owner) {
 /* `report` would open the programs that a spool names, for their symbols and code. Without those,
  * only an unfinished run comes out the same, as nothing is predicted for one. */
 static GByteArray *answer_for_spool(const char *alias, uid_t owner) {
-    struct hr_profile profile = {0};
     struct hr_error error;
-    if (!hr_spool_read(alias, &profile, &error)) {
-        hr_profile_free(&profile);
+    g_autoptr(hr_run_model) run = hr_run_load_unresolved(alias, &error);
+    if (!run)
         return refusal(alias, &error, true);
-    }
-    enum hr_liveness liveness = hr_liveness(&profile);
-    g_autoptr(hr_run_model) run = hr_run_adopt(alias, &profile);
+    enum hr_liveness liveness = hr_liveness(&run->profile);
     if (liveness != HR_ENDED)
         return hr_answer_without_job(HR_HOLDS_FOR_NOW, HR_STILL_RUNNING, "Its job %s running",
                                      liveness == HR_RUNNING ? "is still" : "may still be");

@@ -85,4 +85,20 @@ void hr_spool_remove(const char *folder);
  * resolved, and with the guarantees of hr_file_read. */
 bool hr_spool_read(const char *folder, struct hr_profile *profile, struct hr_error *error);
 
+/* Where a reader puts what grows with the job, so as not to hold it all in memory. */
+struct hr_spool_store {
+    void *context;
+    /* Ranks' chains wait here until it is known which are the newest. They are numbered from 0 on,
+     * and the bytes of one must last until the next is asked for. */
+    void (*keep_chain)(void *context, const void *bytes, size_t size);
+    const void *(*chain)(void *context, size_t number);
+    /* Sees the ranks in order, a batch at a time. A table whose count it sets to 0 stays out of the
+     * profile, though its addresses are listed. */
+    void (*take_tables)(void *context, struct hr_profile *batch);
+};
+
+/* As hr_spool_read, but the caller must check the rows: see validate.h. `store` may be NULL. */
+bool hr_spool_merge(const char *folder, const struct hr_spool_store *store,
+                    struct hr_profile *profile, struct hr_error *error);
+
 #endif

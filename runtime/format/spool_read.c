@@ -7,7 +7,6 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <malloc.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -20,11 +19,13 @@ struct snapshot {
     uint64_t rank, sequence; /* Of its last record. */
     char *bytes;
     size_t size;
+    size_t number; /* In the store, which then has the bytes. */
 };
 
 struct snapshots {
     struct snapshot *items;
     size_t count, capacity;
+    const struct hr_spool_store *store; /* Or NULL. */
 };
 
 static bool add_snapshot(struct snapshots *list, struct snapshot snapshot) {
@@ -87,7 +88,7 @@ static struct snapshot chain_at(struct scan *scan, char *start) {
             break;
         checksum = record.checksum;
         chain = (struct snapshot){record.rank, record.sequence, start,
-                                  chain.size + sizeof record + record.size};
+                                  .size = chain.size + sizeof record + record.size};
     }
     return chain;
 }
@@ -106,21 +107,26 @@ static bool find_chains(char *bytes, size_t size, struct snapshots *found) {
     return true;
 }
 
+static bool add_copy(struct snapshots *all, struct snapshot found) {
+    struct snapshot copy = {found.rank, found.sequence, NULL, found.size, all->count};
+    if (all->store)
+        all->store->keep_chain(all->store->context, found.bytes, found.size);
+    else if ((copy.bytes = malloc(found.size)))
+        memcpy(copy.bytes, found.bytes, found.size);
+    else
+        return false;
+    if (add_snapshot(all, copy))
+        return true;
+    free(copy.bytes);
+    return false;
+}
+
 static bool copy_newest(char *bytes, size_t size, struct snapshots *all) {
     struct snapshots found = {0};
     bool copied = find_chains(bytes, size, &found);
     sort_snapshots(&found);
-    for (size_t i = 0; copied && i < found.count; i++) {
-        if (!is_newest(&found, i))
-            continue;
-        struct snapshot copy = found.items[i];
-        copy.bytes = malloc(copy.size);
-        copied = copy.bytes && add_snapshot(all, copy);
-        if (copied)
-            memcpy(copy.bytes, found.items[i].bytes, copy.size);
-        else
-            free(copy.bytes);
-    }
+    for (size_t i = 0; copied && i < found.count; i++)
+        copied = !is_newest(&found, i) || add_copy(all, found.items[i]);
     free(found.items);
     return copied;
 }
@@ -164,14 +170,15 @@ static bool read_folder(const char *folder, struct snapshots *all, struct hr_err
     return done;
 }
 
-static bool merge_snapshot(const struct snapshot *snapshot, struct hr_profile *profile,
-                           struct hr_error *error) {
+static bool merge_snapshot(const struct snapshot *snapshot, const struct hr_spool_store *store,
+                           struct hr_profile *profile, struct hr_error *error) {
+    const char *chain = store ? store->chain(store->context, snapshot->number) : snapshot->bytes;
     struct hr_chain_reader reader = {0};
     bool merged = true;
     for (size_t done = 0; merged && done < snapshot->size;) {
         struct hr_spool_record record;
-        memcpy(&record, snapshot->bytes + done, sizeof record);
-        const char *bytes = snapshot->bytes + done + sizeof record;
+        memcpy(&record, chain + done, sizeof record);
+        const char *bytes = chain + done + sizeof record;
         merged = hr_record_is(&record, HR_SPOOL_PACKED)
                      ? hr_unpack(bytes, record.size, &reader.profile, error)
                      : hr_read_changes(&reader, bytes, record.size, error);
@@ -183,22 +190,34 @@ static bool merge_snapshot(const struct snapshot *snapshot, struct hr_profile *p
     return merged;
 }
 
+/* Every rank repeats the rows of the shared tables, so those are thinned out with each batch. */
+static bool merge_batch(struct hr_profile *batch, const struct hr_spool_store *store,
+                        struct hr_profile *profile, struct hr_error *error) {
+    bool merged = hr_profile_list_locations(batch);
+    hr_profile_distinct(batch);
+    if (merged && store)
+        store->take_tables(store->context, batch);
+    merged = merged && hr_profile_merge(profile, batch, true);
+    hr_profile_distinct(profile);
+    return merged || hr_fail(error, "out of memory");
+}
+
 static bool merge_newest(struct snapshots *all, struct hr_profile *profile,
                          struct hr_error *error) {
-    enum { RANKS_BETWEEN_SORTS = 256 }; /* Every rank repeats the rows of the shared tables. */
+    enum { BATCH_BYTES = 1 << 20 }; /* Of chains. Their rows take several times as much. */
     sort_snapshots(all);
-    for (size_t i = 0; i < all->count; i++) {
-        if (is_newest(all, i) && !merge_snapshot(&all->items[i], profile, error))
-            return false;
-        free(all->items[i].bytes);
-        all->items[i].bytes = NULL;
-        if (i % RANKS_BETWEEN_SORTS == RANKS_BETWEEN_SORTS - 1) {
-            hr_profile_distinct(profile);
-            malloc_trim(0); /* The tables are too large to reuse the chains' memory. */
+    bool merged = true;
+    for (size_t next = 0; merged && next < all->count;) {
+        struct hr_profile batch = {0};
+        for (size_t bytes = 0; merged && next < all->count && bytes < BATCH_BYTES; next++) {
+            merged = !is_newest(all, next) ||
+                     merge_snapshot(&all->items[next], all->store, &batch, error);
+            bytes += all->items[next].size;
         }
+        merged = merged && merge_batch(&batch, all->store, profile, error);
+        hr_profile_free(&batch);
     }
-    return hr_profile_validate(profile, error) &&
-           (hr_profile_list_locations(profile) || hr_fail(error, "out of memory"));
+    return merged;
 }
 
 double hr_spool_last_beat(const char *folder) {
@@ -212,8 +231,9 @@ double hr_spool_last_beat(const char *folder) {
     return (double)status.st_mtim.tv_sec + 1e-9 * (double)status.st_mtim.tv_nsec;
 }
 
-bool hr_spool_read(const char *folder, struct hr_profile *profile, struct hr_error *error) {
-    struct snapshots all = {0};
+bool hr_spool_merge(const char *folder, const struct hr_spool_store *store,
+                    struct hr_profile *profile, struct hr_error *error) {
+    struct snapshots all = {.store = store};
     bool done = read_folder(folder, &all, error);
     if (done && all.count == 0)
         done = hr_fail(error,
@@ -227,6 +247,12 @@ bool hr_spool_read(const char *folder, struct hr_profile *profile, struct hr_err
     free(all.items);
     profile->heartbeat_unix_s = hr_spool_last_beat(folder);
     return done;
+}
+
+bool hr_spool_read(const char *folder, struct hr_profile *profile, struct hr_error *error) {
+    return hr_spool_merge(folder, NULL, profile, error) &&
+           (hr_profile_validate(profile, error) ||
+            hr_fail(error, "cannot use %s: %s", folder, error->message));
 }
 
 bool hr_spool_profile_name(const char *folder, char name[NAME_MAX + 1]) {

@@ -4,6 +4,7 @@
 #include "postproc/analysis/run/final_wait.h"
 #include "postproc/analysis/run/rows.h"
 #include "postproc/analysis/run/waiting.h"
+#include "postproc/store/spooled.h"
 #include "postproc/util/paths.h"
 #include "runtime/format/heap.h"
 #include "runtime/format/summary.h"
@@ -251,14 +252,13 @@ static void derive(struct hr_run_model *run) {
     hr_compute_loads(run);
 }
 
-struct hr_run_model *hr_run_adopt(const char *path, struct hr_profile *profile) {
-    struct hr_run_model *run = g_new0(struct hr_run_model, 1);
-    run->path = g_strdup(path);
-    run->profile = *profile;
-    memset(profile, 0, sizeof *profile);
-    hr_stream_tables(&run->profile, run->streamed);
+struct hr_run_model *hr_run_load_unresolved(const char *spool, struct hr_error *error) {
+    g_autoptr(hr_run_model) run = g_new0(struct hr_run_model, 1);
+    run->path = g_strdup(spool);
+    if (!hr_load_spool(spool, &run->profile, run->streamed, error))
+        return NULL;
     derive(run);
-    return run;
+    return g_steal_pointer(&run);
 }
 
 struct hr_run_model *hr_run_load(const char *path, unsigned reads, struct hr_error *error) {
@@ -276,8 +276,7 @@ void hr_run_free(struct hr_run_model *run) {
     g_datalist_clear(&run->cache);
     g_clear_pointer(&run->mpi_functions, g_hash_table_unref);
     g_clear_pointer(&run->hosts, g_ptr_array_unref);
-    for (int table = 0; table < HR_TABLE_COUNT; table++)
-        hr_packed_unref(run->streamed[table]);
+    hr_clear_streamed(run->streamed);
     hr_packed_unref(run->thread_rows);
     g_free(run->threads);
     g_free(run->loads);

@@ -79,8 +79,8 @@ typedef struct hr_run_model {
 
 /* `reads` has the bits of enum hr_reading that the analyses to come will need. */
 struct hr_run_model *hr_run_load(const char *path, unsigned reads, struct hr_error *error);
-/* Takes over a profile that has been read, and leaves it empty. */
-struct hr_run_model *hr_run_adopt(const char *path, struct hr_profile *profile);
+/* From a spool's folder, without opening the programs that it names. So no address has a name. */
+struct hr_run_model *hr_run_load_unresolved(const char *spool, struct hr_error *error);
 void hr_run_free(struct hr_run_model *run);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(hr_run_model, hr_run_free)
 

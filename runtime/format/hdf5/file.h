@@ -32,4 +32,16 @@ bool hr_file_read_part(const char *path, const struct hr_left_out *left_out,
 bool hr_file_write(const char *wanted, const struct hr_profile *profile, char written[PATH_MAX],
                    struct hr_error *error);
 
+/* Gives a writer the tables that are not in the profile: see HR_SKIPPED_ROWS. They hold no text. */
+struct hr_row_source {
+    /* Is asked for each table's rows in order. They must last until the next call. */
+    void *(*rows)(void *context, enum hr_table_id table, size_t first, size_t count);
+    void *context;
+};
+
+/* As hr_file_write, for a profile with such tables. */
+bool hr_file_write_from(const char *wanted, const struct hr_profile *profile,
+                        const struct hr_row_source *source, char written[PATH_MAX],
+                        struct hr_error *error);
+
 #endif

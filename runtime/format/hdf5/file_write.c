@@ -78,14 +78,36 @@ static hid_t create_dataset(hid_t file, const char *name, hid_t type,
     return dataset;
 }
 
-static bool fill_dataset(hid_t dataset, hid_t type, const struct hr_profile *profile,
-                         enum hr_table_id table, const struct hr_layout *layout) {
+/* What goes into a file. */
+struct contents {
+    const struct hr_profile *profile;
+    const struct hr_row_source *source; /* NULL if the profile has all its rows. */
+    const struct hr_layout *layouts;
+    bool with_rank_tables;
+};
+
+static void store_rows(const struct contents *contents, enum hr_table_id table, size_t first,
+                       size_t count, char *stored) {
+    const struct hr_layout *layout = &contents->layouts[table];
+    const struct hr_row_source *source = contents->source;
+    if (source && contents->profile->tables[table].rows == HR_SKIPPED_ROWS) {
+        struct hr_profile window = {0};
+        window.tables[table].rows = source->rows(source->context, table, first, count);
+        hr_layout_store(&window, table, layout, 0, count, stored);
+    } else {
+        hr_layout_store(contents->profile, table, layout, first, count, stored);
+    }
+}
+
+static bool fill_dataset(hid_t dataset, hid_t type, const struct contents *contents,
+                         enum hr_table_id table) {
+    const struct hr_layout *layout = &contents->layouts[table];
     size_t step = hr_layout_chunk_rows(layout);
     char *stored = malloc(step * hr_layout_row_bytes(layout));
     bool filled = stored != NULL;
     for (size_t first = 0; filled && first < layout->rows; first += step) {
         size_t count = layout->rows - first < step ? layout->rows - first : step;
-        hr_layout_store(profile, table, layout, first, count, stored);
+        store_rows(contents, table, first, count, stored);
         hid_t in_file, in_memory;
         filled = hr_select_rows(dataset, first, count, &in_file, &in_memory) &&
                  H5Dwrite(dataset, type, in_memory, in_file, H5P_DEFAULT, stored) >= 0;
@@ -96,12 +118,13 @@ static bool fill_dataset(hid_t dataset, hid_t type, const struct hr_profile *pro
     return filled;
 }
 
-static bool add_table(hid_t file, const struct hr_profile *profile, enum hr_table_id table,
-                      const struct hr_layout *layout, bool with_rows) {
+static bool add_table(hid_t file, const struct contents *contents, enum hr_table_id table) {
+    const struct hr_layout *layout = &contents->layouts[table];
+    bool with_rows = contents->with_rank_tables || hr_schema[table].scope != HR_SCOPE_RANK;
     hid_t type = hr_layout_type(table, layout);
     hid_t dataset = create_dataset(file, hr_schema[table].name, type, layout, !with_rows);
     bool added = dataset >= 0 && describe_table(dataset, table) &&
-                 (!with_rows || fill_dataset(dataset, type, profile, table, layout));
+                 (!with_rows || fill_dataset(dataset, type, contents, table));
     hr_release(type);
     return hr_release(dataset) && added;
 }
@@ -160,24 +183,19 @@ static hid_t create_in_memory(struct image *image) {
     return file;
 }
 
-static bool fill_file(hid_t file, const struct hr_profile *profile, const struct hr_layout *layouts,
-                      bool with_rank_tables) {
+static bool fill_file(hid_t file, const struct contents *contents) {
     bool filled = add_attribute(file, HR_VERSION_ATTRIBUTE, H5Tcopy(H5T_NATIVE_INT32),
                                 H5Screate(H5S_SCALAR), &(int32_t){HR_FORMAT_VERSION});
     for (enum hr_table_id table = 0; filled && table < HR_TABLE_COUNT; table++)
-        if (layouts[table].rows > 0)
-            filled = add_table(file, profile, table, &layouts[table],
-                               with_rank_tables || hr_schema[table].scope != HR_SCOPE_RANK);
+        if (contents->layouts[table].rows > 0)
+            filled = add_table(file, contents, table);
     return filled && H5Fflush(file, H5F_SCOPE_LOCAL) >= 0;
 }
 
-void *hr_file_image(const struct hr_profile *profile, const struct hr_layout *layouts,
-                    bool with_rank_tables, size_t *size) {
+static void *make_image(const struct contents *contents, size_t *size) {
     struct image image = {0};
-    hid_t file = profile->out_of_memory ? H5I_INVALID_HID : create_in_memory(&image);
-    ssize_t used = file >= 0 && fill_file(file, profile, layouts, with_rank_tables)
-                       ? H5Fget_file_image(file, NULL, 0)
-                       : -1;
+    hid_t file = contents->profile->out_of_memory ? H5I_INVALID_HID : create_in_memory(&image);
+    ssize_t used = file >= 0 && fill_file(file, contents) ? H5Fget_file_image(file, NULL, 0) : -1;
     if (!hr_release(file) || used <= 0 || (size_t)used > image.size) {
         free(image.bytes);
         return NULL;
@@ -186,15 +204,26 @@ void *hr_file_image(const struct hr_profile *profile, const struct hr_layout *la
     return image.bytes;
 }
 
+void *hr_file_image(const struct hr_profile *profile, const struct hr_layout *layouts,
+                    bool with_rank_tables, size_t *size) {
+    return make_image(&(struct contents){profile, NULL, layouts, with_rank_tables}, size);
+}
+
 bool hr_file_write(const char *wanted, const struct hr_profile *profile, char written[PATH_MAX],
                    struct hr_error *error) {
+    return hr_file_write_from(wanted, profile, NULL, written, error);
+}
+
+bool hr_file_write_from(const char *wanted, const struct hr_profile *profile,
+                        const struct hr_row_source *source, char written[PATH_MAX],
+                        struct hr_error *error) {
     struct hr_layout layouts[HR_TABLE_COUNT];
     for (enum hr_table_id table = 0; table < HR_TABLE_COUNT; table++)
         hr_layout_measure(profile, table, &layouts[table]);
     hr_start_hdf5();
     H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
     size_t size;
-    void *image = hr_file_image(profile, layouts, true, &size);
+    void *image = make_image(&(struct contents){profile, source, layouts, true}, &size);
     if (!image)
         return hr_fail(error, "cannot write %s: out of memory, or HDF5 lacks deflate", wanted);
     char draft[PATH_MAX];

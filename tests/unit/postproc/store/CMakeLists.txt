@@ -1,0 +1,1 @@
+hr_unit_test(spooled hr_example postproc_store)
