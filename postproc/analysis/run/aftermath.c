@@ -73,34 +73,39 @@ static void shorten_site(const struct hr_run_model *run, void *row,
         take(&site->time_s, fmin(thread->rank->aftermath_s, unfinished_s(hr_row_of(thread))));
 }
 
-/* For each rank, the time of its finished calls while each phase was open. */
-static double *finished_calls_s(const struct hr_run_model *run) {
-    double *sums_s = g_new0(double, run->rank_count *HR_PHASE_BITS);
-    HR_SCAN(row, run, mpi_times) {
-        size_t rank = (size_t)(hr_run_rank(run, row->rank) - run->ranks);
-        for (uint64_t left = row->phases; left; left &= left - 1)
-            sums_s[rank * HR_PHASE_BITS + (size_t)__builtin_ctzll(left)] += row->time_s;
-    }
-    return sums_s;
+static bool has_bit(const struct hr_phase *phase) {
+    return phase->bit >= 0 && phase->bit < HR_PHASE_BITS;
 }
 
 /* A phase was still open if it holds that much MPI time beyond its finished calls. */
-static void shorten_phases(struct hr_run_model *run) {
+static void shorten_open_phases(const struct hr_run_rank *rank, struct hr_phase *phases,
+                                size_t count) {
     static const double ROUNDING = 0.99;
-    g_autofree double *open_s = finished_calls_s(run); /* Becomes negative where it was open. */
-    HR_EACH(phase, &run->profile, phases) {
-        size_t rank = (size_t)(hr_run_rank(run, phase->rank) - run->ranks);
-        if (phase->bit >= 0 && phase->bit < HR_PHASE_BITS)
-            open_s[rank * HR_PHASE_BITS + (size_t)phase->bit] -= phase->state_s[HR_MPI];
+    double open_s[HR_PHASE_BITS] = {0}, cut_s = rank->aftermath_s;
+    size_t time_count = 0;
+    g_autofree struct hr_mpi_time *times = HR_ROWS_OF(rank->run, mpi_times, rank, &time_count);
+    for (size_t i = 0; i < time_count; i++)
+        for (uint64_t left = times[i].phases; left; left &= left - 1)
+            open_s[__builtin_ctzll(left)] -= times[i].time_s;
+    for (struct hr_phase *phase = phases; phase < phases + count; phase++)
+        if (has_bit(phase))
+            open_s[phase->bit] += phase->state_s[HR_MPI];
+    for (struct hr_phase *phase = phases; phase < phases + count; phase++)
+        if (has_bit(phase) && open_s[phase->bit] >= ROUNDING * cut_s)
+            shorten_states(phase->state_s, hr_row_of(&rank->threads[phase->thread]),
+                           take(&phase->wall_s, cut_s));
+}
+
+static void shorten_phases(struct hr_run_model *run) {
+    hr_packed *shortened = hr_packed_new(sizeof(struct hr_phase));
+    for (size_t i = 0; i < run->rank_count; i++) {
+        size_t count = 0;
+        g_autofree struct hr_phase *phases = HR_ROWS_OF(run, phases, &run->ranks[i], &count);
+        if (phases && run->ranks[i].aftermath_s > 0)
+            shorten_open_phases(&run->ranks[i], phases, count);
+        hr_packed_add(shortened, i, phases, count);
     }
-    HR_EACH(phase, &run->profile, phases) {
-        const struct hr_run_thread *thread = hr_run_thread(run, phase->rank, phase->thread);
-        size_t rank = (size_t)(thread->rank - run->ranks);
-        double cut_s = thread->rank->aftermath_s;
-        if (cut_s > 0 && phase->bit >= 0 && phase->bit < HR_PHASE_BITS &&
-            -open_s[rank * HR_PHASE_BITS + (size_t)phase->bit] >= ROUNDING * cut_s)
-            shorten_states(phase->state_s, hr_row_of(thread), take(&phase->wall_s, cut_s));
-    }
+    hr_replace_rows(run, HR_TABLE_phases, shortened);
 }
 
 static void shorten_thread(const struct hr_run_thread *thread, struct hr_thread *row,
@@ -121,7 +126,6 @@ void hr_drop_aftermath(struct hr_run_model *run) {
     for (struct hr_run_rank *rank = run->ranks; rank < run->ranks + run->rank_count; rank++)
         rank->aftermath_s = aftermath_s(rank, death_unix_s);
     hr_edit_rows(run, HR_TABLE_mpi_sites, shorten_site, NULL);
-    if (run->profile.phases.count > 0)
-        shorten_phases(run);
+    shorten_phases(run);
     hr_edit_threads(run, shorten_thread, NULL);
 }

@@ -6,8 +6,7 @@
 
 struct hr_phase_sum {
     const char *name;
-    GPtrArray *rows; /* struct hr_phase, rank by rank */
-    double wall_s;   /* On the rank that spent longest in it. */
+    double wall_s; /* On the rank that spent longest in it. */
     int64_t entries, ranks;
     struct hr_metrics metrics;
 };

@@ -1,4 +1,5 @@
-/* The way to the tables of store/streamed.h. In `run->profile` those have only their `count`. */
+/* The way to the tables of store/streamed.h, and to /phases. In `run->profile` those have only
+ * their `count`. */
 #ifndef HR_POSTPROC_ANALYSIS_RUN_ROWS_H
 #define HR_POSTPROC_ANALYSIS_RUN_ROWS_H
 

@@ -108,6 +108,15 @@ static void pack_threads(struct hr_run_model *run) {
     run->profile.threads.rows = HR_SKIPPED_ROWS;
 }
 
+/* It has a row for each thread and phase, but its names keep the reader from streaming it. */
+static void pack_phases(struct hr_run_model *run) {
+    struct hr_intake intake = {.profile = &run->profile, .streamed = run->streamed};
+    run->streamed[HR_TABLE_phases] = hr_packed_new(sizeof(struct hr_phase));
+    hr_take_rows(&intake, HR_TABLE_phases, run->profile.phases.rows, run->profile.phases.count);
+    hr_heap_free(run->profile.phases.rows);
+    run->profile.phases.rows = HR_SKIPPED_ROWS;
+}
+
 static void list_ranks(struct hr_run_model *run) {
     g_autoptr(GHashTable) nodes = g_hash_table_new(g_str_hash, g_str_equal);
     run->lacks_ranks = run->rank_count < (size_t)run->info->ranks;
@@ -223,6 +232,7 @@ void hr_compute_loads(struct hr_run_model *run) {
 
 /* From its profile and streamed tables. */
 static void derive(struct hr_run_model *run) {
+    pack_phases(run);
     run->info = run->profile.run.rows;
     run->rank_count = run->profile.ranks.count;
     run->thread_count = run->profile.threads.count;

@@ -5,8 +5,6 @@
 #include <math.h>
 #include <string.h>
 
-static const enum hr_table_id OWN_TABLES[] = {HR_TABLE_ranks, HR_TABLE_phases};
-
 struct hr_run_model *hr_new_variant(const struct hr_run_model *run) {
     struct hr_run_model *variant = g_memdup2(run, sizeof *run);
     variant->cache = NULL;
@@ -15,10 +13,8 @@ struct hr_run_model *hr_new_variant(const struct hr_run_model *run) {
     for (int table = 0; table < HR_TABLE_COUNT; table++)
         if (run->streamed[table])
             hr_packed_ref(run->streamed[table]);
-    for (size_t i = 0; i < G_N_ELEMENTS(OWN_TABLES); i++) {
-        struct hr_rows *table = &variant->profile.tables[OWN_TABLES[i]];
-        table->rows = g_memdup2(table->rows, table->count * hr_schema[OWN_TABLES[i]].row_size);
-    }
+    variant->profile.ranks.rows =
+        g_memdup2(run->profile.ranks.rows, run->rank_count * sizeof(struct hr_rank));
     variant->ranks = g_memdup2(run->ranks, run->rank_count * sizeof *run->ranks);
     variant->threads = g_memdup2(run->threads, run->thread_count * sizeof *run->threads);
     variant->loads = g_new0(struct hr_rank_load, run->rank_count);
@@ -34,10 +30,8 @@ struct hr_run_model *hr_new_variant(const struct hr_run_model *run) {
 
 void hr_free_variant(struct hr_run_model *variant) {
     g_datalist_clear(&variant->cache);
-    for (size_t i = 0; i < G_N_ELEMENTS(OWN_TABLES); i++)
-        g_free(variant->profile.tables[OWN_TABLES[i]].rows);
-    for (int table = 0; table < HR_TABLE_COUNT; table++)
-        hr_packed_unref(variant->streamed[table]);
+    g_free(variant->profile.ranks.rows);
+    hr_clear_streamed(variant->streamed);
     hr_packed_unref(variant->thread_rows);
     g_free(variant->loads);
     g_free(variant->threads);
@@ -71,15 +65,14 @@ static void scale_region(const struct hr_run_model *variant, void *row, const vo
     region->nested_s *= scale;
 }
 
-static void scale_phases(struct hr_run_model *variant, const struct hr_run_model *run) {
-    HR_EACH(phase, &variant->profile, phases) {
-        const struct hr_run_thread *before = hr_run_thread(run, phase->rank, phase->thread);
-        const struct hr_run_thread *after = &variant->threads[before - run->threads];
-        phase->wall_s *= scale_states(before, after, phase->state_s);
-        phase->transfer_s *= ratio(after->transfer_s, before->transfer_s);
-        if (phase->transfer_s > phase->state_s[HR_MPI])
-            phase->transfer_s = phase->state_s[HR_MPI];
-    }
+static void scale_phase(const struct hr_run_model *variant, void *row, const void *run) {
+    struct hr_phase *phase = row;
+    const struct hr_run_thread *before = hr_run_thread(run, phase->rank, phase->thread);
+    const struct hr_run_thread *after = hr_run_thread(variant, phase->rank, phase->thread);
+    phase->wall_s *= scale_states(before, after, phase->state_s);
+    phase->transfer_s *= ratio(after->transfer_s, before->transfer_s);
+    if (phase->transfer_s > phase->state_s[HR_MPI])
+        phase->transfer_s = phase->state_s[HR_MPI];
 }
 
 static double waiting_s(const struct hr_run_thread *thread) {
@@ -113,7 +106,7 @@ void hr_settle_variant(struct hr_run_model *variant, const struct hr_run_model *
     }
     hr_edit_threads(variant, copy_states, NULL);
     hr_edit_rows(variant, HR_TABLE_regions, scale_region, run);
-    scale_phases(variant, run);
+    hr_edit_rows(variant, HR_TABLE_phases, scale_phase, run);
     hr_edit_rows(variant, HR_TABLE_mpi_sites, scale_site, run);
     hr_compute_loads(variant);
 }

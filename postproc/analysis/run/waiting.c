@@ -42,18 +42,14 @@ static struct hr_network choose_network(struct hr_run_model *run) {
     return network;
 }
 
-/* `next_phase` is the first row of /phases that the ranks before have left. */
-static struct hr_rank_rows fetch_rows(struct hr_run_model *run, size_t index, size_t next_phase) {
+static struct hr_rank_rows fetch_rows(struct hr_run_model *run, size_t index) {
     const struct hr_run_rank *rank = &run->ranks[index];
     struct hr_rank_rows rows = {.rank = &run->profile.ranks.rows[index]};
     rows.sites = HR_ROWS_OF(run, mpi_sites, rank, &rows.site_count);
     rows.times = HR_ROWS_OF(run, mpi_times, rank, &rows.time_count);
     rows.arrivals = HR_ROWS_OF(run, arrivals, rank, &rows.arrival_count);
     rows.traffic = HR_ROWS_OF(run, traffic, rank, &rows.traffic_count);
-    while (next_phase + rows.phase_count < run->profile.phases.count &&
-           run->profile.phases.rows[next_phase + rows.phase_count].rank == rank->row->rank)
-        rows.phase_count++;
-    rows.phases = rows.phase_count ? &run->profile.phases.rows[next_phase] : NULL;
+    rows.phases = HR_ROWS_OF(run, phases, rank, &rows.phase_count);
     return rows;
 }
 
@@ -62,6 +58,7 @@ static void free_rows(const struct hr_rank_rows *rows) {
     g_free(rows->times);
     g_free(rows->arrivals);
     g_free(rows->traffic);
+    g_free(rows->phases);
 }
 
 static struct hr_link link_between(const struct model *model, int32_t rank, int32_t peer) {
@@ -273,19 +270,21 @@ static void split_all_ranks(struct hr_run_model *run, bool nobody_waits) {
     model.widest = run->hosts->len > 1 ? model.network.between_nodes : model.network.within_node;
     hr_packed *sites = hr_packed_new(sizeof(struct hr_mpi_site));
     hr_packed *traffic = hr_packed_new(sizeof(struct hr_traffic));
-    for (size_t i = 0, next_phase = 0; i < run->rank_count; i++) {
-        struct hr_rank_rows rows = fetch_rows(run, i, next_phase);
+    hr_packed *phases = hr_packed_new(sizeof(struct hr_phase));
+    for (size_t i = 0; i < run->rank_count; i++) {
+        struct hr_rank_rows rows = fetch_rows(run, i);
         bool any_compared = hr_weigh_arrivals(model.meetings, &rows);
         if (split_times(&model, &rows) && !any_compared)
             rows.rank->late_s = NAN;
         drop_empty_traffic(&rows);
         hr_packed_add(sites, i, rows.sites, rows.site_count);
         hr_packed_add(traffic, i, rows.traffic, rows.traffic_count);
-        next_phase += rows.phase_count;
+        hr_packed_add(phases, i, rows.phases, rows.phase_count);
         free_rows(&rows);
     }
     hr_replace_rows(run, HR_TABLE_mpi_sites, sites);
     hr_replace_rows(run, HR_TABLE_traffic, traffic);
+    hr_replace_rows(run, HR_TABLE_phases, phases);
     note_uncompared(&model);
     hr_free_arrivals(model.meetings);
 }
