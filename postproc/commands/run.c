@@ -23,7 +23,7 @@ static const struct {
     {"HEADROOM_NAME", "name", 0, "Your name for the run", "NAME"},
     {"HEADROOM_COMMENT", "comment", 0, "Your comment on the run", "TEXT"},
     {"HEADROOM_COUNTERS", "counters", 0, "PAPI events, separated by commas, or none", "LIST"},
-    {"HEADROOM_SAMPLE_RATE", "sample-rate", 0, "Samples for each second of CPU time", "N"},
+    {"HEADROOM_SAMPLE_RATE", "sample-rate", 0, "Samples for each second of CPU time, or auto", "N"},
     {"HEADROOM_USER_CODE", "user-code", 0, "Libraries to count as user code", "PATTERNS"},
 };
 enum { SETTING_COUNT = G_N_ELEMENTS(settings) };

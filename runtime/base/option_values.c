@@ -48,13 +48,20 @@ const char *hr_parse_switch(const char *value, bool *on) {
                                                                                 : "yes or no";
 }
 
-const char *hr_parse_sample_rate(const char *value, double *period_s) {
+static bool means_auto(const char *value) {
+    return hr_is_one_of(value, HR_WORDS("auto", "automatic", "default"));
+}
+
+const char *hr_parse_sample_rate(const char *value, double *period_s, bool *is_auto) {
+    *is_auto = means_auto(value);
+    if (*is_auto)
+        value = "250";
     char *unit;
     double rate = strtod_l(value, &unit, plain());
     bool is_number =
         unit != value && hr_is_one_of(unit + strspn(unit, HR_BLANKS), HR_WORDS("", "Hz"));
     *period_s = rate > 0 ? 1 / rate : 0;
-    return is_number && (rate == 0 || (rate >= 1 && rate <= 1000)) ? NULL : "0, or 1 to 1000";
+    return is_number && (rate == 0 || (rate >= 1 && rate <= 1000)) ? NULL : "auto, 0, or 1 to 1000";
 }
 
 /* 0 for no unit of time. */
@@ -89,7 +96,7 @@ const char *hr_parse_duration(const char *value, double *seconds) {
 const char *hr_parse_save_interval(const char *value, double *seconds) {
     bool never = hr_is_one_of(value, HR_WORDS("never", "none", "no", "off", "false"));
     *seconds = never ? INFINITY : 0;
-    if (never || hr_is_one_of(value, HR_WORDS("auto", "automatic", "default")))
+    if (never || means_auto(value))
         return NULL;
     return !hr_parse_duration(value, seconds) && *seconds >= 0.1
                ? NULL

@@ -20,7 +20,7 @@ const char *hr_parse_plain(const char *given, char value[PATH_MAX]);
 
 const char *hr_parse_text(const char *value, char *text, size_t size);
 const char *hr_parse_switch(const char *value, bool *on);
-const char *hr_parse_sample_rate(const char *value, double *period_s);
+const char *hr_parse_sample_rate(const char *value, double *period_s, bool *is_auto);
 
 /* Takes 90, 90 s, 1.5 min, 2 h, and as Slurm does 1:30 and 0:01:30. */
 const char *hr_parse_duration(const char *value, double *seconds);

@@ -120,7 +120,7 @@ static const char *parse_value(const struct parser *parser, enum hr_option optio
     case HR_OPTION_COUNTERS:
         return parse_counters(options, value);
     case HR_OPTION_SAMPLE_RATE:
-        return hr_parse_sample_rate(value, &options->sample_period_s);
+        return hr_parse_sample_rate(value, &options->sample_period_s, &options->thins_samples);
     case HR_OPTION_REGISTERS:
         return hr_parse_switch(value, &options->registers);
     case HR_OPTION_QUIET:

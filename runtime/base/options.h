@@ -35,7 +35,7 @@ struct hr_options {
     double sample_period_s, shortest_run_s;
     double disk_wait_s;     /* 0 for no limit. */
     double save_interval_s; /* 0 for auto, INFINITY for never. */
-    bool registers, quiet, collective, serial;
+    bool thins_samples, registers, quiet, collective, serial;
     bool disabled; /* Also for a program or user that is to be skipped. */
     bool skips_program, skips_user;
     struct hr_network network;

@@ -94,6 +94,7 @@ static const struct {
     {"ranks", "children_cpu_s", AMOUNT_OR_UNKNOWN},
     {"ranks", "throttled_s", AMOUNT_OR_UNKNOWN},
     {"ranks", "paused_s", AMOUNT_OR_UNKNOWN},
+    {"ranks", "sample_period_s", AMOUNT_OR_UNKNOWN},
     {"threads", "cpu_s", AMOUNT_OR_UNKNOWN},
     {"threads", "useful_cpu_s", AMOUNT_OR_UNKNOWN},
     {"threads", "system_s", AMOUNT_OR_UNKNOWN},

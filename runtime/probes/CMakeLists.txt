@@ -14,7 +14,7 @@ hr_layer(runtime/probes
           system/pace.c system/system_calls.c
           own_cost.c unseen/calls.c unseen/threads.c unseen/work.c
           sampler/agreement.c sampler/check_schedule.c sampler/free_clock.c sampler/lock_step.c
-          sampler/pacing.c sampler/weights.c
+          sampler/pacing.c sampler/thinning.c sampler/weights.c
           sampler/activity.c sampler/sample_table.c sampler/sampler.c)
 
 foreach(file headroom.h headroom.f90)

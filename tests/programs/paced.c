@@ -145,10 +145,10 @@ static void look_for_harm(void) {
     int clocks = 0;
     prctl(PR_SET_TIMERSLACK, 1000);
     for (long n = 0; cpu_seconds() < seconds; n++) {
-        first(20000);
+        first(300000); /* A thread that switches more often gets no free clock. */
         struct timespec moment = {0, 10000};
         expect((n % 2 ? nanosleep(&moment, NULL) : ppoll(NULL, 0, &moment, NULL)) == 0, "no EINTR");
-        if (n % 128 != 0 || clocks == 2 || (clocks = count_free_clocks()) < 2)
+        if (n % 8 != 0 || clocks == 2 || (clocks = count_free_clocks()) < 2)
             continue;
         int status = 1;
         if (fork() == 0)

@@ -201,8 +201,9 @@ static struct hr_excess excess_of(const struct spread *spread, size_t count, dou
                               seconds > (1 + sqrt(2 * log((double)count))) * noise_s};
 }
 
-static double seconds_per_sample(const struct hr_function_time *time) {
-    return time->cpu_s / (double)MAX(time->samples, 1);
+static double seconds_per_sample(const struct hr_run_model *run,
+                                 const struct hr_function_time *time) {
+    return hr_noise_weight_s(run, time->cpu_s / (double)MAX(time->samples, 1));
 }
 
 static void end_rank(struct pass *pass, const struct hr_run_rank *rank) {
@@ -211,7 +212,7 @@ static void end_rank(struct pass *pass, const struct hr_run_rank *rank) {
         struct hr_function_time *time = &pass->tally.routines[index].time;
         struct spread *threads = &pass->partials[index].threads;
         struct hr_excess excess =
-            excess_of(threads, rank->counted_threads, seconds_per_sample(time));
+            excess_of(threads, rank->counted_threads, seconds_per_sample(rank->run, time));
         if (excess.seconds > time->over_threads.seconds)
             time->over_threads = excess;
         add_to_spread(&pass->partials[index].ranks, threads->max_s, threads->rank, threads->thread);
@@ -279,7 +280,7 @@ struct hr_tally hr_tally_samples(const struct hr_run_model *run, const struct hr
     for (size_t i = 0; i < count; i++) {
         struct hr_function_time *time = &pass.tally.routines[i].time;
         time->over_ranks =
-            excess_of(&pass.partials[i].ranks, run->rank_count, seconds_per_sample(time));
+            excess_of(&pass.partials[i].ranks, run->rank_count, seconds_per_sample(run, time));
     }
     g_free(pass.partials);
     g_array_unref(pass.on_thread);

@@ -31,7 +31,7 @@ struct gain {
  * ends of the range move by two standard errors of its share. */
 static void widen_for_sampling(const struct hr_run_model *run, double all_s, double *saved_s) {
     double share = fmin(hr_share_of_threads(run, all_s), 1);
-    double error = 2 * sqrt((1 - share) * run->profile.run.rows->sample_period_s / all_s);
+    double error = 2 * sqrt((1 - share) * run->sample_weight_s / all_s);
     for (size_t i = 0; error > 0 && i < run->thread_count; i++) {
         saved_s[LOW * run->thread_count + i] *= fmax(1 - error, 0);
         saved_s[HIGH * run->thread_count + i] *= fmin(1 + error, 1 / share);

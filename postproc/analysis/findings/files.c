@@ -299,7 +299,8 @@ static void set_range(const struct hr_finder *finder, const struct loss *loss,
     g_autofree double *most_s = savings_s(run, loss, 1 / COST_ERROR);
     add_unseen_work(run, loss, picture, most_s);
     /* What is left of the run is known only as well as its samples allow. */
-    double samples_left = run->elapsed_s / finding->speedup / HR_USUAL_TICK_S;
+    double samples_left =
+        run->elapsed_s / finding->speedup / fmax(run->sample_weight_s, HR_USUAL_TICK_S);
     double gain = finding->speedup - 1;
     double error = gain * fmax(HR_USUAL_ERROR, fmin(2 / sqrt(samples_left), LARGE_ERROR));
     /* A disk is shared, and its delays differ that much from one run to the next. */

@@ -38,7 +38,7 @@ static double useful_cpu_s(const struct hr_run_model *run, size_t thread) {
 
 /* Of the sampled time in something that has this share of a thread's CPU time. */
 static double variance_of(const struct hr_run_model *run, double share, double cpu_s) {
-    return fmax(run->info->sample_period_s, HR_USUAL_TICK_S) * cpu_s * share * fmax(1 - share, 0);
+    return fmax(run->sample_weight_s, HR_USUAL_TICK_S) * cpu_s * share * fmax(1 - share, 0);
 }
 
 static bool is_in_group(const struct hr_run_model *run, size_t thread, bool of_main_threads) {

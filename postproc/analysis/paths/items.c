@@ -17,7 +17,7 @@ struct pass {
 
 double hr_sample_s(const struct hr_call_tree *tree) {
     const struct hr_call_time *all = &tree->times[HR_CALL_ROOT].inclusive;
-    return hr_ratio_or_0(all->cpu_s, (double)all->samples);
+    return hr_noise_weight_s(tree->run, hr_ratio_or_0(all->cpu_s, (double)all->samples));
 }
 
 static double own_wait_s(const struct hr_run_thread *thread) {

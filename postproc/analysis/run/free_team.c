@@ -26,7 +26,7 @@ static struct hr_worker worker_of(const struct hr_run_model *run,
     double useful_s = thread->state_s[HR_USEFUL], delay_s = fmax(time.core_wait_s, 0);
     /* Only samples tell the CPU time of work from that of spinning. */
     double spun_s = fmin(fmax(hr_row_of(thread).cpu_s - time.cpu_s, 0), time.cpu_s);
-    double error_s = CPU_TIME_ERROR * time.cpu_s + 0.5 * sqrt(spun_s * run->info->sample_period_s);
+    double error_s = CPU_TIME_ERROR * time.cpu_s + 0.5 * sqrt(spun_s * run->sample_weight_s);
     return (struct hr_worker){
         .work_s = useful_s - delay_s,
         .measured_s = useful_s,

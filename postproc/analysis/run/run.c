@@ -121,6 +121,7 @@ static void list_ranks(struct hr_run_model *run) {
     g_autoptr(GHashTable) nodes = g_hash_table_new(g_str_hash, g_str_equal);
     run->lacks_ranks = run->rank_count < (size_t)run->info->ranks;
     run->own_cost_s = NAN;
+    run->sample_weight_s = run->info->sample_period_s;
     size_t next_thread = 0;
     for (size_t i = 0; i < run->rank_count; i++) {
         const struct hr_rank *row = &run->profile.ranks.rows[i];
@@ -141,6 +142,7 @@ static void list_ranks(struct hr_run_model *run) {
                 (struct hr_run_thread){.rank = rank, .slot = (int32_t)rank->thread_count};
         run->total_s = fmax(run->total_s, row->total_s);
         run->own_cost_s = fmax(run->own_cost_s, row->own_cost_s);
+        run->sample_weight_s = fmax(run->sample_weight_s, row->sample_period_s);
         run->cut_short |= !row->complete;
     }
     run->complete = !run->lacks_ranks && !run->cut_short;

@@ -51,9 +51,11 @@ typedef struct hr_run_model {
 
     double elapsed_s, total_s;
     double own_cost_s; /* The most that Headroom took from a rank; NaN if unknown. */
-    bool complete;     /* No rank is missing, and all reached their end. */
-    bool lacks_ranks;  /* Some have no row, so nothing that compares all ranks is known. */
-    bool cut_short;    /* Some rank that has a row did not reach its end. */
+    /* The CPU time that a sample stands for, in the rank with the thinnest samples. */
+    double sample_weight_s;
+    bool complete;    /* No rank is missing, and all reached their end. */
+    bool lacks_ranks; /* Some have no row, so nothing that compares all ranks is known. */
+    bool cut_short;   /* Some rank that has a row did not reach its end. */
     /* The share of the elapsed time by which the shortest `span_s` falls short, as when a rank was
      * killed long after its last save; 0 if that is slight. Seconds then differ between ranks that
      * did the same, and their shares may differ by this much. */
@@ -89,6 +91,13 @@ static inline struct hr_thread hr_row_of(const struct hr_run_thread *thread) {
     const struct hr_run_model *run = thread->rank->run;
     return *(const struct hr_thread *)hr_packed_at(run->thread_rows,
                                                    (size_t)(thread - run->threads));
+}
+
+/* What a sample weighs in an estimate of noise, given the mean of some. Where they have thinned
+ * out, the heavy ones make most of that. */
+static inline double hr_noise_weight_s(const struct hr_run_model *run, double mean_s) {
+    bool has_thinned = run->sample_weight_s > run->info->sample_period_s;
+    return has_thinned && mean_s > 0 ? MAX(mean_s, run->sample_weight_s) : mean_s;
 }
 
 /* NULL if there is none. */

@@ -9,9 +9,19 @@ static size_t count, sample_count; /* A sample takes one row or more. */
 static uint32_t highest_lot = UINT32_MAX;
 
 /* Multiples of the golden ratio spread evenly in time, and fall in step with no period. */
+static uint64_t lot_of(int lane, int64_t sequence) {
+    return hr_spread((uint64_t)sequence / HR_BURST + ((uint64_t)lane << LOT_BITS), LOT_BITS);
+}
+
 bool hr_pool_wants(int lane, int64_t sequence) {
-    uint64_t burst = (uint64_t)sequence / HR_BURST + ((uint64_t)lane << LOT_BITS);
-    return hr_spread(burst, LOT_BITS) <= HR_LOAD(highest_lot);
+    return lot_of(lane, sequence) <= HR_LOAD(highest_lot);
+}
+
+/* A thread that is seldom in the program's own code might never fill the pool. */
+bool hr_pool_insists(int lane, int64_t sequence) {
+    const uint64_t all_lots = (uint64_t)(2 * MOST_SAMPLES) << LOT_BITS;
+    return hr_pool_wants(lane, sequence) &&
+           lot_of(lane, sequence) <= all_lots / ((uint64_t)sequence / HR_BURST * HR_BURST + 1);
 }
 
 /* Whether it would begin a sample after the first `rows`. */

@@ -9,6 +9,8 @@
 
 /* `lane` tells the threads apart. Needs no lock, and is safe in a signal handler. */
 bool hr_pool_wants(int lane, int64_t sequence);
+/* Likewise. Whether it is worth taking a sample that thinning would leave out. */
+bool hr_pool_insists(int lane, int64_t sequence);
 
 /* Takes one row of a sample, whose `thread` is its lane. */
 void hr_pool_add(const struct hr_register_sample *sample);

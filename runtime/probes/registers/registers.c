@@ -110,6 +110,17 @@ void hr_registers_sample(const struct hr_slot *slot, const ucontext_t *context,
         hr_ask_for_tick();
 }
 
+int hr_registers_skip(const struct hr_slot *slot, int samples) {
+    struct thread_registers *thread = registers_of(slot);
+    const struct lane *lane = HR_LOAD(is_on) ? thread->lane : NULL;
+    int skipped = 0;
+    while (skipped < samples &&
+           !(lane && hr_pool_insists((int)(lane - lanes), thread->sequence + skipped)))
+        skipped++;
+    thread->sequence += skipped;
+    return skipped;
+}
+
 static void drain_lanes(void) {
     for (struct lane *lane = lanes; lane < lanes + MAX_LANES; lane++) {
         uint32_t taken = HR_ACQUIRE(lane->taken);

@@ -16,4 +16,8 @@ extern struct hr_probe hr_registers_probe;
 void hr_registers_sample(const struct hr_slot *slot, const ucontext_t *context,
                          struct hr_walk *walk, const struct hr_raw_sample *sample);
 
+/* Thinning would leave out the next `samples`. Returns how many it may, as a burst needs all of its
+ * own. Safe in a signal handler. */
+int hr_registers_skip(const struct hr_slot *slot, int samples);
+
 #endif

@@ -20,14 +20,15 @@ enum { SIGNALS_FOR_TRUST = 768 };
  * microseconds. So a thread whose turns come faster than this gets none. */
 enum { SHORTEST_TURN_NS = 200000 };
 /* While threads come and go, the new ones are looked for this often. */
-enum { NEW_THREADS_NS = 25 * MS };
+enum { NEW_THREADS_NS = 20 * MS };
 
 struct thread_check {
     void *free_clock;  /* Whoever takes it from here closes it. */
     int stack_changes; /* Or any other reason why a clock that is being opened must not run. */
     int signals, signals_at_tick; /* Of the free clock, in this check. */
     int64_t checked_cpu_ns;
-    int64_t turns, turns_read_ns; /* Guarded by hr_slots_lock. */
+    int64_t turns, turns_read_ns; /* These three are guarded by hr_slots_lock. */
+    bool switched_too_often;
     int64_t unchecked_ns; /* For how long the tick has taken the samples since the last check. */
     int64_t doubtful_ns;  /* The sum of those after which the thread was found in lock-step. */
     struct hr_agreement agreement;
@@ -67,9 +68,10 @@ static bool is_in_doubt(const struct thread_check *check) {
            (!has_earned_trust(check) && hr_watches_the_clock(&check->pacing));
 }
 
+bool hr_has_free_clock(const struct hr_slot *slot) { return HR_LOAD(check_of(slot)->free_clock); }
+
 enum hr_sample_clock hr_clock_in_charge(const struct hr_slot *slot) {
-    const struct thread_check *check = check_of(slot);
-    return HR_LOAD(check->free_clock) && is_in_doubt(check) ? HR_FREE_CLOCK : HR_TICK;
+    return hr_has_free_clock(slot) && is_in_doubt(check_of(slot)) ? HR_FREE_CLOCK : HR_TICK;
 }
 
 static uintptr_t function_at(uintptr_t pc) {
@@ -126,10 +128,15 @@ static void change_signal_stack(struct hr_slot *slot, enum hr_signal_stack_kind 
         HR_STORE(check_of(slot)->checked_cpu_ns, hr_nanoseconds(CLOCK_THREAD_CPUTIME_ID));
 }
 
+static void count_turns_afresh(struct thread_check *check, int64_t turns) {
+    check->turns = turns;
+    check->turns_read_ns = hr_nanoseconds(CLOCK_MONOTONIC);
+    check->switched_too_often = false;
+}
+
 static void begin_thread(struct hr_slot *slot) {
     HR_STORE(check_of(slot)->checked_cpu_ns, 0);
-    check_of(slot)->turns = 0;
-    check_of(slot)->turns_read_ns = hr_nanoseconds(CLOCK_MONOTONIC);
+    count_turns_afresh(check_of(slot), 0);
     hr_pacing_begin_thread(&check_of(slot)->pacing);
 }
 
@@ -141,15 +148,17 @@ static void end_thread(struct hr_slot *slot) {
     HR_STORE(thread_ended_ns, hr_nanoseconds(CLOCK_MONOTONIC));
 }
 
-/* Since the last time that this was asked. The caller holds hr_slots_lock. */
+/* Since the last time that this was asked, unless that is too recent to tell. The caller holds
+ * hr_slots_lock. */
 static bool switches_too_often(const struct hr_slot *slot) {
     struct thread_check *check = check_of(slot);
     int64_t turns = hr_turns_on_cpu(slot->tid), now = hr_nanoseconds(CLOCK_MONOTONIC);
-    bool does =
-        (turns - check->turns) * SHORTEST_TURN_NS > hr_max(now - check->turns_read_ns, BUSY_NS);
-    check->turns = turns;
-    check->turns_read_ns = now;
-    return does;
+    int64_t passed_ns = now - check->turns_read_ns;
+    bool does = (turns - check->turns) * SHORTEST_TURN_NS > hr_max(passed_ns, BUSY_NS);
+    if (passed_ns < BUSY_NS)
+        return does || check->switched_too_often;
+    count_turns_afresh(check, turns);
+    return check->switched_too_often = does;
 }
 
 static bool can_take_samples(const struct hr_slot *slot) {
@@ -258,7 +267,7 @@ static void reset(int64_t now) {
         HR_STORE(check->unchecked_ns, 0);
         hr_pacing_reset(&check->pacing);
         if (slot->state == HR_OCCUPIED && hr_sample_signal_in_use())
-            switches_too_often(slot); /* Forgets those of the start. */
+            count_turns_afresh(check, hr_turns_on_cpu(slot->tid));
     }
 }
 

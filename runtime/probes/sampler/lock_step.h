@@ -20,6 +20,9 @@ int64_t hr_free_period_ns(void);
 void hr_check_for_lock_step(const struct hr_slot *slot, enum hr_sample_clock clock, uintptr_t pc,
                             uintptr_t sp);
 
+/* Whether a free clock runs for the thread. It must then be sampled at every tick. */
+bool hr_has_free_clock(const struct hr_slot *slot);
+
 /* The clock that takes the thread's samples in user mode just now. */
 enum hr_sample_clock hr_clock_in_charge(const struct hr_slot *slot);
 

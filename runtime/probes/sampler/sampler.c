@@ -13,6 +13,7 @@
 #include "runtime/probes/sampler/free_clock.h"
 #include "runtime/probes/sampler/lock_step.h"
 #include "runtime/probes/sampler/sample_table.h"
+#include "runtime/probes/sampler/thinning.h"
 #include "runtime/probes/sampler/useful_cpu.h"
 #include "runtime/probes/sampler/weights.h"
 #include "runtime/probes/system/files.h"
@@ -38,6 +39,9 @@ struct thread_sampler {
     struct hr_sample_weights weights;
     int64_t last_cpu_ns;  /* At the last sample, less what the slot's earlier threads left. */
     int64_t first_due_ns; /* Negative if the thread's first sample fell due before it began. */
+    int skipped;          /* Samples that thinning has left out since the last. */
+    int64_t life_ns;      /* What the present thread's samples weigh. */
+    int64_t sampled_ns, skipped_ns; /* The sum of all weights, and of each times `skipped`. */
     uint32_t taken, drained;
     struct hr_activity_history history;
     struct hr_fault_history fault_history;
@@ -48,6 +52,7 @@ struct thread_sampler {
 
 /* An integer, as arithmetic in the program's threads would set their floating-point flags. */
 static int64_t period_ns;
+static bool thins;
 
 static struct thread_sampler *sampler_of(const struct hr_slot *slot) {
     return hr_probe_data(&hr_sampler_probe, slot);
@@ -68,7 +73,7 @@ static void describe_call(struct hr_kernel_call *call, const struct hr_path *pat
 struct delivery {
     enum hr_sample_clock clock;
     const ucontext_t *context;
-    int64_t cpu_ns; /* The thread's, as the handler began. */
+    int64_t now_ns, cpu_ns; /* The monotonic clock and the thread's, as the handler began. */
 };
 
 /* False if there is no room for it. */
@@ -103,6 +108,13 @@ static void start_timer(struct thread_sampler *sampler, int64_t first_ns) {
     timer_settime(sampler->timer, 0, &schedule, NULL);
 }
 
+/* For the thread's own handler. The program may be taking the signal over just now. */
+static void move_timer(struct thread_sampler *sampler, int64_t first_ns) {
+    start_timer(sampler, first_ns);
+    if (!hr_sample_signal_in_use())
+        start_timer(sampler, 0);
+}
+
 /* A timer cannot be set to the past. So it was set to the first tick, which is too late if another
  * would have come between, had the thread been there. */
 static bool came_too_late(const struct hr_slot *slot, int64_t cpu_ns) {
@@ -110,10 +122,33 @@ static bool came_too_late(const struct hr_slot *slot, int64_t cpu_ns) {
     int64_t late_ns = cpu_ns - slot->entry_cpu_ns - sampler->first_due_ns;
     sampler->first_due_ns = 0;
     if (slot->signal_stack_kind == HR_STACK_OURS)
-        start_timer(sampler, hr_max(period_ns - late_ns, AT_ONCE_NS));
-    if (!hr_sample_signal_in_use())
-        start_timer(sampler, 0);
+        move_timer(sampler, hr_max(period_ns - late_ns, AT_ONCE_NS));
     return late_ns > hr_tick_ns();
+}
+
+static bool may_thin(const struct hr_slot *slot) {
+    enum hr_signal_stack_kind stack = slot->signal_stack_kind;
+    return thins && HR_LOAD(sampler_of(slot)->has_timer) && !hr_has_free_clock(slot) &&
+           (stack == HR_STACK_OURS || stack == HR_STACK_PROGRAMS);
+}
+
+/* After a sample of this weight. Unless it is moved, the timer goes on at its period. */
+static void plan_next_sample(const struct hr_slot *slot, int64_t now_ns, int64_t weight_ns) {
+    struct thread_sampler *sampler = sampler_of(slot);
+    HR_BUMP(sampler->life_ns, weight_ns);
+    HR_BUMP(sampler->sampled_ns, weight_ns);
+    HR_BUMP(sampler->skipped_ns, sampler->skipped * weight_ns);
+    sampler->skipped = 0;
+    if (!may_thin(slot))
+        return;
+    int64_t tick_ns = hr_tick_ns(), ticks_in_period = hr_max(period_ns / tick_ns, 1);
+    int64_t tick = (now_ns + tick_ns / 4) / tick_ns, period = tick / ticks_in_period;
+    struct hr_thread_past past = {sampler->life_ns, sampler->history.system_ns,
+                                  slot->record.polls.failed};
+    sampler->skipped = hr_registers_skip(slot, hr_periods_to_next_sample(past, period) - 1);
+    int64_t next_tick = (period + sampler->skipped + 1) * ticks_in_period;
+    if (sampler->skipped)
+        move_timer(sampler, (next_tick - tick) * tick_ns - tick_ns / 2);
 }
 
 static int64_t weigh(const struct hr_slot *slot, const struct delivery *delivery) {
@@ -175,15 +210,16 @@ static void take_sample(void *delivered) {
             hr_look_for_unseen_work(slot, module, sample->state, sample->cpu_ns);
         }
         hr_useful_cpu_sample(slot, since_last_ns);
+        plan_next_sample(slot, delivery->now_ns, sample->cpu_ns);
     }
     HR_STORE(sampler->last_cpu_ns, delivery->cpu_ns);
 }
 
-static void book_own_time(struct hr_slot *slot, const struct delivery *delivery, int64_t begun) {
+static void book_own_time(struct hr_slot *slot, const struct delivery *delivery) {
     /* The kernel's part cannot be timed from here: about this much for a signal, and for the free
      * clock an interrupt as well. */
     static const int64_t DELIVERY_NS[HR_SAMPLE_CLOCKS] = {2000, 6000};
-    int64_t spent_ns = hr_nanoseconds(CLOCK_MONOTONIC) - begun;
+    int64_t spent_ns = hr_nanoseconds(CLOCK_MONOTONIC) - delivery->now_ns;
     if (spent_ns > HR_LONGEST_BRIEF_WORK_NS)
         spent_ns = hr_nanoseconds(CLOCK_THREAD_CPUTIME_ID) - delivery->cpu_ns;
     spent_ns = hr_clock_runs() ? spent_ns + DELIVERY_NS[delivery->clock] : 0;
@@ -198,13 +234,13 @@ static void on_signal(int number, siginfo_t *information, void *context) {
     if (!slot || !(is_tick || hr_is_from_free_clock(information)))
         return;
     int saved = errno;
-    int64_t begun = hr_nanoseconds(CLOCK_MONOTONIC);
-    struct delivery delivery = {is_tick ? HR_TICK : HR_FREE_CLOCK, context,
+    int64_t now_ns = hr_nanoseconds(CLOCK_MONOTONIC);
+    struct delivery delivery = {is_tick ? HR_TICK : HR_FREE_CLOCK, context, now_ns,
                                 hr_nanoseconds(CLOCK_THREAD_CPUTIME_ID)};
     hr_sanitizer_look_away(true);
     hr_call_on_signal_stack(take_sample, &delivery);
     hr_sanitizer_look_away(false);
-    book_own_time(slot, &delivery, begun);
+    book_own_time(slot, &delivery);
     errno = saved;
 }
 
@@ -226,6 +262,7 @@ static void on_losing_signal(void) {
 
 static void start_sampling(void) {
     period_ns = (int64_t)(1e9 * hr_options()->sample_period_s);
+    thins = hr_options()->thins_samples;
     if (period_ns)
         hr_sample_signal_claim(on_signal, on_losing_signal);
 }
@@ -310,7 +347,8 @@ static void end_thread(struct hr_slot *slot) {
     HR_STORE(sampler->has_timer, false);
     sampler->history = (struct hr_activity_history){0};
     timer_delete(sampler->timer);
-    sampler->first_due_ns = 0;
+    sampler->first_due_ns = sampler->skipped = 0;
+    HR_STORE(sampler->life_ns, 0);
     HR_STORE(sampler->weights.booked_ns,
              hr_max(HR_LOAD(sampler->weights.booked_ns), slot->entry_cpu_ns));
     hr_pass_weight_on(&sampler->weights, slot->exit_cpu_ns);
@@ -352,6 +390,9 @@ static void reset(int64_t now) {
             hr_sample_table_clear(sampler_of(slot)->table);
         skip_to(sampler_of(slot), slot->state == HR_OCCUPIED ? hr_usage_cpu_ns(slot) : 0);
         HR_STORE(sampler_of(slot)->weights.inherited_ns, 0);
+        HR_STORE(sampler_of(slot)->life_ns, 0);
+        HR_STORE(sampler_of(slot)->sampled_ns, 0);
+        HR_STORE(sampler_of(slot)->skipped_ns, 0);
     }
     hr_unlock(&hr_modules_lock);
 }
@@ -374,6 +415,15 @@ static void collect_thread(const struct hr_snapshot *snapshot, struct hr_slot *s
     }
 }
 
+static void collect_rank(const struct hr_snapshot *snapshot) {
+    double sampled_ns = 1, skipped_ns = 0;
+    HR_EACH_SLOT(slot) {
+        sampled_ns += (double)HR_LOAD(sampler_of(slot)->sampled_ns);
+        skipped_ns += (double)HR_LOAD(sampler_of(slot)->skipped_ns);
+    }
+    snapshot->rank->sample_period_s = hr_options()->sample_period_s * (1 + skipped_ns / sampled_ns);
+}
+
 struct hr_probe hr_sampler_probe = {
     .thread_bytes = sizeof(struct thread_sampler),
     .start = start_sampling,
@@ -384,5 +434,6 @@ struct hr_probe hr_sampler_probe = {
     .tick = tick,
     .flush = drain,
     .collect_thread = collect_thread,
+    .collect_rank = collect_rank,
     .change_signal_stack = change_signal_stack,
 };

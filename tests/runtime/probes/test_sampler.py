@@ -2,7 +2,7 @@
 
 import pytest
 
-from support.harness import call, retrying, timing
+from support.harness import call, retrying, row, timing
 from support.tables import table
 
 PACED = "gcc -O2 -g -pthread paced.c"
@@ -21,6 +21,19 @@ def share_of_first(report):
 
 def doubts(profile):
     return [note["text"] for note in table(profile, "notes") if note["topic"] == "lock_step"]
+
+
+@retrying
+def test_samples_thin_out_and_times_stay_true(headroom, build):
+    profile = headroom.profile(build("gcc -O2 -g aging.c"), env={"HEADROOM_REGISTERS": "no"})
+    report = headroom.report(profile)
+    early, late = row(report["functions"], name="early"), row(report["functions"], name="second")
+    with timing():
+        assert report["sampling"]["cpu_s"] == pytest.approx(9, abs=0.1)
+        assert early["cpu_s"] == pytest.approx(4, abs=0.2)
+        assert share_of_first(report) == pytest.approx(0.25, abs=0.08)
+        assert late["cpu_s"] / late["samples"] > 1.1 * early["cpu_s"] / early["samples"]
+        assert table(profile, "ranks")[0]["sample_period_s"] > 0.0042
 
 
 @pytest.mark.alone

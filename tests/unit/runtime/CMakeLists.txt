@@ -15,7 +15,7 @@ set(parts base/arch/switch_stack.S base/clock.c base/lock.c base/memory.c base/m
           code/python/code_object.c code/python/frames.c code/python/interpreter.c
           code/python/layout.c code/python/memo.c code/python/mixed_walk.c
           probes/paths/context_tree.c probes/paths/ring.c probes/sampler/sample_table.c
-          probes/sampler/agreement.c probes/sampler/weights.c
+          probes/sampler/agreement.c probes/sampler/thinning.c probes/sampler/weights.c
           probes/registers/pool.c probes/system/file_table.c)
 list(TRANSFORM parts PREPEND ${PROJECT_SOURCE_DIR}/runtime/)
 add_library(hr_runtime_parts STATIC ${parts})
@@ -30,4 +30,5 @@ hr_unit_test(record hr_runtime_parts)
 hr_unit_test(register_pool hr_runtime_parts)
 hr_unit_test(sample_table hr_runtime_parts)
 hr_unit_test(site_file hr_runtime_parts)
+hr_unit_test(thinning hr_runtime_parts)
 hr_unit_test(walk hr_runtime_parts)

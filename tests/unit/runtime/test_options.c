@@ -19,7 +19,7 @@ static void defaults_hold_without_an_environment(void **state) {
     parse(NULL);
     assert_string_equal(options.output, "/no such/100%%/headroom-%e-%j.h5");
     assert_true(options.collective && !options.quiet && !options.disabled);
-    assert_true(options.sample_period_s == 1.0 / 250);
+    assert_true(options.sample_period_s == 1.0 / 250 && options.thins_samples);
     assert_int_equal(options.complaint_count, 0);
 }
 
@@ -35,6 +35,15 @@ static void case_spaces_and_separators_do_not_matter(void **state) {
     assert_true(options.quiet && options.collective && options.sample_period_s == 0.01);
     assert_true(options.network.between_nodes.bytes_per_s == 4e9);
     assert_string_equal(options.output, "/home/me/my runs/headroom-%e-%j.h5");
+}
+
+static void a_rate_that_is_given_stays(void **state) {
+    (void)state;
+    PARSE("HEADROOM_SAMPLE_RATE=250");
+    assert_true(options.sample_period_s == 1.0 / 250 && !options.thins_samples);
+    PARSE("HEADROOM_SAMPLE_RATE= Auto ");
+    assert_true(options.sample_period_s == 1.0 / 250 && options.thins_samples);
+    assert_int_equal(options.complaint_count, 0);
 }
 
 /* Env files and module files hand quotes on as they were typed. */
@@ -75,6 +84,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(defaults_hold_without_an_environment),
         cmocka_unit_test(case_spaces_and_separators_do_not_matter),
+        cmocka_unit_test(a_rate_that_is_given_stays),
         cmocka_unit_test(quotes_around_a_value_are_dropped),
         cmocka_unit_test(a_bad_value_is_named_and_the_default_holds)};
     return cmocka_run_group_tests(tests, NULL, NULL);
