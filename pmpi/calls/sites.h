@@ -37,6 +37,9 @@ struct hr_site {
     int64_t deferred_calls, deferred_ticks;
     struct hr_site *next_deferred;
     struct hr_polling_site polling;
+    /* The path that the last points have found: how many of them, and `path_ticks` before. */
+    uint64_t last_path;
+    int64_t same_path_points, same_path_since;
     struct hr_stratum strata[HR_SIZE_BINS];
 };
 

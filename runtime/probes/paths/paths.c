@@ -40,20 +40,28 @@ struct hr_path_ring *hr_own_paths(void) {
     return &own_ring;
 }
 
-bool hr_book_mpi_path(const struct hr_place *site, const void *frame_address, int64_t ticks) {
+static uint64_t hash_of(const struct hr_frames *frames) {
+    uint64_t hash = 0;
+    for (size_t i = 0; i < frames->depth; i++)
+        hash = hr_spread(hash + frames->addresses[i], 63);
+    return hash | 1;
+}
+
+uint64_t hr_book_mpi_path(const struct hr_place *site, const void *frame_address, int64_t ticks) {
     struct hr_slot *slot = hr_own_slot();
     struct thread_paths *paths = paths_of(slot);
     int saved = errno;
     int64_t begun = hr_begin_brief_work();
     if (!paths->mpi)
         HR_PUBLISH(paths->mpi, hr_allocate(sizeof *paths->mpi));
-    bool booked = false;
+    uint64_t booked = 0;
     if (paths->mpi) {
         hr_sanitizer_look_away(true);
         hr_walk_from_frame(&paths->mpi->walk, hr_caller_frame(frame_address));
         hr_take_path(&paths->mpi->path, slot, &paths->mpi->walk);
-        booked = hr_push_path(&paths->mpi->ring, &paths->mpi->path,
-                              &(struct hr_path_event){.time = ticks, .site = site});
+        if (hr_push_path(&paths->mpi->ring, &paths->mpi->path,
+                         &(struct hr_path_event){.time = ticks, .site = site}))
+            booked = hash_of(&paths->mpi->path.frames);
         hr_sanitizer_look_away(false);
     }
     hr_end_brief_work(begun);

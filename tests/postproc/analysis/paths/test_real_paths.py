@@ -49,6 +49,18 @@ def test_one_wrapper_has_two_callers(mpi):
                                                        kind="rank_imbalance")["evidence"]
 
 
+@pytest.mark.alone
+@retrying
+def test_a_caller_that_comes_late_gets_its_share(mpi):
+    profile = mpi.new_name()
+    printed = mpi.launch(profile, 1, mpi.build("mpicc", "late_caller.c")).stdout
+    usual_s, late_s = map(float, printed.split())
+    functions = mpi.report(profile)["functions"]
+    usual, late = (row(functions, name=name)["inclusive_mpi_s"] for name in ("usual", "late"))
+    with timing():
+        assert late / (usual + late) == approx(late_s / (usual_s + late_s), abs=0.05)
+
+
 @pytest.fixture
 def on_behalf(headroom, build):
     """The report of a scenario. The library has a name that makes it no user code."""
