@@ -8,7 +8,7 @@
 #include "runtime/code/python/interpreter.h"
 
 /* Until the next look at the map, new code that takes the address of old code has the old name. */
-enum { INTERVAL_NS = 1000000000, INTERVAL_WITH_MAP_NS = 25000000 };
+enum { INTERVAL_NS = 1000000000, INTERVAL_WITH_MAP_NS = 20000000 };
 
 static int64_t tick(void) {
     hr_allow_peeking_if_wanted();

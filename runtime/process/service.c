@@ -92,6 +92,13 @@ static int64_t glance(void) {
     return pause;
 }
 
+/* Ranks that wait for each other all pay for whatever interrupts one. So a tick waits for the next
+ * of some moments that all processes share, as do nodes whose clocks are set. */
+static int64_t until_shared_moment(int64_t at_least_ns) {
+    enum { APART_NS = 25000000 };
+    return at_least_ns + APART_NS - (hr_nanoseconds(CLOCK_REALTIME) + at_least_ns) % APART_NS;
+}
+
 static void glance_until_next_tick(int64_t until_tick) {
     static int64_t next_glance;
     int64_t now = hr_nanoseconds(CLOCK_MONOTONIC), next_tick = now + until_tick;
@@ -152,7 +159,7 @@ static void serve_until_stopped(void) {
         if (HR_ACQUIRE(request_stage) == NONE)
             until_tick = hr_min(until_tick, hr_save_if_due(a_probe_wants_save()));
         tell_of_cpu_time(&told_ns);
-        glance_until_next_tick(until_tick);
+        glance_until_next_tick(until_shared_moment(until_tick));
         hr_disk_serve();
         if (HR_ACQUIRE(request_stage) == POSTED)
             hr_with_program_descriptors(save_as_requested, NULL);

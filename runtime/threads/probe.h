@@ -46,7 +46,8 @@ struct hr_probe {
     /* Locked. The window starts afresh, after `account`. */
     void (*reset)(int64_t now);
 
-    /* In our own thread. Returns the most nanoseconds that may pass until the next call. */
+    /* In our own thread. Returns the nanoseconds until the next call is due. That may come sooner,
+     * or up to 25 ms late. */
     int64_t (*tick)(void);
     /* The same on a schedule of its own, for what is too frequent to wake all the others. */
     int64_t (*glance)(void);

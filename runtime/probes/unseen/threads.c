@@ -48,11 +48,12 @@ static bool lists_unknown_thread(void) {
 
 /* A thread that we knew is listed for a moment after its end, so an unknown one has to stay. */
 static int64_t tick(void) {
-    enum { LASTING_NS = 150000000 };
-    static int64_t first_found_ns, ended_by_then;
-    if (HR_LOAD(are_listed) || !hr_clock_runs())
-        return INT64_MAX;
+    enum { LASTING_NS = 150000000, SHORTEST_PAUSE_NS = 90000000 };
+    static int64_t listed_ns, first_found_ns, ended_by_then;
     int64_t now_ns = hr_nanoseconds(CLOCK_MONOTONIC);
+    if (HR_LOAD(are_listed) || !hr_clock_runs() || now_ns - listed_ns < SHORTEST_PAUSE_NS)
+        return INT64_MAX;
+    listed_ns = now_ns;
     hr_lock(&hr_slots_lock);
     if (!lists_unknown_thread()) {
         first_found_ns = 0;
