@@ -1,35 +1,20 @@
 """Nanoseconds that each tool adds to one MPI call or OpenMP construct."""
 
-import random
 from dataclasses import dataclass
 from statistics import median, quantiles
 
-from cost_setup import Bench, Tool, figures, print_table
+from cost_setup import Bench, Tool, figures, print_table, ratio_of_medians
 
 MPI_EVENTS = {"send": "MPI_Send to nobody", "ping_pong": "8-byte round trip",
               "allreduce": "8-byte allreduce", "poll": "MPI_Test that finds nothing"}
 
 
-def ratio_to_floor(ours: list[float], floors: list[float]) -> list[str]:
-    """The ratio of the medians, and its 95% interval from drawing the runs again at random."""
-    chance = random.Random(0)
-
-    def drawn(runs: list[float]) -> float:
-        return median(chance.choices(runs, k=len(runs)))
-
-    def text(added: float, floor: float) -> str:
-        return f"{added / floor:.2f}" if floor > 0 else "unbounded"
-    draws = sorted(((drawn(ours), drawn(floors)) for _ in range(1000)),
-                   key=lambda draw: draw[0] / max(draw[1], 1e-9))
-    return [text(median(ours), median(floors)), f"{text(*draws[25])} to {text(*draws[-26])}"]
-
-
 def print_costs(title: str, costs: dict[str, dict[str, list[float]]]) -> None:
     """`costs` is by event and then by tool, with a figure for each run."""
     tools = list(next(iter(costs.values())))
-    print_table(title, [["", *tools, "Headroom / floor", "95% interval"],
+    print_table(title, [["", *tools, "Headroom over the floor"],
                         *([event, *(f"{median(added[tool]):.1f}" for tool in tools),
-                           *ratio_to_floor(added["Headroom"], added["floor"])]
+                           ratio_of_medians(added["Headroom"], added["floor"])]
                           for event, added in costs.items())])
 
 
@@ -49,13 +34,13 @@ def mpi_events(bench: Bench) -> None:
 
 
 def background(bench: Bench) -> None:
-    outputs = bench.interleave([bench.none, bench.headroom, *bench.peers],
-                               lambda tool: bench.run(tool, 2, [bench.events["gcc"], "spin"])[0])
-    at_first, later = medians(outputs, "at_first"), medians(outputs, "later")
-    print_table("Interruptions of a busy thread 30 frames deep, by samples and a tool's own thread",
-                [["", "first half second", "from the fifth second"],
-                 *([tool, f"{1e-7 * at_first[tool]:.2f}%", f"{1e-7 * ns:.2f}%"]
-                   for tool, ns in later.items())])
+    outputs = bench.interleave([bench.none, bench.headroom],
+                               lambda tool: bench.run(tool, 2, [bench.events["gcc"], "spin"])[0],
+                               max(3, bench.rounds // 3))
+    shares = [medians(outputs, age) for age in ("at_first", "soon", "later")]
+    print_table("What samples and a tool's own thread take from a busy thread 30 frames deep",
+                [["", "first half second", "4 to 6 s", "30 to 38 s"],
+                 *([tool, *(f"{1e-7 * ns[tool]:.2f}%" for ns in shares)] for tool in outputs)])
 
 
 @dataclass

@@ -1,7 +1,6 @@
 """What the start and end of a job cost, and the start of a process that is not profiled."""
 
 import os
-import random
 import subprocess
 import sys
 import time
@@ -9,23 +8,10 @@ from functools import partial
 from statistics import median
 
 from cost_of_programs import Program, melt, water_box
-from cost_setup import ENVIRONMENT, Bench, Tool, median_with_interval, print_table
+from cost_setup import ENVIRONMENT, Bench, Tool, median_with_interval, print_table, ratio_of_medians
 from site_start import unprofiled_starts
 
-RESAMPLES = 2000
 WORTH_COMPARING_S = 0.002
-
-
-def ratio_of_medians(ours: list[float], theirs: list[float]) -> str:
-    """With a 95% interval from resampling the rounds. One round's own ratio would not do, since the
-    noise of a job is as large as what a tool adds to it."""
-    chance, ratios = random.Random(0), []
-    for _ in range(RESAMPLES):
-        a, b = zip(*chance.choices(list(zip(ours, theirs)), k=len(ours)))
-        ratios.append(median(a) / median(b) if median(b) > 0 else float("inf"))
-    ratios.sort()
-    low, high = ratios[RESAMPLES // 40], ratios[-1 - RESAMPLES // 40]
-    return f"{median(ours) / median(theirs):.2f} ({low:.2f} to {high:.2f})"
 
 
 def empty_job(bench: Bench) -> None:

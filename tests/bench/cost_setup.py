@@ -3,6 +3,7 @@
 import argparse
 import math
 import os
+import random
 import shlex
 import shutil
 import statistics
@@ -107,6 +108,18 @@ def median_with_interval(values: list[float]) -> tuple[float, float, float]:
     while sum(math.comb(count, k) for k in range(outside + 2)) <= 0.025 * 2**count:
         outside += 1
     return statistics.median(ordered), ordered[outside], ordered[-1 - outside]
+
+
+def ratio_of_medians(ours: list[float], theirs: list[float]) -> str:
+    """With a 95% interval from drawing the runs again at random. One round's own ratio would not
+    do, since the noise of a run is as large as what a tool adds to it."""
+    def ratio(some: list[float], others: list[float]) -> float:
+        below = statistics.median(others)
+        return statistics.median(some) / below if below > 0 else math.inf
+    chance = random.Random(0)
+    drawn = sorted(ratio(chance.choices(ours, k=len(ours)), chance.choices(theirs, k=len(theirs)))
+                   for _ in range(2000))
+    return f"{ratio(ours, theirs):.2f} ({drawn[50]:.2f} to {drawn[-51]:.2f})"
 
 
 def print_table(title: str, rows: list[list[str]]) -> None:

@@ -167,23 +167,54 @@ static void measure_openmp(void) {
     }
 }
 
-/* Spins on the clock, and sums the short gaps in which something else had the core. The tool's part
- * is the difference to a run without it. */
-static double lost_ns_per_s(double seconds) {
-    double lost_ns = 0, last = now_ns();
-    for (double end = last + 1e9 * seconds; last < end;) {
-        double now = now_ns();
-        lost_ns += now - last > 500 && now - last < 2e5 ? now - last : 0;
-        last = now;
-    }
-    return lost_ns / seconds;
+/* The time is not on the stack, or Headroom would take the program to be paced by the clock. */
+static double read_clock(clockid_t clock) {
+    static struct timespec time;
+    clock_gettime(clock, &time);
+    return 1e9 * (double)time.tv_sec + (double)time.tv_nsec;
 }
 
-/* A run's first seconds touch new pages, and Headroom's thread wakes most often in them. */
+static double off_core_ns(void) {
+    return read_clock(CLOCK_MONOTONIC) - read_clock(CLOCK_THREAD_CPUTIME_ID);
+}
+
+static double other_threads_ns(void) {
+    return read_clock(CLOCK_PROCESS_CPUTIME_ID) - read_clock(CLOCK_THREAD_CPUTIME_ID);
+}
+
+static double cycles(void) { return (double)__builtin_ia32_rdtsc(); }
+
+/* Spins on the cycle counter, and sums the short gaps in which it kept its core, and the CPU time
+ * of the process's other threads. The tool's part is the difference to a run without it. */
+static double lost_ns_per_s(double seconds) {
+    double start_ns = read_clock(CLOCK_MONOTONIC), start = cycles(), passed_ns = 0;
+    while (passed_ns < 5e6)
+        passed_ns = read_clock(CLOCK_MONOTONIC) - start_ns;
+    double cycle_ns = passed_ns / (cycles() - start);
+    double lost_ns = -other_threads_ns(), off_ns = off_core_ns(), last = cycles();
+    for (double end = last + 1e9 * seconds / cycle_ns; last < end;) {
+        double now = cycles(), gap_ns = (now - last) * cycle_ns;
+        if (gap_ns > 500) {
+            double off_before_ns = off_ns;
+            off_ns = off_core_ns();
+            gap_ns -= off_ns - off_before_ns;
+            lost_ns += gap_ns < 2e5 ? gap_ns : 0;
+            now = cycles();
+        }
+        last = now;
+    }
+    return (lost_ns + other_threads_ns()) / seconds;
+}
+
+/* A run's first seconds touch new pages, and Headroom's thread wakes most often in them. Later,
+ * samples thin out. Without a tool there is nothing to wait for. */
 static void print_interruptions(void) {
+    double pace = getenv("LD_PRELOAD") ? 1 : 0.01;
     double at_first = lost_ns_per_s(0.5);
-    lost_ns_per_s(3.5);
-    printf("at_first %f\nlater %f\n", at_first, lost_ns_per_s(2));
+    lost_ns_per_s(3.5 * pace);
+    double soon = lost_ns_per_s(2);
+    lost_ns_per_s(24 * pace);
+    printf("at_first %f\nsoon %f\nlater %f\n", at_first, soon, lost_ns_per_s(8));
 }
 
 static void print_peak_memory(void) {
