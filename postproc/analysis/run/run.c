@@ -103,6 +103,7 @@ static void pack_threads(struct hr_run_model *run) {
     HR_EACH(row, &run->profile, threads) {
         hr_packed_append(run->thread_rows, row);
         run->lacks_looks |= row->looks < 0;
+        run->failed_polls += (double)MAX(row->failed_polls, 0);
     }
     hr_heap_free(run->profile.threads.rows);
     run->profile.threads.rows = HR_SKIPPED_ROWS;

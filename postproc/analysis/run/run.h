@@ -61,6 +61,7 @@ typedef struct hr_run_model {
      * did the same, and their shares may differ by this much. */
     double uneven_saves;
     bool uses_mpi;
+    double failed_polls;            /* Of all threads. */
     bool timed;                     /* False after `headroom count`: its times mean nothing. */
     bool lacks_looks;               /* It is unknown where some thread was blocked. */
     const char *threads_unmeasured; /* Why threads' waits are unknown, or NULL. */

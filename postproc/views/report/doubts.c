@@ -26,11 +26,25 @@ static void doubt_samples(const struct hr_run_model *run, struct hr_section *tab
         pass_on(run, "unseen_threads", table);
 }
 
+/* The processor overlaps a brief poll with the work around it, so no clock can quite part them. */
+static void doubt_polls(const struct hr_run_model *run, struct hr_section *table) {
+    static const double UNSURE_IN_POLL_S = 10e-9, TELLING_SHARE = 0.02;
+    if (!table || !run->timed || !(run->elapsed_s > 0) || run->counted_threads == 0)
+        return;
+    double share = hr_share_of_threads(run, run->failed_polls * UNSURE_IN_POLL_S);
+    if (share > TELLING_SHARE)
+        hr_add_note(table,
+                    "Polls come so fast that MPI's share of the time may be %.0f points off.",
+                    100 * share);
+}
+
 void hr_add_doubts(const struct hr_run_model *run, struct hr_document *document) {
     static const char *const sampled[] = {"top_functions", "functions",    "call_tree",
                                           "lines",         "source_lines", "loops"};
     for (size_t i = 0; i < G_N_ELEMENTS(sampled); i++)
         doubt_samples(run, hr_find_section(document, sampled[i]));
+    struct hr_section *efficiency = hr_find_section(document, "efficiency");
+    doubt_polls(run, efficiency ? efficiency : hr_find_section(document, "mpi"));
     pass_on(run, "unseen_mpi", hr_find_section(document, "mpi"));
     pass_on(run, "uncounted_mpi", hr_find_section(document, "mpi"));
 }

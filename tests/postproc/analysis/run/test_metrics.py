@@ -109,6 +109,17 @@ def test_which_threads_count(report, threads, counted):
     assert found["run"]["threads"] == sum(counted)
 
 
+@pytest.mark.parametrize("polls, points", [(10_000_000, None), (50_000_000, 5)])
+def test_the_report_tells_how_far_quick_polls_blur_the_time_in_mpi(text, polls, points):
+    run = Synthetic()
+    for rank in range(2):
+        run.rank(10, [dict(mpi_s=4, failed_polls=polls)])
+        run.mpi_call("MPI_Test", 4, rank=rank)
+    for view in ([], ["--view", "mpi"]):
+        told = re.findall(r"share of the time may be (\d+) points off", text(run, *view))
+        assert told == ([str(points)] if points else [])
+
+
 @pytest.mark.parametrize("sign", ["note", "role", "static runtime"])
 def test_hidden_openmp_is_never_perfect(report, text, sign):
     run = Synthetic()
