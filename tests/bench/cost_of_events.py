@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from statistics import median, quantiles
 
-from cost_setup import Bench, Tool, figures, print_table, ratio_of_medians
+from cost_setup import Bench, Tool, figures, print_table, ratio_of
 
 MPI_EVENTS = {"send": "MPI_Send to nobody", "ping_pong": "8-byte round trip",
               "allreduce": "8-byte allreduce", "poll": "MPI_Test that finds nothing"}
@@ -14,7 +14,7 @@ def print_costs(title: str, costs: dict[str, dict[str, list[float]]]) -> None:
     tools = list(next(iter(costs.values())))
     print_table(title, [["", *tools, "Headroom over the floor"],
                         *([event, *(f"{median(added[tool]):.1f}" for tool in tools),
-                           ratio_of_medians(added["Headroom"], added["floor"])]
+                           ratio_of(median, added["Headroom"], added["floor"])]
                           for event, added in costs.items())])
 
 

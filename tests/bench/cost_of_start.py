@@ -1,14 +1,10 @@
 """What the start and end of a job cost, and the start of a process that is not profiled."""
 
-import os
-import subprocess
-import sys
-import time
 from functools import partial
 from statistics import median
 
-from cost_of_programs import Program, melt, water_box
-from cost_setup import ENVIRONMENT, Bench, Tool, median_with_interval, print_table, ratio_of_medians
+from cost_of_programs import Program, melt, water_box, whole_and_loop_s
+from cost_setup import Bench, median_with_interval, print_table, ratio_of
 from site_start import unprofiled_starts
 
 WORTH_COMPARING_S = 0.002
@@ -25,24 +21,9 @@ def empty_job(bench: Bench) -> None:
         middle, low, high = (1e3 * each for each in median_with_interval(seconds))
         compares = tool != bench.headroom.name and median(seconds) > WORTH_COMPARING_S
         rows.append([tool, f"{middle:.0f} ({low:.0f} to {high:.0f})",
-                     ratio_of_medians(added[bench.headroom.name], seconds) if compares else ""])
+                     ratio_of(median, added[bench.headroom.name], seconds) if compares else ""])
     print_table(f"Start and end of an empty 2-rank job, which takes {1e3 * median(bare):.0f} ms",
                 rows)
-
-
-def whole_and_loop_s(bench: Bench, program: Program, tool: Tool) -> tuple[float, float]:
-    bench.clear_scratch()
-    printed: dict[str, float] = {}
-    begun = time.perf_counter()
-    with subprocess.Popen(bench.mpirun(tool, program.ranks, program.command, program.threads),
-                          cwd=bench.scratch, env={**os.environ, **ENVIRONMENT}, text=True,
-                          stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,
-                          stderr=subprocess.STDOUT) as job:
-        for line in job.stdout or []:
-            printed.update({mark: time.perf_counter() for mark in program.marks if mark in line})
-    if job.returncode or len(printed) < 2:
-        sys.exit(f"{program.title} failed under {tool.name}")
-    return time.perf_counter() - begun, printed[program.marks[1]] - printed[program.marks[0]]
 
 
 def real_jobs(bench: Bench) -> None:

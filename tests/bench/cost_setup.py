@@ -110,16 +110,16 @@ def median_with_interval(values: list[float]) -> tuple[float, float, float]:
     return statistics.median(ordered), ordered[outside], ordered[-1 - outside]
 
 
-def ratio_of_medians(ours: list[float], theirs: list[float]) -> str:
+def ratio_of(summary: Callable[[list[float]], float], ours: list[float], theirs: list[float],
+             places: int = 2) -> str:
     """With a 95% interval from drawing the runs again at random. One round's own ratio would not
     do, since the noise of a run is as large as what a tool adds to it."""
     def ratio(some: list[float], others: list[float]) -> float:
-        below = statistics.median(others)
-        return statistics.median(some) / below if below > 0 else math.inf
+        return summary(some) / summary(others) if summary(others) > 0 else math.inf
     chance = random.Random(0)
     drawn = sorted(ratio(chance.choices(ours, k=len(ours)), chance.choices(theirs, k=len(theirs)))
                    for _ in range(2000))
-    return f"{ratio(ours, theirs):.2f} ({drawn[50]:.2f} to {drawn[-51]:.2f})"
+    return f"{ratio(ours, theirs):.{places}f} ({drawn[50]:.{places}f} to {drawn[-51]:.{places}f})"
 
 
 def print_table(title: str, rows: list[list[str]]) -> None:
