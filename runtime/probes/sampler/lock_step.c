@@ -96,7 +96,8 @@ void hr_check_for_lock_step(const struct hr_slot *slot, enum hr_sample_clock clo
     if (slot->record.state == HR_USEFUL && !has_earned_trust(check))
         hr_look_for_pacing(&check->pacing, sp, slot->stack_low, slot->stack_high);
     if (HR_LOAD(check->free_clock)) {
-        HR_BUMP(check->signals, clock == HR_FREE_CLOCK && check->signals < SIGNALS_IN_CHECK);
+        HR_BUMP(check->signals,
+                clock == HR_FREE_CLOCK && HR_LOAD(check->signals) < SIGNALS_IN_CHECK);
         if (clock == HR_FREE_CLOCK && hr_clock_in_charge(slot) == HR_TICK)
             HR_BUMP(check->unchecked_ns, free_period_ns);
         hr_agreement_add(&check->agreement, clock, function_at(pc), pc);
