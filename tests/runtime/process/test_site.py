@@ -102,4 +102,4 @@ os.wait()""")
 def test_a_system_command_does_not_even_look_for_the_file(site):
     site.set_up("%u/%e.h5", "serial = yes")
     trace = call(["strace", "-E", f"LD_PRELOAD={site.library}", "/bin/true"]).stderr
-    assert "libheadroom.so" in trace and not re.search(r"headroom\.conf|clone", trace)
+    assert "libheadroom.so" in trace and not re.search(r"headroom\.conf|clone3?\(", trace)
