@@ -30,10 +30,13 @@ void hr_count_ticks(struct hr_pacing *pacing, clockid_t cpu_clock, bool counts) 
 
 bool hr_ticks_miss_cpu_time(const struct hr_pacing *pacing, int64_t tick_ns) {
     static const double TELLING_SHARE = 0.25, DEVIATIONS = 5;
+    /* A thread that hardly ran has a small deviation, but chance may give it a few whole ticks. */
+    enum { STRAY_TICKS = 5 };
     double cpu_ns = (double)pacing->cpu_ns.total;
-    return cpu_ns > 0 &&
-           fabs((double)pacing->ticked_ns.total - cpu_ns) >
-               fmax(TELLING_SHARE * cpu_ns, DEVIATIONS * sqrt(cpu_ns * (double)tick_ns));
+    double by_chance_ns =
+        DEVIATIONS * sqrt(cpu_ns * (double)tick_ns) + STRAY_TICKS * (double)tick_ns;
+    return cpu_ns > 0 && fabs((double)pacing->ticked_ns.total - cpu_ns) >
+                             fmax(TELLING_SHARE * cpu_ns, by_chance_ns);
 }
 
 /* Whether two words are a timespec or a timeval of the last millisecond. */

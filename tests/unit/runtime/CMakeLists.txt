@@ -15,7 +15,8 @@ set(parts base/arch/switch_stack.S base/clock.c base/lock.c base/memory.c base/m
           code/python/code_object.c code/python/frames.c code/python/interpreter.c
           code/python/layout.c code/python/memo.c code/python/mixed_walk.c
           probes/paths/context_tree.c probes/paths/ring.c probes/sampler/sample_table.c
-          probes/sampler/agreement.c probes/sampler/thinning.c probes/sampler/weights.c
+          probes/sampler/agreement.c probes/sampler/pacing.c probes/sampler/thinning.c
+          probes/sampler/weights.c
           probes/registers/pool.c probes/system/file_table.c)
 list(TRANSFORM parts PREPEND ${PROJECT_SOURCE_DIR}/runtime/)
 add_library(hr_runtime_parts STATIC ${parts})

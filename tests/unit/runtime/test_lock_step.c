@@ -1,4 +1,5 @@
 #include "runtime/probes/sampler/agreement.h"
+#include "runtime/probes/sampler/pacing.h"
 #include "runtime/probes/sampler/weights.h"
 
 #include <setjmp.h>
@@ -86,11 +87,23 @@ static void each_third_of_a_short_thread_gets_a_third(void **state) {
         assert_in_range(thirds_ns[third] / THREADS, 930 * US, 1070 * US);
 }
 
+static bool ticks_miss(int64_t cpu_us, int64_t ticks) {
+    struct hr_pacing pacing = {.cpu_ns.total = cpu_us * US, .ticked_ns.total = ticks * TICK_NS};
+    return hr_ticks_miss_cpu_time(&pacing, TICK_NS);
+}
+
+static void stray_ticks_in_a_thread_that_hardly_ran_are_no_sign(void **state) {
+    (void)state;
+    assert_false(ticks_miss(100, 1) || ticks_miss(300, 3) || ticks_miss(400000, 110));
+    assert_true(ticks_miss(200000, 0) && ticks_miss(20000, 50));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(clocks_that_see_the_same_agree),
         cmocka_unit_test(a_quarter_that_the_tick_misses_is_found_and_later_forgotten),
         cmocka_unit_test(a_thread_that_no_tick_finds_is_in_lock_step),
+        cmocka_unit_test(stray_ticks_in_a_thread_that_hardly_ran_are_no_sign),
         cmocka_unit_test(the_free_clock_leaves_the_kernel_its_true_time),
         cmocka_unit_test(each_third_of_a_short_thread_gets_a_third)};
     return cmocka_run_group_tests(tests, NULL, NULL);
