@@ -18,10 +18,20 @@ bool hr_pool_wants(int lane, int64_t sequence) {
 }
 
 /* A thread that is seldom in the program's own code might never fill the pool. */
-bool hr_pool_insists(int lane, int64_t sequence) {
+static bool insists(int lane, int64_t sequence) {
     const uint64_t all_lots = (uint64_t)(2 * MOST_SAMPLES) << LOT_BITS;
     return hr_pool_wants(lane, sequence) &&
            lot_of(lane, sequence) <= all_lots / ((uint64_t)sequence / HR_BURST * HR_BURST + 1);
+}
+
+int hr_pool_skip(int lane, int64_t *sequence, int most) {
+    int skipped = 0;
+    while (skipped < most && !insists(lane, *sequence + skipped))
+        skipped++;
+    /* A gap within a burst would say that the thread was in other code meanwhile. */
+    if (skipped)
+        *sequence = hr_max(*sequence + skipped, (*sequence + HR_BURST - 1) / HR_BURST * HR_BURST);
+    return skipped;
 }
 
 /* Whether it would begin a sample after the first `rows`. */

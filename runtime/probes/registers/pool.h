@@ -9,8 +9,9 @@
 
 /* `lane` tells the threads apart. Needs no lock, and is safe in a signal handler. */
 bool hr_pool_wants(int lane, int64_t sequence);
-/* Likewise. Whether it is worth taking a sample that thinning would leave out. */
-bool hr_pool_insists(int lane, int64_t sequence);
+/* Likewise. Thinning would leave out `most` samples from `sequence` on. Returns how many it may,
+ * and moves `sequence` to the next one's. */
+int hr_pool_skip(int lane, int64_t *sequence, int most);
 
 /* Takes one row of a sample, whose `thread` is its lane. */
 void hr_pool_add(const struct hr_register_sample *sample);

@@ -113,12 +113,7 @@ void hr_registers_sample(const struct hr_slot *slot, const ucontext_t *context,
 int hr_registers_skip(const struct hr_slot *slot, int samples) {
     struct thread_registers *thread = registers_of(slot);
     const struct lane *lane = HR_LOAD(is_on) ? thread->lane : NULL;
-    int skipped = 0;
-    while (skipped < samples &&
-           !(lane && hr_pool_insists((int)(lane - lanes), thread->sequence + skipped)))
-        skipped++;
-    thread->sequence += skipped;
-    return skipped;
+    return lane ? hr_pool_skip((int)(lane - lanes), &thread->sequence, samples) : samples;
 }
 
 static void drain_lanes(void) {

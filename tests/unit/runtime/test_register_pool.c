@@ -30,7 +30,25 @@ static void a_long_run_is_kept_evenly_in_whole_bursts(void **state) {
     }
 }
 
+static void thinning_leaves_no_gap_within_a_burst(void **state) {
+    (void)state;
+    hr_pool_clear();
+    int neighbours = 0, jumps = 0;
+    for (int64_t sequence = 0, sample = 0; sequence < 100000; sample++) {
+        int64_t last = sequence++;
+        int skipped = hr_pool_skip(0, &sequence, 1 + (int)(sample % 3));
+        if (skipped)
+            assert_true(sequence > last + 1 && sequence / HR_BURST > last / HR_BURST);
+        else
+            assert_int_equal(sequence, last + 1);
+        neighbours += !skipped;
+        jumps += skipped > 0;
+    }
+    assert_true(neighbours > 2000 && jumps > neighbours);
+}
+
 int main(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(a_long_run_is_kept_evenly_in_whole_bursts)};
+    const struct CMUnitTest tests[] = {cmocka_unit_test(a_long_run_is_kept_evenly_in_whole_bursts),
+                                       cmocka_unit_test(thinning_leaves_no_gap_within_a_burst)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
