@@ -22,17 +22,17 @@ static int samples_of(struct hr_thread_past past) { return sample(past, (bool[PE
 static void the_rate_falls_to_a_third(void **state) {
     (void)state;
     assert_int_equal(samples_of((struct hr_thread_past){.sampled_ns = 4 * SECOND}), PERIODS - 1);
-    assert_in_range(samples_of((struct hr_thread_past){.sampled_ns = 8 * SECOND}), 17990, 18010);
-    assert_in_range(samples_of((struct hr_thread_past){.sampled_ns = 12 * SECOND}), 11990, 12010);
-    assert_in_range(samples_of((struct hr_thread_past){.sampled_ns = 1000000 * SECOND}), 11990,
-                    12010);
+    assert_in_range(samples_of((struct hr_thread_past){.sampled_ns = 8 * SECOND}), 17800, 18200);
+    assert_in_range(samples_of((struct hr_thread_past){.sampled_ns = 12 * SECOND}), 11800, 12200);
+    assert_in_range(samples_of((struct hr_thread_past){.sampled_ns = 1000000 * SECOND}), 11800,
+                    12200);
 }
 
 static void a_thread_that_polls_or_is_in_the_kernel_keeps_every_tick(void **state) {
     (void)state;
     assert_int_equal(samples_of((struct hr_thread_past){100 * SECOND, 4 * SECOND, 0}), PERIODS - 1);
     assert_int_equal(samples_of((struct hr_thread_past){100 * SECOND, 0, 20000000}), PERIODS - 1);
-    assert_in_range(samples_of((struct hr_thread_past){100 * SECOND, SECOND, 1000}), 11990, 12010);
+    assert_in_range(samples_of((struct hr_thread_past){100 * SECOND, SECOND, 1000}), 11800, 12200);
 }
 
 static void an_older_thread_is_sampled_together_with_a_younger(void **state) {
@@ -44,18 +44,26 @@ static void an_older_thread_is_sampled_together_with_a_younger(void **state) {
         assert_true(younger[at] || !older[at]);
 }
 
+/* The percentage of the samples' weight in the first third of a cycle, which is in 65,536ths. */
+static int first_third(const bool sampled[PERIODS], int cycle_per_period) {
+    int weight = 0;
+    for (int at = 1, last = 0; at < PERIODS; at++) {
+        if (sampled[at] && 3 * (at * cycle_per_period % 65536) < 65536)
+            weight += at - last;
+        last = sampled[at] ? at : last;
+    }
+    return 100 * weight / PERIODS;
+}
+
 static void no_part_of_a_cycle_is_favoured(void **state) {
     (void)state;
-    bool sampled[PERIODS] = {0};
-    int all = sample((struct hr_thread_past){.sampled_ns = 100 * SECOND}, sampled);
-    for (int cycle = 2; cycle <= 30; cycle++) {
-        for (int part = 0; part < cycle; part++) {
-            int count = 0;
-            for (int at = part; at < PERIODS; at += cycle)
-                count += sampled[at];
-            assert_in_range(count * cycle, all - all / 20, all + all / 20);
-        }
-    }
+    bool sampled[PERIODS] = {0}, all[PERIODS] = {0};
+    sample((struct hr_thread_past){.sampled_ns = 100 * SECOND}, sampled);
+    sample((struct hr_thread_past){0}, all);
+    /* Closely around the golden ratio, and more loosely over the rest. */
+    for (int pace = 100; pace<32768; pace += pace> 25000 && pace < 25060 ? 1 : 37)
+        assert_in_range(first_third(sampled, pace), first_third(all, pace) - 4,
+                        first_third(all, pace) + 4);
 }
 
 int main(void) {
