@@ -144,7 +144,7 @@ static void plan_next_sample(const struct hr_slot *slot, int64_t now_ns, int64_t
     int64_t tick_ns = hr_tick_ns(), ticks_in_period = hr_max(period_ns / tick_ns, 1);
     int64_t tick = (now_ns + tick_ns / 4) / tick_ns, period = tick / ticks_in_period;
     struct hr_thread_past past = {sampler->life_ns, sampler->history.system_ns,
-                                  slot->record.polls.failed};
+                                  slot->record.polls.failed, hr_useful_cpu_is_guessed(slot)};
     sampler->skipped = hr_registers_skip(slot, hr_periods_to_next_sample(past, period) - 1);
     int64_t next_tick = (period + sampler->skipped + 1) * ticks_in_period;
     if (sampler->skipped)

@@ -4,11 +4,11 @@ static const int64_t FULL_RATE_NS = 4000000000;
 enum { THINNEST = 3, LOT_BITS = 16 };
 
 /* Telling the kernel's time from the program's needs a sample at every tick. So do untimed polls,
- * which save more than the samples cost. */
+ * which save more than the samples cost, and telling in which state a thread lost its core. */
 static bool needs_every_tick(struct hr_thread_past past) {
     enum { TELLING_PART = 32, NS_FOR_EACH_POLL = 10000 };
     return past.system_ns > past.sampled_ns / TELLING_PART ||
-           past.failed_polls > past.sampled_ns / NS_FOR_EACH_POLL;
+           past.failed_polls > past.sampled_ns / NS_FOR_EACH_POLL || past.useful_cpu_is_guessed;
 }
 
 static uint64_t scrambled(uint64_t number) {

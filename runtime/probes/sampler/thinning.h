@@ -15,6 +15,7 @@ struct hr_thread_past {
     int64_t sampled_ns;
     int64_t system_ns; /* In the kernel. */
     int64_t failed_polls;
+    bool useful_cpu_is_guessed;
 };
 
 /* From the period with this number on the node's clock, to the next in which to sample. */

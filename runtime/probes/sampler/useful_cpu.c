@@ -9,6 +9,7 @@ struct useful_cpu {
     /* Two estimates that each fall short for one kind of thread, so the larger counts. The first
      * is for threads that spin in their waits, the second for those that sleep or yield. */
     int64_t by_absence, by_sample;
+    int64_t guessed; /* How much rests on the choice of the state in which it was off its core. */
 };
 
 /* From one sample to the next. */
@@ -46,9 +47,16 @@ void hr_useful_cpu_sample(const struct hr_slot *slot, int64_t cpu_ns) {
         in_state >= absence(interval) ? is_useful : is_mostly_useful(interval);
     HR_BUMP(state->by_absence, useful_cpu_if(interval, absent_while_useful));
     HR_BUMP(state->by_sample, useful_cpu_if(interval, !is_useful));
+    HR_BUMP(state->guessed, useful_cpu_if(interval, false) - useful_cpu_if(interval, true));
     HR_BUMP(state->sampled_cpu, interval.cpu);
     HR_STORE(state->last_time, now);
     HR_STORE(state->last_useful, useful);
+}
+
+bool hr_useful_cpu_is_guessed(const struct hr_slot *slot) {
+    enum { TELLING_PART = 16 };
+    const struct useful_cpu *state = state_of(slot);
+    return HR_LOAD(state->guessed) > HR_LOAD(state->sampled_cpu) / TELLING_PART;
 }
 
 static void reset(int64_t now) {
@@ -59,6 +67,7 @@ static void reset(int64_t now) {
         HR_STORE(state->sampled_cpu, 0);
         HR_STORE(state->by_absence, 0);
         HR_STORE(state->by_sample, 0);
+        HR_STORE(state->guessed, 0);
     }
 }
 

@@ -14,4 +14,8 @@ extern struct hr_probe hr_useful_cpu_probe;
 /* For the thread itself, with its CPU time since the last sample. Safe in a signal handler. */
 void hr_useful_cpu_sample(const struct hr_slot *slot, int64_t cpu_ns);
 
+/* Likewise. Whether that decision has mattered for a telling part of its time. It is only good
+ * while the thread seldom leaves its core twice between two samples. */
+bool hr_useful_cpu_is_guessed(const struct hr_slot *slot);
+
 #endif

@@ -28,11 +28,15 @@ static void the_rate_falls_to_a_third(void **state) {
                     12200);
 }
 
-static void a_thread_that_polls_or_is_in_the_kernel_keeps_every_tick(void **state) {
+static void some_threads_keep_every_tick(void **state) {
     (void)state;
-    assert_int_equal(samples_of((struct hr_thread_past){100 * SECOND, 4 * SECOND, 0}), PERIODS - 1);
-    assert_int_equal(samples_of((struct hr_thread_past){100 * SECOND, 0, 20000000}), PERIODS - 1);
-    assert_in_range(samples_of((struct hr_thread_past){100 * SECOND, SECOND, 1000}), 11800, 12200);
+    assert_int_equal(samples_of((struct hr_thread_past){100 * SECOND, 4 * SECOND, 0, false}),
+                     PERIODS - 1);
+    assert_int_equal(samples_of((struct hr_thread_past){100 * SECOND, 0, 20000000, false}),
+                     PERIODS - 1);
+    assert_int_equal(samples_of((struct hr_thread_past){100 * SECOND, 0, 0, true}), PERIODS - 1);
+    assert_in_range(samples_of((struct hr_thread_past){100 * SECOND, SECOND, 1000, false}), 11800,
+                    12200);
 }
 
 static void an_older_thread_is_sampled_together_with_a_younger(void **state) {
@@ -68,8 +72,7 @@ static void no_part_of_a_cycle_is_favoured(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(the_rate_falls_to_a_third),
-        cmocka_unit_test(a_thread_that_polls_or_is_in_the_kernel_keeps_every_tick),
+        cmocka_unit_test(the_rate_falls_to_a_third), cmocka_unit_test(some_threads_keep_every_tick),
         cmocka_unit_test(an_older_thread_is_sampled_together_with_a_younger),
         cmocka_unit_test(no_part_of_a_cycle_is_favoured)};
     return cmocka_run_group_tests(tests, NULL, NULL);
