@@ -26,7 +26,8 @@ static void doubt_samples(const struct hr_run_model *run, struct hr_section *tab
         pass_on(run, "unseen_threads", table);
 }
 
-/* The processor overlaps a brief poll with the work around it, so no clock can quite part them. */
+/* The processor overlaps a brief poll with the work around it, so no clock can quite part them.
+ * A loop that only polls is measured well, but looks like one with very little work. */
 static void doubt_polls(const struct hr_run_model *run, struct hr_section *table) {
     static const double UNSURE_IN_POLL_S = 10e-9, TELLING_SHARE = 0.02;
     if (!table || !run->timed || !(run->elapsed_s > 0) || run->counted_threads == 0)
@@ -34,7 +35,8 @@ static void doubt_polls(const struct hr_run_model *run, struct hr_section *table
     double share = hr_share_of_threads(run, run->failed_polls * UNSURE_IN_POLL_S);
     if (share > TELLING_SHARE)
         hr_add_note(table,
-                    "Polls come so fast that MPI's share of the time may be %.0f points off.",
+                    "If the program works between its quick polls, MPI's share of the time may be "
+                    "%.0f points off.",
                     100 * share);
 }
 
