@@ -1,11 +1,13 @@
 #include "postproc/util/packed.h"
 #include "postproc/util/scratch.h"
 
+#include <fcntl.h>
 #include <glib/gstdio.h>
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stdint.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 #include <cmocka.h>
 
@@ -129,6 +131,22 @@ static void files_leave_descriptors_for_the_output(void **state) {
     }
 }
 
+static void a_closed_stderr_stays_out_of_the_file(void **state) {
+    (void)state;
+    int saved = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    close(STDERR_FILENO);
+    hr_scratch_memory_left = 0;
+    struct hr_scratch *scratch = hr_scratch_new();
+    hr_scratch_add(scratch, "first", sizeof "first");
+    fputs("a message\n", stderr);
+    hr_scratch_add(scratch, "second", sizeof "second");
+    g_autofree char *second = g_strndup(hr_scratch_block(scratch, 1), sizeof "second");
+    hr_scratch_free(scratch);
+    dup2(saved, STDERR_FILENO);
+    close(saved);
+    assert_string_equal(second, "second");
+}
+
 static void scans_of_one_table_do_not_disturb_each_other(void **state) {
     (void)state;
     g_autoptr(hr_packed) array = hr_packed_new(sizeof(uint64_t));
@@ -153,6 +171,7 @@ int main(void) {
         cmocka_unit_test(rows_come_back_from_memory_and_from_the_disk),
         cmocka_unit_test(rows_stay_in_memory_if_the_disk_fails),
         cmocka_unit_test(files_leave_descriptors_for_the_output),
+        cmocka_unit_test(a_closed_stderr_stays_out_of_the_file),
         cmocka_unit_test(scans_of_one_table_do_not_disturb_each_other),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
