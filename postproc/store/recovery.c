@@ -163,8 +163,11 @@ static bool recover(const char *folder, const char *elsewhere, enum hr_job_knowl
                        output);
     recovery->already_written =
         knowledge != HR_JOB_ENDED && !elsewhere && find_written(output, profile, recovery->written);
-    if (!recovery->running)
+    if (!recovery->running) {
         hr_remove_drafts(output, profile);
+        if (elsewhere)
+            hr_remove_drafts(elsewhere, profile);
+    }
     if (knowledge == HR_JOB_LAUNCHER_ENDED)
         note_memory_kills(profile);
     if (elsewhere)

@@ -3,9 +3,12 @@
 #include "postproc/store/spooled.h"
 #include "postproc/util/scratch.h"
 #include "runtime/format/hdf5/file.h"
+#include "runtime/format/publish.h"
 #include "runtime/format/spool.h"
 #include "tests/unit/runtime/format/example.h"
 #include "tests/unit/runtime/format/scratch.h"
+
+#include <sys/stat.h>
 
 #define FOLDER "a.h5.spool-1"
 
@@ -106,11 +109,27 @@ static void packed_rows_are_mended(void **state) {
     hr_profile_free(&profile);
 }
 
+static void the_draft_of_an_interrupted_recovery_goes_with_the_next(void **state) {
+    (void)state;
+    struct hr_profile profile = {0};
+    struct hr_recovery recovery;
+    char draft[PATH_MAX];
+    save_odd_sample(1, 1);
+    assert_int_equal(mkdir("other", 0700), 0);
+    assert_true(hr_load_spool(FOLDER, &profile, NULL, &error));
+    assert_true(hr_write_draft("other/b.h5", &profile, "cut", 3, draft, &error));
+    assert_true(hr_recover_spool(FOLDER, "other/b.h5", HR_JOB_ENDED, &recovery, &error));
+    assert_int_equal(hr_count_entries("other"), 1);
+    hr_profile_free(&recovery.profile);
+    hr_profile_free(&profile);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         HR_SCRATCH_TEST(the_profile_is_the_same_from_memory_and_from_the_disk),
         HR_SCRATCH_TEST(packed_rows_are_checked),
         HR_SCRATCH_TEST(packed_rows_are_mended),
+        HR_SCRATCH_TEST(the_draft_of_an_interrupted_recovery_goes_with_the_next),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
