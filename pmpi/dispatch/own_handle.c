@@ -22,16 +22,24 @@ static void *targets[STUB_COUNT];
 typedef void *look_up(void *handle, const char *name);
 static look_up *next_dlsym;
 
+struct filling {
+    int stub;
+    void *destination;
+};
+
 static void fill(void *request) {
-    int stub = *(int *)request, entry = stub / STUBS_OF_ENTRY;
-    void *target = HR_LOAD(targets[stub]), *forwarder = hr_forwarder_to(entry / 2, target);
-    HR_STORE(hr_handle_slots[stub], forwarder ? forwarder : target);
+    struct filling *filling = request;
+    int entry = filling->stub / STUBS_OF_ENTRY;
+    void *target = HR_LOAD(targets[filling->stub]), *forwarder = hr_forwarder_to(entry / 2, target);
+    filling->destination = forwarder ? forwarder : target;
+    HR_STORE(hr_handle_slots[filling->stub], filling->destination);
 }
 
-/* Called by a stub whose slot is empty. */
+/* Called by a stub whose slot is empty. Another thread's look-up may empty it again at any time. */
 void *hr_fill_handle_slot(int stub) {
-    hr_call_uninterrupted(fill, &stub);
-    return HR_LOAD(hr_handle_slots[stub]);
+    struct filling filling = {stub, NULL};
+    hr_call_uninterrupted(fill, &filling);
+    return filling.destination;
 }
 
 struct finding {
