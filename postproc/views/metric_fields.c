@@ -2,7 +2,7 @@
 
 #include "postproc/analysis/sets/digest.h"
 
-const struct hr_field hr_efficiency_fields[] = {
+static const struct hr_field efficiency_fields[] = {
     [HR_EFF_PARALLEL] =
         {"parallel", "Parallel efficiency", HR_KIND_EFFICIENCY,
          "Time in the program's own work. The share of all threads' time that is useful", HR_BAR},
@@ -48,6 +48,13 @@ const struct hr_field hr_efficiency_fields[] = {
          HR_BAR | HR_LEVEL(2)},
 };
 
+struct hr_field hr_describe_efficiency(enum hr_efficiency_id id, bool uses_mpi) {
+    struct hr_field field = efficiency_fields[id];
+    if (id == HR_EFF_OMP && !uses_mpi)
+        field.help = "Useful part of the threads' time. It covers OpenMP and pthreads";
+    return field;
+}
+
 const struct hr_field hr_speedup_fields[] = {
     [HR_SPEEDUP_PERFECT_RUNTIME] = {"perfect_runtime", "Perfect runtime", HR_KIND_SPEEDUP,
                                     "If MPI, OpenMP and pthreads cost nothing", 0},
@@ -81,4 +88,11 @@ bool hr_efficiency_applies(const GPtrArray *runs, enum hr_efficiency_id id) {
             return true;
     }
     return id == HR_EFF_PARALLEL;
+}
+
+bool hr_any_uses_mpi(const GPtrArray *runs) {
+    for (guint i = 0; i < runs->len; i++)
+        if (((const struct hr_digest *)runs->pdata[i])->uses_mpi)
+            return true;
+    return false;
 }

@@ -5,12 +5,13 @@
 #include "postproc/analysis/run/efficiency.h"
 #include "postproc/document/document.h"
 
-extern const struct hr_field hr_efficiency_fields[HR_EFFICIENCY_COUNT];
+struct hr_field hr_describe_efficiency(enum hr_efficiency_id id, bool uses_mpi);
 extern const struct hr_field hr_speedup_fields[HR_SPEEDUP_COUNT];
 
 /* For a tree of several runs, which are struct hr_digest. A branch does not apply if none of them
  * has MPI, threads or a second node. */
 bool hr_efficiency_applies(const GPtrArray *runs, enum hr_efficiency_id id);
 extern const struct hr_field hr_applies_field;
+bool hr_any_uses_mpi(const GPtrArray *runs);
 
 #endif

@@ -297,6 +297,7 @@ struct hr_digest *hr_digest_new(const struct hr_run_model *run) {
         .has_profile = true,
         .ranks = run->info->ranks,
         .threads = (int)run->counted_threads,
+        .uses_mpi = run->uses_mpi,
         .threads_asked = asked ? (int)g_ascii_strtoll(asked, NULL, 10) : 0,
         .settings = hr_recorded_settings(run),
         .unknown_because = g_intern_string(hr_run_unknown_because(run)),

@@ -104,6 +104,7 @@ struct hr_digest {
 
     bool has_profile;   /* Without one, nothing below is set. */
     int ranks, threads; /* Threads of all ranks. */
+    bool uses_mpi;
     enum hr_inlining_state inlining;
     int threads_asked; /* OMP_NUM_THREADS, or 0. */
     const char *unknown_because, *no_samples_because, *no_paths_because;

@@ -112,9 +112,12 @@ static void add_global_metrics(const struct hr_comparison *comparison,
     g_autoptr(GArray) metrics = new_metrics();
     for (size_t i = 0; i < G_N_ELEMENTS(times); i++)
         list_means(metrics, comparison, times[i].field, times[i].figure, document);
+    bool uses_mpi = false;
+    for (size_t side = 0; side < comparison->side_count; side++)
+        uses_mpi |= hr_any_uses_mpi(only_repeats(comparison)[side]);
     for (int id = 0; id < HR_EFFICIENCY_COUNT; id++)
-        list_means(metrics, comparison, hr_efficiency_fields[id], HR_RUN_EFFICIENCIES + id,
-                   document);
+        list_means(metrics, comparison, hr_describe_efficiency(id, uses_mpi),
+                   HR_RUN_EFFICIENCIES + id, document);
     struct hr_section *table = add_metric_table(comparison, "metrics", "Global metrics",
                                                 "Means over repeats", metrics, document);
     HR_ADD_FIELD(

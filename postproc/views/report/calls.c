@@ -7,6 +7,7 @@
 #include "postproc/util/namesakes.h"
 #include "postproc/util/paths.h"
 #include "postproc/views/function_id.h"
+#include "postproc/views/report/columns.h"
 #include "postproc/views/report/path_figures.h"
 #include "postproc/views/report/views.h"
 
@@ -109,7 +110,8 @@ static void add_times(struct hr_section *table, const struct scope *scope,
                   shown_if_noticeable(scope, all->mpi_s));
     HR_ADD_COLUMN(table, "inclusive_blocked_s",
                   is_sampled ? branches[row].time.inclusive.blocked_s : NAN, "Blocked",
-                  HR_KIND_SECONDS, "Sampled time off the CPU outside MPI, with callees",
+                  HR_KIND_SECONDS,
+                  HR_OUTSIDE_MPI(scope->tree->run, "Sampled time off the CPU", ", with callees"),
                   shown_if_noticeable(scope, all->blocked_s));
 }
 

@@ -96,9 +96,7 @@ struct hr_field hr_efficiency_field(const struct hr_run_model *run, enum hr_effi
         applies = false;
     if (id != HR_EFF_PARALLEL && !run->timed)
         applies = false;
-    struct hr_field field = hr_efficiency_fields[id];
-    if (id == HR_EFF_OMP && !run->uses_mpi)
-        field.help = "Useful part of the threads' time. It covers OpenMP and pthreads";
+    struct hr_field field = hr_describe_efficiency(id, run->uses_mpi);
     /* A hang is the cause of whatever is low, so the help names no other. */
     if (g_str_has_prefix(field.help, "Low: ") && hr_looks_hung(run))
         field.help = strstr(field.help, ". ") + strlen(". ");

@@ -21,6 +21,10 @@ void hr_add_state_column(struct hr_section *table, const struct hr_run_model *ru
 struct hr_field hr_efficiency_field(const struct hr_run_model *run, enum hr_efficiency_id id);
 struct hr_field hr_speedup_field(const struct hr_run_model *run, enum hr_speedup_id id);
 
+/* Joins two literals for a column's help. A run without MPI is not told of it. */
+#define HR_OUTSIDE_MPI(run, before, after)                                                         \
+    ((run)->uses_mpi ? before " outside MPI" after : before after)
+
 /* Smaller shares and gains are not worth a line of the summary. */
 #define HR_NOTICEABLE 0.005
 enum { HR_TOP_ROWS = 3 };

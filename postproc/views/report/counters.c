@@ -1,6 +1,7 @@
 /* Counters, the rates that follow from them, and what the kernel accounts for. */
 #include "postproc/analysis/threads/counters.h"
 #include "postproc/analysis/threads/resources.h"
+#include "postproc/views/report/columns.h"
 #include "postproc/views/report/views.h"
 
 #include <math.h>
@@ -30,7 +31,8 @@ static void note_missing(const struct hr_counters *counters, struct hr_section *
     }
 }
 
-static void add_counters(const struct hr_counters *counters, struct hr_document *document) {
+static void add_counters(const struct hr_run_model *run, const struct hr_counters *counters,
+                         struct hr_document *document) {
     struct hr_counter_sum sums[HR_MAX_COUNTERS] = {0};
     bool in_gflops[HR_MAX_COUNTERS] = {false};
     size_t count = 0;
@@ -45,7 +47,8 @@ static void add_counters(const struct hr_counters *counters, struct hr_document 
     HR_ADD_COLUMN(table, "total", sums[row].threads ? sums[row].total : NAN, "Total", HR_KIND_COUNT,
                   "Exact sum over the counted threads that have it", 0);
     HR_ADD_COLUMN(table, "useful", sums[row].threads ? sums[row].useful : NAN, "In useful time",
-                  HR_KIND_COUNT, "The part outside MPI and threads' waits", HR_ESTIMATE);
+                  HR_KIND_COUNT, HR_OUTSIDE_MPI(run, "The part", " in which threads do not wait"),
+                  HR_ESTIMATE);
     HR_ADD_COLUMN(table, "threads", sums[row].threads, "Threads", HR_KIND_COUNT,
                   "Counted threads that have it", 0);
     HR_ADD_COLUMN(table, "missing_because", sums[row].missing_because, "Missing because",
@@ -159,7 +162,7 @@ static void add_resources(const struct hr_run_model *run, struct hr_document *do
 
 void hr_view_counters(const struct hr_run_model *run, struct hr_document *document) {
     const struct hr_counters *counters = hr_counters_of(run);
-    add_counters(counters, document);
+    add_counters(run, counters, document);
     add_rates(run, counters, document);
     add_thread_counters(run, counters, document);
     add_resources(run, document);

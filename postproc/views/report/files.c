@@ -2,6 +2,7 @@
 #include "postproc/analysis/run/free_cores.h"
 #include "postproc/analysis/system/file_times.h"
 #include "postproc/util/sums.h"
+#include "postproc/views/report/columns.h"
 #include "postproc/views/report/views.h"
 
 #include <math.h>
@@ -112,8 +113,8 @@ void hr_add_files(const struct hr_run_model *run, struct hr_document *document) 
     HR_ADD_COLUMN(table, "share",
                   if_seen * (files[row].longest_s > free_s ? 1 : files[row].longest_s / free_s),
                   "Of the run", HR_KIND_SHARE,
-                  "Blocked and system time outside MPI on the thread that has most, over the run's "
-                  "time on free cores",
+                  HR_OUTSIDE_MPI(run, "Blocked and system time",
+                                 " on the thread that has most, over the run's time on free cores"),
                   HR_ESTIMATE);
     HR_ADD_COLUMN(table, "blocked_s", if_seen * files[row].blocked_s, "Blocked", HR_KIND_SECONDS,
                   "Off the CPU in calls on it, summed over threads", HR_ESTIMATE);

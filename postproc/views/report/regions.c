@@ -36,9 +36,10 @@ void hr_add_regions(const struct hr_run_model *run, enum hr_detail detail,
                   "The most times that one rank started it", HR_OPTIONAL);
     HR_ADD_COLUMN(table, "threads", sums[row]->team.most, "Threads", HR_KIND_COUNT,
                   "The most threads of one rank that took part", HR_DETAIL);
-    HR_ADD_COLUMN(table, "efficiency", share_of(run, sums[row], HR_USEFUL), "Efficiency",
-                  HR_KIND_EFFICIENCY,
-                  "Share of its threads' time outside MPI that is useful, or in nested regions", 0);
+    HR_ADD_COLUMN(
+        table, "efficiency", share_of(run, sums[row], HR_USEFUL), "Efficiency", HR_KIND_EFFICIENCY,
+        HR_OUTSIDE_MPI(run, "Share of its threads' time", " that is useful, or in nested regions"),
+        0);
     HR_ADD_COLUMN(table, "imbalance", share_of(run, sums[row], HR_OMP_IMBALANCE), "Imbalance",
                   HR_KIND_SHARE, "Share spent waiting at barriers or for tasks", 0);
     HR_ADD_COLUMN(table, "overhead", share_of(run, sums[row], HR_OMP_OVERHEAD), "Overhead",

@@ -55,20 +55,22 @@ static const char *caveat_of(const struct listed_line *line) {
                : "This may not be the text that was built, so times may stand beside wrong lines.";
 }
 
-static void add_margin(struct hr_section *table, const struct hr_excerpts *all,
-                       const struct listed_line *lines) {
+static void add_margin(struct hr_section *table, const struct hr_run_model *run,
+                       const struct hr_excerpts *all, const struct listed_line *lines) {
     double cpu_s = all->cpu_s, rank_time_s = all->rank_time_s;
     HR_ADD_COLUMN(table, "coverage", if_any(lines[row].cost.self_s) / cpu_s, "Self", HR_KIND_SHARE,
                   "The line's own share of all sampled CPU time", 0);
     HR_ADD_COLUMN(table, "callee_coverage", if_any(lines[row].cost.callee_s) / cpu_s, "Callees",
-                  HR_KIND_SHARE, "The share in what it calls, outside MPI", 0);
+                  HR_KIND_SHARE, HR_OUTSIDE_MPI(run, "The share in what it calls", ""), 0);
     HR_ADD_COLUMN(table, "mpi_share", if_any(lines[row].cost.mpi_rank_s) / rank_time_s, "MPI",
                   HR_KIND_SHARE,
                   "The share of all ranks' time in the MPI calls that it makes or leads to", 0);
     HR_ADD_COLUMN(
         table, "blocked_share", if_any(lines[row].cost.blocked_s) / all->thread_s, "Blocked",
         HR_KIND_SHARE,
-        "The share of all sampled time that it or its callees were off the CPU, outside MPI", 0);
+        HR_OUTSIDE_MPI(run, "The share of all sampled time that it or its callees were off the CPU",
+                       ""),
+        0);
     HR_ADD_COLUMN(table, "cpu_s", if_any(lines[row].cost.self_s), "Self time", HR_KIND_SECONDS,
                   "Summed over threads", HR_DETAIL);
     HR_ADD_COLUMN(table, "callee_s", if_any(lines[row].cost.callee_s), "Time in callees",
@@ -95,7 +97,7 @@ static struct hr_section *add_listing(const struct hr_run_model *run,
                   "In the first row of an excerpt, its hottest line", HR_DETAIL);
     HR_ADD_COLUMN(table, "caveat", caveat_of(&lines[row]), "Caveat", HR_KIND_TEXT,
                   "In the first row of an excerpt whose file is not verified", HR_DETAIL);
-    add_margin(table, excerpts, lines);
+    add_margin(table, run, excerpts, lines);
     HR_ADD_COLUMN(table, "line", lines[row].line, "Line", HR_KIND_ID, "Line in its file", 0);
     HR_ADD_COLUMN(table, "text",
                   hr_adopt_text(document, hr_presentable_line(lines[row].excerpt->file->found.text,

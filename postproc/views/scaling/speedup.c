@@ -160,8 +160,9 @@ static enum hr_factor factor_in(size_t row) {
     return row > 0 ? row - HR_EFFICIENCY_COUNT : HR_FACTOR_GLOBAL;
 }
 
-static const struct hr_field *metric_in(size_t row) {
-    return is_of_one_run(row) ? &hr_efficiency_fields[row - 1] : &factor_fields[factor_in(row)];
+static struct hr_field metric_in(const struct hr_study *study, size_t row) {
+    return is_of_one_run(row) ? hr_describe_efficiency(row - 1, hr_any_uses_mpi(study->runs))
+                              : factor_fields[factor_in(row)];
 }
 
 static double value_in(const struct hr_study *study, const struct hr_point *point, size_t row) {
@@ -183,20 +184,23 @@ static void explain_tree(struct hr_section *table, const struct hr_study *study)
 
 void hr_scaling_efficiency(const void *subject, struct hr_document *document) {
     const struct hr_study *study = subject;
+    struct hr_field metrics[HR_EFFICIENCY_COUNT + HR_FACTOR_COUNT];
+    for (size_t row = 0; row < G_N_ELEMENTS(metrics); row++)
+        metrics[row] = metric_in(study, row);
     struct hr_section *table = hr_add_table(
         document, "efficiency_tree", "Efficiency at each point",
         "Parallel efficiency is the useful share of the time. Computation scalability falls if the "
         "useful work itself takes longer",
-        HR_EFFICIENCY_COUNT + HR_FACTOR_COUNT);
-    HR_ADD_COLUMN(table, "metric", metric_in(row)->label, "Metric", HR_KIND_TEXT,
+        G_N_ELEMENTS(metrics));
+    HR_ADD_COLUMN(table, "metric", metrics[row].label, "Metric", HR_KIND_TEXT,
                   "Each is the product of those below it", 0);
-    HR_ADD_COLUMN(table, "key", metric_in(row)->key, "Key", HR_KIND_TEXT, "Its name for scripts",
+    HR_ADD_COLUMN(table, "key", metrics[row].key, "Key", HR_KIND_TEXT, "Its name for scripts",
                   HR_DETAIL);
-    HR_ADD_COLUMN(table, "depth", is_of_one_run(row) + hr_field_level(metric_in(row)), "Depth",
+    HR_ADD_COLUMN(table, "depth", is_of_one_run(row) + hr_field_level(&metrics[row]), "Depth",
                   HR_KIND_DEPTH, "Level in the tree", 0);
-    HR_ADD_COLUMN(table, "estimate", (metric_in(row)->flags & HR_ESTIMATE) != 0, "Estimate",
+    HR_ADD_COLUMN(table, "estimate", (metrics[row].flags & HR_ESTIMATE) != 0, "Estimate",
                   HR_KIND_FLAG, "Whether it rests on a model", HR_DETAIL);
-    HR_ADD_COLUMN(table, "help", metric_in(row)->help, "Meaning", HR_KIND_TEXT,
+    HR_ADD_COLUMN(table, "help", metrics[row].help, "Meaning", HR_KIND_TEXT,
                   "What the metric measures", HR_DETAIL);
     HR_ADD_RUN_COLUMNS(table, study->layouts, "at", value_in(study, &study->points[run], row), "",
                        HR_KIND_EFFICIENCY, "At this layout", 0);

@@ -185,6 +185,14 @@ def test_mpi_calls_that_grow_are_named(headroom, tmp_path):
         ("MPI_Allreduce", approx(1.75)), ("MPI_Send", approx(0))]
 
 
+@pytest.mark.parametrize("ranks", [1, 2])
+def test_only_runs_with_mpi_are_told_of_it(headroom, tmp_path, ranks):
+    runs = [save(timed(4, 1), tmp_path / "a.h5"), save(timed(2, 2, ranks), tmp_path / "b.h5")]
+    for command, table in [("scaling", "efficiency_tree"), ("compare", "metrics")]:
+        threads = row(document(headroom, command, *runs)[table], key="omp")
+        assert ("MPI" in threads["help"]) == (ranks > 1)
+
+
 def test_placement_at_each_point(headroom, tmp_path):
     for threads in (1, 2):
         run = timed(10, threads)

@@ -39,6 +39,7 @@ def test_one_node_without_mpi_shows_nothing_of_either(browser, visit, tmp_path):
         "Parallel efficiency", "Threads", "Serial code", "Load balance", "Overhead and locks"]
     assert not [label for label in browser.texts("#view-efficiency dt") if "MPI" in label]
     assert "MPI" not in "".join(browser.texts("#efficiency .help"))
+    assert "outside MPI" not in "".join(browser.texts(".explained"))
     assert not [label for label in browser.texts("#ranks th button") if "MPI" in label]
     assert browser.texts("#machines, #late_nodes") == []
     assert "alike" not in browser.find("main").text
