@@ -41,8 +41,10 @@ export function svg(tag, attributes = {}, ...children) {
 }
 
 // A flag, a date, or a number with its unit. A browser would break the line inside them.
-const ONE_WORD =
-  /((?<![^\s(])--?[A-Za-z]\S*|\d{4}-\d\d-\d\d|(?<![\w.,])\d[\d.,]* (?:[mµn]?s|[KMGTP]iB|B)\b)/;
+const KEPT_WHOLE =
+  /(?<![^\s(])--?[A-Za-z]\S*|\d{4}-\d\d-\d\d|(?<![\w.,])\d[\d.,]* (?:[mµn]?s|[KMGTP]iB|B)\b/;
+// With its punctuation, which could else be left alone on a line.
+const ONE_WORD = new RegExp(`(\\(?(?:${KEPT_WHOLE.source})[.,;:)]*)`);
 
 export function unbroken(text) {
   return text.split(ONE_WORD).map((part, i) =>

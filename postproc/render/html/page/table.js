@@ -16,10 +16,15 @@ const MORE_ROWS = 200;
 const FEW_ROWS = 5;
 // They would stand between a name and its figures, which a phone has no room for.
 const LAST_ON_A_PHONE = ["module", "callee_module", "place"];
+const FIGURES_IN_A_LINE = 4; // Of a stacked row.
 
 // Two long texts do not fit side by side on a phone, so there they stand below the rest of the row.
 function isStacked(section) {
   return section.key === "experiment" || Boolean(columnOf(section, "called_from"));
+}
+
+function labelOf({estimate, label}) {
+  return estimate ? `~${label}` : label;
 }
 
 export class Table {
@@ -41,9 +46,11 @@ export class Table {
     this.foot = html("tfoot");
     this.status = html("p", {class: "status", "aria-live": "polite"});
     this.tools = this.makeTools();
+    this.table = html("table", {class: isStacked(section) && "stacked"},
+      this.head, this.body, this.foot);
     this.element = html("div", {class: "table"},
       html("div", {class: "scroller", tabindex: 0, role: "region", "aria-label": section.title},
-        html("table", {class: isStacked(section) && "stacked"}, this.head, this.body, this.foot)),
+        this.table),
       this.status);
     withPlace(this.element, (place) => this.showPlace(place));
     this.drawColumns();
@@ -120,13 +127,19 @@ export class Table {
 
   drawColumns() {
     this.columns = this.chooseColumns();
+    this.table.classList.toggle("many-figures",
+      this.columns.filter((column) => !isWords(column)).length > FIGURES_IN_A_LINE);
     const heading = (column) => html("th", {scope: "col", class: !isWords(column) && "number"},
-      withTip(button({click: () => this.sortBy(column)}, column.estimate && "~", column.label),
-        columnHelp(column)),
+      withTip(button({click: () => this.sortBy(column)}, labelOf(column)), columnHelp(column)),
       html("small", {class: "explained"}, column.help));
     fill(this.head, html("tr", {}, this.columns.map(heading)));
     fill(this.foot, isThinned(this.section) && this.summaryRows());
     this.drawRows();
+  }
+
+  cellOf(column, content) {
+    return html("td", {class: !isWords(column) && "number", "data-key": column.key,
+      "data-label": isStacked(this.section) && labelOf(column)}, content);
   }
 
   summaryRows() {
@@ -136,7 +149,7 @@ export class Table {
         const figures = this.section.summary[column.key];
         const value = figures && showCell(column, figures[figure]);
         return i === 0 ? html("th", {scope: "row"}, name, " of all ", value)
-          : html("td", {class: "number", "data-key": column.key}, value);
+          : this.cellOf(column, value);
       })));
   }
 
@@ -160,9 +173,7 @@ export class Table {
       const plain = cellContent(this.section, column, node.row);
       const content = isCited && this.cited.marked.includes(column)
         ? html("mark", {class: "cited"}, plain) : plain;
-      return html("td", {class: !isWords(column) && "number", "data-key": column.key,
-        "data-label": isStacked(this.section) && column.label},
-      i === 0 && this.isTree
+      return this.cellOf(column, i === 0 && this.isTree
         ? html("div", {class: "branch"}, this.folder(node), html("div", {}, content)) : content);
     }));
   }

@@ -154,6 +154,21 @@ def test_on_a_phone_two_long_texts_stand_below_their_row(browser, visit, tmp_pat
         assert overflow("experiment") == [0] and browser.layout_faults() == []
 
 
+def test_on_a_phone_figures_share_a_line_or_have_their_labels(browser, visit, tmp_path):
+    runs = [with_paths(*[{"main;solve": 1 + 8 / ranks}] * ranks).write(tmp_path / f"{ranks}.h5")
+            for ranks in (1, 4)]
+    figures = ".stacked tbody tr:first-child .number"
+    with browser.as_wide_as(390):
+        visit("scaling", *runs)
+        tops = browser.each(figures, "e.offsetTop")
+        assert len(tops) == 4 and len(set(tops)) == 1 and browser.layout_faults() == []
+        browser.tap(".panel:has(.stacked) button", "All columns")
+        browser.until(lambda: len(browser.texts(figures)) > 4)
+        assert '"Lost"' in browser.each(figures, "getComputedStyle(e, '::before').content")
+    stranded = browser.each(".unbroken", "e.nextSibling?.textContent[0] ?? ''")
+    assert stranded and not set(stranded) & set(".,")
+
+
 def test_instances_of_a_template_and_files_of_one_name_stay_apart(browser, visit, tmp_path):
     run = Synthetic()
     for rank in range(2):
