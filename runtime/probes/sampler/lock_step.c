@@ -272,9 +272,16 @@ static void reset(int64_t now) {
     }
 }
 
+/* Noticing always takes some tenths of a second, which only tell in a very short run. */
+static bool was_noticed_late(const struct thread_check *check, const struct hr_thread *thread) {
+    static const double TELLING_SHARE = 0.2, LONG_S = 0.75, TELLING_SHARE_IF_LONG = 0.04;
+    double doubtful_s = 1e-9 * (double)HR_LOAD(check->doubtful_ns);
+    return doubtful_s >
+           (doubtful_s > LONG_S ? TELLING_SHARE_IF_LONG : TELLING_SHARE) * thread->cpu_s;
+}
+
 static const char *doubt_about(const struct thread_check *check, const struct hr_thread *thread) {
-    static const double TELLING_SHARE = 0.2;
-    if (1e-9 * (double)HR_LOAD(check->doubtful_ns) > TELLING_SHARE * thread->cpu_s)
+    if (was_noticed_late(check, thread))
         return "The program fell into lock-step with the kernel's tick, and samples went by the "
                "tick until Headroom noticed. A longer run gives functions truer shares.";
     bool ticks_miss = hr_ticks_miss_cpu_time(&check->pacing, tick_ns);
