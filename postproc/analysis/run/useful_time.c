@@ -49,6 +49,16 @@ double hr_share_on_core(const struct hr_run_thread *thread) {
     return row.runnable_s > 0 ? row.cpu_s / (row.cpu_s + row.runnable_s) : 1;
 }
 
+/* The runtime's estimate is too high for a thread that sleeps in its work and spins in its waits.
+ * Then looks find it blocked for longer than that leaves. Samples tell the truth, unless the thread
+ * had to queue for its core. */
+static bool samples_know_better(const struct hr_run_thread *thread, struct sampled sampled) {
+    struct hr_thread row = hr_row_of(thread);
+    return sampled.all_s > 0.5 * row.cpu_s &&
+           row.runnable_s < DISTORTING_SHARE * thread->rank->span_s &&
+           row.seen_blocked_s > thread->state_s[HR_USEFUL] - row.useful_cpu_s;
+}
+
 /* Older profiles lack the runtime's estimate, and so do threads without a sample. */
 static double useful_cpu_s(const struct hr_run_thread *thread, struct sampled sampled) {
     struct hr_thread row = hr_row_of(thread);
@@ -56,6 +66,8 @@ static double useful_cpu_s(const struct hr_run_thread *thread, struct sampled sa
     double cpu_s = row.useful_cpu_s > 0              ? row.useful_cpu_s
                    : sampled.all_s > 0.5 * row.cpu_s ? row.cpu_s * sampled.useful_s / sampled.all_s
                                                      : useful_s;
+    if (samples_know_better(thread, sampled))
+        cpu_s = fmin(cpu_s, row.cpu_s * sampled.useful_s / sampled.all_s);
     /* Its CPU time divides as its wall time does, if it spins in its waits. */
     if (!(row.useful_cpu_s > 0) && sampled.all_s == 0 && row.cpu_s > useful_s)
         cpu_s *= hr_share_on_core(thread);

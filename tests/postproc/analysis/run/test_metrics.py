@@ -109,6 +109,15 @@ def test_which_threads_count(report, threads, counted):
     assert found["run"]["threads"] == sum(counted)
 
 
+def test_a_rank_that_sleeps_in_its_work_and_spins_in_mpi_is_off_its_cpu_that_long(report):
+    run = Synthetic()
+    run.rank(10, [dict(mpi_s=4, cpu_s=5, useful_cpu_s=2.5, looks=500, seen_blocked_s=4.8,
+                       runnable_s=0)])
+    run.sample(run.function("work"), cpu_s=1)
+    run.sample(run.function("spin"), cpu_s=4, state="mpi")
+    assert report(run)["threads"][0]["off_cpu_s"] == approx(5)
+
+
 @pytest.mark.parametrize("polls, points", [(10_000_000, None), (50_000_000, 5)])
 def test_the_report_tells_how_far_quick_polls_blur_the_time_in_mpi(text, polls, points):
     run = Synthetic()
