@@ -94,11 +94,14 @@ static inline struct hr_thread hr_row_of(const struct hr_run_thread *thread) {
                                                    (size_t)(thread - run->threads));
 }
 
+static inline bool hr_has_thinned(const struct hr_run_model *run) {
+    return run->sample_weight_s > run->info->sample_period_s;
+}
+
 /* What a sample weighs in an estimate of noise, given the mean of some. Where they have thinned
  * out, the heavy ones make most of that. */
 static inline double hr_noise_weight_s(const struct hr_run_model *run, double mean_s) {
-    bool has_thinned = run->sample_weight_s > run->info->sample_period_s;
-    return has_thinned && mean_s > 0 ? MAX(mean_s, run->sample_weight_s) : mean_s;
+    return hr_has_thinned(run) && mean_s > 0 ? MAX(mean_s, run->sample_weight_s) : mean_s;
 }
 
 /* NULL if there is none. */

@@ -22,8 +22,7 @@ static void add_elapsed(GArray *differences, const struct hr_benchmark *benchmar
 static double sample_s(GPtrArray *const pair[2], const struct hr_program_part *part) {
     double longest_s = 0;
     for (int i = 0; i < 2; i++)
-        longest_s = fmax(longest_s, hr_part_mean(pair[i], part, HR_PART_CPU_S) /
-                                        hr_part_mean(pair[i], part, HR_PART_SAMPLES));
+        longest_s = fmax(longest_s, hr_part_sample_s(pair[i], part));
     return longest_s;
 }
 

@@ -137,6 +137,7 @@ static void add_samples(struct hr_digest *digest, const struct hr_run_model *run
     else if (run->profile.source_files.count == 0)
         digest->inlining = HR_INLINING_UNKNOWN;
     digest->figures[HR_RUN_PROFILED_S] = functions->profiled_s;
+    digest->figures[HR_RUN_SAMPLE_WEIGHT_S] = hr_has_thinned(run) ? run->sample_weight_s : 0;
     digest->figures[HR_RUN_USER_CODE] = functions->user_code;
     digest->figures[HR_RUN_CPU_S] = functions->cpu_s;
     memcpy(&digest->figures[HR_RUN_CATEGORY_S], functions->category_s,

@@ -21,6 +21,7 @@ enum hr_run_figure {
     HR_RUN_CHILDREN_CPU_S,
     HR_RUN_GPU_WAIT_S, /* On the thread that waits longest. */
     HR_RUN_PROFILED_S,
+    HR_RUN_SAMPLE_WEIGHT_S, /* As in the run's model if samples thinned out, else 0. */
     HR_RUN_USER_CODE,
     HR_RUN_CPU_S,      /* Sampled. */
     HR_RUN_PEAK_BYTES, /* This and the next are of the worst rank. */

@@ -46,8 +46,7 @@ const struct hr_program_part *hr_worst_part(const struct hr_study *study, enum h
 }
 
 static double counting_noise_s(const struct hr_point *point, const struct hr_program_part *part) {
-    double sample_s = hr_part_mean(point->repeats, part, HR_PART_CPU_S) /
-                      hr_part_mean(point->repeats, part, HR_PART_SAMPLES);
+    double sample_s = hr_part_sample_s(point->repeats, part);
     return sqrt(sample_s * hr_time_at(point, part) / point->repeats->len);
 }
 

@@ -42,6 +42,12 @@ double hr_part_mean(const GPtrArray *repeats, const struct hr_program_part *part
     return hr_series_mean(&series);
 }
 
+double hr_part_sample_s(const GPtrArray *repeats, const struct hr_program_part *part) {
+    double mean_s =
+        hr_part_mean(repeats, part, HR_PART_CPU_S) / hr_part_mean(repeats, part, HR_PART_SAMPLES);
+    return mean_s > 0 ? fmax(mean_s, hr_run_mean(repeats, HR_RUN_SAMPLE_WEIGHT_S)) : mean_s;
+}
+
 const struct hr_program_part *hr_find_part(const GPtrArray *repeats,
                                            const struct hr_program_part *part) {
     const struct hr_program_part *found = NULL;

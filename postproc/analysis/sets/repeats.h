@@ -17,6 +17,9 @@ struct hr_series hr_part_series(const GPtrArray *repeats, const struct hr_progra
 double hr_part_mean(const GPtrArray *repeats, const struct hr_program_part *part,
                     enum hr_part_figure figure);
 
+/* What a sample of it weighs, as hr_noise_weight_s has it. NaN for a part without samples. */
+double hr_part_sample_s(const GPtrArray *repeats, const struct hr_program_part *part);
+
 /* The first part with the key of `part`, or NULL if no repeat has it. */
 const struct hr_program_part *hr_find_part(const GPtrArray *repeats,
                                            const struct hr_program_part *part);
