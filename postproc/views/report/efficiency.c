@@ -68,7 +68,9 @@ void hr_view_run(const struct hr_run_model *run, struct hr_document *document) {
     HR_ADD_COLUMN(record, "total_s", run->total_s, "Total", HR_KIND_SECONDS,
                   "With start-up and shut-down", 0);
     HR_ADD_COLUMN(record, "own_cost_s", run->own_cost_s, "Headroom's cost", HR_KIND_SECONDS,
-                  "Time that measuring took from the thread that it slowed most", HR_ESTIMATE);
+                  "Time that measuring took from the thread that it slowed most. Ranks that meet "
+                  "often may lose a few times as much",
+                  HR_ESTIMATE);
     HR_ADD_COLUMN(record, "complete", run->complete, "Complete", HR_KIND_FLAG,
                   "Whether every rank reached its normal end", 0);
     HR_ADD_COLUMN(record, "ending", hr_ending_of(run)->how, "Ended by", HR_KIND_TEXT,
