@@ -6,7 +6,6 @@
 #include "runtime/format/publish.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <jansson.h>
 #include <math.h>
 #include <signal.h>
@@ -84,22 +83,13 @@ static void prepare_child(gpointer input) {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
 }
 
-/* Above the standard streams, which may be closed here and are replaced in the child. */
-static int open_input(void) {
-    int opened = memfd_create("headroom", MFD_CLOEXEC);
-    if (opened < 0)
-        return -1;
-    int moved = fcntl(opened, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
-    close(opened);
-    return moved;
-}
-
 /* The caller frees both results. The report is NULL if the call failed. */
 static json_t *call(const struct tool *tool, const char *input, int iterations, bool explain,
                     char **complaints) {
     g_autofree char *output = NULL;
     g_autoptr(GError) failure = NULL;
-    int descriptor = open_input();
+    /* The child's standard streams are replaced before it gets this. */
+    int descriptor = hr_above_standard_streams(memfd_create("headroom", MFD_CLOEXEC));
     g_autofree char *triple = g_strconcat("-mtriple=", hr_isa_triple, NULL);
     g_autofree char *model = g_strconcat("-mcpu=", tool->model, NULL);
     g_autofree char *repeats = g_strdup_printf("-iterations=%d", iterations);

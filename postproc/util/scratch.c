@@ -1,6 +1,7 @@
 #include "postproc/util/scratch.h"
 
 #include "postproc/util/complain.h"
+#include "runtime/format/publish.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -50,21 +51,12 @@ static const char *folder(void) {
     return chosen && *chosen ? chosen : "/var/tmp";
 }
 
-/* In the place of a closed stdout or stderr, the file would get messages among its blocks. */
-static int above_standard_streams(int file) {
-    if (file < 0 || file > STDERR_FILENO)
-        return file;
-    int moved = fcntl(file, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
-    close(file);
-    return moved;
-}
-
 static int open_nameless_file(void) {
     g_autofree char *path = g_build_filename(folder(), "headroom-XXXXXX", NULL);
     int file = g_mkstemp_full(path, O_RDWR | O_CLOEXEC, 0600);
     if (file >= 0)
         unlink(path);
-    file = above_standard_streams(file);
+    file = hr_above_standard_streams(file);
     /* The command still has to start its helpers, and to open sources and its output. */
     enum { SPARE_DESCRIPTORS = 16 };
     if (file < 0 || file + SPARE_DESCRIPTORS < sysconf(_SC_OPEN_MAX))

@@ -19,6 +19,14 @@ bool hr_within_file_limit(off_t size) {
     return false;
 }
 
+int hr_above_standard_streams(int descriptor) {
+    if (descriptor < 0 || descriptor > STDERR_FILENO)
+        return descriptor;
+    int moved = fcntl(descriptor, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    close(descriptor);
+    return moved;
+}
+
 bool hr_write_at(int descriptor, const void *bytes, size_t size, off_t offset) {
     if (!hr_within_file_limit(offset + (off_t)size))
         return false;

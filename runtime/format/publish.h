@@ -10,6 +10,11 @@
 /* Whether a file may grow to `size` without SIGXFSZ, which would end the program. Sets errno. */
 bool hr_within_file_limit(off_t size);
 
+/* A file that took the number of a closed stdout or stderr would get what is printed there. Returns
+ * the descriptor, or a higher one in its place. -1 stays so, and is also the result of a failure.
+ */
+int hr_above_standard_streams(int descriptor);
+
 /* Writes all of `bytes`, or sets errno. Never raises a signal. */
 bool hr_write_at(int descriptor, const void *bytes, size_t size, off_t offset);
 

@@ -3,6 +3,7 @@
 
 #include "runtime/format/folder.h"
 #include "runtime/format/heap.h"
+#include "runtime/format/publish.h"
 #include "runtime/format/roll.h"
 #include "runtime/format/spool_record.h"
 
@@ -33,15 +34,6 @@ static int open_private_folder(struct hr_spool *spool, const char *output, struc
     return -1;
 }
 
-/* A program that started with a standard stream closed must not print into the spool. */
-static int above_standard_streams(int descriptor) {
-    if (descriptor < 0 || descriptor > STDERR_FILENO)
-        return descriptor;
-    int moved = fcntl(descriptor, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
-    close(descriptor);
-    return moved;
-}
-
 /* Out of the way of the program's dup2, and of the numbers that it can pass to select. */
 static void use_high_copy(struct hr_spool *spool, int file) {
     struct rlimit limit = {0};
@@ -60,7 +52,7 @@ static bool open_node_file(struct hr_spool *spool, int folder) {
     spool->made_file = file >= 0;
     if (file < 0 && errno == EEXIST)
         file = openat(folder, name, flags);
-    file = above_standard_streams(file);
+    file = hr_above_standard_streams(file);
     if (file < 0)
         return false;
     struct stat status;
@@ -130,7 +122,7 @@ static bool reopen(struct hr_spool *spool) {
         struct stat status;
         if (fstatat(listing.folder, name, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
             status.st_dev == spool->device && status.st_ino == spool->inode)
-            spool->descriptor = above_standard_streams(
+            spool->descriptor = hr_above_standard_streams(
                 openat(listing.folder, name, O_WRONLY | O_NOFOLLOW | O_CLOEXEC));
     }
     close(listing.folder);

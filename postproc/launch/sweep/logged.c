@@ -2,6 +2,7 @@
 
 #include "postproc/launch/child.h"
 #include "postproc/launch/sweep/orphans.h"
+#include "runtime/format/publish.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -91,16 +92,13 @@ static void exec_logged(const void *context) {
     execvpe(run->command[0], run->command, run->environment);
 }
 
-/* Above the standard streams, of which some may be closed. */
 static int open_log(const char *path, struct hr_error *error) {
     int opened = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_APPEND | O_CLOEXEC, 0666);
     if (opened < 0) {
         hr_fail(error, "cannot write %s: %s", path, g_strerror(errno));
         return -1;
     }
-    int moved = fcntl(opened, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
-    close(opened);
-    return moved;
+    return hr_above_standard_streams(opened);
 }
 
 static void wait_with_limit(struct hr_child *child, const struct hr_logged *run) {
