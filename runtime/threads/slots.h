@@ -18,6 +18,10 @@ enum hr_signal_stack_kind {
     HR_STACK_PROGRAMS
 };
 
+static inline bool hr_is_fit_for_samples(enum hr_signal_stack_kind stack) {
+    return stack == HR_STACK_OURS || stack == HR_STACK_PROGRAMS;
+}
+
 /* What Headroom has cost a slot's threads in the window. See own_time.h. */
 struct hr_own_time {
     int64_t signals_ns;      /* In the sampler's handler, */

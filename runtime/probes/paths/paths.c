@@ -40,11 +40,9 @@ struct hr_path_ring *hr_own_paths(void) {
     return &own_ring;
 }
 
+/* Never 0. */
 static uint64_t hash_of(const struct hr_frames *frames) {
-    uint64_t hash = 0;
-    for (size_t i = 0; i < frames->depth; i++)
-        hash = hr_spread(hash + frames->addresses[i], 63);
-    return hash | 1;
+    return hr_hash(HR_HASH_START, frames->addresses, frames->depth * sizeof *frames->addresses) | 1;
 }
 
 uint64_t hr_book_mpi_path(const struct hr_place *site, const void *frame_address, int64_t ticks) {

@@ -165,7 +165,7 @@ static bool switches_too_often(const struct hr_slot *slot) {
 static bool can_take_samples(const struct hr_slot *slot) {
     enum hr_signal_stack_kind stack = __atomic_load_n(&slot->signal_stack_kind, __ATOMIC_SEQ_CST);
     return slot->state == HR_OCCUPIED && slot->role != HR_ROLE_MPI && hr_sample_signal_in_use() &&
-           (stack == HR_STACK_OURS || stack == HR_STACK_PROGRAMS);
+           hr_is_fit_for_samples(stack);
 }
 
 static void begin_check(struct hr_slot *slot) {

@@ -127,9 +127,8 @@ static bool came_too_late(const struct hr_slot *slot, int64_t cpu_ns) {
 }
 
 static bool may_thin(const struct hr_slot *slot) {
-    enum hr_signal_stack_kind stack = slot->signal_stack_kind;
     return thins && HR_LOAD(sampler_of(slot)->has_timer) && !hr_has_free_clock(slot) &&
-           (stack == HR_STACK_OURS || stack == HR_STACK_PROGRAMS);
+           hr_is_fit_for_samples(slot->signal_stack_kind);
 }
 
 /* After a sample of this weight. Unless it is moved, the timer goes on at its period. */
