@@ -5,6 +5,7 @@ import math
 import re
 from collections import Counter, defaultdict
 
+import pytest
 from pytest import approx
 
 from support.harness import MPIRUN, call, retrying, row, timing
@@ -85,6 +86,7 @@ def test_callbacks_errors_and_pauses_leave_ranks_in_step(mpi):
     assert [comm["collectives"] for comm in table(profile, "communicators")] == [7, 7]
 
 
+@pytest.mark.alone
 @retrying
 def test_a_long_run_keeps_its_rare_calls_and_rare_waits(mpi):
     profile = mpi.run(2, program(mpi), "long-run")
